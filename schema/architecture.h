@@ -1,0 +1,31 @@
+/* The processors that profiles can describe, and the names of their registers. */
+#pragma once
+
+#include "schema/base/macros.h"
+
+struct cpu_register {
+	const char *name;
+	uint8_t dwarf_number;
+	uint8_t word; /* its place in the kernel's struct pt_regs, in 64-bit words */
+};
+
+struct architecture {
+	const char *name; /* as uname gives it */
+	uint16_t elf_machine;
+	const struct cpu_register *registers;
+	size_t register_count;
+	/* The register that holds the address of the site, if a hit can carry it; or NULL. */
+	const char *program_counter;
+};
+
+/* Each returns NULL for what it does not know. */
+const struct architecture *architecture_by_name(const char *name);
+const struct architecture *architecture_by_machine(unsigned elf_machine);
+const struct cpu_register *register_by_name(const struct architecture *architecture,
+					    const char *name);
+const struct cpu_register *register_by_dwarf_number(const struct architecture *architecture,
+						    unsigned number);
+const struct cpu_register *register_program_counter(const struct architecture *architecture);
+
+/* The one that this program was built for. */
+const struct architecture *architecture_native(void);

@@ -1,0 +1,101 @@
+#include "schema/base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_BLOCK_BYTES 1024
+
+struct arena_block {
+	struct arena_block *older;
+	size_t capacity_bytes;
+	char bytes[];
+};
+
+static void *take(struct arena *arena, size_t bytes)
+{
+	struct arena_block *block = arena->newest;
+	void *start;
+
+	/* A request that overflows asks the allocator for too much, which ends the program. */
+	bytes = (min_u64(bytes, SIZE_MAX / 2) + 7) & ~(size_t)7;
+	if (!block || bytes > block->capacity_bytes - arena->used_bytes) {
+		size_t capacity = block ? 2 * block->capacity_bytes : FIRST_BLOCK_BYTES;
+
+		capacity = max_u64(capacity, bytes);
+		block = memory_resize(NULL, 1, sizeof(*block) + capacity);
+		block->older = arena->newest;
+		block->capacity_bytes = capacity;
+		arena->newest = block;
+		arena->used_bytes = 0;
+	}
+	start = block->bytes + arena->used_bytes;
+	arena->used_bytes += bytes;
+	return start;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes))
+		bytes = SIZE_MAX / 2;
+	return memset(take(arena, bytes), 0, bytes);
+}
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t length)
+{
+	char *copy = take(arena, length + 1);
+
+	if (length)
+		memcpy(copy, bytes, length);
+	copy[length] = '\0';
+	return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+	return arena_copy(arena, text, strlen(text));
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	va_list arguments;
+	size_t size;
+	char *text;
+
+	va_start(arguments, format);
+	size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+	va_end(arguments);
+	text = take(arena, size);
+	va_start(arguments, format);
+	vsnprintf(text, size, format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+static void free_blocks(struct arena_block *block)
+{
+	while (block) {
+		struct arena_block *older = block->older;
+
+		free(block);
+		block = older;
+	}
+}
+
+void arena_reset(struct arena *arena)
+{
+	if (arena->newest) {
+		free_blocks(arena->newest->older);
+		arena->newest->older = NULL;
+	}
+	arena->used_bytes = 0;
+}
+
+void arena_release(struct arena *arena)
+{
+	free_blocks(arena->newest);
+	*arena = (struct arena){ 0 };
+}

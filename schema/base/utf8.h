@@ -1,0 +1,14 @@
+/* Telling text from bytes that only claim to be. */
+#pragma once
+
+#include "schema/base/macros.h"
+
+/*
+ * Decodes the character at the start of TEXT, which must not be empty, and returns its length in
+ * bytes. Returns 0 for anything that is not well-formed UTF-8: overlong forms, surrogates, values
+ * beyond U+10FFFF and sequences that end early.
+ */
+size_t utf8_decode(const char *text, size_t length, uint32_t *code_point);
+
+/* Whether a terminal may act on this character instead of drawing it: C0, C1 and bidi controls. */
+bool utf8_is_control(uint32_t code_point);

@@ -1,0 +1,166 @@
+/*
+ * What the BPF programs and the tracer agree on: the read plan going in, and the hit coming out.
+ * None of it is stored, so it may change freely. Both sides include this file.
+ *
+ * A hit is a struct hit_header, the plan's registers, and then one block for each step that reads,
+ * in the order in which the steps ran. A block is a struct block_header and its bytes, unpadded.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define HIT_MAX_BYTES 32768 /* a power of two */
+#define READ_MAX_BYTES 8192
+#define PLAN_MAX_STEPS 128    /* a power of two */
+#define PLAN_MAX_MATCHES 64   /* a power of two */
+#define PLAN_MAX_LOOP_DEPTH 4 /* a power of two */
+#define PLAN_MAX_REGISTERS 33
+
+/* Marks a process that has no number in the tracer's PID namespace; the rest is the host's. */
+#define HIT_PID_FOREIGN 0x80000000u
+
+struct hit_header {
+	__u64 time_ns; /* CLOCK_MONOTONIC */
+	__u32 pid;
+	__u32 thread; /* the host's number for it */
+	__u32 lost;   /* hits so far, modulo 2^32: tells between which two hits a loss was */
+	__u16 plan;
+	__u16 truncated; /* the plan ran out of steps or of room */
+};
+
+enum block_status {
+	BLOCK_READ,	  /* `length` bytes follow */
+	BLOCK_INSIDE,	  /* its `length` bytes are already in the block that holds its pointer */
+	BLOCK_NO_ADDRESS, /* the pointer to it is null or unknown */
+	BLOCK_UNREADABLE, /* the memory could not be read, or its bounds make no sense */
+	BLOCK_LIST_END,
+	BLOCK_CUT = 0x80, /* a flag: there was more than the plan allows */
+};
+
+struct block_header {
+	__u8 step;
+	__u8 status;
+	__u16 length;
+};
+
+/* A block has the number of the step that made it. No step has these numbers. */
+#define BLOCK_OF_REGISTERS 0
+#define BLOCK_NONE 0xff
+
+/*
+ * A number that is ADDEND plus one of: zero, if BLOCK is BLOCK_NONE; the address that BLOCK was
+ * read from, if BITS is 0; or the bits at OFFSET and SHIFT in BLOCK.
+ */
+struct plan_operand {
+	__s64 addend;
+	__u16 offset;
+	__u8 block;
+	__u8 bits;
+	__u8 shift;
+	__u8 is_signed;
+	__u8 unused[2];
+};
+
+enum step_kind {
+	/* Reads `size` units, at most `max`, from `address` plus `skip`. */
+	STEP_READ,
+	/* The same, but `size` is the address past the last unit. */
+	STEP_READ_TO,
+	/* Reads a C string of at most `max` bytes from `address`. */
+	STEP_STRING,
+	/* Goes to `next` if `address` equals one of the matches, and else to `otherwise`. */
+	STEP_CASE,
+	/*
+	 * Loops. Each visit goes to `next` with one more item, or to `otherwise` if there is none.
+	 * STEP_EACH makes its block stand for the next unit of block `source`, and emits nothing.
+	 * STEP_LIST emits the address of a node: `address` at first, then `skip`, until that is
+	 * null or `size`.
+	 */
+	STEP_EACH,
+	STEP_LIST,
+};
+
+#define STEP_END 0 /* as `next` or `otherwise` */
+
+struct plan_step {
+	struct plan_operand address;
+	struct plan_operand skip;
+	struct plan_operand size;
+	__u16 unit_bytes;
+	__u16 max;
+	__u8 kind;
+	__u8 next;
+	__u8 otherwise;
+	__u8 source;
+	__u8 depth; /* of a loop */
+	__u8 first_match;
+	__u8 match_count;
+	__u8 unused[5];
+};
+
+struct read_plan {
+	__u64 register_mask; /* the words of struct pt_regs that start the hit, lowest first */
+	__u64 first_step;
+	struct plan_step steps[PLAN_MAX_STEPS];
+	__s64 matches[PLAN_MAX_MATCHES];
+};
+
+/* The tracer's PID namespace, as stat gives it; zero if that is the host's. */
+struct pid_namespace_id {
+	__u64 device;
+	__u64 inode;
+};
+
+#define RUNNER_SECTION "plan_runner"
+
+/* The read-only data of the plan runner, which is loaded once for each plan. */
+struct runner_settings {
+	struct pid_namespace_id pid_namespace;
+	__u32 plan_id;
+	__u32 only_followed; /* leave out the tasks that the process watch does not follow */
+	struct read_plan plan;
+};
+
+/* The read-only data of the process watch. */
+struct watch_settings {
+	struct pid_namespace_id pid_namespace;
+	__u32 ancestor_pid; /* whose children are followed, or 0 */
+	__u32 unused;
+};
+
+struct exited_process {
+	__u64 time_ns;
+	char comm[16];
+};
+
+/* The hits that never reach the ring. */
+struct kernel_counters {
+	__u64 filtered;
+	__u64 ring_full;
+	__u64 no_scratch;
+	__u64 not_followed; /* tasks, not hits: the table of followed tasks was full */
+};
+
+/* A program can be preempted by another on the same CPU, so each CPU has several workspaces. */
+#define SCRATCH_PER_CPU 3
+
+struct block_view {
+	__u64 address; /* in the target */
+	__u32 start;   /* in the hit; 0 if the block was not read */
+	__u32 length;
+};
+
+struct scratch {
+	__u32 users;
+	__u32 step;
+	__u32 length; /* of the hit so far */
+	__u32 unused;
+	__u32 visits[PLAN_MAX_LOOP_DEPTH];
+	struct block_view views[PLAN_MAX_STEPS];
+	union {
+		struct hit_header header;
+		/* The verifier knows the bounds of a position and of a length, but not of their
+		 * sum. */
+		__u8 hit[HIT_MAX_BYTES + READ_MAX_BYTES + 64];
+	};
+};

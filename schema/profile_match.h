@@ -1,0 +1,13 @@
+/* Holding a profile against its file, and its parts against those of another. */
+#pragma once
+
+#include "schema/elf_file.h"
+#include "schema/profile.h"
+
+/* Fails unless the build-id, the architecture and the bytes at each site are the file's. */
+bool profile_check_fit(const struct profile *profile, const struct elf_file *elf,
+		       struct error *err);
+
+/* Whether they capture the same. Labels and the order of their parts do not count. */
+bool fields_are_equal(const struct field *a, const struct field *b);
+bool probes_are_equal(const struct probe *a, const struct probe *b);

@@ -1,0 +1,203 @@
+/*
+ * The row model. The columns and tables here drive the trace file, the filters and every output.
+ *
+ * A column means the same in every table that has it, so a filter need not know the table. To add
+ * one, add a line to COLUMNS with the tables that have it. Outputs keep this order.
+ */
+#pragma once
+
+#include "schema/base/error.h"
+#include "schema/value.h"
+
+/* These numbers are stored in trace files. */
+enum column_type {
+	TYPE_UINT = 1,
+	TYPE_INT = 2,
+	TYPE_BOOL = 3, /* `u` is 0 or 1 */
+	TYPE_FLOAT = 4,
+	TYPE_TEXT = 5,
+	TYPE_TIME = 6, /* `u` is microseconds since the Unix epoch */
+	TYPE_PG = 7,   /* see pg_pack */
+	TYPE_LIST =
+		8,    /* of records whose members are not lists; one member shows as a bare value */
+	TYPE_MAP = 9, /* a list of two-member records, shown as name and value */
+};
+
+struct column {
+	const char *name;
+	enum column_type type;
+	unsigned tables;	      /* IN() bits; 0 for a member */
+	const struct column *members; /* of a list or map */
+	size_t member_count;
+};
+
+enum table_id {
+	TABLE_CLIENT_OP,
+	TABLE_OSD_OP,
+	TABLE_KERNEL_OP,
+	TABLE_MDS_OP,
+	TABLE_STORE_TIMER, /* one reading of one of BlueStore's own timers */
+	TABLE_EVENT,	   /* what happened to the recording itself: a loss, a gap */
+	TABLE_COUNT,
+};
+
+#define IN(table) (1u << TABLE_##table)
+#define IN_CLIENTS (IN(CLIENT_OP) | IN(KERNEL_OP))
+#define IN_RADOS (IN_CLIENTS | IN(OSD_OP))
+#define IN_OPS (IN_RADOS | IN(MDS_OP))
+#define IN_ALL (IN_OPS | IN(STORE_TIMER) | IN(EVENT))
+
+/*
+ * time     is the op's start. If that was not seen it is unknown, and seen_at says when the op was.
+ * serial   is present only on the rows of an op that is written more than once, and is then the
+ *          same on all of them and unique in the recording. The last such row is the one that
+ * holds. It is the store's own and is never printed.
+ */
+#define COLUMNS(SCALAR, NESTED)                                       \
+	SCALAR(TIME, "time", TIME, IN_ALL)                            \
+	SCALAR(SEEN_AT, "seen_at", TIME, IN_OPS)                      \
+	SCALAR(HOST, "host", TEXT, IN_ALL)                            \
+	SCALAR(PID, "pid", UINT, IN_ALL)                              \
+	SCALAR(COMM, "comm", TEXT, IN_CLIENTS | IN(MDS_OP))           \
+	SCALAR(FSID, "fsid", TEXT, IN_OPS | IN(STORE_TIMER))          \
+	SCALAR(ENTITY, "entity", TEXT, IN_OPS)                        \
+	SCALAR(CLIENT, "client", INT, IN_OPS)                         \
+	SCALAR(INCARNATION, "incarnation", INT, IN_OPS)               \
+	SCALAR(TID, "tid", UINT, IN_OPS)                              \
+	SCALAR(STATE, "state", TEXT, IN_OPS)                          \
+	SCALAR(LATENCY, "latency_us", UINT, IN_OPS | IN(STORE_TIMER)) \
+	SCALAR(RESULT, "result", INT, IN_OPS)                         \
+	SCALAR(KIND, "kind", TEXT, IN(OSD_OP))                        \
+	SCALAR(POOL, "pool", INT, IN_RADOS)                           \
+	SCALAR(PG, "pg", PG, IN_RADOS)                                \
+	SCALAR(SHARD, "shard", INT, IN(OSD_OP))                       \
+	NESTED(ACTING, "acting", LIST, IN_CLIENTS, acting)            \
+	SCALAR(OSD, "osd", INT, IN_RADOS | IN(STORE_TIMER))           \
+	SCALAR(PRIMARY, "primary", INT, IN(OSD_OP) | IN(KERNEL_OP))   \
+	SCALAR(BACKEND_TID, "backend_tid", UINT, IN(OSD_OP))          \
+	SCALAR(OBJECT, "object", TEXT, IN_RADOS)                      \
+	SCALAR(NAMESPACE, "namespace", TEXT, IN_RADOS)                \
+	SCALAR(SNAPSHOT, "snapshot", TEXT, IN_RADOS)                  \
+	SCALAR(WRITE, "write", BOOL, IN_OPS)                          \
+	SCALAR(SIZE, "size", UINT, IN_RADOS)                          \
+	SCALAR(ATTEMPTS, "attempts", UINT, IN_OPS)                    \
+	NESTED(OPS, "ops", LIST, IN_RADOS, op)                        \
+	SCALAR(STAGE, "stage", TEXT, IN(OSD_OP))                      \
+	NESTED(STAGES, "stages", MAP, IN(OSD_OP), stage)              \
+	NESTED(PEERS, "peers", LIST, IN(OSD_OP), peer)                \
+	NESTED(DELAYS, "delays", LIST, IN(OSD_OP), delay)             \
+	SCALAR(MDS, "mds", INT, IN(MDS_OP))                           \
+	SCALAR(OP, "op", TEXT, IN(MDS_OP))                            \
+	SCALAR(PATH, "path", TEXT, IN(MDS_OP))                        \
+	SCALAR(NEW_PATH, "new_path", TEXT, IN(MDS_OP))                \
+	SCALAR(ASYNC, "async", BOOL, IN(MDS_OP))                      \
+	SCALAR(UNSAFE, "unsafe_us", UINT, IN(MDS_OP))                 \
+	SCALAR(SAFE, "safe_us", UINT, IN(MDS_OP))                     \
+	SCALAR(TIMER, "timer", TEXT, IN(STORE_TIMER))                 \
+	SCALAR(EVENT, "event", TEXT, IN(EVENT))                       \
+	SCALAR(AMOUNT, "amount", UINT, IN(EVENT))                     \
+	SCALAR(DETAIL, "detail", TEXT, IN(EVENT))                     \
+	SCALAR(SERIAL, "serial", UINT, IN_OPS)
+
+#define COLUMN_ID(id, ...) COLUMN_##id,
+enum column_id {
+	COLUMNS(COLUMN_ID, COLUMN_ID) COLUMN_COUNT
+};
+#undef COLUMN_ID
+
+/* The members of a record of `ops`. Those that the op does not have are absent. */
+enum op_member {
+	OP_NAME,
+	OP_OFFSET,
+	OP_LENGTH,
+	OP_CLASS,
+	OP_METHOD,
+	OP_MEMBER_COUNT,
+};
+
+/* The members of a record of `stages` or `delays`. */
+enum span_member {
+	SPAN_NAME,
+	SPAN_LATENCY,
+	SPAN_MEMBER_COUNT,
+};
+
+/* The members of a record of `peers`. The last three are absent for a replica. */
+enum peer_member {
+	PEER_OSD,
+	PEER_LATENCY,
+	PEER_QUEUE, /* the part of the latency that the answer spent in this OSD's queue */
+	PEER_KIND,
+	PEER_SHARD,
+	PEER_BACKEND_TID,
+	PEER_MEMBER_COUNT,
+};
+
+#define KIND_READ "op_r"
+#define KIND_WRITE "op_w"
+#define KIND_SUB_READ "subop_r"
+#define KIND_SUB_WRITE "subop_w"
+
+#define STATE_DONE "done"
+#define STATE_IN_FLIGHT "in_flight"
+#define STATE_DROPPED "dropped"
+#define STATE_UNKNOWN_END "unknown_end"
+
+extern const struct column columns[COLUMN_COUNT];
+extern const char *const table_names[TABLE_COUNT];
+
+/* Values of columns that the table lacks are unknown. What they point to is the producer's. */
+struct row {
+	enum table_id table;
+	struct value values[COLUMN_COUNT];
+};
+
+/* Where rows go. The row is valid only during the call. */
+struct row_sink {
+	bool (*write)(void *context, const struct row *row, struct error *err);
+	void *context;
+};
+
+static inline bool table_has(enum table_id table, enum column_id column)
+{
+	return columns[column].tables & 1u << table;
+}
+
+static inline bool table_is_op(enum table_id table)
+{
+	return IN_OPS & 1u << table;
+}
+
+/* Whether the row is of an op that has not finished. */
+static inline bool row_is_open(const struct row *row)
+{
+	const struct value *state = &row->values[COLUMN_STATE];
+
+	return value_is_text(state, STATE_IN_FLIGHT) || value_is_text(state, STATE_UNKNOWN_END);
+}
+
+/* The time that rows are ordered and selected by. */
+static inline uint64_t row_time_us(const struct row *row)
+{
+	const struct value *start = &row->values[COLUMN_TIME];
+
+	return value_present(start) ? start->u : row->values[COLUMN_SEEN_AT].u;
+}
+
+static inline uint64_t pg_pack(uint32_t pool, uint32_t seed)
+{
+	return (uint64_t)pool << 32 | seed;
+}
+
+static inline uint32_t pg_pool(uint64_t pg)
+{
+	return (uint32_t)(pg >> 32);
+}
+
+static inline uint32_t pg_seed(uint64_t pg)
+{
+	return (uint32_t)pg;
+}
+
+/* A copy that holds its own text and lists, in one allocation: release it with free(). */
+struct row *row_clone(const struct row *row);
