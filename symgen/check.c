@@ -1,0 +1,238 @@
+/* --check: holds profiles against the format, the specs, their binaries and their debug data. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "schema/base/log.h"
+#include "schema/profile_match.h"
+#include "symgen/batch.h"
+#include "symgen/compile/compile.h"
+
+struct check {
+	const struct profile *profile;
+	struct buffer lacks; /* lines */
+	size_t required_lacks;
+};
+
+static void note_lack(struct check *check, bool is_optional, const char *kind, const char *prefix,
+		      const char *name)
+{
+	buffer_printf(&check->lacks, "  lacks the %s %s %s%s\n",
+		      is_optional ? "optional" : "required", kind, prefix, name);
+	check->required_lacks += !is_optional;
+}
+
+/* Of alternatives that have fields of their own, nothing tells which was taken. */
+static const struct field_spec_list *inner_fields(const struct field_spec *spec)
+{
+	for (size_t i = 1; i < spec->form_count; i++) {
+		if (spec->forms[i].fields.count != spec->forms[0].fields.count)
+			return NULL;
+		for (size_t j = 0; j < spec->forms[0].fields.count; j++) {
+			if (strcmp(spec->forms[i].fields.items[j].name,
+				   spec->forms[0].fields.items[j].name) != 0)
+				return NULL;
+		}
+	}
+	return &spec->forms[0].fields;
+}
+
+static void compare_fields(struct check *check, const char *prefix,
+			   const struct field_spec_list *specs, const struct field_list *fields)
+{
+	for (size_t i = 0; specs && i < specs->count; i++) {
+		const struct field_spec *spec = &specs->items[i];
+		const struct field *field = field_list_find(fields, spec->name);
+		SCOPED_FREE char *inner = memory_printf("%s%s.", prefix, spec->name);
+
+		if (field)
+			compare_fields(check, inner, inner_fields(spec), &field->fields);
+		else
+			note_lack(check, spec->is_optional, "field", prefix, spec->name);
+	}
+}
+
+/* The arguments that SITE lacks and another has. */
+static void compare_site(struct check *check, const struct probe *probe, const struct site *site)
+{
+	for (const struct site *other = probe->sites; other < probe->sites + probe->site_count;
+	     other++) {
+		for (size_t i = 0; i < other->argument_count; i++) {
+			const char *name = other->arguments[i].name;
+			const struct site *first = probe->sites;
+
+			while (!site_find_argument(first, name))
+				first++;
+			if (first == other && !site_find_argument(site, name))
+				buffer_printf(&check->lacks,
+					      "  lacks the argument %s of %s at 0x%" PRIx64 "\n",
+					      name, probe->name, site->file_offset);
+		}
+	}
+}
+
+static void compare_with_spec(struct check *check, const struct spec *spec)
+{
+	int64_t number;
+
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		const struct probe_spec *wanted = &spec->probes[i];
+		const struct probe *probe = profile_find_probe(check->profile, wanted->name);
+		SCOPED_FREE char *prefix = memory_printf("%s: ", wanted->name);
+
+		if (!probe) {
+			note_lack(check, wanted->is_optional, "probe", "", wanted->name);
+			continue;
+		}
+		compare_fields(check, prefix, &wanted->fields, &probe->fields);
+		for (size_t j = 0; j < probe->site_count; j++)
+			compare_site(check, probe, &probe->sites[j]);
+	}
+	for (size_t i = 0; i < spec->constant_count; i++) {
+		if (!profile_find_constant(check->profile, spec->constants[i].name, &number))
+			note_lack(check, spec->constants[i].is_optional, "constant", "",
+				  spec->constants[i].name);
+	}
+}
+
+static bool seems_to_apply(const struct spec *spec, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->probe_count; i++) {
+		if (!strcmp(profile->probes[i].source, spec->source))
+			return true;
+	}
+	return !spec->marker;
+}
+
+/* Only the debug data can tell whether the offsets of fields are right. */
+static bool compare_with_fresh(const struct profile *profile, const struct profile *fresh,
+			       struct error *err)
+{
+	int64_t number;
+
+	for (size_t i = 0; i < fresh->probe_count; i++) {
+		const struct probe *probe = profile_find_probe(profile, fresh->probes[i].name);
+
+		if (probe && !probes_are_equal(probe, &fresh->probes[i]))
+			return error_set(err, "probe %s is not what the debug data gives",
+					 probe->name);
+	}
+	for (size_t i = 0; i < fresh->constant_count; i++) {
+		if (profile_find_constant(profile, fresh->constants[i].name, &number) &&
+		    number != fresh->constants[i].number)
+			return error_set(err, "constant %s is not what the debug data gives",
+					 fresh->constants[i].name);
+	}
+	return true;
+}
+
+/* MODULE is NULL without the binary. *AGAINST says how far the check went. */
+static bool examine(const struct spec_set *specs, struct module_set *modules, struct module *module,
+		    struct check *check, const char **against, struct error *err)
+{
+	const struct elf_file *elf = module ? module->binary->file : NULL;
+	SCOPED(profile) fresh = NULL;
+
+	for (size_t i = 0; i < specs->count; i++) {
+		if (elf ? spec_applies(&specs->items[i], elf)
+			: seems_to_apply(&specs->items[i], check->profile))
+			compare_with_spec(check, &specs->items[i]);
+	}
+	if (elf && !profile_check_fit(check->profile, elf, err))
+		return error_wrap(err, "it does not fit %s", elf->path);
+	if (check->required_lacks)
+		return error_set(err, "it lacks %zu required part%s", check->required_lacks,
+				 check->required_lacks == 1 ? "" : "s");
+	*against = elf ? "the format and its binary" : "the format alone";
+	if (!elf || !check->profile->probe_count || !module_load_symbols(module, err))
+		return true;
+	*against = "the format, its binary and its debug data";
+	fresh = compile_profile(specs, modules, module, err);
+	for (size_t i = 0; fresh && i < check->profile->probe_count; i++) {
+		const char *name = check->profile->probes[i].name;
+
+		if (profile_find_probe(fresh, name))
+			continue;
+		*against = "the format and its binary";
+		buffer_printf(&check->lacks,
+			      "  the probe %s comes from no spec that was given: add --probes to "
+			      "check it against the debug data\n",
+			      name);
+	}
+	return fresh && compare_with_fresh(check->profile, fresh, err);
+}
+
+/* The tracer finds a profile by the name of its file. */
+static bool check_name(const char *path, const struct profile *profile, struct error *err)
+{
+	const char *name = basename(path);
+	size_t digits = strspn(name, "0123456789abcdefABCDEF");
+
+	if (digits < 8 || name[digits] != '.' ||
+	    (digits == strlen(profile->build_id) && !strncasecmp(name, profile->build_id, digits)))
+		return true;
+	return error_set(err, "it is named for another build-id than its own, %s",
+			 profile->build_id);
+}
+
+static bool check_profile(struct batch *batch, struct module_set *modules, const char *path,
+			  const struct profile *profile, struct error *err)
+{
+	const struct pool_file *file = pool_find_binary(modules->pool, profile->build_id);
+	struct module *module = file ? module_open(modules, file, err) : NULL;
+	struct check check = { .profile = profile };
+	const char *against = "";
+	bool ok = (module || !file) && check_name(path, profile, err) &&
+		  examine(&batch->specs, modules, module, &check, &against, err);
+
+	if (module)
+		module_close(modules, module);
+	log_end_progress();
+	printf("%s %s: %s%s\n%s", profile->build_id, profile->file, ok ? "ok against " : "FAILED",
+	       ok ? against : "", buffer_string(&check.lacks));
+	fflush(stdout);
+	buffer_release(&check.lacks);
+	if (ok)
+		return true;
+	error_wrap(err, "%s", path);
+	return error_remedy(err, "Make the profile again.");
+}
+
+static bool has_profile(const struct profile_list *list, const char *build_id)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (!strcmp(list->items[i]->build_id, build_id))
+			return true;
+	}
+	return false;
+}
+
+void batch_check(struct batch *batch)
+{
+	struct inputs *inputs = &batch->inputs;
+	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &inputs->pool };
+	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
+	struct error err;
+
+	for (size_t i = 0, done = 0; i < inputs->profiles.count; i++) {
+		const char *path = inputs->profiles.items[i];
+
+		if (!profile_list_load(&list, path, &err))
+			inputs_fail(inputs, &err);
+		for (; done < list.count; done++) {
+			if (!check_profile(batch, &modules, path, list.items[done], &err))
+				inputs_fail(inputs, &err);
+		}
+	}
+	for (size_t i = 0; i < batch->chosen_count; i++) {
+		if (has_profile(&list, batch->chosen[i]->build_id))
+			continue;
+		error_set(&err, "%s has no profile (build-id %s)", batch->chosen[i]->path,
+			  batch->chosen[i]->build_id);
+		inputs_fail(inputs, &err);
+	}
+	if (list.count || inputs->failures)
+		return;
+	error_set(&err, "found no profile to check");
+	error_remedy(&err, "Give profiles, or a folder of files called BUILD-ID.yaml.");
+	inputs_fail(inputs, &err);
+}

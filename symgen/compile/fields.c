@@ -1,0 +1,364 @@
+#include "symgen/compile/fields.h"
+
+#include "schema/base/log.h"
+#include "schema/yaml_tree.h"
+#include "symgen/compile/alternatives.h"
+#include "symgen/compile/scope.h"
+#include "symgen/dwarf/type.h"
+
+#define DEFAULT_MAX_BYTES 256
+#define DEFAULT_MAX_ITEMS 16
+#define DEFAULT_ELEMENT_NAME "value"
+
+/* The fields of one list so far. */
+struct siblings {
+	struct field_list *fields;
+	Dwarf_Die *types; /* of each scalar */
+};
+
+static bool compile_list(struct scope scope, const struct field_spec_list *specs,
+			 struct field_list *fields, struct error *err);
+
+/* LENGTH is 0 if it is known only at run time. */
+static uint32_t max_bytes(const struct field_form *form, uint64_t length)
+{
+	uint64_t wanted = form->max ?: (length ? FIELD_MAX_BYTES : DEFAULT_MAX_BYTES);
+
+	return length ? min_u64(wanted, length) : wanted;
+}
+
+static bool compile_children(struct scope scope, const struct field_spec_list *specs,
+			     struct field *field, struct error *err)
+{
+	scope.loop_depth += field->kind != FIELD_CASE;
+	if (++scope.depth > FIELD_MAX_DEPTH || scope.loop_depth > FIELD_MAX_LOOP_DEPTH)
+		return error_set(err, "over the limit of %d levels of fields, or %d of containers",
+				 FIELD_MAX_DEPTH, FIELD_MAX_LOOP_DEPTH);
+	return compile_list(scope, specs, &field->fields, err);
+}
+
+/* What arrays and lists have in common. LENGTH is 0 if it is known only at run time. */
+static bool compile_elements(struct scope scope, const struct field_form *form,
+			     const struct place *item, uint64_t length, struct field *field,
+			     struct error *err)
+{
+	struct step start = { .name = REF_ITEM };
+	struct field_form whole = { .path = { .steps = &start, .count = 1 },
+				    .with_names = form->with_names };
+	struct field_spec value = { .name = DEFAULT_ELEMENT_NAME,
+				    .forms = &whole,
+				    .form_count = 1 };
+	struct field_spec_list only_value = { &value, 1 };
+	uint64_t most = min_u64(FIELD_MAX_ITEMS, FIELD_MAX_BYTES / (field->stride ?: 1));
+
+	field->max = form->max ?: min_u64(length ?: DEFAULT_MAX_ITEMS, most);
+	field->max = min_u64(field->max, length ?: UINT32_MAX);
+	if (field->max > most)
+		return error_set(err, "max is %u, but only %llu such elements fit in a field",
+				 field->max, (unsigned long long)most);
+	scope.item = item;
+	return compile_children(scope, form->fields.count ? &form->fields : &only_value, field,
+				err);
+}
+
+static bool compile_array(const struct scope *scope, const struct field_form *form,
+			  const struct place *element, struct field *field, struct error *err)
+{
+	struct place item = place_of_item(element);
+	uint64_t stride;
+
+	if (!place_size(scope->resolver, &item, &stride, err))
+		return false;
+	if (stride > FIELD_MAX_BYTES)
+		return error_set(err, "an element is over the limit of %d bytes", FIELD_MAX_BYTES);
+	field->kind = FIELD_ARRAY;
+	field->stride = stride;
+	return compile_elements(*scope, form, &item, field->fixed_count, field, err);
+}
+
+static bool compile_linked_list(const struct scope *scope, const struct field_form *form,
+				const struct container_spec *list, const struct place *object,
+				const struct place *link, struct field *field, struct error *err)
+{
+	struct place item = place_of_item(link), next;
+
+	if ((list->node && !place_cast(scope->resolver, &item, list->node, err)) ||
+	    !scope_resolve_scalar(scope, &item, &list->next, &next, err))
+		return false;
+	if (next.loads != 1 || next.is_address || type_tag(&next.type) != DW_TAG_pointer_type)
+		return error_set(err, "a list's 'next' must be a pointer within the node");
+	if (list->element && !place_enter_node(scope->resolver, &item, list, object, err))
+		return false;
+	field->kind = FIELD_LIST;
+	field->next_offset = (int32_t)next.offsets[1];
+	return compile_elements(*scope, form, &item, 0, field, err);
+}
+
+/*
+ * A plan cannot walk a tree. As an array that starts at the first entry and is limited to one, the
+ * tree is empty when it should be, and cut if it has more.
+ */
+static bool compile_tree(const struct scope *scope, struct field_form form,
+			 const struct container_spec *tree, const struct place *object,
+			 struct field *field, struct error *err)
+{
+	struct place first;
+
+	if (form.max > 1)
+		return error_set(err, "max is %u, but only the first entry of a tree can be read",
+				 form.max);
+	form.max = 1;
+	if (!scope_resolve_scalar(scope, object, &tree->data, &first, err))
+		return false;
+	if (first.is_address || type_tag(&first.type) != DW_TAG_pointer_type)
+		return error_set(err, "a tree's 'first' must be a pointer");
+	return place_load(&first, err) &&
+	       place_enter_node(scope->resolver, &first, tree, object, err) &&
+	       scope_refer_to_address(scope, first, &field->data, err) &&
+	       compile_array(scope, &form, &first, field, err);
+}
+
+static bool compile_string(const struct scope *scope, const struct field_form *form,
+			   const struct container_spec *string, const struct place *object,
+			   const struct place *data, struct field *field, struct error *err)
+{
+	uint64_t size_bytes,
+		before_data = data->offsets[data->loads] - object->offsets[object->loads];
+
+	field->kind = FIELD_BYTES;
+	field->max = max_bytes(form, 0);
+	if (!string->is_inline || data->is_address || !data->loads || data->loads != object->loads)
+		return true;
+	if (!place_size(scope->resolver, object, &size_bytes, err))
+		return false;
+	field->inline_bytes = min_u64(size_bytes - before_data, FIELD_MAX_BYTES);
+	return true;
+}
+
+static bool compile_container(const struct scope *scope, const struct field_form *form,
+			      const struct container_spec *container, const struct place *object,
+			      struct field *field, struct error *err)
+{
+	struct place data = { 0 }, end;
+
+	if (!scope_pointer(scope, object, &container->data, &field->data, &data, err) ||
+	    !scope_pointer(scope, object, &container->end, &field->end, &end, err) ||
+	    !scope_integer(scope, object, &container->count, &field->count, err))
+		return error_wrap(err, "type %s", container->pattern);
+	if (container->kind == CONTAINER_STRING)
+		return compile_string(scope, form, container, object, &data, field, err);
+	if (container->kind == CONTAINER_ARRAY)
+		return compile_array(scope, form, &data, field, err);
+	if (container->kind == CONTAINER_TREE)
+		return compile_tree(scope, *form, container, object, field, err);
+	return compile_linked_list(scope, form, container, object, &data, field, err);
+}
+
+static bool compile_c_array(const struct scope *scope, const struct field_form *form,
+			    struct place element, struct field *field, struct error *err)
+{
+	uint64_t length;
+
+	place_enter_array(&element, &length);
+	if (!scope_refer_to_address(scope, element, &field->data, err))
+		return false;
+	if (type_is_char(&element.type)) {
+		field->kind = FIELD_CSTRING;
+		field->max = max_bytes(form, length);
+		return true;
+	}
+	if (!length)
+		return error_set(err, "the array's length is not known");
+	field->fixed_count = min_u64(length, UINT32_MAX);
+	return compile_array(scope, form, &element, field, err);
+}
+
+static bool compile_object_bytes(const struct scope *scope, const struct field_form *form,
+				 const struct place *object, struct field *field, struct error *err)
+{
+	uint64_t size_bytes;
+
+	if (!place_size(scope->resolver, object, &size_bytes, err))
+		return false;
+	field->kind = FIELD_BYTES;
+	field->fixed_count = size_bytes;
+	field->max = max_bytes(form, size_bytes);
+	return scope_refer_to_address(scope, *object, &field->data, err);
+}
+
+/* Of several names for one number, the first is shown. */
+static void add_enumerators(struct arena *arena, Dwarf_Die *type, struct field *field)
+{
+	SCOPED_FREE struct named_number *found = NULL;
+	size_t count = 0, same;
+	int64_t number;
+
+	DIE_FOR_EACH_CHILD(child, type) {
+		if (!dwarf_diename(child) || !die_constant(child, &number) ||
+		    count == YAML_MAX_ITEMS)
+			continue;
+		for (same = 0; same < count && found[same].number != number;)
+			same++;
+		if (same == count)
+			*APPEND(found, count) =
+				(struct named_number){ arena_strdup(arena, dwarf_diename(child)),
+						       number };
+	}
+	field->enumerators = count ? arena_copy(arena, found, count * sizeof(*found)) : NULL;
+	field->enumerator_count = count;
+}
+
+static bool compile_value(const struct scope *scope, const struct field_form *form,
+			  struct place *place, struct field *field, struct error *err)
+{
+	const struct container_spec *container;
+	Dwarf_Die target;
+
+	if (place->is_address)
+		return scope_refer(scope, place, &field->value, err);
+	if (form->as_bytes)
+		return compile_object_bytes(scope, form, place, field, err);
+	if (!place_unwrap(scope->resolver, place, &container, err))
+		return false;
+	if (container)
+		return compile_container(scope, form, container, place, field, err);
+	if (type_tag(&place->type) == DW_TAG_array_type)
+		return compile_c_array(scope, form, *place, field, err);
+	target = type_of(&place->type);
+	if (type_tag(&place->type) == DW_TAG_pointer_type && type_is_char(&target)) {
+		field->kind = FIELD_CSTRING;
+		field->max = max_bytes(form, 0);
+		return scope_refer(scope, place, &field->data, err);
+	}
+	if (form->with_names && type_tag(&place->type) == DW_TAG_enumeration_type)
+		add_enumerators(scope->roots->arena, &place->type, field);
+	return scope_refer(scope, place, &field->value, err);
+}
+
+static bool compile_path(const struct scope *scope, const struct field_form *form,
+			 struct field *field, Dwarf_Die *type, struct error *err)
+{
+	struct place place;
+
+	if (!scope_resolve(scope, NULL, &form->path, &place, err) ||
+	    !compile_value(scope, form, &place, field, err))
+		return false;
+	*type = place.type;
+	if (form->fields.count && field->kind != FIELD_ARRAY && field->kind != FIELD_LIST)
+		return error_set(err, "%s is no array or list, so it cannot have 'fields'",
+				 type_text(type).text);
+	if (field->kind == FIELD_SCALAR && (form->max || form->as_bytes))
+		return error_set(err, "a scalar cannot have 'max' or 'as'");
+	return true;
+}
+
+static bool compile_bytes(const struct scope *scope, const struct field_form *form,
+			  struct field *field, struct error *err)
+{
+	struct place data;
+
+	field->kind = FIELD_BYTES;
+	field->fixed_count = form->fixed_length;
+	field->max = max_bytes(form, form->fixed_length);
+	return scope_pointer(scope, NULL, &form->path, &field->data, &data, err) &&
+	       scope_integer(scope, NULL, &form->skip, &field->skip, err) &&
+	       scope_integer(scope, NULL, &form->length, &field->count, err);
+}
+
+static bool compile_match(const struct named_number *match, struct scalar_type scalar,
+			  Dwarf_Die *type, int64_t *number, struct error *err)
+{
+	int value_bits = scalar.bits - (scalar.kind == SCALAR_SIGNED);
+
+	*number = match->number;
+	if (match->name) {
+		DIE_FOR_EACH_CHILD(child, type) {
+			if (dwarf_tag(child) == DW_TAG_enumerator &&
+			    die_is_named(child, match->name))
+				return die_constant(child, number);
+		}
+		return error_set(err, "%s has no enumerator '%s'", type_text(type).text,
+				 match->name);
+	}
+	if (scalar.bits < 64 && *number >> value_bits != -(*number < 0 && value_bits < scalar.bits))
+		return error_set(err, "%s cannot be %lld", type_text(type).text,
+				 (long long)*number);
+	return true;
+}
+
+static bool compile_case(const struct scope *scope, const struct field_form *form,
+			 const struct siblings *siblings, struct field *field, struct error *err)
+{
+	const struct field *selector = field_list_find(siblings->fields, form->selector);
+
+	if (!selector)
+		return error_set(err, "field %s, which it depends on, is left out", form->selector);
+	if (!ref_is_integer(&selector->value) && selector->value.type.kind != SCALAR_BOOL)
+		return error_set(err, "field %s, which it depends on, is no integer",
+				 form->selector);
+	field->kind = FIELD_CASE;
+	field->selector = selector->name;
+	for (size_t i = 0; i < form->match_count; i++) {
+		if (!compile_match(&form->matches[i], selector->value.type,
+				   &siblings->types[selector - siblings->fields->items],
+				   &field->matches[field->match_count++], err))
+			return false;
+	}
+	return compile_children(*scope, &form->fields, field, err);
+}
+
+static bool compile_form(const struct scope *scope, const struct field_form *form,
+			 const struct siblings *siblings, struct field *field, struct error *err)
+{
+	if (form->kind == FORM_CASE)
+		return compile_case(scope, form, siblings, field, err);
+	if (form->kind == FORM_BYTES)
+		return compile_bytes(scope, form, field, err);
+	return compile_path(scope, form, field, &siblings->types[siblings->fields->count], err);
+}
+
+static bool compile_field(struct scope scope, const struct field_spec *spec,
+			  const struct siblings *siblings, struct error *err)
+{
+	size_t use_count = scope.roots->use_count;
+	struct error failure;
+
+	scope.is_required &= !spec->is_optional;
+	for (size_t i = 0; i < spec->form_count; i++) {
+		struct field field = { .name = arena_strdup(scope.roots->arena, spec->name) };
+
+		if (compile_form(&scope, &spec->forms[i], siblings, &field, &failure)) {
+			siblings->fields->items[siblings->fields->count++] = field;
+			return true;
+		}
+		scope.roots->use_count = use_count;
+		alternatives_fail(err, i, &failure);
+	}
+	return error_wrap(err, "field %s", spec->name);
+}
+
+static bool compile_list(struct scope scope, const struct field_spec_list *specs,
+			 struct field_list *fields, struct error *err)
+{
+	SCOPED_FREE Dwarf_Die *types = memory_alloc(specs->count, sizeof(*types));
+	struct siblings siblings = { .fields = fields, .types = types };
+
+	fields->items = arena_alloc(scope.roots->arena, specs->count, sizeof(*fields->items));
+	for (size_t i = 0; i < specs->count; i++) {
+		if (compile_field(scope, &specs->items[i], &siblings, err))
+			continue;
+		if (!specs->items[i].is_optional)
+			return false;
+		log_debug("leaving out %s", err->message);
+	}
+	return true;
+}
+
+bool fields_compile(const struct resolver *resolver, struct roots *roots,
+		    const struct field_spec_list *specs, struct field_list *fields,
+		    struct error *err)
+{
+	struct scope scope = { .resolver = resolver, .roots = roots, .is_required = true };
+
+	return compile_list(scope, specs, fields, err);
+}

@@ -1,0 +1,55 @@
+/* Following a path through types, to the place of an object relative to a parameter. */
+#pragma once
+
+#include "symgen/compile/spec.h"
+#include "symgen/dwarf/type_finder.h"
+
+/*
+ * The object is offsets[0] bytes into the parameter itself. With each load, what lies there is a
+ * pointer, and the object is the next offset from where that points.
+ */
+struct place {
+	Dwarf_Die type;	       /* bare */
+	unsigned dimension;    /* of an array type, how many have been indexed already */
+	const char *parameter; /* NULL for the pointer to an element of a container */
+	bool is_scalar_parameter;
+	size_t loads;
+	int64_t offsets[REF_MAX_OFFSETS + 1];
+	unsigned field_bits, field_shift; /* of a bit field */
+	bool is_address;		  /* what is wanted is where it is */
+};
+
+/* What gives a path its meaning in one binary. */
+struct resolver {
+	struct type_finder *types;
+	const struct container_spec **containers; /* the first that fits a class counts */
+	size_t container_count;
+};
+
+struct place place_of_parameter(Dwarf_Die *parameter);
+/* An element like ELEMENT, at the address that a profile calls `item`. */
+struct place place_of_item(const struct place *element);
+
+/* Takes the steps of PATH from FIRST on. A place is never left at a reference. */
+bool place_follow(const struct resolver *resolver, struct place *place, const struct path *path,
+		  size_t first, struct error *err);
+bool place_cast(const struct resolver *resolver, struct place *place, const char *type_name,
+		struct error *err);
+
+/*
+ * Steps into classes that only wrap one thing, and from a smart pointer to its pointer. It stops
+ * at any other container, and gives that in *CONTAINER, which is otherwise NULL.
+ */
+bool place_unwrap(const struct resolver *resolver, struct place *place,
+		  const struct container_spec **container, struct error *err);
+
+/* Steps from the links of a node of OBJECT, which is a CONTAINER, to the element after them. */
+bool place_enter_node(const struct resolver *resolver, struct place *node,
+		      const struct container_spec *container, const struct place *object,
+		      struct error *err);
+/* Steps to the first element of a C array. *LENGTH is 0 if the array does not state one. */
+void place_enter_array(struct place *place, uint64_t *length);
+/* Steps to what a pointer points to. */
+bool place_load(struct place *place, struct error *err);
+bool place_size(const struct resolver *resolver, const struct place *place, uint64_t *size_bytes,
+		struct error *err);

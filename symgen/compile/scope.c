@@ -1,0 +1,100 @@
+#include "symgen/compile/scope.h"
+
+#include "symgen/dwarf/type.h"
+
+static bool find_start(const struct scope *scope, const char *name, struct place *place,
+		       struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+	const struct die_list *parameters = &scope->roots->function->parameters;
+
+	if (scope->item && !strcmp(name, REF_ITEM)) {
+		*place = *scope->item;
+		return true;
+	}
+	for (size_t i = 0; i < parameters->count; i++) {
+		*place = place_of_parameter(&parameters->items[i]);
+		if (!place->parameter)
+			continue;
+		if (!strcmp(place->parameter, name))
+			return true;
+		buffer_printf(&names, "%s%s", names.length ? ", " : "", place->parameter);
+	}
+	return error_set(err, "the function has no parameter '%s'; it has %s", name,
+			 names.length ? buffer_string(&names) : "none");
+}
+
+bool scope_resolve(const struct scope *scope, const struct place *object, const struct path *path,
+		   struct place *place, struct error *err)
+{
+	if (object)
+		*place = *object;
+	else if (!find_start(scope, path->steps[0].name, place, err))
+		return false;
+	return place_follow(scope->resolver, place, path, object ? 0 : 1, err);
+}
+
+bool scope_resolve_scalar(const struct scope *scope, const struct place *object,
+			  const struct path *path, struct place *place, struct error *err)
+{
+	const struct container_spec *container;
+	uint64_t length;
+
+	if (!scope_resolve(scope, object, path, place, err))
+		return false;
+	if (place->is_address)
+		return true;
+	if (!place_unwrap(scope->resolver, place, &container, err))
+		return false;
+	place->is_address = type_tag(&place->type) == DW_TAG_array_type;
+	if (place->is_address)
+		place_enter_array(place, &length);
+	return true;
+}
+
+bool scope_refer(const struct scope *scope, const struct place *place, struct ref *ref,
+		 struct error *err)
+{
+	return roots_refer(scope->roots, place, scope->is_required, ref, err);
+}
+
+bool scope_refer_to_address(const struct scope *scope, struct place place, struct ref *ref,
+			    struct error *err)
+{
+	place.is_address = true;
+	return scope_refer(scope, &place, ref, err);
+}
+
+bool ref_is_integer(const struct ref *ref)
+{
+	return ref->type.kind == SCALAR_UNSIGNED || ref->type.kind == SCALAR_SIGNED;
+}
+
+bool scope_integer(const struct scope *scope, const struct place *object, const struct path *path,
+		   struct ref *ref, struct error *err)
+{
+	struct place place;
+
+	if (!path->count)
+		return true;
+	return scope_resolve_scalar(scope, object, path, &place, err) &&
+	       scope_refer(scope, &place, ref, err) &&
+	       (ref_is_integer(ref) ||
+		error_set(err, "a length must be an integer, not %s", type_text(&place.type).text));
+}
+
+bool scope_pointer(const struct scope *scope, const struct place *object, const struct path *path,
+		   struct ref *ref, struct place *target, struct error *err)
+{
+	if (!path->count)
+		return true;
+	if (!scope_resolve_scalar(scope, object, path, target, err))
+		return false;
+	if (!target->is_address && type_tag(&target->type) != DW_TAG_pointer_type)
+		return error_set(err, "expected a pointer, not %s", type_text(&target->type).text);
+	if (!scope_refer(scope, target, ref, err))
+		return false;
+	if (!target->is_address)
+		target->type = type_of(&target->type);
+	return true;
+}

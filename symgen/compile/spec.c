@@ -1,0 +1,221 @@
+#include "symgen/compile/spec.h"
+
+#include "schema/profile_text.h"
+#include "symgen/compile/spec_fields.h"
+
+static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
+		      struct error *err)
+{
+	const char *text = NULL;
+
+	return yaml_string(node, &text, err) &&
+	       (!text || name_load(arena, node, text, NAME_DOTTED, name, err));
+}
+
+static bool load_alternatives(struct arena *arena, const struct yaml_node *node,
+			      struct string_list *list, struct error *err)
+{
+	struct yaml_node texts;
+
+	if (!spec_alternatives(node, &texts, err))
+		return false;
+	list->items = arena_alloc(arena, texts.count, sizeof(*list->items));
+	YAML_FOR_EACH(text, &texts) {
+		if (!yaml_string(text, &list->items[list->count++], err))
+			return false;
+	}
+	return true;
+}
+
+static const struct container_syntax {
+	const char *key;
+	const char *required;
+	const char *optional;
+	const char *data; /* the keys of these two paths */
+	const char *count;
+} container_syntaxes[] = {
+	[CONTAINER_STRING] = { "string", "data length", "inline", "data", "length" },
+	[CONTAINER_ARRAY] = { "array", "data", "count end", "data", "count" },
+	[CONTAINER_LIST] = { "list", "first next", "end node element", "first", "count" },
+	[CONTAINER_TREE] = { "tree", "first count element", "", "first", "count" },
+	[CONTAINER_POINTER] = { "pointer" },
+};
+
+/* NAME or PATH::NAME. */
+static bool load_element(struct arena *arena, const struct yaml_node *node,
+			 struct container_spec *container, struct error *err)
+{
+	const char *text = NULL, *colon;
+
+	if (!node)
+		return true;
+	if (!yaml_string(node, &text, err))
+		return false;
+	colon = strrchr(text, ':');
+	if (colon && colon > text && colon[-1] == ':') {
+		struct yaml_node owner = *node;
+
+		owner.text = arena_printf(arena, "%.*s", (int)(colon - 1 - text), text);
+		if (!spec_path_load(arena, &owner, &container->element_owner, err))
+			return false;
+		text = colon + 1;
+	}
+	return name_load(arena, node, text, NAME_IDENTIFIER, &container->element, err);
+}
+
+static bool load_container_body(struct arena *arena, const struct yaml_node *body,
+				struct container_spec *container, struct error *err)
+{
+	const struct container_syntax *syntax = &container_syntaxes[container->kind];
+
+	if (container->kind == CONTAINER_POINTER)
+		return spec_path_load(arena, body, &container->data, err);
+	if (!yaml_check_keys(body, syntax->required, syntax->optional, err))
+		return false;
+	if (container->kind == CONTAINER_ARRAY &&
+	    !yaml_get(body, "count") == !yaml_get(body, "end"))
+		return yaml_error(body, err, "an array needs exactly one of 'count' and 'end'");
+	if (yaml_get(body, "node") && yaml_get(body, "element"))
+		return yaml_error(body, err, "a list cannot have both 'node' and 'element'");
+	return spec_path_load(arena, yaml_get(body, syntax->data), &container->data, err) &&
+	       spec_path_load(arena, yaml_get(body, syntax->count), &container->count, err) &&
+	       spec_path_load(arena, yaml_get(body, "end"), &container->end, err) &&
+	       spec_path_load(arena, yaml_get(body, "next"), &container->next, err) &&
+	       yaml_string(yaml_get(body, "node"), &container->node, err) &&
+	       load_element(arena, yaml_get(body, "element"), container, err) &&
+	       yaml_bool(yaml_get(body, "inline"), &container->is_inline, err);
+}
+
+static bool load_container(struct arena *arena, const struct yaml_node *node,
+			   struct container_spec *container, struct error *err)
+{
+	if (!yaml_check_keys(node, "match", "string array list tree pointer", err) ||
+	    !yaml_string(yaml_get(node, "match"), &container->pattern, err))
+		return false;
+	for (size_t kind = 0; kind < ARRAY_SIZE(container_syntaxes) && node->count == 2; kind++) {
+		const struct yaml_node *body = yaml_get(node, container_syntaxes[kind].key);
+
+		container->kind = kind;
+		if (body)
+			return load_container_body(arena, body, container, err);
+	}
+	return yaml_error(node, err,
+			  "a type needs exactly one of 'string', 'array', 'list', 'tree' and "
+			  "'pointer'");
+}
+
+static bool load_constant(struct arena *arena, const struct yaml_node *node,
+			  struct constant_spec *constant, struct error *err)
+{
+	static const char *const keys[] = {
+		[CONSTANT_ENUMERATOR] = "enum", [CONSTANT_SIZE] = "sizeof",
+		[CONSTANT_OFFSET] = "offsetof", [CONSTANT_ADDRESS] = "address",
+		[CONSTANT_LITERAL] = "value",
+	};
+	size_t count = 0;
+
+	if (!name_load(arena, node, node->key, NAME_IDENTIFIER, &constant->name, err) ||
+	    !yaml_check_keys(node, "", "enum sizeof offsetof address value optional", err) ||
+	    !yaml_bool(yaml_get(node, "optional"), &constant->is_optional, err))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (yaml_get(node, keys[i]) && !count++)
+			constant->kind = (enum constant_kind)i;
+	}
+	if (count != 1)
+		return yaml_error(node, err,
+				  "a constant needs exactly one of 'enum', 'sizeof', "
+				  "'offsetof', 'address' and 'value'");
+	node = yaml_get(node, keys[constant->kind]);
+	if (constant->kind == CONSTANT_LITERAL)
+		return yaml_integer(node, INT64_MIN, INT64_MAX, &constant->literal, err);
+	return load_alternatives(arena, node, &constant->alternatives, err);
+}
+
+static bool load_probe(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
+		       struct probe_spec *probe, struct error *err)
+{
+	probe->group = spec->source;
+	return yaml_check_keys(node, "name function", "group optional fields", err) &&
+	       load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
+	       load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
+	       load_alternatives(arena, yaml_get(node, "function"), &probe->functions, err) &&
+	       yaml_bool(yaml_get(node, "optional"), &probe->is_optional, err) &&
+	       spec_fields_load(arena, spec, yaml_get(node, "fields"), &probe->fields, err);
+}
+
+static size_t count_of(const struct yaml_node *node)
+{
+	return node ? node->count : 0;
+}
+
+static bool load_contents(struct arena *arena, const struct yaml_node *node, struct spec *spec,
+			  struct error *err)
+{
+	const struct yaml_node *types = yaml_get(node, "types");
+	const struct yaml_node *constants = yaml_get(node, "constants");
+	const struct yaml_node *probes = yaml_get(node, "probes");
+
+	if (!yaml_check_kind(types, YAML_SEQUENCE, err) ||
+	    !yaml_check_kind(constants, YAML_MAPPING, err) ||
+	    !yaml_check_kind(probes, YAML_SEQUENCE, err))
+		return false;
+	if (!count_of(types) && !count_of(constants) && !count_of(probes))
+		return yaml_error(node, err, "the spec has no probes, constants or types");
+	spec->containers = arena_alloc(arena, count_of(types), sizeof(*spec->containers));
+	spec->constants = arena_alloc(arena, count_of(constants), sizeof(*spec->constants));
+	spec->probes = arena_alloc(arena, count_of(probes), sizeof(*spec->probes));
+	YAML_FOR_EACH(item, types) {
+		if (!load_container(arena, item, &spec->containers[spec->container_count++], err))
+			return false;
+	}
+	YAML_FOR_EACH(item, constants) {
+		if (!load_constant(arena, item, &spec->constants[spec->constant_count++], err))
+			return false;
+	}
+	YAML_FOR_EACH(item, probes) {
+		if (!load_probe(arena, spec, item, &spec->probes[spec->probe_count++], err))
+			return false;
+	}
+	return true;
+}
+
+static bool load_spec(struct arena *arena, const struct yaml_node *node, struct spec *spec,
+		      struct error *err)
+{
+	*spec = (struct spec){ .file = node->file, .source = SPEC_USER_SOURCE };
+	if (!yaml_check_format(node, SPEC_FORMAT, err) ||
+	    !yaml_check_keys(node, "format", "source marker types constants probes", err) ||
+	    !load_name(arena, yaml_get(node, "source"), &spec->source, err) ||
+	    !yaml_string(yaml_get(node, "marker"), &spec->marker, err))
+		return false;
+	spec->names_enums = !strcmp(spec->source, SPEC_USER_SOURCE);
+	return load_contents(arena, node, spec, err);
+}
+
+static bool load_documents(struct spec_set *set, const struct yaml_node *documents,
+			   struct error *err)
+{
+	YAML_FOR_EACH(document, documents) {
+		if (!load_spec(&set->arena, document, APPEND(set->items, set->count), err))
+			return false;
+	}
+	return documents != NULL;
+}
+
+bool spec_set_load(struct spec_set *set, const char *path, struct error *err)
+{
+	return load_documents(set, yaml_tree_load(&set->arena, path, err), err);
+}
+
+bool spec_set_parse(struct spec_set *set, const char *text, const char *name, struct error *err)
+{
+	return load_documents(set, yaml_tree_parse(&set->arena, text, strlen(text), name, err),
+			      err);
+}
+
+void spec_set_release(struct spec_set *set)
+{
+	arena_release(&set->arena);
+	free(set->items);
+}

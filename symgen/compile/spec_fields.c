@@ -1,0 +1,192 @@
+#include "symgen/compile/spec_fields.h"
+
+#include "schema/profile_text.h"
+
+struct loader {
+	struct arena *arena;
+	const struct spec *spec;
+	const struct field_spec_list *list; /* so far, without the field being loaded */
+	struct field_spec *field;
+};
+
+bool spec_path_load(struct arena *arena, const struct yaml_node *node, struct path *path,
+		    struct error *err)
+{
+	const char *text = NULL;
+
+	if (!node)
+		return true;
+	if (node->kind == YAML_NULL) {
+		yaml_error(node, err, "the path is missing");
+		return error_remedy(err, "A path that starts with & must be in quotes.");
+	}
+	if (!yaml_string(node, &text, err))
+		return false;
+	return path_parse(arena, text, path, err) ||
+	       error_wrap(err, "%s:%u: %s", node->file, node->line, node->key);
+}
+
+bool spec_alternatives(const struct yaml_node *node, struct yaml_node *sequence, struct error *err)
+{
+	*sequence = yaml_as_sequence(node);
+	return sequence->count || yaml_error(node, err, "the list is empty");
+}
+
+/* The forms grow in the arena, since a field has few. */
+static void add_form(struct loader *loader, const struct field_form *form)
+{
+	struct field_spec *field = loader->field;
+	struct field_form *forms =
+		arena_alloc(loader->arena, field->form_count + 1, sizeof(*forms));
+
+	if (field->form_count)
+		memcpy(forms, field->forms, field->form_count * sizeof(*forms));
+	forms[field->form_count++] = *form;
+	field->forms = forms;
+}
+
+static bool load_size(const struct yaml_node *node, uint32_t *size, struct error *err)
+{
+	int64_t number = 0;
+
+	if (!yaml_integer(node, 1, FIELD_MAX_BYTES, &number, err))
+		return false;
+	*size = (uint32_t)number;
+	return true;
+}
+
+static bool load_paths(struct loader *loader, const struct yaml_node *node, struct field_form *form,
+		       struct error *err)
+{
+	struct yaml_node paths;
+
+	if (!spec_alternatives(node, &paths, err))
+		return false;
+	YAML_FOR_EACH(path, &paths) {
+		if (!spec_path_load(loader->arena, path, &form->path, err))
+			return false;
+		add_form(loader, form);
+	}
+	return true;
+}
+
+static bool load_path_form(struct loader *loader, const struct yaml_node *node,
+			   struct field_form *form, struct error *err)
+{
+	size_t choice;
+
+	form->as_bytes = yaml_get(node, "as") != NULL;
+	return yaml_choice(yaml_get(node, "as"), "bytes", &choice, err) &&
+	       yaml_bool(yaml_get(node, "names"), &form->with_names, err) &&
+	       load_paths(loader, yaml_get(node, "path"), form, err);
+}
+
+static bool load_bytes_form(struct loader *loader, const struct yaml_node *node,
+			    struct field_form *form, struct error *err)
+{
+	const struct yaml_node *length = yaml_get(node, "length");
+
+	return (yaml_is_numeric(length)
+			? load_size(length, &form->fixed_length, err)
+			: spec_path_load(loader->arena, length, &form->length, err)) &&
+	       spec_path_load(loader->arena, yaml_get(node, "skip"), &form->skip, err) &&
+	       load_paths(loader, yaml_get(node, "data"), form, err);
+}
+
+static bool load_match(const struct yaml_node *node, struct named_number *match, struct error *err)
+{
+	if (yaml_is_numeric(node))
+		return yaml_integer(node, INT64_MIN, INT64_MAX, &match->number, err);
+	if (!yaml_string(node, &match->name, err))
+		return false;
+	match->number = !strcmp(match->name, "true");
+	if (match->number || !strcmp(match->name, "false"))
+		match->name = NULL;
+	return true;
+}
+
+static bool load_case_form(struct loader *loader, const struct yaml_node *node,
+			   struct field_form *form, struct error *err)
+{
+	const struct yaml_node *when = yaml_get(node, "when");
+	struct yaml_node matches;
+
+	if (when->kind != YAML_MAPPING || when->count != 1)
+		return yaml_error(when, err, "expected one field and its values: {code: [1, 2]}");
+	for (size_t i = 0; i < loader->list->count; i++) {
+		if (!strcmp(loader->list->items[i].name, when->items->key))
+			form->selector = when->items->key;
+	}
+	if (!form->selector)
+		return yaml_error(when, err, "no field '%.80s' comes before this case",
+				  when->items->key);
+	matches = yaml_as_sequence(when->items);
+	if (!matches.count || matches.count > CASE_MAX_VALUES)
+		return yaml_error(when, err, "a case needs 1 to %d values", CASE_MAX_VALUES);
+	YAML_FOR_EACH(match, &matches) {
+		if (!load_match(match, &form->matches[form->match_count++], err))
+			return false;
+	}
+	add_form(loader, form);
+	return true;
+}
+
+/* A mapping is of the first kind whose key it has. */
+static const struct {
+	const char *key;
+	enum form_kind kind;
+	const char *required;
+	const char *optional;
+	bool (*load)(struct loader *loader, const struct yaml_node *node, struct field_form *form,
+		     struct error *err);
+} forms[] = {
+	{ "path", FORM_PATH, "path", "optional max as names fields", load_path_form },
+	{ "data", FORM_BYTES, "data length", "optional skip max", load_bytes_form },
+	{ "when", FORM_CASE, "when fields", "optional", load_case_form },
+};
+
+static bool load_alternative(struct loader *loader, const struct yaml_node *node, struct error *err)
+{
+	struct field_form form = { .with_names = loader->spec->names_enums };
+
+	if (node->kind != YAML_MAPPING)
+		return load_paths(loader, node, &form, err);
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		if (!yaml_get(node, forms[i].key))
+			continue;
+		form.kind = forms[i].kind;
+		return yaml_check_keys(node, forms[i].required, forms[i].optional, err) &&
+		       yaml_bool(yaml_get(node, "optional"), &loader->field->is_optional, err) &&
+		       load_size(yaml_get(node, "max"), &form.max, err) &&
+		       spec_fields_load(loader->arena, loader->spec, yaml_get(node, "fields"),
+					&form.fields, err) &&
+		       forms[i].load(loader, node, &form, err);
+	}
+	return yaml_error(node, err, "a field needs one of the keys 'path', 'data' and 'when'");
+}
+
+bool spec_fields_load(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
+		      struct field_spec_list *list, struct error *err)
+{
+	struct loader loader = { .arena = arena, .spec = spec, .list = list };
+	struct yaml_node alternatives;
+
+	if (!node)
+		return true;
+	if (!yaml_check_kind(node, YAML_MAPPING, err))
+		return false;
+	list->items = arena_alloc(arena, node->count, sizeof(*list->items));
+	YAML_FOR_EACH(entry, node) {
+		loader.field = &list->items[list->count];
+		if (!name_load(arena, entry, entry->key, NAME_IDENTIFIER, &loader.field->name,
+			       err) ||
+		    !spec_alternatives(entry, &alternatives, err))
+			return false;
+		YAML_FOR_EACH(alternative, &alternatives) {
+			if (!load_alternative(&loader, alternative, err))
+				return false;
+		}
+		list->count++;
+	}
+	return true;
+}

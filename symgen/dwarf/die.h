@@ -1,0 +1,61 @@
+/*
+ * Small steps through libdw's debugging information entries (DIEs).
+ *
+ * Damaged data never fails here: it looks like an entry that lacks what was asked for.
+ */
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "schema/base/macros.h"
+
+/* How far a walk may descend or follow references, which damaged data can make endless. */
+#define DIE_MAX_DEPTH 200
+
+/* CHILD is declared as a pointer to each child of PARENT in turn. */
+#define DIE_FOR_EACH_CHILD(child, parent)                                                     \
+	for (Dwarf_Die child##_storage, *(child) = die_first_child(parent, &child##_storage); \
+	     (child); (child) = die_next_sibling(child))
+
+static inline Dwarf_Die *die_first_child(Dwarf_Die *parent, Dwarf_Die *child)
+{
+	return dwarf_child(parent, child) == 0 ? child : NULL;
+}
+
+static inline Dwarf_Die *die_next_sibling(Dwarf_Die *die)
+{
+	return dwarf_siblingof(die, die) == 0 ? die : NULL;
+}
+
+/* A zeroed struct is an empty list. */
+struct die_list {
+	Dwarf_Die *items;
+	size_t count;
+};
+
+bool die_list_contains(const struct die_list *list, const Dwarf_Die *die);
+/* Does nothing if DIE is there already. */
+void die_list_add(struct die_list *list, const Dwarf_Die *die);
+/* Adds the parameters of a function or an instance, `this` and those of a pack among them. */
+void die_list_parameters(Dwarf_Die *function, struct die_list *list);
+void die_list_release(struct die_list *list);
+
+/* These see the attributes that a definition or an instance takes from its declaration. */
+bool die_is_named(Dwarf_Die *die, const char *name);
+/* The mangled name, or "". */
+const char *die_linkage_name(Dwarf_Die *die);
+bool die_flag(Dwarf_Die *die, unsigned attribute);
+uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+/* DW_AT_const_value, if it is an integer. Compilers write only negative ones as signed. */
+bool die_constant(Dwarf_Die *die, int64_t *value);
+
+/* What DIE's own ATTRIBUTE refers to. TARGET may be DIE. */
+bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+/* The entry that DIE is an instance of, or else DIE itself. */
+Dwarf_Die die_origin(Dwarf_Die *die);
+
+/* The unit that holds DIE, and whether GCC compiled that by itself or at link time. */
+Dwarf_Die die_unit(Dwarf_Die *die);
+bool die_is_from_gcc(Dwarf_Die *die);
+bool die_is_from_gcc_without_lto(Dwarf_Die *die);

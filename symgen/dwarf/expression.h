@@ -1,0 +1,51 @@
+/* DWARF location expressions, as far as a profile can express them. */
+#pragma once
+
+#include "schema/profile.h"
+#include "symgen/dwarf/die.h"
+#include "symgen/elf/binary.h"
+
+/*
+ * A number that is known at a site. It starts as a register, or as 0 if there is none. Each offset
+ * but the last is added and a pointer is loaded from there; then the last is added.
+ */
+struct term {
+	const struct cpu_register *base;
+	size_t loads;
+	int64_t offsets[REF_MAX_OFFSETS];
+};
+
+/* Where some bytes of a variable are. */
+struct storage {
+	bool in_memory;	     /* the term is their address; otherwise they are its low bytes... */
+	unsigned skip_bytes; /* ...after so many */
+	struct term term;
+};
+
+/* What an expression may refer to. */
+struct frame {
+	const struct architecture *architecture;
+	const struct binary *binary;
+	uint64_t probe_vaddr; /* what the program counter holds, less the load address */
+	bool is_at_entry;     /* registers still hold what the caller put there */
+	bool has_call_frame, has_base;
+	struct term call_frame; /* the stack pointer before the call */
+	struct term base;
+};
+
+/*
+ * Finds SIZE_BYTES bytes, from OFFSET_BYTES into the variable that the COUNT OPERATIONS locate.
+ * A size of 0 asks for the variable whole. False if that cannot be expressed.
+ */
+bool expression_locate(const struct frame *frame, Dwarf_Attribute *attribute, Dwarf_Op *operations,
+		       size_t count, uint64_t offset_bytes, unsigned size_bytes,
+		       struct storage *storage);
+
+/* Moves STORAGE on by OFFSET_BYTES. False if SIZE_BYTES from there do not fit in its register. */
+bool storage_advance(struct storage *storage, uint64_t offset_bytes, unsigned size_bytes);
+
+static inline bool expression_is_constant(const Dwarf_Op *first)
+{
+	return (first->atom >= DW_OP_const1u && first->atom <= DW_OP_consts) ||
+	       (first->atom >= DW_OP_lit0 && first->atom <= DW_OP_lit31);
+}

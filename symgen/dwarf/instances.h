@@ -1,0 +1,44 @@
+/*
+ * The places in a unit where calls of a function begin.
+ *
+ * A compiler may keep a function whole, clone it for some callers, inline it in others, and split
+ * its body off from its first test. Each call passes exactly one instance.
+ */
+#pragma once
+
+#include "symgen/dwarf/module.h"
+#include "symgen/dwarf/name.h"
+
+struct instance {
+	Dwarf_Die die;	 /* a subprogram, or an inlined subroutine */
+	Dwarf_Die outer; /* the subprogram whose code holds it */
+	uint64_t vaddr;
+	uint64_t view; /* which of the statements that share that address, as GCC counts them */
+	const struct symbol *symbol; /* NULL if it is inlined */
+	bool is_unmarked;	     /* inlined, and the debug data does not mark its start */
+	bool is_inferred;	     /* so that was worked out from the code */
+	bool is_uncertain;	     /* or could not be */
+	bool is_copy;		     /* of the call that the DIE gives the start of */
+	bool is_split_body;	     /* and so no call; only copies_add() sees these */
+	/* A thunk borrows the function's DIE, and its `this` points to a base class. */
+	bool is_thunk;
+	uint64_t base_offset_bytes; /* 0 if it is not fixed */
+};
+
+/* A zeroed struct is an empty list. */
+struct instance_list {
+	struct instance *items;
+	size_t count;
+};
+
+/* Adds UNIT's instances of every function called NAME, whatever its parameters. */
+void instances_find(struct module *module, Dwarf_Die *unit, const struct name *name,
+		    struct instance_list *list);
+void instance_list_release(struct instance_list *list);
+
+/* Classes are most of a unit. Only one that is local to a function holds its methods' code. */
+bool instances_may_lie_in(Dwarf_Die *die, bool is_in_function);
+
+/* Whether calls begin at SYMBOL, and not just parts of calls that began elsewhere. */
+bool instance_symbol_is_entry(const struct symbol *symbol);
+bool instance_is_optimized_by_clang(Dwarf_Die *subprogram);

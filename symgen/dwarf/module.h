@@ -1,0 +1,64 @@
+/*
+ * A binary together with its debug data.
+ *
+ * Inflating DWARF takes seconds, so each part is opened when it is first asked for, and the
+ * libraries that binaries need are kept for a whole batch.
+ */
+#pragma once
+
+#include "schema/base/hash_map.h"
+#include "symgen/dwarf/name.h"
+#include "symgen/elf/debug_image.h"
+#include "symgen/elf/pool.h"
+#include "symgen/elf/symbols.h"
+
+/* A compiler may put a name in its DIE if that is no longer than a reference to .debug_str. */
+#define LONGEST_INLINE_NAME 7
+
+struct module {
+	struct binary *binary;
+	struct pool *pool;
+
+	/* After module_load_symbols. */
+	struct elf_file *debug_file; /* may be the binary's own */
+	struct symbol_table symbols;
+
+	/* After module_load_dwarf. */
+	struct debug_image *image;
+	Dwarf *dwarf;
+	struct debug_image *alternate_image; /* of the dwz file, or NULL */
+	Dwarf *alternate;
+	Dwarf_CFI *frames;	     /* of the binary's .eh_frame, or NULL */
+	struct hash_map functions;   /* unit_filter.c's: which units have code of which names */
+	struct hash_map definitions; /* instances.c's, by unit */
+	struct arena arena;
+};
+
+/* Fill in the first member and zero the rest. */
+struct module_set {
+	struct pool *pool;
+	struct module **libraries;
+	size_t library_count;
+};
+
+void module_set_release(struct module_set *set);
+
+/* Errors name FILE. */
+struct module *module_open(struct module_set *set, const struct pool_file *file, struct error *err);
+void module_close(struct module_set *set, struct module *module);
+/* The library NAME that USER needs. It belongs to SET. */
+struct module *module_open_library(struct module_set *set, const struct module *user,
+				   const char *name, struct error *err);
+
+/* Both may be called again. */
+bool module_load_symbols(struct module *module, struct error *err);
+bool module_load_dwarf(struct module *module, struct error *err);
+
+/* The rest need the DWARF. */
+
+/* Adds to UNITS the one whose code holds VADDR, unless it is there. False if the index lacks it. */
+bool module_add_unit_at(const struct module *module, uint64_t vaddr, struct die_list *units);
+/* Adds every unit. */
+void module_list_units(const struct module *module, struct die_list *units);
+/* False if the debug data lacks one of the words of NAME. Far quicker than a search. */
+bool module_may_define(const struct module *module, const struct name *name);

@@ -1,0 +1,214 @@
+#include "symgen/dwarf/type_finder.h"
+
+#include "schema/base/log.h"
+#include "schema/base/memory.h"
+#include "symgen/dwarf/type.h"
+#include "symgen/dwarf/unit_search.h"
+
+/* A class that none of so many of its functions' units defines is probably in none of them. */
+#define MAX_HINTED_UNITS 8
+
+struct type_finder {
+	struct module_set *set;
+	struct module *module;
+	struct die_list units; /* where a search starts */
+	struct outlines outlines;
+	struct hash_map names; /* of declarations, since scopes take long to find */
+	struct arena text;
+};
+
+struct query {
+	struct type_finder *finder;
+	struct name name;
+	enum wanted wanted;
+	Dwarf_Die found;
+	bool is_ambiguous;
+	struct buffer unsearched; /* the libraries that could not be, and why */
+};
+
+struct type_finder *type_finder_create(struct module_set *set, struct module *module)
+{
+	struct type_finder *finder = NEW(struct type_finder);
+
+	finder->set = set;
+	finder->module = module;
+	return finder;
+}
+
+void type_finder_destroy(struct type_finder *finder)
+{
+	die_list_release(&finder->units);
+	outlines_release(&finder->outlines);
+	hash_map_release(&finder->names);
+	arena_release(&finder->text);
+	free(finder);
+}
+
+void type_finder_prefer(struct type_finder *finder, Dwarf_Die *die)
+{
+	struct die_list *units = &finder->units;
+	Dwarf_Die unit = die_unit(die);
+	size_t index = 0;
+
+	die_list_add(units, &unit);
+	while (units->items[index].addr != unit.addr)
+		index++;
+	memmove(units->items + 1, units->items, index * sizeof(unit));
+	units->items[0] = unit;
+}
+
+static bool search_units(struct query *query, const struct die_list *units)
+{
+	for (size_t i = 0; i < units->count; i++) {
+		Dwarf_Die unit = units->items[i];
+
+		if (unit_search(&query->finder->outlines, &unit, &query->name, query->wanted,
+				&query->found)) {
+			die_list_add(&query->finder->units, &unit);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* GCC defines a class with virtual functions only in the unit that has its virtual table. */
+static bool is_destructor(const struct symbol *symbol)
+{
+	return strstr(symbol->name, "D0Ev") || strstr(symbol->name, "D2Ev");
+}
+
+static bool search_by_symbols(struct query *query, struct module *module)
+{
+	RELEASED_BY(die_list_release) struct die_list units = { 0 };
+	size_t class_parts = query->name.count - (query->wanted == WANTED_CONSTANT);
+	struct error ignored;
+
+	for (int pass = 0; pass < 2 && class_parts; pass++) {
+		for (size_t i = 0; i < module->symbols.count && units.count < MAX_HINTED_UNITS;
+		     i++) {
+			const struct symbol *symbol = &module->symbols.items[i];
+
+			if (!name_starts_symbol(&query->name, class_parts, symbol) ||
+			    is_destructor(symbol) != (pass == 0))
+				continue;
+			if (!module_load_dwarf(module, &ignored))
+				return false;
+			module_add_unit_at(module, symbol->vaddr, &units);
+		}
+	}
+	return search_units(query, &units);
+}
+
+/* Nothing ties these definitions to the code in question, so they must all agree. */
+static bool search_all_units(struct query *query, struct module *module)
+{
+	RELEASED_BY(die_list_release) struct die_list units = { 0 };
+	Dwarf_Die other;
+
+	if (!module_may_define(module, &query->name))
+		return false;
+	log_debug("searching every unit of %s", module->binary->name);
+	module_list_units(module, &units);
+	for (size_t i = 0; i < units.count; i++) {
+		if (!unit_search(NULL, &units.items[i], &query->name, query->wanted, &other))
+			continue;
+		if (!query->found.addr)
+			query->found = other;
+		else if (!unit_search_results_agree(&query->found, &other))
+			query->is_ambiguous = true;
+	}
+	return query->found.addr != NULL;
+}
+
+static bool search_libraries(struct query *query)
+{
+	struct type_finder *finder = query->finder;
+	const struct string_list *needed = &finder->module->binary->needed;
+	SCOPED_FREE struct module **libraries = memory_alloc(needed->count, sizeof(*libraries));
+	struct error why;
+
+	for (size_t i = 0; i < needed->count; i++) {
+		libraries[i] =
+			module_open_library(finder->set, finder->module, needed->items[i], &why);
+		if (!libraries[i])
+			buffer_printf(&query->unsearched, "%s (%s), ", needed->items[i],
+				      why.message);
+		else if (module_load_symbols(libraries[i], &why) &&
+			 search_by_symbols(query, libraries[i]))
+			return true;
+	}
+	for (size_t i = 0; i < needed->count; i++) {
+		if (!libraries[i])
+			continue;
+		if (!module_load_dwarf(libraries[i], &why))
+			buffer_printf(&query->unsearched, "%s (no usable debug data), ",
+				      needed->items[i]);
+		else if (search_all_units(query, libraries[i]))
+			return true;
+	}
+	return false;
+}
+
+static void query_release(struct query *query)
+{
+	name_release(&query->name);
+	buffer_release(&query->unsearched);
+}
+
+static bool find(struct type_finder *finder, const char *name, enum wanted wanted, Dwarf_Die *found,
+		 struct error *err)
+{
+	RELEASED_BY(query_release) struct query query = { .finder = finder, .wanted = wanted };
+
+	if (!name_parse(&query.name, name, strlen(name), err))
+		return false;
+	if (search_units(&query, &finder->units) || search_by_symbols(&query, finder->module) ||
+	    search_all_units(&query, finder->module) || search_libraries(&query)) {
+		*found = query.found;
+		return !query.is_ambiguous ||
+		       error_set(err, "%s has different definitions in different source files",
+				 name);
+	}
+	error_set(err, "the debug data defines no %s %s",
+		  wanted == WANTED_CONSTANT ? "constant" : "type", name);
+	if (query.unsearched.length) {
+		query.unsearched.length -= strlen(", ");
+		error_remedy(err, "If a library defines it, add that and its debug data, as PATHs "
+				  "or with --build-id.");
+		error_remedy(err, "Not searched: %s", buffer_string(&query.unsearched));
+	}
+	return false;
+}
+
+bool type_finder_type(struct type_finder *finder, const char *name, Dwarf_Die *type,
+		      struct error *err)
+{
+	if (!find(finder, name, WANTED_TYPE, type, err))
+		return false;
+	*type = type_bare(type);
+	return type_finder_define(finder, type, err);
+}
+
+bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer name = { 0 };
+	struct hash_key key = { .a = (uintptr_t)type->addr };
+
+	if (!type_is_only_declared(type))
+		return true;
+	if (!hash_map_get(&finder->names, key)) {
+		name_of_die(type, &name);
+		hash_map_put(&finder->names, key,
+			     arena_strdup(&finder->text, buffer_string(&name)));
+	}
+	return find(finder, hash_map_get(&finder->names, key), WANTED_DEFINITION, type, err);
+}
+
+bool type_finder_constant(struct type_finder *finder, const char *name, int64_t *value,
+			  struct error *err)
+{
+	Dwarf_Die constant;
+
+	return find(finder, name, WANTED_CONSTANT, &constant, err) &&
+	       die_constant(&constant, value);
+}

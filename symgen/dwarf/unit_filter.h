@@ -1,0 +1,8 @@
+/* Ruling out units, which is far quicker than searching each for each function. */
+#pragma once
+
+#include "symgen/dwarf/module.h"
+
+/* Fills the empty UNITS with those that may hold code of the function NAME, inlined or not. */
+void unit_filter_by_function(struct module *module, const struct name *name,
+			     struct die_list *units);

@@ -1,0 +1,25 @@
+/* Looking a qualified name up in one unit, and in the units that dwz split off from it. */
+#pragma once
+
+#include "schema/base/hash_map.h"
+#include "symgen/dwarf/name.h"
+
+enum wanted {
+	WANTED_DEFINITION, /* of a struct, a class, a union or an enum */
+	WANTED_TYPE,	   /* the same, or a typedef or a base type */
+	WANTED_CONSTANT,
+};
+
+/* What makes the next search of a unit quick. A zeroed struct is empty. */
+struct outlines {
+	struct hash_map by_scope;
+};
+
+void outlines_release(struct outlines *outlines);
+
+/* OUTLINES may be NULL, for a unit that is not worth the memory. */
+bool unit_search(struct outlines *outlines, Dwarf_Die *unit, const struct name *name,
+		 enum wanted wanted, Dwarf_Die *found);
+
+/* Whether what was found in two units has one value, or one size and the same members. */
+bool unit_search_results_agree(Dwarf_Die *a, Dwarf_Die *b);

@@ -1,0 +1,120 @@
+#include "symgen/elf/binary.h"
+
+#include <string.h>
+
+#include "schema/base/memory.h"
+
+static void read_dynamic_section(struct binary *binary)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(binary->file, ".dynamic", &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		const char *text = elf_strptr(binary->file->elf, header.sh_link, entry.d_un.d_val);
+
+		if (!text || !text[0])
+			continue;
+		if (entry.d_tag == DT_NEEDED)
+			*APPEND(binary->needed.items, binary->needed.count) = text;
+		else if (entry.d_tag == DT_SONAME && !binary->name)
+			binary->name = memory_strdup(basename(text));
+		else if (entry.d_tag == DT_RUNPATH || (entry.d_tag == DT_RPATH && !binary->runpath))
+			binary->runpath = text;
+	}
+}
+
+static bool check(const struct elf_file *file, struct error *err)
+{
+	GElf_Shdr text;
+	size_t segments;
+
+	if (elf_file_section(file, ".text", &text) && text.sh_type == SHT_NOBITS) {
+		error_set(err, "%s is a debug file, which holds no code", file->path);
+		return error_remedy(err, "Name the program or library itself, and give the debug "
+					 "file's folder with --debug-dir.");
+	}
+	if (elf_getphdrnum(file->elf, &segments) != 0 || !segments)
+		return error_set(err, "%s is neither a program nor a shared library", file->path);
+	if (!file->build_id[0]) {
+		error_set(err, "%s has no build-id, so no profile could be matched to it",
+			  file->path);
+		return error_remedy(err, "Link it with -Wl,--build-id.");
+	}
+	return true;
+}
+
+struct binary *binary_adopt(struct elf_file *opened, struct error *err)
+{
+	SCOPED(elf_file) file = opened;
+	struct binary *binary;
+
+	if (!check(file, err))
+		return NULL;
+	binary = NEW(struct binary);
+	binary->file = TAKE(file);
+	read_dynamic_section(binary);
+	if (!binary->name) {
+		SCOPED_FREE char *resolved = realpath(opened->path, NULL);
+
+		binary->name = memory_strdup(basename(resolved ?: opened->path));
+	}
+	return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+	string_list_release(&binary->needed);
+	elf_file_close(binary->file);
+	free(binary->name);
+	free(binary);
+}
+
+static bool find_segment(const struct binary *binary, uint64_t vaddr, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(binary->file->elf, i, segment); i++) {
+		if (segment->p_type == PT_LOAD && vaddr >= segment->p_vaddr &&
+		    vaddr - segment->p_vaddr < segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
+bool binary_file_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset)
+{
+	GElf_Phdr segment;
+
+	if (!find_segment(binary, vaddr, &segment))
+		return false;
+	*file_offset = vaddr - segment.p_vaddr + segment.p_offset;
+	return true;
+}
+
+bool binary_is_code(const struct binary *binary, uint64_t vaddr)
+{
+	GElf_Phdr segment;
+
+	return vaddr >= sizeof(Elf64_Ehdr) && find_segment(binary, vaddr, &segment) &&
+	       (segment.p_flags & PF_X);
+}
+
+bool binary_is_read_only(const struct binary *binary, uint64_t vaddr)
+{
+	GElf_Phdr segment;
+
+	return vaddr >= sizeof(Elf64_Ehdr) && find_segment(binary, vaddr, &segment) &&
+	       !(segment.p_flags & PF_W);
+}
+
+size_t binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t length)
+{
+	GElf_Phdr segment;
+	uint64_t within;
+
+	if (!find_segment(binary, vaddr, &segment))
+		return 0;
+	within = vaddr - segment.p_vaddr;
+	length = min_u64(length, segment.p_filesz - within);
+	return elf_file_read(binary->file, segment.p_offset + within, bytes, length) ? length : 0;
+}

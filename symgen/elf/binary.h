@@ -1,0 +1,27 @@
+/* A program or library as the loader sees it: its segments and what its dynamic section says. */
+#pragma once
+
+#include "schema/base/option_values.h"
+#include "schema/elf_file.h"
+
+/* The strings belong to the file. */
+struct binary {
+	struct elf_file *file;
+	char *name;	     /* its soname, or else its file name with links followed */
+	const char *runpath; /* or NULL */
+	struct string_list needed;
+};
+
+/* Accepts only a file that has code and a build-id, and takes it over even if it fails. */
+struct binary *binary_adopt(struct elf_file *opened, struct error *err);
+void binary_close(struct binary *binary);
+DEFINE_SCOPED(binary, binary_close)
+
+/* False if no segment loads VADDR from the file. */
+bool binary_file_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset);
+/* Also false for 0, which is where linkers move the debug data of code that they discard. */
+bool binary_is_code(const struct binary *binary, uint64_t vaddr);
+/* Whether VADDR is in a segment that is never written. False for 0 as well. */
+bool binary_is_read_only(const struct binary *binary, uint64_t vaddr);
+/* Reads up to LENGTH bytes, stopping at the end of the segment. Returns how many it read. */
+size_t binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t length);

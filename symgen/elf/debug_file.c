@@ -1,0 +1,186 @@
+#include "symgen/elf/debug_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "schema/base/buffer.h"
+#include "schema/base/log.h"
+#include "symgen/elf/file_path.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+struct search {
+	const char *build_id;
+	struct pool *pool;
+	struct elf_file *found;
+	struct error refusal; /* why the first file that was there would not do */
+};
+
+bool debug_file_has_dwarf(const struct elf_file *file)
+{
+	static const char *const sections[] = { ".debug_info", ".zdebug_info", ".debug_str" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (elf_file_section(file, sections[i], &header) && header.sh_type != SHT_NOBITS)
+			return true;
+	}
+	return false;
+}
+
+static bool fits(const struct elf_file *file, const char *build_id, struct error *err)
+{
+	if (strcmp(file->build_id, build_id) != 0) {
+		error_set(err, "%s is the debug file of another build: its build-id is %s, not %s",
+			  file->path, file->build_id[0] ? file->build_id : "missing", build_id);
+		return error_remedy(err, "Get the debug package of exactly this version.");
+	}
+	if (!debug_file_has_dwarf(file)) {
+		error_set(err, "%s holds no DWARF", file->path);
+		return error_remedy(err, "Compile with -g.");
+	}
+	return true;
+}
+
+/* Takes over OPENED, which is NULL if ERR says why. */
+static void consider(struct search *search, struct elf_file *opened, struct error *err)
+{
+	SCOPED(elf_file) file = opened;
+
+	if (file && fits(file, search->build_id, err))
+		search->found = TAKE(file);
+	else if (err->code != ENOENT && err->code != ENOTDIR && !search->refusal.message[0])
+		search->refusal = *err;
+}
+
+static void try_pool(struct search *search)
+{
+	struct error err;
+
+	for (size_t i = 0; !search->found && i < search->pool->count; i++) {
+		const struct pool_file *file = search->pool->files[i];
+
+		if (file->has_dwarf && !strcmp(file->build_id, search->build_id))
+			consider(search, pool_file_open(file, &err), &err);
+	}
+}
+
+static void try_server(struct search *search)
+{
+	SCOPED_FREE char *name = memory_printf("debuginfod's file for %s", search->build_id);
+	struct error err;
+	int fd;
+
+	if (search->found || !server_is_configured())
+		return;
+	fd = server_fetch(&search->pool->server, SERVED_DEBUG_FILE, search->build_id, &err);
+	consider(search, fd < 0 ? NULL : elf_file_adopt(fd, name, &err), &err);
+}
+
+static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format, ...)
+{
+	struct error err = { 0 };
+	char path[PATH_MAX];
+	va_list arguments;
+
+	if (search->found)
+		return;
+	va_start(arguments, format);
+	vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	log_debug("looking for %s", path);
+	consider(search, elf_file_open(path, &err), &err);
+}
+
+static void try_folders(struct search *search, const char *within)
+{
+	const struct string_list *folders = &search->pool->debug_folders;
+
+	for (size_t i = 0; i < folders->count; i++) {
+		try_path(search, "%s/%s", folders->items[i], within);
+		try_path(search, "%s" SYSTEM_FOLDER "/%s", folders->items[i], within);
+	}
+	try_path(search, SYSTEM_FOLDER "/%s", within);
+}
+
+static void try_build_id(struct search *search)
+{
+	SCOPED_FREE char *within =
+		memory_printf(".build-id/%.2s/%s.debug", search->build_id, search->build_id + 2);
+
+	try_pool(search);
+	try_folders(search, within);
+}
+
+/* The link gives only a name. Debug folders mirror the place where the binary is installed. */
+static void try_debug_link(struct search *search, const struct elf_file *binary, const char *name)
+{
+	SCOPED_FREE char *folder = file_path_folder(binary->path);
+
+	if (strcmp(name, basename(binary->path)) != 0)
+		try_path(search, "%s/%s", folder, name);
+	try_path(search, "%s/.debug/%s", folder, name);
+	for (const char *tail = folder; tail; tail = strchr(tail + 1, '/')) {
+		SCOPED_FREE char *within = memory_printf("%s/%s", tail + 1, name);
+
+		try_folders(search, within);
+	}
+	try_folders(search, name);
+}
+
+/* True if a file was refused, which then says more than its absence would. */
+static bool explain_refusal(const struct search *search, struct error *err)
+{
+	*err = search->refusal;
+	return err->message[0];
+}
+
+struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *pool,
+				 struct error *err)
+{
+	struct search search = { .build_id = binary->build_id, .pool = pool };
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+
+	try_build_id(&search);
+	if (link)
+		try_debug_link(&search, binary, link);
+	try_server(&search);
+	if (!search.found && !explain_refusal(&search, err)) {
+		error_set(err,
+			  "no debug data: the file is stripped, and no debug file has its "
+			  "build-id, %s",
+			  binary->build_id);
+		error_remedy(err, "Add its debug package (-dbg, -dbgsym or -debuginfo) as a PATH, "
+				  "install it, or unpack it and add --debug-dir FOLDER.");
+		error_remedy(err, server_is_configured()
+					  ? "The debuginfod server does not have it."
+					  : "Or set DEBUGINFOD_URLS to a server that has it.");
+	}
+	return search.found;
+}
+
+struct elf_file *debug_file_find_alternate(const struct elf_file *debug, const char *name,
+					   const char *build_id, struct pool *pool,
+					   struct error *err)
+{
+	struct search search = { .build_id = build_id, .pool = pool };
+	SCOPED_FREE char *resolved = realpath(debug->path, NULL);
+	SCOPED_FREE char *folder = file_path_folder(resolved ?: debug->path);
+
+	try_build_id(&search);
+	try_folders(&search, strstr(name, ".dwz/") ?: basename(name));
+	try_path(&search, "%s/%s", name[0] == '/' ? "" : folder, name);
+	try_server(&search);
+	if (!search.found && !explain_refusal(&search, err)) {
+		error_set(err, "%s needs the dwz file %s (build-id %s), which is missing",
+			  debug->path, name, build_id);
+		error_remedy(err, "Add the debug package that has it, often the one named after "
+				  "the source package, as a PATH or unpacked under --debug-dir.");
+	}
+	return search.found;
+}

@@ -1,0 +1,21 @@
+/*
+ * An ELF image in memory with just the debug sections that symgen reads, none of them compressed.
+ *
+ * Left to itself, libdw inflates every section, one after another and with zlib.
+ */
+#pragma once
+
+#include "schema/elf_file.h"
+
+struct debug_image {
+	Elf *elf;
+	char *bytes;
+	size_t size_bytes;
+};
+
+struct debug_image *debug_image_create(const struct elf_file *file, struct error *err);
+void debug_image_destroy(struct debug_image *image);
+DEFINE_SCOPED(debug_image, debug_image_destroy)
+
+/* NULL if the image has no such section. */
+const Elf_Data *debug_image_section(const struct debug_image *image, const char *name);

@@ -1,0 +1,20 @@
+/* Inflates a file's compressed sections, on as many processors as there are. */
+#pragma once
+
+#include "schema/elf_file.h"
+
+/* ELF's numbers for them. */
+#define COMPRESSED_BY_ZLIB 1
+#define COMPRESSED_BY_ZSTD 2
+
+struct packed_section {
+	const char *name;
+	uint32_t method; /* 0 if it is not compressed, and so is passed over */
+	uint64_t file_offset, file_bytes;
+	char *destination;
+	uint64_t size_bytes;
+};
+
+/* Reorders SECTIONS. */
+bool inflate_sections(const struct elf_file *file, struct packed_section *sections, size_t count,
+		      struct error *err);

@@ -1,0 +1,28 @@
+/* How long an instruction is, and where control goes after it. */
+#pragma once
+
+#include "schema/architecture.h"
+
+#define LONGEST_INSTRUCTION_BYTES 15
+
+enum flow {
+	FLOW_ON,
+	FLOW_PADDING,
+	FLOW_CALL,   /* of `target`, or with 0 of a computed address */
+	FLOW_BRANCH, /* to `target`, or on */
+	FLOW_JUMP,
+	FLOW_COMPUTED_JUMP,
+	FLOW_END,
+};
+
+struct instruction {
+	uint64_t vaddr;
+	uint64_t target;
+	size_t size_bytes;
+	uint32_t opcode; /* the same for instructions that differ only in their operands */
+	enum flow flow;
+};
+
+/* CODE is what lies at VADDR. False if the instruction is longer than that. */
+bool instruction_decode(const struct architecture *architecture, uint64_t vaddr,
+			const uint8_t *code, size_t code_bytes, struct instruction *instruction);

@@ -1,0 +1,91 @@
+/* Walks a folder. Links to binaries are not followed: in an unpacked root they lead to the host's.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "schema/base/log.h"
+#include "schema/profile.h"
+#include "symgen/input/inputs.h"
+
+static bool starts_like_elf(const char *path)
+{
+	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char start[SELFMAG];
+
+	/* One that cannot be read might be. */
+	return fd < 0 || (read(fd, start, SELFMAG) == SELFMAG && !memcmp(start, ELFMAG, SELFMAG));
+}
+
+static bool is_the_kernels(const char *folder)
+{
+	struct statfs system;
+
+	return statfs(folder, &system) == 0 &&
+	       (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC);
+}
+
+/* The packages in a root are a package manager's leftovers, perhaps of other builds. */
+static bool is_in_a_root(const FTSENT *entry)
+{
+	const FTSENT *top = entry;
+
+	while (top->fts_level > FTS_ROOTLEVEL)
+		top = top->fts_parent;
+	return strstr(entry->fts_path + top->fts_pathlen - 1, "/var/cache/");
+}
+
+static bool leads_to_a_file(const FTSENT *link)
+{
+	struct stat status;
+
+	return stat(link->fts_path, &status) == 0 && S_ISREG(status.st_mode) &&
+	       !is_the_kernels(link->fts_path);
+}
+
+static void add_file(struct inputs *inputs, const FTSENT *entry)
+{
+	const char *path = entry->fts_path;
+
+	if (profile_file_name_digits(entry->fts_name))
+		*APPEND(inputs->profiles.items, inputs->profiles.count) =
+			arena_strdup(&inputs->pool.arena, path);
+	else if (entry->fts_info == FTS_F && starts_like_elf(path))
+		inputs_add_found(inputs, path, -1, NULL);
+	else if (!is_in_a_root(entry) && inputs_is_package(path))
+		inputs_add_package(inputs, path);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+void inputs_add_folder(struct inputs *inputs, const char *path)
+{
+	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
+			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
+	struct error err;
+
+	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+		log_progress("looking through %s", entry->fts_path);
+		if (entry->fts_info == FTS_F ||
+		    (entry->fts_info == FTS_SL && leads_to_a_file(entry))) {
+			add_file(inputs, entry);
+		} else if (entry->fts_info == FTS_D && is_the_kernels(entry->fts_path)) {
+			fts_set(walk, entry, FTS_SKIP);
+		} else if (entry->fts_info == FTS_DNR) {
+			error_errno(&err, entry->fts_errno, "cannot read %s", entry->fts_path);
+			if (entry->fts_level)
+				log_error_as_warning(&err);
+			else
+				inputs_fail(inputs, &err);
+		}
+	}
+	if (walk)
+		fts_close(walk);
+}
