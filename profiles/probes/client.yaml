@@ -1,0 +1,76 @@
+# Ops of every copy of Objecter, the part of a Ceph client that talks to OSDs.
+# tracer/assemble/client.c makes rows of these hits, and knows the fields by name.
+format: cephtrace-probes/1
+source: client
+marker: in handle_osd_op_reply
+probes:
+  # Every op passes here, even one that is paused or has no OSD, and again when it is resent.
+  - name: client.start
+    function: Objecter::_session_op_assign
+    fields: &op
+      objecter: this
+      op: op
+      entity: this.messenger.my_name._type
+      client: this.messenger.my_name._num
+      incarnation: this.client_inc
+      fsid: {path: this.monc.monmap.fsid, as: bytes}
+      tid: op.tid
+      attempts: op.attempts
+      # Set when an OSD sends an op on behalf of a client.
+      proxied_entity: op.reqid.name._type
+      proxied_client: op.reqid.name._num
+      proxied_incarnation: op.reqid.inc
+      proxied_tid: op.reqid.tid
+      flags: op.target.flags
+      paused: op.target.paused
+      pool: op.target.base_oloc.pool
+      pg_count: op.target.pg_num  # 0 until the op has been mapped to a PG
+      pg_pool: op.target.actual_pgid.pgid.m_pool
+      pg_seed: op.target.actual_pgid.pgid.m_seed
+      osd: op.target.osd
+      acting: {path: op.target.acting, max: 32}
+      object: {path: op.target.base_oid.name, max: 2048}
+      namespace: {path: op.target.base_oloc.nspace, max: 2048}
+      snapshot: op.snapid
+      ops:
+        path: op.ops
+        max: 32
+        fields:
+          code: item.op.op
+          offset: item.op.extent.offset
+          length: item.op.extent.length
+          call:
+            when: {code: [0x1401]}
+            fields:
+              class_length: item.op.cls.class_len
+              method_length: item.op.cls.method_len
+              # The input starts with the two names, each of up to 255 bytes.
+              input:
+                path: item.indata
+                max: 1
+                fields:
+                  bytes: {data: item._raw.data, skip: item._off, length: item._len, max: 510}
+
+  # The OSD's answer. It counts only if client.finish follows, since stale replies are discarded.
+  - name: client.reply
+    function: Objecter::handle_osd_op_reply
+    fields:
+      objecter: this
+      tid: m.header.tid
+      attempt: m.retry_attempt
+      result: m.result
+
+  # Has all the fields again, so that an op whose start was not seen still makes a row.
+  - name: client.finish
+    function: Objecter::_finish_op
+    fields:
+      <<: *op
+      cancel_result: {path: r, optional: true}  # an inlined call may have lost it
+
+  # A new map releases paused ops through client.start, where one that has waited since before the
+  # recording would look new. This tells which tids are older than the map.
+  - name: client.map
+    function: Objecter::handle_osd_map
+    fields:
+      objecter: this
+      last_tid: this.last_tid

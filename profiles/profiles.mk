@@ -1,0 +1,43 @@
+# The shipped profiles, and the packages. With PROFILES=DIR, `make deb` and `make rpm` build only a
+# package of that folder's profiles, called cephtrace-profiles-NAME.
+PACKAGES := $(BUILD)/packages
+VERSION ?= $(shell sed -n 's/.*CEPHTRACE_VERSION "\(.*\)"/\1/p' schema/base/version.h)
+NAME ?= $(shell basename "$$(realpath -m '$(PROFILES)')" | tr 'A-Z_ ' 'a-z--')
+
+# $(call install_profiles,FOLDER,NAME) keeps the folders below FOLDER.
+install_profiles = mkdir -p "$(SHARE)/cephtrace/profiles/$(2)" && \
+	find "$(1)/" -regextype posix-extended -iregex '.*/[0-9a-f]{8,}\.ya?ml' -printf '%P\n' | \
+	while IFS= read -r file; do \
+		install -D -m 644 "$(1)/$$file" "$(SHARE)/cephtrace/profiles/$(2)/$$file" || exit; done
+
+.PHONY: profiles install-profiles install-own-profiles deb rpm
+profiles:
+	@tests/lab/install_prerequisites.sh demo
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) $(BIN)/cephtrace-symgen && \
+		$(PYTHON) -B tests/lab/lab profiles
+
+install-profiles:
+	@umask 022 && $(call install_profiles,profiles/debian,debian)
+
+install-own-profiles: $(BIN)/cephtrace-symgen
+	@$(BIN)/cephtrace-symgen --check -o "$$PROFILES" >/dev/null
+	@umask 022 && $(call install_profiles,$$PROFILES,cephtrace-profiles-$(NAME))
+
+# $(call package,NAME,INSTALL TARGET,COMPONENT)
+package = tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && chmod 755 "$$tree" && \
+	mkdir -p $(PACKAGES) && \
+	$(MAKE) --silent $(2) PREFIX=/usr DESTDIR="$$tree" && \
+	{ find "$$tree" -path '*/bin/*' -type f -exec $(STRIP) {} + -o -name '*.1' -exec gzip -9n {} +; } && \
+	profiles/package.sh $@ '$(1)' '$(VERSION)' $(3)/package.control "$$tree" $(PACKAGES) && \
+	echo "  $@     $(1) $(VERSION), in $(PACKAGES)"
+
+ifdef PROFILES
+export PROFILES
+deb rpm: $(BIN)/cephtrace-symgen
+	+@$(call package,cephtrace-profiles-$(NAME),install-own-profiles,profiles)
+else
+deb rpm: all $(MAN_PAGES)
+	+@$(call package,cephtrace,install-tracer,tracer)
+	+@$(call package,cephtrace-symgen,install-symgen,symgen)
+	+@$(call package,cephtrace-profiles,install-profiles,profiles)
+endif
