@@ -1,0 +1,71 @@
+/* Putting a hit together in a workspace, and then into the ring without waking the reader. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "bpf/common.h"
+#include "bpf/opaque.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct scratch));
+} scratches SEC(".maps");
+
+/* A program stays on its CPU, so whoever else uses these workspaces is preempted, not running. */
+static __always_inline struct scratch *claim_scratch(__u32 *slot)
+{
+	__u32 base = bpf_get_smp_processor_id() * SCRATCH_PER_CPU;
+
+	for (int i = 0; i < SCRATCH_PER_CPU; i++) {
+		struct scratch *scratch;
+
+		*slot = base + i;
+		scratch = bpf_map_lookup_elem(&scratches, slot);
+		if (!scratch)
+			break;
+		__sync_fetch_and_add(&scratch->users, 1);
+		if (*(volatile __u32 *)&scratch->users == 1)
+			return scratch;
+		__sync_fetch_and_add(&scratch->users, -1);
+	}
+	COUNT(no_scratch);
+	return NULL;
+}
+
+static __always_inline bool is_followed(void)
+{
+	__u64 task = bpf_get_current_task();
+
+	return bpf_map_lookup_elem(&followed, &task);
+}
+
+static __always_inline void fill_header(struct scratch *scratch, __u64 time_ns, __u32 plan,
+					const volatile struct pid_namespace_id *pid_namespace)
+{
+	__u64 pid_tgid = bpf_get_current_pid_tgid();
+	__u32 first = 0;
+	const struct kernel_counters *all = bpf_map_lookup_elem(&counters, &first);
+
+	scratch->header.time_ns = time_ns;
+	scratch->header.pid = current_pid(pid_namespace, pid_tgid);
+	scratch->header.thread = pid_tgid;
+	scratch->header.lost = all ? all->ring_full + all->no_scratch : 0;
+	scratch->header.plan = plan;
+	scratch->header.truncated = 0;
+}
+
+/* Also gives the workspace back. */
+static __always_inline void emit_hit(struct scratch *scratch)
+{
+	__u64 length = scratch->length;
+
+	OPAQUE(length);
+	if (bpf_ringbuf_output(&ring, scratch->hit, length & (HIT_MAX_BYTES - 1), BPF_RB_NO_WAKEUP))
+		COUNT(ring_full);
+	__sync_fetch_and_add(&scratch->users, -1);
+}
