@@ -1,0 +1,151 @@
+#include "tracer/store/column_writer.h"
+
+#include <stdlib.h>
+
+#include "tracer/store/format.h"
+
+#define VALUE_MAX_BYTES 12 /* its state and its number, or its reference and two lengths */
+
+struct cell {
+	union {
+		uint64_t number; /* or a list's length */
+		struct dictionary_entry *entry;
+	};
+	uint32_t first_record; /* of a list: its position in each member */
+	enum value_state state;
+};
+
+void column_writer_init(struct column_writer *writer, const struct column *column)
+{
+	*writer = (struct column_writer){ .column = column };
+	if (column->member_count)
+		writer->members = memory_alloc(column->member_count, sizeof(*writer->members));
+	for (size_t i = 0; i < column->member_count; i++)
+		column_writer_init(&writer->members[i], &column->members[i]);
+}
+
+void column_writer_release(struct column_writer *writer)
+{
+	for (size_t i = 0; i < writer->column->member_count; i++)
+		column_writer_release(&writer->members[i]);
+	dictionary_release(&writer->dictionary);
+	free(writer->members);
+	free(writer->cells);
+}
+
+static void add_text(struct column_writer *writer, struct cell *cell, const struct value *value,
+		     struct column_budget *budget)
+{
+	uint32_t length = min_u64(value->length, min_u64(TEXT_MAX_BYTES, budget->text_bytes_left));
+
+	if (length < value->length)
+		cell->state = VALUE_CUT;
+	cell->entry = dictionary_intern(&writer->dictionary, value->text, length);
+	budget->text_bytes_left -= length;
+	budget->used_bytes += length;
+}
+
+static void add_list(struct column_writer *writer, struct cell *cell, const struct value *value,
+		     struct column_budget *budget)
+{
+	const struct value *item = value->items;
+
+	cell->number = min_u64(value->length, LIST_MAX_RECORDS);
+	cell->first_record = (uint32_t)writer->members[0].count;
+	if (cell->number < value->length)
+		cell->state = VALUE_CUT;
+	for (size_t record = 0; record < cell->number; record++) {
+		for (size_t i = 0; i < writer->column->member_count; i++)
+			column_writer_add(&writer->members[i], item++, budget);
+	}
+}
+
+void column_writer_add(struct column_writer *writer, const struct value *value,
+		       struct column_budget *budget)
+{
+	enum column_type type = writer->column->type;
+	struct cell *cell;
+
+	if (writer->count == writer->capacity) {
+		writer->capacity = max_u64(2 * writer->capacity, 16);
+		writer->cells = memory_resize(writer->cells, writer->capacity, sizeof(*cell));
+	}
+	cell = &writer->cells[writer->count++];
+	*cell = (struct cell){ .state = value->state };
+	writer->any_stated |= value->state != VALUE_UNKNOWN;
+	budget->used_bytes += VALUE_MAX_BYTES;
+	if (!value_present(value))
+		return;
+	if (type == TYPE_TEXT)
+		add_text(writer, cell, value, budget);
+	else if (writer->members)
+		add_list(writer, cell, value, budget);
+	else
+		cell->number = type == TYPE_BOOL ? value->u != 0 : value->u;
+}
+
+static bool cell_present(const struct cell *cell)
+{
+	return cell->state == VALUE_KNOWN || cell->state == VALUE_CUT;
+}
+
+static void append_texts(const struct column_writer *writer, const uint32_t *order, size_t count,
+			 struct payload *payload, struct arena *scratch)
+{
+	struct dictionary_entry **entries = arena_alloc(scratch, count, sizeof(*entries));
+	size_t present = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (cell_present(&writer->cells[order[i]]))
+			entries[present++] = writer->cells[order[i]].entry;
+	}
+	dictionary_append(payload, entries, present, scratch);
+}
+
+static void append_members(const struct column_writer *writer, const uint32_t *order, size_t count,
+			   struct payload *payload, struct arena *scratch)
+{
+	uint32_t *records = arena_alloc(scratch, writer->members[0].count, sizeof(*records));
+	size_t record_count = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cell *cell = &writer->cells[order[i]];
+
+		for (uint32_t record = 0; record < cell->number; record++)
+			records[record_count++] = cell->first_record + record;
+	}
+	for (size_t i = 0; i < writer->column->member_count; i++)
+		column_writer_append(&writer->members[i], records, record_count, payload, scratch);
+}
+
+void column_writer_append(const struct column_writer *writer, const uint32_t *order, size_t count,
+			  struct payload *payload, struct arena *scratch)
+{
+	uint64_t *numbers = arena_alloc(scratch, count, sizeof(*numbers));
+	size_t start = payload->plain.length, present = 0;
+
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = writer->cells[order[i]].state;
+	numbers_append(payload, numbers, count);
+	if (writer->column->type == TYPE_TEXT) {
+		append_texts(writer, order, count, payload, scratch);
+	} else {
+		for (size_t i = 0; i < count; i++) {
+			if (cell_present(&writer->cells[order[i]]))
+				numbers[present++] = writer->cells[order[i]].number;
+		}
+		numbers_append(payload, numbers, present);
+	}
+	if (writer->members)
+		append_members(writer, order, count, payload, scratch);
+	payload_end_section(payload, start);
+}
+
+void column_writer_reset(struct column_writer *writer)
+{
+	for (size_t i = 0; i < writer->column->member_count; i++)
+		column_writer_reset(&writer->members[i]);
+	dictionary_reset(&writer->dictionary);
+	writer->count = 0;
+	writer->any_stated = false;
+}

@@ -1,0 +1,158 @@
+#include "tracer/store/dictionary.h"
+
+#include "tracer/store/label.h"
+
+struct dictionary_entry {
+	uint32_t length;
+	uint32_t reference; /* its position plus one, once it has been stored */
+	char text[];
+};
+
+static bool entry_is(const struct dictionary_entry *entry, const char *text, uint32_t length)
+{
+	return entry && entry->length == length && (!length || !memcmp(entry->text, text, length));
+}
+
+struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary, const char *text,
+					   uint32_t length)
+{
+	struct dictionary_entry *entry;
+	struct hash_key key;
+
+	if (entry_is(dictionary->latest, text, length))
+		return dictionary->latest;
+	key = (struct hash_key){ trace_checksum(text, length), length, 0 };
+	entry = hash_map_get(&dictionary->by_checksum, key);
+	/* Texts whose checksums collide take turns in the map, and may be stored more than once. */
+	if (!entry_is(entry, text, length)) {
+		entry = arena_alloc(&dictionary->arena, 1, sizeof(*entry) + length);
+		entry->length = length;
+		if (length)
+			memcpy(entry->text, text, length);
+		hash_map_put(&dictionary->by_checksum, key, entry);
+	}
+	dictionary->latest = entry;
+	return entry;
+}
+
+static uint32_t shared_bytes(const struct dictionary_entry *a, const struct dictionary_entry *b)
+{
+	uint32_t limit = (uint32_t)min_u64(a->length, b->length), shared = 0;
+
+	while (shared + 8 <= limit && !memcmp(a->text + shared, b->text + shared, 8))
+		shared += 8;
+	while (shared < limit && a->text[shared] == b->text[shared])
+		shared++;
+	return shared;
+}
+
+/* Whole lengths are stored, not those of the suffixes: they vary less. */
+static void append_entries(struct payload *payload, struct dictionary_entry *const *entries,
+			   size_t count, struct arena *scratch)
+{
+	uint64_t *lengths = arena_alloc(scratch, count, sizeof(*lengths));
+	uint64_t *shared = arena_alloc(scratch, count, sizeof(*shared));
+	size_t start;
+
+	for (size_t i = 0; i < count; i++) {
+		lengths[i] = entries[i]->length;
+		shared[i] = i ? shared_bytes(entries[i - 1], entries[i]) : 0;
+	}
+	varint_append(&payload->plain, count);
+	numbers_append(payload, lengths, count);
+	numbers_append(payload, shared, count);
+	start = payload->plain.length;
+	for (size_t i = 0; i < count; i++)
+		buffer_append(&payload->plain, entries[i]->text + shared[i],
+			      lengths[i] - shared[i]);
+	payload_end_run(payload, start);
+}
+
+void dictionary_append(struct payload *payload, struct dictionary_entry *const *values,
+		       size_t count, struct arena *scratch)
+{
+	struct dictionary_entry **entries = arena_alloc(scratch, count, sizeof(*entries));
+	uint64_t *references = arena_alloc(scratch, count, sizeof(*references));
+	uint32_t entry_count = 0;
+
+	/* 0 is the next entry not used yet, so that texts that never repeat cost no references. */
+	for (size_t i = 0; i < count; i++) {
+		references[i] = values[i]->reference;
+		if (!references[i]) {
+			entries[entry_count++] = values[i];
+			values[i]->reference = entry_count;
+		}
+	}
+	/* A lone entry is named each time, which makes the series a constant. */
+	if (entry_count == 1)
+		references[0] = 1;
+	append_entries(payload, entries, entry_count, scratch);
+	numbers_append(payload, references, count);
+}
+
+void dictionary_reset(struct dictionary_writer *dictionary)
+{
+	arena_reset(&dictionary->arena);
+	hash_map_release(&dictionary->by_checksum);
+	dictionary->latest = NULL;
+}
+
+void dictionary_release(struct dictionary_writer *dictionary)
+{
+	dictionary_reset(dictionary);
+	arena_release(&dictionary->arena);
+}
+
+/* Sets each entry's length, and returns room for all their texts. */
+static char *measure(struct dictionary_reader *dictionary, struct cursor *from,
+		     struct expansion *expansion)
+{
+	struct numbers_reader lengths;
+	uint64_t total_bytes = 0;
+
+	if (!numbers_open(&lengths, from))
+		return NULL;
+	for (size_t i = 0; i < dictionary->count; i++) {
+		uint64_t length = numbers_next(&lengths);
+
+		if (length > TEXT_MAX_BYTES)
+			return NULL;
+		dictionary->entries[i].length = (uint32_t)length;
+		total_bytes += length;
+	}
+	if (lengths.cursor.failed || total_bytes > expansion->text_bytes_left)
+		return NULL;
+	expansion->text_bytes_left -= total_bytes;
+	return expansion_alloc(expansion, total_bytes, 1);
+}
+
+bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
+		     struct expansion *expansion)
+{
+	struct value previous = value_text("", 0);
+	struct numbers_reader shared;
+	struct cursor suffixes;
+	char *text;
+
+	*dictionary = (struct dictionary_reader){ .count = cursor_varint(from) };
+	if (dictionary->count > expansion->entries_left)
+		return false;
+	expansion->entries_left -= dictionary->count;
+	dictionary->entries = expansion_alloc(expansion, dictionary->count, sizeof(previous));
+	text = measure(dictionary, from, expansion);
+	if (!text || !numbers_open(&shared, from))
+		return false;
+	suffixes = section_take(from);
+	for (size_t i = 0; i < dictionary->count; i++) {
+		uint64_t length = dictionary->entries[i].length, prefix = numbers_next(&shared);
+		const void *suffix = cursor_bytes(&suffixes, length - prefix);
+
+		if (!suffix || prefix > min_u64(length, previous.length))
+			return false;
+		memcpy(text, previous.text, prefix);
+		memcpy(text + prefix, suffix, length - prefix);
+		previous = dictionary->entries[i] = value_text(text, length);
+		text += length;
+	}
+	return !shared.cursor.failed;
+}

@@ -1,0 +1,46 @@
+/*
+ * The texts of one column in one chunk. Each is stored once, as the part that differs from the one
+ * before it, and the values refer to them.
+ */
+#pragma once
+
+#include "schema/base/arena.h"
+#include "schema/base/hash_map.h"
+#include "schema/value.h"
+#include "tracer/store/expansion.h"
+#include "tracer/store/numbers.h"
+
+/* A zeroed struct is empty. */
+struct dictionary_writer {
+	struct arena arena;
+	struct hash_map by_checksum;
+	struct dictionary_entry *latest;
+};
+
+/* The entry for TEXT, valid until the reset. */
+struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary, const char *text,
+					   uint32_t length);
+/* Appends the dictionary of these values, then the values. Once for each reset. */
+void dictionary_append(struct payload *payload, struct dictionary_entry *const *values,
+		       size_t count, struct arena *scratch);
+void dictionary_reset(struct dictionary_writer *dictionary);
+void dictionary_release(struct dictionary_writer *dictionary);
+
+struct dictionary_reader {
+	struct value *entries;
+	uint64_t count;
+	uint64_t introduced;
+};
+
+/* Reads up to the series of references, which is for dictionary_look_up. */
+bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
+		     struct expansion *expansion);
+
+/* NULL if there is no such entry. */
+static inline const struct value *dictionary_look_up(struct dictionary_reader *dictionary,
+						     uint64_t reference)
+{
+	uint64_t index = reference ? reference - 1 : dictionary->introduced++;
+
+	return index < dictionary->count ? &dictionary->entries[index] : NULL;
+}

@@ -1,0 +1,22 @@
+/*
+ * Facts: what a trace says about its own recording. The store gives them no meaning.
+ *
+ * A fact without an id is the only one of its kind, such as "recording" (host, kernel, clocks).
+ * Those with an id form a list, such as "files" and "targets".
+ */
+#pragma once
+
+#include "schema/row.h"
+
+struct fact_item {
+	const char *key;
+	enum column_type type; /* not a list or a map */
+	struct value value;
+};
+
+struct fact {
+	const char *kind;
+	const char *id; /* or NULL */
+	const struct fact_item *items;
+	size_t item_count;
+};

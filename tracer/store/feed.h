@@ -1,0 +1,50 @@
+/*
+ * The bytes of a file or a pipe, through a window that moves forward. It never blocks.
+ *
+ * Only so many files keep their descriptors; the others are opened for each read, so that there
+ * can be more files than a process may have open.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "schema/base/buffer.h"
+
+struct feed {
+	char *name;   /* the path, or words for standard input */
+	int fd;	      /* or -1, for a file that is opened for each read */
+	bool is_file; /* and so can be read at any offset */
+	bool growing; /* a file whose end is not the end */
+	bool ended;   /* nothing will come after the window */
+	dev_t device;
+	ino_t inode;
+	uint64_t origin; /* where in the file offset 0 is */
+	uint64_t offset; /* of the window */
+	struct buffer buffer;
+	size_t start; /* of the window in the buffer */
+};
+
+/* "-" is standard input. Close the feed whether or not this succeeds. */
+bool feed_open(struct feed *feed, const char *path, bool growing, bool keep_descriptor,
+	       struct error *err);
+void feed_close(struct feed *feed);
+
+static inline const char *feed_window(const struct feed *feed)
+{
+	return feed->buffer.bytes + feed->start;
+}
+
+static inline size_t feed_window_bytes(const struct feed *feed)
+{
+	return feed->buffer.length - feed->start;
+}
+
+/* Widens the window to at least BYTES, or as far as it can for now. It may move in memory. */
+bool feed_fill(struct feed *feed, size_t bytes, struct error *err);
+/* Moves the window's start. Only in a file may it move beyond the window's end. */
+void feed_skip(struct feed *feed, size_t bytes);
+/* Frees the window, which must be empty. */
+void feed_rest(struct feed *feed);
+
+/* Reads a file, apart from the window. Returns how many bytes there were, or -1 with errno set. */
+ssize_t feed_read_at(const struct feed *feed, uint64_t offset, void *bytes, size_t length);

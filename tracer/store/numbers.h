@@ -1,0 +1,52 @@
+/*
+ * A series of 64-bit numbers, in whichever encoding makes it smallest. Every column is made of
+ * such series. One does not hold its own length: its reader knows how many to take.
+ */
+#pragma once
+
+#include "tracer/store/payload.h"
+#include "tracer/store/wire.h"
+
+/* These numbers are stored in trace files. */
+enum numbers_encoding {
+	NUMBERS_CONSTANT = 0,
+	NUMBERS_OFFSETS = 1, /* each from the smallest */
+	NUMBERS_DELTAS = 2,  /* each from the one before */
+	NUMBERS_PALETTE = 3, /* each a byte that picks one of a few */
+};
+
+void numbers_append(struct payload *payload, const uint64_t *numbers, size_t count);
+
+struct numbers_reader {
+	struct cursor cursor; /* fails if the series is malformed or ends early */
+	enum numbers_encoding encoding;
+	unsigned shift;
+	uint64_t base;
+	const uint8_t *palette;
+	uint64_t palette_size;
+};
+
+/* Takes the next section of FROM. Returns false if that is no series. */
+bool numbers_open(struct numbers_reader *reader, struct cursor *from);
+
+static inline uint64_t numbers_next(struct numbers_reader *reader)
+{
+	uint64_t number = 0, index;
+
+	switch (reader->encoding) {
+	case NUMBERS_CONSTANT:
+		return reader->base;
+	case NUMBERS_OFFSETS:
+		return reader->base + (cursor_varint(&reader->cursor) << reader->shift);
+	case NUMBERS_DELTAS:
+		return reader->base += unzigzag(cursor_varint(&reader->cursor)) << reader->shift;
+	case NUMBERS_PALETTE:
+		index = cursor_uint(&reader->cursor, 1);
+		if (index < reader->palette_size)
+			memcpy(&number, reader->palette + index * sizeof(number), sizeof(number));
+		else
+			cursor_fail(&reader->cursor);
+		break;
+	}
+	return number;
+}
