@@ -1,0 +1,200 @@
+#include "tracer/assemble/assembler.h"
+
+#include "tracer/assemble/source.h"
+
+static const struct source *const sources[] = { &kernel_source, &client_source, &osd_source };
+#define KERNEL_SOURCE 0
+
+struct binding {
+	const struct probe_handler *handler;
+	void *state;
+	void *layout;
+};
+
+struct assembler {
+	struct assembly assembly;
+	struct arena bindings;
+	void *states[ARRAY_SIZE(sources)];
+};
+
+struct assembler *assembler_create(const struct assembler_options *options)
+{
+	struct assembler *assembler = NEW(struct assembler);
+
+	open_ops_init(&assembler->assembly.open, options);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		assembler->states[i] = sources[i]->create(&assembler->assembly);
+	return assembler;
+}
+
+void assembler_destroy(struct assembler *assembler)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		sources[i]->destroy(assembler->states[i]);
+	open_ops_release(&assembler->assembly.open);
+	arena_release(&assembler->assembly.row_space);
+	arena_release(&assembler->bindings);
+	free(assembler);
+}
+
+void assembler_set_clock(struct assembler *assembler, int64_t wall_offset_ns, uint64_t after_ns,
+			 uint64_t before_ns)
+{
+	wall_clock_set(&assembler->assembly.open.clock, wall_offset_ns, after_ns, before_ns);
+}
+
+static const struct probe_handler *find_handler(const struct probe *probe, size_t *source_index)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		for (size_t j = 0; j < sources[i]->handler_count; j++) {
+			*source_index = i;
+			if (!strcmp(sources[i]->handlers[j].probe, probe->name))
+				return &sources[i]->handlers[j];
+		}
+	}
+	return NULL;
+}
+
+bool assembler_knows(const struct probe *probe)
+{
+	size_t source_index;
+
+	return find_handler(probe, &source_index);
+}
+
+bool assembler_check_profile(const struct profile *profile, struct error *err)
+{
+	for (size_t i = 0; i < profile->probe_count; i++) {
+		size_t index;
+
+		if (!find_handler(&profile->probes[i], &index))
+			continue;
+		if (strcmp(profile->probes[i].source, sources[index]->name) != 0)
+			return error_set(err, "probe %s has the source '%s', not '%s'",
+					 profile->probes[i].name, profile->probes[i].source,
+					 sources[index]->name);
+		for (size_t j = 0; j < sources[index]->handler_count; j++) {
+			const struct probe_handler *handler = &sources[index]->handlers[j];
+
+			if ((handler->traits & PROBE_REQUIRED) &&
+			    !profile_find_probe(profile, handler->probe))
+				return error_set(err, "it has probe %s, but not %s",
+						 profile->probes[i].name, handler->probe);
+		}
+	}
+	return true;
+}
+
+const struct binding *assembler_bind(struct assembler *assembler, const struct profile *profile,
+				     const struct probe *probe, struct error *err)
+{
+	struct binding *binding = arena_alloc(&assembler->bindings, 1, sizeof(*binding));
+	struct probe_to_bind what = { .profile = profile,
+				      .probe = probe,
+				      .arena = &assembler->bindings };
+	size_t source_index;
+
+	binding->handler = find_handler(probe, &source_index);
+	if (!binding->handler) {
+		error_set(err, "probe %s is not one that this release knows", probe->name);
+		return NULL;
+	}
+	what.handler = binding->handler;
+	what.state = binding->state = assembler->states[source_index];
+	binding->layout = arena_alloc(&assembler->bindings, 1, binding->handler->layout_bytes);
+	if (!binding->handler->bind(&what, binding->layout, err)) {
+		error_wrap(err, "probe %s", probe->name);
+		return NULL;
+	}
+	return binding;
+}
+
+bool binding_opens_ops(const struct binding *binding)
+{
+	return binding->handler->traits & PROBE_OPENS_OPS;
+}
+
+bool assembler_feed(struct assembler *assembler, const struct binding *binding,
+		    const struct hit *hit, struct error *err)
+{
+	arena_reset(&assembler->assembly.row_space);
+	return binding->handler->feed(binding->state, binding->layout, hit, err);
+}
+
+bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
+			   const struct hit *hit, struct error *err)
+{
+	arena_reset(&assembler->assembly.row_space);
+	return kernel_source.handlers[probe].feed(assembler->states[KERNEL_SOURCE], NULL, hit, err);
+}
+
+static bool tick_sources(struct assembler *assembler, uint64_t now_ns, struct error *err)
+{
+	arena_reset(&assembler->assembly.row_space);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (sources[i]->tick && !sources[i]->tick(assembler->states[i], now_ns, err))
+			return false;
+	}
+	return true;
+}
+
+void assembler_make_all_due(struct assembler *assembler)
+{
+	for (struct open_op *op = assembler->assembly.open.oldest; op; op = op->newer) {
+		if (op->written && !op->doubt_ns)
+			op->due_ns = 0;
+	}
+}
+
+bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *err)
+{
+	return tick_sources(assembler, now_ns, err) &&
+	       open_ops_write_overdue(&assembler->assembly.open, now_ns, err);
+}
+
+void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t from_ns,
+			 uint64_t to_ns)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (sources[i]->note_loss)
+			sources[i]->note_loss(assembler->states[i], to_ns);
+	}
+	open_ops_doubt(&assembler->assembly.open, process, IN_OPS, from_ns, to_ns);
+}
+
+void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns)
+{
+	open_ops_doubt(&assembler->assembly.open, process, IN(CLIENT_OP), 0, to_ns);
+}
+
+bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
+			   struct error *err)
+{
+	if (!open_ops_end_process(&assembler->assembly.open, process, end_ns, err))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (sources[i]->forget_process)
+			sources[i]->forget_process(assembler->states[i], process);
+	}
+	return true;
+}
+
+bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error *err)
+{
+	return tick_sources(assembler, UINT64_MAX, err) &&
+	       open_ops_write_all(&assembler->assembly.open, now_ns, err);
+}
+
+bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
+		     struct value amount, const char *detail, struct error *err)
+{
+	struct open_ops *open = &assembler->assembly.open;
+	struct row row = { .table = TABLE_EVENT };
+
+	row.values[COLUMN_TIME] = open_ops_wall_time(open, time_ns);
+	row.values[COLUMN_PID] = pid ? value_uint(pid) : ABSENT_VALUE;
+	row.values[COLUMN_EVENT] = value_string(event);
+	row.values[COLUMN_AMOUNT] = amount;
+	row.values[COLUMN_DETAIL] = detail ? value_string(detail) : ABSENT_VALUE;
+	return open_ops_emit(open, &row, err);
+}

@@ -1,0 +1,108 @@
+/*
+ * The assembler pairs hits into rows. It does no I/O and reads no clock, so tests can drive it.
+ * Times are CLOCK_MONOTONIC. A failure is always the sink's.
+ */
+#pragma once
+
+#include "schema/kernel_hit.h"
+#include "schema/profile.h"
+#include "schema/row.h"
+
+/* Of a kernel hit, which comes whatever process was chosen. */
+enum hit_selection {
+	SELECTED_ALL,
+	SELECTED_PROCESS, /* some are, and the hit is on a thread of one */
+	SELECTED_NOT,
+};
+
+struct hit {
+	uint64_t time_ns;
+	uint32_t process; /* a key, which is the pid where that is known */
+	uint32_t thread;
+	struct value pid;
+	struct value comm;
+	struct value osd;	    /* by the process's command line */
+	const struct value *fields; /* as tracer/capture/hit_decoder.h describes them */
+	/* In place of those, for a kernel hit: what follows the header in schema/kernel_hit.h. */
+	const void *record;
+	size_t record_bytes;
+	enum hit_selection selected;
+};
+
+/* What the assembler may ask about the traced processes. Either function may be NULL. */
+struct target_access {
+	/*
+	 * The fields that PROBE, which has one argument, would capture now if that were ADDRESS.
+	 * They last until the next call. NULL if the memory cannot be read, or is changing.
+	 */
+	const struct value *(*peek)(void *context, uint32_t process, const struct profile *profile,
+				    const struct probe *probe, uint64_t address);
+	/* Called once for an OSD whose op tracker is off. */
+	void (*note_untracked)(void *context, uint32_t process);
+	void *context;
+};
+
+struct assembler_options {
+	struct row_sink sink;
+	const char *host;
+	size_t open_limit_bytes; /* beyond this, the oldest open ops are written and forgotten */
+	struct target_access access;
+};
+
+struct assembler;
+/* What the assembler knows of one probe. It lasts as long as the assembler. */
+struct binding;
+
+struct assembler *assembler_create(const struct assembler_options *options);
+void assembler_destroy(struct assembler *assembler);
+DEFINE_SCOPED(assembler, assembler_destroy)
+
+/*
+ * What to add to a monotonic time to get the time of day. It changed between the two monotonic
+ * times, which are 0 in the first call.
+ */
+void assembler_set_clock(struct assembler *assembler, int64_t wall_offset_ns, uint64_t after_ns,
+			 uint64_t before_ns);
+
+/* Whether this release can make rows of the probe's hits. */
+bool assembler_knows(const struct probe *probe);
+/* Fails if a known probe has another source, or lacks a probe that it cannot do without. */
+bool assembler_check_profile(const struct profile *profile, struct error *err);
+/* Fails if the probe, which must be known, lacks a field that its rows need. */
+const struct binding *assembler_bind(struct assembler *assembler, const struct profile *profile,
+				     const struct probe *probe, struct error *err);
+
+/* Whether its hits open ops. Attach those probes last, or an early op's end would be missed. */
+bool binding_opens_ops(const struct binding *binding);
+
+bool assembler_feed(struct assembler *assembler, const struct binding *binding,
+		    const struct hit *hit, struct error *err);
+
+/* The hit's `process` is 0. */
+bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
+			   const struct hit *hit, struct error *err);
+
+/* The next tick writes each op that has been open for long, however lately it was written. */
+void assembler_make_all_due(struct assembler *assembler);
+
+/* Before each of these, feed every hit up to the time that it names. */
+
+/* Writes the ops that have been open for long as in flight. */
+bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *err);
+/*
+ * Hits of PROCESS, or with 0 of any process, were missed between the two times. An op that was open
+ * then may have ended unseen.
+ */
+void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t from_ns,
+			 uint64_t to_ns);
+/* The client ops of PROCESS that were open until then may have ended in a file that has no probes.
+ */
+void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns);
+bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
+			   struct error *err);
+/* Writes every op that is still open. */
+bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error *err);
+
+/* Writes a row of TABLE_EVENT. PID may be 0 for none, and DETAIL may be NULL. */
+bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
+		     struct value amount, const char *detail, struct error *err);

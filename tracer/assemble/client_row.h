@@ -1,0 +1,52 @@
+/* From the fields of an Objecter::Op to a client_op row, but for how and when it ended. */
+#pragma once
+
+#include "tracer/assemble/assembler.h"
+#include "tracer/assemble/op_list.h"
+
+enum client_field {
+	CLIENT_OBJECTER,
+	CLIENT_OP,
+	CLIENT_ENTITY,
+	CLIENT_NUMBER,
+	CLIENT_INCARNATION,
+	CLIENT_TID,
+	/* The same four, of the request that an OSD passes on. */
+	CLIENT_PROXIED_ENTITY,
+	CLIENT_PROXIED_NUMBER,
+	CLIENT_PROXIED_INCARNATION,
+	CLIENT_PROXIED_TID,
+	CLIENT_FSID,
+	CLIENT_ATTEMPTS,
+	CLIENT_FLAGS,
+	CLIENT_PAUSED,
+	CLIENT_POOL,
+	CLIENT_PG_COUNT,
+	CLIENT_PG_POOL,
+	CLIENT_PG_SEED,
+	CLIENT_OSD,
+	CLIENT_ACTING,
+	CLIENT_OBJECT,
+	CLIENT_NAMESPACE,
+	CLIENT_SNAPSHOT,
+	CLIENT_OPS,
+	CLIENT_FIELD_COUNT,
+};
+
+struct client_layout {
+	size_t at[CLIENT_FIELD_COUNT];
+	struct op_list_layout ops;
+};
+
+bool client_row_bind(const struct field_list *fields, struct client_layout *layout,
+		     struct error *err);
+
+static inline const struct value *client_field(const struct client_layout *layout,
+					       const struct hit *hit, enum client_field field)
+{
+	return &hit->fields[layout->at[field]];
+}
+
+/* The row's values point into HIT and SPACE. */
+void client_row_fill(const struct client_layout *layout, const struct hit *hit, struct arena *space,
+		     struct row *row);

@@ -1,0 +1,102 @@
+#include "tracer/assemble/kernel/requests.h"
+
+#include "tracer/assemble/ceph_values.h"
+
+#define MOST_THREADS 1024
+
+void kernel_row_begin(struct kernel_state *state, enum table_id table,
+		      const struct kernel_request *request, struct row *row)
+{
+	struct value fsid = value_text((const char *)request->fsid, sizeof(request->fsid));
+
+	*row = (struct row){ .table = table };
+	row->values[COLUMN_ENTITY] = value_string("client");
+	row->values[COLUMN_INCARNATION] = value_int(0);
+	row->values[COLUMN_TID] = value_uint(request->tid);
+	if (request->is_unreadable)
+		return;
+	row->values[COLUMN_CLIENT] = value_uint(request->client);
+	row->values[COLUMN_FSID] = ceph_fsid(&fsid, &state->assembly->row_space);
+}
+
+bool kernel_request_is_recent(const struct kernel_state *state,
+			      const struct kernel_request *request)
+{
+	return request->start_ns >
+	       max_u64(state->missed_until_ns, state->assembly->open.evicted_ns);
+}
+
+bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struct hash_key key,
+			const struct kernel_request *request, bool can_be_first, struct row *row,
+			struct open_op **op, struct error *err)
+{
+	struct open_ops *table = &state->assembly->open;
+	struct op_identity identity = { key, request->start_ns };
+	bool is_first = can_be_first && kernel_request_is_recent(state, request);
+
+	*op = open_ops_find(table, key);
+	if (*op && (*op)->identity.number == identity.number) {
+		row->values[COLUMN_PID] = (*op)->row->values[COLUMN_PID];
+		row->values[COLUMN_COMM] = (*op)->row->values[COLUMN_COMM];
+		return true;
+	}
+	if (*op && !open_ops_abandon(table, *op, err))
+		return false;
+	*op = NULL;
+	if (hit->selected == SELECTED_NOT || (hit->selected == SELECTED_PROCESS && !is_first))
+		return true;
+	if (is_first) {
+		row->values[COLUMN_PID] = hit->pid;
+		row->values[COLUMN_COMM] =
+			value_text(request->comm, strnlen(request->comm, sizeof(request->comm)));
+	}
+	if (!open_ops_add(table, identity, hit, is_first, row, err))
+		return false;
+	*op = table->newest;
+	if (request->start_ns && request->start_ns <= hit->time_ns)
+		open_ops_set_start(table, *op, request->start_ns);
+	return true;
+}
+
+static void *kernel_create(struct assembly *assembly)
+{
+	struct kernel_state *state = NEW(struct kernel_state);
+
+	state->assembly = assembly;
+	state->safe_replies.entry_bytes = sizeof(struct kernel_mds_message);
+	state->safe_replies.most_entries = MOST_THREADS;
+	return state;
+}
+
+static void kernel_destroy(void *context)
+{
+	struct kernel_state *state = context;
+
+	recent_table_release(&state->safe_replies);
+	free(state);
+}
+
+static void kernel_note_loss(void *context, uint64_t until_ns)
+{
+	struct kernel_state *state = context;
+
+	state->missed_until_ns = max_u64(state->missed_until_ns, until_ns);
+}
+
+static const struct probe_handler handlers[KERNEL_PROBE_COUNT] = {
+	[KERNEL_OSD_LINK] = { .feed = kernel_osd_feed_link },
+	[KERNEL_OSD_FINISH] = { .feed = kernel_osd_feed_finish },
+	[KERNEL_MDS_TRY] = { .feed = kernel_mds_feed_try },
+	[KERNEL_MDS_END] = { .feed = kernel_mds_feed_end },
+	[KERNEL_MDS_SEND] = { .feed = kernel_mds_feed_send },
+	[KERNEL_MDS_REPLY] = { .feed = kernel_mds_feed_reply },
+};
+
+/* No profile names these probes, so they are found by number and none is counted. */
+const struct source kernel_source = {
+	.name = "kernel",
+	.handlers = handlers,
+	.create = kernel_create,
+	.destroy = kernel_destroy,
+	.note_loss = kernel_note_loss,
+};

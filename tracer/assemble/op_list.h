@@ -1,0 +1,23 @@
+/* From a request's vector of OSDOp, as a probe captures it, to the columns `ops` and `size`. */
+#pragma once
+
+#include "schema/profile.h"
+#include "schema/row.h"
+
+struct op_list_layout {
+	size_t width;
+	size_t op[4];
+	size_t call[3];
+};
+
+bool op_list_bind(const struct field *ops, struct op_list_layout *layout, struct error *err);
+
+/* The row's values point into CAPTURED and SPACE. */
+void op_list_fill(const struct op_list_layout *layout, const struct value *captured,
+		  struct arena *space, struct row *row);
+
+/* Fills one record of `ops`, but for a call's names. */
+void op_list_describe(struct value *op, struct value code, struct value offset, struct value length,
+		      struct arena *space);
+/* The bytes that the extents of such records cover. */
+struct value op_list_size(const struct value *ops);

@@ -1,0 +1,325 @@
+#include "tracer/assemble/open_ops.h"
+
+#include <malloc.h>
+
+#define OVERDUE_NS 1000000000
+#define LONGEST_INTERVAL_NS 10000000000
+/* An MDS writes its journal every 5 s. */
+#define LONGEST_AFTERMATH_NS 10000000000
+
+void open_ops_init(struct open_ops *table, const struct assembler_options *options)
+{
+	*table = (struct open_ops){ .options = *options };
+}
+
+void open_ops_forget(struct open_ops *table, struct open_op *op)
+{
+	*(op->older ? &op->older->newer : &table->oldest) = op->newer;
+	*(op->newer ? &op->newer->older : &table->newest) = op->older;
+	hash_map_remove(&table->by_key, op->identity.key);
+	table->bytes -= op->bytes;
+	if (op->class)
+		op->class->release(op->detail);
+	free(op->row);
+	free(op);
+}
+
+void open_ops_release(struct open_ops *table)
+{
+	for (struct open_op *op = table->oldest, *next; op; op = next) {
+		next = op->newer;
+		open_ops_forget(table, op);
+	}
+	hash_map_release(&table->by_key);
+}
+
+struct value open_ops_wall_time(const struct open_ops *table, uint64_t time_ns)
+{
+	return value_uint((time_ns + (uint64_t)table->clock.offset_ns) / 1000);
+}
+
+bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err)
+{
+	row->values[COLUMN_HOST] = value_string(table->options.host);
+	return table->options.sink.write(table->options.sink.context, row, err);
+}
+
+struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key)
+{
+	return hash_map_get(&table->by_key, key);
+}
+
+/* It follows from the identity alone, so the end of an op that was forgotten can work it out. */
+static uint64_t serial_of(struct op_identity identity)
+{
+	return hash_key_mix((struct hash_key){ hash_key_mix(identity.key), identity.number, 0 });
+}
+
+struct value open_ops_last_serial(const struct open_op *op, struct op_identity identity)
+{
+	return op && !op->written ? ABSENT_VALUE
+				  : value_uint(op ? op->serial : serial_of(identity));
+}
+
+/* An op of a class has stages, whose bounds are rounded one by one. They must add up to this. */
+static uint64_t age_us(const struct open_op *op, uint64_t at_ns)
+{
+	return op->class ? at_ns / 1000 - op->first_seen_ns / 1000
+			 : (at_ns - op->first_seen_ns) / 1000;
+}
+
+/* Writes ROW as what is known of OP at AT_NS. LAST says that no later row will replace it. */
+static bool write_op(struct open_ops *table, struct open_op *op, struct row *row, const char *state,
+		     uint64_t at_ns, bool last, struct error *err)
+{
+	struct value *values = row->values;
+
+	at_ns = max_u64(at_ns, op->last_seen_ns);
+	if (op->answered_ns && strcmp(state, STATE_IN_FLIGHT) != 0)
+		at_ns = op->answered_ns;
+	values[COLUMN_STATE] = value_string(state);
+	values[COLUMN_SERIAL] = last && !op->written ? ABSENT_VALUE : value_uint(op->serial);
+	if (op->start_known) {
+		if (!op->class)
+			values[COLUMN_TIME] = op->first_seen_time;
+		values[COLUMN_SEEN_AT] = ABSENT_VALUE;
+		/* An op that was seen once and never again has no age. */
+		values[COLUMN_LATENCY] =
+			at_ns > op->first_seen_ns ? value_uint(age_us(op, at_ns)) : UNKNOWN_VALUE;
+	} else if (!op->class) {
+		values[COLUMN_SEEN_AT] = op->first_seen_time;
+	}
+	op->written = true;
+	return open_ops_emit(table, row, err);
+}
+
+enum occasion {
+	STILL_OPEN,
+	EVICTED,
+	RECORDING_ENDS,
+	ENDED_UNSEEN,
+};
+
+/* An op that may have ended unseen must not pass for a stuck one. */
+static bool write_open(struct open_ops *table, struct open_op *op, uint64_t now_ns,
+		       enum occasion occasion, struct error *err)
+{
+	bool may_look = occasion == STILL_OPEN || occasion == RECORDING_ENDS;
+	struct row *row = op->class ? op->class->describe(op, now_ns, may_look) : op->row;
+	const char *state = op->doubt_ns ? STATE_UNKNOWN_END : STATE_IN_FLIGHT;
+
+	/* To its caller it is done, and its end follows in the normal course. */
+	if (op->answered_ns && (op->doubt_ns || now_ns < op->answered_ns + LONGEST_AFTERMATH_NS)) {
+		if (occasion == STILL_OPEN)
+			return true;
+		state = STATE_DONE;
+	}
+	return !row || write_op(table, op, row, state, op->doubt_ns ?: now_ns,
+				occasion == RECORDING_ENDS || occasion == ENDED_UNSEEN, err);
+}
+
+void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_bytes)
+{
+	table->bytes -= op->bytes;
+	op->bytes = sizeof(*op) + detail_bytes;
+	table->bytes += op->bytes;
+}
+
+static void keep_row(struct open_ops *table, struct open_op *op, const struct row *row)
+{
+	struct row *older = op->row; /* which ROW may point into */
+
+	op->row = row_clone(row);
+	free(older);
+	open_ops_resize(table, op, malloc_usable_size(op->row));
+}
+
+static struct open_op first_sight(const struct open_ops *table, struct op_identity identity,
+				  const struct hit *hit)
+{
+	return (struct open_op){
+		.identity = identity,
+		.process = hit->process,
+		.serial = serial_of(identity),
+		.first_seen_ns = hit->time_ns,
+		.first_seen_time = open_ops_wall_time(table, hit->time_ns),
+		.last_seen_ns = hit->time_ns,
+		.due_ns = hit->time_ns + OVERDUE_NS,
+	};
+}
+
+bool open_ops_make_room(struct open_ops *table, uint64_t now_ns, struct error *err)
+{
+	while (table->oldest && table->bytes >= table->options.open_limit_bytes) {
+		if (!write_open(table, table->oldest, now_ns, EVICTED, err))
+			return false;
+		open_ops_forget(table, table->oldest);
+		table->evicted_ns = now_ns;
+	}
+	return true;
+}
+
+static struct open_op *add(struct open_ops *table, struct op_identity identity,
+			   const struct hit *hit)
+{
+	struct open_op *op = memory_resize(NULL, 1, sizeof(*op));
+
+	*op = first_sight(table, identity, hit);
+	op->older = table->newest;
+	*(op->older ? &op->older->newer : &table->oldest) = op;
+	table->newest = op;
+	hash_map_put(&table->by_key, identity.key, op);
+	return op;
+}
+
+bool open_ops_add(struct open_ops *table, struct op_identity identity, const struct hit *hit,
+		  bool is_start, const struct row *row, struct error *err)
+{
+	struct open_op *op;
+
+	if (!open_ops_make_room(table, hit->time_ns, err))
+		return false;
+	op = add(table, identity, hit);
+	op->start_known = is_start;
+	/* An op that is first seen in mid-course may be one that was written and forgotten. */
+	op->written = !is_start;
+	keep_row(table, op, row);
+	return true;
+}
+
+void open_ops_add_detailed(struct open_ops *table, struct op_identity identity,
+			   const struct hit *hit, uint64_t start_ns,
+			   const struct open_op_class *class, void *detail, size_t detail_bytes)
+{
+	struct open_op *op = add(table, identity, hit);
+
+	op->class = class;
+	op->detail = detail;
+	open_ops_resize(table, op, detail_bytes);
+	if (start_ns)
+		open_ops_set_start(table, op, start_ns);
+}
+
+void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t start_ns)
+{
+	op->start_known = true;
+	op->first_seen_ns = start_ns;
+	op->first_seen_time = open_ops_wall_time(table, start_ns);
+	op->due_ns = start_ns + OVERDUE_NS;
+}
+
+void open_ops_note_alive(struct open_op *op, const struct hit *hit)
+{
+	op->last_seen_ns = max_u64(op->last_seen_ns, hit->time_ns);
+	if (op->doubt_ns)
+		op->due_ns = op->first_seen_ns + OVERDUE_NS;
+	op->doubt_ns = 0;
+}
+
+void open_ops_update(struct open_ops *table, struct open_op *op, uint64_t number,
+		     const struct hit *hit, const struct row *row)
+{
+	op->identity.number = number;
+	open_ops_note_alive(op, hit);
+	op->due_ns = op->first_seen_ns + OVERDUE_NS;
+	keep_row(table, op, row);
+}
+
+bool open_ops_end_as(struct open_ops *table, struct open_op *op, const char *state,
+		     const struct hit *hit, struct row *row, struct error *err)
+{
+	bool ok = write_op(table, op, row, state, hit->time_ns, true, err);
+
+	open_ops_forget(table, op);
+	return ok;
+}
+
+bool open_ops_end(struct open_ops *table, struct open_op *op, struct op_identity identity,
+		  const struct hit *hit, struct row *row, struct error *err)
+{
+	struct open_op unseen;
+
+	if (op)
+		return open_ops_end_as(table, op, STATE_DONE, hit, row, err);
+	unseen = first_sight(table, identity, hit);
+	return write_op(table, &unseen, row, STATE_DONE, hit->time_ns, false, err);
+}
+
+static bool end_unseen(struct open_ops *table, struct open_op *op, uint64_t open_until_ns,
+		       struct error *err)
+{
+	bool ok;
+
+	op->doubt_ns = op->doubt_ns ?: max_u64(open_until_ns, op->last_seen_ns);
+	ok = write_open(table, op, op->doubt_ns, ENDED_UNSEEN, err);
+	open_ops_forget(table, op);
+	return ok;
+}
+
+bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *err)
+{
+	return end_unseen(table, op, op->last_seen_ns, err);
+}
+
+bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct error *err)
+{
+	for (struct open_op *op = table->oldest; op && op->first_seen_ns + OVERDUE_NS <= now_ns;
+	     op = op->newer) {
+		if (op->due_ns > now_ns)
+			continue;
+		if (!write_open(table, op, now_ns, STILL_OPEN, err))
+			return false;
+		op->due_ns = op->doubt_ns ? UINT64_MAX
+					  : now_ns + min_u64(now_ns - op->first_seen_ns,
+							     LONGEST_INTERVAL_NS);
+	}
+	return true;
+}
+
+static void doubt(struct open_op *op, uint64_t from_ns)
+{
+	if (op->doubt_ns)
+		return;
+	op->doubt_ns = max_u64(from_ns, op->last_seen_ns);
+	op->due_ns = op->first_seen_ns + OVERDUE_NS;
+}
+
+void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64_t from_ns)
+{
+	for (struct open_op *op = table->oldest; op; op = op->newer) {
+		if (op->identity.key.a == key.a && op->identity.key.b == key.b)
+			doubt(op, from_ns);
+	}
+}
+
+void open_ops_doubt(struct open_ops *table, uint32_t process, unsigned tables, uint64_t from_ns,
+		    uint64_t to_ns)
+{
+	for (struct open_op *op = table->oldest; op; op = op->newer) {
+		if (op->last_seen_ns <= to_ns && (!process || op->process == process) &&
+		    (tables & 1u << (op->class ? op->class->table : op->row->table)))
+			doubt(op, from_ns);
+	}
+}
+
+bool open_ops_end_process(struct open_ops *table, uint32_t process, uint64_t end_ns,
+			  struct error *err)
+{
+	for (struct open_op *op = table->oldest, *next; op; op = next) {
+		next = op->newer;
+		if (op->process == process && !end_unseen(table, op, end_ns, err))
+			return false;
+	}
+	return true;
+}
+
+bool open_ops_write_all(struct open_ops *table, uint64_t now_ns, struct error *err)
+{
+	for (struct open_op *op = table->oldest, *next; op; op = next) {
+		next = op->newer;
+		if (!write_open(table, op, now_ns, RECORDING_ENDS, err))
+			return false;
+		open_ops_forget(table, op);
+	}
+	return true;
+}

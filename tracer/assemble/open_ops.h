@@ -1,0 +1,107 @@
+/*
+ * The ops that have started and not ended, and the way out for every row.
+ *
+ * This is where a row gets its time, latency, state and serial. An op that stays open is written as
+ * in flight, at ever longer intervals. The table has a cap: the oldest op is then written and
+ * forgotten, and its end, should it come, makes a row with the same serial that takes its place.
+ */
+#pragma once
+
+#include "schema/base/hash_map.h"
+#include "tracer/assemble/assembler.h"
+#include "tracer/assemble/wall_clock.h"
+
+/* Which op a hit is about. */
+struct op_identity {
+	struct hash_key key; /* no two open ops share it, but a later op may reuse it */
+	uint64_t number;     /* tells apart the ops that had the key in turn */
+};
+
+struct open_op;
+
+/* For ops whose rows are made only when they are needed. */
+struct open_op_class {
+	enum table_id table;
+	/*
+	 * The row as of the op's `doubt_ns`, or else NOW_NS; NULL if too little is known. With
+	 * MAY_LOOK it may ask the process, and clear the doubt.
+	 */
+	struct row *(*describe)(struct open_op *op, uint64_t now_ns, bool may_look);
+	void (*release)(void *detail);
+};
+
+struct open_op {
+	struct op_identity identity;
+	struct row *row; /* as last seen; NULL if it has a class */
+	const struct open_op_class *class;
+	void *detail;
+
+	struct open_op *older, *newer;
+	size_t bytes;
+	uint32_t process;
+	bool start_known;
+	bool written;
+	uint64_t serial;
+	uint64_t first_seen_ns;
+	struct value first_seen_time;
+	uint64_t last_seen_ns;
+	uint64_t due_ns;   /* when it is next written as in flight */
+	uint64_t doubt_ns; /* from when on it may have ended unseen, or 0 */
+	/* When its caller went on, if before its end. Its start stands for an unknown time. */
+	uint64_t answered_ns;
+};
+
+struct open_ops {
+	struct assembler_options options;
+	struct wall_clock clock;
+	struct hash_map by_key;
+	struct open_op *oldest, *newest;
+	size_t bytes;
+	uint64_t evicted_ns; /* when an op last had to make room, or 0 */
+};
+
+void open_ops_init(struct open_ops *table, const struct assembler_options *options);
+void open_ops_release(struct open_ops *table);
+
+struct value open_ops_wall_time(const struct open_ops *table, uint64_t time_ns);
+/* Writes a row as it is, but for its host. */
+bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err);
+
+struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key);
+
+/* Opens an op whose key is free. IS_START says whether HIT is the very start of it. */
+bool open_ops_add(struct open_ops *table, struct op_identity identity, const struct hit *hit,
+		  bool is_start, const struct row *row, struct error *err);
+/* The same in two steps, for an op of a class. START_NS is 0 if it is not known. */
+bool open_ops_make_room(struct open_ops *table, uint64_t now_ns, struct error *err);
+void open_ops_add_detailed(struct open_ops *table, struct op_identity identity,
+			   const struct hit *hit, uint64_t start_ns,
+			   const struct open_op_class *class, void *detail, size_t detail_bytes);
+/* For an op that knows when it started. */
+void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t start_ns);
+void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_bytes);
+/* A hit shows that the op has not ended, whatever was lost before. */
+void open_ops_note_alive(struct open_op *op, const struct hit *hit);
+/* An open op was seen again, and may have a new number. */
+void open_ops_update(struct open_ops *table, struct open_op *op, uint64_t number,
+		     const struct hit *hit, const struct row *row);
+/* Writes ROW as the end of OP, which is NULL if the op is not open. */
+bool open_ops_end(struct open_ops *table, struct open_op *op, struct op_identity identity,
+		  const struct hit *hit, struct row *row, struct error *err);
+bool open_ops_end_as(struct open_ops *table, struct open_op *op, const char *state,
+		     const struct hit *hit, struct row *row, struct error *err);
+/* For a source that writes the last row itself. OP is NULL if the op may have been forgotten. */
+struct value open_ops_last_serial(const struct open_op *op, struct op_identity identity);
+void open_ops_forget(struct open_ops *table, struct open_op *op);
+/* For an op that must have ended, since another has its key. */
+bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *err);
+/* The ops whose keys differ from KEY only in the last word may end unseen from now on. */
+void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64_t from_ns);
+
+/* These do the work of the assembler's functions of like name. */
+bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct error *err);
+void open_ops_doubt(struct open_ops *table, uint32_t process, unsigned tables, uint64_t from_ns,
+		    uint64_t to_ns);
+bool open_ops_end_process(struct open_ops *table, uint32_t process, uint64_t end_ns,
+			  struct error *err);
+bool open_ops_write_all(struct open_ops *table, uint64_t now_ns, struct error *err);

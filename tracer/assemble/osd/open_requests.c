@@ -1,0 +1,194 @@
+#include "tracer/assemble/osd/open_requests.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+/* What a request holds besides its struct, roughly. */
+#define USUAL_EXTRA_BYTES 512
+
+struct open_request {
+	struct request request;
+	struct osd_state *state;
+	struct osd_fields first_fields; /* only the numbers */
+	struct row *last_row;		/* from the last time that it could be read, or NULL */
+};
+
+struct op_identity request_identity(uint32_t process, const struct osd_fields *fields)
+{
+	return (struct op_identity){ .key = { process, fields->at[F_REQUEST].u, 0 },
+				     .number = osd_fields_stamp_ns(fields, F_RECEIVED) };
+}
+
+static size_t bytes_of(const struct open_request *open)
+{
+	return sizeof(*open) + USUAL_EXTRA_BYTES + malloc_usable_size(open->last_row) +
+	       (open->request.hits.count + open->request.events.count) * sizeof(struct mark);
+}
+
+static void release(void *detail)
+{
+	struct open_request *open = detail;
+
+	request_release(&open->request);
+	free(open->last_row);
+	free(open);
+}
+
+static bool has_ended(const struct osd_fields *fields)
+{
+	size_t count = osd_fields_count(fields, F_EVENTS);
+
+	return count &&
+	       value_is_text(osd_fields_member(fields, F_EVENTS, count - 1, F_NAME), "done");
+}
+
+static bool peek(struct osd_state *state, const struct open_op *op, const struct osd_layout *layout,
+		 struct osd_fields *fields)
+{
+	const struct target_access *access = &state->assembly->open.options.access;
+	const struct value *values;
+
+	if (!access->peek || !state->peeks_left)
+		return false;
+	state->peeks_left--;
+	values = access->peek(access->context, op->process, layout->profile, layout->done,
+			      op->identity.key.b);
+	if (!values)
+		return false;
+	osd_fields_decode(fields, layout->done_map, values);
+	return osd_fields_stamp_ns(fields, F_RECEIVED) == op->identity.number &&
+	       message_makes_row(fields->at[F_TYPE].u) && !has_ended(fields);
+}
+
+static void fill_row(struct open_request *open, const struct sighting *sighting, struct row *row)
+{
+	struct osd_state *state = open->state;
+	const struct store_times *store = &open->request.store;
+	struct account account;
+	bool knows_nothing;
+
+	request_account(state, &open->request, sighting, &account, row);
+	knows_nothing = account.history.timeline.is_cut;
+	account_complete(&account, &state->peers, &state->assembly->row_space, row);
+	timeline_release(&account.history.timeline);
+	if (knows_nothing)
+		row->values[COLUMN_STAGE] =
+			value_string(store->submitted_ns && !store->committed_ns ? "store" : NULL);
+}
+
+static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_look)
+{
+	struct open_request *open = op->detail;
+	struct osd_state *state = open->state;
+	const struct osd_layout *layout = daemon_of(state, op->process)->layout;
+	struct osd_fields peeked;
+	struct sighting sighting = { .process = op->process, .fields = &open->first_fields };
+	struct row *row;
+
+	if (!(state->watches & WATCH_STARTS) || !layout)
+		return NULL;
+	/* One that was first seen in mid-course may have been written and forgotten. */
+	op->written |= !open->request.queued_ns;
+	if (may_look && peek(state, op, layout, &peeked)) {
+		sighting.fields = &peeked;
+		/* A request that the op tracker does not keep looks the same once it is freed. */
+		if (peeked.at[F_TRACKED].u && peeked.at[F_EVENTS].state == VALUE_KNOWN)
+			op->doubt_ns = 0;
+	} else if (open->last_row || !open->request.queued_ns) {
+		return open->last_row;
+	}
+	sighting.constants = &layout->constants;
+	sighting.time_ns = max_u64(op->doubt_ns ?: now_ns, op->last_seen_ns);
+	row = arena_alloc(&state->assembly->row_space, 1, sizeof(*row));
+	fill_row(open, &sighting, row);
+	if (sighting.fields == &peeked) {
+		free(open->last_row);
+		open->last_row = row_clone(row);
+		open_ops_resize(&state->assembly->open, op, bytes_of(open));
+	}
+	return row;
+}
+
+static const struct open_op_class request_class = { TABLE_OSD_OP, describe, release };
+
+struct request *open_requests_find(struct osd_state *state, struct op_identity identity)
+{
+	struct open_op *op = open_ops_find(&state->assembly->open, identity.key);
+
+	return op && op->identity.number == identity.number
+		       ? &((struct open_request *)op->detail)->request
+		       : NULL;
+}
+
+/* Leaves in *OP the open op that has the identity, having ended any other that has its key. */
+static bool find_alone(struct open_ops *table, struct op_identity identity, struct open_op **op,
+		       struct error *err)
+{
+	struct open_op *other = *op = open_ops_find(table, identity.key);
+
+	if (!other || other->identity.number == identity.number)
+		return true;
+	*op = NULL;
+	return open_ops_abandon(table, other, err);
+}
+
+struct request *open_requests_get(struct osd_state *state, const struct hit *hit,
+				  const struct osd_fields *fields, struct error *err)
+{
+	struct op_identity identity = request_identity(hit->process, fields);
+	struct open_ops *table = &state->assembly->open;
+	struct open_request *open;
+	struct open_op *op;
+
+	if (!find_alone(table, identity, &op, err))
+		return NULL;
+	if (op) {
+		open_ops_note_alive(op, hit);
+		open_ops_resize(table, op, bytes_of(op->detail));
+		return &((struct open_request *)op->detail)->request;
+	}
+	if (!open_ops_make_room(table, hit->time_ns, err))
+		return NULL;
+	open = memory_resize(NULL, 1, sizeof(*open));
+	*open = (struct open_request){ .state = state, .first_fields = *fields };
+	osd_fields_keep_numbers(&open->first_fields);
+	open_ops_add_detailed(table, identity, hit,
+			      monotonic_of(state, request_start_stamp_ns(fields), hit->time_ns),
+			      &request_class, open, bytes_of(open));
+	return &open->request;
+}
+
+bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
+		       const struct hit *hit, const struct osd_fields *fields, struct error *err)
+{
+	static const struct request unseen;
+	const struct request *request = &unseen;
+	struct op_identity identity = request_identity(hit->process, fields);
+	struct sighting sighting = { hit->process, fields, &layout->constants, hit->time_ns, true };
+	bool awaits_reply =
+		(state->watches & WATCH_REPLIES) && fields->at[F_TYPE].u == MESSAGE_CLIENT_OP;
+	struct open_ops *table = &state->assembly->open;
+	struct account account;
+	struct open_op *op;
+	struct row row;
+	bool ok;
+
+	if (!find_alone(table, identity, &op, err))
+		return false;
+	if (!message_makes_row(fields->at[F_TYPE].u))
+		return !op || open_ops_abandon(table, op, err);
+	if (op)
+		request = &((struct open_request *)op->detail)->request;
+	request_account(state, request, &sighting, &account, &row);
+	row.values[COLUMN_SERIAL] =
+		state->watches & WATCH_STARTS
+			? open_ops_last_serial(request->queued_ns ? op : NULL, identity)
+			: ABSENT_VALUE;
+	ok = held_rows_add(&state->held, &account, &row,
+			   awaits_reply ? held_rows_key_of_reply(hit->process, fields)
+					: (struct hash_key){ 0 },
+			   err);
+	if (op)
+		open_ops_forget(table, op);
+	return ok;
+}

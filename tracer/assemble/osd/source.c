@@ -1,0 +1,372 @@
+/* Takes the hits of profiles/probes/osd.yaml to the parts of this folder that they concern. */
+#include "tracer/assemble/ceph_values.h"
+#include "tracer/assemble/osd/open_requests.h"
+
+#define MOST_DAEMONS 4096
+/* Each costs the tracer some tens of system calls, and the OSD nothing. */
+#define PEEKS_PER_TICK 256
+#define LONGEST_HOLD_NS 200000000
+
+#define NEEDS_REQUEST (NEEDS(REQUEST) | NEEDS(RECEIVED) | NEEDS(RECEIVED_NS))
+#define NEEDS_ID (NEEDS(ENTITY) | NEEDS(CLIENT) | NEEDS(INCARNATION) | NEEDS(TID))
+#define NEEDS_MESSAGE (NEEDS_REQUEST | NEEDS_ID | NEEDS(TYPE) | NEEDS(TRACKED) | NEEDS(FLAGS))
+#define NEEDS_DONE                                                                           \
+	(NEEDS_MESSAGE | NEEDS(EVENTS) | NEEDS(POINTS) | NEEDS(LAST_POINT) | NEEDS(ACCESS) | \
+	 NEEDS(ENCODED) | NEEDS(OPS) | NEEDS(RESULT) | NEEDS(OUTPUT_BYTES))
+
+/* One hit, decoded. */
+struct osd_hit {
+	struct osd_state *state;
+	const struct osd_layout *layout;
+	const struct hit *hit;
+	struct osd_fields fields;
+};
+
+struct osd_probe {
+	bool (*feed)(struct osd_hit *, struct error *);
+	uint64_t needs;
+	enum watch watch;
+};
+
+struct bound_probe {
+	struct osd_layout layout;
+	const struct osd_probe *probe;
+};
+
+#define AT(id) (&in->fields.at[F_##id])
+
+static void *osd_create(struct assembly *assembly)
+{
+	struct osd_state *state = NEW(struct osd_state);
+
+	state->assembly = assembly;
+	state->daemons.entry_bytes = sizeof(struct daemon);
+	state->daemons.most_entries = MOST_DAEMONS;
+	store_tracker_init(&state->store);
+	peer_tracker_init(&state->peers);
+	held_rows_init(&state->held, &assembly->open, &state->peers, &assembly->row_space);
+	return state;
+}
+
+static void osd_destroy(void *context)
+{
+	struct osd_state *state = context;
+
+	held_rows_release(&state->held);
+	peer_tracker_release(&state->peers);
+	store_tracker_release(&state->store);
+	reasons_release(&state->reasons);
+	recent_table_release(&state->daemons);
+	free(state);
+}
+
+static void osd_forget_process(void *context, uint32_t process)
+{
+	struct osd_state *state = context;
+
+	recent_table_remove(&state->daemons, (struct hash_key){ process, 0, 0 });
+}
+
+static void osd_note_loss(void *context, uint64_t until_ns)
+{
+	struct osd_state *state = context;
+
+	state->missed_until_ns = max_u64(state->missed_until_ns, until_ns);
+	store_tracker_forget_all(&state->store);
+	peer_tracker_forget_threads(&state->peers);
+}
+
+static bool osd_tick(void *context, uint64_t now_ns, struct error *err)
+{
+	struct osd_state *state = context;
+
+	state->peeks_left = PEEKS_PER_TICK;
+	return held_rows_write_until(&state->held, now_ns - min_u64(now_ns, LONGEST_HOLD_NS), err);
+}
+
+static void note_daemon(struct osd_hit *in)
+{
+	const struct target_access *access = &in->state->assembly->open.options.access;
+	struct daemon *daemon = daemon_of(in->state, in->hit->process);
+
+	daemon->pid = in->hit->pid;
+	daemon->layout = in->layout->done ? in->layout : daemon->layout;
+	if (value_present(AT(OSD)))
+		daemon->osd = *AT(OSD);
+	if (!value_present(&daemon->fsid)) {
+		daemon->fsid = ceph_fsid(AT(FSID), &in->state->assembly->row_space);
+		if (value_present(&daemon->fsid))
+			daemon->fsid.text =
+				memcpy(daemon->fsid_text, daemon->fsid.text, FSID_TEXT_BYTES);
+	}
+	if (daemon->is_untracked || !value_present(AT(TRACKED)) || AT(TRACKED)->u)
+		return;
+	daemon->is_untracked = true;
+	if (access->note_untracked)
+		access->note_untracked(access->context, in->hit->process);
+}
+
+static bool feed_answer_of_peer(struct osd_hit *in, struct error *err)
+{
+	struct osd_state *state = in->state;
+	uint64_t received_ns = osd_fields_stamp_ns(&in->fields, F_RECEIVED);
+	uint64_t dequeued_ns = osd_fields_stamp_ns(&in->fields, F_DEQUEUED);
+
+	/* One from before a change of the PG's OSDs is thrown away unread. */
+	if (AT(TYPE)->u == MESSAGE_REPLICA_REPLY &&
+	    !(AT(POINTS)->u & in->layout->constants.point_started))
+		return true;
+	return held_rows_note_answer(
+		&state->held,
+		peers_note_answer(&state->peers, in->hit->process, &in->fields,
+				  monotonic_of(state, received_ns, in->hit->time_ns),
+				  monotonic_of(state, dequeued_ns, in->hit->time_ns)),
+		err);
+}
+
+static bool feed_done(struct osd_hit *in, struct error *err)
+{
+	uint64_t type = AT(TYPE)->u;
+
+	if (type == MESSAGE_REPLICA_REPLY || type == MESSAGE_SHARD_WRITE_REPLY ||
+	    type == MESSAGE_SHARD_READ_REPLY)
+		return feed_answer_of_peer(in, err);
+	note_daemon(in);
+	return open_requests_end(in->state, in->layout, in->hit, &in->fields, err);
+}
+
+/* Leaves *REQUEST as NULL if the hit is not about one that makes a row. */
+static bool get_request(struct osd_hit *in, struct request **request, struct error *err)
+{
+	*request = NULL;
+	if (!AT(REQUEST)->u || !osd_fields_stamp_ns(&in->fields, F_RECEIVED) ||
+	    ((in->layout->map->found & NEEDS(TYPE)) && !message_makes_row(AT(TYPE)->u)))
+		return true;
+	*request = open_requests_get(in->state, in->hit, &in->fields, err);
+	return *request;
+}
+
+static void add_mark(struct request *request, const struct osd_hit *in, enum mark_kind kind)
+{
+	timeline_append(&request->hits, (struct mark){ in->hit->time_ns, kind, 0, NULL });
+}
+
+static bool feed_queued(struct osd_hit *in, struct error *err)
+{
+	struct request *request;
+
+	if (!get_request(in, &request, err))
+		return false;
+	if (request) {
+		note_daemon(in);
+		request->queued_ns = in->hit->time_ns;
+	}
+	return true;
+}
+
+static bool feed_answer(struct osd_hit *in, enum answer_kind kind, struct error *err)
+{
+	struct request *request;
+
+	if (!get_request(in, &request, err))
+		return false;
+	if (!request)
+		return true;
+	request->answer = kind;
+	request->answer_result = *AT(RESULT);
+	request->answer_ns = in->hit->time_ns;
+	if (kind == ANSWER_ELSEWHERE)
+		timeline_append(&request->hits,
+				(struct mark){ in->hit->time_ns, MARK_DELAYED, 0, "proxied" });
+	else
+		add_mark(request, in, kind == ANSWER_SENT ? MARK_REPLIED : MARK_LOGGING);
+	return true;
+}
+
+static bool feed_answered(struct osd_hit *in, struct error *err)
+{
+	return feed_answer(in, ANSWER_SENT, err);
+}
+
+static bool feed_logged(struct osd_hit *in, struct error *err)
+{
+	return feed_answer(in, ANSWER_LOGGED, err);
+}
+
+static bool feed_proxied(struct osd_hit *in, struct error *err)
+{
+	return feed_answer(in, ANSWER_ELSEWHERE, err);
+}
+
+/* The probe has no result to read, so it stays unknown. */
+static bool feed_redirected(struct osd_hit *in, struct error *err)
+{
+	return feed_answer(in, ANSWER_SENT, err);
+}
+
+static bool feed_reply(struct osd_hit *in, struct error *err)
+{
+	return held_rows_note_reply(&in->state->held,
+				    held_rows_key_of_reply(in->hit->process, &in->fields),
+				    *AT(RESULT), in->hit->time_ns, err);
+}
+
+static bool feed_shards(struct osd_hit *in, struct error *err)
+{
+	(void)err;
+	peers_note_sending(&in->state->peers, in->hit, &in->fields);
+	return true;
+}
+
+static bool feed_reading(struct osd_hit *in, struct error *err)
+{
+	(void)err;
+	peers_note_reading(&in->state->peers, in->hit, &in->fields);
+	return true;
+}
+
+static bool feed_submit(struct osd_hit *in, struct error *err)
+{
+	struct request *request;
+
+	if (!get_request(in, &request, err))
+		return false;
+	store_note_submit(&in->state->store, in->hit,
+			  request ? request_identity(in->hit->process, &in->fields)
+				  : (struct op_identity){ 0 });
+	if (!request)
+		return true;
+	add_mark(request, in, MARK_SUBMITTED);
+	request->store = (struct store_times){ .submitted_ns = in->hit->time_ns };
+	transaction_ops_decode(&request->transaction, AT(TRANSACTION));
+	return true;
+}
+
+static bool feed_io_submitted(struct osd_hit *in, struct error *err)
+{
+	(void)err;
+	store_note_io_submitted(&in->state->store, in->hit, AT(CONTEXT)->u);
+	return true;
+}
+
+static bool feed_io_done(struct osd_hit *in, struct error *err)
+{
+	(void)err;
+	store_note_io_done(&in->state->store, in->hit, AT(CONTEXT)->u);
+	return true;
+}
+
+static bool feed_committed(struct osd_hit *in, struct error *err)
+{
+	struct transaction transaction =
+		store_note_commit(&in->state->store, in->hit, AT(CONTEXT)->u, AT(SEQUENCER)->u);
+	struct request *request = open_requests_find(in->state, transaction.request);
+
+	(void)err;
+	if (request && request->store.submitted_ns == transaction.times.submitted_ns)
+		request->store = transaction.times;
+	return true;
+}
+
+static bool feed_event(struct osd_hit *in, struct error *err)
+{
+	struct request *request;
+
+	if (AT(TRACKED)->u)
+		return true;
+	if (!get_request(in, &request, err))
+		return false;
+	if (request)
+		timeline_append_event(&request->events, AT(NAME), in->hit->time_ns,
+				      &in->state->reasons);
+	return true;
+}
+
+static bool feed_timer(struct osd_hit *in, struct error *err)
+{
+	const struct daemon *daemon = daemon_of(in->state, in->hit->process);
+	struct open_ops *out = &in->state->assembly->open;
+	struct row row = { .table = TABLE_STORE_TIMER };
+	uint64_t duration_ns = AT(DURATION)->u;
+
+	if (value_present(AT(DURATION)) && duration_ns <= in->hit->time_ns)
+		row.values[COLUMN_LATENCY] = value_uint(duration_ns / 1000);
+	else
+		duration_ns = 0;
+	row.values[COLUMN_TIME] = open_ops_wall_time(out, in->hit->time_ns - duration_ns);
+	row.values[COLUMN_PID] = in->hit->pid;
+	row.values[COLUMN_FSID] = daemon->fsid;
+	row.values[COLUMN_OSD] = value_present(&daemon->osd) ? daemon->osd : in->hit->osd;
+	row.values[COLUMN_TIMER] = *AT(NAME);
+	return open_ops_emit(out, &row, err);
+}
+
+static bool bind(const struct probe_to_bind *what, void *layout, struct error *err)
+{
+	struct osd_state *state = what->state;
+	struct bound_probe *bound = layout;
+
+	bound->probe = what->handler->detail;
+	state->watches |= bound->probe->watch;
+	return osd_layout_bind(&bound->layout, what->profile, what->probe, bound->probe->needs,
+			       what->arena, err);
+}
+
+static bool feed(void *state, const void *layout, const struct hit *hit, struct error *err)
+{
+	const struct bound_probe *bound = layout;
+	struct osd_hit in;
+
+	in.state = state;
+	in.layout = &bound->layout;
+	in.hit = hit;
+	osd_fields_decode(&in.fields, bound->layout.map, hit->fields);
+	return bound->probe->feed(&in, err);
+}
+
+#define HANDLER(name, traits, ...)                                                              \
+	{                                                                                       \
+		name, traits, bind, sizeof(struct bound_probe), feed, &(const struct osd_probe) \
+		{                                                                               \
+			__VA_ARGS__                                                             \
+		}                                                                               \
+	}
+
+/* Whatever can open a request is attached after osd.done. */
+static const struct probe_handler handlers[] = {
+	HANDLER("osd.done", 0, feed_done, NEEDS_DONE, 0),
+	HANDLER("osd.queued", PROBE_OPENS_OPS, feed_queued, NEEDS_MESSAGE, WATCH_STARTS),
+	HANDLER("osd.answered", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST | NEEDS(RESULT),
+		WATCH_ANSWERED),
+	HANDLER("osd.logged", PROBE_OPENS_OPS, feed_logged, NEEDS_REQUEST | NEEDS(RESULT),
+		WATCH_LOGGED),
+	HANDLER("osd.proxied", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST, WATCH_PROXIED),
+	HANDLER("osd.proxied_chunks", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST,
+		WATCH_PROXIED_CHUNKS),
+	HANDLER("osd.redirected", PROBE_OPENS_OPS, feed_redirected, NEEDS_REQUEST,
+		WATCH_REDIRECTED),
+	HANDLER("osd.reply", 0, feed_reply, NEEDS(CONNECTION) | NEEDS(MESSAGE_TID) | NEEDS(RESULT),
+		WATCH_REPLIES),
+	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), 0),
+	HANDLER("osd.reading", 0, feed_reading, NEEDS_ID, 0),
+	HANDLER("osd.submit", PROBE_OPENS_OPS, feed_submit, NEEDS_REQUEST | NEEDS(TYPE),
+		WATCH_STORE),
+	HANDLER("osd.io_submitted", 0, feed_io_submitted, NEEDS(CONTEXT), 0),
+	HANDLER("osd.io_done", 0, feed_io_done, NEEDS(CONTEXT), 0),
+	HANDLER("osd.committed", 0, feed_committed, NEEDS(CONTEXT) | NEEDS(SEQUENCER), 0),
+	HANDLER("osd.event", PROBE_OPENS_OPS, feed_event, NEEDS_REQUEST | NEEDS(TYPE) | NEEDS(NAME),
+		0),
+	HANDLER("osd.timer", 0, feed_timer, NEEDS(NAME) | NEEDS(DURATION), 0),
+	HANDLER("osd.lazy_timer", 0, feed_timer, NEEDS(NAME) | NEEDS(DURATION), 0),
+};
+
+const struct source osd_source = {
+	.name = "osd",
+	.handlers = handlers,
+	.handler_count = ARRAY_SIZE(handlers),
+	.create = osd_create,
+	.destroy = osd_destroy,
+	.forget_process = osd_forget_process,
+	.note_loss = osd_note_loss,
+	.tick = osd_tick,
+};

@@ -1,0 +1,53 @@
+/* All that is remembered about the traced OSDs, for the files of this folder. */
+#pragma once
+
+#include "tracer/assemble/osd/held_rows.h"
+#include "tracer/assemble/osd/layout.h"
+#include "tracer/assemble/source.h"
+
+#define FSID_TEXT_BYTES 36
+
+/* The probes whose silence means something. */
+enum watch {
+	WATCH_STARTS = 1 << 0,
+	WATCH_STORE = 1 << 1,
+	WATCH_REPLIES = 1 << 2,
+	WATCH_ANSWERED = 1 << 3,
+	WATCH_LOGGED = 1 << 4,
+	WATCH_PROXIED = 1 << 5,
+	WATCH_PROXIED_CHUNKS = 1 << 6,
+	WATCH_REDIRECTED = 1 << 7,
+	WATCH_ANSWERS = WATCH_ANSWERED | WATCH_LOGGED | WATCH_PROXIED | WATCH_PROXIED_CHUNKS |
+			WATCH_REDIRECTED,
+};
+
+/* One process. Each value is unknown until a hit has it. */
+struct daemon {
+	struct value pid, osd, fsid;
+	char fsid_text[FSID_TEXT_BYTES];
+	const struct osd_layout *layout; /* one that has `done`, or NULL */
+	bool is_untracked;		 /* its op tracker has been found to be off */
+};
+
+struct osd_state {
+	struct assembly *assembly;
+	unsigned watches;
+	uint64_t missed_until_ns; /* every hit since then has been fed */
+	unsigned peeks_left;	  /* in this tick */
+	struct recent_table daemons;
+	struct reasons reasons;
+	struct store_tracker store;
+	struct peer_tracker peers;
+	struct held_rows held;
+};
+
+static inline struct daemon *daemon_of(struct osd_state *state, uint32_t process)
+{
+	return recent_table_get(&state->daemons, (struct hash_key){ process, 0, 0 });
+}
+
+static inline uint64_t monotonic_of(const struct osd_state *state, uint64_t stamp_ns,
+				    uint64_t seen_ns)
+{
+	return wall_clock_to_monotonic(&state->assembly->open.clock, stamp_ns, 0, seen_ns);
+}

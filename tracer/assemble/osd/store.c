@@ -1,0 +1,103 @@
+#include "tracer/assemble/osd/store.h"
+
+#define MOST_THREADS 4096
+#define MOST_CONTEXTS 32768
+#define MOST_SEQUENCERS 32768
+
+/* Commits come in the sequencer's order, so the last one tells how long the next had to wait. */
+struct sequencer {
+	uint64_t in_order_ns; /* of the last transaction, or its commit if that is not known */
+	bool is_exact;
+};
+
+void store_tracker_init(struct store_tracker *tracker)
+{
+	*tracker = (struct store_tracker){
+		.threads = { .entry_bytes = sizeof(struct transaction),
+			     .most_entries = MOST_THREADS },
+		.contexts = { .entry_bytes = sizeof(struct transaction),
+			      .most_entries = MOST_CONTEXTS },
+		.sequencers = { .entry_bytes = sizeof(struct sequencer),
+				.most_entries = MOST_SEQUENCERS },
+	};
+}
+
+void store_tracker_release(struct store_tracker *tracker)
+{
+	recent_table_release(&tracker->threads);
+	recent_table_release(&tracker->contexts);
+	recent_table_release(&tracker->sequencers);
+}
+
+void store_tracker_forget_all(struct store_tracker *tracker)
+{
+	store_tracker_release(tracker);
+	store_tracker_init(tracker);
+}
+
+static struct hash_key key_of(const struct hit *hit, uint64_t number)
+{
+	return (struct hash_key){ hit->process, number, 0 };
+}
+
+void store_note_submit(struct store_tracker *tracker, const struct hit *hit,
+		       struct op_identity request)
+{
+	struct transaction *next = recent_table_get(&tracker->threads, key_of(hit, hit->thread));
+
+	*next = (struct transaction){ request, { .submitted_ns = hit->time_ns } };
+}
+
+/* The transaction that the hit's thread has just submitted, if any, is the one in CONTEXT. */
+static struct transaction *link_context(struct store_tracker *tracker, const struct hit *hit,
+					uint64_t context)
+{
+	struct transaction *next = recent_table_find(&tracker->threads, key_of(hit, hit->thread));
+	struct transaction *transaction;
+
+	if (!next || !next->times.submitted_ns)
+		return NULL;
+	transaction = recent_table_get(&tracker->contexts, key_of(hit, context));
+	*transaction = *next;
+	transaction->times.prepared_ns = hit->time_ns;
+	next->times.submitted_ns = 0;
+	return transaction;
+}
+
+void store_note_io_submitted(struct store_tracker *tracker, const struct hit *hit, uint64_t context)
+{
+	if (!link_context(tracker, hit, context))
+		recent_table_remove(&tracker->contexts, key_of(hit, context));
+}
+
+/* A transaction with no I/O of its own comes here at once, on the thread that submitted it. */
+void store_note_io_done(struct store_tracker *tracker, const struct hit *hit, uint64_t context)
+{
+	struct transaction *transaction =
+		link_context(tracker, hit, context)
+			?: recent_table_find(&tracker->contexts, key_of(hit, context));
+
+	if (transaction && transaction->times.io_done_ns)
+		recent_table_remove(&tracker->contexts, key_of(hit, context));
+	else if (transaction)
+		transaction->times.io_done_ns = hit->time_ns;
+}
+
+struct transaction store_note_commit(struct store_tracker *tracker, const struct hit *hit,
+				     uint64_t context, uint64_t sequencer)
+{
+	const struct transaction *found =
+		recent_table_find(&tracker->contexts, key_of(hit, context));
+	struct sequencer *last = recent_table_get(&tracker->sequencers, key_of(hit, sequencer));
+	struct transaction transaction = found ? *found : (struct transaction){ 0 };
+	struct store_times *times = &transaction.times;
+
+	times->committed_ns = hit->time_ns;
+	if (sequencer && times->io_done_ns >= last->in_order_ns)
+		times->in_order_ns = times->io_done_ns;
+	else if (sequencer && times->io_done_ns && last->is_exact)
+		times->in_order_ns = last->in_order_ns;
+	*last = (struct sequencer){ times->in_order_ns ?: hit->time_ns, times->in_order_ns != 0 };
+	recent_table_remove(&tracker->contexts, key_of(hit, context));
+	return transaction;
+}

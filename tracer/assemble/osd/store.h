@@ -1,0 +1,42 @@
+/*
+ * Follows transactions through BlueStore.
+ *
+ * A transaction's context does not point to its request. The thread that submits a request's
+ * transaction goes straight on to that context's first step, which links the two.
+ */
+#pragma once
+
+#include "tracer/assemble/open_ops.h"
+#include "tracer/assemble/recent_table.h"
+
+/* Each is monotonic, or 0 if it was not seen. */
+struct store_times {
+	uint64_t submitted_ns;
+	uint64_t prepared_ns;
+	uint64_t io_done_ns;
+	uint64_t in_order_ns; /* when those before it in its sequencer had done their I/O too */
+	uint64_t committed_ns;
+};
+
+struct transaction {
+	struct op_identity request; /* all zero for the OSD's own */
+	struct store_times times;
+};
+
+struct store_tracker {
+	struct recent_table threads, contexts, sequencers;
+};
+
+void store_tracker_init(struct store_tracker *tracker);
+void store_tracker_release(struct store_tracker *tracker);
+/* For when hits were missed, after which no link can be trusted. */
+void store_tracker_forget_all(struct store_tracker *tracker);
+
+void store_note_submit(struct store_tracker *tracker, const struct hit *hit,
+		       struct op_identity request);
+void store_note_io_submitted(struct store_tracker *tracker, const struct hit *hit,
+			     uint64_t context);
+void store_note_io_done(struct store_tracker *tracker, const struct hit *hit, uint64_t context);
+/* Forgets the transaction, and returns what was seen of it. */
+struct transaction store_note_commit(struct store_tracker *tracker, const struct hit *hit,
+				     uint64_t context, uint64_t sequencer);

@@ -1,0 +1,24 @@
+/*
+ * A map of bounded size, for what one hit leaves for a later one that may never come. When it is
+ * full, the entry that was added first makes room.
+ */
+#pragma once
+
+#include "schema/base/hash_map.h"
+
+/* Set the first three members, and zero the rest. */
+struct recent_table {
+	size_t entry_bytes;
+	size_t most_entries;
+	void (*release)(void *entry); /* for what an entry points to; may be NULL */
+
+	struct hash_map by_key;
+	struct recent_node *oldest, *newest;
+};
+
+void recent_table_release(struct recent_table *table);
+
+void *recent_table_find(const struct recent_table *table, struct hash_key key);
+/* Adds a zeroed entry if there is none, which may remove another. */
+void *recent_table_get(struct recent_table *table, struct hash_key key);
+void recent_table_remove(struct recent_table *table, struct hash_key key);

@@ -1,0 +1,47 @@
+/* What the assembler needs of each kind of traced program, and what it gives them. */
+#pragma once
+
+#include "tracer/assemble/open_ops.h"
+
+struct assembly {
+	struct open_ops open;
+	struct arena row_space; /* for the text and lists of the row that is being made */
+};
+
+enum probe_trait {
+	PROBE_REQUIRED = 1, /* in any profile that has a probe of its source */
+	PROBE_OPENS_OPS = 2,
+};
+
+struct probe_to_bind {
+	const struct profile *profile;
+	const struct probe *probe;
+	const struct probe_handler *handler;
+	void *state;
+	struct arena *arena; /* which lasts as long as the binding */
+};
+
+/* One probe that a source understands. */
+struct probe_handler {
+	const char *probe;
+	unsigned traits;
+	/* Fills LAYOUT, of `layout_bytes`, with the places of the fields that `feed` will read. */
+	bool (*bind)(const struct probe_to_bind *what, void *layout, struct error *err);
+	size_t layout_bytes;
+	bool (*feed)(void *state, const void *layout, const struct hit *hit, struct error *err);
+	const void *detail; /* the source's own */
+};
+
+struct source {
+	const char *name;
+	const struct probe_handler *handlers;
+	size_t handler_count;
+	void *(*create)(struct assembly *assembly);
+	void (*destroy)(void *state);
+	/* These may be NULL. The last tick has the time UINT64_MAX. */
+	void (*forget_process)(void *state, uint32_t process);
+	void (*note_loss)(void *state, uint64_t until_ns);
+	bool (*tick)(void *state, uint64_t now_ns, struct error *err);
+};
+
+extern const struct source client_source, osd_source, kernel_source;

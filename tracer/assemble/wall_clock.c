@@ -1,0 +1,36 @@
+#include "tracer/assemble/wall_clock.h"
+
+#include <string.h>
+
+/* For the error in the offset, and steps that are too small to be noticed. */
+#define SLACK_NS 1000000
+
+void wall_clock_set(struct wall_clock *clock, int64_t offset_ns, uint64_t after_ns,
+		    uint64_t before_ns)
+{
+	if (clock->count)
+		clock->eras[clock->count - 1].to_ns = before_ns;
+	if (clock->count == WALL_CLOCK_ERAS)
+		memmove(clock->eras, clock->eras + 1, --clock->count * sizeof(*clock->eras));
+	clock->eras[clock->count++] = (struct era){ offset_ns, after_ns, INT64_MAX };
+	clock->offset_ns = offset_ns;
+}
+
+uint64_t wall_clock_to_monotonic(const struct wall_clock *clock, uint64_t stamp_ns,
+				 uint64_t earliest_ns, uint64_t latest_ns)
+{
+	uint64_t found_ns = 0;
+
+	for (size_t i = 0; stamp_ns && i < clock->count; i++) {
+		const struct era *era = &clock->eras[i];
+		uint64_t time_ns = stamp_ns - (uint64_t)era->offset_ns;
+
+		if (time_ns < era->from_ns || time_ns > min_u64(era->to_ns, latest_ns + SLACK_NS) ||
+		    time_ns + SLACK_NS < earliest_ns)
+			continue;
+		if (found_ns)
+			return 0;
+		found_ns = time_ns;
+	}
+	return found_ns;
+}
