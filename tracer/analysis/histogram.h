@@ -1,0 +1,27 @@
+/*
+ * A log-linear histogram of unsigned numbers. Two merge with no further loss of precision.
+ *
+ * The count, minimum, maximum and mean are exact. A percentile is within 1/128 of the true one,
+ * and exact below 128. Memory grows with the logarithm of the maximum: 8 KiB at a million.
+ */
+#pragma once
+
+#include "schema/value.h"
+
+/* A zeroed struct is empty. */
+struct histogram {
+	uint64_t count;
+	uint64_t min, max; /* only if there is a count */
+	unsigned __int128 sum;
+	uint64_t *buckets;
+	size_t bucket_count;
+};
+
+void histogram_add(struct histogram *histogram, uint64_t number);
+void histogram_merge(struct histogram *into, const struct histogram *from);
+void histogram_release(struct histogram *histogram);
+
+/* These are unknown for an empty histogram. The mean is rounded to the nearest. */
+struct value histogram_mean(const struct histogram *histogram);
+/* The least number that PER_MILLE thousandths of the numbers do not exceed: 990 for p99. */
+struct value histogram_percentile(const struct histogram *histogram, unsigned per_mille);

@@ -1,0 +1,34 @@
+/* The latency of the requests that each OSD answered, by direction and size: `osdtrace -s`. */
+#pragma once
+
+#include "schema/base/hash_map.h"
+#include "schema/row.h"
+#include "tracer/analysis/histogram.h"
+
+#define SIZE_BAND_COUNT 14
+
+/* One word each, from the smallest. The last is for an unknown size. */
+extern const char *const size_band_names[SIZE_BAND_COUNT];
+
+struct size_cell {
+	size_t cluster; /* an index of `fsids`, as an OSD's id is unique only in its cluster */
+	struct value osd;
+	bool write;
+	size_t band;
+	struct histogram latency_us;
+};
+
+/* A zeroed struct is empty. */
+struct size_summary {
+	struct hash_map cells;
+	struct value *fsids; /* their text is our own */
+	size_t fsid_count;
+	/* The ops that are in no cell. Each counts for the first reason that it has. */
+	uint64_t subops, dropped, unmeasured;
+};
+
+/* ROW is a finished osd_op. */
+void size_summary_add(struct size_summary *summary, const struct row *row);
+/* The `cells.count` cells by cluster, OSD, direction and size. The caller frees the array alone. */
+const struct size_cell **size_summary_sorted(const struct size_summary *summary);
+void size_summary_release(struct size_summary *summary);

@@ -1,0 +1,24 @@
+/*
+ * Appends bytes that a stranger chose so that they stay text, and can be recovered, in each kind
+ * of output. What is appended is always valid UTF-8 with no control character in it.
+ */
+#pragma once
+
+#include "schema/base/buffer.h"
+
+/* For a terminal: percent-encodes control characters, invalid UTF-8 and `%`. */
+void escape_text(struct buffer *out, const char *bytes, size_t length);
+/* The same as exactly one field for awk, which is never `-`: white space is encoded too. */
+void escape_word(struct buffer *out, const char *bytes, size_t length);
+
+/* A JSON string, with its quotes. Returns false if invalid bytes had to become U+FFFD. */
+bool escape_json(struct buffer *out, const char *bytes, size_t length);
+/* Two lower-case digits a byte. */
+void escape_hex(struct buffer *out, const char *bytes, size_t length);
+
+/* A CSV cell, quoted if need be: as escape_text, and the sign that starts a formula is encoded. */
+void escape_csv(struct buffer *out, const char *bytes, size_t length);
+/* The same for what is percent-encoded already. */
+void escape_csv_encoded(struct buffer *out, const char *bytes, size_t length);
+/* A CSV cell that holds our own JSON, and reads back as JSON with no decoding. */
+void escape_csv_json(struct buffer *out, const char *json, size_t length);

@@ -1,0 +1,12 @@
+/*
+ * OSD rows as osdtrace shows them. Operators' scripts cut these columns by position, so none up to
+ * the op's latency may move or be left out, and whatever is new goes after that.
+ */
+#pragma once
+
+#include "schema/base/buffer.h"
+#include "schema/row.h"
+
+/* These leave the line open. */
+void osdtrace_append_op(struct buffer *out, const struct row *row);
+void osdtrace_append_timer(struct buffer *out, const struct row *row);

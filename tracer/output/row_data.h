@@ -1,0 +1,15 @@
+/*
+ * Rows for programs: JSON Lines and CSV, both made from the declarations in schema/row.h.
+ * Each function appends one line. SCRATCH is working space that the caller keeps between rows.
+ */
+#pragma once
+
+#include "schema/base/buffer.h"
+#include "schema/row.h"
+
+void row_append_json(struct buffer *out, const struct row *row);
+
+/* The tables that share TABLE's CSV header, as IN() bits. Ops and timers share one. */
+unsigned csv_tables(enum table_id table);
+void csv_append_header(struct buffer *out, unsigned tables);
+void row_append_csv(struct buffer *out, struct buffer *scratch, const struct row *row);

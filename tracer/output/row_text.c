@@ -1,0 +1,58 @@
+#include "tracer/output/row_text.h"
+
+#include "tracer/output/kfstrace_format.h"
+#include "tracer/output/osdtrace_format.h"
+#include "tracer/output/radostrace_format.h"
+#include "tracer/output/value_format.h"
+
+/* The functions leave the line open. */
+struct text_layout {
+	void (*append_header)(struct buffer *out); /* NULL if there is none */
+	void (*append_row)(struct buffer *out, const struct row *row);
+	bool always_timed;
+};
+
+static void append_event(struct buffer *out, const struct row *row)
+{
+	format_word(out, TYPE_TEXT, &row->values[COLUMN_EVENT]);
+	buffer_append_char(out, ' ');
+	format_word(out, TYPE_UINT, &row->values[COLUMN_AMOUNT]);
+	buffer_append_char(out, ' ');
+	format_text(out, &columns[COLUMN_DETAIL], &row->values[COLUMN_DETAIL]);
+}
+
+static const struct text_layout layouts[] = {
+	[TABLE_CLIENT_OP] = { radostrace_append_header, radostrace_append_row, false },
+	[TABLE_OSD_OP] = { NULL, osdtrace_append_op, false },
+	[TABLE_KERNEL_OP] = { kfstrace_append_osd_header, kfstrace_append_osd_row, false },
+	[TABLE_MDS_OP] = { kfstrace_append_mds_header, kfstrace_append_mds_row, false },
+	[TABLE_STORE_TIMER] = { NULL, osdtrace_append_timer, false },
+	[TABLE_EVENT] = { NULL, append_event, true },
+};
+_Static_assert(ARRAY_SIZE(layouts) == TABLE_COUNT, "every table needs a text layout");
+
+static void append_start(struct buffer *out, const struct row *row)
+{
+	if (format_plain(out, TYPE_TIME, &row->values[COLUMN_TIME]))
+		buffer_append_char(out, ' ');
+	else
+		buffer_printf(out, "%-*s ", TIME_WIDTH, UNKNOWN_MARK);
+}
+
+void row_append_text(struct buffer *out, struct text_style *style, const struct row *row)
+{
+	const struct text_layout *layout = &layouts[row->table];
+	bool timed = style->timestamps || layout->always_timed;
+
+	if (layout->append_header && !(style->headed_tables & 1u << row->table)) {
+		if (timed)
+			buffer_printf(out, "%-*s ", TIME_WIDTH, "time");
+		layout->append_header(out);
+		buffer_append_char(out, '\n');
+		style->headed_tables |= 1u << row->table;
+	}
+	if (timed)
+		append_start(out, row);
+	layout->append_row(out, row);
+	buffer_append_char(out, '\n');
+}

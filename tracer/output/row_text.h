@@ -1,0 +1,14 @@
+/* Rows for people: one line each, in the layout of the classic tool for the row's table. */
+#pragma once
+
+#include "schema/base/buffer.h"
+#include "schema/row.h"
+
+/* The state of one stream of text. */
+struct text_style {
+	bool timestamps;
+	unsigned headed_tables; /* IN() bits of those whose header is out; starts as 0 */
+};
+
+/* Appends the row's line, after its table's header if it is the first of that table. */
+void row_append_text(struct buffer *out, struct text_style *style, const struct row *row);
