@@ -1,0 +1,37 @@
+/*
+ * The probes that are in place. Sites with equal plans share a program, so all the copies of one
+ * piece of Ceph usually cost one load.
+ */
+#pragma once
+
+#include "tracer/assemble/assembler.h"
+#include "tracer/capture/plan.h"
+#include "tracer/capture/runtime.h"
+#include "tracer/capture/targets.h"
+
+struct program {
+	struct plan *plan;
+	const struct binding *binding;
+	int fd; /* -1 until it is loaded */
+	uint64_t hits;
+};
+
+struct attachments {
+	struct runtime *runtime;
+	struct assembler *assembler;
+	const struct probe_choice *choice;
+	struct program *programs; /* a hit's `plan` is an index here */
+	size_t program_count;
+	int *links;
+	size_t link_count;
+};
+
+/* Removes the probes. */
+void attachments_release(struct attachments *attachments);
+
+/*
+ * Attaches the probes that have USE in TARGETS, which all have profiles. Nothing is attached unless
+ * every profile fits.
+ */
+bool attachments_add(struct attachments *attachments, const struct target_list *targets,
+		     enum probe_use use, struct error *err);

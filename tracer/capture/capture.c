@@ -1,0 +1,314 @@
+#include "tracer/capture/capture.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "schema/base/log.h"
+#include "tracer/capture/clock.h"
+#include "tracer/capture/generate.h"
+#include "tracer/capture/intake.h"
+
+/* Nothing wakes the tracer, since a wake-up would cost the target more than the hit itself. */
+#define QUIET_WAIT_NS (20 * NS_PER_MS)
+#define BUSY_WAIT_NS (2 * NS_PER_MS)
+#define TICK_NS (250 * NS_PER_MS)
+#define RESCAN_NS (2 * NS_PER_S)
+#define OPEN_OPS_BYTES (24 << 20)
+
+static const struct value *peek(void *context, uint32_t process, const struct profile *profile,
+				const struct probe *probe, uint64_t address)
+{
+	return peek_fields(&((struct capture *)context)->peeker, process, profile, probe, address);
+}
+
+static void note_untracked(void *context, uint32_t process)
+{
+	untracked_osds_add(&((struct capture *)context)->untracked, process);
+}
+
+static bool note_unprobed(struct capture *capture, uint32_t pid, const struct file_set *files,
+			  struct error *err)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		struct ceph_file *file = files->items[i];
+
+		if (file->stored || file_set_contains(&capture->unprobed, file))
+			continue;
+		file_set_add(&capture->unprobed, file);
+		if (!assembler_event(capture->assembler, monotonic_ns(), "no_profile", pid,
+				     ABSENT_VALUE, file->elf->path, err))
+			return false;
+	}
+	return true;
+}
+
+static bool note_all_unprobed(struct capture *capture, struct error *err)
+{
+	const struct file_set *files;
+	uint32_t pid;
+
+	for (size_t position = 0;
+	     (files = targets_next_process(capture->targets, &position, &pid));) {
+		if (!note_unprobed(capture, pid, files, err))
+			return false;
+	}
+	return true;
+}
+
+/* An op is overdue sooner than the next scan is, so a new process cannot wait for that. */
+static bool review_new_process(struct capture *capture, struct process *process, struct error *err)
+{
+	RELEASED_BY(file_set_release) struct file_set files = { 0 };
+
+	if (process->was_reviewed || (process->pid & HIT_PID_FOREIGN))
+		return true;
+	process->was_reviewed = true;
+	targets_look_at_process(capture->targets, process->pid, &files);
+	process->is_partly_traced = file_set_lacks_profile(&files);
+	return note_unprobed(capture, process->pid, &files, err);
+}
+
+static bool review_processes(struct capture *capture, uint64_t now_ns, struct error *err)
+{
+	struct process *process;
+
+	for (size_t position = 0;
+	     (process = hash_map_next(&capture->processes.by_pid, &position));) {
+		if (!review_new_process(capture, process, err))
+			return false;
+		if (process->is_partly_traced ||
+		    targets_is_partly_traced(capture->targets, process->pid))
+			assembler_doubt_clients(capture->assembler, process->pid, now_ns);
+		if (process->has_ended && !assembler_end_process(capture->assembler, process->pid,
+								 process->alive_ns, err))
+			return false;
+	}
+	process_table_remove_ended(&capture->processes);
+	return true;
+}
+
+/* Exits and losses are looked at first, so that the drain has every hit from before them. */
+static bool settle(struct capture *capture, struct error *err)
+{
+	struct kernel_counters counters;
+	uint64_t now_ns;
+
+	process_table_find_ended(&capture->processes);
+	now_ns = monotonic_ns();
+	counters = runtime_counters(capture->runtime);
+	if (!intake_drain(capture, err) || !intake_note_loss(capture, &counters, now_ns, err) ||
+	    !review_processes(capture, now_ns, err))
+		return false;
+	capture->tick_ns = now_ns;
+	return true;
+}
+
+/* A file that a process was already using has sent ops that nobody saw. */
+static bool note_gap(struct capture *capture, const struct target *target, uint64_t since_ns,
+		     struct error *err)
+{
+	const char *path = target->file->elf->path;
+	uint64_t now_ns = monotonic_ns();
+
+	if (!target->user_pid)
+		return true;
+	log_note("now also tracing %s of process %" PRIu32
+		 "; its ops of the last %.1f s may be missing",
+		 path, target->user_pid, (double)(now_ns - since_ns) / NS_PER_S);
+	if (!intake_drain(capture, err))
+		return false;
+	assembler_note_loss(capture->assembler, target->user_pid, since_ns, now_ns);
+	return assembler_event(capture->assembler, since_ns, "gap", target->user_pid,
+			       value_uint((now_ns - since_ns) / 1000), path, err);
+}
+
+static bool follow_modules(struct capture *capture, uint64_t since_ns, struct error *err)
+{
+	const char *module;
+
+	while ((module = kernel_probes_follow_modules(&capture->kernel))) {
+		uint64_t now_ns = monotonic_ns();
+
+		log_note("now also tracing the kernel module %s; its first requests may be missing",
+			 module);
+		if (!intake_drain(capture, err))
+			return false;
+		assembler_note_loss(capture->assembler, 0, since_ns, now_ns);
+		if (!assembler_event(capture->assembler, since_ns, "gap", 0,
+				     value_uint((now_ns - since_ns) / 1000), module, err))
+			return false;
+	}
+	return true;
+}
+
+/* Only the first scan may GENERATE, since nothing is drained while symgen runs. */
+static bool scan(struct capture *capture, bool generate, struct error *err)
+{
+	RELEASED_BY(target_list_release) struct target_list found = { 0 };
+	uint64_t previous_ns = capture->scan_ns;
+
+	capture->scan_ns = monotonic_ns();
+	if ((previous_ns && !follow_modules(capture, previous_ns, err)) ||
+	    !targets_scan(capture->targets, &found, err))
+		return false;
+	if (generate && !generate_missing_profiles(targets_profiles(capture->targets), &found))
+		log_warning("--generate needs cephtrace-symgen, which is not installed");
+	if (!targets_keep_traceable(capture->targets, &found,
+				    !previous_ns && !capture_kernel_sources(capture), err) ||
+	    !attachments_add(&capture->attachments, &found, USE_ALWAYS, err))
+		return false;
+	for (size_t i = 0; i < found.count; i++) {
+		*APPEND(capture->attached.items, capture->attached.count) = found.items[i];
+		/* Exits are not watched for chosen processes, so learn their names while they run.
+		 */
+		if (found.items[i].pid)
+			process_table_note_hit(&capture->processes, found.items[i].pid,
+					       capture->scan_ns);
+		if (previous_ns && !note_gap(capture, &found.items[i], previous_ns, err))
+			return false;
+	}
+	if (!note_all_unprobed(capture, err))
+		return false;
+	if (probe_choice_has_source(capture->attachments.choice, SOURCE_OSD))
+		untracked_osds_look(&capture->untracked, capture->targets);
+	return true;
+}
+
+/* Each process has links of its own. A command is spared this, as it would inherit the limit. */
+static void allow_many_links(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+struct capture *capture_open(const struct capture_options *options, const char *host,
+			     struct row_sink sink, struct error *err)
+{
+	struct runtime_options running = {
+		.ring_bytes = options->ring_bytes ?: DEFAULT_RING_BYTES,
+		.watch_exits = !selection_is_of_processes(&options->selection),
+		.only_descendants = options->selection.command,
+	};
+	SCOPED(capture) capture = NEW(struct capture);
+	struct assembler_options assembling = {
+		sink, host, OPEN_OPS_BYTES, { peek, note_untracked, capture }
+	};
+
+	if (!options->selection.command)
+		allow_many_links();
+	capture->targets = targets_create(&options->selection, &options->profiles, err);
+	capture->runtime = capture->targets ? runtime_create(&running, err) : NULL;
+	if (!capture->runtime)
+		return NULL;
+	capture->assembler = assembler_create(&assembling);
+	capture->attachments.runtime = capture->runtime;
+	capture->attachments.assembler = capture->assembler;
+	capture->attachments.choice = &options->selection.probes;
+	capture->processes.runtime = capture->runtime;
+	capture->kernel.runtime = capture->runtime;
+	capture->kernel.selection = capture->selection = &options->selection;
+	capture->tick_ns = monotonic_ns();
+	intake_follow_wall_clock(capture);
+	if (!kernel_probes_start(&capture->kernel, err) || !scan(capture, options->generate, err))
+		return NULL;
+	if (!capture->attachments.link_count && !capture_kernel_sources(capture)) {
+		error_set(err, "nothing to trace: the profiles have no probe for what was asked");
+		error_remedy(err, "See which were used with --debug.");
+		return NULL;
+	}
+	if (!untracked_osds_attach(&capture->untracked, capture->targets, &capture->attachments,
+				   err))
+		return NULL;
+	kernel_probes_note_failures(&capture->kernel);
+	/* Until now, some of a request's probes were live and others not. */
+	assembler_note_loss(capture->assembler, 0, 0, monotonic_ns());
+	return TAKE(capture);
+}
+
+void capture_close(struct capture *capture)
+{
+	kernel_probes_release(&capture->kernel);
+	attachments_release(&capture->attachments);
+	target_list_release(&capture->attached);
+	file_set_release(&capture->unprobed);
+	process_table_release(&capture->processes);
+	hit_decoder_release(&capture->decoder);
+	peeker_release(&capture->peeker);
+	untracked_osds_release(&capture->untracked);
+	if (capture->assembler)
+		assembler_destroy(capture->assembler);
+	if (capture->runtime)
+		runtime_destroy(capture->runtime);
+	if (capture->targets)
+		targets_destroy(capture->targets);
+	free(capture);
+}
+
+bool capture_poll(struct capture *capture, struct error *err)
+{
+	struct timespec wait = { .tv_nsec = capture->is_busy ? BUSY_WAIT_NS : QUIET_WAIT_NS };
+
+	nanosleep(&wait, NULL);
+	if (monotonic_ns() - capture->tick_ns < TICK_NS)
+		return intake_drain(capture, err);
+	return settle(capture, err) && assembler_tick(capture->assembler, capture->tick_ns, err) &&
+	       (capture->tick_ns - capture->scan_ns < RESCAN_NS || scan(capture, false, err));
+}
+
+bool capture_restate(struct capture *capture, struct error *err)
+{
+	file_set_release(&capture->unprobed);
+	assembler_make_all_due(capture->assembler);
+	return settle(capture, err) && assembler_tick(capture->assembler, capture->tick_ns, err) &&
+	       note_all_unprobed(capture, err);
+}
+
+bool capture_finish(struct capture *capture, struct error *err)
+{
+	/* The first pass may meet a process for the first time that has ended already. */
+	return intake_drain(capture, err) && settle(capture, err) &&
+	       assembler_finish(capture->assembler, capture->tick_ns, err);
+}
+
+const struct targets *capture_targets(const struct capture *capture)
+{
+	return capture->targets;
+}
+
+const struct target_list *capture_attached(const struct capture *capture)
+{
+	return &capture->attached;
+}
+
+unsigned capture_kernel_sources(const struct capture *capture)
+{
+	return kernel_probes_sources(&capture->kernel);
+}
+
+struct capture_totals capture_totals(const struct capture *capture)
+{
+	struct capture_totals totals = capture->totals;
+
+	totals.unreadable = capture->decoder.unreadable_blocks;
+	return totals;
+}
+
+void capture_log_counters(const struct capture *capture)
+{
+	struct capture_totals totals = capture_totals(capture);
+
+	for (size_t i = 0; i < capture->attachments.program_count; i++) {
+		const struct program *program = &capture->attachments.programs[i];
+
+		log_debug("probe %s (first in %s): %" PRIu64 " hits", program->plan->probe->name,
+			  program->plan->profile->file, program->hits);
+	}
+	kernel_probes_log_counters(&capture->kernel);
+	log_debug("%" PRIu64 " hits, %" PRIu64 " filtered, %" PRIu64 " lost, %" PRIu64
+		  " truncated, %" PRIu64 " failed reads",
+		  totals.hits, totals.filtered, totals.lost, totals.truncated, totals.unreadable);
+}

@@ -1,0 +1,51 @@
+/*
+ * A capture: from a selection to a stream of rows.
+ *
+ * The steps are separate so that the caller decides when to stop, and can complete its output
+ * before the slow removal of the probes: open, poll any number of times, finish, close.
+ */
+#pragma once
+
+#include "schema/row.h"
+#include "tracer/capture/targets.h"
+
+#define DEFAULT_RING_BYTES (16 << 20)
+
+struct capture_options {
+	struct selection selection;
+	struct profile_search profiles;
+	uint64_t ring_bytes; /* or 0 for the default */
+	bool generate;	     /* the profiles that are missing at the start */
+};
+
+struct capture_totals {
+	uint64_t hits;	   /* that reached the tracer */
+	uint64_t filtered; /* left out in the kernel, as those of other processes */
+	uint64_t lost;
+	uint64_t unreadable; /* reads of the target's memory that failed */
+	uint64_t truncated;  /* hits that were too large to be complete */
+};
+
+struct capture;
+
+/* Returns once every probe is live. OPTIONS and HOST must outlive the capture. */
+struct capture *capture_open(const struct capture_options *options, const char *host,
+			     struct row_sink sink, struct error *err);
+void capture_close(struct capture *capture);
+DEFINE_SCOPED(capture, capture_close)
+
+/* Waits a few milliseconds, less if a signal comes, and passes on the rows that are ready. */
+bool capture_poll(struct capture *capture, struct error *err);
+/* For a new file: passes on the stuck ops again, and which files have no profile. */
+bool capture_restate(struct capture *capture, struct error *err);
+/* Passes on the last rows, and the ops that are still open. */
+bool capture_finish(struct capture *capture, struct error *err);
+
+const struct targets *capture_targets(const struct capture *capture);
+/* What has been attached so far, oldest first. */
+const struct target_list *capture_attached(const struct capture *capture);
+/* The enum probe_source bits of the kernel's sources that are being traced. */
+unsigned capture_kernel_sources(const struct capture *capture);
+struct capture_totals capture_totals(const struct capture *capture);
+/* Each probe's hits, for --debug. */
+void capture_log_counters(const struct capture *capture);

@@ -1,0 +1,250 @@
+#include "tracer/capture/catalog.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "schema/base/log.h"
+#include "schema/base/mappings.h"
+#include "schema/profile_match.h"
+
+/* What is remembered of other files is dropped at this count, so that memory stays flat. */
+#define MOST_REMEMBERED 16384
+
+/* Messages that survive stripping, and give away a file that has something to trace. */
+static const struct {
+	const char *text;
+	enum probe_source source;
+} markers[] = {
+	{ "in handle_osd_op_reply", SOURCE_CLIENT },
+	{ "usage: ceph-osd", SOURCE_OSD },
+};
+
+static const struct ceph_file of_no_interest;
+
+bool catalog_init(struct catalog *catalog, const struct profile_search *search,
+		  const struct probe_choice *choice, struct error *err)
+{
+	*catalog = (struct catalog){ .choice = *choice };
+	return profile_store_init(&catalog->profiles, search, err);
+}
+
+void catalog_release(struct catalog *catalog)
+{
+	for (size_t i = 0; i < catalog->files.count; i++) {
+		elf_file_close(catalog->files.items[i]->elf);
+		free(catalog->files.items[i]);
+	}
+	file_set_release(&catalog->files);
+	hash_map_release(&catalog->by_inode);
+	hash_map_release(&catalog->by_mapping);
+	profile_store_release(&catalog->profiles);
+}
+
+void file_set_release(struct file_set *set)
+{
+	free((void *)set->items);
+	*set = (struct file_set){ 0 };
+}
+
+bool file_set_contains(const struct file_set *set, const struct ceph_file *file)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->items[i] == file)
+			return true;
+	}
+	return false;
+}
+
+void file_set_add(struct file_set *set, struct ceph_file *file)
+{
+	if (file != &of_no_interest && !file_set_contains(set, file))
+		*APPEND(set->items, set->count) = file;
+}
+
+bool file_set_lacks_profile(const struct file_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		if (!set->items[i]->stored)
+			return true;
+	}
+	return false;
+}
+
+static bool has_marker(const struct elf_file *elf, const struct probe_choice *choice)
+{
+	/* The names that a file links by are few, and spare us the constants of all other programs.
+	 */
+	if (!elf_file_section_contains(elf, ".dynstr", "ceph"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(markers); i++) {
+		if (probe_choice_has_source(choice, markers[i].source) &&
+		    elf_file_section_contains(elf, ".rodata", markers[i].text))
+			return true;
+	}
+	return false;
+}
+
+static bool has_chosen_probe(const struct profile *profile, const struct probe_choice *choice)
+{
+	for (size_t i = 0; i < profile->probe_count; i++) {
+		if (probe_choice_use(choice, &profile->probes[i]) != USE_NEVER)
+			return true;
+	}
+	return false;
+}
+
+static bool is_of_interest(const struct elf_file *elf, struct stored_profile *stored,
+			   const struct probe_choice *choice)
+{
+	struct error later;
+
+	if (!stored)
+		return elf->architecture == architecture_native() && has_marker(elf, choice);
+	/* A profile that is broken is reported when it is needed. */
+	if (!stored_profile_load(stored, &later) || has_chosen_probe(stored->profile, choice))
+		return true;
+	log_debug("%s has nothing to probe, says %s", elf->path, stored->path);
+	return false;
+}
+
+static struct ceph_file *examine(struct catalog *catalog, int fd, const char *path)
+{
+	struct error ignored;
+	SCOPED(elf_file) elf = elf_file_adopt(fd, path, &ignored);
+	struct stored_profile *stored;
+	struct ceph_file *file;
+
+	stored = elf ? profile_store_find(&catalog->profiles, elf->build_id) : NULL;
+	if (!elf || !is_of_interest(elf, stored, &catalog->choice))
+		return (struct ceph_file *)&of_no_interest;
+	log_debug("found %s, build-id %s, profile %s", path, elf->build_id,
+		  stored ? stored->path : "none");
+	file = NEW(struct ceph_file);
+	file->elf = TAKE(elf);
+	file->stored = stored;
+	file_set_add(&catalog->files, file);
+	return file;
+}
+
+static void remember(struct hash_map *map, struct hash_key key, struct ceph_file *file)
+{
+	if (map->count >= MOST_REMEMBERED)
+		hash_map_release(map);
+	hash_map_put(map, key, file);
+}
+
+static struct ceph_file *find_open(const struct catalog *catalog, const struct stat *status)
+{
+	for (size_t i = 0; i < catalog->files.count; i++) {
+		struct stat known;
+
+		if (fstat(catalog->files.items[i]->elf->fd, &known) == 0 &&
+		    known.st_dev == status->st_dev && known.st_ino == status->st_ino)
+			return catalog->files.items[i];
+	}
+	return NULL;
+}
+
+/* An inode's number is reused, and a file may have been half written when it was last seen. */
+static struct hash_key version_of(const struct stat *status)
+{
+	struct hash_key change = { (uint64_t)status->st_ctim.tv_sec,
+				   (uint64_t)status->st_ctim.tv_nsec, (uint64_t)status->st_size };
+
+	return (struct hash_key){ status->st_dev, status->st_ino, hash_key_mix(change) };
+}
+
+/* Takes over FD. */
+static struct ceph_file *identify(struct catalog *catalog, int fd, const char *path)
+{
+	struct stat status = { 0 };
+	struct ceph_file *file;
+
+	fstat(fd, &status);
+	file = hash_map_get(&catalog->by_inode, version_of(&status)) ?: find_open(catalog, &status);
+	if (file)
+		close(fd);
+	else
+		file = examine(catalog, fd, path);
+	remember(&catalog->by_inode, version_of(&status), file);
+	return file;
+}
+
+void catalog_look_at_path(struct catalog *catalog, const char *path, struct file_set *set)
+{
+	struct ceph_file *file;
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return;
+	file = hash_map_get(&catalog->by_inode, version_of(&status));
+	if (!file) {
+		SCOPED_FREE char *real = realpath(path, NULL);
+		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+		if (fd < 0)
+			return;
+		file = identify(catalog, fd, real ?: path);
+	}
+	file_set_add(set, file);
+}
+
+static struct hash_key key_of(const struct mapping *mapping)
+{
+	struct hash_key key = { mapping->device, mapping->inode, 0 };
+
+	for (const char *c = mapping->path; *c; c++)
+		key.c = key.c * 131 + (uint8_t)*c;
+	return key;
+}
+
+bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_set *set,
+			     struct error *err)
+{
+	RELEASED_BY(mapping_reader_close) struct mapping_reader reader;
+	struct mapping mapping;
+	bool ok = mapping_reader_open(&reader, pid, err);
+
+	while (mapping_reader_next(&reader, &mapping)) {
+		struct ceph_file *file = hash_map_get(&catalog->by_mapping, key_of(&mapping));
+
+		if (!file) {
+			int fd = mapping_open_file(pid, &mapping);
+
+			if (fd < 0 && errno != ENOENT && errno != ESRCH)
+				ok = error_errno(err, errno, "cannot open %s of process %" PRIu32,
+						 mapping.path, pid);
+			if (fd < 0)
+				continue;
+			file = identify(catalog, fd, mapping.path);
+			remember(&catalog->by_mapping, key_of(&mapping), file);
+		}
+		if (file != &of_no_interest && !file->found_in_pid)
+			file->found_in_pid = pid;
+		file_set_add(set, file);
+	}
+	return ok;
+}
+
+static bool check_fit(const struct profile *profile, const struct elf_file *elf, struct error *err)
+{
+	if (!profile_check_fit(profile, elf, err))
+		return false;
+	return elf->architecture == architecture_native() ||
+	       error_set(err, "both are for %s, and this host is %s", elf->architecture->name,
+			 architecture_native()->name);
+}
+
+const struct profile *ceph_file_checked_profile(struct ceph_file *file, struct error *err)
+{
+	if (!stored_profile_load(file->stored, err))
+		return NULL;
+	if (check_fit(file->stored->profile, file->elf, err))
+		return file->stored->profile;
+	error_wrap(err, "profile %s does not fit %s", file->stored->path, file->elf->path);
+	error_remedy(err, "Remove it, or make it again:  cephtrace-symgen -o profiles %s",
+		     file->elf->path);
+	return NULL;
+}

@@ -1,0 +1,50 @@
+/*
+ * The catalog knows which files have something to trace, and which profile each has.
+ *
+ * A file is known by its inode and its build-id; paths are only for messages. It stays open, so
+ * that the file that was checked is the one that gets the probes.
+ */
+#pragma once
+
+#include "schema/base/hash_map.h"
+#include "schema/elf_file.h"
+#include "tracer/capture/probe_choice.h"
+#include "tracer/capture/profile_store.h"
+
+struct ceph_file {
+	struct elf_file *elf;
+	struct stored_profile *stored; /* NULL if it has no profile */
+	uint32_t found_in_pid;	       /* the first process that was seen to map it, or 0 */
+};
+
+/* Without repeats. The files are the catalog's. */
+struct file_set {
+	struct ceph_file **items;
+	size_t count;
+};
+
+struct catalog {
+	struct profile_store profiles;
+	struct probe_choice choice; /* files that have none of its sources are of no interest */
+	struct file_set files;
+	struct hash_map by_inode; /* a ceph_file, or a mark for a file of no interest */
+	struct hash_map by_mapping;
+};
+
+bool catalog_init(struct catalog *catalog, const struct profile_search *search,
+		  const struct probe_choice *choice, struct error *err);
+void catalog_release(struct catalog *catalog);
+
+void file_set_release(struct file_set *set);
+bool file_set_contains(const struct file_set *set, const struct ceph_file *file);
+void file_set_add(struct file_set *set, struct ceph_file *file);
+bool file_set_lacks_profile(const struct file_set *set);
+
+/* Adds PATH to SET if it is a file with something to trace. */
+void catalog_look_at_path(struct catalog *catalog, const char *path, struct file_set *set);
+/* Adds those that the process maps. If one cannot be read it fails, having added the others. */
+bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_set *set,
+			     struct error *err);
+
+/* Loads the profile of a file that has one, and fails unless it fits that file in every way. */
+const struct profile *ceph_file_checked_profile(struct ceph_file *file, struct error *err);

@@ -1,0 +1,39 @@
+/* The state of a capture, and its busy half: taking hits from the ring to the assembler. */
+#pragma once
+
+#include "tracer/capture/attachments.h"
+#include "tracer/capture/capture.h"
+#include "tracer/capture/kernel_probes.h"
+#include "tracer/capture/peek.h"
+#include "tracer/capture/processes.h"
+#include "tracer/capture/untracked.h"
+
+struct capture {
+	const struct selection *selection;
+	struct targets *targets;
+	struct runtime *runtime;
+	struct assembler *assembler;
+	struct attachments attachments;
+	struct kernel_probes kernel;
+	struct target_list attached;
+	struct file_set unprobed; /* those in use that the recording has named */
+	struct process_table processes;
+	struct hit_decoder decoder;
+	struct peeker peeker;
+	struct untracked_osds untracked;
+	struct capture_totals totals;
+	uint32_t placed_losses; /* those that the assembler has been told of, as hits count them */
+	uint64_t hit_ns;	/* of the last hit */
+	int64_t wall_offset_ns;
+	uint64_t clock_ns; /* when that was last checked */
+	uint64_t tick_ns;  /* of the last tick */
+	uint64_t scan_ns;  /* of the last scan */
+	bool is_busy;
+};
+
+void intake_follow_wall_clock(struct capture *capture);
+/* Takes every hit up to now. */
+bool intake_drain(struct capture *capture, struct error *err);
+/* COUNTERS are from before the last drain, and NOW_NS from before them. */
+bool intake_note_loss(struct capture *capture, const struct kernel_counters *counters,
+		      uint64_t now_ns, struct error *err);

@@ -1,0 +1,12 @@
+/* Whether this kernel can have its Ceph client traced, and if not, why. */
+#pragma once
+
+#include "schema/base/error.h"
+
+/* Changes whenever the module is loaded anew; 0 if it is neither loaded nor built in. */
+uint64_t kernel_module_identity(const char *module);
+
+/* Fails with the cause and the remedy. */
+bool kernel_support_check(const char *module, struct error *err);
+/* If so, ERR says that, with the remedy. */
+bool kernel_has_only_fuse_mounts(struct error *err);

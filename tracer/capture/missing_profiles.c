@@ -1,0 +1,68 @@
+#include "tracer/capture/missing_profiles.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "schema/base/log.h"
+
+/* Files that are in use come first, then libraries, so those that are left out matter least. */
+#define MOST_PATHS_IN_REMEDY 6
+
+static void describe(const struct target *target, bool others_are_traced, struct error *err)
+{
+	const struct elf_file *elf = target->file->elf;
+	char user[32] = "";
+
+	if (target->user_pid)
+		snprintf(user, sizeof(user), "pid %" PRIu32 ", ", target->user_pid);
+	error_set(err, "no profile for %s (%sbuild-id %s)%s", elf->path, user,
+		  elf->build_id[0] ? elf->build_id : "none",
+		  others_are_traced ? ": its ops will be missed, or lack their start or end" : "");
+}
+
+static void add_remedy(const struct target_list *missing, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer paths = { 0 };
+	RELEASED_BY(file_set_release) struct file_set files = { 0 };
+
+	for (size_t i = 0; i < missing->count; i++)
+		file_set_add(&files, missing->items[i].file);
+	for (size_t i = 0; i < min_u64(files.count, MOST_PATHS_IN_REMEDY); i++)
+		buffer_printf(&paths, " %s", files.items[i]->elf->path);
+	error_remedy(err, "On a host with the debug packages:   cephtrace-symgen -o profiles%s",
+		     buffer_string(&paths));
+	error_remedy(err,
+		     "Or from its packages or debuginfod:  cephtrace-symgen -o profiles --build-id "
+		     "%s [PACKAGE...]",
+		     missing->items[0].file->elf->build_id);
+	error_remedy(err, "Then copy that folder here and add:  --profiles profiles");
+}
+
+bool missing_profiles_remove(struct target_list *targets, bool need_one, struct error *err)
+{
+	RELEASED_BY(target_list_release) struct target_list missing = { 0 };
+	size_t total = targets->count;
+	bool goes_on;
+
+	targets->count = 0;
+	for (size_t i = 0; i < total; i++) {
+		if (targets->items[i].file->stored)
+			targets->items[targets->count++] = targets->items[i];
+		else
+			*APPEND(missing.items, missing.count) = targets->items[i];
+	}
+	if (!missing.count)
+		return true;
+	goes_on = targets->count || !need_one;
+	/* The one that matters most comes last, with the remedy. */
+	for (size_t i = missing.count; i-- > 1;) {
+		describe(&missing.items[i], goes_on, err);
+		if (goes_on || missing.items[i].user_pid || i < MOST_PATHS_IN_REMEDY)
+			log_error_as_warning(err);
+	}
+	describe(&missing.items[0], goes_on, err);
+	add_remedy(&missing, err);
+	if (goes_on)
+		log_error_as_warning(err);
+	return goes_on;
+}

@@ -1,0 +1,46 @@
+/* Which probes a recording uses: --source and --groups. */
+#pragma once
+
+#include "schema/base/option_values.h"
+#include "schema/profile.h"
+
+enum probe_source {
+	SOURCE_CLIENT = 1,
+	SOURCE_OSD = 2,
+	SOURCE_KERNEL = 4,
+	SOURCE_MDS = 8,
+};
+
+enum probe_use {
+	USE_NEVER,
+	USE_ON_DEMAND, /* only in a process that turns out to need it */
+	USE_ALWAYS,
+};
+
+/* A zeroed choice is every source with its default groups. */
+struct probe_choice {
+	unsigned sources; /* enum probe_source bits, or 0 */
+	unsigned added;	  /* a bit for each group; it overrules `dropped` */
+	unsigned dropped;
+	unsigned named;		 /* the groups that the user wrote, with either sign */
+	bool one_source_will_do; /* of the kernel's that are in `sources` */
+	bool wants_help;
+};
+
+/* Option parsers for a struct probe_choice. They may be repeated, and the last word wins. */
+bool option_sources(void *destination, const char *text, struct error *err);
+bool option_groups(void *destination, const char *text, struct error *err);
+
+/* As 'minimal', but keeps the groups that were added. */
+void probe_choice_drop_defaults(struct probe_choice *choice);
+/* Fails if a group was named whose source is not chosen. */
+bool probe_choice_check(const struct probe_choice *choice, struct error *err);
+
+bool probe_choice_has_source(const struct probe_choice *choice, enum probe_source source);
+enum probe_use probe_choice_use(const struct probe_choice *choice, const struct probe *probe);
+/* The sources in use, with commas between. */
+void probe_choice_describe_sources(const struct probe_choice *choice, struct buffer *out);
+/* The groups in use, with commas between. */
+void probe_choice_describe(const struct probe_choice *choice, struct buffer *out);
+/* The text of `--groups help`, for the sources in use. */
+void probe_groups_describe(const struct probe_choice *choice, struct buffer *out);

@@ -1,0 +1,33 @@
+/* The processes that hits have come from: their names, and when they end. */
+#pragma once
+
+#include "schema/base/hash_map.h"
+#include "tracer/capture/procfs.h"
+#include "tracer/capture/runtime.h"
+
+struct process {
+	uint32_t pid; /* as in a hit */
+	bool has_name;
+	struct process_stat stat;
+	int64_t osd;	   /* by its command line, or -1 */
+	uint64_t alive_ns; /* the last time at which it is known to have run */
+	bool has_ended;
+	bool was_reviewed;
+	bool is_partly_traced; /* as found at its first review */
+};
+
+struct process_table {
+	const struct runtime *runtime;
+	struct hash_map by_pid;
+	struct process *latest;
+};
+
+void process_table_release(struct process_table *table);
+
+/* The process of a hit at TIME_NS. */
+const struct process *process_table_note_hit(struct process_table *table, uint32_t pid,
+					     uint64_t time_ns);
+
+/* Marks those that have exited or run another program. Their last hits may still be in the ring. */
+void process_table_find_ended(struct process_table *table);
+void process_table_remove_ended(struct process_table *table);

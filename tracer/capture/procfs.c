@@ -1,0 +1,146 @@
+#include "tracer/capture/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <elf.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+
+#define LARGEST_FILE_BYTES (256 << 20)
+#define KERNEL_THREAD_FLAG 0x00200000
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
+	STAT_START_STACK = 28,
+};
+
+static bool read_entry(uint32_t pid, const char *name, struct buffer *text, struct error *err)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
+	return buffer_read_file(text, path, LARGEST_FILE_BYTES, err);
+}
+
+uint64_t procfs_entry_address(uint32_t pid)
+{
+	RELEASED_BY(buffer_release) struct buffer vector = { 0 };
+	struct error ignored;
+	uint64_t pair[2];
+
+	if (!read_entry(pid, "auxv", &vector, &ignored))
+		return 0;
+	for (size_t at = 0; at + sizeof(pair) <= vector.length; at += sizeof(pair)) {
+		memcpy(pair, vector.bytes + at, sizeof(pair));
+		if (pair[0] == AT_ENTRY)
+			return pair[1];
+	}
+	return 0;
+}
+
+void procfs_list_pids(struct number_list *pids)
+{
+	DIR *folder = opendir("/proc");
+	const struct dirent *entry;
+
+	if (!folder)
+		return;
+	while ((entry = readdir(folder))) {
+		if (isdigit((unsigned char)entry->d_name[0]))
+			*APPEND(pids->items, pids->count) = strtoull(entry->d_name, NULL, 10);
+	}
+	closedir(folder);
+}
+
+bool procfs_stat(uint32_t pid, struct process_stat *stat)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	uint64_t fields[STAT_START_STACK + 1] = { 0 };
+	const char *name, *name_end;
+	struct error ignored;
+	char *next, state;
+
+	if (!read_entry(pid, "stat", &text, &ignored))
+		return false;
+	/* The name may itself hold parentheses and spaces. */
+	name = strchr(buffer_string(&text), '(');
+	name_end = strrchr(text.bytes, ')');
+	if (!name || !name_end || strlen(name_end) < 4)
+		return false;
+	state = name_end[2];
+	next = (char *)name_end + 3;
+	for (size_t i = STAT_STATE + 1; i < ARRAY_SIZE(fields); i++)
+		fields[i] = strtoull(next, &next, 10);
+	*stat = (struct process_stat){
+		.parent = (uint32_t)fields[STAT_PARENT],
+		.is_kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+		.start_ticks = fields[STAT_START_TIME],
+		.stack_address = fields[STAT_START_STACK],
+	};
+	memcpy(stat->comm, name + 1, min_u64((size_t)(name_end - name - 1), COMM_BYTES - 1));
+	/* A first thread that has ended is a zombie while the others run on. */
+	return (state != 'Z' && state != 'X') || fields[STAT_THREADS] > 1;
+}
+
+uint64_t procfs_status_number(uint32_t pid, const char *name)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	struct error ignored;
+	const char *line;
+	char label[32];
+
+	snprintf(label, sizeof(label), "\n%s:", name);
+	if (!read_entry(pid, "status", &text, &ignored))
+		return 0;
+	line = strstr(buffer_string(&text), label);
+	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+/* The value of option NAME if WORD is that option, given as `NAME value` or as `NAME=value`. */
+static const char *option_value(const char *word, const char *next, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strncmp(word, name, length) != 0)
+		return NULL;
+	return word[length] == '=' ? word + length + 1 : word[length] ? NULL : next;
+}
+
+int64_t osd_id_from_command_line(const char *words, size_t length)
+{
+	const char *end = words + length, *id = NULL;
+
+	if (!length || end[-1] != '\0' || strncmp(basename(words), "ceph-osd", 8) != 0)
+		return -1;
+	for (const char *word = words, *next; word < end; word = next) {
+		const char *argument, *name;
+
+		next = word + strlen(word) + 1;
+		argument = next < end ? next : NULL;
+		id = option_value(word, argument, "-i") ?: option_value(word, argument, "--id") ?: id;
+		name = option_value(word, argument, "-n") ?: option_value(word, argument, "--name");
+		if (name && !strncmp(name, "osd.", 4))
+			id = name + 4;
+	}
+	if (!id || !*id || strlen(id) > 9 || id[strspn(id, "0123456789")])
+		return -1;
+	return strtoll(id, NULL, 10);
+}
+
+int64_t procfs_osd_id(uint32_t pid)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	struct error ignored;
+
+	if (!read_entry(pid, "cmdline", &text, &ignored))
+		return -1;
+	return osd_id_from_command_line(text.bytes, text.length);
+}

@@ -1,0 +1,201 @@
+#include "tracer/capture/profile_store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "schema/base/log.h"
+
+/* It also ends a loop of symbolic links. */
+#define DEEPEST_FOLDER 8
+
+/* In the one-file build, the name and the text of each shipped profile, then an empty name. */
+extern const char builtin_profiles[] __attribute__((weak));
+
+char *program_folder(void)
+{
+	char *path = realpath("/proc/self/exe", NULL);
+
+	if (path)
+		*strrchr(path, '/') = '\0';
+	return path;
+}
+
+struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id)
+{
+	for (size_t i = 0; i < store->count; i++) {
+		if (!strcasecmp(store->items[i]->build_id, build_id))
+			return store->items[i];
+	}
+	return NULL;
+}
+
+static bool add(struct profile_store *store, const char *build_id, const char *path,
+		struct profile *profile)
+{
+	struct stored_profile *stored;
+
+	if (profile_store_find(store, build_id))
+		return false;
+	stored = arena_alloc(&store->arena, 1, sizeof(*stored));
+	stored->build_id = arena_strdup(&store->arena, build_id);
+	stored->path = arena_strdup(&store->arena, path);
+	stored->profile = profile;
+	*APPEND(store->items, store->count) = stored;
+	return true;
+}
+
+bool profile_store_add_file(struct profile_store *store, const char *path, struct error *err)
+{
+	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
+
+	if (!profile_list_load(&list, path, err))
+		return false;
+	for (size_t i = 0; i < list.count; i++) {
+		if (!add(store, list.items[i]->build_id, path, list.items[i]))
+			profile_destroy(list.items[i]);
+	}
+	list.count = 0;
+	return true;
+}
+
+static bool add_folder(struct profile_store *store, const char *folder, int depth,
+		       struct error *err);
+
+static void add_entry(struct profile_store *store, const char *folder, char *name, int depth)
+{
+	SCOPED_FREE char *path = memory_printf("%s/%s", folder, name);
+	size_t digits = profile_file_name_digits(name);
+	struct stat status;
+	struct error err;
+
+	if (digits) {
+		name[digits] = '\0';
+		add(store, name, path, NULL);
+	} else if (name[0] != '.' && depth < DEEPEST_FOLDER && stat(path, &status) == 0 &&
+		   S_ISDIR(status.st_mode) && !add_folder(store, path, depth + 1, &err)) {
+		log_error_as_warning(&err);
+	}
+}
+
+/* In name order, so that the same profile wins on every file system. */
+static bool add_folder(struct profile_store *store, const char *folder, int depth,
+		       struct error *err)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, NULL, alphasort);
+
+	if (count < 0)
+		return error_errno(err, errno, "cannot read profiles from %s", folder);
+	for (int i = 0; i < count; i++) {
+		add_entry(store, folder, entries[i]->d_name, depth);
+		free(entries[i]);
+	}
+	free((void *)entries);
+	return true;
+}
+
+static bool add_place(struct profile_store *store, const char *path, struct error *err)
+{
+	struct stat status;
+
+	log_debug("looking for profiles in %s", path);
+	if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+		return profile_store_add_file(store, path, err);
+	return add_folder(store, path, 0, err);
+}
+
+static bool add_if_there(struct profile_store *store, const char *path, struct error *err)
+{
+	SCOPED_FREE char *real = realpath(path, NULL);
+
+	return !real || add_place(store, real, err);
+}
+
+static bool add_environment(struct profile_store *store, struct error *err)
+{
+	SCOPED_FREE char *places = memory_strdup(getenv("CEPHTRACE_PROFILES") ?: "");
+	char *rest;
+
+	for (char *place = strtok_r(places, ":", &rest); place;
+	     place = strtok_r(NULL, ":", &rest)) {
+		if (!add_place(store, place, err))
+			return error_wrap(err, "CEPHTRACE_PROFILES");
+	}
+	return true;
+}
+
+/* A profile places breakpoints, so one that anybody could have put in /tmp must not count. */
+static bool has_parents_owner(const char *path)
+{
+	SCOPED_FREE char *parent = memory_printf("%.*s", (int)(strrchr(path, '/') - path), path);
+	struct stat inner, outer;
+
+	return lstat(path, &inner) == 0 && stat(parent, &outer) == 0 &&
+	       inner.st_uid == outer.st_uid;
+}
+
+static bool add_shipped(struct profile_store *store, struct error *err)
+{
+	SCOPED_FREE char *bin = program_folder();
+	SCOPED_FREE char *share = memory_printf("%s/../share", bin ?: "/usr/bin");
+	SCOPED_FREE char *installed = memory_printf("%s/cephtrace/profiles", share);
+	SCOPED_FREE char *checkout = memory_printf("%s/../../profiles", bin ?: "/usr/bin");
+	SCOPED_FREE char *specs = memory_printf("%s/probes", checkout);
+
+	if (has_parents_owner(share) && !add_if_there(store, installed, err))
+		return false;
+	return !has_parents_owner(checkout) || access(specs, F_OK) != 0 ||
+	       add_if_there(store, checkout, err);
+}
+
+static void add_builtin(struct profile_store *store)
+{
+	for (const char *name = builtin_profiles, *text; name && *name;
+	     name = text + strlen(text) + 1) {
+		SCOPED_FREE char *label = memory_printf("built-in:%s", name);
+		SCOPED_FREE char *build_id = memory_strdup(basename(name));
+
+		text = name + strlen(name) + 1;
+		*strchrnul(build_id, '.') = '\0';
+		if (add(store, build_id, label, NULL))
+			store->items[store->count - 1]->text = text;
+	}
+}
+
+bool profile_store_init(struct profile_store *store, const struct profile_search *search,
+			struct error *err)
+{
+	*store = (struct profile_store){ 0 };
+	if (search->only)
+		return add_place(store, search->only, err);
+	for (size_t i = 0; i < search->first.count; i++) {
+		if (!add_place(store, search->first.items[i], err))
+			return false;
+	}
+	if (!add_environment(store, err) || !add_if_there(store, ADMINISTRATOR_PROFILES, err) ||
+	    !add_shipped(store, err))
+		return false;
+	add_builtin(store);
+	return true;
+}
+
+void profile_store_release(struct profile_store *store)
+{
+	for (size_t i = 0; i < store->count; i++) {
+		if (store->items[i]->profile)
+			profile_destroy(store->items[i]->profile);
+	}
+	free((void *)store->items);
+	arena_release(&store->arena);
+}
+
+bool stored_profile_load(struct stored_profile *stored, struct error *err)
+{
+	if (!stored->profile)
+		stored->profile = stored->text ? profile_parse(stored->text, strlen(stored->text),
+							       stored->path, err)
+					       : profile_load(stored->path, err);
+	return stored->profile;
+}

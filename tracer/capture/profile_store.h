@@ -1,0 +1,40 @@
+/* Finds profiles by build-id. A profile is loaded when it is first asked for, and then kept. */
+#pragma once
+
+#include "schema/base/option_values.h"
+#include "schema/profile.h"
+
+#define ADMINISTRATOR_PROFILES "/etc/cephtrace/profiles"
+
+struct profile_search {
+	/* Folders or files, searched before $CEPHTRACE_PROFILES, /etc and the shipped set. */
+	struct string_list first;
+	const char *only; /* a file of profiles to use in place of all of those, or NULL */
+};
+
+struct stored_profile {
+	const char *build_id;
+	const char *path;
+	const char *text;	 /* of one that is built in, or NULL */
+	struct profile *profile; /* NULL until it is loaded */
+};
+
+struct profile_store {
+	struct arena arena;
+	struct stored_profile **items; /* in order of precedence, and one for each build-id */
+	size_t count;
+};
+
+bool profile_store_init(struct profile_store *store, const struct profile_search *search,
+			struct error *err);
+void profile_store_release(struct profile_store *store);
+
+/* Adds the profiles in a file, after those that the store has. */
+bool profile_store_add_file(struct profile_store *store, const char *path, struct error *err);
+
+/* NULL if there is none. */
+struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id);
+bool stored_profile_load(struct stored_profile *stored, struct error *err);
+
+/* The folder that holds this program, to be freed; NULL if /proc does not tell. */
+char *program_folder(void);

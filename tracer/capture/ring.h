@@ -1,0 +1,28 @@
+/*
+ * The reading end of a BPF ring buffer.
+ *
+ * libbpf's reader goes on for as long as records keep coming, and stops short at one that is still
+ * being written. This one takes exactly what was there at a moment that the caller chose, which is
+ * what lets the caller say "every hit up to now has been seen".
+ */
+#pragma once
+
+#include "schema/base/error.h"
+
+struct ring {
+	uint64_t *consumer;
+	const uint64_t *producer;
+	const uint8_t *data; /* mapped twice in a row, so that no record wraps */
+	size_t size_bytes;
+};
+
+typedef bool (*ring_handler)(void *context, const void *record, size_t length, struct error *err);
+
+/* A zeroed struct may be released too. */
+bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *err);
+void ring_release(struct ring *ring);
+
+size_t ring_used_bytes(const struct ring *ring);
+/* Takes USED_BYTES, as the function above gave them. Stops at the handler's first failure. */
+bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void *context,
+		struct error *err);

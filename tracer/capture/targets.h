@@ -1,0 +1,63 @@
+/* Turns the user's selection into the files to probe, at the start and again as processes change.
+ */
+#pragma once
+
+#include "tracer/capture/catalog.h"
+
+/* With nothing set, the whole host. */
+struct selection {
+	struct number_list pids;
+	struct number_list osds;
+	char **command; /* ends with NULL; not together with the others */
+	struct probe_choice probes;
+};
+
+static inline bool selection_is_of_processes(const struct selection *selection)
+{
+	return selection->pids.count || selection->osds.count;
+}
+
+struct target {
+	struct ceph_file *file;
+	uint32_t pid;	   /* the one process to probe it in, or 0 for all */
+	uint32_t user_pid; /* a process that has it mapped, or 0 */
+};
+
+struct target_list {
+	struct target *items;
+	size_t count;
+};
+
+void target_list_release(struct target_list *list);
+
+struct targets;
+
+/* Fails if the selection names a process, an OSD or a command that does not exist. */
+struct targets *targets_create(const struct selection *selection,
+			       const struct profile_search *search, struct error *err);
+void targets_destroy(struct targets *targets);
+DEFINE_SCOPED(targets, targets_destroy)
+
+/* Adds to FOUND the targets that no earlier scan gave, those without a profile too. */
+bool targets_scan(struct targets *targets, struct target_list *found, struct error *err);
+
+/*
+ * Warns of those in FOUND that have no profile, and removes them. If NEED_ONE is set and none is
+ * left, it fails instead.
+ */
+bool targets_keep_traceable(const struct targets *targets, struct target_list *found, bool need_one,
+			    struct error *err);
+
+bool targets_is_selected(const struct targets *targets, uint32_t pid);
+/* Whether the process maps a file that is not traced, in which its ops may end unseen. */
+bool targets_is_partly_traced(const struct targets *targets, uint32_t pid);
+/* Adds what the process maps now, for one that the last scan may have missed. */
+void targets_look_at_process(struct targets *targets, uint32_t pid, struct file_set *files);
+/* Yields the files of each selected process as last scanned, then NULL. *POSITION starts at 0. */
+const struct file_set *targets_next_process(const struct targets *targets, size_t *position,
+					    uint32_t *pid);
+/* Whether the selection is of fixed processes, and all have ended. */
+bool targets_all_ended(const struct targets *targets);
+struct profile_store *targets_profiles(struct targets *targets);
+/* The path of the selection's command, or NULL. */
+const char *targets_command_path(const struct targets *targets);

@@ -1,0 +1,23 @@
+/*
+ * Attaches BPF programs to places in files. A link is a descriptor: the kernel removes its probe
+ * when it is closed, and so also when the tracer is killed.
+ */
+#pragma once
+
+#include "schema/base/error.h"
+
+enum uprobe_method {
+	UPROBE_PERF_EVENT, /* any kernel */
+	UPROBE_MULTI_LINK, /* needs fewer capabilities, and many can be removed at once */
+};
+
+/* Tries the kernel. */
+enum uprobe_method uprobe_best_method(void);
+/* What a program must be loaded with to be attached by METHOD. */
+unsigned uprobe_attach_type(enum uprobe_method method);
+
+/* Returns the link, or -1. With a PID other than 0, no other process gets the breakpoint. */
+int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, uint64_t file_offset,
+		  uint32_t pid, struct error *err);
+/* Closes them side by side, since the kernel makes each wait for a grace period. */
+void uprobe_close_links(const int *links, size_t count);

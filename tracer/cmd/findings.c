@@ -1,0 +1,171 @@
+#include "tracer/cmd/findings.h"
+
+#include <inttypes.h>
+
+#include "schema/base/log.h"
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "tracer/output/value_format.h"
+
+#define REPORTED_EVENTS_MAX 10
+
+/* The events that mean missing ops. */
+static const struct event_kind {
+	const char *name, *unit;
+} event_kinds[] = {
+	{ "lost", " hits" },
+	{ "gap", " us" },
+	{ "no_profile", "" },
+};
+
+static const struct event_kind *find_kind(const struct row *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(event_kinds); i++) {
+		if (value_is_text(&event->values[COLUMN_EVENT], event_kinds[i].name))
+			return &event_kinds[i];
+	}
+	return NULL;
+}
+
+void findings_add_event(struct findings *findings, const struct row *row)
+{
+	if (!find_kind(row))
+		return;
+	if (findings->event_count < FINDINGS_EVENTS_MAX)
+		*APPEND(findings->events, findings->event_count) = row_clone(row);
+	else
+		findings->unlisted_events++;
+}
+
+void findings_release(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->event_count; i++)
+		free(findings->events[i]);
+	free(findings->events);
+}
+
+struct findings_totals findings_total(const struct findings *findings)
+{
+	const struct trace_summary *summary = findings->summary;
+	struct findings_totals totals = { .closed = summary->part_count > 0 };
+
+	for (size_t i = 0; i < summary->file_count; i++) {
+		totals.bytes += summary->files[i]->bytes;
+		totals.damaged_places += summary->files[i]->damage.places;
+		totals.damaged_bytes += summary->files[i]->damage.bytes;
+	}
+	for (size_t i = 0; i < summary->part_count; i++) {
+		const struct trace_part *part = summary->parts[i];
+
+		totals.chunks += part->chunks;
+		totals.missing_chunks += part->missing_chunks;
+		totals.lost += min_u64(part->lost, ~totals.lost);
+		totals.foreign_rows += part->foreign_rows;
+		if (part->first_us && (!totals.first_us || part->first_us < totals.first_us))
+			totals.first_us = part->first_us;
+		totals.last_us = max_u64(totals.last_us, part->last_us);
+		totals.version = max_u64(totals.version, part->version);
+		totals.closed &= part->closed;
+	}
+	totals.complete = totals.closed && !totals.damaged_places && !totals.missing_chunks;
+	return totals;
+}
+
+void findings_describe_event(struct buffer *out, const struct row *event)
+{
+	static const struct {
+		enum column_id id;
+		const char *before;
+	} pieces[] = {
+		{ COLUMN_EVENT, " " },	  { COLUMN_AMOUNT, " " },  { COLUMN_HOST, " on " },
+		{ COLUMN_PID, ", pid " }, { COLUMN_DETAIL, ": " },
+	};
+
+	format_text(out, &columns[COLUMN_TIME], &event->values[COLUMN_TIME]);
+	for (size_t i = 0; i < ARRAY_SIZE(pieces); i++) {
+		if (!value_present(&event->values[pieces[i].id]))
+			continue;
+		buffer_append_string(out, pieces[i].before);
+		format_text(out, &columns[pieces[i].id], &event->values[pieces[i].id]);
+		if (pieces[i].id == COLUMN_AMOUNT)
+			buffer_append_string(out, find_kind(event)->unit);
+	}
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void report_file(const struct trace_file *file)
+{
+	const struct trace_damage *damage = &file->damage;
+
+	if (!damage->places)
+		return;
+	log_warning("%s is damaged: skipped %" PRIu64 " byte%s in %" PRIu64
+		    " place%s, from offset %" PRIu64 ": %s%s%s",
+		    file->name, damage->bytes, plural(damage->bytes), damage->places,
+		    plural(damage->places), damage->first_offset, damage->first_reason,
+		    damage->first_code ? ": " : "",
+		    damage->first_code ? strerror(damage->first_code) : "");
+}
+
+static void report_part(const struct trace_part *part, enum input_ending ending)
+{
+	const char *name = part->file->name;
+
+	if (part->missing_chunks)
+		log_warning("%s lacks %" PRIu64 " of its %" PRIu64 " chunks, so ops may be missing",
+			    name, part->missing_chunks, part->chunks);
+	if (!part->closed && ending == ENDED_BY_ITSELF)
+		log_warning(
+			"%s is unfinished: it is still being recorded, the recorder was killed, "
+			"or the file was cut short",
+			name);
+	if (part->lost)
+		log_warning("%s: %" PRIu64 " hit%s lost while recording, so ops may be missing",
+			    name, part->lost, part->lost == 1 ? " was" : "s were");
+	if (part->facts_dropped)
+		log_warning("%s: too many facts to keep; read this trace alone to see its own",
+			    name);
+	if (part->foreign_rows)
+		log_warning("%s: skipped %" PRIu64
+			    " row%s of an unknown type; upgrade cephtrace to read them",
+			    name, part->foreign_rows, plural(part->foreign_rows));
+}
+
+static void report_events(const struct findings *findings)
+{
+	size_t shown = min_u64(findings->event_count, REPORTED_EVENTS_MAX);
+	uint64_t more = findings->event_count - shown + findings->unlisted_events;
+	RELEASED_BY(buffer_release) struct buffer line = { 0 };
+
+	for (size_t i = 0; i < shown; i++) {
+		line.length = 0;
+		findings_describe_event(&line, findings->events[i]);
+		log_warning("%s", buffer_string(&line));
+	}
+	if (more)
+		log_warning("and %" PRIu64 " more like that; cephtrace replay --events lists all",
+			    more);
+}
+
+enum exit_status findings_report(const struct findings *findings)
+{
+	const struct trace_summary *summary = findings->summary;
+	struct findings_totals totals = findings_total(findings);
+
+	for (size_t i = 0; i < summary->file_count; i++)
+		report_file(summary->files[i]);
+	for (size_t i = 0; i < summary->part_count; i++)
+		report_part(summary->parts[i], findings->ending);
+	report_events(findings);
+	if (findings->ending == ENDED_EARLY) {
+		log_warning("interrupted before the end of the input");
+		return EXIT_INCOMPLETE;
+	}
+	if (totals.lost || totals.damaged_places || totals.missing_chunks)
+		return EXIT_INCOMPLETE;
+	return totals.closed || findings->ending == ENDED_FOLLOWING ? EXIT_OK : EXIT_INCOMPLETE;
+}

@@ -1,0 +1,44 @@
+/* What is missing from the traces that were read: damage, unfinished files, losses and gaps. */
+#pragma once
+
+#include "schema/base/buffer.h"
+#include "tracer/store/summary.h"
+
+#define FINDINGS_EVENTS_MAX 1000
+
+enum input_ending {
+	ENDED_BY_ITSELF,
+	ENDED_FOLLOWING, /* the user stopped following, so unfinished files are to be expected */
+	ENDED_EARLY,
+};
+
+/* Starts zeroed. */
+struct findings {
+	const struct trace_summary *summary;
+	enum input_ending ending;
+	struct row **events; /* the first FINDINGS_EVENTS_MAX losses and gaps */
+	size_t event_count;
+	uint64_t unlisted_events;
+};
+
+/* Over all files and parts. */
+struct findings_totals {
+	uint64_t bytes, damaged_places, damaged_bytes;
+	uint64_t chunks, missing_chunks;
+	uint64_t lost, foreign_rows;
+	uint64_t first_us, last_us; /* 0 if there is no chunk */
+	unsigned version;	    /* likewise */
+	bool closed;
+	bool complete; /* closed and undamaged, whatever was lost while recording */
+};
+
+/* Keeps ROW if it tells of a loss, a gap or a file that was not probed. */
+void findings_add_event(struct findings *findings, const struct row *row);
+void findings_release(struct findings *findings);
+
+struct findings_totals findings_total(const struct findings *findings);
+/* One of `events` in words, from its time on. */
+void findings_describe_event(struct buffer *out, const struct row *event);
+
+/* Says it all on standard error, and returns EXIT_OK or EXIT_INCOMPLETE. */
+enum exit_status findings_report(const struct findings *findings);

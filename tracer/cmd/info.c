@@ -1,0 +1,85 @@
+/* cephtrace info: counts the rows of a trace file, and describes it. */
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "tracer/cmd/commands.h"
+#include "tracer/cmd/info_format.h"
+#include "tracer/cmd/input.h"
+
+static const struct usage usage = {
+	.command = "cephtrace info",
+	.synopsis = "[OPTION...] FILE",
+	.summary =
+		"Describes a trace file, or one on standard input (-): what it holds, how it was\n"
+		"recorded, and what is missing from it.\n"
+		"The exit status is 3 if events were lost, or the file is damaged or unfinished.",
+	.examples = "  cephtrace info slow.ctrace\n"
+		    "  cephtrace info --format json slow.ctrace | jq .lost",
+};
+
+static bool option_json(void *destination, const char *text, struct error *err)
+{
+	*(bool *)destination = !strcasecmp(text, "json");
+	return *(bool *)destination || !strcasecmp(text, "text") ||
+	       error_set(err, "'%s' is not a format for info: use text or json", text);
+}
+
+static const struct option_spec info_specs[] = {
+	{ "format", 0, "FORMAT", option_json, 0, "text (the default) or json" },
+	{ 0 },
+};
+
+static bool count_row(void *context, const struct row *row, struct error *err)
+{
+	struct census *census = context;
+	uint64_t time_us = row_time_us(row);
+	size_t state = 0;
+
+	(void)err;
+	census->rows++;
+	census->by_table[row->table]++;
+	if (!table_is_op(row->table))
+		return true;
+	if (time_us && (!census->first_us || time_us < census->first_us))
+		census->first_us = time_us;
+	census->last_us = max_u64(census->last_us, time_us);
+	while (state < CENSUS_STATES - 1 &&
+	       !value_is_text(&row->values[COLUMN_STATE], census_states[state]))
+		state++;
+	census->by_state[state]++;
+	return true;
+}
+
+static enum exit_status describe(const struct operands *files, bool json, struct error *err)
+{
+	const struct row_filter everything = { 0 };
+	const struct input_options options = { &everything, .settle = true, .facts = true };
+	SCOPED(input) input = input_open(files, &options, err);
+	RELEASED_BY(buffer_release) struct buffer out = { 0 };
+	struct census census = { 0 };
+	const struct input_consumer consumer = { .sink = { count_row, &census } };
+
+	if (!input || !input_read(input, &consumer, err))
+		return input_failure(err);
+	(json ? info_append_json : info_append_text)(&out, &census, input_findings(input));
+	if (fwrite(out.bytes, 1, out.length, stdout) != out.length || fflush(stdout) != 0) {
+		error_errno(err, errno, "cannot write to standard output");
+		return input_failure(err);
+	}
+	return findings_report(input_findings(input));
+}
+
+enum exit_status info_main(int argc, char **argv, struct error *err)
+{
+	bool json = false;
+	const struct option_set sets[] = { { "Options", info_specs, &json }, { 0 } };
+	struct operands files;
+	enum exit_status status;
+
+	if (!options_parse(&usage, sets, argc, argv, &files, &status, err))
+		return status;
+	if (files.count != 1)
+		return options_misuse(&usage, err, "name one trace file, or - for standard input");
+	return describe(&files, json, err);
+}

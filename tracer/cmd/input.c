@@ -1,0 +1,158 @@
+#include "tracer/cmd/input.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <time.h>
+
+#include "schema/base/log.h"
+#include "schema/base/memory.h"
+#include "tracer/cmd/stop.h"
+
+/* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
+#define PIPE_GRACE_MS 2000
+
+struct input {
+	struct input_options options;
+	struct trace_reader *reader;
+	struct findings findings;
+	uint64_t selected_rows;
+	uint64_t untimed_rows; /* refused only because their latency is unknown */
+	bool catching_signals;
+	uint64_t stopped_ms; /* when the request to stop was noticed, or 0 */
+};
+
+struct input *input_open(const struct operands *files, const struct input_options *options,
+			 struct error *err)
+{
+	const struct trace_read_options read_options = {
+		.since_us = options->filter->since_us,
+		.until_us = options->filter->until_us,
+		.follow = options->follow,
+		.settle = options->settle,
+		.facts = options->facts,
+	};
+	SCOPED(input) input = NEW(struct input);
+
+	signal(SIGPIPE, SIG_IGN);
+	input->options = *options;
+	input->reader = trace_reader_open((const char *const *)files->items, files->count,
+					  &read_options, err);
+	return input->reader ? TAKE(input) : NULL;
+}
+
+void input_close(struct input *input)
+{
+	findings_release(&input->findings);
+	trace_reader_close(input->reader);
+	free(input);
+}
+
+static bool lacks_only_latency(const struct row_filter *filter, const struct row *row)
+{
+	struct row_filter others;
+
+	if (!filter->min_latency_us || value_present(&row->values[COLUMN_LATENCY]))
+		return false;
+	others = *filter;
+	others.min_latency_us = 0;
+	return row_filter_accepts(&others, row);
+}
+
+static bool pass_on(struct input *input, const struct row *row,
+		    const struct input_consumer *consumer, struct error *err)
+{
+	bool is_event = row->table == TABLE_EVENT;
+
+	if (is_event)
+		findings_add_event(&input->findings, row);
+	if (is_event != input->options.events)
+		return true;
+	if (row_filter_accepts(input->options.filter, row)) {
+		input->selected_rows++;
+		return consumer->sink.write(consumer->sink.context, row, err);
+	}
+	input->untimed_rows += lacks_only_latency(input->options.filter, row);
+	if (consumer->skip)
+		consumer->skip(consumer->sink.context, row);
+	return true;
+}
+
+static uint64_t monotonic_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* Signals are caught only once there is something to wait for. Until then they just end us. */
+static void heed_stop(struct input *input)
+{
+	enum awaited awaited = trace_reader_awaits(input->reader);
+
+	if (awaited == AWAITS_NOTHING)
+		return;
+	if (!input->catching_signals)
+		stop_catch_signals();
+	input->catching_signals = true;
+	if (!stop_requested())
+		return;
+	input->stopped_ms = input->stopped_ms ?: monotonic_ms();
+	if (awaited == AWAITS_PIPE && monotonic_ms() - input->stopped_ms < PIPE_GRACE_MS)
+		return;
+	trace_reader_end_streams(input->reader);
+	input->findings.ending = input->options.follow ? ENDED_FOLLOWING : ENDED_EARLY;
+}
+
+bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err)
+{
+	const struct row *row;
+
+	for (;;) {
+		switch (trace_reader_next(input->reader, &row, err)) {
+		case READ_ROW:
+			if (!pass_on(input, row, consumer, err))
+				return false;
+			break;
+		case READ_PAUSE:
+			heed_stop(input);
+			if (consumer->flush && !consumer->flush(consumer->sink.context, err))
+				return false;
+			break;
+		case READ_END:
+			input->findings.summary = trace_reader_summary(input->reader);
+			return true;
+		case READ_FAILED:
+			return false;
+		}
+	}
+}
+
+const struct findings *input_findings(const struct input *input)
+{
+	return &input->findings;
+}
+
+enum exit_status input_conclude(const struct input *input)
+{
+	const struct trace_summary *summary = input->findings.summary;
+	const char *noun = input->options.events ? "event" : "op";
+
+	if (!input->selected_rows && !row_filter_is_empty(input->options.filter))
+		log_note("no %s matches the filters", noun);
+	else if (!input->selected_rows)
+		log_note("no %ss were found in %s", noun,
+			 summary->file_count == 1 ? summary->files[0]->name : "these traces");
+	if (input->untimed_rows)
+		log_warning("--min-latency left out %" PRIu64
+			    " op%s of unknown latency, such as those "
+			    "from before the recording; they may be the slowest",
+			    input->untimed_rows, input->untimed_rows == 1 ? "" : "s");
+	return findings_report(&input->findings);
+}
+
+enum exit_status input_failure(const struct error *err)
+{
+	return err->code == EPIPE ? EXIT_OK : EXIT_FAILED;
+}

@@ -1,0 +1,42 @@
+/*
+ * The input of every command that reads traces: opens the files, passes on the rows that the
+ * filters select, then says what was damaged or lost and picks the exit status.
+ */
+#pragma once
+
+#include "tracer/analysis/filter.h"
+#include "tracer/cmd/findings.h"
+#include "tracer/store/reader.h"
+
+struct input_options {
+	const struct row_filter *filter; /* must outlive the input */
+	bool events;			 /* select the rows of TABLE_EVENT, and no others */
+	/* As for the reader. Whoever counts ops needs `settle`. */
+	bool follow, settle, facts;
+};
+
+struct input_consumer {
+	struct row_sink sink;
+	/* Either may be NULL. They are given the sink's context. */
+	void (*skip)(void *context, const struct row *row); /* what the filter refused */
+	bool (*flush)(void *context, struct error *err);    /* after each chunk of a stream */
+};
+
+struct input;
+
+/* From here on, a write to a closed pipe fails with EPIPE. */
+struct input *input_open(const struct operands *files, const struct input_options *options,
+			 struct error *err);
+void input_close(struct input *input);
+DEFINE_SCOPED(input, input_close)
+
+/* Reads to the end. SIGINT and SIGTERM end streams early, which is no failure. */
+bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err);
+
+/* Valid from the end of input_read. */
+const struct findings *input_findings(const struct input *input);
+/* Reports the findings on standard error, and says so if no row was selected. */
+enum exit_status input_conclude(const struct input *input);
+
+/* The status for a failure with ERR. That the reader of our output has gone is no failure. */
+enum exit_status input_failure(const struct error *err);

@@ -1,0 +1,218 @@
+#include "tracer/cmd/outlet.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+
+#include "schema/base/log.h"
+#include "tracer/capture/clock.h"
+#include "tracer/cmd/overwrite.h"
+#include "tracer/cmd/recording_facts.h"
+
+#define RECENT_TARGETS 1024
+
+struct outlet {
+	struct outlet_options options;
+	struct trace_files *files; /* or NULL */
+	struct printer *printers[2];
+	size_t printer_count;
+	int csv_fd;
+	uint64_t seen, kept;		/* ops and timers */
+	uint64_t done, dropped, timers; /* of those kept */
+	/* Hashes of the targets that the trace knows of. To tell it one twice does no harm. */
+	uint64_t targets[RECENT_TARGETS];
+};
+
+struct outlet *outlet_open(const struct outlet_options *options, struct error *err)
+{
+	SCOPED(outlet) outlet = NEW(struct outlet);
+
+	outlet->options = *options;
+	outlet->csv_fd = -1;
+	if (!options->trace_path)
+		return TAKE(outlet);
+	outlet->files =
+		trace_files_open(options->trace_path, options->force, &options->series, err);
+	return outlet->files ? TAKE(outlet) : NULL;
+}
+
+void outlet_close(struct outlet *outlet)
+{
+	if (outlet->files)
+		trace_files_close(outlet->files);
+	for (size_t i = 0; i < outlet->printer_count; i++)
+		printer_destroy(outlet->printers[i]);
+	scoped_close(&outlet->csv_fd);
+	free(outlet);
+}
+
+struct trace_writer *outlet_writer(const struct outlet *outlet)
+{
+	return outlet->files ? trace_files_writer(outlet->files) : NULL;
+}
+
+bool outlet_uses_standard_output(const struct outlet *outlet)
+{
+	return !outlet->files || !strcmp(outlet->options.trace_path, "-");
+}
+
+bool outlet_start(struct outlet *outlet, struct error *err)
+{
+	const struct print_options csv = { .format = PRINT_RADOSTRACE_CSV };
+	const char *path = outlet->options.csv_path;
+
+	if (!outlet->files)
+		outlet->printers[outlet->printer_count++] =
+			printer_create(STDOUT_FILENO, "standard output", &outlet->options.print);
+	if (!path)
+		return true;
+	if (!overwrite_check(path, "CSV", err))
+		return false;
+	outlet->csv_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
+	if (outlet->csv_fd < 0)
+		return error_errno(err, errno, "cannot create %s", path);
+	outlet->printers[outlet->printer_count++] = printer_create(outlet->csv_fd, path, &csv);
+	return true;
+}
+
+static void note_target(struct outlet *outlet, const struct row *row)
+{
+	const struct value *fsid = &row->values[COLUMN_FSID];
+	const struct value osd = facts_target_osd(row);
+	struct hash_key key = { .a = row->values[COLUMN_PID].u + 1, .c = osd.u << 2 | osd.state };
+	uint64_t hash;
+
+	if (value_present(fsid) && fsid->length >= sizeof(key.b))
+		memcpy(&key.b, fsid->text, sizeof(key.b));
+	hash = hash_key_mix(key);
+	if (outlet->targets[hash % RECENT_TARGETS] == hash)
+		return;
+	outlet->targets[hash % RECENT_TARGETS] = hash;
+	facts_set_target(outlet_writer(outlet), row);
+}
+
+static bool is_wanted(const struct outlet *outlet, const struct row *row)
+{
+	const struct value *latency = &row->values[COLUMN_LATENCY];
+
+	if (outlet->options.print.in_flight &&
+	    !value_is_text(&row->values[COLUMN_STATE], STATE_IN_FLIGHT))
+		return false;
+	return !value_present(latency) || latency->u >= outlet->options.min_latency_us;
+}
+
+static bool take_row(void *context, const struct row *row, struct error *err)
+{
+	struct outlet *outlet = context;
+
+	/* Someone who watches live learns of losses and gaps on standard error. */
+	if (row->table == TABLE_EVENT)
+		return !outlet->files || trace_files_add(outlet->files, row, err);
+	outlet->seen++;
+	if (!is_wanted(outlet, row)) {
+		for (size_t i = 0; i < outlet->printer_count; i++)
+			printer_skip(outlet->printers[i], row);
+		return true;
+	}
+	outlet->kept++;
+	outlet->done += value_is_text(&row->values[COLUMN_STATE], STATE_DONE);
+	outlet->dropped += value_is_text(&row->values[COLUMN_STATE], STATE_DROPPED);
+	outlet->timers += row->table == TABLE_STORE_TIMER;
+	for (size_t i = 0; i < outlet->printer_count; i++) {
+		if (!printer_write(outlet->printers[i], row, err))
+			return false;
+	}
+	if (!outlet->files)
+		return true;
+	note_target(outlet, row);
+	return trace_files_add(outlet->files, row, err);
+}
+
+struct row_sink outlet_sink(struct outlet *outlet)
+{
+	return (struct row_sink){ take_row, outlet };
+}
+
+/* With nothing to print, no write would fail, and the probes would stay for nobody. */
+static bool has_reader(struct error *err)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	if (poll(&output, 1, 0) == 1 && (output.revents & POLLERR))
+		return error_errno(err, EPIPE, "cannot write to standard output");
+	return true;
+}
+
+bool outlet_flush_prints(struct outlet *outlet, struct error *err)
+{
+	for (size_t i = 0; i < outlet->printer_count; i++) {
+		if (!printer_flush(outlet->printers[i], err))
+			return false;
+	}
+	return outlet->files || has_reader(err);
+}
+
+bool outlet_flush_file(struct outlet *outlet, struct error *err)
+{
+	return !outlet->files || trace_writer_flush(outlet_writer(outlet), wall_clock_us(), err);
+}
+
+bool outlet_turn(struct outlet *outlet, bool is_asked, bool *is_new, struct error *err)
+{
+	*is_new = false;
+	return !outlet->files || trace_files_turn(outlet->files, is_asked, is_new, err);
+}
+
+bool outlet_finish(struct outlet *outlet, struct error *err)
+{
+	/* The CSV file comes first, so that it is complete even if standard output has gone. */
+	for (size_t i = outlet->printer_count; i-- > 0;) {
+		if (!printer_finish(outlet->printers[i], err))
+			return false;
+	}
+	return !outlet->files || trace_files_finish(outlet->files, err);
+}
+
+static void report_trace(const struct outlet *outlet)
+{
+	RELEASED_BY(buffer_release) struct buffer what = { 0 };
+	uint64_t finished = outlet->done + outlet->dropped,
+		 files = trace_files_count(outlet->files);
+
+	buffer_printf(&what, "%" PRIu64 " finished op%s", finished, finished == 1 ? "" : "s");
+	if (outlet->dropped)
+		buffer_printf(&what, " (%" PRIu64 " dropped by Ceph)", outlet->dropped);
+	if (outlet->timers)
+		buffer_printf(&what, " and %" PRIu64 " timer reading%s", outlet->timers,
+			      outlet->timers == 1 ? "" : "s");
+	if (outlet->options.series.keep_us)
+		log_note("saw %s, and wrote %" PRIu64 " file%s", buffer_string(&what), files,
+			 files == 1 ? "" : "s");
+	else if (series_is_wanted(&outlet->options.series))
+		log_note("recorded %s in %" PRIu64 " file%s%s", buffer_string(&what), files,
+			 files == 1 ? "" : "s",
+			 outlet->options.series.total_bytes
+				 ? ", of which --max-total kept the newest"
+				 : "");
+	else
+		log_note("recorded %s in %s", buffer_string(&what),
+			 outlet_uses_standard_output(outlet) ? "standard output"
+							     : outlet->options.trace_path);
+}
+
+void outlet_report(const struct outlet *outlet)
+{
+	if (!outlet->seen)
+		log_note("no ops were seen: the traced processes were idle, are not the ones that "
+			 "do the I/O (see: cephtrace list), or have only ops that were stuck "
+			 "before the recording");
+	else if (!outlet->kept)
+		log_note("ops were seen, but none matched the filter");
+	else if (outlet->files)
+		report_trace(outlet);
+	else if (outlet->options.print.format == PRINT_SIZE_SUMMARY &&
+		 outlet->options.min_latency_us)
+		log_note("the summary is only of ops that took at least %" PRIu64 " us",
+			 outlet->options.min_latency_us);
+}

@@ -1,0 +1,137 @@
+/* cephtrace record */
+#include "tracer/cmd/commands.h"
+#include "tracer/cmd/recording.h"
+
+#define LARGEST_RING_BYTES (1u << 30)
+
+static const struct usage usage = {
+	.command = "cephtrace record",
+	.synopsis = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
+	.summary = "Traces Ceph's ops into a file, or without -o prints them as they finish.\n"
+		   "It traces the whole host, or some processes, or a command and its children.\n"
+		   "A command that is still running at the end is sent SIGTERM.",
+	.examples = "  cephtrace record -o host.ctrace -t 60\n"
+		    "  cephtrace record -p 8120 --format jsonl\n"
+		    "  cephtrace record --osd 3,5 --source osd --groups results -o osds.ctrace\n"
+		    "  cephtrace record -o /var/log/osds.ctrace --rotate-time 1h --max-total 5G\n"
+		    "  cephtrace record -o /var/log/slow.ctrace --keep-last 30s --trigger 500ms\n"
+		    "  cephtrace record -o put.ctrace -- rados -p data put greeting /etc/hosts",
+};
+
+static bool option_ring_size(void *destination, const char *text, struct error *err)
+{
+	uint64_t *bytes = destination;
+
+	if (!option_bytes(bytes, text, err))
+		return false;
+	if (*bytes < (uint64_t)getpagesize() || *bytes > LARGEST_RING_BYTES ||
+	    (*bytes & (*bytes - 1)))
+		return error_set(err, "the size must be a power of two, from %dK to 1G",
+				 getpagesize() >> 10);
+	return true;
+}
+
+static bool option_latency(void *destination, const char *text, struct error *err)
+{
+	return duration_parse(text, 0, destination, err);
+}
+
+static bool option_trigger(void *destination, const char *text, struct error *err)
+{
+	return option_latency(destination, text, err) &&
+	       (*(uint64_t *)destination || error_set(err, "it must be above zero"));
+}
+
+static bool option_size(void *destination, const char *text, struct error *err)
+{
+	return option_bytes(destination, text, err) &&
+	       (*(uint64_t *)destination || error_set(err, "it must be above zero"));
+}
+
+#define AT(member) offsetof(struct recording_options, member)
+
+static const struct option_spec selecting[] = {
+	{ "pid", 'p', "PID,...", option_numbers, AT(capture.selection.pids),
+	  "only these processes; others pay nothing" },
+	{ "osd", 0, "ID,...", option_numbers, AT(capture.selection.osds), "only these OSDs" },
+	{ "source", 0, "LIST", option_sources, AT(capture.selection.probes),
+	  "any of client, osd, kernel and mds; by default\nall, and with -p or --osd the first "
+	  "two" },
+	{ "groups", 0, "LIST", option_groups, AT(capture.selection.probes),
+	  "add or drop groups of probes; 'help' lists them" },
+	{ "timeout", 't', "SECONDS", option_seconds, AT(duration_us),
+	  "stop after this long (also 90s, 10m, 2h)" },
+	{ "min-latency", 0, "DURATION", option_latency, AT(outlet.min_latency_us),
+	  "leave out ops and timers that are faster: 20ms" },
+	{ "profiles", 0, "DIR", option_strings, AT(capture.profiles.first),
+	  "look here first for profiles; may be repeated" },
+	{ "generate", 0, NULL, option_flag, AT(capture.generate),
+	  "first have cephtrace-symgen make missing profiles" },
+	{ "ring-size", 0, "BYTES", option_ring_size, AT(capture.ring_bytes),
+	  "the kernel's buffer for hits (default 16M)" },
+	{ "debug", 'd', NULL, option_flag, AT(debug), "explain what is found and attached" },
+	{ 0 },
+};
+
+static const struct option_spec writing[] = {
+	{ "output", 'o', "FILE", option_string, AT(outlet.trace_path),
+	  "write a trace; - is standard output" },
+	{ "force", 0, NULL, option_flag, AT(outlet.force), "overwrite FILE if it exists" },
+	{ "format", 0, "FORMAT", option_print_format, AT(outlet.print.format),
+	  "without -o: text (the default), csv or jsonl" },
+	{ "time", 0, NULL, option_flag, AT(outlet.print.timestamps),
+	  "without -o: start each text row with its time" },
+	{ "in-flight", 0, NULL, option_flag, AT(outlet.print.in_flight),
+	  "without -o: print the ops that are stuck instead" },
+	{ 0 },
+};
+
+static const struct option_spec lasting[] = {
+	{ "rotate-size", 0, "BYTES", option_size, AT(outlet.series.rotate_bytes),
+	  "begin a new file at this size: 100M" },
+	{ "rotate-time", 0, "SECONDS", option_seconds, AT(outlet.series.rotate_us),
+	  "begin a new file after this long: 1h" },
+	{ "max-total", 0, "BYTES", option_size, AT(outlet.series.total_bytes),
+	  "delete the oldest files beyond this size in all" },
+	{ "keep-last", 0, "SECONDS", option_seconds, AT(outlet.series.keep_us),
+	  "be a flight recorder: hold this much in memory,\nand write it at a trigger or at "
+	  "SIGUSR1" },
+	{ "trigger", 0, "DURATION", option_trigger, AT(outlet.series.trigger_us),
+	  "the latency or age of an op that is one (default 1s)" },
+	{ 0 },
+};
+
+enum exit_status record_main(int argc, char **argv, struct error *err)
+{
+	RELEASED_BY(recording_options_release) struct recording_options options = { 0 };
+	const struct option_set sets[] = { { "What to trace", selecting, &options },
+					   { "Output", writing, &options },
+					   { "Long recordings", lasting, &options },
+					   { 0 } };
+	const struct print_options *print = &options.outlet.print;
+	struct operands operands;
+	enum exit_status status;
+
+	if (!options_parse(&usage, sets, argc, argv, &operands, &status, err) ||
+	    !recording_check_groups(&usage, &options, &status, err))
+		return status;
+	if (operands.before_dashes)
+		return options_misuse(
+			&usage, err,
+			"unexpected '%s': a file goes after -o, and a command after --",
+			operands.items[0]);
+	if (operands.has_dashes && !operands.count)
+		return options_misuse(&usage, err, "there is no command after --");
+	if (operands.count && selection_is_of_processes(&options.capture.selection))
+		return options_misuse(&usage, err,
+				      "give either a command or -p and --osd, not both");
+	if (options.outlet.trace_path &&
+	    (print->format != PRINT_TEXT || print->timestamps || print->in_flight))
+		return options_misuse(&usage, err,
+				      "-o writes a binary trace; give --format, --time and "
+				      "--in-flight to replay, or leave out -o");
+	if (!series_options_settle(&options.outlet.series, options.outlet.trace_path, err))
+		return options_misuse(&usage, err, "%s", err->message);
+	options.capture.selection.command = operands.count ? operands.items : NULL;
+	return recording_run(&options, err);
+}

@@ -1,0 +1,228 @@
+#include "tracer/cmd/recording.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "schema/base/log.h"
+#include "tracer/capture/clock.h"
+#include "tracer/capture/command.h"
+#include "tracer/cmd/recording_facts.h"
+#include "tracer/cmd/stop.h"
+
+/* Under a second, with room for the wait between two polls. */
+#define FLUSH_NS (900 * NS_PER_MS)
+#define COMMAND_GRACE_NS (2 * NS_PER_S)
+
+struct recording {
+	const struct recording_options *options;
+	struct outlet *outlet;
+	struct capture *capture;
+	struct command command;
+	bool ended_command;
+	uint64_t flush_ns; /* of the last flush, or 0 */
+	size_t described_files;
+};
+
+void recording_options_release(struct recording_options *options)
+{
+	number_list_release(&options->capture.selection.pids);
+	number_list_release(&options->capture.selection.osds);
+	string_list_release(&options->capture.profiles.first);
+}
+
+bool recording_check_groups(const struct usage *usage, const struct recording_options *options,
+			    enum exit_status *status, struct error *err)
+{
+	const struct probe_choice *probes = &options->capture.selection.probes;
+	RELEASED_BY(buffer_release) struct buffer help = { 0 };
+
+	*status = EXIT_OK;
+	if (probes->wants_help) {
+		probe_groups_describe(probes, &help);
+		fputs(buffer_string(&help), stdout);
+		return false;
+	}
+	if (!probe_choice_check(probes, err))
+		*status = options_misuse(usage, err, "--groups: %s", err->message);
+	return *status == EXIT_OK;
+}
+
+static void update_facts(struct recording *recording)
+{
+	const struct target_list *attached = capture_attached(recording->capture);
+	struct trace_writer *writer = outlet_writer(recording->outlet);
+
+	if (!writer)
+		return;
+	while (recording->described_files < attached->count)
+		facts_set_file(writer, attached->items[recording->described_files++].file);
+	trace_writer_set_lost(writer, capture_totals(recording->capture).lost);
+}
+
+static bool flush(struct recording *recording, struct error *err)
+{
+	recording->flush_ns = monotonic_ns();
+	update_facts(recording);
+	return outlet_flush_file(recording->outlet, err);
+}
+
+static bool turn(struct recording *recording, struct error *err)
+{
+	bool is_new;
+
+	update_facts(recording);
+	return outlet_turn(recording->outlet, stop_take_user_signal(), &is_new, err) &&
+	       (!is_new || capture_restate(recording->capture, err));
+}
+
+static bool step(struct recording *recording, struct error *err)
+{
+	return capture_poll(recording->capture, err) && turn(recording, err) &&
+	       outlet_flush_prints(recording->outlet, err) &&
+	       (monotonic_ns() - recording->flush_ns < FLUSH_NS || flush(recording, err));
+}
+
+static void announce(const struct recording *recording)
+{
+	const struct recording_options *options = recording->options;
+	RELEASED_BY(buffer_release) struct buffer what = { 0 };
+	struct probe_choice kernel = { .sources = capture_kernel_sources(recording->capture) };
+	size_t files = capture_attached(recording->capture)->count;
+
+	selection_describe(&options->capture.selection, &what);
+	buffer_append_string(&what, " (");
+	if (files)
+		buffer_printf(&what, "%zu file%s%s", files, files == 1 ? "" : "s",
+			      kernel.sources ? "; " : "");
+	if (kernel.sources)
+		probe_choice_describe_sources(&kernel, &what);
+	buffer_append_char(&what, ')');
+	if (options->duration_us)
+		buffer_printf(&what, " for %g s", (double)options->duration_us / 1e6);
+	else if (!options->capture.selection.command)
+		buffer_append_string(&what, "; Ctrl-C ends it");
+	log_note("tracing %s", buffer_string(&what));
+}
+
+static bool start(struct recording *recording, const struct utsname *system, struct error *err)
+{
+	const struct selection *selection = &recording->options->capture.selection;
+	struct trace_writer *writer = outlet_writer(recording->outlet);
+
+	if (!outlet_start(recording->outlet, err))
+		return false;
+	if (writer)
+		facts_set_recording(writer, system, selection);
+	/* The first write replaces an old file, so it waits until a command has proved to run. */
+	if (!selection->command && !flush(recording, err))
+		return false;
+	announce(recording);
+	return !selection->command ||
+	       command_start(&recording->command,
+			     targets_command_path(capture_targets(recording->capture)),
+			     selection->command, outlet_uses_standard_output(recording->outlet),
+			     err);
+}
+
+static bool has_target(struct recording *recording)
+{
+	if (recording->options->capture.selection.command)
+		return command_is_running(&recording->command);
+	if (!targets_all_ended(capture_targets(recording->capture)))
+		return true;
+	log_note("every traced process has ended");
+	return false;
+}
+
+static bool run(struct recording *recording, struct error *err)
+{
+	uint64_t duration_us = recording->options->duration_us;
+	uint64_t end_ns = duration_us ? monotonic_ns() + 1000 * duration_us : UINT64_MAX;
+	bool ok = recording->flush_ns || flush(recording, err);
+
+	while (ok && !stop_requested() && monotonic_ns() < end_ns && has_target(recording))
+		ok = step(recording, err);
+	recording->ended_command = command_is_running(&recording->command);
+	command_ask_to_end(&recording->command);
+	end_ns = monotonic_ns() + COMMAND_GRACE_NS;
+	while (ok && command_is_running(&recording->command) && monotonic_ns() < end_ns)
+		ok = step(recording, err);
+	return ok;
+}
+
+static bool finish(struct recording *recording, struct error *err)
+{
+	struct trace_writer *writer = outlet_writer(recording->outlet);
+
+	if (!capture_finish(recording->capture, err))
+		return false;
+	update_facts(recording);
+	if (writer)
+		facts_set_counters(writer, capture_totals(recording->capture));
+	return outlet_finish(recording->outlet, err);
+}
+
+static void report_command(const struct recording *recording)
+{
+	int status = recording->command.wait_status;
+
+	if (recording->command.pid)
+		log_warning("the command (pid %d) was sent SIGTERM, and is still running",
+			    recording->command.pid);
+	else if (WIFEXITED(status) && WEXITSTATUS(status))
+		log_warning("the command exited with status %d", WEXITSTATUS(status));
+	else if (WIFSIGNALED(status) && !recording->ended_command && !stop_requested())
+		log_warning("the command was killed by signal %d", WTERMSIG(status));
+}
+
+static enum exit_status conclude(const struct recording *recording)
+{
+	struct capture_totals totals = capture_totals(recording->capture);
+
+	capture_log_counters(recording->capture);
+	report_command(recording);
+	outlet_report(recording->outlet);
+	if (totals.unreadable || totals.truncated)
+		log_warning("%" PRIu64
+			    " reads of the targets' memory failed; those values are unknown",
+			    totals.unreadable + totals.truncated);
+	if (!totals.lost)
+		return EXIT_OK;
+	log_warning("%" PRIu64 " hits were lost, so ops are missing or incomplete; "
+		    "record less, or use a larger --ring-size",
+		    totals.lost);
+	return EXIT_INCOMPLETE;
+}
+
+enum exit_status recording_run(const struct recording_options *options, struct error *err)
+{
+	SCOPED(outlet) outlet = NULL;
+	SCOPED(capture) capture = NULL;
+	struct recording recording = { .options = options };
+	struct utsname system;
+	struct error later;
+
+	log_set_debug(options->debug);
+	uname(&system);
+	stop_catch_signals();
+	if (series_is_wanted(&options->outlet.series))
+		stop_catch_user_signal();
+	recording.outlet = outlet = outlet_open(&options->outlet, err);
+	if (!outlet)
+		return EXIT_FAILED;
+	recording.capture = capture =
+		capture_open(&options->capture, system.nodename, outlet_sink(outlet), err);
+	if (!capture || !start(&recording, &system, err))
+		return EXIT_FAILED;
+	if (!run(&recording, err)) {
+		/* Whatever went wrong, what was captured is kept if it can be. */
+		finish(&recording, &later);
+	} else if (finish(&recording, err)) {
+		return conclude(&recording);
+	}
+	/* As with `| head`: the reader of the printed rows has all that it wants. */
+	return err->code == EPIPE && !outlet_writer(outlet) ? EXIT_OK : EXIT_FAILED;
+}

@@ -1,0 +1,19 @@
+/* What a recording stores about itself, for `info` to show. */
+#pragma once
+
+#include <sys/utsname.h>
+
+#include "tracer/capture/capture.h"
+#include "tracer/store/writer.h"
+
+void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
+			 const struct selection *selection);
+void facts_set_file(struct trace_writer *writer, const struct ceph_file *file);
+/* The id of the OSD that made the row; absent if a client did. */
+struct value facts_target_osd(const struct row *row);
+/* The process, the cluster and any OSD that an op's or a timer's row is from. */
+void facts_set_target(struct trace_writer *writer, const struct row *row);
+void facts_set_counters(struct trace_writer *writer, struct capture_totals totals);
+
+/* In words, such as "processes 12,14". Of a command only the name, as arguments can hold keys. */
+void selection_describe(const struct selection *selection, struct buffer *out);

@@ -1,0 +1,85 @@
+/* cephtrace replay: prints the rows of trace files. */
+#include "tracer/cmd/commands.h"
+#include "tracer/cmd/input.h"
+#include "tracer/output/printer.h"
+
+struct replay_options {
+	struct print_options print;
+	struct input_options input;
+};
+
+static const struct usage usage = {
+	.command = "cephtrace replay",
+	.synopsis = "[OPTION...] FILE...",
+	.summary = "Prints the ops of trace files, merged in order of their start, each once.\n"
+		   "From a pipe (-) and with --follow, ops come as they were recorded.\n"
+		   "The exit status is 3 if events were lost, or a file is damaged or unfinished.",
+	.examples = "  cephtrace replay --time --min-latency 50ms slow.ctrace\n"
+		    "  cephtrace replay --format jsonl --errors host1.ctrace host2.ctrace\n"
+		    "  ssh host1 sudo cephtrace record -o - -t 10 | cephtrace replay -",
+};
+
+#define AT(member) offsetof(struct replay_options, member)
+
+static const struct option_spec replay_specs[] = {
+	{ "format", 0, "FORMAT", option_print_format, AT(print.format),
+	  "text (the default), csv or jsonl" },
+	{ "time", 0, NULL, option_flag, AT(print.timestamps),
+	  "begin each line of text with the op's start" },
+	{ "follow", 'f', NULL, option_flag, AT(input.follow),
+	  "keep reading files that are being recorded,\nuntil they are closed" },
+	{ "events", 0, NULL, option_flag, AT(input.events),
+	  "print what happened to the recording, such as\nlosses and gaps, instead of ops" },
+	{ 0 },
+};
+
+static bool print_row(void *printer, const struct row *row, struct error *err)
+{
+	return printer_write(printer, row, err);
+}
+
+static void skip_row(void *printer, const struct row *row)
+{
+	printer_skip(printer, row);
+}
+
+static bool flush_rows(void *printer, struct error *err)
+{
+	return printer_flush(printer, err);
+}
+
+static enum exit_status replay(const struct operands *files, const struct replay_options *options,
+			       struct error *err)
+{
+	SCOPED(input) input = input_open(files, &options->input, err);
+	SCOPED(printer) printer = printer_create(STDOUT_FILENO, "standard output", &options->print);
+	const struct input_consumer consumer = { { print_row, printer }, skip_row, flush_rows };
+
+	if (!input || !input_read(input, &consumer, err) || !printer_finish(printer, err))
+		return input_failure(err);
+	return input_conclude(input);
+}
+
+enum exit_status replay_main(int argc, char **argv, struct error *err)
+{
+	RELEASED_BY(row_filter_release) struct row_filter filter = { 0 };
+	struct replay_options options = { .input.filter = &filter };
+	const struct option_set sets[] = {
+		{ "Options", replay_specs, &options },
+		{ "Filters", row_filter_options, &filter },
+		{ 0 },
+	};
+	struct operands files;
+	enum exit_status status;
+
+	if (!options_parse(&usage, sets, argc, argv, &files, &status, err))
+		return status;
+	if (!files.count)
+		return options_misuse(&usage, err, "name a trace file, or - for standard input");
+	options.input.events |= filter.tables == IN(EVENT);
+	if (filter.tables && filter.tables != IN(EVENT) &&
+	    (options.input.events || filter.tables & IN(EVENT)))
+		return options_misuse(&usage, err, "events and ops cannot be printed together");
+	options.print.in_flight = filter.in_flight;
+	return replay(&files, &options, err);
+}

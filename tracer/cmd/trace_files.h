@@ -1,0 +1,43 @@
+/* The trace of a recording: one file, a series that rotates, or a flight recorder's series. */
+#pragma once
+
+#include "tracer/store/writer.h"
+
+#define DEFAULT_TRIGGER_US 1000000
+
+/* All zero for one file. */
+struct series_options {
+	uint64_t rotate_bytes, rotate_us;
+	uint64_t total_bytes;
+	uint64_t keep_us; /* makes it a flight recorder */
+	uint64_t trigger_us;
+};
+
+static inline bool series_is_wanted(const struct series_options *options)
+{
+	return options->rotate_bytes || options->rotate_us || options->total_bytes ||
+	       options->keep_us;
+}
+
+/* Fails for options that do not go together, and fills in the defaults. */
+bool series_options_settle(struct series_options *options, const char *path, struct error *err);
+
+struct trace_files;
+
+/* Changes no existing file yet. */
+struct trace_files *trace_files_open(const char *path, bool force,
+				     const struct series_options *options, struct error *err);
+void trace_files_close(struct trace_files *files);
+DEFINE_SCOPED(trace_files, trace_files_close)
+
+/* Valid until the next turn. */
+struct trace_writer *trace_files_writer(const struct trace_files *files);
+bool trace_files_add(struct trace_files *files, const struct row *row, struct error *err);
+/*
+ * Ends or begins a file if that is due, or IS_ASKED for. Call it often. *IS_NEW says that a file
+ * was begun, which needs the ops that are open again.
+ */
+bool trace_files_turn(struct trace_files *files, bool is_asked, bool *is_new, struct error *err);
+bool trace_files_finish(struct trace_files *files, struct error *err);
+/* How many have been begun. */
+uint64_t trace_files_count(const struct trace_files *files);

@@ -1,0 +1,30 @@
+TRACER_SOURCES := $(call sources,tracer)
+TRACER_LIBRARIES := libbpf libelf yaml-0.1 libzstd
+CLASSIC_TOOLS := radostrace osdtrace kfstrace kerneltrace
+
+.PHONY: tracer static install-tracer
+all: tracer
+tracer: $(BIN)/cephtrace $(addprefix $(BIN)/,$(CLASSIC_TOOLS))
+
+$(BIN)/cephtrace: $(call objects,$(TRACER_SOURCES)) $(BUILD)/schema.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ \
+		$(call libraries,$(TRACER_LIBRARIES))
+
+$(addprefix $(BIN)/,$(CLASSIC_TOOLS)): | $(BIN)/cephtrace
+	$(call show,LN) ln -sf cephtrace $@
+
+static: $(BUILD)/static/cephtrace
+
+$(BUILD)/obj/tracer/builtin_profiles.o: $(SHIPPED_PROFILES) $(sort $(dir $(SHIPPED_PROFILES)))
+	@mkdir -p $(@D)
+	$(call show,EMBED) $(call embed,builtin_profiles,$(SHIPPED_PROFILES))
+
+$(BUILD)/static/cephtrace: $(call objects,$(TRACER_SOURCES)) \
+		$(BUILD)/obj/tracer/builtin_profiles.o $(BUILD)/schema.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^ \
+		$(call libraries,--static $(TRACER_LIBRARIES))
+
+install-tracer: tracer $(patsubst %,$(BUILD)/man/%.1,cephtrace $(CLASSIC_TOOLS))
+	$(call install_program,cephtrace,$(CLASSIC_TOOLS),doc/*.md)
