@@ -1,0 +1,57 @@
+#!/bin/sh
+# Installs the Debian packages that a level needs and this host lacks. Each level includes the
+# ones before it. Ceph is never among them: it lives in the lab's private roots.
+set -eu
+
+BUILD="gcc libc6-dev make pkg-config clang libbpf-dev libelf-dev libdw-dev libyaml-dev libzstd-dev
+	zlib1g-dev libdeflate-dev libdebuginfod-dev libarchive-dev"
+DEMO="python3 debootstrap debian-archive-keyring ca-certificates util-linux mount iproute2"
+TEST="g++ dwz libcmocka-dev clang-format clang-tidy shellcheck flake8 python3-pytest python3-yaml
+	python3-jsonschema zstd qemu-system-x86 busybox-static cpio kmod xz-utils binutils lld elfutils
+	curl debuginfod rpm dpkg-dev man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	qemu-system-arm debugedit rpm2cpio file"
+
+fail() {
+	echo "install_prerequisites: $*" >&2
+	exit 1
+}
+
+is_installed() {
+	dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+install_packages() {
+	DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends \
+		--no-remove -o DPkg::Lock::Timeout=300 "$@" </dev/null
+}
+
+case "$*" in
+build) wanted=$BUILD ;;
+demo) wanted="$BUILD $DEMO" ;;
+test) wanted="$BUILD $DEMO $TEST" ;;
+*)
+	echo "usage: $0 build|demo|test" >&2
+	exit 2
+	;;
+esac
+
+# shellcheck disable=SC2086 # one word a package
+set -- $wanted
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+	fail "this is not a Debian-like system; install its equivalents of: $*"
+fi
+
+set --
+for package in $wanted; do
+	is_installed "$package" || set -- "$@" "$package"
+done
+[ $# -gt 0 ] || exit 0
+
+[ "$(id -u)" -eq 0 ] || fail "run this as root, with sudo, to install: $*"
+echo "install_prerequisites: installing with apt-get: $*" >&2
+
+# Package lists that are absent or out of date show as a failure to download.
+if ! install_packages --download-only "$@" >/dev/null 2>&1; then
+	apt-get update --quiet
+fi
+install_packages "$@"
