@@ -1,0 +1,41 @@
+"""Profiles against their JSON Schema, with a parser and a validator that are not ours."""
+
+import json
+
+import jsonschema
+import pytest
+import yaml
+
+from support.programs import GOLDEN, REPOSITORY
+
+SCHEMA = json.loads((REPOSITORY / "schema" / "profile.schema.json").read_text())
+VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
+GOLDEN_PROFILE = GOLDEN / "format-1" / "profile.yaml"
+MISTAKES = yaml.safe_load((GOLDEN / "format-1" / "profile-mistakes.yaml").read_text())
+PROFILES = REPOSITORY / "profiles"
+SHIPPED = sorted(set(PROFILES.rglob("*.yaml")) - set((PROFILES / "probes").rglob("*.yaml")))
+
+
+def test_the_schema_is_well_formed():
+    VALIDATOR.check_schema(SCHEMA)
+
+
+@pytest.mark.parametrize("path", [GOLDEN_PROFILE, *SHIPPED], ids=lambda path: path.stem[:12])
+def test_profile_is_valid(path):
+    profile = yaml.safe_load(path.read_text())
+    VALIDATOR.validate(profile)
+    assert list(profile)[:2] == ["format", "build_id"]
+    assert path == GOLDEN_PROFILE or path.stem == profile["build_id"]
+
+
+def test_the_example_in_the_manual_is_valid():
+    manual = (REPOSITORY / "doc" / "profile-format.md").read_text()
+    VALIDATOR.validate(yaml.safe_load(manual.split("```yaml")[1].split("```")[0]))
+
+
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake["says"])
+def test_schema_rejects_the_mistakes_that_it_can_express(mistake):
+    text = GOLDEN_PROFILE.read_text()
+    assert mistake["from"] in text
+    profile = yaml.safe_load(text.replace(mistake["from"], mistake["to"], 1))
+    assert VALIDATOR.is_valid(profile) != mistake.get("schema", True)

@@ -1,0 +1,165 @@
+"""Rotation and the flight recorder."""
+
+import json
+import os
+import shutil
+import signal
+
+import pytest
+
+from support.client import extent
+from support.programs import GOLDEN, run
+from support.tracing import Tracer, parse_rows, refusal, scratch
+
+WRITE = extent("write", 0, 10)
+
+
+class Series(Tracer):
+    def __init__(self, cluster, client, *arguments, folder=None):
+        self.folder = folder or scratch(cluster)
+        self.folder.mkdir(exist_ok=True)
+        super().__init__(cluster, "cephtrace", "record", "-p", client.pid, "-o",
+                         self.folder / "ops.ctrace", *arguments)
+
+    def files(self):
+        return sorted(self.folder.glob("ops.2*Z.ctrace"))
+
+    def rows(self, *files, status=0):
+        return parse_rows(self.cluster, run("cephtrace", "replay", "--format=jsonl", *files,
+                                            status=status).stdout)
+
+    def wait_for_files(self, count):
+        return self.wait_until(lambda: len(self.files()) >= count, f"{count} files")
+
+    def wait_for_saves(self, count):
+        self.wait_until(lambda: self.stderr.count("cephtrace: wrote ") >= count, f"{count} saves")
+
+
+def write_names(client, count):
+    """Random names do not compress."""
+    for _ in range(count):
+        client.submit(os.urandom(200).hex(), WRITE, write=True)
+    client.wait()
+
+
+def states(rows):
+    return [(row["object"], row["state"]) for row in rows]
+
+
+def test_rotation_by_size_loses_and_repeats_nothing(cluster, client):
+    with Series(cluster, client, "--rotate-size", "8K") as series:
+        for count in (2, 3, 4):
+            write_names(client, 50)
+            series.wait_for_files(count)
+        series.stop()
+
+    names = [entry["object"] for entry in client.log()]
+    assert sorted(row["object"] for row in series.rows(*series.files())) == sorted(names)
+    assert sorted(row["object"] for file in series.files() for row in series.rows(file)
+                  if row["state"] == "done") == sorted(names)
+    assert all(file.stat().st_size >= 8192 for file in series.files()[:-1])
+    assert {file.stat().st_mode & 0o777 for file in series.files()} == {0o600}
+
+
+def test_each_file_stands_alone_with_its_stuck_op(cluster, monitor, client, pause):
+    with Series(cluster, client, "--rotate-time", "0.5") as series:
+        pause(client)
+        client.submit("stuck", WRITE, write=True)
+        series.wait_until(lambda: series.files()[1:] and series.rows(*series.files()[:-1]),
+                          "the op to be stuck")
+        first = len(series.files())
+        series.wait_for_files(first + 6)
+        monitor.ceph("osd unpause")
+        client.wait()
+        series.stop()
+
+    for file in series.files()[first:first + 5]:
+        assert states(series.rows(file)) == [("stuck", "in_flight")]
+        info = json.loads(run("cephtrace", "info", "--format=json", file).stdout)
+        assert info["complete"] and "librados" in json.dumps(info)
+    assert states(series.rows(*series.files())) == [("stuck", "done")]
+
+
+def test_the_total_covers_earlier_runs_and_spares_other_files(cluster, client):
+    folder = scratch(cluster)
+    folder.mkdir()
+    earlier, foreign, text, link = (folder / f"ops.19990101T000000.00000{i}Z.ctrace"
+                                    for i in range(4))
+    others = [foreign, folder / "ops.ctrace", folder / "ops2.19990101T000000.000000Z.ctrace"]
+    for path in (earlier, *others):
+        shutil.copy(GOLDEN / "format-1/client.ctrace", path)
+    os.chown(foreign, 1, 1)
+    text.write_text("notes\n" * 100)
+    link.symlink_to("ops.ctrace")
+    with Series(cluster, client, "--rotate-size=8K", "--max-total=40K", folder=folder) as series:
+        for _ in range(6):
+            latest = series.wait_until(series.files, "a file")[-1]
+            write_names(client, 50)
+            series.wait_until(lambda: series.files()[-1] != latest, "a new file")
+        series.stop()
+
+    assert 20 << 10 < sum(file.stat().st_size for file in series.files()) <= 40 << 10
+    assert not earlier.exists() and all(path.exists() for path in (*others, text, link))
+    kept = {row["tid"] for row in series.rows(*series.files())}
+    assert 300 in kept and 1 not in kept
+
+
+def test_a_signal_begins_a_file(cluster, client):
+    with Series(cluster, client, "--rotate-time=1h") as series:
+        client.write("before")
+        series.wait_until(lambda: series.rows(*series.files(), status=None), "its row")
+        series.process.send_signal(signal.SIGUSR1)
+        series.wait_for_files(2)
+        client.write("after")
+        series.stop()
+
+    assert [states(series.rows(file)) for file in series.files()] == [
+        [("before", "done")], [("after", "done")]]
+
+
+def test_the_flight_recorder_saves_what_led_up_to_a_stuck_op(cluster, monitor, client, pause):
+    with Series(cluster, client, "--keep-last=10m") as series:
+        client.write("long before")
+        pause(client)
+        assert not series.files()
+        client.submit("stuck", WRITE, write=True)
+        series.wait_for_saves(1)
+        monitor.ceph("osd unpause")
+        client.wait()
+        series.wait_for_saves(2)
+        client.write("after it all")
+        series.stop()
+
+    assert [states(series.rows(file)) for file in series.files()] == [
+        [("long before", "done"), ("stuck", "in_flight")], [("stuck", "done")]]
+    assert "an op is stuck" in series.stderr and "an op was slow" in series.stderr
+
+
+def test_the_flight_recorder_forgets(cluster, client):
+    """A second recorder's saves are the clock: each takes longer than the first one keeps rows."""
+    with (Series(cluster, client, "--keep-last=1", "--trigger=1h") as series,
+          Series(cluster, client, "--keep-last=1", "--trigger=1us") as clock):
+        for count in (1, 2):
+            client.write("old" if count == 1 else "old too")
+            clock.wait_for_saves(count)
+        series.process.send_signal(signal.SIGUSR1)
+        series.wait_for_saves(1)
+        series.stop()
+
+    names = [row["object"] for row in series.rows(*series.files())]
+    assert "old" not in names and len(series.files()) == 1
+    assert [row["object"] for row in clock.rows(*clock.files()[:2])] == ["old", "old too"]
+
+
+def test_without_a_trigger_nothing_is_written(cluster, client):
+    with Series(cluster, client, "--keep-last=1m", "--trigger=1h") as series:
+        client.write("quick")
+        assert "saw 1 finished op, and wrote 0 files" in series.stop().stderr
+    assert not list(series.folder.iterdir())
+
+
+@pytest.mark.parametrize("path, message", [("/none/ops.ctrace", "cannot create files in /none/"),
+                                           ("/tmp", "/tmp gives the files no name")])
+def test_a_place_that_will_not_do_is_refused_at_once(cluster, client, path, message):
+    assert message in refusal(cluster, "cephtrace", "record", "-p", client.pid, "--keep-last=1",
+                              "-o", path)

@@ -1,0 +1,84 @@
+# Unit tests: each tests/unit/test_*.c is a cmocka program, linked with the other files of that
+# folder and with whatever it uses of the product, all built with the sanitizers.
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
+sanitized = $(patsubst %.c,$(BUILD)/sanitized/%.o,$(1))
+
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(UNIT_SOURCES))
+UNIT_PRODUCT := $(filter-out %/main.c,$(SCHEMA_SOURCES) $(TRACER_SOURCES) $(SYMGEN_SOURCES))
+
+$(BUILD)/sanitized/%.o: %.c
+	@mkdir -p $(@D)
+	$(call show,CC) $(COMPILE) $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/sanitized.a: $(call sanitized,$(UNIT_PRODUCT) $(UNIT_SUPPORT))
+
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(SANITIZE) -pthread -o $@ $^ \
+		$(call libraries,cmocka $(TRACER_LIBRARIES) $(SYMGEN_LIBRARIES))
+
+.PHONY: unit-tests
+unit-tests: $(UNIT_TESTS)
+
+# Writes the traces that tests/cli reads. Linking with zstd alone keeps the store free of the rest.
+$(BUILD)/fixtures/make_trace: $(call objects,$(wildcard tracer/store/*.c) tracer/cmd/stop.c \
+		$(addprefix tests/fixtures/,make_trace.c trace_script.c trace_workload.c)) $(BUILD)/schema.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libzstd)
+
+# Linting. A stamp records each file that passed, so that only changed files are checked again.
+C_FILES := $(sort $(shell find bpf schema symgen tracer tests -name '*.[ch]'))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+PYTHON_FILES := $(sort $(shell find schema symgen tracer tests -name '*.py') tests/lab/lab)
+SHELL_FILES := $(sort $(shell find profiles schema symgen tracer tests -name '*.*sh') .ci/run)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(LANGUAGE)) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+.PHONY: lint lint-format lint-tidy lint-shell lint-python
+lint: lint-format lint-tidy lint-shell lint-python
+lint-format:
+	$(call show,FORMAT) clang-format --dry-run --Werror $(C_FILES)
+lint-tidy: $(TIDY_STAMPS)
+lint-shell:
+	$(call show,SHELL) shellcheck $(SHELL_FILES)
+lint-python:
+	$(call show,PYTHON) $(PYTHON) -m flake8 $(PYTHON_FILES)
+
+# Debian's own, since another on the PATH would not see the packages that apt installs.
+PYTHON ?= /usr/bin/python3
+JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+# What sudo builds is handed back, so that a plain `make` still works afterwards.
+HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUILD) profiles' EXIT; \
+	trap 'exit 130' INT TERM;
+
+.PHONY: test-programs demo check test
+test-programs: all unit-tests $(BUILD)/fixtures/make_trace
+
+demo:
+	@tests/lab/install_prerequisites.sh demo
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all && $(PYTHON) -B tests/lab/demo.py
+
+check:
+	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	@BUILD=$(BUILD) $(PYTHON) -B tests/run.py unit cli
+
+test:
+	@tests/lab/install_prerequisites.sh test
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) test-programs && \
+		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli lab live vm
+
+$(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libdw)
+
+.PHONY: bench-symgen
+bench-symgen:
+	@tests/lab/install_prerequisites.sh demo
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all $(BUILD)/bench/bare_dwarf && \
+		$(PYTHON) -B tests/bench/symgen.py $(BUILD)/bench/bare_dwarf $(RELEASES)

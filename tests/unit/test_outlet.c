@@ -1,0 +1,204 @@
+/* What a recording does with the rows that it is given: its trace, its output and its last word. */
+#include "tracer/cmd/outlet.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "schema/base/memory.h"
+#include "tests/unit/assert_text.h"
+#include "tests/unit/example_osd_rows.h"
+#include "tests/unit/printed.h"
+#include "tracer/cmd/recording_facts.h"
+#include "tracer/output/value_format.h"
+#include "tracer/store/reader.h"
+
+struct outcome {
+	struct buffer out, messages;
+	size_t rows[TABLE_COUNT]; /* of the trace */
+	struct buffer facts;	  /* a line each */
+};
+
+static void outcome_release(struct outcome *outcome)
+{
+	buffer_release(&outcome->out);
+	buffer_release(&outcome->messages);
+	buffer_release(&outcome->facts);
+}
+
+/* A client's op, and from one OSD: a fast read, a write, a dropped write and two timers. */
+static bool give_rows(struct row_sink sink, struct error *err)
+{
+	struct example client;
+	struct osd_example read, write, dropped;
+	struct row fast = example_timer(), slow = example_timer(), event = example_event();
+	const struct row *rows[] = { example_op_r(&read),
+				     example_write(&client),
+				     example_op_w(&write),
+				     example_op_w(&dropped),
+				     &fast,
+				     &slow,
+				     &event };
+
+	client.row.values[COLUMN_PID] = fast.values[COLUMN_PID];
+	client.row.values[COLUMN_FSID] = fast.values[COLUMN_FSID];
+	dropped.row.values[COLUMN_STATE] = TEXT(STATE_DROPPED);
+	slow.values[COLUMN_LATENCY] = value_uint(1000);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		if (!sink.write(sink.context, rows[i], err))
+			return false;
+	}
+	return true;
+}
+
+static bool record(const struct outlet_options *options)
+{
+	const struct selection selection = { .probes = { .sources = SOURCE_OSD, .dropped = ~0u } };
+	struct error err;
+	SCOPED(outlet) outlet = outlet_open(options, &err);
+
+	if (!outlet || !outlet_start(outlet, &err))
+		return false;
+	if (outlet_writer(outlet))
+		facts_set_recording(outlet_writer(outlet), &(struct utsname){ 0 }, &selection);
+	if (!give_rows(outlet_sink(outlet), &err) || !outlet_finish(outlet, &err))
+		return false;
+	outlet_report(outlet);
+	return true;
+}
+
+static void read_text(struct buffer *text, int fd)
+{
+	SCOPED_FREE char *path = memory_printf("/proc/self/fd/%d", fd);
+	struct error err;
+
+	assert_true(buffer_read_file(text, path, 1 << 20, &err));
+	buffer_string(text);
+}
+
+static void describe_fact(struct buffer *out, const struct fact *fact)
+{
+	buffer_append_string(out, fact->kind);
+	for (const struct fact_item *item = fact->items; item < fact->items + fact->item_count;
+	     item++) {
+		if (item->value.state == VALUE_ABSENT)
+			continue;
+		buffer_printf(out, " %s=", item->key);
+		format_word(out, item->type, &item->value);
+	}
+	buffer_printf(out, "\n");
+}
+
+static void read_trace(struct outcome *outcome, int fd)
+{
+	SCOPED_FREE char *path = memory_printf("/proc/self/fd/%d", fd);
+	struct error err;
+	SCOPED(trace_reader)
+	reader = trace_reader_open((const char *[]){ path }, 1,
+				   &(struct trace_read_options){ .facts = true }, &err);
+	const struct trace_part *part;
+	const struct row *row;
+
+	assert_non_null(reader);
+	while (trace_reader_next(reader, &row, &err) == READ_ROW)
+		outcome->rows[row->table]++;
+	part = trace_reader_summary(reader)->parts[0];
+	for (size_t i = 0; i < part->fact_count; i++)
+		describe_fact(&outcome->facts, &part->facts[i]);
+	buffer_string(&outcome->facts);
+}
+
+static struct outcome run(struct outlet_options options)
+{
+	SCOPED_FD out = memfd_create("out", 0);
+	SCOPED_FD messages = memfd_create("messages", 0);
+	SCOPED_FD saved_out = dup(STDOUT_FILENO);
+	SCOPED_FD saved_error = dup(STDERR_FILENO);
+	struct outcome outcome = { 0 };
+	bool recorded;
+
+	fflush(stdout);
+	dup2(out, STDOUT_FILENO);
+	dup2(messages, STDERR_FILENO);
+	recorded = record(&options);
+	dup2(saved_out, STDOUT_FILENO);
+	dup2(saved_error, STDERR_FILENO);
+	assert_true(recorded);
+	read_text(&outcome.messages, messages);
+	if (options.trace_path)
+		read_trace(&outcome, out);
+	else
+		read_text(&outcome.out, out);
+	return outcome;
+}
+
+#define OUTCOME(...)                 \
+	RELEASED_BY(outcome_release) \
+	struct outcome outcome = run((struct outlet_options){ __VA_ARGS__ })
+
+static void a_trace_gets_every_row_and_they_are_counted(void **state)
+{
+	OUTCOME(.trace_path = "-");
+
+	(void)state;
+	assert_int_equal(outcome.rows[TABLE_OSD_OP], 3);
+	assert_int_equal(outcome.rows[TABLE_STORE_TIMER], 2);
+	assert_string_equal(outcome.messages.bytes,
+			    "cephtrace: recorded 4 finished ops (1 dropped by Ceph) "
+			    "and 2 timer readings in standard output\n");
+}
+
+static void the_facts_name_the_probes_and_the_osd(void **state)
+{
+	OUTCOME(.trace_path = "-");
+
+	(void)state;
+	assert_text_has(outcome.facts.bytes, " sources=osd groups=timeline ");
+	assert_text_has(outcome.facts.bytes, "targets pid=2667 fsid=5f1c0b2e osd=1\n");
+	assert_text_has(outcome.facts.bytes, "targets pid=2667 comm=fio fsid=5f1c0b2e\n");
+	assert_int_equal(count_of(outcome.facts.bytes, "targets"), 2);
+}
+
+static void the_least_latency_applies_to_timers_but_not_events(void **state)
+{
+	OUTCOME(.trace_path = "-", .min_latency_us = 1000);
+
+	(void)state;
+	assert_int_equal(outcome.rows[TABLE_OSD_OP], 2);
+	assert_int_equal(outcome.rows[TABLE_STORE_TIMER], 1);
+	assert_int_equal(outcome.rows[TABLE_EVENT], 1);
+}
+
+static void live_output_has_timers_but_not_events(void **state)
+{
+	OUTCOME(.min_latency_us = 1000);
+
+	(void)state;
+	assert_text_has(outcome.out.bytes,
+			" state dropped\nosd 1 bluestore kv_commit lat 1000 us\n");
+	assert_int_equal(count_of(outcome.out.bytes, " throttle_lat 2 "), 2);
+	assert_null(strstr(outcome.out.bytes, "lost"));
+	assert_int_equal(outcome.messages.length, 0);
+}
+
+static void a_summary_of_slow_ops_says_so(void **state)
+{
+	OUTCOME(.print.format = PRINT_SIZE_SUMMARY, .min_latency_us = 2000);
+
+	(void)state;
+	assert_text_has(outcome.out.bytes, " write ");
+	assert_null(strstr(outcome.out.bytes, " read "));
+	assert_text_has(outcome.messages.bytes, "only of ops that took at least 2000 us\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_trace_gets_every_row_and_they_are_counted),
+		cmocka_unit_test(the_facts_name_the_probes_and_the_osd),
+		cmocka_unit_test(the_least_latency_applies_to_timers_but_not_events),
+		cmocka_unit_test(live_output_has_timers_but_not_events),
+		cmocka_unit_test(a_summary_of_slow_ops_says_so),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,91 @@
+/* A probe's fields, read from user space. The process that is read is this one. */
+#include <unistd.h>
+
+#include "tests/unit/assert_value.h"
+#include "tests/unit/own_memory.h"
+#include "tracer/capture/peek.h"
+
+#define UNMAPPED 0x10000
+#define PEEKER RELEASED_BY(peeker_release) struct peeker
+#define FIELDS \
+	"number: [u64, o, 0], text: {kind: bytes, data: [ptr, o, 8], count: [u64, o, 16], max: 8}"
+
+struct object {
+	uint64_t number;
+	const char *text;
+	uint64_t length;
+};
+
+static const struct value *peek(struct peeker *peeker, const struct own_probe *probe,
+				uintptr_t address)
+{
+	return peek_fields(peeker, (uint32_t)getpid(), probe->profile, probe->profile->probes,
+			   address);
+}
+
+static void test_the_address_stands_for_the_argument_wherever_the_site_has_that(void **state)
+{
+	SCOPED(own_probe) probe = own_probe_create("o: [u64, rsi, 24]", FIELDS);
+	struct object object = { 7, "a long name", 6 };
+	PEEKER peeker = { 0 };
+	const struct value *values = peek(&peeker, probe, (uintptr_t)&object);
+
+	(void)state;
+	assert_non_null(values);
+	assert_number(values[0], 7);
+	assert_bytes(values[1], KNOWN, "a long");
+
+	object = (struct object){ 8, "a long name", 11 };
+	values = peek(&peeker, probe, (uintptr_t)&object);
+	assert_number(values[0], 8);
+	assert_bytes(values[1], CUT, "a long n");
+	assert_int_equal(peeker.plan_count, 1);
+}
+
+static void test_what_cannot_be_read_gives_nothing(void **state)
+{
+	SCOPED(own_probe) probe = own_probe_create("o: rdi", FIELDS);
+	SCOPED(own_probe) pair = own_probe_create("o: rdi, other: rsi", FIELDS);
+	struct object object = { 7, (const char *)UNMAPPED, 6 };
+	PEEKER peeker = { 0 };
+	const struct value *values = peek(&peeker, probe, (uintptr_t)&object);
+
+	(void)state;
+	assert_number(values[0], 7);
+	assert_state(values[1], UNKNOWN);
+	assert_null(peek(&peeker, probe, UNMAPPED));
+	assert_null(peek(&peeker, pair, (uintptr_t)&object));
+	assert_false(peeker.was_refused);
+
+	/* Such a number may be another process's here. */
+	assert_null(peek_fields(&peeker, (uint32_t)getpid() | HIT_PID_FOREIGN, probe->profile,
+				probe->profile->probes, (uintptr_t)&object));
+	assert_true(peeker.was_refused);
+}
+
+static void test_runs_that_disagree_are_not_believed(void **state)
+{
+	SCOPED(own_probe) probe = own_probe_create("o: rdi", FIELDS);
+	struct object object = { 7, "name", 4 };
+	PEEKER peeker = { 0 };
+
+	(void)state;
+	assert_non_null(peek(&peeker, probe, (uintptr_t)&object));
+	/* The first workspace's length is whole while the second is filled, but not while it is
+	 * itself. */
+	object.text = (const char *)&peeker.scratches[0]->length;
+	object.length = sizeof(peeker.scratches[0]->length);
+	assert_null(peek(&peeker, probe, (uintptr_t)&object));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			test_the_address_stands_for_the_argument_wherever_the_site_has_that),
+		cmocka_unit_test(test_what_cannot_be_read_gives_nothing),
+		cmocka_unit_test(test_runs_that_disagree_are_not_believed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

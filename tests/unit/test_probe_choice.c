@@ -1,0 +1,68 @@
+#include "tracer/capture/probe_choice.h"
+
+#include "tests/unit/example_rows.h"
+
+#define OSD_DEFAULTS "timeline,in_flight,errors,store,ec,untracked"
+
+static struct probe_choice choose(const char *sources, const char *groups)
+{
+	struct probe_choice choice = { 0 };
+	struct error err;
+
+	assert_true(!sources || option_sources(&choice, sources, &err));
+	assert_true(!groups || option_groups(&choice, groups, &err));
+	return choice;
+}
+
+static void check_groups(struct probe_choice choice, const char *expected)
+{
+	struct buffer groups = { 0 };
+	struct error err;
+
+	assert_true(probe_choice_check(&choice, &err));
+	probe_choice_describe(&choice, &groups);
+	assert_appended(&groups, expected);
+}
+
+static void the_last_word_on_a_group_holds(void **state)
+{
+	(void)state;
+	check_groups(choose(NULL, NULL), "client," OSD_DEFAULTS ",kernel,mds");
+	check_groups(choose("client", NULL), "client");
+	check_groups(choose("client", "minimal"), "client");
+	check_groups(choose("osd", "+timers,results,-timers"), OSD_DEFAULTS ",results");
+	check_groups(choose("osd", "-store,store"), OSD_DEFAULTS);
+	check_groups(choose("osd", "results,minimal,in_flight"), "timeline,in_flight");
+}
+
+static void dropping_the_defaults_keeps_what_was_added(void **state)
+{
+	struct probe_choice choice = choose("osd", "timers,errors");
+
+	(void)state;
+	probe_choice_drop_defaults(&choice);
+	check_groups(choice, "timeline,errors,timers");
+}
+
+static void a_probe_is_used_as_its_group_is(void **state)
+{
+	const struct probe untracked = { .group = "untracked" }, client = { .group = "client" };
+	struct probe_choice usual = choose("osd", NULL), forced = choose(NULL, "untracked");
+
+	(void)state;
+	assert_int_equal(probe_choice_use(&usual, &untracked), USE_ON_DEMAND);
+	assert_int_equal(probe_choice_use(&usual, &client), USE_NEVER);
+	assert_int_equal(probe_choice_use(&forced, &untracked), USE_ALWAYS);
+	assert_int_equal(probe_choice_use(&forced, &client), USE_ALWAYS);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_last_word_on_a_group_holds),
+		cmocka_unit_test(dropping_the_defaults_keeps_what_was_added),
+		cmocka_unit_test(a_probe_is_used_as_its_group_is),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
