@@ -22,6 +22,29 @@ $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanit
 .PHONY: unit-tests
 unit-tests: $(UNIT_TESTS)
 
+# Fuzzers: each tests/fuzz/fuzz_*.c is one for libFuzzer.
+FUZZ_FLAGS := -fsanitize=fuzzer-no-link $(SANITIZE)
+FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SECONDS ?= 600
+
+$(BUILD)/fuzzed/%.o: %.c
+	@mkdir -p $(@D)
+	$(call show,CC) $(CLANG) $(LANGUAGE) $(WARNINGS) -g -MMD -MP $(FUZZ_FLAGS) -c -o $@ $<
+
+$(BUILD)/fuzzed.a: $(patsubst %.c,$(BUILD)/fuzzed/%.o,$(filter-out symgen/dwarf/% symgen/elf/% \
+	symgen/input/% tracer/capture/runtime.c,$(UNIT_PRODUCT)) tests/fuzz/harness.c)
+
+$(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(BUILD)/fuzzed.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CLANG) -fsanitize=fuzzer $(SANITIZE) -o $@ $^ \
+		$(call libraries,$(TRACER_LIBRARIES))
+
+.PHONY: fuzzers fuzz
+fuzzers: $(FUZZERS)
+fuzz:
+	@$(MAKE) --no-print-directory $(JOBS) fuzzers
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -qs tests/fuzz
+
 # Writes the traces that tests/cli reads. Linking with zstd alone keeps the store free of the rest.
 $(BUILD)/fixtures/make_trace: $(call objects,$(wildcard tracer/store/*.c) tracer/cmd/stop.c \
 		$(addprefix tests/fixtures/,make_trace.c trace_script.c trace_workload.c)) $(BUILD)/schema.a
@@ -70,8 +93,8 @@ check:
 
 test:
 	@tests/lab/install_prerequisites.sh test
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) test-programs && \
-		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli lab live vm
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) test-programs fuzzers && \
+		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli fuzz lab live vm
 
 $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
 	@mkdir -p $(@D)

@@ -38,7 +38,7 @@ static const struct container_syntax {
 	[CONTAINER_ARRAY] = { "array", "data", "count end", "data", "count" },
 	[CONTAINER_LIST] = { "list", "first next", "end node element", "first", "count" },
 	[CONTAINER_TREE] = { "tree", "first count element", "", "first", "count" },
-	[CONTAINER_POINTER] = { "pointer" },
+	[CONTAINER_POINTER] = { .key = "pointer" },
 };
 
 /* NAME or PATH::NAME. */

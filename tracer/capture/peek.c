@@ -35,8 +35,9 @@ void peeker_release(struct peeker *peeker)
 static const struct plan *get_plan(struct peeker *peeker, const struct profile *profile,
 				   const struct probe *probe)
 {
-	struct argument argument = { .location = { { SCALAR_POINTER, 64, 0 },
-						   profile->architecture->registers[0].name } };
+	struct argument argument = { .location = {
+					     .type = { SCALAR_POINTER, 64, 0 },
+					     .base = profile->architecture->registers[0].name } };
 	struct site site = { .arguments = &argument, .argument_count = 1 };
 	struct error ignored;
 	struct plan *plan;
