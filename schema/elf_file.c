@@ -163,3 +163,25 @@ bool elf_file_read(const struct elf_file *file, uint64_t file_offset, void *byte
 	return file_offset <= file->size_bytes &&
 	       pread(file->fd, bytes, length, (off_t)file_offset) == (ssize_t)length;
 }
+
+bool elf_file_segment(const struct elf_file *file, uint64_t vaddr, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(file->elf, i, segment); i++) {
+		if (segment->p_type == PT_LOAD && vaddr >= segment->p_vaddr &&
+		    vaddr - segment->p_vaddr < segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
+size_t elf_file_read_vaddr(const struct elf_file *file, uint64_t vaddr, void *bytes, size_t length)
+{
+	GElf_Phdr segment;
+	uint64_t within;
+
+	if (!elf_file_segment(file, vaddr, &segment))
+		return 0;
+	within = vaddr - segment.p_vaddr;
+	length = min_u64(length, segment.p_filesz - within);
+	return elf_file_read(file, segment.p_offset + within, bytes, length) ? length : 0;
+}

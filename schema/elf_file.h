@@ -33,3 +33,8 @@ bool elf_file_section_contains(const struct elf_file *file, const char *name, co
 /* Whether all LENGTH bytes are in a segment that is loaded as code. */
 bool elf_file_is_code(const struct elf_file *file, uint64_t file_offset, size_t length);
 bool elf_file_read(const struct elf_file *file, uint64_t file_offset, void *bytes, size_t length);
+
+/* Finds the loaded segment whose bytes in the file hold VADDR. */
+bool elf_file_segment(const struct elf_file *file, uint64_t vaddr, GElf_Phdr *segment);
+/* Reads up to LENGTH bytes, stopping at the end of the segment. Returns how many it read. */
+size_t elf_file_read_vaddr(const struct elf_file *file, uint64_t vaddr, void *bytes, size_t length);

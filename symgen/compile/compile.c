@@ -2,6 +2,7 @@
 
 #include "schema/base/log.h"
 #include "schema/base/utf8.h"
+#include "schema/ceph_version.h"
 #include "symgen/compile/alternatives.h"
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"
@@ -221,7 +222,7 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 	profile->build_id = binary->file->build_id;
 	profile->architecture = binary->file->architecture;
 	profile->file = printable(&profile->arena, binary->name);
-	profile->ceph_version = machine_code_ceph_version(binary, &profile->arena);
+	profile->ceph_version = ceph_version_of(binary->file, &profile->arena);
 	if (!select_specs(&compiler, specs))
 		return validated(profile, err);
 	if (!module_load_dwarf(module, err))

@@ -71,21 +71,11 @@ void binary_close(struct binary *binary)
 	free(binary);
 }
 
-static bool find_segment(const struct binary *binary, uint64_t vaddr, GElf_Phdr *segment)
-{
-	for (int i = 0; gelf_getphdr(binary->file->elf, i, segment); i++) {
-		if (segment->p_type == PT_LOAD && vaddr >= segment->p_vaddr &&
-		    vaddr - segment->p_vaddr < segment->p_filesz)
-			return true;
-	}
-	return false;
-}
-
 bool binary_file_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset)
 {
 	GElf_Phdr segment;
 
-	if (!find_segment(binary, vaddr, &segment))
+	if (!elf_file_segment(binary->file, vaddr, &segment))
 		return false;
 	*file_offset = vaddr - segment.p_vaddr + segment.p_offset;
 	return true;
@@ -95,7 +85,7 @@ bool binary_is_code(const struct binary *binary, uint64_t vaddr)
 {
 	GElf_Phdr segment;
 
-	return vaddr >= sizeof(Elf64_Ehdr) && find_segment(binary, vaddr, &segment) &&
+	return vaddr >= sizeof(Elf64_Ehdr) && elf_file_segment(binary->file, vaddr, &segment) &&
 	       (segment.p_flags & PF_X);
 }
 
@@ -103,18 +93,11 @@ bool binary_is_read_only(const struct binary *binary, uint64_t vaddr)
 {
 	GElf_Phdr segment;
 
-	return vaddr >= sizeof(Elf64_Ehdr) && find_segment(binary, vaddr, &segment) &&
+	return vaddr >= sizeof(Elf64_Ehdr) && elf_file_segment(binary->file, vaddr, &segment) &&
 	       !(segment.p_flags & PF_W);
 }
 
 size_t binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t length)
 {
-	GElf_Phdr segment;
-	uint64_t within;
-
-	if (!find_segment(binary, vaddr, &segment))
-		return 0;
-	within = vaddr - segment.p_vaddr;
-	length = min_u64(length, segment.p_filesz - within);
-	return elf_file_read(binary->file, segment.p_offset + within, bytes, length) ? length : 0;
+	return elf_file_read_vaddr(binary->file, vaddr, bytes, length);
 }

@@ -1,7 +1,6 @@
 /* The little that symgen knows about instructions. */
 #pragma once
 
-#include "schema/base/arena.h"
 #include "symgen/elf/binary.h"
 #include "symgen/elf/instruction.h"
 #include "symgen/elf/symbols.h"
@@ -15,6 +14,3 @@ uint64_t machine_code_probe_vaddr(const struct binary *binary, uint64_t vaddr);
 /* Whether FUNCTION has what looks like a direct call of TARGET_VADDR, or a jump to it. */
 bool machine_code_branches_to(const struct binary *binary, const struct symbol *function,
 			      uint64_t target_vaddr);
-
-/* What ceph_version_to_str() returns, if BINARY exports it and its code is clear; else NULL. */
-const char *machine_code_ceph_version(const struct binary *binary, struct arena *arena);

@@ -5,8 +5,6 @@
  * and thread (1), the time since the last (1), a length (2) and that many bytes. They are either
  * the body of a hit, or what the target's memory gives as the BPF program's own steps read it.
  */
-#include <fcntl.h>
-
 #include "tests/fuzz/harness.h"
 #include "tracer/assemble/assembler.h"
 #include "tracer/capture/hit_decoder.h"
@@ -31,7 +29,8 @@ static struct cursor memory;
 /* A byte tells the kind of word. Small numbers and pointers lead furthest. */
 static long read_memory(void *to, size_t length)
 {
-	for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
+	memset(to, 0, length);
+	for (size_t at = 0; at < length && cursor_left(&memory); at += sizeof(uint64_t)) {
 		uint64_t kind = cursor_uint(&memory, 1);
 		uint64_t word = kind < 0x80   ? kind
 				: kind < 0xe0 ? 0x10000 + 8 * (kind - 0x80)
@@ -135,6 +134,8 @@ static bool feed(struct run *run, enum action action, size_t probe, struct hit *
 		hit->record_bytes = cursor_left(&body);
 		return assembler_feed_kernel(run->assembler, probe % KERNEL_PROBE_COUNT, hit, err);
 	}
+	if (!run->bindings[index])
+		run->bindings[index] = assembler_bind(run->assembler, profile, plan->probe, err);
 	hit->fields = hit_decode(&run->decoder, plan, copy, cursor_left(&body));
 	return assembler_feed(run->assembler, run->bindings[index], hit, err);
 }
@@ -166,7 +167,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor input = cursor_over(data, size);
 	struct run run = { .subject = pick_subject(cursor_uint(&input, 1)), .time_ns = 1000000000 };
-	const struct profile *profile = run.subject->profile;
 	struct error err;
 
 	harness_replace_fd(STDOUT_FILENO, "", 0);
@@ -177,8 +177,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	run.writer = trace_writer_open_held(&err);
 	run.assembler = assembler_create(
 		&(struct assembler_options){ { take_row, &run }, "fuzz", OPEN_OPS_BYTES, { 0 } });
-	for (size_t i = 0; i < profile->probe_count; i++)
-		run.bindings[i] = assembler_bind(run.assembler, profile, &profile->probes[i], &err);
 	while (cursor_left(&input))
 		REQUIRE(take_step(&run, &input, &err));
 	REQUIRE(assembler_finish(run.assembler, run.time_ns, &err) &&
