@@ -1,5 +1,6 @@
 TRACER_SOURCES := $(call sources,tracer)
 TRACER_LIBRARIES := libbpf libelf yaml-0.1 libzstd
+UNITS = $(DESTDIR)$(PREFIX)/lib/systemd/system
 CLASSIC_TOOLS := radostrace osdtrace kfstrace kerneltrace
 
 .PHONY: tracer static install-tracer
@@ -28,3 +29,5 @@ $(BUILD)/static/cephtrace: $(call objects,$(TRACER_SOURCES)) \
 
 install-tracer: tracer $(patsubst %,$(BUILD)/man/%.1,cephtrace $(CLASSIC_TOOLS))
 	$(call install_program,cephtrace,$(CLASSIC_TOOLS),doc/*.md)
+	umask 022 && mkdir -p "$(UNITS)" && \
+		sed 's|@PREFIX@|$(PREFIX)|' tracer/cephtrace.service.in >"$(UNITS)/cephtrace.service"

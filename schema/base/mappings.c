@@ -96,6 +96,10 @@ int mapping_open_file(uint32_t pid, const struct mapping *mapping)
 	first_errno = errno;
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root%s", pid, mapping->path);
 	fd = open_regular(path, mapping);
+	if (fd >= 0)
+		return fd;
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/exe", pid);
+	fd = open_regular(path, mapping);
 	if (fd < 0)
 		errno = first_errno;
 	return fd;

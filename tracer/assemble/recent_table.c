@@ -7,6 +7,7 @@
 struct recent_node {
 	struct hash_key key;
 	struct recent_node *older, *newer;
+	size_t weight;
 	uint64_t entry[];
 };
 
@@ -41,6 +42,17 @@ void *recent_table_get(struct recent_table *table, struct hash_key key)
 	return node->entry;
 }
 
+void recent_table_weigh(struct recent_table *table, struct hash_key key, size_t weight)
+{
+	struct recent_node *node = hash_map_get(&table->by_key, key);
+
+	table->weight += weight - node->weight;
+	node->weight = weight;
+	while (table->weight > table->most_weight && table->oldest != table->newest)
+		recent_table_remove(table,
+				    (table->oldest == node ? node->newer : table->oldest)->key);
+}
+
 void recent_table_remove(struct recent_table *table, struct hash_key key)
 {
 	struct recent_node *node = hash_map_remove(&table->by_key, key);
@@ -49,6 +61,7 @@ void recent_table_remove(struct recent_table *table, struct hash_key key)
 		return;
 	*(node->older ? &node->older->newer : &table->oldest) = node->newer;
 	*(node->newer ? &node->newer->older : &table->newest) = node->older;
+	table->weight -= node->weight;
 	if (table->release)
 		table->release(node->entry);
 	free(node);

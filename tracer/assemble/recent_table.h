@@ -6,14 +6,16 @@
 
 #include "schema/base/hash_map.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the members before the gap, and zero the rest. */
 struct recent_table {
 	size_t entry_bytes;
 	size_t most_entries;
 	void (*release)(void *entry); /* for what an entry points to; may be NULL */
+	size_t most_weight;	      /* of all entries, if they are given any */
 
 	struct hash_map by_key;
 	struct recent_node *oldest, *newest;
+	size_t weight;
 };
 
 void recent_table_release(struct recent_table *table);
@@ -21,4 +23,6 @@ void recent_table_release(struct recent_table *table);
 void *recent_table_find(const struct recent_table *table, struct hash_key key);
 /* Adds a zeroed entry if there is none, which may remove another. */
 void *recent_table_get(struct recent_table *table, struct hash_key key);
+/* Sets the weight of an entry that exists, which may remove others. */
+void recent_table_weigh(struct recent_table *table, struct hash_key key, size_t weight);
 void recent_table_remove(struct recent_table *table, struct hash_key key);

@@ -23,9 +23,31 @@ static void pending_list_release(struct pending_list *list)
 	free(list->items);
 }
 
+void attachments_prune(struct attachments *attachments, const struct targets *targets)
+{
+	size_t total = attachments->link_count, count = 0;
+	int *useless = NULL;
+
+	attachments->link_count = 0;
+	for (size_t i = 0; i < total; i++) {
+		struct link link = attachments->links[i];
+
+		if (link.target.file->is_retired ||
+		    (link.target.pid && targets_has_ended(targets, link.target.pid)))
+			*APPEND(useless, count) = link.fd;
+		else
+			attachments->links[attachments->link_count++] = link;
+	}
+	uprobe_discard_links(useless, count);
+}
+
 void attachments_release(struct attachments *attachments)
 {
-	uprobe_close_links(attachments->links, attachments->link_count);
+	SCOPED_FREE int *fds = memory_alloc(attachments->link_count, sizeof(*fds));
+
+	for (size_t i = 0; i < attachments->link_count; i++)
+		fds[i] = attachments->links[i].fd;
+	uprobe_close_links(fds, attachments->link_count);
 	for (size_t i = 0; i < attachments->program_count; i++) {
 		scoped_close(&attachments->programs[i].fd);
 		plan_destroy(attachments->programs[i].plan);
@@ -123,11 +145,10 @@ static bool attach(struct attachments *attachments, const struct pending *pendin
 			  pending->target->pid);
 		return true;
 	}
-	if (link < 0) {
-		error_wrap(err, "%s: probe %s", elf->path, program->plan->probe->name);
-		return runtime_explain_refusal(err);
-	}
-	*APPEND(attachments->links, attachments->link_count) = link;
+	if (link < 0)
+		return error_wrap(err, "%s: probe %s", elf->path, program->plan->probe->name);
+	*APPEND(attachments->links, attachments->link_count) =
+		(struct link){ link, *pending->target };
 	log_debug("attached %s (%s) at %s+0x%" PRIx64, program->plan->probe->name,
 		  program->plan->probe->function, elf->path, pending->site->file_offset);
 	return true;

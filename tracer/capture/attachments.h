@@ -16,18 +16,26 @@ struct program {
 	uint64_t hits;
 };
 
+struct link {
+	int fd;
+	struct target target;
+};
+
 struct attachments {
 	struct runtime *runtime;
 	struct assembler *assembler;
 	const struct probe_choice *choice;
 	struct program *programs; /* a hit's `plan` is an index here */
 	size_t program_count;
-	int *links;
+	struct link *links;
 	size_t link_count;
+	bool is_sealed; /* the capabilities to add any are gone */
 };
 
 /* Removes the probes. */
 void attachments_release(struct attachments *attachments);
+/* Removes those of retired files, and of processes that have ended. It does not wait. */
+void attachments_prune(struct attachments *attachments, const struct targets *targets);
 
 /*
  * Attaches the probes that have USE in TARGETS, which all have profiles. Nothing is attached unless

@@ -7,13 +7,14 @@
 #include "tracer/capture/clock.h"
 #include "tracer/capture/generate.h"
 #include "tracer/capture/intake.h"
+#include "tracer/capture/privileges.h"
 
 /* Nothing wakes the tracer, since a wake-up would cost the target more than the hit itself. */
 #define QUIET_WAIT_NS (20 * NS_PER_MS)
 #define BUSY_WAIT_NS (2 * NS_PER_MS)
-#define TICK_NS (250 * NS_PER_MS)
+#define TICK_NS (240 * NS_PER_MS)
 #define RESCAN_NS (2 * NS_PER_S)
-#define OPEN_OPS_BYTES (24 << 20)
+#define OPEN_OPS_BYTES (20 << 20)
 
 static const struct value *peek(void *context, uint32_t process, const struct profile *profile,
 				const struct probe *probe, uint64_t address)
@@ -64,8 +65,24 @@ static bool review_new_process(struct capture *capture, struct process *process,
 		return true;
 	process->was_reviewed = true;
 	targets_look_at_process(capture->targets, process->pid, &files);
-	process->is_partly_traced = file_set_lacks_profile(&files);
-	return note_unprobed(capture, process->pid, &files, err);
+	process->is_partly_traced |= file_set_lacks_profile(&files);
+	return process_events_note_new(
+		       &capture->events, process,
+		       targets_saw_without_ceph(capture->targets, process->pid, &process->stat),
+		       err) &&
+	       note_unprobed(capture, process->pid, &files, err);
+}
+
+/* Exits are not watched for chosen processes, and this one's hits may have had a foreign pid. */
+static void doubt_foreigners(struct capture *capture, uint64_t from_ns, uint64_t to_ns)
+{
+	const struct process *process;
+
+	for (size_t position = 0;
+	     (process = hash_map_next(&capture->processes.by_pid, &position));) {
+		if (process->pid & HIT_PID_FOREIGN)
+			assembler_note_loss(capture->assembler, process->pid, from_ns, to_ns);
+	}
 }
 
 static bool review_processes(struct capture *capture, uint64_t now_ns, struct error *err)
@@ -79,8 +96,12 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 		if (process->is_partly_traced ||
 		    targets_is_partly_traced(capture->targets, process->pid))
 			assembler_doubt_clients(capture->assembler, process->pid, now_ns);
-		if (process->has_ended && !assembler_end_process(capture->assembler, process->pid,
-								 process->alive_ns, err))
+		if (process->has_ended && selection_is_of_processes(capture->selection))
+			doubt_foreigners(capture, process->alive_ns, now_ns);
+		if (process->has_ended &&
+		    (!assembler_end_process(capture->assembler, process->pid, process->alive_ns,
+					    err) ||
+		     !process_events_note_end(&capture->events, process, err)))
 			return false;
 	}
 	process_table_remove_ended(&capture->processes);
@@ -141,29 +162,58 @@ static bool follow_modules(struct capture *capture, uint64_t since_ns, struct er
 	return true;
 }
 
+static bool note_too_late(struct capture *capture, const struct target *target, struct error *err)
+{
+	return assembler_event(capture->assembler, monotonic_ns(), "unprobed", target->pid,
+			       ABSENT_VALUE, target->file->elf->path, err);
+}
+
+/* Empties FOUND. */
+static bool leave_out(struct capture *capture, struct target_list *found, struct error *err)
+{
+	for (; found->count; found->count--) {
+		const struct target *target = &found->items[found->count - 1];
+
+		error_set(err,
+			  "process %" PRIu32 " has since loaded %s: its ops will be missed, or "
+			  "lack their start or end",
+			  target->pid, target->file->elf->path);
+		error_remedy(err, "Record again. To follow what a process loads, add:  --wait");
+		log_error_as_warning(err);
+		process_table_note_hit(&capture->processes, target->pid, capture->scan_ns)
+			->is_partly_traced = true;
+		*APPEND(capture->too_late.items, capture->too_late.count) = *target;
+		if (!note_too_late(capture, target, err))
+			return false;
+	}
+	return true;
+}
+
 /* Only the first scan may GENERATE, since nothing is drained while symgen runs. */
 static bool scan(struct capture *capture, bool generate, struct error *err)
 {
 	RELEASED_BY(target_list_release) struct target_list found = { 0 };
+	RELEASED_BY(number_list_release) struct number_list users = { 0 };
 	uint64_t previous_ns = capture->scan_ns;
 
 	capture->scan_ns = monotonic_ns();
 	if ((previous_ns && !follow_modules(capture, previous_ns, err)) ||
-	    !targets_scan(capture->targets, &found, err))
+	    !targets_scan(capture->targets, &found, &users, err))
 		return false;
+	for (size_t i = 0; i < users.count; i++)
+		process_table_note_hit(&capture->processes, (uint32_t)users.items[i],
+				       monotonic_ns())
+			->was_there_first |= !previous_ns;
+	attachments_prune(&capture->attachments, capture->targets);
 	if (generate && !generate_missing_profiles(targets_profiles(capture->targets), &found))
 		log_warning("--generate needs cephtrace-symgen, which is not installed");
 	if (!targets_keep_traceable(capture->targets, &found,
 				    !previous_ns && !capture_kernel_sources(capture), err) ||
+	    (capture->attachments.is_sealed && !leave_out(capture, &found, err)) ||
 	    !attachments_add(&capture->attachments, &found, USE_ALWAYS, err))
 		return false;
 	for (size_t i = 0; i < found.count; i++) {
 		*APPEND(capture->attached.items, capture->attached.count) = found.items[i];
-		/* Exits are not watched for chosen processes, so learn their names while they run.
-		 */
-		if (found.items[i].pid)
-			process_table_note_hit(&capture->processes, found.items[i].pid,
-					       capture->scan_ns);
 		if (previous_ns && !note_gap(capture, &found.items[i], previous_ns, err))
 			return false;
 	}
@@ -172,17 +222,6 @@ static bool scan(struct capture *capture, bool generate, struct error *err)
 	if (probe_choice_has_source(capture->attachments.choice, SOURCE_OSD))
 		untracked_osds_look(&capture->untracked, capture->targets);
 	return true;
-}
-
-/* Each process has links of its own. A command is spared this, as it would inherit the limit. */
-static void allow_many_links(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 }
 
 struct capture *capture_open(const struct capture_options *options, const char *host,
@@ -198,13 +237,16 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		sink, host, OPEN_OPS_BYTES, { peek, note_untracked, capture }
 	};
 
+	/* Each process has links of its own. A command would inherit the limit. */
 	if (!options->selection.command)
-		allow_many_links();
+		privileges_raise_limit(RLIMIT_NOFILE);
+	capture->events.begun_ns = monotonic_ns();
 	capture->targets = targets_create(&options->selection, &options->profiles, err);
 	capture->runtime = capture->targets ? runtime_create(&running, err) : NULL;
 	if (!capture->runtime)
 		return NULL;
 	capture->assembler = assembler_create(&assembling);
+	capture->events.assembler = capture->assembler;
 	capture->attachments.runtime = capture->runtime;
 	capture->attachments.assembler = capture->assembler;
 	capture->attachments.choice = &options->selection.probes;
@@ -215,7 +257,8 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	intake_follow_wall_clock(capture);
 	if (!kernel_probes_start(&capture->kernel, err) || !scan(capture, options->generate, err))
 		return NULL;
-	if (!capture->attachments.link_count && !capture_kernel_sources(capture)) {
+	if (!capture->attachments.link_count && !capture_kernel_sources(capture) &&
+	    !options->selection.waits) {
 		error_set(err, "nothing to trace: the profiles have no probe for what was asked");
 		error_remedy(err, "See which were used with --debug.");
 		return NULL;
@@ -234,6 +277,8 @@ void capture_close(struct capture *capture)
 	kernel_probes_release(&capture->kernel);
 	attachments_release(&capture->attachments);
 	target_list_release(&capture->attached);
+	target_list_release(&capture->too_late);
+	process_events_release(&capture->events);
 	file_set_release(&capture->unprobed);
 	process_table_release(&capture->processes);
 	hit_decoder_release(&capture->decoder);
@@ -248,6 +293,17 @@ void capture_close(struct capture *capture)
 	free(capture);
 }
 
+/* Looking at a process's files and at its stuck ops goes on. */
+bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err)
+{
+	const struct selection *selection = capture->selection;
+
+	if (!selection->pids.count || selection->osds.count || selection->waits)
+		return true;
+	capture->attachments.is_sealed = true;
+	return privileges_keep_only(keep | CAPABILITY(CAP_SYS_PTRACE), err);
+}
+
 bool capture_poll(struct capture *capture, struct error *err)
 {
 	struct timespec wait = { .tv_nsec = capture->is_busy ? BUSY_WAIT_NS : QUIET_WAIT_NS };
@@ -255,6 +311,8 @@ bool capture_poll(struct capture *capture, struct error *err)
 	nanosleep(&wait, NULL);
 	if (monotonic_ns() - capture->tick_ns < TICK_NS)
 		return intake_drain(capture, err);
+	if (targets_retire_overwritten(capture->targets))
+		attachments_prune(&capture->attachments, capture->targets);
 	return settle(capture, err) && assembler_tick(capture->assembler, capture->tick_ns, err) &&
 	       (capture->tick_ns - capture->scan_ns < RESCAN_NS || scan(capture, false, err));
 }
@@ -263,6 +321,10 @@ bool capture_restate(struct capture *capture, struct error *err)
 {
 	file_set_release(&capture->unprobed);
 	assembler_make_all_due(capture->assembler);
+	for (size_t i = 0; i < capture->too_late.count; i++) {
+		if (!note_too_late(capture, &capture->too_late.items[i], err))
+			return false;
+	}
 	return settle(capture, err) && assembler_tick(capture->assembler, capture->tick_ns, err) &&
 	       note_all_unprobed(capture, err);
 }
@@ -272,6 +334,11 @@ bool capture_finish(struct capture *capture, struct error *err)
 	/* The first pass may meet a process for the first time that has ended already. */
 	return intake_drain(capture, err) && settle(capture, err) &&
 	       assembler_finish(capture->assembler, capture->tick_ns, err);
+}
+
+uint64_t capture_tick_ns(const struct capture *capture)
+{
+	return capture->tick_ns;
 }
 
 const struct targets *capture_targets(const struct capture *capture)

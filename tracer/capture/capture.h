@@ -9,8 +9,6 @@
 #include "schema/row.h"
 #include "tracer/capture/targets.h"
 
-#define DEFAULT_RING_BYTES (16 << 20)
-
 struct capture_options {
 	struct selection selection;
 	struct profile_search profiles;
@@ -34,6 +32,9 @@ struct capture *capture_open(const struct capture_options *options, const char *
 void capture_close(struct capture *capture);
 DEFINE_SCOPED(capture, capture_close)
 
+/* If the selection is fixed, gives up the capabilities that neither it nor the caller KEEPs. */
+bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err);
+
 /* Waits a few milliseconds, less if a signal comes, and passes on the rows that are ready. */
 bool capture_poll(struct capture *capture, struct error *err);
 /* For a new file: passes on the stuck ops again, and which files have no profile. */
@@ -41,6 +42,8 @@ bool capture_restate(struct capture *capture, struct error *err);
 /* Passes on the last rows, and the ops that are still open. */
 bool capture_finish(struct capture *capture, struct error *err);
 
+/* When the rows that wait for a time were last passed on. */
+uint64_t capture_tick_ns(const struct capture *capture);
 const struct targets *capture_targets(const struct capture *capture);
 /* What has been attached so far, oldest first. */
 const struct target_list *capture_attached(const struct capture *capture);

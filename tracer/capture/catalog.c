@@ -8,6 +8,7 @@
 #include "schema/base/log.h"
 #include "schema/base/mappings.h"
 #include "schema/profile_match.h"
+#include "tracer/capture/same_file.h"
 
 /* What is remembered of other files is dropped at this count, so that memory stays flat. */
 #define MOST_REMEMBERED 16384
@@ -30,13 +31,19 @@ bool catalog_init(struct catalog *catalog, const struct profile_search *search,
 	return profile_store_init(&catalog->profiles, search, err);
 }
 
+static void destroy_files(struct file_set *files)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		elf_file_close(files->items[i]->elf);
+		free(files->items[i]);
+	}
+	file_set_release(files);
+}
+
 void catalog_release(struct catalog *catalog)
 {
-	for (size_t i = 0; i < catalog->files.count; i++) {
-		elf_file_close(catalog->files.items[i]->elf);
-		free(catalog->files.items[i]);
-	}
-	file_set_release(&catalog->files);
+	destroy_files(&catalog->files);
+	destroy_files(&catalog->retired);
 	hash_map_release(&catalog->by_inode);
 	hash_map_release(&catalog->by_mapping);
 	profile_store_release(&catalog->profiles);
@@ -61,6 +68,17 @@ void file_set_add(struct file_set *set, struct ceph_file *file)
 {
 	if (file != &of_no_interest && !file_set_contains(set, file))
 		*APPEND(set->items, set->count) = file;
+}
+
+void file_set_drop_retired(struct file_set *set)
+{
+	size_t total = set->count;
+
+	set->count = 0;
+	for (size_t i = 0; i < total; i++) {
+		if (!set->items[i]->is_retired)
+			set->items[set->count++] = set->items[i];
+	}
 }
 
 bool file_set_lacks_profile(const struct file_set *set)
@@ -109,7 +127,31 @@ static bool is_of_interest(const struct elf_file *elf, struct stored_profile *st
 	return false;
 }
 
-static struct ceph_file *examine(struct catalog *catalog, int fd, const char *path)
+/* To probe it twice would count each op twice, and to leave out a mere copy would miss them. */
+static struct ceph_file *find_same(const struct catalog *catalog, const struct elf_file *elf)
+{
+	for (size_t i = 0; i < catalog->files.count; i++) {
+		const struct elf_file *known = catalog->files.items[i]->elf;
+		bool is_same = true;
+		struct error err;
+
+		if (known->size_bytes != elf->size_bytes ||
+		    strcmp(known->build_id, elf->build_id) != 0)
+			continue;
+		if (!same_file_find_out(known->fd, elf->fd, &is_same, &err)) {
+			error_wrap(&err, "ops may be missed, as %s is taken to be %s", elf->path,
+				   known->path);
+			log_error_as_warning(&err);
+			is_same = true;
+		}
+		if (is_same)
+			return catalog->files.items[i];
+	}
+	return NULL;
+}
+
+static struct ceph_file *examine(struct catalog *catalog, int fd, const char *path,
+				 const struct stat *status)
 {
 	struct error ignored;
 	SCOPED(elf_file) elf = elf_file_adopt(fd, path, &ignored);
@@ -119,11 +161,15 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 	stored = elf ? profile_store_find(&catalog->profiles, elf->build_id) : NULL;
 	if (!elf || !is_of_interest(elf, stored, &catalog->choice))
 		return (struct ceph_file *)&of_no_interest;
+	file = find_same(catalog, elf);
+	if (file)
+		return file;
 	log_debug("found %s, build-id %s, profile %s", path, elf->build_id,
 		  stored ? stored->path : "none");
 	file = NEW(struct ceph_file);
 	file->elf = TAKE(elf);
 	file->stored = stored;
+	file->modified = status->st_mtim;
 	file_set_add(&catalog->files, file);
 	return file;
 }
@@ -167,7 +213,7 @@ static struct ceph_file *identify(struct catalog *catalog, int fd, const char *p
 	if (file)
 		close(fd);
 	else
-		file = examine(catalog, fd, path);
+		file = examine(catalog, fd, path, &status);
 	remember(&catalog->by_inode, version_of(&status), file);
 	return file;
 }
@@ -226,6 +272,42 @@ bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_
 		file_set_add(set, file);
 	}
 	return ok;
+}
+
+void catalog_retire(struct catalog *catalog, struct ceph_file *file)
+{
+	close(file->elf->fd);
+	file->elf->fd = -1;
+	file->is_retired = true;
+	file_set_add(&catalog->retired, file);
+	file_set_drop_retired(&catalog->files);
+	hash_map_release(&catalog->by_inode);
+	hash_map_release(&catalog->by_mapping);
+}
+
+bool ceph_file_was_overwritten(struct ceph_file *file)
+{
+	SCOPED(elf_file) now = NULL;
+	struct error ignored;
+	struct stat status;
+
+	if (fstat(file->elf->fd, &status) != 0 ||
+	    (!memcmp(&status.st_mtim, &file->modified, sizeof(file->modified)) &&
+	     (uint64_t)status.st_size == file->elf->size_bytes))
+		return false;
+	file->modified = status.st_mtim;
+	now = elf_file_adopt(fcntl(file->elf->fd, F_DUPFD_CLOEXEC, 0), "", &ignored);
+	return !now || now->size_bytes != file->elf->size_bytes ||
+	       strcmp(now->build_id, file->elf->build_id) != 0 ||
+	       (file->stored && file->stored->profile &&
+		!profile_check_fit(file->stored->profile, now, &ignored));
+}
+
+bool ceph_file_was_deleted(const struct ceph_file *file)
+{
+	struct stat status;
+
+	return fstat(file->elf->fd, &status) == 0 && !status.st_nlink;
 }
 
 static bool check_fit(const struct profile *profile, const struct elf_file *elf, struct error *err)

@@ -5,7 +5,7 @@
 #include "tracer/capture/capture.h"
 #include "tracer/capture/kernel_probes.h"
 #include "tracer/capture/peek.h"
-#include "tracer/capture/processes.h"
+#include "tracer/capture/process_events.h"
 #include "tracer/capture/untracked.h"
 
 struct capture {
@@ -16,8 +16,10 @@ struct capture {
 	struct attachments attachments;
 	struct kernel_probes kernel;
 	struct target_list attached;
-	struct file_set unprobed; /* those in use that the recording has named */
+	struct file_set unprobed;    /* those in use that the recording has named */
+	struct target_list too_late; /* those that came after the capabilities were given up */
 	struct process_table processes;
+	struct process_events events;
 	struct hit_decoder decoder;
 	struct peeker peeker;
 	struct untracked_osds untracked;

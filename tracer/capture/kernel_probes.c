@@ -78,7 +78,8 @@ static bool attach_site(struct kernel_part *state, const struct site_of_probe *s
 					 err);
 	if (link < 0) {
 		error_wrap(err, "%s", symbol.name);
-		return runtime_explain_refusal(err);
+		return (err->code == EPERM || err->code == EACCES) &&
+		       obstacle_explain(ATTEMPT_PERF_EVENT, err);
 	}
 	log_debug("attached %s at %s", site->program, symbol.name);
 	state->links[state->link_count++] = link;

@@ -62,16 +62,13 @@ static bool can_read_with(enum bpf_func_id helper)
 }
 
 /* securityfs would say so too, but is often not mounted. */
-static bool is_locked_down(void)
+bool kernel_forbids_kprobes(struct error *err)
 {
-	return !can_read_with(BPF_FUNC_probe_read_kernel) &&
-	       can_read_with(BPF_FUNC_probe_read_user);
-}
-
-static bool explain_lockdown(struct error *err)
-{
+	if (can_read_with(BPF_FUNC_probe_read_kernel) || !can_read_with(BPF_FUNC_probe_read_user))
+		return false;
 	error_set(err, "the kernel is locked down for confidentiality, which forbids kprobes");
-	return error_remedy(err, "Boot with lockdown=integrity, or trace the OSDs instead.");
+	error_remedy(err, "Boot with lockdown=integrity, or trace the OSDs instead.");
+	return true;
 }
 
 bool kernel_has_only_fuse_mounts(struct error *err)
@@ -106,8 +103,8 @@ bool kernel_support_check(const char *module, struct error *err)
 	}
 	if (!kernel_module_identity(module))
 		return explain_no_module(module, err);
-	if (is_locked_down())
-		return explain_lockdown(err);
+	if (kernel_forbids_kprobes(err))
+		return false;
 	if (inode_of("/sys/kernel/btf", is_built_in(module) ? "vmlinux" : module))
 		return true;
 	error_set(err, "this kernel has no BTF for its module %s", module);

@@ -9,4 +9,5 @@ uint64_t kernel_module_identity(const char *module);
 /* Fails with the cause and the remedy. */
 bool kernel_support_check(const char *module, struct error *err);
 /* If so, ERR says that, with the remedy. */
+bool kernel_forbids_kprobes(struct error *err);
 bool kernel_has_only_fuse_mounts(struct error *err);

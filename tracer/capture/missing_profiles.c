@@ -38,6 +38,13 @@ static void add_remedy(const struct target_list *missing, struct error *err)
 	error_remedy(err, "Then copy that folder here and add:  --profiles profiles");
 }
 
+void missing_profiles_explain(const struct target_list *missing, bool others_are_traced,
+			      struct error *err)
+{
+	describe(&missing->items[0], others_are_traced, err);
+	add_remedy(missing, err);
+}
+
 bool missing_profiles_remove(struct target_list *targets, bool need_one, struct error *err)
 {
 	RELEASED_BY(target_list_release) struct target_list missing = { 0 };
@@ -60,8 +67,7 @@ bool missing_profiles_remove(struct target_list *targets, bool need_one, struct 
 		if (goes_on || missing.items[i].user_pid || i < MOST_PATHS_IN_REMEDY)
 			log_error_as_warning(err);
 	}
-	describe(&missing.items[0], goes_on, err);
-	add_remedy(&missing, err);
+	missing_profiles_explain(&missing, goes_on, err);
 	if (goes_on)
 		log_error_as_warning(err);
 	return goes_on;

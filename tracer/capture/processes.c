@@ -26,7 +26,7 @@ static struct process *add(struct process_table *table, uint32_t pid, uint64_t t
 	struct exited_process exited;
 
 	process->pid = pid;
-	process->alive_ns = time_ns;
+	process->first_seen_ns = process->alive_ns = time_ns;
 	process->has_name = !(pid & HIT_PID_FOREIGN) && procfs_stat(pid, &process->stat);
 	process->osd = process->has_name ? procfs_osd_id(pid) : -1;
 	if (!process->has_name && find_exit(table, process, &exited)) {
@@ -37,8 +37,7 @@ static struct process *add(struct process_table *table, uint32_t pid, uint64_t t
 	return process;
 }
 
-const struct process *process_table_note_hit(struct process_table *table, uint32_t pid,
-					     uint64_t time_ns)
+struct process *process_table_note_hit(struct process_table *table, uint32_t pid, uint64_t time_ns)
 {
 	struct process *process = table->latest;
 

@@ -1,4 +1,4 @@
-/* The processes that hits have come from: their names, and when they end. */
+/* The processes that hits have come from, or that use Ceph: their names, and when they end. */
 #pragma once
 
 #include "schema/base/hash_map.h"
@@ -9,11 +9,13 @@ struct process {
 	uint32_t pid; /* as in a hit */
 	bool has_name;
 	struct process_stat stat;
-	int64_t osd;	   /* by its command line, or -1 */
+	int64_t osd; /* by its command line, or -1 */
+	uint64_t first_seen_ns;
 	uint64_t alive_ns; /* the last time at which it is known to have run */
 	bool has_ended;
+	bool was_there_first; /* when the recording began */
 	bool was_reviewed;
-	bool is_partly_traced; /* as found at its first review */
+	bool is_partly_traced; /* in a way that scans do not see */
 };
 
 struct process_table {
@@ -24,9 +26,8 @@ struct process_table {
 
 void process_table_release(struct process_table *table);
 
-/* The process of a hit at TIME_NS. */
-const struct process *process_table_note_hit(struct process_table *table, uint32_t pid,
-					     uint64_t time_ns);
+/* The process of a hit at TIME_NS, or one that was seen then. */
+struct process *process_table_note_hit(struct process_table *table, uint32_t pid, uint64_t time_ns);
 
 /* Marks those that have exited or run another program. Their last hits may still be in the ring. */
 void process_table_find_ended(struct process_table *table);

@@ -4,12 +4,15 @@
 #include <dirent.h>
 #include <elf.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "tracer/capture/clock.h"
 
 #define LARGEST_FILE_BYTES (256 << 20)
+#define ONLY_FORKED_FLAG 0x00000040
 #define KERNEL_THREAD_FLAG 0x00200000
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
@@ -28,6 +31,43 @@ static bool read_entry(uint32_t pid, const char *name, struct buffer *text, stru
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
 	return buffer_read_file(text, path, LARGEST_FILE_BYTES, err);
+}
+
+/* The line has our number in each PID namespace from that of /proc down to our own. */
+bool procfs_check(struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	const char *line;
+
+	if (buffer_read_file(&text, "/proc/self/status", LARGEST_FILE_BYTES, err)) {
+		line = strstr(buffer_string(&text), "\nNSpid:\t");
+		if (!line || line[8 + strspn(line + 8, "0123456789")] == '\n')
+			return true;
+	}
+	error_set(err, "/proc is missing, or is that of another PID namespace");
+	return error_remedy(err, "Mount this namespace's own, or for a container add:  --pid=host");
+}
+
+uint64_t procfs_start_ns(const struct process_stat *stat)
+{
+	uint64_t since_boot_ns = stat->start_ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t now_ns = monotonic_ns();
+
+	return now_ns - min_u64(now_ns, clock_ns(CLOCK_BOOTTIME) - since_boot_ns);
+}
+
+char *procfs_program_name(uint32_t pid)
+{
+	char link[32], path[PATH_MAX] = "";
+	char *mark;
+
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", pid);
+	if (readlink(link, path, sizeof(path) - 1) <= 0)
+		return NULL;
+	mark = strstr(path, " (deleted)");
+	if (mark)
+		*mark = '\0';
+	return memory_strdup(basename(path));
 }
 
 uint64_t procfs_entry_address(uint32_t pid)
@@ -82,6 +122,7 @@ bool procfs_stat(uint32_t pid, struct process_stat *stat)
 	*stat = (struct process_stat){
 		.parent = (uint32_t)fields[STAT_PARENT],
 		.is_kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+		.is_only_forked = fields[STAT_FLAGS] & ONLY_FORKED_FLAG,
 		.start_ticks = fields[STAT_START_TIME],
 		.stack_address = fields[STAT_START_STACK],
 	};

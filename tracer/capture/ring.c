@@ -5,11 +5,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "schema/hit.h"
+
 /* Each store of the position takes its cache line from the programs that write. */
 #define RELEASE_STEP_BYTES 16384
 /* A record's writer may be preempted before it is done. */
 #define WAIT_FOR_WRITER_US 100
 #define MOST_WAITS 10000
+
+/* The kernel offers the data twice in a row. One record past the end is enough. */
+static size_t mapped_bytes(size_t size_bytes)
+{
+	return (size_t)getpagesize() + size_bytes +
+	       min_u64(size_bytes, HIT_MAX_BYTES + BPF_RINGBUF_HDR_SZ);
+}
 
 bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *err)
 {
@@ -21,7 +30,7 @@ bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *e
 	if (consumer == MAP_FAILED)
 		return error_errno(err, errno, "cannot map the ring buffer");
 	ring->consumer = consumer;
-	producer = mmap(NULL, page + 2 * size_bytes, PROT_READ, MAP_SHARED, map_fd, (off_t)page);
+	producer = mmap(NULL, mapped_bytes(size_bytes), PROT_READ, MAP_SHARED, map_fd, (off_t)page);
 	if (producer == MAP_FAILED)
 		return error_errno(err, errno, "cannot map the ring buffer");
 	ring->producer = producer;
@@ -36,7 +45,7 @@ void ring_release(struct ring *ring)
 	if (ring->consumer)
 		munmap(ring->consumer, page);
 	if (ring->producer)
-		munmap((void *)ring->producer, page + 2 * ring->size_bytes);
+		munmap((void *)ring->producer, mapped_bytes(ring->size_bytes));
 }
 
 size_t ring_used_bytes(const struct ring *ring)

@@ -12,7 +12,7 @@
 struct ring {
 	uint64_t *consumer;
 	const uint64_t *producer;
-	const uint8_t *data; /* mapped twice in a row, so that no record wraps */
+	const uint8_t *data; /* its start is mapped again after its end, so that no record wraps */
 	size_t size_bytes;
 };
 

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -12,6 +14,7 @@
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/kernel_hit.h"
+#include "tracer/capture/privileges.h"
 
 #define HOST_PID_NAMESPACE_INODE 0xeffffffcu
 #define MOST_FOLLOWED_TASKS 32768
@@ -54,24 +57,15 @@ struct runtime {
 	struct pid_namespace_id pid_namespace;
 	enum uprobe_method uprobe_method;
 	int runner_handler;
+	bool has_loaded; /* a plan, so the kernel has all that plans need */
 	int maps[MAP_COUNT];
+	const volatile struct kernel_counters *counters;
 	struct ring ring;
 	int watch_links[2];
 	size_t watch_link_count;
 };
 
 DEFINE_SCOPED(bpf_object, bpf_object__close)
-
-bool runtime_explain_refusal(struct error *err)
-{
-	if (err->code != EPERM && err->code != EACCES)
-		return false;
-	if (geteuid() != 0)
-		return error_remedy(err, "Tracing needs root: run it with sudo.");
-	return error_remedy(err,
-			    "Tracing needs CAP_SYS_ADMIN, or CAP_BPF and CAP_PERFMON, on a kernel "
-			    "that is not locked down. In a container, run it privileged.");
-}
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -111,23 +105,30 @@ static bool create_maps(struct runtime *runtime, struct error *err)
 		[MAP_FOLLOWED] = runtime->options.only_descendants ? MOST_FOLLOWED_TASKS : 1,
 		[MAP_EXITED] = MOST_EXITS,
 	};
+	void *counters;
 
 	if (libbpf_num_possible_cpus() < 0) {
 		error_errno(err, -libbpf_num_possible_cpus(), "cannot count the CPUs");
 		return error_remedy(err, "Mount /sys.");
 	}
 	for (size_t i = 0; i < MAP_COUNT; i++) {
+		LIBBPF_OPTS(bpf_map_create_opts, options,
+			    .map_flags = i == MAP_COUNTERS ? BPF_F_MMAPABLE : 0);
+
 		runtime->maps[i] =
 			bpf_map_create(map_kinds[i].type, map_kinds[i].name, map_kinds[i].key_bytes,
-				       map_kinds[i].value_bytes, entries[i], NULL);
+				       map_kinds[i].value_bytes, entries[i], &options);
 		if (runtime->maps[i] >= 0)
 			continue;
 		error_errno(err, errno, "cannot use BPF (making the map '%s')", map_kinds[i].name);
-		if (err->code == EINVAL || err->code == ENOSYS)
-			error_remedy(err,
-				     "Tracing needs the BPF ring buffer of Linux 5.8 or later.");
-		return runtime_explain_refusal(err);
+		return obstacle_explain(ATTEMPT_BPF, err);
 	}
+	/* To look them up would take capabilities that may be given up. */
+	counters = mmap(NULL, sizeof(*runtime->counters), PROT_READ, MAP_SHARED,
+			runtime->maps[MAP_COUNTERS], 0);
+	if (counters == MAP_FAILED)
+		return error_errno(err, errno, "cannot map the counters");
+	runtime->counters = counters;
 	return ring_init(&runtime->ring, runtime->maps[MAP_RING], runtime->options.ring_bytes, err);
 }
 
@@ -146,8 +147,8 @@ static int prepare_object(const struct runtime *runtime, struct bpf_object *obje
 	return status;
 }
 
-static struct bpf_object *load_object(const struct runtime *runtime, const char *start,
-				      const char *end, const void *settings, size_t settings_bytes,
+static struct bpf_object *load_object(struct runtime *runtime, const char *start, const char *end,
+				      const void *settings, size_t settings_bytes,
 				      struct error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "cephtrace");
@@ -161,12 +162,14 @@ static struct bpf_object *load_object(const struct runtime *runtime, const char 
 						      uprobe_attach_type(runtime->uprobe_method));
 	if (!status)
 		status = bpf_object__load(object);
+	runtime->has_loaded |= !status && runner;
 	if (!status)
 		return TAKE(object);
 	error_errno(err, -status, "the kernel refuses the BPF program");
-	if (err->code == EPERM)
-		runtime_explain_refusal(err);
-	else
+	/* The verifier, too, says EACCES or EINVAL. */
+	if (err->code == EPERM || !runtime->has_loaded)
+		obstacle_explain(ATTEMPT_BPF, err);
+	if (err->code != EPERM)
 		error_remedy(err, "Run again with --debug for its reasons.");
 	return NULL;
 }
@@ -181,8 +184,10 @@ static bool attach_watch(struct runtime *runtime, int program, const char *trace
 {
 	int link = bpf_raw_tracepoint_open(tracepoint, program);
 
-	if (link < 0)
-		return error_errno(err, errno, "cannot attach to the tracepoint %s", tracepoint);
+	if (link < 0) {
+		error_errno(err, errno, "cannot attach to the tracepoint %s", tracepoint);
+		return obstacle_explain(ATTEMPT_BPF, err);
+	}
 	runtime->watch_links[runtime->watch_link_count++] = link;
 	return true;
 }
@@ -202,7 +207,7 @@ static bool start_watch(struct runtime *runtime, struct error *err)
 		attach_watch(runtime, program_fd(object, "watch_fork"), "sched_process_fork", err));
 }
 
-static struct pid_namespace_id own_pid_namespace(void)
+struct pid_namespace_id runtime_pid_namespace(void)
 {
 	struct stat status;
 
@@ -219,11 +224,13 @@ struct runtime *runtime_create(const struct runtime_options *options, struct err
 	SCOPED(runtime) runtime = NEW(struct runtime);
 
 	libbpf_set_print(log_libbpf);
+	if (obstacle_memlock_applies())
+		privileges_raise_limit(RLIMIT_MEMLOCK);
 	memset(runtime->maps, -1, sizeof(runtime->maps));
 	runtime->runner_handler =
 		libbpf_register_prog_handler(RUNNER_SECTION, BPF_PROG_TYPE_KPROBE, 0, &handling);
 	runtime->options = *options;
-	runtime->pid_namespace = own_pid_namespace();
+	runtime->pid_namespace = runtime_pid_namespace();
 	if (!create_maps(runtime, err))
 		return NULL;
 	runtime->uprobe_method = uprobe_best_method();
@@ -243,6 +250,8 @@ void runtime_destroy(struct runtime *runtime)
 	uprobe_close_links(runtime->watch_links, runtime->watch_link_count);
 	libbpf_unregister_prog_handler(runtime->runner_handler);
 	ring_release(&runtime->ring);
+	if (runtime->counters)
+		munmap((void *)runtime->counters, sizeof(*runtime->counters));
 	for (size_t i = 0; i < MAP_COUNT; i++)
 		scoped_close(&runtime->maps[i]);
 	free(runtime);
@@ -307,11 +316,7 @@ int kernel_programs_fd(const struct kernel_programs *programs, const char *name)
 
 struct kernel_counters runtime_counters(const struct runtime *runtime)
 {
-	struct kernel_counters counters = { 0 };
-	uint32_t first = 0;
-
-	bpf_map_lookup_elem(runtime->maps[MAP_COUNTERS], &first, &counters);
-	return counters;
+	return *runtime->counters;
 }
 
 bool runtime_find_exit(const struct runtime *runtime, uint32_t pid, struct exited_process *exited)

@@ -6,6 +6,8 @@
 #include "tracer/capture/ring.h"
 #include "tracer/capture/uprobe.h"
 
+#define DEFAULT_RING_BYTES (16 << 20)
+
 struct runtime_options {
 	size_t ring_bytes; /* a power of two, and a whole number of pages */
 	bool watch_exits;
@@ -44,5 +46,5 @@ struct kernel_counters runtime_counters(const struct runtime *runtime);
 /* Finds the last process that had PID, if exits are watched and it ended not long ago. */
 bool runtime_find_exit(const struct runtime *runtime, uint32_t pid, struct exited_process *exited);
 
-/* Adds to ERR what to do about a refusal by the kernel, if its code is one. */
-bool runtime_explain_refusal(struct error *err);
+/* The tracer's own; zero if that is the host's. */
+struct pid_namespace_id runtime_pid_namespace(void);

@@ -6,7 +6,7 @@
 #include "schema/base/log.h"
 #include "tracer/capture/installed.h"
 #include "tracer/capture/missing_profiles.h"
-#include "tracer/capture/procfs.h"
+#include "tracer/capture/obstacle.h"
 
 #define LONGEST_ANCESTRY 256
 
@@ -16,6 +16,7 @@ struct scanned {
 	uint64_t start_ticks;
 	uint64_t stack_address;
 	bool selected;
+	bool was_without_ceph;
 	/* Reading its mappings takes a lock that it needs too, so that waits until this changes. */
 	uint64_t library_kib;
 	struct file_set files;
@@ -27,7 +28,8 @@ struct targets {
 	char *command_path;
 	struct number_list pids; /* of -p, those that are still there */
 	struct hash_map processes;
-	struct file_set given; /* file-wide, by earlier scans */
+	struct number_list *users; /* of the scan under way */
+	struct file_set given;	   /* file-wide, by earlier scans */
 	bool scanned_before;
 	bool warned_of_access;
 };
@@ -86,7 +88,8 @@ struct targets *targets_create(const struct selection *selection,
 	SCOPED(targets) targets = NEW(struct targets);
 
 	targets->selection = selection;
-	if (!take_pids(targets, err) || !check_osds(&selection->osds, err))
+	if (!procfs_check(err) || !take_pids(targets, err) ||
+	    (!selection->waits && !check_osds(&selection->osds, err)))
 		return NULL;
 	if (selection->command) {
 		targets->command_path = installed_resolve_command(selection->command[0], err);
@@ -160,8 +163,7 @@ static bool excuse(struct targets *targets, const struct scanned *process, struc
 {
 	if (err->code == ENOENT || err->code == ESRCH)
 		return true;
-	if (err->code == EACCES || err->code == EPERM)
-		error_remedy(err, "Run as root, for example with sudo.");
+	obstacle_explain_closed_process(err);
 	if (selection_is_of_processes(targets->selection) && !targets->scanned_before)
 		return error_wrap(err, "cannot trace process %" PRIu32, process->pid);
 	if (targets->warned_of_access) {
@@ -186,6 +188,9 @@ static bool scan_files(struct targets *targets, struct scanned *process, struct 
 	if (!catalog_look_at_process(&targets->catalog, process->pid, &process->files, err) &&
 	    !excuse(targets, process, err))
 		return false;
+	process->was_without_ceph |= !process->files.count;
+	if (process->files.count > known)
+		*APPEND(targets->users->items, targets->users->count) = process->pid;
 	for (size_t i = known; i < process->files.count; i++) {
 		struct target target = { process->files.items[i], process->pid, process->pid };
 
@@ -217,6 +222,7 @@ static struct scanned *carry_over(struct targets *targets, struct hash_map *earl
 	if (process->stack_address != stat.stack_address) {
 		process->stack_address = stat.stack_address;
 		process->library_kib = 0;
+		process->was_without_ceph = false;
 		process->selected = process->selected || is_selected(targets, pid, &stat);
 	}
 	hash_map_put(&targets->processes, key, process);
@@ -254,16 +260,67 @@ static void scan_installed(struct targets *targets, struct target_list *found)
 		give_file_wide(targets, files.items[i], 0, found);
 }
 
-bool targets_scan(struct targets *targets, struct target_list *found, struct error *err)
+static bool is_in_use(const struct targets *targets, const struct ceph_file *file)
+{
+	const struct scanned *process;
+
+	for (size_t position = 0; (process = hash_map_next(&targets->processes, &position));) {
+		if (file_set_contains(&process->files, file))
+			return true;
+	}
+	return false;
+}
+
+static void retire(struct targets *targets, struct ceph_file *file)
+{
+	struct scanned *process;
+
+	catalog_retire(&targets->catalog, file);
+	file_set_drop_retired(&targets->given);
+	for (size_t position = 0; (process = hash_map_next(&targets->processes, &position));) {
+		if (file_set_contains(&process->files, file))
+			process->library_kib = 0;
+		file_set_drop_retired(&process->files);
+	}
+}
+
+bool targets_retire_overwritten(struct targets *targets)
+{
+	const struct file_set *files = &targets->catalog.files;
+	size_t count = files->count;
+
+	for (size_t i = count; i-- > 0;) {
+		if (!ceph_file_was_overwritten(files->items[i]))
+			continue;
+		log_warning("%s was overwritten, so its probes are removed",
+			    files->items[i]->elf->path);
+		retire(targets, files->items[i]);
+	}
+	return files->count < count;
+}
+
+bool targets_scan(struct targets *targets, struct target_list *found, struct number_list *users,
+		  struct error *err)
 {
 	bool wants_files =
 		probe_choice_has_source(&targets->selection->probes, SOURCE_CLIENT | SOURCE_OSD);
+	RELEASED_BY(file_set_release) struct file_set deleted = { 0 };
 
+	/* Before the scan, which so meets every process that can still have them. */
+	for (size_t i = 0; i < targets->catalog.files.count; i++) {
+		if (ceph_file_was_deleted(targets->catalog.files.items[i]))
+			file_set_add(&deleted, targets->catalog.files.items[i]);
+	}
+	targets->users = users;
 	if ((wants_files || selection_is_of_processes(targets->selection)) &&
 	    !scan_processes(targets, found, err))
 		return false;
 	if (wants_files && !selection_is_of_processes(targets->selection))
 		scan_installed(targets, found);
+	for (size_t i = 0; i < deleted.count; i++) {
+		if (!is_in_use(targets, deleted.items[i]))
+			retire(targets, deleted.items[i]);
+	}
 	targets->scanned_before = true;
 	return true;
 }
@@ -296,6 +353,7 @@ static bool check_processes(const struct targets *targets, bool only, struct err
 		error_set(err, "process %" PRIu64 " has not loaded a Ceph %s",
 			  targets->pids.items[i], kind_wanted(targets));
 		error_remedy(err, "See the processes that have with:  cephtrace list");
+		error_remedy(err, "If it will load one later, add:  --wait");
 		error_remedy(err, "For its I/O through the kernel, add:  --source kernel,mds");
 		if (only)
 			return false;
@@ -312,13 +370,32 @@ static bool check_processes(const struct targets *targets, bool only, struct err
 bool targets_keep_traceable(const struct targets *targets, struct target_list *found, bool need_one,
 			    struct error *err)
 {
-	return (!need_one || check_processes(targets, !found->count, err)) &&
+	if (targets->selection->waits && !found->count)
+		return true;
+	return (!need_one || targets->selection->waits ||
+		check_processes(targets, !found->count, err)) &&
 	       missing_profiles_remove(found, need_one, err);
 }
 
 bool targets_is_selected(const struct targets *targets, uint32_t pid)
 {
 	return find_selected(targets, pid);
+}
+
+bool targets_has_ended(const struct targets *targets, uint32_t pid)
+{
+	struct process_stat stat;
+
+	return !find_selected(targets, pid) && !procfs_stat(pid, &stat);
+}
+
+bool targets_saw_without_ceph(const struct targets *targets, uint32_t pid,
+			      const struct process_stat *stat)
+{
+	const struct scanned *process = find_selected(targets, pid);
+
+	return process && process->was_without_ceph && process->start_ticks == stat->start_ticks &&
+	       process->stack_address == stat->stack_address;
 }
 
 bool targets_is_partly_traced(const struct targets *targets, uint32_t pid)

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "tracer/capture/catalog.h"
+#include "tracer/capture/procfs.h"
 
 /* With nothing set, the whole host. */
 struct selection {
 	struct number_list pids;
 	struct number_list osds;
+	bool waits;	/* for what is not there yet, and for the files that `pids` load later */
 	char **command; /* ends with NULL; not together with the others */
 	struct probe_choice probes;
 };
@@ -38,8 +40,14 @@ struct targets *targets_create(const struct selection *selection,
 void targets_destroy(struct targets *targets);
 DEFINE_SCOPED(targets, targets_destroy)
 
-/* Adds to FOUND the targets that no earlier scan gave, those without a profile too. */
-bool targets_scan(struct targets *targets, struct target_list *found, struct error *err);
+/*
+ * Adds to FOUND the targets that no earlier scan gave, those without a profile too, and to USERS
+ * the processes that have more Ceph files than before. Deleted files that nobody uses are retired.
+ */
+bool targets_scan(struct targets *targets, struct target_list *found, struct number_list *users,
+		  struct error *err);
+/* True if there was such a file. */
+bool targets_retire_overwritten(struct targets *targets);
 
 /*
  * Warns of those in FOUND that have no profile, and removes them. If NEED_ONE is set and none is
@@ -49,6 +57,11 @@ bool targets_keep_traceable(const struct targets *targets, struct target_list *f
 			    struct error *err);
 
 bool targets_is_selected(const struct targets *targets, uint32_t pid);
+/* As of the last scan, and of now if that did not find it. */
+bool targets_has_ended(const struct targets *targets, uint32_t pid);
+/* Whether a scan saw this very program in the process without any Ceph file. */
+bool targets_saw_without_ceph(const struct targets *targets, uint32_t pid,
+			      const struct process_stat *stat);
 /* Whether the process maps a file that is not traced, in which its ops may end unseen. */
 bool targets_is_partly_traced(const struct targets *targets, uint32_t pid);
 /* Adds what the process maps now, for one that the last scan may have missed. */

@@ -50,7 +50,8 @@ void untracked_osds_look(struct untracked_osds *osds, const struct targets *targ
 	}
 }
 
-static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe_use use)
+static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe_use use,
+		     bool is_too_late)
 {
 	int64_t id = procfs_osd_id(pid);
 	SCOPED_FREE char *name =
@@ -61,6 +62,8 @@ static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe
 	log_note("%s has osd_enable_op_tracker=false: %s", name,
 		 use == USE_NEVER
 			 ? "without the group 'untracked', most stages of such OSDs are unknown"
+		 : use == USE_ON_DEMAND && is_too_late
+			 ? "most of its stages are unknown, since -p adds probes only with --wait"
 			 : "the stages of such OSDs come from more probes, which cost more");
 }
 
@@ -93,11 +96,13 @@ bool untracked_osds_attach(struct untracked_osds *osds, struct targets *targets,
 
 		if (hash_map_get(&osds->known, key))
 			continue;
-		say_once(osds, pid, use == USE_ON_DEMAND && !is_visible ? USE_NEVER : use);
+		say_once(osds, pid, use == USE_ON_DEMAND && !is_visible ? USE_NEVER : use,
+			 attachments->is_sealed);
 		hash_map_put(&osds->known, key, osds);
 		if (!assembler_event(attachments->assembler, monotonic_ns(), "untracked",
 				     is_visible ? pid : 0, ABSENT_VALUE, NULL, err) ||
-		    (is_visible && !attach(pid, targets, attachments, err)))
+		    (is_visible && !attachments->is_sealed &&
+		     !attach(pid, targets, attachments, err)))
 			return false;
 	}
 	return true;

@@ -2,15 +2,15 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
+#include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "tracer/capture/perf_probe.h"
+#include "tracer/capture/thread.h"
 
 #define MOST_CLOSERS 64
-#define CLOSER_STACK_BYTES (256 << 10)
 
 /* BPF_TRACE_UPROBE_MULTI and its part of union bpf_attr, which headers before Linux 6.6 lack. */
 #define ATTACH_UPROBE_MULTI 48
@@ -66,11 +66,13 @@ int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, uint64
 	int link;
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file_fd);
-	if (method == UPROBE_PERF_EVENT)
-		return perf_probe_attach("uprobe", program_fd, path, file_offset, pid, err);
-	link = link_multi(program_fd, path, file_offset, pid);
-	if (link < 0)
+	link = method == UPROBE_PERF_EVENT
+		       ? perf_probe_attach("uprobe", program_fd, path, file_offset, pid, err)
+		       : link_multi(program_fd, path, file_offset, pid);
+	if (link < 0 && method == UPROBE_MULTI_LINK)
 		error_errno(err, errno, "cannot make a uprobe");
+	if (link < 0)
+		obstacle_explain(uprobe_attempt(method), err);
 	return link;
 }
 
@@ -94,16 +96,33 @@ void uprobe_close_links(const int *links, size_t count)
 {
 	struct closing closing = { .links = links, .count = count };
 	pthread_t closers[MOST_CLOSERS];
-	pthread_attr_t attributes;
 	size_t started = 0;
 
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, CLOSER_STACK_BYTES);
 	while (started + 1 < count && started < MOST_CLOSERS &&
-	       pthread_create(&closers[started], &attributes, close_some, &closing) == 0)
+	       thread_start(&closers[started], close_some, &closing))
 		started++;
 	close_some(&closing);
 	while (started)
 		pthread_join(closers[--started], NULL);
-	pthread_attr_destroy(&attributes);
+}
+
+static void *close_all(void *context)
+{
+	SCOPED_FREE struct closing *closing = context;
+
+	uprobe_close_links(closing->links, closing->count);
+	free((void *)closing->links);
+	return NULL;
+}
+
+void uprobe_discard_links(int *links, size_t count)
+{
+	struct closing *closing = NEW(struct closing);
+	pthread_t closer;
+
+	*closing = (struct closing){ .links = links, .count = count };
+	if (count && thread_start(&closer, close_all, closing))
+		pthread_detach(closer);
+	else
+		close_all(closing);
 }

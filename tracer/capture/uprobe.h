@@ -4,12 +4,17 @@
  */
 #pragma once
 
-#include "schema/base/error.h"
+#include "tracer/capture/obstacle.h"
 
 enum uprobe_method {
 	UPROBE_PERF_EVENT, /* any kernel */
 	UPROBE_MULTI_LINK, /* needs fewer capabilities, and many can be removed at once */
 };
+
+static inline enum attempt uprobe_attempt(enum uprobe_method method)
+{
+	return method == UPROBE_PERF_EVENT ? ATTEMPT_PERF_EVENT : ATTEMPT_BPF;
+}
 
 /* Tries the kernel. */
 enum uprobe_method uprobe_best_method(void);
@@ -21,3 +26,5 @@ int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, uint64
 		  uint32_t pid, struct error *err);
 /* Closes them side by side, since the kernel makes each wait for a grace period. */
 void uprobe_close_links(const int *links, size_t count);
+/* The same without waiting for that. It frees LINKS. */
+void uprobe_discard_links(int *links, size_t count);

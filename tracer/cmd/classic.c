@@ -60,7 +60,8 @@ enum exit_status classic_run(const struct classic_options *options, struct error
 
 	log_set_debug(options->recording.debug);
 	if (options->list_processes)
-		ok = inventory_print_processes(&capture->profiles, &capture->selection.probes, err);
+		ok = inventory_print_processes(&capture->profiles, &capture->selection.probes,
+					       false, err);
 	else if (options->list_profiles)
 		ok = inventory_print_profiles(&capture->profiles, err);
 	else if (options->export_path)

@@ -7,6 +7,7 @@
 #include "schema/base/error.h"
 
 enum exit_status list_main(int argc, char **argv, struct error *err);
+enum exit_status doctor_main(int argc, char **argv, struct error *err);
 enum exit_status record_main(int argc, char **argv, struct error *err);
 enum exit_status replay_main(int argc, char **argv, struct error *err);
 enum exit_status info_main(int argc, char **argv, struct error *err);

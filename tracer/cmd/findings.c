@@ -16,6 +16,7 @@ static const struct event_kind {
 	{ "lost", " hits" },
 	{ "gap", " us" },
 	{ "no_profile", "" },
+	{ "unprobed", "" },
 };
 
 static const struct event_kind *find_kind(const struct row *event)

@@ -1,11 +1,11 @@
 /* cephtrace info: counts the rows of a trace file, and describes it. */
 #include <errno.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/info_format.h"
 #include "tracer/cmd/input.h"
+#include "tracer/output/printer.h"
 
 static const struct usage usage = {
 	.command = "cephtrace info",
@@ -17,13 +17,6 @@ static const struct usage usage = {
 	.examples = "  cephtrace info slow.ctrace\n"
 		    "  cephtrace info --format json slow.ctrace | jq .lost",
 };
-
-static bool option_json(void *destination, const char *text, struct error *err)
-{
-	*(bool *)destination = !strcasecmp(text, "json");
-	return *(bool *)destination || !strcasecmp(text, "text") ||
-	       error_set(err, "'%s' is not a format for info: use text or json", text);
-}
 
 static const struct option_spec info_specs[] = {
 	{ "format", 0, "FORMAT", option_json, 0, "text (the default) or json" },

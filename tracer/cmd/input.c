@@ -7,7 +7,7 @@
 
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
-#include "tracer/cmd/stop.h"
+#include "schema/base/stop.h"
 
 /* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
 #define PIPE_GRACE_MS 2000

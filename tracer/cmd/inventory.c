@@ -1,17 +1,19 @@
 #include "tracer/cmd/inventory.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "schema/base/log.h"
-#include "tracer/assemble/assembler.h"
-#include "tracer/capture/catalog.h"
-#include "tracer/capture/procfs.h"
+#include "tracer/capture/survey.h"
 #include "tracer/output/escape.h"
+#include "tracer/output/value_format.h"
 
-#define PROCESS_LINE "%8s  %-15s  %4s  %-7s  %-40s  %s\n"
+#define PROCESS_COLUMNS 10
 #define PROFILE_LINE "%-40s  %-7s  %-10s  %-26s  %s\n"
+
+struct line {
+	const char *cells[PROCESS_COLUMNS];
+};
 
 /* TEXT as one column, kept in WORDS. */
 static const char *word(struct arena *words, const char *text)
@@ -24,72 +26,120 @@ static const char *word(struct arena *words, const char *text)
 	return arena_copy(words, escaped.bytes, escaped.length);
 }
 
-static const char *profile_state(struct ceph_file *file)
+static struct line line_of(struct arena *words, const struct surveyed_process *process,
+			   const struct surveyed_file *file)
 {
-	const struct profile *profile;
-	struct error err;
+	const struct elf_file *elf = file->file->elf;
 
-	if (!file->stored)
-		return "missing";
-	profile = ceph_file_checked_profile(file, &err);
-	if (profile && assembler_check_profile(profile, &err))
-		return "yes";
-	if (profile)
-		error_wrap(&err, "cannot use profile %s", file->stored->path);
-	log_error_as_warning(&err);
-	return "broken";
+	return (struct line){ { arena_printf(words, "%" PRIu32, process->pid),
+				word(words, process->comm), process->role,
+				process->osd < 0 ? "-"
+						 : arena_printf(words, "%" PRId64, process->osd),
+				word(words, process->container), word(words, process->ceph_version),
+				process->traceable, file->state,
+				elf->build_id[0] ? elf->build_id : "-", word(words, elf->path) } };
 }
 
-static void print_process(uint32_t pid, const struct process_stat *stat,
-			  const struct file_set *files)
+static void print_table(struct survey *survey)
 {
-	RELEASED_BY(arena_release) struct arena words = { 0 };
-	int64_t osd = procfs_osd_id(pid);
+	SCOPED_FREE struct line *lines = NULL;
+	size_t count = 0, widths[PROCESS_COLUMNS] = { 0 };
 
-	for (size_t i = 0; i < files->count; i++) {
-		const struct elf_file *elf = files->items[i]->elf;
-
-		printf(PROCESS_LINE, arena_printf(&words, "%" PRIu32, pid),
-		       word(&words, stat->comm),
-		       osd < 0 ? "-" : arena_printf(&words, "%" PRId64, osd),
-		       profile_state(files->items[i]), elf->build_id[0] ? elf->build_id : "-",
-		       word(&words, elf->path));
+	*APPEND(lines, count) =
+		(struct line){ { "PID", "COMMAND", "ROLE", "OSD", "CONTAINER", "CEPH", "TRACEABLE",
+				 "PROFILE", "BUILD-ID", "FILE" } };
+	for (size_t i = 0; i < survey->process_count; i++) {
+		for (size_t j = 0; j < survey->processes[i].file_count; j++)
+			*APPEND(lines, count) = line_of(&survey->arena, &survey->processes[i],
+							&survey->processes[i].files[j]);
 	}
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < PROCESS_COLUMNS; j++)
+			widths[j] = max_u64(widths[j], strlen(lines[i].cells[j]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j + 1 < PROCESS_COLUMNS; j++)
+			printf("%-*s  ", (int)widths[j], lines[i].cells[j]);
+		puts(lines[i].cells[PROCESS_COLUMNS - 1]);
+	}
+}
+
+static void json_member(struct buffer *out, const char *key, enum column_type type,
+			struct value value)
+{
+	format_json_member(out, key, COLUMN_OF_TYPE(type), &value);
+}
+
+static void json_text(struct buffer *out, const char *key, const char *text)
+{
+	json_member(out, key, TYPE_TEXT, value_string(text));
+}
+
+static void json_process(struct buffer *out, const struct surveyed_process *process)
+{
+	const struct surveyed_file *files = process->files, *end = files + process->file_count;
+
+	buffer_append_char(out, '{');
+	json_member(out, "pid", TYPE_UINT, value_uint(process->pid));
+	json_text(out, "comm", process->comm);
+	json_text(out, "role", process->role);
+	json_member(out, "osd", TYPE_INT,
+		    process->osd < 0 ? UNKNOWN_VALUE : value_int(process->osd));
+	json_text(out, "container", process->container);
+	json_text(out, "ceph_version", process->ceph_version);
+	json_text(out, "traceable", process->traceable);
+	buffer_append_string(out, ",\"missing_build_ids\":[");
+	for (const struct surveyed_file *file = files; file < end; file++) {
+		if (!file->is_traceable)
+			buffer_printf(out, "%s\"%s\"",
+				      out->bytes[out->length - 1] == '[' ? "" : ",",
+				      file->file->elf->build_id);
+	}
+	buffer_append_string(out, "],\"files\":[");
+	for (const struct surveyed_file *file = files; file < end; file++) {
+		buffer_append_string(out, file == files ? "{" : ",{");
+		json_text(out, "path", file->file->elf->path);
+		json_text(out, "build_id", file->file->elf->build_id);
+		json_text(out, "profile", file->state);
+		json_text(out, "profile_path",
+			  file->file->stored ? file->file->stored->path : NULL);
+		buffer_append_char(out, '}');
+	}
+	buffer_append_string(out, "]}");
+}
+
+static void print_json(const struct survey *survey)
+{
+	RELEASED_BY(buffer_release) struct buffer out = { 0 };
+
+	for (size_t i = 0; i < survey->process_count; i++) {
+		buffer_append_string(&out, i ? ",\n" : "");
+		json_process(&out, &survey->processes[i]);
+	}
+	printf("[%s]\n", buffer_string(&out));
 }
 
 bool inventory_print_processes(const struct profile_search *search,
-			       const struct probe_choice *choice, struct error *err)
+			       const struct probe_choice *choice, bool as_json, struct error *err)
 {
-	RELEASED_BY(catalog_release) struct catalog catalog;
-	RELEASED_BY(number_list_release) struct number_list pids = { 0 };
-	size_t listed = 0, closed = 0;
+	RELEASED_BY(survey_release) struct survey survey;
 
-	if (!catalog_init(&catalog, search, choice, err))
+	if (!survey_take(&survey, search, choice, err))
 		return false;
-	procfs_list_pids(&pids);
-	for (size_t i = 0; i < pids.count; i++) {
-		RELEASED_BY(file_set_release) struct file_set files = { 0 };
-		uint32_t pid = (uint32_t)pids.items[i];
-		struct process_stat stat;
-
-		if (!procfs_stat(pid, &stat) || stat.is_kernel_thread)
-			continue;
-		if (!catalog_look_at_process(&catalog, pid, &files, err))
-			closed += err->code == EACCES || err->code == EPERM;
-		if (files.count && !listed++)
-			printf(PROCESS_LINE, "PID", "COMMAND", "OSD", "PROFILE", "BUILD-ID",
-			       "FILE");
-		print_process(pid, &stat, &files);
-	}
-	if (!listed && closed && geteuid() != 0) {
-		error_set(err, "found no Ceph process, but %zu processes could not be looked at",
-			  closed);
-		return error_remedy(err, "Run as root, for example with sudo.");
-	}
-	if (!listed)
+	*err = survey.closed;
+	if (survey.closed_count)
+		error_wrap(err, "%zu process%s could not be looked at", survey.closed_count,
+			   survey.closed_count == 1 ? "" : "es");
+	if (survey.closed_count && !survey.process_count && geteuid() != 0)
+		return error_wrap(err, "found no Ceph process");
+	if (as_json)
+		print_json(&survey);
+	else if (survey.process_count)
+		print_table(&survey);
+	if (!survey.process_count)
 		log_note("no Ceph client or OSD was found running");
-	if (closed)
-		log_warning("%zu processes could not be looked at; that needs root", closed);
+	if (survey.closed_count)
+		log_error_as_warning(err);
 	return true;
 }
 

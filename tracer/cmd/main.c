@@ -15,6 +15,7 @@ struct command {
 
 static const struct command subcommands[] = {
 	{ "list", list_main, "show the Ceph processes, and whether they have profiles" },
+	{ "doctor", doctor_main, "say whether this host can trace, and if not, what to change" },
 	{ "record", record_main, "trace ops, into a file or to the terminal" },
 	{ "replay", replay_main, "print the ops of trace files" },
 	{ "info", info_main, "describe a trace file" },

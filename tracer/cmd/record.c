@@ -54,6 +54,9 @@ static const struct option_spec selecting[] = {
 	{ "pid", 'p', "PID,...", option_numbers, AT(capture.selection.pids),
 	  "only these processes; others pay nothing" },
 	{ "osd", 0, "ID,...", option_numbers, AT(capture.selection.osds), "only these OSDs" },
+	{ "wait", 0, NULL, option_flag, AT(capture.selection.waits),
+	  "start even if there is nothing to trace yet; with\n-p, also trace what they load "
+	  "later" },
 	{ "source", 0, "LIST", option_sources, AT(capture.selection.probes),
 	  "any of client, osd, kernel and mds; by default\nall, and with -p or --osd the first "
 	  "two" },

@@ -7,13 +7,15 @@
 #include <sys/wait.h>
 
 #include "schema/base/log.h"
+#include "schema/base/stop.h"
 #include "tracer/capture/clock.h"
 #include "tracer/capture/command.h"
+#include "tracer/capture/privileges.h"
 #include "tracer/cmd/recording_facts.h"
-#include "tracer/cmd/stop.h"
 
-/* Under a second, with room for the wait between two polls. */
-#define FLUSH_NS (900 * NS_PER_MS)
+/* That is every third tick, which leaves room in a second for the 200 ms that an OSD's row waits.
+ */
+#define FLUSH_NS (700 * NS_PER_MS)
 #define COMMAND_GRACE_NS (2 * NS_PER_S)
 
 struct recording {
@@ -64,7 +66,7 @@ static void update_facts(struct recording *recording)
 
 static bool flush(struct recording *recording, struct error *err)
 {
-	recording->flush_ns = monotonic_ns();
+	recording->flush_ns = capture_tick_ns(recording->capture);
 	update_facts(recording);
 	return outlet_flush_file(recording->outlet, err);
 }
@@ -82,7 +84,8 @@ static bool step(struct recording *recording, struct error *err)
 {
 	return capture_poll(recording->capture, err) && turn(recording, err) &&
 	       outlet_flush_prints(recording->outlet, err) &&
-	       (monotonic_ns() - recording->flush_ns < FLUSH_NS || flush(recording, err));
+	       (capture_tick_ns(recording->capture) < recording->flush_ns + FLUSH_NS ||
+		flush(recording, err));
 }
 
 static void announce(const struct recording *recording)
@@ -99,7 +102,7 @@ static void announce(const struct recording *recording)
 			      kernel.sources ? "; " : "");
 	if (kernel.sources)
 		probe_choice_describe_sources(&kernel, &what);
-	buffer_append_char(&what, ')');
+	buffer_append_string(&what, files || kernel.sources ? ")" : "nothing yet)");
 	if (options->duration_us)
 		buffer_printf(&what, " for %g s", (double)options->duration_us / 1e6);
 	else if (!options->capture.selection.command)
@@ -111,8 +114,13 @@ static bool start(struct recording *recording, const struct utsname *system, str
 {
 	const struct selection *selection = &recording->options->capture.selection;
 	struct trace_writer *writer = outlet_writer(recording->outlet);
+	/* Root needs this to make and delete files in another user's folder. */
+	uint64_t for_output = series_is_wanted(&recording->options->outlet.series)
+				      ? CAPABILITY(CAP_DAC_OVERRIDE)
+				      : 0;
 
-	if (!outlet_start(recording->outlet, err))
+	if (!outlet_start(recording->outlet, err) ||
+	    !capture_drop_privileges(recording->capture, for_output, err))
 		return false;
 	if (writer)
 		facts_set_recording(writer, system, selection);

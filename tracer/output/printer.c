@@ -1,12 +1,11 @@
 #include "tracer/output/printer.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <strings.h>
 
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
+#include "schema/base/stream.h"
 #include "tracer/output/held_ops.h"
 #include "tracer/output/radostrace_format.h"
 #include "tracer/output/row_data.h"
@@ -25,6 +24,8 @@ struct printer {
 	unsigned csv_tables; /* those of the last header; 0 before the first */
 	struct held_ops held;
 	struct size_summary summary;
+	bool has_failed;
+	struct error failure;
 };
 
 struct format {
@@ -95,6 +96,13 @@ bool option_print_format(void *destination, const char *text, struct error *err)
 	return error_set(err, "'%s' is not a format for rows: use text, csv or jsonl", text);
 }
 
+bool option_json(void *destination, const char *text, struct error *err)
+{
+	*(bool *)destination = !strcasecmp(text, "json");
+	return *(bool *)destination || !strcasecmp(text, "text") ||
+	       error_set(err, "'%s' is not a format for this command: use text or json", text);
+}
+
 struct printer *printer_create(int fd, const char *name, const struct print_options *options)
 {
 	struct printer *printer = NEW(struct printer);
@@ -118,30 +126,24 @@ void printer_destroy(struct printer *printer)
 	free(printer);
 }
 
-/* Returns 0 or an errno. Empties LINES either way, so that no line can go out twice. */
-static int drain(struct buffer *lines, int fd)
+/* Empties LINES either way, so that no line can go out twice. */
+static bool drain(struct buffer *lines, int fd, const char *name, struct error *err)
 {
-	size_t length = lines->length;
+	size_t length = lines->length, written;
 
 	lines->length = 0;
-	for (size_t done = 0; done < length;) {
-		ssize_t written = write(fd, lines->bytes + done, length - done);
-
-		if (written >= 0)
-			done += (size_t)written;
-		else if (errno == EAGAIN) /* whoever shares the descriptor made it non-blocking */
-			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
-		else if (errno != EINTR)
-			return errno;
-	}
-	return 0;
+	return stream_write(fd, name, lines->bytes, length, &written, err);
 }
 
 bool printer_flush(struct printer *printer, struct error *err)
 {
-	int code = drain(&printer->lines, printer->fd);
-
-	return !code || error_errno(err, code, "cannot write to %s", printer->name);
+	/* Lines after a failure would join the half of one, and hide that some are missing. */
+	printer->has_failed = printer->has_failed || !drain(&printer->lines, printer->fd,
+							    printer->name, &printer->failure);
+	printer->lines.length = 0;
+	if (printer->has_failed)
+		*err = printer->failure;
+	return !printer->has_failed;
 }
 
 bool printer_write(struct printer *printer, const struct row *row, struct error *err)
@@ -161,13 +163,14 @@ static void list_rows(const struct held_ops *held, bool timestamps)
 	SCOPED_FREE const struct row **rows = held_ops_sorted(held);
 	RELEASED_BY(buffer_release) struct buffer lines = { 0 };
 	struct text_style style = { .timestamps = timestamps };
+	struct error ignored;
 
 	for (size_t i = 0; i < held->rows.count; i++) {
 		row_append_text(&lines, &style, rows[i]);
-		if (lines.length >= FLUSH_BYTES)
-			drain(&lines, STDERR_FILENO);
+		if (lines.length >= FLUSH_BYTES && !drain(&lines, STDERR_FILENO, "", &ignored))
+			return;
 	}
-	drain(&lines, STDERR_FILENO);
+	drain(&lines, STDERR_FILENO, "", &ignored);
 }
 
 static void list_open_ops(const struct held_ops *held, bool timestamps)

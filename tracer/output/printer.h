@@ -42,3 +42,5 @@ void printer_skip(struct printer *printer, const struct row *row);
 
 /* An option_parser for an enum print_format: text, csv or jsonl. */
 bool option_print_format(void *destination, const char *text, struct error *err);
+/* The same for a bool that is set for json, and not for text. */
+bool option_json(void *destination, const char *text, struct error *err);

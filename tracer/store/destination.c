@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -10,6 +9,7 @@
 
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/base/stream.h"
 
 #define TRACE_MODE 0600
 #define WRITE_FLAGS (O_WRONLY | O_CLOEXEC | O_NOCTTY)
@@ -128,10 +128,9 @@ void destination_close(struct destination *destination)
 	free(destination->name);
 }
 
-static bool write_failed(const struct destination *destination, int code, struct error *err)
+static bool add_remedy(struct error *err)
 {
-	error_errno(err, code, "cannot write to %s", destination->name);
-	if (code == ENOSPC || code == EDQUOT || code == EFBIG)
+	if (err->code == ENOSPC || err->code == EDQUOT || err->code == EFBIG)
 		error_remedy(err, "What was written until now can be read. Make room, or record "
 				  "to another file system.");
 	return false;
@@ -140,26 +139,16 @@ static bool write_failed(const struct destination *destination, int code, struct
 bool destination_write(struct destination *destination, const char *bytes, size_t length,
 		       struct error *err)
 {
-	struct pollfd room = { .fd = destination->fd, .events = POLLOUT };
+	size_t written;
+	bool ok;
 
 	if (destination->replaces &&
 	    (fchmod(destination->fd, TRACE_MODE) != 0 || ftruncate(destination->fd, 0) != 0))
 		return error_errno(err, errno, "cannot overwrite %s", destination->name);
 	destination->replaces = false;
-	while (length) {
-		ssize_t written = write(destination->fd, bytes, length);
-
-		if (written > 0) {
-			destination->created = false;
-			bytes += written;
-			length -= (size_t)written;
-		} else if (written < 0 && errno == EAGAIN) {
-			poll(&room, 1, -1);
-		} else if (written == 0 || errno != EINTR) {
-			return write_failed(destination, written ? errno : ENOSPC, err);
-		}
-	}
-	return true;
+	ok = stream_write(destination->fd, destination->name, bytes, length, &written, err);
+	destination->created &= !written;
+	return ok || add_remedy(err);
 }
 
 bool destination_finish(struct destination *destination, struct error *err)
@@ -167,5 +156,8 @@ bool destination_finish(struct destination *destination, struct error *err)
 	int fd = destination->fd;
 
 	destination->fd = -1;
-	return close(fd) == 0 || errno == EINTR || write_failed(destination, errno, err);
+	if (close(fd) == 0 || errno == EINTR)
+		return true;
+	error_errno(err, errno, "cannot write to %s", destination->name);
+	return add_remedy(err);
 }

@@ -4,6 +4,7 @@
 
 #define MOST_LISTS 16384
 #define MOST_EXCHANGES 512 /* in one list */
+#define MOST_IN_ALL_LISTS 65536
 #define MOST_THREADS 4096
 #define ID_FIELDS 4 /* from F_ENTITY on */
 
@@ -35,7 +36,8 @@ void peer_tracker_init(struct peer_tracker *tracker)
 	*tracker = (struct peer_tracker){
 		.exchanges = { .entry_bytes = sizeof(struct exchange_list),
 			       .most_entries = MOST_LISTS,
-			       .release = release_list },
+			       .release = release_list,
+			       .most_weight = MOST_IN_ALL_LISTS },
 		.rounds = { .entry_bytes = sizeof(struct round), .most_entries = MOST_LISTS },
 		.readers = { .entry_bytes = sizeof(struct reader), .most_entries = MOST_THREADS },
 	};
@@ -107,6 +109,7 @@ static void add_exchange(struct peer_tracker *tracker, struct hash_key key, stru
 	if (list->count == MOST_EXCHANGES)
 		memmove(list->items, list->items + 1, --list->count * sizeof(*list->items));
 	*APPEND(list->items, list->count) = added;
+	recent_table_weigh(&tracker->exchanges, key, list->count);
 }
 
 /* A read that failed on one shard goes on to others under the same tid. */

@@ -1,4 +1,4 @@
-#include "tracer/cmd/stop.h"
+#include "schema/base/stop.h"
 
 #include <signal.h>
 #include <stddef.h>

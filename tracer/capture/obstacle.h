@@ -1,0 +1,34 @@
+/*
+ * Why the kernel refused a step of tracing. Many causes share one errno, so each is tried on its
+ * own. `record` and `doctor` both explain a refusal through here.
+ */
+#pragma once
+
+#include "schema/base/error.h"
+
+enum attempt {
+	ATTEMPT_BPF, /* making a map, a program or a link */
+	ATTEMPT_PERF_EVENT,
+};
+
+enum obstacle {
+	OBSTACLE_UNKNOWN,
+	OBSTACLE_CAPABILITIES,
+	OBSTACLE_LOCKDOWN,
+	OBSTACLE_PARANOID,
+	OBSTACLE_MEMLOCK,
+	OBSTACLE_POLICY, /* seccomp, or a security module */
+	OBSTACLE_KERNEL, /* it lacks a feature */
+};
+
+/* CODE is the errno that the attempt failed with. */
+enum obstacle obstacle_find(enum attempt attempt, int code);
+/* Adds the cause and the remedy to ERR, unless it has a remedy. Returns false. */
+bool obstacle_explain(enum attempt attempt, struct error *err);
+/* The same for a process, or a file of one, that could not be read. */
+bool obstacle_explain_closed_process(struct error *err);
+
+/* The value of kernel.perf_event_paranoid. */
+long obstacle_paranoia(void);
+/* Whether this kernel counts BPF's memory against RLIMIT_MEMLOCK. */
+bool obstacle_memlock_applies(void);

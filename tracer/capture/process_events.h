@@ -1,0 +1,21 @@
+/* Writes what becomes of the traced processes: start, fork, restart, load and exit. */
+#pragma once
+
+#include "tracer/assemble/assembler.h"
+#include "tracer/capture/processes.h"
+
+/* Set the first two members, and zero the rest. */
+struct process_events {
+	struct assembler *assembler;
+	uint64_t begun_ns; /* the recording */
+
+	struct hash_map osd_pids; /* the last process of each OSD id */
+};
+
+void process_events_release(struct process_events *events);
+
+/* Call once for each process. LOADED_LATE says that it was earlier seen without a Ceph file. */
+bool process_events_note_new(struct process_events *events, const struct process *process,
+			     bool loaded_late, struct error *err);
+bool process_events_note_end(struct process_events *events, const struct process *process,
+			     struct error *err);

@@ -1,0 +1,119 @@
+#include "tracer/capture/survey.h"
+
+#include <errno.h>
+
+#include "schema/base/log.h"
+#include "schema/ceph_version.h"
+#include "tracer/assemble/assembler.h"
+#include "tracer/capture/container.h"
+#include "tracer/capture/obstacle.h"
+#include "tracer/capture/procfs.h"
+
+void survey_release(struct survey *survey)
+{
+	free(survey->processes);
+	free(survey->files);
+	catalog_release(&survey->catalog);
+	arena_release(&survey->arena);
+}
+
+static bool has_sound_profile(struct ceph_file *file)
+{
+	struct error err;
+	const struct profile *profile = ceph_file_checked_profile(file, &err);
+
+	if (profile && assembler_check_profile(profile, &err))
+		return true;
+	if (profile)
+		error_wrap(&err, "cannot use profile %s", file->stored->path);
+	log_error_as_warning(&err);
+	return false;
+}
+
+static struct surveyed_file judge(struct survey *survey, struct ceph_file *file)
+{
+	struct surveyed_file judged = { .file = file };
+
+	for (size_t i = 0; i < survey->file_count; i++) {
+		if (survey->files[i].file == file)
+			return survey->files[i];
+	}
+	judged.is_traceable = file->stored && has_sound_profile(file);
+	judged.state = judged.is_traceable ? "yes" : file->stored ? "broken" : "missing";
+	return *APPEND(survey->files, survey->file_count) = judged;
+}
+
+static const char *role_of(uint32_t pid)
+{
+	static const char *const daemons[][2] = {
+		{ "ceph-osd", "osd" }, { "ceph-mds", "mds" }, { "ceph-mon", "mon" },
+		{ "ceph-mgr", "mgr" }, { "radosgw", "rgw" },
+	};
+	SCOPED_FREE char *program = procfs_program_name(pid);
+
+	for (size_t i = 0; program && i < ARRAY_SIZE(daemons); i++) {
+		if (!strcmp(program, daemons[i][0]))
+			return daemons[i][1];
+	}
+	return "client";
+}
+
+static void add_process(struct survey *survey, uint32_t pid, const struct process_stat *stat,
+			const struct file_set *files, bool is_whole)
+{
+	struct surveyed_process *process = APPEND(survey->processes, survey->process_count);
+	size_t traceable = 0;
+
+	*process = (struct surveyed_process){
+		.pid = pid,
+		.comm = arena_strdup(&survey->arena, stat->comm),
+		.role = role_of(pid),
+		.osd = procfs_osd_id(pid),
+		.container = container_of_process(pid, &survey->arena),
+		.files = arena_alloc(&survey->arena, files->count, sizeof(*process->files)),
+		.file_count = files->count,
+	};
+	for (size_t i = 0; i < files->count; i++) {
+		struct ceph_file *file = files->items[i];
+
+		process->files[i] = judge(survey, file);
+		traceable += process->files[i].is_traceable;
+		if (!process->ceph_version)
+			process->ceph_version =
+				process->files[i].is_traceable
+					? file->stored->profile->ceph_version
+					: ceph_version_of(file->elf, &survey->arena);
+	}
+	process->traceable = traceable == files->count && is_whole ? "yes"
+			     : traceable			   ? "partly"
+								   : "no";
+}
+
+bool survey_take(struct survey *survey, const struct profile_search *search,
+		 const struct probe_choice *choice, struct error *err)
+{
+	RELEASED_BY(number_list_release) struct number_list pids = { 0 };
+
+	*survey = (struct survey){ 0 };
+	if (!procfs_check(err) || !catalog_init(&survey->catalog, search, choice, err))
+		return false;
+	procfs_list_pids(&pids);
+	for (size_t i = 0; i < pids.count; i++) {
+		RELEASED_BY(file_set_release) struct file_set files = { 0 };
+		uint32_t pid = (uint32_t)pids.items[i];
+		struct process_stat stat;
+		bool is_closed;
+
+		if (!procfs_stat(pid, &stat) || stat.is_kernel_thread)
+			continue;
+		is_closed = !catalog_look_at_process(&survey->catalog, pid, &files, err) &&
+			    err->code != ENOENT && err->code != ESRCH;
+		if (is_closed && !survey->closed_count++) {
+			obstacle_explain_closed_process(err);
+			survey->closed = *err;
+		}
+		if (files.count)
+			add_process(survey, pid, &stat, &files, !is_closed);
+	}
+	return true;
+}

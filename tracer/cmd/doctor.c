@@ -1,0 +1,87 @@
+/* cephtrace doctor: prints the checkup of this host. */
+#include <stdio.h>
+
+#include "tracer/capture/checkup.h"
+#include "tracer/cmd/commands.h"
+#include "tracer/cmd/host_options.h"
+#include "tracer/output/escape.h"
+#include "tracer/output/value_format.h"
+
+#define VERDICT_WIDTH 9
+#define NAME_WIDTH 21
+
+static const struct usage usage = {
+	.command = "cephtrace doctor",
+	.synopsis = "[OPTION...]",
+	.summary = "Says whether this host can trace, and if not, what to change. It tries a probe "
+		   "on\n"
+		   "itself, and on no other process. Run it as you would run record.\n"
+		   "The exit status is 1 if a check failed.",
+	.examples = "  sudo cephtrace doctor\n"
+		    "  sudo cephtrace doctor --format json --profiles profiles",
+};
+
+static const char *const verdicts[] = {
+	[VERDICT_OK] = "ok",
+	[VERDICT_SKIPPED] = "skipped",
+	[VERDICT_WARNING] = "warning",
+	[VERDICT_FAILED] = "failed",
+};
+
+static void append_text(struct buffer *out, const struct check *check)
+{
+	buffer_printf(out, "%-*s%-*s", VERDICT_WIDTH, verdicts[check->verdict], NAME_WIDTH,
+		      check->name);
+	escape_text(out, check->finding.message, strlen(check->finding.message));
+	for (const char *line = check->finding.remedy; *line; line += *line == '\n') {
+		size_t length = strcspn(line, "\n");
+
+		buffer_printf(out, "\n%*s", VERDICT_WIDTH + NAME_WIDTH, "");
+		escape_text(out, line, length);
+		line += length;
+	}
+	buffer_append_char(out, '\n');
+}
+
+static void append_json(struct buffer *out, const struct check *check)
+{
+	const char *members[][2] = {
+		{ "check", check->name },
+		{ "status", verdicts[check->verdict] },
+		{ "finding", check->finding.message },
+		{ "remedy", check->finding.remedy[0] ? check->finding.remedy : NULL },
+	};
+
+	buffer_append_string(out, out->length ? ",\n{" : "{");
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		struct value text = value_string(members[i][1]);
+
+		format_json_member(out, members[i][0], COLUMN_OF_TYPE(TYPE_TEXT), &text);
+	}
+	buffer_append_char(out, '}');
+}
+
+enum exit_status doctor_main(int argc, char **argv, struct error *err)
+{
+	RELEASED_BY(host_options_release) struct host_options options = { 0 };
+	RELEASED_BY(buffer_release) struct buffer out = { 0 };
+	SCOPED_FREE struct check *checks = NULL;
+	enum exit_status status;
+	size_t failed = 0;
+
+	if (!host_options_parse(&usage, argc, argv, &options, &status, err))
+		return status;
+	checks = checkup_run(&options.profiles, err);
+	if (!checks)
+		return EXIT_FAILED;
+	for (size_t i = 0; i < CHECK_COUNT; i++) {
+		(options.as_json ? append_json : append_text)(&out, &checks[i]);
+		failed += checks[i].verdict == VERDICT_FAILED;
+	}
+	printf(options.as_json ? "[%s]\n" : "%s", buffer_string(&out));
+	if (!failed)
+		return EXIT_OK;
+	fflush(stdout);
+	error_set(err, "%zu check%s failed", failed, failed == 1 ? "" : "s");
+	return EXIT_FAILED;
+}
