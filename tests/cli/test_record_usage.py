@@ -8,11 +8,12 @@ from support.programs import REPOSITORY, run
 
 PROFILES = REPOSITORY / "profiles/debian"
 RECORD, LIST, RADOSTRACE = ("cephtrace", "record"), ("cephtrace", "list"), ("radostrace",)
-OSDTRACE = ("osdtrace",)
+OSDTRACE, DOCTOR = ("osdtrace",), ("cephtrace", "doctor")
 
 FLAGS = {
     RECORD: "-o -t -p --osd --profiles --force --ring-size --format --debug --source --groups",
-    LIST: "--profiles",
+    LIST: "--profiles --format",
+    DOCTOR: "--profiles --format",
     RADOSTRACE: "-t --timeout --time -p --pid -o -d --debug -j -i --list --list-embedded "
                 "--skip-version-check -h -V",
     OSDTRACE: "-t --timeout --time -p --pid -d --debug -j -i --list --list-embedded "
@@ -44,6 +45,8 @@ MISTAKES = [
     (RECORD, "-o trace.ctrace --source client --groups timers", "'timers' needs the source osd"),
     (RECORD, "--groups -store --source client", "'store' needs the source osd"),
     (LIST, "everything", "unexpected 'everything'"),
+    (LIST, "--format csv", "use text or json"),
+    (DOCTOR, "now", "unexpected 'now'"),
     (RADOSTRACE, "30", "unexpected '30'"),
     (RADOSTRACE, "--time", "--time"),
     (RADOSTRACE, "-p 12,x", "x"),

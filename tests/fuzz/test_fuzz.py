@@ -67,7 +67,7 @@ def test_nothing_is_found(name, tmp_path):
     effort = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={SHORT_RUNS}", "-seed=1"]
     result = subprocess.run(
         [FOLDER / f"fuzz_{name}", *effort, "-timeout=60", "-rss_limit_mb=2048", "-close_fd_mask=3",
-         f"-artifact_prefix={FOLDER}/{name}-", corpus, *REPOSITORY.glob(f"tests/fuzz/found/{name}")],
+         f"-artifact_prefix={FOLDER}/{name}-", corpus],
         cwd=REPOSITORY, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
 
     assert result.returncode == 0, result.stderr[-6000:]

@@ -21,14 +21,17 @@ class Daemon:
         self._sandbox = sandbox
         self._pid_file = sandbox.host_path(f"/run/daemons/{name}")
 
-    def start(self, *arguments, named_by="--id"):
-        """NAMED_BY is the option that tells it who it is: -i, --id, -n or --name."""
+    def start(self, *arguments, named_by="--id", launcher=()):
+        """NAMED_BY is the option that tells it who it is: -i, --id, -n or --name.
+
+        LAUNCHER is a command that ends by becoming the daemon.
+        """
         if self.is_running():
             raise LabError(f"{self.name} is already running")
         kind, identity = self.name.split(".")
         script = 'env --default-signal "$@" >>"/var/log/ceph/$0.out" 2>&1 & echo $!'
         who = self.name if named_by in ("-n", "--name") else identity
-        command = [PROGRAMS[kind], "-f", named_by, who, "--admin-socket", self.socket]
+        command = [*launcher, PROGRAMS[kind], "-f", named_by, who, "--admin-socket", self.socket]
         started = self._sandbox.run(["sh", "-c", script, self.name, *command, *arguments],
                                     capture_output=True, check=True, start_new_session=True)
         self._pid_file.write_bytes(started.stdout)

@@ -9,7 +9,7 @@ DEMO="python3 debootstrap debian-archive-keyring ca-certificates util-linux moun
 TEST="g++ dwz libcmocka-dev clang-format clang-tidy shellcheck flake8 python3-pytest python3-yaml
 	python3-jsonschema zstd qemu-system-x86 busybox-static cpio kmod xz-utils binutils lld elfutils
 	curl debuginfod rpm dpkg-dev man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-	qemu-system-arm debugedit rpm2cpio file libclang-rt-dev"
+	qemu-system-arm debugedit rpm2cpio file libclang-rt-dev squashfs-tools"
 
 fail() {
 	echo "install_prerequisites: $*" >&2

@@ -15,7 +15,8 @@ PACKAGES = [
     "libzstd1",
 ]
 # Debian has no debug data for Pacific's ceph-fuse, so that cannot have a profile.
-OWN_PACKAGES = {"pacific": ["libelf1"], "reef": ["libelf1t64", "ceph-fuse"],
+OWN_PACKAGES = {"pacific": ["libelf1"],
+                "reef": ["libelf1t64", "ceph-fuse", "qemu-utils", "qemu-block-extra", "systemd"],
                 "tentacle": ["libelf1t64", "ceph-fuse"]}
 MOUNT_POINTS = ("cephtrace", "shared")
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -11,8 +11,9 @@ from roots import Root
 pytest.register_assert_rewrite("support")
 
 from support.client import Client  # noqa: E402
-from support.osd_history import configured, long_history  # noqa: E402
-from support.tracing import traceable_cluster  # noqa: E402
+from support.libraries import copy_libraries  # noqa: E402
+from support.osd_history import configured, long_history, update_map  # noqa: E402
+from support.tracing import inside, traceable_cluster  # noqa: E402
 
 # pytest groups tests by the position of their parameter, so the usual release comes first.
 RELEASES = ("reef", "pacific", "tentacle")
@@ -116,3 +117,28 @@ def history(cluster):
 def configure(cluster, cleanup):
     """Changes options of the OSDs until the test ends."""
     return lambda *osds, **settings: cleanup.enter_context(configured(cluster, *osds, **settings))
+
+
+@pytest.fixture
+def restart(cluster, monitor, cleanup):
+    """Starts an OSD again, which the test may have killed already."""
+    def start_again(osd, *arguments, **options):
+        if cluster.daemon(f"osd.{osd}").is_running():
+            cluster.kill_osd(osd)
+        cluster.start_osd(osd, *arguments, **options)
+        update_map(cluster, monitor)
+
+    def restore():
+        for osd in range(3):
+            if not cluster.daemon(f"osd.{osd}").is_running():
+                start_again(osd)
+        cluster.wait_clean()
+
+    cleanup.callback(restore)
+    return start_again
+
+
+@pytest.fixture
+def own_libraries(cluster):
+    """The environment for a client whose libraries no other tracer on this machine has probed."""
+    return {"LD_LIBRARY_PATH": inside(cluster, copy_libraries(cluster))}

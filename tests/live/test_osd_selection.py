@@ -12,25 +12,6 @@ from support.tracing import Recording
 pytestmark = pytest.mark.usefixtures("pools")
 
 
-@pytest.fixture
-def restart(cluster, monitor, cleanup):
-    """Starts an OSD again, which the test may have killed already."""
-    def start_again(osd, *arguments, **options):
-        if cluster.daemon(f"osd.{osd}").is_running():
-            cluster.kill_osd(osd)
-        cluster.start_osd(osd, *arguments, **options)
-        update_map(cluster, monitor)
-
-    def restore():
-        for osd in range(3):
-            if not cluster.daemon(f"osd.{osd}").is_running():
-                start_again(osd)
-        cluster.wait_clean()
-
-    cleanup.callback(restore)
-    return start_again
-
-
 def test_osd_is_found_however_it_was_started(cluster, connect, restart, cleanup):
     """osd.0 has --id. One also has its op tracker off from its first moment."""
     restart(1, named_by="-i")

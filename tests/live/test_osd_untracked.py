@@ -50,7 +50,7 @@ def assert_like_tracked(cluster, monitor, client, rows, tracked, untracked):
 
 def assert_said_once(cluster, recording):
     assert recording.stderr.count(NOTE) == 1
-    assert (sorted((event["event"], event["pid"]) for event in recording.rows("--events"))
+    assert (sorted((event["event"], event["pid"]) for event in recording.events("untracked"))
             == [("untracked", pid) for pid in sorted(cluster.osd_pid(osd).lab for osd in range(3))])
 
 
@@ -84,7 +84,7 @@ def test_tracker_that_is_switched_off_meanwhile(cluster, monitor, client):
         assert NOTE not in recording.stderr
         with tracker_off(cluster):
             first = send_ops(client)
-            recording.wait_for_rows(3, "--events")
+            recording.wait_until(lambda: len(recording.events("untracked")) == 3, "all three")
             untracked = send_ops(client)
             wait_for_last(recording, client)
         rows = recording.finish()

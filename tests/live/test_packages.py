@@ -55,6 +55,8 @@ def test_install_outlives_the_clone(cluster, client, made):
     programs = made / "pre fix/bin"
     assert listed_profiles(programs / "radostrace") == SHIPPED
     assert_traces(cluster, client, programs / "cephtrace", *made_profiles(cluster))
+    unit = (made / "pre fix/lib/systemd/system/cephtrace.service").read_text()
+    assert f'ExecStart="{programs}/cephtrace" record' in unit
     tool(programs / "cephtrace-symgen", "--check", made / "pre fix/share/cephtrace/profiles")
 
 

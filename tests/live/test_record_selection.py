@@ -1,44 +1,16 @@
 """The three ways to attach: the whole host, some processes, or a command."""
 
 import os
-import re
 import shlex
-import shutil
 import signal
 
 import pytest
 
 from support.client import PIPES, WORKLOAD, Client
 from support.client_truth import assert_has, assert_rows_match_log, now_us, placement, rows_of
+from support.libraries import LIBRARIES, patched_bytes
 from support.message_log import microseconds
-from support.tracing import Recording, binary, inside, profile_of, run_program, scratch
-
-LIBRARIES = ("librados", "libceph-common")
-
-
-@pytest.fixture
-def own_libraries(cluster):
-    """The environment for a client whose libraries no other tracer on this machine has probed."""
-    folder = scratch(cluster)
-    folder.mkdir()
-    for name in LIBRARIES:
-        shutil.copy(cluster.host_path(binary(cluster, name).path), folder / f"{name}.so.2")
-    return {"LD_LIBRARY_PATH": inside(cluster, folder)}
-
-
-def patched_bytes(client):
-    """How many bytes of the libraries' code differ between the client's memory and the files."""
-    process, count = f"/proc/{client.process.host_pid}", 0
-    with open(f"{process}/maps") as maps:
-        code = re.findall(r"^(\w+)-(\w+) r-xp (\w+) .* (/shared/.*)$", maps.read(), re.MULTILINE)
-    assert len(code) >= len(LIBRARIES)
-    for *numbers, path in code:
-        start, end, offset = (int(number, 16) for number in numbers)
-        with open(f"{process}/mem", "rb") as memory, open(f"{process}/root{path}", "rb") as file:
-            loaded = os.pread(memory.fileno(), end - start, start)
-            stored = os.pread(file.fileno(), end - start, offset)
-        count += loaded != stored and sum(a != b for a, b in zip(loaded, stored))
-    return count
+from support.tracing import Recording
 
 
 @pytest.mark.every_release
@@ -70,7 +42,7 @@ def test_whole_host_finds_new_files_and_records_the_gap(cluster, monitor, connec
         rows = recording.stop().rows()
 
     assert_rows_match_log(monitor, client, rows)
-    gaps = recording.rows("--events")
+    gaps = recording.events("gap")
     assert [(gap["event"], gap["pid"]) for gap in gaps] == [("gap", client.pid)] * len(LIBRARIES)
     for gap in gaps:
         assert microseconds(gap["time"]) < connected_us
@@ -83,24 +55,24 @@ def test_pid_leaves_other_clients_out_and_unpatched(cluster, monitor, connect, o
         latecomer = connect(env=own_libraries)
         for client in (chosen, other, also_chosen, latecomer):
             client.write("by pid")
-        assert patched_bytes(chosen) > 0
-        assert patched_bytes(other) == patched_bytes(latecomer) == 0
+        assert patched_bytes(chosen.process.host_pid) > 0
+        assert [patched_bytes(client.process.host_pid) for client in (other, latecomer)] == [0, 0]
         rows = recording.stop().rows()
 
     assert len(rows) == 2
     assert_rows_match_log(monitor, chosen, rows)
     assert_rows_match_log(monitor, also_chosen, rows)
-    assert patched_bytes(chosen) == 0
+    assert patched_bytes(chosen.process.host_pid) == 0
 
 
 def test_killed_tracer_leaves_the_client_unharmed(cluster, connect, own_libraries):
     client = connect(env=own_libraries)
     with Recording(cluster, "-p", client.pid) as recording:
-        assert patched_bytes(client) > 0
+        assert patched_bytes(client.process.host_pid) > 0
         recording.stop(signal.SIGKILL, -signal.SIGKILL)
     client.write("survivor")
 
-    assert patched_bytes(client) == 0
+    assert patched_bytes(client.process.host_pid) == 0
     assert client.log()[0]["result"] == 0
 
 
@@ -177,20 +149,3 @@ def test_command_is_ended_with_the_recording(cluster):
         assert len(recording.stop(signal.SIGTERM).rows()) == 1
 
     assert not cluster.host_path(f"/proc/{command.pid}").exists()
-
-
-@pytest.mark.every_release
-def test_list_shows_each_process_with_its_files(cluster, client):
-    listing = run_program(cluster, "cephtrace", "list")
-    header, *lines = (tuple(line.split()) for line in listing.stdout.splitlines())
-
-    assert header == ("PID", "COMMAND", "OSD", "PROFILE", "BUILD-ID", "FILE")
-    assert {line[3] for line in lines} == {"yes"} and not listing.stderr
-    file = binary(cluster, "ceph-osd")
-    for osd in range(3):
-        assert (str(cluster.osd_pid(osd).lab), "ceph-osd", str(osd), "yes", file.build_id,
-                str(file.path)) in lines
-    probed = [binary(cluster, name) for name in LIBRARIES
-              if "client.start" in profile_of(cluster, name).read_text()]
-    assert ({line[1:] for line in lines if line[0] == str(client.pid)}
-            == {("work)%20(load", "-", "yes", file.build_id, str(file.path)) for file in probed})

@@ -157,6 +157,32 @@ class Workload:
             thread.join()
         return list(set().union(*self.flood_results))
 
+    def stall(self, count):
+        """Start many reads, for a cluster that is paused. They are not in the log."""
+        self.open_pool("rbd")
+        for number in range(count):
+            completion = c_void_p()
+            rados.rados_aio_create_completion2(None, None, byref(completion))
+            checked(rados.rados_aio_stat(self.pools["rbd"], b"stalled %d" % number, completion,
+                                         None, None))
+
+    def fork(self):
+        """The pid of a child that only waits for its parent's end."""
+        reader, writer = os.pipe()
+        child = os.fork()
+        if not child:
+            os.close(writer)
+            os.read(reader, 1)
+            os._exit(0)
+        return child
+
+    def end_child(self, pid):
+        os.kill(pid, 9)
+        os.waitpid(pid, 0)
+
+    def load(self, library):
+        self.in_use.append(CDLL(library))
+
     def watch(self, object, pool="rbd"):
         """The watch and its pings take tids, but are not in the log."""
         self.open_pool(pool)

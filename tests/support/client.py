@@ -29,14 +29,14 @@ class Client:
     """A connected workload. CONFIG is for Ceph, as in `rados_osd_op_timeout=1`.
 
     PROCESS is one that runs WORKLOAD already, with PIPES. Otherwise one is started, and its
-    `messages` are logged.
+    `messages` are logged. LAUNCHER is a command to start it under.
     """
 
-    def __init__(self, cluster, process=None, env=None, **config):
+    def __init__(self, cluster, process=None, env=None, launcher=(), **config):
         self.cluster = cluster
         self.messages = None if process else MessageLog(cluster, **config)
-        self.process = process or cluster.popen(WORKLOAD, env={**self.messages.env, **(env or {})},
-                                                **PIPES)
+        self.process = process or cluster.popen(
+            [*launcher, *WORKLOAD], env={**self.messages.env, **(env or {})}, **PIPES)
         self.identity = self.ask("identify")
         self.pid = self.identity["pid"]
 

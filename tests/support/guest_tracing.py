@@ -9,8 +9,8 @@ MOUNT = "mount -i -t ceph {address}:6789:{folder} {point} -o name=admin,nodcache
 MAP = "echo '{address}:6789 name=admin{options} {pool} {image} -' >/sys/bus/rbd/add_single_major"
 
 
-def start_program(guest, name, *arguments, prefix=""):
-    words = [guest.cluster.shared_inside / OUR_BIN / name, *arguments]
+def start_program(guest, name, *arguments, prefix="", launcher=()):
+    words = [*launcher, guest.cluster.shared_inside / OUR_BIN / name, *arguments]
     return guest.start(f"{prefix}exec {shlex.join(map(str, words))}")
 
 
@@ -28,13 +28,15 @@ def stop_tracer(job):
 
 
 class GuestRecording(Recording):
-    def __init__(self, guest, *arguments):
-        self.guest, self.cluster, self._arguments = guest, guest.cluster, arguments
+    def __init__(self, guest, *arguments, **options):
+        self.guest, self.cluster = guest, guest.cluster
+        self._arguments, self._options = arguments, options
         self.path = scratch(self.cluster, ".ctrace")
 
     def __enter__(self):
         self.process = start_tracer(self.guest, "cephtrace", "record", "-o",
-                                    inside(self.cluster, self.path), *self._arguments)
+                                    inside(self.cluster, self.path), *self._arguments,
+                                    **self._options)
         return self
 
     def __exit__(self, *exception):

@@ -182,6 +182,9 @@ class Recording(Tracer):
     def rows(self, *filters):
         return parse_rows(self.cluster, self.read("replay", "--format", "jsonl", *filters))
 
+    def events(self, *kinds):
+        return [event for event in self.rows("--events") if event["event"] in kinds]
+
     def info(self):
         return json.loads(self.read("info", "--format", "json"))
 

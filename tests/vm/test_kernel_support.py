@@ -7,6 +7,7 @@ import pytest
 
 from guest import Guest
 from support.client_truth import assert_has
+from support.diagnosis import checks_of
 from support.guest_tracing import (GuestRecording, map_image, mount, start_program, start_tracer,
                                    stop_tracer)
 
@@ -62,7 +63,7 @@ def test_only_rbd_and_then_ceph_too(cluster, bare_guest, name):
         assert "leaving out mds: the kernel module ceph is not loaded" in stderr
     assert_has(*recording.rows("--op", "write"), type="kernel_op", client=client, result=0)
     assert_has(recording.rows("--type", "mds_op")[0], op="getattr", path="/", comm="mount")
-    assert_has(*recording.rows("--events"), event="gap", detail="ceph")
+    assert_has(*recording.events("gap"), event="gap", detail="ceph")
 
 
 def test_hidden_addresses(bare_guest, cleanup, name):
@@ -88,6 +89,10 @@ def test_lockdown(bare_guest, name):
                    "echo confidentiality >/sys/kernel/security/lockdown\n"
                    "umount /sys/kernel/security")
     assert_is_refused(bare_guest, "locked down", "lockdown=integrity")
+    doctor = start_program(bare_guest, "cephtrace", "doctor", "--format=json")
+    checks = checks_of(doctor.wait().stdout)
+    assert (checks["lockdown"]["status"], checks["probe"]["status"]) == ("warning", "ok")
+    assert "lockdown=integrity" in checks["lockdown"]["remedy"]
     with GuestRecording(bare_guest, "--", "rados", "-p", "rbd", "stat", name) as recording:
         assert_has(*recording.wait().rows(), type="client_op", object=name, result=-errno.ENOENT)
 

@@ -1,0 +1,181 @@
+"""The fewest capabilities on real kernels, containers on the oldest, and the systemd unit."""
+
+import json
+import shlex
+import signal
+
+import pytest
+
+from guest import Guest
+from support.client_truth import assert_has
+from support.containers import OWN_PIDS, with_capabilities, with_mounts
+from support.diagnosis import assert_diagnosis
+from support.guest_tracing import GuestRecording, start_program
+from support.programs import REPOSITORY, run
+from support.tracing import OUR_BIN, inside, parse_rows, scratch
+
+PROBING = ("bpf", "perfmon")
+LOOKING = ("sys_ptrace", "dac_read_search", "checkpoint_restore")
+# Waits for a line on a FIFO before each op.
+CLIENT = """if True:
+    import rados, sys
+    with rados.Rados(conffile="") as cluster, cluster.open_ioctx("rbd") as pool:
+        print("ready", flush=True)
+        while name := open(sys.argv[1]).read().strip():
+            for _ in range(int(name) if name.isdigit() else 1):
+                pool.write_full(name, b"data")
+            print(name, flush=True)"""
+CONTAINER = """set -e
+mkdir /sys/fs/cgroup/{name}; echo $$ >/sys/fs/cgroup/{name}/cgroup.procs
+mount -t tmpfs none /mnt; mkdir /mnt/upper /mnt/work /mnt/root
+mount -t overlay -o lowerdir=/usr,upperdir=/mnt/upper,workdir=/mnt/work none /mnt/root
+mount --move /mnt/root /usr
+exec "$@"
+"""
+
+
+class GuestClient:
+    def __init__(self, guest, cleanup, name, launcher=()):
+        self.guest, self.fifo = guest, f"/tmp/{name}"
+        guest.run(f"mkfifo -m 666 {self.fifo}")
+        self.job = guest.start("exec " + shlex.join([*launcher, "python3", "-c", CLIENT, self.fifo]))
+        cleanup.callback(self.job.send_signal, signal.SIGKILL)
+        self._wait_for("ready")
+
+    def _wait_for(self, word):
+        self.guest.wait_until(lambda: word in self.job.stdout or self.job.poll() is not None, word)
+        assert word in self.job.stdout, self.job.stderr
+
+    def write(self, name):
+        self.guest.run(f"echo {name} >{self.fifo}")
+        self._wait_for(name)
+
+
+def assert_refused(guest, launcher, check, words):
+    doctor = start_program(guest, "cephtrace", "doctor", "--format=json", launcher=launcher)
+    record = start_program(guest, "cephtrace", "record", "--source=client", launcher=launcher)
+    assert_diagnosis(doctor.wait(1).stdout, record.wait(1).stderr, check, words)
+
+
+def set_paranoia(guest, cleanup, level):
+    guest.run(f"echo {level} >/proc/sys/kernel/perf_event_paranoid")
+    cleanup.callback(guest.run, "echo 3 >/proc/sys/kernel/perf_event_paranoid")
+
+
+@pytest.mark.every_kernel
+def test_the_fewest_capabilities(guest, cleanup, name):
+    """The client is another user's. Debian's 6.1 has no multi links, and the stricter perf probes."""
+    client = GuestClient(guest, cleanup, name, with_capabilities(user=1))
+    enough = (*PROBING, "sys_ptrace")
+    if guest.kernel == "6.1":
+        set_paranoia(guest, cleanup, 2)
+        assert_refused(guest, with_capabilities(*PROBING, *LOOKING), "capabilities",
+                       "lacks CAP_SYS_ADMIN")
+        enough = ("sys_admin", "sys_ptrace")
+    with GuestRecording(guest, "-p", client.job.pid,
+                        launcher=with_capabilities(*enough)) as recording:
+        client.write(name)
+        assert_has(*recording.stop().rows(), object=name, result=0, pid=client.job.pid)
+
+    assert "warning" not in recording.stderr
+    for capability in enough:
+        start_program(guest, "cephtrace", "record", "-p", client.job.pid, "-t0.1",
+                      launcher=with_capabilities(*set(enough) - {capability})).wait(1)
+
+
+def test_the_unit_records_continuously(cluster, guest, cleanup, name):
+    """systemd is process 1 of a namespace, and the client one of its services."""
+    logs, unit = scratch(cluster), scratch(cluster)
+    logs.mkdir()
+    prefix = cluster.shared_inside / OUR_BIN
+    unit.write_text((REPOSITORY / "tracer/cephtrace.service.in").read_text().replace(
+        "@PREFIX@", str(prefix.parent)))
+    boot = guest.start(f"""exec unshare --pid --fork --kill-child --mount-proc sh -ec '
+        mount -t tmpfs none /run; mount -t tmpfs none /var; mount -t tmpfs none /etc/default
+        mkdir -p /run/systemd/system /var/log/cephtrace /var/tmp
+        mount --bind {inside(cluster, logs)} /var/log/cephtrace
+        mount -t cgroup2 none /sys/fs/cgroup
+        echo CEPHTRACE_OPTIONS=--rotate-time=1h >/etc/default/cephtrace
+        cd /run/systemd/system
+        cp {inside(cluster, unit)} cephtrace.service
+        echo [Unit] >alone.target
+        mkdir service.d
+        printf "[Unit]\\nDefaultDependencies=no\\n[Service]\\nStandardOutput=append:/tmp/{name}\\n" \\
+            >service.d/alone.conf
+        container=test exec /usr/lib/systemd/systemd --unit=alone.target --log-target=null'""")
+    cleanup.callback(boot.send_signal, signal.SIGKILL)
+
+    def there(script, status=0):
+        return guest.run(f"nsenter --mount=/proc/{boot.pid}/ns/mnt --root=/proc/{boot.pid}/root "
+                         f"--pid=/proc/{boot.pid}/ns/pid_for_children --wd=/ "
+                         f"sh -ec {shlex.quote(script)}", status)
+
+    def messages():
+        return guest.run(f"cat /tmp/{name}").stdout
+
+    guest.wait_until(lambda: there("systemctl is-active alone.target", None).poll() == 0
+                     or boot.poll() is not None, "systemd")
+    there("systemctl start cephtrace")
+    guest.wait_until(lambda: "cephtrace: tracing" in messages()
+                     or there("systemctl is-active cephtrace", None).poll(), "the service")
+    assert "; kernel,mds)" in messages()
+    status = there("cat /proc/$(systemctl show -P MainPID cephtrace)/status").stdout
+    there(f"CEPH_CONF=/shared/ceph.conf rados -p rbd put {name} /etc/hosts; systemctl stop cephtrace")
+
+    assert "NoNewPrivs:\t1" in status and "Seccomp:\t2" in status
+    assert there("systemctl show -P Result cephtrace").stdout == "success\n"
+    assert "warning" not in messages()
+    text = run("cephtrace", "replay", "--format=jsonl", "--object", name, *logs.iterdir()).stdout
+    assert_has(*parse_rows(cluster, text), comm="rados", result=0, state="done")
+
+
+class TestOldestKernel:
+    @pytest.fixture(scope="class")
+    def old(self, cluster):
+        with Guest(cluster, "5.10", modules=["overlay"]) as running:
+            yield running
+
+    def test_memlock_and_paranoia_are_told_apart(self, old):
+        assert_refused(old, with_capabilities(*PROBING, *LOOKING), "memlock", "ulimit -l")
+        assert_refused(old, with_capabilities(*PROBING, *LOOKING, "sys_resource"),
+                       "perf_event_paranoid", "is 3, which asks for CAP_SYS_ADMIN")
+
+    def test_a_kernel_without_uprobes(self, old):
+        hide = 'mount -t tmpfs none /sys/bus/event_source/devices && exec "$@"'
+        assert_refused(old, with_mounts(hide), "kernel", "CONFIG_UPROBE_EVENTS")
+
+    def test_losses_are_counted_without_capabilities(self, old, cleanup, name):
+        """Here every BPF call takes them. There is also no BTF, tracefs or network."""
+        set_paranoia(old, cleanup, 2)
+        client = GuestClient(old, cleanup, name)
+        launcher = ("unshare", "--net", *with_mounts('mount -t tmpfs none /sys/kernel; exec "$@"'),
+                    *with_capabilities(*PROBING, *LOOKING, "sys_resource"))
+        with GuestRecording(old, "-p", client.job.pid, "--ring-size=16K",
+                            launcher=launcher) as recording:
+            client.write(name)
+            recording.process.send_signal(signal.SIGSTOP)
+            client.write("50")
+            recording.process.send_signal(signal.SIGCONT)
+            info = recording.stop(status=3).info()
+
+        assert_has(*recording.rows("--object", name), result=0, pid=client.job.pid)
+        assert info["lost"] > 0 and info["lost"] + info["counters"]["hits"] == 3 * 51
+
+    def test_containers_seen_from_their_host(self, cluster, old, cleanup, name):
+        cgroups = {"0123456789ab": f"libpod-{'0123456789abcdef' * 4}.scope",
+                   "snap:microceph": "snap.microceph.osd.service"}
+        old.run("mount -t cgroup2 none /sys/fs/cgroup")
+        clients = {container: GuestClient(old, cleanup, container, (
+            *with_mounts(CONTAINER.format(name=cgroup)), *OWN_PIDS))
+            for container, cgroup in cgroups.items()}
+        pids = {container: int(old.run(f"cat /proc/{client.job.pid}/task/*/children").stdout)
+                for container, client in clients.items()}
+        listed = json.loads(start_program(old, "cephtrace", "list", "--format=json").wait().stdout)
+        with GuestRecording(old, "--source=client") as recording:
+            for container, client in clients.items():
+                client.write(container)
+            info = recording.stop().info()
+
+        assert {process["container"]: process["pid"] for process in listed} == pids
+        assert [(row["object"], row["pid"]) for row in recording.rows()] == list(pids.items())
+        assert info["counters"]["hits"] == 3 * len(clients)
