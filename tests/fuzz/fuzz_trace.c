@@ -74,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint64_t mode = cursor_uint(&input, 1);
 	char *words[MOST_WORDS];
 	struct error err;
-	int count = 0;
+	int count = 1;
 
 	if (mode & IS_WHOLE_FILE)
 		buffer_append(&file, input.next, cursor_left(&input));

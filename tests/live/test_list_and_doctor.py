@@ -96,7 +96,8 @@ def test_doctor_and_record_give_one_diagnosis(cluster, launcher, check, words):
 def test_doctor_and_record_name_a_missing_profile(cluster):
     program, file = installed_without_profiles(cluster) / "cephtrace", binary(cluster, "ceph-osd")
     folder = copy_profiles(cluster, *LIBRARIES)
-    doctor = run_program(cluster, program, "doctor", "--format=json", "--profiles", folder, status=1)
+    doctor = run_program(cluster, program, "doctor", "--format=json", "--profiles", folder,
+                         status=1)
     assert_diagnosis(doctor.stdout, refusal(cluster, program, "record", "--osd", 0), "profiles",
                      f"--build-id {file.build_id}")
 

@@ -4,7 +4,7 @@ import pytest
 
 from support.client_truth import (assert_between, assert_has, assert_rows_match_log, end_us,
                                   placement, rows_of, start_us)
-from support.osd_history import OsdRecording, update_map, wait_idle
+from support.osd_history import OsdRecording, wait_idle
 from support.osd_truth import assert_is_whole, assert_matches_entry, finished_rows, rows_for
 from support.stopping import stopped_osd
 from support.tracing import Recording

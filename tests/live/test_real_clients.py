@@ -1,4 +1,4 @@
-"""QEMU's block layer, the S3 gateway and ceph-fuse, against what the OSDs say that they received."""
+"""QEMU's block layer, the S3 gateway and ceph-fuse, against what the OSDs say they received."""
 
 import json
 import subprocess
@@ -68,7 +68,8 @@ def test_qemu_loads_its_rbd_driver_late(services, cleanup, selection):
     told = []
     image, output = uuid.uuid4().hex, services.shared / f"qemu-{selection}.out"
     services.output(["rbd", "create", "--size=16M", image])
-    prefix = json.loads(services.output(["rbd", "info", "--format=json", image]))["block_name_prefix"]
+    facts = json.loads(services.output(["rbd", "info", "--format=json", image]))
+    prefix = facts["block_name_prefix"]
     qemu = cleanup.enter_context(services.popen(
         ["stdbuf", "-oL", "qemu-io"], stdin=subprocess.PIPE,
         stdout=cleanup.enter_context(open(output, "wb"))))

@@ -38,7 +38,7 @@ class GuestClient:
     def __init__(self, guest, cleanup, name, launcher=()):
         self.guest, self.fifo = guest, f"/tmp/{name}"
         guest.run(f"mkfifo -m 666 {self.fifo}")
-        self.job = guest.start("exec " + shlex.join([*launcher, "python3", "-c", CLIENT, self.fifo]))
+        self.job = guest.start(shlex.join(["exec", *launcher, "python3", "-c", CLIENT, self.fifo]))
         cleanup.callback(self.job.send_signal, signal.SIGKILL)
         self._wait_for("ready")
 
@@ -64,7 +64,7 @@ def set_paranoia(guest, cleanup, level):
 
 @pytest.mark.every_kernel
 def test_the_fewest_capabilities(guest, cleanup, name):
-    """The client is another user's. Debian's 6.1 has no multi links, and the stricter perf probes."""
+    """The client is another user's. Debian's 6.1 has only perf probes, and strict ones."""
     client = GuestClient(guest, cleanup, name, with_capabilities(user=1))
     enough = (*PROBING, "sys_ptrace")
     if guest.kernel == "6.1":
@@ -100,8 +100,8 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
         cp {inside(cluster, unit)} cephtrace.service
         echo [Unit] >alone.target
         mkdir service.d
-        printf "[Unit]\\nDefaultDependencies=no\\n[Service]\\nStandardOutput=append:/tmp/{name}\\n" \\
-            >service.d/alone.conf
+        printf "%s\\n" "[Unit]" DefaultDependencies=no \\
+            "[Service]" StandardOutput=append:/tmp/{name} >service.d/alone.conf
         container=test exec /usr/lib/systemd/systemd --unit=alone.target --log-target=null'""")
     cleanup.callback(boot.send_signal, signal.SIGKILL)
 
@@ -120,7 +120,8 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
                      or there("systemctl is-active cephtrace", None).poll(), "the service")
     assert "; kernel,mds)" in messages()
     status = there("cat /proc/$(systemctl show -P MainPID cephtrace)/status").stdout
-    there(f"CEPH_CONF=/shared/ceph.conf rados -p rbd put {name} /etc/hosts; systemctl stop cephtrace")
+    there(f"CEPH_CONF=/shared/ceph.conf rados -p rbd put {name} /etc/hosts")
+    there("systemctl stop cephtrace")
 
     assert "NoNewPrivs:\t1" in status and "Seccomp:\t2" in status
     assert there("systemctl show -P Result cephtrace").stdout == "success\n"
