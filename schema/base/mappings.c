@@ -41,7 +41,7 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 	mapping->end = strtoull(next + 1, &next, 16);
 	if (strnlen(next, 5) < 5 || next[3] != 'x')
 		return false;
-	strtoull(next + 5, &next, 16);
+	mapping->file_offset = strtoull(next + 5, &next, 16);
 	major = (unsigned)strtoul(next, &next, 16);
 	if (*next != ':')
 		return false;

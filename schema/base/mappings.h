@@ -4,7 +4,7 @@
 #include "schema/base/buffer.h"
 
 struct mapping {
-	uint64_t start, end;
+	uint64_t start, end, file_offset;
 	uint64_t device, inode;
 	const char *path; /* as it was when it was mapped; may end in " (deleted)" */
 };

@@ -175,8 +175,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			printer_create(STDOUT_FILENO, "",
 				       &(struct print_options){ .format = i, .in_flight = true });
 	run.writer = trace_writer_open_held(&err);
-	run.assembler = assembler_create(
-		&(struct assembler_options){ { take_row, &run }, "fuzz", OPEN_OPS_BYTES, { 0 } });
+	run.assembler = assembler_create(&(struct assembler_options){
+		{ take_row, &run }, "fuzz", OPEN_OPS_BYTES, { 0 }, 0 });
 	while (cursor_left(&input))
 		REQUIRE(take_step(&run, &input, &err));
 	REQUIRE(assembler_finish(run.assembler, run.time_ns, &err) &&

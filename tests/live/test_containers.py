@@ -1,17 +1,19 @@
 """Ceph in containers, and the tracer in one."""
 
+import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 from support.client_truth import assert_has, assert_rows_match_log, placement, rows_of
 from support.containers import OWN_PIDS, with_mounts
-from support.libraries import copy_libraries
+from support.libraries import LIBRARIES, copy_libraries
 from support.osd_history import wait_idle
 from support.osd_truth import rows_for
 from support.programs import require
-from support.tracing import Recording, binary, run_program
+from support.tracing import Recording, binary, refusal, run_program
 
 
 def only_child(process):
@@ -64,6 +66,43 @@ def test_two_mounts_of_one_image_are_two_files(cluster, monitor, connect, cleanu
     for client in clients:
         assert "/mnt/librados" in Path(f"/proc/{client.process.host_pid}/maps").read_text()
         assert_rows_match_log(monitor, client, rows)
+
+
+def test_a_file_that_was_copied_up_is_named_and_never_probed_twice(cluster, monitor, connect):
+    """The client that was there keeps the layer's file, and a later one gets the copy.
+
+    The first recording holds the layer's file through a process that is in no overlay.
+    """
+    paths = [str(binary(cluster, name).path) for name in LIBRARIES]
+    early, neighbour = connect(launcher=with_mounts()), connect(launcher=with_mounts())
+    enter = ("nsenter", f"--target={early.pid}", "--mount", "--root")
+    with (Recording(cluster, "--source=client") as recording,
+          Recording(cluster, "-p", early.pid) as chosen):
+        cluster.output([*enter, "touch", *paths])
+        chosen.wait_until(lambda: len(chosen.events("unprobed")) == len(paths), "the events")
+        later = connect(launcher=enter)
+        recording.wait_until(lambda: len([gap for gap in recording.events("gap")
+                                          if gap["pid"] == later.pid]) == len(paths), "the copies")
+        for client in (early, neighbour, later):
+            client.write("copied up")
+        rows = recording.stop().rows()
+    listed = {process["pid"]: process["traceable"] for process in json.loads(
+        run_program(cluster, "cephtrace", "list", "--format=json").stdout)}
+
+    for client in (early, neighbour, later):
+        assert_rows_match_log(monitor, client, rows)
+    assert [listed[client.pid] for client in (early, neighbour, later)] == ["no", "yes", "yes"]
+    assert "changed in its overlay" in refusal(cluster, "cephtrace", "record", "-p", early.pid)
+
+
+def test_a_file_that_was_installed_in_a_running_container(cluster, connect):
+    client, librbd = connect(launcher=with_mounts()), binary(cluster, "librbd")
+    shutil.copy(cluster.host_path(librbd.path), f"/proc/{client.process.host_pid}/root/usr/new.so")
+    client.ask("load", library="/usr/new.so")
+    with Recording(cluster, "-p", client.pid) as recording:
+        info = recording.stop().info()
+
+    assert librbd.build_id in [file["build_id"] for file in info["files"]] and not info["events"]
 
 
 def test_the_same_pid_in_two_containers(cluster, monitor, connect):

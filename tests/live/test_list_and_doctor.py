@@ -108,13 +108,14 @@ def capabilities_of(recording):
             re.findall(r"^(CapPrm|CapEff|CapAmb|CapInh|NoNewPrivs):\t(\w+)", status, re.M)}
 
 
-def test_a_fixed_selection_keeps_one_capability(cluster, monitor, client):
+def test_a_fixed_selection_keeps_only_what_looks_at_processes(cluster, monitor, client):
     with Recording(cluster, "-p", client.pid) as recording:
         client.write("dropped")
         held = capabilities_of(recording)
         rows = recording.stop().rows()
 
-    assert held == {"CapPrm": 1 << 19, "CapEff": 1 << 19, "CapAmb": 0, "CapInh": 0, "NoNewPrivs": 1}
+    looking = 1 << 2 | 1 << 19 | 1 << 40  # DAC_READ_SEARCH, SYS_PTRACE and CHECKPOINT_RESTORE
+    assert held == {"CapPrm": looking, "CapEff": looking, "CapAmb": 0, "CapInh": 0, "NoNewPrivs": 1}
     assert_rows_match_log(monitor, client, rows)
 
 

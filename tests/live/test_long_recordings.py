@@ -4,12 +4,16 @@ import json
 import os
 import shutil
 import signal
+from datetime import datetime
 
 import pytest
 
 from support.client import extent
+from support.client_truth import start_us
+from support.containers import with_mounts
 from support.programs import GOLDEN, run
-from support.tracing import Tracer, parse_rows, refusal, scratch
+from support.reference_reader import chunks
+from support.tracing import Tracer, parse_rows, refusal, run_program, scratch
 
 WRITE = extent("write", 0, 10)
 
@@ -133,6 +137,49 @@ def test_the_flight_recorder_saves_what_led_up_to_a_stuck_op(cluster, monitor, c
     assert [states(series.rows(file)) for file in series.files()] == [
         [("long before", "done"), ("stuck", "in_flight")], [("stuck", "done")]]
     assert "an op is stuck" in series.stderr and "an op was slow" in series.stderr
+
+
+def test_stuck_ops_trigger_at_the_threshold_and_once(cluster, connect, pause):
+    """They are written at 1, 2, 4 and 8 s anyway. The second recorder is the clock."""
+    client = connect(debug_ms=0, objecter_inflight_ops=0)
+    with (Series(cluster, client, "--keep-last=1m", "--trigger=1s") as early,
+          Series(cluster, client, "--keep-last=1m", "--trigger=5.1s") as late):
+        pause(client)
+        client.ask("stall", count=1000)
+        late.wait_for_saves(1)
+        late.stop(), early.stop()
+    client.kill()
+
+    assert early.stderr.count("an op is stuck") == 1
+    started_us = min(map(start_us, late.rows(*late.files())))
+    triggered = datetime.strptime(late.files()[0].name, "ops.%Y%m%dT%H%M%S.%f%z.ctrace")
+    assert 5.1 <= triggered.timestamp() - started_us / 1e6 < 8
+
+
+def test_stuck_ops_alone_do_not_fill_file_after_file(cluster, client, pause):
+    with Series(cluster, client, "--rotate-size=4K") as series:
+        pause(client)
+        for _ in range(50):
+            client.submit(os.urandom(200).hex(), WRITE, write=True)
+        series.wait_for_files(2)
+        series.wait_until(lambda: series.rows(series.files()[-1], status=None), "the stuck ops")
+        series.wait_for_files(3)
+        series.stop()
+    client.kill()
+
+    # It began with them all, and has them again when they are due.
+    data = series.files()[1].read_bytes()
+    assert sum(chunk.label.rows for chunk in chunks(data)) > 50
+
+
+def test_a_restart_makes_room_on_a_full_disk(cluster, client):
+    script = f"""mount -t tmpfs -o size=64K none /mnt
+        for i in $(seq 10 40); do
+            cp {cluster.checkout_inside}/tests/golden/format-1/client.ctrace \\
+                /mnt/ops.19990101T000000.0000${{i}}Z.ctrace 2>/dev/null
+        done; exec "$@" """
+    run_program(cluster, "cephtrace", "record", "-p", client.pid, "-t0.1", "--max-total=16K", "-o",
+                "/mnt/ops.ctrace", launcher=with_mounts(script))
 
 
 def test_the_flight_recorder_forgets(cluster, client):

@@ -17,7 +17,7 @@ from support.osd_truth import (assert_is_whole, assert_matches_entry, assert_tim
 
 pytestmark = pytest.mark.usefixtures("pools")
 
-WARM_UP_OPS, FLOOD_OPS = 10_000, 40_000
+WARM_UP_OPS, FLOOD_OPS = 15_000, 75_000
 # Less than the smallest allocation for each op
 MOST_GROWTH_KIB = (FLOOD_OPS - WARM_UP_OPS) * 32 // 1024
 

@@ -1,12 +1,14 @@
 """Processes that start, fork, load Ceph late, restart and exit during a recording."""
 
 import os
+import re
 import signal
 
 from support.client_truth import assert_between, assert_has, assert_rows_match_log, now_us, start_us
 from support.libraries import patched_bytes
 from support.osd_history import wait_idle
-from support.tracing import Recording, binary
+from support.programs import run
+from support.tracing import Recording, binary, copy_profiles
 
 KINDS = ("start", "fork", "restart", "load", "exit")
 TICK_US = 10_000
@@ -94,6 +96,8 @@ def test_an_osd_is_followed_through_restarts(cluster, monitor, client, restart):
         (pids[0], "exit", None), (pids[1], "exit", None), (pids[1], "restart", pids[0]),
         (pids[2], "restart", pids[1])]
     assert {event["detail"] for event in events} == {"osd.1"}
+    text = recording.read("replay", "--events")
+    assert f" restart pid={pids[1]} earlier={pids[0]} osd.1\n" in text
 
 
 def test_wait_starts_before_the_osd_does(cluster, restart):
@@ -119,3 +123,15 @@ def test_a_file_that_comes_too_late_is_named_and_no_op_seems_stuck(cluster, clie
 
     assert row["state"] == "unknown_end" and "--wait" in recording.stderr
     assert_has(*recording.info()["events"], event="unprobed", pid=client.pid, detail=librbd)
+
+
+def test_the_trace_says_that_a_wrong_profile_ended_it(cluster, client):
+    folder = copy_profiles(cluster, "librbd")
+    with open(next(folder.iterdir()), "a") as profile:
+        profile.write("colour: red\n")
+    with Recording(cluster, "-p", client.pid, "--wait", "--profiles", folder) as recording:
+        client.ask("load", library=str(binary(cluster, "librbd").path))
+        recording.wait(1)
+
+    replay = run("cephtrace", "replay", recording.path)
+    assert re.search("warning: .* failed .*colour", replay.stderr)

@@ -84,9 +84,11 @@ def test_qemu_loads_its_rbd_driver_late(services, cleanup, selection):
         qemu.communicate()
         rows = recording.stop().rows()
 
-    rows = assert_as_at_the_osds(services, rows, prefix)
-    assert {(row["pid"], row["comm"], row["object"]) for row in rows} == {
-        (qemu.lab_pid, "qemu-io", f"{prefix}.{1:016x}")}
+    # To open the image reads its first object, which with -p is before the probes.
+    if selection == "host":
+        assert_as_at_the_osds(services, rows, prefix)
+    rows = assert_as_at_the_osds(services, rows, f"{prefix}.{1:016x}")
+    assert {(row["pid"], row["comm"]) for row in rows} == {(qemu.lab_pid, "qemu-io")}
     assert extents(rows, "write", "read", "sparse-read") == [(4096, 8192), (8192, 4096)]
     assert_has(*recording.events("load"), pid=qemu.lab_pid, detail="qemu-io")
     assert bool(recording.events("gap")) == (selection == "pid")

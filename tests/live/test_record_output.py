@@ -39,10 +39,11 @@ def test_every_ending_gives_a_complete_private_file(cluster, monitor, client, en
 
 def test_trace_describes_what_was_traced(cluster, client):
     with Recording(cluster, "-p", client.pid) as recording:
+        recording.process.send_signal(signal.SIGUSR1)  # which is only for a series
         client.write("described")
         info = recording.stop().info()
 
-    assert info["recording"]["host"] == "lab"
+    assert (info["recording"]["host"], info["recording"]["sources"]) == ("lab", "client,osd")
     assert ([(target["pid"], target["comm"], target["fsid"]) for target in info["targets"]]
             == [(client.pid, client.identity["comm"], cluster.fsid)])
     files = [binary(cluster, name) for name in ("librados", "libceph-common")]

@@ -145,8 +145,9 @@ static void text_is_that_of_radostrace(void **state)
 	printed_add(printed, example_write(&example));
 	printed_add(printed, &event);
 	printed_add(printed, example_call(&example));
-	assert_string_equal(printed_finish(printed), TEXT_HEADER WRITE_LINE
-			    "2025-03-01T09:41:07.000250Z lost 12 the ring was full\n" CALL_LINE);
+	assert_string_equal(
+		printed_finish(printed), TEXT_HEADER WRITE_LINE
+		"2025-03-01T09:41:07.000250Z lost pid=- hits=12 the ring was full\n" CALL_LINE);
 	assert_int_equal(printed->listing.length, 0);
 	assert_string_equal(print(state, PRINT_TEXT, NULL), "");
 }

@@ -47,6 +47,7 @@ struct assembler_options {
 	const char *host;
 	size_t open_limit_bytes; /* beyond this, the oldest open ops are written and forgotten */
 	struct target_access access;
+	uint64_t alarm_ns; /* an age at which an op that is overdue is written too, or 0 */
 };
 
 struct assembler;

@@ -272,6 +272,9 @@ bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct erro
 		op->due_ns = op->doubt_ns ? UINT64_MAX
 					  : now_ns + min_u64(now_ns - op->first_seen_ns,
 							     LONGEST_INTERVAL_NS);
+		if (!op->doubt_ns && now_ns - op->first_seen_ns < table->options.alarm_ns)
+			op->due_ns =
+				min_u64(op->due_ns, op->first_seen_ns + table->options.alarm_ns);
 	}
 	return true;
 }

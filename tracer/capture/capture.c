@@ -36,7 +36,8 @@ static bool note_unprobed(struct capture *capture, uint32_t pid, const struct fi
 		if (file->stored || file_set_contains(&capture->unprobed, file))
 			continue;
 		file_set_add(&capture->unprobed, file);
-		if (!assembler_event(capture->assembler, monotonic_ns(), "no_profile", pid,
+		if (!assembler_event(capture->assembler, monotonic_ns(),
+				     file->out_of_reach ? "unprobed" : "no_profile", pid,
 				     ABSENT_VALUE, file->elf->path, err))
 			return false;
 	}
@@ -233,9 +234,11 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		.only_descendants = options->selection.command,
 	};
 	SCOPED(capture) capture = NEW(struct capture);
-	struct assembler_options assembling = {
-		sink, host, OPEN_OPS_BYTES, { peek, note_untracked, capture }
-	};
+	struct assembler_options assembling = { sink,
+						host,
+						OPEN_OPS_BYTES,
+						{ peek, note_untracked, capture },
+						1000 * options->alarm_us };
 
 	/* Each process has links of its own. A command would inherit the limit. */
 	if (!options->selection.command)
@@ -301,7 +304,10 @@ bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct erro
 	if (!selection->pids.count || selection->osds.count || selection->waits)
 		return true;
 	capture->attachments.is_sealed = true;
-	return privileges_keep_only(keep | CAPABILITY(CAP_SYS_PTRACE), err);
+	return privileges_keep_only(keep | CAPABILITY(CAP_SYS_PTRACE) |
+					    CAPABILITY(CAP_DAC_READ_SEARCH) |
+					    CAPABILITY(CAP_CHECKPOINT_RESTORE),
+				    err);
 }
 
 bool capture_poll(struct capture *capture, struct error *err)
@@ -327,6 +333,12 @@ bool capture_restate(struct capture *capture, struct error *err)
 	}
 	return settle(capture, err) && assembler_tick(capture->assembler, capture->tick_ns, err) &&
 	       note_all_unprobed(capture, err);
+}
+
+bool capture_note_failure(struct capture *capture, const char *reason, struct error *err)
+{
+	return assembler_event(capture->assembler, monotonic_ns(), "failed", 0, ABSENT_VALUE,
+			       reason, err);
 }
 
 bool capture_finish(struct capture *capture, struct error *err)

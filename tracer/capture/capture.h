@@ -13,6 +13,7 @@ struct capture_options {
 	struct selection selection;
 	struct profile_search profiles;
 	uint64_t ring_bytes; /* or 0 for the default */
+	uint64_t alarm_us;   /* as for the assembler */
 	bool generate;	     /* the profiles that are missing at the start */
 };
 
@@ -39,6 +40,8 @@ bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct erro
 bool capture_poll(struct capture *capture, struct error *err);
 /* For a new file: passes on the stuck ops again, and which files have no profile. */
 bool capture_restate(struct capture *capture, struct error *err);
+/* Passes on why the recording ends early. */
+bool capture_note_failure(struct capture *capture, const char *reason, struct error *err);
 /* Passes on the last rows, and the ops that are still open. */
 bool capture_finish(struct capture *capture, struct error *err);
 

@@ -8,6 +8,7 @@
 #include "schema/base/log.h"
 #include "schema/base/mappings.h"
 #include "schema/profile_match.h"
+#include "tracer/capture/copy_up.h"
 #include "tracer/capture/same_file.h"
 
 /* What is remembered of other files is dropped at this count, so that memory stays flat. */
@@ -43,9 +44,10 @@ static void destroy_files(struct file_set *files)
 void catalog_release(struct catalog *catalog)
 {
 	destroy_files(&catalog->files);
-	destroy_files(&catalog->retired);
+	destroy_files(&catalog->others);
 	hash_map_release(&catalog->by_inode);
 	hash_map_release(&catalog->by_mapping);
+	hash_map_release(&catalog->proven);
 	profile_store_release(&catalog->profiles);
 }
 
@@ -127,22 +129,35 @@ static bool is_of_interest(const struct elf_file *elf, struct stored_profile *st
 	return false;
 }
 
+/* Whatever is under PATH, it is not known to be what runs. */
+static struct ceph_file *add_out_of_reach(struct catalog *catalog, const char *path,
+					  const char *why)
+{
+	struct ceph_file *file = NEW(struct ceph_file);
+
+	file->elf = NEW(struct elf_file);
+	*file->elf = (struct elf_file){ .path = memory_strdup(path), .fd = -1 };
+	file->out_of_reach = why;
+	file_set_add(&catalog->others, file);
+	return file;
+}
+
 /* To probe it twice would count each op twice, and to leave out a mere copy would miss them. */
-static struct ceph_file *find_same(const struct catalog *catalog, const struct elf_file *elf)
+static struct ceph_file *find_same(struct catalog *catalog, const struct elf_file *elf)
 {
 	for (size_t i = 0; i < catalog->files.count; i++) {
 		const struct elf_file *known = catalog->files.items[i]->elf;
-		bool is_same = true;
+		bool is_same = false;
 		struct error err;
 
 		if (known->size_bytes != elf->size_bytes ||
 		    strcmp(known->build_id, elf->build_id) != 0)
 			continue;
 		if (!same_file_find_out(known->fd, elf->fd, &is_same, &err)) {
-			error_wrap(&err, "ops may be missed, as %s is taken to be %s", elf->path,
-				   known->path);
-			log_error_as_warning(&err);
-			is_same = true;
+			log_debug("%s: %s", elf->path, err.message);
+			return add_out_of_reach(
+				catalog, elf->path,
+				"it cannot be told apart from a file that is probed");
 		}
 		if (is_same)
 			return catalog->files.items[i];
@@ -170,6 +185,7 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 	file->elf = TAKE(elf);
 	file->stored = stored;
 	file->modified = status->st_mtim;
+	file->birth_ns = copy_up_birth_ns(fd);
 	file_set_add(&catalog->files, file);
 	return file;
 }
@@ -246,6 +262,42 @@ static struct hash_key key_of(const struct mapping *mapping)
 	return key;
 }
 
+static struct ceph_file *hidden_by_copy(struct catalog *catalog, const struct mapping *mapping)
+{
+	struct hash_key key = key_of(mapping);
+	struct ceph_file *file;
+
+	key.c = ~key.c;
+	file = hash_map_get(&catalog->by_mapping, key)
+		       ?: add_out_of_reach(catalog, mapping->path,
+					   "it was changed in its overlay after it was loaded");
+	remember(&catalog->by_mapping, key, file);
+	return file;
+}
+
+/* NULL with errno set. A Ceph file is opened each time, as a copy-up changes nothing in MAPPING. */
+static struct ceph_file *look_at_mapping(struct catalog *catalog, uint32_t pid,
+					 const struct mapping *mapping)
+{
+	struct ceph_file *known = hash_map_get(&catalog->by_mapping, key_of(mapping)), *file;
+	SCOPED_FD fd = known == &of_no_interest ? -1 : mapping_open_file(pid, mapping);
+
+	if (fd < 0)
+		return known;
+	file = identify(catalog, fcntl(fd, F_DUPFD_CLOEXEC, 0), mapping->path);
+	if (known || file != &of_no_interest) {
+		struct hash_key proof = { pid, mapping->start, copy_up_birth_ns(fd) };
+
+		/* To prove it again may take a capability that has been given up since. */
+		if (!hash_map_get(&catalog->proven, proof) &&
+		    copy_up_hides_mapping(fd, pid, mapping))
+			return hidden_by_copy(catalog, mapping);
+		remember(&catalog->proven, proof, file);
+	}
+	remember(&catalog->by_mapping, key_of(mapping), file);
+	return file;
+}
+
 bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_set *set,
 			     struct error *err)
 {
@@ -254,19 +306,13 @@ bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_
 	bool ok = mapping_reader_open(&reader, pid, err);
 
 	while (mapping_reader_next(&reader, &mapping)) {
-		struct ceph_file *file = hash_map_get(&catalog->by_mapping, key_of(&mapping));
+		struct ceph_file *file = look_at_mapping(catalog, pid, &mapping);
 
-		if (!file) {
-			int fd = mapping_open_file(pid, &mapping);
-
-			if (fd < 0 && errno != ENOENT && errno != ESRCH)
-				ok = error_errno(err, errno, "cannot open %s of process %" PRIu32,
-						 mapping.path, pid);
-			if (fd < 0)
-				continue;
-			file = identify(catalog, fd, mapping.path);
-			remember(&catalog->by_mapping, key_of(&mapping), file);
-		}
+		if (!file && errno != ENOENT && errno != ESRCH)
+			ok = error_errno(err, errno, "cannot open %s of process %" PRIu32,
+					 mapping.path, pid);
+		if (!file)
+			continue;
 		if (file != &of_no_interest && !file->found_in_pid)
 			file->found_in_pid = pid;
 		file_set_add(set, file);
@@ -279,7 +325,7 @@ void catalog_retire(struct catalog *catalog, struct ceph_file *file)
 	close(file->elf->fd);
 	file->elf->fd = -1;
 	file->is_retired = true;
-	file_set_add(&catalog->retired, file);
+	file_set_add(&catalog->others, file);
 	file_set_drop_retired(&catalog->files);
 	hash_map_release(&catalog->by_inode);
 	hash_map_release(&catalog->by_mapping);
@@ -291,6 +337,8 @@ bool ceph_file_was_overwritten(struct ceph_file *file)
 	struct error ignored;
 	struct stat status;
 
+	if (copy_up_birth_ns(file->elf->fd) != file->birth_ns)
+		return true;
 	if (fstat(file->elf->fd, &status) != 0 ||
 	    (!memcmp(&status.st_mtim, &file->modified, sizeof(file->modified)) &&
 	     (uint64_t)status.st_size == file->elf->size_bytes))

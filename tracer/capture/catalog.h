@@ -15,9 +15,12 @@
 struct ceph_file {
 	struct elf_file *elf;
 	struct stored_profile *stored; /* NULL if it has no profile */
-	struct timespec modified;      /* when it was last found to be unchanged */
-	bool is_retired;	       /* closed, and no longer in the catalog */
-	uint32_t found_in_pid;	       /* the first process that was seen to map it, or 0 */
+	const char
+		*out_of_reach; /* why it cannot be probed at all, or NULL; it then has no profile */
+	uint64_t birth_ns;
+	struct timespec modified; /* when it was last found to be unchanged */
+	bool is_retired;	  /* closed, and no longer in the catalog */
+	uint32_t found_in_pid;	  /* the first process that was seen to map it, or 0 */
 };
 
 /* Without repeats. The files are the catalog's. */
@@ -29,9 +32,11 @@ struct file_set {
 struct catalog {
 	struct profile_store profiles;
 	struct probe_choice choice; /* files that have none of its sources are of no interest */
-	struct file_set files, retired;
+	struct file_set files;
+	struct file_set others;	  /* retired, or out of reach */
 	struct hash_map by_inode; /* a ceph_file, or a mark for a file of no interest */
 	struct hash_map by_mapping;
+	struct hash_map proven; /* the mappings that no copy hides */
 };
 
 bool catalog_init(struct catalog *catalog, const struct profile_search *search,
@@ -53,7 +58,10 @@ bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_
 /* Closes FILE and forgets it. Whatever has its inode is then a new file. */
 void catalog_retire(struct catalog *catalog, struct ceph_file *file);
 
-/* Whether other code has been written over it, where its probes would do harm. */
+/*
+ * Whether other code has been written over it, where its probes would do harm, or a copy
+ * has taken its place in its overlay.
+ */
 bool ceph_file_was_overwritten(struct ceph_file *file);
 bool ceph_file_was_deleted(const struct ceph_file *file);
 /* Loads the profile of a file that has one, and fails unless it fits that file in every way. */

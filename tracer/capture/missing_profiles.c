@@ -11,13 +11,19 @@
 static void describe(const struct target *target, bool others_are_traced, struct error *err)
 {
 	const struct elf_file *elf = target->file->elf;
+	const char *effect =
+		others_are_traced ? ": its ops will be missed, or lack their start or end" : "";
 	char user[32] = "";
 
+	if (target->file->out_of_reach) {
+		error_set(err, "cannot probe %s of process %" PRIu32 ", since %s%s", elf->path,
+			  target->user_pid, target->file->out_of_reach, effect);
+		return;
+	}
 	if (target->user_pid)
 		snprintf(user, sizeof(user), "pid %" PRIu32 ", ", target->user_pid);
 	error_set(err, "no profile for %s (%sbuild-id %s)%s", elf->path, user,
-		  elf->build_id[0] ? elf->build_id : "none",
-		  others_are_traced ? ": its ops will be missed, or lack their start or end" : "");
+		  elf->build_id[0] ? elf->build_id : "none", effect);
 }
 
 static void add_remedy(const struct target_list *missing, struct error *err)
@@ -25,8 +31,14 @@ static void add_remedy(const struct target_list *missing, struct error *err)
 	RELEASED_BY(buffer_release) struct buffer paths = { 0 };
 	RELEASED_BY(file_set_release) struct file_set files = { 0 };
 
-	for (size_t i = 0; i < missing->count; i++)
-		file_set_add(&files, missing->items[i].file);
+	for (size_t i = 0; i < missing->count; i++) {
+		if (!missing->items[i].file->out_of_reach)
+			file_set_add(&files, missing->items[i].file);
+	}
+	if (missing->items[0].file->out_of_reach)
+		error_remedy(err, "That process can be traced once it has been restarted.");
+	if (!files.count)
+		return;
 	for (size_t i = 0; i < min_u64(files.count, MOST_PATHS_IN_REMEDY); i++)
 		buffer_printf(&paths, " %s", files.items[i]->elf->path);
 	error_remedy(err, "On a host with the debug packages:   cephtrace-symgen -o profiles%s",
@@ -34,7 +46,7 @@ static void add_remedy(const struct target_list *missing, struct error *err)
 	error_remedy(err,
 		     "Or from its packages or debuginfod:  cephtrace-symgen -o profiles --build-id "
 		     "%s [PACKAGE...]",
-		     missing->items[0].file->elf->build_id);
+		     files.items[0]->elf->build_id);
 	error_remedy(err, "Then copy that folder here and add:  --profiles profiles");
 }
 

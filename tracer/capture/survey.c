@@ -39,7 +39,10 @@ static struct surveyed_file judge(struct survey *survey, struct ceph_file *file)
 			return survey->files[i];
 	}
 	judged.is_traceable = file->stored && has_sound_profile(file);
-	judged.state = judged.is_traceable ? "yes" : file->stored ? "broken" : "missing";
+	judged.state = judged.is_traceable  ? "yes"
+		       : file->stored	    ? "broken"
+		       : file->out_of_reach ? "unreachable"
+					    : "missing";
 	return *APPEND(survey->files, survey->file_count) = judged;
 }
 
@@ -78,7 +81,7 @@ static void add_process(struct survey *survey, uint32_t pid, const struct proces
 
 		process->files[i] = judge(survey, file);
 		traceable += process->files[i].is_traceable;
-		if (!process->ceph_version)
+		if (!process->ceph_version && !file->out_of_reach)
 			process->ceph_version =
 				process->files[i].is_traceable
 					? file->stored->profile->ceph_version

@@ -5,7 +5,7 @@
 
 struct surveyed_file {
 	struct ceph_file *file;
-	const char *state; /* of its profile: "yes", "missing" or "broken" */
+	const char *state; /* of its profile: "yes", "missing", "broken" or "unreachable" */
 	bool is_traceable;
 };
 

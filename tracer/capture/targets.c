@@ -292,7 +292,7 @@ bool targets_retire_overwritten(struct targets *targets)
 	for (size_t i = count; i-- > 0;) {
 		if (!ceph_file_was_overwritten(files->items[i]))
 			continue;
-		log_warning("%s was overwritten, so its probes are removed",
+		log_warning("%s was overwritten or copied up, so its probes are removed",
 			    files->items[i]->elf->path);
 		retire(targets, files->items[i]);
 	}

@@ -13,10 +13,8 @@
 static const struct event_kind {
 	const char *name, *unit;
 } event_kinds[] = {
-	{ "lost", " hits" },
-	{ "gap", " us" },
-	{ "no_profile", "" },
-	{ "unprobed", "" },
+	{ "lost", " hits" }, { "gap", " us" }, { "no_profile", "" },
+	{ "unprobed", "" },  { "failed", "" },
 };
 
 static const struct event_kind *find_kind(const struct row *event)

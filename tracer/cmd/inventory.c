@@ -90,7 +90,7 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 	json_text(out, "traceable", process->traceable);
 	buffer_append_string(out, ",\"missing_build_ids\":[");
 	for (const struct surveyed_file *file = files; file < end; file++) {
-		if (!file->is_traceable)
+		if (!file->is_traceable && file->file->elf->build_id[0])
 			buffer_printf(out, "%s\"%s\"",
 				      out->bytes[out->length - 1] == '[' ? "" : ",",
 				      file->file->elf->build_id);
@@ -99,7 +99,8 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 	for (const struct surveyed_file *file = files; file < end; file++) {
 		buffer_append_string(out, file == files ? "{" : ",{");
 		json_text(out, "path", file->file->elf->path);
-		json_text(out, "build_id", file->file->elf->build_id);
+		json_text(out, "build_id",
+			  file->file->elf->build_id[0] ? file->file->elf->build_id : NULL);
 		json_text(out, "profile", file->state);
 		json_text(out, "profile_path",
 			  file->file->stored ? file->file->stored->path : NULL);

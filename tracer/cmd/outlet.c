@@ -65,6 +65,8 @@ bool outlet_start(struct outlet *outlet, struct error *err)
 	if (!outlet->files)
 		outlet->printers[outlet->printer_count++] =
 			printer_create(STDOUT_FILENO, "standard output", &outlet->options.print);
+	else if (!trace_files_start(outlet->files, err))
+		return false;
 	if (!path)
 		return true;
 	if (!overwrite_check(path, "CSV", err))
@@ -164,6 +166,11 @@ bool outlet_turn(struct outlet *outlet, bool is_asked, bool *is_new, struct erro
 	return !outlet->files || trace_files_turn(outlet->files, is_asked, is_new, err);
 }
 
+void outlet_end_repeats(struct outlet *outlet)
+{
+	trace_files_end_repeats(outlet->files);
+}
+
 bool outlet_finish(struct outlet *outlet, struct error *err)
 {
 	/* The CSV file comes first, so that it is complete even if standard output has gone. */
@@ -193,7 +200,7 @@ static void report_trace(const struct outlet *outlet)
 		log_note("recorded %s in %" PRIu64 " file%s%s", buffer_string(&what), files,
 			 files == 1 ? "" : "s",
 			 outlet->options.series.total_bytes
-				 ? ", of which --max-total kept the newest"
+				 ? "; any beyond --max-total were deleted"
 				 : "");
 	else
 		log_note("recorded %s in %s", buffer_string(&what),

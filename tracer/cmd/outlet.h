@@ -32,6 +32,8 @@ bool outlet_flush_prints(struct outlet *outlet, struct error *err);
 bool outlet_flush_file(struct outlet *outlet, struct error *err);
 /* As trace_files_turn. */
 bool outlet_turn(struct outlet *outlet, bool is_asked, bool *is_new, struct error *err);
+/* As trace_files_end_repeats. */
+void outlet_end_repeats(struct outlet *outlet);
 bool outlet_finish(struct outlet *outlet, struct error *err);
 
 /* Says on standard error how many ops were written, or that there were none. */

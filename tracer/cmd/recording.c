@@ -76,8 +76,14 @@ static bool turn(struct recording *recording, struct error *err)
 	bool is_new;
 
 	update_facts(recording);
-	return outlet_turn(recording->outlet, stop_take_user_signal(), &is_new, err) &&
-	       (!is_new || capture_restate(recording->capture, err));
+	if (!outlet_turn(recording->outlet, stop_take_user_signal(), &is_new, err))
+		return false;
+	if (!is_new)
+		return true;
+	if (!capture_restate(recording->capture, err) || !flush(recording, err))
+		return false;
+	outlet_end_repeats(recording->outlet);
+	return true;
 }
 
 static bool step(struct recording *recording, struct error *err)
@@ -123,7 +129,8 @@ static bool start(struct recording *recording, const struct utsname *system, str
 	    !capture_drop_privileges(recording->capture, for_output, err))
 		return false;
 	if (writer)
-		facts_set_recording(writer, system, selection);
+		facts_set_recording(writer, system, selection,
+				    capture_kernel_sources(recording->capture));
 	/* The first write replaces an old file, so it waits until a command has proved to run. */
 	if (!selection->command && !flush(recording, err))
 		return false;
@@ -216,8 +223,7 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	log_set_debug(options->debug);
 	uname(&system);
 	stop_catch_signals();
-	if (series_is_wanted(&options->outlet.series))
-		stop_catch_user_signal();
+	stop_catch_user_signal();
 	recording.outlet = outlet = outlet_open(&options->outlet, err);
 	if (!outlet)
 		return EXIT_FAILED;
@@ -227,6 +233,7 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 		return EXIT_FAILED;
 	if (!run(&recording, err)) {
 		/* Whatever went wrong, what was captured is kept if it can be. */
+		capture_note_failure(capture, err->message, &later);
 		finish(&recording, &later);
 	} else if (finish(&recording, err)) {
 		return conclude(&recording);

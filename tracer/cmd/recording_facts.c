@@ -32,13 +32,17 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 }
 
 void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
-			 const struct selection *selection)
+			 const struct selection *selection, unsigned kernel_sources)
 {
+	unsigned in_user_space = SOURCE_CLIENT | SOURCE_OSD;
+	struct probe_choice traced = { .sources = ((selection->probes.sources ?: in_user_space) &
+						   in_user_space) |
+						  kernel_sources };
 	RELEASED_BY(buffer_release) struct buffer selected = { 0 }, sources = { 0 }, groups = { 0 };
 	uint64_t now_ns = monotonic_ns();
 
 	selection_describe(selection, &selected);
-	probe_choice_describe_sources(&selection->probes, &sources);
+	probe_choice_describe_sources(&traced, &sources);
 	probe_choice_describe(&selection->probes, &groups);
 	const struct fact_item items[] = {
 		{ "host", TYPE_TEXT, value_string(system->nodename) },

@@ -7,7 +7,7 @@
 #include "tracer/store/writer.h"
 
 void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
-			 const struct selection *selection);
+			 const struct selection *selection, unsigned kernel_sources);
 void facts_set_file(struct trace_writer *writer, const struct ceph_file *file);
 /* The id of the OSD that made the row; absent if a client did. */
 struct value facts_target_osd(const struct row *row);

@@ -12,7 +12,6 @@
 #define MOST_HELD_BYTES (8 << 20)
 /* What the slow op set off, such as the rows of its replicas, comes a little after it. */
 #define AFTER_TRIGGER_NS (2 * NS_PER_S)
-#define RECENT_STUCK_OPS 4096
 
 struct trace_files {
 	const char *path;
@@ -21,12 +20,14 @@ struct trace_files {
 	char *file_path; /* of a series; NULL while rows are held in memory */
 	uint64_t file_count;
 	uint64_t begun_ns;
-	uint64_t earlier_bytes; /* of the series' other files, or UINT64_MAX until they are counted
-				 */
-	const char *cause;	/* of a trigger that is still to be acted on */
+	uint64_t repeated_bytes; /* at its start */
+	uint64_t earlier_bytes;	 /* of the series' other files, or UINT64_MAX until they are counted
+				  */
+	const char *cause;	 /* of a trigger that is still to be acted on */
 	bool warned_of_memory;
-	/* Serials of ops that have been a trigger. A stuck op is written again and again. */
-	uint64_t stuck[RECENT_STUCK_OPS];
+	/* The start of the youngest stuck op that was a trigger. Each is written again and again.
+	 */
+	uint64_t stuck_us;
 };
 
 bool series_options_settle(struct series_options *options, const char *path, struct error *err)
@@ -62,6 +63,7 @@ static struct trace_writer *open_next(struct trace_files *files, struct error *e
 	files->file_count++;
 	files->begun_ns = monotonic_ns();
 	files->earlier_bytes = UINT64_MAX;
+	files->repeated_bytes = 0;
 	return trace_writer_open(files->file_path, false, err);
 }
 
@@ -99,16 +101,14 @@ uint64_t trace_files_count(const struct trace_files *files)
 
 static void look_for_trigger(struct trace_files *files, const struct row *row)
 {
-	const struct value *latency = &row->values[COLUMN_LATENCY],
-			   *serial = &row->values[COLUMN_SERIAL];
-	uint64_t *seen = &files->stuck[serial->u % RECENT_STUCK_OPS];
+	const struct value *latency = &row->values[COLUMN_LATENCY];
 	bool is_stuck = value_is_text(&row->values[COLUMN_STATE], STATE_IN_FLIGHT);
 
 	if (!value_present(latency) || latency->u < files->options.trigger_us ||
-	    (row_is_open(row) && (!is_stuck || *seen == serial->u + 1)))
+	    (row_is_open(row) && (!is_stuck || row_time_us(row) <= files->stuck_us)))
 		return;
 	if (is_stuck)
-		*seen = serial->u + 1;
+		files->stuck_us = row_time_us(row);
 	if (!files->file_path)
 		files->cause = is_stuck ? "an op is stuck" : "an op was slow";
 }
@@ -128,6 +128,18 @@ static bool stay_within_total(struct trace_files *files, struct error *err)
 
 	return !total_bytes || !files->file_path || files->earlier_bytes <= room_bytes ||
 	       series_prune(files->path, room_bytes, &files->earlier_bytes, err);
+}
+
+bool trace_files_start(struct trace_files *files, struct error *err)
+{
+	return !files->options.total_bytes ||
+	       series_prune(files->path, files->options.total_bytes - files->options.rotate_bytes,
+			    &files->earlier_bytes, err);
+}
+
+void trace_files_end_repeats(struct trace_files *files)
+{
+	files->repeated_bytes = trace_writer_bytes(files->writer);
 }
 
 static bool finish_file(struct trace_files *files, struct error *err)
@@ -158,7 +170,7 @@ static bool is_full(const struct trace_files *files)
 		return age_ns >= AFTER_TRIGGER_NS;
 	return (options->rotate_us && age_ns / 1000 >= options->rotate_us) ||
 	       (options->rotate_bytes &&
-		trace_writer_bytes(files->writer) >= options->rotate_bytes);
+		trace_writer_bytes(files->writer) - files->repeated_bytes >= options->rotate_bytes);
 }
 
 static bool turn_flight_recorder(struct trace_files *files, bool is_asked, bool *is_new,

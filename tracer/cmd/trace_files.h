@@ -30,6 +30,8 @@ struct trace_files *trace_files_open(const char *path, bool force,
 void trace_files_close(struct trace_files *files);
 DEFINE_SCOPED(trace_files, trace_files_close)
 
+/* Before the first write, for which the disk may otherwise have no room. */
+bool trace_files_start(struct trace_files *files, struct error *err);
 /* Valid until the next turn. */
 struct trace_writer *trace_files_writer(const struct trace_files *files);
 bool trace_files_add(struct trace_files *files, const struct row *row, struct error *err);
@@ -38,6 +40,9 @@ bool trace_files_add(struct trace_files *files, const struct row *row, struct er
  * was begun, which needs the ops that are open again.
  */
 bool trace_files_turn(struct trace_files *files, bool is_asked, bool *is_new, struct error *err);
+/* What a new file holds so far does not make it full, or stuck ops alone could fill file after
+ * file. */
+void trace_files_end_repeats(struct trace_files *files);
 bool trace_files_finish(struct trace_files *files, struct error *err);
 /* How many have been begun. */
 uint64_t trace_files_count(const struct trace_files *files);

@@ -12,13 +12,39 @@ struct text_layout {
 	bool always_timed;
 };
 
+static const char *name_of_amount(const struct value *event)
+{
+	static const char *const names[][2] = {
+		{ "lost", "hits" },   { "gap", "us" },		{ "start", "parent" },
+		{ "fork", "parent" }, { "restart", "earlier" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (value_is_text(event, names[i][0]))
+			return names[i][1];
+	}
+	return "amount";
+}
+
+static void append_number(struct buffer *out, const char *name, const struct value *value)
+{
+	if (value->state == VALUE_ABSENT)
+		return;
+	buffer_printf(out, " %s=", name);
+	format_word(out, TYPE_UINT, value);
+}
+
 static void append_event(struct buffer *out, const struct row *row)
 {
-	format_word(out, TYPE_TEXT, &row->values[COLUMN_EVENT]);
+	const struct value *values = row->values;
+
+	format_word(out, TYPE_TEXT, &values[COLUMN_EVENT]);
+	append_number(out, "pid", &values[COLUMN_PID]);
+	append_number(out, name_of_amount(&values[COLUMN_EVENT]), &values[COLUMN_AMOUNT]);
+	if (values[COLUMN_DETAIL].state == VALUE_ABSENT)
+		return;
 	buffer_append_char(out, ' ');
-	format_word(out, TYPE_UINT, &row->values[COLUMN_AMOUNT]);
-	buffer_append_char(out, ' ');
-	format_text(out, &columns[COLUMN_DETAIL], &row->values[COLUMN_DETAIL]);
+	format_text(out, &columns[COLUMN_DETAIL], &values[COLUMN_DETAIL]);
 }
 
 static const struct text_layout layouts[] = {
