@@ -1,0 +1,25 @@
+"""What every suite needs, however it was started."""
+
+import signal
+
+import pytest
+
+# The first test of a suite may have to build a root and fetch debug packages.
+LIMIT_S = 20 * 60
+
+
+def pytest_configure():
+    """A background job and nohup hand down ignored signals, which tests send to their children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol():
+    """A test that hangs fails, with its traceback, and the others still run."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"no end after {LIMIT_S} s"))
+    signal.setitimer(signal.ITIMER_REAL, LIMIT_S, 60)
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
