@@ -5,37 +5,9 @@
 
 #include "schema/base/memory.h"
 
-struct hash_slot {
-	struct hash_key key;
-	void *value;
-};
-
-static uint64_t mix(uint64_t state, uint64_t word)
-{
-	state = (state ^ word) * 0x9e3779b97f4a7c15;
-	return state ^ state >> 32;
-}
-
-uint64_t hash_key_mix(struct hash_key key)
-{
-	return mix(mix(mix(0, key.a), key.b), key.c);
-}
-
 static size_t home_of(const struct hash_map *map, struct hash_key key)
 {
 	return hash_key_mix(key) & (map->capacity - 1);
-}
-
-/* The slot that holds KEY, or else the empty one where it belongs. */
-static struct hash_slot *find(const struct hash_map *map, struct hash_key key)
-{
-	for (size_t i = home_of(map, key);; i = (i + 1) & (map->capacity - 1)) {
-		struct hash_slot *slot = &map->slots[i];
-
-		if (!slot->value ||
-		    (slot->key.a == key.a && slot->key.b == key.b && slot->key.c == key.c))
-			return slot;
-	}
 }
 
 static void grow(struct hash_map *map)
@@ -46,14 +18,9 @@ static void grow(struct hash_map *map)
 	map->slots = memory_alloc(map->capacity, sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++) {
 		if (old.slots[i].value)
-			*find(map, old.slots[i].key) = old.slots[i];
+			*hash_map_slot(map, old.slots[i].key) = old.slots[i];
 	}
 	free(old.slots);
-}
-
-void *hash_map_get(const struct hash_map *map, struct hash_key key)
-{
-	return map->count ? find(map, key)->value : NULL;
 }
 
 void hash_map_put(struct hash_map *map, struct hash_key key, void *value)
@@ -62,14 +29,14 @@ void hash_map_put(struct hash_map *map, struct hash_key key, void *value)
 
 	if (4 * (map->count + 1) > 3 * map->capacity)
 		grow(map);
-	slot = find(map, key);
+	slot = hash_map_slot(map, key);
 	map->count += !slot->value;
 	*slot = (struct hash_slot){ key, value };
 }
 
 void *hash_map_remove(struct hash_map *map, struct hash_key key)
 {
-	struct hash_slot *slot = map->count ? find(map, key) : NULL;
+	struct hash_slot *slot = map->count ? hash_map_slot(map, key) : NULL;
 	void *value = slot ? slot->value : NULL;
 	size_t mask = map->capacity - 1, gap;
 
@@ -98,6 +65,17 @@ void *hash_map_next(const struct hash_map *map, size_t *position)
 			return value;
 	}
 	return NULL;
+}
+
+void **hash_map_sorted(const struct hash_map *map, int (*compare)(const void *, const void *))
+{
+	void **values = memory_alloc(map->count, sizeof(*values));
+	size_t position = 0;
+
+	for (size_t i = 0; i < map->count; i++)
+		values[i] = hash_map_next(map, &position);
+	qsort((void *)values, map->count, sizeof(*values), compare);
+	return values;
 }
 
 void hash_map_release(struct hash_map *map)

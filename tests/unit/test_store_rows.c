@@ -100,7 +100,9 @@ static void a_map_of_floats_comes_back(void **state)
 		assert_true(column_readers_open(&reader, &map, 1, cursor_over(BYTES(declaration)),
 						&data, 1, &expansion));
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
-			assert_true(column_reader_next(&reader, &value, &expansion));
+			value = reader.value;
+			assert_true(reader.fixed ||
+				    column_reader_next(&reader, &value, &expansion));
 			assert_same_value(&map, &values[order[i]], &value);
 		}
 		arena_release(&expansion.arena);

@@ -4,31 +4,28 @@
 
 #include "schema/base/memory.h"
 
-/*
- * Each power of two has this many buckets. So a bucket is at most 1/64 as wide as its numbers are
- * large, and its middle is within 1/128 of them all.
- */
-#define STEP_BITS 6
-#define STEPS (1u << STEP_BITS)
+#define STEPS (1u << HISTOGRAM_STEP_BITS)
 
-static size_t bucket_of(uint64_t number)
+static size_t width_bits_of(size_t bucket)
 {
-	unsigned width_bits = 63 - __builtin_clzll(number | STEPS) - STEP_BITS;
+	return bucket < STEPS ? 0 : bucket / STEPS - 1;
+}
 
-	return (size_t)width_bits * STEPS + (number >> width_bits);
+uint64_t histogram_bucket_start(size_t bucket)
+{
+	return (uint64_t)(bucket - width_bits_of(bucket) * STEPS) << width_bits_of(bucket);
 }
 
 static uint64_t middle_of(size_t bucket)
 {
-	size_t width_bits = bucket < STEPS ? 0 : bucket / STEPS - 1;
-
-	return ((uint64_t)(bucket - width_bits * STEPS) << width_bits) + (1ull << width_bits) / 2;
+	return histogram_bucket_start(bucket) + (1ull << width_bits_of(bucket)) / 2;
 }
 
 /* Must come before the count grows. */
 static void cover(struct histogram *histogram, uint64_t min, uint64_t max)
 {
-	size_t old = histogram->bucket_count, needed = (bucket_of(max) / STEPS + 1) * STEPS;
+	size_t old = histogram->bucket_count,
+	       needed = (histogram_bucket_of(max) / STEPS + 1) * STEPS;
 
 	histogram->min = histogram->count ? min_u64(histogram->min, min) : min;
 	histogram->max = max_u64(histogram->max, max);
@@ -41,8 +38,9 @@ static void cover(struct histogram *histogram, uint64_t min, uint64_t max)
 
 void histogram_add(struct histogram *histogram, uint64_t number)
 {
-	cover(histogram, number, number);
-	histogram->buckets[bucket_of(number)]++;
+	if (!histogram->count || number < histogram->min || number > histogram->max)
+		cover(histogram, number, number);
+	histogram->buckets[histogram_bucket_of(number)]++;
 	histogram->count++;
 	histogram->sum += number;
 }

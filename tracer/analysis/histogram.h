@@ -17,6 +17,22 @@ struct histogram {
 	size_t bucket_count;
 };
 
+/*
+ * Each power of two has 2^6 buckets. So a bucket is at most 1/64 as wide as its numbers are large,
+ * and its middle is within 1/128 of them all.
+ */
+#define HISTOGRAM_STEP_BITS 6
+
+static inline size_t histogram_bucket_of(uint64_t number)
+{
+	unsigned width_bits =
+		63 - __builtin_clzll(number | 1u << HISTOGRAM_STEP_BITS) - HISTOGRAM_STEP_BITS;
+
+	return ((size_t)width_bits << HISTOGRAM_STEP_BITS) + (number >> width_bits);
+}
+
+uint64_t histogram_bucket_start(size_t bucket);
+
 void histogram_add(struct histogram *histogram, uint64_t number);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_release(struct histogram *histogram);

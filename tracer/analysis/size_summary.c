@@ -13,7 +13,7 @@ const char *const size_band_names[SIZE_BAND_COUNT] = {
 	"[1M,2M)",   "[2M,4M)",	   ">=4M",	  "-",
 };
 
-static size_t band_of(const struct value *size)
+size_t size_band_of(const struct value *size)
 {
 	size_t band = 1;
 
@@ -56,7 +56,7 @@ static struct size_cell *cell_of(struct size_summary *summary, const struct row 
 		.cluster = cluster_of(summary, &row->values[COLUMN_FSID]),
 		.osd = row->values[COLUMN_OSD],
 		.write = value_is_text(&row->values[COLUMN_KIND], KIND_WRITE),
-		.band = band_of(&row->values[COLUMN_SIZE]),
+		.band = size_band_of(&row->values[COLUMN_SIZE]),
 	};
 	struct size_cell *cell = hash_map_get(&summary->cells, key_of(&wanted));
 
@@ -98,13 +98,7 @@ static int compare_cells(const void *left, const void *right)
 
 const struct size_cell **size_summary_sorted(const struct size_summary *summary)
 {
-	const struct size_cell **cells = memory_alloc(summary->cells.count, sizeof(*cells));
-	size_t position = 0;
-
-	for (size_t i = 0; i < summary->cells.count; i++)
-		cells[i] = hash_map_next(&summary->cells, &position);
-	qsort((void *)cells, summary->cells.count, sizeof(*cells), compare_cells);
-	return cells;
+	return (const struct size_cell **)hash_map_sorted(&summary->cells, compare_cells);
 }
 
 void size_summary_release(struct size_summary *summary)

@@ -10,6 +10,8 @@
 /* One word each, from the smallest. The last is for an unknown size. */
 extern const char *const size_band_names[SIZE_BAND_COUNT];
 
+size_t size_band_of(const struct value *size);
+
 struct size_cell {
 	size_t cluster; /* an index of `fsids`, as an OSD's id is unique only in its cluster */
 	struct value osd;

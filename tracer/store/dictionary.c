@@ -2,6 +2,8 @@
 
 #include "tracer/store/label.h"
 
+#define NUMBERS_AT_ONCE 64
+
 struct dictionary_entry {
 	uint32_t length;
 	uint32_t reference; /* its position plus one, once it has been stored */
@@ -103,24 +105,37 @@ void dictionary_release(struct dictionary_writer *dictionary)
 	arena_release(&dictionary->arena);
 }
 
+/* Gives number INDEX of the COUNT in SERIES, for each index in turn. AHEAD holds the next ones. */
+static inline bool take_ahead(struct numbers_reader *series, uint64_t ahead[static NUMBERS_AT_ONCE],
+			      size_t index, size_t count, uint64_t *number)
+{
+	size_t wanted = min_u64(count - index, NUMBERS_AT_ONCE);
+
+	if (index % NUMBERS_AT_ONCE == 0 && numbers_take(series, ahead, wanted) < wanted)
+		return false;
+	*number = ahead[index % NUMBERS_AT_ONCE];
+	return true;
+}
+
 /* Sets each entry's length, and returns room for all their texts. */
 static char *measure(struct dictionary_reader *dictionary, struct cursor *from,
 		     struct expansion *expansion)
 {
-	struct numbers_reader lengths;
-	uint64_t total_bytes = 0;
+	uint64_t total_bytes = 0, lengths[NUMBERS_AT_ONCE];
+	struct numbers_reader series;
 
-	if (!numbers_open(&lengths, from))
+	if (!numbers_open(&series, from))
 		return NULL;
 	for (size_t i = 0; i < dictionary->count; i++) {
-		uint64_t length = numbers_next(&lengths);
+		uint64_t length;
 
-		if (length > TEXT_MAX_BYTES)
+		if (!take_ahead(&series, lengths, i, dictionary->count, &length) ||
+		    length > TEXT_MAX_BYTES)
 			return NULL;
 		dictionary->entries[i].length = (uint32_t)length;
 		total_bytes += length;
 	}
-	if (lengths.cursor.failed || total_bytes > expansion->text_bytes_left)
+	if (total_bytes > expansion->text_bytes_left)
 		return NULL;
 	expansion->text_bytes_left -= total_bytes;
 	return expansion_alloc(expansion, total_bytes, 1);
@@ -130,6 +145,7 @@ bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 		     struct expansion *expansion)
 {
 	struct value previous = value_text("", 0);
+	uint64_t prefixes[NUMBERS_AT_ONCE];
 	struct numbers_reader shared;
 	struct cursor suffixes;
 	char *text;
@@ -144,9 +160,12 @@ bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 		return false;
 	suffixes = section_take(from);
 	for (size_t i = 0; i < dictionary->count; i++) {
-		uint64_t length = dictionary->entries[i].length, prefix = numbers_next(&shared);
-		const void *suffix = cursor_bytes(&suffixes, length - prefix);
+		uint64_t length = dictionary->entries[i].length, prefix;
+		const void *suffix;
 
+		if (!take_ahead(&shared, prefixes, i, dictionary->count, &prefix))
+			return false;
+		suffix = cursor_bytes(&suffixes, length - prefix);
 		if (!suffix || prefix > min_u64(length, previous.length))
 			return false;
 		memcpy(text, previous.text, prefix);
@@ -154,5 +173,22 @@ bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 		previous = dictionary->entries[i] = value_text(text, length);
 		text += length;
 	}
-	return !shared.cursor.failed;
+	return true;
+}
+
+size_t dictionary_resolve(struct dictionary_reader *dictionary, uint64_t *references, size_t count)
+{
+	uint64_t introduced = dictionary->introduced, entry_count = dictionary->count;
+	size_t good = 0;
+
+	for (; good < count; good++) {
+		uint64_t reference = references[good];
+
+		introduced += !reference;
+		references[good] = (reference ?: introduced) - 1;
+		if (references[good] >= entry_count)
+			break;
+	}
+	dictionary->introduced = introduced;
+	return good;
 }

@@ -32,15 +32,9 @@ struct dictionary_reader {
 	uint64_t introduced;
 };
 
-/* Reads up to the series of references, which is for dictionary_look_up. */
+/* Reads up to the series of references, which is for dictionary_resolve. */
 bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 		     struct expansion *expansion);
 
-/* NULL if there is no such entry. */
-static inline const struct value *dictionary_look_up(struct dictionary_reader *dictionary,
-						     uint64_t reference)
-{
-	uint64_t index = reference ? reference - 1 : dictionary->introduced++;
-
-	return index < dictionary->count ? &dictionary->entries[index] : NULL;
-}
+/* Makes indexes of `entries` of the next references, and returns how many of them have an entry. */
+size_t dictionary_resolve(struct dictionary_reader *dictionary, uint64_t *references, size_t count);

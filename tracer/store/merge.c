@@ -78,24 +78,19 @@ void merge_add(struct merge *merge, const struct chunk *chunk)
 					     chunk->stored, label->stored_bytes);
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_as_written(const void *left, const void *right)
 {
 	const struct label *a = &((const struct entry *)left)->chunk.label;
 	const struct label *b = &((const struct entry *)right)->chunk.label;
 
-	return compare(a->recording, b->recording) ?: compare(a->part, b->part) ?: compare(a->sequence, b->sequence);
+	return COMPARE(a->recording, b->recording) ?: COMPARE(a->part, b->part) ?: COMPARE(a->sequence, b->sequence);
 }
 
 static int compare_by_time(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	return compare(a->chunk.label.first_us, b->chunk.label.first_us)
+	return COMPARE(a->chunk.label.first_us, b->chunk.label.first_us)
 		       ?: compare_as_written(a, b);
 }
 
@@ -232,4 +227,9 @@ bool merge_next(struct merge *merge, const struct row **row, const struct chunk 
 	*row = merge->heap_count ? merge->heap[0].row : NULL;
 	*chunk = merge->heap_count ? &merge->heap[0].entry->chunk : NULL;
 	return true;
+}
+
+int merge_progress(const struct merge *merge)
+{
+	return (int)(100 * merge->next_entry / max_u64(merge->entry_count, 1));
 }

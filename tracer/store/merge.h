@@ -29,3 +29,5 @@ void merge_add(struct merge *merge, const struct chunk *chunk);
 /* Sets *ROW, to NULL at the end, and the *CHUNK that it is from. Valid until the next call. */
 bool merge_next(struct merge *merge, const struct row **row, const struct chunk **chunk,
 		struct error *err);
+/* The percentage of the chunks that have been opened. */
+int merge_progress(const struct merge *merge);

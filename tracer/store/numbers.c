@@ -146,3 +146,92 @@ bool numbers_open(struct numbers_reader *reader, struct cursor *from)
 	reader->shift = (unsigned)shift;
 	return true;
 }
+
+#define TOP_BITS 0x8080808080808080
+
+/* Takes the varints that end within WORD. Returns how many bytes they had. */
+static inline size_t split_word(uint64_t word, uint64_t **next)
+{
+	unsigned start = 0;
+
+	/* Seven bits of each byte, side by side */
+	uint64_t bits = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+
+	bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
+	bits = (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
+	for (uint64_t ends = ~word & TOP_BITS; ends; ends &= ends - 1) {
+		unsigned end = ((unsigned)__builtin_ctzll(ends) + 1) / 8 * 7;
+
+		*(*next)++ = (bits & ((1ull << end) - 1)) >> start;
+		start = end;
+	}
+	return start / 7;
+}
+
+static size_t take_varints(struct cursor *from, uint64_t *numbers, size_t count)
+{
+	uint64_t word, *next = numbers, *end = numbers + count;
+	struct cursor cursor = *from;
+
+	while (next < end) {
+		bool has_room = end - next >= (ptrdiff_t)sizeof(word) &&
+				cursor_left(&cursor) >= sizeof(word);
+
+		word = TOP_BITS;
+		if (has_room)
+			memcpy(&word, cursor.next, sizeof(word));
+		if (!(word & TOP_BITS)) {
+#pragma GCC unroll 8
+			for (size_t i = 0; i < sizeof(word); i++)
+				*next++ = word >> 8 * i & 0xff;
+			cursor.next += sizeof(word);
+		} else if (~word & TOP_BITS) {
+			cursor.next += split_word(word, &next);
+		} else {
+			*next = cursor_varint(&cursor);
+			if (cursor.failed)
+				break;
+			next++;
+		}
+	}
+	*from = cursor;
+	return (size_t)(next - numbers);
+}
+
+static size_t take_from_palette(struct numbers_reader *reader, uint64_t *numbers, size_t count)
+{
+	const uint8_t *indexes = reader->cursor.next, *palette = reader->palette;
+	uint64_t size = reader->palette_size;
+	size_t taken = 0;
+
+	count = min_u64(count, cursor_left(&reader->cursor));
+	for (; taken < count && indexes[taken] < size; taken++)
+		memcpy(&numbers[taken], palette + indexes[taken] * sizeof(*numbers),
+		       sizeof(*numbers));
+	reader->cursor.next += taken;
+	return taken;
+}
+
+size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count)
+{
+	uint64_t base = reader->base;
+	unsigned shift = reader->shift;
+
+	if (reader->encoding == NUMBERS_PALETTE)
+		return take_from_palette(reader, numbers, count);
+	if (reader->encoding == NUMBERS_CONSTANT) {
+		for (size_t i = 0; i < count; i++)
+			numbers[i] = base;
+		return count;
+	}
+	count = take_varints(&reader->cursor, numbers, count);
+	if (reader->encoding == NUMBERS_DELTAS) {
+		for (size_t i = 0; i < count; i++)
+			numbers[i] = base += unzigzag(numbers[i]) << shift;
+		reader->base = base;
+	} else if (base || shift) {
+		for (size_t i = 0; i < count; i++)
+			numbers[i] = base + (numbers[i] << shift);
+	}
+	return count;
+}

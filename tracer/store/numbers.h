@@ -18,7 +18,7 @@ enum numbers_encoding {
 void numbers_append(struct payload *payload, const uint64_t *numbers, size_t count);
 
 struct numbers_reader {
-	struct cursor cursor; /* fails if the series is malformed or ends early */
+	struct cursor cursor;
 	enum numbers_encoding encoding;
 	unsigned shift;
 	uint64_t base;
@@ -29,24 +29,5 @@ struct numbers_reader {
 /* Takes the next section of FROM. Returns false if that is no series. */
 bool numbers_open(struct numbers_reader *reader, struct cursor *from);
 
-static inline uint64_t numbers_next(struct numbers_reader *reader)
-{
-	uint64_t number = 0, index;
-
-	switch (reader->encoding) {
-	case NUMBERS_CONSTANT:
-		return reader->base;
-	case NUMBERS_OFFSETS:
-		return reader->base + (cursor_varint(&reader->cursor) << reader->shift);
-	case NUMBERS_DELTAS:
-		return reader->base += unzigzag(cursor_varint(&reader->cursor)) << reader->shift;
-	case NUMBERS_PALETTE:
-		index = cursor_uint(&reader->cursor, 1);
-		if (index < reader->palette_size)
-			memcpy(&number, reader->palette + index * sizeof(number), sizeof(number));
-		else
-			cursor_fail(&reader->cursor);
-		break;
-	}
-	return number;
-}
+/* Takes up to COUNT numbers, and returns how many there were. */
+size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count);

@@ -202,6 +202,11 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 	return READ_ROW;
 }
 
+int trace_reader_progress(const struct trace_reader *reader)
+{
+	return reader->stream_count || reader->rows ? -1 : merge_progress(reader->merge);
+}
+
 enum awaited trace_reader_awaits(const struct trace_reader *reader)
 {
 	for (size_t i = 0; i < reader->stream_count; i++) {

@@ -51,6 +51,8 @@ DEFINE_SCOPED(trace_reader, trace_reader_close)
 enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
 				   struct error *err);
 
+/* How much has been read, in percent; -1 while streams make that unknown. */
+int trace_reader_progress(const struct trace_reader *reader);
 enum awaited trace_reader_awaits(const struct trace_reader *reader);
 /* Takes the streams as ended where they are. Rows that are due still come. */
 void trace_reader_end_streams(struct trace_reader *reader);
