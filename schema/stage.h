@@ -30,5 +30,16 @@ enum stage {
 
 extern const char *const stage_names[STAGE_COUNT];
 
+/* STAGE_COUNT if NAME is no stage's. */
+static inline enum stage stage_named(const struct value *name)
+{
+#define STAGE_TEST(id, text)           \
+	if (value_is_text(name, text)) \
+		return STAGE_##id;
+	STAGES(STAGE_TEST)
+#undef STAGE_TEST
+	return STAGE_COUNT;
+}
+
 /* The microseconds of one stage: absent if the op had no such stage. */
 struct value row_stage(const struct row *row, enum stage stage);

@@ -28,6 +28,10 @@ $(BUILD)/static/cephtrace: $(call objects,$(TRACER_SOURCES)) \
 		$(call libraries,--static $(TRACER_LIBRARIES))
 
 install-tracer: tracer $(patsubst %,$(BUILD)/man/%.1,cephtrace $(CLASSIC_TOOLS))
-	$(call install_program,cephtrace,$(CLASSIC_TOOLS),doc/*.md)
+	$(call install_program,cephtrace,$(CLASSIC_TOOLS),doc/*.md doc/report.png)
 	umask 022 && mkdir -p "$(UNITS)" && \
 		sed 's|@PREFIX@|$(PREFIX)|' tracer/cephtrace.service.in >"$(UNITS)/cephtrace.service"
+
+# The HTML report has these in it.
+$(foreach kind,obj sanitized fuzzed,$(BUILD)/$(kind)/tracer/output/report/format_html.o): \
+	tracer/output/report/page.css tracer/output/report/page.js

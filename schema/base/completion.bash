@@ -19,7 +19,7 @@ _cephtrace_complete() {
 	elif [[ $before == --format || $before == --source || $before == --mode ]]; then
 		# Such an option's line names its values.
 		help=$(grep -m 1 -e "^  ....$before " <<<"$help" |
-			grep -owE 'text|csv|jsonl?|html|client|osd|kernel|mds|all')
+			grep -owE 'text|csv|jsonl?|html|perfetto|fio|ctrace|client|osd|kernel|mds|all')
 	else
 		return 0
 	fi

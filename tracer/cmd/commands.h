@@ -10,6 +10,9 @@ enum exit_status list_main(int argc, char **argv, struct error *err);
 enum exit_status doctor_main(int argc, char **argv, struct error *err);
 enum exit_status record_main(int argc, char **argv, struct error *err);
 enum exit_status replay_main(int argc, char **argv, struct error *err);
+enum exit_status report_main(int argc, char **argv, struct error *err);
+enum exit_status show_main(int argc, char **argv, struct error *err);
+enum exit_status export_main(int argc, char **argv, struct error *err);
 enum exit_status info_main(int argc, char **argv, struct error *err);
 
 enum exit_status radostrace_main(int argc, char **argv, struct error *err);

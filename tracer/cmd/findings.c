@@ -14,7 +14,7 @@ static const struct event_kind {
 	const char *name, *unit;
 } event_kinds[] = {
 	{ "lost", " hits" }, { "gap", " us" }, { "no_profile", "" },
-	{ "unprobed", "" },  { "failed", "" },
+	{ "unprobed", "" },  { "failed", "" }, { "incomplete_source", "" },
 };
 
 static const struct event_kind *find_kind(const struct row *event)

@@ -11,16 +11,27 @@
 
 /* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
 #define PIPE_GRACE_MS 2000
+#define PROGRESS_AFTER_MS 300
+#define PROGRESS_EVERY_ROWS 16384
 
 struct input {
 	struct input_options options;
 	struct trace_reader *reader;
 	struct findings findings;
-	uint64_t selected_rows;
+	uint64_t read_rows, selected_rows;
+	uint64_t opened_ms;
 	uint64_t untimed_rows; /* refused only because their latency is unknown */
 	bool catching_signals;
 	uint64_t stopped_ms; /* when the request to stop was noticed, or 0 */
 };
+
+static uint64_t monotonic_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
 
 struct input *input_open(const struct operands *files, const struct input_options *options,
 			 struct error *err)
@@ -36,6 +47,7 @@ struct input *input_open(const struct operands *files, const struct input_option
 
 	signal(SIGPIPE, SIG_IGN);
 	input->options = *options;
+	input->opened_ms = monotonic_ms();
 	input->reader = trace_reader_open((const char *const *)files->items, files->count,
 					  &read_options, err);
 	return input->reader ? TAKE(input) : NULL;
@@ -66,6 +78,8 @@ static bool pass_on(struct input *input, const struct row *row,
 
 	if (is_event)
 		findings_add_event(&input->findings, row);
+	if (is_event && consumer->takes_events)
+		return consumer->sink.write(consumer->sink.context, row, err);
 	if (is_event != input->options.events)
 		return true;
 	if (row_filter_accepts(input->options.filter, row)) {
@@ -78,12 +92,16 @@ static bool pass_on(struct input *input, const struct row *row,
 	return true;
 }
 
-static uint64_t monotonic_ms(void)
+static void show_progress(struct input *input)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	if (++input->read_rows % PROGRESS_EVERY_ROWS || !input->options.progress ||
+	    monotonic_ms() - input->opened_ms < PROGRESS_AFTER_MS)
+		return;
+	if (trace_reader_progress(input->reader) < 0)
+		log_progress("read %" PRIu64 " rows", input->read_rows);
+	else
+		log_progress("read %" PRIu64 " rows, %d%%", input->read_rows,
+			     trace_reader_progress(input->reader));
 }
 
 /* Signals are caught only once there is something to wait for. Until then they just end us. */
@@ -112,6 +130,7 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 	for (;;) {
 		switch (trace_reader_next(input->reader, &row, err)) {
 		case READ_ROW:
+			show_progress(input);
 			if (!pass_on(input, row, consumer, err))
 				return false;
 			break;
@@ -121,6 +140,7 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 				return false;
 			break;
 		case READ_END:
+			log_end_progress();
 			input->findings.summary = trace_reader_summary(input->reader);
 			return true;
 		case READ_FAILED:

@@ -13,6 +13,7 @@ struct input_options {
 	bool events;			 /* select the rows of TABLE_EVENT, and no others */
 	/* As for the reader. Whoever counts ops needs `settle`. */
 	bool follow, settle, facts;
+	bool progress; /* show it on a terminal */
 };
 
 struct input_consumer {
@@ -20,6 +21,7 @@ struct input_consumer {
 	/* Either may be NULL. They are given the sink's context. */
 	void (*skip)(void *context, const struct row *row); /* what the filter refused */
 	bool (*flush)(void *context, struct error *err);    /* after each chunk of a stream */
+	bool takes_events; /* beside the ops: all that lie in the range of time */
 };
 
 struct input;

@@ -18,6 +18,9 @@ static const struct command subcommands[] = {
 	{ "doctor", doctor_main, "say whether this host can trace, and if not, what to change" },
 	{ "record", record_main, "trace ops, into a file or to the terminal" },
 	{ "replay", replay_main, "print the ops of trace files" },
+	{ "report", report_main, "say what was slow in trace files, and which OSD is to blame" },
+	{ "show", show_main, "draw one op across its client and OSDs" },
+	{ "export", export_main, "write a timeline, a fio log, or a smaller or redacted trace" },
 	{ "info", info_main, "describe a trace file" },
 	{ 0 },
 };
@@ -55,6 +58,7 @@ static void print_help(FILE *out)
 	print_commands(out, "Classic tools, also installed under their own names", classic_tools);
 	fputs("\nExamples:\n"
 	      "  cephtrace record -o slow.ctrace -t 60\n"
+	      "  cephtrace report slow.ctrace\n"
 	      "  cephtrace replay --min-latency 50ms slow.ctrace\n"
 	      "  cephtrace record --help\n",
 	      out);

@@ -53,7 +53,9 @@ static enum exit_status replay(const struct operands *files, const struct replay
 {
 	SCOPED(input) input = input_open(files, &options->input, err);
 	SCOPED(printer) printer = printer_create(STDOUT_FILENO, "standard output", &options->print);
-	const struct input_consumer consumer = { { print_row, printer }, skip_row, flush_rows };
+	const struct input_consumer consumer = { { print_row, printer },
+						 skip_row,
+						 .flush = flush_rows };
 
 	if (!input || !input_read(input, &consumer, err) || !printer_finish(printer, err))
 		return input_failure(err);

@@ -101,6 +101,16 @@ void escape_word(struct buffer *out, const char *bytes, size_t length)
 		percent_encode(out, bytes, length, ENCODE_PERCENT | ENCODE_SPACE);
 }
 
+void escape_html(struct buffer *out, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (strchr("<>&\"'", text[i]))
+			buffer_printf(out, "&#%d;", text[i]);
+		else
+			buffer_append_char(out, text[i]);
+	}
+}
+
 /* Every control character is below U+10000, so none needs a surrogate pair. */
 static char *put_json_escape(char *next, uint32_t c)
 {

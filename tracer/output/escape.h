@@ -11,6 +11,9 @@ void escape_text(struct buffer *out, const char *bytes, size_t length);
 /* The same as exactly one field for awk, which is never `-`: white space is encoded too. */
 void escape_word(struct buffer *out, const char *bytes, size_t length);
 
+/* Text that is safe in a terminal, as the content or a quoted attribute of an HTML element. */
+void escape_html(struct buffer *out, const char *text, size_t length);
+
 /* A JSON string, with its quotes. Returns false if invalid bytes had to become U+FFFD. */
 bool escape_json(struct buffer *out, const char *bytes, size_t length);
 /* Two lower-case digits a byte. */

@@ -1,0 +1,74 @@
+#include "tracer/analysis/names.h"
+
+static uint64_t absorb(uint64_t state, uint64_t word)
+{
+	unsigned __int128 product = (unsigned __int128)(state ^ word) * 0x9e3779b97f4a7c15;
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t text_hash(uint64_t seed, const struct value *text)
+{
+	uint64_t state = absorb(seed, (uint64_t)text->length << 8 | text->state), word = 0;
+	size_t length = value_present(text) ? text->length : 0;
+
+	if (length < sizeof(word)) {
+		for (size_t i = 0; i < length; i++)
+			word = word << 8 | (uint8_t)text->text[i];
+		return absorb(state, word);
+	}
+	for (size_t i = 0; i < length; i += sizeof(word)) {
+		memcpy(&word, text->text + min_u64(i, length - sizeof(word)), sizeof(word));
+		state = absorb(state, word);
+	}
+	return state;
+}
+
+struct value text_shortened(struct value text, size_t most_bytes)
+{
+	size_t length = most_bytes;
+
+	if (!value_present(&text) || text.length <= most_bytes)
+		return text;
+	while (length && most_bytes - length < 3 && (text.text[length] & 0xc0) == 0x80)
+		length--;
+	return (struct value){ .text = text.text, .length = (uint32_t)length, .state = VALUE_CUT };
+}
+
+const struct value *names_intern(struct names *names, const struct value *text)
+{
+	struct value wanted = text_shortened(*text, NAME_MAX_BYTES), *name;
+	struct hash_key key;
+
+	if (!value_present(text))
+		return NULL;
+	for (key = (struct hash_key){ .a = text_hash(0, &wanted) };
+	     (name = hash_map_get(&names->by_hash, key)); key.b++) {
+		if (!name_compare(name, &wanted))
+			return name;
+	}
+	if (names->by_hash.count == NAMES_MAX)
+		return NULL;
+	name = arena_alloc(&names->arena, 1, sizeof(struct name));
+	((struct name *)name)->serial = (uint32_t)names->by_hash.count + 1;
+	*name = wanted;
+	name->text = arena_copy(&names->arena, wanted.length ? wanted.text : "", wanted.length);
+	hash_map_put(&names->by_hash, key, name);
+	return name;
+}
+
+void names_release(struct names *names)
+{
+	hash_map_release(&names->by_hash);
+	arena_release(&names->arena);
+}
+
+int name_compare(const struct value *a, const struct value *b)
+{
+	size_t shared;
+
+	if (!a || !b)
+		return !a - !b;
+	shared = min_u64(a->length, b->length);
+	return (shared ? memcmp(a->text, b->text, shared) : 0) ?: COMPARE(a->length, b->length) ?: COMPARE(a->state, b->state);
+}

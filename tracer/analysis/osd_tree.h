@@ -1,0 +1,19 @@
+/* Which host each OSD is on, from the output of `ceph osd tree` or `ceph osd df tree`. */
+#pragma once
+
+#include "schema/base/arena.h"
+#include "schema/base/error.h"
+#include "schema/base/hash_map.h"
+
+/* A zeroed struct is empty. */
+struct osd_tree {
+	struct hash_map hosts; /* by OSD */
+	struct arena arena;
+};
+
+/* The file holds text or JSON. Release the tree whether or not this succeeds. */
+bool osd_tree_load(struct osd_tree *tree, const char *path, struct error *err);
+void osd_tree_release(struct osd_tree *tree);
+
+/* NULL if the tree lacks the OSD, or has it on no host. */
+const char *osd_tree_host(const struct osd_tree *tree, int32_t osd);

@@ -1,0 +1,58 @@
+/* All that a report needs to know of the rows, gathered in one pass and in bounded memory. */
+#pragma once
+
+#include "tracer/analysis/report/heat_map.h"
+#include "tracer/analysis/report/latency_groups.h"
+#include "tracer/analysis/report/longest.h"
+#include "tracer/analysis/report/network.h"
+#include "tracer/analysis/report/ranking.h"
+#include "tracer/analysis/report/stage_shares.h"
+#include "tracer/analysis/report/top_counts.h"
+#include "tracer/analysis/request/join.h"
+
+enum busy_kind {
+	BUSY_CLIENTS,
+	BUSY_POOLS,
+	BUSY_PGS,
+	BUSY_OBJECTS,
+	BUSY_IMAGES,
+	BUSY_KIND_COUNT,
+};
+
+struct side_digest {
+	uint64_t rows, by_state[PART_UNKNOWN_END + 1];
+	uint64_t failed, resent, unknown_latency, unknown_result;
+	uint64_t latency_us; /* of all rows, open ones too */
+	struct heat_map heat;
+	struct stage_shares stages[2]; /* of reads, and of writes */
+	struct top_counts busiest[BUSY_KIND_COUNT];
+	struct top_counts errors; /* by result and op */
+};
+
+struct digest {
+	struct part_maker maker;
+	struct join *join;
+	struct side_digest sides[SIDE_COUNT];
+	struct top_counts delays; /* by reason; `bytes` is the longest */
+	struct latency_groups latency;
+	struct network network;
+	struct evidence evidence;
+	struct longest slowest, stuck;
+	uint64_t stuck_count; /* requests that had been in flight for STUCK_US */
+	uint64_t timer_rows;
+	uint64_t first_us, last_us; /* the first start and the last end */
+	const struct value *cluster;
+	bool has_several_clusters;
+	struct ranking ranking; /* once it is finished */
+};
+
+#define STUCK_US 1000000
+
+/* It keeps the TOP slowest ops, and as many stuck ones. */
+struct digest *digest_create(size_t top);
+void digest_destroy(struct digest *digest);
+DEFINE_SCOPED(digest, digest_destroy)
+
+void digest_add(struct digest *digest, const struct row *row);
+/* TREE may be NULL. It is not used if the rows are of several clusters. */
+void digest_finish(struct digest *digest, const struct osd_tree *tree);

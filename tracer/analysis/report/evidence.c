@@ -1,0 +1,329 @@
+#include "tracer/analysis/report/evidence.h"
+
+#define MOST_CLASSES 4096
+#define MOST_OSDS 16384
+#define MOST_OWN_CELLS 32768
+#define MOST_SET_CELLS 196000
+#define MOST_IN_SET 32
+#define BYTES_PER_OP 65536 /* that are as much work as an op is */
+
+const uint64_t stall_lengths_us[STALL_LENGTH_COUNT] = { 20000,	50000,	100000,
+							200000, 400000, 1000000 };
+
+/* The request that is being shared out. */
+struct case_file {
+	struct evidence *evidence;
+	const struct request *request;
+	const struct part *head;
+	const struct op_class *class;
+};
+
+/* NULL if MAP is full. */
+static void *add_entry(struct evidence *evidence, struct hash_map *map, size_t most,
+		       struct hash_key key, size_t bytes)
+{
+	void *entry = map->count < most ? arena_alloc(&evidence->arena, 1, bytes) : NULL;
+
+	if (entry)
+		hash_map_put(map, key, entry);
+	evidence->is_full |= !entry;
+	return entry;
+}
+
+static struct osd_record *look_up_osd(struct evidence *evidence, const struct value *cluster,
+				      int32_t id)
+{
+	struct hash_key key = { name_serial(cluster), (uint64_t)id, 0 };
+	struct osd_record *osd = hash_map_get(&evidence->osds, key);
+
+	if (osd || id == NO_OSD)
+		return osd;
+	osd = add_entry(evidence, &evidence->osds, MOST_OSDS, key, sizeof(*osd));
+	if (osd)
+		*osd = (struct osd_record){ cluster, NULL, id, .index = evidence->osds.count - 1 };
+	return osd;
+}
+
+static inline struct osd_record *osd_of(struct evidence *evidence, const struct value *cluster,
+					int32_t id)
+{
+	struct osd_record **recent =
+		&evidence->recent_osds[(uint32_t)id % ARRAY_SIZE(evidence->recent_osds)];
+
+	if (!*recent || (*recent)->id != id || (*recent)->cluster != cluster)
+		*recent = look_up_osd(evidence, cluster, id);
+	return *recent;
+}
+
+/* The bounds lie between the usual sizes, so that a transaction's overhead does not cross one. */
+static uint8_t size_class_of(const struct value *size)
+{
+	uint64_t bytes = value_present(size) ? size->u : 0;
+
+	return (bytes > 24 << 10) + (bytes > 96 << 10) + (bytes > 384 << 10) + (bytes > 1536 << 10);
+}
+
+static const struct op_class *class_of(struct evidence *evidence, const struct part *head)
+{
+	struct op_class wanted = {
+		.cluster = head->id.cluster,
+		.op = head->moves_data ? NULL : head->op,
+		.pool = value_present(&head->pg) ? pg_pool(head->pg.u) : UINT32_MAX,
+		.size = size_class_of(&head->size),
+		.write = head->write,
+		.index = (uint32_t)evidence->classes.count,
+	};
+	struct hash_key key = { name_serial(wanted.cluster), name_serial(wanted.op),
+				(uint64_t)wanted.pool << 8 | wanted.size << 1 | wanted.write };
+	struct op_class *class = hash_map_get(&evidence->classes, key);
+
+	if (class)
+		return class;
+	class = add_entry(evidence, &evidence->classes, MOST_CLASSES, key, sizeof(*class));
+	if (class)
+		*class = wanted;
+	return class;
+}
+
+static void occupy(struct occupancy *occupancy, const struct part *part, uint64_t duration_us)
+{
+	uint64_t from_us = max_u64(part->time_us, occupancy->busy_until_us);
+
+	occupancy->traffic +=
+		1 + (value_present(&part->size) ? (double)part->size.u : 0) / BYTES_PER_OP;
+	if (!duration_known(duration_us))
+		return;
+	occupancy->ops++;
+	occupancy->sum_us += duration_us;
+	occupancy->busy_until_us = max_u64(from_us, part->time_us + duration_us);
+	occupancy->busy_us += occupancy->busy_until_us - from_us;
+}
+
+void evidence_add_part(struct evidence *evidence, const struct part *part)
+{
+	const struct value *cluster = part->id.cluster;
+	struct osd_record *osd =
+		part->side == SIDE_MDS ? NULL : osd_of(evidence, cluster, part->osd);
+	struct osd_record *other;
+
+	if (!osd)
+		return;
+	occupy(part->side == SIDE_CLIENT ? &osd->for_clients : &osd->inside, part,
+	       part->latency_us);
+	if (part->side != SIDE_CLIENT)
+		osd->host = part->host ?: osd->host;
+	for (size_t i = 0; part->write && i < part->acting_count; i++) {
+		other = osd_of(evidence, cluster, part->acting[i]);
+		if (other && other != osd)
+			occupy(&other->for_clients, part, part->latency_us);
+	}
+	for (size_t i = 0; i < part->peer_count; i++) {
+		other = osd_of(evidence, cluster, part->peers[i].osd);
+		if (other)
+			occupy(&other->for_primaries, part,
+			       peer_round_trip_us(part, &part->peers[i]));
+	}
+}
+
+static void count_stalled(struct tally *tally, uint64_t time_us)
+{
+	for (size_t i = 0; i < STALL_LENGTH_COUNT && time_us >= stall_lengths_us[i]; i++)
+		tally->stalled[i]++;
+}
+
+static inline void tally_add(struct tally *tally, uint64_t time_us)
+{
+	tally->count++;
+	tally->sum_us += time_us;
+	tally->squares += (double)(int64_t)time_us * (double)(int64_t)time_us;
+	if (time_us >= stall_lengths_us[0])
+		count_stalled(tally, time_us);
+}
+
+/* One stall holds up many ops at once, and must not count as many. The head's clock serves. */
+static void note_stall(const struct case_file *file, struct osd_record *osd, uint64_t time_us)
+{
+	for (size_t i = 0; i < STALL_LENGTH_COUNT && time_us >= stall_lengths_us[i]; i++) {
+		uint64_t from_us = file->head->time_us, until_us = part_end_us(file->head);
+
+		if (from_us >= osd->stalls[i].until_us || until_us <= osd->stalls[i].from_us) {
+			osd->stalls[i].count++;
+			osd->stalls[i].from_us = from_us;
+			osd->stalls[i].until_us = until_us;
+		}
+		osd->stalls[i].until_us = max_u64(osd->stalls[i].until_us, until_us);
+	}
+}
+
+static struct own_cell *own_cell_of(const struct case_file *file, const struct part *part)
+{
+	struct evidence *evidence = file->evidence;
+	struct osd_record *osd = osd_of(evidence, part->id.cluster, part->osd);
+	struct hash_key key = { file->class->index, osd ? osd->index : 0, 0 };
+	struct own_cell *cell = osd ? hash_map_get(&evidence->own_cells, key) : NULL;
+
+	if (cell || !osd)
+		return cell;
+	cell = add_entry(evidence, &evidence->own_cells, MOST_OWN_CELLS, key, sizeof(*cell));
+	if (cell) {
+		cell->class = file->class;
+		cell->osd = osd;
+	}
+	return cell;
+}
+
+static inline void charge(const struct case_file *file, struct own_cell *cell, enum cause cause,
+			  uint64_t time_us)
+{
+	if (!duration_known(time_us))
+		return;
+	tally_add(&cell->tallies[cause], time_us);
+	if (time_us >= stall_lengths_us[0])
+		note_stall(file, cell->osd, time_us);
+}
+
+/*
+ * Delays and the stages after `store` are waits for other ops or other OSDs. The store's callback
+ * waits for an op thread, as the queue does, and is no fault of the disk.
+ */
+static void add_stages(const struct case_file *file, struct own_cell *cell, const struct part *part)
+{
+	const uint64_t *stages = part->stages;
+	bool both = duration_known(stages[STAGE_QUEUE]) && duration_known(stages[STAGE_STORE]);
+	uint64_t callback_us =
+		both ? min_u64(duration_or_zero(stages[STAGE_STORE_CALLBACK]), stages[STAGE_STORE])
+		     : 0;
+
+	charge(file, cell, CAUSE_THROTTLE, stages[STAGE_THROTTLE]);
+	charge(file, cell, CAUSE_RECEIVE, stages[STAGE_RECEIVE]);
+	charge(file, cell, CAUSE_DISPATCH, stages[STAGE_DISPATCH]);
+	charge(file, cell, CAUSE_QUEUE, stages[STAGE_QUEUE] + callback_us);
+	/* A write to shards may wait in `osd` for other ops' reads. */
+	charge(file, cell, part->side == SIDE_PRIMARY ? CAUSE_PRIMARY_OSD : CAUSE_REPLICA_OSD,
+	       part->write && part->shard >= 0 && part->side == SIDE_PRIMARY ? DURATION_UNKNOWN
+									     : stages[STAGE_OSD]);
+	charge(file, cell, CAUSE_STORE, stages[STAGE_STORE] - callback_us);
+	for (size_t i = 0; i < STORE_PART_COUNT; i++)
+		charge(file, cell, CAUSE_FIRST_STORE_PART + i, stages[MAIN_STAGE_COUNT + i]);
+}
+
+/* A hash of 128 bits stands for the set. The order of the accused does not matter. */
+static struct set_cell *set_cell_of(const struct case_file *file, enum cause cause,
+				    const int32_t *ids, size_t count, size_t accused_count)
+{
+	struct evidence *evidence = file->evidence;
+	struct hash_key key = { (uint64_t)file->class->index << 8 | cause, 0, 0 };
+	struct set_cell *cell;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t bits =
+			hash_key_mix((struct hash_key){ (uint64_t)ids[i], i < accused_count, 1 });
+
+		key.b += bits;
+		key.c ^= bits;
+	}
+	cell = hash_map_get(&evidence->set_cells, key);
+	if (cell)
+		return cell;
+	cell = add_entry(evidence, &evidence->set_cells, MOST_SET_CELLS, key,
+			 sizeof(*cell) + count * sizeof(cell->osds[0]));
+	if (!cell)
+		return NULL;
+	cell->class = file->class;
+	cell->cause = cause;
+	for (size_t i = 0; i < count; i++) {
+		struct osd_record *osd = osd_of(evidence, file->class->cluster, ids[i]);
+
+		for (size_t j = 0; j < cell->osd_count; j++)
+			osd = cell->osds[j] == osd ? NULL : osd;
+		if (osd)
+			cell->osds[cell->osd_count++] = osd;
+		cell->accused_count += osd && i < accused_count;
+	}
+	return cell;
+}
+
+static void charge_set(const struct case_file *file, struct set_cell *cell, uint64_t time_us,
+		       bool is_open)
+{
+	if (!cell)
+		return;
+	tally_add(&cell->all, time_us);
+	if (!is_open)
+		return;
+	tally_add(&cell->open, time_us);
+	for (size_t i = 0; time_us >= stall_lengths_us[0] && i < cell->accused_count; i++)
+		note_stall(file, cell->osds[i], time_us);
+}
+
+static uint64_t not_below_zero(int64_t remainder_us)
+{
+	return remainder_us < 0 ? 0 : (uint64_t)remainder_us;
+}
+
+static void add_peer(const struct case_file *file, const struct part *primary,
+		     const struct part_peer *peer)
+{
+	const struct part *own = request_peer_part(file->request, primary, peer);
+	uint64_t round_trip_us = peer_round_trip_us(primary, peer);
+	const int32_t ends[] = { peer->osd, primary->osd };
+	int64_t remainder_us;
+
+	if (peer->osd == primary->osd)
+		return;
+	if (duration_known(round_trip_us))
+		charge_set(file, set_cell_of(file, CAUSE_ROUND_TRIP, ends, 2, 1), round_trip_us,
+			   !own);
+	if (peer_remainder(peer, own, &remainder_us))
+		charge_set(file, set_cell_of(file, CAUSE_PEER_LINK, ends, 2, 1),
+			   not_below_zero(remainder_us), true);
+}
+
+/* An op that was resent or held back waited for a map, not for the OSDs that it ended up with. */
+static void add_client(const struct case_file *file, const struct part *primary)
+{
+	const struct part *client = file->head;
+	bool of_all = client->write && client->acting_count;
+	size_t count = of_all ? min_u64(client->acting_count, MOST_IN_SET) : 1;
+
+	if (duration_known(client->latency_us) && client->attempts != 0 && client->attempts <= 1)
+		charge_set(file,
+			   set_cell_of(file, CAUSE_CLIENT, of_all ? client->acting : &client->osd,
+				       count, count),
+			   client->latency_us, !primary);
+}
+
+void evidence_add_request(struct evidence *evidence, const struct request *request,
+			  const struct part *head)
+{
+	struct case_file file = { evidence, request, head, NULL };
+	const struct part *primary = NULL;
+
+	file.class = head->side == SIDE_MDS ? NULL : class_of(evidence, head);
+	if (!file.class)
+		return;
+	if (head->side == SIDE_CLIENT) {
+		primary = request_served_by(request, head);
+		add_client(&file, primary);
+	}
+	FOR_EACH_PART(part, request) {
+		struct own_cell *cell = part->side == SIDE_CLIENT ? NULL : own_cell_of(&file, part);
+		int64_t remainder_us;
+
+		if (cell && part->stages)
+			add_stages(&file, cell, part);
+		if (cell && part == primary && client_remainder(head, part, &remainder_us))
+			charge(&file, cell, CAUSE_CLIENT_LINK, not_below_zero(remainder_us));
+		for (size_t i = 0; i < part->peer_count; i++)
+			add_peer(&file, part, &part->peers[i]);
+	}
+}
+
+void evidence_release(struct evidence *evidence)
+{
+	hash_map_release(&evidence->classes);
+	hash_map_release(&evidence->osds);
+	hash_map_release(&evidence->own_cells);
+	hash_map_release(&evidence->set_cells);
+	arena_release(&evidence->arena);
+}

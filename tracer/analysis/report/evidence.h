@@ -1,0 +1,97 @@
+/*
+ * The evidence for and against each OSD: every request's time, shared out among its causes.
+ *
+ * Time goes to the OSD in which it was spent, and never to one that waited for another. Where the
+ * traces cannot tell which OSD that was, it goes to the set of those that it may have been.
+ */
+#pragma once
+
+#include "tracer/analysis/request/request.h"
+
+#define STORE_PART_COUNT (STAGE_STORE_CALLBACK - MAIN_STAGE_COUNT)
+
+enum cause {
+	/* Of one OSD */
+	CAUSE_THROTTLE,
+	CAUSE_RECEIVE,
+	CAUSE_DISPATCH,
+	CAUSE_QUEUE,
+	CAUSE_PRIMARY_OSD,
+	CAUSE_REPLICA_OSD, /* the same stage, with much less to do */
+	CAUSE_STORE,
+	CAUSE_CLIENT_LINK, /* the remainder */
+	CAUSE_FIRST_STORE_PART,
+	OWN_CAUSE_COUNT = CAUSE_FIRST_STORE_PART + STORE_PART_COUNT,
+	/* Of a set */
+	CAUSE_PEER_LINK = OWN_CAUSE_COUNT,
+	CAUSE_ROUND_TRIP, /* all of it, to a peer that has no row */
+	CAUSE_CLIENT,	  /* all the latency of a client's op whose OSD has no row */
+	CAUSE_COUNT,
+};
+
+/* A time of at least stall_lengths_us[i] may be a stall. */
+#define STALL_LENGTH_COUNT 6
+extern const uint64_t stall_lengths_us[STALL_LENGTH_COUNT];
+
+struct tally {
+	uint64_t count, sum_us;
+	double squares;
+	uint32_t stalled[STALL_LENGTH_COUNT];
+};
+
+/* Only like is compared with like. */
+struct op_class {
+	const struct value *cluster;
+	const struct value *op; /* NULL for one that moves data */
+	uint32_t pool;
+	uint8_t size;
+	bool write;
+	uint32_t index; /* in order of appearance */
+};
+
+/* Ops in an OSD, as one side sees them. */
+struct occupancy {
+	uint64_t ops, sum_us;
+	uint64_t busy_us, busy_until_us; /* with at least one op */
+	double traffic;			 /* ops, with a large one counting for several */
+};
+
+struct osd_record {
+	const struct value *cluster, *host; /* as its rows say */
+	int32_t id;
+	uint32_t index; /* in order of appearance */
+	struct occupancy for_clients, for_primaries, inside;
+	struct {
+		uint64_t count, from_us, until_us;
+	} stalls[STALL_LENGTH_COUNT]; /* separate stretches of time with such ops */
+};
+
+struct own_cell {
+	const struct op_class *class;
+	struct osd_record *osd;
+	struct tally tallies[OWN_CAUSE_COUNT];
+};
+
+struct set_cell {
+	const struct op_class *class;
+	enum cause cause;
+	uint16_t osd_count;
+	uint16_t accused_count; /* the others are only the far end of a link */
+	struct tally all;	/* what is usual */
+	struct tally open;	/* those of them that no finer cause accounts for */
+	struct osd_record *osds[];
+};
+
+/* A zeroed struct is empty. */
+struct evidence {
+	struct hash_map classes, osds, own_cells, set_cells;
+	struct osd_record *recent_osds[1024]; /* by id */
+	struct arena arena;
+	bool is_full; /* so some ops were left out */
+};
+
+/* Each part must come here in order of time, before its request does. */
+void evidence_add_part(struct evidence *evidence, const struct part *part);
+void evidence_add_request(struct evidence *evidence, const struct request *request,
+			  const struct part *head);
+void evidence_release(struct evidence *evidence);

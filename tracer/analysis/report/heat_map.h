@@ -1,0 +1,19 @@
+/* How many ops had each latency, over time, in fixed memory. A zeroed struct is empty. */
+#pragma once
+
+#include "schema/base/macros.h"
+
+#define HEAT_COLUMNS 128
+#define HEAT_ROWS 96 /* two for each power of two */
+
+struct heat_map {
+	/* Column i holds the ops that began in [first + i, first + i + 1) << width_bits µs. */
+	uint64_t first;
+	unsigned width_bits;
+	size_t column_count;
+	uint64_t ops[HEAT_COLUMNS][HEAT_ROWS];
+};
+
+/* The latency is below 2^48. */
+void heat_map_add(struct heat_map *map, uint64_t time_us, uint64_t latency_us);
+uint64_t heat_row_start_us(size_t row);

@@ -1,0 +1,149 @@
+#include "tracer/analysis/report/latency_groups.h"
+
+#include <stdlib.h>
+
+#define MOST_GROUPS 6000
+#define MOST_MIXES 1000
+
+static const char *const sub_kinds[] = { KIND_SUB_READ, KIND_SUB_WRITE };
+
+/* Counting an op once here, and not in four groups, saves time. */
+struct mix {
+	enum side side;
+	const struct value *cluster;
+	struct value keys[GROUPING_COUNT];
+	struct histogram latency_us;
+	uint64_t bytes;
+};
+
+/* An op's name is kept only once, so the address of its text stands for it. */
+static struct latency_group *group_of(struct latency_groups *groups, enum side side,
+				      enum grouping by, const struct value *cluster,
+				      struct value key)
+{
+	const struct hash_key place = { side << 8 | by << 4 | key.state, name_serial(cluster),
+					key.u };
+	struct latency_group *group = hash_map_get(&groups->groups, place);
+
+	if (!group && by != BY_NOTHING && groups->groups.count >= MOST_GROUPS) {
+		groups->is_full = true;
+	} else if (!group) {
+		group = NEW(struct latency_group);
+		*group = (struct latency_group){ side, by, cluster, .key = key };
+		hash_map_put(&groups->groups, place, group);
+	}
+	return group;
+}
+
+static void share_out(struct latency_groups *groups, const struct mix *mix)
+{
+	for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
+		struct latency_group *group = NULL;
+
+		if (by == BY_NOTHING || mix->keys[by].state != VALUE_ABSENT)
+			group = group_of(groups, mix->side, by, by == BY_POOL ? mix->cluster : NULL,
+					 mix->keys[by]);
+		if (!group)
+			continue;
+		histogram_merge(&group->latency_us, &mix->latency_us);
+		group->bytes += mix->bytes;
+	}
+}
+
+void latency_groups_finish(struct latency_groups *groups)
+{
+	struct mix *mix;
+
+	for (size_t position = 0; (mix = hash_map_next(&groups->mixes, &position));) {
+		share_out(groups, mix);
+		histogram_release(&mix->latency_us);
+		free(mix);
+	}
+	hash_map_release(&groups->mixes);
+}
+
+static struct mix *mix_of(struct latency_groups *groups, const struct part *part)
+{
+	size_t band = size_band_of(&part->size);
+	bool has_pool = value_present(&part->pg), of_osd = part->side != SIDE_MDS;
+	const struct hash_key key = { band << 8 | part->side << 2 | part->write << 1 | has_pool,
+				      (uint64_t)name_serial(part->id.cluster) << 32 |
+					      name_serial(part->op),
+				      pg_pool(part->pg.u) };
+	struct mix *mix = hash_map_get(&groups->mixes, key);
+
+	if (mix)
+		return mix;
+	if (groups->mixes.count == MOST_MIXES)
+		latency_groups_finish(groups);
+	mix = NEW(struct mix);
+	mix->side = part->side;
+	mix->cluster = part->id.cluster;
+	mix->keys[BY_NOTHING] = mix->keys[BY_OSD] = ABSENT_VALUE;
+	mix->keys[BY_OP] = part->side == SIDE_REPLICA ? value_string(sub_kinds[part->write])
+						      : name_value(part->op);
+	mix->keys[BY_POOL] = !of_osd	? ABSENT_VALUE
+			     : has_pool ? value_int(pg_pool(part->pg.u))
+					: UNKNOWN_VALUE;
+	mix->keys[BY_SIZE] = of_osd ? value_uint(band) : ABSENT_VALUE;
+	hash_map_put(&groups->mixes, key, mix);
+	return mix;
+}
+
+void latency_groups_add(struct latency_groups *groups, const struct part *part)
+{
+	uint64_t bytes = value_present(&part->size) ? part->size.u : 0;
+	struct mix *mix = mix_of(groups, part);
+	enum side side = part->side;
+	struct latency_group *osd;
+
+	if (!groups->last_us[side] || part->time_us < groups->first_us[side])
+		groups->first_us[side] = part->time_us;
+	groups->last_us[side] = max_u64(groups->last_us[side], part_end_us(part));
+	histogram_add(&mix->latency_us, part->latency_us);
+	mix->bytes += bytes;
+	osd = side == SIDE_MDS
+		      ? NULL
+		      : group_of(groups, side, BY_OSD, part->id.cluster, osd_value(part->osd));
+	if (!osd)
+		return;
+	histogram_add(&osd->latency_us, part->latency_us);
+	osd->bytes += bytes;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct latency_group *a = *(const struct latency_group *const *)left;
+	const struct latency_group *b = *(const struct latency_group *const *)right;
+	int order = COMPARE(a->side, b->side) ?: COMPARE(a->by, b->by);
+
+	if (!order && a->by == BY_OSD) {
+		uint64_t a_us = histogram_percentile(&a->latency_us, 990).u;
+		uint64_t b_us = histogram_percentile(&b->latency_us, 990).u;
+
+		order = COMPARE(b_us, a_us);
+	} else if (!order && a->by != BY_SIZE) {
+		order = COMPARE(b->latency_us.count, a->latency_us.count);
+	}
+	order = order ?: name_compare(a->cluster, b->cluster);
+	return order
+		       ?: a->by == BY_OP ? name_compare(&a->key, &b->key)
+					 : COMPARE(a->key.u, b->key.u);
+}
+
+const struct latency_group **latency_groups_sorted(const struct latency_groups *groups)
+{
+	return (const struct latency_group **)hash_map_sorted(&groups->groups, compare_groups);
+}
+
+void latency_groups_release(struct latency_groups *groups)
+{
+	struct latency_group *group;
+
+	latency_groups_finish(groups);
+	for (size_t position = 0; (group = hash_map_next(&groups->groups, &position));) {
+		histogram_release(&group->latency_us);
+		free(group);
+	}
+	hash_map_release(&groups->groups);
+}

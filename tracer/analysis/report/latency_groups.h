@@ -1,0 +1,39 @@
+/* The latency and throughput of answered ops: for each side, by pool, op, OSD and size. */
+#pragma once
+
+#include "tracer/analysis/histogram.h"
+#include "tracer/analysis/request/part.h"
+#include "tracer/analysis/size_summary.h"
+
+enum grouping {
+	BY_NOTHING,
+	BY_POOL,
+	BY_OP,
+	BY_OSD,
+	BY_SIZE,
+	GROUPING_COUNT,
+};
+
+struct latency_group {
+	enum side side;
+	enum grouping by;
+	const struct value *cluster; /* only for a pool or an OSD */
+	struct value key;	     /* the pool, op, OSD or size band */
+	struct histogram latency_us;
+	uint64_t bytes;
+};
+
+/* A zeroed struct is empty. */
+struct latency_groups {
+	struct hash_map groups;
+	struct hash_map mixes; /* ops of one pool, op and size, that are not yet in their groups */
+	uint64_t first_us[SIDE_COUNT], last_us[SIDE_COUNT];
+	bool is_full; /* so some groups are missing, though never the one of all ops */
+};
+
+/* PART is measured. */
+void latency_groups_add(struct latency_groups *groups, const struct part *part);
+void latency_groups_finish(struct latency_groups *groups);
+/* All `groups.count` of them by side and grouping, OSDs with the highest p99 first. Free it. */
+const struct latency_group **latency_groups_sorted(const struct latency_groups *groups);
+void latency_groups_release(struct latency_groups *groups);

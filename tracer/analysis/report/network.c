@@ -1,0 +1,55 @@
+#include "tracer/analysis/report/network.h"
+
+static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t whole_us)
+{
+	histogram_add(&leg->remainder_us, remainder_us < 0 ? 0 : (uint64_t)remainder_us);
+	leg->negative += remainder_us < 0;
+	leg->whole_us += whole_us;
+}
+
+static void add_peers(struct network *network, const struct request *request,
+		      const struct part *primary)
+{
+	for (const struct part_peer *peer = primary->peers;
+	     peer < primary->peers + primary->peer_count; peer++) {
+		const struct part *own = request_peer_part(request, primary, peer);
+		int64_t remainder_us;
+
+		network->peers_alone += !own;
+		if (peer->osd != primary->osd && peer_remainder(peer, own, &remainder_us))
+			add_remainder(&network->legs[peer->reads ? LEG_PEER_READ : LEG_PEER_WRITE],
+				      remainder_us, peer->latency_us);
+	}
+}
+
+static bool is_copy(const struct part *part, const struct part *head)
+{
+	return part != head && part->side == head->side && part->osd == head->osd &&
+	       part->attempts == head->attempts && part->side != SIDE_REPLICA;
+}
+
+void network_add(struct network *network, const struct request *request, const struct part *head)
+{
+	const struct part *primary = request_served_by(request, head);
+	bool has_copy = false;
+	int64_t remainder_us;
+
+	FOR_EACH_PART(part, request) {
+		add_peers(network, request, part);
+		has_copy |= is_copy(part, head);
+	}
+	network->twice_recorded += has_copy;
+	network->primaries_alone += head->side == SIDE_PRIMARY;
+	if (head->side != SIDE_CLIENT)
+		return;
+	network->clients_alone += !primary;
+	if (primary && client_remainder(head, primary, &remainder_us))
+		add_remainder(&network->legs[primary->write ? LEG_CLIENT_WRITE : LEG_CLIENT_READ],
+			      remainder_us, head->latency_us);
+}
+
+void network_release(struct network *network)
+{
+	for (size_t i = 0; i < LEG_COUNT; i++)
+		histogram_release(&network->legs[i].remainder_us);
+}

@@ -1,0 +1,251 @@
+#include "tracer/analysis/report/verdict.h"
+
+/* To be slow */
+#define SLOW_RATIO 2.0
+#define SLOW_OP_EXCESS_US 500.0
+#define SLOW_TOTAL_EXCESS_US 100000.0
+#define SLOW_LEAST_OPS 20.0
+#define SLOW_STANDARD_ERRORS 5.0
+#define BUSY_LOAD 1.5
+
+/* To stall */
+#define STALL_RATE_RATIO 5.0
+#define STALL_OVER_USUAL 4.0
+#define STALL_LEAST_SHARE 0.005
+#define STALL_CHANCE 0.01
+static const unsigned least_stalls[STALL_LENGTH_COUNT] = { 8, 5, 3, 3, 2, 1 };
+
+/* The stages that can be blamed, each of one or two causes. */
+enum blamed {
+	BLAME_STORE,
+	BLAME_OSD,
+	BLAME_DISPATCH,
+	BLAME_NETWORK,
+	BLAME_QUEUE,
+	BLAME_THROTTLE,
+	BLAME_RECEIVE,
+	BLAME_UNKNOWN,
+	BLAME_COUNT,
+};
+
+static const struct {
+	const char *stage;
+	enum cause first, second;
+} blames[BLAME_COUNT] = {
+	{ "store", CAUSE_STORE, CAUSE_COUNT },
+	{ "osd", CAUSE_PRIMARY_OSD, CAUSE_REPLICA_OSD },
+	{ "dispatch", CAUSE_DISPATCH, CAUSE_COUNT },
+	{ STAGE_NETWORK, CAUSE_CLIENT_LINK, CAUSE_PEER_LINK },
+	{ "queue", CAUSE_QUEUE, CAUSE_COUNT },
+	{ "throttle", CAUSE_THROTTLE, CAUSE_COUNT },
+	{ "recv", CAUSE_RECEIVE, CAUSE_COUNT },
+	{ NULL, CAUSE_ROUND_TRIP, CAUSE_CLIENT },
+};
+
+/* Where an OSD does work, and the least share of all lost time and of the ops that can blame it. */
+static const struct {
+	enum blamed stage;
+	double share, of_ops;
+} working_stages[] = { { BLAME_STORE, 0.05, 0.1 },
+		       { BLAME_OSD, 0.05, 0.1 },
+		       { BLAME_DISPATCH, 0.02, 0.002 } };
+#define WORKING_LEAST_OPS 16
+
+/* The least share of the lost time, and of the stalled ops, that blames the network. */
+#define NETWORK_SHARE 0.15
+#define NETWORK_STALLED_SHARE 0.05
+/* The same for a working stage, before the queue that it holds up. */
+#define BEFORE_QUEUE_SHARE 0.15
+
+static struct cause_score score_in(const struct score *score, enum blamed stage)
+{
+	struct cause_score sum = score->causes[blames[stage].first];
+	const struct cause_score *more;
+
+	if (blames[stage].second == CAUSE_COUNT)
+		return sum;
+	more = &score->causes[blames[stage].second];
+	sum.count += more->count;
+	sum.peer_count += more->peer_count;
+	sum.observed_us += more->observed_us;
+	sum.expected_us += more->expected_us;
+	sum.squares += more->squares;
+	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
+		sum.stalled[i] += more->stalled[i];
+		sum.expected_stalled[i] += more->expected_stalled[i];
+	}
+	return sum;
+}
+
+/* Of those that are slow for many ops, the one that is most so; BLAME_COUNT if there is none. */
+static enum blamed steadily_slow_stage(const struct score *score)
+{
+	enum blamed worst = BLAME_COUNT;
+	double worst_ratio = SLOW_RATIO;
+
+	for (size_t i = 0; i < ARRAY_SIZE(working_stages); i++) {
+		struct cause_score in = score_in(score, working_stages[i].stage);
+		double ops = in.observed_us * in.observed_us /
+			     (in.squares + 1); /* that share its time */
+		double ratio = in.observed_us / (in.expected_us + 1);
+
+		if (ratio >= worst_ratio && ops >= WORKING_LEAST_OPS &&
+		    ops >= working_stages[i].of_ops * in.count &&
+		    score_excess_us(&in) >=
+			    working_stages[i].share * score_excess_us(&score->total)) {
+			worst = working_stages[i].stage;
+			worst_ratio = ratio;
+		}
+	}
+	return worst;
+}
+
+/* Of the stalled ops if the verdict is that it stalls, and otherwise of the lost time. */
+static double share_of(const struct score *score, enum blamed stage, const struct verdict *verdict)
+{
+	struct cause_score in = score_in(score, stage);
+	int length = verdict->stall_length;
+
+	if (verdict->kind == VERDICT_STALLS)
+		return (in.stalled[length] - in.expected_stalled[length]) /
+		       score->total.stalled[length];
+	return score_excess_us(&in) / score_excess_us(&score->total);
+}
+
+/*
+ * A slow stage backs up into those before it, which then hold more of the time than it does: a slow
+ * store into the queue, a slow messenger into the sockets. An OSD that is frozen as a whole is
+ * caught in every stage, but by a few ops each time, and only then does it leave its sockets
+ * unread.
+ */
+static enum blamed stage_to_blame(const struct score *score, const struct verdict *verdict)
+{
+	enum blamed worst = steadily_slow_stage(score), working;
+
+	if (worst != BLAME_COUNT)
+		return worst;
+	if (share_of(score, BLAME_NETWORK, verdict) >=
+		    (verdict->kind == VERDICT_STALLS ? NETWORK_STALLED_SHARE : NETWORK_SHARE) &&
+	    share_of(score, BLAME_UNKNOWN, verdict) < 0.5)
+		return BLAME_NETWORK;
+	worst = 0;
+	for (enum blamed stage = 1; stage < BLAME_COUNT; stage++)
+		worst = share_of(score, stage, verdict) > share_of(score, worst, verdict) ? stage
+											  : worst;
+	working = share_of(score, BLAME_OSD, verdict) > share_of(score, BLAME_STORE, verdict)
+			  ? BLAME_OSD
+			  : BLAME_STORE;
+	return (worst == BLAME_QUEUE || worst == BLAME_THROTTLE) &&
+			       share_of(score, working, verdict) >= BEFORE_QUEUE_SHARE
+		       ? working
+		       : worst;
+}
+
+static const char *store_stage_to_blame(const struct score *score)
+{
+	for (size_t i = 0; i < STORE_PART_COUNT; i++) {
+		if (2 * score_excess_us(&score->causes[CAUSE_FIRST_STORE_PART + i]) >
+		    score_excess_us(&score->causes[CAUSE_STORE]))
+			return stage_names[MAIN_STAGE_COUNT + i];
+	}
+	return NULL;
+}
+
+static bool is_slower(const struct cause_score *total)
+{
+	double excess_us = score_excess_us(total);
+
+	return total->count >= SLOW_LEAST_OPS &&
+	       total->observed_us >= SLOW_RATIO * total->expected_us &&
+	       excess_us >= SLOW_OP_EXCESS_US * total->count && excess_us >= SLOW_TOTAL_EXCESS_US &&
+	       excess_us * excess_us >=
+		       SLOW_STANDARD_ERRORS * SLOW_STANDARD_ERRORS * total->variance;
+}
+
+/* How many ops it had at once, on average, while it had any. */
+static double depth_of(const struct osd_record *osd)
+{
+	const struct occupancy *views[] = { &osd->for_clients, &osd->for_primaries, &osd->inside };
+	double deepest = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		double depth = (double)views[i]->sum_us / ((double)views[i]->busy_us + 1);
+
+		deepest = depth > deepest ? depth : deepest;
+	}
+	return deepest;
+}
+
+/*
+ * An op that finds N others ahead of it may take N times as long, but a little more traffic does
+ * not make a long queue, and the time in the store grows less than that.
+ */
+static bool traffic_accounts_for_it(const struct osd_record *osd, const struct score *score)
+{
+	const struct cause_score *store = &score->causes[CAUSE_STORE];
+	double allowed_us = SLOW_RATIO * score->total.expected_us;
+
+	return score->load >= BUSY_LOAD && score->total.observed_us <= depth_of(osd) * allowed_us &&
+	       score->total.observed_us <= score->load * score->load * allowed_us &&
+	       (store->observed_us <= SLOW_RATIO * score->load * store->expected_us ||
+		2 * score_excess_us(store) < score_excess_us(&score->total));
+}
+
+/* Poisson's probability of COUNT or more is less than this. */
+static double chance_of(uint64_t count, double expected)
+{
+	double chance = 1;
+
+	for (uint64_t i = 1; i <= min_u64(count, 1000); i++)
+		chance *= expected * (double)min_u64(count, 1000) / (double)count / (double)i;
+	return chance;
+}
+
+static bool stalls_for(const struct osd_record *osd, const struct score *score, size_t length,
+		       size_t osd_count)
+{
+	const struct cause_score *total = &score->total;
+	double stalled = total->stalled[length], expected = total->expected_stalled[length];
+	double length_us = (double)stall_lengths_us[length];
+	uint64_t stalls = min_u64(osd->stalls[length].count, (uint64_t)stalled);
+	double usual_us = total->expected_us / total->count;
+
+	/* A long queue makes a long tail too. */
+	if (score->load >= BUSY_LOAD)
+		usual_us = (score->load < 5 ? score->load - 0.5 : 4.5) *
+			   (total->observed_us - stalled * length_us) / total->count;
+	return stalls >= least_stalls[length] && stalled >= STALL_RATE_RATIO * expected &&
+	       length_us >= STALL_OVER_USUAL * usual_us && score_excess_us(total) > 0 &&
+	       stalled * length_us >= STALL_LEAST_SHARE * total->expected_us &&
+	       chance_of(stalls, (double)stalls * expected / stalled) * (double)osd_count <
+		       STALL_CHANCE;
+}
+
+struct verdict verdict_on(const struct osd_record *osd, const struct score *score, size_t osd_count)
+{
+	struct verdict verdict = { VERDICT_NOT_COMPARED, .stall_length = -1 };
+	const struct cause_score *total = &score->total;
+	enum blamed stage;
+
+	if (total->count == 0)
+		return verdict;
+	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
+		if (stalls_for(osd, score, i, osd_count))
+			verdict.stall_length = (int)i;
+	}
+	verdict.kind = !is_slower(total)		     ? VERDICT_NORMAL
+		       : traffic_accounts_for_it(osd, score) ? VERDICT_BUSY
+							     : VERDICT_SLOW;
+	if (verdict.stall_length >= 0 &&
+	    (verdict.kind != VERDICT_SLOW || total->stalled[0] < total->count / 10))
+		verdict.kind = VERDICT_STALLS;
+	if (verdict.kind == VERDICT_NORMAL && total->count < SLOW_LEAST_OPS)
+		verdict.kind = VERDICT_NOT_COMPARED;
+	if (verdict.kind >= VERDICT_NORMAL)
+		return verdict;
+	stage = stage_to_blame(score, &verdict);
+	verdict.stage = blames[stage].stage;
+	verdict.in_stage = score_in(score, stage);
+	verdict.store_stage = stage == BLAME_STORE ? store_stage_to_blame(score) : NULL;
+	return verdict;
+}

@@ -1,0 +1,236 @@
+#include "tracer/analysis/request/part.h"
+
+#define LATEST_TIME_US (1ull << 60)
+#define MOST_RECORDS 512
+
+const char *const side_names[SIDE_COUNT] = { "client", "primary", "replica", "mds" };
+const char *const part_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
+					 STATE_UNKNOWN_END };
+
+static uint64_t duration_of(const struct value *value)
+{
+	return value_present(value) ? min_u64(value->u, DURATION_UNKNOWN) : DURATION_UNKNOWN;
+}
+
+static int32_t id_of(const struct value *value)
+{
+	return value_present(value) && value->u < INT32_MAX ? (int32_t)value->u : -1;
+}
+
+static uint16_t record_count(const struct value *list)
+{
+	return value_present(list) ? (uint16_t)min_u64(list->length, MOST_RECORDS) : 0;
+}
+
+static inline const struct value *name_of(struct part_maker *maker, const struct row *row,
+					  enum column_id id)
+{
+	if (!value_present(&row->values[id]))
+		return NULL;
+	return names_recall(&maker->names, &row->values[id], &maker->latest[id]);
+}
+
+static enum side side_of(const struct row *row)
+{
+	const struct value *kind = &row->values[COLUMN_KIND];
+
+	if (row->table != TABLE_OSD_OP)
+		return row->table == TABLE_MDS_OP ? SIDE_MDS : SIDE_CLIENT;
+	if (value_is_text(kind, KIND_SUB_WRITE) || value_is_text(kind, KIND_SUB_READ))
+		return SIDE_REPLICA;
+	return SIDE_PRIMARY;
+}
+
+static bool is_write(const struct row *row)
+{
+	const struct value *kind = &row->values[COLUMN_KIND], *write = &row->values[COLUMN_WRITE];
+
+	if (value_present(kind))
+		return value_is_text(kind, KIND_WRITE) || value_is_text(kind, KIND_SUB_WRITE);
+	return value_present(write) && write->u;
+}
+
+static enum part_state state_of(const struct value *state)
+{
+	if (value_is_text(state, STATE_DONE))
+		return PART_DONE;
+	if (value_is_text(state, STATE_DROPPED))
+		return PART_DROPPED;
+	return value_is_text(state, STATE_IN_FLIGHT) ? PART_IN_FLIGHT : PART_UNKNOWN_END;
+}
+
+/* Hints and guards come before the op that a request is for. */
+static const struct value *telling_op(const struct value *ops)
+{
+	const struct value *found = NULL;
+
+	for (size_t i = 0; i < record_count(ops); i++) {
+		const struct value *op = &ops->items[i * OP_MEMBER_COUNT];
+
+		if (value_present(&op[OP_LENGTH]) && !value_is_text(&op[OP_NAME], "cmpext"))
+			return op;
+		if (!found || !value_present(&found[OP_CLASS]) || value_present(&op[OP_CLASS]))
+			found = op;
+	}
+	return found;
+}
+
+static void set_op(struct part_maker *maker, const struct row *row, struct part *part)
+{
+	const struct value *op = telling_op(&row->values[COLUMN_OPS]);
+	char method[NAME_MAX_BYTES];
+	struct value name;
+
+	if (!op) {
+		part->op = name_of(maker, row, COLUMN_OP);
+		return;
+	}
+	name = op[OP_NAME];
+	if (op[OP_CLASS].state == VALUE_KNOWN && op[OP_METHOD].state == VALUE_KNOWN &&
+	    op[OP_CLASS].length && op[OP_METHOD].length &&
+	    op[OP_CLASS].length + op[OP_METHOD].length < sizeof(method)) {
+		char *end = mempcpy(method, op[OP_CLASS].text, op[OP_CLASS].length);
+
+		*end++ = '.';
+		end = mempcpy(end, op[OP_METHOD].text, op[OP_METHOD].length);
+		name = value_text(method, (size_t)(end - method));
+	}
+	part->moves_data = value_present(&op[OP_LENGTH]);
+	/* Reads and writes come mixed, so each has a place to be recalled from. */
+	part->op = names_recall(&maker->names, &name,
+				&maker->latest[part->write ? COLUMN_WRITE : COLUMN_OPS]);
+}
+
+static void set_stages(const struct value *map, uint64_t *stages)
+{
+	for (size_t i = 0; i < STAGE_COUNT; i++)
+		stages[i] = DURATION_ABSENT;
+	for (size_t i = 0; i < map->length; i++) {
+		const struct value *span = &map->items[i * SPAN_MEMBER_COUNT];
+		enum stage stage = stage_named(&span[SPAN_NAME]);
+
+		if (stage < STAGE_COUNT)
+			stages[stage] = duration_of(&span[SPAN_LATENCY]);
+	}
+}
+
+static struct part_peer peer_of(const struct value *peer)
+{
+	return (struct part_peer){
+		.latency_us = duration_of(&peer[PEER_LATENCY]),
+		.queue_us = duration_of(&peer[PEER_QUEUE]),
+		.backend_tid = peer[PEER_BACKEND_TID].u,
+		.osd = id_of(&peer[PEER_OSD]),
+		.shard = id_of(&peer[PEER_SHARD]),
+		.reads = value_is_text(&peer[PEER_KIND], KIND_SUB_READ),
+		.has_backend_tid = value_present(&peer[PEER_BACKEND_TID]),
+	};
+}
+
+static void set_lists(struct part_maker *maker, const struct row *row, struct part *part)
+{
+	const struct value *values = row->values;
+
+	if (part->stages)
+		set_stages(&values[COLUMN_STAGES], part->stages);
+	for (size_t i = 0; i < part->peer_count; i++)
+		part->peers[i] = peer_of(&values[COLUMN_PEERS].items[i * PEER_MEMBER_COUNT]);
+	for (size_t i = 0; i < part->delay_count; i++) {
+		const struct value *span = &values[COLUMN_DELAYS].items[i * SPAN_MEMBER_COUNT];
+
+		part->delays[i] =
+			(struct part_delay){ names_intern(&maker->names, &span[SPAN_NAME]),
+					     duration_of(&span[SPAN_LATENCY]) };
+	}
+	for (size_t i = 0; i < part->acting_count; i++)
+		part->acting[i] = id_of(&values[COLUMN_ACTING].items[i]);
+}
+
+static struct request_id id_from(struct part_maker *maker, const struct row *row)
+{
+	const struct value *values = row->values;
+	struct request_id id = { .cluster = name_of(maker, row, COLUMN_FSID) };
+
+	if (!value_present(&values[COLUMN_CLIENT]) || !value_present(&values[COLUMN_TID]))
+		return id;
+	id.entity = name_of(maker, row, COLUMN_ENTITY);
+	id.client = values[COLUMN_CLIENT].i;
+	id.incarnation =
+		value_present(&values[COLUMN_INCARNATION]) ? values[COLUMN_INCARNATION].i : 0;
+	id.tid = values[COLUMN_TID].u;
+	return id;
+}
+
+/* Makes room for the lists and the object's name, and copies the name. */
+static struct part *allocate(const struct row *row, struct value object)
+{
+	const struct value *values = row->values;
+	size_t stages = value_present(&values[COLUMN_STAGES]) ? STAGE_COUNT : 0;
+	uint16_t peers = record_count(&values[COLUMN_PEERS]);
+	uint16_t delays = record_count(&values[COLUMN_DELAYS]);
+	uint16_t acting = record_count(&values[COLUMN_ACTING]);
+	size_t text = value_present(&object) ? object.length : 0;
+	size_t bytes = sizeof(struct part) + stages * sizeof(uint64_t) +
+		       peers * sizeof(struct part_peer) + delays * sizeof(struct part_delay) +
+		       acting * sizeof(int32_t) + text;
+	struct part *part = memory_resize(NULL, 1, bytes);
+	uint64_t *lists = (uint64_t *)(part + 1);
+
+	part->bytes = (uint32_t)bytes;
+	part->stages = stages ? lists : NULL;
+	part->peers = (struct part_peer *)(lists + stages);
+	part->delays = (struct part_delay *)(part->peers + peers);
+	part->acting = (int32_t *)(part->delays + delays);
+	part->peer_count = peers;
+	part->delay_count = delays;
+	part->acting_count = acting;
+	part->object = object;
+	if (text)
+		part->object.text = memcpy(part->acting + acting, object.text, text);
+	return part;
+}
+
+struct part *part_make(struct part_maker *maker, const struct row *row)
+{
+	const struct value *values = row->values;
+	enum side side = side_of(row);
+	const struct value *object = &values[side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT];
+	struct part *part;
+
+	if (!table_is_op(row->table))
+		return NULL;
+	part = allocate(row,
+			side == SIDE_REPLICA
+				? ABSENT_VALUE
+				: text_shortened(*object, maker->object_bytes ?: NAME_MAX_BYTES));
+	part->next = NULL;
+	part->id = id_from(maker, row);
+	part->time_us = min_u64(row_time_us(row), LATEST_TIME_US);
+	part->latency_us = duration_of(&values[COLUMN_LATENCY]);
+	part->backend_tid = values[COLUMN_BACKEND_TID].u;
+	part->has_backend_tid = value_present(&values[COLUMN_BACKEND_TID]);
+	part->size = values[COLUMN_SIZE];
+	part->pg = values[COLUMN_PG];
+	part->result = values[COLUMN_RESULT];
+	part->host = name_of(maker, row, COLUMN_HOST);
+	part->comm = name_of(maker, row, COLUMN_COMM);
+	part->stuck_in = name_of(maker, row, COLUMN_STAGE);
+	part->osd = id_of(&values[side == SIDE_MDS ? COLUMN_MDS : COLUMN_OSD]);
+	part->primary = id_of(&values[COLUMN_PRIMARY]);
+	part->shard = id_of(&values[COLUMN_SHARD]);
+	part->attempts = id_of(&values[COLUMN_ATTEMPTS]);
+	part->side = side;
+	part->state = state_of(&values[COLUMN_STATE]);
+	part->write = is_write(row);
+	part->op = NULL;
+	part->moves_data = true;
+	if (side != SIDE_REPLICA)
+		set_op(maker, row, part);
+	set_lists(maker, row, part);
+	return part;
+}
+
+void part_maker_release(struct part_maker *maker)
+{
+	names_release(&maker->names);
+}

@@ -1,0 +1,128 @@
+/*
+ * A part: what one row says about a request, as its client, its primary or a replica saw it, in a
+ * form that is small and quick to use. It is one allocation: release it with free().
+ */
+#pragma once
+
+#include "schema/stage.h"
+#include "tracer/analysis/names.h"
+
+/* Durations are below these two. A longer one can only be corrupt, and counts as unknown. */
+#define DURATION_UNKNOWN (1ull << 48)
+#define DURATION_ABSENT (DURATION_UNKNOWN + 1)
+#define NO_OSD (-1)
+
+enum side {
+	SIDE_CLIENT,  /* librados, or the kernel's OSD client */
+	SIDE_PRIMARY, /* the OSD that a client sent to */
+	SIDE_REPLICA, /* or a shard */
+	SIDE_MDS,     /* the kernel's MDS client */
+	SIDE_COUNT,
+};
+
+enum part_state {
+	PART_DONE,
+	PART_DROPPED,
+	PART_IN_FLIGHT,
+	PART_UNKNOWN_END,
+};
+
+extern const char *const side_names[SIDE_COUNT];
+extern const char *const part_state_names[PART_UNKNOWN_END + 1];
+
+/* A zeroed one, but for its cluster, is unknown. */
+struct request_id {
+	const struct value *cluster, *entity; /* names */
+	int64_t client, incarnation;
+	uint64_t tid;
+};
+
+struct part_peer {
+	uint64_t latency_us, queue_us, backend_tid;
+	int32_t osd, shard;
+	bool reads, has_backend_tid;
+};
+
+struct part_delay {
+	const struct value *reason;
+	uint64_t latency_us;
+};
+
+struct part {
+	struct part *next;
+	struct request_id id;
+	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
+	uint64_t latency_us;
+	uint64_t backend_tid;
+	struct value size, pg, result;
+	struct value object;		 /* or path; absent at a replica */
+	const struct value *host, *comm; /* names */
+	const struct value *op;		 /* the name of the op that tells most; NULL at a replica */
+	const struct value *stuck_in;
+	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
+	struct part_peer *peers;
+	struct part_delay *delays;
+	int32_t *acting;
+	int32_t osd; /* or an MDS's rank */
+	int32_t primary, shard;
+	int32_t attempts; /* -1 if unknown */
+	uint32_t bytes;	  /* of the allocation */
+	uint16_t peer_count, delay_count, acting_count;
+	uint8_t side, state;
+	bool write, moves_data, has_backend_tid;
+};
+
+/* Starts zeroed, and must outlive its parts. */
+struct part_maker {
+	struct names names;
+	const struct value *latest[COLUMN_COUNT];
+	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */
+};
+
+/* NULL for a row that is no op. */
+struct part *part_make(struct part_maker *maker, const struct row *row);
+void part_maker_release(struct part_maker *maker);
+
+static inline bool duration_known(uint64_t duration_us)
+{
+	return duration_us < DURATION_UNKNOWN;
+}
+
+static inline uint64_t duration_or_zero(uint64_t duration_us)
+{
+	return duration_known(duration_us) ? duration_us : 0;
+}
+
+static inline struct value duration_value(uint64_t duration_us)
+{
+	return duration_known(duration_us) ? value_uint(duration_us) : UNKNOWN_VALUE;
+}
+
+static inline struct value osd_value(int32_t osd)
+{
+	return osd < 0 ? UNKNOWN_VALUE : value_int(osd);
+}
+
+static inline bool part_is_open(const struct part *part)
+{
+	return part->state >= PART_IN_FLIGHT;
+}
+
+/* Whether its latency is that of an answered op, and so belongs in statistics. */
+static inline bool part_is_measured(const struct part *part)
+{
+	return part->state == PART_DONE && duration_known(part->latency_us);
+}
+
+static inline uint64_t part_end_us(const struct part *part)
+{
+	return part->time_us + duration_or_zero(part->latency_us);
+}
+
+/* As in a row of an OSD. */
+static inline const char *part_kind(enum side side, bool write)
+{
+	if (side == SIDE_REPLICA)
+		return write ? KIND_SUB_WRITE : KIND_SUB_READ;
+	return write ? KIND_WRITE : KIND_READ;
+}

@@ -1,0 +1,40 @@
+/* A request: the parts that share a request id, from any hosts, and how they relate. */
+#pragma once
+
+#include "schema/base/buffer.h"
+#include "schema/base/scoped.h"
+#include "tracer/analysis/request/part.h"
+
+struct request {
+	struct part *parts; /* at least one, in the order that they were read */
+	/* The join's own */
+	struct request *next_in_queue, *next_in_bucket;
+	struct request **link; /* that points to it in its bucket, or NULL */
+	uint64_t hash, until_us;
+	uint32_t bytes, part_count;
+};
+
+#define FOR_EACH_PART(part, request) \
+	for (const struct part *(part) = (request)->parts; (part); (part) = (part)->next)
+
+void request_destroy(struct request *request);
+DEFINE_SCOPED(request, request_destroy)
+
+/* The outermost part: the client's, or else the longest of a primary, or else of a replica. */
+const struct part *request_head(const struct request *request);
+/* The part of the OSD that CLIENT's last attempt went to, or NULL. */
+const struct part *request_served_by(const struct request *request, const struct part *client);
+/* The part that PEER, one of PRIMARY's, has of the request, or NULL. */
+const struct part *request_peer_part(const struct request *request, const struct part *primary,
+				     const struct part_peer *peer);
+
+/*
+ * Remainders: the time on the network, or unread in a socket. Only durations go into them, so the
+ * hosts' clocks need not agree. A read ends at its OSD after the reply has left, so its remainder
+ * can be negative. Each returns false if there is none to tell.
+ */
+bool client_remainder(const struct part *client, const struct part *primary, int64_t *remainder_us);
+bool peer_remainder(const struct part_peer *peer, const struct part *own, int64_t *remainder_us);
+
+/* Until the peer's answer reached PRIMARY. For one that is still awaited, the wait so far. */
+uint64_t peer_round_trip_us(const struct part *primary, const struct part_peer *peer);

@@ -1,0 +1,210 @@
+/* cephtrace export: the ops of trace files, for other programs and other people. */
+#include "tracer/cmd/export.h"
+
+#include <inttypes.h>
+
+#include "schema/base/log.h"
+#include "tracer/analysis/request/join.h"
+#include "tracer/cmd/commands.h"
+#include "tracer/output/export/perfetto.h"
+
+#define DEFAULT_OBJECT_BYTES (4u << 20)
+/* Perfetto's UI holds a whole trace in about 2 GiB. */
+#define LARGE_TIMELINE_OPS 1000000
+
+struct export_format {
+	const char *name;
+	const char *contents; /* NULL for a trace */
+	bool (*run)(struct input *input, const struct export_options *options, struct error *err);
+};
+
+struct timeline {
+	struct part_maker maker;
+	struct outflow out;
+	struct perfetto *perfetto;
+	struct join *join;
+	uint64_t rows;
+	bool failed;
+	struct error *err;
+};
+
+static const struct usage usage = {
+	.command = "cephtrace export",
+	.synopsis = "--format FORMAT [OPTION...] FILE...",
+	.summary = "Writes the ops of trace files as a timeline for Perfetto, as a log of an RBD\n"
+		   "image's I/O for fio to replay, or as a smaller trace, in which names can be "
+		   "hidden.\n"
+		   "The exit status is 3 if events were lost, or a file is damaged or unfinished.",
+	.examples =
+		"  cephtrace export --format perfetto --since 1740822067 --until 1740822069 \\\n"
+		"      -o timeline.json host*.ctrace\n"
+		"  cephtrace export --format fio --image 10ab6b8b4567 -o disk.iolog slow.ctrace\n"
+		"  cephtrace export --format ctrace --redact -o for-vendor.ctrace host*.ctrace",
+};
+
+static void add_request(void *context, struct request *request)
+{
+	struct timeline *timeline = context;
+
+	if (!timeline->failed) {
+		perfetto_add(timeline->perfetto, request);
+		timeline->failed = !outflow_drain(&timeline->out, timeline->err);
+	}
+	request_destroy(request);
+}
+
+static bool add_to_timeline(void *context, const struct row *row, struct error *err)
+{
+	struct timeline *timeline = context;
+	struct part *part = part_make(&timeline->maker, row);
+
+	(void)err;
+	timeline->rows += part != NULL;
+	if (part)
+		join_add(timeline->join, part);
+	return !timeline->failed;
+}
+
+static void timeline_release(struct timeline *timeline)
+{
+	join_destroy(timeline->join);
+	perfetto_destroy(timeline->perfetto);
+	outflow_close(&timeline->out);
+	part_maker_release(&timeline->maker);
+}
+
+static bool export_timeline(struct input *input, const struct export_options *options,
+			    struct error *err)
+{
+	RELEASED_BY(timeline_release) struct timeline timeline = { .err = err };
+	const struct input_consumer consumer = { .sink = { add_to_timeline, &timeline } };
+
+	timeline.perfetto = perfetto_begin(&timeline.out.buffer);
+	timeline.join =
+		join_create((struct request_sink){ add_request, &timeline }, JOIN_WINDOW_BYTES);
+	if (!outflow_open(&timeline.out, options->file.path, options->file.force, err) ||
+	    !input_read(input, &consumer, err))
+		return false;
+	join_finish(timeline.join);
+	perfetto_end(timeline.perfetto);
+	if (timeline.failed || !outflow_finish(&timeline.out, err))
+		return false;
+	if (perfetto_left_out(timeline.perfetto))
+		log_warning("rows of unknown latency are left out: %" PRIu64,
+			    perfetto_left_out(timeline.perfetto));
+	if (timeline.rows > LARGE_TIMELINE_OPS)
+		log_warning("a browser may not hold %" PRIu64
+			    " ops; select fewer with --since and --until",
+			    timeline.rows);
+	return true;
+}
+
+static bool add_to_log(void *log, const struct row *row, struct error *err)
+{
+	return fio_log_add(log, row, err);
+}
+
+static bool export_log(struct input *input, const struct export_options *options, struct error *err)
+{
+	SCOPED(fio_log) log = fio_log_create(&options->fio, err);
+	RELEASED_BY(outflow_close) struct outflow out = { 0 };
+	const struct input_consumer consumer = { .sink = { add_to_log, log } };
+
+	return log && outflow_open(&out, options->file.path, options->file.force, err) &&
+	       input_read(input, &consumer, err) && fio_log_write(log, &out, err) &&
+	       outflow_finish(&out, err);
+}
+
+static const struct export_format formats[] = {
+	{ "perfetto", "a timeline", export_timeline },
+	{ "fio", "a fio log", export_log },
+	{ "ctrace", NULL, export_trace },
+};
+
+static bool option_format(void *destination, const char *text, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (!strcmp(text, formats[i].name)) {
+			*(const struct export_format **)destination = &formats[i];
+			return true;
+		}
+	}
+	error_set(err, "'%s' is not a format; use perfetto, fio or ctrace", text);
+	return error_remedy(err, "For CSV and JSON Lines: cephtrace replay --format csv");
+}
+
+/* `rbd info` gives the id both alone and in block_name_prefix. */
+static bool option_image(void *destination, const char *text, struct error *err)
+{
+	return option_string(
+		destination,
+		strncmp(text, "rbd_data.", strlen("rbd_data.")) ? text : strrchr(text, '.') + 1,
+		err);
+}
+
+#define AT(member) offsetof(struct export_options, member)
+
+static const struct option_spec export_specs[] = {
+	{ "format", 0, "FORMAT", option_format, AT(format), "perfetto, fio or ctrace" },
+	{ "image", 0, "ID", option_image, AT(fio.image),
+	  "fio: the image's id, if there are several" },
+	{ "object-size", 0, "SIZE", option_bytes, AT(fio.object_bytes),
+	  "fio: the size of its objects (default: 4M)" },
+	{ "redact", 0, NULL, option_flag, AT(redact),
+	  "ctrace: replace the names of objects, namespaces,\npaths, processes and hosts by keyed "
+	  "hashes" },
+	{ "key", 0, "FILE", option_string, AT(key_path),
+	  "the key for that; made if it does not exist\n(default: "
+	  "~/.config/cephtrace/redact.key)" },
+	{ 0 },
+};
+
+static const char *misuse_in(const struct export_options *options, const struct operands *files)
+{
+	if (!options->format)
+		return "choose a --format: perfetto, fio or ctrace";
+	if (!files->count)
+		return "name a trace file, or - for standard input";
+	if (options->redact && options->format->run != export_trace)
+		return "--redact is for --format ctrace; export that first, and then export its "
+		       "result";
+	if (options->key_path && !options->redact)
+		return "--key hides nothing without --redact";
+	if ((options->fio.image || options->fio.object_bytes) && options->format->run != export_log)
+		return "--image and --object-size are for --format fio; --object selects by name";
+	return NULL;
+}
+
+static enum exit_status export_files(const struct operands *files,
+				     const struct export_options *options, struct error *err)
+{
+	const struct input_options reading = { options->filter, .settle = true, .progress = true,
+					       .facts = options->format->run == export_trace };
+	SCOPED(input) input = input_open(files, &reading, err);
+
+	if (!input || !result_file_check(&options->file, files, options->format->contents, err) ||
+	    !options->format->run(input, options, err))
+		return input_failure(err);
+	return input_conclude(input);
+}
+
+enum exit_status export_main(int argc, char **argv, struct error *err)
+{
+	RELEASED_BY(row_filter_release) struct row_filter filter = { 0 };
+	struct export_options options = { .filter = &filter };
+	const struct option_set sets[] = {
+		{ "Options", export_specs, &options },
+		{ "Output", result_file_options, &options.file },
+		{ "Filters", row_filter_options, &filter },
+		{ 0 },
+	};
+	struct operands files;
+	enum exit_status status;
+
+	if (!options_parse(&usage, sets, argc, argv, &files, &status, err))
+		return status;
+	if (misuse_in(&options, &files))
+		return options_misuse(&usage, err, "%s", misuse_in(&options, &files));
+	options.fio.object_bytes = options.fio.object_bytes ?: DEFAULT_OBJECT_BYTES;
+	return export_files(&files, &options, err);
+}

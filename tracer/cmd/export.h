@@ -1,0 +1,17 @@
+/* The formats of `cephtrace export`. Each reads INPUT to its end and writes its result. */
+#pragma once
+
+#include "tracer/cmd/input.h"
+#include "tracer/cmd/result_file.h"
+#include "tracer/output/export/fio_log.h"
+
+struct export_options {
+	const struct export_format *format;
+	const struct row_filter *filter;
+	struct result_file file;
+	struct fio_options fio;
+	bool redact;
+	const char *key_path;
+};
+
+bool export_trace(struct input *input, const struct export_options *options, struct error *err);

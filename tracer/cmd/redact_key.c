@@ -1,0 +1,93 @@
+#include "tracer/cmd/redact_key.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include "schema/base/log.h"
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "schema/base/stream.h"
+#include "schema/base/text_file.h"
+#include "tracer/output/escape.h"
+
+#define KEY_BYTES 16
+#define FILE_MAX_BYTES 4096
+#define BLANKS " \t\n"
+
+/* Also makes its folders, if it can. */
+static char *default_path(void)
+{
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+	char *path;
+
+	if (config && *config == '/')
+		path = memory_printf("%s/cephtrace/redact.key", config);
+	else if (home && *home)
+		path = memory_printf("%s/.config/cephtrace/redact.key", home);
+	else
+		return NULL;
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0700);
+		*slash = '/';
+	}
+	return path;
+}
+
+/* The file appears whole, so that exports that start together agree on one key. */
+static bool create(const char *path, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	SCOPED_FREE char *draft = memory_printf("%s.XXXXXX", path);
+	char bytes[KEY_BYTES];
+	SCOPED_FD fd = getrandom(bytes, sizeof(bytes), 0) == sizeof(bytes) ? mkstemp(draft) : -1;
+	size_t written;
+	bool ok;
+
+	if (fd < 0)
+		return error_errno(err, errno, "cannot create the key %s", path);
+	escape_hex(&text, bytes, sizeof(bytes));
+	buffer_append_char(&text, '\n');
+	ok = stream_write(fd, path, text.bytes, text.length, &written, err);
+	if (ok && link(draft, path) == 0)
+		log_note("made the key %s: keep it to yourself, and copy it to other hosts that "
+			 "redact",
+			 path);
+	else if (ok && errno != EEXIST)
+		ok = error_errno(err, errno, "cannot create the key %s", path);
+	unlink(draft);
+	return ok;
+}
+
+bool redact_key_load(const char *path, struct siphash_key *key, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	SCOPED_FREE char *own = path ? NULL : default_path();
+	const char *secret;
+	size_t length;
+
+	path = path ?: own;
+	if (!path) {
+		error_set(err, "there is no home folder to keep the key in");
+		return error_remedy(err, "Name a file for it with --key.");
+	}
+	if (access(path, F_OK) != 0 && errno == ENOENT && !create(path, err))
+		return error_remedy(err,
+				    "Name a file in a folder that you can write to, with --key.");
+	if (!text_file_read(&text, path, FILE_MAX_BYTES, err))
+		return false;
+	secret = text.bytes + strspn(text.bytes, BLANKS);
+	for (length = strlen(secret); length && strchr(BLANKS, secret[length - 1]);)
+		length--;
+	if (length < KEY_BYTES) {
+		error_set(err, "the key in %s has under %d characters, so names could be guessed",
+			  path, KEY_BYTES);
+		return error_remedy(
+			err, "Name a file that does not exist, and a random key is put there.");
+	}
+	key->low = siphash((struct siphash_key){ 0, 0 }, secret, length);
+	key->high = siphash((struct siphash_key){ 1, 0 }, secret, length);
+	return true;
+}

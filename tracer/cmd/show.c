@@ -1,0 +1,167 @@
+/* cephtrace show: draws one op as a waterfall, from all the files that have a row of it. */
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "tracer/analysis/request/join.h"
+#include "tracer/cmd/commands.h"
+#include "tracer/cmd/input.h"
+#include "tracer/output/outflow.h"
+#include "tracer/output/request_text.h"
+
+#define DEFAULT_WIDTH 100
+#define MOST_WIDTH 200
+#define MOST_SHOWN 100
+
+struct search {
+	const char *entity; /* NULL for any */
+	uint64_t client, tid;
+	struct value incarnation;
+	struct part_maker maker;
+	struct join *join;
+	struct outflow out;
+	size_t found;
+};
+
+static const struct usage usage = {
+	.command = "cephtrace show",
+	.synopsis = "[OPTION...] CLIENT:TID FILE...",
+	.summary =
+		"Draws one op as a waterfall: at its client, its primary, each replica or shard,\n"
+		"and in BlueStore. The id is as `report` gives it (4119:5), or as in Ceph's logs\n"
+		"(client.4119.0:5). --since and --until make it quicker in large files.",
+	.examples = "  cephtrace show 4119:5 client.ctrace osd-host*.ctrace",
+};
+
+static bool take_number(const char **text, uint64_t *number)
+{
+	const char *start = *text;
+
+	errno = 0;
+	*number = strtoull(start, NULL, 10);
+	*text += strspn(start, "0123456789");
+	return *text > start && !errno;
+}
+
+/* [ENTITY.]NUMBER[.INCARNATION]:TID */
+static bool parse_id(struct search *search, const char *text)
+{
+	size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+
+	if (letters && text[letters] == '.') {
+		search->entity = arena_copy(&search->maker.names.arena, text, letters);
+		text += letters + 1;
+	}
+	if (!take_number(&text, &search->client))
+		return false;
+	if (*text == '.') {
+		text++;
+		search->incarnation.state = VALUE_KNOWN;
+		if (!take_number(&text, &search->incarnation.u))
+			return false;
+	}
+	return *text++ == ':' && take_number(&text, &search->tid) && !*text;
+}
+
+static bool is_number(const struct value *value, uint64_t number)
+{
+	return value_present(value) && value->u == number;
+}
+
+static bool is_wanted(const struct search *search, const struct value *values)
+{
+	return is_number(&values[COLUMN_TID], search->tid) &&
+	       is_number(&values[COLUMN_CLIENT], search->client) &&
+	       (!search->entity || value_is_text(&values[COLUMN_ENTITY], search->entity)) &&
+	       (!value_present(&search->incarnation) ||
+		!value_present(&values[COLUMN_INCARNATION]) ||
+		values[COLUMN_INCARNATION].u == search->incarnation.u);
+}
+
+/* A shard's read may not know its request, and is then found through its primary's row. */
+static bool add_row(void *context, const struct row *row, struct error *err)
+{
+	struct search *search = context;
+	const struct value *values = row->values;
+
+	(void)err;
+	if (is_wanted(search, values) ||
+	    (!value_present(&values[COLUMN_TID]) && value_present(&values[COLUMN_BACKEND_TID])))
+		join_add(search->join, part_make(&search->maker, row));
+	return true;
+}
+
+static size_t terminal_width(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col)
+		return DEFAULT_WIDTH;
+	return min_u64(size.ws_col, MOST_WIDTH);
+}
+
+/* An id can be that of ops in several clusters, and of a request to an MDS too. */
+static void draw(void *context, struct request *taken)
+{
+	SCOPED(request) request = taken;
+	struct search *search = context;
+
+	if (!request_head(request)->id.entity || search->found++ >= MOST_SHOWN)
+		return;
+	buffer_append(&search->out.buffer, "\n", search->found > 1);
+	request_append_waterfall(&search->out.buffer, request, terminal_width());
+}
+
+static void search_release(struct search *search)
+{
+	if (search->join)
+		join_destroy(search->join);
+	part_maker_release(&search->maker);
+	outflow_close(&search->out);
+}
+
+static enum exit_status show(struct search *search, const char *id, const struct operands *files,
+			     const struct row_filter *filter, struct error *err)
+{
+	const struct input_options reading = { filter, .settle = true, .progress = true };
+	SCOPED(input) input = input_open(files, &reading, err);
+	const struct input_consumer consumer = { .sink = { add_row, search } };
+	enum exit_status status;
+
+	search->join = join_create((struct request_sink){ draw, search }, JOIN_WINDOW_BYTES);
+	if (!input || !input_read(input, &consumer, err))
+		return input_failure(err);
+	join_finish(search->join);
+	if (!outflow_finish(&search->out, err))
+		return input_failure(err);
+	status = input_conclude(input);
+	if (search->found)
+		return status;
+	error_set(err, "no op %s is in %s%s", id,
+		  files->count == 1 ? files->items[0] : "these traces",
+		  row_filter_is_empty(filter) ? "" : ", of those that pass the filters");
+	error_remedy(err,
+		     "`cephtrace report` lists the slowest ops by id, and `cephtrace replay` all.");
+	return EXIT_FAILED;
+}
+
+enum exit_status show_main(int argc, char **argv, struct error *err)
+{
+	RELEASED_BY(row_filter_release) struct row_filter filter = { 0 };
+	RELEASED_BY(search_release) struct search search = { .maker.object_bytes = UINT16_MAX };
+	const struct option_set sets[] = { { "Filters", row_filter_options, &filter }, { 0 } };
+	struct operands words;
+	enum exit_status status;
+
+	if (!options_parse(&usage, sets, argc, argv, &words, &status, err))
+		return status;
+	if (words.count && !parse_id(&search, words.items[0]))
+		return options_misuse(&usage, err,
+				      "'%s' is not an op's id, such as 4119:5 or client.4119.0:5",
+				      words.items[0]);
+	if (words.count < 2)
+		return options_misuse(&usage, err,
+				      "give an op's id, such as 4119:5, and a trace file");
+	return show(&search, words.items[0],
+		    &(struct operands){ .items = words.items + 1, .count = words.count - 1 },
+		    &filter, err);
+}

@@ -1,0 +1,252 @@
+#include "tracer/output/export/fio_log.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "schema/base/log.h"
+#include "tracer/analysis/names.h"
+#include "tracer/analysis/rbd_name.h"
+#include "tracer/output/value_format.h"
+
+#define MOST_LISTED 10
+#define FILE_NAME "image"
+
+/* Where an op has no length of its own, it runs to the end of its object. */
+static const struct action {
+	const char *op, *name;
+	bool to_the_end;
+} actions[] = {
+	{ "read", "read", false },	  { "sparse-read", "read", false },
+	{ "write", "write", false },	  { "writefull", "write", false },
+	{ "write-same", "write", false }, { "zero", "trim", false },
+	{ "truncate", "trim", true },	  { "delete", "trim", true },
+};
+
+struct record {
+	uint64_t time_us, offset, length;
+	uint16_t action, at_osd;
+};
+
+struct image {
+	const struct value *id, *cluster;
+	uint64_t pool;
+	uint64_t ops[2], unknown_ops[2]; /* at the client, and at the OSD */
+};
+
+struct fio_log {
+	const struct fio_options *options;
+	struct names names;
+	struct hash_map by_name;
+	struct image **images; /* only the first is spooled */
+	size_t image_count;
+	FILE *spool;
+};
+
+struct fio_log *fio_log_create(const struct fio_options *options, struct error *err)
+{
+	SCOPED_FREE char *path = memory_printf("%s/cephtrace-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	int fd = mkstemp(path);
+	FILE *spool = fd >= 0 && unlink(path) == 0 ? fdopen(fd, "w+") : NULL;
+	struct fio_log *log;
+
+	if (!spool) {
+		error_errno(err, errno, "cannot create the temporary file %s", path);
+		error_remedy(err, "Set TMPDIR to a folder that you can write to.");
+		scoped_close(&fd);
+		return NULL;
+	}
+	log = NEW(struct fio_log);
+	log->options = options;
+	log->spool = spool;
+	return log;
+}
+
+void fio_log_destroy(struct fio_log *log)
+{
+	for (size_t i = 0; i < log->image_count; i++)
+		free(log->images[i]);
+	free((void *)log->images);
+	hash_map_release(&log->by_name);
+	names_release(&log->names);
+	fclose(log->spool);
+	free(log);
+}
+
+static struct image *image_of(struct fio_log *log, const struct row *row, const struct value *id)
+{
+	const struct value *pool = &row->values[COLUMN_POOL];
+	struct image wanted = { names_intern(&log->names, id),
+				names_intern(&log->names, &row->values[COLUMN_FSID]),
+				.pool = pool->u };
+	struct hash_key key = { name_serial(wanted.id), name_serial(wanted.cluster), wanted.pool };
+	struct image *image = hash_map_get(&log->by_name, key);
+
+	if (image)
+		return image;
+	image = *APPEND(log->images, log->image_count) = NEW(struct image);
+	*image = wanted;
+	hash_map_put(&log->by_name, key, image);
+	return image;
+}
+
+static const struct action *action_of(const struct value *op)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
+		if (value_is_text(&op[OP_NAME], actions[i].op))
+			return &actions[i];
+	}
+	return NULL;
+}
+
+static bool spool_failed(struct error *err)
+{
+	error_errno(err, errno, "cannot use a temporary file");
+	return error_remedy(err, "Set TMPDIR to a folder that has room.");
+}
+
+static bool spool_op(struct fio_log *log, struct record record, const struct value *op,
+		     uint64_t object, struct error *err)
+{
+	uint64_t object_bytes = log->options->object_bytes;
+	uint64_t offset = value_present(&op[OP_OFFSET]) ? op[OP_OFFSET].u : 0;
+
+	record.length = actions[record.action].to_the_end
+				? object_bytes - min_u64(offset, object_bytes)
+				: op[OP_LENGTH].u;
+	if (offset > object_bytes || record.length > object_bytes - offset ||
+	    object >= INT64_MAX / object_bytes) {
+		error_set(err,
+			  "an op of %" PRIu64 " bytes at offset %" PRIu64
+			  " does not fit the image's "
+			  "objects, if they have %" PRIu64 " bytes",
+			  record.length, offset, object_bytes);
+		return error_remedy(err,
+				    "Give their size, which `rbd info` shows, with --object-size.");
+	}
+	record.offset = object * object_bytes + offset;
+	return !record.length || fwrite(&record, sizeof(record), 1, log->spool) == 1 ||
+	       spool_failed(err);
+}
+
+/* A request that an OSD dropped comes again. */
+static bool is_of_client(const struct row *row)
+{
+	const struct value *kind = &row->values[COLUMN_KIND];
+
+	if (row->table != TABLE_OSD_OP)
+		return table_has(row->table, COLUMN_OBJECT);
+	return (value_is_text(kind, KIND_READ) || value_is_text(kind, KIND_WRITE)) &&
+	       !value_is_text(&row->values[COLUMN_STATE], STATE_DROPPED);
+}
+
+bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err)
+{
+	const struct value *ops = &row->values[COLUMN_OPS];
+	bool at_osd = row->table == TABLE_OSD_OP;
+	struct rbd_name name;
+	struct image *image;
+
+	if (!is_of_client(row) || !rbd_name_parse(&row->values[COLUMN_OBJECT], &name) ||
+	    (log->options->image && !value_is_text(&name.image, log->options->image)))
+		return true;
+	image = image_of(log, row, &name.image);
+	image->unknown_ops[at_osd] += ops->state != VALUE_KNOWN;
+	for (size_t i = 0; value_present(ops) && i < ops->length; i++) {
+		const struct value *op = &ops->items[i * OP_MEMBER_COUNT];
+		const struct action *action = action_of(op);
+		struct record record = { 0 };
+
+		if (!action)
+			continue;
+		if (op[OP_OFFSET].state == VALUE_UNKNOWN || op[OP_LENGTH].state == VALUE_UNKNOWN) {
+			image->unknown_ops[at_osd]++;
+			continue;
+		}
+		image->ops[at_osd]++;
+		record.time_us = row_time_us(row);
+		record.action = (uint16_t)(action - actions);
+		record.at_osd = at_osd;
+		if (log->image_count == 1 && !spool_op(log, record, op, name.number, err))
+			return false;
+	}
+	return true;
+}
+
+static uint64_t ops_of(const struct image *image)
+{
+	return image->ops[false] ?: image->ops[true];
+}
+
+static int compare_images(const void *left, const void *right)
+{
+	const struct image *a = *(const struct image *const *)left;
+	const struct image *b = *(const struct image *const *)right;
+
+	return COMPARE(ops_of(b), ops_of(a)) ?: name_compare(a->id, b->id);
+}
+
+static bool refuse(struct fio_log *log, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer id = { 0 };
+
+	if (log->image_count <= 1) {
+		error_set(err, "the selected ops have no read or write of %s%s",
+			  log->options->image ? "the RBD image with the id " : "an RBD image",
+			  log->options->image ?: "");
+		return error_remedy(err,
+				    "`cephtrace report` lists the images of a trace by id, and "
+				    "`rbd info` gives an image's id.");
+	}
+	qsort((void *)log->images, log->image_count, sizeof(*log->images), compare_images);
+	error_set(err, "the selected ops are of %zu RBD images, and a fio log is of one",
+		  log->image_count);
+	error_remedy(err, "Choose one:");
+	for (size_t i = 0; i < min_u64(log->image_count, MOST_LISTED); i++) {
+		struct value shown = text_shortened(name_value(log->images[i]->id), 32);
+
+		id.length = 0;
+		format_word(&id, TYPE_TEXT, &shown);
+		error_remedy(err, "  --pool %" PRId64 " --image %s   (%" PRIu64 " ops)",
+			     (int64_t)log->images[i]->pool, buffer_string(&id),
+			     ops_of(log->images[i]));
+	}
+	return false;
+}
+
+bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err)
+{
+	uint64_t first_us = 0, at_us = 0, count = 0, end = 0;
+	struct record record;
+	bool at_osd;
+
+	if (log->image_count != 1 || !ops_of(log->images[0]))
+		return refuse(log, err);
+	at_osd = !log->images[0]->ops[false];
+	if (fseek(log->spool, 0, SEEK_SET) != 0)
+		return spool_failed(err);
+	buffer_append_string(&out->buffer,
+			     "fio version 3 iolog\n0 " FILE_NAME " add\n0 " FILE_NAME " open\n");
+	while (fread(&record, sizeof(record), 1, log->spool) == 1) {
+		if (record.at_osd != at_osd)
+			continue;
+		first_us = count++ ? first_us : record.time_us;
+		/* The rows of a pipe are not quite in order, and fio's time must not run back. */
+		at_us = max_u64(at_us, record.time_us - min_u64(record.time_us, first_us));
+		end = max_u64(end, record.offset + record.length);
+		buffer_printf(&out->buffer,
+			      "%" PRIu64 " " FILE_NAME " %s %" PRIu64 " %" PRIu64 "\n", at_us,
+			      actions[record.action].name, record.offset, record.length);
+		if (!outflow_drain(out, err))
+			return false;
+	}
+	if (ferror(log->spool))
+		return spool_failed(err);
+	buffer_printf(&out->buffer, "%" PRIu64 " " FILE_NAME " close\n", at_us);
+	log_note("%" PRIu64 " ops, as the %s saw them; they need an image of %" PRIu64 " MiB",
+		 count, at_osd ? "OSDs" : "clients", (end + (1 << 20) - 1) >> 20);
+	if (log->images[0]->unknown_ops[at_osd])
+		log_warning("%" PRIu64 " more were not recorded in full, and are left out",
+			    log->images[0]->unknown_ops[at_osd]);
+	return true;
+}

@@ -1,0 +1,26 @@
+/*
+ * An RBD image's I/O as a fio log of version 3, which has the time of each op.
+ *
+ * Which image and whose rows to take is known only at the end, so the ops wait in a temporary file.
+ */
+#pragma once
+
+#include "schema/base/scoped.h"
+#include "schema/row.h"
+#include "tracer/output/outflow.h"
+
+struct fio_options {
+	const char *image; /* its id; NULL for the only one */
+	uint64_t object_bytes;
+};
+
+struct fio_log;
+
+/* OPTIONS must outlive the log. */
+struct fio_log *fio_log_create(const struct fio_options *options, struct error *err);
+void fio_log_destroy(struct fio_log *log);
+DEFINE_SCOPED(fio_log, fio_log_destroy)
+
+bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err);
+/* Fails, having written nothing, unless there is exactly one image. */
+bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err);

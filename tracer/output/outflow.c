@@ -1,0 +1,44 @@
+#include "tracer/output/outflow.h"
+
+#include <unistd.h>
+
+#include "schema/base/log.h"
+#include "schema/base/stream.h"
+
+#define LARGE_BYTES 65536
+
+bool outflow_open(struct outflow *out, const char *path, bool force, struct error *err)
+{
+	out->has_file = path && strcmp(path, "-") != 0;
+	return !out->has_file || destination_open(&out->file, path, force, err);
+}
+
+void outflow_close(struct outflow *out)
+{
+	if (out->has_file)
+		destination_close(&out->file);
+	buffer_release(&out->buffer);
+}
+
+static bool write_out(struct outflow *out, struct error *err)
+{
+	size_t length = out->buffer.length, written;
+
+	out->buffer.length = 0;
+	if (out->has_file)
+		return destination_write(&out->file, out->buffer.bytes, length, err);
+	if (isatty(STDOUT_FILENO))
+		log_end_progress();
+	return stream_write(STDOUT_FILENO, "standard output", out->buffer.bytes, length, &written,
+			    err);
+}
+
+bool outflow_drain(struct outflow *out, struct error *err)
+{
+	return out->buffer.length < LARGE_BYTES || write_out(out, err);
+}
+
+bool outflow_finish(struct outflow *out, struct error *err)
+{
+	return write_out(out, err) && (!out->has_file || destination_finish(&out->file, err));
+}

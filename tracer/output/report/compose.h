@@ -1,0 +1,17 @@
+/* Each adds its findings, gaps and tables to the document. They are called in this order. */
+#pragma once
+
+#include "tracer/output/report/document.h"
+
+void compose_suspects(struct document *document);
+/* Stuck ops, errors and resends, and the slowest ops. */
+void compose_outcomes(struct document *document);
+/* Stages, delays and the network. */
+void compose_stages(struct document *document);
+void compose_latency(struct document *document);
+void compose_busiest(struct document *document);
+
+/* What people call the ops of each side, in the plural. */
+extern const char *const side_titles[SIDE_COUNT];
+/* For a list of `show` commands, and for waterfalls. */
+const char *compose_request_id(struct document *document, const struct request_id *id);
