@@ -4,6 +4,8 @@ import signal
 
 import pytest
 
+pytest.register_assert_rewrite("support")
+
 # The first test of a suite may have to build a root and fetch debug packages.
 LIMIT_S = 20 * 60
 

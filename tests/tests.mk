@@ -105,3 +105,8 @@ bench-symgen:
 	@tests/lab/install_prerequisites.sh demo
 	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all $(BUILD)/bench/bare_dwarf && \
 		$(PYTHON) -B tests/bench/symgen.py $(BUILD)/bench/bare_dwarf $(RELEASES)
+
+.PHONY: bench-report
+bench-report:
+	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/fixtures/make_trace
+	@CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/bench/report.py

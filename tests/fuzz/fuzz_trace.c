@@ -1,5 +1,5 @@
 /*
- * The trace reader, through `replay` and `info`, whose output must stay text.
+ * The trace reader, through the commands that read traces, whose output must stay text.
  *
  * The first byte picks the command. If its top bit is set, the rest is the file. Otherwise it is a
  * list of chunks that are still to be compressed and labelled, since no mutation gets past a
@@ -20,6 +20,15 @@
 #define PIPE_BYTES 65536
 #define MOST_WORDS 8
 
+static const struct {
+	const char *name;
+	enum exit_status (*run)(int argc, char **argv, struct error *err);
+} programs[] = { { "replay", replay_main },
+		 { "info", info_main },
+		 { "report", report_main },
+		 { "show", show_main },
+		 { "export", export_main } };
+
 static const char *const commands[][MOST_WORDS] = {
 	{ "replay", "-", "--format=jsonl" },
 	{ "replay", "-", "--format=csv" },
@@ -29,6 +38,15 @@ static const char *const commands[][MOST_WORDS] = {
 	{ "replay", "-", "--object=*a?*", "--osd=1", "--op=write,mkdir", "--min-latency=1ms" },
 	{ "info", "-" },
 	{ "info", "-", "--format=json" },
+	{ "report", "-" },
+	{ "report", "-", "--format=json" },
+	{ "report", "-", "--format=html" },
+	{ "show", "4130:2", "-" },
+	{ "export", "-", "--format=perfetto" },
+	{ "export", "-", "--format=fio" },
+	{ "export", "-", "--format=ctrace", "--output=/dev/null" },
+	{ "export", "-", "--format=ctrace", "--output=/dev/null", "--redact",
+	  "--key=/proc/version" },
 };
 
 static void append_chunk(struct cursor *input, struct buffer *file)
@@ -89,8 +107,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memcpy((void *)words, commands[mode % ARRAY_SIZE(commands)], sizeof(words));
 	while (words[count])
 		count++;
-	REQUIRE((strcmp(words[0], "info") ? replay_main : info_main)(count, words, &err) !=
-		EXIT_USAGE);
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		if (!strcmp(programs[i].name, commands[mode % ARRAY_SIZE(commands)][0]))
+			REQUIRE(programs[i].run(count, words, &err) != EXIT_USAGE);
+	}
 	fflush(stdout);
 	harness_require_text(STDOUT_FILENO);
 	harness_require_text(STDERR_FILENO);

@@ -1,17 +1,21 @@
-"""`make demo`: traces a throwaway Ceph cluster, and shows what was recorded."""
+"""`make demo`: traces a throwaway Ceph cluster, shows what was recorded, and finds a fault."""
 
+import contextlib
+import json
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
 
+import faults
 import profiles
 from cluster import Cluster, LabError
 from roots import CHECKOUT, Root
 
 RELEASE = "reef"
-KEPT = CHECKOUT / "build" / "demo.ctrace"
+KEPT = CHECKOUT / "build"
+FAULTY_OSD = 1
 WORKLOAD = """
 rados -p rbd put greeting /etc/passwd
 rados -p rbd stat no-such-object
@@ -19,6 +23,7 @@ rbd create --size 64M disk
 rbd bench --io-type write --io-size 4K --io-pattern rand --io-total 2M disk
 rados -p rbd bench 2 write -b 4096
 """
+LOAD = "rados -p rbd bench 10 write -b 4096 --no-cleanup"
 
 
 def tell(text):
@@ -44,17 +49,35 @@ def show(cluster, *arguments, lines=None):
     finish(start(cluster, arguments, f" | head -{lines}" if lines else ""), lines)
 
 
-def record(cluster):
-    recorder = start(cluster, ["record", "--source", "client,osd", "-o", "demo.ctrace"], " &")
+def record(cluster, name, workload, fault=contextlib.nullcontext()):
+    recorder = start(cluster, ["record", "--source", "client,osd", "-o", name], " &")
     for line in recorder.stderr:
         print(line, end="")
         if line.startswith("cephtrace: tracing"):
-            for command in WORKLOAD.strip().splitlines():
-                print(f"$ {command}", flush=True)
-                cluster.run(command.split(), capture_output=True)
+            with fault:
+                for command in workload.strip().splitlines():
+                    print(f"$ {command}", flush=True)
+                    cluster.run(command.split(), capture_output=True)
             recorder.send_signal(signal.SIGINT)
             break
     finish(recorder)
+    shutil.copy(cluster.shared / name, KEPT)
+
+
+def find_a_fault(cluster):
+    tell(f"A fault: osd.{FAULTY_OSD} is now frozen for 0.3 s, about once a second")
+    record(cluster, "slow.ctrace", LOAD, faults.stalling(cluster, FAULTY_OSD))
+    show(cluster, "report", "--format", "html", "-o", "slow.html", "slow.ctrace")
+    shutil.copy(cluster.shared / "slow.html", KEPT)
+    report = json.loads(cluster.output(
+        [f"{cluster.checkout_inside}/build/bin/cephtrace", "report", "--format=json",
+         cluster.shared_inside / "slow.ctrace"]))
+    tell("The slowest op")
+    show(cluster, "show", report["slowest"][0]["id"], "slow.ctrace")
+    tell("Who is to blame")
+    show(cluster, "report", "slow.ctrace", lines=17)
+    if [suspect["osd"] for suspect in report["suspects"]] != [FAULTY_OSD]:
+        raise LabError(f"the report should have named osd.{FAULTY_OSD}, and no other")
 
 
 def main():
@@ -62,7 +85,7 @@ def main():
     tell(f"Starting a Ceph {RELEASE} cluster with no debug symbols, in namespaces of its own")
     with Cluster(RELEASE) as cluster:
         tell("Recording its clients and OSDs")
-        record(cluster)
+        record(cluster, "demo.ctrace", WORKLOAD)
         tell("What the file holds")
         show(cluster, "info", "demo.ctrace")
         tell("The first ops of clients")
@@ -74,9 +97,11 @@ def main():
         show(cluster, "replay", "--object", "greeting", "demo.ctrace")
         tell("An op that failed, with everything that is known of it")
         show(cluster, "replay", "--errors", "--format", "jsonl", "demo.ctrace", lines=1)
-        shutil.copy(cluster.shared / "demo.ctrace", KEPT)
-    tell("The cluster is gone. The trace needs neither it nor root:")
-    print(f"build/bin/cephtrace replay {KEPT.relative_to(CHECKOUT)}")
+        find_a_fault(cluster)
+    tell("The cluster is gone. Its traces need neither it nor root, and the report is also a page:")
+    print("build/bin/cephtrace replay build/demo.ctrace\n"
+          "build/bin/cephtrace report build/slow.ctrace\n"
+          "xdg-open build/slow.html")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ DEMO="python3 debootstrap debian-archive-keyring ca-certificates util-linux moun
 TEST="g++ dwz libcmocka-dev clang-format clang-tidy shellcheck flake8 python3-pytest python3-yaml
 	python3-jsonschema zstd qemu-system-x86 busybox-static cpio kmod xz-utils binutils lld elfutils
 	curl debuginfod rpm dpkg-dev man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-	qemu-system-arm debugedit rpm2cpio file libclang-rt-dev squashfs-tools"
+	qemu-system-arm debugedit rpm2cpio file libclang-rt-dev squashfs-tools strace chromium
+	fonts-dejavu-core"
 
 fail() {
 	echo "install_prerequisites: $*" >&2
@@ -25,10 +26,27 @@ install_packages() {
 		--no-remove -o DPkg::Lock::Timeout=300 "$@" </dev/null
 }
 
+# Debian has no DuckDB. Without it, the test of the manual's SQL is skipped.
+install_duckdb() {
+	folder=${CEPHTRACE_LAB_CACHE:-/var/cache/cephtrace-lab}/duckdb
+	if command -v duckdb >/dev/null || [ -x "$folder/bin/duckdb" ]; then
+		return
+	elif [ "$(id -u)" -eq 0 ] && command -v micromamba >/dev/null; then
+		echo "install_prerequisites: installing duckdb-cli from conda-forge in $folder" >&2
+		micromamba create --yes --quiet --prefix "$folder" --override-channels \
+			--channel conda-forge duckdb-cli </dev/null
+	else
+		echo "install_prerequisites: to test the SQL too, put duckdb or micromamba on the PATH" >&2
+	fi
+}
+
 case "$*" in
 build) wanted=$BUILD ;;
 demo) wanted="$BUILD $DEMO" ;;
-test) wanted="$BUILD $DEMO $TEST" ;;
+test)
+	wanted="$BUILD $DEMO $TEST"
+	install_duckdb
+	;;
 *)
 	echo "usage: $0 build|demo|test" >&2
 	exit 2

@@ -123,15 +123,15 @@ def test_the_man_page_has_every_option(made, program):
     page = subprocess.run(["man", "--warnings", "-l", made / f"pre fix/share/man/man1/{program}.1"],
                           env={"MANWIDTH": "200", "PATH": "/usr/bin"}, capture_output=True,
                           text=True)
-    commands = [["record"], ["replay"], ["info"]] if program == "cephtrace" else [[]]
+    commands = [[name] for name in ("record", "replay", "report", "show", "export", "info")]
     assert not page.stderr and "@" not in page.stdout
-    for command in commands:
+    for command in commands if program == "cephtrace" else [[]]:
         options = re.findall(r"--[a-z-]+", run(program, *command, "--help").stdout)
         assert len(options) > 2 and set(options) <= set(re.findall(r"--[a-z-]+", page.stdout))
 
 
 @pytest.mark.parametrize("line, offers", [
-    ("cephtrace re", "record replay"),
+    ("cephtrace re", "record replay report"),
     ("cephtrace record --ge", "--generate"),
     ("cephtrace replay --format j", "jsonl"),
     ("cephtrace record -- rados --ge", ""),

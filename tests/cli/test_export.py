@@ -1,0 +1,97 @@
+"""cephtrace export: timelines and fio logs."""
+
+import pytest
+
+from support.programs import GOLDEN, run
+from support.report_truth import rows_in
+from support.requests import request, trace_of, traffic
+from support.timeline import read_timeline
+from support.traces import ABSENT, SECOND, START, op
+
+MIB = 1 << 20
+
+
+def export(form, *arguments, **options):
+    return run("cephtrace", "export", "--format", form, *arguments, **options)
+
+
+@pytest.mark.parametrize("skew", [{}, {0: -SECOND, 3: SECOND}])
+def test_a_timeline_has_a_track_for_each_and_flows_to_the_replicas(tmp_path, skew):
+    trace = trace_of(tmp_path, traffic(300, slow={1: {"store": 20_000}}, skew=skew))
+    slices, rows = read_timeline(export("perfetto", trace).stdout), rows_in(trace)
+    assert len(slices) == len(rows)
+    by_place = {(piece.args["id"], piece.track): piece for piece in slices}
+    for row in rows:
+        at_osd = row["type"] == "osd_op"
+        track = f"osd.{row['osd']} on {row['host']}" if at_osd else "client.4119 on alpha"
+        piece = by_place[f"4119:{row['tid']}", track]
+        assert piece.duration == row["latency_us"]
+        assert {stage.name: stage.duration for stage in piece.children} == {
+            name: time_us for name, time_us in row.get("stages", {}).items() if time_us}
+        assert [(source.args["id"], source.track.split()[0]) for source in piece.sources] == [
+            (piece.args["id"], f"osd.{row['primary']}" if "primary" in row else "client.4119")
+        ] * at_osd
+
+
+@pytest.mark.parametrize("trace", sorted(GOLDEN.glob("*/*.ctrace")), ids=lambda path: path.stem)
+def test_timelines_of_real_recordings_nest(trace):
+    slices = read_timeline(export("perfetto", trace).stdout)
+    assert sorted(piece.duration for piece in slices) == sorted(
+        row["latency_us"] for row in rows_in(trace)
+        if row["type"] != "store_timer" and row["latency_us"] is not None)
+    stores = [stage for piece in slices for stage in piece.children if stage.children]
+    assert all(sum(part.duration for part in store.children) == store.duration for store in stores)
+    assert bool(stores) == trace.stem.startswith("osd")
+
+
+def test_an_op_of_unknown_latency_has_no_slice(tmp_path):
+    result = export("perfetto", trace_of(tmp_path, request(1, (0, 1), latency_us=None)))
+    assert [piece.name for piece in read_timeline(result.stdout)] == ["op_w", "subop_w"]
+    assert "left out: 1" in result.stderr
+
+
+def of_image(tid, number, *ops, image="10ab", **values):
+    return op(tid, START + 1000 * tid, object=f"rbd_data.{image}.{number:016x}", **values,
+              ops=[member for extent in ops for member in (*extent, ABSENT, ABSENT)])
+
+
+def test_a_fio_log_has_the_images_offsets_and_times(tmp_path):
+    hint = ("set-alloc-hint", ABSENT, ABSENT)
+    trace = trace_of(tmp_path, [
+        op(1, object="rbd_header.10ab"), of_image(2, 3, hint, ("write", 512, 4096)),
+        of_image(3, 0, ("sparse-read", 0, 8192), ("read", MIB, 1)), of_image(4, 1, ("zero", 7, 9)),
+        of_image(5, 0xAB, ("truncate", MIB, 0)), of_image(6, 2, ("delete", ABSENT, ABSENT)),
+        of_image(7, 2, ("write", None, None))])
+    result = export("fio", trace)
+    assert result.stdout.splitlines() == [
+        "fio version 3 iolog", "0 image add", "0 image open",
+        f"0 image write {12 * MIB + 512} 4096", "1000 image read 0 8192",
+        f"1000 image read {MIB} 1", f"2000 image trim {4 * MIB + 7} 9",
+        f"3000 image trim {(4 * 0xAB + 1) * MIB} {3 * MIB}", f"4000 image trim {8 * MIB} {4 * MIB}",
+        "4000 image close"]
+    assert "688 MiB" in result.stderr and "1 more were not recorded in full" in result.stderr
+
+
+@pytest.mark.parametrize("only", [[], ["--type=osd_op"]])
+def test_a_write_is_in_the_log_once(tmp_path, only):
+    trace = trace_of(tmp_path, request(1, (0, 1, 2), name="rbd_data.7.10ab.0000000000000001"))
+    log = export("fio", trace, "--image=10ab", "--object-size=8M", *only).stdout
+    assert log.splitlines()[3:-1] == [f"0 image write {8 * MIB} 4096"]
+
+
+def test_a_fio_log_that_would_be_wrong_is_not_written(tmp_path):
+    trace = trace_of(tmp_path, [of_image(1, 0, ("read", 0, 1)),
+                                of_image(2, 0, ("read", 5 * MIB, 1), image="beef")])
+    for arguments, told in (([], "--pool 1 --image beef"), (["--image=disk"], "rbd info"),
+                            (["--image=rbd_data.beef"], "--object-size")):
+        assert told in export("fio", trace, "-o", tmp_path / "log", *arguments, status=1).stderr
+        assert not (tmp_path / "log").exists()
+
+
+@pytest.mark.parametrize("words, told", [
+    ([], "choose a --format"), (["--format=csv"], "cephtrace replay"),
+    (["--format=perfetto", "--redact"], "--redact is for"),
+    (["--format=ctrace", "--key=k"], "without --redact"),
+    (["--format=ctrace", "--image=1"], "--format fio")])
+def test_misuse(words, told):
+    assert told in run("cephtrace", "export", *words, "trace", status=2).stderr

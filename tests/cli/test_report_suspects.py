@@ -1,0 +1,222 @@
+"""Whom `report` blames, on traces in which the test has made the fault."""
+
+import json
+import random
+
+import pytest
+
+from support.programs import run
+from support.requests import blamed, report, request, trace_of, traffic, where
+from support.traces import ABSENT, SECOND, START, row
+
+CLIENTS, OSDS = "--type=client_op", "--type=osd_op"
+
+
+def kinds(found):
+    return [finding["kind"] for finding in found["findings"]]
+
+
+@pytest.mark.parametrize("only", [[], [CLIENTS], [OSDS]])
+def test_a_healthy_cluster_has_no_suspect(tmp_path, only):
+    found = report(trace_of(tmp_path, traffic()), *only)
+    assert found["suspects"] == [] and kinds(found) == ["no_suspect"]
+    assert [osd["verdict"] for osd in found["osds"]] == ["normal"] * 6
+
+
+@pytest.mark.parametrize("stage", ["recv", "dispatch", "queue", "osd", "store", "network"])
+def test_the_osd_and_its_stage_are_named(tmp_path, stage):
+    rows = traffic(slow={4: {stage: 20_000}})
+    trace = trace_of(tmp_path, rows)
+    found = report(trace)
+    suspect, = found["suspects"]
+    assert blamed(found) == blamed(report(trace, OSDS)) == [(4, stage)]
+    assert suspect["ops"] == sum(" osd=4 " in line for line in rows if line.startswith("row osd"))
+    assert suspect["mean_us"] - suspect["peer_mean_us"] == pytest.approx(20_000, rel=0.02)
+    assert suspect["host"] == "host2" and suspect["alternatives"] == []
+    assert blamed(report(trace, CLIENTS)) == [(4, None)]
+    assert run("cephtrace", "report", trace).stdout.startswith(
+        f"== Findings ==\n! osd.4 on host2 is slow, in stage {stage}")
+
+
+def test_a_replica_is_blamed_and_not_the_primary_that_waited(tmp_path):
+    """osd.3 is never a primary, and only osd.0 has it as a replica."""
+    sets = [(0, 3, 1), (0, 2, 3), (0, 1, 2), (1, 2, 0), (2, 1, 0)]
+    trace = trace_of(tmp_path, [line for tid in range(1, 1000) for line in
+                                request(tid, sets[tid % 5], slow={3: {"store": 30_000}})])
+    assert blamed(report(trace)) == [(3, "store")]
+    assert blamed(report(trace, CLIENTS)) == [(3, None)]
+    only_the_primary = report(trace, OSDS, "--osd=0")
+    assert blamed(only_the_primary) == [(3, None)]
+    assert only_the_primary["coverage"]["untraced_osds"] == [1, 2, 3]
+
+
+def test_a_read_is_laid_only_to_the_osd_that_served_it(tmp_path):
+    rows = traffic(osds=3, writes=0, slow={2: {"store": 20_000}})
+    assert blamed(report(trace_of(tmp_path, rows), CLIENTS)) == [(2, None)]
+
+
+def test_writes_to_all_osds_cannot_tell_them_apart(tmp_path):
+    trace = trace_of(tmp_path, traffic(osds=3, writes=1, slow={2: {"store": 20_000}}))
+    assert kinds(report(trace, CLIENTS)) == ["no_comparison"]
+    assert blamed(report(trace)) == [(2, "store")]
+
+
+def test_osds_that_only_share_pgs_with_a_suspect_are_explained(tmp_path):
+    trace = trace_of(tmp_path, traffic(osds=3, copies=2, writes=1, slow={2: {"store": 20_000}}))
+    assert [(osd["osd"], osd["verdict"]) for osd in report(trace, CLIENTS)["osds"]] == [
+        (2, "slow"), (0, "explained"), (1, "explained")]
+
+
+def test_osds_that_always_come_together_are_named_together(tmp_path):
+    sets = [(0, 1), (1, 0), (2, 3), (4, 5)]
+    rows = [line for tid in range(1, 400) for line in
+            request(tid, sets[tid % 4], slow={1: {"store": 20_000}})]
+    suspect, = report(trace_of(tmp_path, rows), CLIENTS)["suspects"]
+    assert {suspect["osd"], *suspect["alternatives"]} == {0, 1}
+
+
+@pytest.mark.parametrize("only", [[], [CLIENTS]])
+def test_the_worst_comes_first(tmp_path, only):
+    rows = traffic(osds=12, slow={7: {"store": 10_000}, 2: {"queue": 60_000}})
+    assert [osd for osd, _ in blamed(report(trace_of(tmp_path, rows), *only))] == [2, 7]
+
+
+@pytest.mark.parametrize("stage", ["network", "store"])
+def test_stalls_are_found_though_the_mean_hardly_moves(tmp_path, stage):
+    rows = traffic(8000, slow=lambda tid: {1: {stage: 120_000}} if tid % 1000 < 6 else {})
+    suspect, = report(trace_of(tmp_path, rows))["suspects"]
+    assert (suspect["osd"], suspect["verdict"], suspect["stage"]) == (1, "stalls", stage)
+    assert suspect["ratio"] < 2 and suspect["stall_us"] == 100_000 and 5 <= suspect["stalls"] <= 9
+
+
+def test_one_hiccup_and_stalls_of_everyone_blame_nobody(tmp_path):
+    once = traffic(8000, slow=lambda tid: {1: {"store": 120_000}} if 500 < tid < 530 else {})
+    everyone = traffic(8000, slow=lambda tid: dict.fromkeys(range(6), {"network": 300_000})
+                       if tid % 1000 < 20 else {})
+    assert blamed(report(trace_of(tmp_path, once, "once"))) == []
+    assert blamed(report(trace_of(tmp_path, everyone, "everyone"))) == []
+
+
+def test_random_outliers_in_a_large_cluster_blame_nobody(tmp_path):
+    draw = random.Random(2)
+    rows = traffic(20_000, osds=200, slow=lambda tid: {
+        osd: {"store": int(3000 * draw.paretovariate(1.3))} for osd in draw.sample(range(200), 10)})
+    assert blamed(report(trace_of(tmp_path, rows))) == []
+
+
+@pytest.mark.parametrize("only", [[], [CLIENTS], [OSDS]])
+@pytest.mark.parametrize("stage, verdict", [("queue", "busy"), ("store", "slow")])
+def test_a_busy_osd_is_excused_its_queue_and_no_more(tmp_path, only, stage, verdict):
+    added_us = {"queue": 8000, "store": 600_000}[stage]
+    rows = traffic(600, writes=0, slow={0: {stage: added_us}})
+    for tid in range(1, 1201):
+        rows += request(tid, (0, 1, 2), False, START + 500 * tid, {0: {stage: added_us}}, client=7)
+    found = report(trace_of(tmp_path, rows), *only)
+    assert (found["osds"][0]["osd"], found["osds"][0]["verdict"]) == (0, verdict)
+    assert found["osds"][0]["load"] == pytest.approx(13, rel=0.2)
+    assert len(found["suspects"]) == (verdict == "slow")
+
+
+def test_only_like_ops_are_compared(tmp_path):
+    """One pool is on slow disks, and one OSD gets all the large ops."""
+    rows = traffic(1000, osds=3)
+    for tid in range(1, 600):
+        acting = [3 + (tid + i) % 3 for i in range(3)]
+        slow = dict.fromkeys(acting, {"store": 15_000})
+        rows += request(tid, acting, slow=slow, pool=2, client=7)
+        rows += request(tid, (0, 1, 2), False, slow={0: {"store": 9000}}, size=4 << 20, client=8)
+    assert blamed(report(trace_of(tmp_path, rows))) == []
+
+
+def test_delays_and_resends_are_told_but_blame_no_osd(tmp_path):
+    rows = traffic(1000)
+    for tid in range(1, 200):
+        rows += request(tid, (0, 1, 2), delays={"waiting for peered": SECOND}, client=7)
+        rows += request(tid, (3, 4, 5), client=8, attempts=2, latency_us=20 * SECOND)[:1]
+    found = report(trace_of(tmp_path, rows))
+    assert kinds(found) == ["no_suspect", "resends", "delays"]
+
+
+def test_a_frozen_osd_is_found_by_the_ops_that_wait_for_it(tmp_path):
+    rows = traffic(1000)
+    for tid, primary in enumerate((0, 1, 2), 2000):
+        rows.append(row(
+            "osd_op", time=START + SECOND, entity="client", client=4119, tid=tid, osd=primary,
+            fsid="4b5c8c0a-ff60-454b-a1b4-9747aa737d19", state="in_flight", kind="op_w", size=4096,
+            pg=1 << 32, latency_us=8 * SECOND, stage="peer_wait", stages=["peer_wait", 8 * SECOND],
+            ops=["write", 0, 4096, ABSENT, ABSENT], peers=[5, None, None, ABSENT, ABSENT, ABSENT]))
+    found = report(trace_of(tmp_path, rows))
+    assert blamed(found) == [(5, None)] and kinds(found) == ["suspect_osd", "stuck"]
+    assert [op["longest"] for op in found["stuck"]] == ["osd.5 round trip"] * 3
+
+
+def test_clocks_that_disagree_change_nothing(tmp_path):
+    def results(name, skew):
+        found = report(trace_of(tmp_path, traffic(slow={1: {"network": 9000}}, skew=skew), name))
+        return [found[key] for key in ("suspects", "network", "stages")], found["coverage"]
+
+    skewed, coverage = results("skewed", {0: 3600 * SECOND, 1: 3600 * SECOND, 4: -5 * SECOND})
+    assert skewed == results("level", {})[0]
+    assert coverage["client_ops_without_osd_row"] == coverage["peers_without_row"] == 0
+
+
+def test_clusters_are_kept_apart(tmp_path):
+    traces = [trace_of(tmp_path, traffic(fsid=fsid, slow=slow), fsid)
+              for fsid, slow in (("one", {}), ("two", {3: {"store": 20_000}}))]
+    found = report(*traces)
+    assert [(suspect["fsid"], suspect["osd"]) for suspect in found["suspects"]] == [("two", 3)]
+    assert len(found["osds"]) == 12 and found["coverage"]["recorded_twice"] == 0
+
+
+TEXT_TREE = """\
+ID  CLASS  WEIGHT   TYPE NAME           STATUS  REWEIGHT  PRI-AFF
+-1         0.05878  root default
+-9         0.03918      rack r1
+-3         0.01959          host ant
+ 0    ssd  0.00980              osd.0       up   1.00000  1.00000
+ 3    ssd  0.00980              osd.3       up   1.00000  1.00000
+-5         0.01959          host béé
+ 1    ssd  0.00980              osd.1       up   1.00000  1.00000
+ 4    ssd        0              osd.4     down         0  1.00000
+-7         0.01959      host cat
+ 2         0.00980          osd.2           up   1.00000  1.00000
+ 5               0  osd.5                 down         0  1.00000
+"""
+JSON_TREE = {"nodes": [
+    {"id": -1, "name": "default", "type": "root", "children": [-7, -5, -3]},
+    {"id": -3, "name": "ant", "type": "host", "pool_weights": {}, "children": [3, 0]},
+    {"id": -5, "name": "béé", "type": "host", "children": [-11]},
+    {"id": -11, "name": "shelf", "type": "enclosure", "children": [4, 1]},
+    {"id": -7, "name": "cat", "type": "host", "children": [2]},
+    *({"id": osd, "name": f"osd.{osd}", "type": "osd", "pool_weights": {"1": [0.5]}}
+      for osd in range(5))], "stray": [{"id": 5, "name": "osd.5", "type": "osd"}]}
+TREES = {
+    "text": TEXT_TREE.encode(),
+    "windows": TEXT_TREE.replace("\n", "\r\n").encode("utf-16"),
+    "pasted": ("$ ceph osd tree\n" + TEXT_TREE.replace(" ", "\u00a0")).encode("utf-8-sig"),
+    "json": json.dumps(JSON_TREE).encode(),
+    "cephadm": b"Inferring fsid 4b5c\n\n" + json.dumps(JSON_TREE, indent="\t").encode() + b"\n$ ",
+}
+
+
+@pytest.mark.parametrize("form", TREES)
+def test_the_tree_groups_osds_by_host(tmp_path, form):
+    trace = trace_of(tmp_path, traffic(slow=dict.fromkeys((1, 4), {"network": 20_000})))
+    (tmp_path / "tree").write_bytes(TREES[form])
+    found = report(trace, CLIENTS, "--osd-tree", tmp_path / "tree")
+    assert {osd["osd"]: osd["host"] for osd in found["osds"]} == {
+        0: "ant", 3: "ant", 1: "béé", 4: "béé", 2: "cat", 5: None}
+    assert sorted(blamed(found)) == [(1, None), (4, None)]
+    assert [host["host"] for host in where(found["hosts"], suspect=True)] == ["béé"]
+    assert kinds(found)[0] == "suspect_host"
+    assert "The OSD tree has no host for 1 OSD of the traces." in found["gaps"]
+
+
+@pytest.mark.parametrize("content", [b"", b"HEALTH_OK\n", b'{"nodes": [{"id": -1', b"{}",
+                                     b'{"a":' + b"[" * 100_000])
+def test_a_file_that_is_no_tree_is_refused(tmp_path, content):
+    (tmp_path / "tree").write_bytes(content)
+    result = run("cephtrace", "report", "--osd-tree", tmp_path / "tree",
+                 trace_of(tmp_path, traffic(10)), status=1)
+    assert str(tmp_path / "tree") in result.stderr and "ceph osd tree" in result.stderr
+    assert not result.stdout

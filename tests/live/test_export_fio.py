@@ -1,0 +1,47 @@
+"""fio makes a workload, which is traced and exported. fio replays that, and is traced again."""
+
+import json
+import uuid
+
+import pytest
+
+from support.programs import run
+from support.tracing import Recording, inside, scratch
+
+OPS, OPS_PER_S = 300, 100
+
+
+def ops_in(log):
+    """The microseconds, action, offset and length of each."""
+    lines = [line.split() for line in log.splitlines()[1:]]
+    return [(int(line[0]), line[2], int(line[3]), int(line[4])) for line in lines if len(line) == 5]
+
+
+@pytest.mark.every_release
+def test_fio_replays_what_was_recorded(cluster, cleanup):
+    def trace_fio(object_size, *options):
+        image = uuid.uuid4().hex
+        cluster.output(["rbd", "create", "--size=64M", f"--object-size={object_size}",
+                        "--image-feature=layering", image])
+        cleanup.callback(cluster.output, ["rbd", "rm", image])
+        with Recording(cluster, "--source=client") as recording:
+            cluster.output(
+                ["fio", "--name=job", "--ioengine=rbd", "--pool=rbd", f"--rbdname={image}",
+                 *options], env={"CEPH_ARGS": "--rbd_cache=false --rbd_io_scheduler=none"})
+            recording.stop()
+        identity = json.loads(cluster.output(["rbd", "info", "--format=json", image]))["id"]
+        return run("cephtrace", "export", "--format=fio", "--image", identity, "--object-size",
+                   object_size, recording.path).stdout
+
+    own, exported = scratch(cluster), scratch(cluster)
+    exported.write_text(trace_fio(
+        "1M", "--rw=randrw", "--bssplit=4k/60:16k/30:64k/10", "--blockalign=64k", "--norandommap",
+        f"--number_ios={OPS}", f"--thinktime={10**6 // OPS_PER_S}",
+        f"--write_iolog={inside(cluster, own)}"))
+    truth, recorded = ops_in(own.read_text()), ops_in(exported.read_text())
+    replayed = ops_in(trace_fio("4M", f"--read_iolog={inside(cluster, exported)}"))
+
+    assert len(truth) == OPS and {op[1] for op in truth} == {"read", "write"}
+    assert [op[1:] for op in truth] == [op[1:] for op in recorded] == [op[1:] for op in replayed]
+    # fio waits for each op's time, and a busy machine can only make that later.
+    assert replayed[-1][0] >= 0.9 * recorded[-1][0] >= 0.9 * (OPS - 1) * 10**6 / OPS_PER_S

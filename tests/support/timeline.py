@@ -1,0 +1,30 @@
+"""Reads a JSON timeline by the rules of Perfetto's importer, and fails where that would."""
+
+import json
+from collections import namedtuple
+
+Slice = namedtuple("Slice", "track name duration args children sources")
+
+
+def read_timeline(text):
+    """The outermost slices, in order of time."""
+    events = json.loads(text)["traceEvents"]
+    tracks = {event["pid"]: event["args"]["name"] for event in events
+              if event["name"] == "process_name"}
+    stacks, flows, outermost, owners = {}, {}, [], {}
+    for event in sorted((event for event in events if event["ph"] != "M"),
+                        key=lambda event: event["ts"]):
+        assert event["ph"] == "X" and owners.setdefault(event["tid"], event["pid"]) == event["pid"]
+        stack, end = stacks.setdefault(event["tid"], []), event["ts"] + event["dur"]
+        piece = Slice(tracks[event["pid"]], event["name"], event["dur"], event.get("args"), [], [])
+        while stack and stack[-1][0] <= event["ts"]:
+            stack.pop()
+        assert not stack or end <= stack[-1][0], f"{event} overlaps another"
+        (stack[-1][1].children if stack else outermost).append(piece)
+        stack.append((end, piece))
+        if event.get("flow_in"):
+            piece.sources.append(flows[event["bind_id"]])
+        if event.get("flow_out"):
+            assert event.get("flow_in") or event["bind_id"] not in flows
+            flows[event["bind_id"]] = piece
+    return outermost

@@ -1,0 +1,143 @@
+#include "tracer/analysis/request/join.h"
+
+#include "tests/unit/assert_text.h"
+
+#define WINDOW_BYTES (1u << 20)
+#define FILLING 20000 /* parts, which are several windows */
+#define SECOND_US 1000000
+
+struct rig {
+	struct part_maker maker;
+	struct join *join;
+	size_t by_part_count[4]; /* the requests that were handed on */
+};
+
+static void count(void *context, struct request *request)
+{
+	struct rig *rig = context;
+	size_t parts = 0;
+
+	FOR_EACH_PART(part, request) {
+		assert_int_equal(part->id.tid, request->parts->id.tid);
+		assert_true(part->side == SIDE_REPLICA || value_is_text(&part->object, "name"));
+		parts++;
+	}
+	rig->by_part_count[min_u64(parts, 3)]++;
+	request_destroy(request);
+}
+
+static int set_up(void **state)
+{
+	struct rig *rig = *state = NEW(struct rig);
+
+	rig->join = join_create((struct request_sink){ count, rig }, WINDOW_BYTES);
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct rig *rig = *state;
+
+	join_destroy(rig->join);
+	part_maker_release(&rig->maker);
+	free(rig);
+	return 0;
+}
+
+static void add(struct rig *rig, enum table_id table, uint64_t tid, uint64_t time_us,
+		uint64_t latency_us)
+{
+	struct row row = { .table = table };
+
+	row.values[COLUMN_ENTITY] = value_string("client");
+	row.values[COLUMN_STATE] = value_string(STATE_DONE);
+	row.values[COLUMN_CLIENT] = value_int(4119);
+	row.values[COLUMN_TID] = value_uint(tid);
+	row.values[COLUMN_TIME] = value_uint(time_us);
+	row.values[COLUMN_LATENCY] = value_uint(latency_us);
+	row.values[COLUMN_OBJECT] = row.values[COLUMN_PATH] = value_string("name");
+	join_add(rig->join, part_make(&rig->maker, &row));
+}
+
+static void parts_meet_while_the_window_moves(void **state)
+{
+	struct rig *rig = *state;
+
+	for (uint64_t i = 0; i < FILLING + 100; i++) {
+		if (i < FILLING)
+			add(rig, TABLE_CLIENT_OP, i, i, 500);
+		if (i >= 100)
+			add(rig, TABLE_OSD_OP, i - 100, i, 300);
+	}
+	assert_in_range(rig->by_part_count[2], FILLING / 2, FILLING - 100);
+	join_finish(rig->join);
+	assert_int_equal(rig->by_part_count[2], FILLING);
+	assert_int_equal(rig->by_part_count[1], 0);
+}
+
+static void only_a_request_that_is_under_way_outlasts_the_window(void **state)
+{
+	struct rig *rig = *state;
+
+	add(rig, TABLE_CLIENT_OP, 0, 0, 30ull * SECOND_US);
+	add(rig, TABLE_CLIENT_OP, 1, 0, 500);
+	for (uint64_t i = 2; i < FILLING; i++)
+		add(rig, TABLE_CLIENT_OP, i, 1000 * i, 500);
+	add(rig, TABLE_OSD_OP, 0, 29 * SECOND_US, 300);
+	add(rig, TABLE_OSD_OP, 1, 29 * SECOND_US, 300);
+	join_finish(rig->join);
+	assert_int_equal(rig->by_part_count[2], 1);
+	assert_int_equal(rig->by_part_count[1], FILLING);
+}
+
+static void stuck_requests_and_one_endless_one_do_not_pile_up(void **state)
+{
+	struct rig *rig = *state;
+
+	for (uint64_t i = 1; i <= FILLING; i++)
+		add(rig, TABLE_CLIENT_OP, i, i, 3600ull * SECOND_US);
+	assert_in_range(rig->by_part_count[1], FILLING / 2, FILLING);
+	for (uint64_t i = 0; i < FILLING; i++)
+		add(rig, TABLE_OSD_OP, 0, FILLING + i, 1);
+	assert_in_range(rig->by_part_count[3], 2, FILLING);
+}
+
+static void a_clock_that_is_ahead_is_learnt(void **state)
+{
+	struct rig *rig = *state;
+	const uint64_t ahead = 1000, gap_us = 1000;
+
+	for (uint64_t i = 0; i < FILLING + ahead; i++) {
+		if (i < FILLING)
+			add(rig, TABLE_CLIENT_OP, i, i * gap_us, 500);
+		if (i >= ahead)
+			add(rig, TABLE_OSD_OP, i - ahead, i * gap_us, 300);
+	}
+	join_finish(rig->join);
+	assert_int_equal(rig->by_part_count[2], FILLING);
+}
+
+static void the_mds_has_its_own_numbers(void **state)
+{
+	struct rig *rig = *state;
+
+	add(rig, TABLE_KERNEL_OP, 7, 0, 500);
+	add(rig, TABLE_MDS_OP, 7, 0, 500);
+	join_finish(rig->join);
+	assert_int_equal(rig->by_part_count[1], 2);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(parts_meet_while_the_window_moves),
+		TEST(only_a_request_that_is_under_way_outlasts_the_window),
+		TEST(stuck_requests_and_one_endless_one_do_not_pile_up),
+		TEST(a_clock_that_is_ahead_is_learnt),
+		TEST(the_mds_has_its_own_numbers),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
