@@ -50,6 +50,14 @@ def test_a_replica_is_blamed_and_not_the_primary_that_waited(tmp_path):
     assert only_the_primary["coverage"]["untraced_osds"] == [1, 2, 3]
 
 
+@pytest.mark.parametrize("writes", [0, 1])
+@pytest.mark.parametrize("traced, stage", [(4, "store"), (0, None)])
+def test_clients_and_one_traced_osd(tmp_path, writes, traced, stage):
+    rows = [line for line in traffic(writes=writes, slow={4: {"store": 20_000}})
+            if line.startswith("row client_op") or f" osd={traced} " in line]
+    assert blamed(report(trace_of(tmp_path, rows))) == [(4, stage)]
+
+
 def test_a_read_is_laid_only_to_the_osd_that_served_it(tmp_path):
     rows = traffic(osds=3, writes=0, slow={2: {"store": 20_000}})
     assert blamed(report(trace_of(tmp_path, rows), CLIENTS)) == [(2, None)]

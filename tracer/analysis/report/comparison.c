@@ -2,10 +2,11 @@
 
 /* Fewer ops than this say nothing of what is usual. */
 #define LEAST_PEER_OPS 8
+#define CLASS_BITS 16
 
 /* A cell, or one cause of an OSD's own cell. */
 struct exhibit {
-	uint32_t group; /* its class and cause */
+	uint32_t group; /* its cause and class, so that an OSD's own causes come first */
 	uint16_t osd_count, accused_count;
 	struct osd_record *const *osds;
 	const struct tally *all, *open;
@@ -15,6 +16,7 @@ struct exhibit {
 struct member {
 	const struct osd_record *osd;
 	struct tally involved, accused;
+	struct tally open; /* those of `accused` that no finer cause accounts for */
 };
 
 struct host {
@@ -54,7 +56,7 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 
 			if (tally->count)
 				*APPEND(c->exhibits, c->exhibit_count) =
-					(struct exhibit){ own->class->index * CAUSE_COUNT + cause,
+					(struct exhibit){ cause << CLASS_BITS | own->class->index,
 							  1,
 							  1,
 							  &own->osd,
@@ -64,7 +66,7 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 	}
 	for (size_t position = 0; (set = hash_map_next(&evidence->set_cells, &position));)
 		*APPEND(c->exhibits, c->exhibit_count) =
-			(struct exhibit){ set->class->index * CAUSE_COUNT + set->cause,
+			(struct exhibit){ set->cause << CLASS_BITS | set->class->index,
 					  set->osd_count,
 					  set->accused_count,
 					  set->osds,
@@ -145,8 +147,10 @@ static void admit(struct comparison *c, const struct exhibit *exhibit)
 			c->present[c->present_count++] = member;
 		member->osd = exhibit->osds[i];
 		tally_merge(&member->involved, exhibit->all);
-		if (i < exhibit->accused_count)
-			tally_merge(&member->accused, exhibit->open);
+		if (i < exhibit->accused_count) {
+			tally_merge(&member->accused, exhibit->all);
+			tally_merge(&member->open, exhibit->open);
+		}
 		if (host->latest != exhibit)
 			tally_merge(&host->involved, exhibit->all);
 		host->latest = exhibit;
@@ -178,17 +182,34 @@ static double median_of_others(const double *sorted, size_t count, double own)
 	return own <= sorted[middle] ? sorted[middle + 1] : sorted[middle];
 }
 
+static void add_own(struct cause_score *into, const struct tally *own)
+{
+	into->count += (double)own->count;
+	into->observed_us += (double)own->sum_us;
+	into->squares += own->squares;
+	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++)
+		into->stalled[i] += own->stalled[i];
+}
+
+/* Its rows do not account for its time if no other OSD's rows are there to compare them with. */
+static bool is_traced_alone(const struct score *score)
+{
+	return score->peerless[CAUSE_QUEUE].count > score->causes[CAUSE_QUEUE].count;
+}
+
 static void score_member(const struct comparison *c, const struct member *member,
 			 const struct tally *total, struct score *score, enum cause cause)
 {
 	struct tally peers =
 		tally_without(*total, &c->hosts[c->host_of[member->osd->index]].involved);
-	const struct tally *own = &member->accused;
+	const struct tally *own = is_traced_alone(score) ? &member->accused : &member->open;
 	struct cause_score *into = &score->causes[cause];
 	double count = (double)own->count, usual_us, median_us;
 
 	if (peers.count < LEAST_PEER_OPS)
 		peers = tally_without(*total, &member->involved);
+	if (peers.count < LEAST_PEER_OPS && cause < OWN_CAUSE_COUNT)
+		add_own(&score->peerless[cause], own);
 	if (peers.count < LEAST_PEER_OPS || !own->count)
 		return;
 	/* The mean is raised by other slow OSDs, and a median of sets by this one. */
@@ -198,17 +219,13 @@ static void score_member(const struct comparison *c, const struct member *member
 			median_of_others(c->means_us, c->ranked_count, mean_us(&member->involved));
 		usual_us = median_us < usual_us ? median_us : usual_us;
 	}
-	into->count += count;
+	add_own(into, own);
 	into->peer_count += (double)peers.count;
-	into->observed_us += (double)own->sum_us;
 	into->expected_us += count * usual_us;
-	into->squares += own->squares;
 	into->variance += spread(own) + spread(&peers) / (double)peers.count * count *
 						(1 + count / (double)peers.count);
-	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
-		into->stalled[i] += own->stalled[i];
+	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++)
 		into->expected_stalled[i] += count * peers.stalled[i] / (double)peers.count;
-	}
 	if (c->present_count > 1)
 		score->load += count * traffic_of(member->osd) /
 			       (1 + median_of_others(c->traffics, c->present_count,
@@ -228,7 +245,7 @@ static void score_group(struct comparison *c, const struct exhibit *first,
 	rank_members(c);
 	for (size_t i = 0; i < c->present_count; i++)
 		score_member(c, c->present[i], &total, &scores[c->present[i]->osd->index],
-			     (enum cause)(first->group % CAUSE_COUNT));
+			     (enum cause)(first->group >> CLASS_BITS));
 	for (size_t i = 0; i < c->present_count; i++) {
 		c->hosts[c->host_of[c->present[i]->osd->index]] = (struct host){ 0 };
 		*c->present[i] = (struct member){ 0 };

@@ -18,8 +18,9 @@ struct cause_score {
 
 struct score {
 	struct cause_score causes[CAUSE_COUNT];
-	struct cause_score total; /* its counts are of ops */
-	double load;		  /* its traffic over a typical peer's */
+	struct cause_score peerless[OWN_CAUSE_COUNT]; /* what no peer has the like of */
+	struct cause_score total;		      /* its counts are of ops */
+	double load;				      /* its traffic over a typical peer's */
 };
 
 struct comparison;

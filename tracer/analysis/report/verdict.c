@@ -221,11 +221,32 @@ static bool stalls_for(const struct osd_record *osd, const struct score *score, 
 		       STALL_CHANCE;
 }
 
+static void name_stage(struct verdict *verdict, const struct score *score)
+{
+	enum blamed stage = stage_to_blame(score, verdict);
+
+	verdict->stage = blames[stage].stage;
+	verdict->in_stage = score_in(score, stage);
+	verdict->store_stage = stage == BLAME_STORE ? store_stage_to_blame(score) : NULL;
+}
+
+/* Others saw that it is slow. If its own rows hold most of that time, they show where. */
+static void name_stage_without_peers(struct verdict *verdict, const struct score *score)
+{
+	struct score alone = { .total = score->total };
+	double inside_us = 0;
+
+	memcpy(alone.causes, score->peerless, sizeof(score->peerless));
+	for (enum cause cause = 0; cause < CAUSE_FIRST_STORE_PART; cause++)
+		inside_us += alone.causes[cause].observed_us;
+	if (2 * inside_us >= score->total.observed_us)
+		name_stage(verdict, &alone);
+}
+
 struct verdict verdict_on(const struct osd_record *osd, const struct score *score, size_t osd_count)
 {
 	struct verdict verdict = { VERDICT_NOT_COMPARED, .stall_length = -1 };
 	const struct cause_score *total = &score->total;
-	enum blamed stage;
 
 	if (total->count == 0)
 		return verdict;
@@ -243,9 +264,8 @@ struct verdict verdict_on(const struct osd_record *osd, const struct score *scor
 		verdict.kind = VERDICT_NOT_COMPARED;
 	if (verdict.kind >= VERDICT_NORMAL)
 		return verdict;
-	stage = stage_to_blame(score, &verdict);
-	verdict.stage = blames[stage].stage;
-	verdict.in_stage = score_in(score, stage);
-	verdict.store_stage = stage == BLAME_STORE ? store_stage_to_blame(score) : NULL;
+	name_stage(&verdict, score);
+	if (!verdict.stage)
+		name_stage_without_peers(&verdict, score);
 	return verdict;
 }

@@ -114,13 +114,18 @@ static const char *evidence_of(struct document *document, const struct ranked_os
 			"rate, %c would have. %s",
 			whole(total->stalled[length]).u, (double)stall_lengths_us[length],
 			stall_count(osd), whole(total->expected_stalled[length]).u, text);
-	if (verdict->stage)
+	if (verdict->stage && verdict->in_stage.peer_count == 0)
+		text = document_phrase(
+			document,
+			"%s In %s it took %d an op; no peer was traced to compare that with.", text,
+			verdict->stage, verdict->in_stage.observed_us / total->count);
+	else if (verdict->stage)
 		text = document_phrase(document, "%s In %s it took %d an op, where they take %d.",
 				       text, verdict->stage,
 				       verdict->in_stage.observed_us / total->count,
 				       verdict->in_stage.expected_us / total->count);
 	if (verdict->store_stage)
-		text = document_phrase(document, "%s Most of the difference is in %s.", text,
+		text = document_phrase(document, "%s Most of that is in %s.", text,
 				       verdict->store_stage);
 	return text;
 }
@@ -270,8 +275,10 @@ static void add_suspect(struct document *document, struct table *table,
 		  cell_whole_quotient(total->expected_us, total->count),
 		  cell_quotient(total->observed_us, total->expected_us),
 		  whole(score_excess_us(total)), cell_quotient(osd->load, 1),
-		  whole(score_excess_us(&verdict->in_stage)), stalls[0], stalls[1], stalls[2],
-		  stalls[3], value_list(others, osd->alternative_count));
+		  cell_whole_quotient(score_excess_us(&verdict->in_stage),
+				      verdict->in_stage.peer_count > 0),
+		  stalls[0], stalls[1], stalls[2], stalls[3],
+		  value_list(others, osd->alternative_count));
 }
 
 static void add_osd(struct document *document, struct table *table, const struct ranked_osd *osd)
