@@ -46,6 +46,7 @@ def test_filtered_rows_of_several_hosts_make_a_smaller_file(tmp_path, export):
     assert in_order(rows_in(copy)) == in_order(rows_in(*traces, "--osd=3")) != []
     assert copy.stat().st_size < traces[0].stat().st_size and copy.stat().st_mode & 0o777 == 0o600
     assert [recording["host"] for recording in info(copy)["recording"]] == ["ant", "bee"]
+    assert report(export("again", copy))["coverage"]["filtered"]
 
 
 def test_what_the_source_lacked_is_not_forgotten(tmp_path, export):
@@ -101,6 +102,7 @@ def test_hashes_are_the_same_for_one_key_alone(tmp_path, export):
     assert rows_in(export("third", trace, "--redact", "--key", tmp_path / "mailed")) == first
     other = rows_in(export("other", trace, "--redact", home="other-home"))
     assert other[0]["host"] != first[0]["host"]
+    export("mailed", trace, "--redact", "--key", tmp_path / "mailed", "--force", status=1)
     (tmp_path / "weak").write_text("ceph\n")
     assert not export("refused", trace, "--redact", "--key", tmp_path / "weak", status=1).exists()
 

@@ -58,6 +58,33 @@ def test_clients_and_one_traced_osd(tmp_path, writes, traced, stage):
     assert blamed(report(trace_of(tmp_path, rows))) == [(4, stage)]
 
 
+def test_a_primary_whose_messenger_lags_is_no_witness(tmp_path):
+    rows = traffic(osds=3, writes=1, slow={2: {"dispatch": 5000}, 0: {"network": 20_000}})
+    assert blamed(report(trace_of(tmp_path, rows), OSDS, "--osd=2")) == []
+
+
+def test_a_stage_is_averaged_over_the_ops_that_have_it(tmp_path):
+    rows = traffic(slow={4: {"store": 20_000}})
+    rows += [line for line in traffic(slow={4: {"store": 20_000}}, client=7) if "client_op" in line]
+    assert "In store it took 20.9 ms" in report(trace_of(tmp_path, rows))["findings"][0]["detail"]
+
+
+def test_a_frozen_osd_with_one_traced_neighbour(tmp_path):
+    rows = traffic(8000, osds=3, writes=1, slow=lambda tid: {
+        1: {"network" if tid % 2 else "store": 300_000}} if tid % 1000 < 12 else {})
+    assert blamed(report(trace_of(tmp_path, rows), OSDS, "--osd=0,1")) == [(1, "network")]
+
+
+def test_writes_that_all_touch_a_slow_host_do_not_hide_its_reads(tmp_path):
+    draw, rows = random.Random(3), []
+    for tid in range(1, 3000):
+        acting = draw.sample([2 * host + draw.randrange(2) for host in range(3)], 3)
+        rows += request(tid, acting, tid % 2, slow=dict.fromkeys((2, 3), {"store": 20_000}))
+    suspects = report(trace_of(tmp_path, rows), CLIENTS)["suspects"]
+    assert sorted(suspect["osd"] for suspect in suspects) == [2, 3]
+    assert suspects[0]["only"] == "read"
+
+
 def test_a_read_is_laid_only_to_the_osd_that_served_it(tmp_path):
     rows = traffic(osds=3, writes=0, slow={2: {"store": 20_000}})
     assert blamed(report(trace_of(tmp_path, rows), CLIENTS)) == [(2, None)]

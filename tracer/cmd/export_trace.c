@@ -76,7 +76,9 @@ static bool finish(struct copy *copy, const struct findings *findings,
 	uint64_t end_us =
 		max_u64(copy->last_us, min_u64(totals.last_us, options->filter->until_us - 1));
 	const struct fact_item items[] = {
-		{ "filtered", TYPE_BOOL, value_uint(!row_filter_is_empty(options->filter)) },
+		{ "filtered", TYPE_BOOL,
+		  value_uint(!row_filter_is_empty(options->filter) ||
+			     findings_source_is_filtered(findings)) },
 		{ "redacted", TYPE_BOOL, value_uint(options->redact) },
 	};
 
@@ -96,7 +98,9 @@ bool export_trace(struct input *input, const struct export_options *options, str
 	struct copy copy = { writer, .key = options->redact ? &key : NULL };
 	const struct input_consumer consumer = { .sink = { copy_row, &copy },
 						 .takes_events = true };
-	bool ok = writer && (!options->redact || redact_key_load(options->key_path, &key, err)) &&
+	bool ok = writer &&
+		  (!options->redact ||
+		   redact_key_load(options->key_path, &options->file, &key, err)) &&
 		  input_read(input, &consumer, err) &&
 		  finish(&copy, input_findings(input), options, err);
 

@@ -70,6 +70,26 @@ struct findings_totals findings_total(const struct findings *findings)
 	return totals;
 }
 
+static bool says_filtered(const struct fact *fact)
+{
+	for (size_t i = 0; !strcmp(fact->kind, "export") && i < fact->item_count; i++) {
+		if (!strcmp(fact->items[i].key, "filtered") && fact->items[i].type == TYPE_BOOL)
+			return value_present(&fact->items[i].value) && fact->items[i].value.u;
+	}
+	return false;
+}
+
+bool findings_source_is_filtered(const struct findings *findings)
+{
+	bool filtered = false;
+
+	for (size_t i = 0; i < findings->summary->part_count; i++) {
+		for (size_t j = 0; j < findings->summary->parts[i]->fact_count; j++)
+			filtered |= says_filtered(&findings->summary->parts[i]->facts[j]);
+	}
+	return filtered;
+}
+
 void findings_describe_event(struct buffer *out, const struct row *event)
 {
 	static const struct {

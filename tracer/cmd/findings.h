@@ -37,6 +37,8 @@ void findings_add_event(struct findings *findings, const struct row *row);
 void findings_release(struct findings *findings);
 
 struct findings_totals findings_total(const struct findings *findings);
+/* Whether a trace was exported with filters. The facts must have been asked for. */
+bool findings_source_is_filtered(const struct findings *findings);
 /* One of `events` in words, from its time on. */
 void findings_describe_event(struct buffer *out, const struct row *event);
 

@@ -61,7 +61,8 @@ static bool create(const char *path, struct error *err)
 	return ok;
 }
 
-bool redact_key_load(const char *path, struct siphash_key *key, struct error *err)
+bool redact_key_load(const char *path, const struct result_file *output, struct siphash_key *key,
+		     struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	SCOPED_FREE char *own = path ? NULL : default_path();
@@ -76,7 +77,9 @@ bool redact_key_load(const char *path, struct siphash_key *key, struct error *er
 	if (access(path, F_OK) != 0 && errno == ENOENT && !create(path, err))
 		return error_remedy(err,
 				    "Name a file in a folder that you can write to, with --key.");
-	if (!text_file_read(&text, path, FILE_MAX_BYTES, err))
+	if (!result_file_check(output, &(struct operands){ .items = (char **)&path, .count = 1 },
+			       NULL, err) ||
+	    !text_file_read(&text, path, FILE_MAX_BYTES, err))
 		return false;
 	secret = text.bytes + strspn(text.bytes, BLANKS);
 	for (length = strlen(secret); length && strchr(BLANKS, secret[length - 1]);)

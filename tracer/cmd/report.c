@@ -107,7 +107,8 @@ static void append_report(struct buffer *out, const struct report_options *optio
 static enum exit_status report(const struct operands *files, const struct report_options *options,
 			       const struct osd_tree *tree, struct error *err)
 {
-	const struct input_options reading = { options->filter, .settle = true, .progress = true };
+	const struct input_options reading = { options->filter, .settle = true, .facts = true,
+					       .progress = true };
 	SCOPED(input) input = input_open(files, &reading, err);
 	SCOPED(digest) digest = digest_create(options->top);
 	RELEASED_BY(outflow_close) struct outflow out = { 0 };

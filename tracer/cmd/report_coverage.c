@@ -94,18 +94,22 @@ static struct value untraced_osds(struct document *document)
 	return value_list(ids, count);
 }
 
+/* An id alone names an OSD only within one cluster. */
 static void tell_untraced(struct document *document, struct value ids)
 {
-	const char *text = document_phrase(
-		document, "There are no rows from inside %c OSD%p:", (uint64_t)ids.length);
+	size_t listed =
+		document->digest->has_several_clusters ? 0 : min_u64(ids.length, MOST_LISTED);
+	const char *text = document_phrase(document, "There are no rows from inside %c OSD%p",
+					   (uint64_t)ids.length);
 
-	for (size_t i = 0; i < min_u64(ids.length, MOST_LISTED); i++)
-		text = document_phrase(document, "%s%s %i", text, i ? "," : "",
+	for (size_t i = 0; i < listed; i++)
+		text = document_phrase(document, "%s%s %i", text, i ? "," : ":",
 				       (int)ids.items[i].i);
 	if (ids.length)
-		document_add_gap(document,
-				 document_phrase(document, "%s%s", text,
-						 ids.length > MOST_LISTED ? " and others." : "."));
+		document_add_gap(
+			document,
+			document_phrase(document, "%s%s.", text,
+					listed && ids.length > listed ? " and others" : ""));
 }
 
 static void tell_joins(struct document *document, struct value untraced)
@@ -178,6 +182,8 @@ void compose_coverage(struct document *document, const struct findings *findings
 				"no_osd_ops", SEVERITY_NOTE,
 				.headline = "No op went to an OSD, so there are no suspects" });
 	tell_losses(document, findings, &totals);
+	tell_if(document, findings_source_is_filtered(findings),
+		"A trace was exported with filters, so it has only some of the recorded ops.");
 	tell_joins(document, untraced);
 	tell_if(document, sums.unknown_latency,
 		"The latency of %c row%p is unknown. Such ops may be the slowest.");
@@ -191,7 +197,8 @@ void compose_coverage(struct document *document, const struct findings *findings
 							       .is_single = true }),
 		  value_uint(files), value_uint(sums.rows),
 		  sums.rows ? value_uint(digest->first_us) : UNKNOWN_VALUE,
-		  sums.rows ? value_uint(digest->last_us) : UNKNOWN_VALUE, value_uint(is_filtered),
+		  sums.rows ? value_uint(digest->last_us) : UNKNOWN_VALUE,
+		  value_uint(is_filtered || findings_source_is_filtered(findings)),
 		  value_uint(totals.complete), value_uint(totals.lost),
 		  value_uint(totals.damaged_places), value_uint(totals.missing_chunks),
 		  value_uint(findings->event_count + findings->unlisted_events),

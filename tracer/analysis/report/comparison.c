@@ -36,6 +36,11 @@ struct comparison {
 	size_t ranked_count;
 };
 
+static uint32_t group_of(const struct op_class *class)
+{
+	return class->index << 1 | class->write;
+}
+
 static int compare_exhibits(const void *left, const void *right)
 {
 	const struct exhibit *a = left, *b = right;
@@ -55,18 +60,19 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 			const struct tally *tally = &own->tallies[cause];
 
 			if (tally->count)
-				*APPEND(c->exhibits, c->exhibit_count) =
-					(struct exhibit){ cause << CLASS_BITS | own->class->index,
-							  1,
-							  1,
-							  &own->osd,
-							  tally,
-							  tally };
+				*APPEND(c->exhibits, c->exhibit_count) = (struct exhibit){
+					cause << CLASS_BITS | group_of(own->class),
+					1,
+					1,
+					&own->osd,
+					tally,
+					tally
+				};
 		}
 	}
 	for (size_t position = 0; (set = hash_map_next(&evidence->set_cells, &position));)
 		*APPEND(c->exhibits, c->exhibit_count) =
-			(struct exhibit){ set->cause << CLASS_BITS | set->class->index,
+			(struct exhibit){ set->cause << CLASS_BITS | group_of(set->class),
 					  set->osd_count,
 					  set->accused_count,
 					  set->osds,
@@ -208,7 +214,7 @@ static void score_member(const struct comparison *c, const struct member *member
 
 	if (peers.count < LEAST_PEER_OPS)
 		peers = tally_without(*total, &member->involved);
-	if (peers.count < LEAST_PEER_OPS && cause < OWN_CAUSE_COUNT)
+	if (peers.count < LEAST_PEER_OPS && cause < ARRAY_SIZE(score->peerless))
 		add_own(&score->peerless[cause], own);
 	if (peers.count < LEAST_PEER_OPS || !own->count)
 		return;
@@ -285,13 +291,14 @@ static void add_up(struct score *score)
 	score->load = samples > 0 ? score->load / samples : 0;
 }
 
-void comparison_score(struct comparison *c, struct score *scores)
+void comparison_score(struct comparison *c, enum direction direction, struct score *scores)
 {
 	memset(scores, 0, c->osd_count * sizeof(*scores));
 	for (size_t first = 0, end = 0; first < c->exhibit_count; first = end) {
 		while (end < c->exhibit_count && c->exhibits[end].group == c->exhibits[first].group)
 			end++;
-		score_group(c, &c->exhibits[first], &c->exhibits[end], scores);
+		if (direction != (c->exhibits[first].group & 1 ? READS : WRITES))
+			score_group(c, &c->exhibits[first], &c->exhibits[end], scores);
 	}
 	for (size_t i = 0; i < c->osd_count; i++)
 		add_up(&scores[i]);

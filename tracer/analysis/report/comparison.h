@@ -18,9 +18,16 @@ struct cause_score {
 
 struct score {
 	struct cause_score causes[CAUSE_COUNT];
-	struct cause_score peerless[OWN_CAUSE_COUNT]; /* what no peer has the like of */
-	struct cause_score total;		      /* its counts are of ops */
-	double load;				      /* its traffic over a typical peer's */
+	struct cause_score peerless[CAUSE_PEER_LINK + 1]; /* what no peer has the like of */
+	struct cause_score total;			  /* its counts are of ops */
+	double load;					  /* its traffic over a typical peer's */
+};
+
+enum direction {
+	READS_AND_WRITES,
+	READS,
+	WRITES,
+	DIRECTION_COUNT,
 };
 
 struct comparison;
@@ -32,7 +39,8 @@ void comparison_destroy(struct comparison *comparison);
 DEFINE_SCOPED(comparison, comparison_destroy)
 
 /* Fills the score of each OSD's index. One that could not be compared has no count. */
-void comparison_score(struct comparison *comparison, struct score *scores);
+void comparison_score(struct comparison *comparison, enum direction direction,
+		      struct score *scores);
 /* Leaves out of later scores all that OSD had a part in, as it is to blame for that. */
 void comparison_exclude(struct comparison *comparison, const struct osd_record *osd);
 

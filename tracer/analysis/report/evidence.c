@@ -4,6 +4,7 @@
 #define MOST_OSDS 16384
 #define MOST_OWN_CELLS 32768
 #define MOST_SET_CELLS 196000
+#define LAGGING_DISPATCH_US 1000
 #define MOST_IN_SET 32
 #define BYTES_PER_OP 65536 /* that are as much work as an op is */
 
@@ -271,7 +272,11 @@ static void add_peer(const struct case_file *file, const struct part *primary,
 
 	if (peer->osd == primary->osd)
 		return;
-	if (duration_known(round_trip_us))
+	/* A primary whose messenger lags leaves the answers unread, and is no witness against a
+	 * peer. */
+	if (duration_known(round_trip_us) &&
+	    (!primary->stages ||
+	     duration_or_zero(primary->stages[STAGE_DISPATCH]) < LAGGING_DISPATCH_US))
 		charge_set(file, set_cell_of(file, CAUSE_ROUND_TRIP, ends, 2, 1), round_trip_us,
 			   !own);
 	if (peer_remainder(peer, own, &remainder_us))

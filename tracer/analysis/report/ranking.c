@@ -34,30 +34,63 @@ static int compare_osds(const void *left, const void *right)
 	return COMPARE(a_kind, b_kind) ?: COMPARE(weight_of(&b->total), weight_of(&a->total)) ?: name_compare(a->osd->cluster, b->osd->cluster) ?: COMPARE(a->osd->id, b->osd->id);
 }
 
-/* Returns the worst suspect that is not yet named, or NULL. */
+static void take_score(struct ranked_osd *osd, const struct score *score, struct verdict verdict,
+		       enum direction direction)
+{
+	osd->total = score->total;
+	osd->load = score->load;
+	osd->verdict = verdict;
+	osd->direction = direction;
+}
+
+/* Long writes that are no slower than at its peers can hide slow reads, and the other way round. */
+static void judge_direction(struct inquiry *inquiry, enum direction direction)
+{
+	struct ranking *ranking = inquiry->ranking;
+
+	comparison_score(inquiry->comparison, direction, inquiry->scores);
+	for (size_t i = 0; i < ranking->osd_count; i++) {
+		struct ranked_osd *osd = &ranking->osds[i];
+		struct verdict verdict =
+			verdict_on(osd->osd, &inquiry->scores[i], ranking->osd_count);
+
+		if (!inquiry->named[i] &&
+		    (direction == READS_AND_WRITES ||
+		     (verdict.kind == VERDICT_SLOW && !verdict_accuses(&osd->verdict))))
+			take_score(osd, &inquiry->scores[i], verdict, direction);
+	}
+}
+
+/* Whether OSD had as strong a case against it as SUSPECT, which went with SUSPECT's ops. */
+static bool was_rival(const struct ranked_osd *before, const struct ranked_osd *osd,
+		      const struct ranked_osd *suspect)
+{
+	return verdict_accuses(&before->verdict) &&
+	       weight_of(&before->total) >= 0.9 * weight_of(&suspect->total) &&
+	       !verdict_accuses(&osd->verdict) &&
+	       score_excess_us(&osd->total) < 0.1 * score_excess_us(&before->total);
+}
+
+/* Returns the worst suspect that is not yet named, or NULL. LATEST was named last. */
 static struct ranked_osd *judge(struct inquiry *inquiry, struct ranked_osd *latest)
 {
 	struct ranking *ranking = inquiry->ranking;
+	SCOPED_FREE struct ranked_osd *before = memory_alloc(ranking->osd_count, sizeof(*before));
 	struct ranked_osd *worst = NULL;
 
-	comparison_score(inquiry->comparison, inquiry->scores);
+	memcpy(before, ranking->osds, ranking->osd_count * sizeof(*before));
+	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++)
+		judge_direction(inquiry, direction);
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		struct ranked_osd *osd = &ranking->osds[i];
-		const struct score *score = &inquiry->scores[i];
-		bool was_rival, was_compared = latest && osd->verdict.kind != VERDICT_NOT_COMPARED;
 
 		if (inquiry->named[i])
 			continue;
-		was_rival = latest && verdict_accuses(&osd->verdict) &&
-			    weight_of(&osd->total) >= 0.9 * weight_of(&latest->total) &&
-			    score->total.observed_us < osd->total.observed_us &&
-			    score_excess_us(&score->total) < 0.1 * score_excess_us(&osd->total);
-		if (was_rival && latest->alternative_count < MOST_ALTERNATIVES)
+		if (latest && was_rival(&before[i], osd, latest) &&
+		    latest->alternative_count < MOST_ALTERNATIVES)
 			latest->alternatives[latest->alternative_count++] = osd->osd->id;
-		osd->total = score->total;
-		osd->load = score->load;
-		osd->verdict = verdict_on(osd->osd, score, ranking->osd_count);
-		if (was_compared && osd->verdict.kind == VERDICT_NOT_COMPARED)
+		if (latest && before[i].verdict.kind != VERDICT_NOT_COMPARED &&
+		    osd->verdict.kind == VERDICT_NOT_COMPARED)
 			osd->verdict.kind = VERDICT_EXPLAINED;
 		if (verdict_accuses(&osd->verdict) && (!worst || compare_osds(osd, worst) < 0))
 			worst = osd;

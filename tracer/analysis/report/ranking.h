@@ -15,6 +15,7 @@ struct ranked_osd {
 	const struct osd_record *osd;
 	const struct value *host; /* or NULL */
 	struct cause_score total;
+	enum direction direction; /* of the ops that `total` is of */
 	double load;
 	struct verdict verdict;
 	/* OSDs that had a part in the same slow ops, so that the traces cannot tell them from it */

@@ -106,6 +106,10 @@ static double share_of(const struct score *score, enum blamed stage, const struc
 	struct cause_score in = score_in(score, stage);
 	int length = verdict->stall_length;
 
+	/* No link is that slow by nature, so one needs no peer to stand out. */
+	if (verdict->kind == VERDICT_STALLS && stage == BLAME_NETWORK)
+		in.stalled[length] += score->peerless[CAUSE_CLIENT_LINK].stalled[length] +
+				      score->peerless[CAUSE_PEER_LINK].stalled[length];
 	if (verdict->kind == VERDICT_STALLS)
 		return (in.stalled[length] - in.expected_stalled[length]) /
 		       score->total.stalled[length];

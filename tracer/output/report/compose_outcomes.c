@@ -60,6 +60,17 @@ static bool is_innermost(const struct waterfall *waterfall, const struct bar *ba
 	       !duration_known(bar[1].duration_us);
 }
 
+/* Either end may have left the message unread. */
+static void append_link(struct buffer *out, const struct part *asked)
+{
+	buffer_append_string(out, STAGE_NETWORK ", ");
+	if (asked->side == SIDE_REPLICA && asked->primary != NO_OSD)
+		buffer_printf(out, "osd.%d", asked->primary);
+	else
+		buffer_append_string(out, asked->side == SIDE_REPLICA ? "primary" : "client");
+	buffer_printf(out, " and osd.%d", asked->osd);
+}
+
 static struct value longest_place(struct document *document, const struct request *request)
 {
 	RELEASED_BY(waterfall_release) struct waterfall waterfall = { 0 };
@@ -77,12 +88,13 @@ static struct value longest_place(struct document *document, const struct reques
 	if (!longest ||
 	    longest->duration_us < duration_or_zero(request_head(request)->latency_us) / 10)
 		return UNKNOWN_VALUE;
-	if (longest->kind != BAR_PEER && longest->part->osd != NO_OSD)
-		buffer_printf(&text, "osd.%d ", longest->part->osd);
-	if (longest->kind == BAR_REMAINDER)
-		buffer_append_string(&text, STAGE_NETWORK);
-	else
+	if (longest->kind == BAR_REMAINDER) {
+		append_link(&text, longest->part);
+	} else {
+		if (longest->kind != BAR_PEER && longest->part->osd != NO_OSD)
+			buffer_printf(&text, "osd.%d ", longest->part->osd);
 		bar_append_label(&text, longest);
+	}
 	return value_string(document_keep(document, &text));
 }
 
@@ -155,8 +167,9 @@ static void tell_errors(struct document *document, enum side side)
 	const struct counted *commonest = NULL;
 	uint64_t count = 0;
 
-	for (const struct counted *item = errors->items; item < errors->items + errors->count;
-	     item++) {
+	for (size_t i = 0; i < errors->count; i++) {
+		const struct counted *item = &errors->items[i];
+
 		if (is_routine((int64_t)item->key.number))
 			continue;
 		count += item->ops;

@@ -2,6 +2,7 @@
 
 #define MOST_TOLD 5
 
+static const char *const direction_names[DIRECTION_COUNT] = { "op", "read", "write" };
 static const char *const verdict_names[] = { "slow",   "stalls",    "busy",
 					     "normal", "explained", "not compared" };
 
@@ -17,8 +18,8 @@ static const struct {
 	  "Look at its limits on messages and bytes, and at what holds up the ops before." },
 	{ "recv", "Look at its network link, and at those of the senders." },
 	{ STAGE_NETWORK,
-	  "Its messages were on the network or lay unread in its sockets. Look for "
-	  "packet loss, and for a process that is paused, swapping or short of CPU." },
+	  "Its messages were on the network or lay unread in a socket. Look for packet loss, and "
+	  "for a process that is paused, swapping or short of CPU: this one, or the sender." },
 };
 
 static const struct field suspect_fields[] = {
@@ -27,6 +28,7 @@ static const struct field suspect_fields[] = {
 	{ "fsid", NULL, UNIT_CLUSTER },
 	{ "verdict", NULL, UNIT_TEXT },
 	{ "stage", NULL, UNIT_TEXT },
+	{ "only", NULL, UNIT_TEXT },
 	{ "store_stage", NULL, UNIT_TEXT },
 	{ "ops", NULL, UNIT_COUNT },
 	{ "peer_ops", NULL, UNIT_COUNT },
@@ -85,17 +87,19 @@ static const char *name_of(struct document *document, const struct ranked_osd *o
 {
 	const char *name = document_phrase(document, "osd.%i", osd->osd->id);
 
-	if (osd->host)
+	if (osd->host && !osd->alternative_count)
 		name = document_phrase(document, "%s on %v", name, osd->host);
 	if (document->digest->has_several_clusters)
 		name = document_phrase(document, "%s, of cluster %v,", name, osd->osd->cluster);
 	return name;
 }
 
-static const char *means_of(struct document *document, const struct cause_score *total)
+static const char *means_of(struct document *document, const struct cause_score *total,
+			    enum direction direction)
 {
-	return document_phrase(document, "Its %c op%p took %d on average, where its peers take %d",
-			       whole(total->count).u, total->observed_us / total->count,
+	return document_phrase(document, "Its %c %s%p took %d on average, where its peers take %d",
+			       whole(total->count).u, direction_names[direction],
+			       total->observed_us / total->count,
 			       total->expected_us / total->count);
 }
 
@@ -103,9 +107,11 @@ static const char *evidence_of(struct document *document, const struct ranked_os
 {
 	const struct verdict *verdict = &osd->verdict;
 	const struct cause_score *total = &osd->total;
+	const struct cause_score *in = &verdict->in_stage;
 	int length = verdict->stall_length;
 	const char *text = document_phrase(document, "%s (from %c op%p).",
-					   means_of(document, total), whole(total->peer_count).u);
+					   means_of(document, total, osd->direction),
+					   whole(total->peer_count).u);
 
 	if (verdict->kind == VERDICT_STALLS)
 		text = document_phrase(
@@ -114,16 +120,13 @@ static const char *evidence_of(struct document *document, const struct ranked_os
 			"rate, %c would have. %s",
 			whole(total->stalled[length]).u, (double)stall_lengths_us[length],
 			stall_count(osd), whole(total->expected_stalled[length]).u, text);
-	if (verdict->stage && verdict->in_stage.peer_count == 0)
-		text = document_phrase(
-			document,
-			"%s In %s it took %d an op; no peer was traced to compare that with.", text,
-			verdict->stage, verdict->in_stage.observed_us / total->count);
-	else if (verdict->stage)
-		text = document_phrase(document, "%s In %s it took %d an op, where they take %d.",
-				       text, verdict->stage,
-				       verdict->in_stage.observed_us / total->count,
-				       verdict->in_stage.expected_us / total->count);
+	if (verdict->stage && in->count > 0)
+		text = document_phrase(document, "%s In %s it took %d an op%s.", text,
+				       verdict->stage, in->observed_us / in->count,
+				       in->peer_count > 0
+					       ? document_phrase(document, ", where they take %d",
+								 in->expected_us / in->count)
+					       : "; no peer was traced to compare that with");
 	if (verdict->store_stage)
 		text = document_phrase(document, "%s Most of that is in %s.", text,
 				       verdict->store_stage);
@@ -141,9 +144,9 @@ static const char *advice_for(struct document *document, const struct ranked_osd
 		       "their "
 		       "hosts too.";
 	return document_phrase(document,
-			       "To see in which stage, record on its host: "
-			       "cephtrace record --osd %i -o FILE",
-			       osd->osd->id);
+			       "It was seen only from outside, so it may be busy with other "
+			       "traffic, or be waiting for an erasure-coded pool's shards. To find "
+			       "out, record on its host: cephtrace record --source osd -o FILE");
 }
 
 static void tell_suspect(struct document *document, const struct ranked_osd *osd)
@@ -174,7 +177,8 @@ static void tell_host(struct document *document, const struct ranked_host *host)
 			document_phrase(document,
 					"Host %v is at fault: %c of its %c OSDs are suspects",
 					host->name, (uint64_t)host->suspects, (uint64_t)host->osds),
-			document_phrase(document, "%s.", means_of(document, &host->total)),
+			document_phrase(document, "%s.",
+					means_of(document, &host->total, READS_AND_WRITES)),
 			"Look at what they share: its network, CPU, memory and disk controller." });
 }
 
@@ -187,7 +191,7 @@ static void tell_busy(struct document *document, const struct ranked_osd *osd)
 			document_phrase(document, "%s is busy, which accounts for its latency",
 					name_of(document, osd)),
 			document_phrase(document, "%s, but it has %n times their traffic.",
-					means_of(document, &osd->total), osd->load),
+					means_of(document, &osd->total, osd->direction), osd->load),
 			"The busiest clients, PGs and objects are listed below." });
 }
 
@@ -269,6 +273,7 @@ static void add_suspect(struct document *document, struct table *table,
 	TABLE_ADD(document, table, value_int(osd->osd->id), name_value(osd->host),
 		  name_value(osd->osd->cluster), value_string(verdict_names[verdict->kind]),
 		  value_string(verdict->stage),
+		  osd->direction ? value_string(direction_names[osd->direction]) : ABSENT_VALUE,
 		  verdict->store_stage ? value_string(verdict->store_stage) : ABSENT_VALUE,
 		  whole(total->count), whole(total->peer_count),
 		  cell_whole_quotient(total->observed_us, total->count),
