@@ -7,13 +7,10 @@ import pytest
 
 from profiles import TYPES_PACKAGE
 from roots import Root
-
-pytest.register_assert_rewrite("support")
-
-from support.client import Client  # noqa: E402
-from support.libraries import copy_libraries  # noqa: E402
-from support.osd_history import configured, long_history, update_map  # noqa: E402
-from support.tracing import inside, traceable_cluster  # noqa: E402
+from support.client import Client
+from support.libraries import copy_libraries
+from support.osd_history import configured, long_history, update_map
+from support.tracing import inside, traceable_cluster
 
 # pytest groups tests by the position of their parameter, so the usual release comes first.
 RELEASES = ("reef", "pacific", "tentacle")

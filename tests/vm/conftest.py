@@ -7,11 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from guest import Guest
-
-pytest.register_assert_rewrite("support")
-
-from support.guest_tracing import map_image, mount  # noqa: E402
-from support.tracing import traceable_cluster  # noqa: E402
+from support.guest_tracing import map_image, mount
+from support.tracing import traceable_cluster
 
 # pytest groups tests by the position of their parameter, so the usual kernel comes first.
 KERNELS = ("6.12", "6.1", "sid")
