@@ -66,9 +66,12 @@ void names_release(struct names *names)
 int name_compare(const struct value *a, const struct value *b)
 {
 	size_t shared;
+	int order;
 
 	if (!a || !b)
 		return !a - !b;
 	shared = min_u64(a->length, b->length);
-	return (shared ? memcmp(a->text, b->text, shared) : 0) ?: COMPARE(a->length, b->length) ?: COMPARE(a->state, b->state);
+	order = shared ? memcmp(a->text, b->text, shared) : 0;
+	order = order ?: COMPARE(a->length, b->length);
+	return order ?: COMPARE(a->state, b->state);
 }

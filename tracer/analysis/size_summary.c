@@ -88,12 +88,9 @@ static int compare_cells(const void *left, const void *right)
 {
 	struct hash_key a = key_of(*(const struct size_cell *const *)left);
 	struct hash_key b = key_of(*(const struct size_cell *const *)right);
+	int order = COMPARE(a.a, b.a) ?: COMPARE(a.b, b.b);
 
-	if (a.a != b.a)
-		return a.a < b.a ? -1 : 1;
-	if (a.b != b.b)
-		return a.b < b.b ? -1 : 1;
-	return (a.c > b.c) - (a.c < b.c);
+	return order ?: COMPARE(a.c, b.c);
 }
 
 const struct size_cell **size_summary_sorted(const struct size_summary *summary)

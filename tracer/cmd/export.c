@@ -9,7 +9,7 @@
 #include "tracer/output/export/perfetto.h"
 
 #define DEFAULT_OBJECT_BYTES (4u << 20)
-/* Perfetto's UI holds a whole trace in about 2 GiB. */
+/* A viewer holds the whole timeline in its browser's memory. */
 #define LARGE_TIMELINE_OPS 1000000
 
 struct export_format {
@@ -200,11 +200,13 @@ enum exit_status export_main(int argc, char **argv, struct error *err)
 	};
 	struct operands files;
 	enum exit_status status;
+	const char *misuse;
 
 	if (!options_parse(&usage, sets, argc, argv, &files, &status, err))
 		return status;
-	if (misuse_in(&options, &files))
-		return options_misuse(&usage, err, "%s", misuse_in(&options, &files));
+	misuse = misuse_in(&options, &files);
+	if (misuse)
+		return options_misuse(&usage, err, "%s", misuse);
 	options.fio.object_bytes = options.fio.object_bytes ?: DEFAULT_OBJECT_BYTES;
 	return export_files(&files, &options, err);
 }

@@ -55,18 +55,15 @@ static void copy_facts(struct copy *copy, const struct trace_summary *summary)
 }
 
 /* The copy is whole in itself, so it has to say that its source was not. */
-static bool note_damage(struct copy *copy, const struct findings *findings, uint64_t time_us,
-			struct error *err)
+static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct error *err)
 {
-	struct findings_totals totals = findings_total(findings);
 	struct row event = { .table = TABLE_EVENT };
 
 	event.values[COLUMN_TIME] = value_uint(time_us);
 	event.values[COLUMN_EVENT] = value_string("incomplete_source");
 	event.values[COLUMN_PID] = event.values[COLUMN_AMOUNT] = event.values[COLUMN_DETAIL] =
 		ABSENT_VALUE;
-	return (totals.complete && !totals.foreign_rows && findings->ending == ENDED_BY_ITSELF) ||
-	       trace_writer_add(copy->writer, &event, err);
+	return trace_writer_add(copy->writer, &event, err);
 }
 
 static bool finish(struct copy *copy, const struct findings *findings,
@@ -75,6 +72,8 @@ static bool finish(struct copy *copy, const struct findings *findings,
 	struct findings_totals totals = findings_total(findings);
 	uint64_t end_us =
 		max_u64(copy->last_us, min_u64(totals.last_us, options->filter->until_us - 1));
+	bool is_whole =
+		totals.complete && !totals.foreign_rows && findings->ending == ENDED_BY_ITSELF;
 	const struct fact_item items[] = {
 		{ "filtered", TYPE_BOOL,
 		  value_uint(!row_filter_is_empty(options->filter) ||
@@ -86,7 +85,7 @@ static bool finish(struct copy *copy, const struct findings *findings,
 	trace_writer_set_fact(copy->writer,
 			      &(struct fact){ "export", NULL, items, ARRAY_SIZE(items) });
 	trace_writer_set_lost(copy->writer, totals.lost);
-	return note_damage(copy, findings, end_us, err) &&
+	return (is_whole || note_incomplete_source(copy, end_us, err)) &&
 	       trace_writer_finish(copy->writer, end_us, err);
 }
 

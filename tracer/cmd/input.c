@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <time.h>
 
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/stop.h"
+#include "tracer/capture/clock.h"
 
 /* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
 #define PIPE_GRACE_MS 2000
@@ -27,10 +27,7 @@ struct input {
 
 static uint64_t monotonic_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	return monotonic_ns() / NS_PER_MS;
 }
 
 struct input *input_open(const struct operands *files, const struct input_options *options,

@@ -162,6 +162,7 @@ void compose_coverage(struct document *document, const struct findings *findings
 	struct findings_totals totals = findings_total(findings);
 	struct sums sums = sum_sides(digest);
 	struct value untraced = untraced_osds(document);
+	bool source_is_filtered = findings_source_is_filtered(findings);
 	uint64_t files = findings->summary->file_count;
 
 	document->scope = document_phrase(document, "%c row%p of ops%s in %c file%p", sums.rows,
@@ -182,7 +183,7 @@ void compose_coverage(struct document *document, const struct findings *findings
 				"no_osd_ops", SEVERITY_NOTE,
 				.headline = "No op went to an OSD, so there are no suspects" });
 	tell_losses(document, findings, &totals);
-	tell_if(document, findings_source_is_filtered(findings),
+	tell_if(document, source_is_filtered,
 		"A trace was exported with filters, so it has only some of the recorded ops.");
 	tell_joins(document, untraced);
 	tell_if(document, sums.unknown_latency,
@@ -198,9 +199,9 @@ void compose_coverage(struct document *document, const struct findings *findings
 		  value_uint(files), value_uint(sums.rows),
 		  sums.rows ? value_uint(digest->first_us) : UNKNOWN_VALUE,
 		  sums.rows ? value_uint(digest->last_us) : UNKNOWN_VALUE,
-		  value_uint(is_filtered || findings_source_is_filtered(findings)),
-		  value_uint(totals.complete), value_uint(totals.lost),
-		  value_uint(totals.damaged_places), value_uint(totals.missing_chunks),
+		  value_uint(is_filtered || source_is_filtered), value_uint(totals.complete),
+		  value_uint(totals.lost), value_uint(totals.damaged_places),
+		  value_uint(totals.missing_chunks),
 		  value_uint(findings->event_count + findings->unlisted_events),
 		  value_uint(sums.unknown_latency), value_uint(sums.unknown_result),
 		  value_uint(digest->stuck_count), value_uint(digest->network.clients_alone),

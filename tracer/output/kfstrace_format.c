@@ -7,6 +7,7 @@
 #include "schema/base/scoped.h"
 #include "schema/base/utf8.h"
 #include "tracer/output/classic_list.h"
+#include "tracer/output/quantity.h"
 #include "tracer/output/value_format.h"
 
 #define COMMAND_CHARACTERS 12
@@ -196,7 +197,7 @@ static const struct field osd_fields[] = {
 static void append_fields(struct buffer *out, const struct field *field, const struct row *row)
 {
 	for (; field->title; field++) {
-		size_t start = out->length, characters = 0;
+		size_t start = out->length, characters;
 
 		if (!row)
 			buffer_append_string(out, field->title);
@@ -208,8 +209,7 @@ static void append_fields(struct buffer *out, const struct field *field, const s
 			buffer_append_string(out, UNKNOWN_MARK);
 		if (!field->width)
 			break;
-		for (size_t i = start; i < out->length; i++)
-			characters += (out->bytes[i] & 0xc0) != 0x80;
+		characters = text_width(out->bytes + start, out->length - start);
 		do
 			buffer_append_char(out, ' ');
 		while (characters++ < field->width);

@@ -9,7 +9,6 @@
 #define FIGURE_WIDTH 13
 #define LEAST_TRACK_WIDTH 20
 #define REMARK_WIDTH 16
-/* Stamps in different processes of one host can be this far out of order too. */
 #define MOVED_WORTH_TELLING_US 2000
 
 static void append_name(struct buffer *out, const struct value *name)

@@ -82,8 +82,10 @@ static int compare_as_written(const void *left, const void *right)
 {
 	const struct label *a = &((const struct entry *)left)->chunk.label;
 	const struct label *b = &((const struct entry *)right)->chunk.label;
+	int order = COMPARE(a->recording, b->recording);
 
-	return COMPARE(a->recording, b->recording) ?: COMPARE(a->part, b->part) ?: COMPARE(a->sequence, b->sequence);
+	order = order ?: COMPARE(a->part, b->part);
+	return order ?: COMPARE(a->sequence, b->sequence);
 }
 
 static int compare_by_time(const void *left, const void *right)

@@ -94,7 +94,6 @@ static void occupy(struct occupancy *occupancy, const struct part *part, uint64_
 		1 + (value_present(&part->size) ? (double)part->size.u : 0) / BYTES_PER_OP;
 	if (!duration_known(duration_us))
 		return;
-	occupancy->ops++;
 	occupancy->sum_us += duration_us;
 	occupancy->busy_until_us = max_u64(from_us, part->time_us + duration_us);
 	occupancy->busy_us += occupancy->busy_until_us - from_us;
@@ -255,11 +254,6 @@ static void charge_set(const struct case_file *file, struct set_cell *cell, uint
 	tally_add(&cell->open, time_us);
 	for (size_t i = 0; time_us >= stall_lengths_us[0] && i < cell->accused_count; i++)
 		note_stall(file, cell->osds[i], time_us);
-}
-
-static uint64_t not_below_zero(int64_t remainder_us)
-{
-	return remainder_us < 0 ? 0 : (uint64_t)remainder_us;
 }
 
 static void add_peer(const struct case_file *file, const struct part *primary,

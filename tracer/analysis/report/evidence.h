@@ -51,7 +51,7 @@ struct op_class {
 
 /* Ops in an OSD, as one side sees them. */
 struct occupancy {
-	uint64_t ops, sum_us;
+	uint64_t sum_us;
 	uint64_t busy_us, busy_until_us; /* with at least one op */
 	double traffic;			 /* ops, with a large one counting for several */
 };

@@ -5,8 +5,6 @@
 #define MOST_GROUPS 6000
 #define MOST_MIXES 1000
 
-static const char *const sub_kinds[] = { KIND_SUB_READ, KIND_SUB_WRITE };
-
 /* Counting an op once here, and not in four groups, saves time. */
 struct mix {
 	enum side side;
@@ -80,8 +78,9 @@ static struct mix *mix_of(struct latency_groups *groups, const struct part *part
 	mix->side = part->side;
 	mix->cluster = part->id.cluster;
 	mix->keys[BY_NOTHING] = mix->keys[BY_OSD] = ABSENT_VALUE;
-	mix->keys[BY_OP] = part->side == SIDE_REPLICA ? value_string(sub_kinds[part->write])
-						      : name_value(part->op);
+	mix->keys[BY_OP] = part->side == SIDE_REPLICA
+				   ? value_string(part_kind(part->side, part->write))
+				   : name_value(part->op);
 	mix->keys[BY_POOL] = !of_osd	? ABSENT_VALUE
 			     : has_pool ? value_int(pg_pool(part->pg.u))
 					: UNKNOWN_VALUE;

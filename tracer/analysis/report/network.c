@@ -2,7 +2,7 @@
 
 static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t whole_us)
 {
-	histogram_add(&leg->remainder_us, remainder_us < 0 ? 0 : (uint64_t)remainder_us);
+	histogram_add(&leg->remainder_us, not_below_zero(remainder_us));
 	leg->negative += remainder_us < 0;
 	leg->whole_us += whole_us;
 }
@@ -30,7 +30,7 @@ static bool is_copy(const struct part *part, const struct part *head)
 
 void network_add(struct network *network, const struct request *request, const struct part *head)
 {
-	const struct part *primary = request_served_by(request, head);
+	const struct part *primary;
 	bool has_copy = false;
 	int64_t remainder_us;
 
@@ -42,6 +42,7 @@ void network_add(struct network *network, const struct request *request, const s
 	network->primaries_alone += head->side == SIDE_PRIMARY;
 	if (head->side != SIDE_CLIENT)
 		return;
+	primary = request_served_by(request, head);
 	network->clients_alone += !primary;
 	if (primary && client_remainder(head, primary, &remainder_us))
 		add_remainder(&network->legs[primary->write ? LEG_CLIENT_WRITE : LEG_CLIENT_READ],

@@ -30,8 +30,11 @@ static int compare_osds(const void *left, const void *right)
 {
 	const struct ranked_osd *a = left, *b = right;
 	int a_kind = tier_of(&a->verdict), b_kind = tier_of(&b->verdict);
+	int order = COMPARE(a_kind, b_kind);
 
-	return COMPARE(a_kind, b_kind) ?: COMPARE(weight_of(&b->total), weight_of(&a->total)) ?: name_compare(a->osd->cluster, b->osd->cluster) ?: COMPARE(a->osd->id, b->osd->id);
+	order = order ?: COMPARE(weight_of(&b->total), weight_of(&a->total));
+	order = order ?: name_compare(a->osd->cluster, b->osd->cluster);
+	return order ?: COMPARE(a->osd->id, b->osd->id);
 }
 
 static void take_score(struct ranked_osd *osd, const struct score *score, struct verdict verdict,
@@ -138,8 +141,10 @@ static void place_osds(struct ranking *ranking, const struct osd_tree *tree, str
 static int compare_hosts(const void *left, const void *right)
 {
 	const struct ranked_host *a = left, *b = right;
+	int order = COMPARE(!!b->suspects, !!a->suspects);
 
-	return COMPARE(!!b->suspects, !!a->suspects) ?: COMPARE(weight_of(&b->total), weight_of(&a->total)) ?: name_compare(a->name, b->name);
+	order = order ?: COMPARE(weight_of(&b->total), weight_of(&a->total));
+	return order ?: name_compare(a->name, b->name);
 }
 
 static void rank_hosts(struct ranking *ranking, const uint32_t *hosts)

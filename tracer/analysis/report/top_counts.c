@@ -102,8 +102,11 @@ struct counted *top_counts_get(struct top_counts *counts, const struct counted_k
 static int compare_items(const void *left, const void *right)
 {
 	const struct counted *a = left, *b = right;
+	int order = COMPARE(b->ops, a->ops);
 
-	return COMPARE(b->ops, a->ops) ?: COMPARE(b->bytes, a->bytes) ?: COMPARE(b->latency_us, a->latency_us) ?: COMPARE(a->hash, b->hash);
+	order = order ?: COMPARE(b->bytes, a->bytes);
+	order = order ?: COMPARE(b->latency_us, a->latency_us);
+	return order ?: COMPARE(a->hash, b->hash);
 }
 
 void top_counts_sort(struct top_counts *counts)

@@ -205,13 +205,18 @@ static double chance_of(uint64_t count, double expected)
 	return chance;
 }
 
+static uint64_t stall_count(const struct osd_record *osd, const struct score *score, size_t length)
+{
+	return min_u64(osd->stalls[length].count, (uint64_t)score->total.stalled[length]);
+}
+
 static bool stalls_for(const struct osd_record *osd, const struct score *score, size_t length,
 		       size_t osd_count)
 {
 	const struct cause_score *total = &score->total;
 	double stalled = total->stalled[length], expected = total->expected_stalled[length];
 	double length_us = (double)stall_lengths_us[length];
-	uint64_t stalls = min_u64(osd->stalls[length].count, (uint64_t)stalled);
+	uint64_t stalls = stall_count(osd, score, length);
 	double usual_us = total->expected_us / total->count;
 
 	/* A long queue makes a long tail too. */
@@ -255,8 +260,10 @@ struct verdict verdict_on(const struct osd_record *osd, const struct score *scor
 	if (total->count == 0)
 		return verdict;
 	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
-		if (stalls_for(osd, score, i, osd_count))
+		if (stalls_for(osd, score, i, osd_count)) {
 			verdict.stall_length = (int)i;
+			verdict.stalls = stall_count(osd, score, i);
+		}
 	}
 	verdict.kind = !is_slower(total)		     ? VERDICT_NORMAL
 		       : traffic_accounts_for_it(osd, score) ? VERDICT_BUSY

@@ -19,6 +19,7 @@ enum verdict_kind {
 struct verdict {
 	enum verdict_kind kind;
 	int stall_length;  /* of the longest stalls that stand out, or -1 */
+	uint64_t stalls;   /* of that length */
 	const char *stage; /* to blame; NULL if the OSD has no rows, or nothing is to blame */
 	const char *store_stage;
 	struct cause_score in_stage;

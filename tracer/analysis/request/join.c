@@ -133,7 +133,7 @@ static void make_room(struct join *join)
 	}
 }
 
-/* A full window is far larger than the CPU's cache, and several times slower than a short one. */
+/* A full window is far larger than the CPU's cache, and so slower than a short one. */
 static void hand_on_ended(struct join *join)
 {
 	uint64_t slack_us = 2 * join->lateness_us + LEAST_SLACK_US;

@@ -36,5 +36,10 @@ const struct part *request_peer_part(const struct request *request, const struct
 bool client_remainder(const struct part *client, const struct part *primary, int64_t *remainder_us);
 bool peer_remainder(const struct part_peer *peer, const struct part *own, int64_t *remainder_us);
 
+static inline uint64_t not_below_zero(int64_t remainder_us)
+{
+	return remainder_us < 0 ? 0 : (uint64_t)remainder_us;
+}
+
 /* Until the peer's answer reached PRIMARY. For one that is still awaited, the wait so far. */
 uint64_t peer_round_trip_us(const struct part *primary, const struct part_peer *peer);

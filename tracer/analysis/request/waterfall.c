@@ -8,14 +8,13 @@ struct frame {
 	int64_t remainder_us;
 };
 
-static struct bar *add(struct waterfall *waterfall, struct bar bar)
+static void add(struct waterfall *waterfall, struct bar bar)
 {
 	uint64_t end_us = bar.start_us + bar.gap_length_us + duration_or_zero(bar.duration_us);
 
 	waterfall->start_us = min_u64(waterfall->start_us, bar.start_us);
 	waterfall->end_us = max_u64(waterfall->end_us, end_us);
 	*APPEND(waterfall->bars, waterfall->count) = bar;
-	return &waterfall->bars[waterfall->count - 1];
 }
 
 static uint64_t add_stage(struct waterfall *waterfall, struct bar bar, enum stage stage,

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "tracer/output/escape.h"
 #include "tracer/output/request_text.h"
 #include "tracer/output/value_format.h"
 

@@ -13,5 +13,3 @@ void compose_busiest(struct document *document);
 
 /* What people call the ops of each side, in the plural. */
 extern const char *const side_titles[SIDE_COUNT];
-/* For a list of `show` commands, and for waterfalls. */
-const char *compose_request_id(struct document *document, const struct request_id *id);

@@ -41,7 +41,7 @@ static const struct field error_fields[] = {
 	{ "op", "op", UNIT_TEXT },	 { "ops", "ops", UNIT_COUNT },
 };
 
-const char *compose_request_id(struct document *document, const struct request_id *id)
+static const char *compose_request_id(struct document *document, const struct request_id *id)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 

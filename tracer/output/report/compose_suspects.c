@@ -76,13 +76,6 @@ static struct value whole(double number)
 	return cell_whole_quotient(number, 1);
 }
 
-static uint64_t stall_count(const struct ranked_osd *osd)
-{
-	int length = osd->verdict.stall_length;
-
-	return min_u64(osd->osd->stalls[length].count, whole(osd->total.stalled[length]).u);
-}
-
 static const char *name_of(struct document *document, const struct ranked_osd *osd)
 {
 	const char *name = document_phrase(document, "osd.%i", osd->osd->id);
@@ -119,7 +112,7 @@ static const char *evidence_of(struct document *document, const struct ranked_os
 			"%c op%p took %d or more, in %c separate stall%p; at its peers' "
 			"rate, %c would have. %s",
 			whole(total->stalled[length]).u, (double)stall_lengths_us[length],
-			stall_count(osd), whole(total->expected_stalled[length]).u, text);
+			verdict->stalls, whole(total->expected_stalled[length]).u, text);
 	if (verdict->stage && in->count > 0)
 		text = document_phrase(document, "%s In %s it took %d an op%s.", text,
 				       verdict->stage, in->observed_us / in->count,
@@ -133,7 +126,7 @@ static const char *evidence_of(struct document *document, const struct ranked_os
 	return text;
 }
 
-static const char *advice_for(struct document *document, const struct ranked_osd *osd)
+static const char *advice_for(const struct ranked_osd *osd)
 {
 	for (size_t i = 0; osd->verdict.stage && i < ARRAY_SIZE(advices); i++) {
 		if (!strcmp(advices[i].stage, osd->verdict.stage))
@@ -143,10 +136,9 @@ static const char *advice_for(struct document *document, const struct ranked_osd
 		return "They share the slow ops, so the traces cannot tell them apart. Record on "
 		       "their "
 		       "hosts too.";
-	return document_phrase(document,
-			       "It was seen only from outside, so it may be busy with other "
-			       "traffic, or be waiting for an erasure-coded pool's shards. To find "
-			       "out, record on its host: cephtrace record --source osd -o FILE");
+	return "It was seen only from outside, so it may be busy with other "
+	       "traffic, or be waiting for an erasure-coded pool's shards. To find "
+	       "out, record on its host: cephtrace record --source osd -o FILE";
 }
 
 static void tell_suspect(struct document *document, const struct ranked_osd *osd)
@@ -163,9 +155,9 @@ static void tell_suspect(struct document *document, const struct ranked_osd *osd
 		headline = document_phrase(
 			document, "%s, in stage %s%s", headline, verdict->stage,
 			strcmp(verdict->stage, STAGE_NETWORK) ? "" : " (in transit, or unread)");
-	document_add_finding(document, (struct finding){ "suspect_osd", SEVERITY_FAULT, headline,
-							 evidence_of(document, osd),
-							 advice_for(document, osd) });
+	document_add_finding(document,
+			     (struct finding){ "suspect_osd", SEVERITY_FAULT, headline,
+					       evidence_of(document, osd), advice_for(osd) });
 }
 
 static void tell_host(struct document *document, const struct ranked_host *host)
@@ -266,7 +258,7 @@ static void add_suspect(struct document *document, struct table *table,
 		others[i] = value_int(osd->alternatives[i]);
 	if (verdict->kind == VERDICT_STALLS) {
 		stalls[0] = value_uint(stall_lengths_us[length]);
-		stalls[1] = value_uint(stall_count(osd));
+		stalls[1] = value_uint(verdict->stalls);
 		stalls[2] = whole(total->stalled[length]);
 		stalls[3] = cell_quotient(total->expected_stalled[length], 1);
 	}
