@@ -69,6 +69,7 @@ def test_every_hit_is_used_filtered_or_lost(cluster, connect):
     assert sum(event["amount"] for event in recording.events("lost")) == info["lost"]
     assert f"{info['lost']} hits were lost" in run("cephtrace", "replay", recording.path,
                                                    status=3).stderr
+    assert f"lost {info['lost']:,} hits" in recording.read("report")
 
 
 def test_each_rotated_file_counts_its_own_losses(cluster, connect):

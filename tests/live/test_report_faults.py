@@ -66,10 +66,10 @@ class TestFaults:
         report_truth.assert_latencies(found, rows)
         report_truth.assert_stages(found, rows)
         report_truth.assert_network(found, rows)
-        assert_queries_match_the_report(tmp_path, "jsonl", *traces)
         slices = read_timeline(run("cephtrace", "export", "--format=perfetto", *traces).stdout)
         assert len(slices) == len(rows)
         assert sum(len(piece.sources) for piece in slices) == len(where(rows, type="osd_op"))
+        assert_queries_match_the_report(tmp_path, "jsonl", *traces)
 
     @pytest.mark.parametrize("mode", ["write", "rand"])
     def test_an_osd_that_stalls(self, cluster, mode):
