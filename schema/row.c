@@ -1,6 +1,7 @@
 #include "schema/row.h"
 
 #include "schema/base/memory.h"
+#include "schema/stage.h"
 
 static const struct column acting_members[] = {
 	{ .name = "osd", .type = TYPE_INT },
@@ -15,7 +16,7 @@ static const struct column op_members[OP_MEMBER_COUNT] = {
 };
 
 static const struct column stage_members[SPAN_MEMBER_COUNT] = {
-	[SPAN_NAME] = { .name = "stage", .type = TYPE_TEXT },
+	[SPAN_NAME] = { .name = "stage", .type = TYPE_TEXT, .share = stage_share_name },
 	[SPAN_LATENCY] = { .name = "latency_us", .type = TYPE_UINT },
 };
 
@@ -33,9 +34,9 @@ static const struct column peer_members[PEER_MEMBER_COUNT] = {
 	[PEER_BACKEND_TID] = { .name = "backend_tid", .type = TYPE_UINT },
 };
 
-#define SCALAR(id, name, type, tables) { name, TYPE_##type, tables, NULL, 0 },
+#define SCALAR(id, name, type, tables) { name, TYPE_##type, tables, NULL, 0, NULL },
 #define NESTED(id, name, type, tables, record) \
-	{ name, TYPE_##type, tables, record##_members, ARRAY_SIZE(record##_members) },
+	{ name, TYPE_##type, tables, record##_members, ARRAY_SIZE(record##_members), NULL },
 const struct column columns[COLUMN_COUNT] = { COLUMNS(SCALAR, NESTED) };
 
 const char *const table_names[TABLE_COUNT] = {

@@ -29,6 +29,8 @@ struct column {
 	unsigned tables;	      /* IN() bits; 0 for a member */
 	const struct column *members; /* of a list or map */
 	size_t member_count;
+	/* Points a text that was read at the model's own copy, if it has one. May be NULL. */
+	void (*share)(struct value *text);
 };
 
 enum table_id {

@@ -28,17 +28,23 @@ enum stage {
 };
 #undef STAGE_ID
 
-extern const char *const stage_names[STAGE_COUNT];
+#define STAGE_NAME_BYTES 32
+
+extern const char stage_names[STAGE_COUNT][STAGE_NAME_BYTES];
 
 /* STAGE_COUNT if NAME is no stage's. */
+enum stage stage_search(const struct value *name);
+/* If NAME is a stage's, points it into `stage_names`. */
+void stage_share_name(struct value *name);
+
+/* The same as stage_search, and quick for a whole name that points into `stage_names`. */
 static inline enum stage stage_named(const struct value *name)
 {
-#define STAGE_TEST(id, text)           \
-	if (value_is_text(name, text)) \
-		return STAGE_##id;
-	STAGES(STAGE_TEST)
-#undef STAGE_TEST
-	return STAGE_COUNT;
+	uintptr_t offset = (uintptr_t)name->text - (uintptr_t)stage_names;
+
+	if (offset < sizeof(stage_names) && name->state == VALUE_KNOWN)
+		return (enum stage)(offset / STAGE_NAME_BYTES);
+	return stage_search(name);
 }
 
 /* The microseconds of one stage: absent if the op had no such stage. */

@@ -13,7 +13,7 @@ struct arena_block {
 	char bytes[];
 };
 
-static void *take(struct arena *arena, size_t bytes)
+void *arena_take(struct arena *arena, size_t bytes)
 {
 	struct arena_block *block = arena->newest;
 	void *start;
@@ -41,12 +41,12 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &bytes))
 		bytes = SIZE_MAX / 2;
-	return memset(take(arena, bytes), 0, bytes);
+	return memset(arena_take(arena, bytes), 0, bytes);
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t length)
 {
-	char *copy = take(arena, length + 1);
+	char *copy = arena_take(arena, length + 1);
 
 	if (length)
 		memcpy(copy, bytes, length);
@@ -68,7 +68,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	va_start(arguments, format);
 	size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
 	va_end(arguments);
-	text = take(arena, size);
+	text = arena_take(arena, size);
 	va_start(arguments, format);
 	vsnprintf(text, size, format, arguments);
 	va_end(arguments);

@@ -13,6 +13,8 @@ struct arena {
 
 /* Zeroed, and aligned for any scalar of up to 8 bytes. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size) ALLOCATOR;
+/* Not zeroed. */
+void *arena_take(struct arena *arena, size_t bytes) ALLOCATOR;
 /* A copy, followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *bytes, size_t length) ALLOCATOR;
 char *arena_strdup(struct arena *arena, const char *text) ALLOCATOR;

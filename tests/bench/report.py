@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import median
 
 BIN = Path(os.environ.get("CEPHTRACE_BIN", "build/bin")).resolve()
-WORKLOADS = {"write": "one client", "rbd": "20 clients", "osds": "60 OSDs", "joined": "both"}
+WORKLOADS = {"write": "one client", "served": "3 OSDs", "rbd": "20 clients", "osds": "60 OSDs",
+             "joined": "both"}
 OPS_PER_S, START_S, RUNS = 20_000, 1740822067, 5
 ROW = "{:12} {:>11} {:>26} {:>9} {:>16}".format
 

@@ -74,7 +74,7 @@ static void a_map_of_floats_comes_back(void **state)
 {
 	static const struct column members[] = { { .name = "k", .type = TYPE_TEXT },
 						 { .name = "v", .type = TYPE_FLOAT } };
-	static const struct column map = { "m", TYPE_MAP, 0, members, ARRAY_SIZE(members) };
+	static const struct column map = { "m", TYPE_MAP, 0, members, ARRAY_SIZE(members), NULL };
 	static const char declaration[] = "\1m\11\10\1k\5\0\1v\4\0";
 
 	(void)state;
@@ -102,7 +102,8 @@ static void a_map_of_floats_comes_back(void **state)
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 			value = reader.value;
 			assert_true(reader.fixed ||
-				    column_reader_next(&reader, &value, &expansion));
+				    (column_reader_take(&reader, &value, 1, 1) &&
+				     column_reader_fill_list(&reader, &value, &expansion)));
 			assert_same_value(&map, &values[order[i]], &value);
 		}
 		arena_release(&expansion.arena);

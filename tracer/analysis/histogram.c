@@ -21,8 +21,7 @@ static uint64_t middle_of(size_t bucket)
 	return histogram_bucket_start(bucket) + (1ull << width_bits_of(bucket)) / 2;
 }
 
-/* Must come before the count grows. */
-static void cover(struct histogram *histogram, uint64_t min, uint64_t max)
+void histogram_cover(struct histogram *histogram, uint64_t min, uint64_t max)
 {
 	size_t old = histogram->bucket_count,
 	       needed = (histogram_bucket_of(max) / STEPS + 1) * STEPS;
@@ -36,20 +35,11 @@ static void cover(struct histogram *histogram, uint64_t min, uint64_t max)
 	histogram->bucket_count = needed;
 }
 
-void histogram_add(struct histogram *histogram, uint64_t number)
-{
-	if (!histogram->count || number < histogram->min || number > histogram->max)
-		cover(histogram, number, number);
-	histogram->buckets[histogram_bucket_of(number)]++;
-	histogram->count++;
-	histogram->sum += number;
-}
-
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	if (!from->count)
 		return;
-	cover(into, from->min, from->max);
+	histogram_cover(into, from->min, from->max);
 	for (size_t i = 0; i < from->bucket_count; i++)
 		into->buckets[i] += from->buckets[i];
 	into->count += from->count;

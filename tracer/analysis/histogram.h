@@ -33,7 +33,25 @@ static inline size_t histogram_bucket_of(uint64_t number)
 
 uint64_t histogram_bucket_start(size_t bucket);
 
-void histogram_add(struct histogram *histogram, uint64_t number);
+/* For histogram_add: makes room for numbers from MIN to MAX, before they are counted. */
+void histogram_cover(struct histogram *histogram, uint64_t min, uint64_t max);
+
+static inline void histogram_add(struct histogram *histogram, uint64_t number)
+{
+	if (!histogram->count || number < histogram->min || number > histogram->max)
+		histogram_cover(histogram, number, number);
+	histogram->buckets[histogram_bucket_of(number)]++;
+	histogram->count++;
+	histogram->sum += number;
+}
+
+/* Asks the CPU to fetch where NUMBER would be counted. */
+static inline void histogram_expect(const struct histogram *histogram, uint64_t number)
+{
+	if (histogram_bucket_of(number) < histogram->bucket_count)
+		__builtin_prefetch(&histogram->buckets[histogram_bucket_of(number)]);
+}
+
 void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_release(struct histogram *histogram);
 

@@ -19,6 +19,7 @@ struct name {
 
 struct names {
 	struct hash_map by_hash;
+	const struct value *recent[1024]; /* by the address that the text had */
 	struct arena arena;
 };
 
@@ -26,16 +27,17 @@ struct names {
 const struct value *names_intern(struct names *names, const struct value *text);
 void names_release(struct names *names);
 
-/* The same, and quick while TEXT equals *LATEST, which starts as NULL. */
-static inline const struct value *names_recall(struct names *names, const struct value *text,
-					       const struct value **latest)
+/* The same as names_intern, and quick for a text that was at the same address before. */
+static inline const struct value *names_recall(struct names *names, const struct value *text)
 {
-	const struct value *name = *latest;
+	const struct value **recent =
+		&names->recent[hash_step(0, text->u) % ARRAY_SIZE(names->recent)];
+	const struct value *name = *recent;
 
 	if (!name || name->state != text->state || name->length != text->length ||
 	    (text->length && memcmp(name->text, text->text, text->length) != 0))
-		*latest = names_intern(names, text);
-	return *latest;
+		*recent = names_intern(names, text);
+	return *recent;
 }
 
 static inline struct value name_value(const struct value *name)

@@ -21,7 +21,7 @@ struct input {
 	uint64_t read_rows, selected_rows;
 	uint64_t opened_ms;
 	uint64_t untimed_rows; /* refused only because their latency is unknown */
-	bool catching_signals;
+	bool takes_all, catching_signals;
 	uint64_t stopped_ms; /* when the request to stop was noticed, or 0 */
 };
 
@@ -44,6 +44,7 @@ struct input *input_open(const struct operands *files, const struct input_option
 
 	signal(SIGPIPE, SIG_IGN);
 	input->options = *options;
+	input->takes_all = row_filter_is_empty(options->filter);
 	input->opened_ms = monotonic_ms();
 	input->reader = trace_reader_open((const char *const *)files->items, files->count,
 					  &read_options, err);
@@ -79,7 +80,7 @@ static bool pass_on(struct input *input, const struct row *row,
 		return consumer->sink.write(consumer->sink.context, row, err);
 	if (is_event != input->options.events)
 		return true;
-	if (row_filter_accepts(input->options.filter, row)) {
+	if (input->takes_all || row_filter_accepts(input->options.filter, row)) {
 		input->selected_rows++;
 		return consumer->sink.write(consumer->sink.context, row, err);
 	}

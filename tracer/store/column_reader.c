@@ -3,141 +3,105 @@
 #include "tracer/store/declaration.h"
 #include "tracer/store/format.h"
 
+/* Enough to spread the cost of a call over, and few enough to stay in the CPU's cache. */
+#define ITEMS_AHEAD 384
+
 static bool is_present(uint64_t state)
 {
 	return state - VALUE_KNOWN <= VALUE_CUT - VALUE_KNOWN;
 }
 
-/* Takes up to COUNT numbers of present values, and returns how many of them are good. */
-static size_t take_numbers(struct column_reader *reader, uint64_t *numbers, size_t count)
+/* Decodes up to COUNT values that are present, as known ones. Returns how many are good. */
+static size_t take_known(struct column_reader *reader, struct value *values, size_t count,
+			 size_t stride)
 {
-	size_t good = 0;
+	uint64_t numbers[BLOCK_VALUES + NUMBERS_SLACK];
 
 	count = numbers_take(&reader->numbers, numbers, count);
 	if (reader->column->type == TYPE_TEXT)
-		return dictionary_resolve(&reader->dictionary, numbers, count);
-	if (reader->column->type != TYPE_BOOL)
-		return count;
-	while (good < count && numbers[good] <= 1)
-		good++;
-	return good;
+		return dictionary_resolve(&reader->dictionary, numbers, count, values, stride);
+	for (size_t i = 0; reader->column->type == TYPE_BOOL && i < count; i++)
+		count = numbers[i] > 1 ? i : count;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		values[i * stride] = value_uint(numbers[i]);
+	return count;
 }
 
-static size_t decode_mixed(struct column_reader *reader, struct value_block *block, size_t count)
+size_t column_reader_take(struct column_reader *reader, struct value *values, size_t count,
+			  size_t stride)
 {
-	uint64_t states[BLOCK_VALUES], numbers[BLOCK_VALUES + 1];
+	struct value present[1 + BLOCK_VALUES];
+	uint64_t states[BLOCK_VALUES + NUMBERS_SLACK];
 	size_t wanted = 0, found, used = 0;
 
+	if (reader->states.encoding == NUMBERS_CONSTANT && reader->states.base == VALUE_KNOWN)
+		return take_known(reader, values, count, stride);
 	count = numbers_take(&reader->states, states, count);
 	for (size_t i = 0; i < count; i++)
 		wanted += is_present(states[i]);
-	found = take_numbers(reader, numbers, wanted);
-	numbers[found] = 0;
+	present[0] = UNKNOWN_VALUE;
+	found = take_known(reader, present + 1, wanted, 1);
 	for (size_t i = 0; i < count; i++) {
-		block->numbers[i] = numbers[used] & (0 - (uint64_t)is_present(states[i]));
-		block->states[i] = (uint8_t)states[i];
-		used += is_present(states[i]);
+		size_t has_value = is_present(states[i]);
+
+		used += has_value;
 		if (states[i] > VALUE_ABSENT || used > found)
 			return i;
+		/* Which values are present is too random for a branch. */
+		values[i * stride] = present[used * has_value];
+		values[i * stride].state = (enum value_state)states[i];
 	}
 	return count;
 }
 
-static bool is_all_known(const struct column_reader *reader)
+/* The members that do not vary are set once, when the records get their room. */
+static void make_room(struct column_reader *reader, size_t records, struct expansion *expansion)
 {
-	return reader->states.encoding == NUMBERS_CONSTANT && reader->states.base == VALUE_KNOWN;
+	size_t width = reader->column->member_count;
+
+	reader->record_capacity = records;
+	reader->items = expansion_alloc(expansion, records * width, sizeof(struct value));
+	for (size_t i = 0; i < records * width; i++)
+		reader->items[i] = reader->members[i % width].value;
+}
+
+/* Returns how many of the COUNT records at ITEMS are good. */
+static size_t take_records(struct column_reader *reader, struct value *items, size_t count)
+{
+	size_t width = reader->column->member_count;
+
+	for (size_t i = 0; i < width; i++) {
+		if (reader->members[i].column && !reader->members[i].fixed)
+			count = column_reader_take(&reader->members[i], items + i, count, width);
+	}
+	return count;
 }
 
 /* A series does not hold its length, so the end of one is a fault only if a value is wanted there.
  */
-bool column_reader_refill(struct column_reader *reader)
+bool column_reader_decode_records(struct column_reader *reader, uint64_t wanted,
+				  struct expansion *expansion)
 {
-	size_t count = 0;
+	size_t width = reader->column->member_count;
+	const struct value *left = reader->items + reader->next_record * width;
 
-	if (!reader->broken)
-		count = is_all_known(reader)
-				? take_numbers(reader, reader->block->numbers, BLOCK_VALUES)
-				: decode_mixed(reader, reader->block, BLOCK_VALUES);
-	reader->broken = count < BLOCK_VALUES;
-	reader->next = 0;
-	reader->end = (uint32_t)count;
-	return count;
-}
-
-static inline struct value scalar_at(const struct column_reader *reader,
-				     const struct value_block *block, size_t index)
-{
-	struct value value = { .u = block->numbers[index] };
-
-	if (reader->dictionary.entries && is_present(block->states[index]))
-		value = reader->dictionary.entries[value.u];
-	value.state = (enum value_state)block->states[index];
-	return value;
-}
-
-/* The members that do not vary are set once, when the records get their room. */
-static void make_room(struct column_reader *reader, size_t length, struct expansion *expansion)
-{
-	size_t member_count = reader->column->member_count;
-
-	reader->record_capacity = 2 * length;
-	reader->items = expansion_alloc(expansion, 2 * length * member_count, sizeof(struct value));
-	for (size_t i = 0; i < 2 * length * member_count; i++)
-		reader->items[i] = reader->members[i % member_count].value;
-}
-
-static inline bool fill_member(struct column_reader *member, struct value *item, size_t length,
-			       size_t stride)
-{
-	while (length) {
-		const struct value *entries = member->dictionary.entries;
-		size_t next, end;
-
-		if (member->next == member->end && !column_reader_refill(member))
-			return false;
-		next = member->next;
-		end = member->next = (uint32_t)min_u64(member->end, next + length);
-		length -= end - next;
-		if (member->shape == SHAPE_NUMBERS) {
-			for (const uint64_t *numbers = member->block->numbers; next < end;
-			     item += stride)
-				item->u = numbers[next++];
-		} else if (member->shape == SHAPE_TEXTS) {
-			for (const uint64_t *numbers = member->block->numbers; next < end;
-			     item += stride)
-				*item = entries[numbers[next++]];
-		} else {
-			for (; next < end; item += stride)
-				*item = scalar_at(member, member->block, next++);
-		}
-	}
-	return true;
-}
-
-bool column_reader_next_other(struct column_reader *reader, struct value *value,
-			      struct expansion *expansion)
-{
-	uint64_t length;
-
-	*value = scalar_at(reader, reader->block, reader->next++);
-	length = value->u;
-	if (!reader->members || !length)
-		return true;
-	if (length > min_u64(LIST_MAX_RECORDS, expansion->records_left))
+	if (wanted > LIST_MAX_RECORDS)
 		return false;
-	expansion->records_left -= length;
-	if (length > reader->record_capacity)
-		make_room(reader, length, expansion);
-	value->items = reader->items;
-	value->length = (uint32_t)length;
-	for (uint64_t left = reader->varying_members; left; left &= left - 1) {
-		size_t i = (size_t)__builtin_ctzll(left);
+	if (wanted > reader->record_capacity)
+		make_room(reader, min_u64(2 * wanted, LIST_MAX_RECORDS), expansion);
+	reader->record_count -= reader->next_record;
+	reader->next_record = 0;
+	memmove(reader->items, left, reader->record_count * width * sizeof(*left));
+	while (!reader->exhausted && reader->record_count < reader->record_capacity) {
+		size_t room = min_u64(reader->record_capacity - reader->record_count, BLOCK_VALUES);
+		size_t count =
+			take_records(reader, reader->items + reader->record_count * width, room);
 
-		if (!fill_member(&reader->members[i], reader->items + i, length,
-				 reader->column->member_count))
-			return false;
+		reader->record_count += count;
+		reader->exhausted = count < room;
 	}
-	return true;
+	return wanted <= reader->record_count;
 }
 
 /* Most columns of most chunks hold one value, which then is decoded only once. */
@@ -152,28 +116,6 @@ static bool is_fixed(const struct column_reader *reader)
 	return reader->numbers.encoding == NUMBERS_CONSTANT &&
 	       (!reader->members || !reader->numbers.base) &&
 	       (reader->column->type != TYPE_TEXT || reader->numbers.base != 0);
-}
-
-static bool decode_fixed(struct column_reader *reader)
-{
-	struct value_block block;
-
-	if (!decode_mixed(reader, &block, 1))
-		return false;
-	reader->value = scalar_at(reader, &block, 0);
-	return true;
-}
-
-static void prepare_block(struct column_reader *reader, struct expansion *expansion)
-{
-	reader->block = expansion_alloc(expansion, 1, sizeof(*reader->block));
-	memset(reader->block->states, VALUE_KNOWN, sizeof(reader->block->states));
-	reader->value.state = VALUE_KNOWN;
-	reader->shape = !is_all_known(reader) || reader->members ? SHAPE_OTHER
-			: reader->column->type == TYPE_TEXT	 ? SHAPE_TEXTS
-								 : SHAPE_NUMBERS;
-	for (size_t i = 0; reader->members && i < reader->column->member_count; i++)
-		reader->varying_members |= (uint64_t)(reader->members[i].block != NULL) << i;
 }
 
 static bool open_column(struct column_reader *reader, const struct column *column,
@@ -191,10 +133,13 @@ static bool open_column(struct column_reader *reader, const struct column *colum
 					 members, &data, COLUMN_MAX_MEMBERS, expansion))
 			return false;
 	}
+	for (size_t i = 0; column->share && i < reader->dictionary.count; i++)
+		column->share(&reader->dictionary.entries[i]);
 	reader->fixed = is_fixed(reader);
 	if (reader->fixed)
-		return decode_fixed(reader);
-	prepare_block(reader, expansion);
+		return column_reader_take(reader, &reader->value, 1, 1);
+	if (column->member_count)
+		make_room(reader, ITEMS_AHEAD / column->member_count, expansion);
 	return true;
 }
 

@@ -6,32 +6,17 @@
 
 #define BLOCK_VALUES 64
 
-/* Decoded and checked. The number of a text is its index in the dictionary. */
-struct value_block {
-	uint64_t numbers[BLOCK_VALUES];
-	uint8_t states[BLOCK_VALUES]; /* only if they are not all known */
-};
-
-enum column_shape {
-	SHAPE_NUMBERS, /* all known */
-	SHAPE_TEXTS,   /* all known */
-	SHAPE_OTHER,
-};
-
 struct column_reader {
-	uint32_t next, end; /* in the block */
-	enum column_shape shape;
-	bool fixed;  /* every value is `value` */
-	bool broken; /* after the values of the block */
-	struct value_block *block;
-	struct dictionary_reader dictionary;
 	const struct column *column; /* NULL if the chunk lacks it: every value is unknown */
-	struct column_reader *members;
-	struct value *items;
-	size_t record_capacity;
-	uint64_t varying_members; /* a bit for each */
+	bool fixed;		     /* every value is `value` */
 	struct value value;
 	struct numbers_reader states, numbers;
+	struct dictionary_reader dictionary;
+	/* Of a list */
+	struct column_reader *members;
+	struct value *items; /* records that have been decoded ahead */
+	size_t next_record, record_count, record_capacity;
+	bool exhausted; /* there are no records after those */
 };
 
 /*
@@ -42,23 +27,34 @@ bool column_readers_open(struct column_reader *readers, const struct column *kno
 			 struct cursor declarations, struct cursor *data, size_t limit,
 			 struct expansion *expansion);
 
-/* For column_reader_next. */
-bool column_reader_refill(struct column_reader *reader);
-bool column_reader_next_other(struct column_reader *reader, struct value *value,
-			      struct expansion *expansion);
+/*
+ * Decodes the next COUNT values, at most BLOCK_VALUES, into every STRIDE-th of VALUES. Returns how
+ * many of them are good; there are none after those. A list comes without its records.
+ */
+size_t column_reader_take(struct column_reader *reader, struct value *values, size_t count,
+			  size_t stride);
 
-/* Not for a fixed column. A list is valid until the next call. Returns false if the column is
- * malformed. */
-static inline bool column_reader_next(struct column_reader *reader, struct value *value,
-				      struct expansion *expansion)
+/* For column_reader_fill_list. */
+bool column_reader_decode_records(struct column_reader *reader, uint64_t wanted,
+				  struct expansion *expansion);
+
+/*
+ * Gives its records to each LIST that was taken, in turn. They are valid until the next call.
+ * Returns false if the column is malformed.
+ */
+static inline bool column_reader_fill_list(struct column_reader *reader, struct value *list,
+					   struct expansion *expansion)
 {
-	if (reader->next == reader->end && !column_reader_refill(reader))
+	uint64_t length = list->u;
+
+	if (length > reader->record_count - reader->next_record &&
+	    !column_reader_decode_records(reader, length, expansion))
 		return false;
-	if (reader->shape == SHAPE_NUMBERS)
-		*value = value_uint(reader->block->numbers[reader->next++]);
-	else if (reader->shape == SHAPE_TEXTS)
-		*value = reader->dictionary.entries[reader->block->numbers[reader->next++]];
-	else
-		return column_reader_next_other(reader, value, expansion);
+	if (length > expansion->records_left)
+		return false;
+	expansion->records_left -= length;
+	list->items = reader->items + reader->next_record * reader->column->member_count;
+	list->length = (uint32_t)length;
+	reader->next_record += length;
 	return true;
 }

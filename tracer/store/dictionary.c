@@ -3,6 +3,7 @@
 #include "tracer/store/label.h"
 
 #define NUMBERS_AT_ONCE 64
+#define AHEAD_ROOM (NUMBERS_AT_ONCE + NUMBERS_SLACK)
 
 struct dictionary_entry {
 	uint32_t length;
@@ -106,7 +107,7 @@ void dictionary_release(struct dictionary_writer *dictionary)
 }
 
 /* Gives number INDEX of the COUNT in SERIES, for each index in turn. AHEAD holds the next ones. */
-static inline bool take_ahead(struct numbers_reader *series, uint64_t ahead[static NUMBERS_AT_ONCE],
+static inline bool take_ahead(struct numbers_reader *series, uint64_t ahead[static AHEAD_ROOM],
 			      size_t index, size_t count, uint64_t *number)
 {
 	size_t wanted = min_u64(count - index, NUMBERS_AT_ONCE);
@@ -121,7 +122,7 @@ static inline bool take_ahead(struct numbers_reader *series, uint64_t ahead[stat
 static char *measure(struct dictionary_reader *dictionary, struct cursor *from,
 		     struct expansion *expansion)
 {
-	uint64_t total_bytes = 0, lengths[NUMBERS_AT_ONCE];
+	uint64_t total_bytes = 0, lengths[AHEAD_ROOM];
 	struct numbers_reader series;
 
 	if (!numbers_open(&series, from))
@@ -138,14 +139,14 @@ static char *measure(struct dictionary_reader *dictionary, struct cursor *from,
 	if (total_bytes > expansion->text_bytes_left)
 		return NULL;
 	expansion->text_bytes_left -= total_bytes;
-	return expansion_alloc(expansion, total_bytes, 1);
+	return expansion_take(expansion, total_bytes);
 }
 
 bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 		     struct expansion *expansion)
 {
 	struct value previous = value_text("", 0);
-	uint64_t prefixes[NUMBERS_AT_ONCE];
+	uint64_t prefixes[AHEAD_ROOM];
 	struct numbers_reader shared;
 	struct cursor suffixes;
 	char *text;
@@ -176,18 +177,24 @@ bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 	return true;
 }
 
-size_t dictionary_resolve(struct dictionary_reader *dictionary, uint64_t *references, size_t count)
+size_t dictionary_resolve(struct dictionary_reader *dictionary, const uint64_t *references,
+			  size_t count, struct value *texts, size_t stride)
 {
 	uint64_t introduced = dictionary->introduced, entry_count = dictionary->count;
+	const struct value *entries = dictionary->entries;
 	size_t good = 0;
 
+	/* Most columns bring in all their entries in their first rows. */
+	for (; good < count && references[good] - 1 < entry_count; good++)
+		texts[good * stride] = entries[references[good] - 1];
 	for (; good < count; good++) {
-		uint64_t reference = references[good];
+		uint64_t index;
 
-		introduced += !reference;
-		references[good] = (reference ?: introduced) - 1;
-		if (references[good] >= entry_count)
+		introduced += !references[good];
+		index = (references[good] ?: introduced) - 1;
+		if (index >= entry_count)
 			break;
+		texts[good * stride] = entries[index];
 	}
 	dictionary->introduced = introduced;
 	return good;

@@ -36,5 +36,6 @@ struct dictionary_reader {
 bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 		     struct expansion *expansion);
 
-/* Makes indexes of `entries` of the next references, and returns how many of them have an entry. */
-size_t dictionary_resolve(struct dictionary_reader *dictionary, uint64_t *references, size_t count);
+/* Sets every STRIDE-th of TEXTS from the next references. Returns how many have an entry. */
+size_t dictionary_resolve(struct dictionary_reader *dictionary, const uint64_t *references,
+			  size_t count, struct value *texts, size_t stride);

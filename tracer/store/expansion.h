@@ -14,3 +14,10 @@ static inline void *expansion_alloc(struct expansion *expansion, size_t count, s
 	expansion->used_bytes += count * size;
 	return arena_alloc(&expansion->arena, count, size);
 }
+
+/* Not zeroed. */
+static inline void *expansion_take(struct expansion *expansion, size_t bytes)
+{
+	expansion->used_bytes += bytes;
+	return arena_take(&expansion->arena, bytes);
+}

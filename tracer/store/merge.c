@@ -183,11 +183,14 @@ static void heap_push(struct merge *merge, struct head head)
 
 static void advance_top(struct merge *merge)
 {
-	struct head *heap = merge->heap, head = heap[0];
+	struct head *heap = merge->heap, head;
 	size_t hole = 0, child;
 
-	if (!advance(merge, &head))
-		head = heap[--merge->heap_count];
+	if (!advance(merge, heap))
+		heap[0] = heap[--merge->heap_count];
+	if (merge->heap_count < 2)
+		return;
+	head = heap[0];
 	for (; (child = 2 * hole + 1) < merge->heap_count; hole = child) {
 		child += child + 1 < merge->heap_count &&
 			 comes_before(&heap[child + 1], &heap[child]);

@@ -148,6 +148,8 @@ bool numbers_open(struct numbers_reader *reader, struct cursor *from)
 }
 
 #define TOP_BITS 0x8080808080808080
+#define RUN_BYTES NUMBERS_SLACK
+#define GROUP 8 /* numbers, which the compiler works on side by side */
 
 /* Takes the varints that end within WORD. Returns how many bytes they had. */
 static inline size_t split_word(uint64_t word, uint64_t **next)
@@ -168,32 +170,79 @@ static inline size_t split_word(uint64_t word, uint64_t **next)
 	return start / 7;
 }
 
+typedef uint8_t byte_vector __attribute__((vector_size(RUN_BYTES)));
+typedef int8_t signed_byte_vector __attribute__((vector_size(RUN_BYTES)));
+typedef uint16_t pair_vector __attribute__((vector_size(2 * RUN_BYTES)));
+
+static inline bool has_top_bit(byte_vector bytes)
+{
+	uint64_t words[2];
+
+	memcpy(words, &bytes, sizeof(words));
+	return (words[0] | words[1]) & TOP_BITS;
+}
+
+/*
+ * Takes the varints that start in the RUN_BYTES at BYTES, if none has over two bytes. Returns how
+ * many bytes they had. Lengths are too random for branches, so every byte is decoded as a first
+ * one, and the next number overwrites what a second one gave.
+ */
+static inline size_t split_run(const uint8_t *bytes, uint64_t **next)
+{
+	byte_vector firsts, seconds, goes_on;
+	uint16_t numbers[RUN_BYTES];
+	uint8_t ends[RUN_BYTES];
+	size_t count = 0;
+	pair_vector pairs;
+
+	memcpy(&firsts, bytes, sizeof(firsts));
+	memcpy(&seconds, bytes + 1, sizeof(seconds));
+	if (!has_top_bit(firsts)) {
+#pragma GCC unroll 16
+		for (size_t i = 0; i < RUN_BYTES; i++)
+			*(*next)++ = firsts[i];
+		return RUN_BYTES;
+	}
+	if (has_top_bit(firsts & seconds))
+		return 0;
+	goes_on = (byte_vector)((signed_byte_vector)firsts < 0);
+	pairs = __builtin_convertvector(firsts & 0x7f, pair_vector) |
+		__builtin_convertvector(seconds & goes_on, pair_vector) << 7;
+	goes_on += 1;
+	memcpy(numbers, &pairs, sizeof(numbers));
+	memcpy(ends, &goes_on, sizeof(ends));
+#pragma GCC unroll 16
+	for (size_t i = 0; i < RUN_BYTES; i++) {
+		(*next)[count] = numbers[i];
+		count += i ? ends[i - 1] : 1;
+	}
+	*next += count;
+	return RUN_BYTES + !ends[RUN_BYTES - 1];
+}
+
 static size_t take_varints(struct cursor *from, uint64_t *numbers, size_t count)
 {
 	uint64_t word, *next = numbers, *end = numbers + count;
 	struct cursor cursor = *from;
 
 	while (next < end) {
-		bool has_room = end - next >= (ptrdiff_t)sizeof(word) &&
-				cursor_left(&cursor) >= sizeof(word);
+		size_t bytes = 0;
 
-		word = TOP_BITS;
-		if (has_room)
+		if (cursor_left(&cursor) > RUN_BYTES) {
 			memcpy(&word, cursor.next, sizeof(word));
-		if (!(word & TOP_BITS)) {
-#pragma GCC unroll 8
-			for (size_t i = 0; i < sizeof(word); i++)
-				*next++ = word >> 8 * i & 0xff;
-			cursor.next += sizeof(word);
-		} else if (~word & TOP_BITS) {
-			cursor.next += split_word(word, &next);
-		} else {
-			*next = cursor_varint(&cursor);
-			if (cursor.failed)
-				break;
-			next++;
+			bytes = split_run(cursor.next, &next) ?: split_word(word, &next);
 		}
+		cursor.next += bytes;
+		if (bytes)
+			continue;
+		*next = cursor_varint(&cursor);
+		if (cursor.failed)
+			break;
+		next++;
 	}
+	/* Gives back those beyond COUNT. The last byte of a wanted one lies before them. */
+	for (; next > end; next -= cursor.next[-1] < 0x80)
+		cursor.next--;
 	*from = cursor;
 	return (size_t)(next - numbers);
 }
@@ -212,26 +261,45 @@ static size_t take_from_palette(struct numbers_reader *reader, uint64_t *numbers
 	return taken;
 }
 
+static uint64_t add_deltas(uint64_t *numbers, size_t count, uint64_t sum, unsigned shift)
+{
+	for (uint64_t *group = numbers; group < numbers + count; group += GROUP) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < GROUP; i++)
+			group[i] = unzigzag(group[i]) << shift;
+	}
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = sum += numbers[i];
+	return sum;
+}
+
+static void add_base(uint64_t *numbers, size_t count, uint64_t base, unsigned shift)
+{
+	for (uint64_t *group = numbers; group < numbers + count; group += GROUP) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < GROUP; i++)
+			group[i] = base + (group[i] << shift);
+	}
+}
+
 size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count)
 {
 	uint64_t base = reader->base;
-	unsigned shift = reader->shift;
 
 	if (reader->encoding == NUMBERS_PALETTE)
 		return take_from_palette(reader, numbers, count);
 	if (reader->encoding == NUMBERS_CONSTANT) {
+#pragma GCC unroll 8
 		for (size_t i = 0; i < count; i++)
 			numbers[i] = base;
 		return count;
 	}
 	count = take_varints(&reader->cursor, numbers, count);
-	if (reader->encoding == NUMBERS_DELTAS) {
-		for (size_t i = 0; i < count; i++)
-			numbers[i] = base += unzigzag(numbers[i]) << shift;
-		reader->base = base;
-	} else if (base || shift) {
-		for (size_t i = 0; i < count; i++)
-			numbers[i] = base + (numbers[i] << shift);
-	}
+	memset(numbers + count, 0, GROUP * sizeof(*numbers));
+	if (reader->encoding == NUMBERS_DELTAS)
+		reader->base = add_deltas(numbers, count, base, reader->shift);
+	else if (base || reader->shift)
+		add_base(numbers, count, base, reader->shift);
 	return count;
 }

@@ -29,5 +29,8 @@ struct numbers_reader {
 /* Takes the next section of FROM. Returns false if that is no series. */
 bool numbers_open(struct numbers_reader *reader, struct cursor *from);
 
-/* Takes up to COUNT numbers, and returns how many there were. */
+#define NUMBERS_SLACK 16
+
+/* Takes up to COUNT numbers, and returns how many there were. NUMBERS has NUMBERS_SLACK to spare.
+ */
 size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count);

@@ -7,7 +7,11 @@ struct row_chunk {
 	struct row row;
 	struct column_reader readers[COLUMN_COUNT];
 	enum column_id varying[COLUMN_COUNT]; /* the others are in `row` for good */
-	size_t varying_count;
+	enum column_id lists[COLUMN_COUNT];   /* those of them that have records */
+	size_t varying_count, list_count;
+	struct value *block; /* the varying values of the next rows, row after row */
+	size_t next_in_block, block_rows;
+	bool broken; /* after the rows of the block */
 	uint32_t rows_left;
 	uint64_t time_us, last_us; /* the next row lies between these */
 	bool failed, foreign;
@@ -15,7 +19,7 @@ struct row_chunk {
 	struct expansion expansion;
 };
 
-static bool open_columns(struct row_chunk *chunk)
+static bool open_columns(struct row_chunk *chunk, size_t rows)
 {
 	struct cursor data = cursor_over(chunk->plain.bytes, chunk->plain.length);
 	struct cursor declarations = section_take(&data);
@@ -32,11 +36,15 @@ static bool open_columns(struct row_chunk *chunk)
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (!chunk->readers[id].column || !table_has(chunk->row.table, id))
 			continue;
+		chunk->row.values[id] = chunk->readers[id].value;
 		if (chunk->readers[id].fixed)
-			chunk->row.values[id] = chunk->readers[id].value;
-		else
-			chunk->varying[chunk->varying_count++] = id;
+			continue;
+		chunk->varying[chunk->varying_count++] = id;
+		if (columns[id].member_count)
+			chunk->lists[chunk->list_count++] = id;
 	}
+	chunk->block = expansion_alloc(&chunk->expansion, min_u64(rows, BLOCK_VALUES),
+				       chunk->varying_count * sizeof(struct value));
 	return true;
 }
 
@@ -53,7 +61,7 @@ struct row_chunk *row_chunk_create(const struct label *label, struct buffer *pla
 		.entries_left = CHUNK_MAX_ENTRIES,
 		.records_left = CHUNK_MAX_RECORDS,
 	};
-	chunk->failed = !open_columns(chunk);
+	chunk->failed = !open_columns(chunk, label->rows);
 	chunk->rows_left = chunk->foreign ? 0 : label->rows;
 	return chunk;
 }
@@ -67,15 +75,36 @@ void row_chunk_destroy(struct row_chunk *chunk)
 	free(chunk);
 }
 
+static bool decode_block(struct row_chunk *chunk)
+{
+	size_t wanted = min_u64(chunk->rows_left, BLOCK_VALUES), rows = chunk->broken ? 0 : wanted;
+
+	for (size_t i = 0; i < chunk->varying_count; i++)
+		rows = column_reader_take(&chunk->readers[chunk->varying[i]], chunk->block + i,
+					  rows, chunk->varying_count);
+	chunk->broken = rows < wanted;
+	chunk->next_in_block = 0;
+	chunk->block_rows = rows;
+	return rows;
+}
+
 static bool decode_row(struct row_chunk *chunk)
 {
 	uint64_t earliest_us = chunk->time_us;
+	size_t width = chunk->varying_count;
+	const struct value *values;
 
-	for (size_t i = 0; i < chunk->varying_count; i++) {
-		enum column_id id = chunk->varying[i];
+	if (chunk->next_in_block == chunk->block_rows && !decode_block(chunk))
+		return false;
+	values = chunk->block + chunk->next_in_block++ * width;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < width; i++)
+		chunk->row.values[chunk->varying[i]] = values[i];
+	for (size_t i = 0; i < chunk->list_count; i++) {
+		enum column_id id = chunk->lists[i];
 
-		if (!column_reader_next(&chunk->readers[id], &chunk->row.values[id],
-					&chunk->expansion))
+		if (!column_reader_fill_list(&chunk->readers[id], &chunk->row.values[id],
+					     &chunk->expansion))
 			return false;
 	}
 	chunk->time_us = row_time_us(&chunk->row);
@@ -86,8 +115,8 @@ const struct row *row_chunk_next(struct row_chunk *chunk)
 {
 	if (!chunk->rows_left || chunk->failed)
 		return NULL;
-	chunk->rows_left--;
 	chunk->failed = !decode_row(chunk);
+	chunk->rows_left--;
 	return chunk->failed ? NULL : &chunk->row;
 }
 

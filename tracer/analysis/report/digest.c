@@ -11,13 +11,8 @@ static bool is_stuck(const struct part *head)
 	return head->state == PART_IN_FLIGHT && head->latency_us >= STUCK_US;
 }
 
-static void take_request(void *context, struct request *request)
+static void keep_if_long(struct digest *digest, struct request *request, const struct part *head)
 {
-	struct digest *digest = context;
-	const struct part *head = request_head(request);
-
-	network_add(&digest->network, request, head);
-	evidence_add_request(&digest->evidence, request, head);
 	digest->stuck_count += is_stuck(head);
 	if (is_stuck(head))
 		longest_offer(&digest->stuck, request, head);
@@ -25,6 +20,33 @@ static void take_request(void *context, struct request *request)
 		longest_offer(&digest->slowest, request, head);
 	else
 		request_destroy(request);
+}
+
+static void digest_requests(struct digest *digest)
+{
+	struct request *const *requests = digest->requests;
+	size_t count = digest->request_count;
+	const struct part *heads[DIGEST_BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		heads[i] = request_head(requests[i]);
+		network_add(&digest->network, requests[i], heads[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		evidence_add_request(&digest->evidence, requests[i], heads[i]);
+	evidence_settle(&digest->evidence);
+	for (size_t i = 0; i < count; i++)
+		keep_if_long(digest, requests[i], heads[i]);
+	digest->request_count = 0;
+}
+
+static void take_request(void *context, struct request *request)
+{
+	struct digest *digest = context;
+
+	digest->requests[digest->request_count++] = request;
+	if (digest->request_count == DIGEST_BATCH)
+		digest_requests(digest);
 }
 
 struct digest *digest_create(size_t top)
@@ -42,6 +64,10 @@ struct digest *digest_create(size_t top)
 
 void digest_destroy(struct digest *digest)
 {
+	for (size_t i = 0; i < digest->part_count; i++)
+		free(digest->parts[i]);
+	for (size_t i = 0; i < digest->request_count; i++)
+		request_destroy(digest->requests[i]);
 	if (digest->join)
 		join_destroy(digest->join);
 	for (struct side_digest *side = digest->sides; side < digest->sides + SIDE_COUNT; side++) {
@@ -62,12 +88,8 @@ void digest_destroy(struct digest *digest)
 	free(digest);
 }
 
-static inline void count(struct top_counts *counts, const struct part *part,
-			 const struct value *name, uint64_t number, struct value text)
+static inline void count_in(struct counted *item, const struct part *part)
 {
-	const struct counted_key key = { part->id.cluster, name, number, text };
-	struct counted *item = top_counts_get(counts, &key);
-
 	if (!item->ops++) {
 		item->comm = part->comm;
 		item->host = part->host;
@@ -77,28 +99,58 @@ static inline void count(struct top_counts *counts, const struct part *part,
 	item->latency_us += part_is_measured(part) ? part->latency_us : 0;
 }
 
-static void count_traffic(struct digest *digest, const struct part *part, const struct row *row)
+/* Returns false if PART is of no such thing. */
+static inline bool key_of(const struct part *part, enum busy_kind kind, struct counted_key *key)
 {
-	struct top_counts *busiest = digest->sides[part->side].busiest;
-	const struct value *namespace = &row->values[COLUMN_NAMESPACE];
-	uint32_t pool = pg_pool(part->pg.u);
-	struct value image;
+	*key = (struct counted_key){ .cluster = part->id.cluster, .number = pg_pool(part->pg.u) };
+	switch (kind) {
+	case BUSY_CLIENTS:
+		key->name = part->id.entity;
+		key->number = (uint64_t)part->id.client;
+		return part->id.entity;
+	case BUSY_PGS:
+		key->number = part->pg.u;
+		return value_present(&part->pg);
+	case BUSY_OBJECTS:
+		key->name = part->namespace;
+		key->text = part->object;
+		return value_present(&part->pg) && value_present(&part->object);
+	case BUSY_IMAGES:
+		key->name = part->namespace;
+		return value_present(&part->pg) && rbd_image_of(&part->object, &key->text);
+	default:
+		return value_present(&part->pg);
+	}
+}
 
-	if (part->id.entity)
-		count(&busiest[BUSY_CLIENTS], part, part->id.entity, (uint64_t)part->id.client,
-		      ABSENT_VALUE);
-	if (!value_present(&part->pg))
-		return;
-	namespace = value_present(namespace) && namespace->length
-			    ? names_recall(&digest->maker.names, namespace,
-					   &digest->maker.latest[COLUMN_NAMESPACE])
-			    : NULL;
-	count(&busiest[BUSY_POOLS], part, NULL, pool, ABSENT_VALUE);
-	count(&busiest[BUSY_PGS], part, NULL, part->pg.u, ABSENT_VALUE);
-	if (value_present(&part->object))
-		count(&busiest[BUSY_OBJECTS], part, namespace, pool, part->object);
-	if (rbd_image_of(&part->object, &image))
-		count(&busiest[BUSY_IMAGES], part, namespace, pool, image);
+static ALWAYS_INLINE void count_busy(struct digest *digest, enum busy_kind kind,
+				     const struct part *const *parts, size_t count)
+{
+	struct {
+		const struct part *part;
+		uint64_t hash;
+	} keyed[DIGEST_BATCH], *end = keyed;
+	struct counted_key key;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!key_of(parts[i], kind, &key))
+			continue;
+		end->part = parts[i];
+		end->hash = counted_hash(&key);
+		if (kind != BUSY_POOLS)
+			top_counts_expect(&digest->sides[parts[i]->side].busiest[kind], end->hash);
+		end++;
+	}
+	for (size_t i = 0; keyed + i < end; i++) {
+		struct top_counts *counts = &digest->sides[keyed[i].part->side].busiest[kind];
+		struct counted *item = top_counts_find(counts, keyed[i].hash);
+
+		if (!item) {
+			key_of(keyed[i].part, kind, &key);
+			item = top_counts_insert(counts, keyed[i].hash, &key);
+		}
+		count_in(item, keyed[i].part);
+	}
 }
 
 static void count_outcome(struct side_digest *side, const struct part *part)
@@ -113,7 +165,10 @@ static void count_outcome(struct side_digest *side, const struct part *part)
 	side->unknown_result += part->state == PART_DONE && !has_result;
 	if (has_result && part->result.i < 0) {
 		side->failed++;
-		count(&side->errors, part, part->op, part->result.u, ABSENT_VALUE);
+		count_in(top_counts_get(&side->errors,
+					&(struct counted_key){ part->id.cluster, part->op,
+							       .number = part->result.u }),
+			 part);
 	}
 }
 
@@ -130,31 +185,58 @@ static void count_delays(struct top_counts *delays, const struct part *part)
 	}
 }
 
-void digest_add(struct digest *digest, const struct row *row)
+static void count_part(struct digest *digest, const struct part *part)
 {
-	struct part *part = part_make(&digest->maker, row);
-	struct side_digest *side;
-
-	digest->timer_rows += row->table == TABLE_STORE_TIMER;
-	if (!part)
-		return;
-	side = &digest->sides[part->side];
 	digest->cluster = digest->cluster ?: part->id.cluster;
 	digest->has_several_clusters |= part->id.cluster && part->id.cluster != digest->cluster;
 	digest->first_us = min_u64(digest->first_us, part->time_us);
 	digest->last_us = max_u64(digest->last_us, part_end_us(part));
-	count_outcome(side, part);
+	count_outcome(&digest->sides[part->side], part);
 	count_delays(&digest->delays, part);
-	if (part->side != SIDE_REPLICA)
-		count_traffic(digest, part, row);
-	if (part_is_measured(part)) {
-		latency_groups_add(&digest->latency, part);
+	evidence_add_part(&digest->evidence, part);
+}
+
+/* One short loop for each large table lets the CPU wait for several of its lines at once. */
+static void digest_parts(struct digest *digest)
+{
+	const struct part *measured[DIGEST_BATCH] = { 0 }, *outer[DIGEST_BATCH];
+	size_t measured_count = 0, outer_count = 0;
+
+	for (size_t i = 0; i < digest->part_count; i++) {
+		const struct part *part = digest->parts[i];
+
+		count_part(digest, part);
+		measured[measured_count] = outer[outer_count] = part;
+		measured_count += part_is_measured(part);
+		outer_count += part->side != SIDE_REPLICA;
+	}
+#pragma GCC unroll 8
+	for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++)
+		count_busy(digest, kind, outer, outer_count);
+	latency_groups_add(&digest->latency, measured, measured_count);
+	for (size_t i = 0; i < measured_count; i++) {
+		const struct part *part = measured[i];
+		struct side_digest *side = &digest->sides[part->side];
+
 		heat_map_add(&side->heat, part->time_us, part->latency_us);
-		if (row->table == TABLE_OSD_OP)
+		if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA)
 			stage_shares_add(&side->stages[part->write], part);
 	}
-	evidence_add_part(&digest->evidence, part);
-	join_add(digest->join, part);
+	for (size_t i = 0; i < digest->part_count; i++)
+		join_add(digest->join, digest->parts[i]);
+	digest->part_count = 0;
+}
+
+void digest_add(struct digest *digest, const struct row *row)
+{
+	struct part *part = part_make(&digest->maker, row);
+
+	digest->timer_rows += row->table == TABLE_STORE_TIMER;
+	if (!part)
+		return;
+	digest->parts[digest->part_count++] = part;
+	if (digest->part_count == DIGEST_BATCH)
+		digest_parts(digest);
 }
 
 static int compare_by_time(const void *left, const void *right)
@@ -166,7 +248,9 @@ static int compare_by_time(const void *left, const void *right)
 
 void digest_finish(struct digest *digest, const struct osd_tree *tree)
 {
+	digest_parts(digest);
 	join_finish(digest->join);
+	digest_requests(digest);
 	join_destroy(TAKE(digest->join));
 	latency_groups_finish(&digest->latency);
 	for (struct side_digest *side = digest->sides; side < digest->sides + SIDE_COUNT; side++) {

@@ -29,8 +29,14 @@ struct side_digest {
 	struct top_counts errors; /* by result and op */
 };
 
+#define DIGEST_BATCH LATENCY_GROUPS_BATCH
+
 struct digest {
 	struct part_maker maker;
+	/* Those that are not yet in the figures */
+	struct part *parts[DIGEST_BATCH];
+	struct request *requests[DIGEST_BATCH];
+	size_t part_count, request_count;
 	struct join *join;
 	struct side_digest sides[SIDE_COUNT];
 	struct top_counts delays; /* by reason; `bytes` is the longest */

@@ -203,57 +203,115 @@ static void add_stages(const struct case_file *file, struct own_cell *cell, cons
 	       part->write && part->shard >= 0 && part->side == SIDE_PRIMARY ? DURATION_UNKNOWN
 									     : stages[STAGE_OSD]);
 	charge(file, cell, CAUSE_STORE, stages[STAGE_STORE] - callback_us);
+#pragma GCC unroll 4
 	for (size_t i = 0; i < STORE_PART_COUNT; i++)
 		charge(file, cell, CAUSE_FIRST_STORE_PART + i, stages[MAIN_STAGE_COUNT + i]);
 }
 
-/* A hash of 128 bits stands for the set. The order of the accused does not matter. */
-static struct set_cell *set_cell_of(const struct case_file *file, enum cause cause,
-				    const int32_t *ids, size_t count, size_t accused_count)
+static struct set_cell *set_cell_of(struct evidence *evidence, const struct set_charge *charge)
 {
-	struct evidence *evidence = file->evidence;
-	struct hash_key key = { (uint64_t)file->class->index << 8 | cause, 0, 0 };
-	struct set_cell *cell;
+	struct set_cell *cell = hash_map_get(&evidence->set_cells, charge->key);
+	const int32_t *ids = charge->ids ?: charge->ends;
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t bits =
-			hash_key_mix((struct hash_key){ (uint64_t)ids[i], i < accused_count, 1 });
-
-		key.b += bits;
-		key.c ^= bits;
-	}
-	cell = hash_map_get(&evidence->set_cells, key);
 	if (cell)
 		return cell;
-	cell = add_entry(evidence, &evidence->set_cells, MOST_SET_CELLS, key,
-			 sizeof(*cell) + count * sizeof(cell->osds[0]));
+	cell = add_entry(evidence, &evidence->set_cells, MOST_SET_CELLS, charge->key,
+			 sizeof(*cell) + charge->count * sizeof(cell->osds[0]));
 	if (!cell)
 		return NULL;
-	cell->class = file->class;
-	cell->cause = cause;
-	for (size_t i = 0; i < count; i++) {
-		struct osd_record *osd = osd_of(evidence, file->class->cluster, ids[i]);
+	cell->class = charge->class;
+	cell->cause = charge->cause;
+	for (size_t i = 0; i < charge->count; i++) {
+		struct osd_record *osd = osd_of(evidence, cell->class->cluster, ids[i]);
 
 		for (size_t j = 0; j < cell->osd_count; j++)
 			osd = cell->osds[j] == osd ? NULL : osd;
 		if (osd)
 			cell->osds[cell->osd_count++] = osd;
-		cell->accused_count += osd && i < accused_count;
+		cell->accused_count += osd && i < charge->accused_count;
 	}
 	return cell;
 }
 
-static void charge_set(const struct case_file *file, struct set_cell *cell, uint64_t time_us,
-		       bool is_open)
+void evidence_settle(struct evidence *evidence)
 {
-	if (!cell)
-		return;
-	tally_add(&cell->all, time_us);
-	if (!is_open)
-		return;
-	tally_add(&cell->open, time_us);
-	for (size_t i = 0; time_us >= stall_lengths_us[0] && i < cell->accused_count; i++)
-		note_stall(file, cell->osds[i], time_us);
+	const struct set_charge *charges = evidence->pending;
+	struct set_cell *cells[MOST_PENDING_CHARGES];
+	size_t count = evidence->pending_count;
+
+	for (size_t i = 0; i < count; i++) {
+		cells[i] = set_cell_of(evidence, &charges[i]);
+		if (cells[i]) {
+			__builtin_prefetch(&cells[i]->all);
+			__builtin_prefetch(&cells[i]->open.squares);
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (cells[i])
+			tally_add(&cells[i]->all, charges[i].time_us);
+		if (cells[i] && charges[i].is_open)
+			tally_add(&cells[i]->open, charges[i].time_us);
+	}
+	evidence->pending_count = 0;
+}
+
+static inline struct set_charge *begin_charge(const struct case_file *file, enum cause cause,
+					      uint64_t time_us, bool is_open)
+{
+	struct set_charge *charge = &file->evidence->pending[file->evidence->pending_count];
+
+	charge->key.a = (uint64_t)file->class->index << 8 | cause;
+	charge->class = file->class;
+	charge->cause = cause;
+	charge->time_us = time_us;
+	charge->is_open = is_open;
+	return charge;
+}
+
+/* Stalls are noted at once, since their order matters. */
+static inline void finish_charge(const struct case_file *file, const struct set_charge *charge)
+{
+	struct evidence *evidence = file->evidence;
+	const struct set_cell *cell = charge->is_open && charge->time_us >= stall_lengths_us[0]
+					      ? set_cell_of(evidence, charge)
+					      : NULL;
+
+	for (size_t i = 0; cell && i < cell->accused_count; i++)
+		note_stall(file, cell->osds[i], charge->time_us);
+	hash_map_expect(&evidence->set_cells, charge->key);
+	if (++evidence->pending_count == MOST_PENDING_CHARGES)
+		evidence_settle(evidence);
+}
+
+static inline void charge_link(const struct case_file *file, enum cause cause, int32_t accused,
+			       int32_t far_end, uint64_t time_us, bool is_open)
+{
+	struct set_charge *charge = begin_charge(file, cause, time_us, is_open);
+
+	charge->key.b = (uint64_t)(charge->ends[0] = accused);
+	charge->key.c = (uint64_t)(charge->ends[1] = far_end);
+	charge->ids = NULL;
+	charge->count = 2;
+	charge->accused_count = 1;
+	finish_charge(file, charge);
+}
+
+/* A hash of 128 bits stands for the set, in whatever order. */
+static void charge_all(const struct case_file *file, const int32_t *ids, size_t count,
+		       uint64_t time_us, bool is_open)
+{
+	struct set_charge *charge = begin_charge(file, CAUSE_CLIENT, time_us, is_open);
+
+	charge->key.b = charge->key.c = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t bits = hash_step(hash_step(1, (uint64_t)ids[i] << 1), 1);
+
+		charge->key.b += bits;
+		charge->key.c ^= bits;
+	}
+	charge->ids = ids;
+	charge->count = charge->accused_count = (uint16_t)count;
+	finish_charge(file, charge);
 }
 
 static void add_peer(const struct case_file *file, const struct part *primary,
@@ -261,7 +319,6 @@ static void add_peer(const struct case_file *file, const struct part *primary,
 {
 	const struct part *own = request_peer_part(file->request, primary, peer);
 	uint64_t round_trip_us = peer_round_trip_us(primary, peer);
-	const int32_t ends[] = { peer->osd, primary->osd };
 	int64_t remainder_us;
 
 	if (peer->osd == primary->osd)
@@ -271,11 +328,10 @@ static void add_peer(const struct case_file *file, const struct part *primary,
 	if (duration_known(round_trip_us) &&
 	    (!primary->stages ||
 	     duration_or_zero(primary->stages[STAGE_DISPATCH]) < LAGGING_DISPATCH_US))
-		charge_set(file, set_cell_of(file, CAUSE_ROUND_TRIP, ends, 2, 1), round_trip_us,
-			   !own);
+		charge_link(file, CAUSE_ROUND_TRIP, peer->osd, primary->osd, round_trip_us, !own);
 	if (peer_remainder(peer, own, &remainder_us))
-		charge_set(file, set_cell_of(file, CAUSE_PEER_LINK, ends, 2, 1),
-			   not_below_zero(remainder_us), true);
+		charge_link(file, CAUSE_PEER_LINK, peer->osd, primary->osd,
+			    not_below_zero(remainder_us), true);
 }
 
 /* An op that was resent or held back waited for a map, not for the OSDs that it ended up with. */
@@ -286,10 +342,8 @@ static void add_client(const struct case_file *file, const struct part *primary)
 	size_t count = of_all ? min_u64(client->acting_count, MOST_IN_SET) : 1;
 
 	if (duration_known(client->latency_us) && client->attempts != 0 && client->attempts <= 1)
-		charge_set(file,
-			   set_cell_of(file, CAUSE_CLIENT, of_all ? client->acting : &client->osd,
-				       count, count),
-			   client->latency_us, !primary);
+		charge_all(file, of_all ? client->acting : &client->osd, count, client->latency_us,
+			   !primary);
 }
 
 void evidence_add_request(struct evidence *evidence, const struct request *request,

@@ -82,10 +82,26 @@ struct set_cell {
 	struct osd_record *osds[];
 };
 
+/* A time for a set. Its cell is seldom in the CPU's cache, so several are looked up together. */
+struct set_charge {
+	struct hash_key key;
+	const struct op_class *class;
+	enum cause cause;
+	const int32_t *ids; /* NULL for those of `ends` */
+	int32_t ends[2];
+	uint16_t count, accused_count;
+	bool is_open;
+	uint64_t time_us;
+};
+
+#define MOST_PENDING_CHARGES 64
+
 /* A zeroed struct is empty. */
 struct evidence {
 	struct hash_map classes, osds, own_cells, set_cells;
 	struct osd_record *recent_osds[1024]; /* by id */
+	struct set_charge pending[MOST_PENDING_CHARGES];
+	size_t pending_count;
 	struct arena arena;
 	bool is_full; /* so some ops were left out */
 };
@@ -94,4 +110,6 @@ struct evidence {
 void evidence_add_part(struct evidence *evidence, const struct part *part);
 void evidence_add_request(struct evidence *evidence, const struct request *request,
 			  const struct part *head);
+/* Completes what was added. The requests must live until this has been called. */
+void evidence_settle(struct evidence *evidence);
 void evidence_release(struct evidence *evidence);

@@ -89,25 +89,53 @@ static struct mix *mix_of(struct latency_groups *groups, const struct part *part
 	return mix;
 }
 
-void latency_groups_add(struct latency_groups *groups, const struct part *part)
+static inline struct latency_group *osd_group_of(struct latency_groups *groups,
+						 const struct part *part)
 {
-	uint64_t bytes = value_present(&part->size) ? part->size.u : 0;
-	struct mix *mix = mix_of(groups, part);
-	enum side side = part->side;
-	struct latency_group *osd;
+	struct latency_group **recent =
+		&groups->recent_osds[((uint32_t)part->osd * SIDE_COUNT + part->side) %
+				     ARRAY_SIZE(groups->recent_osds)];
 
-	if (!groups->last_us[side] || part->time_us < groups->first_us[side])
-		groups->first_us[side] = part->time_us;
-	groups->last_us[side] = max_u64(groups->last_us[side], part_end_us(part));
-	histogram_add(&mix->latency_us, part->latency_us);
-	mix->bytes += bytes;
-	osd = side == SIDE_MDS
-		      ? NULL
-		      : group_of(groups, side, BY_OSD, part->id.cluster, osd_value(part->osd));
-	if (!osd)
-		return;
-	histogram_add(&osd->latency_us, part->latency_us);
-	osd->bytes += bytes;
+	if (part->side == SIDE_MDS)
+		return NULL;
+	if (!*recent || (*recent)->key.i != part->osd || (*recent)->cluster != part->id.cluster ||
+	    !value_present(&(*recent)->key))
+		*recent = group_of(groups, part->side, BY_OSD, part->id.cluster,
+				   osd_value(part->osd));
+	return *recent;
+}
+
+static uint64_t bytes_of(const struct part *part)
+{
+	return value_present(&part->size) ? part->size.u : 0;
+}
+
+void latency_groups_add(struct latency_groups *groups, const struct part *const *parts,
+			size_t count)
+{
+	struct latency_group *osds[LATENCY_GROUPS_BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		const struct part *part = parts[i];
+		struct mix *mix = mix_of(groups, part);
+		enum side side = part->side;
+
+		if (!groups->last_us[side] || part->time_us < groups->first_us[side])
+			groups->first_us[side] = part->time_us;
+		groups->last_us[side] =
+			max_u64(groups->last_us[side], part->time_us + part->latency_us);
+		histogram_add(&mix->latency_us, part->latency_us);
+		mix->bytes += bytes_of(part);
+		osds[i] = osd_group_of(groups, part);
+		if (osds[i])
+			histogram_expect(&osds[i]->latency_us, part->latency_us);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!osds[i])
+			continue;
+		histogram_add(&osds[i]->latency_us, parts[i]->latency_us);
+		osds[i]->bytes += bytes_of(parts[i]);
+	}
 }
 
 static int compare_groups(const void *left, const void *right)

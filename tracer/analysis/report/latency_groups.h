@@ -27,12 +27,16 @@ struct latency_group {
 struct latency_groups {
 	struct hash_map groups;
 	struct hash_map mixes; /* ops of one pool, op and size, that are not yet in their groups */
+	struct latency_group *recent_osds[1024 * SIDE_COUNT]; /* by id and side */
 	uint64_t first_us[SIDE_COUNT], last_us[SIDE_COUNT];
 	bool is_full; /* so some groups are missing, though never the one of all ops */
 };
 
-/* PART is measured. */
-void latency_groups_add(struct latency_groups *groups, const struct part *part);
+#define LATENCY_GROUPS_BATCH 32
+
+/* The PARTS are measured, and at most LATENCY_GROUPS_BATCH. */
+void latency_groups_add(struct latency_groups *groups, const struct part *const *parts,
+			size_t count);
 void latency_groups_finish(struct latency_groups *groups);
 /* All `groups.count` of them by side and grouping, OSDs with the highest p99 first. Free it. */
 const struct latency_group **latency_groups_sorted(const struct latency_groups *groups);

@@ -4,6 +4,13 @@
 
 #include "tracer/analysis/histogram.h"
 
+static void add_durations(uint64_t *restrict sums_us, const uint64_t *restrict stages)
+{
+#pragma GCC unroll 16
+	for (size_t i = 0; i < STAGE_COUNT; i++)
+		sums_us[i] += duration_or_zero(stages[i]);
+}
+
 void stage_shares_add(struct stage_shares *shares, const struct part *part)
 {
 	size_t bucket = histogram_bucket_of(part->latency_us);
@@ -14,8 +21,8 @@ void stage_shares_add(struct stage_shares *shares, const struct part *part)
 	sums = &shares->by_latency[bucket];
 	sums->ops++;
 	sums->latency_us += part->latency_us;
-	for (size_t i = 0; part->stages && i < STAGE_COUNT; i++)
-		sums->stages_us[i] += duration_or_zero(part->stages[i]);
+	if (part->stages)
+		add_durations(sums->stages_us, part->stages);
 }
 
 struct stage_sums stage_shares_of_slowest(const struct stage_shares *shares, unsigned per_mille,

@@ -3,17 +3,27 @@
 #include <stdlib.h>
 
 #define DEFAULT_CAPACITY 32768
-#define SLOTS_PER_ITEM 4
+#define SLOTS_PER_ITEM 8
+#define LEAST_SLOTS 1024
 #define LEVELS 1024
 
-static uint16_t *slot_of(const struct top_counts *counts, uint64_t hash)
+static void enter(struct top_counts *counts, size_t index)
 {
-	size_t mask = SLOTS_PER_ITEM * counts->capacity - 1;
+	size_t i = counts->items[index].hash;
 
-	for (size_t i = hash & mask;; i = (i + 1) & mask) {
-		if (!counts->slots[i] || counts->items[counts->slots[i] - 1].hash == hash)
-			return &counts->slots[i];
-	}
+	while (counts->slots[i & (counts->slot_count - 1)])
+		i++;
+	counts->slots[i & (counts->slot_count - 1)] = (uint16_t)(index + 1);
+}
+
+/* Slots that are no more than the items need stay in the CPU's cache. */
+static void grow_slots(struct top_counts *counts)
+{
+	free(counts->slots);
+	counts->slot_count = max_u64(2 * counts->slot_count, LEAST_SLOTS);
+	counts->slots = memory_alloc(counts->slot_count, sizeof(*counts->slots));
+	for (size_t i = 0; i < counts->count; i++)
+		enter(counts, i);
 }
 
 static void keep_text(struct arena *arena, struct value *text)
@@ -50,52 +60,40 @@ static void forget_rarer_half(struct top_counts *counts)
 
 	counts->forgotten = middle_bound(counts);
 	counts->texts = counts->spare_texts;
-	memset(counts->slots, 0, SLOTS_PER_ITEM * counts->capacity * sizeof(*counts->slots));
+	memset(counts->slots, 0, counts->slot_count * sizeof(*counts->slots));
 	for (size_t i = 0; i < counts->count; i++) {
 		if (counts->items[i].ops + counts->items[i].missed <= counts->forgotten)
 			continue;
 		counts->items[kept] = counts->items[i];
 		keep_text(&counts->texts, &counts->items[kept].key.text);
-		*slot_of(counts, counts->items[kept].hash) = (uint16_t)(kept + 1);
-		kept++;
+		enter(counts, kept++);
 	}
 	counts->count = kept;
 	arena_reset(&old_texts);
 	counts->spare_texts = old_texts;
 }
 
-/* No address goes into it, so that each run forgets the same things. */
-static uint64_t hash_of(const struct counted_key *key)
+struct counted *top_counts_insert(struct top_counts *counts, uint64_t hash,
+				  const struct counted_key *key)
 {
-	uint64_t hash = hash_key_mix((struct hash_key){ key->number, name_serial(key->cluster),
-							name_serial(key->name) });
-
-	return value_present(&key->text) ? text_hash(hash, &key->text) : hash;
-}
-
-struct counted *top_counts_get(struct top_counts *counts, const struct counted_key *key)
-{
-	uint64_t hash = hash_of(key);
 	struct counted *item;
-	uint16_t *slot;
 
 	if (!counts->items) {
 		counts->capacity = counts->capacity ?: DEFAULT_CAPACITY;
 		counts->items = memory_alloc(counts->capacity, sizeof(*counts->items));
-		counts->slots =
-			memory_alloc(SLOTS_PER_ITEM * counts->capacity, sizeof(*counts->slots));
 	}
-	slot = slot_of(counts, hash);
-	if (*slot)
-		return &counts->items[*slot - 1];
-	if (counts->count == counts->capacity) {
+	if (counts->count == counts->capacity)
 		forget_rarer_half(counts);
-		slot = slot_of(counts, hash);
-	}
-	item = &counts->items[counts->count++];
-	*slot = (uint16_t)counts->count;
-	*item = (struct counted){ .hash = hash, .missed = counts->forgotten, .key = *key };
+	if (SLOTS_PER_ITEM * counts->count >= counts->slot_count)
+		grow_slots(counts);
+	item = &counts->items[counts->count];
+	item->hash = hash;
+	item->missed = counts->forgotten;
+	item->ops = item->bytes = item->timed_ops = item->latency_us = 0;
+	item->key = *key;
+	item->comm = item->host = NULL;
 	keep_text(&counts->texts, &item->key.text);
+	enter(counts, counts->count++);
 	return item;
 }
 

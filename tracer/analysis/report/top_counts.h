@@ -28,12 +28,54 @@ struct top_counts {
 	struct counted *items;
 	size_t count;
 	uint16_t *slots; /* an index of `items`, plus one */
+	size_t slot_count;
 	struct arena texts, spare_texts;
 	uint64_t forgotten; /* the most ops that a forgotten thing may have had */
 };
 
-/* The entry of KEY, for the caller to add to. It is valid until the next call. */
-struct counted *top_counts_get(struct top_counts *counts, const struct counted_key *key);
+/* No address goes into it, so that each run forgets the same things. */
+static inline uint64_t counted_hash(const struct counted_key *key)
+{
+	uint64_t names = (uint64_t)name_serial(key->cluster) << 32 | name_serial(key->name);
+	uint64_t hash = hash_step(hash_step(0, key->number), names);
+
+	return value_present(&key->text) ? text_hash(hash, &key->text) : hash;
+}
+
+/* The entry with HASH, for the caller to add to, or NULL. It is valid until the next insertion. */
+static inline struct counted *top_counts_find(const struct top_counts *counts, uint64_t hash)
+{
+	for (size_t i = hash, slot;
+	     counts->count && (slot = counts->slots[i & (counts->slot_count - 1)]); i++) {
+		if (counts->items[slot - 1].hash == hash)
+			return &counts->items[slot - 1];
+	}
+	return NULL;
+}
+
+/* Asks the CPU to fetch what top_counts_find will need. */
+static inline void top_counts_expect(const struct top_counts *counts, uint64_t hash)
+{
+	size_t slot = counts->count ? counts->slots[hash & (counts->slot_count - 1)] : 0;
+
+	if (counts->count) {
+		__builtin_prefetch(&counts->items[slot - !!slot].hash);
+		__builtin_prefetch(&counts->items[slot - !!slot].latency_us);
+	}
+}
+
+/* Adds an entry for KEY, which has HASH and was not found. */
+struct counted *top_counts_insert(struct top_counts *counts, uint64_t hash,
+				  const struct counted_key *key);
+
+static inline struct counted *top_counts_get(struct top_counts *counts,
+					     const struct counted_key *key)
+{
+	uint64_t hash = counted_hash(key);
+
+	return top_counts_find(counts, hash) ?: top_counts_insert(counts, hash, key);
+}
+
 /* Puts `items` in order of their ops. Nothing can be added after that. */
 void top_counts_sort(struct top_counts *counts);
 void top_counts_release(struct top_counts *counts);

@@ -2,7 +2,7 @@
 
 #include "tracer/analysis/request/request_index.h"
 
-#define ALLOCATION_OVERHEAD_BYTES 16
+#define ALLOCATION_OVERHEAD_BYTES 32
 #define LEAST_SLACK_US 5000
 /* A request that takes longer than this does not hold up the queue. */
 #define SLOW_US 20000

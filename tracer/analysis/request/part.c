@@ -27,7 +27,7 @@ static inline const struct value *name_of(struct part_maker *maker, const struct
 {
 	if (!value_present(&row->values[id]))
 		return NULL;
-	return names_recall(&maker->names, &row->values[id], &maker->latest[id]);
+	return names_recall(&maker->names, &row->values[id]);
 }
 
 static enum side side_of(const struct row *row)
@@ -96,17 +96,17 @@ static void set_op(struct part_maker *maker, const struct row *row, struct part 
 		name = value_text(method, (size_t)(end - method));
 	}
 	part->moves_data = value_present(&op[OP_LENGTH]);
-	/* Reads and writes come mixed, so each has a place to be recalled from. */
-	part->op = names_recall(&maker->names, &name,
-				&maker->latest[part->write ? COLUMN_WRITE : COLUMN_OPS]);
+	part->op = names_recall(&maker->names, &name);
 }
 
 static void set_stages(const struct value *map, uint64_t *stages)
 {
+#pragma GCC unroll 16
 	for (size_t i = 0; i < STAGE_COUNT; i++)
 		stages[i] = DURATION_ABSENT;
-	for (size_t i = 0; i < map->length; i++) {
-		const struct value *span = &map->items[i * SPAN_MEMBER_COUNT];
+	for (const struct value *span = map->items,
+				*end = span + (size_t)map->length * SPAN_MEMBER_COUNT;
+	     span < end; span += SPAN_MEMBER_COUNT) {
 		enum stage stage = stage_named(&span[SPAN_NAME]);
 
 		if (stage < STAGE_COUNT)
@@ -162,7 +162,7 @@ static struct request_id id_from(struct part_maker *maker, const struct row *row
 }
 
 /* Makes room for the lists and the object's name, and copies the name. */
-static struct part *allocate(const struct row *row, struct value object)
+static struct part *allocate(struct spares *spares, const struct row *row, struct value object)
 {
 	const struct value *values = row->values;
 	size_t stages = value_present(&values[COLUMN_STAGES]) ? STAGE_COUNT : 0;
@@ -173,9 +173,10 @@ static struct part *allocate(const struct row *row, struct value object)
 	size_t bytes = sizeof(struct part) + stages * sizeof(uint64_t) +
 		       peers * sizeof(struct part_peer) + delays * sizeof(struct part_delay) +
 		       acting * sizeof(int32_t) + text;
-	struct part *part = memory_resize(NULL, 1, bytes);
+	struct part *part = spares_take(spares, bytes);
 	uint64_t *lists = (uint64_t *)(part + 1);
 
+	part->spares = spares;
 	part->bytes = (uint32_t)bytes;
 	part->stages = stages ? lists : NULL;
 	part->peers = (struct part_peer *)(lists + stages);
@@ -199,7 +200,7 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 
 	if (!table_is_op(row->table))
 		return NULL;
-	part = allocate(row,
+	part = allocate(&maker->spares, row,
 			side == SIDE_REPLICA
 				? ABSENT_VALUE
 				: text_shortened(*object, maker->object_bytes ?: NAME_MAX_BYTES));
@@ -214,6 +215,8 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 	part->result = values[COLUMN_RESULT];
 	part->host = name_of(maker, row, COLUMN_HOST);
 	part->comm = name_of(maker, row, COLUMN_COMM);
+	part->namespace =
+		values[COLUMN_NAMESPACE].length ? name_of(maker, row, COLUMN_NAMESPACE) : NULL;
 	part->stuck_in = name_of(maker, row, COLUMN_STAGE);
 	part->osd = id_of(&values[side == SIDE_MDS ? COLUMN_MDS : COLUMN_OSD]);
 	part->primary = id_of(&values[COLUMN_PRIMARY]);
@@ -233,4 +236,5 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 void part_maker_release(struct part_maker *maker)
 {
 	names_release(&maker->names);
+	spares_release(&maker->spares);
 }

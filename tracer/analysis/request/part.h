@@ -1,15 +1,16 @@
 /*
  * A part: what one row says about a request, as its client, its primary or a replica saw it, in a
- * form that is small and quick to use. It is one allocation: release it with free().
+ * form that is small and quick to use. It is one block of its maker's spares.
  */
 #pragma once
 
 #include "schema/stage.h"
 #include "tracer/analysis/names.h"
+#include "tracer/analysis/request/spares.h"
 
 /* Durations are below these two. A longer one can only be corrupt, and counts as unknown. */
 #define DURATION_UNKNOWN (1ull << 48)
-#define DURATION_ABSENT (DURATION_UNKNOWN + 1)
+#define DURATION_ABSENT (2 * DURATION_UNKNOWN)
 #define NO_OSD (-1)
 
 enum side {
@@ -50,14 +51,15 @@ struct part_delay {
 
 struct part {
 	struct part *next;
+	struct spares *spares; /* that it goes back to */
 	struct request_id id;
 	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
 	uint64_t latency_us;
 	uint64_t backend_tid;
 	struct value size, pg, result;
-	struct value object;		 /* or path; absent at a replica */
-	const struct value *host, *comm; /* names */
-	const struct value *op;		 /* the name of the op that tells most; NULL at a replica */
+	struct value object;			     /* or path; absent at a replica */
+	const struct value *host, *comm, *namespace; /* names; NULL for the default namespace */
+	const struct value *op; /* the name of the op that tells most; NULL at a replica */
 	const struct value *stuck_in;
 	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
 	struct part_peer *peers;
@@ -75,7 +77,7 @@ struct part {
 /* Starts zeroed, and must outlive its parts. */
 struct part_maker {
 	struct names names;
-	const struct value *latest[COLUMN_COUNT];
+	struct spares spares;
 	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */
 };
 
@@ -90,7 +92,7 @@ static inline bool duration_known(uint64_t duration_us)
 
 static inline uint64_t duration_or_zero(uint64_t duration_us)
 {
-	return duration_known(duration_us) ? duration_us : 0;
+	return duration_us % DURATION_UNKNOWN;
 }
 
 static inline struct value duration_value(uint64_t duration_us)

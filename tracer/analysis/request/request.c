@@ -6,9 +6,9 @@ void request_destroy(struct request *request)
 		struct part *part = request->parts;
 
 		request->parts = part->next;
-		free(part);
+		spares_give(part->spares, part, part->bytes);
 	}
-	free(request);
+	spares_give(request->spares, request, sizeof(*request));
 }
 
 const struct part *request_head(const struct request *request)

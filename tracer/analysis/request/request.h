@@ -6,7 +6,8 @@
 #include "tracer/analysis/request/part.h"
 
 struct request {
-	struct part *parts; /* at least one, in the order that they were read */
+	struct part *parts;    /* at least one, in the order that they were read */
+	struct spares *spares; /* that it goes back to */
 	/* The join's own */
 	struct request *next_in_queue, *next_in_bucket;
 	struct request **link; /* that points to it in its bucket, or NULL */

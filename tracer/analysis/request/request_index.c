@@ -1,6 +1,7 @@
 #include "tracer/analysis/request/request_index.h"
 
 #define BUCKET_COUNT (1u << 20)
+#define BUCKETS_AHEAD 8
 
 struct request_index {
 	struct request *buckets[BUCKET_COUNT];
@@ -104,10 +105,11 @@ struct request *request_index_get(struct request_index *index, const struct part
 		return request;
 	if (request)
 		request_index_remove(request);
-	request = memory_resize(NULL, 1, sizeof(*request));
-	*request = (struct request){ .hash = hash };
+	request = spares_take(part->spares, sizeof(*request));
+	*request = (struct request){ .spares = part->spares, .hash = hash };
 	if (!nameless && !part->id.entity)
 		return request;
+	__builtin_prefetch(&index->buckets[(hash + BUCKETS_AHEAD) % BUCKET_COUNT]);
 	request->link = bucket;
 	request->next_in_bucket = *bucket;
 	if (*bucket)
