@@ -95,6 +95,7 @@ struct row *row_clone(const struct row *row)
 		bytes += outside_bytes(&columns[i], &row->values[i]);
 	clone = memory_resize(NULL, 1, bytes);
 	*clone = *row;
+	clone->text_lease = 0;
 	space = (char *)(clone + 1);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		move_inside(&columns[i], &clone->values[i], &space);

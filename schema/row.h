@@ -151,6 +151,8 @@ extern const char *const table_names[TABLE_COUNT];
 /* Values of columns that the table lacks are unknown. What they point to is the producer's. */
 struct row {
 	enum table_id table;
+	/* Among rows that share one other than 0, a text with the same address is the same text. */
+	uint32_t text_lease;
 	struct value values[COLUMN_COUNT];
 };
 

@@ -37,14 +37,21 @@ enum stage stage_search(const struct value *name);
 /* If NAME is a stage's, points it into `stage_names`. */
 void stage_share_name(struct value *name);
 
-/* The same as stage_search, and quick for a whole name that points into `stage_names`. */
+static inline bool stage_is_shared(const struct value *name)
+{
+	return (uintptr_t)name->text - (uintptr_t)stage_names < sizeof(stage_names) &&
+	       name->state == VALUE_KNOWN;
+}
+
+static inline enum stage stage_of_shared(const struct value *name)
+{
+	return (enum stage)(((uintptr_t)name->text - (uintptr_t)stage_names) / STAGE_NAME_BYTES);
+}
+
+/* The same as stage_search, and quick for a name that is shared. */
 static inline enum stage stage_named(const struct value *name)
 {
-	uintptr_t offset = (uintptr_t)name->text - (uintptr_t)stage_names;
-
-	if (offset < sizeof(stage_names) && name->state == VALUE_KNOWN)
-		return (enum stage)(offset / STAGE_NAME_BYTES);
-	return stage_search(name);
+	return stage_is_shared(name) ? stage_of_shared(name) : stage_search(name);
 }
 
 /* The microseconds of one stage: absent if the op had no such stage. */

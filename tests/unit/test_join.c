@@ -9,6 +9,7 @@
 struct rig {
 	struct part_maker maker;
 	struct join *join;
+	const char *host;	 /* of the rows to come */
 	size_t by_part_count[4]; /* the requests that were handed on */
 };
 
@@ -49,6 +50,7 @@ static void add(struct rig *rig, enum table_id table, uint64_t tid, uint64_t tim
 {
 	struct row row = { .table = table };
 
+	row.values[COLUMN_HOST] = value_string(rig->host);
 	row.values[COLUMN_ENTITY] = value_string("client");
 	row.values[COLUMN_STATE] = value_string(STATE_DONE);
 	row.values[COLUMN_CLIENT] = value_int(4119);
@@ -102,19 +104,35 @@ static void stuck_requests_and_one_endless_one_do_not_pile_up(void **state)
 	assert_in_range(rig->by_part_count[3], 2, FILLING);
 }
 
-static void a_clock_that_is_ahead_is_learnt(void **state)
+static void assert_joined_though_ahead(struct rig *rig, const char *osd_host)
 {
-	struct rig *rig = *state;
 	const uint64_t ahead = 1000, gap_us = 1000;
 
 	for (uint64_t i = 0; i < FILLING + ahead; i++) {
+		rig->host = NULL;
 		if (i < FILLING)
 			add(rig, TABLE_CLIENT_OP, i, i * gap_us, 500);
+		rig->host = osd_host;
 		if (i >= ahead)
 			add(rig, TABLE_OSD_OP, i - ahead, i * gap_us, 300);
+		else if (osd_host && i == 1)
+			add(rig, TABLE_OSD_OP, FILLING, i * gap_us, 300);
 	}
 	join_finish(rig->join);
 	assert_int_equal(rig->by_part_count[2], FILLING);
+}
+
+static void a_clock_that_is_ahead_is_learnt(void **state)
+{
+	assert_joined_though_ahead(*state, NULL);
+}
+
+static void a_second_host_ends_the_hope_of_one_clock(void **state)
+{
+	struct rig *rig = *state;
+
+	join_expect_one_clock(rig->join);
+	assert_joined_though_ahead(rig, "other");
 }
 
 static void the_mds_has_its_own_numbers(void **state)
@@ -136,6 +154,7 @@ int main(void)
 		TEST(only_a_request_that_is_under_way_outlasts_the_window),
 		TEST(stuck_requests_and_one_endless_one_do_not_pile_up),
 		TEST(a_clock_that_is_ahead_is_learnt),
+		TEST(a_second_host_ends_the_hope_of_one_clock),
 		TEST(the_mds_has_its_own_numbers),
 	};
 

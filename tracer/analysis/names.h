@@ -19,7 +19,11 @@ struct name {
 
 struct names {
 	struct hash_map by_hash;
-	const struct value *recent[1024]; /* by the address that the text had */
+	struct recent_name {
+		struct value text;
+		const struct value *name;
+		uint32_t lease;
+	} recent[1024]; /* by the address of the text */
 	struct arena arena;
 };
 
@@ -27,17 +31,16 @@ struct names {
 const struct value *names_intern(struct names *names, const struct value *text);
 void names_release(struct names *names);
 
-/* The same as names_intern, and quick for a text that was at the same address before. */
-static inline const struct value *names_recall(struct names *names, const struct value *text)
+/* As names_intern, and quick for a text that it was given before under LEASE: see row.h. */
+static inline const struct value *names_recall(struct names *names, const struct value *text,
+					       uint32_t lease)
 {
-	const struct value **recent =
-		&names->recent[hash_step(0, text->u) % ARRAY_SIZE(names->recent)];
-	const struct value *name = *recent;
+	struct recent_name *recent =
+		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
 
-	if (!name || name->state != text->state || name->length != text->length ||
-	    (text->length && memcmp(name->text, text->text, text->length) != 0))
-		*recent = names_intern(names, text);
-	return *recent;
+	if (!lease || recent->lease != lease || memcmp(&recent->text, text, sizeof(*text)) != 0)
+		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
+	return recent->name;
 }
 
 static inline struct value name_value(const struct value *name)

@@ -147,6 +147,23 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 	}
 }
 
+bool input_has_one_clock(struct input *input)
+{
+	const struct trace_summary *summary = trace_reader_summary(input->reader);
+
+	for (size_t i = 0; i < summary->part_count; i++) {
+		const struct trace_part *part = summary->parts[i];
+
+		if (part->recording != summary->parts[0]->recording || !part->closed)
+			return false;
+		for (size_t j = 0; j < part->fact_count; j++) {
+			if (!strcmp(part->facts[j].kind, "export"))
+				return false;
+		}
+	}
+	return trace_reader_awaits(input->reader) == AWAITS_NOTHING;
+}
+
 const struct findings *input_findings(const struct input *input)
 {
 	return &input->findings;

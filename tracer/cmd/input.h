@@ -35,6 +35,9 @@ DEFINE_SCOPED(input, input_close)
 /* Reads to the end. SIGINT and SIGTERM end streams early, which is no failure. */
 bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err);
 
+/* Before reading: whether the input is files of one recording as it was made. It needs `facts`. */
+bool input_has_one_clock(struct input *input);
+
 /* Valid from the end of input_read. */
 const struct findings *input_findings(const struct input *input);
 /* Reports the findings on standard error, and says so if no row was selected. */

@@ -115,8 +115,11 @@ static enum exit_status report(const struct operands *files, const struct report
 	const struct input_consumer consumer = { .sink = { add_row, digest } };
 
 	if (!input || !result_file_check(&options->file, files, "a report", err) ||
-	    !outflow_open(&out, options->file.path, options->file.force, err) ||
-	    !input_read(input, &consumer, err))
+	    !outflow_open(&out, options->file.path, options->file.force, err))
+		return input_failure(err);
+	if (input_has_one_clock(input))
+		join_expect_one_clock(digest->join);
+	if (!input_read(input, &consumer, err))
 		return input_failure(err);
 	digest_finish(digest, tree);
 	append_report(&out.buffer, options, digest, input_findings(input), tree);

@@ -185,8 +185,13 @@ size_t dictionary_resolve(struct dictionary_reader *dictionary, const uint64_t *
 	size_t good = 0;
 
 	/* Most columns bring in all their entries in their first rows. */
-	for (; good < count && references[good] - 1 < entry_count; good++)
-		texts[good * stride] = entries[references[good] - 1];
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		if (references[i] - 1 >= entry_count)
+			break;
+		texts[i * stride] = entries[references[i] - 1];
+		good = i + 1;
+	}
 	for (; good < count; good++) {
 		uint64_t index;
 

@@ -20,6 +20,7 @@ struct ledger {
 	struct trace_part **parts;
 	size_t part_count;
 	struct bit_set chunks_read;
+	uint32_t opened_chunks;
 	ZSTD_DCtx *decompressor;
 	struct buffer stored;
 	size_t fact_bytes;
@@ -159,7 +160,7 @@ struct row_chunk *ledger_open_rows(struct ledger *ledger, const struct chunk *ch
 	if ((!again && bit_set_has(&ledger->chunks_read, identity(chunk))) ||
 	    !decompress(ledger, chunk, &plain))
 		return NULL;
-	rows = row_chunk_create(&chunk->label, &plain);
+	rows = row_chunk_create(&chunk->label, &plain, ++ledger->opened_chunks);
 	if (ledger_claim(ledger, chunk) && row_chunk_is_foreign(rows))
 		account_of(ledger, chunk)->part.foreign_rows += chunk->label.rows;
 	return rows;

@@ -48,10 +48,12 @@ static bool open_columns(struct row_chunk *chunk, size_t rows)
 	return true;
 }
 
-struct row_chunk *row_chunk_create(const struct label *label, struct buffer *plain)
+struct row_chunk *row_chunk_create(const struct label *label, struct buffer *plain,
+				   uint32_t text_lease)
 {
 	struct row_chunk *chunk = NEW(struct row_chunk);
 
+	chunk->row.text_lease = text_lease;
 	chunk->plain = *plain;
 	*plain = (struct buffer){ 0 };
 	chunk->time_us = label->first_us;

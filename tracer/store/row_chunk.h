@@ -8,7 +8,8 @@
 struct row_chunk;
 
 /* Takes over PLAIN, the decompressed payload. */
-struct row_chunk *row_chunk_create(const struct label *label, struct buffer *plain);
+struct row_chunk *row_chunk_create(const struct label *label, struct buffer *plain,
+				   uint32_t text_lease);
 void row_chunk_destroy(struct row_chunk *chunk);
 DEFINE_SCOPED(row_chunk, row_chunk_destroy)
 

@@ -137,7 +137,7 @@ static ALWAYS_INLINE void count_busy(struct digest *digest, enum busy_kind kind,
 			continue;
 		end->part = parts[i];
 		end->hash = counted_hash(&key);
-		if (kind != BUSY_POOLS)
+		if (kind == BUSY_PGS || kind == BUSY_OBJECTS)
 			top_counts_expect(&digest->sides[parts[i]->side].busiest[kind], end->hash);
 		end++;
 	}

@@ -14,7 +14,6 @@ const uint64_t stall_lengths_us[STALL_LENGTH_COUNT] = { 20000,	50000,	100000,
 /* The request that is being shared out. */
 struct case_file {
 	struct evidence *evidence;
-	const struct request *request;
 	const struct part *head;
 	const struct op_class *class;
 };
@@ -159,17 +158,23 @@ static struct own_cell *own_cell_of(const struct case_file *file, const struct p
 {
 	struct evidence *evidence = file->evidence;
 	struct osd_record *osd = osd_of(evidence, part->id.cluster, part->osd);
-	struct hash_key key = { file->class->index, osd ? osd->index : 0, 0 };
-	struct own_cell *cell = osd ? hash_map_get(&evidence->own_cells, key) : NULL;
+	struct own_cell **recent, *cell;
+	struct hash_key key;
 
-	if (cell || !osd)
-		return cell;
-	cell = add_entry(evidence, &evidence->own_cells, MOST_OWN_CELLS, key, sizeof(*cell));
+	if (!osd)
+		return NULL;
+	recent = &osd->recent_cells[file->class->index % ARRAY_SIZE(osd->recent_cells)];
+	if (*recent && (*recent)->class == file->class)
+		return *recent;
+	key = (struct hash_key){ file->class->index, osd->index, 0 };
+	cell = hash_map_get(&evidence->own_cells, key)
+		       ?: add_entry(evidence, &evidence->own_cells, MOST_OWN_CELLS, key,
+				    sizeof(*cell));
 	if (cell) {
 		cell->class = file->class;
 		cell->osd = osd;
 	}
-	return cell;
+	return *recent = cell;
 }
 
 static inline void charge(const struct case_file *file, struct own_cell *cell, enum cause cause,
@@ -317,7 +322,7 @@ static void charge_all(const struct case_file *file, const int32_t *ids, size_t 
 static void add_peer(const struct case_file *file, const struct part *primary,
 		     const struct part_peer *peer)
 {
-	const struct part *own = request_peer_part(file->request, primary, peer);
+	const struct part *own = peer->own;
 	uint64_t round_trip_us = peer_round_trip_us(primary, peer);
 	int64_t remainder_us;
 
@@ -349,7 +354,7 @@ static void add_client(const struct case_file *file, const struct part *primary)
 void evidence_add_request(struct evidence *evidence, const struct request *request,
 			  const struct part *head)
 {
-	struct case_file file = { evidence, request, head, NULL };
+	struct case_file file = { evidence, head, NULL };
 	const struct part *primary = NULL;
 
 	file.class = head->side == SIDE_MDS ? NULL : class_of(evidence, head);

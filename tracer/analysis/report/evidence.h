@@ -59,7 +59,8 @@ struct occupancy {
 struct osd_record {
 	const struct value *cluster, *host; /* as its rows say */
 	int32_t id;
-	uint32_t index; /* in order of appearance */
+	uint32_t index;			  /* in order of appearance */
+	struct own_cell *recent_cells[4]; /* by the index of the class */
 	struct occupancy for_clients, for_primaries, inside;
 	struct {
 		uint64_t count, from_us, until_us;

@@ -7,12 +7,11 @@ static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t 
 	leg->whole_us += whole_us;
 }
 
-static void add_peers(struct network *network, const struct request *request,
-		      const struct part *primary)
+static void add_peers(struct network *network, const struct part *primary)
 {
 	for (const struct part_peer *peer = primary->peers;
 	     peer < primary->peers + primary->peer_count; peer++) {
-		const struct part *own = request_peer_part(request, primary, peer);
+		const struct part *own = peer->own;
 		int64_t remainder_us;
 
 		network->peers_alone += !own;
@@ -35,7 +34,7 @@ void network_add(struct network *network, const struct request *request, const s
 	int64_t remainder_us;
 
 	FOR_EACH_PART(part, request) {
-		add_peers(network, request, part);
+		add_peers(network, part);
 		has_copy |= is_copy(part, head);
 	}
 	network->twice_recorded += has_copy;

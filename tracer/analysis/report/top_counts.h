@@ -45,8 +45,11 @@ static inline uint64_t counted_hash(const struct counted_key *key)
 /* The entry with HASH, for the caller to add to, or NULL. It is valid until the next insertion. */
 static inline struct counted *top_counts_find(const struct top_counts *counts, uint64_t hash)
 {
-	for (size_t i = hash, slot;
-	     counts->count && (slot = counts->slots[i & (counts->slot_count - 1)]); i++) {
+	size_t mask = counts->slot_count - 1, slot;
+
+	if (!counts->slot_count)
+		return NULL;
+	for (size_t i = hash; (slot = counts->slots[i & mask]); i++) {
 		if (counts->items[slot - 1].hash == hash)
 			return &counts->items[slot - 1];
 	}
@@ -56,11 +59,11 @@ static inline struct counted *top_counts_find(const struct top_counts *counts, u
 /* Asks the CPU to fetch what top_counts_find will need. */
 static inline void top_counts_expect(const struct top_counts *counts, uint64_t hash)
 {
-	size_t slot = counts->count ? counts->slots[hash & (counts->slot_count - 1)] : 0;
+	size_t slot = counts->slot_count ? counts->slots[hash & (counts->slot_count - 1)] : 0;
 
-	if (counts->count) {
-		__builtin_prefetch(&counts->items[slot - !!slot].hash);
-		__builtin_prefetch(&counts->items[slot - !!slot].latency_us);
+	if (slot) {
+		__builtin_prefetch(&counts->items[slot - 1].hash);
+		__builtin_prefetch(&counts->items[slot - 1].latency_us);
 	}
 }
 

@@ -11,6 +11,7 @@
 /* An op whose end is not known may have gone on, and OSDs may have seen that. */
 #define OPEN_FOR_US 60000000
 #define RELEARN_AFTER_WINDOWS 64
+#define ONE_CLOCK_SHRINKS_BY 8
 
 struct queue {
 	struct request *oldest, *newest;
@@ -26,6 +27,7 @@ struct join {
 	uint64_t now_us;
 	uint64_t lateness_us; /* the longest that a part has come after its request's end */
 	uint64_t added_bytes, learning_until_bytes;
+	bool has_one_clock;
 	bool seen_hosts[NAMES_MAX + 1];
 };
 
@@ -37,6 +39,11 @@ struct join *join_create(struct request_sink sink, size_t window_bytes)
 	join->index = request_index_create();
 	join->window_bytes = window_bytes;
 	return join;
+}
+
+void join_expect_one_clock(struct join *join)
+{
+	join->has_one_clock = true;
 }
 
 static void push(struct queue *queue, struct request *request)
@@ -103,9 +110,12 @@ static void claim_shard_reads(struct join *join, struct request *request,
 static void hand_on(struct join *join, struct request *request)
 {
 	request_index_remove(request);
-	FOR_EACH_PART(part, request)
-		claim_shard_reads(join, request, part);
+	FOR_EACH_PART(part, request) {
+		if (part->asks_shards)
+			claim_shard_reads(join, request, part);
+	}
 	join->bytes -= request->bytes;
+	request_match_peers(request);
 	if (request->parts)
 		join->sink.take(join->sink.context, request);
 	else
@@ -158,10 +168,14 @@ static bool is_learning(struct join *join, const struct part *part)
 {
 	bool *seen = &join->seen_hosts[name_serial(part->host)];
 
+	if (join->added_bytes && (!*seen || part->time_us < join->now_us))
+		join->has_one_clock = false;
 	if (!*seen || part->time_us < join->now_us ||
 	    join->added_bytes >
 		    join->learning_until_bytes + RELEARN_AFTER_WINDOWS * join->window_bytes)
-		join->learning_until_bytes = join->added_bytes + join->window_bytes;
+		join->learning_until_bytes =
+			join->added_bytes +
+			join->window_bytes / (join->has_one_clock ? ONE_CLOCK_SHRINKS_BY : 1);
 	*seen = true;
 	return join->added_bytes < join->learning_until_bytes;
 }
@@ -186,7 +200,8 @@ void join_add(struct join *join, struct part *part)
 	join->bytes += bytes;
 	join->added_bytes += bytes;
 	join->now_us = part->time_us;
-	claim_shard_reads(join, request, part);
+	if (part->asks_shards)
+		claim_shard_reads(join, request, part);
 	if (!learning)
 		hand_on_ended(join);
 	make_room(join);

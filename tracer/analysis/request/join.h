@@ -24,6 +24,8 @@ struct join *join_create(struct request_sink sink, size_t window_bytes);
 void join_destroy(struct join *join);
 DEFINE_SCOPED(join, join_destroy)
 
+/* Before the first part: all will be from one host, so there is less to learn. */
+void join_expect_one_clock(struct join *join);
 /* Takes over PART. */
 void join_add(struct join *join, struct part *part);
 /* Hands on all that is left. */

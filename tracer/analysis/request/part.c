@@ -27,7 +27,7 @@ static inline const struct value *name_of(struct part_maker *maker, const struct
 {
 	if (!value_present(&row->values[id]))
 		return NULL;
-	return names_recall(&maker->names, &row->values[id]);
+	return names_recall(&maker->names, &row->values[id], row->text_lease);
 }
 
 static enum side side_of(const struct row *row)
@@ -75,38 +75,50 @@ static const struct value *telling_op(const struct value *ops)
 	return found;
 }
 
+/* CLASS.METHOD, or NULL if OP calls none that is known. */
+static const struct value *method_of(struct part_maker *maker, const struct value *op)
+{
+	char method[NAME_MAX_BYTES], *end;
+	struct value name;
+
+	if (op[OP_CLASS].state != VALUE_KNOWN || op[OP_METHOD].state != VALUE_KNOWN ||
+	    !op[OP_CLASS].length || !op[OP_METHOD].length ||
+	    op[OP_CLASS].length + op[OP_METHOD].length >= sizeof(method))
+		return NULL;
+	end = mempcpy(method, op[OP_CLASS].text, op[OP_CLASS].length);
+	*end++ = '.';
+	end = mempcpy(end, op[OP_METHOD].text, op[OP_METHOD].length);
+	name = value_text(method, (size_t)(end - method));
+	return names_intern(&maker->names, &name);
+}
+
 static void set_op(struct part_maker *maker, const struct row *row, struct part *part)
 {
 	const struct value *op = telling_op(&row->values[COLUMN_OPS]);
-	char method[NAME_MAX_BYTES];
-	struct value name;
 
 	if (!op) {
 		part->op = name_of(maker, row, COLUMN_OP);
 		return;
 	}
-	name = op[OP_NAME];
-	if (op[OP_CLASS].state == VALUE_KNOWN && op[OP_METHOD].state == VALUE_KNOWN &&
-	    op[OP_CLASS].length && op[OP_METHOD].length &&
-	    op[OP_CLASS].length + op[OP_METHOD].length < sizeof(method)) {
-		char *end = mempcpy(method, op[OP_CLASS].text, op[OP_CLASS].length);
-
-		*end++ = '.';
-		end = mempcpy(end, op[OP_METHOD].text, op[OP_METHOD].length);
-		name = value_text(method, (size_t)(end - method));
-	}
 	part->moves_data = value_present(&op[OP_LENGTH]);
-	part->op = names_recall(&maker->names, &name);
+	part->op =
+		method_of(maker, op) ?: names_recall(&maker->names, &op[OP_NAME], row->text_lease);
 }
 
 static void set_stages(const struct value *map, uint64_t *stages)
 {
+	const struct value *span = map->items,
+			   *end = span + (size_t)map->length * SPAN_MEMBER_COUNT;
+
 #pragma GCC unroll 16
 	for (size_t i = 0; i < STAGE_COUNT; i++)
 		stages[i] = DURATION_ABSENT;
-	for (const struct value *span = map->items,
-				*end = span + (size_t)map->length * SPAN_MEMBER_COUNT;
-	     span < end; span += SPAN_MEMBER_COUNT) {
+	/* What is usual takes no call, so that this loop keeps all in registers. */
+	for (; span < end && stage_is_shared(&span[SPAN_NAME]) &&
+	       span[SPAN_LATENCY].state == VALUE_KNOWN && duration_known(span[SPAN_LATENCY].u);
+	     span += SPAN_MEMBER_COUNT)
+		stages[stage_of_shared(&span[SPAN_NAME])] = span[SPAN_LATENCY].u;
+	for (; span < end; span += SPAN_MEMBER_COUNT) {
 		enum stage stage = stage_named(&span[SPAN_NAME]);
 
 		if (stage < STAGE_COUNT)
@@ -133,8 +145,11 @@ static void set_lists(struct part_maker *maker, const struct row *row, struct pa
 
 	if (part->stages)
 		set_stages(&values[COLUMN_STAGES], part->stages);
-	for (size_t i = 0; i < part->peer_count; i++)
+	part->asks_shards = false;
+	for (size_t i = 0; i < part->peer_count; i++) {
 		part->peers[i] = peer_of(&values[COLUMN_PEERS].items[i * PEER_MEMBER_COUNT]);
+		part->asks_shards |= part->peers[i].reads;
+	}
 	for (size_t i = 0; i < part->delay_count; i++) {
 		const struct value *span = &values[COLUMN_DELAYS].items[i * SPAN_MEMBER_COUNT];
 

@@ -40,6 +40,7 @@ struct request_id {
 
 struct part_peer {
 	uint64_t latency_us, queue_us, backend_tid;
+	const struct part *own; /* its part of the request, or NULL; see request_match_peers */
 	int32_t osd, shard;
 	bool reads, has_backend_tid;
 };
@@ -72,6 +73,7 @@ struct part {
 	uint16_t peer_count, delay_count, acting_count;
 	uint8_t side, state;
 	bool write, moves_data, has_backend_tid;
+	bool asks_shards; /* a peer `reads` */
 };
 
 /* Starts zeroed, and must outlive its parts. */

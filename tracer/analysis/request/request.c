@@ -47,16 +47,18 @@ static bool answers(const struct part *part, const struct part *primary,
 		(part->backend_tid == peer->backend_tid && part->shard == peer->shard));
 }
 
-const struct part *request_peer_part(const struct request *request, const struct part *primary,
-				     const struct part_peer *peer)
+void request_match_peers(struct request *request)
 {
-	const struct part *found = NULL;
-
-	FOR_EACH_PART(part, request) {
-		if (answers(part, primary, peer) && (!found || found->state == PART_DROPPED))
-			found = part;
+	FOR_EACH_PART(primary, request) {
+		for (struct part_peer *peer = primary->peers;
+		     peer < primary->peers + primary->peer_count; peer++) {
+			FOR_EACH_PART(part, request) {
+				if (answers(part, primary, peer) &&
+				    (!peer->own || peer->own->state == PART_DROPPED))
+					peer->own = part;
+			}
+		}
 	}
-	return found;
 }
 
 /* Between the attempts of a resent op lies a wait for a new map, which is no time in transit. */

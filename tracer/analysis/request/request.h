@@ -15,8 +15,8 @@ struct request {
 	uint32_t bytes, part_count;
 };
 
-#define FOR_EACH_PART(part, request) \
-	for (const struct part *(part) = (request)->parts; (part); (part) = (part)->next)
+#define FOR_EACH_PART(each, request) \
+	for (const struct part *(each) = (request)->parts; (each); (each) = (each)->next)
 
 void request_destroy(struct request *request);
 DEFINE_SCOPED(request, request_destroy)
@@ -25,9 +25,8 @@ DEFINE_SCOPED(request, request_destroy)
 const struct part *request_head(const struct request *request);
 /* The part of the OSD that CLIENT's last attempt went to, or NULL. */
 const struct part *request_served_by(const struct request *request, const struct part *client);
-/* The part that PEER, one of PRIMARY's, has of the request, or NULL. */
-const struct part *request_peer_part(const struct request *request, const struct part *primary,
-				     const struct part_peer *peer);
+/* Sets `own` of every peer, once the request has all its parts. */
+void request_match_peers(struct request *request);
 
 /*
  * Remainders: the time on the network, or unread in a socket. Only durations go into them, so the

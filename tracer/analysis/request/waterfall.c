@@ -107,7 +107,7 @@ static void add_peers(struct waterfall *waterfall, const struct request *request
 
 	for (const struct part_peer *peer = part->peers; peer < part->peers + part->peer_count;
 	     peer++) {
-		const struct part *own = request_peer_part(request, part, peer);
+		const struct part *own = peer->own;
 		struct frame frame = { part, sent_us[!peer->reads], peer_round_trip_us(part, peer),
 				       false, 0 };
 
