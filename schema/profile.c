@@ -24,6 +24,15 @@ void profile_list_release(struct profile_list *list)
 	*list = (struct profile_list){ 0 };
 }
 
+bool name_list_contains(const struct name_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (!strcmp(list->items[i], name))
+			return true;
+	}
+	return false;
+}
+
 const struct probe *profile_find_probe(const struct profile *profile, const char *name)
 {
 	for (size_t i = 0; i < profile->probe_count; i++) {

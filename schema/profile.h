@@ -22,6 +22,10 @@
 #define FIELD_MAX_ITEMS 255
 #define CASE_MAX_VALUES 8
 #define SITE_MAX_BYTES 16
+#define SPAN_MAX_KEYS 8
+
+/* The source of probes whose hits become rows as they are. */
+#define USER_SOURCE "user"
 
 /* The base that stands for the address of the innermost array element or list node. */
 #define REF_ITEM "item"
@@ -132,6 +136,22 @@ struct probe {
 	struct field_list fields;
 };
 
+/* Names, none of them twice. */
+struct name_list {
+	const char **items;
+	size_t count;
+};
+
+/* A hit of one of `starts` and the next of one of `ends` that has the same key make one row. */
+struct probe_span {
+	const char *name;	       /* no other span or probe of the profile has it */
+	struct name_list starts, ends; /* probes of the source USER_SOURCE; at least one of each */
+	/* Scalars or texts, at the top level of all those probes. With none, the thread is the key.
+	 */
+	struct name_list key;
+	bool drops_lone_ends; /* an end that has no start makes no row */
+};
+
 struct profile {
 	struct arena arena;
 	const char *build_id; /* lower-case hexadecimal */
@@ -142,6 +162,8 @@ struct profile {
 	size_t constant_count;
 	struct probe *probes; /* none, if the file has nothing to probe */
 	size_t probe_count;
+	struct probe_span *spans;
+	size_t span_count;
 };
 
 struct profile_list {
@@ -161,10 +183,12 @@ DEFINE_SCOPED(profile, profile_destroy)
 /* Destroys the profiles too. */
 void profile_list_release(struct profile_list *list);
 
-/* NULL, or false, if there is none of that name. */
 /* How many digits of build-id NAME has, if it is BUILD-ID.yaml or BUILD-ID.yml; otherwise 0. */
 size_t profile_file_name_digits(const char *name);
 
+bool name_list_contains(const struct name_list *list, const char *name);
+
+/* NULL, or false, if there is none of that name. */
 const struct probe *profile_find_probe(const struct profile *profile, const char *name);
 bool profile_find_constant(const struct profile *profile, const char *name, int64_t *number);
 const struct argument *site_find_argument(const struct site *site, const char *name);

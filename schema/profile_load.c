@@ -159,6 +159,25 @@ static bool load_probes(struct profile *profile, const struct yaml_node *node, s
 	return true;
 }
 
+static bool load_spans(struct profile *profile, const struct yaml_node *node, struct error *err)
+{
+	if (!yaml_check_kind(node, YAML_SEQUENCE, err))
+		return false;
+	profile->spans =
+		arena_alloc(&profile->arena, node ? node->count : 0, sizeof(*profile->spans));
+	YAML_FOR_EACH(item, node) {
+		struct probe_span *span = &profile->spans[profile->span_count];
+		struct error why;
+
+		if (!span_load(&profile->arena, item, span, err))
+			return false;
+		if (!span_check(profile, span, &why))
+			return yaml_error(item, err, "%s", why.message);
+		profile->span_count++;
+	}
+	return true;
+}
+
 static bool load_build_id(struct profile *profile, const struct yaml_node *node, struct error *err)
 {
 	const char *text;
@@ -220,14 +239,15 @@ static bool load_profile(struct profile *profile, const struct yaml_node *node, 
 	}
 	return yaml_check_format(node, PROFILE_FORMAT, err) &&
 	       yaml_check_keys(node, "format build_id architecture file probes",
-			       "ceph_version constants", err) &&
+			       "ceph_version constants spans", err) &&
 	       load_build_id(profile, yaml_get(node, "build_id"), err) &&
 	       load_architecture(profile, yaml_get(node, "architecture"), err) &&
 	       load_file_name(profile, yaml_get(node, "file"), err) &&
 	       load_label(profile, yaml_get(node, "ceph_version"), &profile->ceph_version, err) &&
 	       named_numbers_load(&profile->arena, yaml_get(node, "constants"), &profile->constants,
 				  &profile->constant_count, err) &&
-	       load_probes(profile, yaml_get(node, "probes"), err);
+	       load_probes(profile, yaml_get(node, "probes"), err) &&
+	       load_spans(profile, yaml_get(node, "spans"), err);
 }
 
 bool profile_list_parse(struct profile_list *list, const char *text, size_t length,

@@ -192,6 +192,37 @@ static void write_probe(struct yaml_writer *parent, const struct profile *profil
 	yaml_write_close(&writer);
 }
 
+static void write_names(struct yaml_writer *parent, const char *key, const struct name_list *list)
+{
+	struct yaml_writer writer;
+
+	if (!list->count)
+		return;
+	writer = yaml_write_open(parent, key, YAML_LINE_SEQUENCE);
+	for (size_t i = 0; i < list->count; i++)
+		yaml_write_text(&writer, NULL, list->items[i]);
+	yaml_write_close(&writer);
+}
+
+static void write_spans(struct yaml_writer *parent, const struct profile *profile)
+{
+	struct yaml_writer spans = yaml_write_open(parent, "spans", YAML_BLOCK_SEQUENCE);
+
+	for (size_t i = 0; i < profile->span_count; i++) {
+		const struct probe_span *span = &profile->spans[i];
+		struct yaml_writer writer = yaml_write_open(&spans, NULL, YAML_LINE_MAPPING);
+
+		yaml_write_text(&writer, "name", span->name);
+		write_names(&writer, "start", &span->starts);
+		write_names(&writer, "end", &span->ends);
+		write_names(&writer, "key", &span->key);
+		if (span->drops_lone_ends)
+			yaml_write_bool(&writer, "lone_ends", false);
+		yaml_write_close(&writer);
+	}
+	yaml_write_close(&spans);
+}
+
 /* Fills and closes WRITER. */
 static void write_profile(struct yaml_writer writer, const struct profile *profile)
 {
@@ -211,6 +242,8 @@ static void write_profile(struct yaml_writer writer, const struct profile *profi
 	yaml_write_close(&probes);
 	if (!profile->probe_count)
 		yaml_write_comment(&writer, "This file has nothing to probe.");
+	if (profile->span_count)
+		write_spans(&writer, profile);
 	yaml_write_close(&writer);
 }
 

@@ -36,6 +36,11 @@ bool ref_load(struct arena *arena, const struct yaml_node *node, enum ref_use us
 bool probe_fields_load(struct arena *arena, const struct yaml_node *node, struct field_list *list,
 		       struct error *err);
 
+bool span_load(struct arena *arena, const struct yaml_node *node, struct probe_span *span,
+	       struct error *err);
+/* Whether SPAN fits the probes of PROFILE, and can be added to its spans. */
+bool span_check(const struct profile *profile, const struct probe_span *span, struct error *err);
+
 /* profile_list_load from memory. */
 bool profile_list_parse(struct profile_list *list, const char *text, size_t length,
 			const char *name, struct error *err);

@@ -168,6 +168,12 @@ void yaml_write_integer(struct yaml_writer *writer, const char *key, int64_t num
 	buffer_printf(writer->out, "%" PRId64, number);
 }
 
+void yaml_write_bool(struct yaml_writer *writer, const char *key, bool value)
+{
+	begin_scalar(writer, key);
+	buffer_append_string(writer->out, value ? "true" : "false");
+}
+
 void yaml_write_hex(struct yaml_writer *writer, const char *key, uint64_t number)
 {
 	begin_scalar(writer, key);

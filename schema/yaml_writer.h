@@ -43,6 +43,7 @@ void yaml_write_merge(struct yaml_writer *writer, const char *name);
 /* Control characters and invalid UTF-8 are percent-encoded. */
 void yaml_write_text(struct yaml_writer *writer, const char *key, const char *text);
 void yaml_write_integer(struct yaml_writer *writer, const char *key, int64_t number);
+void yaml_write_bool(struct yaml_writer *writer, const char *key, bool value);
 /* Hexadecimal where the syntax has it. */
 void yaml_write_hex(struct yaml_writer *writer, const char *key, uint64_t number);
 /* Ends the current line with a comment where the syntax has them. */

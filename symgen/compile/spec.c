@@ -183,13 +183,13 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 static bool load_spec(struct arena *arena, const struct yaml_node *node, struct spec *spec,
 		      struct error *err)
 {
-	*spec = (struct spec){ .file = node->file, .source = SPEC_USER_SOURCE };
+	*spec = (struct spec){ .file = node->file, .source = USER_SOURCE };
 	if (!yaml_check_format(node, SPEC_FORMAT, err) ||
 	    !yaml_check_keys(node, "format", "source marker types constants probes", err) ||
 	    !load_name(arena, yaml_get(node, "source"), &spec->source, err) ||
 	    !yaml_string(yaml_get(node, "marker"), &spec->marker, err))
 		return false;
-	spec->names_enums = !strcmp(spec->source, SPEC_USER_SOURCE);
+	spec->names_enums = !strcmp(spec->source, USER_SOURCE);
 	return load_contents(arena, node, spec, err);
 }
 

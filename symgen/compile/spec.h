@@ -12,7 +12,6 @@
 #include "symgen/compile/path.h"
 
 #define SPEC_FORMAT "cephtrace-probes/1"
-#define SPEC_USER_SOURCE "user"
 
 enum container_kind {
 	CONTAINER_STRING,  /* data, count, is_inline */
