@@ -36,20 +36,7 @@ bool log_debug_enabled(void)
 
 static void make_safe(char safe[static 3 * MESSAGE_BYTES + 1], const char *text, size_t length)
 {
-	length = min_u64(length, MESSAGE_BYTES);
-	for (size_t i = 0; i < length;) {
-		uint32_t code_point;
-		size_t size = utf8_decode(text + i, length - i, &code_point);
-
-		if (size && !utf8_is_control(code_point)) {
-			memcpy(safe, text + i, size);
-			safe += size;
-			i += size;
-		} else {
-			safe += sprintf(safe, "%%%02X", (uint8_t)text[i++]);
-		}
-	}
-	*safe = '\0';
+	utf8_make_printable(safe, text, min_u64(length, MESSAGE_BYTES));
 }
 
 static void print_message(const char *level, const char *message)

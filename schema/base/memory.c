@@ -5,14 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "schema/base/log.h"
-
 static void *checked(void *pointer)
 {
-	if (!pointer) {
-		log_note("out of memory");
-		exit(EXIT_FAILED);
-	}
+	if (!pointer)
+		memory_exhausted();
 	return pointer;
 }
 

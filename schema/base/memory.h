@@ -15,6 +15,9 @@ char *memory_strdup(const char *text) ALLOCATOR;
 char *memory_printf(const char *format, ...) ALLOCATOR PRINTF_LIKE(1, 2);
 void *memory_grow(void *items, size_t count, size_t size) ALLOCATOR;
 
+/* It has a file to itself, so that the library can link one that does not exit. */
+_Noreturn void memory_exhausted(void);
+
 #define NEW(type) ((type *)memory_alloc(1, sizeof(type)))
 
 /*

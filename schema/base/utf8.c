@@ -1,5 +1,8 @@
 #include "schema/base/utf8.h"
 
+#include <stdio.h>
+#include <string.h>
+
 size_t utf8_decode(const char *text, size_t length, uint32_t *code_point)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -34,4 +37,24 @@ bool utf8_is_control(uint32_t code_point)
 	       code_point == 0x061c || code_point == 0x200e || code_point == 0x200f ||
 	       (code_point >= 0x2028 && code_point <= 0x202e) ||
 	       (code_point >= 0x2066 && code_point <= 0x2069);
+}
+
+size_t utf8_make_printable(char *out, const char *text, size_t length)
+{
+	char *next = out;
+
+	for (size_t i = 0; i < length;) {
+		uint32_t code_point;
+		size_t size = utf8_decode(text + i, length - i, &code_point);
+
+		if (size && !utf8_is_control(code_point)) {
+			memcpy(next, text + i, size);
+			next += size;
+			i += size;
+		} else {
+			next += sprintf(next, "%%%02X", (uint8_t)text[i++]);
+		}
+	}
+	*next = '\0';
+	return (size_t)(next - out);
 }

@@ -12,3 +12,9 @@ size_t utf8_decode(const char *text, size_t length, uint32_t *code_point);
 
 /* Whether a terminal may act on this character instead of drawing it: C0, C1 and bidi controls. */
 bool utf8_is_control(uint32_t code_point);
+
+/*
+ * Copies TEXT with control characters and invalid bytes percent-encoded, and a NUL after it. OUT
+ * needs 3 * LENGTH + 1 bytes. Returns the copy's length.
+ */
+size_t utf8_make_printable(char *out, const char *text, size_t length);

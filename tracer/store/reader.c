@@ -16,7 +16,7 @@ struct trace_reader {
 	struct trace_summary summary; /* its file_count is that of `sources` too */
 	struct ledger *ledger;
 	struct merge *merge;
-	bool merged;
+	bool has_begun, merged;
 	struct source **streams; /* those that have not ended */
 	size_t stream_count, next_stream;
 	struct chunk chunk; /* of a stream, and its rows, or NULL */
@@ -37,7 +37,7 @@ static bool scan_file(struct trace_reader *reader, struct source *source, struct
 	return result == SCAN_END;
 }
 
-static bool add_source(struct trace_reader *reader, const char *path, struct error *err)
+bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err)
 {
 	size_t index = reader->summary.file_count;
 	struct source *source = &reader->sources[index];
@@ -58,20 +58,37 @@ static bool add_source(struct trace_reader *reader, const char *path, struct err
 	return true;
 }
 
-struct trace_reader *trace_reader_open(const char *const *paths, size_t count,
-				       const struct trace_read_options *options, struct error *err)
+/* Forgets all that has been read. */
+static bool start_over(struct trace_reader *reader, struct error *err)
+{
+	merge_destroy(TAKE(reader->merge));
+	ledger_destroy(TAKE(reader->ledger));
+	reader->merged = false;
+	reader->range =
+		(struct time_range){ reader->options.since_us, reader->options.until_us - 1 };
+	reader->ledger = ledger_create(reader->options.facts, err);
+	if (reader->ledger)
+		reader->merge = merge_create(reader->ledger, reader->range);
+	return reader->ledger;
+}
+
+struct trace_reader *trace_reader_create(size_t count, const struct trace_read_options *options,
+					 struct error *err)
 {
 	SCOPED(trace_reader) reader = NEW(struct trace_reader);
 
 	reader->options = *options;
-	reader->range = (struct time_range){ options->since_us, options->until_us - 1 };
 	reader->sources = memory_alloc(count, sizeof(*reader->sources));
-	reader->ledger = ledger_create(options->facts, err);
-	if (!reader->ledger)
-		return NULL;
-	reader->merge = merge_create(reader->ledger, reader->range);
-	for (size_t i = 0; i < count; i++) {
-		if (!add_source(reader, paths[i], err))
+	return start_over(reader, err) ? TAKE(reader) : NULL;
+}
+
+struct trace_reader *trace_reader_open(const char *const *paths, size_t count,
+				       const struct trace_read_options *options, struct error *err)
+{
+	SCOPED(trace_reader) reader = trace_reader_create(count, options, err);
+
+	for (size_t i = 0; reader && i < count; i++) {
+		if (!trace_reader_add(reader, paths[i], err))
 			return NULL;
 	}
 	return TAKE(reader);
@@ -84,12 +101,49 @@ void trace_reader_close(struct trace_reader *reader)
 	row_chunk_destroy(reader->rows);
 	merge_destroy(reader->merge);
 	ledger_destroy(reader->ledger);
-	for (size_t i = 0; i < reader->summary.file_count; i++)
+	/* One has no name, and no descriptor, if memory ran out while it was being opened. */
+	for (size_t i = 0; i < reader->summary.file_count && reader->sources[i].feed.name; i++)
 		source_close(&reader->sources[i]);
 	free((void *)reader->summary.files);
 	free(reader->sources);
 	free(reader->streams);
 	free(reader);
+}
+
+static bool scan_file_again(struct trace_reader *reader, struct source *source, struct error *err)
+{
+	struct feed *feed = &source->feed;
+
+	*source =
+		(struct source){ .feed = *feed, .file.name = feed->name, .remedy = source->remedy };
+	feed->offset = 0;
+	feed->ended = false;
+	/* The last scan ended by freeing the window. */
+	buffer_reserve(&feed->buffer, 1);
+	return scan_file(reader, source, err);
+}
+
+bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
+		       struct error *err)
+{
+	for (size_t i = 0; reader->has_begun && i < reader->summary.file_count; i++) {
+		if (source_is_stream(&reader->sources[i]))
+			return error_set(err,
+					 "cannot seek in %s once reading has begun, as it is %s",
+					 reader->sources[i].file.name,
+					 reader->options.follow ? "followed" : "a pipe");
+	}
+	reader->options.since_us = since_us;
+	reader->options.until_us = until_us;
+	if (!start_over(reader, err))
+		return false;
+	for (size_t i = 0; i < reader->summary.file_count; i++) {
+		struct source *source = &reader->sources[i];
+
+		if (!source_is_stream(source) && !scan_file_again(reader, source, err))
+			return false;
+	}
+	return true;
 }
 
 static void take_stream_chunk(struct trace_reader *reader)
@@ -187,6 +241,7 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 {
 	const struct chunk *chunk;
 
+	reader->has_begun = true;
 	do {
 		enum read_result result = next_anywhere(reader, row, &chunk, err);
 

@@ -47,6 +47,18 @@ struct trace_reader *trace_reader_open(const char *const *paths, size_t count,
 void trace_reader_close(struct trace_reader *reader);
 DEFINE_SCOPED(trace_reader, trace_reader_close)
 
+/* Opening in steps: room for COUNT paths, and then each of them. */
+struct trace_reader *trace_reader_create(size_t count, const struct trace_read_options *options,
+					 struct error *err);
+bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err);
+
+/*
+ * Starts again, the summary too, with another range. Streams allow that only before the first
+ * trace_reader_next. After a failure the reader can only be closed.
+ */
+bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
+		       struct error *err);
+
 /* *ROW is valid until the next call. A wait lasts a fraction of a second, or until a signal. */
 enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
 				   struct error *err);
