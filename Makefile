@@ -1,5 +1,5 @@
-# make             the programs, in build/bin
-# make install     honours PREFIX and DESTDIR
+# make             the programs, in build/bin; the library, in build/lib and build/python
+# make install     honours PREFIX, DESTDIR, LIBDIR and PYTHONDIR
 # make static      a tracer in one file, with the shipped profiles in it: build/static/cephtrace
 # make deb, rpm    packages, in build/packages
 # make profiles    regenerates the shipped profiles
@@ -11,6 +11,8 @@ CLANG ?= clang
 PKG_CONFIG ?= pkg-config
 STRIP ?= $(shell $(CC) -print-prog-name=strip)
 CFLAGS ?= -O2 -g
+# The distribution's own, since another on the PATH would not see the packages that it installs.
+PYTHON ?= /usr/bin/python3
 
 BIN := $(BUILD)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -62,10 +64,11 @@ define install_program
 		ln -sf $(1) "$(SHARE)/bash-completion/completions/$$name" || exit; done
 endef
 
-include bpf/bpf.mk symgen/symgen.mk tracer/tracer.mk doc/man/man.mk profiles/profiles.mk \
-	tests/tests.mk
+include bpf/bpf.mk symgen/symgen.mk tracer/tracer.mk tracer/library/library.mk doc/man/man.mk \
+	profiles/profiles.mk tests/tests.mk
 
-install: install-tracer install-symgen install-profiles
+install: install-tracer install-symgen install-profiles install-library install-header \
+	install-python
 
 clean:
 	rm -rf $(BUILD)

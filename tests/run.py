@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BUILD", "build"))
-LINTERS = ("lint-format", "lint-tidy", "lint-shell", "lint-python")
+LINTERS = ("lint-format", "lint-tidy", "lint-shell", "lint-python", "lint-types")
 NEED_ROOT = ("lab", "live", "vm")
 
 

@@ -16,8 +16,12 @@ $(BUILD)/sanitized.a: $(call sanitized,$(UNIT_PRODUCT) $(UNIT_SUPPORT))
 
 $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized.a
 	@mkdir -p $(@D)
-	$(call show,LINK) $(CC) $(SANITIZE) -pthread -o $@ $^ \
-		$(call libraries,cmocka $(TRACER_LIBRARIES) $(SYMGEN_LIBRARIES))
+	$(call show,LINK) $(CC) $(SANITIZE) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+		$(WRAPPED:%=-Wl,--wrap=%) $(call libraries,cmocka $(TRACER_LIBRARIES) $(SYMGEN_LIBRARIES))
+
+# The library's own files take the place of some in the archive. Its test makes allocations fail.
+$(BUILD)/unit/test_library: $(call sanitized,$(call sources,tracer/library))
+$(BUILD)/unit/test_library: WRAPPED := calloc reallocarray strdup
 
 .PHONY: unit-tests
 unit-tests: $(UNIT_TESTS)
@@ -63,8 +67,8 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python
-lint: lint-format lint-tidy lint-shell lint-python
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-types
+lint: lint-format lint-tidy lint-shell lint-python lint-types
 lint-format:
 	$(call show,FORMAT) clang-format --dry-run --Werror $(C_FILES)
 lint-tidy: $(TIDY_STAMPS)
@@ -72,9 +76,10 @@ lint-shell:
 	$(call show,SHELL) shellcheck $(SHELL_FILES)
 lint-python:
 	$(call show,PYTHON) $(PYTHON) -m flake8 $(PYTHON_FILES)
+lint-types:
+	$(call show,MYPY) $(PYTHON) -B -m mypy --strict --python-version 3.9 --no-error-summary \
+		--cache-dir $(BUILD)/mypy $(filter tracer/%,$(PYTHON_FILES))
 
-# Debian's own, since another on the PATH would not see the packages that apt installs.
-PYTHON ?= /usr/bin/python3
 JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 # What sudo builds is handed back, so that a plain `make` still works afterwards.
 HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUILD) profiles' EXIT; \

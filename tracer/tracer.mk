@@ -1,4 +1,4 @@
-TRACER_SOURCES := $(call sources,tracer)
+TRACER_SOURCES := $(filter-out tracer/library/%,$(call sources,tracer))
 TRACER_LIBRARIES := libbpf libelf yaml-0.1 libzstd
 UNITS = $(DESTDIR)$(PREFIX)/lib/systemd/system
 CLASSIC_TOOLS := radostrace osdtrace kfstrace kerneltrace

@@ -1,0 +1,69 @@
+# libcephtrace, and the Python module over it. PYTHONPATH=build/python uses them uninstalled.
+SONAME := libcephtrace.so.1
+LIBRARY := $(BUILD)/lib/$(SONAME)
+MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.typed))
+
+# Nothing that prints or exits is among these, so the link fails if the reader comes to need that.
+LIBRARY_SOURCES := $(call sources,tracer/library) tracer/cmd/findings.c \
+	$(patsubst %,tracer/store/%.c,bit_set column_reader declaration dictionary fact_set feed \
+		label ledger merge numbers reader row_chunk source) \
+	$(patsubst %,tracer/output/%.c,escape row_data value_format) \
+	$(patsubst %,schema/%.c,row stage) $(wildcard schema/fields.c tracer/output/field_format.c) \
+	$(patsubst %,schema/base/%.c,arena buffer error hash_map memory utf8)
+# The store's files have the writer's half too, which is dropped along with what it refers to.
+SECTIONS := -ffunction-sections -fdata-sections
+
+# Below /usr, each distribution has its own place: lib/x86_64-linux-gnu, or lib64.
+system_lib = $(or $(addprefix lib/,$(shell $(CC) -print-multiarch)),$(patsubst .,lib,$(notdir \
+	$(shell $(CC) -print-multi-os-directory))))
+LIBDIR ?= $(PREFIX)/$(if $(filter /usr /usr/,$(PREFIX)),$(system_lib),lib)
+PYTHONDIR ?= $(shell $(PYTHON) -B tracer/library/python/site_folder.py "$(PREFIX)" 2>/dev/null || \
+	echo "$(PREFIX)/lib/python3/dist-packages")
+LDCONFIG ?= ldconfig
+
+.PHONY: library install-library install-header install-python
+all: library
+library: $(LIBRARY) $(BUILD)/python/cephtrace/$(SONAME)
+
+$(BUILD)/pic/%.o: %.c
+	@mkdir -p $(@D)
+	$(call show,CC) $(COMPILE) -fPIC -fno-semantic-interposition $(SECTIONS) -c -o $@ $<
+
+$(LIBRARY): $(LIBRARY_SOURCES:%.c=$(BUILD)/pic/%.o) tracer/library/libcephtrace.map
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) \
+		-Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^),--gc-sections,-z,defs \
+		$(call libraries,libzstd)
+	@ln -sf $(SONAME) $(@D)/libcephtrace.so
+
+# $(call place_module,FOLDER,LIBRARY'S FOLDER). The module loads the library through a relative
+# link, so it needs no search path, and the prefix can be moved.
+place_module = umask 022 && mkdir -p "$(1)/cephtrace" && \
+	install -m 644 $(MODULE_FILES) "$(1)/cephtrace" && \
+	ln -sfn "$$(realpath -m --relative-to="$(1)/cephtrace" "$(2)")/$(SONAME)" \
+		"$(1)/cephtrace/$(SONAME)"
+
+$(BUILD)/python/cephtrace/$(SONAME): $(LIBRARY) $(MODULE_FILES)
+	$(call show,MODULE) $(call place_module,$(BUILD)/python,$(BUILD)/lib) && touch $@
+
+# The loader finds what is in /usr/local/lib only through its cache.
+install-library: $(LIBRARY)
+	umask 022 && mkdir -p "$(DESTDIR)$(LIBDIR)"
+	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
+	$(if $(DESTDIR),,$(if $(filter /usr/%,$(LIBDIR)),-$(LDCONFIG)))
+
+# In a pkg-config file, a space in a path needs a backslash.
+for_pkg_config = $(subst $() ,\\ ,$(1))
+
+install-header:
+	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig" \
+		"$(SHARE)/doc/libcephtrace"
+	install -m 644 tracer/library/cephtrace.h "$(DESTDIR)$(PREFIX)/include"
+	install -m 644 doc/library.md doc/rows.md "$(SHARE)/doc/libcephtrace"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libcephtrace.so"
+	umask 022 && sed -e 's|@PREFIX@|$(call for_pkg_config,$(PREFIX))|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@LIBDIR@|$(call for_pkg_config,$(LIBDIR))|' tracer/library/cephtrace.pc.in \
+		>"$(DESTDIR)$(LIBDIR)/pkgconfig/cephtrace.pc"
+
+install-python:
+	$(call place_module,$(DESTDIR)$(PYTHONDIR),$(DESTDIR)$(LIBDIR))
