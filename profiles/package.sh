@@ -1,5 +1,6 @@
 #!/bin/sh
-# Makes a .deb or an .rpm of a tree of installed files. package.mk calls it.
+# Makes a .deb or an .rpm of a tree of installed files. profiles.mk calls it.
+# CONTROL has fields as in Debian, where @VERSION@ stands for the version.
 set -eu
 
 if [ $# -ne 6 ]; then
@@ -21,17 +22,40 @@ field() {
 	sed -n "s/^$1: //p" "$control"
 }
 
+# Whatever is not in /usr/share is code, or leads to the library's folder.
+is_only_data() {
+	[ "$(ls "$tree/usr")" = share ]
+}
+
+# For dpkg-shlibdeps in the builds of other packages, and for the loader's cache.
+declare_libraries() {
+	find "$tree" -type f -name 'lib*.so.*' -printf '%f\n' | while read -r soname; do
+		echo "${soname%.so.*} ${soname#*.so.} $name (>= $version)" >>"$tree/DEBIAN/shlibs"
+		echo 'activate-noawait ldconfig' >"$tree/DEBIAN/triggers"
+		chmod 644 "$tree/DEBIAN/shlibs" "$tree/DEBIAN/triggers"
+	done
+}
+
+# Bytecode that is left behind would still import, as an empty module.
+declare_python() {
+	[ -n "$(find "$tree" -name '*.py')" ] || return 0
+	printf '#!/bin/sh\npy3clean -p %s\n' "$name" >"$tree/DEBIAN/prerm"
+	chmod 755 "$tree/DEBIAN/prerm"
+}
+
 make_deb() {
 	need dpkg-deb dpkg
 	architecture=all depends=
 	mkdir -m 755 "$tree/DEBIAN"
-	if [ -d "$tree/usr/bin" ]; then
+	if ! is_only_data; then
 		need dpkg-shlibdeps dpkg-dev
 		architecture=$(dpkg-architecture --query DEB_HOST_ARCH)
 		# dpkg-shlibdeps wants to run in a source package.
 		mkdir debian
 		touch debian/control
-		depends=$(find "$tree/usr/bin" -type f -exec dpkg-shlibdeps -O {} +)
+		depends=$(find "$tree" -type f -perm -u+x -exec dpkg-shlibdeps -O {} +)
+		declare_libraries
+		declare_python
 	fi
 	size_kib=$(du -sk "$tree" | cut -f1)
 	{
@@ -39,7 +63,7 @@ make_deb() {
 		printf 'Maintainer: %s\nInstalled-Size: %s\n' "$MAINTAINER" "$size_kib"
 		printf 'Section: admin\nPriority: optional\n'
 		[ -z "$depends" ] || echo "Depends: ${depends#*=}"
-		cat "$control"
+		sed "s/@VERSION@/$version/g" "$control"
 	} >"$tree/DEBIAN/control"
 	dpkg-deb --root-owner-group --build "$tree" "${name}_${version}_$architecture.deb" >/dev/null
 	mv ./*.deb "$folder"
@@ -49,17 +73,20 @@ make_deb() {
 list_rpm_files() {
 	cd "$tree"
 	find usr/share/cephtrace usr/share/doc/* -type d 2>/dev/null | sed 's/.*/%dir "\/&"/'
+	find usr -type d -path '*-packages/*' | sed 's/.*/%dir "\/&"/'
 	find . ! -type d | sed 's/%/%%/g; s/^\.\(.*\)/"\1"/'
 }
 
 make_rpm() {
 	need rpmbuild "rpm-build (on Debian, rpm)"
+	# RPM's versions have no hyphen.
+	version=$(echo "$version" | tr - _)
 	{
-		# RPM's versions have no hyphen.
-		printf 'Name: %s\nVersion: %s\nRelease: 1%%{?dist}\n' "$name" "$(echo "$version" | tr - _)"
+		printf 'Name: %s\nVersion: %s\nRelease: 1%%{?dist}\n' "$name" "$version"
 		printf 'Summary: %s\nLicense: %s\n' "$(field Description)" "$LICENSE"
 		printf 'Packager: %s\n' "$MAINTAINER"
-		[ -d "$tree/usr/bin" ] || echo 'BuildArch: noarch'
+		! is_only_data || echo 'BuildArch: noarch'
+		field Depends | sed "s/.*/Requires: &/; s/[()]//g; s/@VERSION@/$version/g"
 		grep -E '^(Recommends|Suggests):' "$control" || true
 		printf '%%description\n'
 		sed -n 's/^ //p' "$control"

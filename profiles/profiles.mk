@@ -3,6 +3,8 @@
 PACKAGES := $(BUILD)/packages
 VERSION ?= $(shell sed -n 's/.*CEPHTRACE_VERSION "\(.*\)"/\1/p' schema/base/version.h)
 NAME ?= $(shell basename "$$(realpath -m '$(PROFILES)')" | tr 'A-Z_ ' 'a-z--')
+DEVELOPMENT_deb := dev
+DEVELOPMENT_rpm := devel
 
 # $(call install_profiles,FOLDER,NAME) keeps the folders below FOLDER.
 install_profiles = mkdir -p "$(SHARE)/cephtrace/profiles/$(2)" && \
@@ -23,21 +25,25 @@ install-own-profiles: $(BIN)/cephtrace-symgen
 	@$(BIN)/cephtrace-symgen --check -o "$$PROFILES" >/dev/null
 	@umask 022 && $(call install_profiles,$$PROFILES,cephtrace-profiles-$(NAME))
 
-# $(call package,NAME,INSTALL TARGET,COMPONENT)
+# $(call package,NAME,INSTALL TARGET,CONTROL FILE)
 package = tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && chmod 755 "$$tree" && \
 	mkdir -p $(PACKAGES) && \
 	$(MAKE) --silent $(2) PREFIX=/usr DESTDIR="$$tree" && \
-	{ find "$$tree" -path '*/bin/*' -type f -exec $(STRIP) {} + -o -name '*.1' -exec gzip -9n {} +; } && \
-	profiles/package.sh $@ '$(1)' '$(VERSION)' $(3)/package.control "$$tree" $(PACKAGES) && \
+	{ find "$$tree" -type f -perm -u+x -exec $(STRIP) {} + -o \
+		-path '*/man/*.1' -exec gzip -9n {} +; } && \
+	profiles/package.sh $@ '$(1)' '$(VERSION)' $(3) "$$tree" $(PACKAGES) && \
 	echo "  $@     $(1) $(VERSION), in $(PACKAGES)"
 
 ifdef PROFILES
 export PROFILES
 deb rpm: $(BIN)/cephtrace-symgen
-	+@$(call package,cephtrace-profiles-$(NAME),install-own-profiles,profiles)
+	+@$(call package,cephtrace-profiles-$(NAME),install-own-profiles,profiles/package.control)
 else
 deb rpm: all $(MAN_PAGES)
-	+@$(call package,cephtrace,install-tracer,tracer)
-	+@$(call package,cephtrace-symgen,install-symgen,symgen)
-	+@$(call package,cephtrace-profiles,install-profiles,profiles)
+	+@$(call package,cephtrace,install-tracer,tracer/package.control)
+	+@$(call package,cephtrace-symgen,install-symgen,symgen/package.control)
+	+@$(call package,cephtrace-profiles,install-profiles,profiles/package.control)
+	+@$(call package,libcephtrace1,install-library,tracer/library/package.control)
+	+@$(call package,libcephtrace-$(DEVELOPMENT_$@),install-header,tracer/library/header.control)
+	+@$(call package,python3-cephtrace,install-python,tracer/library/python/package.control)
 endif

@@ -10,13 +10,15 @@ import pytest
 from archive import host_suite
 from roots import DebianRoot, isolated
 from support.client_truth import assert_has
-from support.programs import BIN, REPOSITORY, make, require, run
+from support.library import example_output, module_folder, run_example
+from support.programs import BIN, GOLDEN, REPOSITORY, make, require, run
 from support.symgen import tool
 from support.tracing import Tracer, profile_of
 
 PROGRAMS = ("cephtrace", "cephtrace-symgen", "radostrace", "osdtrace", "kfstrace", "kerneltrace")
 SHIPPED = {path.stem for path in REPOSITORY.glob("profiles/debian/*/*/*.yaml")}
 CLIENT_FILES = ("librados", "libceph-common")
+TRACE = GOLDEN / "format-1/osd-coded.ctrace"
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,13 @@ def made(tmp_path_factory):
         (clone / "build" / name).rename(folder / name)
     shutil.rmtree(clone)
     return folder
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    clean = DebianRoot(host_suite(), tmp_path_factory.mktemp("root") / "clean")
+    clean.bootstrap()
+    return clean
 
 
 def own_package(kind, folder, *settings, status=0):
@@ -73,14 +82,12 @@ def test_the_static_tracer_is_one_file(cluster, client, made):
     assert_traces(cluster, client, program, *made_profiles(cluster))
 
 
-def test_the_debs_trace_in_a_clean_root(cluster, client, made, tmp_path):
+def test_the_debs_trace_in_a_clean_root(cluster, client, made, root, tmp_path):
     own = [tmp_path / name for name in CLIENT_FILES]
     for folder in own:
         (folder / "some where").mkdir(parents=True)
         shutil.copy(profile_of(cluster, folder.name), folder / "some where")
         own_package("deb", folder, "VERSION=18.2.7-1")
-    root = DebianRoot(host_suite(), tmp_path / "clean")
-    root.bootstrap()
     root.install_files(*made.glob("packages/cephtrace_*.deb"),
                        *made.glob("packages/cephtrace-profiles_*.deb"), *tmp_path.glob("*.deb"))
 
@@ -95,6 +102,39 @@ def test_the_debs_trace_in_a_clean_root(cluster, client, made, tmp_path):
                                              "/usr/share/cephtrace/profiles"]))
 
 
+def assert_example_runs(language, folder, launcher=(), **environment):
+    result = run_example(language, folder, TRACE, launcher, **environment)
+    assert (result.returncode, result.stdout) == (0, example_output(language, TRACE)), result.stderr
+
+
+def assert_c_example_runs(tree, folder):
+    """It is built on the host, against what is installed in TREE."""
+    description, = tree.rglob("cephtrace.pc")
+    assert_example_runs("c", folder, PKG_CONFIG_PATH=description.parent,
+                        PKG_CONFIG_SYSROOT_DIR=tree, LD_LIBRARY_PATH=description.parents[1])
+
+
+def test_the_installed_module_outlives_the_clone(made, tmp_path):
+    assert_example_runs("python", tmp_path, PYTHONPATH=module_folder(made / "pre fix"))
+
+
+def test_the_debs_of_the_library_in_a_clean_root(made, root):
+    library, = made.glob("packages/libcephtrace1_*.deb")
+    others = [*made.glob("packages/libcephtrace-dev_*.deb"), *made.glob("packages/python3-*.deb")]
+    assert re.findall(r"(?:^|, )(\S+)", tool("dpkg-deb", "--field", library, "Depends")) == [
+        "libc6", "libzstd1"]
+    assert ["libcephtrace1 (" in tool("dpkg-deb", "--field", deb, "Depends")
+            for deb in others] == [True, True]
+    assert tool("dpkg-deb", "--info", library, "shlibs").startswith("libcephtrace 1 libcephtrace1 ")
+    root.install_files(library, *others)
+    assert "libcephtrace.so.1" in tool("chroot", root.path, "ldconfig", "--print-cache")
+    assert_example_runs("python", root.path, ["chroot", root.path])
+    assert_c_example_runs(root.path, root.path / "tmp")
+    tool("chroot", root.path, "python3", "-Ec", "import cephtrace")
+    tool("chroot", root.path, "dpkg", "--remove", "python3-cephtrace")
+    assert not (root.path / "usr/lib/python3/dist-packages/cephtrace").exists()
+
+
 def test_the_rpms_install_side_by_side(made, tmp_path):
     own = shutil.copytree(next(REPOSITORY.glob("profiles/debian/*/arm64")), tmp_path / "My_Build")
     own_package("rpm", own, "VERSION=19.2.0-1")
@@ -104,6 +144,12 @@ def test_the_rpms_install_side_by_side(made, tmp_path):
          tmp_path / "cephtrace-profiles-my-build-19.2.0_1-1.noarch.rpm")
     assert listed_profiles(tmp_path / "root/usr/bin/osdtrace") == SHIPPED
     assert tool(tmp_path / "root/usr/bin/cephtrace-symgen", "--version").startswith("cephtrace-")
+    users = tool("rpm", "--root", tmp_path / "root", "--query", "--queryformat=%{NAME} ",
+                 "--whatrequires", "libcephtrace1")
+    assert set(users.split()) == {"libcephtrace-devel", "python3-cephtrace"}
+    module, = tmp_path.glob("root/usr/lib/python3*/*-packages")
+    assert_example_runs("python", tmp_path, PYTHONPATH=module)
+    assert_c_example_runs(tmp_path / "root", tmp_path)
 
 
 def test_a_folder_that_cannot_be_packaged(tmp_path):
