@@ -1,6 +1,7 @@
 #include "schema/row.h"
 
 #include "schema/base/memory.h"
+#include "schema/fields.h"
 #include "schema/stage.h"
 
 static const struct column acting_members[] = {
@@ -34,15 +35,27 @@ static const struct column peer_members[PEER_MEMBER_COUNT] = {
 	[PEER_BACKEND_TID] = { .name = "backend_tid", .type = TYPE_UINT },
 };
 
+static const struct column node_members[NODE_MEMBER_COUNT] = {
+	[NODE_NAME] = { .name = "name", .type = TYPE_TEXT },
+	[NODE_TYPE] = { .name = "type", .type = TYPE_UINT },
+	[NODE_NUMBER] = { .name = "number", .type = TYPE_UINT },
+	[NODE_TEXT] = { .name = "text", .type = TYPE_TEXT },
+};
+
 #define SCALAR(id, name, type, tables) { name, TYPE_##type, tables, NULL, 0, NULL },
 #define NESTED(id, name, type, tables, record) \
 	{ name, TYPE_##type, tables, record##_members, ARRAY_SIZE(record##_members), NULL },
 const struct column columns[COLUMN_COUNT] = { COLUMNS(SCALAR, NESTED) };
 
 const char *const table_names[TABLE_COUNT] = {
-	[TABLE_CLIENT_OP] = "client_op",     [TABLE_OSD_OP] = "osd_op",
-	[TABLE_KERNEL_OP] = "kernel_op",     [TABLE_MDS_OP] = "mds_op",
-	[TABLE_STORE_TIMER] = "store_timer", [TABLE_EVENT] = "event",
+	[TABLE_CLIENT_OP] = "client_op",
+	[TABLE_OSD_OP] = "osd_op",
+	[TABLE_KERNEL_OP] = "kernel_op",
+	[TABLE_MDS_OP] = "mds_op",
+	[TABLE_STORE_TIMER] = "store_timer",
+	[TABLE_EVENT] = "event",
+	[TABLE_PROBE] = "probe",
+	[TABLE_SPAN] = "span",
 };
 
 static size_t padded(size_t bytes)

@@ -18,9 +18,10 @@ enum column_type {
 	TYPE_TEXT = 5,
 	TYPE_TIME = 6, /* `u` is microseconds since the Unix epoch */
 	TYPE_PG = 7,   /* see pg_pack */
-	TYPE_LIST =
-		8,    /* of records whose members are not lists; one member shows as a bare value */
-	TYPE_MAP = 9, /* a list of two-member records, shown as name and value */
+	/* Records whose members are not lists. A record of one member shows as a bare value. */
+	TYPE_LIST = 8,
+	TYPE_MAP = 9,	  /* a list of two-member records, shown as name and value */
+	TYPE_FIELDS = 10, /* a list of records that spell out a tree: see fields.h */
 };
 
 struct column {
@@ -40,6 +41,8 @@ enum table_id {
 	TABLE_MDS_OP,
 	TABLE_STORE_TIMER, /* one reading of one of BlueStore's own timers */
 	TABLE_EVENT,	   /* what happened to the recording itself: a loss, a gap */
+	TABLE_PROBE,	   /* one hit of a probe of the source "user" */
+	TABLE_SPAN,	   /* two such hits that share a key */
 	TABLE_COUNT,
 };
 
@@ -47,59 +50,66 @@ enum table_id {
 #define IN_CLIENTS (IN(CLIENT_OP) | IN(KERNEL_OP))
 #define IN_RADOS (IN_CLIENTS | IN(OSD_OP))
 #define IN_OPS (IN_RADOS | IN(MDS_OP))
-#define IN_ALL (IN_OPS | IN(STORE_TIMER) | IN(EVENT))
+#define IN_PROBES (IN(PROBE) | IN(SPAN))
+#define IN_LASTING (IN_OPS | IN(SPAN)) /* what has a start and an end */
+#define IN_REQUESTS (IN_OPS | IN_PROBES)
+#define IN_ALL (IN_REQUESTS | IN(STORE_TIMER) | IN(EVENT))
 
 /*
  * time     is the op's start. If that was not seen it is unknown, and seen_at says when the op was.
  * serial   is present only on the rows of an op that is written more than once, and is then the
  *          same on all of them and unique in the recording. The last such row is the one that
- * holds. It is the store's own and is never printed.
+ *          holds. It is the store's own and is never printed. In CSV, `cut` has its place.
  */
-#define COLUMNS(SCALAR, NESTED)                                       \
-	SCALAR(TIME, "time", TIME, IN_ALL)                            \
-	SCALAR(SEEN_AT, "seen_at", TIME, IN_OPS)                      \
-	SCALAR(HOST, "host", TEXT, IN_ALL)                            \
-	SCALAR(PID, "pid", UINT, IN_ALL)                              \
-	SCALAR(COMM, "comm", TEXT, IN_CLIENTS | IN(MDS_OP))           \
-	SCALAR(FSID, "fsid", TEXT, IN_OPS | IN(STORE_TIMER))          \
-	SCALAR(ENTITY, "entity", TEXT, IN_OPS)                        \
-	SCALAR(CLIENT, "client", INT, IN_OPS)                         \
-	SCALAR(INCARNATION, "incarnation", INT, IN_OPS)               \
-	SCALAR(TID, "tid", UINT, IN_OPS)                              \
-	SCALAR(STATE, "state", TEXT, IN_OPS)                          \
-	SCALAR(LATENCY, "latency_us", UINT, IN_OPS | IN(STORE_TIMER)) \
-	SCALAR(RESULT, "result", INT, IN_OPS)                         \
-	SCALAR(KIND, "kind", TEXT, IN(OSD_OP))                        \
-	SCALAR(POOL, "pool", INT, IN_RADOS)                           \
-	SCALAR(PG, "pg", PG, IN_RADOS)                                \
-	SCALAR(SHARD, "shard", INT, IN(OSD_OP))                       \
-	NESTED(ACTING, "acting", LIST, IN_CLIENTS, acting)            \
-	SCALAR(OSD, "osd", INT, IN_RADOS | IN(STORE_TIMER))           \
-	SCALAR(PRIMARY, "primary", INT, IN(OSD_OP) | IN(KERNEL_OP))   \
-	SCALAR(BACKEND_TID, "backend_tid", UINT, IN(OSD_OP))          \
-	SCALAR(OBJECT, "object", TEXT, IN_RADOS)                      \
-	SCALAR(NAMESPACE, "namespace", TEXT, IN_RADOS)                \
-	SCALAR(SNAPSHOT, "snapshot", TEXT, IN_RADOS)                  \
-	SCALAR(WRITE, "write", BOOL, IN_OPS)                          \
-	SCALAR(SIZE, "size", UINT, IN_RADOS)                          \
-	SCALAR(ATTEMPTS, "attempts", UINT, IN_OPS)                    \
-	NESTED(OPS, "ops", LIST, IN_RADOS, op)                        \
-	SCALAR(STAGE, "stage", TEXT, IN(OSD_OP))                      \
-	NESTED(STAGES, "stages", MAP, IN(OSD_OP), stage)              \
-	NESTED(PEERS, "peers", LIST, IN(OSD_OP), peer)                \
-	NESTED(DELAYS, "delays", LIST, IN(OSD_OP), delay)             \
-	SCALAR(MDS, "mds", INT, IN(MDS_OP))                           \
-	SCALAR(OP, "op", TEXT, IN(MDS_OP))                            \
-	SCALAR(PATH, "path", TEXT, IN(MDS_OP))                        \
-	SCALAR(NEW_PATH, "new_path", TEXT, IN(MDS_OP))                \
-	SCALAR(ASYNC, "async", BOOL, IN(MDS_OP))                      \
-	SCALAR(UNSAFE, "unsafe_us", UINT, IN(MDS_OP))                 \
-	SCALAR(SAFE, "safe_us", UINT, IN(MDS_OP))                     \
-	SCALAR(TIMER, "timer", TEXT, IN(STORE_TIMER))                 \
-	SCALAR(EVENT, "event", TEXT, IN(EVENT))                       \
-	SCALAR(AMOUNT, "amount", UINT, IN(EVENT))                     \
-	SCALAR(DETAIL, "detail", TEXT, IN(EVENT))                     \
-	SCALAR(SERIAL, "serial", UINT, IN_OPS)
+#define COLUMNS(SCALAR, NESTED)                                           \
+	SCALAR(TIME, "time", TIME, IN_ALL)                                \
+	SCALAR(SEEN_AT, "seen_at", TIME, IN_LASTING)                      \
+	SCALAR(HOST, "host", TEXT, IN_ALL)                                \
+	SCALAR(PID, "pid", UINT, IN_ALL)                                  \
+	SCALAR(COMM, "comm", TEXT, IN_CLIENTS | IN(MDS_OP) | IN_PROBES)   \
+	SCALAR(FSID, "fsid", TEXT, IN_REQUESTS | IN(STORE_TIMER))         \
+	SCALAR(ENTITY, "entity", TEXT, IN_REQUESTS)                       \
+	SCALAR(CLIENT, "client", INT, IN_REQUESTS)                        \
+	SCALAR(INCARNATION, "incarnation", INT, IN_REQUESTS)              \
+	SCALAR(TID, "tid", UINT, IN_REQUESTS)                             \
+	SCALAR(STATE, "state", TEXT, IN_LASTING)                          \
+	SCALAR(LATENCY, "latency_us", UINT, IN_LASTING | IN(STORE_TIMER)) \
+	SCALAR(RESULT, "result", INT, IN_REQUESTS)                        \
+	SCALAR(KIND, "kind", TEXT, IN(OSD_OP))                            \
+	SCALAR(POOL, "pool", INT, IN_RADOS | IN_PROBES)                   \
+	SCALAR(PG, "pg", PG, IN_RADOS | IN_PROBES)                        \
+	SCALAR(SHARD, "shard", INT, IN(OSD_OP))                           \
+	NESTED(ACTING, "acting", LIST, IN_CLIENTS, acting)                \
+	SCALAR(OSD, "osd", INT, IN_RADOS | IN(STORE_TIMER) | IN_PROBES)   \
+	SCALAR(PRIMARY, "primary", INT, IN(OSD_OP) | IN(KERNEL_OP))       \
+	SCALAR(BACKEND_TID, "backend_tid", UINT, IN(OSD_OP))              \
+	SCALAR(OBJECT, "object", TEXT, IN_RADOS | IN_PROBES)              \
+	SCALAR(NAMESPACE, "namespace", TEXT, IN_RADOS)                    \
+	SCALAR(SNAPSHOT, "snapshot", TEXT, IN_RADOS)                      \
+	SCALAR(WRITE, "write", BOOL, IN_OPS)                              \
+	SCALAR(SIZE, "size", UINT, IN_RADOS)                              \
+	SCALAR(ATTEMPTS, "attempts", UINT, IN_OPS)                        \
+	NESTED(OPS, "ops", LIST, IN_RADOS, op)                            \
+	SCALAR(STAGE, "stage", TEXT, IN(OSD_OP))                          \
+	NESTED(STAGES, "stages", MAP, IN(OSD_OP), stage)                  \
+	NESTED(PEERS, "peers", LIST, IN(OSD_OP), peer)                    \
+	NESTED(DELAYS, "delays", LIST, IN(OSD_OP), delay)                 \
+	SCALAR(MDS, "mds", INT, IN(MDS_OP) | IN_PROBES)                   \
+	SCALAR(OP, "op", TEXT, IN(MDS_OP) | IN_PROBES)                    \
+	SCALAR(PATH, "path", TEXT, IN(MDS_OP) | IN_PROBES)                \
+	SCALAR(NEW_PATH, "new_path", TEXT, IN(MDS_OP))                    \
+	SCALAR(ASYNC, "async", BOOL, IN(MDS_OP))                          \
+	SCALAR(UNSAFE, "unsafe_us", UINT, IN(MDS_OP))                     \
+	SCALAR(SAFE, "safe_us", UINT, IN(MDS_OP))                         \
+	SCALAR(TIMER, "timer", TEXT, IN(STORE_TIMER))                     \
+	SCALAR(EVENT, "event", TEXT, IN(EVENT))                           \
+	SCALAR(AMOUNT, "amount", UINT, IN(EVENT))                         \
+	SCALAR(DETAIL, "detail", TEXT, IN(EVENT))                         \
+	SCALAR(SERIAL, "serial", UINT, IN_LASTING)                        \
+	SCALAR(THREAD, "thread", UINT, IN_PROBES)                         \
+	SCALAR(PROBE, "probe", TEXT, IN_PROBES)                           \
+	SCALAR(END, "end", TEXT, IN(SPAN))                                \
+	NESTED(FIELDS, "fields", FIELDS, IN_PROBES, node)
 
 #define COLUMN_ID(id, ...) COLUMN_##id,
 enum column_id {
@@ -172,7 +182,12 @@ static inline bool table_is_op(enum table_id table)
 	return IN_OPS & 1u << table;
 }
 
-/* Whether the row is of an op that has not finished. */
+static inline bool table_is_probe(enum table_id table)
+{
+	return IN_PROBES & 1u << table;
+}
+
+/* Whether the row is of an op or a span that has not finished. */
 static inline bool row_is_open(const struct row *row)
 {
 	const struct value *state = &row->values[COLUMN_STATE];

@@ -6,7 +6,7 @@ import subprocess
 from collections import namedtuple
 
 UNKNOWN, KNOWN, CUT, ABSENT = range(4)
-UINT, INT, BOOL, FLOAT, TEXT, TIME, PG, LIST, MAP = range(1, 10)
+UINT, INT, BOOL, FLOAT, TEXT, TIME, PG, LIST, MAP, FIELDS = range(1, 11)
 DESCRIPTION, ROWS, LATE_ROWS, FACTS, HEARTBEAT, CLOSING = range(1, 7)
 MASK = 2**64 - 1
 
@@ -122,7 +122,7 @@ def read_column(outer, declaration, count):
     states = read_series(column, count)
     present = sum(state in (KNOWN, CUT) for state in states)
     contents = (read_texts if declaration.type == TEXT else read_series)(column, present)
-    if declaration.type in (LIST, MAP):
+    if declaration.type in (LIST, MAP, FIELDS):
         records = iter(read_records(column, declaration.members, sum(contents)))
         contents = [list(itertools.islice(records, length)) for length in contents]
     contents = iter(contents)

@@ -62,7 +62,7 @@ static bool record(const struct outlet_options *options)
 		facts_set_recording(outlet_writer(outlet), &(struct utsname){ 0 }, &selection, 0);
 	if (!give_rows(outlet_sink(outlet), &err) || !outlet_finish(outlet, &err))
 		return false;
-	outlet_report(outlet);
+	outlet_report(outlet, false);
 	return true;
 }
 

@@ -19,7 +19,7 @@ static void check_groups(struct probe_choice choice, const char *expected)
 	struct buffer groups = { 0 };
 	struct error err;
 
-	assert_true(probe_choice_check(&choice, &err));
+	assert_true(probe_choice_check(&choice, &(struct profile_list){ 0 }, &err));
 	probe_choice_describe(&choice, &groups);
 	assert_appended(&groups, expected);
 }

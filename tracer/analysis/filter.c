@@ -115,7 +115,9 @@ bool row_filter_accepts(const struct row_filter *filter, const struct row *row)
 	       has_client(&filter->clients, row) &&
 	       has_name(&filter->kinds, &values[COLUMN_KIND]) &&
 	       has_name(&filter->namespaces, &values[COLUMN_NAMESPACE]) &&
-	       has_name(&filter->objects, &values[COLUMN_OBJECT]) && has_op(&filter->ops, row);
+	       has_name(&filter->objects, &values[COLUMN_OBJECT]) && has_op(&filter->ops, row) &&
+	       has_name(&filter->probes, &values[COLUMN_PROBE]) &&
+	       field_filter_accepts(&filter->fields, &values[COLUMN_FIELDS]);
 }
 
 bool row_filter_is_empty(const struct row_filter *filter)
@@ -139,5 +141,7 @@ void row_filter_release(struct row_filter *filter)
 	glob_list_release(&filter->objects);
 	glob_list_release(&filter->namespaces);
 	glob_list_release(&filter->ops);
+	glob_list_release(&filter->probes);
+	field_filter_release(&filter->fields);
 	*filter = (struct row_filter){ 0 };
 }

@@ -8,7 +8,7 @@
 
 #include "schema/base/option_values.h"
 #include "schema/row.h"
-#include "tracer/analysis/glob.h"
+#include "tracer/analysis/field_filter.h"
 
 struct client_id {
 	const char *entity; /* static; NULL for any */
@@ -41,6 +41,8 @@ struct row_filter {
 	struct glob_list objects;
 	struct glob_list namespaces;
 	struct glob_list ops; /* an op's name, or class.method */
+	struct glob_list probes;
+	struct field_filter fields;
 };
 
 /* For an option_set whose values are a struct row_filter. */

@@ -201,6 +201,13 @@ static bool parse_type(void *destination, const char *text, struct error *err)
 			 buffer_string(&names));
 }
 
+static bool option_glob(void *destination, const char *text, struct error *err)
+{
+	(void)err;
+	glob_list_add(destination, text, GLOB_WILDCARDS);
+	return true;
+}
+
 #define LIST_OPTION(item)                                                                        \
 	static bool option_##item##_list(void *destination, const char *text, struct error *err) \
 	{                                                                                        \
@@ -214,14 +221,12 @@ LIST_OPTION(op)
 LIST_OPTION(kind)
 LIST_OPTION(type)
 
-/* Names may hold commas and may be empty, so these two take their text whole. */
-static bool option_object(void *destination, const char *text, struct error *err)
+static bool option_glob_list(void *destination, const char *text, struct error *err)
 {
-	(void)err;
-	glob_list_add(destination, text, GLOB_WILDCARDS);
-	return true;
+	return parse_list(destination, text, option_glob, err);
 }
 
+/* Names may hold commas and may be empty, so this and option_glob take their text whole. */
 static bool option_namespace(void *destination, const char *text, struct error *err)
 {
 	(void)err;
@@ -250,19 +255,24 @@ const struct option_spec row_filter_options[] = {
 	  "ops that went to, or ran in, these OSDs" },
 	{ "acting", 0, "ID,...", option_osd_list, AT(acting),
 	  "ops with one of these OSDs in their acting set" },
-	{ "object", 0, "GLOB", option_object, AT(objects),
+	{ "object", 0, "GLOB", option_glob, AT(objects),
 	  "ops on objects that match; may be repeated" },
 	{ "namespace", 0, "NAME", option_namespace, AT(namespaces),
 	  "ops in this namespace, '' being the default one;\nmay be repeated" },
 	{ "mds", 0, "RANK,...", option_numbers, AT(ranks),
 	  "requests that went to these MDS ranks" },
-	{ "path", 0, "GLOB", option_object, AT(paths),
+	{ "path", 0, "GLOB", option_glob, AT(paths),
 	  "MDS requests with a path that matches; may be repeated" },
 	{ "op", 0, "NAME,...", option_op_list, AT(ops),
 	  "requests with one of these ops: write, rbd.get_size, mkdir" },
 	{ "kind", 0, "KIND,...", option_kind_list, AT(kinds),
 	  "OSD ops of these kinds: op_r, op_w, subop_r, subop_w" },
+	{ "probe", 0, "GLOB,...", option_glob_list, AT(probes),
+	  "rows of the probes and spans whose names match" },
+	{ "field", 0, "TEST", option_field_test, AT(fields),
+	  "those of them with such a field: pool=2, 'name=a*',\n'size>4096', 'state!=CLEAN'; may "
+	  "be repeated" },
 	{ "type", 0, "TYPE,...", option_type_list, AT(tables),
-	  "rows of these types: client_op, osd_op, kernel_op,\nmds_op, store_timer" },
+	  "rows of these types: client_op, osd_op, kernel_op,\nmds_op, store_timer, probe, span" },
 	{ 0 },
 };

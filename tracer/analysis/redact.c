@@ -4,12 +4,14 @@
 
 #include "schema/base/buffer.h"
 #include "schema/base/scoped.h"
+#include "schema/fields.h"
 #include "tracer/analysis/rbd_name.h"
+#include "tracer/assemble/kernel/mds_ops.h"
 
 static const enum column_id harmless_columns[] = {
-	COLUMN_FSID, COLUMN_ENTITY, COLUMN_STATE,  COLUMN_KIND,	  COLUMN_SNAPSHOT,
-	COLUMN_OPS,  COLUMN_STAGE,  COLUMN_STAGES, COLUMN_PEERS,  COLUMN_DELAYS,
-	COLUMN_OP,   COLUMN_TIMER,  COLUMN_EVENT,  COLUMN_ACTING,
+	COLUMN_FSID,  COLUMN_ENTITY, COLUMN_STATE, COLUMN_KIND,	  COLUMN_SNAPSHOT, COLUMN_OPS,
+	COLUMN_STAGE, COLUMN_STAGES, COLUMN_PEERS, COLUMN_DELAYS, COLUMN_OP,	   COLUMN_TIMER,
+	COLUMN_EVENT, COLUMN_ACTING, COLUMN_PROBE, COLUMN_END,
 };
 static const char *const harmless_facts[] = { "recording", "files", "targets", "counters",
 					      "export" };
@@ -86,9 +88,40 @@ static bool names_an_osd(const struct value *text)
 	return length == text->length;
 }
 
-static struct value hide(struct siphash_key key, enum column_id id, const struct value *value,
-			 struct arena *arena)
+/* Every text is hidden, and as its column would be. The names come from a spec or from the code. */
+static struct value hide_fields(struct siphash_key key, struct value fields, struct arena *arena)
 {
+	size_t count = (size_t)fields.length * NODE_MEMBER_COUNT;
+	struct value *items = arena_copy(arena, fields.items, count * sizeof(*items));
+
+	for (struct value *node = items; node < items + count; node += NODE_MEMBER_COUNT) {
+		struct value *text = &node[NODE_TEXT];
+		bool is_label = node[NODE_TYPE].u == NODE_UINT || node[NODE_TYPE].u == NODE_INT;
+
+		if (!value_present(text) || is_label)
+			continue;
+		*text = (value_is_text(&node[NODE_NAME], "path") ? hide_path
+								 : hide_object)(key, text, arena);
+	}
+	fields.items = items;
+	return fields;
+}
+
+static bool names_an_mds_op(const struct value *text)
+{
+	SCOPED_FREE char *name =
+		memory_printf("%.*s", (int)text->length, text->length ? text->text : "");
+
+	return strlen(name) == text->length && mds_op_name_exists(name);
+}
+
+static struct value hide(struct siphash_key key, enum table_id table, enum column_id id,
+			 const struct value *value, struct arena *arena)
+{
+	if (id == COLUMN_FIELDS)
+		return value->length ? hide_fields(key, *value, arena) : *value;
+	if (id == COLUMN_OP && table_is_probe(table) && !names_an_mds_op(value))
+		return hide_name(key, value, arena);
 	for (size_t i = 0; i < ARRAY_SIZE(harmless_columns); i++) {
 		if (harmless_columns[i] == id)
 			return *value;
@@ -109,7 +142,7 @@ struct row redact_row(struct siphash_key key, const struct row *row, struct aren
 	hidden.text_lease = 0;
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (value_present(&row->values[id]))
-			hidden.values[id] = hide(key, id, &row->values[id], arena);
+			hidden.values[id] = hide(key, row->table, id, &row->values[id], arena);
 	}
 	return hidden;
 }

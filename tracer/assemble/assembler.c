@@ -22,6 +22,8 @@ struct assembler *assembler_create(const struct assembler_options *options)
 	struct assembler *assembler = NEW(struct assembler);
 
 	open_ops_init(&assembler->assembly.open, options);
+	open_ops_init(&assembler->assembly.spans, options);
+	assembler->assembly.spans.evicts_for_good = true;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		assembler->states[i] = sources[i]->create(&assembler->assembly);
 	return assembler;
@@ -32,6 +34,7 @@ void assembler_destroy(struct assembler *assembler)
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		sources[i]->destroy(assembler->states[i]);
 	open_ops_release(&assembler->assembly.open);
+	open_ops_release(&assembler->assembly.spans);
 	arena_release(&assembler->assembly.row_space);
 	arena_release(&assembler->bindings);
 	free(assembler);
@@ -41,6 +44,12 @@ void assembler_set_clock(struct assembler *assembler, int64_t wall_offset_ns, ui
 			 uint64_t before_ns)
 {
 	wall_clock_set(&assembler->assembly.open.clock, wall_offset_ns, after_ns, before_ns);
+	assembler->assembly.spans.clock = assembler->assembly.open.clock;
+}
+
+static bool is_users(const struct probe *probe)
+{
+	return !strcmp(probe->source, USER_SOURCE);
 }
 
 static const struct probe_handler *find_handler(const struct probe *probe, size_t *source_index)
@@ -59,7 +68,7 @@ bool assembler_knows(const struct probe *probe)
 {
 	size_t source_index;
 
-	return find_handler(probe, &source_index);
+	return is_users(probe) || find_handler(probe, &source_index);
 }
 
 bool assembler_check_profile(const struct profile *profile, struct error *err)
@@ -92,15 +101,17 @@ const struct binding *assembler_bind(struct assembler *assembler, const struct p
 	struct probe_to_bind what = { .profile = profile,
 				      .probe = probe,
 				      .arena = &assembler->bindings };
-	size_t source_index;
+	size_t source_index = 0;
 
-	binding->handler = find_handler(probe, &source_index);
+	binding->handler = is_users(probe) ? user_probe_handler(profile, probe)
+					   : find_handler(probe, &source_index);
 	if (!binding->handler) {
 		error_set(err, "probe %s is not one that this release knows", probe->name);
 		return NULL;
 	}
 	what.handler = binding->handler;
-	what.state = binding->state = assembler->states[source_index];
+	what.state = binding->state =
+		is_users(probe) ? &assembler->assembly : assembler->states[source_index];
 	binding->layout = arena_alloc(&assembler->bindings, 1, binding->handler->layout_bytes);
 	if (!binding->handler->bind(&what, binding->layout, err)) {
 		error_wrap(err, "probe %s", probe->name);
@@ -140,16 +151,15 @@ static bool tick_sources(struct assembler *assembler, uint64_t now_ns, struct er
 
 void assembler_make_all_due(struct assembler *assembler)
 {
-	for (struct open_op *op = assembler->assembly.open.oldest; op; op = op->newer) {
-		if (op->written && !op->doubt_ns)
-			op->due_ns = 0;
-	}
+	open_ops_make_all_due(&assembler->assembly.open);
+	open_ops_make_all_due(&assembler->assembly.spans);
 }
 
 bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
 	return tick_sources(assembler, now_ns, err) &&
-	       open_ops_write_overdue(&assembler->assembly.open, now_ns, err);
+	       open_ops_write_overdue(&assembler->assembly.open, now_ns, err) &&
+	       open_ops_write_overdue(&assembler->assembly.spans, now_ns, err);
 }
 
 void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t from_ns,
@@ -160,6 +170,7 @@ void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t
 			sources[i]->note_loss(assembler->states[i], to_ns);
 	}
 	open_ops_doubt(&assembler->assembly.open, process, IN_OPS, from_ns, to_ns);
+	open_ops_doubt(&assembler->assembly.spans, process, IN(SPAN), from_ns, to_ns);
 }
 
 void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns)
@@ -170,7 +181,8 @@ void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
 			   struct error *err)
 {
-	if (!open_ops_end_process(&assembler->assembly.open, process, end_ns, err))
+	if (!open_ops_end_process(&assembler->assembly.open, process, end_ns, err) ||
+	    !open_ops_end_process(&assembler->assembly.spans, process, end_ns, err))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		if (sources[i]->forget_process)
@@ -182,7 +194,8 @@ bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64
 bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
 	return tick_sources(assembler, UINT64_MAX, err) &&
-	       open_ops_write_all(&assembler->assembly.open, now_ns, err);
+	       open_ops_write_all(&assembler->assembly.open, now_ns, err) &&
+	       open_ops_write_all(&assembler->assembly.spans, now_ns, err);
 }
 
 bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,

@@ -151,7 +151,10 @@ static struct open_op first_sight(const struct open_ops *table, struct op_identi
 bool open_ops_make_room(struct open_ops *table, uint64_t now_ns, struct error *err)
 {
 	while (table->oldest && table->bytes >= table->options.open_limit_bytes) {
-		if (!write_open(table, table->oldest, now_ns, EVICTED, err))
+		if (table->evicts_for_good)
+			table->oldest->doubt_ns = table->oldest->doubt_ns ?: now_ns;
+		if (!write_open(table, table->oldest, now_ns,
+				table->evicts_for_good ? ENDED_UNSEEN : EVICTED, err))
 			return false;
 		open_ops_forget(table, table->oldest);
 		table->evicted_ns = now_ns;
@@ -259,6 +262,14 @@ static bool end_unseen(struct open_ops *table, struct open_op *op, uint64_t open
 bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *err)
 {
 	return end_unseen(table, op, op->last_seen_ns, err);
+}
+
+void open_ops_make_all_due(struct open_ops *table)
+{
+	for (struct open_op *op = table->oldest; op; op = op->newer) {
+		if (op->written && !op->doubt_ns)
+			op->due_ns = 0;
+	}
 }
 
 bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct error *err)

@@ -57,7 +57,8 @@ struct open_ops {
 	struct hash_map by_key;
 	struct open_op *oldest, *newest;
 	size_t bytes;
-	uint64_t evicted_ns; /* when an op last had to make room, or 0 */
+	uint64_t evicted_ns;  /* when an op last had to make room, or 0 */
+	bool evicts_for_good; /* since an end could not tell which op it replaces */
 };
 
 void open_ops_init(struct open_ops *table, const struct assembler_options *options);
@@ -99,6 +100,7 @@ bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *
 void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64_t from_ns);
 
 /* These do the work of the assembler's functions of like name. */
+void open_ops_make_all_due(struct open_ops *table);
 bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct error *err);
 void open_ops_doubt(struct open_ops *table, uint32_t process, unsigned tables, uint64_t from_ns,
 		    uint64_t to_ns);

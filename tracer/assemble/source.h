@@ -5,6 +5,7 @@
 
 struct assembly {
 	struct open_ops open;
+	struct open_ops spans;	/* apart, so that those that never end cannot crowd out ops */
 	struct arena row_space; /* for the text and lists of the row that is being made */
 };
 
@@ -45,3 +46,7 @@ struct source {
 };
 
 extern const struct source client_source, osd_source, kernel_source;
+
+/* For a probe of USER_SOURCE. Its state is the assembly. */
+const struct probe_handler *user_probe_handler(const struct profile *profile,
+					       const struct probe *probe);

@@ -243,6 +243,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	/* Each process has links of its own. A command would inherit the limit. */
 	if (!options->selection.command)
 		privileges_raise_limit(RLIMIT_NOFILE);
+	capture->own_pid = (uint32_t)getpid();
 	capture->events.begun_ns = monotonic_ns();
 	capture->targets = targets_create(&options->selection, &options->profiles, err);
 	capture->runtime = capture->targets ? runtime_create(&running, err) : NULL;
@@ -366,6 +367,17 @@ const struct target_list *capture_attached(const struct capture *capture)
 unsigned capture_kernel_sources(const struct capture *capture)
 {
 	return kernel_probes_sources(&capture->kernel);
+}
+
+bool capture_has_only_own_probes(const struct capture *capture)
+{
+	const struct attachments *attachments = &capture->attachments;
+
+	for (size_t i = 0; i < attachments->program_count; i++) {
+		if (strcmp(attachments->programs[i].plan->probe->source, USER_SOURCE) != 0)
+			return false;
+	}
+	return attachments->program_count;
 }
 
 struct capture_totals capture_totals(const struct capture *capture)

@@ -52,6 +52,8 @@ const struct targets *capture_targets(const struct capture *capture);
 const struct target_list *capture_attached(const struct capture *capture);
 /* The enum probe_source bits of the kernel's sources that are being traced. */
 unsigned capture_kernel_sources(const struct capture *capture);
+/* Whether there are probes, and all have the source "user". */
+bool capture_has_only_own_probes(const struct capture *capture);
 struct capture_totals capture_totals(const struct capture *capture);
 /* Each probe's hits, for --debug. */
 void capture_log_counters(const struct capture *capture);

@@ -17,10 +17,11 @@
 /* Messages that survive stripping, and give away a file that has something to trace. */
 static const struct {
 	const char *text;
-	enum probe_source source;
+	const char *group;
 } markers[] = {
-	{ "in handle_osd_op_reply", SOURCE_CLIENT },
-	{ "usage: ceph-osd", SOURCE_OSD },
+	{ "in handle_osd_op_reply", "client" },
+	{ "usage: ceph-osd", "timeline" },
+	{ "usage: ceph-mds", "mds_daemon" },
 };
 
 static const struct ceph_file of_no_interest;
@@ -99,7 +100,7 @@ static bool has_marker(const struct elf_file *elf, const struct probe_choice *ch
 	if (!elf_file_section_contains(elf, ".dynstr", "ceph"))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(markers); i++) {
-		if (probe_choice_has_source(choice, markers[i].source) &&
+		if (probe_choice_group_use(choice, markers[i].group) != USE_NEVER &&
 		    elf_file_section_contains(elf, ".rodata", markers[i].text))
 			return true;
 	}

@@ -5,6 +5,8 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "tracer/capture/search_path.h"
+
 static const char *const prefixes[] = { "/usr", "/usr/local" };
 static const char *const library_names[] = { "librados*.so*", "librbd.so*", "libceph*.so*",
 					     "librgw.so*", NULL };
@@ -65,46 +67,35 @@ void installed_find(struct catalog *catalog, bool with_daemons, struct file_set 
 	}
 }
 
-/* FOLDERS has colons between them. $ORIGIN stands for the folder of PROGRAM. */
-static void find_on_path(struct catalog *catalog, const char *folders, const char *program,
-			 struct file_set *set)
+/* Each library is looked for where the loader would, but for its cache. */
+static void find_needed(struct catalog *catalog, const char *program,
+			const struct string_list *inherited, struct search_path *seen,
+			struct file_set *set)
 {
-	SCOPED_FREE char *copy = memory_strdup(folders ?: "");
-	int origin_length = (int)(strrchr(program, '/') - program);
-	char *rest;
+	RELEASED_BY(search_path_release) struct search_path own = { 0 };
 
-	for (char *folder = strtok_r(copy, ":", &rest); folder;
-	     folder = strtok_r(NULL, ":", &rest)) {
-		size_t token = !strncmp(folder, "$ORIGIN", 7)	  ? 7
-			       : !strncmp(folder, "${ORIGIN}", 9) ? 9
-								  : 0;
-		SCOPED_FREE char *path =
-			memory_printf("%.*s%s", token ? origin_length : 0, program, folder + token);
+	catalog_look_at_path(catalog, program, set);
+	search_path_read(&own, program);
+	for (size_t i = 0; !inherited && i < own.folders.count; i++)
+		find_libraries(catalog, own.folders.items[i], set);
+	for (size_t i = 0; i < own.needed.count; i++) {
+		SCOPED_FREE char *path = NULL;
 
-		find_libraries(catalog, path, set);
+		if (!search_path_note_needed(seen, own.needed.items[i]))
+			continue;
+		path = search_path_find(&own.folders, inherited, own.needed.items[i]);
+		if (path)
+			find_needed(catalog, path, inherited ?: &own.folders, seen, set);
 	}
 }
 
 void installed_find_for_program(struct catalog *catalog, const char *program, struct file_set *set)
 {
-	struct error ignored;
+	RELEASED_BY(search_path_release) struct search_path seen = { 0 };
 	SCOPED_FREE char *real = realpath(program, NULL);
-	SCOPED(elf_file) elf = real ? elf_file_open(real, &ignored) : NULL;
-	Elf_Scn *section;
-	GElf_Shdr header;
-	GElf_Dyn entry;
 
-	if (!real)
-		return;
-	catalog_look_at_path(catalog, real, set);
-	find_on_path(catalog, getenv("LD_LIBRARY_PATH"), real, set);
-	section = elf ? elf_file_section(elf, ".dynamic", &header) : NULL;
-	for (int i = 0; section && gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
-		if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
-			find_on_path(catalog,
-				     elf_strptr(elf->elf, header.sh_link, entry.d_un.d_val), real,
-				     set);
-	}
+	if (real)
+		find_needed(catalog, real, NULL, &seen, set);
 }
 
 static bool is_program(const char *path)

@@ -71,6 +71,9 @@ static bool take_hit(void *context, const void *record, size_t length, struct er
 	capture->totals.truncated += header->truncated;
 	place_losses(capture, header->lost, header->time_ns);
 	capture->hit_ns = header->time_ns;
+	/* A probe in a library that the tracer uses too would feed on its own rows. */
+	if (!is_kernel && header->pid == capture->own_pid)
+		return true;
 	hit = (struct hit){
 		.time_ns = header->time_ns,
 		.thread = header->thread,

@@ -30,6 +30,7 @@ struct capture {
 	uint64_t clock_ns; /* when that was last checked */
 	uint64_t tick_ns;  /* of the last tick */
 	uint64_t scan_ns;  /* of the last scan */
+	uint32_t own_pid;
 	bool is_busy;
 };
 

@@ -337,10 +337,11 @@ static bool same_scope(const struct plan_scope *a, const struct plan_scope *b)
 
 bool plan_equals(const struct plan *a, const struct plan *b)
 {
-	/* An OSD's hit also tells which profile to read its stuck requests with. */
+	/* Other hits need their profile too: to read stuck requests with, or for names and spans.
+	 */
 	return !strcmp(a->probe->name, b->probe->name) &&
 	       !strcmp(a->probe->source, b->probe->source) &&
-	       (a->profile == b->profile || strcmp(a->probe->source, "osd") != 0) &&
+	       (a->profile == b->profile || !strcmp(a->probe->source, "client")) &&
 	       !memcmp(&a->steps, &b->steps, sizeof(a->steps)) &&
 	       same_scope(&a->scope, &b->scope) &&
 	       same_numbers(a->profile->constants, a->profile->constant_count,

@@ -6,10 +6,8 @@ static const struct {
 	const char *name;
 	enum probe_source source;
 } sources[] = {
-	{ "client", SOURCE_CLIENT },
-	{ "osd", SOURCE_OSD },
-	{ "kernel", SOURCE_KERNEL },
-	{ "mds", SOURCE_MDS },
+	{ "client", SOURCE_CLIENT }, { "osd", SOURCE_OSD },	   { "kernel", SOURCE_KERNEL },
+	{ "mds", SOURCE_MDS },	     { USER_SOURCE, SOURCE_USER },
 };
 
 static const struct group {
@@ -40,10 +38,16 @@ static const struct group {
 	  "1 hit an op" },
 	{ "timers", SOURCE_OSD, USE_NEVER, false, "BlueStore's own timers, reads included",
 	  "about 5 hits, and as many rows, for each read or transaction" },
+	{ "scrub", SOURCE_OSD, USE_NEVER, false, "when each PG was scrubbed, as spans",
+	  "a few hits a PG, and for each chunk of its objects" },
+	{ "recovery", SOURCE_OSD, USE_NEVER, false,
+	  "when each object was recovered or backfilled, as spans", "a few hits an object" },
 	{ "kernel", SOURCE_KERNEL, USE_ALWAYS, true, "the kernel client's requests to OSDs",
 	  "2 kprobe hits a request" },
 	{ "mds", SOURCE_MDS, USE_ALWAYS, true, "the kernel client's requests to an MDS",
 	  "4 or 5 kprobe hits a request, and 1 for any other message" },
+	{ "mds_daemon", SOURCE_USER, USE_NEVER, false, "each request in ceph-mds, as a span",
+	  "a few hits a request" },
 };
 
 /* Calls TAKE_WORD for each word of a list that has commas between. */
@@ -77,30 +81,67 @@ static bool take_source(struct probe_choice *choice, const char *word, struct er
 	return error_set(err, "'%s' is not a source: use %s", word, buffer_string(&names));
 }
 
+static size_t find_group(const char *name)
+{
+	size_t index = 0;
+
+	while (index < ARRAY_SIZE(groups) && strcmp(groups[index].name, name) != 0)
+		index++;
+	return index;
+}
+
+static struct own_group *find_own(const struct probe_choice *choice, const char *name)
+{
+	for (size_t i = 0; i < choice->own_count; i++) {
+		if (!strcmp(choice->own[i].name, name))
+			return &choice->own[i];
+	}
+	return NULL;
+}
+
+static void take_own(struct probe_choice *choice, const char *name, bool drops)
+{
+	struct own_group *own = find_own(choice, name);
+
+	if (!own) {
+		own = APPEND(choice->own, choice->own_count);
+		own->name = memory_strdup(name);
+	}
+	own->wish = drops ? OWN_DROPPED : OWN_ADDED;
+}
+
+void probe_choice_release(struct probe_choice *choice)
+{
+	while (choice->own_count)
+		free(choice->own[--choice->own_count].name);
+	free(TAKE(choice->own));
+}
+
 static bool take_group(struct probe_choice *choice, const char *word, struct error *err)
 {
 	bool drops = *word == '-', has_sign = drops || *word == '+';
+	size_t index = find_group(word + has_sign);
 
 	if (!strcmp(word, "help"))
 		return choice->wants_help = true;
 	if (!strcmp(word, "minimal")) {
 		choice->added = 0;
+		for (size_t i = 0; i < choice->own_count; i++)
+			choice->own[i].wish = OWN_DEFAULT;
 		probe_choice_drop_defaults(choice);
 		return true;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
-		if (strcmp(groups[i].name, word + has_sign) != 0)
-			continue;
-		if (drops && groups[i].is_essential)
-			return error_set(err,
-					 "there are no rows without '%s'; use --source instead",
-					 groups[i].name);
-		choice->named |= 1u << i;
-		*(drops ? &choice->dropped : &choice->added) |= 1u << i;
-		*(drops ? &choice->added : &choice->dropped) &= ~(1u << i);
+	if (index == ARRAY_SIZE(groups)) {
+		take_own(choice, word + has_sign, drops);
 		return true;
 	}
-	return error_set(err, "'%s' is not a group; --groups help lists them", word);
+	if (drops && groups[index].is_essential)
+		return error_set(err, "there are no rows without '%s'; use --source instead",
+				 groups[index].name);
+	choice->named |= 1u << index;
+	*(drops ? &choice->dropped : &choice->added) |= 1u << index;
+	*(drops ? &choice->added : &choice->dropped) &= ~(1u << index);
+	return true;
 }
 
 bool option_sources(void *destination, const char *text, struct error *err)
@@ -116,20 +157,74 @@ bool option_groups(void *destination, const char *text, struct error *err)
 void probe_choice_drop_defaults(struct probe_choice *choice)
 {
 	choice->dropped = ~0u;
+	choice->drops_own = true;
 }
 
-bool probe_choice_check(const struct probe_choice *choice, struct error *err)
+static bool is_own(const struct probe *probe)
+{
+	return !strcmp(probe->source, USER_SOURCE) &&
+	       find_group(probe->group) == ARRAY_SIZE(groups);
+}
+
+/* Adds the names of the probes in GROUP, or without one of all groups, that are users' own. */
+static void gather_own(const struct profile_list *profiles, const char *group,
+		       struct name_list *names)
+{
+	for (size_t i = 0; i < profiles->count; i++) {
+		for (size_t j = 0; j < profiles->items[i]->probe_count; j++) {
+			const struct probe *probe = &profiles->items[i]->probes[j];
+			const char *name = group ? probe->name : probe->group;
+
+			if (is_own(probe) && (!group || !strcmp(probe->group, group)) &&
+			    !name_list_contains(names, name))
+				*APPEND(names->items, names->count) = name;
+		}
+	}
+}
+
+static void name_list_release(struct name_list *names)
+{
+	free((void *)names->items);
+}
+
+static bool check_source(const struct probe_choice *choice, const char *group,
+			 enum probe_source source, struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer needed = { 0 }, chosen = { 0 };
 
+	if (probe_choice_has_source(choice, source))
+		return true;
+	probe_choice_describe_sources(&(struct probe_choice){ .sources = source }, &needed);
+	probe_choice_describe_sources(choice, &chosen);
+	return error_set(err, "'%s' needs the source %s, but only %s is traced", group,
+			 buffer_string(&needed), buffer_string(&chosen));
+}
+
+bool probe_choice_needs_profiles(const struct probe_choice *choice)
+{
+	return choice->own_count ||
+	       (choice->wants_help && probe_choice_has_source(choice, SOURCE_USER));
+}
+
+bool probe_choice_check(const struct probe_choice *choice, const struct profile_list *profiles,
+			struct error *err)
+{
+	RELEASED_BY(name_list_release) struct name_list own = { 0 };
+
+	gather_own(profiles, NULL, &own);
+	for (size_t i = 0; i < choice->own_count; i++) {
+		const char *name = choice->own[i].name;
+
+		if (!name_list_contains(&own, name))
+			return error_set(err, "'%s' is not a group; --groups help lists them",
+					 name);
+		if (!check_source(choice, name, SOURCE_USER, err))
+			return false;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
-		if (!(choice->named & 1u << i) || probe_choice_has_source(choice, groups[i].source))
-			continue;
-		probe_choice_describe_sources(&(struct probe_choice){ .sources = groups[i].source },
-					      &needed);
-		probe_choice_describe_sources(choice, &chosen);
-		return error_set(err, "'%s' needs the source %s, but only %s is traced",
-				 groups[i].name, buffer_string(&needed), buffer_string(&chosen));
+		if ((choice->named & 1u << i) &&
+		    !check_source(choice, groups[i].name, groups[i].source, err))
+			return false;
 	}
 	return true;
 }
@@ -148,13 +243,24 @@ static enum probe_use group_use(const struct probe_choice *choice, size_t index)
 	return choice->dropped & 1u << index ? USE_NEVER : groups[index].by_default;
 }
 
+enum probe_use probe_choice_group_use(const struct probe_choice *choice, const char *group)
+{
+	size_t index = find_group(group);
+
+	return index < ARRAY_SIZE(groups) ? group_use(choice, index) : USE_NEVER;
+}
+
 enum probe_use probe_choice_use(const struct probe_choice *choice, const struct probe *probe)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
-		if (!strcmp(groups[i].name, probe->group))
-			return group_use(choice, i);
-	}
-	return USE_NEVER;
+	const struct own_group *own = find_own(choice, probe->group);
+
+	if (!is_own(probe))
+		return probe_choice_group_use(choice, probe->group);
+	if (!probe_choice_has_source(choice, SOURCE_USER))
+		return USE_NEVER;
+	if (own && own->wish != OWN_DEFAULT)
+		return own->wish == OWN_ADDED ? USE_ALWAYS : USE_NEVER;
+	return choice->drops_own ? USE_NEVER : USE_ALWAYS;
 }
 
 void probe_choice_describe_sources(const struct probe_choice *choice, struct buffer *out)
@@ -181,7 +287,24 @@ void probe_choice_describe(const struct probe_choice *choice, struct buffer *out
 	}
 }
 
-void probe_groups_describe(const struct probe_choice *choice, struct buffer *out)
+static void describe_own(const struct profile_list *profiles, struct buffer *out)
+{
+	RELEASED_BY(name_list_release) struct name_list own = { 0 };
+
+	gather_own(profiles, NULL, &own);
+	for (size_t i = 0; i < own.count; i++) {
+		RELEASED_BY(name_list_release) struct name_list probes = { 0 };
+
+		gather_own(profiles, own.items[i], &probes);
+		buffer_printf(out, "%-10s %-11syour own:", own.items[i], "on");
+		for (size_t j = 0; j < probes.count; j++)
+			buffer_printf(out, "%s %s", j ? "," : "", probes.items[j]);
+		buffer_append_char(out, '\n');
+	}
+}
+
+void probe_groups_describe(const struct probe_choice *choice, const struct profile_list *profiles,
+			   struct buffer *out)
 {
 	static const char *const defaults[] = {
 		[USE_NEVER] = "off", [USE_ON_DEMAND] = "if needed", [USE_ALWAYS] = "on"
@@ -195,6 +318,8 @@ void probe_groups_describe(const struct probe_choice *choice, struct buffer *out
 			      groups[i].is_essential ? "always" : defaults[groups[i].by_default],
 			      groups[i].gives, "", groups[i].costs);
 	}
+	if (probe_choice_has_source(choice, SOURCE_USER))
+		describe_own(profiles, out);
 	buffer_append_string(
 		out, "\nNAME or +NAME adds a group, -NAME drops it, and 'minimal' drops all "
 		     "that can be dropped:\n"

@@ -302,8 +302,7 @@ bool targets_retire_overwritten(struct targets *targets)
 bool targets_scan(struct targets *targets, struct target_list *found, struct number_list *users,
 		  struct error *err)
 {
-	bool wants_files =
-		probe_choice_has_source(&targets->selection->probes, SOURCE_CLIENT | SOURCE_OSD);
+	bool wants_files = probe_choice_has_source(&targets->selection->probes, SOURCES_IN_FILES);
 	RELEASED_BY(file_set_release) struct file_set deleted = { 0 };
 
 	/* Before the scan, which so meets every process that can still have them. */
@@ -337,9 +336,11 @@ static const char *kind_wanted(const struct targets *targets)
 {
 	const struct probe_choice *choice = &targets->selection->probes;
 
+	if (!probe_choice_has_source(choice, SOURCE_CLIENT | SOURCE_OSD))
+		return "file whose profile has the chosen probes";
 	if (!probe_choice_has_source(choice, SOURCE_OSD))
-		return "client";
-	return probe_choice_has_source(choice, SOURCE_CLIENT) ? "client or OSD" : "OSD";
+		return "Ceph client";
+	return probe_choice_has_source(choice, SOURCE_CLIENT) ? "Ceph client or OSD" : "Ceph OSD";
 }
 
 /* Warns of each process of -p that has nothing to trace, or with ONLY fails for the first. */
@@ -350,18 +351,20 @@ static bool check_processes(const struct targets *targets, bool only, struct err
 
 		if (process && process->files.count)
 			continue;
-		error_set(err, "process %" PRIu64 " has not loaded a Ceph %s",
-			  targets->pids.items[i], kind_wanted(targets));
+		error_set(err, "process %" PRIu64 " has not loaded a %s", targets->pids.items[i],
+			  kind_wanted(targets));
 		error_remedy(err, "See the processes that have with:  cephtrace list");
 		error_remedy(err, "If it will load one later, add:  --wait");
 		error_remedy(err, "For its I/O through the kernel, add:  --source kernel,mds");
+		if (probe_choice_has_source(&targets->selection->probes, SOURCE_USER))
+			error_remedy(err, "For your own probes in it, add:  --profiles DIR");
 		if (only)
 			return false;
 		log_error_as_warning(err);
 	}
 	if (!only)
 		return true;
-	error_set(err, "nothing to trace: no Ceph %s is %s", kind_wanted(targets),
+	error_set(err, "nothing to trace: no %s is %s", kind_wanted(targets),
 		  targets->command_path ? "installed or part of the command"
 					: "running or installed on this host");
 	return error_remedy(err, "Run it where Ceph runs; for containers, on their host.");

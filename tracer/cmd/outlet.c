@@ -18,8 +18,8 @@ struct outlet {
 	struct printer *printers[2];
 	size_t printer_count;
 	int csv_fd;
-	uint64_t seen, kept;		/* ops and timers */
-	uint64_t done, dropped, timers; /* of those kept */
+	uint64_t seen, kept;			       /* rows but events */
+	uint64_t done, dropped, timers, probes, spans; /* of those kept */
 	/* Hashes of the targets that the trace knows of. To tell it one twice does no harm. */
 	uint64_t targets[RECENT_TARGETS];
 };
@@ -118,16 +118,21 @@ static bool take_row(void *context, const struct row *row, struct error *err)
 		return true;
 	}
 	outlet->kept++;
-	outlet->done += value_is_text(&row->values[COLUMN_STATE], STATE_DONE);
+	outlet->done +=
+		table_is_op(row->table) && value_is_text(&row->values[COLUMN_STATE], STATE_DONE);
 	outlet->dropped += value_is_text(&row->values[COLUMN_STATE], STATE_DROPPED);
 	outlet->timers += row->table == TABLE_STORE_TIMER;
+	outlet->probes += row->table == TABLE_PROBE;
+	outlet->spans += row->table == TABLE_SPAN && !row_is_open(row);
 	for (size_t i = 0; i < outlet->printer_count; i++) {
 		if (!printer_write(outlet->printers[i], row, err))
 			return false;
 	}
 	if (!outlet->files)
 		return true;
-	note_target(outlet, row);
+	/* Their fields may name any OSD or cluster, and need not be of the process's own. */
+	if (!table_is_probe(row->table))
+		note_target(outlet, row);
 	return trace_files_add(outlet->files, row, err);
 }
 
@@ -181,18 +186,27 @@ bool outlet_finish(struct outlet *outlet, struct error *err)
 	return !outlet->files || trace_files_finish(outlet->files, err);
 }
 
+static void append_count(struct buffer *out, uint64_t count, const char *noun)
+{
+	if (count)
+		buffer_printf(out, "%s%" PRIu64 " %s%s", out->length ? " and " : "", count, noun,
+			      count == 1 ? "" : "s");
+}
+
 static void report_trace(const struct outlet *outlet)
 {
 	RELEASED_BY(buffer_release) struct buffer what = { 0 };
 	uint64_t finished = outlet->done + outlet->dropped,
 		 files = trace_files_count(outlet->files);
 
-	buffer_printf(&what, "%" PRIu64 " finished op%s", finished, finished == 1 ? "" : "s");
+	if (finished || !(outlet->probes || outlet->spans))
+		buffer_printf(&what, "%" PRIu64 " finished op%s", finished,
+			      finished == 1 ? "" : "s");
 	if (outlet->dropped)
 		buffer_printf(&what, " (%" PRIu64 " dropped by Ceph)", outlet->dropped);
-	if (outlet->timers)
-		buffer_printf(&what, " and %" PRIu64 " timer reading%s", outlet->timers,
-			      outlet->timers == 1 ? "" : "s");
+	append_count(&what, outlet->timers, "timer reading");
+	append_count(&what, outlet->probes, "probe hit");
+	append_count(&what, outlet->spans, "finished span");
 	if (outlet->options.series.keep_us)
 		log_note("saw %s, and wrote %" PRIu64 " file%s", buffer_string(&what), files,
 			 files == 1 ? "" : "s");
@@ -208,9 +222,11 @@ static void report_trace(const struct outlet *outlet)
 							     : outlet->options.trace_path);
 }
 
-void outlet_report(const struct outlet *outlet)
+void outlet_report(const struct outlet *outlet, bool had_only_own_probes)
 {
-	if (!outlet->seen)
+	if (!outlet->seen && had_only_own_probes)
+		log_note("no probe was hit: the traced processes did not call those functions");
+	else if (!outlet->seen)
 		log_note("no ops were seen: the traced processes were idle, are not the ones that "
 			 "do the I/O (see: cephtrace list), or have only ops that were stuck "
 			 "before the recording");

@@ -37,4 +37,4 @@ void outlet_end_repeats(struct outlet *outlet);
 bool outlet_finish(struct outlet *outlet, struct error *err);
 
 /* Says on standard error how many ops were written, or that there were none. */
-void outlet_report(const struct outlet *outlet);
+void outlet_report(const struct outlet *outlet, bool had_only_own_probes);

@@ -58,8 +58,8 @@ static const struct option_spec selecting[] = {
 	  "start even if there is nothing to trace yet; with\n-p, also trace what they load "
 	  "later" },
 	{ "source", 0, "LIST", option_sources, AT(capture.selection.probes),
-	  "any of client, osd, kernel and mds; by default\nall, and with -p or --osd the first "
-	  "two" },
+	  "any of client, osd, user, kernel and mds; by default\nall, and with -p or --osd the "
+	  "first three" },
 	{ "groups", 0, "LIST", option_groups, AT(capture.selection.probes),
 	  "add or drop groups of probes; 'help' lists them" },
 	{ "timeout", 't', "SECONDS", option_seconds, AT(duration_us),

@@ -33,6 +33,24 @@ void recording_options_release(struct recording_options *options)
 	number_list_release(&options->capture.selection.pids);
 	number_list_release(&options->capture.selection.osds);
 	string_list_release(&options->capture.profiles.first);
+	probe_choice_release(&options->capture.selection.probes);
+}
+
+/* Takes them out of the store. One that is broken may be the one with the group that is missed. */
+static bool load_profiles(const struct profile_search *search, struct profile_store *store,
+			  struct profile_list *profiles, struct error *err)
+{
+	if (!profile_store_init(store, search, err))
+		return false;
+	for (size_t i = 0; i < store->count; i++) {
+		struct error broken;
+
+		if (stored_profile_load(store->items[i], &broken))
+			*APPEND(profiles->items, profiles->count) = TAKE(store->items[i]->profile);
+		else
+			log_error_as_warning(&broken);
+	}
+	return true;
 }
 
 bool recording_check_groups(const struct usage *usage, const struct recording_options *options,
@@ -40,14 +58,20 @@ bool recording_check_groups(const struct usage *usage, const struct recording_op
 {
 	const struct probe_choice *probes = &options->capture.selection.probes;
 	RELEASED_BY(buffer_release) struct buffer help = { 0 };
+	RELEASED_BY(profile_store_release) struct profile_store store = { 0 };
+	RELEASED_BY(profile_list_release) struct profile_list profiles = { 0 };
 
+	*status = EXIT_FAILED;
+	if (probe_choice_needs_profiles(probes) &&
+	    !load_profiles(&options->capture.profiles, &store, &profiles, err))
+		return false;
 	*status = EXIT_OK;
 	if (probes->wants_help) {
-		probe_groups_describe(probes, &help);
+		probe_groups_describe(probes, &profiles, &help);
 		fputs(buffer_string(&help), stdout);
 		return false;
 	}
-	if (!probe_choice_check(probes, err))
+	if (!probe_choice_check(probes, &profiles, err))
 		*status = options_misuse(usage, err, "--groups: %s", err->message);
 	return *status == EXIT_OK;
 }
@@ -60,7 +84,8 @@ static void update_facts(struct recording *recording)
 	if (!writer)
 		return;
 	while (recording->described_files < attached->count)
-		facts_set_file(writer, attached->items[recording->described_files++].file);
+		facts_set_file(writer, attached->items[recording->described_files++].file,
+			       &recording->options->capture.selection.probes);
 	trace_writer_set_lost(writer, capture_totals(recording->capture).lost);
 }
 
@@ -199,7 +224,7 @@ static enum exit_status conclude(const struct recording *recording)
 
 	capture_log_counters(recording->capture);
 	report_command(recording);
-	outlet_report(recording->outlet);
+	outlet_report(recording->outlet, capture_has_only_own_probes(recording->capture));
 	if (totals.unreadable || totals.truncated)
 		log_warning("%" PRIu64
 			    " reads of the targets' memory failed; those values are unknown",

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "schema/base/version.h"
+#include "tracer/assemble/user/probe_row.h"
 #include "tracer/capture/clock.h"
 
 #define SET_FACT(writer, kind, id, items) \
@@ -34,9 +35,9 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
 			 const struct selection *selection, unsigned kernel_sources)
 {
-	unsigned in_user_space = SOURCE_CLIENT | SOURCE_OSD;
-	struct probe_choice traced = { .sources = ((selection->probes.sources ?: in_user_space) &
-						   in_user_space) |
+	struct probe_choice traced = { .sources = ((selection->probes.sources
+							    ?: SOURCE_CLIENT | SOURCE_OSD) &
+						   SOURCES_IN_FILES) |
 						  kernel_sources };
 	RELEASED_BY(buffer_release) struct buffer selected = { 0 }, sources = { 0 }, groups = { 0 };
 	uint64_t now_ns = monotonic_ns();
@@ -59,16 +60,75 @@ void facts_set_recording(struct trace_writer *writer, const struct utsname *syst
 	SET_FACT(writer, "recording", NULL, items);
 }
 
-void facts_set_file(struct trace_writer *writer, const struct ceph_file *file)
+static void set_probe(struct trace_writer *writer, const struct profile *profile,
+		      const struct probe *probe)
 {
+	SCOPED_FREE char *id = memory_printf("%s/%s", profile->build_id, probe->name);
+	RELEASED_BY(buffer_release) struct buffer fields = { 0 };
+
+	probe_fields_describe(&probe->fields, &fields);
+	const struct fact_item items[] = {
+		{ "name", TYPE_TEXT, value_string(probe->name) },
+		{ "group", TYPE_TEXT, value_string(probe->group) },
+		{ "file", TYPE_TEXT, value_string(profile->file) },
+		{ "function", TYPE_TEXT, value_string(probe->function) },
+		{ "fields", TYPE_TEXT, value_string(buffer_string(&fields)) },
+	};
+
+	SET_FACT(writer, "probes", id, items);
+}
+
+static struct value joined(const struct name_list *names, struct arena *arena)
+{
+	const char *text = NULL;
+
+	for (size_t i = 0; i < names->count; i++)
+		text = arena_printf(arena, "%s%s%s", text ?: "", i ? "," : "", names->items[i]);
+	return text ? value_string(text) : ABSENT_VALUE;
+}
+
+static void set_span(struct trace_writer *writer, const struct profile *profile,
+		     const struct probe_span *span)
+{
+	RELEASED_BY(arena_release) struct arena texts = { 0 };
+	const struct fact_item items[] = {
+		{ "name", TYPE_TEXT, value_string(span->name) },
+		{ "start", TYPE_TEXT, joined(&span->starts, &texts) },
+		{ "end", TYPE_TEXT, joined(&span->ends, &texts) },
+		{ "key", TYPE_TEXT, joined(&span->key, &texts) },
+	};
+
+	SET_FACT(writer, "spans", arena_printf(&texts, "%s/%s", profile->build_id, span->name),
+		 items);
+}
+
+static bool makes_rows_alone(const struct probe *probe, const struct probe_choice *choice)
+{
+	return !strcmp(probe->source, USER_SOURCE) && probe_choice_use(choice, probe) == USE_ALWAYS;
+}
+
+void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
+		    const struct probe_choice *choice)
+{
+	const struct profile *profile = file->stored->profile;
 	const struct fact_item items[] = {
 		{ "build_id", TYPE_TEXT, value_string(file->elf->build_id) },
 		{ "path", TYPE_TEXT, value_string(file->elf->path) },
-		{ "ceph_version", TYPE_TEXT, value_string(file->stored->profile->ceph_version) },
+		{ "ceph_version", TYPE_TEXT, value_string(profile->ceph_version) },
 		{ "profile", TYPE_TEXT, value_string(file->stored->path) },
 	};
 
 	SET_FACT(writer, "files", file->elf->build_id, items);
+	for (size_t i = 0; i < profile->probe_count; i++) {
+		if (makes_rows_alone(&profile->probes[i], choice))
+			set_probe(writer, profile, &profile->probes[i]);
+	}
+	for (size_t i = 0; i < profile->span_count; i++) {
+		const struct probe_span *span = &profile->spans[i];
+
+		if (makes_rows_alone(profile_find_probe(profile, span->starts.items[0]), choice))
+			set_span(writer, profile, span);
+	}
 }
 
 struct value facts_target_osd(const struct row *row)

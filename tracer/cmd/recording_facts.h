@@ -8,7 +8,8 @@
 
 void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
 			 const struct selection *selection, unsigned kernel_sources);
-void facts_set_file(struct trace_writer *writer, const struct ceph_file *file);
+void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
+		    const struct probe_choice *choice);
 /* The id of the OSD that made the row; absent if a client did. */
 struct value facts_target_osd(const struct row *row);
 /* The process, the cluster and any OSD that an op's or a timer's row is from. */

@@ -5,6 +5,7 @@
 
 #include "schema/base/scoped.h"
 #include "tracer/output/escape.h"
+#include "tracer/output/field_format.h"
 
 #define YEAR_10000_US 253402300800000000ull
 #define SECONDS_PER_DAY 86400
@@ -284,6 +285,8 @@ bool format_json(struct buffer *out, const struct column *column, const struct v
 		return json_list(out, column, value);
 	if (present && column->type == TYPE_MAP)
 		json_map(out, column, value);
+	else if (present && column->type == TYPE_FIELDS)
+		fields_append_json(out, value);
 	else
 		json_scalar(out, column->type, value);
 	return true;

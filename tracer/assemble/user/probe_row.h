@@ -1,0 +1,37 @@
+/* Makes a row of one hit of any probe, going by the profile alone. */
+#pragma once
+
+#include "tracer/assemble/assembler.h"
+
+/* The top-level fields that also fill a column, by their names. */
+enum known_field {
+	KNOWN_ENTITY,
+	KNOWN_CLIENT,
+	KNOWN_INCARNATION,
+	KNOWN_TID,
+	KNOWN_RESULT,
+	KNOWN_POOL,
+	KNOWN_SEED,
+	KNOWN_OSD,
+	KNOWN_MDS,
+	KNOWN_MDS_OP,
+	KNOWN_OP,
+	KNOWN_OBJECT,
+	KNOWN_PATH,
+	KNOWN_FSID,
+	KNOWN_FIELD_COUNT,
+};
+
+struct probe_layout {
+	const struct probe *probe;
+	const struct field *known[KNOWN_FIELD_COUNT]; /* NULL for those that it lacks */
+};
+
+void probe_layout_init(struct probe_layout *layout, const struct probe *probe);
+
+/* A row of TABLE_PROBE without its time. It points into the hit, the profile and SPACE. */
+void probe_row_make(struct row *row, const struct probe_layout *layout, const struct hit *hit,
+		    struct arena *space);
+
+/* Appends FIELDS with their types: "tid:uint,ops:[{code:uint}]". */
+void probe_fields_describe(const struct field_list *fields, struct buffer *out);

@@ -1,0 +1,225 @@
+/*
+ * Rows of the probes that this release does not know by name: each hit alone, or two as a span.
+ *
+ * Keys are used again, so after a loss an end may be that of a later start. It then gets no
+ * latency.
+ */
+#include "tracer/assemble/source.h"
+
+#include "schema/fields.h"
+#include "tracer/assemble/user/probe_row.h"
+
+#define AT_END "_at_end"
+
+/* What a probe is to one span. */
+struct role {
+	const struct probe_span *span;
+	bool starts, ends;
+	size_t key_places[SPAN_MAX_KEYS];
+	uint64_t name_hash;
+};
+
+struct user_layout {
+	struct probe_layout row;
+	struct role *roles;
+	size_t role_count;
+};
+
+/* Two hashes of 64 bits that have nothing in common. */
+static void mix_in(struct hash_key *key, uint64_t word)
+{
+	key->b = hash_step(key->b, word);
+	key->c = hash_step(key->c + 1, __builtin_bswap64(word));
+}
+
+static void mix_in_text(struct hash_key *key, const char *text, size_t length)
+{
+	mix_in(key, length);
+	for (size_t i = 0; i < length; i += sizeof(uint64_t)) {
+		uint64_t word = 0;
+
+		memcpy(&word, text + i, min_u64(length - i, sizeof(word)));
+		mix_in(key, word);
+	}
+}
+
+static bool bind(const struct probe_to_bind *what, void *space, struct error *err)
+{
+	const struct field_list *fields = &what->probe->fields;
+	struct user_layout *layout = space;
+
+	(void)err;
+	probe_layout_init(&layout->row, what->probe);
+	layout->roles = arena_alloc(what->arena, what->profile->span_count, sizeof(struct role));
+	for (size_t i = 0; i < what->profile->span_count; i++) {
+		const struct probe_span *span = &what->profile->spans[i];
+		struct role role = { span, name_list_contains(&span->starts, what->probe->name),
+				     .ends = name_list_contains(&span->ends, what->probe->name) };
+		struct hash_key name = { 0 };
+
+		if (!role.starts && !role.ends)
+			continue;
+		for (size_t j = 0; j < span->key.count; j++)
+			role.key_places[j] = (size_t)(field_list_find(fields, span->key.items[j]) -
+						      fields->items);
+		mix_in_text(&name, span->name, strlen(span->name));
+		role.name_hash = name.b;
+		layout->roles[layout->role_count++] = role;
+	}
+	return true;
+}
+
+/* Returns false if a part of it could not be read in full. */
+static bool key_of(const struct user_layout *layout, const struct role *role, const struct hit *hit,
+		   struct hash_key *key)
+{
+	*key = (struct hash_key){ hit->process, role->name_hash, role->name_hash };
+	if (!role->span->key.count)
+		mix_in(key, hit->thread);
+	for (size_t i = 0; i < role->span->key.count; i++) {
+		const struct value *value = &hit->fields[role->key_places[i]];
+
+		if (value->state != VALUE_KNOWN)
+			return false;
+		if (layout->row.probe->fields.items[role->key_places[i]].kind == FIELD_SCALAR)
+			mix_in(key, value->u);
+		else
+			mix_in_text(key, value->text, value->length);
+	}
+	return true;
+}
+
+static bool is_in_key(const struct probe_span *span, const struct value *name)
+{
+	for (size_t i = 0; i < span->key.count; i++) {
+		if (value_is_text(name, span->key.items[i]))
+			return true;
+	}
+	return false;
+}
+
+static struct value join_fields(const struct probe_span *span, const struct value *start,
+				const struct value *end, struct arena *space)
+{
+	struct value *items = arena_alloc(space, ((size_t)start->length + end->length),
+					  NODE_MEMBER_COUNT * sizeof(*items));
+	size_t count = (size_t)start->length * NODE_MEMBER_COUNT;
+	struct field_nodes nodes = field_nodes_of(end);
+	struct field_node node, namesake;
+
+	if (count)
+		memcpy(items, start->items, count * sizeof(*items));
+	for (const struct value *first = nodes.next; field_nodes_next(&nodes, &node);
+	     first = nodes.next) {
+		struct value *copy = items + count;
+
+		if (is_in_key(span, &node.name))
+			continue;
+		memcpy(copy, first, (size_t)(nodes.next - first) * sizeof(*items));
+		count += (size_t)(nodes.next - first);
+		while (field_nodes_find(field_nodes_of(start), copy[NODE_NAME].text,
+					copy[NODE_NAME].length, &namesake) ||
+		       (copy[NODE_NAME].text != node.name.text &&
+			field_nodes_find(field_nodes_of(end), copy[NODE_NAME].text,
+					 copy[NODE_NAME].length, &namesake)))
+			copy[NODE_NAME] = value_string(
+				arena_printf(space, "%s" AT_END, copy[NODE_NAME].text));
+	}
+	return value_list(items, count / NODE_MEMBER_COUNT);
+}
+
+/* What the start knew holds, but for the result. */
+static void join_rows(const struct probe_span *span, const struct row *start, struct row *end,
+		      struct arena *space)
+{
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		const struct value *earlier = &start->values[id];
+		struct value *value = &end->values[id];
+
+		if (id == COLUMN_FIELDS)
+			*value = join_fields(span, earlier, value, space);
+		else if (value->state == VALUE_ABSENT ||
+			 (value_present(earlier) && id != COLUMN_RESULT))
+			*value = *earlier;
+	}
+}
+
+static bool write_alone(struct assembly *assembly, struct row *row, const char *state,
+			enum column_id time_column, const struct hit *hit, struct error *err)
+{
+	row->values[COLUMN_SEEN_AT] = row->values[COLUMN_SERIAL] = ABSENT_VALUE;
+	row->values[time_column] = open_ops_wall_time(&assembly->spans, hit->time_ns);
+	row->values[COLUMN_STATE] = value_string(state);
+	return open_ops_emit(&assembly->spans, row, err);
+}
+
+static bool end_span(struct assembly *assembly, const struct probe_span *span, struct open_op *open,
+		     const struct hit *hit, struct row *row, struct error *err)
+{
+	struct open_ops *spans = &assembly->spans;
+
+	if (open && !open->doubt_ns) {
+		join_rows(span, open->row, row, &assembly->row_space);
+		return open_ops_end_as(spans, open, STATE_DONE, hit, row, err);
+	}
+	return (!open || open_ops_abandon(spans, open, err)) &&
+	       (span->drops_lone_ends ||
+		write_alone(assembly, row, STATE_DONE, COLUMN_SEEN_AT, hit, err));
+}
+
+static bool play(struct assembly *assembly, const struct user_layout *layout,
+		 const struct role *role, const struct hit *hit, const struct row *of_hit,
+		 struct error *err)
+{
+	struct op_identity identity = { .number = hit->time_ns };
+	bool has_key = key_of(layout, role, hit, &identity.key);
+	struct open_op *open = has_key ? open_ops_find(&assembly->spans, identity.key) : NULL;
+	struct row start = *of_hit;
+
+	start.table = TABLE_SPAN;
+	start.values[COLUMN_PROBE] = value_string(role->span->name);
+	if (role->ends) {
+		struct row end = start;
+
+		end.values[COLUMN_END] = of_hit->values[COLUMN_PROBE];
+		if (!end_span(assembly, role->span, TAKE(open), hit, &end, err))
+			return false;
+	}
+	if (!role->starts)
+		return true;
+	if (!has_key)
+		return write_alone(assembly, &start, STATE_UNKNOWN_END, COLUMN_TIME, hit, err);
+	return (!open || open_ops_abandon(&assembly->spans, open, err)) &&
+	       open_ops_add(&assembly->spans, identity, hit, true, &start, err);
+}
+
+static bool feed(void *state, const void *bound, const struct hit *hit, struct error *err)
+{
+	const struct user_layout *layout = bound;
+	struct assembly *assembly = state;
+	struct row row;
+
+	probe_row_make(&row, &layout->row, hit, &assembly->row_space);
+	for (size_t i = 0; i < layout->role_count; i++) {
+		if (!play(assembly, layout, &layout->roles[i], hit, &row, err))
+			return false;
+	}
+	if (layout->role_count)
+		return true;
+	row.values[COLUMN_TIME] = open_ops_wall_time(&assembly->spans, hit->time_ns);
+	return open_ops_emit(&assembly->spans, &row, err);
+}
+
+const struct probe_handler *user_probe_handler(const struct profile *profile,
+					       const struct probe *probe)
+{
+	static const struct probe_handler handlers[] = {
+		{ NULL, 0, bind, sizeof(struct user_layout), feed, NULL },
+		{ NULL, PROBE_OPENS_OPS, bind, sizeof(struct user_layout), feed, NULL },
+	};
+	bool starts = false;
+
+	for (size_t i = 0; i < profile->span_count; i++)
+		starts |= name_list_contains(&profile->spans[i].starts, probe->name);
+	return &handlers[starts];
+}

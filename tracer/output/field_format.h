@@ -1,0 +1,10 @@
+/* Appends the fields of a probe or a span: the value of a column of TYPE_FIELDS. */
+#pragma once
+
+#include "schema/base/buffer.h"
+#include "schema/fields.h"
+
+/* As one JSON object. */
+void fields_append_json(struct buffer *out, const struct value *fields);
+/* As " NAME=VALUE" for each, safe in a terminal. What is nested has names such as ops.0.code. */
+void fields_append_words(struct buffer *out, const struct value *fields);
