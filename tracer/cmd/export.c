@@ -58,10 +58,13 @@ static bool add_to_timeline(void *context, const struct row *row, struct error *
 	struct timeline *timeline = context;
 	struct part *part = part_make(&timeline->maker, row);
 
-	(void)err;
-	timeline->rows += part != NULL;
+	timeline->rows += part || table_is_probe(row->table);
 	if (part)
 		join_add(timeline->join, part);
+	if (table_is_probe(row->table)) {
+		perfetto_add_probe(timeline->perfetto, row);
+		return outflow_drain(&timeline->out, err);
+	}
 	return !timeline->failed;
 }
 

@@ -98,6 +98,8 @@ static void append_report(struct buffer *out, const struct report_options *optio
 	compose_suspects(&document);
 	compose_outcomes(&document);
 	compose_stages(&document);
+	compose_background(&document);
+	compose_probes(&document);
 	compose_latency(&document);
 	compose_busiest(&document);
 	compose_coverage(&document, findings, tree, !row_filter_is_empty(options->filter));

@@ -167,12 +167,15 @@ void compose_coverage(struct document *document, const struct findings *findings
 
 	document->scope = document_phrase(document, "%c row%p of ops%s in %c file%p", sums.rows,
 					  is_filtered ? " that pass the filters" : "", files);
+	if (digest->probes.rows)
+		document->scope = document_phrase(document, "%c row%p of probes and %s",
+						  digest->probes.rows, document->scope);
 	if (sums.rows)
 		document->scope = document_phrase(document, "%s, over %d from %t", document->scope,
 						  (double)(digest->last_us - digest->first_us),
 						  digest->first_us);
 	document->scope = document_phrase(document, "%s.", document->scope);
-	if (!sums.rows)
+	if (!sums.rows && !document->finding_count)
 		document_add_finding(document,
 				     (struct finding){ "no_ops", SEVERITY_NOTE,
 						       .headline = "There is no op to report on" });

@@ -1,7 +1,9 @@
 /* cephtrace show: draws one op as a waterfall, from all the files that have a row of it. */
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/ioctl.h>
 
+#include "schema/base/log.h"
 #include "tracer/analysis/request/join.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/input.h"
@@ -11,6 +13,7 @@
 #define DEFAULT_WIDTH 100
 #define MOST_WIDTH 200
 #define MOST_SHOWN 100
+#define MOST_NOTES 1000
 
 struct search {
 	const char *entity; /* NULL for any */
@@ -19,7 +22,11 @@ struct search {
 	struct part_maker maker;
 	struct join *join;
 	struct outflow out;
-	size_t found;
+	struct request *requests[MOST_SHOWN];
+	size_t request_count;
+	struct row *notes[MOST_NOTES]; /* rows of probes and spans that have the id */
+	size_t note_count;
+	uint64_t unshown;
 };
 
 static const struct usage usage = {
@@ -71,7 +78,8 @@ static bool is_wanted(const struct search *search, const struct value *values)
 {
 	return is_number(&values[COLUMN_TID], search->tid) &&
 	       is_number(&values[COLUMN_CLIENT], search->client) &&
-	       (!search->entity || value_is_text(&values[COLUMN_ENTITY], search->entity)) &&
+	       (!search->entity || values[COLUMN_ENTITY].state == VALUE_ABSENT ||
+		value_is_text(&values[COLUMN_ENTITY], search->entity)) &&
 	       (!value_present(&search->incarnation) ||
 		!value_present(&values[COLUMN_INCARNATION]) ||
 		values[COLUMN_INCARNATION].u == search->incarnation.u);
@@ -84,9 +92,15 @@ static bool add_row(void *context, const struct row *row, struct error *err)
 	const struct value *values = row->values;
 
 	(void)err;
-	if (is_wanted(search, values) ||
-	    (!value_present(&values[COLUMN_TID]) && value_present(&values[COLUMN_BACKEND_TID])))
+	if (table_is_probe(row->table) && is_wanted(search, values)) {
+		if (search->note_count < MOST_NOTES)
+			search->notes[search->note_count++] = row_clone(row);
+		else
+			search->unshown++;
+	} else if (is_wanted(search, values) || (!value_present(&values[COLUMN_TID]) &&
+						 value_present(&values[COLUMN_BACKEND_TID]))) {
 		join_add(search->join, part_make(&search->maker, row));
+	}
 	return true;
 }
 
@@ -100,21 +114,84 @@ static size_t terminal_width(void)
 }
 
 /* An id can be that of ops in several clusters, and of a request to an MDS too. */
-static void draw(void *context, struct request *taken)
+static void keep(void *context, struct request *given)
 {
-	SCOPED(request) request = taken;
+	SCOPED(request) request = given;
 	struct search *search = context;
 
-	if (!request_head(request)->id.entity || search->found++ >= MOST_SHOWN)
+	if (!request_head(request)->id.entity)
 		return;
-	buffer_append(&search->out.buffer, "\n", search->found > 1);
-	request_append_waterfall(&search->out.buffer, request, terminal_width());
+	if (search->request_count < MOST_SHOWN)
+		search->requests[search->request_count++] = TAKE(request);
+	else
+		search->unshown++;
+}
+
+static bool may_be(const struct value *value, const struct value *name)
+{
+	return !value_present(value) || !name || !name_compare(value, name);
+}
+
+/* A client numbers its requests to an MDS apart from those to OSDs. */
+static bool belongs_to(const struct row *note, const struct part *head)
+{
+	const struct value *values = note->values;
+	bool is_of_mds = values[COLUMN_MDS].state != VALUE_ABSENT ||
+			 (value_is_text(&values[COLUMN_COMM], "ceph-mds") &&
+			  !value_is_text(head->id.entity, "mds"));
+
+	return is_of_mds == (head->side == SIDE_MDS) &&
+	       may_be(&values[COLUMN_FSID], head->id.cluster) &&
+	       may_be(&values[COLUMN_ENTITY], head->id.entity) &&
+	       (!value_present(&values[COLUMN_INCARNATION]) ||
+		values[COLUMN_INCARNATION].i == head->id.incarnation);
+}
+
+static int compare_notes(const void *left, const void *right)
+{
+	return COMPARE(row_time_us(*(struct row *const *)left),
+		       row_time_us(*(struct row *const *)right));
+}
+
+/* Last come the notes that fit no request. */
+static void draw(struct search *search)
+{
+	struct buffer *out = &search->out.buffer;
+	bool is_drawn[MOST_NOTES] = { 0 };
+
+	qsort(search->notes, search->note_count, sizeof(*search->notes), compare_notes);
+	for (size_t i = 0; i <= search->request_count; i++) {
+		const struct request *request =
+			i < search->request_count ? search->requests[i] : NULL;
+		const struct row *notes[MOST_NOTES];
+		size_t count = 0;
+
+		for (size_t j = 0; j < search->note_count; j++) {
+			if (request ? !belongs_to(search->notes[j], request_head(request))
+				    : is_drawn[j])
+				continue;
+			notes[count++] = search->notes[j];
+			is_drawn[j] = true;
+		}
+		if (!request && !count)
+			break;
+		buffer_append(out, "\n", i > 0);
+		request_append_waterfall(out, request, notes, count, terminal_width());
+	}
+	if (search->unshown)
+		log_warning("%" PRIu64
+			    " more ops or probes have this id; select fewer with filters",
+			    search->unshown);
 }
 
 static void search_release(struct search *search)
 {
 	if (search->join)
 		join_destroy(search->join);
+	while (search->request_count)
+		request_destroy(search->requests[--search->request_count]);
+	while (search->note_count)
+		free(search->notes[--search->note_count]);
 	part_maker_release(&search->maker);
 	outflow_close(&search->out);
 }
@@ -127,14 +204,15 @@ static enum exit_status show(struct search *search, const char *id, const struct
 	const struct input_consumer consumer = { .sink = { add_row, search } };
 	enum exit_status status;
 
-	search->join = join_create((struct request_sink){ draw, search }, JOIN_WINDOW_BYTES);
+	search->join = join_create((struct request_sink){ keep, search }, JOIN_WINDOW_BYTES);
 	if (!input || !input_read(input, &consumer, err))
 		return input_failure(err);
 	join_finish(search->join);
+	draw(search);
 	if (!outflow_finish(&search->out, err))
 		return input_failure(err);
 	status = input_conclude(input);
-	if (search->found)
+	if (search->request_count || search->note_count)
 		return status;
 	error_set(err, "no op %s is in %s%s", id,
 		  files->count == 1 ? files->items[0] : "these traces",

@@ -142,12 +142,15 @@ static void append_word(struct buffer *out, const struct field_node *node)
 		buffer_append_string(out, node->type == NODE_LIST ? "[]" : "{}");
 }
 
-static void append_words(struct buffer *out, struct buffer *path, struct field_nodes nodes)
+static void append_words(struct buffer *out, struct buffer *path, struct field_nodes nodes,
+			 bool (*omits)(const struct value *name))
 {
 	size_t path_length = path->length;
 	struct field_node node;
 
 	for (size_t i = 0; field_nodes_next(&nodes, &node); i++) {
+		if (omits && omits(&node.name))
+			continue;
 		path->length = path_length;
 		buffer_append(path, ".", path_length > 0);
 		if (value_present(&node.name))
@@ -155,7 +158,7 @@ static void append_words(struct buffer *out, struct buffer *path, struct field_n
 		else
 			format_uint(path, i);
 		if (node.children.next != node.children.end) {
-			append_words(out, path, node.children);
+			append_words(out, path, node.children, NULL);
 			if (node.value.state != VALUE_CUT)
 				continue;
 		}
@@ -169,11 +172,12 @@ static void append_words(struct buffer *out, struct buffer *path, struct field_n
 	path->length = path_length;
 }
 
-void fields_append_words(struct buffer *out, const struct value *fields)
+void fields_append_words(struct buffer *out, const struct value *fields,
+			 bool (*omits)(const struct value *name))
 {
 	RELEASED_BY(buffer_release) struct buffer path = { 0 };
 
-	append_words(out, &path, field_nodes_of(fields));
+	append_words(out, &path, field_nodes_of(fields), omits);
 	if (fields->state == VALUE_CUT)
 		buffer_append_string(out, " " CUT_MARK);
 }

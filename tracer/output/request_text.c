@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "tracer/output/field_format.h"
 #include "tracer/output/quantity.h"
 #include "tracer/output/value_format.h"
 
@@ -95,7 +96,9 @@ void bar_append_label(struct buffer *out, const struct bar *bar)
 {
 	const struct part *part = bar->part;
 
-	if (bar->kind == BAR_REMAINDER) {
+	if (bar->kind == BAR_NOTE) {
+		append_name(out, &bar->note->values[COLUMN_PROBE]);
+	} else if (bar->kind == BAR_REMAINDER) {
 		buffer_append_string(out, "network or unread");
 	} else if (bar->kind == BAR_PEER) {
 		append_osd(out, bar->peer->osd, "round trip", bar->peer->shard);
@@ -116,6 +119,35 @@ static void separate(struct buffer *out, size_t start)
 	buffer_append(out, ", ", out->length > start ? 2 : 0);
 }
 
+/* The request's id is in the heading. */
+static bool is_shown_elsewhere(const struct value *field)
+{
+	return value_is_text(field, "entity") || value_is_text(field, "client") ||
+	       value_is_text(field, "incarnation") || value_is_text(field, "tid");
+}
+
+static void append_note(struct buffer *out, const struct bar *bar)
+{
+	const struct value *values = bar->note->values;
+	RELEASED_BY(buffer_release) struct buffer fields = { 0 };
+	size_t start = out->length;
+
+	if (!bar->part) {
+		append_name(out, &values[COLUMN_COMM]);
+		buffer_append_string(out, " on ");
+		append_name(out, &values[COLUMN_HOST]);
+	}
+	if (bar->note->table == TABLE_SPAN && !value_is_text(&values[COLUMN_STATE], STATE_DONE)) {
+		separate(out, start);
+		append_name(out, &values[COLUMN_STATE]);
+	}
+	fields_append_words(&fields, &values[COLUMN_FIELDS], is_shown_elsewhere);
+	if (fields.length) {
+		separate(out, start);
+		buffer_append(out, fields.bytes + 1, fields.length - 1);
+	}
+}
+
 void bar_append_remark(struct buffer *out, const struct bar *bar)
 {
 	const struct part *part = bar->part;
@@ -125,6 +157,8 @@ void bar_append_remark(struct buffer *out, const struct bar *bar)
 		buffer_append_string(out, duration_known(bar->peer->latency_us)
 						  ? "no row of its own"
 						  : "no answer seen");
+	if (bar->kind == BAR_NOTE)
+		append_note(out, bar);
 	if (bar->kind != BAR_PART)
 		return;
 	if (part->comm)
@@ -168,12 +202,18 @@ static size_t column_of(const struct waterfall *waterfall, uint64_t time_us, siz
 	       2;
 }
 
+static bool is_moment(const struct bar *bar)
+{
+	return bar->kind == BAR_NOTE && bar->note->table == TABLE_PROBE;
+}
+
 /* What is shorter than a column is a thin line, so that it cannot be taken for more. */
 static void append_track(struct buffer *out, const struct waterfall *waterfall,
 			 const struct bar *bar, size_t width)
 {
 	static const char *const fills[] = {
-		[BAR_PART] = "█", [BAR_STAGE] = "▓", [BAR_REMAINDER] = "░", [BAR_PEER] = "▒"
+		[BAR_PART] = "█", [BAR_STAGE] = "▓", [BAR_REMAINDER] = "░",
+		[BAR_PEER] = "▒", [BAR_NOTE] = "═",
 	};
 	uint64_t gap_us = bar->start_us + bar->gap_us;
 	size_t first = column_of(waterfall, bar->start_us, width);
@@ -186,7 +226,9 @@ static void append_track(struct buffer *out, const struct waterfall *waterfall,
 
 	for (size_t column = 0; column < width; column++) {
 		if (is_thin && column == min_u64(first, width - 1))
-			buffer_append_string(out, duration_known(bar->duration_us) ? "▏" : "?");
+			buffer_append_string(out, is_moment(bar)		     ? "◆"
+						  : duration_known(bar->duration_us) ? "▏"
+										     : "?");
 		else if (column >= first && column < end && (column < gap || column >= gap_end))
 			buffer_append_string(out, fills[bar->kind]);
 		else
@@ -200,8 +242,14 @@ static void append_bar(struct buffer *out, const struct waterfall *waterfall, co
 	RELEASED_BY(buffer_release) struct buffer figure = { 0 };
 	size_t start = out->length;
 
-	if (duration_known(bar->duration_us))
+	if (is_moment(bar) && bar->part && duration_known(bar->part->latency_us)) {
+		uint64_t at_us = row_time_us(bar->note), from_us = bar->part->time_us;
+
+		buffer_append_string(&figure, at_us < from_us ? "at -" : "at ");
+		quantity_count(&figure, max_u64(at_us, from_us) - min_u64(at_us, from_us));
+	} else if (duration_known(bar->duration_us)) {
 		quantity_count(&figure, bar->duration_us);
+	}
 	buffer_append_string(&figure, figure.length ? " us" : UNKNOWN_MARK);
 	buffer_printf(out, "%*s", 2 * (int)bar->depth, "");
 	bar_append_label(out, bar);
@@ -215,13 +263,39 @@ static void append_bar(struct buffer *out, const struct waterfall *waterfall, co
 	buffer_append_char(out, '\n');
 }
 
-void request_append_waterfall(struct buffer *out, const struct request *request, size_t width)
+static void append_heading(struct buffer *out, const struct request *request,
+			   const struct row *note)
+{
+	if (request) {
+		request_id_append(out, &request_head(request)->id);
+		buffer_append_string(out, "  ");
+		request_describe(out, request);
+	} else {
+		const struct value *entity = &note->values[COLUMN_ENTITY],
+				   client = value_string("client");
+
+		request_id_append(out, &(struct request_id){
+					       .entity = value_present(entity) ? entity : &client,
+					       .client = note->values[COLUMN_CLIENT].i,
+					       .tid = note->values[COLUMN_TID].u });
+		buffer_append_string(out, "  seen only by probes");
+	}
+	buffer_append_string(out, "\nat ");
+	format_time(out, request ? request_head(request)->time_us : row_time_us(note));
+	buffer_append_string(out, "\n\n");
+}
+
+void request_append_waterfall(struct buffer *out, const struct request *request,
+			      const struct row *const *notes, size_t note_count, size_t width)
 {
 	RELEASED_BY(waterfall_release) struct waterfall waterfall = { 0 };
 	RELEASED_BY(buffer_release) struct buffer label = { 0 };
 	size_t label_width = 0, fixed_width;
 
-	waterfall_lay_out(&waterfall, request);
+	if (request)
+		waterfall_lay_out(&waterfall, request);
+	for (size_t i = 0; i < note_count; i++)
+		waterfall_add_note(&waterfall, notes[i]);
 	for (size_t i = 0; i < waterfall.count; i++) {
 		label.length = 0;
 		bar_append_label(&label, &waterfall.bars[i]);
@@ -230,12 +304,7 @@ void request_append_waterfall(struct buffer *out, const struct request *request,
 	}
 	label_width = min_u64(label_width, MOST_LABEL_WIDTH);
 	fixed_width = label_width + FIGURE_WIDTH + REMARK_WIDTH + 5;
-	request_id_append(out, &request_head(request)->id);
-	buffer_append_string(out, "  ");
-	request_describe(out, request);
-	buffer_append_string(out, "\nat ");
-	format_time(out, request_head(request)->time_us);
-	buffer_append_string(out, "\n\n");
+	append_heading(out, request, request ? NULL : notes[0]);
 	for (size_t i = 0; i < waterfall.count; i++)
 		append_bar(out, &waterfall, &waterfall.bars[i], label_width,
 			   max_u64(width, fixed_width + LEAST_TRACK_WIDTH) - fixed_width);

@@ -16,5 +16,9 @@ void bar_append_label(struct buffer *out, const struct bar *bar);
 /* What else there is to say of it, such as its host. It may be nothing. */
 void bar_append_remark(struct buffer *out, const struct bar *bar);
 
-/* The lines fit WIDTH columns, but for long remarks. */
-void request_append_waterfall(struct buffer *out, const struct request *request, size_t width);
+/*
+ * The lines fit WIDTH columns, but for long remarks. NOTES are rows of probes and spans, in order
+ * of time. If there are any, REQUEST may be NULL.
+ */
+void request_append_waterfall(struct buffer *out, const struct request *request,
+			      const struct row *const *notes, size_t note_count, size_t width);

@@ -65,7 +65,7 @@ static void append_probe(struct buffer *out, const struct row *row)
 		format_word(out, TYPE_UINT, &values[COLUMN_LATENCY]);
 		buffer_append_string(out, " us");
 	}
-	fields_append_words(out, &values[COLUMN_FIELDS]);
+	fields_append_words(out, &values[COLUMN_FIELDS], NULL);
 }
 
 static const struct text_layout layouts[] = {

@@ -31,6 +31,7 @@ static void digest_requests(struct digest *digest)
 	for (size_t i = 0; i < count; i++) {
 		heads[i] = request_head(requests[i]);
 		network_add(&digest->network, requests[i], heads[i]);
+		background_add_request(&digest->background, requests[i]);
 	}
 	for (size_t i = 0; i < count; i++)
 		evidence_add_request(&digest->evidence, requests[i], heads[i]);
@@ -81,6 +82,8 @@ void digest_destroy(struct digest *digest)
 	latency_groups_release(&digest->latency);
 	network_release(&digest->network);
 	evidence_release(&digest->evidence);
+	probe_digest_release(&digest->probes);
+	background_release(&digest->background);
 	longest_release(&digest->slowest);
 	longest_release(&digest->stuck);
 	ranking_release(&digest->ranking);
@@ -227,13 +230,23 @@ static void digest_parts(struct digest *digest)
 	digest->part_count = 0;
 }
 
+static void add_other(struct digest *digest, const struct row *row)
+{
+	digest->timer_rows += row->table == TABLE_STORE_TIMER;
+	if (!table_is_probe(row->table))
+		return;
+	probe_digest_add(&digest->probes, &digest->maker.names, row);
+	background_add_row(&digest->background, &digest->maker.names, row);
+}
+
 void digest_add(struct digest *digest, const struct row *row)
 {
 	struct part *part = part_make(&digest->maker, row);
 
-	digest->timer_rows += row->table == TABLE_STORE_TIMER;
-	if (!part)
+	if (!part) {
+		add_other(digest, row);
 		return;
+	}
 	digest->parts[digest->part_count++] = part;
 	if (digest->part_count == DIGEST_BATCH)
 		digest_parts(digest);

@@ -1,10 +1,12 @@
 /* All that a report needs to know of the rows, gathered in one pass and in bounded memory. */
 #pragma once
 
+#include "tracer/analysis/report/background.h"
 #include "tracer/analysis/report/heat_map.h"
 #include "tracer/analysis/report/latency_groups.h"
 #include "tracer/analysis/report/longest.h"
 #include "tracer/analysis/report/network.h"
+#include "tracer/analysis/report/probe_digest.h"
 #include "tracer/analysis/report/ranking.h"
 #include "tracer/analysis/report/stage_shares.h"
 #include "tracer/analysis/report/top_counts.h"
@@ -43,6 +45,8 @@ struct digest {
 	struct latency_groups latency;
 	struct network network;
 	struct evidence evidence;
+	struct probe_digest probes;
+	struct background background;
 	struct longest slowest, stuck;
 	uint64_t stuck_count; /* requests that had been in flight for STUCK_US */
 	uint64_t timer_rows;

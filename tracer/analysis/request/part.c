@@ -1,16 +1,10 @@
 #include "tracer/analysis/request/part.h"
 
-#define LATEST_TIME_US (1ull << 60)
 #define MOST_RECORDS 512
 
 const char *const side_names[SIDE_COUNT] = { "client", "primary", "replica", "mds" };
 const char *const part_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
 					 STATE_UNKNOWN_END };
-
-static uint64_t duration_of(const struct value *value)
-{
-	return value_present(value) ? min_u64(value->u, DURATION_UNKNOWN) : DURATION_UNKNOWN;
-}
 
 static int32_t id_of(const struct value *value)
 {
@@ -220,6 +214,8 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 				? ABSENT_VALUE
 				: text_shortened(*object, maker->object_bytes ?: NAME_MAX_BYTES));
 	part->next = NULL;
+	part->beside = NULL;
+	part->pid = value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0;
 	part->id = id_from(maker, row);
 	part->time_us = min_u64(row_time_us(row), LATEST_TIME_US);
 	part->latency_us = duration_of(&values[COLUMN_LATENCY]);

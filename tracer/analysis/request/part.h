@@ -62,13 +62,15 @@ struct part {
 	const struct value *host, *comm, *namespace; /* names; NULL for the default namespace */
 	const struct value *op; /* the name of the op that tells most; NULL at a replica */
 	const struct value *stuck_in;
-	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
+	const struct value *beside; /* the name of background work in its OSD; see background.h */
+	uint64_t *stages;	    /* STAGE_COUNT durations; NULL if they are not known */
 	struct part_peer *peers;
 	struct part_delay *delays;
 	int32_t *acting;
 	int32_t osd; /* or an MDS's rank */
 	int32_t primary, shard;
 	int32_t attempts; /* -1 if unknown */
+	uint32_t pid;	  /* 0 if unknown */
 	uint32_t bytes;	  /* of the allocation */
 	uint16_t peer_count, delay_count, acting_count;
 	uint8_t side, state;
@@ -86,6 +88,14 @@ struct part_maker {
 /* NULL for a row that is no op. */
 struct part *part_make(struct part_maker *maker, const struct row *row);
 void part_maker_release(struct part_maker *maker);
+
+/* Later times count as this one, so that adding a duration cannot overflow. */
+#define LATEST_TIME_US (1ull << 60)
+
+static inline uint64_t duration_of(const struct value *value)
+{
+	return value_present(value) ? min_u64(value->u, DURATION_UNKNOWN) : DURATION_UNKNOWN;
+}
 
 static inline bool duration_known(uint64_t duration_us)
 {

@@ -192,6 +192,99 @@ void waterfall_lay_out(struct waterfall *waterfall, const struct request *reques
 	}
 }
 
+static bool is_of_process(const struct part *part, const struct row *note)
+{
+	const struct value *host = &note->values[COLUMN_HOST], *pid = &note->values[COLUMN_PID];
+
+	return part->host && value_present(host) && !name_compare(part->host, host) &&
+	       (value_present(pid) ? pid->u : 0) == part->pid;
+}
+
+/* Of the parts of the note's process, the last that began before it; or else the first. */
+static const struct bar *owner_of(const struct waterfall *waterfall, const struct row *note)
+{
+	const struct bar *owner = NULL;
+
+	for (size_t i = 0; i < waterfall->count; i++) {
+		const struct bar *bar = &waterfall->bars[i];
+
+		if (bar->kind == BAR_PART && is_of_process(bar->part, note) &&
+		    (!owner || (bar->part->time_us <= row_time_us(note) &&
+				(bar->part->time_us > owner->part->time_us ||
+				 owner->part->time_us > row_time_us(note)))))
+			owner = bar;
+	}
+	return owner;
+}
+
+/* Another host's note is moved as a part is. One that outlasts the op keeps its start inside. */
+static void place_stranger(struct waterfall *waterfall, struct bar *bar)
+{
+	const struct bar *head = waterfall->bars;
+	uint64_t start_us = bar->start_us, room_us = duration_or_zero(head->duration_us);
+	const struct value *host = &bar->note->values[COLUMN_HOST];
+
+	bar->depth = 1;
+	if (head->part->host && value_present(host) && !name_compare(head->part->host, host))
+		return;
+	if (duration_known(head->duration_us) && !part_is_open(head->part))
+		bar->start_us = min_u64(bar->start_us, head->start_us + room_us);
+	if (duration_known(head->duration_us))
+		bar->start_us = max_u64(bar->start_us, head->start_us);
+	waterfall->moved_us =
+		max_u64(waterfall->moved_us,
+			max_u64(start_us, bar->start_us) - min_u64(start_us, bar->start_us));
+}
+
+/* Where the earlier notes of its host were moved to, so that they keep their distances. */
+static bool follow_stranger(const struct waterfall *waterfall, struct bar *bar)
+{
+	for (size_t i = 0; i < waterfall->count; i++) {
+		const struct bar *earlier = &waterfall->bars[i];
+
+		if (earlier->kind != BAR_NOTE || earlier->part ||
+		    name_compare(&earlier->note->values[COLUMN_HOST],
+				 &bar->note->values[COLUMN_HOST]))
+			continue;
+		bar->depth = earlier->depth;
+		bar->start_us =
+			earlier->start_us +
+			(bar->start_us - min_u64(bar->start_us, row_time_us(earlier->note)));
+		return true;
+	}
+	return false;
+}
+
+void waterfall_add_note(struct waterfall *waterfall, const struct row *note)
+{
+	const struct bar *owner = owner_of(waterfall, note);
+	struct bar bar = { BAR_NOTE, .start_us = min_u64(row_time_us(note), LATEST_TIME_US),
+			   .duration_us = duration_of(&note->values[COLUMN_LATENCY]),
+			   .note = note };
+	size_t place = waterfall->count;
+
+	if (!waterfall->count)
+		waterfall->start_us = UINT64_MAX;
+	if (owner) {
+		bar.part = owner->part;
+		bar.depth = owner->depth + 1;
+		bar.start_us += owner->start_us;
+		bar.start_us -= min_u64(bar.start_us, owner->part->time_us);
+		for (place = (size_t)(owner - waterfall->bars) + 1;
+		     place < waterfall->count && waterfall->bars[place].part == owner->part &&
+		     (waterfall->bars[place].kind == BAR_STAGE ||
+		      waterfall->bars[place].kind == BAR_NOTE);)
+			place++;
+	} else if (!follow_stranger(waterfall, &bar) && place &&
+		   waterfall->bars->kind == BAR_PART) {
+		place_stranger(waterfall, &bar);
+	}
+	add(waterfall, bar);
+	memmove(waterfall->bars + place + 1, waterfall->bars + place,
+		(waterfall->count - 1 - place) * sizeof(bar));
+	waterfall->bars[place] = bar;
+}
+
 void waterfall_release(struct waterfall *waterfall)
 {
 	free(waterfall->bars);

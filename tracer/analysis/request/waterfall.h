@@ -14,6 +14,7 @@ enum bar_kind {
 	BAR_STAGE,
 	BAR_REMAINDER, /* on the network or unread in a socket, on both sides of a part */
 	BAR_PEER,      /* the round trip to a peer that has no part */
+	BAR_NOTE,      /* the row of a probe or a span that has the request's id */
 };
 
 /* Bars come in the order of a tree: each belongs to the last one before it of less depth. */
@@ -21,12 +22,13 @@ struct bar {
 	enum bar_kind kind;
 	unsigned depth;
 	uint64_t start_us;
-	uint64_t duration_us; /* may be unknown */
-	const struct part *part;
+	uint64_t duration_us;		/* may be unknown */
+	const struct part *part;	/* of a note: that of its process, or NULL */
 	const struct part_peer *peer;	/* only for BAR_PEER */
 	enum stage stage;		/* only for BAR_STAGE */
 	const struct value *reason;	/* of a delay */
 	uint64_t gap_us, gap_length_us; /* of a remainder: where the part lies within it */
+	const struct row *note;
 };
 
 struct waterfall {
@@ -38,4 +40,6 @@ struct waterfall {
 
 /* WATERFALL starts zeroed, and may be used again. */
 void waterfall_lay_out(struct waterfall *waterfall, const struct request *request);
+/* NOTE must outlive the bars. A waterfall that is still zeroed can take notes alone. */
+void waterfall_add_note(struct waterfall *waterfall, const struct row *note);
 void waterfall_release(struct waterfall *waterfall);

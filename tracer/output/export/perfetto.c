@@ -81,6 +81,22 @@ static void name_track(struct perfetto *perfetto, const char *kind, const struct
 	buffer_append_string(perfetto->out, "}}");
 }
 
+/* Its name is in `text`, but for its host, which may be NULL. */
+static struct track *add_track(struct perfetto *perfetto, struct hash_key key,
+			       const struct value *host)
+{
+	struct track *track = NEW(struct track);
+
+	track->process = perfetto->next_id++;
+	hash_map_put(&perfetto->tracks, key, track);
+	if (host) {
+		buffer_append_string(&perfetto->text, " on ");
+		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), host);
+	}
+	name_track(perfetto, "process", &(struct slice){ track->process, track->process, 0, 0 });
+	return track;
+}
+
 static struct track *track_of(struct perfetto *perfetto, const struct part *part)
 {
 	bool is_osd = part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA;
@@ -91,20 +107,29 @@ static struct track *track_of(struct perfetto *perfetto, const struct part *part
 
 	if (track)
 		return track;
-	track = NEW(struct track);
-	track->process = perfetto->next_id++;
-	hash_map_put(&perfetto->tracks, key, track);
 	if (is_osd)
 		buffer_printf(&perfetto->text, part->osd == NO_OSD ? "osd.-" : "osd.%" PRId32,
 			      part->osd);
 	else
 		bar_append_label(&perfetto->text, &(struct bar){ BAR_PART, .part = part });
-	if (part->host) {
-		buffer_append_string(&perfetto->text, " on ");
-		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), part->host);
-	}
-	name_track(perfetto, "process", &(struct slice){ track->process, track->process, 0, 0 });
-	return track;
+	return add_track(perfetto, key, part->host);
+}
+
+static struct track *track_of_probes(struct perfetto *perfetto, const struct value *values)
+{
+	const struct value *host = &values[COLUMN_HOST], *pid = &values[COLUMN_PID];
+	struct hash_key key = { UINT64_MAX, value_present(host) ? text_hash(0, host) : 0,
+				value_present(pid) ? pid->u : 0 };
+	struct track *track = hash_map_get(&perfetto->tracks, key);
+
+	if (track)
+		return track;
+	buffer_append_string(&perfetto->text, "probes in ");
+	format_text(&perfetto->text, &columns[COLUMN_COMM], &values[COLUMN_COMM]);
+	buffer_append_char(&perfetto->text, '[');
+	format_word(&perfetto->text, TYPE_UINT, pid);
+	buffer_append_char(&perfetto->text, ']');
+	return add_track(perfetto, key, value_present(host) ? host : NULL);
 }
 
 static void sift_down(struct lane *heap, size_t count, struct lane lane)
@@ -239,6 +264,36 @@ void perfetto_add(struct perfetto *perfetto, const struct request *request)
 			buffer_append_char(perfetto->out, '}');
 		}
 	}
+}
+
+void perfetto_add_probe(struct perfetto *perfetto, const struct row *row)
+{
+	static const enum column_id arguments[] = { COLUMN_TIME, COLUMN_STATE, COLUMN_OSD,
+						    COLUMN_PG,	 COLUMN_OP,    COLUMN_THREAD,
+						    COLUMN_END,	 COLUMN_FIELDS };
+	uint64_t start_us = min_u64(row_time_us(row), LATEST_TIME_US);
+	uint64_t latency_us = duration_of(&row->values[COLUMN_LATENCY]);
+	struct slice slice = { 0, 0, start_us, start_us + duration_or_zero(latency_us) };
+
+	choose_lane(perfetto, track_of_probes(perfetto, row->values), &slice);
+	format_text(&perfetto->text, &columns[COLUMN_PROBE], &row->values[COLUMN_PROBE]);
+	if (duration_known(latency_us)) {
+		begin_slice(perfetto, table_names[row->table], &slice);
+	} else {
+		begin_event(perfetto, "i", &slice);
+		buffer_printf(perfetto->out, ",\"s\":\"t\",\"cat\":\"%s\",\"ts\":%" PRIu64,
+			      table_names[row->table], start_us);
+		append_text(perfetto, "name");
+	}
+	buffer_append_string(perfetto->out, ",\"args\":{");
+	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
+		const struct column *column = &columns[arguments[i]];
+
+		if (value_present(&row->values[arguments[i]]))
+			format_json_member(perfetto->out, column->name, column,
+					   &row->values[arguments[i]]);
+	}
+	buffer_append_string(perfetto->out, "}}");
 }
 
 void perfetto_end(struct perfetto *perfetto)

@@ -8,6 +8,9 @@ void compose_suspects(struct document *document);
 void compose_outcomes(struct document *document);
 /* Stages, delays and the network. */
 void compose_stages(struct document *document);
+void compose_background(struct document *document);
+/* Users' probes, and all spans. */
+void compose_probes(struct document *document);
 void compose_latency(struct document *document);
 void compose_busiest(struct document *document);
 

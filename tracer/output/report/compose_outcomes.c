@@ -16,6 +16,7 @@ static const struct field request_fields[] = {
 	{ "state", NULL, UNIT_TEXT },
 	{ "latency_us", "latency", UNIT_DURATION },
 	{ "longest", "longest in", UNIT_LABEL },
+	{ "during", "during", UNIT_LABEL },
 	{ "time", "start", UNIT_TIME },
 	{ "op", "op", UNIT_TEXT },
 	{ "osd", "osd", UNIT_ID },
@@ -98,6 +99,19 @@ static struct value longest_place(struct document *document, const struct reques
 	return value_string(document_keep(document, &text));
 }
 
+/* The background work that overlapped it, in each of its OSDs. */
+static struct value work_beside(struct document *document, const struct request *request)
+{
+	const char *text = NULL;
+
+	FOR_EACH_PART(part, request) {
+		if (part->beside)
+			text = document_phrase(document, "%s%s%v on osd.%i", text ?: "",
+					       text ? ", " : "", part->beside, part->osd);
+	}
+	return text ? value_string(text) : ABSENT_VALUE;
+}
+
 static void add_requests(struct document *document, struct table spec, const struct longest *list)
 {
 	struct table *table = document_add_table(document, spec);
@@ -114,7 +128,8 @@ static void add_requests(struct document *document, struct table spec, const str
 			  value_string(side_names[head->side]),
 			  value_string(part_state_names[head->state]),
 			  duration_value(head->latency_us),
-			  longest_place(document, list->requests[i]), value_uint(head->time_us),
+			  longest_place(document, list->requests[i]),
+			  work_beside(document, list->requests[i]), value_uint(head->time_us),
 			  name_value(head->op),
 			  head->side == SIDE_MDS ? ABSENT_VALUE : osd_value(head->osd),
 			  head->side == SIDE_MDS ? ABSENT_VALUE : head->pg, head->result,

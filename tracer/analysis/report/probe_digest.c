@@ -1,0 +1,93 @@
+#include "tracer/analysis/report/probe_digest.h"
+
+#include "tracer/analysis/request/part.h"
+
+#define MOST_NAMES 1000
+#define MOST_GROUPS 2000
+
+static struct probe_group *group_of(struct probe_digest *digest, enum table_id table,
+				    const struct value *name, const struct value *op)
+{
+	const struct hash_key key = { table, name_serial(name), name_serial(op) };
+	struct probe_group *group = hash_map_get(&digest->groups, key);
+
+	if (group)
+		return group;
+	/* Ops leave room for names. */
+	if (digest->groups.count >= MOST_GROUPS + (op ? 0 : MOST_NAMES)) {
+		digest->is_full = true;
+		return NULL;
+	}
+	group = NEW(struct probe_group);
+	*group = (struct probe_group){ table, name, .op = op };
+	hash_map_put(&digest->groups, key, group);
+	return group;
+}
+
+static void count(struct probe_group *group, const struct row *row)
+{
+	const struct value *state = &row->values[COLUMN_STATE];
+	const struct value *result = &row->values[COLUMN_RESULT];
+	uint64_t latency_us = duration_of(&row->values[COLUMN_LATENCY]);
+
+	if (!group)
+		return;
+	group->rows++;
+	group->failed += value_present(result) && result->i < 0;
+	if (value_is_text(state, STATE_IN_FLIGHT)) {
+		group->in_flight++;
+	} else if (value_is_text(state, STATE_DROPPED)) {
+		group->dropped++;
+	} else if (!value_is_text(state, STATE_DONE)) {
+		group->unknown_end++;
+	} else if (!duration_known(latency_us)) {
+		group->unknown_latency++;
+	} else {
+		if (!group->latency_us.count || latency_us > group->latency_us.max)
+			group->slowest_at_us = row_time_us(row);
+		histogram_add(&group->latency_us, latency_us);
+	}
+}
+
+void probe_digest_add(struct probe_digest *digest, struct names *names, const struct row *row)
+{
+	const struct value *name = names_recall(names, &row->values[COLUMN_PROBE], row->text_lease);
+	uint64_t time_us = min_u64(row_time_us(row), LATEST_TIME_US);
+	const struct value *op = NULL;
+
+	digest->first_us = digest->rows++ ? min_u64(digest->first_us, time_us) : time_us;
+	digest->last_us =
+		max_u64(digest->last_us,
+			time_us + duration_or_zero(duration_of(&row->values[COLUMN_LATENCY])));
+	count(group_of(digest, row->table, name, NULL), row);
+	/* Any text may be an op, and must not use up the names that the rest of a report needs. */
+	if (digest->is_full && names->by_hash.count >= NAMES_MAX / 2)
+		return;
+	op = names_recall(names, &row->values[COLUMN_OP], row->text_lease);
+	if (op)
+		count(group_of(digest, row->table, name, op), row);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct probe_group *a = *(const struct probe_group *const *)left;
+	const struct probe_group *b = *(const struct probe_group *const *)right;
+
+	return name_compare(a->name, b->name) ?: COMPARE(a->table, b->table) ?: COMPARE(!!a->op, !!b->op) ?: COMPARE(b->rows, a->rows) ?: name_compare(a->op, b->op);
+}
+
+const struct probe_group **probe_digest_sorted(const struct probe_digest *digest)
+{
+	return (const struct probe_group **)hash_map_sorted(&digest->groups, compare_groups);
+}
+
+void probe_digest_release(struct probe_digest *digest)
+{
+	struct probe_group *group;
+
+	for (size_t position = 0; (group = hash_map_next(&digest->groups, &position));) {
+		histogram_release(&group->latency_us);
+		free(group);
+	}
+	hash_map_release(&digest->groups);
+}
