@@ -42,6 +42,15 @@ const struct probe *profile_find_probe(const struct profile *profile, const char
 	return NULL;
 }
 
+const struct probe_span *profile_find_span(const struct profile *profile, const char *name)
+{
+	for (size_t i = 0; i < profile->span_count; i++) {
+		if (!strcmp(profile->spans[i].name, name))
+			return &profile->spans[i];
+	}
+	return NULL;
+}
+
 bool profile_find_constant(const struct profile *profile, const char *name, int64_t *number)
 {
 	for (size_t i = 0; i < profile->constant_count; i++) {

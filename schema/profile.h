@@ -190,6 +190,7 @@ bool name_list_contains(const struct name_list *list, const char *name);
 
 /* NULL, or false, if there is none of that name. */
 const struct probe *profile_find_probe(const struct profile *profile, const char *name);
+const struct probe_span *profile_find_span(const struct profile *profile, const char *name);
 bool profile_find_constant(const struct profile *profile, const char *name, int64_t *number);
 const struct argument *site_find_argument(const struct site *site, const char *name);
 const struct field *field_list_find(const struct field_list *list, const char *name);

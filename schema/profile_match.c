@@ -111,3 +111,18 @@ bool probes_are_equal(const struct probe *a, const struct probe *b)
 	return !strcmp(a->source, b->source) && !strcmp(a->group, b->group) &&
 	       a->site_count == b->site_count && lists_are_equal(&a->fields, &b->fields);
 }
+
+static bool sets_are_equal(const struct name_list *a, const struct name_list *b)
+{
+	for (size_t i = 0; i < a->count; i++) {
+		if (!name_list_contains(b, a->items[i]))
+			return false;
+	}
+	return a->count == b->count;
+}
+
+bool spans_are_equal(const struct probe_span *a, const struct probe_span *b)
+{
+	return sets_are_equal(&a->starts, &b->starts) && sets_are_equal(&a->ends, &b->ends) &&
+	       sets_are_equal(&a->key, &b->key) && a->drops_lone_ends == b->drops_lone_ends;
+}

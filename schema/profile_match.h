@@ -11,3 +11,4 @@ bool profile_check_fit(const struct profile *profile, const struct elf_file *elf
 /* Whether they capture the same. Labels and the order of their parts do not count. */
 bool fields_are_equal(const struct field *a, const struct field *b);
 bool probes_are_equal(const struct probe *a, const struct probe *b);
+bool spans_are_equal(const struct probe_span *a, const struct probe_span *b);

@@ -77,10 +77,8 @@ bool span_check(const struct profile *profile, const struct probe_span *span, st
 
 	if (profile_find_probe(profile, span->name))
 		return error_set(err, "a probe is called '%s' too", span->name);
-	for (size_t i = 0; i < profile->span_count; i++) {
-		if (!strcmp(profile->spans[i].name, span->name))
-			return error_set(err, "another span is called '%s' too", span->name);
-	}
+	if (profile_find_span(profile, span->name))
+		return error_set(err, "another span is called '%s' too", span->name);
 	for (size_t i = 0; i < span->starts.count + span->ends.count; i++) {
 		const char *name = i < span->starts.count
 					   ? span->starts.items[i]

@@ -6,6 +6,7 @@
 #include "schema/profile_match.h"
 #include "symgen/batch.h"
 #include "symgen/compile/compile.h"
+#include "symgen/compile/spans.h"
 
 struct check {
 	const struct profile *profile;
@@ -46,7 +47,7 @@ static void compare_fields(struct check *check, const char *prefix,
 
 		if (field)
 			compare_fields(check, inner, inner_fields(spec), &field->fields);
-		else
+		else if (!spec->is_optional || !spec->follows_previous)
 			note_lack(check, spec->is_optional, "field", prefix, spec->name);
 	}
 }
@@ -80,12 +81,22 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 		SCOPED_FREE char *prefix = memory_printf("%s: ", wanted->name);
 
 		if (!probe) {
-			note_lack(check, wanted->is_optional, "probe", "", wanted->name);
+			note_lack(check,
+				  wanted->is_optional ||
+					  spans_leave_out_probe(spec, wanted->name, check->profile),
+				  "probe", "", wanted->name);
 			continue;
 		}
 		compare_fields(check, prefix, &wanted->fields, &probe->fields);
 		for (size_t j = 0; j < probe->site_count; j++)
 			compare_site(check, probe, &probe->sites[j]);
+	}
+	for (size_t i = 0; i < spec->span_count; i++) {
+		const struct probe_span *span = &spec->spans[i].span;
+
+		if (!profile_find_span(check->profile, span->name))
+			note_lack(check, span_can_be_left_out(spec, span, check->profile), "span",
+				  "", span->name);
 	}
 	for (size_t i = 0; i < spec->constant_count; i++) {
 		if (!profile_find_constant(check->profile, spec->constants[i].name, &number))
@@ -94,9 +105,15 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 	}
 }
 
+/* Specs that have nothing else in common share the source USER_SOURCE. */
 static bool seems_to_apply(const struct spec *spec, const struct profile *profile)
 {
-	for (size_t i = 0; i < profile->probe_count; i++) {
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		if (profile_find_probe(profile, spec->probes[i].name))
+			return true;
+	}
+	for (size_t i = 0; i < profile->probe_count && strcmp(spec->source, USER_SOURCE) != 0;
+	     i++) {
 		if (!strcmp(profile->probes[i].source, spec->source))
 			return true;
 	}
@@ -115,6 +132,12 @@ static bool compare_with_fresh(const struct profile *profile, const struct profi
 		if (probe && !probes_are_equal(probe, &fresh->probes[i]))
 			return error_set(err, "probe %s is not what the debug data gives",
 					 probe->name);
+	}
+	for (size_t i = 0; i < fresh->span_count; i++) {
+		const struct probe_span *span = profile_find_span(profile, fresh->spans[i].name);
+
+		if (span && !spans_are_equal(span, &fresh->spans[i]))
+			return error_set(err, "span %s is not what its spec gives", span->name);
 	}
 	for (size_t i = 0; i < fresh->constant_count; i++) {
 		if (profile_find_constant(profile, fresh->constants[i].name, &number) &&

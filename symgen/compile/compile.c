@@ -6,6 +6,7 @@
 #include "symgen/compile/alternatives.h"
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"
+#include "symgen/compile/spans.h"
 #include "symgen/elf/machine_code.h"
 
 /* Enough to tell that a site is where the profile means it to be. */
@@ -37,7 +38,7 @@ static bool select_specs(struct compiler *compiler, const struct spec_set *specs
 {
 	struct resolver *resolver = &compiler->resolver;
 	struct profile *profile = compiler->profile;
-	size_t probes = 0, constants = 0;
+	size_t probes = 0, constants = 0, spans = 0;
 
 	for (size_t i = 0; i < specs->count; i++) {
 		const struct spec *spec = &specs->items[i];
@@ -46,6 +47,7 @@ static bool select_specs(struct compiler *compiler, const struct spec_set *specs
 			continue;
 		*APPEND(compiler->specs, compiler->spec_count) = spec;
 		probes += spec->probe_count;
+		spans += spec->span_count;
 		constants += spec->constant_count;
 	}
 	/* A user's specs come last, and their types overrule the built-in ones. */
@@ -56,6 +58,7 @@ static bool select_specs(struct compiler *compiler, const struct spec_set *specs
 	}
 	profile->probes = arena_alloc(&profile->arena, probes, sizeof(*profile->probes));
 	profile->constants = arena_alloc(&profile->arena, constants, sizeof(*profile->constants));
+	profile->spans = arena_alloc(&profile->arena, spans, sizeof(*profile->spans));
 	return probes || constants;
 }
 
@@ -172,6 +175,9 @@ static bool compile_spec(struct compiler *compiler, const struct spec *spec, str
 		if (profile_find_probe(compiler->profile, probe->name))
 			return error_set(err, "%s: there is a probe %s already", spec->file,
 					 probe->name);
+		if (profile_find_span(compiler->profile, probe->name))
+			return error_set(err, "%s: there is a span %s already", spec->file,
+					 probe->name);
 		if (!compile_probe(compiler, spec->source, probe, err) &&
 		    !can_do_without(probe->is_optional, err))
 			return false;
@@ -186,7 +192,7 @@ static bool compile_spec(struct compiler *compiler, const struct spec *spec, str
 		    !can_do_without(constant->is_optional, err))
 			return false;
 	}
-	return true;
+	return spans_compile(spec, compiler->profile, err);
 }
 
 /* A profile's labels are printable UTF-8, which a file name need not be. */

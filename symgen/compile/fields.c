@@ -13,7 +13,8 @@
 /* The fields of one list so far. */
 struct siblings {
 	struct field_list *fields;
-	Dwarf_Die *types; /* of each scalar */
+	Dwarf_Die *types;   /* of each scalar */
+	size_t last_choice; /* which of its alternatives the last one took */
 };
 
 static bool compile_list(struct scope scope, const struct field_spec_list *specs,
@@ -318,21 +319,24 @@ static bool compile_form(const struct scope *scope, const struct field_form *for
 }
 
 static bool compile_field(struct scope scope, const struct field_spec *spec,
-			  const struct siblings *siblings, struct error *err)
+			  struct siblings *siblings, struct error *err)
 {
 	size_t use_count = scope.roots->use_count;
+	size_t first = spec->follows_previous ? siblings->last_choice : 0;
+	size_t end = spec->follows_previous ? first + 1 : spec->form_count;
 	struct error failure;
 
 	scope.is_required &= !spec->is_optional;
-	for (size_t i = 0; i < spec->form_count; i++) {
+	for (size_t i = first; i < end; i++) {
 		struct field field = { .name = arena_strdup(scope.roots->arena, spec->name) };
 
 		if (compile_form(&scope, &spec->forms[i], siblings, &field, &failure)) {
 			siblings->fields->items[siblings->fields->count++] = field;
+			siblings->last_choice = i;
 			return true;
 		}
 		scope.roots->use_count = use_count;
-		alternatives_fail(err, i, &failure);
+		alternatives_fail(err, i - first, &failure);
 	}
 	return error_wrap(err, "field %s", spec->name);
 }

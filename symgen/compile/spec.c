@@ -2,6 +2,7 @@
 
 #include "schema/profile_text.h"
 #include "symgen/compile/spec_fields.h"
+#include "symgen/dwarf/nearest.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)
@@ -127,6 +128,7 @@ static bool load_constant(struct arena *arena, const struct yaml_node *node,
 				  "a constant needs exactly one of 'enum', 'sizeof', "
 				  "'offsetof', 'address' and 'value'");
 	node = yaml_get(node, keys[constant->kind]);
+	constant->line = node->line;
 	if (constant->kind == CONSTANT_LITERAL)
 		return yaml_integer(node, INT64_MIN, INT64_MAX, &constant->literal, err);
 	return load_alternatives(arena, node, &constant->alternatives, err);
@@ -135,13 +137,44 @@ static bool load_constant(struct arena *arena, const struct yaml_node *node,
 static bool load_probe(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
 		       struct probe_spec *probe, struct error *err)
 {
+	if (!yaml_check_keys(node, "name function", "group optional request fields", err))
+		return false;
 	probe->group = spec->source;
-	return yaml_check_keys(node, "name function", "group optional fields", err) &&
-	       load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
+	probe->line = yaml_get(node, "function")->line;
+	return load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
 	       load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
 	       load_alternatives(arena, yaml_get(node, "function"), &probe->functions, err) &&
 	       yaml_bool(yaml_get(node, "optional"), &probe->is_optional, err) &&
-	       spec_fields_load(arena, spec, yaml_get(node, "fields"), &probe->fields, err);
+	       spec_fields_load(arena, spec, yaml_get(node, "fields"), &probe->fields, err) &&
+	       spec_request_load(arena, yaml_get(node, "request"), &probe->fields, err);
+}
+
+static bool check_probes_exist(const struct spec *spec, const struct yaml_node *names,
+			       struct error *err)
+{
+	struct yaml_node items = yaml_as_sequence(names);
+
+	YAML_FOR_EACH(item, &items) {
+		RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = item->text };
+		size_t i = 0;
+
+		for (; i < spec->probe_count && strcmp(spec->probes[i].name, item->text) != 0; i++)
+			nearest_offer(&nearest, spec->probes[i].name);
+		if (i < spec->probe_count)
+			continue;
+		yaml_error(item, err, "this spec has no probe '%s'", item->text);
+		return nearest_suggest(&nearest, err);
+	}
+	return true;
+}
+
+static bool load_span(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
+		      struct span_spec *span, struct error *err)
+{
+	span->line = node->line;
+	return span_load(arena, node, &span->span, err) &&
+	       check_probes_exist(spec, yaml_get(node, "start"), err) &&
+	       check_probes_exist(spec, yaml_get(node, "end"), err);
 }
 
 static size_t count_of(const struct yaml_node *node)
@@ -155,16 +188,19 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 	const struct yaml_node *types = yaml_get(node, "types");
 	const struct yaml_node *constants = yaml_get(node, "constants");
 	const struct yaml_node *probes = yaml_get(node, "probes");
+	const struct yaml_node *spans = yaml_get(node, "spans");
 
 	if (!yaml_check_kind(types, YAML_SEQUENCE, err) ||
 	    !yaml_check_kind(constants, YAML_MAPPING, err) ||
-	    !yaml_check_kind(probes, YAML_SEQUENCE, err))
+	    !yaml_check_kind(probes, YAML_SEQUENCE, err) ||
+	    !yaml_check_kind(spans, YAML_SEQUENCE, err))
 		return false;
 	if (!count_of(types) && !count_of(constants) && !count_of(probes))
 		return yaml_error(node, err, "the spec has no probes, constants or types");
 	spec->containers = arena_alloc(arena, count_of(types), sizeof(*spec->containers));
 	spec->constants = arena_alloc(arena, count_of(constants), sizeof(*spec->constants));
 	spec->probes = arena_alloc(arena, count_of(probes), sizeof(*spec->probes));
+	spec->spans = arena_alloc(arena, count_of(spans), sizeof(*spec->spans));
 	YAML_FOR_EACH(item, types) {
 		if (!load_container(arena, item, &spec->containers[spec->container_count++], err))
 			return false;
@@ -177,6 +213,10 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 		if (!load_probe(arena, spec, item, &spec->probes[spec->probe_count++], err))
 			return false;
 	}
+	YAML_FOR_EACH(item, spans) {
+		if (!load_span(arena, spec, item, &spec->spans[spec->span_count++], err))
+			return false;
+	}
 	return true;
 }
 
@@ -185,7 +225,7 @@ static bool load_spec(struct arena *arena, const struct yaml_node *node, struct 
 {
 	*spec = (struct spec){ .file = node->file, .source = USER_SOURCE };
 	if (!yaml_check_format(node, SPEC_FORMAT, err) ||
-	    !yaml_check_keys(node, "format", "source marker types constants probes", err) ||
+	    !yaml_check_keys(node, "format", "source marker types constants probes spans", err) ||
 	    !load_name(arena, yaml_get(node, "source"), &spec->source, err) ||
 	    !yaml_string(yaml_get(node, "marker"), &spec->marker, err))
 		return false;

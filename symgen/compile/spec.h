@@ -61,7 +61,9 @@ struct field_form {
 
 struct field_spec {
 	const char *name;
+	unsigned line;
 	bool is_optional;
+	bool follows_previous;	  /* it takes the alternative that the field before it took */
 	struct field_form *forms; /* the first that resolves is taken */
 	size_t form_count;
 };
@@ -69,6 +71,7 @@ struct field_spec {
 struct probe_spec {
 	const char *name;
 	const char *group;
+	unsigned line; /* of the functions */
 	bool is_optional;
 	struct string_list functions; /* the first for which the fields resolve is taken */
 	struct field_spec_list fields;
@@ -84,10 +87,17 @@ enum constant_kind {
 
 struct constant_spec {
 	const char *name;
+	unsigned line;
 	enum constant_kind kind;
 	bool is_optional;
 	struct string_list alternatives; /* none for a literal */
 	int64_t literal;
+};
+
+/* Its probes are those of the same spec. */
+struct span_spec {
+	struct probe_span span;
+	unsigned line;
 };
 
 struct spec {
@@ -101,6 +111,8 @@ struct spec {
 	size_t constant_count;
 	struct probe_spec *probes;
 	size_t probe_count;
+	struct span_spec *spans;
+	size_t span_count;
 };
 
 /* A zeroed struct is an empty set. All that the specs point to lives in the arena. */

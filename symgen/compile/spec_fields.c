@@ -178,6 +178,7 @@ bool spec_fields_load(struct arena *arena, const struct spec *spec, const struct
 	list->items = arena_alloc(arena, node->count, sizeof(*list->items));
 	YAML_FOR_EACH(entry, node) {
 		loader.field = &list->items[list->count];
+		loader.field->line = entry->line;
 		if (!name_load(arena, entry, entry->key, NAME_IDENTIFIER, &loader.field->name,
 			       err) ||
 		    !spec_alternatives(entry, &alternatives, err))
@@ -188,5 +189,70 @@ bool spec_fields_load(struct arena *arena, const struct spec *spec, const struct
 		}
 		list->count++;
 	}
+	return true;
+}
+
+/* Of an osd_reqid_t. A metareqid_t has all but the last. */
+static const struct {
+	const char *name;
+	const char *members;
+	bool is_optional;
+} request_fields[] = {
+	{ "entity", ".name._type", false },
+	{ "client", ".name._num", false },
+	{ "tid", ".tid", false },
+	{ "incarnation", ".inc", true },
+};
+
+static bool load_request_field(struct loader *loader, const struct yaml_node *paths,
+			       const char *members, struct error *err)
+{
+	YAML_FOR_EACH(path, paths) {
+		struct field_form form = { 0 };
+
+		if (!spec_path_load(loader->arena, path, &form.path, err))
+			return false;
+		if (form.path.takes_address)
+			return yaml_error(path, err, "give the request id, not its address");
+		if (!path_parse(loader->arena,
+				arena_printf(loader->arena, "%s%s", path->text, members),
+				&form.path, err))
+			return false;
+		add_form(loader, &form);
+	}
+	return true;
+}
+
+bool spec_request_load(struct arena *arena, const struct yaml_node *node,
+		       struct field_spec_list *list, struct error *err)
+{
+	struct field_spec_list all = { 0 };
+	struct yaml_node paths;
+
+	if (!node)
+		return true;
+	if (!spec_alternatives(node, &paths, err))
+		return false;
+	all.items =
+		arena_alloc(arena, ARRAY_SIZE(request_fields) + list->count, sizeof(*all.items));
+	for (size_t i = 0; i < ARRAY_SIZE(request_fields); i++) {
+		struct loader loader = { .arena = arena, .field = &all.items[all.count++] };
+
+		*loader.field = (struct field_spec){ .name = request_fields[i].name,
+						     .line = node->line,
+						     .is_optional = request_fields[i].is_optional,
+						     .follows_previous = i > 0 };
+		if (!load_request_field(&loader, &paths, request_fields[i].members, err))
+			return false;
+		for (size_t j = 0; j < list->count; j++) {
+			if (!strcmp(list->items[j].name, loader.field->name))
+				return yaml_error(node, err,
+						  "it makes a field '%s', as line %u does",
+						  loader.field->name, list->items[j].line);
+		}
+	}
+	for (size_t i = 0; i < list->count; i++)
+		all.items[all.count++] = list->items[i];
+	*list = all;
 	return true;
 }

@@ -1,0 +1,89 @@
+#include "symgen/compile/spans.h"
+
+#include "schema/base/log.h"
+#include "schema/profile_text.h"
+
+static bool all_are_left_out(const struct spec *spec, const struct name_list *names,
+			     const struct profile *profile)
+{
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		const struct probe_spec *probe = &spec->probes[i];
+
+		if (name_list_contains(names, probe->name) &&
+		    (!probe->is_optional || profile_find_probe(profile, probe->name)))
+			return false;
+	}
+	return true;
+}
+
+bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
+			  const struct profile *profile)
+{
+	return all_are_left_out(spec, &span->starts, profile) ||
+	       all_are_left_out(spec, &span->ends, profile);
+}
+
+bool spans_leave_out_probe(const struct spec *spec, const char *name, const struct profile *profile)
+{
+	bool is_in_one = false;
+
+	for (size_t i = 0; i < spec->span_count; i++) {
+		const struct probe_span *span = &spec->spans[i].span;
+
+		if (!name_list_contains(&span->starts, name) &&
+		    !name_list_contains(&span->ends, name))
+			continue;
+		if (!span_can_be_left_out(spec, span, profile))
+			return false;
+		is_in_one = true;
+	}
+	return is_in_one;
+}
+
+/* The list shares its texts with the spec. */
+static struct name_list present_probes(struct profile *profile, const struct name_list *names)
+{
+	struct name_list present = {
+		.items = arena_alloc(&profile->arena, names->count, sizeof(*names->items)),
+	};
+
+	for (size_t i = 0; i < names->count; i++) {
+		if (profile_find_probe(profile, names->items[i]))
+			present.items[present.count++] = names->items[i];
+	}
+	return present;
+}
+
+/* Alone, such a probe would make rows of its own, which nobody has asked for. */
+static void remove_idle_probes(const struct spec *spec, struct profile *profile)
+{
+	for (size_t i = profile->probe_count; i-- > 0;) {
+		struct probe *probe = &profile->probes[i];
+
+		if (!spans_leave_out_probe(spec, probe->name, profile))
+			continue;
+		log_debug("leaving out probe %s with its span", probe->name);
+		memmove(probe, probe + 1, (--profile->probe_count - i) * sizeof(*probe));
+	}
+}
+
+bool spans_compile(const struct spec *spec, struct profile *profile, struct error *err)
+{
+	for (size_t i = 0; i < spec->span_count; i++) {
+		struct probe_span span = spec->spans[i].span;
+
+		span.starts = present_probes(profile, &span.starts);
+		span.ends = present_probes(profile, &span.ends);
+		if (!span.starts.count || !span.ends.count) {
+			log_debug("leaving out span %s: it has no %s", span.name,
+				  span.starts.count ? "end" : "start");
+			continue;
+		}
+		if (!span_check(profile, &span, err))
+			return error_wrap(err, "%s:%u: span %s", spec->file, spec->spans[i].line,
+					  span.name);
+		profile->spans[profile->span_count++] = span;
+	}
+	remove_idle_probes(spec, profile);
+	return true;
+}

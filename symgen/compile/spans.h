@@ -1,0 +1,17 @@
+/* A spec's spans, as far as a build has their probes. */
+#pragma once
+
+#include "symgen/compile/spec.h"
+
+/*
+ * Adds the spans of SPEC to PROFILE, which has room for them and has the spec's probes. It removes
+ * the probes that only serve spans which are left out.
+ */
+bool spans_compile(const struct spec *spec, struct profile *profile, struct error *err);
+
+/* Whether PROFILE lacks all the starts of SPAN or all its ends, and those are optional. */
+bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
+			  const struct profile *profile);
+/* Whether the probe NAME is in a span of SPEC, but only in those that can be left out. */
+bool spans_leave_out_probe(const struct spec *spec, const char *name,
+			   const struct profile *profile);

@@ -1,0 +1,28 @@
+/* The right names that are most like a wrong one, for a message. */
+#pragma once
+
+#include "schema/base/error.h"
+
+#define NEAREST_MAX_NAMES 5
+
+/* Fill in the first member and zero the rest. */
+struct nearest {
+	const char *wrong;
+	struct {
+		char *name;
+		size_t distance;
+	} best[NEAREST_MAX_NAMES]; /* the nearest first */
+	size_t count;
+};
+
+void nearest_release(struct nearest *nearest);
+
+/* How unlike two names are; SIZE_MAX if one is not worth suggesting for the other. */
+size_t nearest_distance(const char *wrong, const char *name);
+
+/* Each keeps a copy of NAME if it is among the nearest so far. NAME may be NULL. */
+void nearest_offer(struct nearest *nearest, const char *name);
+void nearest_offer_at(struct nearest *nearest, const char *name, size_t distance);
+
+/* Adds the names to ERR's remedy, if there are any, and returns false. */
+bool nearest_suggest(const struct nearest *nearest, struct error *err);
