@@ -12,8 +12,22 @@ static bool load_name(struct profile *profile, const struct yaml_node *node, con
 {
 	const char *text;
 
-	return yaml_string(node, &text, err) &&
-	       name_load(&profile->arena, node, text, NAME_DOTTED, name, err);
+	return !node || (yaml_string(node, &text, err) &&
+			 name_load(&profile->arena, node, text, NAME_DOTTED, name, err));
+}
+
+static bool load_probe_names(struct profile *profile, const struct yaml_node *node,
+			     struct probe *probe, struct error *err)
+{
+	SCOPED_FREE char *default_source = NULL;
+
+	if (!load_name(profile, yaml_get(node, "name"), &probe->name, err) ||
+	    !load_name(profile, yaml_get(node, "source"), &probe->source, err))
+		return false;
+	default_source = probe_default_source(probe->name);
+	probe->source = probe->source ?: arena_strdup(&profile->arena, default_source);
+	probe->group = probe->source;
+	return load_name(profile, yaml_get(node, "group"), &probe->group, err);
 }
 
 /* Text for people, which is then safe to print as it is. */
@@ -140,10 +154,8 @@ static bool load_probes(struct profile *profile, const struct yaml_node *node, s
 		struct probe *probe = &profile->probes[profile->probe_count];
 		const struct probe *namesake;
 
-		if (!yaml_check_keys(item, "name source group function sites", "fields", err) ||
-		    !load_name(profile, yaml_get(item, "name"), &probe->name, err) ||
-		    !load_name(profile, yaml_get(item, "source"), &probe->source, err) ||
-		    !load_name(profile, yaml_get(item, "group"), &probe->group, err) ||
+		if (!yaml_check_keys(item, "name function sites", "source group fields", err) ||
+		    !load_probe_names(profile, item, probe, err) ||
 		    !load_label(profile, yaml_get(item, "function"), &probe->function, err) ||
 		    !load_sites(profile, yaml_get(item, "sites"), probe, err) ||
 		    !probe_fields_load(&profile->arena, yaml_get(item, "fields"), &probe->fields,

@@ -205,16 +205,46 @@ static const struct {
 		     struct error *err);
 } kinds[] = {
 	[FIELD_SCALAR] = { "scalar", "kind value", "names", load_scalar },
-	[FIELD_BYTES] = { "bytes", "kind data count max", "skip inline", load_bytes },
+	[FIELD_BYTES] = { "bytes", "data count max", "kind skip inline", load_bytes },
 	[FIELD_CSTRING] = { "cstring", "kind data max", "", load_cstring },
-	[FIELD_ARRAY] = { "array", "kind data stride max fields", "count end", load_array },
-	[FIELD_LIST] = { "list", "kind data next max fields", "end", load_list },
-	[FIELD_CASE] = { "case", "kind when in fields", "", load_children },
+	[FIELD_ARRAY] = { "array", "data stride max fields", "kind count end", load_array },
+	[FIELD_LIST] = { "list", "data next max fields", "kind end", load_list },
+	[FIELD_CASE] = { "case", "when in fields", "kind", load_children },
 };
 
 const char *field_kind_name(enum field_kind kind)
 {
 	return kinds[kind].name;
+}
+
+/* A field without `kind` is of the first of these whose key it has. */
+static const struct {
+	const char *key;
+	enum field_kind kind;
+} telling_keys[] = {
+	{ "when", FIELD_CASE },
+	{ "stride", FIELD_ARRAY },
+	{ "next", FIELD_LIST },
+	{ "count", FIELD_BYTES },
+};
+
+bool field_kind_is_evident(enum field_kind kind)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(telling_keys); i++) {
+		if (telling_keys[i].kind == kind)
+			return true;
+	}
+	return false;
+}
+
+static bool infer_kind(const struct yaml_node *node, size_t *kind)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(telling_keys); i++) {
+		*kind = telling_keys[i].kind;
+		if (yaml_get(node, telling_keys[i].key))
+			return true;
+	}
+	return false;
 }
 
 static bool load_field(struct nesting at, const struct yaml_node *node, struct field *field,
@@ -226,7 +256,7 @@ static bool load_field(struct nesting at, const struct yaml_node *node, struct f
 		return false;
 	if (node->kind != YAML_MAPPING)
 		return load_ref(at, node, REF_ANY, &field->value, err);
-	if (!yaml_get(node, "kind"))
+	if (!yaml_get(node, "kind") && !infer_kind(node, &kind))
 		return yaml_error(node, err, "key 'kind' is missing; it is one of: " FIELD_KINDS);
 	if (!yaml_choice(yaml_get(node, "kind"), FIELD_KINDS, &kind, err) ||
 	    !yaml_check_keys(node, kinds[kind].required, kinds[kind].optional, err))

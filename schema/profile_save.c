@@ -4,142 +4,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "schema/profile_match.h"
+#include "schema/profile_save_fields.h"
 #include "schema/profile_text.h"
-#include "schema/yaml_writer.h"
 
 /* Profiles hold nothing secret, and `cephtrace list` reads them without root. */
 #define PROFILE_MODE 0644
-#define FEWEST_SHARED_FIELDS 3
-
-/* Writes nothing for a reference that is not there. */
-static void write_ref(struct yaml_writer *parent, const char *key, const struct ref *ref)
-{
-	RELEASED_BY(buffer_release) struct buffer type = { 0 };
-	struct yaml_writer writer;
-
-	if (ref->type.kind == SCALAR_NONE)
-		return;
-	writer = yaml_write_open(parent, key, YAML_LINE_SEQUENCE);
-	scalar_type_format(ref->type, &type);
-	yaml_write_text(&writer, NULL, buffer_string(&type));
-	yaml_write_text(&writer, NULL, ref->base);
-	for (size_t i = 0; i < ref->offset_count; i++)
-		yaml_write_integer(&writer, NULL, ref->offsets[i]);
-	yaml_write_close(&writer);
-}
-
-static void write_unless_zero(struct yaml_writer *writer, const char *key, uint32_t number)
-{
-	if (number)
-		yaml_write_integer(writer, key, number);
-}
-
-static void write_named_numbers(struct yaml_writer *parent, const char *key, enum yaml_shape shape,
-				const struct named_number *items, size_t count)
-{
-	struct yaml_writer writer;
-
-	if (!count)
-		return;
-	writer = yaml_write_open(parent, key, shape);
-	for (size_t i = 0; i < count; i++)
-		yaml_write_integer(&writer, items[i].name, items[i].number);
-	yaml_write_close(&writer);
-}
-
-static void write_condition(struct yaml_writer *writer, const struct field *field)
-{
-	struct yaml_writer matches;
-
-	yaml_write_text(writer, "when", field->selector);
-	matches = yaml_write_open(writer, "in", YAML_LINE_SEQUENCE);
-	for (size_t i = 0; i < field->match_count; i++)
-		yaml_write_integer(&matches, NULL, field->matches[i]);
-	yaml_write_close(&matches);
-}
-
-/* A member that the field's kind does not have is zero, and so is left out. */
-static void write_field(struct yaml_writer *parent, const struct field *field)
-{
-	struct yaml_writer writer, fields;
-
-	if (field->value.type.kind != SCALAR_NONE && !field->enumerator_count) {
-		write_ref(parent, field->name, &field->value);
-		return;
-	}
-	writer = yaml_write_open(parent, field->name, YAML_LINE_MAPPING);
-	yaml_write_text(&writer, "kind", field_kind_name(field->kind));
-	write_ref(&writer, "value", &field->value);
-	write_named_numbers(&writer, "names", YAML_LINE_MAPPING, field->enumerators,
-			    field->enumerator_count);
-	write_ref(&writer, "data", &field->data);
-	write_ref(&writer, "skip", &field->skip);
-	write_ref(&writer, "count", &field->count);
-	write_unless_zero(&writer, "count", field->fixed_count);
-	write_ref(&writer, "end", &field->end);
-	write_unless_zero(&writer, "inline", field->inline_bytes);
-	write_unless_zero(&writer, "stride", field->stride);
-	if (field->kind == FIELD_LIST)
-		yaml_write_integer(&writer, "next", field->next_offset);
-	write_unless_zero(&writer, "max", field->max);
-	if (field->kind == FIELD_CASE)
-		write_condition(&writer, field);
-	if (field->kind == FIELD_ARRAY || field->kind == FIELD_LIST || field->kind == FIELD_CASE) {
-		fields = yaml_write_open(&writer, "fields", YAML_FOLDED_MAPPING);
-		for (size_t i = 0; i < field->fields.count; i++)
-			write_field(&fields, &field->fields.items[i]);
-		yaml_write_close(&fields);
-	}
-	yaml_write_close(&writer);
-}
-
-static bool starts_with(const struct field_list *list, const struct field_list *start)
-{
-	for (size_t i = 0; i < start->count; i++) {
-		if (i == list->count || !fields_are_equal(&list->items[i], &start->items[i]))
-			return false;
-	}
-	return start->count >= FEWEST_SHARED_FIELDS;
-}
-
-/* The first probe all of whose fields PROBE starts with. That may be PROBE itself. */
-static const struct probe *model_of(const struct profile *profile, const struct probe *probe)
-{
-	const struct probe *model = profile->probes;
-
-	while (model != probe && !starts_with(&probe->fields, &model->fields))
-		model++;
-	return model;
-}
-
-static bool is_a_model(const struct profile *profile, const struct probe *probe)
-{
-	for (const struct probe *later = probe + 1; later < profile->probes + profile->probe_count;
-	     later++) {
-		if (starts_with(&later->fields, &probe->fields) &&
-		    model_of(profile, later) == probe)
-			return true;
-	}
-	return false;
-}
-
-static void write_fields(struct yaml_writer *parent, const struct profile *profile,
-			 const struct probe *probe)
-{
-	struct yaml_writer writer = yaml_write_open(parent, "fields", YAML_BLOCK_MAPPING);
-	const struct probe *model = parent->is_json ? probe : model_of(profile, probe);
-	char anchor[32];
-
-	snprintf(anchor, sizeof(anchor), "probe%td", model - profile->probes + 1);
-	if (model != probe)
-		yaml_write_merge(&writer, anchor);
-	else if (!parent->is_json && is_a_model(profile, probe))
-		yaml_write_anchor(&writer, anchor);
-	for (size_t i = model == probe ? 0 : model->fields.count; i < probe->fields.count; i++)
-		write_field(&writer, &probe->fields.items[i]);
-	yaml_write_close(&writer);
-}
 
 static void write_arguments(struct yaml_writer *parent, const struct site *site)
 {
@@ -155,7 +24,7 @@ static void write_arguments(struct yaml_writer *parent, const struct site *site)
 			 !location->offset_count)
 			yaml_write_text(&writer, argument->name, location->base);
 		else
-			write_ref(&writer, argument->name, location);
+			ref_write(&writer, argument->name, location);
 	}
 	yaml_write_close(&writer);
 }
@@ -166,7 +35,7 @@ static void write_site(struct yaml_writer *parent, const struct site *site)
 	struct yaml_writer writer = yaml_write_open(parent, NULL, YAML_LINE_MAPPING);
 
 	for (size_t i = 0; i < site->byte_count; i++)
-		buffer_printf(&bytes, "%s%02x", i ? " " : "", site->bytes[i]);
+		buffer_printf(&bytes, "%02x", site->bytes[i]);
 	yaml_write_hex(&writer, "offset", site->file_offset);
 	yaml_write_text(&writer, "bytes", buffer_string(&bytes));
 	if (site->argument_count)
@@ -174,21 +43,23 @@ static void write_site(struct yaml_writer *parent, const struct site *site)
 	yaml_write_close(&writer);
 }
 
-static void write_probe(struct yaml_writer *parent, const struct profile *profile,
+static void write_probe(struct yaml_writer *parent, const struct field_sharing *sharing,
 			const struct probe *probe)
 {
 	struct yaml_writer writer = yaml_write_open(parent, NULL, YAML_BLOCK_MAPPING), sites;
+	SCOPED_FREE char *default_source = probe_default_source(probe->name);
 
 	yaml_write_text(&writer, "name", probe->name);
-	yaml_write_text(&writer, "source", probe->source);
-	yaml_write_text(&writer, "group", probe->group);
+	if (strcmp(probe->source, default_source) != 0)
+		yaml_write_text(&writer, "source", probe->source);
+	if (strcmp(probe->group, probe->source) != 0)
+		yaml_write_text(&writer, "group", probe->group);
 	yaml_write_text(&writer, "function", probe->function);
 	sites = yaml_write_open(&writer, "sites", YAML_BLOCK_SEQUENCE);
 	for (size_t i = 0; i < probe->site_count; i++)
 		write_site(&sites, &probe->sites[i]);
 	yaml_write_close(&sites);
-	if (probe->fields.count)
-		write_fields(&writer, profile, probe);
+	probe_fields_write(&writer, sharing, probe);
 	yaml_write_close(&writer);
 }
 
@@ -226,19 +97,22 @@ static void write_spans(struct yaml_writer *parent, const struct profile *profil
 /* Fills and closes WRITER. */
 static void write_profile(struct yaml_writer writer, const struct profile *profile)
 {
+	RELEASED_BY(field_sharing_release) struct field_sharing sharing = { 0 };
 	struct yaml_writer probes;
 
+	if (!writer.is_json)
+		field_sharing_plan(&sharing, profile);
 	yaml_write_text(&writer, "format", PROFILE_FORMAT);
 	yaml_write_text(&writer, "build_id", profile->build_id);
 	yaml_write_text(&writer, "architecture", profile->architecture->name);
 	yaml_write_text(&writer, "file", profile->file);
 	if (profile->ceph_version)
 		yaml_write_text(&writer, "ceph_version", profile->ceph_version);
-	write_named_numbers(&writer, "constants", YAML_BLOCK_MAPPING, profile->constants,
+	named_numbers_write(&writer, "constants", YAML_BLOCK_MAPPING, profile->constants,
 			    profile->constant_count);
 	probes = yaml_write_open(&writer, "probes", YAML_BLOCK_SEQUENCE);
 	for (size_t i = 0; i < profile->probe_count; i++)
-		write_probe(&probes, profile, &profile->probes[i]);
+		write_probe(&probes, &sharing, &profile->probes[i]);
 	yaml_write_close(&probes);
 	if (!profile->probe_count)
 		yaml_write_comment(&writer, "This file has nothing to probe.");

@@ -40,6 +40,13 @@ bool name_load(struct arena *arena, const struct yaml_node *node, const char *te
 	return true;
 }
 
+char *probe_default_source(const char *name)
+{
+	const char *dot = strchr(name, '.');
+
+	return dot ? memory_printf("%.*s", (int)(dot - name), name) : memory_strdup(USER_SOURCE);
+}
+
 bool named_numbers_load(struct arena *arena, const struct yaml_node *node,
 			struct named_number **items, size_t *count, struct error *err)
 {

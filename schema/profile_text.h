@@ -19,7 +19,11 @@ enum ref_use {
 	REF_POINTER,
 };
 
+/* What precedes the first dot of a probe's NAME, or else USER_SOURCE. The caller frees it. */
+char *probe_default_source(const char *name);
 const char *field_kind_name(enum field_kind kind);
+/* Whether a field's other keys tell its kind. */
+bool field_kind_is_evident(enum field_kind kind);
 /* Appends the spelling, such as "u32". */
 void scalar_type_format(struct scalar_type type, struct buffer *out);
 

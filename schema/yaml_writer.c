@@ -7,6 +7,8 @@
 
 #define INDENT 2
 
+const char YAML_MERGE_KEY[] = "<<";
+
 /* Whether every reader of YAML 1.1 or 1.2 takes TEXT, without quotes, for that text. */
 static bool can_be_plain(const char *text, bool is_one_line)
 {
@@ -68,15 +70,18 @@ static bool has_brackets(const struct yaml_writer *writer)
 static void begin_item(struct yaml_writer *writer, const char *key)
 {
 	bool is_first = !writer->count++;
+	bool starts_line = writer->is_one_line ? writer->is_folded && !writer->stays_on_line
+					       : !is_first || writer->is_json || writer->has_key;
 
 	if (!is_first && has_brackets(writer))
-		buffer_append_string(writer->out,
-				     writer->is_one_line && !writer->is_folded ? ", " : ",");
-	if (writer->is_folded ||
-	    (!writer->is_one_line && (!is_first || writer->is_json || writer->has_key)))
+		buffer_append_string(writer->out, starts_line || writer->is_tight ? "," : ", ");
+	if (starts_line)
 		buffer_printf(writer->out, "\n%*s", (int)writer->indent, "");
 	if (key) {
-		append_text(writer, key);
+		if (key == YAML_MERGE_KEY)
+			buffer_append_string(writer->out, key);
+		else
+			append_text(writer, key);
 		buffer_append_char(writer->out, ':');
 	} else if (!has_brackets(writer) && !writer->is_mapping) {
 		buffer_append_string(writer->out, "- ");
@@ -110,27 +115,37 @@ struct yaml_writer yaml_write_document(struct buffer *out, bool is_json, enum ya
 	return writer;
 }
 
-struct yaml_writer yaml_write_open(struct yaml_writer *parent, const char *key,
-				   enum yaml_shape shape)
+struct yaml_writer yaml_write_open_anchored(struct yaml_writer *parent, const char *key,
+					    enum yaml_shape shape, const char *anchor)
 {
+	bool is_block = shape == YAML_BLOCK_MAPPING || shape == YAML_BLOCK_SEQUENCE;
 	struct yaml_writer writer = {
 		.out = parent->out,
 		.is_json = parent->is_json,
-		.is_mapping = shape != YAML_BLOCK_SEQUENCE && shape != YAML_LINE_SEQUENCE,
+		.is_mapping = shape == YAML_BLOCK_MAPPING || shape == YAML_LINE_MAPPING ||
+			      shape == YAML_FOLDED_MAPPING,
 		.is_folded = shape == YAML_FOLDED_MAPPING,
-		.is_one_line = parent->is_one_line || shape == YAML_LINE_MAPPING ||
-			       shape == YAML_LINE_SEQUENCE,
+		.is_tight = shape == YAML_TIGHT_SEQUENCE,
+		.is_one_line = parent->is_one_line || !is_block,
 		.has_key = key != NULL,
 		.indent = parent->indent,
 	};
 
 	/* In YAML, the dashes of a sequence can stand right below its key. */
-	if (!writer.is_folded && (writer.is_json || writer.is_mapping || !key))
+	if (is_block ? writer.is_json || writer.is_mapping || !key : writer.is_folded)
 		writer.indent += INDENT;
 	begin_item(parent, key);
+	if (anchor)
+		buffer_printf(writer.out, " &%s", anchor);
 	if (has_brackets(&writer))
 		append_opening_bracket(&writer);
 	return writer;
+}
+
+struct yaml_writer yaml_write_open(struct yaml_writer *parent, const char *key,
+				   enum yaml_shape shape)
+{
+	return yaml_write_open_anchored(parent, key, shape, NULL);
 }
 
 void yaml_write_close(const struct yaml_writer *writer)
@@ -145,15 +160,10 @@ void yaml_write_close(const struct yaml_writer *writer)
 	buffer_append_char(writer->out, writer->is_mapping ? '}' : ']');
 }
 
-void yaml_write_anchor(const struct yaml_writer *writer, const char *name)
+void yaml_write_alias(struct yaml_writer *writer, const char *key, const char *name)
 {
-	buffer_printf(writer->out, " &%s", name);
-}
-
-void yaml_write_merge(struct yaml_writer *writer, const char *name)
-{
-	begin_item(writer, NULL);
-	buffer_printf(writer->out, "<<: *%s", name);
+	begin_scalar(writer, key);
+	buffer_printf(writer->out, "*%s", name);
 }
 
 void yaml_write_text(struct yaml_writer *writer, const char *key, const char *text)

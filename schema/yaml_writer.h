@@ -13,7 +13,8 @@ enum yaml_shape {
 	YAML_BLOCK_SEQUENCE,
 	YAML_LINE_MAPPING, /* all on one line, and so is whatever it holds */
 	YAML_LINE_SEQUENCE,
-	YAML_FOLDED_MAPPING, /* within a line mapping, but with each entry on a new line */
+	YAML_TIGHT_SEQUENCE, /* the same, with no space after a comma */
+	YAML_FOLDED_MAPPING, /* in braces, and with each entry on a new line */
 };
 
 /* An open mapping or sequence. Its parent must not be written to until it is closed. */
@@ -23,6 +24,8 @@ struct yaml_writer {
 	bool is_mapping;
 	bool is_one_line;
 	bool is_folded;
+	bool is_tight;
+	bool stays_on_line; /* set it to keep a folded mapping's next entries on this line */
 	bool has_key;
 	unsigned indent;
 	size_t count;
@@ -36,9 +39,12 @@ struct yaml_writer yaml_write_open(struct yaml_writer *parent, const char *key,
 				   enum yaml_shape shape);
 void yaml_write_close(const struct yaml_writer *writer);
 
-/* Not for JSON. The first names a block mapping that is still empty; the second repeats one. */
-void yaml_write_anchor(const struct yaml_writer *writer, const char *name);
-void yaml_write_merge(struct yaml_writer *writer, const char *name);
+/* Anchors are not for JSON. ANCHOR may be NULL; otherwise SHAPE is no block. */
+struct yaml_writer yaml_write_open_anchored(struct yaml_writer *parent, const char *key,
+					    enum yaml_shape shape, const char *anchor);
+void yaml_write_alias(struct yaml_writer *writer, const char *key, const char *name);
+/* The key that merges its value into the mapping. Any other "<<" is quoted. */
+extern const char YAML_MERGE_KEY[];
 
 /* Control characters and invalid UTF-8 are percent-encoded. */
 void yaml_write_text(struct yaml_writer *writer, const char *key, const char *text);

@@ -10,7 +10,7 @@
 #include "symgen/elf/machine_code.h"
 
 /* Enough to tell that a site is where the profile means it to be. */
-#define SITE_BYTES 8
+#define SITE_BYTES 4
 
 struct compiler {
 	struct module *module;

@@ -28,6 +28,20 @@ def test_profile_is_valid(path):
     assert path == GOLDEN_PROFILE or path.stem == profile["build_id"]
 
 
+def test_another_parser_finds_the_same_values_in_the_writers_layout():
+    """Only the short forms differ."""
+    def plain(value):
+        if isinstance(value, dict):
+            return [(key, plain(item)) for key, item in value.items() if key != "kind"]
+        return value
+
+    ours, written = (yaml.safe_load(path.read_text()) for path in (
+        GOLDEN_PROFILE, GOLDEN_PROFILE.with_name("profile-written.yaml")))
+    VALIDATOR.validate(written)
+    assert [plain(probe.get("fields")) for probe in written["probes"]] == [
+        plain(probe.get("fields")) for probe in ours["probes"]]
+
+
 def test_the_example_in_the_manual_is_valid():
     manual = (REPOSITORY / "doc" / "profile-format.md").read_text()
     VALIDATOR.validate(yaml.safe_load(manual.split("```yaml")[1].split("```")[0]))

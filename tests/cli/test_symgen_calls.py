@@ -187,8 +187,8 @@ def test_the_site_is_on_the_push_after_endbr64(tmp_path, program):
     pushes, leaf = (probe["sites"][0] for probe in generate(tmp_path, program, spec)["probes"])
     code = program.read_bytes()
     assert code[pushes["offset"] - 4:pushes["offset"]].hex() == "f30f1efa"
-    assert pushes["bytes"].startswith(("5", "41 5"))
-    assert leaf["bytes"].startswith("f3 0f 1e fa")
+    assert pushes["bytes"].startswith(("5", "415"))
+    assert leaf["bytes"].startswith("f30f1efa")
 
 
 def test_an_overload_can_be_named_without_typedefs(tmp_path, program):

@@ -106,11 +106,11 @@ def test_a_map_has_its_whole_count_so_that_the_rest_is_cut(traced):
 
 
 def test_probe_headings(traced):
-    headings = [[probe[key] for key in ("name", "source", "group", "function")]
+    """The source and the group are left out where they have their defaults."""
+    headings = [[probe.get(key) for key in ("name", "source", "group", "function")]
                 for probe in traced.profile["probes"][:4]]
-    assert headings == [["scalars", "user", "user", "look"], ["steps", "user", "paths", "look"],
-                        ["containers", "user", "user", "look"],
-                        ["by_value", "user", "user", "by_value"]]
+    assert headings == [["scalars", None, None, "look"], ["steps", None, "paths", "look"],
+                        ["containers", None, None, "look"], ["by_value", None, None, "by_value"]]
 
 
 def test_structs_by_value(traced):
@@ -153,7 +153,7 @@ def test_enums_are_numbers_for_other_sources(tmp_path, program):
     fields = {"plain": "all.mood", "named": {"path": "all.mood", "names": True}}
     spec = write_spec(tmp_path, {"name": "p", "function": "look", "fields": fields}, source="osd")
     profile = generate(tmp_path, program, spec)
-    assert profile["probes"][0]["group"] == "osd"
+    assert profile["probes"][0]["source"] == "osd" and "group" not in profile["probes"][0]
     assert debugger.trace(program, profile)[1] == [("p", {"plain": -3, "named": "LOW"})]
 
 

@@ -109,7 +109,7 @@ def test_ops_that_end_in_a_file_without_a_profile_are_never_stuck(cluster, clean
 
 
 def with_other_bytes(text):
-    return re.sub(r'bytes: "\w\w', 'bytes: "cc', text)
+    return re.sub(r'(bytes: "?)\w\w', r"\1cc", text)
 
 
 def with_last_offset(change):
@@ -129,7 +129,7 @@ MISTAKES = {
     "empty": (lambda text: "", "empty"),
     "syntax": (lambda text: text.replace("[", "{", 1), r"\.yaml:\d+"),
     "field missing": (lambda text: text.replace(" tid:", " other:"), "field tid is missing"),
-    "source misspelt": (lambda text: text.replace("source: client", "source: Client", 1),
+    "source misspelt": (lambda text: text.replace("  sites:", "  source: Client\n  sites:", 1),
                         "probe client.start has the source 'Client', not 'client'"),
     "cut short": (lambda text: text[:text.index("- name: client.finish")], "not client.finish"),
 }

@@ -29,6 +29,7 @@ def test_the_shipped_profiles_are_what_symgen_makes(tmp_path, root):
         made = tmp_path / f"{binary.build_id}.yaml"
         profile = yaml.safe_load(made.read_text())
         assert bool(profile["probes"]) == (profiles.OBJECTER_MARK in binary.path.read_bytes())
+        assert made.stat().st_size <= 16 * 1024
         if binary.name == "libceph-common":
             assert root.package_version(binary.package).startswith(profile["ceph_version"] + "+")
         for shipped in profiles.SHIPPED.rglob(made.name):
@@ -51,4 +52,4 @@ def test_a_spec_for_the_osd(tmp_path, root):
     assert {"pg@0": ["u64", "rsi", 0], "op@0": ["u64", "rdx", 0]} in [
         site["args"] for site in probe["sites"]]
     assert probe["fields"]["pool"] == probe["fields"]["same_pool"]
-    assert probe["fields"]["object"]["kind"] == "bytes"
+    assert probe["fields"]["object"].keys() == {"data", "count", "inline", "max"}

@@ -78,23 +78,24 @@ class Reader:
     def field(self, field, bases):
         if isinstance(field, list):
             return self.ref(field, bases)
-        if field["kind"] == "scalar":
+        if "value" in field:
             number = self.ref(field["value"], bases)
             return {value: name for name, value in field["names"].items()}.get(number, number)
-        if field["kind"] in ("array", "list"):
+        if "fields" in field:
             return list(self.elements(field, bases))
         start = self.ref(field["data"], bases) + self.ref(field.get("skip", 0), bases)
         length = min(field["max"], self.ref(field.get("count", field["max"]), bases))
         data = os.pread(self.memory, length, start)
-        return (data.partition(b"\0")[0] if field["kind"] == "cstring" else data).decode()
+        return (data.partition(b"\0")[0] if "count" not in field else data).decode()
 
     def fields(self, fields, bases):
         values, numbers = {}, {}
         for name, field in fields.items():
             try:
-                if isinstance(field, dict) and field["kind"] == "case":
+                if isinstance(field, dict) and "when" in field:
                     selector = numbers[field["when"]]
-                    if self.ref(selector, bases) in field["in"]:
+                    matches = field["in"] if isinstance(field["in"], list) else [field["in"]]
+                    if self.ref(selector, bases) in matches:
                         values[name] = self.fields(field["fields"], bases)
                     continue
                 numbers[name] = field if isinstance(field, list) else field.get("value")

@@ -4,12 +4,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "schema/profile.h"
+#include "schema/profile_match.h"
 #include "schema/yaml_tree.h"
 #include "tests/unit/assert_text.h"
 
 #define GOLDEN "tests/golden/format-1/profile.yaml"
-#define WRITTEN "tests/golden/format-1/profile-written.yaml" /* the same, in our layout */
+#define WRITTEN "tests/golden/format-1/profile-written.yaml"	     /* the same, in our layout */
+#define SPELLED_OUT "tests/golden/format-1/profile-spelled-out.yaml" /* with no defaults */
 #define MISTAKES "tests/golden/format-1/profile-mistakes.yaml"
 #define BUFFER RELEASED_BY(buffer_release) struct buffer
 #define HEADER "format: cephtrace-profile/1\nbuild_id: ab\narchitecture: aarch64\nfile: f\n"
@@ -102,7 +103,7 @@ static void the_header_and_sites_reach_the_model(void **state)
 	int64_t number = 0;
 
 	(void)state;
-	assert_int_equal(profile->probe_count, 2);
+	assert_int_equal(profile->probe_count, 5);
 	assert_null(profile_find_probe(profile, "client"));
 	assert_true(profile_find_constant(profile, "no_pool", &number) && number == -1);
 	assert_false(profile_find_constant(profile, "absent", &number));
@@ -141,6 +142,95 @@ static void fields_reach_the_model(void **state)
 	assert_int_equal(input->kind, FIELD_LIST);
 	assert_ref(&input->end, SCALAR_ADDRESS, 64, REF_ITEM, 1, 48);
 	assert_ref(&input->fields.items[0].skip, SCALAR_UNSIGNED, 32, REF_ITEM, 1, 16);
+}
+
+static void defaults_and_spans_reach_the_model(void **state)
+{
+	SCOPED(profile) profile = golden();
+	const struct probe *begin = profile_find_probe(profile, "begin");
+	const struct probe *done = profile_find_probe(profile, "cache.done");
+	const struct probe *idle = profile_find_probe(profile, "osd.idle");
+	const struct probe_span *held = profile_find_span(profile, "held");
+	const struct probe_span *between = profile_find_span(profile, "between");
+
+	(void)state;
+	assert_string_equal(begin->source, "user");
+	assert_string_equal(done->group, "user");
+	assert_string_equal(idle->source, "osd");
+	assert_string_equal(idle->group, "osd");
+	assert_int_equal(begin->fields.items[1].kind, FIELD_BYTES);
+	assert_int_equal(begin->fields.items[3].kind, FIELD_CASE);
+	assert_int_equal(begin->fields.items[3].fields.items[0].kind, FIELD_LIST);
+	assert_int_equal(done->fields.items[3].kind, FIELD_ARRAY);
+	assert_string_equal(held->ends.items[0], "cache.done");
+	assert_true(held->key.count == 2 && held->drops_lone_ends);
+	assert_true(!between->key.count && !between->drops_lone_ends);
+}
+
+static void a_profile_that_spells_all_out_means_the_same(void **state)
+{
+	struct error err;
+	SCOPED(profile) profile = profile_load(WRITTEN, &err);
+	SCOPED(profile) other = profile_load(SPELLED_OUT, &err);
+
+	(void)state;
+	assert_int_equal(other->probe_count, 2);
+	for (size_t i = 0; i < other->probe_count; i++)
+		assert_true(probes_are_equal(&profile->probes[i], &other->probes[i]));
+}
+
+static void assert_same_order(const struct field_list *a, const struct field_list *b)
+{
+	assert_int_equal(a->count, b->count);
+	for (size_t i = 0; i < a->count; i++) {
+		assert_true(fields_are_equal(&a->items[i], &b->items[i]));
+		assert_same_order(&a->items[i].fields, &b->items[i].fields);
+	}
+}
+
+static void append_random_fields(struct buffer *text, unsigned *seed, int depth)
+{
+	buffer_append_string(text, "{k: [u8, x]");
+	for (int i = 0, count = rand_r(seed) % 5, swap = rand_r(seed) % 6 == 0; i < count; i++) {
+		buffer_printf(text, ", f%d: ", i ^ swap);
+		if (depth < 2 && rand_r(seed) % 4 == 0) {
+			buffer_append_string(text, "{when: k, in: 1, fields: ");
+			append_random_fields(text, seed, depth + 1);
+			buffer_append_char(text, '}');
+		} else {
+			buffer_printf(text, "[u8, x, %d]", rand_r(seed) % 8 == 0);
+		}
+	}
+	buffer_append_char(text, '}');
+}
+
+/* The last round has more lists than a document can have anchors. */
+static void sharing_changes_no_field_and_no_order(void **state)
+{
+	unsigned seed = 1;
+
+	(void)state;
+	for (int round = 0; round <= 50; round++) {
+		BUFFER text = { 0 };
+		SCOPED(profile) first = NULL;
+		SCOPED(profile) second = NULL;
+
+		buffer_append_string(&text, HEADER "probes:");
+		for (int i = 0; i < (round < 50 ? 30 : 1000); i++) {
+			buffer_printf(&text,
+				      "\n- name: a.p%d\n  function: f\n"
+				      "  sites: [{offset: 0, bytes: aa}]\n  fields: ",
+				      i);
+			append_random_fields(&text, &seed, 0);
+		}
+		first = parse(buffer_string(&text));
+		text.length = 0;
+		profile_format(first, &text);
+		assert_text_has(buffer_string(&text), ": *");
+		second = parse(buffer_string(&text));
+		for (size_t i = 0; i < first->probe_count; i++)
+			assert_same_order(&first->probes[i].fields, &second->probes[i].fields);
+	}
 }
 
 static void edited_files_load_the_same(void **state)
@@ -379,6 +469,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_header_and_sites_reach_the_model),
 		cmocka_unit_test(fields_reach_the_model),
+		cmocka_unit_test(defaults_and_spans_reach_the_model),
+		cmocka_unit_test(a_profile_that_spells_all_out_means_the_same),
+		cmocka_unit_test(sharing_changes_no_field_and_no_order),
 		cmocka_unit_test(edited_files_load_the_same),
 		cmocka_unit_test(cases_written_first_follow_their_selector),
 		cmocka_unit_test(every_mistake_names_its_line),

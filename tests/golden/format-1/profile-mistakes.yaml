@@ -17,7 +17,7 @@
 
 - {from: client.start, to: client/start, says: not a valid name}
 - {from: "source: client", to: "source:", says: found nothing}
-- {from: "group: client", to: "", line: 10, says: key 'group' is missing}
+- {from: "group: client", to: "group: a b", says: not a valid name}
 - {from: my-probe, to: client.start, says: line 10 is called 'client.start' too, schema: false}
 - {from: "sites:\n  - {offset: 0x40,", to: "sites: []\n  # ", says: at least one site}
 - {from: "0x2abc10", to: "1193204", says: line 15 has this offset too, schema: false}
@@ -78,3 +78,16 @@
 - {from: "[5121, 5122]", to: "[]", says: 1 to 8 values}
 - {from: "[5121, 5122]", to: "[1, 2, 3, 4, 5, 6, 7, 8, 9]", says: 1 to 8 values}
 - {from: "[5121, 5122]", to: "[65536]", says: not from 0 to 65535, schema: false}
+
+- {from: "name: held", to: "name: begin", says: a probe is called 'begin' too, schema: false}
+- {from: "name: between", to: "name: held", says: another span is called 'held', schema: false}
+- {from: "start: begin, ", to: "", says: key 'start' is missing}
+- {from: "start: begin", to: "start: []", says: the list is empty}
+- {from: "start: begin", to: "start: [begin, begin]", says: is in the list twice}
+- {from: "start: begin", to: "start: began", says: there is no probe 'began', schema: false}
+- {from: "start: begin", to: "start: osd.idle", says: has the source 'osd', schema: false}
+- {from: "end: begin", to: "end: my-probe", says: must be in one group, schema: false}
+- {from: "[id, owner]", to: "deep", says: "must be a number, a pointer or text", schema: false}
+- {from: "[id, owner]", to: "[id, ip]", says: has no field 'ip', schema: false}
+- {from: "[id, owner]", to: "[a, b, c, d, e, f, g, h, i]", says: limit of 8 fields}
+- {from: "lone_ends: false", to: "lone_ends: never", says: neither true nor false}

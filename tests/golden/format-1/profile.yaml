@@ -80,3 +80,29 @@ probes:
   function: "ceph::buffer::list::operator[](unsigned int) const"
   sites:
   - {offset: 0x40, bytes: "48 89 e5 41 57 41 56 41 55 41 54 53 48 83 ec 18"}
+- name: begin
+  function: lock
+  sites:
+  - {offset: 0x80, bytes: "4157", args: {m: rdi}}
+  fields:
+    id: [u64, m, 0]
+    owner: {data: [ptr, m, 8], count: [u64, m, 16], max: 32}
+    depth: [u8, m, 24]
+    deep: {when: depth, in: 2, fields: {next: {data: [ptr, m, 32], next: 0, max: 2, fields: {}}}}
+- name: cache.done
+  source: user
+  function: unlock
+  sites:
+  - {offset: 0x90, bytes: "4157", args: {m: rdi}}
+  fields:
+    id: [u64, m, 0]
+    owner: {data: [ptr, m, 8], count: [u64, m, 16], max: 32}
+    depth: [u8, m, 24]
+    waits: {data: [addr, m, 40], count: 2, stride: 4, max: 2, fields: {}}
+- name: osd.idle
+  function: idle
+  sites:
+  - {offset: 0xa0, bytes: "4157"}
+spans:
+- {name: held, start: begin, end: [cache.done], key: [id, owner], lone_ends: false}
+- {name: between, start: [cache.done], end: begin}
