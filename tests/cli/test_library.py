@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import site
+import struct
 import subprocess
 from pathlib import Path
 
@@ -18,7 +19,10 @@ from support.traces import ABSENT, START, Cut, finish, make_trace, op, row, thre
 
 HEADER = (REPOSITORY / "tracer/library/cephtrace.h").read_text()
 TRACE = GOLDEN / "format-1/osd-coded.ctrace"
-RECORD = 9
+RECORD, POINTER = 9, 10
+# By the types of a probe's fields in a file: uint, int, bool, double, text, float, pointer...
+FIELD_TYPES = [0, reference.UINT, reference.INT, reference.BOOL, reference.FLOAT, reference.TEXT,
+               reference.FLOAT, POINTER, reference.LIST, RECORD]
 
 
 def environment(prefix):
@@ -137,22 +141,44 @@ def members_of(record):
     return [tree_of(name, value) for name, value in record.items() if name != "serial"]
 
 
+def fields_of(nodes):
+    """Each node comes before those that it holds."""
+    while nodes:
+        node, *nodes = nodes
+        name, type_ = (node["name"].content or b"").decode(), FIELD_TYPES[node["type"].content]
+        value, label = node["text" if type_ == reference.TEXT else "number"], node["text"].content
+        if type_ in (reference.LIST, RECORD):
+            count = value.content or 0
+            yield [name, type_, value.state, list(fields_of(nodes[:count]))]
+            nodes = nodes[count:]
+        else:
+            named = [label.decode()] if label and type_ != reference.TEXT else []
+            yield scalar_of(name, type_, value) + named
+
+
+def scalar_of(name, type_, value):
+    content = value.content
+    if content is not None and type_ == reference.TEXT:
+        content = content.hex()
+    elif content is not None and type_ == reference.INT:
+        content -= content >> 63 << 64
+    return [name, type_, value.state, content]
+
+
 def tree_of(name, value):
     """A value of the reference reader, as walk.c should print it."""
-    content = value.content
+    records = value.content or []
+    if value.type == reference.FIELDS:
+        return [name, RECORD, value.state, list(fields_of(records))]
     if value.type == reference.MAP:
-        pairs = (record.values() for record in content or [])
+        pairs = (record.values() for record in records)
         return [name, RECORD, value.state,
                 [tree_of(key.content.decode(), member) for key, member in pairs]]
     if value.type == reference.LIST:
-        content = [tree_of("", *record.values()) if len(record) == 1
-                   else ["", RECORD, reference.KNOWN, members_of(record)]
-                   for record in content or []]
-    elif content is not None and value.type == reference.TEXT:
-        content = content.hex()
-    elif content is not None and value.type == reference.INT:
-        content -= content >> 63 << 64
-    return [name, value.type, value.state, content]
+        return [name, value.type, value.state,
+                [tree_of("", *record.values()) if len(record) == 1
+                 else ["", RECORD, reference.KNOWN, members_of(record)] for record in records]]
+    return scalar_of(name, value.type, value)
 
 
 def assert_walk_agrees(walk, path):
@@ -183,3 +209,41 @@ def test_odd_values(walk, tmp_path):
         op(4, object="", acting=[], ops=["call", ABSENT, ABSENT, "rbd", Cut("get")]),
         row("osd_op", time=START + 5, stages=["queue", 0, "store", None], peers=ABSENT),
         op(1, serial=7), finish()))
+
+
+def bits(number):
+    return struct.unpack("<Q", struct.pack("<d", number))[0]
+
+
+def probe_with(tmp_path, *nodes):
+    """A node is a name, a type, a number and a text."""
+    return make_trace(tmp_path / "t", row("probe", time=START, probe="mine",
+                                          fields=[part for node in nodes for part in node]),
+                      finish())
+
+
+def test_a_probes_fields(walk, tmp_path):
+    assert_walk_agrees(walk, probe_with(
+        tmp_path, ("pool", 2, 2**64 - 3, ABSENT), ("mode", 1, 2, "MODE_FAST"),
+        ("pg", 9, 6, ABSENT), ("up", 8, Cut(3), ABSENT), (ABSENT, 1, 4, ABSENT),
+        (ABSENT, 9, 1, ABSENT), ("ok", 3, 1, ABSENT), ("name", 5, ABSENT, Cut("a")),
+        ("empty", 8, 0, ABSENT), ("lost", 9, None, ABSENT), ("none", 1, ABSENT, ABSENT),
+        ("load", 4, bits(0.25), ABSENT), ("share", 6, bits(-1.5), ABSENT),
+        ("this", 7, 2**63, ABSENT)))
+
+
+def test_a_field_of_a_later_type_is_unknown(walk, tmp_path):
+    tree = json.loads(walk(probe_with(tmp_path, ("new", 77, 5, "x"))).stdout.splitlines()[1])
+    assert ["fields", RECORD, reference.KNOWN, [["new", 0, reference.UNKNOWN, None]]] in tree[3]
+
+
+def test_json_ignores_the_locale_and_leaves_it_alone(walk, tmp_path):
+    if not Path("/usr/share/i18n/locales/de_DE").exists():
+        pytest.skip("the package locales is missing")
+    tool("localedef", "--inputfile=de_DE", "--charmap=ISO-8859-1", tmp_path / "commas")
+    (tmp_path / "leaks").write_text("leak:__argz_add_sep\n")  # glibc's, of LOCPATH
+    path = probe_with(tmp_path, ("load", 4, bits(0.25), ABSENT), ("share", 6, bits(1.5), ABSENT))
+    result = walk(path, LOCPATH=tmp_path, LC_ALL="commas",
+                  LSAN_OPTIONS=f"suppressions={tmp_path}/leaks:print_suppressions=0")
+    assert json.loads(result.stdout.splitlines()[0])["fields"] == {"load": 0.25, "share": 1.5}
+    assert result.stderr == b"0,5\n"

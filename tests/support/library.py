@@ -51,7 +51,8 @@ def example_output(language, trace, status=0):
     if language == "c":
         return "".join(f"{row['latency_us']} us:" + "".join(
             " " + each["op"] for each in row.get("ops") or []) + "\n" for row in done)
-    times = {osd: [row["latency_us"] for row in done if row.get("osd") == osd]
-             for osd in sorted({row.get("osd") for row in done} - {None})}
+    served = [row for row in done if row["type"] == "osd_op"]
+    times = {osd: [row["latency_us"] for row in served if row["osd"] == osd]
+             for osd in sorted({row["osd"] for row in served})}
     return "".join(f"osd.{osd}: {len(each)} ops, the slowest in {max(each)} us\n"
                    for osd, each in times.items())

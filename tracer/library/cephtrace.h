@@ -107,10 +107,11 @@ enum cephtrace_type {
 	CEPHTRACE_BOOL = 3,
 	CEPHTRACE_FLOAT = 4,
 	CEPHTRACE_TEXT = 5,
-	CEPHTRACE_TIME = 6,  /* microseconds since the Unix epoch */
-	CEPHTRACE_PG = 7,    /* the pool in the upper 32 bits, and the seed in the lower */
-	CEPHTRACE_LIST = 8,  /* members without names */
-	CEPHTRACE_RECORD = 9 /* members with names: a row, an op, a map such as "stages" */
+	CEPHTRACE_TIME = 6,    /* microseconds since the Unix epoch */
+	CEPHTRACE_PG = 7,      /* the pool in the upper 32 bits, and the seed in the lower */
+	CEPHTRACE_LIST = 8,    /* members without names */
+	CEPHTRACE_RECORD = 9,  /* members with names: a row, an op, a map such as "stages" */
+	CEPHTRACE_POINTER = 10 /* an address in the traced process */
 };
 
 enum cephtrace_state {
@@ -126,8 +127,9 @@ enum cephtrace_state cephtrace_state_of(const struct cephtrace_value *value);
 const char *cephtrace_name_of(const struct cephtrace_value *value);
 
 /*
- * The member at PATH, which is names and indexes joined by dots: "tid", "ops.0.length". NULL if
- * there is none. If PATH leads into something unknown or cut off, the result is an unknown value.
+ * The member at PATH, which is names and indexes joined by dots: "ops.0.length", "fields.pool".
+ * NULL if there is none. If PATH leads into something unknown or cut off, the result is an unknown
+ * value.
  */
 const struct cephtrace_value *cephtrace_get(const struct cephtrace_value *value, const char *path);
 /* How many members of a list or record are here, and each of them; NULL beyond the last. */
@@ -136,7 +138,7 @@ const struct cephtrace_value *cephtrace_at(const struct cephtrace_value *value, 
 
 /*
  * These return false, and leave *NUMBER alone, unless the value is known and fits. The first two
- * take any integer, boolean, time or PG; the third takes floats too, and may round.
+ * take any integer, boolean, time, PG or pointer; the third takes floats too, and may round.
  */
 bool cephtrace_as_uint(const struct cephtrace_value *value, uint64_t *number);
 bool cephtrace_as_int(const struct cephtrace_value *value, int64_t *number);
@@ -146,6 +148,8 @@ bool cephtrace_as_double(const struct cephtrace_value *value, double *number);
  * *LENGTH gets their count. LENGTH may be NULL.
  */
 const char *cephtrace_as_text(const struct cephtrace_value *value, size_t *length);
+/* The name that an integer has in its enum, which JSON shows in its place, or else NULL. */
+const char *cephtrace_as_enumerator(const struct cephtrace_value *value);
 
 #ifdef __cplusplus
 }

@@ -7,11 +7,13 @@ MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.
 LIBRARY_SOURCES := $(call sources,tracer/library) tracer/cmd/findings.c \
 	$(patsubst %,tracer/store/%.c,bit_set column_reader declaration dictionary fact_set feed \
 		label ledger merge numbers reader row_chunk source) \
-	$(patsubst %,tracer/output/%.c,escape row_data value_format) \
-	$(patsubst %,schema/%.c,row stage) $(wildcard schema/fields.c tracer/output/field_format.c) \
+	$(patsubst %,tracer/output/%.c,escape field_format row_data value_format) \
+	$(patsubst %,schema/%.c,fields row stage) \
 	$(patsubst %,schema/base/%.c,arena buffer error hash_map memory utf8)
 # The store's files have the writer's half too, which is dropped along with what it refers to.
 SECTIONS := -ffunction-sections -fdata-sections
+# Not under a sanitizer, whose functions clang leaves for the program to bring.
+NO_UNDEFINED := -Wl,-z,defs
 
 # Below /usr, each distribution has its own place: lib/x86_64-linux-gnu, or lib64.
 system_lib = $(or $(addprefix lib/,$(shell $(CC) -print-multiarch)),$(patsubst .,lib,$(notdir \
@@ -32,8 +34,8 @@ $(BUILD)/pic/%.o: %.c
 $(LIBRARY): $(LIBRARY_SOURCES:%.c=$(BUILD)/pic/%.o) tracer/library/libcephtrace.map
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) \
-		-Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^),--gc-sections,-z,defs \
-		$(call libraries,libzstd)
+		-Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^),--gc-sections \
+		$(if $(findstring -fsanitize,$(CFLAGS)),,$(NO_UNDEFINED)) $(call libraries,libzstd)
 	@ln -sf $(SONAME) $(@D)/libcephtrace.so
 
 # $(call place_module,FOLDER,LIBRARY'S FOLDER). The module loads the library through a relative

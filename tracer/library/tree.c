@@ -1,12 +1,23 @@
 #include "tracer/library/tree.h"
 
+#include "schema/fields.h"
 #include "tracer/output/value_format.h"
 
 /* The stored numbers and the public ones are frozen apart from each other. */
 static const enum cephtrace_type public_types[] = {
-	[TYPE_UINT] = CEPHTRACE_UINT,	[TYPE_INT] = CEPHTRACE_INT,   [TYPE_BOOL] = CEPHTRACE_BOOL,
-	[TYPE_FLOAT] = CEPHTRACE_FLOAT, [TYPE_TEXT] = CEPHTRACE_TEXT, [TYPE_TIME] = CEPHTRACE_TIME,
-	[TYPE_PG] = CEPHTRACE_PG,	[TYPE_LIST] = CEPHTRACE_LIST, [TYPE_MAP] = CEPHTRACE_RECORD,
+	[TYPE_UINT] = CEPHTRACE_UINT,  [TYPE_INT] = CEPHTRACE_INT,
+	[TYPE_BOOL] = CEPHTRACE_BOOL,  [TYPE_FLOAT] = CEPHTRACE_FLOAT,
+	[TYPE_TEXT] = CEPHTRACE_TEXT,  [TYPE_TIME] = CEPHTRACE_TIME,
+	[TYPE_PG] = CEPHTRACE_PG,      [TYPE_LIST] = CEPHTRACE_LIST,
+	[TYPE_MAP] = CEPHTRACE_RECORD, [TYPE_FIELDS] = CEPHTRACE_RECORD,
+};
+
+static const enum cephtrace_type public_field_types[] = {
+	[NODE_FOREIGN] = CEPHTRACE_NO_TYPE, [NODE_UINT] = CEPHTRACE_UINT,
+	[NODE_INT] = CEPHTRACE_INT,	    [NODE_BOOL] = CEPHTRACE_BOOL,
+	[NODE_DOUBLE] = CEPHTRACE_FLOAT,    [NODE_STRING] = CEPHTRACE_TEXT,
+	[NODE_FLOAT] = CEPHTRACE_FLOAT,	    [NODE_POINTER] = CEPHTRACE_POINTER,
+	[NODE_LIST] = CEPHTRACE_LIST,	    [NODE_RECORD] = CEPHTRACE_RECORD,
 };
 
 static const enum cephtrace_state public_states[] = {
@@ -47,9 +58,9 @@ static struct cephtrace_value element_of(struct arena *arena, const struct colum
 	return node;
 }
 
-static const char *name_from(struct arena *arena, const struct value *text)
+static const char *string_from(struct arena *arena, const struct value *text)
 {
-	return value_present(text) ? arena_copy(arena, text->text, text->length) : UNKNOWN_MARK;
+	return value_present(text) ? arena_copy(arena, text->text, text->length) : NULL;
 }
 
 static void add_records(struct arena *arena, struct cephtrace_value *node,
@@ -60,29 +71,58 @@ static void add_records(struct arena *arena, struct cephtrace_value *node,
 		const struct value *record = &list->items[i * column->member_count];
 
 		if (column->type == TYPE_MAP)
-			add_member(node, name_from(arena, &record[0]),
+			add_member(node, string_from(arena, &record[0]) ?: UNKNOWN_MARK,
 				   node_of(arena, &column->members[1], &record[1]));
 		else
 			add_member(node, NULL, element_of(arena, column, record));
 	}
 }
 
-static struct cephtrace_value node_of(struct arena *arena, const struct column *column,
-				      const struct value *value)
+/* A list or a record has no members yet. */
+static struct cephtrace_value bare_node(struct arena *arena, enum cephtrace_type type,
+					const struct value *value)
 {
-	struct cephtrace_value node = { .type = public_types[column->type],
-					.state = public_states[value->state] };
+	struct cephtrace_value node = { .type = type, .state = public_states[value->state] };
 
 	if (!value_present(value))
 		return node;
-	if (column->member_count) {
-		add_records(arena, &node, column, value);
-	} else if (column->type == TYPE_TEXT) {
+	if (type == CEPHTRACE_TEXT) {
 		node.text = arena_copy(arena, value->text, value->length);
 		node.length = value->length;
 	} else {
 		node.u = value->u;
 	}
+	return node;
+}
+
+static void add_fields(struct arena *arena, struct cephtrace_value *node, struct field_nodes fields)
+{
+	struct field_node field;
+	size_t count = 0;
+
+	for (struct field_nodes ahead = fields; field_nodes_next(&ahead, &field);)
+		count++;
+	make_room(arena, node, count);
+	while (field_nodes_next(&fields, &field)) {
+		struct cephtrace_value member =
+			bare_node(arena, public_field_types[field.type], &field.value);
+
+		member.enumerator = string_from(arena, &field.label);
+		if (node_is_container(field.type))
+			add_fields(arena, &member, field.children);
+		add_member(node, node->type == CEPHTRACE_LIST ? NULL : string_from(arena, &field.name) ?: "", member);
+	}
+}
+
+static struct cephtrace_value node_of(struct arena *arena, const struct column *column,
+				      const struct value *value)
+{
+	struct cephtrace_value node = bare_node(arena, public_types[column->type], value);
+
+	if (column->type == TYPE_FIELDS)
+		add_fields(arena, &node, field_nodes_of(value));
+	else if (column->member_count && value_present(value))
+		add_records(arena, &node, column, value);
 	return node;
 }
 

@@ -6,7 +6,7 @@
 #include "tracer/library/cephtrace.h"
 
 struct cephtrace_value {
-	const char *name;
+	const char *name, *enumerator; /* each may be NULL */
 	enum cephtrace_type type;
 	enum cephtrace_state state;
 	union {

@@ -80,7 +80,7 @@ const struct cephtrace_value *cephtrace_get(const struct cephtrace_value *value,
 static bool is_whole_number(const struct cephtrace_value *value)
 {
 	const unsigned types = 1u << CEPHTRACE_UINT | 1u << CEPHTRACE_INT | 1u << CEPHTRACE_BOOL |
-			       1u << CEPHTRACE_TIME | 1u << CEPHTRACE_PG;
+			       1u << CEPHTRACE_TIME | 1u << CEPHTRACE_PG | 1u << CEPHTRACE_POINTER;
 
 	return value && value->state == CEPHTRACE_KNOWN && types & 1u << value->type;
 }
@@ -119,4 +119,9 @@ const char *cephtrace_as_text(const struct cephtrace_value *value, size_t *lengt
 	if (length)
 		*length = is_text ? value->length : 0;
 	return is_text ? value->text : NULL;
+}
+
+const char *cephtrace_as_enumerator(const struct cephtrace_value *value)
+{
+	return value ? value->enumerator : NULL;
 }
