@@ -149,6 +149,8 @@ struct probe_span {
 	/* Scalars or texts, at the top level of all those probes. With none, the thread is the key.
 	 */
 	struct name_list key;
+	/* Each ends the open spans whose starts agree with all its fields, which they all have. */
+	struct name_list cancels;
 	bool drops_lone_ends; /* an end that has no start makes no row */
 };
 

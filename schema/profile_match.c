@@ -124,5 +124,6 @@ static bool sets_are_equal(const struct name_list *a, const struct name_list *b)
 bool spans_are_equal(const struct probe_span *a, const struct probe_span *b)
 {
 	return sets_are_equal(&a->starts, &b->starts) && sets_are_equal(&a->ends, &b->ends) &&
-	       sets_are_equal(&a->key, &b->key) && a->drops_lone_ends == b->drops_lone_ends;
+	       sets_are_equal(&a->cancels, &b->cancels) && sets_are_equal(&a->key, &b->key) &&
+	       a->drops_lone_ends == b->drops_lone_ends;
 }

@@ -86,6 +86,7 @@ static void write_spans(struct yaml_writer *parent, const struct profile *profil
 		yaml_write_text(&writer, "name", span->name);
 		write_names(&writer, "start", &span->starts);
 		write_names(&writer, "end", &span->ends);
+		write_names(&writer, "cancel", &span->cancels);
 		write_names(&writer, "key", &span->key);
 		if (span->drops_lone_ends)
 			yaml_write_bool(&writer, "lone_ends", false);

@@ -59,7 +59,7 @@ enum table_id {
  * time     is the op's start. If that was not seen it is unknown, and seen_at says when the op was.
  * serial   is present only on the rows of an op that is written more than once, and is then the
  *          same on all of them and unique in the recording. The last such row is the one that
- *          holds. It is the store's own and is never printed. In CSV, `cut` has its place.
+ *          holds. It is the store's own and is never printed.
  */
 #define COLUMNS(SCALAR, NESTED)                                           \
 	SCALAR(TIME, "time", TIME, IN_ALL)                                \

@@ -3,24 +3,27 @@
 #include "schema/base/log.h"
 #include "schema/profile_text.h"
 
-static bool all_are_left_out(const struct spec *spec, const struct name_list *names,
+static size_t count_left_out(const struct spec *spec, const struct name_list *names,
 			     const struct profile *profile)
 {
+	size_t count = 0;
+
 	for (size_t i = 0; i < spec->probe_count; i++) {
 		const struct probe_spec *probe = &spec->probes[i];
 
-		if (name_list_contains(names, probe->name) &&
-		    (!probe->is_optional || profile_find_probe(profile, probe->name)))
-			return false;
+		count += name_list_contains(names, probe->name) && probe->is_optional &&
+			 !profile_find_probe(profile, probe->name);
 	}
-	return true;
+	return count;
 }
 
+/* Without one of its ways to end, a span would seem to last, or to have ended in another way. */
 bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
 			  const struct profile *profile)
 {
-	return all_are_left_out(spec, &span->starts, profile) ||
-	       all_are_left_out(spec, &span->ends, profile);
+	return count_left_out(spec, &span->starts, profile) == span->starts.count ||
+	       count_left_out(spec, &span->ends, profile) ||
+	       count_left_out(spec, &span->cancels, profile);
 }
 
 bool spans_leave_out_probe(const struct spec *spec, const char *name, const struct profile *profile)
@@ -31,7 +34,8 @@ bool spans_leave_out_probe(const struct spec *spec, const char *name, const stru
 		const struct probe_span *span = &spec->spans[i].span;
 
 		if (!name_list_contains(&span->starts, name) &&
-		    !name_list_contains(&span->ends, name))
+		    !name_list_contains(&span->ends, name) &&
+		    !name_list_contains(&span->cancels, name))
 			continue;
 		if (!span_can_be_left_out(spec, span, profile))
 			return false;
@@ -72,13 +76,11 @@ bool spans_compile(const struct spec *spec, struct profile *profile, struct erro
 	for (size_t i = 0; i < spec->span_count; i++) {
 		struct probe_span span = spec->spans[i].span;
 
-		span.starts = present_probes(profile, &span.starts);
-		span.ends = present_probes(profile, &span.ends);
-		if (!span.starts.count || !span.ends.count) {
-			log_debug("leaving out span %s: it has no %s", span.name,
-				  span.starts.count ? "end" : "start");
+		if (span_can_be_left_out(spec, &span, profile)) {
+			log_debug("leaving out span %s: it lacks a start or an end", span.name);
 			continue;
 		}
+		span.starts = present_probes(profile, &span.starts);
 		if (!span_check(profile, &span, err))
 			return error_wrap(err, "%s:%u: span %s", spec->file, spec->spans[i].line,
 					  span.name);

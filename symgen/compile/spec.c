@@ -174,7 +174,8 @@ static bool load_span(struct arena *arena, const struct spec *spec, const struct
 	span->line = node->line;
 	return span_load(arena, node, &span->span, err) &&
 	       check_probes_exist(spec, yaml_get(node, "start"), err) &&
-	       check_probes_exist(spec, yaml_get(node, "end"), err);
+	       check_probes_exist(spec, yaml_get(node, "end"), err) &&
+	       check_probes_exist(spec, yaml_get(node, "cancel"), err);
 }
 
 static size_t count_of(const struct yaml_node *node)

@@ -13,7 +13,8 @@ from support.requests import report, request, trace_of, traffic, where
 from support.traces import (ABSENT, SECOND, START, chunks_of, event, finish, flush, make_trace,
                             make_workload, op, rfc3339, three_seconds)
 
-KEYS = ("findings suspects osds hosts stuck slowest outcomes errors stages delays network latency "
+KEYS = ("findings suspects osds hosts stuck slowest outcomes errors stages delays network "
+        "background spans probes latency "
         "busiest coverage gaps").split()
 
 

@@ -40,9 +40,10 @@ def test_a_span_reaches_the_profile_without_the_probes_that_are_left_out(tmp_pat
         span("by_thread", ["begin"], ["finish"])]
 
 
-@pytest.mark.parametrize("side", ["start", "end"])
-def test_a_span_without_one_side_takes_its_probes_with_it(tmp_path, program, side):
-    lost = {**span("lost", ["begin", "retry"], ["begin", "retry"]), side: "gone"}
+@pytest.mark.parametrize("lack", [{"start": "gone"}, {"end": "gone"}, {"end": ["retry", "gone"]},
+                                  {"cancel": "gone"}])
+def test_a_span_without_one_side_takes_its_probes_with_it(tmp_path, program, lack):
+    lost = {**span("lost", ["begin", "retry"], ["begin", "retry"]), **lack}
     spec = write_spec(tmp_path, probe("begin"), probe("retry"), GONE, probe("finish"),
                       probe("alone", function="finish"), spans=[lost, span()])
     profile = generate(tmp_path, program, spec)
@@ -61,6 +62,7 @@ def test_a_required_probe_of_a_span_is_still_required(tmp_path, program):
 @pytest.mark.parametrize("finish, wrong, message", [
     ({}, {"key": "tid"}, "probe begin has no field 'tid'"),
     ({"fields": {"id": "job.steps"}}, {"key": "id"}, "must be a number, a pointer or text"),
+    ({"fields": {"other": "job.id"}}, {"cancel": "finish"}, "begin has no field 'other'"),
     ({"group": "other"}, {}, "must be in one group"),
     ({}, {"name": "begin"}, "a probe is called 'begin' too"),
 ])

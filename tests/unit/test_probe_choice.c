@@ -46,7 +46,8 @@ static void dropping_the_defaults_keeps_what_was_added(void **state)
 
 static void a_probe_is_used_as_its_group_is(void **state)
 {
-	const struct probe untracked = { .group = "untracked" }, client = { .group = "client" };
+	const struct probe untracked = { .source = "osd", .group = "untracked" };
+	const struct probe client = { .source = "client", .group = "client" };
 	struct probe_choice usual = choose("osd", NULL), forced = choose(NULL, "untracked");
 
 	(void)state;
@@ -56,12 +57,40 @@ static void a_probe_is_used_as_its_group_is(void **state)
 	assert_int_equal(probe_choice_use(&forced, &client), USE_ALWAYS);
 }
 
+static void a_users_group_is_on_until_it_is_dropped(void **state)
+{
+	static const struct {
+		const char *sources, *groups;
+		enum probe_use mine, scrub;
+	} cases[] = {
+		{ NULL, NULL, USE_ALWAYS, USE_NEVER },
+		{ "user", NULL, USE_ALWAYS, USE_NEVER },
+		{ "osd", "scrub", USE_NEVER, USE_ALWAYS },
+		{ NULL, "-mine", USE_NEVER, USE_NEVER },
+		{ NULL, "-mine,+mine", USE_ALWAYS, USE_NEVER },
+		{ NULL, "mine,minimal", USE_NEVER, USE_NEVER },
+		{ NULL, "minimal,mine", USE_ALWAYS, USE_NEVER },
+	};
+	const struct probe mine = { .source = USER_SOURCE, .group = "mine" };
+	const struct probe scrub = { .source = USER_SOURCE, .group = "scrub" };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct probe_choice choice = choose(cases[i].sources, cases[i].groups);
+
+		assert_int_equal(probe_choice_use(&choice, &mine), cases[i].mine);
+		assert_int_equal(probe_choice_use(&choice, &scrub), cases[i].scrub);
+		probe_choice_release(&choice);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_last_word_on_a_group_holds),
 		cmocka_unit_test(dropping_the_defaults_keeps_what_was_added),
 		cmocka_unit_test(a_probe_is_used_as_its_group_is),
+		cmocka_unit_test(a_users_group_is_on_until_it_is_dropped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

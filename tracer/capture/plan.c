@@ -337,11 +337,13 @@ static bool same_scope(const struct plan_scope *a, const struct plan_scope *b)
 
 bool plan_equals(const struct plan *a, const struct plan *b)
 {
-	/* Other hits need their profile too: to read stuck requests with, or for names and spans.
-	 */
+	/* To read stuck requests with, or for the names of enumerators and for spans. */
+	bool needs_profile =
+		!strcmp(a->probe->source, "osd") || !strcmp(a->probe->source, USER_SOURCE);
+
 	return !strcmp(a->probe->name, b->probe->name) &&
 	       !strcmp(a->probe->source, b->probe->source) &&
-	       (a->profile == b->profile || !strcmp(a->probe->source, "client")) &&
+	       (a->profile == b->profile || !needs_profile) &&
 	       !memcmp(&a->steps, &b->steps, sizeof(a->steps)) &&
 	       same_scope(&a->scope, &b->scope) &&
 	       same_numbers(a->profile->constants, a->profile->constant_count,

@@ -120,7 +120,8 @@ static bool take_row(void *context, const struct row *row, struct error *err)
 	outlet->kept++;
 	outlet->done +=
 		table_is_op(row->table) && value_is_text(&row->values[COLUMN_STATE], STATE_DONE);
-	outlet->dropped += value_is_text(&row->values[COLUMN_STATE], STATE_DROPPED);
+	outlet->dropped +=
+		table_is_op(row->table) && value_is_text(&row->values[COLUMN_STATE], STATE_DROPPED);
 	outlet->timers += row->table == TABLE_STORE_TIMER;
 	outlet->probes += row->table == TABLE_PROBE;
 	outlet->spans += row->table == TABLE_SPAN && !row_is_open(row);

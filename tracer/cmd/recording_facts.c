@@ -95,6 +95,7 @@ static void set_span(struct trace_writer *writer, const struct profile *profile,
 		{ "name", TYPE_TEXT, value_string(span->name) },
 		{ "start", TYPE_TEXT, joined(&span->starts, &texts) },
 		{ "end", TYPE_TEXT, joined(&span->ends, &texts) },
+		{ "cancel", TYPE_TEXT, joined(&span->cancels, &texts) },
 		{ "key", TYPE_TEXT, joined(&span->key, &texts) },
 	};
 

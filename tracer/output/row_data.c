@@ -57,12 +57,12 @@ void csv_append_header(struct buffer *out, unsigned tables)
 {
 	buffer_append_string(out, "type");
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (id != COLUMN_SERIAL && !is_printed(id, tables))
+		if (!is_printed(id, tables))
 			continue;
 		buffer_append_char(out, ',');
-		buffer_append_string(out, id == COLUMN_SERIAL ? "cut" : columns[id].name);
+		buffer_append_string(out, columns[id].name);
 	}
-	buffer_append_char(out, '\n');
+	buffer_append_string(out, ",cut\n");
 }
 
 static void append_cell(struct buffer *out, struct buffer *scratch, const struct column *column,
@@ -85,16 +85,15 @@ void row_append_csv(struct buffer *out, struct buffer *scratch, const struct row
 
 	buffer_append_string(out, table_names[row->table]);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (id != COLUMN_SERIAL && !is_printed(id, tables))
+		if (!is_printed(id, tables))
 			continue;
 		buffer_append_char(out, ',');
-		if (id == COLUMN_SERIAL) {
-			scratch->length = 0;
-			append_cut_names(scratch, row);
-			escape_csv_json(out, scratch->bytes, scratch->length);
-		} else if (value_present(&row->values[id])) {
+		if (value_present(&row->values[id]))
 			append_cell(out, scratch, &columns[id], &row->values[id]);
-		}
 	}
+	scratch->length = 0;
+	append_cut_names(scratch, row);
+	buffer_append_char(out, ',');
+	escape_csv_json(out, scratch->bytes, scratch->length);
 	buffer_append_char(out, '\n');
 }

@@ -14,7 +14,7 @@
 /* What a probe is to one span. */
 struct role {
 	const struct probe_span *span;
-	bool starts, ends;
+	bool starts, ends, cancels;
 	size_t key_places[SPAN_MAX_KEYS];
 	uint64_t name_hash;
 };
@@ -54,12 +54,14 @@ static bool bind(const struct probe_to_bind *what, void *space, struct error *er
 	for (size_t i = 0; i < what->profile->span_count; i++) {
 		const struct probe_span *span = &what->profile->spans[i];
 		struct role role = { span, name_list_contains(&span->starts, what->probe->name),
-				     .ends = name_list_contains(&span->ends, what->probe->name) };
+				     name_list_contains(&span->ends, what->probe->name),
+				     .cancels = name_list_contains(&span->cancels,
+								   what->probe->name) };
 		struct hash_key name = { 0 };
 
-		if (!role.starts && !role.ends)
+		if (!role.starts && !role.ends && !role.cancels)
 			continue;
-		for (size_t j = 0; j < span->key.count; j++)
+		for (size_t j = 0; (role.starts || role.ends) && j < span->key.count; j++)
 			role.key_places[j] = (size_t)(field_list_find(fields, span->key.items[j]) -
 						      fields->items);
 		mix_in_text(&name, span->name, strlen(span->name));
@@ -167,6 +169,56 @@ static bool end_span(struct assembly *assembly, const struct probe_span *span, s
 		write_alone(assembly, row, STATE_DONE, COLUMN_SEEN_AT, hit, err));
 }
 
+enum match {
+	MATCHES,
+	MAY_MATCH,
+	DIFFERS,
+};
+
+static enum match match(const struct row *start, const struct row *cancel)
+{
+	struct field_nodes nodes = field_nodes_of(&cancel->values[COLUMN_FIELDS]);
+	enum match result = MATCHES;
+	struct field_node a, b;
+
+	while (field_nodes_next(&nodes, &a)) {
+		if (!field_nodes_find(field_nodes_of(&start->values[COLUMN_FIELDS]), a.name.text,
+				      a.name.length, &b) ||
+		    a.value.state != VALUE_KNOWN || b.value.state != VALUE_KNOWN)
+			result = MAY_MATCH;
+		else if (a.type != NODE_STRING
+				 ? a.value.u != b.value.u
+				 : a.value.length != b.value.length ||
+					   (a.value.length && memcmp(a.value.text, b.value.text,
+								     a.value.length) != 0))
+			return DIFFERS;
+	}
+	return result;
+}
+
+static bool cancel_spans(struct open_ops *spans, const struct probe_span *span,
+			 const struct hit *hit, const struct row *of_hit, struct error *err)
+{
+	for (struct open_op *op = spans->oldest, *next; op; op = next) {
+		enum match found = DIFFERS;
+		bool ok = true;
+
+		next = op->newer;
+		if (op->process == hit->process &&
+		    value_is_text(&op->row->values[COLUMN_PROBE], span->name))
+			found = match(op->row, of_hit);
+		if (found == MATCHES && !op->doubt_ns) {
+			op->row->values[COLUMN_END] = of_hit->values[COLUMN_PROBE];
+			ok = open_ops_end_as(spans, op, STATE_DROPPED, hit, op->row, err);
+		} else if (found != DIFFERS) {
+			ok = open_ops_abandon(spans, op, err);
+		}
+		if (!ok)
+			return false;
+	}
+	return true;
+}
+
 static bool play(struct assembly *assembly, const struct user_layout *layout,
 		 const struct role *role, const struct hit *hit, const struct row *of_hit,
 		 struct error *err)
@@ -201,7 +253,11 @@ static bool feed(void *state, const void *bound, const struct hit *hit, struct e
 
 	probe_row_make(&row, &layout->row, hit, &assembly->row_space);
 	for (size_t i = 0; i < layout->role_count; i++) {
-		if (!play(assembly, layout, &layout->roles[i], hit, &row, err))
+		const struct role *role = &layout->roles[i];
+
+		if ((role->cancels &&
+		     !cancel_spans(&assembly->spans, role->span, hit, &row, err)) ||
+		    ((role->starts || role->ends) && !play(assembly, layout, role, hit, &row, err)))
 			return false;
 	}
 	if (layout->role_count)

@@ -1,0 +1,72 @@
+"""Background work in a report, against sums that Python makes of the same rows."""
+
+import datetime
+
+import pytest
+
+from support.probes import span
+from support.programs import run
+from support.report_truth import rows_in
+from support.requests import host_of, report, trace_of, traffic, where
+from support.traces import SECOND, START
+
+# The last begins inside the one before it.
+SCRUBS = [(500_000, 300_000), (1_500_000, 200_000), (1_600_000, 400_000)]
+ADDED_US = 9000
+
+
+def work(name, osd, start, length, **values):
+    return span(name, START + start, length, **{
+        "host": host_of(osd), "pid": 2000 + osd, "osd": osd, "comm": "ceph-osd", **values})
+
+
+def is_scrubbing(time):
+    return any(start <= time < start + length for start, length in SCRUBS)
+
+
+def start_of(found):
+    moment = datetime.datetime.fromisoformat(found["time"])
+    return int(moment.timestamp()) * SECOND + moment.microsecond - START
+
+
+@pytest.fixture(scope="module")
+def scrubbed(tmp_path_factory):
+    rows = traffic(slow=lambda tid: {1: {"store": ADDED_US}} if is_scrubbing(1000 * tid) else {})
+    rows += [work("scrub", osd, *period) for period in SCRUBS for osd in (1, 4)]
+    rows += [work("recovery", 2, 9 * SECOND, 1000), work("recovery", 3, 0, SECOND, pid=77),
+             work("of_a_request", 1, 0, SECOND, client=4119, tid=1)]
+    return trace_of(tmp_path_factory.mktemp("scrubbed"), rows)
+
+
+@pytest.mark.parametrize("osd", [1, 4])
+@pytest.mark.parametrize("kind", ["op_r", "op_w", "subop_w"])
+def test_the_figures_are_those_of_the_rows(scrubbed, osd, kind):
+    ops = [(start_of(found), found["latency_us"])
+           for found in where(rows_in(scrubbed), type="osd_op", osd=osd, kind=kind)]
+    during = [latency for time, latency in ops if is_scrubbing(time)]
+    others = [latency for time, latency in ops if not is_scrubbing(time)]
+    overlapped = [time for time, latency in ops if any(
+        time < start + length and start < time + latency for start, length in SCRUBS)]
+    found, = where(report(scrubbed)["background"], work="scrub", osd=osd, kind=kind)
+    assert (found["spans"], found["busy_us"], found["ops"], found["began_ops"],
+            found["other_ops"]) == (3, 800_000, len(overlapped), len(during), len(others))
+    assert found["mean_us"] == pytest.approx(sum(during) / len(during), abs=1)
+    assert found["other_mean_us"] == pytest.approx(sum(others) / len(others), abs=1)
+
+
+def test_the_work_that_slowed_ops_is_a_finding_and_stands_beside_the_slowest(scrubbed):
+    found = report(scrubbed)
+    finding, = where(found["findings"], kind="background")
+    assert finding["headline"] == "osd.1 was slower during scrub"
+    assert all("scrub on osd.1" in op["during"] for op in found["slowest"])
+    assert [(item["osd"], item["ops"]) for item in where(found["background"], work="recovery")] == [
+        (2, 0), (3, None)]
+    assert not where(found["background"], work="of_a_request")
+    for form in ("text", "html"):
+        assert "Background work" in run("cephtrace", "report", "--format", form, scrubbed).stdout
+
+
+def test_work_that_did_no_harm_is_no_finding(tmp_path):
+    found = report(trace_of(tmp_path, traffic() + [work("scrub", 1, *each) for each in SCRUBS]))
+    assert [finding["kind"] for finding in found["findings"]] == ["no_suspect"]
+    assert all(0.8 < item["ratio"] < 1.2 for item in found["background"]) and found["background"]
