@@ -85,8 +85,7 @@ static bool attach(uint32_t pid, struct targets *targets, struct attachments *at
 bool untracked_osds_attach(struct untracked_osds *osds, struct targets *targets,
 			   struct attachments *attachments, struct error *err)
 {
-	enum probe_use use =
-		probe_choice_use(attachments->choice, &(struct probe){ .group = "untracked" });
+	enum probe_use use = probe_choice_group_use(attachments->choice, "untracked");
 
 	while (osds->found.count) {
 		uint32_t pid = (uint32_t)osds->found.items[--osds->found.count];
