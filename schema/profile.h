@@ -130,7 +130,7 @@ struct probe {
 	const char *name;   /* unique in the profile */
 	const char *source; /* what makes rows of its hits: "client", or "user" */
 	const char *group;
-	const char *function; /* for people */
+	const char *function; /* for people; or NULL */
 	struct site *sites;   /* at least one */
 	size_t site_count;
 	struct field_list fields;

@@ -19,14 +19,14 @@ static bool load_name(struct profile *profile, const struct yaml_node *node, con
 static bool load_probe_names(struct profile *profile, const struct yaml_node *node,
 			     struct probe *probe, struct error *err)
 {
-	SCOPED_FREE char *default_source = NULL;
+	SCOPED_FREE char *default_group = NULL;
 
 	if (!load_name(profile, yaml_get(node, "name"), &probe->name, err) ||
 	    !load_name(profile, yaml_get(node, "source"), &probe->source, err))
 		return false;
-	default_source = probe_default_source(probe->name);
-	probe->source = probe->source ?: arena_strdup(&profile->arena, default_source);
-	probe->group = probe->source;
+	default_group = probe_default_group(probe->name);
+	probe->source = probe->source ?: probe_default_source(probe->name);
+	probe->group = arena_strdup(&profile->arena, default_group);
 	return load_name(profile, yaml_get(node, "group"), &probe->group, err);
 }
 
@@ -154,7 +154,7 @@ static bool load_probes(struct profile *profile, const struct yaml_node *node, s
 		struct probe *probe = &profile->probes[profile->probe_count];
 		const struct probe *namesake;
 
-		if (!yaml_check_keys(item, "name function sites", "source group fields", err) ||
+		if (!yaml_check_keys(item, "name sites", "source group function fields", err) ||
 		    !load_probe_names(profile, item, probe, err) ||
 		    !load_label(profile, yaml_get(item, "function"), &probe->function, err) ||
 		    !load_sites(profile, yaml_get(item, "sites"), probe, err) ||

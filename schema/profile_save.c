@@ -47,14 +47,15 @@ static void write_probe(struct yaml_writer *parent, const struct field_sharing *
 			const struct probe *probe)
 {
 	struct yaml_writer writer = yaml_write_open(parent, NULL, YAML_BLOCK_MAPPING), sites;
-	SCOPED_FREE char *default_source = probe_default_source(probe->name);
+	SCOPED_FREE char *default_group = probe_default_group(probe->name);
 
 	yaml_write_text(&writer, "name", probe->name);
-	if (strcmp(probe->source, default_source) != 0)
+	if (strcmp(probe->source, probe_default_source(probe->name)) != 0)
 		yaml_write_text(&writer, "source", probe->source);
-	if (strcmp(probe->group, probe->source) != 0)
+	if (strcmp(probe->group, default_group) != 0)
 		yaml_write_text(&writer, "group", probe->group);
-	yaml_write_text(&writer, "function", probe->function);
+	if (probe->function)
+		yaml_write_text(&writer, "function", probe->function);
 	sites = yaml_write_open(&writer, "sites", YAML_BLOCK_SEQUENCE);
 	for (size_t i = 0; i < probe->site_count; i++)
 		write_site(&sites, &probe->sites[i]);

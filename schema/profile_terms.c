@@ -40,7 +40,19 @@ bool name_load(struct arena *arena, const struct yaml_node *node, const char *te
 	return true;
 }
 
-char *probe_default_source(const char *name)
+const char *probe_default_source(const char *name)
+{
+	static const char *const sources[] = { "client", "osd" };
+	size_t length = strcspn(name, ".");
+
+	for (size_t i = 0; name[length] && i < ARRAY_SIZE(sources); i++) {
+		if (length == strlen(sources[i]) && !strncmp(name, sources[i], length))
+			return sources[i];
+	}
+	return USER_SOURCE;
+}
+
+char *probe_default_group(const char *name)
 {
 	const char *dot = strchr(name, '.');
 

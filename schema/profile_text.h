@@ -19,8 +19,9 @@ enum ref_use {
 	REF_POINTER,
 };
 
-/* What precedes the first dot of a probe's NAME, or else USER_SOURCE. The caller frees it. */
-char *probe_default_source(const char *name);
+/* For a probe called NAME that does not give them. The caller frees the group. */
+const char *probe_default_source(const char *name);
+char *probe_default_group(const char *name);
 const char *field_kind_name(enum field_kind kind);
 /* Whether a field's other keys tell its kind. */
 bool field_kind_is_evident(enum field_kind kind);

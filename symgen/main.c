@@ -96,6 +96,8 @@ static bool load_specs(const struct settings *settings, struct spec_set *specs, 
 		if (!spec_set_parse(specs, text, name, err))
 			return false;
 	}
+	for (size_t i = 0; i < specs->count; i++)
+		specs->items[i].is_built_in = true;
 	for (size_t i = 0; i < settings->spec_files.count; i++) {
 		if (!spec_set_load(specs, settings->spec_files.items[i], err))
 			return false;

@@ -121,7 +121,15 @@ static bool compile_function(struct compiler *compiler, const struct probe_spec 
 	return true;
 }
 
-static bool compile_probe(struct compiler *compiler, const char *source,
+/* The labels of ceph-osd's many probes would be a tenth of its profile, and the specs have them. */
+static const char *short_label(struct arena *arena, const struct probe *probe)
+{
+	if (!strcmp(probe->source, USER_SOURCE))
+		return NULL;
+	return arena_copy(arena, probe->function, strcspn(probe->function, "("));
+}
+
+static bool compile_probe(struct compiler *compiler, const struct spec *owner,
 			  const struct probe_spec *spec, struct error *err)
 {
 	struct profile *profile = compiler->profile;
@@ -131,12 +139,14 @@ static bool compile_probe(struct compiler *compiler, const char *source,
 	for (size_t i = 0; i < spec->functions.count; i++) {
 		struct probe probe = {
 			.name = arena_strdup(&profile->arena, spec->name),
-			.source = arena_strdup(&profile->arena, source),
+			.source = arena_strdup(&profile->arena, owner->source),
 			.group = arena_strdup(&profile->arena, spec->group),
 			.function = arena_strdup(&profile->arena, spec->functions.items[i]),
 		};
 
 		if (compile_function(compiler, spec, &probe, &failure)) {
+			if (owner->is_built_in)
+				probe.function = short_label(&profile->arena, &probe);
 			profile->probes[profile->probe_count++] = probe;
 			return true;
 		}
@@ -178,7 +188,7 @@ static bool compile_spec(struct compiler *compiler, const struct spec *spec, str
 		if (profile_find_span(compiler->profile, probe->name))
 			return error_set(err, "%s: there is a span %s already", spec->file,
 					 probe->name);
-		if (!compile_probe(compiler, spec->source, probe, err) &&
+		if (!compile_probe(compiler, spec, probe, err) &&
 		    !can_do_without(probe->is_optional, err))
 			return false;
 	}

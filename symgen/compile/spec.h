@@ -104,7 +104,8 @@ struct spec {
 	const char *file;
 	const char *source;
 	const char *marker; /* or NULL */
-	bool names_enums;   /* unless a field says otherwise */
+	bool is_built_in;
+	bool names_enums; /* unless a field says otherwise */
 	struct container_spec *containers;
 	size_t container_count;
 	struct constant_spec *constants;

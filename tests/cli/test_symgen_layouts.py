@@ -153,7 +153,7 @@ def test_enums_are_numbers_for_other_sources(tmp_path, program):
     fields = {"plain": "all.mood", "named": {"path": "all.mood", "names": True}}
     spec = write_spec(tmp_path, {"name": "p", "function": "look", "fields": fields}, source="osd")
     profile = generate(tmp_path, program, spec)
-    assert profile["probes"][0]["source"] == "osd" and "group" not in profile["probes"][0]
+    assert profile["probes"][0]["source"] == profile["probes"][0]["group"] == "osd"
     assert debugger.trace(program, profile)[1] == [("p", {"plain": -3, "named": "LOW"})]
 
 

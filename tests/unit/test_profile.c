@@ -155,6 +155,7 @@ static void defaults_and_spans_reach_the_model(void **state)
 
 	(void)state;
 	assert_string_equal(begin->source, "user");
+	assert_string_equal(done->source, "user");
 	assert_string_equal(done->group, "user");
 	assert_string_equal(idle->source, "osd");
 	assert_string_equal(idle->group, "osd");

@@ -150,7 +150,8 @@ static bool attach(struct attachments *attachments, const struct pending *pendin
 	*APPEND(attachments->links, attachments->link_count) =
 		(struct link){ link, *pending->target };
 	log_debug("attached %s (%s) at %s+0x%" PRIx64, program->plan->probe->name,
-		  program->plan->probe->function, elf->path, pending->site->file_offset);
+		  program->plan->probe->function ?: "built in", elf->path,
+		  pending->site->file_offset);
 	return true;
 }
 

@@ -71,7 +71,8 @@ static void set_probe(struct trace_writer *writer, const struct profile *profile
 		{ "name", TYPE_TEXT, value_string(probe->name) },
 		{ "group", TYPE_TEXT, value_string(probe->group) },
 		{ "file", TYPE_TEXT, value_string(profile->file) },
-		{ "function", TYPE_TEXT, value_string(probe->function) },
+		{ "function", TYPE_TEXT,
+		  probe->function ? value_string(probe->function) : ABSENT_VALUE },
 		{ "fields", TYPE_TEXT, value_string(buffer_string(&fields)) },
 	};
 

@@ -41,7 +41,7 @@ probes:
     deep: {when: depth, in: 2, fields: {
       next: {data: [ptr,m,32], next: 0, max: 2, fields: {}}}}}
 - name: cache.done
-  source: user
+  group: user
   function: unlock
   sites:
   - {offset: 0x90, bytes: "4157", args: {m: rdi}}

@@ -90,7 +90,7 @@ probes:
     depth: [u8, m, 24]
     deep: {when: depth, in: 2, fields: {next: {data: [ptr, m, 32], next: 0, max: 2, fields: {}}}}
 - name: cache.done
-  source: user
+  group: user
   function: unlock
   sites:
   - {offset: 0x90, bytes: "4157", args: {m: rdi}}
