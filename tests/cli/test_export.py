@@ -38,7 +38,7 @@ def test_timelines_of_real_recordings_nest(trace):
     slices = read_timeline(export("perfetto", trace).stdout)
     assert sorted(piece.duration for piece in slices) == sorted(
         row["latency_us"] for row in rows_in(trace)
-        if row["type"] != "store_timer" and row["latency_us"] is not None)
+        if row["type"] != "store_timer" and row.get("latency_us") is not None)
     stores = [stage for piece in slices for stage in piece.children if stage.children]
     assert all(sum(part.duration for part in store.children) == store.duration for store in stores)
     assert bool(stores) == trace.stem.startswith("osd")

@@ -48,7 +48,8 @@ def test_the_slowest_ops_come_once_each(joined):
         (f"{row['client']}:{row['tid']}", row["latency_us"]) for row in slowest]
 
 
-@pytest.mark.parametrize("trace", sorted(GOLDEN.glob("*/*.ctrace")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("trace", sorted(set(GOLDEN.glob("*/*.ctrace")) - set(
+    GOLDEN.glob("*/probes.ctrace"))), ids=lambda path: path.stem)
 def test_real_recordings(trace):
     found = report(trace)
     assert list(found) == KEYS

@@ -36,6 +36,7 @@ static const char *const commands[][MOST_WORDS] = {
 	{ "replay", "-", "--events" },
 	{ "replay", "-", "--in-flight" },
 	{ "replay", "-", "--object=*a?*", "--osd=1", "--op=write,mkdir", "--min-latency=1ms" },
+	{ "replay", "-", "--probe=*", "--field=items.code>1", "--field=note!=a*" },
 	{ "info", "-" },
 	{ "info", "-", "--format=json" },
 	{ "report", "-" },

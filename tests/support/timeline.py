@@ -12,7 +12,7 @@ def read_timeline(text):
     tracks = {event["pid"]: event["args"]["name"] for event in events
               if event["name"] == "process_name"}
     stacks, flows, outermost, owners = {}, {}, [], {}
-    for event in sorted((event for event in events if event["ph"] != "M"),
+    for event in sorted((event for event in events if event["ph"] not in "Mi"),
                         key=lambda event: event["ts"]):
         assert event["ph"] == "X" and owners.setdefault(event["tid"], event["pid"]) == event["pid"]
         stack, end = stacks.setdefault(event["tid"], []), event["ts"] + event["dur"]
