@@ -107,7 +107,8 @@ def test_an_exported_trace_keeps_them_and_can_hide_their_text(tmp_path):
 def test_the_timeline_has_slices_and_instants(tmp_path):
     trace = trace_of(tmp_path, [span("a", START, 40), span("b", START + 10, 40, {"n": 1}),
                                 probe("hit", START + 20, NESTED)])
-    events = json.loads(run("cephtrace", "export", "--format=perfetto", trace).stdout)["traceEvents"]
+    text = run("cephtrace", "export", "--format=perfetto", trace).stdout
+    events = json.loads(text)["traceEvents"]
     assert where(events, name="process_name")[0]["args"]["name"] == "probes in fio[8120] on alpha"
     a, b, hit = (event for event in events if event["ph"] != "M")
     assert (b["ph"], b["name"], b["ts"], b["dur"]) == ("X", "b", START + 10, 40)
