@@ -12,6 +12,8 @@ static const char profile_text[] =
 	"{name: begin, " SITES ", fields: {" ID ", pool: [s64, a], result: [s32, a]}},"
 	"{name: finish, " SITES ", fields: {" ID ", result: [s32, a], result_at_end: [u8, a]}},"
 	"{name: reset, " SITES ", fields: {pool: [u64, a]}},"
+	"{name: reply, " SITES ", fields: {result: [u32, a], pool: [u64, a], seed: [u32, a],"
+	"entity: [u8, a], mds_op: [u32, a], fsid: {data: [ptr, a], count: 16, max: 16}}},"
 	"{name: tick, " SITES "}], spans: ["
 	"{name: job, start: begin, end: finish, cancel: reset, key: [id, name]},"
 	"{name: period, start: tick, end: tick, lone_ends: false}]}";
@@ -210,6 +212,34 @@ static void starts_that_never_end_take_bounded_memory(void **state)
 	assert_span(rig, 1, STATE_DONE, 2);
 }
 
+static void fields_of_known_names_fill_columns(void **state)
+{
+	static const char fsid[] = "61626364-6566-6768-696a-6b6c6d6e6f70";
+	RELEASED_BY(buffer_release) struct buffer json = { 0 };
+	struct rig *rig = *state;
+	struct draft reply = rig_draft(rig, "reply", MS, 1);
+	const struct value *values;
+
+	*rig_field(rig, &reply, "result") = value_uint(0xfffffffe);
+	*rig_field(rig, &reply, "pool") = value_uint(2);
+	*rig_field(rig, &reply, "seed") = value_uint(0x1f);
+	*rig_field(rig, &reply, "entity") = value_uint(8);
+	*rig_field(rig, &reply, "mds_op") = value_uint(0x1220);
+	*rig_field(rig, &reply, "fsid") = value_string("abcdefghijklmnop");
+	reply.hit.osd = value_int(3);
+	rig_feed(rig, &reply);
+	values = rig->rows[0]->values;
+	assert_number(values[COLUMN_RESULT], -2);
+	assert_number(values[COLUMN_PG], pg_pack(2, 0x1f));
+	assert_number(values[COLUMN_OSD], 3);
+	assert_bytes(values[COLUMN_ENTITY], KNOWN, "client");
+	assert_bytes(values[COLUMN_OP], KNOWN, "mkdir");
+	assert_bytes(values[COLUMN_FSID], KNOWN, fsid);
+	assert_state(values[COLUMN_TID], ABSENT);
+	fields_append_json(&json, &values[COLUMN_FIELDS]);
+	assert_text_has(buffer_string(&json), fsid);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -217,6 +247,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(the_key_pairs_them_and_no_field_is_lost),
 		TEST(every_part_of_the_key_and_the_process_must_agree),
+		TEST(fields_of_known_names_fill_columns),
 		TEST(a_second_start_ends_the_first),
 		TEST(no_latency_reaches_across_a_loss),
 		TEST(a_long_one_is_written_while_it_lasts),

@@ -5,6 +5,7 @@
 #include "schema/base/buffer.h"
 #include "schema/base/scoped.h"
 #include "schema/fields.h"
+#include "tracer/analysis/names.h"
 #include "tracer/analysis/rbd_name.h"
 #include "tracer/assemble/kernel/mds_ops.h"
 
@@ -89,7 +90,8 @@ static bool names_an_osd(const struct value *text)
 }
 
 /* Every text is hidden, and as its column would be. The names come from a spec or from the code. */
-static struct value hide_fields(struct siphash_key key, struct value fields, struct arena *arena)
+static struct value hide_fields(struct siphash_key key, struct value fields,
+				const struct value *fsid, struct arena *arena)
 {
 	size_t count = (size_t)fields.length * NODE_MEMBER_COUNT;
 	struct value *items = arena_copy(arena, fields.items, count * sizeof(*items));
@@ -98,7 +100,9 @@ static struct value hide_fields(struct siphash_key key, struct value fields, str
 		struct value *text = &node[NODE_TEXT];
 		bool is_label = node[NODE_TYPE].u == NODE_UINT || node[NODE_TYPE].u == NODE_INT;
 
-		if (!value_present(text) || is_label)
+		if (!value_present(text) || is_label ||
+		    (value_is_text(&node[NODE_NAME], "fsid") && value_present(fsid) &&
+		     !name_compare(text, fsid)))
 			continue;
 		*text = (value_is_text(&node[NODE_NAME], "path") ? hide_path
 								 : hide_object)(key, text, arena);
@@ -115,12 +119,15 @@ static bool names_an_mds_op(const struct value *text)
 	return strlen(name) == text->length && mds_op_name_exists(name);
 }
 
-static struct value hide(struct siphash_key key, enum table_id table, enum column_id id,
-			 const struct value *value, struct arena *arena)
+static struct value hide(struct siphash_key key, const struct row *row, enum column_id id,
+			 struct arena *arena)
 {
+	const struct value *value = &row->values[id];
+
 	if (id == COLUMN_FIELDS)
-		return value->length ? hide_fields(key, *value, arena) : *value;
-	if (id == COLUMN_OP && table_is_probe(table) && !names_an_mds_op(value))
+		return value->length ? hide_fields(key, *value, &row->values[COLUMN_FSID], arena)
+				     : *value;
+	if (id == COLUMN_OP && table_is_probe(row->table) && !names_an_mds_op(value))
 		return hide_name(key, value, arena);
 	for (size_t i = 0; i < ARRAY_SIZE(harmless_columns); i++) {
 		if (harmless_columns[i] == id)
@@ -142,7 +149,7 @@ struct row redact_row(struct siphash_key key, const struct row *row, struct aren
 	hidden.text_lease = 0;
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (value_present(&row->values[id]))
-			hidden.values[id] = hide(key, row->table, id, &row->values[id], arena);
+			hidden.values[id] = hide(key, row, id, arena);
 	}
 	return hidden;
 }

@@ -141,11 +141,6 @@ static bool is_name(const struct field *field)
 	return is_text(field) || (is_integer(field) && field->enumerator_count);
 }
 
-static bool is_signed(const struct field *field)
-{
-	return type_of(field) == NODE_INT;
-}
-
 void probe_layout_init(struct probe_layout *layout, const struct probe *probe)
 {
 	static const struct {
@@ -156,7 +151,7 @@ void probe_layout_init(struct probe_layout *layout, const struct probe *probe)
 		[KNOWN_CLIENT] = { "client", is_integer },
 		[KNOWN_INCARNATION] = { "incarnation", is_integer },
 		[KNOWN_TID] = { "tid", is_integer },
-		[KNOWN_RESULT] = { "result", is_signed },
+		[KNOWN_RESULT] = { "result", is_integer },
 		[KNOWN_POOL] = { "pool", is_integer },
 		[KNOWN_SEED] = { "seed", is_integer },
 		[KNOWN_OSD] = { "osd", is_integer },
@@ -216,6 +211,9 @@ static void fill_columns(struct value *values, const struct probe_layout *layout
 	values[COLUMN_INCARNATION] = known[KNOWN_INCARNATION];
 	values[COLUMN_TID] = known[KNOWN_TID];
 	values[COLUMN_RESULT] = known[KNOWN_RESULT];
+	/* On the wire, Ceph has a negative errno in an unsigned word. */
+	if (has[KNOWN_RESULT] && has[KNOWN_RESULT]->value.type.bits == 32)
+		values[COLUMN_RESULT].i = (int32_t)known[KNOWN_RESULT].u;
 	values[COLUMN_POOL] = known[KNOWN_POOL];
 	values[COLUMN_PG] = has[KNOWN_POOL] && has[KNOWN_SEED]
 				    ? ceph_pg(&known[KNOWN_POOL], &known[KNOWN_SEED])
@@ -232,13 +230,22 @@ static void fill_columns(struct value *values, const struct probe_layout *layout
 void probe_row_make(struct row *row, const struct probe_layout *layout, const struct hit *hit,
 		    struct arena *space)
 {
+	const struct field_list *fields = &layout->probe->fields;
+	const struct value *values = hit->fields;
+
 	*row = (struct row){ .table = TABLE_PROBE };
 	row->values[COLUMN_PID] = hit->pid;
 	row->values[COLUMN_COMM] = hit->comm;
 	row->values[COLUMN_THREAD] = value_uint(hit->thread);
 	row->values[COLUMN_PROBE] = value_string(layout->probe->name);
-	row->values[COLUMN_FIELDS] = tree_of(&layout->probe->fields, hit->fields, space);
 	fill_columns(row->values, layout, hit, space);
+	if (value_present(&row->values[COLUMN_FSID])) {
+		struct value *spelled = arena_copy(space, values, fields->count * sizeof(*values));
+
+		spelled[layout->known[KNOWN_FSID] - fields->items] = row->values[COLUMN_FSID];
+		values = spelled;
+	}
+	row->values[COLUMN_FIELDS] = tree_of(fields, values, space);
 }
 
 static void describe_type(const struct field *field, struct buffer *out)
