@@ -122,6 +122,7 @@ struct site {
 	uint64_t file_offset;
 	uint8_t bytes[SITE_MAX_BYTES]; /* what the file must hold there */
 	size_t byte_count;	       /* at least 1 */
+	uint64_t semaphore_offset;     /* in the file, of a USDT probe's counter; or 0 */
 	struct argument *arguments;
 	size_t argument_count;
 };

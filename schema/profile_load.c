@@ -126,14 +126,16 @@ static bool load_sites(struct profile *profile, const struct yaml_node *node, st
 	probe->sites = arena_alloc(&profile->arena, node->count, sizeof(*probe->sites));
 	YAML_FOR_EACH(item, node) {
 		struct site *site = &probe->sites[probe->site_count];
-		int64_t offset = 0;
+		int64_t offset = 0, semaphore = 0;
 
-		if (!yaml_check_keys(item, "offset bytes", "args", err) ||
+		if (!yaml_check_keys(item, "offset bytes", "semaphore args", err) ||
+		    !yaml_integer(yaml_get(item, "semaphore"), 1, UINT32_MAX, &semaphore, err) ||
 		    !yaml_integer(yaml_get(item, "offset"), 0, INT64_MAX, &offset, err) ||
 		    !load_instruction_bytes(yaml_get(item, "bytes"), site, err) ||
 		    !load_arguments(profile, yaml_get(item, "args"), site, err))
 			return false;
 		site->file_offset = (uint64_t)offset;
+		site->semaphore_offset = (uint64_t)semaphore;
 		for (size_t i = 0; i < probe->site_count; i++) {
 			if (probe->sites[i].file_offset == site->file_offset)
 				return yaml_error(item, err,

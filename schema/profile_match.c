@@ -2,6 +2,29 @@
 
 #include <inttypes.h>
 
+#include "schema/usdt_notes.h"
+
+/* The kernel writes to this word of each process, so only the file itself can vouch for it. */
+static bool check_semaphore(const struct elf_file *elf, const struct site *site, struct error *err)
+{
+	RELEASED_BY(usdt_notes_release) struct usdt_notes notes = { 0 };
+	uint64_t noted;
+
+	usdt_notes_load(&notes, elf);
+	for (size_t i = 0; i < notes.count; i++) {
+		if (notes.items[i].file_offset != site->file_offset)
+			continue;
+		if (!usdt_note_semaphore(&notes.items[i], elf, &noted, err))
+			return false;
+		if (noted == site->semaphore_offset)
+			return true;
+	}
+	return error_set(err,
+			 "the file has no USDT probe at offset 0x%" PRIx64
+			 " whose semaphore is at 0x%" PRIx64,
+			 site->file_offset, site->semaphore_offset);
+}
+
 static bool check_site(const struct elf_file *elf, const struct site *site, struct error *err)
 {
 	uint8_t found[SITE_MAX_BYTES];
@@ -13,7 +36,7 @@ static bool check_site(const struct elf_file *elf, const struct site *site, stru
 	    memcmp(found, site->bytes, site->byte_count) != 0)
 		return error_set(err, "the file has other instruction bytes at offset 0x%" PRIx64,
 				 site->file_offset);
-	return true;
+	return !site->semaphore_offset || check_semaphore(elf, site, err);
 }
 
 bool profile_check_fit(const struct profile *profile, const struct elf_file *elf, struct error *err)
@@ -99,7 +122,8 @@ static bool has_site(const struct probe *probe, const struct site *wanted)
 		    !refs_are_equal(&a->location, &b->location))
 			return false;
 	}
-	return site < end && site->argument_count == wanted->argument_count;
+	return site < end && site->argument_count == wanted->argument_count &&
+	       site->semaphore_offset == wanted->semaphore_offset;
 }
 
 bool probes_are_equal(const struct probe *a, const struct probe *b)

@@ -4,7 +4,8 @@
 #include "schema/elf_file.h"
 #include "schema/profile.h"
 
-/* Fails unless the build-id, the architecture and the bytes at each site are the file's. */
+/* Fails unless the build-id, the architecture, and each site's bytes and semaphore are the file's.
+ */
 bool profile_check_fit(const struct profile *profile, const struct elf_file *elf,
 		       struct error *err);
 

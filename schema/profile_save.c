@@ -38,6 +38,8 @@ static void write_site(struct yaml_writer *parent, const struct site *site)
 		buffer_printf(&bytes, "%02x", site->bytes[i]);
 	yaml_write_hex(&writer, "offset", site->file_offset);
 	yaml_write_text(&writer, "bytes", buffer_string(&bytes));
+	if (site->semaphore_offset)
+		yaml_write_hex(&writer, "semaphore", site->semaphore_offset);
 	if (site->argument_count)
 		write_arguments(&writer, site);
 	yaml_write_close(&writer);

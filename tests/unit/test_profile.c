@@ -159,6 +159,7 @@ static void defaults_and_spans_reach_the_model(void **state)
 	assert_string_equal(done->group, "user");
 	assert_string_equal(idle->source, "osd");
 	assert_string_equal(idle->group, "osd");
+	assert_int_equal(idle->sites[0].semaphore_offset, 0x4010);
 	assert_int_equal(begin->fields.items[1].kind, FIELD_BYTES);
 	assert_int_equal(begin->fields.items[3].kind, FIELD_CASE);
 	assert_int_equal(begin->fields.items[3].fields.items[0].kind, FIELD_LIST);

@@ -137,8 +137,9 @@ static bool attach(struct attachments *attachments, const struct pending *pendin
 {
 	const struct program *program = &attachments->programs[pending->program];
 	const struct elf_file *elf = pending->target->file->elf;
+	struct uprobe_place place = { pending->site->file_offset, pending->site->semaphore_offset };
 	int link = uprobe_attach(runtime_uprobe_method(attachments->runtime), program->fd, elf->fd,
-				 pending->site->file_offset, pending->target->pid, err);
+				 place, pending->target->pid, err);
 
 	if (link < 0 && err->code == ESRCH) {
 		log_debug("process %" PRIu32 " ended before it could be probed",

@@ -10,6 +10,9 @@
 #include "schema/base/buffer.h"
 #include "schema/base/scoped.h"
 
+/* As /sys/bus/event_source/devices/uprobe/format/ref_ctr_offset says, since Linux 4.20. */
+#define SEMAPHORE_SHIFT 32
+
 static bool read_type(const char *kind, uint32_t *type, struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
@@ -32,14 +35,12 @@ bool perf_probe_is_supported(const char *kind)
 	return read_type(kind, &type, &ignored);
 }
 
-int perf_probe_attach(const char *kind, int program_fd, const char *name, uint64_t place,
-		      uint32_t pid, struct error *err)
+static int attach(const char *kind, int program_fd, struct perf_event_attr request, uint32_t pid,
+		  struct error *err)
 {
-	struct perf_event_attr request = { .size = sizeof(request),
-					   .config1 = (uintptr_t)name,
-					   .config2 = place };
 	int event;
 
+	request.size = sizeof(request);
 	if (!read_type(kind, &request.type, err))
 		return -1;
 	/* An event for all processes must name a CPU, but its program runs on every one. */
@@ -51,4 +52,22 @@ int perf_probe_attach(const char *kind, int program_fd, const char *name, uint64
 	if (event >= 0)
 		close(event);
 	return -1;
+}
+
+int perf_probe_attach(const char *kind, int program_fd, const char *name, uint64_t place,
+		      uint32_t pid, struct error *err)
+{
+	struct perf_event_attr request = { .config1 = (uintptr_t)name, .config2 = place };
+
+	return attach(kind, program_fd, request, pid, err);
+}
+
+int perf_probe_attach_uprobe(int program_fd, const char *path, uint64_t file_offset,
+			     uint64_t semaphore_offset, uint32_t pid, struct error *err)
+{
+	struct perf_event_attr request = { .config = semaphore_offset << SEMAPHORE_SHIFT,
+					   .config1 = (uintptr_t)path,
+					   .config2 = file_offset };
+
+	return attach("uprobe", program_fd, request, pid, err);
 }

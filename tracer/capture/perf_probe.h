@@ -12,3 +12,6 @@ bool perf_probe_is_supported(const char *kind);
  */
 int perf_probe_attach(const char *kind, int program_fd, const char *name, uint64_t place,
 		      uint32_t pid, struct error *err);
+/* The same for a uprobe that may have a semaphore, at an offset below 4 GiB. */
+int perf_probe_attach_uprobe(int program_fd, const char *path, uint64_t file_offset,
+			     uint64_t semaphore_offset, uint32_t pid, struct error *err);

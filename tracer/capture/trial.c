@@ -35,8 +35,9 @@ static bool fire(struct runtime *runtime, int program_fd, struct trial *trial, s
 
 	if (!self || !find_site(self, &file_offset, err))
 		return false;
-	link = uprobe_attach(trial->method, program_fd, self->fd, file_offset, (uint32_t)getpid(),
-			     err);
+	link = uprobe_attach(trial->method, program_fd, self->fd,
+			     (struct uprobe_place){ .file_offset = file_offset },
+			     (uint32_t)getpid(), err);
 	if (link < 0) {
 		trial->obstacle = obstacle_find(uprobe_attempt(trial->method), err->code);
 		return false;

@@ -21,13 +21,14 @@ struct multi_link_request {
 	uint32_t count, flags, pid, unused;
 };
 
-static int link_multi(int program_fd, const char *path, uint64_t file_offset, uint32_t pid)
+static int link_multi(int program_fd, const char *path, struct uprobe_place place, uint32_t pid)
 {
 	struct multi_link_request request = {
 		.program_fd = (uint32_t)program_fd,
 		.attach_type = ATTACH_UPROBE_MULTI,
 		.path = (uintptr_t)path,
-		.offsets = (uintptr_t)&file_offset,
+		.offsets = (uintptr_t)&place.file_offset,
+		.semaphore_offsets = (uintptr_t)&place.semaphore_offset,
 		.count = 1,
 		.pid = pid,
 	};
@@ -39,6 +40,7 @@ enum uprobe_method uprobe_best_method(void)
 {
 	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						{ .code = BPF_JMP | BPF_EXIT } };
+	const struct uprobe_place nowhere = { 0 };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = ATTACH_UPROBE_MULTI);
 	SCOPED_FD program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual BSD/GPL", return_zero,
 					  ARRAY_SIZE(return_zero), &options);
@@ -48,8 +50,8 @@ enum uprobe_method uprobe_best_method(void)
 	 * The first kernels that had them probed one thread in place of a process; the fix for that
 	 * also began to refuse a negative pid.
 	 */
-	if (program >= 0 && link_multi(program, "/", 0, 0) < 0 && errno == EBADF &&
-	    link_multi(program, "/", 0, (uint32_t)-1) < 0 && errno == EINVAL)
+	if (program >= 0 && link_multi(program, "/", nowhere, 0) < 0 && errno == EBADF &&
+	    link_multi(program, "/", nowhere, (uint32_t)-1) < 0 && errno == EINVAL)
 		return UPROBE_MULTI_LINK;
 	return UPROBE_PERF_EVENT;
 }
@@ -59,7 +61,7 @@ unsigned uprobe_attach_type(enum uprobe_method method)
 	return method == UPROBE_MULTI_LINK ? ATTACH_UPROBE_MULTI : 0;
 }
 
-int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, uint64_t file_offset,
+int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, struct uprobe_place place,
 		  uint32_t pid, struct error *err)
 {
 	char path[32];
@@ -67,8 +69,9 @@ int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, uint64
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file_fd);
 	link = method == UPROBE_PERF_EVENT
-		       ? perf_probe_attach("uprobe", program_fd, path, file_offset, pid, err)
-		       : link_multi(program_fd, path, file_offset, pid);
+		       ? perf_probe_attach_uprobe(program_fd, path, place.file_offset,
+						  place.semaphore_offset, pid, err)
+		       : link_multi(program_fd, path, place, pid);
 	if (link < 0 && method == UPROBE_MULTI_LINK)
 		error_errno(err, errno, "cannot make a uprobe");
 	if (link < 0)

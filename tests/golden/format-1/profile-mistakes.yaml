@@ -22,6 +22,8 @@
 - {from: "sites:\n  - {offset: 0x40,", to: "sites: []\n  # ", says: at least one site}
 - {from: "0x2abc10", to: "1193204", says: line 15 has this offset too, schema: false}
 - {from: "0x40", to: "-1", says: "offset: -1 is not from 0"}
+- {from: "0x4010", to: "0", says: "semaphore: 0 is not from 1"}
+- {from: "0x4010", to: "0x100000000", says: is not from 1 to 4294967295}
 - {from: '"55"', to: '"5"', says: not hexadecimal bytes}
 - {from: '"55"', to: '" "', says: not hexadecimal bytes}
 - {from: '"55"', to: '"0x55"', says: not hexadecimal bytes}

@@ -102,7 +102,7 @@ probes:
 - name: osd.idle
   function: idle
   sites:
-  - {offset: 0xa0, bytes: "4157"}
+  - {offset: 0xa0, bytes: "90", semaphore: 0x4010}
 spans:
 - {name: held, start: begin, end: [cache.done], key: [id, owner], lone_ends: false}
 - {name: between, start: [cache.done], end: begin}
