@@ -1,7 +1,11 @@
 #include "symgen/batch.h"
 
+#include <stdio.h>
+
 #include "schema/base/log.h"
+#include "schema/base/utf8.h"
 #include "symgen/compile/compile.h"
+#include "symgen/roaming.h"
 
 void batch_release(struct batch *batch)
 {
@@ -63,9 +67,10 @@ static void check_debug_file(struct batch *batch, const struct pool_file *file)
 		inputs_fail(&batch->inputs, &err);
 }
 
-void batch_choose(struct batch *batch, const struct string_list *build_ids)
+void batch_choose(struct batch *batch, const struct string_list *build_ids, bool for_looking)
 {
 	const struct pool *pool = &batch->inputs.pool;
+	bool wants_all = for_looking;
 
 	for (size_t i = 0; i < build_ids->count; i++) {
 		inputs_add_build_id(&batch->inputs, build_ids->items[i]);
@@ -80,46 +85,124 @@ void batch_choose(struct batch *batch, const struct string_list *build_ids)
 		else if (file->name && !build_ids->count && is_wanted(batch, file))
 			choose(batch, file);
 	}
+	batch->firm_count = batch->chosen_count;
+	for (size_t i = 0; i < batch->specs.count; i++)
+		wants_all |= roaming_suits(&batch->specs.items[i]);
+	for (size_t i = 0; wants_all && !build_ids->count && i < pool->count; i++) {
+		if (pool->files[i]->name)
+			choose(batch, pool->files[i]);
+	}
+	if (batch->chosen_count == 1)
+		batch->firm_count = 1;
+	for (size_t i = 0; batch->chosen_count > 1 && i < batch->specs.count; i++)
+		batch->specs.items[i].roams = roaming_suits(&batch->specs.items[i]);
 }
 
-static bool generate(const struct pool_file *file, const struct spec_set *specs,
-		     struct module_set *modules, const char *folder, struct error *err)
+static struct profile *generate(struct batch *batch, struct module_set *modules,
+				const struct pool_file *file, struct name_list *placed,
+				struct error *err)
 {
 	struct module *module = module_open(modules, file, err);
-	SCOPED(profile) profile = NULL;
-	SCOPED_FREE char *output = NULL;
+	struct profile *profile;
 
 	if (!module)
-		return false;
-	profile = compile_profile(specs, modules, module, err);
+		return NULL;
+	profile = compile_profile(&batch->specs, modules, module, placed, err);
+	/* Only its debug data can tell that a file which the user named has nothing to probe. */
+	if (profile && !profile->probe_count && file->is_named &&
+	    roaming_needs_dwarf(&batch->specs) && !module_load_dwarf(module, err))
+		profile_destroy(TAKE(profile));
 	module_close(modules, module);
 	if (!profile)
-		return error_wrap(err, "%s", file->path);
-	output = memory_printf("%s/%s.yaml", folder, profile->build_id);
-	if (!profile_save((const struct profile *[]){ profile }, 1, PROFILE_YAML, output, err))
-		return false;
-	if (profile->probe_count)
-		log_note("%s: %zu probe%s in %s", file->path, profile->probe_count,
+		error_wrap(err, "%s", file->path);
+	return profile;
+}
+
+static void save(struct batch *batch, const struct profile *profile, const char *folder)
+{
+	const char *path = pool_find_binary(&batch->inputs.pool, profile->build_id)->path;
+	SCOPED_FREE char *output = memory_printf("%s/%s.yaml", folder, profile->build_id);
+	struct error err;
+
+	if (!profile_save(&profile, 1, PROFILE_YAML, output, &err))
+		inputs_fail(&batch->inputs, &err);
+	else if (profile->probe_count)
+		log_note("%s: %zu probe%s in %s", path, profile->probe_count,
 			 profile->probe_count == 1 ? "" : "s", output);
 	else
-		log_note("%s: nothing to probe, as %s records", file->path, output);
-	return true;
+		log_note("%s: nothing to probe, as %s records", path, output);
+}
+
+/* While a spec roams, any profile may turn out to lack a probe, so none is written before the end.
+ */
+static void generate_all(struct batch *batch, const char *folder)
+{
+	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &batch->inputs.pool };
+	RELEASED_BY(profile_list_release) struct profile_list held = { 0 };
+	struct name_list placed = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < batch->chosen_count; i++) {
+		SCOPED(profile)
+		profile = generate(batch, &modules, batch->chosen[i], &placed, &err);
+
+		if (!profile)
+			inputs_fail(&batch->inputs, &err);
+		else if (!roaming_is_on(&batch->specs))
+			save(batch, profile, folder);
+		else if (i < batch->firm_count || profile->probe_count)
+			*APPEND(held.items, held.count) = TAKE(profile);
+	}
+	if (roaming_check(batch, &modules, &placed, &held, &err)) {
+		for (size_t i = 0; i < held.count; i++)
+			save(batch, held.items[i], folder);
+	} else {
+		inputs_fail(&batch->inputs, &err);
+	}
+	free((void *)placed.items);
 }
 
 void batch_generate(struct batch *batch, const char *folder)
 {
-	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &batch->inputs.pool };
 	struct error err;
 
-	for (size_t i = 0; i < batch->chosen_count; i++) {
-		if (!generate(batch->chosen[i], &batch->specs, &modules, folder, &err))
-			inputs_fail(&batch->inputs, &err);
-	}
+	generate_all(batch, folder);
 	if (batch->chosen_count || batch->inputs.failures)
 		return;
 	error_set(&err, "found no program or library that holds an OSD or a Ceph client");
 	error_remedy(&err, "Give the binaries or their packages, not just the debug packages. In a "
 			   "folder, links to binaries are not followed.");
-	error_remedy(&err, "To get a profile of any other file, name that file.");
+	error_remedy(&err, "To get a profile of any other file, name that file, or give a "
+			   "spec for it with --probes.");
 	inputs_fail(&batch->inputs, &err);
+}
+
+void batch_print(const char *line)
+{
+	uint32_t code_point;
+
+	for (size_t i = 0, length = strlen(line), size; i < length; i += size ?: 1) {
+		size = utf8_decode(line + i, length - i, &code_point);
+		if (size && !utf8_is_control(code_point))
+			fwrite_unlocked(line + i, size, 1, stdout);
+		else
+			putchar_unlocked('?');
+	}
+	putchar_unlocked('\n');
+}
+
+void batch_print_heading(const char *path)
+{
+	SCOPED_FREE char *line = memory_printf("# %s", path);
+
+	batch_print(line);
+}
+
+void batch_note_unsearched(const struct batch *batch, size_t index, struct error *err)
+{
+	error_wrap(err, "cannot search the functions of %s", batch->chosen[index]->path);
+	if (index < batch->firm_count)
+		log_error_as_warning(err);
+	else
+		log_debug("%s", err->message);
 }

@@ -7,6 +7,7 @@
 #include "symgen/batch.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/spans.h"
+#include "symgen/roaming.h"
 
 struct check {
 	const struct profile *profile;
@@ -80,6 +81,8 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 		const struct probe *probe = profile_find_probe(check->profile, wanted->name);
 		SCOPED_FREE char *prefix = memory_printf("%s: ", wanted->name);
 
+		if (!probe && spec->roams)
+			continue;
 		if (!probe) {
 			note_lack(check,
 				  wanted->is_optional ||
@@ -94,7 +97,8 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 	for (size_t i = 0; i < spec->span_count; i++) {
 		const struct probe_span *span = &spec->spans[i].span;
 
-		if (!profile_find_span(check->profile, span->name))
+		if (!profile_find_span(check->profile, span->name) &&
+		    !(spec->roams && span_can_be_left_out(spec, span, check->profile)))
 			note_lack(check, span_can_be_left_out(spec, span, check->profile), "span",
 				  "", span->name);
 	}
@@ -117,7 +121,7 @@ static bool seems_to_apply(const struct spec *spec, const struct profile *profil
 		if (!strcmp(profile->probes[i].source, spec->source))
 			return true;
 	}
-	return !spec->marker;
+	return !spec->marker && !spec->roams;
 }
 
 /* Only the debug data can tell whether the offsets of fields are right. */
@@ -148,6 +152,21 @@ static bool compare_with_fresh(const struct profile *profile, const struct profi
 	return true;
 }
 
+static bool check_roaming_probes(const struct spec_set *specs, const struct profile *profile,
+				 const struct profile *fresh, struct error *err)
+{
+	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
+		for (size_t i = 0; spec->roams && i < spec->probe_count; i++) {
+			const char *name = spec->probes[i].name;
+
+			if (!spec->probes[i].is_optional && profile_find_probe(fresh, name) &&
+			    !profile_find_probe(profile, name))
+				return error_set(err, "it lacks the required probe %s", name);
+		}
+	}
+	return true;
+}
+
 /* MODULE is NULL without the binary. *AGAINST says how far the check went. */
 static bool examine(const struct spec_set *specs, struct module_set *modules, struct module *module,
 		    struct check *check, const char **against, struct error *err)
@@ -156,8 +175,9 @@ static bool examine(const struct spec_set *specs, struct module_set *modules, st
 	SCOPED(profile) fresh = NULL;
 
 	for (size_t i = 0; i < specs->count; i++) {
-		if (elf ? spec_applies(&specs->items[i], elf)
-			: seems_to_apply(&specs->items[i], check->profile))
+		if (elf && !specs->items[i].roams
+			    ? spec_applies(&specs->items[i], elf)
+			    : seems_to_apply(&specs->items[i], check->profile))
 			compare_with_spec(check, &specs->items[i]);
 	}
 	if (elf && !profile_check_fit(check->profile, elf, err))
@@ -169,7 +189,7 @@ static bool examine(const struct spec_set *specs, struct module_set *modules, st
 	if (!elf || !check->profile->probe_count || !module_load_symbols(module, err))
 		return true;
 	*against = "the format, its binary and its debug data";
-	fresh = compile_profile(specs, modules, module, err);
+	fresh = compile_profile(specs, modules, module, NULL, err);
 	for (size_t i = 0; fresh && i < check->profile->probe_count; i++) {
 		const char *name = check->profile->probes[i].name;
 
@@ -181,7 +201,8 @@ static bool examine(const struct spec_set *specs, struct module_set *modules, st
 			      "check it against the debug data\n",
 			      name);
 	}
-	return fresh && compare_with_fresh(check->profile, fresh, err);
+	return fresh && check_roaming_probes(specs, check->profile, fresh, err) &&
+	       compare_with_fresh(check->profile, fresh, err);
 }
 
 /* The tracer finds a profile by the name of its file. */
@@ -229,6 +250,36 @@ static bool has_profile(const struct profile_list *list, const char *build_id)
 	return false;
 }
 
+static bool is_in_a_profile(const struct spec *spec, const struct probe_spec *probe,
+			    const struct profile_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (profile_find_probe(list->items[i], probe->name) ||
+		    (seems_to_apply(spec, list->items[i]) &&
+		     spans_leave_out_probe(spec, probe->name, list->items[i])))
+			return true;
+	}
+	return false;
+}
+
+static void check_roaming_specs(struct batch *batch, const struct profile_list *list)
+{
+	const struct spec_set *specs = &batch->specs;
+	struct error err;
+
+	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
+		for (size_t i = 0; spec->roams && i < spec->probe_count; i++) {
+			const struct probe_spec *probe = &spec->probes[i];
+
+			if (probe->is_optional || is_in_a_profile(spec, probe, list))
+				continue;
+			error_set(&err, "%s:%u: no profile has the required probe %s", spec->file,
+				  probe->line, probe->name);
+			inputs_fail(&batch->inputs, &err);
+		}
+	}
+}
+
 void batch_check(struct batch *batch)
 {
 	struct inputs *inputs = &batch->inputs;
@@ -236,6 +287,8 @@ void batch_check(struct batch *batch)
 	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
 	struct error err;
 
+	for (size_t i = 0; inputs->profiles.count > 1 && i < batch->specs.count; i++)
+		batch->specs.items[i].roams = roaming_suits(&batch->specs.items[i]);
 	for (size_t i = 0, done = 0; i < inputs->profiles.count; i++) {
 		const char *path = inputs->profiles.items[i];
 
@@ -246,7 +299,8 @@ void batch_check(struct batch *batch)
 				inputs_fail(inputs, &err);
 		}
 	}
-	for (size_t i = 0; i < batch->chosen_count; i++) {
+	check_roaming_specs(batch, &list);
+	for (size_t i = 0; i < batch->firm_count; i++) {
 		if (has_profile(&list, batch->chosen[i]->build_id))
 			continue;
 		error_set(&err, "%s has no profile (build-id %s)", batch->chosen[i]->path,

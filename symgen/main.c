@@ -12,6 +12,8 @@
 /* From symgen.mk: the name and the text of each of profiles/probes, then an empty name. */
 extern const char builtin_specs[];
 
+#define DEPTH_NOT_GIVEN UINT64_MAX
+
 struct build_ids {
 	struct arena arena;
 	struct string_list list;
@@ -23,6 +25,8 @@ struct settings {
 	struct string_list spec_files;
 	struct build_ids build_ids;
 	struct number_list pids;
+	const char *pattern;
+	struct show_request show;
 	bool check;
 	bool debug;
 };
@@ -35,11 +39,17 @@ static const struct usage usage = {
 		"each:\n"
 		"the profile with which cephtrace traces that build on hosts without debug data.\n"
 		"A PATH is a program, a library, a debug file, a .deb, .ddeb or .rpm package,\n"
-		"or a folder of any of these. Debug data also comes from $DEBUGINFOD_URLS.",
+		"or a folder of any of these. Debug data also comes from $DEBUGINFOD_URLS.\n"
+		"With --probes, it adds your own probes, to Ceph or to any other program.\n"
+		"--list and --show help in writing those, and need no -o.",
 	.examples = "  cephtrace-symgen -o profiles /usr/bin/ceph-osd /usr/lib64/librados.so.2\n"
 		    "  cephtrace-symgen -o profiles packages/*.rpm\n"
 		    "  cephtrace-symgen -o profiles --pid 2667\n"
 		    "  cephtrace-symgen -o profiles --probes mine.yaml /usr/bin/ceph-osd\n"
+		    "  cephtrace-symgen --list 'OSD::*queue*' /usr/bin/ceph-osd\n"
+		    "  cephtrace-symgen --show OSD::dequeue_op /usr/bin/ceph-osd\n"
+		    "  cephtrace-symgen --show OSD::dequeue_op --path op.reqid --depth 2 -p 2667\n"
+		    "  cephtrace-symgen --show python:function__entry /usr/bin/python3\n"
 		    "  cephtrace-symgen --check profiles packages",
 };
 
@@ -60,6 +70,14 @@ static bool option_build_ids(void *destination, const char *text, struct error *
 	return true;
 }
 
+static bool option_depth(void *destination, const char *text, struct error *err)
+{
+	if (!isdigit((unsigned char)text[0]) || text[1])
+		return error_set(err, "'%s' is not a number from 0 to 9", text);
+	*(uint64_t *)destination = text[0] - '0';
+	return true;
+}
+
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
@@ -75,6 +93,15 @@ static const struct option_spec options[] = {
 	  "add the probes of this spec to the built-in ones;\nmay be repeated" },
 	{ "check", 0, NULL, option_flag, AT(check),
 	  "write nothing: check the profiles in DIR or the\nPATHs, and list what each lacks" },
+	{ "list", 0, "PATTERN", option_string, AT(pattern),
+	  "list the functions and USDT probes whose names\ncontain this, or match it if it has * "
+	  "or ?" },
+	{ "show", 0, "FUNCTION", option_string, AT(show.function),
+	  "show the parameters of a function or USDT probe\nand their members, as paths for a "
+	  "spec" },
+	{ "path", 0, "PATH", option_string, AT(show.path), "with --show: start at this member" },
+	{ "depth", 0, "N", option_depth, AT(show.depth),
+	  "with --show: levels of members; 1 by default" },
 	{ "debug", 'd', NULL, option_flag, AT(debug),
 	  "say where it looks, and what it leaves out" },
 	{ 0 },
@@ -141,7 +168,7 @@ static bool prepare(const struct settings *settings, struct batch *batch, struct
 		*APPEND(folders->items, folders->count) = settings->debug_folders.items[i];
 	}
 	return load_specs(settings, &batch->specs, err) &&
-	       (settings->check || make_folder(settings->output, err));
+	       (settings->check || !settings->output || make_folder(settings->output, err));
 }
 
 static bool is_named_like_text(const char *path)
@@ -167,9 +194,28 @@ static void gather(const struct settings *settings, const struct operands *paths
 		inputs_add_process(inputs, settings->pids.items[i]);
 }
 
+/* NULL if there is none. */
+static const char *misuse_in(const struct settings *settings, const struct operands *paths)
+{
+	int tasks = (settings->output || settings->check) + (settings->pattern != NULL) +
+		    (settings->show.function != NULL);
+
+	if (!settings->show.function &&
+	    (settings->show.path || settings->show.depth != DEPTH_NOT_GIVEN))
+		return "--path and --depth go with --show";
+	if (!tasks)
+		return "-o DIR is missing: where should the profiles go?";
+	if (tasks > 1)
+		return "--list and --show each stand alone, without -o or --check";
+	if (!paths->count && !settings->pids.count && !settings->build_ids.list.count &&
+	    !(settings->check && settings->output))
+		return "give at least one PATH, --pid or --build-id";
+	return NULL;
+}
+
 static enum exit_status run(int argc, char **argv, struct error *err)
 {
-	RELEASED_BY(settings_release) struct settings settings = { 0 };
+	RELEASED_BY(settings_release) struct settings settings = { .show.depth = DEPTH_NOT_GIVEN };
 	RELEASED_BY(batch_release) struct batch batch = { 0 };
 	const struct option_set sets[] = { { "Options", options, &settings }, { 0 } };
 	struct operands operands;
@@ -177,23 +223,25 @@ static enum exit_status run(int argc, char **argv, struct error *err)
 
 	if (!options_parse(&usage, sets, argc, argv, &operands, &status, err))
 		return status;
-	if (!settings.output && !settings.check)
-		return options_misuse(&usage, err,
-				      "-o DIR is missing: where should the profiles go?");
-	if (!operands.count && !settings.pids.count && !settings.build_ids.list.count &&
-	    !(settings.check && settings.output))
-		return options_misuse(&usage, err, "give at least one PATH, --pid or --build-id");
+	if (misuse_in(&settings, &operands))
+		return options_misuse(&usage, err, "%s", misuse_in(&settings, &operands));
+	if (settings.show.depth == DEPTH_NOT_GIVEN)
+		settings.show.depth = 1;
 	log_set_debug(settings.debug);
 	if (!prepare(&settings, &batch, err))
 		return EXIT_FAILED;
 	gather(&settings, &operands, &batch.inputs);
-	batch_choose(&batch, &settings.build_ids.list);
-	if (settings.check)
+	batch_choose(&batch, &settings.build_ids.list, settings.pattern || settings.show.function);
+	if (settings.pattern)
+		batch_list(&batch, settings.pattern);
+	else if (settings.show.function)
+		batch_show(&batch, &settings.show);
+	else if (settings.check)
 		batch_check(&batch);
 	else
 		batch_generate(&batch, settings.output);
 	log_end_progress();
-	if (ferror(stdout))
+	if (fflush(stdout) || ferror(stdout))
 		error_set(err, "cannot write to standard output");
 	return batch.inputs.failures || ferror(stdout) ? EXIT_FAILED : EXIT_OK;
 }

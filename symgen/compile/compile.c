@@ -1,5 +1,7 @@
 #include "symgen/compile/compile.h"
 
+#include <errno.h>
+
 #include "schema/base/log.h"
 #include "schema/base/utf8.h"
 #include "schema/ceph_version.h"
@@ -7,10 +9,7 @@
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"
 #include "symgen/compile/spans.h"
-#include "symgen/elf/machine_code.h"
-
-/* Enough to tell that a site is where the profile means it to be. */
-#define SITE_BYTES 4
+#include "symgen/dwarf/similar.h"
 
 struct compiler {
 	struct module *module;
@@ -18,13 +17,21 @@ struct compiler {
 	struct resolver resolver;
 	const struct spec **specs; /* those that apply */
 	size_t spec_count;
+	struct name_list *placed;
+	bool lacks_dwarf; /* so roaming specs need not ask again */
+};
+
+/* What became of a probe. */
+enum outcome {
+	OUTCOME_COMPILED,
+	OUTCOME_ABSENT, /* the binary has none of its functions */
+	OUTCOME_FAILED,
+	OUTCOME_UNKNOWN, /* without debug data, nothing tells whether it is absent */
 };
 
 static void compiler_release(struct compiler *compiler)
 {
-	if (compiler->resolver.types)
-		type_finder_destroy(compiler->resolver.types);
-	free(compiler->resolver.containers);
+	resolver_release(&compiler->resolver);
 	free(compiler->specs);
 }
 
@@ -33,10 +40,32 @@ bool spec_applies(const struct spec *spec, const struct elf_file *file)
 	return !spec->marker || elf_file_section_contains(file, ".rodata", spec->marker);
 }
 
-/* Makes room in the profile for all that the specs could add. False if that is nothing. */
-static bool select_specs(struct compiler *compiler, const struct spec_set *specs)
+void resolver_init(struct resolver *resolver, const struct spec_set *specs,
+		   struct module_set *modules, struct module *module)
 {
-	struct resolver *resolver = &compiler->resolver;
+	resolver->types = type_finder_create(modules, module);
+	/* A user's specs come last, and their types overrule the built-in ones. */
+	for (size_t i = specs->count; i-- > 0;) {
+		const struct spec *spec = &specs->items[i];
+
+		if (!spec->container_count || !spec_applies(spec, module->binary->file))
+			continue;
+		for (size_t j = 0; j < spec->container_count; j++)
+			*APPEND(resolver->containers, resolver->container_count) =
+				&spec->containers[j];
+	}
+}
+
+void resolver_release(struct resolver *resolver)
+{
+	if (resolver->types)
+		type_finder_destroy(resolver->types);
+	free(resolver->containers);
+}
+
+/* Makes room in the profile for all that the specs could add. */
+static void select_specs(struct compiler *compiler, const struct spec_set *specs)
+{
 	struct profile *profile = compiler->profile;
 	size_t probes = 0, constants = 0, spans = 0;
 
@@ -50,39 +79,22 @@ static bool select_specs(struct compiler *compiler, const struct spec_set *specs
 		spans += spec->span_count;
 		constants += spec->constant_count;
 	}
-	/* A user's specs come last, and their types overrule the built-in ones. */
-	for (size_t i = compiler->spec_count; i-- > 0;) {
-		for (size_t j = 0; j < compiler->specs[i]->container_count; j++)
-			*APPEND(resolver->containers, resolver->container_count) =
-				&compiler->specs[i]->containers[j];
-	}
 	profile->probes = arena_alloc(&profile->arena, probes, sizeof(*profile->probes));
 	profile->constants = arena_alloc(&profile->arena, constants, sizeof(*profile->constants));
 	profile->spans = arena_alloc(&profile->arena, spans, sizeof(*profile->spans));
-	return probes || constants;
 }
 
 static bool compile_sites(const struct roots *roots, struct probe *probe, struct error *err)
 {
-	const struct instance_list *instances = &roots->function->instances;
-	const struct binary *binary = roots->module->binary;
+	size_t count = roots_site_count(roots);
 
-	if (instances->count > YAML_MAX_ITEMS)
+	if (count > YAML_MAX_ITEMS)
 		return error_set(err, "%s is inlined in %zu places; the limit is %d",
-				 probe->function, instances->count, YAML_MAX_ITEMS);
-	probe->sites = arena_alloc(roots->arena, instances->count, sizeof(*probe->sites));
-	for (size_t i = 0; i < instances->count; i++) {
-		struct site *site = &probe->sites[probe->site_count++];
-		uint64_t vaddr = machine_code_probe_vaddr(binary, instances->items[i].vaddr);
-
-		site->byte_count = binary_read(binary, vaddr, site->bytes, SITE_BYTES);
-		if (!site->byte_count || !binary_is_code(binary, vaddr) ||
-		    !binary_file_offset(binary, vaddr, &site->file_offset))
-			return error_set(err,
-					 "the debug data puts %s at 0x%llx, where the file has "
-					 "no code",
-					 probe->function, (unsigned long long)vaddr);
-		roots_locate(roots, &instances->items[i], site);
+				 probe->function, count, YAML_MAX_ITEMS);
+	probe->sites = arena_alloc(roots->arena, count, sizeof(*probe->sites));
+	for (; probe->site_count < count; probe->site_count++) {
+		if (!roots_site(roots, probe->site_count, &probe->sites[probe->site_count], err))
+			return error_wrap(err, "function %s", probe->function);
 	}
 	return true;
 }
@@ -100,25 +112,20 @@ static void warn_of_inference(const struct profile *profile, const struct probe 
 			    profile->file, probe->name, count, count == 1 ? "" : "s");
 }
 
-static bool compile_function(struct compiler *compiler, const struct probe_spec *spec,
-			     struct probe *probe, struct error *err)
+static enum outcome compile_function(struct compiler *compiler, const struct probe_spec *spec,
+				     struct probe *probe, unsigned *line, struct error *err)
 {
-	RELEASED_BY(function_release) struct function function = { 0 };
-	RELEASED_BY(roots_release)
-	struct roots roots = { .arena = &compiler->profile->arena,
-			       .module = compiler->module,
-			       .function = &function };
-	Dwarf_Die origin;
+	RELEASED_BY(roots_release) struct roots roots = { 0 };
 
-	if (!function_find(compiler->module, probe->function, &function, err))
-		return false;
-	origin = die_origin(&function.instances.items[0].die);
-	type_finder_prefer(compiler->resolver.types, &origin);
-	if (!fields_compile(&compiler->resolver, &roots, &spec->fields, &probe->fields, err) ||
+	if (!roots_find(&roots, &compiler->profile->arena, compiler->module,
+			compiler->resolver.types, probe->function, err))
+		return err->code == ENOENT ? OUTCOME_ABSENT : OUTCOME_FAILED;
+	if (!fields_compile(&compiler->resolver, &roots, &spec->fields, &probe->fields, line,
+			    err) ||
 	    !compile_sites(&roots, probe, err))
-		return false;
-	warn_of_inference(compiler->profile, probe, &function.instances);
-	return true;
+		return OUTCOME_FAILED;
+	warn_of_inference(compiler->profile, probe, &roots.function.instances);
+	return OUTCOME_COMPILED;
 }
 
 /* The labels of ceph-osd's many probes would be a tenth of its profile, and the specs have them. */
@@ -129,77 +136,137 @@ static const char *short_label(struct arena *arena, const struct probe *probe)
 	return arena_copy(arena, probe->function, strcspn(probe->function, "("));
 }
 
-static bool compile_probe(struct compiler *compiler, const struct spec *owner,
-			  const struct probe_spec *spec, struct error *err)
+static bool has_dwarf(struct compiler *compiler, const struct spec *spec, struct error *err)
+{
+	if (spec->roams && compiler->lacks_dwarf)
+		return error_set(err, "it has no debug data");
+	compiler->lacks_dwarf = !module_load_dwarf(compiler->module, err);
+	return !compiler->lacks_dwarf;
+}
+
+static enum outcome compile_probe(struct compiler *compiler, const struct spec *spec,
+				  const struct probe_spec *wanted, struct error *err)
 {
 	struct profile *profile = compiler->profile;
+	enum outcome worst = OUTCOME_ABSENT, outcome;
+	unsigned line = wanted->line;
 	struct error failure;
 
-	log_progress("%s: compiling probe %s", profile->file, spec->name);
-	for (size_t i = 0; i < spec->functions.count; i++) {
+	log_progress("%s: compiling probe %s", profile->file, wanted->name);
+	for (size_t i = 0; i < wanted->functions.count; i++) {
 		struct probe probe = {
-			.name = arena_strdup(&profile->arena, spec->name),
-			.source = arena_strdup(&profile->arena, owner->source),
-			.group = arena_strdup(&profile->arena, spec->group),
-			.function = arena_strdup(&profile->arena, spec->functions.items[i]),
+			.name = arena_strdup(&profile->arena, wanted->name),
+			.source = arena_strdup(&profile->arena, spec->source),
+			.group = arena_strdup(&profile->arena, wanted->group),
+			.function = arena_strdup(&profile->arena, wanted->functions.items[i]),
 		};
 
-		if (compile_function(compiler, spec, &probe, &failure)) {
-			if (owner->is_built_in)
+		if (usdt_is_name(probe.function) || has_dwarf(compiler, spec, &failure)) {
+			outcome = compile_function(compiler, wanted, &probe, &line, &failure);
+		} else if (spec->roams) {
+			outcome = OUTCOME_ABSENT;
+		} else {
+			*err = failure;
+			return OUTCOME_UNKNOWN;
+		}
+		if (outcome == OUTCOME_COMPILED) {
+			if (spec->is_built_in)
 				probe.function = short_label(&profile->arena, &probe);
 			profile->probes[profile->probe_count++] = probe;
-			return true;
+			return outcome;
 		}
+		worst = outcome == OUTCOME_FAILED ? outcome : worst;
 		alternatives_fail(err, i, &failure);
 	}
-	return error_wrap(err, "probe %s", spec->name);
+	error_wrap(err, "%s:%u: probe %s", spec->file, line, wanted->name);
+	return worst;
 }
 
-static bool compile_constant(struct compiler *compiler, const struct constant_spec *spec,
-			     struct error *err)
+void compile_offer_functions(struct module *module, struct nearest *nearest)
+{
+	struct error ignored;
+
+	similar_usdt_probes(module, nearest);
+	if (!usdt_is_name(nearest->wrong) && module_load_dwarf(module, &ignored))
+		similar_functions(module, nearest);
+}
+
+static bool suggest_functions(struct module *module, const char *wrong, struct error *err)
+{
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = wrong };
+
+	/* A remedy lists the overloads already. */
+	if (err->remedy[0])
+		return false;
+	compile_offer_functions(module, &nearest);
+	error_remedy(err, "To list what there is:  cephtrace-symgen --list PATTERN BINARY");
+	return nearest_suggest(&nearest, err);
+}
+
+static bool add_probe(struct compiler *compiler, const struct spec *spec,
+		      const struct probe_spec *probe, struct error *err)
+{
+	enum outcome outcome;
+
+	if (profile_find_probe(compiler->profile, probe->name))
+		return error_set(err, "%s: there is a probe %s already", spec->file, probe->name);
+	if (profile_find_span(compiler->profile, probe->name))
+		return error_set(err, "%s: there is a span %s already", spec->file, probe->name);
+	type_finder_forget_missing(compiler->resolver.types);
+	outcome = compile_probe(compiler, spec, probe, err);
+	if (spec->roams && outcome != OUTCOME_ABSENT && compiler->placed &&
+	    !name_list_contains(compiler->placed, probe->name))
+		*APPEND(compiler->placed->items, compiler->placed->count) = probe->name;
+	if (outcome == OUTCOME_COMPILED || outcome == OUTCOME_UNKNOWN)
+		return outcome == OUTCOME_COMPILED;
+	if (probe->is_optional || (spec->roams && outcome == OUTCOME_ABSENT)) {
+		log_debug("%s: leaving out %s", compiler->profile->file, err->message);
+		return true;
+	}
+	if (outcome == OUTCOME_ABSENT)
+		return suggest_functions(compiler->module, probe->functions.items[0], err);
+	type_finder_suggest(compiler->resolver.types, err);
+	return false;
+}
+
+static bool add_constant(struct compiler *compiler, const struct spec *spec,
+			 const struct constant_spec *wanted, struct error *err)
 {
 	struct profile *profile = compiler->profile;
-	struct named_number constant = { .name = arena_strdup(&profile->arena, spec->name) };
+	struct named_number constant = { .name = arena_strdup(&profile->arena, wanted->name) };
 
-	if (!constant_resolve(compiler->module, &compiler->resolver, spec, &constant.number, err))
-		return error_wrap(err, "constant %s", spec->name);
-	profile->constants[profile->constant_count++] = constant;
-	return true;
-}
-
-static bool can_do_without(bool is_optional, const struct error *err)
-{
-	if (is_optional)
-		log_debug("leaving out %s", err->message);
-	return is_optional;
+	if (profile_find_constant(profile, wanted->name, &constant.number))
+		return error_set(err, "%s: there is a constant %s already", spec->file,
+				 wanted->name);
+	if (wanted->kind != CONSTANT_LITERAL && !module_load_dwarf(compiler->module, err))
+		return false;
+	type_finder_forget_missing(compiler->resolver.types);
+	if (constant_resolve(compiler->module, &compiler->resolver, wanted, &constant.number,
+			     err)) {
+		profile->constants[profile->constant_count++] = constant;
+		return true;
+	}
+	error_wrap(err, "%s:%u: constant %s", spec->file, wanted->line, wanted->name);
+	if (wanted->is_optional)
+		log_debug("%s: leaving out %s", profile->file, err->message);
+	else
+		type_finder_suggest(compiler->resolver.types, err);
+	return wanted->is_optional;
 }
 
 /* Constants come last, when the units of the probed functions are there to be searched first. */
 static bool compile_spec(struct compiler *compiler, const struct spec *spec, struct error *err)
 {
-	int64_t earlier;
+	size_t probes_before = compiler->profile->probe_count;
 
 	for (size_t i = 0; i < spec->probe_count; i++) {
-		const struct probe_spec *probe = &spec->probes[i];
-
-		if (profile_find_probe(compiler->profile, probe->name))
-			return error_set(err, "%s: there is a probe %s already", spec->file,
-					 probe->name);
-		if (profile_find_span(compiler->profile, probe->name))
-			return error_set(err, "%s: there is a span %s already", spec->file,
-					 probe->name);
-		if (!compile_probe(compiler, spec, probe, err) &&
-		    !can_do_without(probe->is_optional, err))
+		if (!add_probe(compiler, spec, &spec->probes[i], err))
 			return false;
 	}
+	if (spec->roams && compiler->profile->probe_count == probes_before)
+		return true;
 	for (size_t i = 0; i < spec->constant_count; i++) {
-		const struct constant_spec *constant = &spec->constants[i];
-
-		if (profile_find_constant(compiler->profile, constant->name, &earlier))
-			return error_set(err, "%s: there is a constant %s already", spec->file,
-					 constant->name);
-		if (!compile_constant(compiler, constant, err) &&
-		    !can_do_without(constant->is_optional, err))
+		if (!add_constant(compiler, spec, &spec->constants[i], err))
 			return false;
 	}
 	return spans_compile(spec, compiler->profile, err);
@@ -228,22 +295,19 @@ static struct profile *validated(const struct profile *profile, struct error *er
 }
 
 struct profile *compile_profile(const struct spec_set *specs, struct module_set *modules,
-				struct module *module, struct error *err)
+				struct module *module, struct name_list *placed, struct error *err)
 {
 	SCOPED(profile) profile = profile_create();
 	RELEASED_BY(compiler_release)
-	struct compiler compiler = { .module = module, .profile = profile };
+	struct compiler compiler = { .module = module, .profile = profile, .placed = placed };
 	const struct binary *binary = module->binary;
 
 	profile->build_id = binary->file->build_id;
 	profile->architecture = binary->file->architecture;
 	profile->file = printable(&profile->arena, binary->name);
 	profile->ceph_version = ceph_version_of(binary->file, &profile->arena);
-	if (!select_specs(&compiler, specs))
-		return validated(profile, err);
-	if (!module_load_dwarf(module, err))
-		return NULL;
-	compiler.resolver.types = type_finder_create(modules, module);
+	select_specs(&compiler, specs);
+	resolver_init(&compiler.resolver, specs, modules, module);
 	for (size_t i = 0; i < compiler.spec_count; i++) {
 		if (!compile_spec(&compiler, compiler.specs[i], err))
 			return NULL;

@@ -3,7 +3,7 @@
 #include "schema/base/log.h"
 #include "schema/yaml_tree.h"
 #include "symgen/compile/alternatives.h"
-#include "symgen/compile/scope.h"
+#include "symgen/dwarf/nearest.h"
 #include "symgen/dwarf/type.h"
 
 #define DEFAULT_MAX_BYTES 256
@@ -57,6 +57,10 @@ static bool compile_elements(struct scope scope, const struct field_form *form,
 	if (field->max > most)
 		return error_set(err, "max is %u, but only %llu such elements fit in a field",
 				 field->max, (unsigned long long)most);
+	if (scope.element) {
+		*scope.element = *item;
+		return true;
+	}
 	scope.item = item;
 	return compile_children(scope, form->fields.count ? &form->fields : &only_value, field,
 				err);
@@ -179,6 +183,10 @@ static bool compile_object_bytes(const struct scope *scope, const struct field_f
 {
 	uint64_t size_bytes;
 
+	if (object->untyped.kind) {
+		error_set(err, "a USDT note does not say how much %s points to", object->parameter);
+		return error_remedy(err, "Write {data: %s, length: LENGTH}.", object->parameter);
+	}
 	if (!place_size(scope->resolver, object, &size_bytes, err))
 		return false;
 	field->kind = FIELD_BYTES;
@@ -217,8 +225,10 @@ static bool compile_value(const struct scope *scope, const struct field_form *fo
 
 	if (place->is_address)
 		return scope_refer(scope, place, &field->value, err);
-	if (form->as_bytes)
+	if (form->as == READ_AS_BYTES)
 		return compile_object_bytes(scope, form, place, field, err);
+	if (place->untyped.kind)
+		return scope_refer(scope, place, &field->value, err);
 	if (!place_unwrap(scope->resolver, place, &container, err))
 		return false;
 	if (container)
@@ -236,19 +246,41 @@ static bool compile_value(const struct scope *scope, const struct field_form *fo
 	return scope_refer(scope, place, &field->value, err);
 }
 
+/* Text is read where a pointer points, or in an array, whatever the type of their elements. */
+static bool compile_as_pointer(const struct scope *scope, const struct field_form *form,
+			       struct field *field, struct error *err)
+{
+	uint64_t size_bytes = 0;
+	struct error ignored;
+	struct place place;
+
+	if (form->as == READ_AS_POINTER)
+		return scope_pointer(scope, NULL, &form->path, &field->value, &place, err);
+	if (!scope_resolve(scope, NULL, &form->path, &place, err))
+		return false;
+	if (type_tag(&place.type) != DW_TAG_array_type ||
+	    !place_size(scope->resolver, &place, &size_bytes, &ignored))
+		size_bytes = 0;
+	field->kind = FIELD_CSTRING;
+	field->max = max_bytes(form, size_bytes);
+	return scope_pointer(scope, NULL, &form->path, &field->data, &place, err);
+}
+
 static bool compile_path(const struct scope *scope, const struct field_form *form,
 			 struct field *field, Dwarf_Die *type, struct error *err)
 {
 	struct place place;
 
 	if (!scope_resolve(scope, NULL, &form->path, &place, err) ||
-	    !compile_value(scope, form, &place, field, err))
+	    !(form->as == READ_AS_STRING || form->as == READ_AS_POINTER
+		      ? compile_as_pointer(scope, form, field, err)
+		      : compile_value(scope, form, &place, field, err)))
 		return false;
 	*type = place.type;
 	if (form->fields.count && field->kind != FIELD_ARRAY && field->kind != FIELD_LIST)
 		return error_set(err, "%s is no array or list, so it cannot have 'fields'",
-				 type_text(type).text);
-	if (field->kind == FIELD_SCALAR && (form->max || form->as_bytes))
+				 place.untyped.kind ? place.parameter : type_text(type).text);
+	if (field->kind == FIELD_SCALAR && (form->max || form->as == READ_AS_BYTES))
 		return error_set(err, "a scalar cannot have 'max' or 'as'");
 	return true;
 }
@@ -266,23 +298,34 @@ static bool compile_bytes(const struct scope *scope, const struct field_form *fo
 	       scope_integer(scope, NULL, &form->length, &field->count, err);
 }
 
+static bool find_enumerator(Dwarf_Die *type, const char *name, int64_t *number, struct error *err)
+{
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = name };
+
+	if (!type->addr)
+		return error_set(err, "a USDT argument has no enumerator '%s'", name);
+	DIE_FOR_EACH_CHILD(child, type) {
+		if (dwarf_tag(child) != DW_TAG_enumerator)
+			continue;
+		if (die_is_named(child, name) && die_constant(child, number))
+			return true;
+		nearest_offer(&nearest, dwarf_diename(child));
+	}
+	error_set(err, "%s has no enumerator '%s'", type_text(type).text, name);
+	return nearest_suggest(&nearest, err);
+}
+
 static bool compile_match(const struct named_number *match, struct scalar_type scalar,
 			  Dwarf_Die *type, int64_t *number, struct error *err)
 {
 	int value_bits = scalar.bits - (scalar.kind == SCALAR_SIGNED);
 
 	*number = match->number;
-	if (match->name) {
-		DIE_FOR_EACH_CHILD(child, type) {
-			if (dwarf_tag(child) == DW_TAG_enumerator &&
-			    die_is_named(child, match->name))
-				return die_constant(child, number);
-		}
-		return error_set(err, "%s has no enumerator '%s'", type_text(type).text,
-				 match->name);
-	}
+	if (match->name)
+		return find_enumerator(type, match->name, number, err);
 	if (scalar.bits < 64 && *number >> value_bits != -(*number < 0 && value_bits < scalar.bits))
-		return error_set(err, "%s cannot be %lld", type_text(type).text,
+		return error_set(err, "%s cannot be %lld",
+				 type->addr ? type_text(type).text : "the argument",
 				 (long long)*number);
 	return true;
 }
@@ -324,20 +367,25 @@ static bool compile_field(struct scope scope, const struct field_spec *spec,
 	size_t use_count = scope.roots->use_count;
 	size_t first = spec->follows_previous ? siblings->last_choice : 0;
 	size_t end = spec->follows_previous ? first + 1 : spec->form_count;
+	unsigned line = 0;
 	struct error failure;
 
 	scope.is_required &= !spec->is_optional;
 	for (size_t i = first; i < end; i++) {
 		struct field field = { .name = arena_strdup(scope.roots->arena, spec->name) };
 
+		*scope.failed_line = spec->line;
 		if (compile_form(&scope, &spec->forms[i], siblings, &field, &failure)) {
 			siblings->fields->items[siblings->fields->count++] = field;
 			siblings->last_choice = i;
+			type_finder_forget_missing(scope.resolver->types);
 			return true;
 		}
 		scope.roots->use_count = use_count;
+		line = line ?: *scope.failed_line;
 		alternatives_fail(err, i - first, &failure);
 	}
+	*scope.failed_line = line;
 	return error_wrap(err, "field %s", spec->name);
 }
 
@@ -354,15 +402,31 @@ static bool compile_list(struct scope scope, const struct field_spec_list *specs
 		if (!specs->items[i].is_optional)
 			return false;
 		log_debug("leaving out %s", err->message);
+		type_finder_forget_missing(scope.resolver->types);
 	}
 	return true;
 }
 
 bool fields_compile(const struct resolver *resolver, struct roots *roots,
 		    const struct field_spec_list *specs, struct field_list *fields,
-		    struct error *err)
+		    unsigned *failed_line, struct error *err)
 {
-	struct scope scope = { .resolver = resolver, .roots = roots, .is_required = true };
+	unsigned line = 0;
+	struct scope scope = {
+		.resolver = resolver, .roots = roots, .is_required = true, .failed_line = &line
+	};
 
-	return compile_list(scope, specs, fields, err);
+	if (compile_list(scope, specs, fields, err))
+		return true;
+	*failed_line = line;
+	return false;
+}
+
+bool fields_try_path(const struct scope *scope, const struct path *path, struct field *field,
+		     struct error *err)
+{
+	struct field_form form = { .path = *path, .with_names = true };
+	Dwarf_Die type;
+
+	return compile_path(scope, &form, field, &type, err);
 }

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "symgen/dwarf/layout.h"
+#include "symgen/dwarf/nearest.h"
 #include "symgen/dwarf/type.h"
 
 /* Ends a chain of wrappers that a `types` entry or damaged data makes endless. */
@@ -48,7 +49,8 @@ bool place_load(struct place *place, struct error *err)
 	if (place->loads == REF_MAX_OFFSETS)
 		return error_set(err, "the path goes through more than %d pointers",
 				 REF_MAX_OFFSETS);
-	place->type = type_of(&place->type);
+	place->type = place->untyped.kind ? (Dwarf_Die){ 0 } : type_of(&place->type);
+	place->untyped = (struct scalar_type){ 0 };
 	place->offsets[++place->loads] = 0;
 	return true;
 }
@@ -61,6 +63,14 @@ static bool skip_reference(struct place *place, struct error *err)
 static bool is_pointer(struct place *place)
 {
 	return type_tag(&place->type) == DW_TAG_pointer_type;
+}
+
+bool place_may_point(const struct place *place)
+{
+	Dwarf_Die type = place->type;
+
+	return type_tag(&type) == DW_TAG_pointer_type ||
+	       (place->untyped.bits == 64 && place->untyped.kind != SCALAR_FLOAT);
 }
 
 void place_enter_array(struct place *place, uint64_t *length)
@@ -162,6 +172,32 @@ static bool enter_object(const struct resolver *resolver, struct place *place, s
 	return type_finder_define(resolver->types, &place->type, err);
 }
 
+bool place_enter_class(const struct resolver *resolver, struct place *place)
+{
+	struct error ignored;
+
+	do {
+		if (!enter_object(resolver, place, &ignored) || !type_is_record(&place->type))
+			return false;
+	} while (enter_pointer_wrapper(resolver, place, 0));
+	return true;
+}
+
+static bool suggest_members(const struct resolver *resolver, Dwarf_Die *record, const char *name,
+			    struct error *err)
+{
+	RELEASED_BY(die_list_release) struct die_list members = { 0 };
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = name };
+
+	layout_list_members(resolver->types, record, &members);
+	for (size_t i = 0; i < members.count; i++) {
+		if (die_is_named(&members.items[i], name))
+			return false;
+		nearest_offer(&nearest, dwarf_diename(&members.items[i]));
+	}
+	return nearest_suggest(&nearest, err);
+}
+
 static bool step_to_member(const struct resolver *resolver, struct place *place, const char *name,
 			   int depth, struct error *err)
 {
@@ -178,7 +214,7 @@ static bool step_to_member(const struct resolver *resolver, struct place *place,
 		if (result == LOOKUP_FOUND)
 			return enter_part(place, &member, err);
 		if (result == LOOKUP_FAILED || !enter_pointer_wrapper(resolver, place, depth))
-			return false;
+			return suggest_members(resolver, &place->type, name, err);
 	}
 }
 
@@ -261,6 +297,15 @@ static bool step_to_element(const struct resolver *resolver, struct place *place
 static bool take_step(const struct resolver *resolver, struct place *place, const struct step *step,
 		      int depth, struct error *err)
 {
+	if (place->untyped.kind && !place_may_point(place))
+		return error_set(err, "%s cannot be a pointer", place->parameter);
+	if (place->untyped.kind && step->kind != STEP_CAST) {
+		error_set(err, "a USDT note does not say what %s points to", place->parameter);
+		return error_remedy(err, "Name the type, as in %s.(Type).member.",
+				    place->parameter);
+	}
+	if (place->untyped.kind && !place_load(place, err))
+		return false;
 	if (step->kind == STEP_MEMBER)
 		return step_to_member(resolver, place, step->name, depth, err);
 	if (step->kind == STEP_CAST)
@@ -279,7 +324,8 @@ static bool follow(const struct resolver *resolver, struct place *place, const s
 			return false;
 	}
 	place->is_address = path->takes_address;
-	return true;
+	return !place->is_address || !place->untyped.kind ||
+	       error_set(err, "a USDT argument has no address");
 }
 
 bool place_follow(const struct resolver *resolver, struct place *place, const struct path *path,

@@ -13,6 +13,7 @@ struct place {
 	unsigned dimension;    /* of an array type, how many have been indexed already */
 	const char *parameter; /* NULL for the pointer to an element of a container */
 	bool is_scalar_parameter;
+	struct scalar_type untyped; /* of a USDT argument, which has no `type`; else of no kind */
 	size_t loads;
 	int64_t offsets[REF_MAX_OFFSETS + 1];
 	unsigned field_bits, field_shift; /* of a bit field */
@@ -42,6 +43,11 @@ bool place_cast(const struct resolver *resolver, struct place *place, const char
  */
 bool place_unwrap(const struct resolver *resolver, struct place *place,
 		  const struct container_spec **container, struct error *err);
+
+/* Steps through pointers, smart ones too, to a defined class. False if there is none. */
+bool place_enter_class(const struct resolver *resolver, struct place *place);
+/* Whether PLACE holds a pointer, or a USDT argument that could be one. */
+bool place_may_point(const struct place *place);
 
 /* Steps from the links of a node of OBJECT, which is a CONTAINER, to the element after them. */
 bool place_enter_node(const struct resolver *resolver, struct place *node,

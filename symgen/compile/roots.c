@@ -1,10 +1,57 @@
 #include "symgen/compile/roots.h"
 
+#include "symgen/dwarf/nearest.h"
 #include "symgen/dwarf/type.h"
+#include "symgen/elf/machine_code.h"
+
+/* Enough to tell that a site is where the profile means it to be. */
+#define SITE_BYTES 4
+
+bool roots_find(struct roots *roots, struct arena *arena, struct module *module,
+		struct type_finder *types, const char *name, struct error *err)
+{
+	Dwarf_Die origin;
+
+	*roots = (struct roots){ .arena = arena, .module = module };
+	if (usdt_is_name(name))
+		return usdt_probe_find(module, name, &roots->usdt, err);
+	if (!function_find(module, name, &roots->function, err))
+		return false;
+	origin = die_origin(&roots->function.instances.items[0].die);
+	type_finder_prefer(types, &origin);
+	return true;
+}
 
 void roots_release(struct roots *roots)
 {
+	function_release(&roots->function);
+	usdt_probe_release(&roots->usdt);
 	free(roots->uses);
+}
+
+bool roots_start(const struct roots *roots, const char *name, struct place *place,
+		 struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = name };
+	const struct die_list *parameters = &roots->function.parameters;
+
+	if (roots->usdt.site_count) {
+		*place = (struct place){ .parameter = name, .is_scalar_parameter = true };
+		return usdt_probe_type(&roots->usdt, name, &place->untyped, err);
+	}
+	for (size_t i = 0; i < parameters->count; i++) {
+		*place = place_of_parameter(&parameters->items[i]);
+		if (!place->parameter)
+			continue;
+		if (!strcmp(place->parameter, name))
+			return true;
+		buffer_printf(&names, "%s%s", names.length ? ", " : "", place->parameter);
+		nearest_offer(&nearest, place->parameter);
+	}
+	error_set(err, "the function has no parameter '%s'; it has %s", name,
+		  names.length ? buffer_string(&names) : "none");
+	return nearest_suggest(&nearest, err);
 }
 
 static bool scalar_at(const struct place *place, struct scalar_type *scalar, struct error *err)
@@ -15,7 +62,8 @@ static bool scalar_at(const struct place *place, struct scalar_type *scalar, str
 		*scalar = (struct scalar_type){ .kind = SCALAR_ADDRESS, .bits = 64 };
 		return !place->field_bits || error_set(err, "a bit field has no address");
 	}
-	if (!type_scalar(&type, scalar)) {
+	*scalar = place->untyped;
+	if (!scalar->kind && !type_scalar(&type, scalar)) {
 		error_set(err, "%s is not a scalar, a string or a known container",
 			  type_text(&type).text);
 		return error_remedy(err, "Name one of its members, take it whole with 'as: bytes', "
@@ -41,6 +89,7 @@ static struct root root_of(struct roots *roots, const struct place *place, struc
 		root.name = arena_printf(roots->arena, "&%s", place->parameter);
 		return root;
 	}
+	root.is_float = !place->loads && type.kind == SCALAR_FLOAT;
 	root.part.offset_bytes = place->offsets[0];
 	root.part.size_bytes = place->loads ? 8 : (type.shift + type.bits + 7) / 8;
 	if (place->is_scalar_parameter && strcmp(place->parameter, REF_ITEM) != 0)
@@ -55,29 +104,47 @@ static bool explain_absence(const struct root *root, struct instance *instance, 
 {
 	const char *holder = dwarf_diename(&instance->outer) ?: "?";
 
-	error_set(err, "the debug data does not locate %s at 0x%llx, %s %s", root->name,
-		  (unsigned long long)instance->vaddr,
-		  instance->symbol ? "the entry of" : "where it is inlined in",
-		  instance->symbol ? instance->symbol->name : holder);
-	return error_remedy(err,
-			    "Reach the value another way, or give the field 'optional: true'.");
+	if (root->is_float)
+		return error_set(err,
+				 "%s is a floating-point parameter, and a uprobe cannot read the "
+				 "vector registers that hold those",
+				 root->name);
+	return error_set(err, "the debug data does not locate %s at 0x%llx, %s %s", root->name,
+			 (unsigned long long)instance->vaddr,
+			 instance->symbol ? "the entry of" : "where it is inlined in",
+			 instance->symbol ? instance->symbol->name : holder);
+}
+
+size_t roots_site_count(const struct roots *roots)
+{
+	return roots->usdt.site_count ?: roots->function.instances.count;
+}
+
+static bool locate(const struct roots *roots, size_t site, const struct root *root,
+		   struct argument *argument, struct error *err)
+{
+	struct instance *instance;
+
+	*argument = (struct argument){ .name = root->name };
+	if (roots->usdt.site_count)
+		return usdt_site_locate(&roots->usdt.sites[site], root->name, argument, err);
+	instance = &roots->function.instances.items[site];
+	return location_find(roots->module, instance, &root->part, argument) ||
+	       explain_absence(root, instance, err);
 }
 
 static bool check_located(const struct roots *roots, const struct root *root, bool is_required,
 			  struct error *err)
 {
-	const struct instance_list *instances = &roots->function->instances;
-	struct instance *lacking = NULL;
+	size_t count = roots_site_count(roots), located = 0;
 	struct argument argument;
-	size_t located = 0;
 
-	for (size_t i = 0; i < instances->count; i++) {
-		if (location_find(roots->module, &instances->items[i], &root->part, &argument))
-			located++;
-		else if (!lacking)
-			lacking = &instances->items[i];
-	}
-	return !lacking || (located && !is_required) || explain_absence(root, lacking, err);
+	/* Backwards, so that ERR is about the first site that lacks it. */
+	for (size_t i = count; i-- > 0;)
+		located += locate(roots, i, root, &argument, err);
+	return located == count || (located && !is_required) ||
+	       error_remedy(err,
+			    "Reach the value another way, or give the field 'optional: true'.");
 }
 
 bool roots_refer(struct roots *roots, const struct place *place, bool is_required, struct ref *ref,
@@ -119,14 +186,31 @@ static bool stands_for_its_name(const struct roots *roots, size_t use)
 	return true;
 }
 
-void roots_locate(const struct roots *roots, struct instance *instance, struct site *site)
+bool roots_site(const struct roots *roots, size_t index, struct site *site, struct error *err)
 {
+	const struct binary *binary = roots->module->binary;
+	struct argument argument;
+	struct error ignored;
+	uint64_t vaddr;
+
+	if (roots->usdt.site_count) {
+		vaddr = roots->usdt.sites[index].vaddr;
+		site->semaphore_offset = roots->usdt.sites[index].semaphore_offset;
+	} else {
+		vaddr = machine_code_probe_vaddr(binary,
+						 roots->function.instances.items[index].vaddr);
+	}
+	site->byte_count = binary_read(binary, vaddr, site->bytes, SITE_BYTES);
+	if (!site->byte_count || !binary_is_code(binary, vaddr) ||
+	    !binary_file_offset(binary, vaddr, &site->file_offset))
+		return error_set(err,
+				 "the debug data puts it at 0x%llx, where the file has no code",
+				 (unsigned long long)vaddr);
 	site->arguments = arena_alloc(roots->arena, roots->use_count, sizeof(*site->arguments));
 	for (size_t i = 0; i < roots->use_count; i++) {
-		struct argument argument = { .name = roots->uses[i].name };
-
 		if (stands_for_its_name(roots, i) &&
-		    location_find(roots->module, instance, &roots->uses[i].part, &argument))
+		    locate(roots, index, &roots->uses[i], &argument, &ignored))
 			site->arguments[site->argument_count++] = argument;
 	}
+	return true;
 }

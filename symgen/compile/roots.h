@@ -7,25 +7,39 @@
 #pragma once
 
 #include "symgen/compile/place.h"
+#include "symgen/compile/usdt.h"
 #include "symgen/dwarf/function.h"
 #include "symgen/dwarf/location.h"
 
 struct root {
 	const char *name;
 	struct parameter_part part;
+	bool is_float;
 };
 
-/* Fill in the first three members and zero the rest. */
+/* A zeroed struct has nothing. */
 struct roots {
 	struct arena *arena; /* the profile's */
 	const struct module *module;
-	const struct function *function;
+	/* Only one of these two has sites. */
+	struct function function;
+	struct usdt_probe usdt;
 	/* One for each reference, so lowering the count forgets those of a field that failed. */
 	struct root *uses;
 	size_t use_count;
 };
 
+/*
+ * Finds the function or the USDT probe NAME. For a function, MODULE's DWARF must be loaded. ERR's
+ * code is ENOENT if MODULE has no such thing.
+ */
+bool roots_find(struct roots *roots, struct arena *arena, struct module *module,
+		struct type_finder *types, const char *name, struct error *err);
 void roots_release(struct roots *roots);
+
+/* The place of the parameter or USDT argument NAME. */
+bool roots_start(const struct roots *roots, const char *name, struct place *place,
+		 struct error *err);
 
 /*
  * The reference to the scalar at PLACE, or to its address. Its root must be known at some site,
@@ -34,5 +48,6 @@ void roots_release(struct roots *roots);
 bool roots_refer(struct roots *roots, const struct place *place, bool is_required, struct ref *ref,
 		 struct error *err);
 
-/* Gives SITE the location that INSTANCE has for each root. */
-void roots_locate(const struct roots *roots, struct instance *instance, struct site *site);
+size_t roots_site_count(const struct roots *roots);
+/* Fills in the site INDEX, with its location of each root. */
+bool roots_site(const struct roots *roots, size_t index, struct site *site, struct error *err);

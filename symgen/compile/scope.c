@@ -5,23 +5,10 @@
 static bool find_start(const struct scope *scope, const char *name, struct place *place,
 		       struct error *err)
 {
-	RELEASED_BY(buffer_release) struct buffer names = { 0 };
-	const struct die_list *parameters = &scope->roots->function->parameters;
-
-	if (scope->item && !strcmp(name, REF_ITEM)) {
-		*place = *scope->item;
-		return true;
-	}
-	for (size_t i = 0; i < parameters->count; i++) {
-		*place = place_of_parameter(&parameters->items[i]);
-		if (!place->parameter)
-			continue;
-		if (!strcmp(place->parameter, name))
-			return true;
-		buffer_printf(&names, "%s%s", names.length ? ", " : "", place->parameter);
-	}
-	return error_set(err, "the function has no parameter '%s'; it has %s", name,
-			 names.length ? buffer_string(&names) : "none");
+	if (!scope->item || strcmp(name, REF_ITEM) != 0)
+		return roots_start(scope->roots, name, place, err);
+	*place = *scope->item;
+	return true;
 }
 
 bool scope_resolve(const struct scope *scope, const struct place *object, const struct path *path,
@@ -90,11 +77,15 @@ bool scope_pointer(const struct scope *scope, const struct place *object, const 
 		return true;
 	if (!scope_resolve_scalar(scope, object, path, target, err))
 		return false;
-	if (!target->is_address && type_tag(&target->type) != DW_TAG_pointer_type)
+	if (target->untyped.kind && !place_may_point(target))
+		return error_set(err, "%s cannot be a pointer", target->parameter);
+	if (!target->is_address && !place_may_point(target))
 		return error_set(err, "expected a pointer, not %s", type_text(&target->type).text);
 	if (!scope_refer(scope, target, ref, err))
 		return false;
-	if (!target->is_address)
+	if (target->untyped.kind)
+		ref->type.kind = SCALAR_POINTER;
+	else if (!target->is_address)
 		target->type = type_of(&target->type);
 	return true;
 }

@@ -10,6 +10,9 @@ struct scope {
 	const struct place *item; /* of the innermost container, if any */
 	bool is_required;	  /* neither it nor a field around it is optional */
 	unsigned depth, loop_depth;
+	unsigned *failed_line; /* gets the spec's line of the innermost field that fails */
+	struct place
+		*element; /* if not NULL, it gets a container's, and no fields are read of that */
 };
 
 /* Each PATH starts at OBJECT, or if that is NULL at a parameter or the item. */

@@ -11,7 +11,8 @@ static size_t count_left_out(const struct spec *spec, const struct name_list *na
 	for (size_t i = 0; i < spec->probe_count; i++) {
 		const struct probe_spec *probe = &spec->probes[i];
 
-		count += name_list_contains(names, probe->name) && probe->is_optional &&
+		count += name_list_contains(names, probe->name) &&
+			 (probe->is_optional || spec->roams) &&
 			 !profile_find_probe(profile, probe->name);
 	}
 	return count;

@@ -2,6 +2,7 @@
 
 #include "schema/profile_text.h"
 #include "symgen/compile/spec_fields.h"
+#include "symgen/compile/usdt.h"
 #include "symgen/dwarf/nearest.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
@@ -134,16 +135,33 @@ static bool load_constant(struct arena *arena, const struct yaml_node *node,
 	return load_alternatives(arena, node, &constant->alternatives, err);
 }
 
+static bool load_functions(struct arena *arena, const struct yaml_node *node,
+			   struct probe_spec *probe, struct error *err)
+{
+	const struct yaml_node *function = yaml_get(node, "function");
+	const struct yaml_node *usdt = yaml_get(node, "usdt");
+
+	if (!function == !usdt)
+		return yaml_error(node, err, "a probe needs exactly one of 'function' and 'usdt'");
+	probe->line = (function ?: usdt)->line;
+	if (!load_alternatives(arena, function ?: usdt, &probe->functions, err))
+		return false;
+	for (size_t i = 0; usdt && i < probe->functions.count; i++) {
+		if (!usdt_is_name(probe->functions.items[i]))
+			return yaml_error(usdt, err, "'%.80s' is not of the form provider:name",
+					  probe->functions.items[i]);
+	}
+	return true;
+}
+
 static bool load_probe(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
 		       struct probe_spec *probe, struct error *err)
 {
-	if (!yaml_check_keys(node, "name function", "group optional request fields", err))
-		return false;
 	probe->group = spec->source;
-	probe->line = yaml_get(node, "function")->line;
-	return load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
+	return yaml_check_keys(node, "name", "function usdt group optional request fields", err) &&
+	       load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
 	       load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
-	       load_alternatives(arena, yaml_get(node, "function"), &probe->functions, err) &&
+	       load_functions(arena, node, probe, err) &&
 	       yaml_bool(yaml_get(node, "optional"), &probe->is_optional, err) &&
 	       spec_fields_load(arena, spec, yaml_get(node, "fields"), &probe->fields, err) &&
 	       spec_request_load(arena, yaml_get(node, "request"), &probe->fields, err);

@@ -40,9 +40,16 @@ struct field_spec_list {
 };
 
 enum form_kind {
-	FORM_PATH,  /* path, max, as_bytes, with_names, fields */
+	FORM_PATH,  /* path, max, as, with_names, fields */
 	FORM_BYTES, /* path (the data), skip, length or fixed_length, max */
 	FORM_CASE,  /* selector, matches, fields */
+};
+
+enum reading {
+	READ_BY_TYPE,
+	READ_AS_BYTES, /* from here on, in the order of the words that `as` takes */
+	READ_AS_STRING,
+	READ_AS_POINTER,
 };
 
 /* One way to have a field. */
@@ -51,7 +58,7 @@ struct field_form {
 	struct path path, skip, length;
 	uint32_t fixed_length;
 	uint32_t max; /* or 0 for the default */
-	bool as_bytes;
+	enum reading as;
 	bool with_names;
 	const char *selector;
 	struct named_number matches[CASE_MAX_VALUES]; /* an enumerator's name, or else a number */
@@ -73,7 +80,8 @@ struct probe_spec {
 	const char *group;
 	unsigned line; /* of the functions */
 	bool is_optional;
-	struct string_list functions; /* the first for which the fields resolve is taken */
+	/* Or USDT probes. The first for which the fields resolve is taken. */
+	struct string_list functions;
 	struct field_spec_list fields;
 };
 
@@ -105,6 +113,8 @@ struct spec {
 	const char *source;
 	const char *marker; /* or NULL */
 	bool is_built_in;
+	/* Each probe goes to whichever binaries have its function. A batch sets this. */
+	bool roams;
 	bool names_enums; /* unless a field says otherwise */
 	struct container_spec *containers;
 	size_t container_count;

@@ -73,11 +73,12 @@ static bool load_paths(struct loader *loader, const struct yaml_node *node, stru
 static bool load_path_form(struct loader *loader, const struct yaml_node *node,
 			   struct field_form *form, struct error *err)
 {
-	size_t choice;
+	size_t choice = 0;
 
-	form->as_bytes = yaml_get(node, "as") != NULL;
-	return yaml_choice(yaml_get(node, "as"), "bytes", &choice, err) &&
-	       yaml_bool(yaml_get(node, "names"), &form->with_names, err) &&
+	if (!yaml_choice(yaml_get(node, "as"), "bytes string pointer", &choice, err))
+		return false;
+	form->as = yaml_get(node, "as") ? READ_AS_BYTES + choice : READ_BY_TYPE;
+	return yaml_bool(yaml_get(node, "names"), &form->with_names, err) &&
 	       load_paths(loader, yaml_get(node, "path"), form, err);
 }
 

@@ -1,5 +1,7 @@
 #include "symgen/dwarf/function.h"
 
+#include <errno.h>
+
 #include "schema/base/memory.h"
 #include "symgen/dwarf/copies.h"
 #include "symgen/dwarf/inlined_entry.h"
@@ -294,12 +296,16 @@ bool function_find(struct module *module, const char *text, struct function *fun
 		return false;
 	if (!search_by_symbols(&search))
 		search_all_units(&search);
-	if (!search.overload_count)
-		return error_set(err, "the debug data has no code of a function %s", text);
 	count = choose(&search, &chosen);
 	if (count != 1) {
-		error_set(err, count ? "function %s is ambiguous" : "no overload matches %s", text);
-		return list_overloads(&search, err);
+		if (search.overload_count)
+			error_set(err,
+				  count ? "function %s is ambiguous" : "no overload matches %s",
+				  text);
+		else
+			error_set(err, "the debug data has no code of a function %s", text);
+		err->code = count ? 0 : ENOENT;
+		return search.overload_count && list_overloads(&search, err);
 	}
 	copies_add(&chosen->instances);
 	if (!chosen->instances.count)

@@ -12,6 +12,7 @@ struct function {
 /*
  * TEXT is a qualified name, followed by parameter types in brackets if it has overloads.
  * MODULE's DWARF must be loaded. FUNCTION starts zeroed, and is left so after a failure.
+ * ERR's code is ENOENT if there is no such function.
  */
 bool function_find(struct module *module, const char *text, struct function *function,
 		   struct error *err);

@@ -6,6 +6,9 @@
 /* Bounds the time that a damaged class, which is its own base, can take. */
 #define MAX_VISITS 2000
 
+/* A class's own members hide those of its bases. */
+static const int lookup_order[] = { DW_TAG_member, DW_TAG_inheritance };
+
 /* A search for the member `name`, or else for the base `base`. */
 struct search {
 	struct type_finder *types;
@@ -82,17 +85,15 @@ static void search_child(struct search *search, Dwarf_Die *child, uint64_t offse
 	}
 }
 
-/* A class's own members hide those of its bases. */
 static void search_record(struct search *search, Dwarf_Die *record, uint64_t offset_bits)
 {
-	static const int order[] = { DW_TAG_member, DW_TAG_inheritance };
 	size_t before = search->count;
 
 	if (++search->visits > MAX_VISITS)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(order) && search->count == before; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(lookup_order) && search->count == before; i++) {
 		DIE_FOR_EACH_CHILD(child, record) {
-			if (dwarf_tag(child) == order[i] && holds_data(child))
+			if (dwarf_tag(child) == lookup_order[i] && holds_data(child))
 				search_child(search, child, offset_bits);
 		}
 	}
@@ -137,6 +138,47 @@ enum lookup layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf
 	struct search search = { .types = types, .base = base, .err = err };
 
 	return run(&search, record, found);
+}
+
+static bool has_named(const struct die_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (die_is_named(&list->items[i], name))
+			return true;
+	}
+	return false;
+}
+
+static void list_members(struct type_finder *types, Dwarf_Die *record, struct die_list *members,
+			 int *visits)
+{
+	struct error ignored;
+
+	if (++*visits > MAX_VISITS)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(lookup_order); i++) {
+		DIE_FOR_EACH_CHILD(child, record) {
+			const char *name = dwarf_diename(child);
+			Dwarf_Die type;
+
+			if (dwarf_tag(child) != lookup_order[i] || !holds_data(child) ||
+			    die_flag(child, DW_AT_artificial))
+				continue;
+			type = type_of(child);
+			if (name && !has_named(members, name))
+				die_list_add(members, child);
+			else if (!name && type_is_record(&type) &&
+				 type_finder_define(types, &type, &ignored))
+				list_members(types, &type, members, visits);
+		}
+	}
+}
+
+void layout_list_members(struct type_finder *types, Dwarf_Die *record, struct die_list *members)
+{
+	int visits = 0;
+
+	list_members(types, record, members, &visits);
 }
 
 /* A class that is only declared counts as holding data. */

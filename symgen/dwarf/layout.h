@@ -24,6 +24,8 @@ enum lookup layout_find_member(struct type_finder *types, Dwarf_Die *record, con
 /* The direct or indirect base of the class BASE. Sets ERR only if it fails. */
 enum lookup layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf_Die *base,
 			     struct part *found, struct error *err);
+/* Adds the named data members, those of anonymous members and of bases too; each name once. */
+void layout_list_members(struct type_finder *types, Dwarf_Die *record, struct die_list *members);
 /* The one member or base that holds data, if RECORD is a mere wrapper around it. */
 bool layout_only_part(Dwarf_Die *record, struct part *only);
 /* Whether RECORD holds only aligned integers and pointers, and is copied as C would copy it. */

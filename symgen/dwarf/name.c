@@ -154,11 +154,55 @@ static Dwarf_Die declaration_of(Dwarf_Die *die)
 	return declaration;
 }
 
+struct children {
+	void **addresses;
+	size_t count;
+};
+
+void scope_index_release(struct scope_index *index)
+{
+	struct children *children;
+
+	for (size_t position = 0; (children = hash_map_next(&index->by_scope, &position));) {
+		free((void *)children->addresses);
+		free(children);
+	}
+	hash_map_release(&index->by_scope);
+}
+
+static bool indexed_child_around(struct scope_index *index, Dwarf_Die *parent, const Dwarf_Die *die,
+				 Dwarf_Die *around)
+{
+	struct hash_key key = { .a = (uintptr_t)parent->addr };
+	struct children *children = hash_map_get(&index->by_scope, key);
+	size_t low = 0, high;
+
+	if (!children) {
+		children = NEW(struct children);
+		hash_map_put(&index->by_scope, key, children);
+		DIE_FOR_EACH_CHILD(child, parent)
+			*APPEND(children->addresses, children->count) = child->addr;
+	}
+	for (high = children->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (children->addresses[middle] > die->addr)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low && dwarf_die_addr_die(dwarf_cu_getdwarf(parent->cu),
+					 children->addresses[low - 1], around);
+}
+
 /* DIEs do not point to their parents, but children lie between a DIE and its next sibling. */
-static bool child_around(Dwarf_Die *parent, const Dwarf_Die *die, Dwarf_Die *around)
+static bool child_around(struct scope_index *index, Dwarf_Die *parent, const Dwarf_Die *die,
+			 Dwarf_Die *around)
 {
 	bool found = false;
 
+	if (index)
+		return indexed_child_around(index, parent, die, around);
 	DIE_FOR_EACH_CHILD(child, parent) {
 		if (child->addr > die->addr)
 			break;
@@ -168,15 +212,16 @@ static bool child_around(Dwarf_Die *parent, const Dwarf_Die *die, Dwarf_Die *aro
 	return found;
 }
 
-static void find_scopes(Dwarf_Die *die, struct scopes *scopes, int depth)
+static void find_scopes(struct scope_index *index, Dwarf_Die *die, struct scopes *scopes, int depth)
 {
 	Dwarf_Die declaration = declaration_of(die);
 	Dwarf_Die scope = die_unit(&declaration);
 
 	scopes->count = 0;
-	while (child_around(&scope, &declaration, &scope) && scope.addr != declaration.addr) {
+	while (child_around(index, &scope, &declaration, &scope) &&
+	       scope.addr != declaration.addr) {
 		if (declaration_of(&scope).addr != scope.addr && depth < NAME_MAX_PARTS)
-			find_scopes(&scope, scopes, depth + 1);
+			find_scopes(index, &scope, scopes, depth + 1);
 		if (dwarf_tag(&scope) != DW_TAG_lexical_block && scopes->count < NAME_MAX_PARTS)
 			scopes->items[scopes->count++] = scope;
 	}
@@ -187,7 +232,7 @@ bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die)
 	struct scopes scopes;
 	size_t matched = 0;
 
-	find_scopes(die, &scopes, 0);
+	find_scopes(NULL, die, &scopes, 0);
 	for (size_t i = 0; i < scopes.count; i++) {
 		Dwarf_Die *scope = &scopes.items[i];
 
@@ -199,14 +244,36 @@ bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die)
 	return matched == count;
 }
 
-void name_of_die(Dwarf_Die *die, struct buffer *out)
+void name_of_die_in(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
 {
 	struct scopes scopes;
 
-	find_scopes(die, &scopes, 0);
+	find_scopes(index, die, &scopes, 0);
 	for (size_t i = 0; i < scopes.count; i++)
 		buffer_printf(out, "%s::", own_name(&scopes.items[i]));
 	buffer_append_string(out, own_name(die));
+}
+
+void name_of_die(Dwarf_Die *die, struct buffer *out)
+{
+	name_of_die_in(NULL, die, out);
+}
+
+bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
+{
+	struct scopes scopes;
+
+	find_scopes(index, die, &scopes, 0);
+	for (Dwarf_Die *scope = scopes.items; scope < scopes.items + scopes.count; scope++) {
+		if (name_is_transparent(scope))
+			continue;
+		if (dwarf_tag(scope) == DW_TAG_subprogram || !dwarf_diename(scope))
+			return false;
+		buffer_append_string(out, own_name(scope));
+		buffer_append_string(out, "::");
+	}
+	buffer_append_string(out, own_name(die));
+	return true;
 }
 
 /* Moves *MANGLED past its next name, which is a length and then that many characters. */

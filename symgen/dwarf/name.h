@@ -6,6 +6,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
+#include "schema/base/hash_map.h"
 #include "symgen/dwarf/die.h"
 #include "symgen/elf/symbols.h"
 
@@ -38,6 +39,17 @@ bool name_is_transparent(Dwarf_Die *scope);
 bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die);
 /* Appends DIE's qualified name. */
 void name_of_die(Dwarf_Die *die, struct buffer *out);
+
+/* The children of scopes, which makes naming many DIEs quick. A zeroed struct is empty. */
+struct scope_index {
+	struct hash_map by_scope;
+};
+
+void scope_index_release(struct scope_index *index);
+/* As name_of_die. INDEX may be NULL. */
+void name_of_die_in(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
+/* The same without transparent scopes. False if DIE lies in a function or in an unnamed class. */
+bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
 
 /*
  * A quick test that needs no demangler: whether the mangled SYMBOL starts with the first COUNT

@@ -107,5 +107,13 @@ bool nearest_suggest(const struct nearest *nearest, struct error *err)
 			buffer_append_string(&names, i + 1 < count ? ", " : " or ");
 		buffer_append_string(&names, nearest->best[i].name);
 	}
-	return count && error_remedy(err, "Did you mean %s?", buffer_string(&names));
+	if (count) {
+		struct error before = *err;
+
+		err->remedy[0] = '\0';
+		error_remedy(err, "Did you mean %s?", buffer_string(&names));
+		if (before.remedy[0])
+			error_remedy(err, "%s", before.remedy);
+	}
+	return false;
 }

@@ -24,5 +24,5 @@ size_t nearest_distance(const char *wrong, const char *name);
 void nearest_offer(struct nearest *nearest, const char *name);
 void nearest_offer_at(struct nearest *nearest, const char *name, size_t distance);
 
-/* Adds the names to ERR's remedy, if there are any, and returns false. */
+/* Puts the names first in ERR's remedy, if there are any, and returns false. */
 bool nearest_suggest(const struct nearest *nearest, struct error *err);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "schema/base/scoped.h"
-#include "symgen/dwarf/name.h"
 
 /* Far beyond real declarations, and low enough that a damaged one that loops ends soon. */
 #define MAX_WRITTEN_DEPTH 32
@@ -14,7 +13,7 @@ int type_tag(Dwarf_Die *type)
 	return type->addr ? dwarf_tag(type) : 0;
 }
 
-static Dwarf_Die declared_type_of(Dwarf_Die *die)
+Dwarf_Die type_as_declared(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die type;
@@ -37,7 +36,7 @@ Dwarf_Die type_bare(Dwarf_Die *type)
 		case DW_TAG_volatile_type:
 		case DW_TAG_restrict_type:
 		case DW_TAG_atomic_type:
-			bare = declared_type_of(&bare);
+			bare = type_as_declared(&bare);
 			break;
 		default:
 			return bare;
@@ -48,7 +47,7 @@ Dwarf_Die type_bare(Dwarf_Die *type)
 
 Dwarf_Die type_of(Dwarf_Die *die)
 {
-	Dwarf_Die type = declared_type_of(die);
+	Dwarf_Die type = type_as_declared(die);
 
 	return type_bare(&type);
 }
@@ -186,40 +185,44 @@ static const char *suffix_of(int tag, enum type_spelling spelling)
 	return tag == DW_TAG_typedef && spelling == TYPE_WITHOUT_TYPEDEFS ? "" : NULL;
 }
 
-static void write_parameters(Dwarf_Die *function, enum type_spelling spelling, int depth,
+struct style {
+	enum type_spelling spelling;
+	struct scope_index *index; /* or NULL */
+};
+
+static void write_parameters(Dwarf_Die *function, struct style style, int depth,
 			     struct buffer *out);
 
-static void write_type(Dwarf_Die *type, enum type_spelling spelling, int depth, struct buffer *out)
+static void write_type(Dwarf_Die *type, struct style style, int depth, struct buffer *out)
 {
 	int tag = type_tag(type);
-	const char *suffix = suffix_of(tag, spelling);
+	const char *suffix = suffix_of(tag, style.spelling);
 
 	if (!tag || depth > MAX_WRITTEN_DEPTH || out->length > MAX_WRITTEN_BYTES) {
 		buffer_append_string(out, tag ? "..." : "void");
 	} else if (tag == DW_TAG_base_type) {
 		buffer_append_string(out, dwarf_diename(type) ?: "");
 	} else if (!suffix) {
-		name_of_die(type, out);
+		name_of_die_in(style.index, type, out);
 	} else {
-		Dwarf_Die inner = declared_type_of(type);
+		Dwarf_Die inner = type_as_declared(type);
 
-		write_type(&inner, spelling, depth + 1, out);
+		write_type(&inner, style, depth + 1, out);
 		buffer_append_string(out, suffix);
 		if (tag == DW_TAG_subroutine_type)
-			write_parameters(type, spelling, depth + 1, out);
+			write_parameters(type, style, depth + 1, out);
 	}
 }
 
 static bool points_to_const(Dwarf_Die *parameter)
 {
 	Dwarf_Die pointer = type_of(parameter);
-	Dwarf_Die target = pointer.addr ? declared_type_of(&pointer) : pointer;
+	Dwarf_Die target = pointer.addr ? type_as_declared(&pointer) : pointer;
 
 	return type_tag(&target) == DW_TAG_const_type;
 }
 
-static void write_parameters(Dwarf_Die *function, enum type_spelling spelling, int depth,
-			     struct buffer *out)
+static void write_parameters(Dwarf_Die *function, struct style style, int depth, struct buffer *out)
 {
 	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
 	const char *separator = "";
@@ -229,7 +232,7 @@ static void write_parameters(Dwarf_Die *function, enum type_spelling spelling, i
 	buffer_append_char(out, '(');
 	for (size_t i = 0; i < parameters.count; i++) {
 		Dwarf_Die *parameter = &parameters.items[i];
-		Dwarf_Die type = declared_type_of(parameter);
+		Dwarf_Die type = type_as_declared(parameter);
 
 		if (die_flag(parameter, DW_AT_artificial)) {
 			is_const |= i == 0 && points_to_const(parameter);
@@ -237,17 +240,23 @@ static void write_parameters(Dwarf_Die *function, enum type_spelling spelling, i
 		}
 		/* A parameter's own const is no part of the function's type. */
 		if (type_tag(&type) == DW_TAG_const_type)
-			type = declared_type_of(&type);
+			type = type_as_declared(&type);
 		buffer_append_string(out, separator);
-		write_type(&type, spelling, depth, out);
+		write_type(&type, style, depth, out);
 		separator = ", ";
 	}
 	buffer_append_string(out, is_const ? ") const" : ")");
 }
 
+void type_write_parameters_in(struct scope_index *index, Dwarf_Die *function,
+			      enum type_spelling spelling, struct buffer *out)
+{
+	write_parameters(function, (struct style){ spelling, index }, 0, out);
+}
+
 void type_write_parameters(Dwarf_Die *function, enum type_spelling spelling, struct buffer *out)
 {
-	write_parameters(function, spelling, 0, out);
+	type_write_parameters_in(NULL, function, spelling, out);
 }
 
 struct type_text type_text(Dwarf_Die *type)
@@ -255,7 +264,7 @@ struct type_text type_text(Dwarf_Die *type)
 	RELEASED_BY(buffer_release) struct buffer whole = { 0 };
 	struct type_text result;
 
-	write_type(type, TYPE_AS_DECLARED, 0, &whole);
+	write_type(type, (struct style){ TYPE_AS_DECLARED, NULL }, 0, &whole);
 	if (whole.length >= sizeof(result.text)) {
 		whole.length = sizeof(result.text) - sizeof("...");
 		buffer_append_string(&whole, "...");

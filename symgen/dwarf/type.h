@@ -8,12 +8,14 @@
 
 #include "schema/base/buffer.h"
 #include "schema/profile.h"
-#include "symgen/dwarf/die.h"
+#include "symgen/dwarf/name.h"
 
 /* Takes any type. */
 Dwarf_Die type_bare(Dwarf_Die *type);
 /* The bare type of a member, a parameter or a function's result, or that a pointer points to. */
 Dwarf_Die type_of(Dwarf_Die *die);
+/* The same with its typedefs and qualifiers. */
+Dwarf_Die type_as_declared(Dwarf_Die *die);
 
 /* The bare type that RECORD calls NAME, by a template parameter or a typedef of its own. */
 bool type_named_in(Dwarf_Die *record, const char *name, Dwarf_Die *type);
@@ -42,6 +44,8 @@ enum type_spelling {
 
 /* Appends a function's parameter types in brackets: "(int, char const*) const". */
 void type_write_parameters(Dwarf_Die *function, enum type_spelling spelling, struct buffer *out);
+void type_write_parameters_in(struct scope_index *index, Dwarf_Die *function,
+			      enum type_spelling spelling, struct buffer *out);
 
 /* For messages, as in type_text(type).text, which lasts to the end of its expression. */
 struct type_text {

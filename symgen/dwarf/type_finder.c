@@ -2,6 +2,7 @@
 
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
+#include "symgen/dwarf/similar.h"
 #include "symgen/dwarf/type.h"
 #include "symgen/dwarf/unit_search.h"
 
@@ -15,6 +16,8 @@ struct type_finder {
 	struct outlines outlines;
 	struct hash_map names; /* of declarations, since scopes take long to find */
 	struct arena text;
+	const char *missing; /* the first name from a spec that was sought in vain */
+	enum wanted missing_kind;
 };
 
 struct query {
@@ -160,7 +163,8 @@ static bool find(struct type_finder *finder, const char *name, enum wanted wante
 {
 	RELEASED_BY(query_release) struct query query = { .finder = finder, .wanted = wanted };
 
-	if (!name_parse(&query.name, name, strlen(name), err))
+	if (!name_parse(&query.name, name, strlen(name), err) ||
+	    !module_load_dwarf(finder->module, err))
 		return false;
 	if (search_units(&query, &finder->units) || search_by_symbols(&query, finder->module) ||
 	    search_all_units(&query, finder->module) || search_libraries(&query)) {
@@ -168,6 +172,10 @@ static bool find(struct type_finder *finder, const char *name, enum wanted wante
 		return !query.is_ambiguous ||
 		       error_set(err, "%s has different definitions in different source files",
 				 name);
+	}
+	if (wanted != WANTED_DEFINITION && !finder->missing) {
+		finder->missing = arena_strdup(&finder->text, name);
+		finder->missing_kind = wanted;
 	}
 	error_set(err, "the debug data defines no %s %s",
 		  wanted == WANTED_CONSTANT ? "constant" : "type", name);
@@ -211,4 +219,20 @@ bool type_finder_constant(struct type_finder *finder, const char *name, int64_t 
 
 	return find(finder, name, WANTED_CONSTANT, &constant, err) &&
 	       die_constant(&constant, value);
+}
+
+void type_finder_forget_missing(struct type_finder *finder)
+{
+	finder->missing = NULL;
+}
+
+void type_finder_suggest(struct type_finder *finder, struct error *err)
+{
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = finder->missing };
+
+	if (!finder->missing)
+		return;
+	(finder->missing_kind == WANTED_CONSTANT ? similar_constants
+						 : similar_types)(finder->module, &nearest);
+	nearest_suggest(&nearest, err);
 }

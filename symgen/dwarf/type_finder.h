@@ -10,7 +10,7 @@
 
 struct type_finder;
 
-/* MODULE's DWARF must be loaded. What is found stays valid as long as MODULE and SET. */
+/* It loads MODULE's DWARF if need be. What is found stays valid as long as MODULE and SET. */
 struct type_finder *type_finder_create(struct module_set *set, struct module *module);
 void type_finder_destroy(struct type_finder *finder);
 DEFINE_SCOPED(type_finder, type_finder_destroy)
@@ -26,3 +26,7 @@ bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct erro
 /* The value of an enumerator, or of a static or constexpr constant. */
 bool type_finder_constant(struct type_finder *finder, const char *name, int64_t *value,
 			  struct error *err);
+
+/* Adds to ERR the names that are like the first type or constant that was missing. It is slow. */
+void type_finder_suggest(struct type_finder *finder, struct error *err);
+void type_finder_forget_missing(struct type_finder *finder);

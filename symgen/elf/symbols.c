@@ -75,7 +75,8 @@ const struct symbol *symbol_table_named(const struct symbol_table *table, const 
 uint64_t symbol_variable_vaddr(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
-	Elf_Scn *found = elf_file_section(file, ".symtab", &header);
+	Elf_Scn *found = elf_file_section(file, ".symtab", &header)
+				 ?: elf_file_section(file, ".dynsym", &header);
 	Elf_Data *data = found && header.sh_type != SHT_NOBITS ? elf_getdata(found, NULL) : NULL;
 	uint64_t vaddr = 0;
 	GElf_Sym entry;

@@ -24,5 +24,5 @@ void symbol_table_release(struct symbol_table *table);
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t vaddr);
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name);
 
-/* From FILE's .symtab; 0 unless exactly one variable has that name. */
+/* From FILE's .symtab, or else its .dynsym; 0 unless exactly one variable has that name. */
 uint64_t symbol_variable_vaddr(const struct elf_file *file, const char *name);

@@ -1,6 +1,7 @@
 """Paths and fields, against what the fixture says of its own layout and passes at run time."""
 
 import json
+import re
 import platform
 from typing import NamedTuple
 
@@ -191,13 +192,13 @@ def test_enums_are_numbers_for_other_sources(tmp_path, program):
 def test_a_required_field_fails_the_run(tmp_path, program, field, message):
     fields = {"tiny": "all.tiny", "tid": field}
     spec = write_spec(tmp_path, {"name": "osd.done", "function": "look", "fields": fields})
-    assert refusal(tmp_path, "--probes", spec, program).startswith(
-        f"cephtrace-symgen: {program}: probe osd.done: field tid: {message}")
+    assert re.match(rf"cephtrace-symgen: {program}: {spec}:\d+: probe osd.done: field tid: "
+                    + re.escape(message), refusal(tmp_path, "--probes", spec, program))
 
 
 def test_a_required_field_must_be_located(tmp_path, program):
     spec = write_spec(tmp_path, {"name": "p", "function": "crowded", "fields": {"b": "b"}})
-    assert "field b: the debug data does not locate b at" in refusal(
+    assert "field b: b is a floating-point parameter" in refusal(
         tmp_path, "--probes", spec, program)
 
 

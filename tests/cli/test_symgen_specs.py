@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from support.programs import REPOSITORY, run
-from support.symgen import FIXTURES, build, generate, refusal, write_spec
+from support.symgen import FIXTURES, build, build_usdt, generate, refusal, write_spec
 
 HEAD = "format: cephtrace-probes/1\n"
 PROBE = HEAD + "probes:\n- name: p\n  function: f\n"
@@ -28,7 +28,7 @@ def program(tmp_path_factory):
 
 
 @pytest.mark.parametrize("path", [*sorted(REPOSITORY.glob("profiles/probes/*.yaml")),
-                                  FIXTURES / "layouts.yaml"], ids=lambda path: path.name)
+                                  *sorted(FIXTURES.glob("*.yaml"))], ids=lambda path: path.name)
 def test_specs_fit_the_schema(path):
     validator("probe-spec").validate(yaml.safe_load(path.read_text()))
 
@@ -42,6 +42,8 @@ def test_the_manuals_specs_fit_the_schema():
 
 
 def test_the_profile_fits_its_schema(tmp_path, program):
+    validator("profile").validate(generate(tmp_path, build_usdt(tmp_path / "till"),
+                                           FIXTURES / "usdt.yaml"))
     validator("profile").validate(generate(tmp_path, program, FIXTURES / "layouts.yaml"))
 
 
@@ -65,6 +67,8 @@ def test_the_profile_fits_its_schema(tmp_path, program):
     (HEAD + "types:\n- {match: A, array: {data: d}}", 3, "exactly one of 'count' and 'end'"),
     (PROBE + "  optional: maybe", 5, "maybe"),
     (PROBE + "  fields: {a.b: c}", 5, "'a.b' is not a valid name"),
+    (PROBE + "  usdt: a:b", 3, "exactly one of 'function' and 'usdt'"),
+    (HEAD + "probes:\n- name: p\n  usdt: a::b", 4, "not of the form provider:name"),
     (PROBE + "  request: []", 5, "the list is empty"),
     (PROBE + "  request: '&op.id'", 5, "give the request id, not its address"),
     (PROBE + "spans: {name: s}", 5, "expected a list"),
@@ -162,4 +166,4 @@ def test_debug_names_what_is_left_out(tmp_path, program):
     result = run("cephtrace-symgen", "-d", "-o", tmp_path, "--probes", FIXTURES / "layouts.yaml",
                  program)
     assert "leaving out field gone: Everything has no member 'gone'" in result.stderr
-    assert "leaving out probe absent: " in result.stderr
+    assert re.search(r"leaving out \S+layouts.yaml:\d+: probe absent: ", result.stderr)

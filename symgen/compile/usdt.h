@@ -1,0 +1,46 @@
+/* A USDT probe of one binary: its sites, and the arguments arg0, arg1... that each has. */
+#pragma once
+
+#include "schema/profile.h"
+#include "schema/usdt_notes.h"
+#include "symgen/dwarf/module.h"
+
+#define USDT_MAX_ARGUMENTS 12
+
+struct usdt_argument {
+	const char *operand;	 /* as the note has it; NULL if the site has fewer */
+	const char *obstacle;	 /* why it cannot be read, or NULL */
+	struct scalar_type type; /* of no kind if a field cannot have it */
+	struct argument argument;
+};
+
+struct usdt_site {
+	uint64_t vaddr;
+	uint64_t semaphore_offset; /* in the file; or 0 */
+	struct usdt_argument arguments[USDT_MAX_ARGUMENTS];
+};
+
+/* A zeroed struct has nothing. */
+struct usdt_probe {
+	struct arena arena;
+	struct usdt_site *sites;
+	size_t site_count;
+	size_t argument_count; /* at the site that has most */
+};
+
+/* Whether TEXT has the form provider:name, which no function's name has. */
+bool usdt_is_name(const char *text);
+/* "arg0" for 0. */
+const char *usdt_argument_name(size_t index);
+
+/* It needs no debug data. ERR's code is ENOENT if the binary has no such probe. */
+bool usdt_probe_find(struct module *module, const char *name, struct usdt_probe *probe,
+		     struct error *err);
+void usdt_probe_release(struct usdt_probe *probe);
+
+/* The one type that holds the argument NAME of every site. */
+bool usdt_probe_type(const struct usdt_probe *probe, const char *name, struct scalar_type *type,
+		     struct error *err);
+/* Where SITE has the argument NAME. */
+bool usdt_site_locate(const struct usdt_site *site, const char *name, struct argument *argument,
+		      struct error *err);

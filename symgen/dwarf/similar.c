@@ -1,0 +1,189 @@
+#include "symgen/dwarf/similar.h"
+
+#include "schema/usdt_notes.h"
+#include "symgen/dwarf/function_list.h"
+#include "symgen/dwarf/signature.h"
+#include "symgen/dwarf/type.h"
+
+/* What it costs a name to lie in other scopes than the wrong one has. */
+#define OTHER_SCOPE_DISTANCE 3
+
+/* The wrong name, in two. */
+struct wanted {
+	char *scopes; /* with a "::" after each */
+	char *own;    /* without template arguments */
+};
+
+static void wanted_release(struct wanted *wanted)
+{
+	free(wanted->scopes);
+	free(wanted->own);
+}
+
+static size_t stem_length(const char *own)
+{
+	return strncmp(own, "operator", strlen("operator")) ? strcspn(own, "<") : strlen(own);
+}
+
+static struct wanted split(const char *text)
+{
+	RELEASED_BY(name_release) struct name name = { 0 };
+	const char *parameters = signature_start(text), *own = "";
+	struct buffer scopes = { 0 };
+	struct error ignored;
+
+	if (name_parse(&name, text, parameters ? (size_t)(parameters - text) : strlen(text),
+		       &ignored)) {
+		for (size_t i = 0; i + 1 < name.count; i++)
+			buffer_printf(&scopes, "%s::", name.parts[i]);
+		own = name.parts[name.count - 1];
+	}
+	buffer_string(&scopes);
+	return (struct wanted){ scopes.bytes, memory_printf("%.*s", (int)stem_length(own), own) };
+}
+
+static size_t own_distance(const struct wanted *wanted, const char *own)
+{
+	char stem[128];
+	size_t length = strnlen(own, sizeof(stem) - 1);
+
+	memcpy(stem, own, length);
+	stem[length] = '\0';
+	stem[stem_length(stem)] = '\0';
+	return nearest_distance(wanted->own, stem);
+}
+
+static size_t distance(const struct wanted *wanted, const char *name)
+{
+	RELEASED_BY(wanted_release) struct wanted other = split(name);
+	size_t own = own_distance(wanted, other.own);
+
+	if (own == SIZE_MAX)
+		return own;
+	return own + min_u64(nearest_distance(wanted->scopes, other.scopes), OTHER_SCOPE_DISTANCE);
+}
+
+static bool may_be_like(const void *wanted, const char *own, const char *mangled)
+{
+	(void)mangled;
+	return own_distance(wanted, own) != SIZE_MAX;
+}
+
+static bool is_like(const void *wanted, const char *name)
+{
+	return distance(wanted, name) != SIZE_MAX;
+}
+
+void similar_functions(struct module *module, struct nearest *nearest)
+{
+	RELEASED_BY(wanted_release) struct wanted wanted = split(nearest->wrong);
+	RELEASED_BY(function_list_release) struct function_list list = { 0 };
+
+	function_list_fill(&list, module,
+			   &(struct function_filter){ may_be_like, is_like, &wanted });
+	for (size_t i = 0; i < list.count; i++) {
+		const struct listed_function *function = list.items[i];
+		bool is_named = !strncmp(nearest->wrong, function->name, strlen(function->name)) &&
+				signature_start(nearest->wrong);
+		SCOPED_FREE char *spelling =
+			memory_printf("%s%s", function->name, is_named ? function->parameters : "");
+
+		nearest_offer_at(nearest, spelling, distance(&wanted, function->name));
+	}
+}
+
+struct search {
+	struct wanted wanted;
+	bool wants_constants;
+	struct nearest *nearest;
+	struct buffer name; /* the scopes around the place of the walk */
+};
+
+static bool is_of_wanted_kind(const struct search *search, Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	if (search->wants_constants)
+		return (tag == DW_TAG_enumerator || tag == DW_TAG_member ||
+			tag == DW_TAG_variable) &&
+		       dwarf_hasattr(die, DW_AT_const_value);
+	return (type_is_record(die) || tag == DW_TAG_enumeration_type || tag == DW_TAG_typedef ||
+		tag == DW_TAG_base_type) &&
+	       !type_is_only_declared(die);
+}
+
+/* Templates are most of a unit, and nobody could spell a name within one. */
+static bool is_worth_entering(Dwarf_Die *die, const char *own)
+{
+	int tag = dwarf_tag(die);
+
+	return tag == DW_TAG_namespace || tag == DW_TAG_enumeration_type ||
+	       (type_is_record(die) && own && !strchr(own, '<'));
+}
+
+static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
+{
+	size_t length = search->name.length;
+
+	DIE_FOR_EACH_CHILD(child, scope) {
+		bool is_wanted = is_of_wanted_kind(search, child);
+		int tag = dwarf_tag(child);
+		const char *own;
+
+		if (!is_wanted && tag != DW_TAG_namespace && tag != DW_TAG_enumeration_type &&
+		    !type_is_record(child))
+			continue;
+		own = dwarf_diename(child);
+		if (is_wanted && own && own_distance(&search->wanted, own) != SIZE_MAX) {
+			buffer_append_string(&search->name, own);
+			nearest_offer_at(search->nearest, buffer_string(&search->name),
+					 distance(&search->wanted, buffer_string(&search->name)));
+			search->name.length = length;
+		}
+		if (depth == NAME_MAX_PARTS || !is_worth_entering(child, own))
+			continue;
+		if (own && !name_is_transparent(child) &&
+		    (tag != DW_TAG_enumeration_type || die_flag(child, DW_AT_enum_class)))
+			buffer_printf(&search->name, "%s::", own);
+		search_scope(search, child, depth + 1);
+		search->name.length = length;
+	}
+}
+
+static void search_units(struct module *module, bool wants_constants, struct nearest *nearest)
+{
+	RELEASED_BY(die_list_release) struct die_list units = { 0 };
+	struct search search = { split(nearest->wrong), wants_constants, nearest, { 0 } };
+
+	module_list_units(module, &units);
+	for (size_t i = 0; i < units.count; i++)
+		search_scope(&search, &units.items[i], 0);
+	wanted_release(&search.wanted);
+	buffer_release(&search.name);
+}
+
+void similar_types(struct module *module, struct nearest *nearest)
+{
+	search_units(module, false, nearest);
+}
+
+void similar_constants(struct module *module, struct nearest *nearest)
+{
+	search_units(module, true, nearest);
+}
+
+void similar_usdt_probes(const struct module *module, struct nearest *nearest)
+{
+	RELEASED_BY(usdt_notes_release) struct usdt_notes notes = { 0 };
+	const char *colon = strrchr(nearest->wrong, ':');
+
+	usdt_notes_load(&notes, module->binary->file);
+	for (const struct usdt_note *note = notes.items; note < notes.items + notes.count; note++) {
+		SCOPED_FREE char *name = memory_printf("%s:%s", note->provider, note->name);
+		size_t own = nearest_distance(colon ? colon + 1 : nearest->wrong, note->name);
+		bool has_provider = !strncmp(name, nearest->wrong, strlen(note->provider) + 1);
+
+		if (own != SIZE_MAX)
+			nearest_offer_at(nearest, name, own + !has_provider);
+	}
+}
