@@ -7,7 +7,7 @@ import pytest
 
 from support.programs import run
 from support.requests import blamed, report, request, trace_of, traffic, where
-from support.traces import ABSENT, SECOND, START, row
+from support.traces import ABSENT, SECOND, START, event, row
 
 CLIENTS, OSDS = "--type=client_op", "--type=osd_op"
 
@@ -150,6 +150,47 @@ def test_a_busy_osd_is_excused_its_queue_and_no_more(tmp_path, only, stage, verd
     assert (found["osds"][0]["osd"], found["osds"][0]["verdict"]) == (0, verdict)
     assert found["osds"][0]["load"] == pytest.approx(13, rel=0.2)
     assert len(found["suspects"]) == (verdict == "slow")
+
+
+def test_a_filter_does_not_hide_the_load_of_another_pool(tmp_path):
+    rows = traffic(600, writes=0, slow={0: {"queue": 8000}})
+    for tid in range(1, 1201):
+        rows += request(tid, (0, 9), False, START + 500 * tid, {0: {"queue": 8000}}, client=7,
+                        pool=2)
+    rows += request(1, (8,), client=8, pool=2)
+    trace = trace_of(tmp_path, rows)
+    whole, of_pool = (report(trace, *only)["osds"] for only in ([], ["--pool=1"]))
+    assert whole[0] == of_pool[0] and len(of_pool) == 6
+    assert (whole[0]["verdict"], whole[0]["ops"]) == ("busy", sum(
+        " osd=0 " in line and " pool=1 " in line for line in rows if line.startswith("row osd")))
+
+
+@pytest.mark.parametrize("slow, suspects", [({1: {"store": 50_000}}, [(1, "store")]), ({}, [])])
+def test_one_traced_osd_is_compared_with_the_peers_of_its_writes(tmp_path, slow, suspects):
+    trace = trace_of(tmp_path, traffic(osds=3, writes=1, slow=slow))
+    assert blamed(report(trace, OSDS, "--osd=1")) == suspects
+
+
+def test_a_frozen_osd_that_is_traced_alone_is_not_blamed_for_its_disk(tmp_path):
+    rows = traffic(8000, writes=0, slow=lambda tid: {
+        1: {"store": 2000, "network": 150_000 * (tid % 1000 < 12)}})
+    rows = [line for line in rows if line.startswith("row client_op") or " osd=1 " in line]
+    assert blamed(report(trace_of(tmp_path, rows))) == [(1, "network")]
+
+
+def test_the_only_host_is_no_suspect(tmp_path):
+    trace = trace_of(tmp_path, traffic(osds=3, copies=2, slow=dict.fromkeys((0, 2), {
+        "store": 30_000})))
+    (tmp_path / "tree").write_text(json.dumps({"nodes": [
+        {"id": -1, "name": "ant", "type": "host", "children": [0, 1, 2]}]}))
+    host, = report(trace, "--osd-tree", tmp_path / "tree")["hosts"]
+    assert (host["suspect"], host["osds"], host["suspect_osds"]) == (False, 3, 2)
+
+
+def test_an_osd_that_exited_is_told(tmp_path):
+    exits = [event("exit", START + 5, detail=name) for name in ("fio", "osd.4")]
+    finding, = where(report(trace_of(tmp_path, traffic(100) + exits))["findings"], kind="osd_exit")
+    assert finding["headline"] == "osd.4 exited at 2025-03-01T09:41:07.000005Z"
 
 
 def test_only_like_ops_are_compared(tmp_path):

@@ -77,11 +77,25 @@ static const struct option_spec report_specs[] = {
 	{ 0 },
 };
 
-static bool add_row(void *digest, const struct row *row, struct error *err)
+struct collector {
+	struct digest *digest;
+	struct row_filter scope; /* those of the filters that choose times and points of view */
+};
+
+static bool add_row(void *context, const struct row *row, struct error *err)
 {
 	(void)err;
-	digest_add(digest, row);
+	digest_add(((struct collector *)context)->digest, row);
 	return true;
+}
+
+/* To look at one pool must not make an OSD that is busy with another seem slow. */
+static void add_load(void *context, const struct row *row)
+{
+	struct collector *collector = context;
+
+	if (row_filter_accepts(&collector->scope, row))
+		digest_add_load(collector->digest, row);
 }
 
 static void append_report(struct buffer *out, const struct report_options *options,
@@ -114,7 +128,14 @@ static enum exit_status report(const struct operands *files, const struct report
 	SCOPED(input) input = input_open(files, &reading, err);
 	SCOPED(digest) digest = digest_create(options->top);
 	RELEASED_BY(outflow_close) struct outflow out = { 0 };
-	const struct input_consumer consumer = { .sink = { add_row, digest } };
+	const struct row_filter *filter = options->filter;
+	struct collector collector = {
+		digest, .scope = { filter->since_us, filter->until_us, .tables = filter->tables,
+				   .pids = filter->pids, .osds = filter->osds }
+	};
+	const struct input_consumer consumer = { .sink = { add_row, &collector },
+						 .skip = add_load,
+						 .takes_events = true };
 
 	if (!input || !result_file_check(&options->file, files, "a report", err) ||
 	    !outflow_open(&out, options->file.path, options->file.force, err))

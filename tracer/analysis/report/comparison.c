@@ -34,6 +34,9 @@ struct comparison {
 	size_t present_count;
 	double *means_us, *traffics; /* of those that have enough ops, sorted */
 	size_t ranked_count;
+	const struct osd_record **osds; /* by index */
+	struct hash_map alone;		/* each OSD and class for which no other OSD has rows */
+	bool has_excluded;
 };
 
 static uint32_t group_of(const struct op_class *class)
@@ -52,6 +55,7 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 				     size_t host_count)
 {
 	struct comparison *c = NEW(struct comparison);
+	const struct osd_record *osd;
 	const struct own_cell *own;
 	const struct set_cell *set;
 
@@ -81,6 +85,9 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 	if (c->exhibit_count)
 		qsort(c->exhibits, c->exhibit_count, sizeof(*c->exhibits), compare_exhibits);
 	c->osd_count = evidence->osds.count;
+	c->osds = memory_alloc(c->osd_count, sizeof(*c->osds));
+	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));)
+		c->osds[osd->index] = osd;
 	c->host_of = hosts;
 	c->members = memory_alloc(c->osd_count, sizeof(*c->members));
 	c->hosts = memory_alloc(host_count, sizeof(*c->hosts));
@@ -93,6 +100,8 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 void comparison_destroy(struct comparison *c)
 {
 	free(c->exhibits);
+	free((void *)c->osds);
+	hash_map_release(&c->alone);
 	free(c->members);
 	free(c->hosts);
 	free(c->present);
@@ -188,6 +197,12 @@ static double median_of_others(const double *sorted, size_t count, double own)
 	return own <= sorted[middle] ? sorted[middle + 1] : sorted[middle];
 }
 
+/* The lower median is in the OSD's favour: two of three may be busy with one PG. */
+static double load_of(const struct osd_record *osd, const double *sorted, size_t count)
+{
+	return traffic_of(osd) / (1 + median_of_others(sorted, count, traffic_of(osd)));
+}
+
 static void add_own(struct cause_score *into, const struct tally *own)
 {
 	into->count += (double)own->count;
@@ -197,18 +212,15 @@ static void add_own(struct cause_score *into, const struct tally *own)
 		into->stalled[i] += own->stalled[i];
 }
 
-/* Its rows do not account for its time if no other OSD's rows are there to compare them with. */
-static bool is_traced_alone(const struct score *score)
-{
-	return score->peerless[CAUSE_QUEUE].count > score->causes[CAUSE_QUEUE].count;
-}
-
-static void score_member(const struct comparison *c, const struct member *member,
-			 const struct tally *total, struct score *score, enum cause cause)
+static void score_member(struct comparison *c, struct member *member, const struct tally *total,
+			 struct score *score, uint32_t group)
 {
 	struct tally peers =
 		tally_without(*total, &c->hosts[c->host_of[member->osd->index]].involved);
-	const struct tally *own = is_traced_alone(score) ? &member->accused : &member->open;
+	const struct hash_key place = { member->osd->index, group & ((1u << CLASS_BITS) - 1), 0 };
+	/* Its rows do not account for its time if no others are there to compare them with. */
+	const struct tally *own = hash_map_get(&c->alone, place) ? &member->accused : &member->open;
+	enum cause cause = (enum cause)(group >> CLASS_BITS);
 	struct cause_score *into = &score->causes[cause];
 	double count = (double)own->count, usual_us, median_us;
 
@@ -216,6 +228,8 @@ static void score_member(const struct comparison *c, const struct member *member
 		peers = tally_without(*total, &member->involved);
 	if (peers.count < LEAST_PEER_OPS && cause < ARRAY_SIZE(score->peerless))
 		add_own(&score->peerless[cause], own);
+	if (peers.count < LEAST_PEER_OPS && cause == CAUSE_QUEUE)
+		hash_map_put(&c->alone, place, member);
 	if (peers.count < LEAST_PEER_OPS || !own->count)
 		return;
 	/* The mean is raised by other slow OSDs, and a median of sets by this one. */
@@ -233,9 +247,7 @@ static void score_member(const struct comparison *c, const struct member *member
 	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++)
 		into->expected_stalled[i] += count * peers.stalled[i] / (double)peers.count;
 	if (c->present_count > 1)
-		score->load += count * traffic_of(member->osd) /
-			       (1 + median_of_others(c->traffics, c->present_count,
-						     traffic_of(member->osd)));
+		score->load += count * load_of(member->osd, c->traffics, c->present_count);
 }
 
 static void score_group(struct comparison *c, const struct exhibit *first,
@@ -251,7 +263,7 @@ static void score_group(struct comparison *c, const struct exhibit *first,
 	rank_members(c);
 	for (size_t i = 0; i < c->present_count; i++)
 		score_member(c, c->present[i], &total, &scores[c->present[i]->osd->index],
-			     (enum cause)(first->group >> CLASS_BITS));
+			     first->group);
 	for (size_t i = 0; i < c->present_count; i++) {
 		c->hosts[c->host_of[c->present[i]->osd->index]] = (struct host){ 0 };
 		*c->present[i] = (struct member){ 0 };
@@ -291,17 +303,37 @@ static void add_up(struct score *score)
 	score->load = samples > 0 ? score->load / samples : 0;
 }
 
+/* Too little of its peers' traffic is seen to give it a load. */
+static void score_beside_peers(const struct osd_record *osd, struct score *score)
+{
+	struct cause_score *store = &score->causes[CAUSE_STORE];
+
+	if (!osd->own_store.count || score->total.count > 0)
+		return;
+	add_own(store, &osd->own_store);
+	store->peer_count = (double)osd->peer_trips.count;
+	store->expected_us = (double)osd->peer_trips.sum_us;
+	store->variance = spread(&osd->own_store) + spread(&osd->peer_trips);
+	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++)
+		store->expected_stalled[i] = osd->peer_trips.stalled[i];
+	score->total = *store;
+}
+
 void comparison_score(struct comparison *c, enum direction direction, struct score *scores)
 {
 	memset(scores, 0, c->osd_count * sizeof(*scores));
+	hash_map_release(&c->alone);
 	for (size_t first = 0, end = 0; first < c->exhibit_count; first = end) {
 		while (end < c->exhibit_count && c->exhibits[end].group == c->exhibits[first].group)
 			end++;
 		if (direction != (c->exhibits[first].group & 1 ? READS : WRITES))
 			score_group(c, &c->exhibits[first], &c->exhibits[end], scores);
 	}
-	for (size_t i = 0; i < c->osd_count; i++)
+	for (size_t i = 0; i < c->osd_count; i++) {
 		add_up(&scores[i]);
+		if (direction != READS && !c->has_excluded)
+			score_beside_peers(c->osds[i], &scores[i]);
+	}
 }
 
 void comparison_exclude(struct comparison *c, const struct osd_record *osd)
@@ -317,4 +349,5 @@ void comparison_exclude(struct comparison *c, const struct osd_record *osd)
 			c->exhibits[kept++] = c->exhibits[i];
 	}
 	c->exhibit_count = kept;
+	c->has_excluded = true;
 }

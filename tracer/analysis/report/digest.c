@@ -196,7 +196,7 @@ static void count_part(struct digest *digest, const struct part *part)
 	digest->last_us = max_u64(digest->last_us, part_end_us(part));
 	count_outcome(&digest->sides[part->side], part);
 	count_delays(&digest->delays, part);
-	evidence_add_part(&digest->evidence, part);
+	evidence_add_part(&digest->evidence, part, true);
 }
 
 /* One short loop for each large table lets the CPU wait for several of its lines at once. */
@@ -230,8 +230,22 @@ static void digest_parts(struct digest *digest)
 	digest->part_count = 0;
 }
 
+static void add_exit(struct digest *digest, const struct row *row)
+{
+	const struct value *who = &row->values[COLUMN_DETAIL];
+
+	if (!value_is_text(&row->values[COLUMN_EVENT], "exit") || !value_present(who) ||
+	    who->length <= strlen("osd.") || memcmp(who->text, "osd.", strlen("osd.")) != 0 ||
+	    digest->osd_exits++)
+		return;
+	digest->first_to_exit = names_intern(&digest->maker.names, who);
+	digest->first_exit_us = row_time_us(row);
+}
+
 static void add_other(struct digest *digest, const struct row *row)
 {
+	if (row->table == TABLE_EVENT)
+		add_exit(digest, row);
 	digest->timer_rows += row->table == TABLE_STORE_TIMER;
 	if (!table_is_probe(row->table))
 		return;
@@ -250,6 +264,17 @@ void digest_add(struct digest *digest, const struct row *row)
 	digest->parts[digest->part_count++] = part;
 	if (digest->part_count == DIGEST_BATCH)
 		digest_parts(digest);
+}
+
+void digest_add_load(struct digest *digest, const struct row *row)
+{
+	struct part *part = part_make(&digest->maker, row);
+
+	if (!part)
+		return;
+	digest_parts(digest);
+	evidence_add_part(&digest->evidence, part, false);
+	spares_give(part->spares, part, part->bytes);
 }
 
 static int compare_by_time(const void *left, const void *right)

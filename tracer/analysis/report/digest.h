@@ -50,6 +50,8 @@ struct digest {
 	struct longest slowest, stuck;
 	uint64_t stuck_count; /* requests that had been in flight for STUCK_US */
 	uint64_t timer_rows;
+	uint64_t osd_exits, first_exit_us;
+	const struct value *first_to_exit;
 	uint64_t first_us, last_us; /* the first start and the last end */
 	const struct value *cluster;
 	bool has_several_clusters;
@@ -64,5 +66,7 @@ void digest_destroy(struct digest *digest);
 DEFINE_SCOPED(digest, digest_destroy)
 
 void digest_add(struct digest *digest, const struct row *row);
+/* For an op that a filter has left out, and that still kept its OSDs busy. */
+void digest_add_load(struct digest *digest, const struct row *row);
 /* TREE may be NULL. It is not used if the rows are of several clusters. */
 void digest_finish(struct digest *digest, const struct osd_tree *tree);

@@ -98,7 +98,7 @@ static void occupy(struct occupancy *occupancy, const struct part *part, uint64_
 	occupancy->busy_us += occupancy->busy_until_us - from_us;
 }
 
-void evidence_add_part(struct evidence *evidence, const struct part *part)
+void evidence_add_part(struct evidence *evidence, const struct part *part, bool selected)
 {
 	const struct value *cluster = part->id.cluster;
 	struct osd_record *osd =
@@ -109,18 +109,22 @@ void evidence_add_part(struct evidence *evidence, const struct part *part)
 		return;
 	occupy(part->side == SIDE_CLIENT ? &osd->for_clients : &osd->inside, part,
 	       part->latency_us);
+	osd->is_selected |= selected;
 	if (part->side != SIDE_CLIENT)
 		osd->host = part->host ?: osd->host;
 	for (size_t i = 0; part->write && i < part->acting_count; i++) {
 		other = osd_of(evidence, cluster, part->acting[i]);
-		if (other && other != osd)
-			occupy(&other->for_clients, part, part->latency_us);
+		if (!other || other == osd)
+			continue;
+		occupy(&other->for_clients, part, part->latency_us);
+		other->is_selected |= selected;
 	}
 	for (size_t i = 0; i < part->peer_count; i++) {
 		other = osd_of(evidence, cluster, part->peers[i].osd);
-		if (other)
-			occupy(&other->for_primaries, part,
-			       peer_round_trip_us(part, &part->peers[i]));
+		if (!other)
+			continue;
+		occupy(&other->for_primaries, part, peer_round_trip_us(part, &part->peers[i]));
+		other->is_selected |= selected;
 	}
 }
 
@@ -199,9 +203,12 @@ static void add_stages(const struct case_file *file, struct own_cell *cell, cons
 		both ? min_u64(duration_or_zero(stages[STAGE_STORE_CALLBACK]), stages[STAGE_STORE])
 		     : 0;
 
-	charge(file, cell, CAUSE_THROTTLE, stages[STAGE_THROTTLE]);
-	charge(file, cell, CAUSE_RECEIVE, stages[STAGE_RECEIVE]);
-	charge(file, cell, CAUSE_DISPATCH, stages[STAGE_DISPATCH]);
+	/* What a primary asks of its own shard takes another way in, which is slower by nature. */
+	if (part->primary != part->osd) {
+		charge(file, cell, CAUSE_THROTTLE, stages[STAGE_THROTTLE]);
+		charge(file, cell, CAUSE_RECEIVE, stages[STAGE_RECEIVE]);
+		charge(file, cell, CAUSE_DISPATCH, stages[STAGE_DISPATCH]);
+	}
 	charge(file, cell, CAUSE_QUEUE, stages[STAGE_QUEUE] + callback_us);
 	/* A write to shards may wait in `osd` for other ops' reads. */
 	charge(file, cell, part->side == SIDE_PRIMARY ? CAUSE_PRIMARY_OSD : CAUSE_REPLICA_OSD,
@@ -339,6 +346,27 @@ static void add_peer(const struct case_file *file, const struct part *primary,
 			    not_below_zero(remainder_us), true);
 }
 
+/* A peer's round trip holds its store, so it is more than the primary's own store should take. */
+static void add_beside_peers(struct osd_record *osd, const struct part *primary)
+{
+	uint64_t sum_us = 0, count = 0;
+
+	for (const struct part_peer *peer = primary->peers;
+	     peer < primary->peers + primary->peer_count; peer++) {
+		uint64_t round_trip_us = peer_round_trip_us(primary, peer);
+
+		if (peer->own || peer->reads || peer->osd == primary->osd ||
+		    !duration_known(round_trip_us))
+			continue;
+		sum_us += round_trip_us;
+		count++;
+	}
+	if (!count || !duration_known(primary->stages[STAGE_STORE]))
+		return;
+	tally_add(&osd->own_store, primary->stages[STAGE_STORE]);
+	tally_add(&osd->peer_trips, sum_us / count);
+}
+
 /* An op that was resent or held back waited for a map, not for the OSDs that it ended up with. */
 static void add_client(const struct case_file *file, const struct part *primary)
 {
@@ -370,6 +398,8 @@ void evidence_add_request(struct evidence *evidence, const struct request *reque
 
 		if (cell && part->stages)
 			add_stages(&file, cell, part);
+		if (cell && part->stages && part->peer_count)
+			add_beside_peers(cell->osd, part);
 		if (cell && part == primary && client_remainder(head, part, &remainder_us))
 			charge(&file, cell, CAUSE_CLIENT_LINK, not_below_zero(remainder_us));
 		for (size_t i = 0; i < part->peer_count; i++)

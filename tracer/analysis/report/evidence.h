@@ -62,6 +62,9 @@ struct osd_record {
 	uint32_t index;			  /* in order of appearance */
 	struct own_cell *recent_cells[4]; /* by the index of the class */
 	struct occupancy for_clients, for_primaries, inside;
+	bool is_selected; /* it has a part in a row that passed the filters */
+	/* Of its writes to peers that have no rows: its own store, and their mean round trip */
+	struct tally own_store, peer_trips;
 	struct {
 		uint64_t count, from_us, until_us;
 	} stalls[STALL_LENGTH_COUNT]; /* separate stretches of time with such ops */
@@ -107,8 +110,11 @@ struct evidence {
 	bool is_full; /* so some ops were left out */
 };
 
-/* Each part must come here in order of time, before its request does. */
-void evidence_add_part(struct evidence *evidence, const struct part *part);
+/*
+ * Each part must come here in order of time, before its request does. One that a filter has left
+ * out is not SELECTED, but is still a load on its OSDs.
+ */
+void evidence_add_part(struct evidence *evidence, const struct part *part, bool selected);
 void evidence_add_request(struct evidence *evidence, const struct request *request,
 			  const struct part *head);
 /* Completes what was added. The requests must live until this has been called. */

@@ -155,7 +155,8 @@ static void rank_hosts(struct ranking *ranking, const uint32_t *hosts)
 		const struct ranked_osd *osd = &ranking->osds[i];
 		struct ranked_host *host = &ranking->hosts[hosts[i]];
 
-		host->osds += osd->total.count > 0;
+		host->osds += osd->total.count > 0 || osd->verdict.kind == VERDICT_EXPLAINED;
+		host->is_only = ranking->host_count == 1;
 		host->suspects += verdict_accuses(&osd->verdict);
 		host->total.count += osd->total.count;
 		host->total.observed_us += osd->total.observed_us;
@@ -168,6 +169,17 @@ static void rank_hosts(struct ranking *ranking, const uint32_t *hosts)
 	ranking->host_count = kept;
 	if (kept)
 		qsort(ranking->hosts, kept, sizeof(*ranking->hosts), compare_hosts);
+}
+
+static void drop_unselected(struct ranking *ranking)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ranking->osd_count; i++) {
+		if (ranking->osds[i].osd->is_selected)
+			ranking->osds[kept++] = ranking->osds[i];
+	}
+	ranking->osd_count = kept;
 }
 
 void ranking_make(struct ranking *ranking, const struct evidence *evidence,
@@ -185,6 +197,7 @@ void ranking_make(struct ranking *ranking, const struct evidence *evidence,
 	comparison = comparison_create(evidence, hosts, ranking->host_count);
 	find_suspects(ranking, comparison);
 	rank_hosts(ranking, hosts);
+	drop_unselected(ranking);
 	qsort(ranking->osds, ranking->osd_count, sizeof(*ranking->osds), compare_osds);
 	for (size_t i = 0; i < ranking->osd_count; i++)
 		ranking->suspect_count += verdict_accuses(&ranking->osds[i].verdict);

@@ -26,6 +26,7 @@ struct ranked_osd {
 struct ranked_host {
 	const struct value *name;
 	size_t osds, suspects; /* that were compared */
+	bool is_only;	       /* no OSD is elsewhere */
 	struct cause_score total;
 };
 
@@ -44,5 +45,5 @@ void ranking_release(struct ranking *ranking);
 /* Whether the fault is more likely the host's than that of several OSDs. */
 static inline bool host_is_suspect(const struct ranked_host *host)
 {
-	return host->suspects >= 2 && 2 * host->suspects > host->osds;
+	return !host->is_only && host->suspects >= 2 && 2 * host->suspects > host->osds;
 }

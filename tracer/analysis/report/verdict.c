@@ -78,7 +78,7 @@ static struct cause_score score_in(const struct score *score, enum blamed stage)
 }
 
 /* Of those that are slow for many ops, the one that is most so; BLAME_COUNT if there is none. */
-static enum blamed steadily_slow_stage(const struct score *score)
+static enum blamed steadily_slow_stage(const struct score *score, const struct verdict *verdict)
 {
 	enum blamed worst = BLAME_COUNT;
 	double worst_ratio = SLOW_RATIO;
@@ -89,6 +89,9 @@ static enum blamed steadily_slow_stage(const struct score *score)
 			     (in.squares + 1); /* that share its time */
 		double ratio = in.observed_us / (in.expected_us + 1);
 
+		/* With no peer any time stands out, and says nothing of where the stalls are. */
+		if (verdict->kind == VERDICT_STALLS && in.peer_count == 0)
+			continue;
 		if (ratio >= worst_ratio && ops >= WORKING_LEAST_OPS &&
 		    ops >= working_stages[i].of_ops * in.count &&
 		    score_excess_us(&in) >=
@@ -124,7 +127,7 @@ static double share_of(const struct score *score, enum blamed stage, const struc
  */
 static enum blamed stage_to_blame(const struct score *score, const struct verdict *verdict)
 {
-	enum blamed worst = steadily_slow_stage(score), working;
+	enum blamed worst = steadily_slow_stage(score, verdict), working;
 
 	if (worst != BLAME_COUNT)
 		return worst;

@@ -193,7 +193,8 @@ static void append_arguments(struct perfetto *perfetto, const struct part *part)
 	};
 
 	buffer_append_string(perfetto->out, ",\"args\":{");
-	request_id_append(&perfetto->text, &part->id);
+	request_id_append(&perfetto->text,
+			  part->id.entity ? &part->id : &perfetto->waterfall.bars->part->id);
 	append_text(perfetto, "id");
 	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
 		const struct column *column = &columns[arguments[i].id];

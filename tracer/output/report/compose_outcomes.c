@@ -206,6 +206,24 @@ static void tell_errors(struct document *document, enum side side)
 			"See: cephtrace replay --errors FILE..." });
 }
 
+static void tell_exits(struct document *document)
+{
+	const struct digest *digest = document->digest;
+
+	document_add_finding(
+		document,
+		(struct finding){
+			"osd_exit", SEVERITY_NOTE,
+			document_phrase(document, "%v exited at %t", digest->first_to_exit,
+					digest->first_exit_us),
+			digest->osd_exits > 1
+				? document_phrase(document,
+						  "The traces have %c more exit%p of OSDs.",
+						  digest->osd_exits - 1)
+				: NULL,
+			"See: cephtrace replay --events FILE..." });
+}
+
 static void tell(struct document *document)
 {
 	const struct side_digest *sides = document->digest->sides;
@@ -213,6 +231,8 @@ static void tell(struct document *document)
 
 	if (document->digest->stuck.count)
 		tell_stuck(document);
+	if (document->digest->osd_exits)
+		tell_exits(document);
 	tell_errors(document, sides[SIDE_PRIMARY].failed > sides[SIDE_CLIENT].failed ? SIDE_PRIMARY
 										     : SIDE_CLIENT);
 	tell_errors(document, SIDE_MDS);

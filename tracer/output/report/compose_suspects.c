@@ -114,12 +114,21 @@ static const char *evidence_of(struct document *document, const struct ranked_os
 			whole(total->stalled[length]).u, (double)stall_lengths_us[length],
 			verdict->stalls, whole(total->expected_stalled[length]).u, text);
 	if (verdict->stage && in->count > 0)
-		text = document_phrase(document, "%s In %s it took %d an op%s.", text,
-				       verdict->stage, in->observed_us / in->count,
+		text = document_phrase(document, "%s In %s it took %d %s%s.", text, verdict->stage,
+				       in->observed_us / in->count,
+				       in->count == total->count
+					       ? "an op"
+					       : document_phrase(document, "in each of %c case%p",
+								 whole(in->count).u),
 				       in->peer_count > 0
 					       ? document_phrase(document, ", where they take %d",
 								 in->expected_us / in->count)
 					       : "; no peer was traced to compare that with");
+	if (osd->load == 0)
+		text = document_phrase(
+			document,
+			"%s Its peers were not traced, so it may only be busier than they are.",
+			text);
 	if (verdict->store_stage)
 		text = document_phrase(document, "%s Most of that is in %s.", text,
 				       verdict->store_stage);
@@ -136,6 +145,10 @@ static const char *advice_for(const struct ranked_osd *osd)
 		return "They share the slow ops, so the traces cannot tell them apart. Record on "
 		       "their "
 		       "hosts too.";
+	if (osd->osd->inside.traffic > 0)
+		return "That time is not in its own rows: the ops had not reached it, or lay "
+		       "unread. "
+		       "Look for a process that is paused, swapping or cut off from the network.";
 	return "It was seen only from outside, so it may be busy with other "
 	       "traffic, or be waiting for an erasure-coded pool's shards. To find "
 	       "out, record on its host: cephtrace record --source osd -o FILE";
@@ -180,11 +193,13 @@ static void tell_busy(struct document *document, const struct ranked_osd *osd)
 		document,
 		(struct finding){
 			"busy_osd", SEVERITY_NOTE,
-			document_phrase(document, "%s is busy, which accounts for its latency",
+			document_phrase(document, "%s is busy, which can account for its latency",
 					name_of(document, osd)),
 			document_phrase(document, "%s, but it has %n times their traffic.",
 					means_of(document, &osd->total, osd->direction), osd->load),
-			"The busiest clients, PGs and objects are listed below." });
+			"The busiest clients, PGs and objects are listed below. Such a load can "
+			"hide a fault: "
+			"if it stays slow once that has gone, record again." });
 }
 
 static void tell_nobody(struct document *document, uint64_t compared)
@@ -271,7 +286,7 @@ static void add_suspect(struct document *document, struct table *table,
 		  cell_whole_quotient(total->observed_us, total->count),
 		  cell_whole_quotient(total->expected_us, total->count),
 		  cell_quotient(total->observed_us, total->expected_us),
-		  whole(score_excess_us(total)), cell_quotient(osd->load, 1),
+		  whole(score_excess_us(total)), cell_quotient(osd->load, osd->load > 0),
 		  cell_whole_quotient(score_excess_us(&verdict->in_stage),
 				      verdict->in_stage.peer_count > 0),
 		  stalls[0], stalls[1], stalls[2], stalls[3],
@@ -292,7 +307,7 @@ static void add_osd(struct document *document, struct table *table, const struct
 		cell_whole_quotient(total->expected_us, total->count),
 		cell_quotient(total->observed_us, total->expected_us),
 		cell_whole_quotient(score_excess_us(total), compared),
-		cell_quotient(osd->load, compared));
+		cell_quotient(osd->load, osd->load > 0));
 
 	row->is_marked = verdict_accuses(&osd->verdict);
 }
