@@ -105,13 +105,20 @@ $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libdw)
 
-.PHONY: bench-symgen
-bench-symgen:
-	@tests/lab/install_prerequisites.sh demo
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all $(BUILD)/bench/bare_dwarf && \
-		$(PYTHON) -B tests/bench/symgen.py $(BUILD)/bench/bare_dwarf $(RELEASES)
+$(BUILD)/bench/empty_probes: $(call objects,tests/bench/empty_probes.c $(addprefix tracer/capture/,\
+		uprobe.c perf_probe.c obstacle.c privileges.c procfs.c thread.c)) $(BUILD)/schema.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(call libraries,libbpf libelf)
 
-.PHONY: bench-report
-bench-report:
-	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/fixtures/make_trace
-	@CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/bench/report.py
+.PHONY: bench-programs bench soak
+bench-programs: all $(addprefix $(BUILD)/,bench/bare_dwarf bench/empty_probes fixtures/make_trace)
+
+bench:
+	@tests/lab/install_prerequisites.sh bench
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) bench-programs && \
+		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/bench/bench.py $(PARTS)
+
+soak:
+	@tests/lab/install_prerequisites.sh bench
+	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all && \
+		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/bench/soak.py $(MINUTES)

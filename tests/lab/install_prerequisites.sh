@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the Debian packages that a level needs and this host lacks. Each level includes the
-# ones before it. Ceph is never among them: it lives in the lab's private roots.
+# Installs the Debian packages that a level needs and this host lacks. Demo includes build,
+# and test and bench include demo. Ceph is never among them: it lives in the lab's private roots.
 set -eu
 
 BUILD="gcc libc6-dev make pkg-config clang libbpf-dev libelf-dev libdw-dev libyaml-dev libzstd-dev
@@ -11,6 +11,7 @@ TEST="g++ dwz libcmocka-dev clang-format clang-tidy shellcheck flake8 python3-py
 	curl debuginfod rpm dpkg-dev man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	qemu-system-arm debugedit rpm2cpio file libclang-rt-dev squashfs-tools strace chromium
 	fonts-dejavu-core mypy locales systemtap-sdt-dev"
+BENCH="g++ binutils bpftrace python3-pytest python3-yaml"
 
 fail() {
 	echo "install_prerequisites: $*" >&2
@@ -43,12 +44,13 @@ install_duckdb() {
 case "$*" in
 build) wanted=$BUILD ;;
 demo) wanted="$BUILD $DEMO" ;;
+bench) wanted="$BUILD $DEMO $BENCH" ;;
 test)
 	wanted="$BUILD $DEMO $TEST"
 	install_duckdb
 	;;
 *)
-	echo "usage: $0 build|demo|test" >&2
+	echo "usage: $0 build|demo|bench|test" >&2
 	exit 2
 	;;
 esac

@@ -1,0 +1,77 @@
+"""The benchmark's table, and the measuring of one process."""
+
+import os
+import sys
+import time
+from collections import namedtuple
+from statistics import median, quantiles
+
+from roots import LabError
+
+COLUMNS = ("floor", "cheapest", "default", "bpftrace", "upstream")
+ROUNDS = int(os.environ.get("ROUNDS") or 15)
+Cost = namedtuple("Cost", "seconds mib")
+
+
+def say(text):
+    print(f"bench: {text}", file=sys.stderr, flush=True)
+
+
+def cpu_seconds(pid):
+    """Of all its threads, to the nanosecond: the clock that clock_getcpuclockid gives."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def peak_mib(pid):
+    with open(f"/proc/{pid}/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
+
+
+def cost_of(*command):
+    """Runs it to its end, with no output."""
+    start = time.monotonic()
+    pid = os.posix_spawn(command[0], list(map(str, command)), {}, file_actions=[
+        (os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)])
+    _, status, usage = os.wait4(pid, 0)
+    if status:
+        raise LabError(f"{' '.join(map(str, command))} failed")
+    return Cost(time.monotonic() - start, usage.ru_maxrss / 1024)
+
+
+def ratios(numerators, denominators):
+    return [a / b for a, b in zip(numerators, denominators, strict=True)]
+
+
+def spell(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.{1 if number >= 10 else 2}f}"
+
+
+def summary(samples):
+    if not samples:
+        return ""
+    low, _, high = map(spell, quantiles(samples * 2, method="inclusive"))
+    return spell(median(samples)) + (f" ({low} to {high})" if low != high else "")
+
+
+class Table:
+    def __init__(self):
+        self.rows = []
+
+    def add(self, title, at_most=None, at_least=None, of="default", **samples):
+        """SAMPLES are lists, by column. A target is for the column OF."""
+        target = ""
+        if (at_most or at_least) and samples.get(of):
+            met = (at_least or 0) <= median(samples[of]) <= (at_most or float("inf"))
+            target = f"{'≤' if at_most else '≥'} {spell(at_most or at_least)}: " + (
+                "met" if met else "missed")
+        if any(samples.values()):
+            self.rows.append([title, *(summary(samples.get(name)) for name in COLUMNS), target])
+
+    def __str__(self):
+        heading = ["", *(name.capitalize() if name != "bpftrace" else name for name in COLUMNS),
+                   "Target"]
+        used = [i for i in range(len(heading)) if any(row[i] for row in self.rows)]
+        lines = [heading, ["---"] * len(heading), *self.rows]
+        widths = {i: max(len(line[i]) for line in lines) for i in used}
+        return "\n".join("| " + " | ".join(line[i].ljust(widths[i]) for i in used) + " |"
+                         for line in lines)
