@@ -1,7 +1,6 @@
 #include "symgen/roaming.h"
 
 #include "symgen/compile/compile.h"
-#include "symgen/compile/usdt.h"
 
 #define MOST_FILES_NAMED 8
 

@@ -44,7 +44,9 @@ static void print_table(const struct table *table)
 		if (strlen(table->rows[i].path) <= WIDEST_PATH_COLUMN)
 			width = (int)max_u64(width, strlen(table->rows[i].path));
 	}
-	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
+	for (size_t i = 0; i < table->count; i++) {
+		const struct row *row = &table->rows[i];
+
 		line.length = 0;
 		buffer_printf(&line, "%-*s  %-7s  %s", width, row->path, row->reading, row->remark);
 		batch_print(buffer_string(&line));

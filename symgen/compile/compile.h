@@ -3,7 +3,7 @@
 
 #include "symgen/compile/place.h"
 #include "symgen/dwarf/module.h"
-#include "symgen/dwarf/nearest.h"
+#include "symgen/nearest.h"
 
 bool spec_applies(const struct spec *spec, const struct elf_file *file);
 

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include "symgen/dwarf/layout.h"
-#include "symgen/dwarf/nearest.h"
 #include "symgen/dwarf/type.h"
+#include "symgen/nearest.h"
 
 /* Ends a chain of wrappers that a `types` entry or damaged data makes endless. */
 #define MAX_WRAPPERS 32

@@ -1,8 +1,8 @@
 #include "symgen/compile/roots.h"
 
-#include "symgen/dwarf/nearest.h"
 #include "symgen/dwarf/type.h"
 #include "symgen/elf/machine_code.h"
+#include "symgen/nearest.h"
 
 /* Enough to tell that a site is where the profile means it to be. */
 #define SITE_BYTES 4

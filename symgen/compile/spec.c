@@ -2,8 +2,7 @@
 
 #include "schema/profile_text.h"
 #include "symgen/compile/spec_fields.h"
-#include "symgen/compile/usdt.h"
-#include "symgen/dwarf/nearest.h"
+#include "symgen/nearest.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)
@@ -133,6 +132,14 @@ static bool load_constant(struct arena *arena, const struct yaml_node *node,
 	if (constant->kind == CONSTANT_LITERAL)
 		return yaml_integer(node, INT64_MIN, INT64_MAX, &constant->literal, err);
 	return load_alternatives(arena, node, &constant->alternatives, err);
+}
+
+bool usdt_is_name(const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	return colon && colon > text && colon[1] && !strchr(colon + 1, ':') &&
+	       !strpbrk(text, " (<");
 }
 
 static bool load_functions(struct arena *arena, const struct yaml_node *node,

@@ -133,6 +133,9 @@ struct spec_set {
 	size_t count;
 };
 
+/* Whether TEXT has the form provider:name, which no function's name has. */
+bool usdt_is_name(const char *text);
+
 /* Each adds a spec for every YAML document. Errors name the file and the line. */
 bool spec_set_load(struct spec_set *set, const char *path, struct error *err);
 bool spec_set_parse(struct spec_set *set, const char *text, const char *name, struct error *err);

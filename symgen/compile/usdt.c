@@ -11,14 +11,6 @@ static const char *const argument_names[USDT_MAX_ARGUMENTS] = {
 	"arg6", "arg7", "arg8", "arg9", "arg10", "arg11",
 };
 
-bool usdt_is_name(const char *text)
-{
-	const char *colon = strchr(text, ':');
-
-	return colon && colon > text && colon[1] && !strchr(colon + 1, ':') &&
-	       !strpbrk(text, " (<");
-}
-
 const char *usdt_argument_name(size_t index)
 {
 	return argument_names[index];
@@ -94,7 +86,8 @@ bool usdt_probe_find(struct module *module, const char *name, struct usdt_probe 
 	RELEASED_BY(usdt_notes_release) struct usdt_notes notes = { 0 };
 
 	usdt_notes_load(&notes, module->binary->file);
-	for (const struct usdt_note *note = notes.items; note < notes.items + notes.count; note++) {
+	for (size_t i = 0; i < notes.count; i++) {
+		const struct usdt_note *note = &notes.items[i];
 		SCOPED_FREE char *own = memory_printf("%s:%s", note->provider, note->name);
 
 		if (!strcmp(own, name) && !add_site(module, note, probe, err))

@@ -28,8 +28,6 @@ struct usdt_probe {
 	size_t argument_count; /* at the site that has most */
 };
 
-/* Whether TEXT has the form provider:name, which no function's name has. */
-bool usdt_is_name(const char *text);
 /* "arg0" for 0. */
 const char *usdt_argument_name(size_t index);
 

@@ -178,7 +178,8 @@ void similar_usdt_probes(const struct module *module, struct nearest *nearest)
 	const char *colon = strrchr(nearest->wrong, ':');
 
 	usdt_notes_load(&notes, module->binary->file);
-	for (const struct usdt_note *note = notes.items; note < notes.items + notes.count; note++) {
+	for (size_t i = 0; i < notes.count; i++) {
+		const struct usdt_note *note = &notes.items[i];
 		SCOPED_FREE char *name = memory_printf("%s:%s", note->provider, note->name);
 		size_t own = nearest_distance(colon ? colon + 1 : nearest->wrong, note->name);
 		bool has_provider = !strncmp(name, nearest->wrong, strlen(note->provider) + 1);

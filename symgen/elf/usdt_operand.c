@@ -106,7 +106,7 @@ static void take_word(const char **text, char word[static LONGEST_REGISTER_NAME 
 static bool take_x86_register(const struct operand_context *context, const char **text,
 			      struct operand *operand, struct error *err)
 {
-	char word[LONGEST_REGISTER_NAME + 1], whole[LONGEST_REGISTER_NAME + 2];
+	char word[LONGEST_REGISTER_NAME + 1] = "", whole[LONGEST_REGISTER_NAME + 2];
 
 	take_word(text, word);
 	if (word[0] == 'r' && isdigit((unsigned char)word[1])) {

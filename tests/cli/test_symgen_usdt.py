@@ -1,5 +1,6 @@
 """USDT probes in specs. A debugger reads the values, and readelf the notes."""
 
+import random
 import re
 import struct
 
@@ -113,6 +114,21 @@ def test_check_holds_the_semaphore_against_the_note(tmp_path, program, change, m
     path.write_text(yaml.safe_dump(profile))
     assert message in run("cephtrace-symgen", "--check", "--probes", SPEC, path, program,
                           status=1).stderr
+
+
+def test_damaged_notes_never_crash_it(tmp_path, program):
+    start, size = (int(number, 16) for number in re.search(
+        r"\.note\.stapsdt +NOTE +\w+ (\w+) (\w+)", tool("readelf", "-SW", program)).groups())
+    dice, damaged, statuses = random.Random(1), tmp_path / "damaged", set()
+    for _ in range(100):
+        data = bytearray(program.read_bytes())
+        for _ in range(3):
+            data[start + dice.randrange(size)] = dice.choice(b"\0\x01\xff@%$([-, 8f")
+        damaged.write_bytes(data)
+        for task in (["-o", tmp_path, "--probes", SPEC], ["--show", "shop:order"]):
+            statuses.add(run("cephtrace-symgen", *task, damaged, status=None,
+                             errors="replace").returncode)
+    assert statuses == {0, 1}
 
 
 NOTE = """

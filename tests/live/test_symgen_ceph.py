@@ -53,3 +53,24 @@ def test_a_spec_for_the_osd(tmp_path, root):
         site["args"] for site in probe["sites"]]
     assert probe["fields"]["pool"] == probe["fields"]["same_pool"]
     assert probe["fields"]["object"].keys() == {"data", "count", "inline", "max"}
+
+
+def test_help_in_writing_a_spec_for_the_osd(tmp_path, root):
+    """A spec is made of nothing but what --list and --show print."""
+    osd, = with_debug_data(root, ["ceph-osd"])
+
+    def first_words(*arguments):
+        lines = run("cephtrace-symgen", "--debug-dir", root.debug_dir, osd.path, *arguments).stdout
+        return [line.split()[:2] for line in lines.splitlines() if not line.startswith("#")]
+
+    functions = [name for name, _ in first_words("--list", "OSD::??queue_op")]
+    assert functions == ["OSD::dequeue_op", "OSD::enqueue_op"]
+    readings = dict(first_words("--show", functions[0], "--path", "op.reqid", "--depth", 2))
+    # As osd_reqid_t is encoded on the wire.
+    wire = {"op.reqid.name._type": "u8", "op.reqid.name._num": "s64", "op.reqid.tid": "u64",
+            "op.reqid.inc": "s32"}
+    assert {path: kind for path, kind in readings.items() if kind != "-"} == wire
+    spec = write_spec(tmp_path, {"name": "own", "function": functions[0], "fields": {
+        kind: path for path, kind in wire.items()}})
+    probe = generate(tmp_path, osd.path, spec, "--debug-dir", root.debug_dir)["probes"][-1]
+    assert [reference[0] for reference in probe["fields"].values()] == list(wire.values())
