@@ -40,7 +40,14 @@ def test_each_format_has_the_fields(tmp_path):
     assert replay(trace).splitlines()[2:] == [
         "2025-03-01T09:41:07.000002Z fio[8120] hit pool=2 name=a%20b%25 ops.0.code=1 "
         "ops.0.tags.0=x ops.1.code=2 ops.1.tags=[] gone=- ok=true",
-        "2025-03-01T09:41:07.000003Z fio[8120] job done 40 us list.0=%FF list.1=b"]
+        "2025-03-01T09:41:07.000003Z fio[8120] job done 40 us end=finish list.0=%FF list.1=b"]
+
+
+def test_text_spells_ceph_s_values_as_ceph_does(tmp_path):
+    fields = {"entity": 2, "client": 0, "tid": 7, "pool": 6, "seed": 31, "mds_op": 4640, "n": 1}
+    trace = trace_of(tmp_path, [probe("hit", START, fields, entity="mds", client=0, tid=7, osd=3,
+                                      pg=6 << 32 | 31, op="mkdir")])
+    assert replay(trace).endswith(" hit request=mds.0:7 osd=3 pg=6.1f op=mkdir n=1\n")
 
 
 @pytest.mark.parametrize("members, fields", [
@@ -147,4 +154,4 @@ def test_show_gives_the_mds_daemon_s_span_to_the_request_to_an_mds(tmp_path):
                                                     host="beta", comm="ceph-mds", mds=0)])
     of_mds, of_osd = run("cephtrace", "show", "4119:5", trace).stdout.split("\n\n4119:5  ")
     assert "mkdir /a" in of_mds and "handled" not in of_osd
-    assert "ceph-mds on beta, n=1" in of_mds and "clocks differ by about 3.00 s" in of_mds
+    assert "ceph-mds on beta, end=finish n=1" in of_mds and "clocks differ by about 3.00 s" in of_mds

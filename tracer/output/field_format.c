@@ -142,28 +142,21 @@ static void append_word(struct buffer *out, const struct field_node *node)
 		buffer_append_string(out, node->type == NODE_LIST ? "[]" : "{}");
 }
 
-static void append_words(struct buffer *out, struct buffer *path, struct field_nodes nodes,
-			 bool (*omits)(const struct value *name))
+/* PATH is the name of the node that holds NODE, whose place there is INDEX. */
+static void append_words(struct buffer *out, struct buffer *path, struct field_node node,
+			 size_t index)
 {
-	size_t path_length = path->length;
-	struct field_node node;
+	size_t path_length = path->length, count = 0;
+	struct field_node child;
 
-	for (size_t i = 0; field_nodes_next(&nodes, &node); i++) {
-		if (omits && omits(&node.name))
-			continue;
-		path->length = path_length;
-		buffer_append(path, ".", path_length > 0);
-		if (value_present(&node.name))
-			escape_word(path, node.name.text, node.name.length);
-		else
-			format_uint(path, i);
-		if (node.children.next != node.children.end) {
-			append_words(out, path, node.children, NULL);
-			if (node.value.state != VALUE_CUT)
-				continue;
-		}
-		if (node.value.state == VALUE_ABSENT)
-			continue;
+	buffer_append(path, ".", path_length > 0);
+	if (value_present(&node.name))
+		escape_word(path, node.name.text, node.name.length);
+	else
+		format_uint(path, index);
+	while (field_nodes_next(&node.children, &child))
+		append_words(out, path, child, count++);
+	if (count ? node.value.state == VALUE_CUT : node.value.state != VALUE_ABSENT) {
 		buffer_append_char(out, ' ');
 		buffer_append(out, path->bytes, path->length);
 		buffer_append_char(out, '=');
@@ -173,11 +166,17 @@ static void append_words(struct buffer *out, struct buffer *path, struct field_n
 }
 
 void fields_append_words(struct buffer *out, const struct value *fields,
-			 bool (*omits)(const struct value *name))
+			 bool (*omits)(const void *context, const struct value *name),
+			 const void *context)
 {
 	RELEASED_BY(buffer_release) struct buffer path = { 0 };
+	struct field_nodes nodes = field_nodes_of(fields);
+	struct field_node node;
 
-	append_words(out, &path, field_nodes_of(fields), omits);
+	for (size_t i = 0; field_nodes_next(&nodes, &node); i++) {
+		if (!omits(context, &node.name))
+			append_words(out, &path, node, i);
+	}
 	if (fields->state == VALUE_CUT)
 		buffer_append_string(out, " " CUT_MARK);
 }

@@ -7,8 +7,9 @@
 /* As one JSON object. */
 void fields_append_json(struct buffer *out, const struct value *fields);
 /*
- * As " NAME=VALUE" for each, safe in a terminal. What is nested has names such as ops.0.code.
- * OMITS, if given, picks those of the top level to leave out.
+ * As " NAME=VALUE" for each, safe in a terminal. What is nested has names such as ops.0.code. OMITS
+ * picks those of the top level to leave out.
  */
 void fields_append_words(struct buffer *out, const struct value *fields,
-			 bool (*omits)(const struct value *name));
+			 bool (*omits)(const void *context, const struct value *name),
+			 const void *context);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "tracer/output/field_format.h"
+#include "tracer/output/probe_text.h"
 #include "tracer/output/quantity.h"
 #include "tracer/output/value_format.h"
 
@@ -119,13 +119,6 @@ static void separate(struct buffer *out, size_t start)
 	buffer_append(out, ", ", out->length > start ? 2 : 0);
 }
 
-/* The request's id is in the heading. */
-static bool is_shown_elsewhere(const struct value *field)
-{
-	return value_is_text(field, "entity") || value_is_text(field, "client") ||
-	       value_is_text(field, "incarnation") || value_is_text(field, "tid");
-}
-
 static void append_note(struct buffer *out, const struct bar *bar)
 {
 	const struct value *values = bar->note->values;
@@ -141,7 +134,7 @@ static void append_note(struct buffer *out, const struct bar *bar)
 		separate(out, start);
 		append_name(out, &values[COLUMN_STATE]);
 	}
-	fields_append_words(&fields, &values[COLUMN_FIELDS], is_shown_elsewhere);
+	probe_append_words(&fields, bar->note, false);
 	if (fields.length) {
 		separate(out, start);
 		buffer_append(out, fields.bytes + 1, fields.length - 1);

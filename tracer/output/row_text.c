@@ -1,8 +1,8 @@
 #include "tracer/output/row_text.h"
 
-#include "tracer/output/field_format.h"
 #include "tracer/output/kfstrace_format.h"
 #include "tracer/output/osdtrace_format.h"
+#include "tracer/output/probe_text.h"
 #include "tracer/output/radostrace_format.h"
 #include "tracer/output/value_format.h"
 
@@ -48,26 +48,6 @@ static void append_event(struct buffer *out, const struct row *row)
 	format_text(out, &columns[COLUMN_DETAIL], &values[COLUMN_DETAIL]);
 }
 
-/* COMM[PID] NAME, and of a span its state and latency; then the fields. */
-static void append_probe(struct buffer *out, const struct row *row)
-{
-	const struct value *values = row->values;
-
-	format_word(out, TYPE_TEXT, &values[COLUMN_COMM]);
-	buffer_append_char(out, '[');
-	format_word(out, TYPE_UINT, &values[COLUMN_PID]);
-	buffer_append_string(out, "] ");
-	format_word(out, TYPE_TEXT, &values[COLUMN_PROBE]);
-	if (row->table == TABLE_SPAN) {
-		buffer_append_char(out, ' ');
-		format_word(out, TYPE_TEXT, &values[COLUMN_STATE]);
-		buffer_append_char(out, ' ');
-		format_word(out, TYPE_UINT, &values[COLUMN_LATENCY]);
-		buffer_append_string(out, " us");
-	}
-	fields_append_words(out, &values[COLUMN_FIELDS], NULL);
-}
-
 static const struct text_layout layouts[] = {
 	[TABLE_CLIENT_OP] = { radostrace_append_header, radostrace_append_row, false },
 	[TABLE_OSD_OP] = { NULL, osdtrace_append_op, false },
@@ -75,8 +55,8 @@ static const struct text_layout layouts[] = {
 	[TABLE_MDS_OP] = { kfstrace_append_mds_header, kfstrace_append_mds_row, false },
 	[TABLE_STORE_TIMER] = { NULL, osdtrace_append_timer, false },
 	[TABLE_EVENT] = { NULL, append_event, true },
-	[TABLE_PROBE] = { NULL, append_probe, true },
-	[TABLE_SPAN] = { NULL, append_probe, true },
+	[TABLE_PROBE] = { NULL, probe_append_row, true },
+	[TABLE_SPAN] = { NULL, probe_append_row, true },
 };
 _Static_assert(ARRAY_SIZE(layouts) == TABLE_COUNT, "every table needs a text layout");
 
