@@ -31,7 +31,7 @@ def pytest_generate_tests(metafunc):
 def cluster(request):
     if request.param == RELEASES[0]:
         # One test runs symgen. Fetching can upgrade the root, so it cannot wait until then.
-        Root(request.param).prepare().fetch_debug([TYPES_PACKAGE])
+        Root(request.param).prepare().fetch_debug([TYPES_PACKAGE, "ceph-osd"])
     # An OSD notices that it is full only at a heartbeat.
     with traceable_cluster(request.param, config={"osd_heartbeat_interval": 1}) as running:
         yield running

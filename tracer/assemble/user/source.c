@@ -91,13 +91,19 @@ static bool key_of(const struct user_layout *layout, const struct role *role, co
 	return true;
 }
 
-static bool is_in_key(const struct probe_span *span, const struct value *name)
+static bool is_in_key(const struct probe_span *span, const struct value *start,
+		      const struct value *name)
 {
+	struct field_node namesake;
+
 	for (size_t i = 0; i < span->key.count; i++) {
 		if (value_is_text(name, span->key.items[i]))
 			return true;
 	}
-	return false;
+	/* These go with the request's id. */
+	return (value_is_text(name, "entity") || value_is_text(name, "incarnation")) &&
+	       name_list_contains(&span->key, "client") && name_list_contains(&span->key, "tid") &&
+	       field_nodes_find(field_nodes_of(start), name->text, name->length, &namesake);
 }
 
 static struct value join_fields(const struct probe_span *span, const struct value *start,
@@ -115,7 +121,7 @@ static struct value join_fields(const struct probe_span *span, const struct valu
 	     first = nodes.next) {
 		struct value *copy = items + count;
 
-		if (is_in_key(span, &node.name))
+		if (is_in_key(span, start, &node.name))
 			continue;
 		memcpy(copy, first, (size_t)(nodes.next - first) * sizeof(*items));
 		count += (size_t)(nodes.next - first);
