@@ -18,9 +18,11 @@ SYMGEN = CHECKOUT / "build/bin/cephtrace-symgen"
 
 # Most copies of Objecter are local symbols, so in a stripped file only a log message shows one.
 OBJECTER_MARK = b"in handle_osd_op_reply"
+# Every ceph-osd has an Objecter of its own, but not every ceph-mds.
+MARKS = (OBJECTER_MARK, b"usage: ceph-mds")
 # The tracer looks for these libraries' profiles even where they have nothing to probe.
 LIBRARIES = ("librados", "librbd", "libceph-common")
-NEEDED_BY_TESTS = (*LIBRARIES, "rados", "rbd", "ceph-osd")
+NEEDED_BY_TESTS = (*LIBRARIES, "rados", "rbd", "ceph-osd", "ceph-mds")
 # librados2-dbg covers libceph-common, which defines types that the other files only declare.
 TYPES_PACKAGE = "librados2"
 
@@ -56,6 +58,10 @@ def build_id(image):
     return None
 
 
+def is_marked(image):
+    return any(image.find(mark) >= 0 for mark in MARKS)
+
+
 def scan(root):
     for folder, _, names in os.walk(root.path / "usr"):
         for path in (Path(folder, name) for name in names):
@@ -65,7 +71,7 @@ def scan(root):
                 if file.read(4) != b"\x7fELF":
                     continue
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
-                    if short_name(path) in LIBRARIES or image.find(OBJECTER_MARK) >= 0:
+                    if short_name(path) in LIBRARIES or is_marked(image):
                         yield Binary(path, build_id(image), root.package_of(path))
 
 

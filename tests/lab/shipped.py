@@ -5,7 +5,7 @@ import subprocess
 import tarfile
 
 from archive import Archive
-from profiles import OBJECTER_MARK, SHIPPED, SYMGEN, TYPES_PACKAGE, require_symgen
+from profiles import SHIPPED, SYMGEN, TYPES_PACKAGE, is_marked, require_symgen
 from roots import SUITES, LabError, cache_dir, locked, say
 
 ARCHITECTURES = ("amd64", "arm64")
@@ -15,10 +15,10 @@ LEFT_OUT = "ceph-test"
 ALWAYS = (TYPES_PACKAGE, "librbd1")
 
 
-def holds_objecter(deb):
+def has_marked_file(deb):
     with (subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb], stdout=subprocess.PIPE) as dpkg,
           tarfile.open(fileobj=dpkg.stdout, mode="r|") as files):
-        return sum(OBJECTER_MARK in files.extractfile(entry).read()
+        return sum(is_marked(files.extractfile(entry).read())
                    for entry in files if entry.isfile()) > 0
 
 
@@ -35,7 +35,7 @@ def download(release, architecture, only=None):
         names = only or [name for name in offered
                          if not name.endswith(("-dbg", "-dev")) and name != LEFT_OUT]
         debs = {deb.name.partition("_")[0]: deb for deb in archive.download(names, home)}
-        wanted = {name for name, deb in debs.items() if name in ALWAYS or holds_objecter(deb)}
+        wanted = {name for name, deb in debs.items() if name in ALWAYS or has_marked_file(deb)}
         for name in sorted(wanted):
             if f"{name}-dbg" not in offered:
                 say(f"Debian has no debug package for {name} {version}, so it gets no profile")

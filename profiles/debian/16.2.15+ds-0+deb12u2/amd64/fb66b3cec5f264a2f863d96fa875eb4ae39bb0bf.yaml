@@ -15,398 +15,287 @@ constants:
   tracker_flag: 3828
 probes:
 - name: client.start
-  source: client
-  group: client
   function: Objecter::_session_op_assign
   sites:
-  - {offset: 0x972e00, bytes: "41 56 41 55 41 54 55 53", args: {this: rdi, op: rdx}}
-  fields: &probe1
-    objecter: [ptr, this]
-    op: [ptr, op]
-    entity: [u8, this, 24, 176]
-    client: [s64, this, 24, 184]
-    incarnation: [s32, this, 148]
-    fsid: {kind: bytes, data: [addr, this, 32, 364], count: 16, max: 16}
-    tid: [u64, op, 1144]
-    attempts: [s32, op, 1152]
-    proxied_entity: [u8, op, 1208]
-    proxied_client: [s64, op, 1216]
-    proxied_incarnation: [s32, op, 1232]
-    proxied_tid: [u64, op, 1224]
-    flags: [s32, op, 40]
-    paused: [bool, op, 437]
-    pool: [s64, op, 80]
-    pg_count: [u32, op, 336]
-    pg_pool: [u64, op, 312]
-    pg_seed: [u32, op, 320]
-    osd: [s32, op, 440]
-    acting: {kind: array, data: [ptr, op, 376], end: [ptr, op, 384], stride: 4, max: 32, fields: {
-      value: [s32, item, 0]}}
-    object: {kind: bytes, data: [ptr, op, 48], count: [u64, op, 56], inline: 32, max: 2048}
-    namespace: {kind: bytes, data: [ptr, op, 120], count: [u64, op, 128], inline: 32, max: 2048}
-    snapshot: [u64, op, 792]
-    ops: {kind: array, data: [ptr, op, 464], count: [u64, op, 472], stride: 152, max: 32, fields: {
-      code: [u16, item, 0],
-      offset: [u64, item, 6],
-      length: [u64, item, 14],
-      call: {kind: case, when: code, in: [5121], fields: {
-        class_length: [u8, item, 6],
-        method_length: [u8, item, 7],
-        input: {kind: list, data: [ptr, item, 80], end: [addr, item, 80], next: 0, max: 1, fields: {
-          bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}
+  - {offset: 0x972e00, bytes: "41564155", args: {this: rdi, op: rdx}}
+  fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,176], client: [s64,this,24,184],
+    incarnation: [s32,this,148],
+    fsid: {data: [addr,this,32,364], count: 16, max: 16},
+    tid: [u64,op,1144], attempts: [s32,op,1152], proxied_entity: [u8,op,1208], proxied_client: [s64,op,1216],
+    proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40], paused: [bool,op,437],
+    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
+    osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,792],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+      call: {when: code, in: 5121, fields: &call-2 {class_length: [u8,item,6], method_length: [u8,item,7],
+        input: {data: [ptr,item,80], end: [addr,item,80], next: 0, max: 1, fields: {
+          bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
 - name: client.reply
-  source: client
-  group: client
   function: Objecter::handle_osd_op_reply
   sites:
-  - {offset: 0x988bd0, bytes: "41 57 41 56 41 55 49 89", args: {this: rdi, m: rsi}}
-  fields:
-    objecter: [ptr, this]
-    tid: [u64, m, 32]
-    attempt: [s32, m, 452]
-    result: [s32, m, 400]
+  - {offset: 0x988bd0, bytes: "41574156", args: {this: rdi, m: rsi}}
+  fields: {objecter: [ptr,this], tid: [u64,m,32], attempt: [s32,m,452], result: [s32,m,400]}
 - name: client.finish
-  source: client
-  group: client
   function: Objecter::_finish_op
   sites:
-  - {offset: 0x9820c0, bytes: "41 56 41 55 41 54 41 89", args: {this: rdi, op: rsi, r: [u32, rdx]}}
-  fields:
-    <<: *probe1
-    cancel_result: [s32, r]
+  - {offset: 0x9820c0, bytes: "41564155", args: {this: rdi, op: rsi, r: [u32,rdx]}}
+  fields: {<<: *start-1, cancel_result: [s32,r]}
 - name: client.map
-  source: client
-  group: client
   function: Objecter::handle_osd_map
   sites:
-  - {offset: 0x986450, bytes: "55 48 89 e5 41 57 41 56", args: {this: rdi}}
-  fields:
-    objecter: [ptr, this]
-    last_tid: [u64, this, 136]
+  - {offset: 0x986450, bytes: "554889e5", args: {this: rdi}}
+  fields: {objecter: [ptr,this], last_tid: [u64,this,136]}
 - name: osd.done
-  source: osd
   group: timeline
   function: OpRequest::_unregistered
   sites:
-  - {offset: 0xfff040, bytes: "41 57 41 56 41 55 41 54", args: {this: rdi}}
-  fields:
-    request: [ptr, this]
-    received_s: [u32, this, 224, 200]
-    received_ns: [u32, this, 224, 204]
-    tracked: [s32, this, 140]
-    points: [u8, this, 320]
-    last_point: [u8, this, 321]
-    dequeued_s: [u32, this, 336]
-    dequeued_ns: [u32, this, 340]
-    entity: [u8, this, 232]
-    client: [s64, this, 240]
-    incarnation: [s32, this, 256]
-    tid: [u64, this, 248]
-    type: [u16, this, 224, 40]
-    sender: [u64, this, 224, 61]
-    row: {kind: case, when: type, in: [42, 112, 108, 110], fields: {
-      osd: [s64, this, 224, 232, 64, 184],
-      fsid: {kind: bytes, data: [addr, this, 224, 232, 64, 280, 348], count: 16, max: 16},
-      throttled_s: [u32, this, 224, 216],
-      throttled_ns: [u32, this, 224, 220],
-      all_read_s: [u32, this, 224, 224],
-      all_read_ns: [u32, this, 224, 228],
-      events: {kind: array, data: [ptr, this, 64], end: [ptr, this, 72], stride: 40, max: 200, fields: {
-        seconds: [u32, item, 0],
-        nanoseconds: [u32, item, 4],
-        name: {kind: bytes, data: [ptr, item, 8], count: [u64, item, 16], inline: 32, max: 256}}}}}
-    client_op: {kind: case, when: type, in: [42], fields: {
-      connection: [ptr, this, 224, 232],
-      message_tid: [u64, this, 224, 32],
-      access: [u64, this, 192],
-      flags: [u32, this, 224, 320],
-      attempt: [s32, this, 224, 332],
-      pool: [u64, this, 224, 464],
-      seed: [u32, this, 224, 472],
-      shard: [s8, this, 224, 480],
-      encoded: [bool, this, 224, 521],
-      decoded: {kind: case, when: encoded, in: [0], fields: {
-        object: {kind: bytes, data: [ptr, this, 224, 336], count: [u64, this, 224, 344], inline: 32, max: 2048},
-        namespace: {kind: bytes, data: [ptr, this, 224, 400], count: [u64, this, 224, 408], inline: 32, max: 2048},
-        snapshot: [u64, this, 224, 368],
-        object_hash: [u32, this, 224, 376],
-        ops: {kind: array, data: [ptr, this, 224, 528], end: [ptr, this, 224, 536], stride: 152, max: 32, fields: {
-          code: [u16, item, 0],
-          flags: [u32, item, 2],
-          offset: [u64, item, 6],
-          length: [u64, item, 14],
-          result: [s32, item, 144],
-          output_bytes: [u32, item, 136],
-          call: {kind: case, when: code, in: [5121], fields: {
-            class_length: [u8, item, 6],
-            method_length: [u8, item, 7],
-            input: {kind: list, data: [ptr, item, 80], end: [addr, item, 80], next: 0, max: 1, fields: {
-              bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}}}}}
-    replica_write: {kind: case, when: type, in: [112], fields: {
-      data_bytes: [u32, this, 224, 54],
-      pool: [u64, this, 224, 352],
-      seed: [u32, this, 224, 360],
-      encoded: [bool, this, 224, 408],
-      decoded: {kind: case, when: encoded, in: [0], fields: {
-        object: {kind: bytes, data: [ptr, this, 224, 424], count: [u64, this, 224, 432], inline: 32, max: 2048},
-        namespace: {kind: bytes, data: [ptr, this, 224, 488], count: [u64, this, 224, 496], inline: 32, max: 2048},
-        snapshot: [u64, this, 224, 456]}}}}
-    shard_write: {kind: case, when: type, in: [108], fields: {
-      front_bytes: [u32, this, 224, 46],
-      data_bytes: [u32, this, 224, 54],
-      pool: [u64, this, 224, 312],
-      seed: [u32, this, 224, 320],
-      shard: [s8, this, 224, 328],
-      backend_tid: [u64, this, 224, 352],
-      version: [u64, this, 224, 1568],
-      entity: [u8, this, 224, 360],
-      client: [s64, this, 224, 368],
-      incarnation: [s32, this, 224, 384],
-      tid: [u64, this, 224, 376],
-      object: {kind: bytes, data: [ptr, this, 224, 392], count: [u64, this, 224, 400], inline: 32, max: 2048},
-      namespace: {kind: bytes, data: [ptr, this, 224, 456], count: [u64, this, 224, 464], inline: 32, max: 2048},
-      snapshot: [u64, this, 224, 424]}}
-    shard_read: {kind: case, when: type, in: [110], fields: {
-      pool: [u64, this, 224, 312],
-      seed: [u32, this, 224, 320],
-      shard: [s8, this, 224, 328],
-      backend_tid: [u64, this, 224, 352],
-      reads: {kind: array, data: [addr, this, 224, 384, 32], count: [u64, this, 224, 400], stride: 152, max: 1, fields: {
-        object: {kind: bytes, data: [ptr, item, 0], count: [u64, item, 8], inline: 32, max: 2048},
-        namespace: {kind: bytes, data: [ptr, item, 64], count: [u64, item, 72], inline: 32, max: 2048},
-        snapshot: [u64, item, 32],
-        extents: {kind: list, data: [ptr, item, 128], end: [addr, item, 128], next: 0, max: 32, fields: {
-          offset: [u64, item, 16],
-          length: [u64, item, 24]}}}}}}
-    shard_write_reply: {kind: case, when: type, in: [109], fields: {
-      osd: [s64, this, 224, 232, 64, 184],
-      pool: [u64, this, 224, 312],
-      seed: [u32, this, 224, 320],
-      shard: [s8, this, 224, 348],
-      backend_tid: [u64, this, 224, 352]}}
-    shard_read_reply: {kind: case, when: type, in: [111], fields: {
-      osd: [s64, this, 224, 232, 64, 184],
-      pool: [u64, this, 224, 312],
-      seed: [u32, this, 224, 320],
-      shard: [s8, this, 224, 348],
-      backend_tid: [u64, this, 224, 352]}}
+  - {offset: 0xfff040, bytes: "41574156", args: {this: rdi}}
+  fields: {<<: &done-8 {request: [ptr,this], received_s: [u32,this,224,200], received_ns: [u32,this,224,204], tracked: [s32,this,140]},
+    points: [u8,this,320], last_point: [u8,this,321], dequeued_s: [u32,this,336], dequeued_ns: [u32,this,340],
+    entity: [u8,this,232], client: [s64,this,240], incarnation: [s32,this,256], tid: [u64,this,248],
+    type: [u16,this,224,40], sender: [u64,this,224,61],
+    row: {when: type, in: [42,112,108,110], fields: {osd: [s64,this,224,232,64,184],
+      fsid: {data: [addr,this,224,232,64,280,348], count: 16, max: 16},
+      throttled_s: [u32,this,224,216], throttled_ns: [u32,this,224,220], all_read_s: [u32,this,224,224], all_read_ns: [u32,this,224,228],
+      events: {data: [ptr,this,64], end: [ptr,this,72], stride: 40, max: 200, fields: {seconds: [u32,item,0], nanoseconds: [u32,item,4],
+        name: {data: [ptr,item,8], count: [u64,item,16], inline: 32, max: 256}}}}},
+    client_op: {when: type, in: 42, fields: {connection: [ptr,this,224,232], message_tid: [u64,this,224,32], access: [u64,this,192], flags: [u32,this,224,320],
+      attempt: [s32,this,224,332], pool: [u64,this,224,464], seed: [u32,this,224,472], shard: [s8,this,224,480],
+      encoded: [bool,this,224,521],
+      decoded: {when: encoded, in: 0, fields: {
+        object: {data: [ptr,this,224,336], count: [u64,this,224,344], inline: 32, max: 2048},
+        namespace: {data: [ptr,this,224,400], count: [u64,this,224,408], inline: 32, max: 2048},
+        snapshot: [u64,this,224,368], object_hash: [u32,this,224,376],
+        ops: {data: [ptr,this,224,528], end: [ptr,this,224,536], stride: 152, max: 32, fields: {code: [u16,item,0], flags: [u32,item,2], offset: [u64,item,6], length: [u64,item,14],
+          result: [s32,item,144], output_bytes: [u32,item,136],
+          call: {when: code, in: 5121, fields: *call-2}}}}}}},
+    replica_write: {when: type, in: 112, fields: {data_bytes: [u32,this,224,54], pool: [u64,this,224,352], seed: [u32,this,224,360], encoded: [bool,this,224,408],
+      decoded: {when: encoded, in: 0, fields: {
+        object: {data: [ptr,this,224,424], count: [u64,this,224,432], inline: 32, max: 2048},
+        namespace: {data: [ptr,this,224,488], count: [u64,this,224,496], inline: 32, max: 2048},
+        snapshot: [u64,this,224,456]}}}},
+    shard_write: {when: type, in: 108, fields: {front_bytes: [u32,this,224,46], data_bytes: [u32,this,224,54], pool: [u64,this,224,312], seed: [u32,this,224,320],
+      shard: [s8,this,224,328], backend_tid: [u64,this,224,352], version: [u64,this,224,1568], entity: [u8,this,224,360],
+      client: [s64,this,224,368], incarnation: [s32,this,224,384], tid: [u64,this,224,376],
+      object: {data: [ptr,this,224,392], count: [u64,this,224,400], inline: 32, max: 2048},
+      namespace: {data: [ptr,this,224,456], count: [u64,this,224,464], inline: 32, max: 2048},
+      snapshot: [u64,this,224,424]}},
+    shard_read: {when: type, in: 110, fields: {pool: [u64,this,224,312], seed: [u32,this,224,320], shard: [s8,this,224,328], backend_tid: [u64,this,224,352],
+      reads: {data: [addr,this,224,384,32], count: [u64,this,224,400], stride: 152, max: 1, fields: {
+        object: {data: [ptr,item,0], count: [u64,item,8], inline: 32, max: 2048},
+        namespace: {data: [ptr,item,64], count: [u64,item,72], inline: 32, max: 2048},
+        snapshot: [u64,item,32],
+        extents: {data: [ptr,item,128], end: [addr,item,128], next: 0, max: 32, fields: {offset: [u64,item,16], length: [u64,item,24]}}}}}},
+    shard_write_reply: {when: type, in: 109, fields: &shard_write_reply-3 {osd: [s64,this,224,232,64,184], pool: [u64,this,224,312], seed: [u32,this,224,320], shard: [s8,this,224,348],
+      backend_tid: [u64,this,224,352]}},
+    shard_read_reply: {when: type, in: 111, fields: *shard_write_reply-3}}
 - name: osd.queued
-  source: osd
   group: in_flight
   function: OSD::enqueue_op
   sites:
-  - {offset: 0x6567b0, bytes: "41 57 41 56 41 55 41 54", args: {op: rsi, this: rdi}}
-  fields:
-    request: [ptr, op, 0]
-    received_s: [u32, op, 0, 224, 200]
-    received_ns: [u32, op, 0, 224, 204]
-    tracked: [s32, op, 0, 140]
-    entity: [u8, op, 0, 232]
-    client: [s64, op, 0, 240]
-    incarnation: [s32, op, 0, 256]
-    tid: [u64, op, 0, 248]
-    type: [u16, op, 0, 224, 40]
-    sender: [u64, op, 0, 224, 61]
-    row: {kind: case, when: type, in: [42, 112, 108, 110], fields: {
-      osd: [s32, this, 2008],
-      fsid: {kind: bytes, data: [addr, this, 584, 364], count: 16, max: 16},
-      throttled_s: [u32, op, 0, 224, 216],
-      throttled_ns: [u32, op, 0, 224, 220],
-      all_read_s: [u32, op, 0, 224, 224],
-      all_read_ns: [u32, op, 0, 224, 228]}}
-    client_op: {kind: case, when: type, in: [42], fields: {
-      flags: [u32, op, 0, 224, 320],
-      attempt: [s32, op, 0, 224, 332],
-      pool: [u64, op, 0, 224, 464],
-      seed: [u32, op, 0, 224, 472],
-      shard: [s8, op, 0, 224, 480]}}
-    replica_write: {kind: case, when: type, in: [112], fields: {
-      data_bytes: [u32, op, 0, 224, 54],
-      pool: [u64, op, 0, 224, 352],
-      seed: [u32, op, 0, 224, 360]}}
-    shard_write: {kind: case, when: type, in: [108], fields: {
-      pool: [u64, op, 0, 224, 312],
-      seed: [u32, op, 0, 224, 320],
-      shard: [s8, op, 0, 224, 328],
-      backend_tid: [u64, op, 0, 224, 352],
-      version: [u64, op, 0, 224, 1568],
-      entity: [u8, op, 0, 224, 360],
-      client: [s64, op, 0, 224, 368],
-      incarnation: [s32, op, 0, 224, 384],
-      tid: [u64, op, 0, 224, 376]}}
-    shard_read: {kind: case, when: type, in: [110], fields: {
-      pool: [u64, op, 0, 224, 312],
-      seed: [u32, op, 0, 224, 320],
-      shard: [s8, op, 0, 224, 328],
-      backend_tid: [u64, op, 0, 224, 352]}}
+  - {offset: 0x6567b0, bytes: "41574156", args: {op: rsi, this: rdi}}
+  fields: {request: [ptr,op,0], received_s: [u32,op,0,224,200], received_ns: [u32,op,0,224,204], tracked: [s32,op,0,140],
+    entity: [u8,op,0,232], client: [s64,op,0,240], incarnation: [s32,op,0,256], tid: [u64,op,0,248],
+    type: [u16,op,0,224,40], sender: [u64,op,0,224,61],
+    row: {when: type, in: [42,112,108,110], fields: {osd: [s32,this,2008],
+      fsid: {data: [addr,this,584,364], count: 16, max: 16},
+      throttled_s: [u32,op,0,224,216], throttled_ns: [u32,op,0,224,220], all_read_s: [u32,op,0,224,224], all_read_ns: [u32,op,0,224,228]}},
+    client_op: {when: type, in: 42, fields: {flags: [u32,op,0,224,320], attempt: [s32,op,0,224,332], pool: [u64,op,0,224,464], seed: [u32,op,0,224,472],
+      shard: [s8,op,0,224,480]}},
+    replica_write: {when: type, in: 112, fields: {data_bytes: [u32,op,0,224,54], pool: [u64,op,0,224,352], seed: [u32,op,0,224,360]}},
+    shard_write: {when: type, in: 108, fields: {<<: &shard_write-4 {pool: [u64,op,0,224,312], seed: [u32,op,0,224,320], shard: [s8,op,0,224,328], backend_tid: [u64,op,0,224,352]},
+      version: [u64,op,0,224,1568], entity: [u8,op,0,224,360], client: [s64,op,0,224,368], incarnation: [s32,op,0,224,384],
+      tid: [u64,op,0,224,376]}},
+    shard_read: {when: type, in: 110, fields: *shard_write-4}}
 - name: osd.answered
-  source: osd
   group: errors
-  function: "OSDService::reply_op_error(OpRequestRef, int, eversion_t, version_t, std::vector<pg_log_op_return_item_t, std::allocator<pg_log_op_return_item_t>>)"
+  function: OSDService::reply_op_error
   sites:
-  - {offset: 0x61f950, bytes: "41 57 41 56 41 55 41 54", args: {op@0: [u64, rsi, 0], err: [u32, rdx]}}
-  fields:
-    request: [ptr, op@0]
-    received_s: [u32, op@0, 224, 200]
-    received_ns: [u32, op@0, 224, 204]
-    result: [s32, err]
+  - {offset: 0x61f950, bytes: "41574156", args: {op@0: [u64,rsi,0], err: [u32,rdx]}}
+  fields: {<<: &answered-5 {request: [ptr,op@0], received_s: [u32,op@0,224,200], received_ns: [u32,op@0,224,204]},
+    result: [s32,err]}
 - name: osd.logged
-  source: osd
   group: errors
   function: PrimaryLogPG::record_write_error
   sites:
-  - {offset: 0x77a7d0, bytes: "55 48 89 e5 41 57 41 56", args: {op@0: [u64, rsi, 0], r: [u32, r8]}}
-  fields:
-    request: [ptr, op@0]
-    received_s: [u32, op@0, 224, 200]
-    received_ns: [u32, op@0, 224, 204]
-    result: [s32, r]
+  - {offset: 0x77a7d0, bytes: "554889e5", args: {op@0: [u64,rsi,0], r: [u32,r8]}}
+  fields: {<<: *answered-5, result: [s32,r]}
 - name: osd.proxied
-  source: osd
   group: errors
   function: PrimaryLogPG::do_proxy_read
   sites:
-  - {offset: 0x769300, bytes: "55 48 89 e5 41 57 41 56", args: {op@0: [u64, rsi, 0]}}
-  fields: &probe9
-    request: [ptr, op@0]
-    received_s: [u32, op@0, 224, 200]
-    received_ns: [u32, op@0, 224, 204]
+  - {offset: 0x769300, bytes: "554889e5", args: {op@0: [u64,rsi,0]}}
+  fields: *answered-5
 - name: osd.proxied_chunks
-  source: osd
   group: errors
   function: PrimaryLogPG::do_proxy_chunked_read
   sites:
-  - {offset: 0x76bae0, bytes: "55 48 89 e5 41 57 41 56", args: {op@0: [u64, rsi, 0]}}
-  fields:
-    <<: *probe9
+  - {offset: 0x76bae0, bytes: "554889e5", args: {op@0: [u64,rsi,0]}}
+  fields: *answered-5
 - name: osd.redirected
-  source: osd
   group: errors
   function: PrimaryLogPG::do_cache_redirect
   sites:
-  - {offset: 0x768e00, bytes: "41 57 41 56 41 55 41 54", args: {op@0: [u64, rsi, 0]}}
-  fields:
-    <<: *probe9
+  - {offset: 0x768e00, bytes: "41574156", args: {op@0: [u64,rsi,0]}}
+  fields: *answered-5
 - name: osd.reply
-  source: osd
   group: results
   function: MOSDOpReply::encode_payload
   sites:
-  - {offset: 0x68f550, bytes: "41 57 49 89 f7 41 56 41", args: {this: rdi}}
-  fields:
-    connection: [ptr, this, 232]
-    message_tid: [u64, this, 32]
-    attempt: [s32, this, 452]
-    result: [s32, this, 400]
+  - {offset: 0x68f550, bytes: "41574989", args: {this: rdi}}
+  fields: {connection: [ptr,this,232], message_tid: [u64,this,32], attempt: [s32,this,452], result: [s32,this,400]}
 - name: osd.shards
-  source: osd
   group: ec
-  function: "OSDService::send_message_osd_cluster( std::vector<std::pair<int, Message*>, std::allocator<std::pair<int, Message*>>>&, epoch_t)"
+  function: OSDService::send_message_osd_cluster
   sites:
-  - {offset: 0x63f980, bytes: "41 57 41 56 41 89 d6 41", args: {this: rdi, messages: rsi}}
-  fields:
-    osd: [s32, this, 24]
-    messages: {kind: array, data: [ptr, messages, 0], end: [ptr, messages, 8], stride: 16, max: 32, fields: {
-      osd: [s32, item, 0],
-      type: [u16, item, 8, 40],
-      write: {kind: case, when: type, in: [108], fields: {
-        pool: [u64, item, 8, 312],
-        seed: [u32, item, 8, 320],
-        shard: [s8, item, 8, 328],
-        backend_tid: [u64, item, 8, 352],
-        version: [u64, item, 8, 1568],
-        entity: [u8, item, 8, 360],
-        client: [s64, item, 8, 368],
-        incarnation: [s32, item, 8, 384],
-        tid: [u64, item, 8, 376]}},
-      read: {kind: case, when: type, in: [110], fields: {
-        pool: [u64, item, 8, 312],
-        seed: [u32, item, 8, 320],
-        shard: [s8, item, 8, 328],
-        backend_tid: [u64, item, 8, 352],
-        reads: {kind: array, data: [addr, item, 8, 384, 32], count: [u64, item, 8, 400], stride: 152, max: 1, fields: {
-          object_hash: [u32, item, 40]}}}}}}
+  - {offset: 0x63f980, bytes: "41574156", args: {this: rdi, messages: rsi}}
+  fields: {osd: [s32,this,24],
+    messages: {data: [ptr,messages,0], end: [ptr,messages,8], stride: 16, max: 32, fields: {osd: [s32,item,0], type: [u16,item,8,40],
+      write: {when: type, in: 108, fields: {<<: &write-6 {pool: [u64,item,8,312], seed: [u32,item,8,320], shard: [s8,item,8,328], backend_tid: [u64,item,8,352]},
+        version: [u64,item,8,1568], entity: [u8,item,8,360], client: [s64,item,8,368], incarnation: [s32,item,8,384],
+        tid: [u64,item,8,376]}},
+      read: {when: type, in: 110, fields: {<<: *write-6,
+        reads: {data: [addr,item,8,384,32], count: [u64,item,8,400], stride: 152, max: 1, fields: {object_hash: [u32,item,40]}}}}}}}
 - name: osd.reading
-  source: osd
   group: ec
   function: PrimaryLogPG::OpContext::start_async_reads
   sites:
-  - {offset: 0x7565b0, bytes: "41 57 41 56 41 55 41 54", args: {this: rdi}}
-  fields:
-    entity: [u8, this, 8]
-    client: [s64, this, 16]
-    incarnation: [s32, this, 32]
-    tid: [u64, this, 24]
-    object_hash: [u32, this, 1480, 40]
+  - {offset: 0x7565b0, bytes: "41574156", args: {this: rdi}}
+  fields: {entity: [u8,this,8], client: [s64,this,16], incarnation: [s32,this,32], tid: [u64,this,24],
+    object_hash: [u32,this,1480,40]}
 - name: osd.submit
-  source: osd
   group: store
   function: BlueStore::queue_transactions
   sites:
-  - {offset: 0xbdd7d0, bytes: "41 57 41 56 49 89 fe 41", args: {op@0: [u64, rcx, 0], tls: rdx}}
-  fields:
-    <<: *probe9
-    type: [u16, op@0, 224, 40]
-    replica_write: {kind: case, when: type, in: [112], fields: {
-      transaction: {kind: list, data: [ptr, tls, 0, 424], end: [addr, tls, 0, 424], next: 0, max: 4, fields: {
-        bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 2304}}}}}
-    shard_write: {kind: case, when: type, in: [108], fields: {
-      transaction: {kind: list, data: [ptr, tls, 0, 160], end: [addr, tls, 0, 160], next: 0, max: 4, fields: {
-        bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 2304}}}}}
+  - {offset: 0xbdd7d0, bytes: "41574156", args: {op@0: [u64,rcx,0], tls: rdx}}
+  fields: {<<: *answered-5, type: [u16,op@0,224,40],
+    replica_write: {when: type, in: 112, fields: {
+      transaction: {data: [ptr,tls,0,424], end: [addr,tls,0,424], next: 0, max: 4, fields: &transaction-7 {
+        bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 2304}}}}},
+    shard_write: {when: type, in: 108, fields: {
+      transaction: {data: [ptr,tls,0,160], end: [addr,tls,0,160], next: 0, max: 4, fields: *transaction-7}}}}
 - name: osd.io_submitted
-  source: osd
   group: store
   function: BlueStore::_txc_aio_submit
   sites:
-  - {offset: 0xb8fe10, bytes: "41 57 41 56 41 55 41 54", args: {txc: rsi}}
-  fields:
-    context: [ptr, txc]
+  - {offset: 0xb8fe10, bytes: "41574156", args: {txc: rsi}}
+  fields: {context: [ptr,txc]}
 - name: osd.io_done
-  source: osd
   group: store
   function: BlueStore::_txc_finish_io
   sites:
-  - {offset: 0xbda700, bytes: "41 57 41 56 49 89 f6 41", args: {txc: rsi}}
-  fields:
-    context: [ptr, txc]
+  - {offset: 0xbda700, bytes: "41574156", args: {txc: rsi}}
+  fields: {context: [ptr,txc]}
 - name: osd.committed
-  source: osd
   group: store
   function: BlueStore::_txc_committed_kv
   sites:
-  - {offset: 0xb79560, bytes: "41 57 41 56 41 55 41 54", args: {txc: rsi}}
-  fields:
-    context: [ptr, txc]
-    sequencer: [ptr, txc, 16]
+  - {offset: 0xb79560, bytes: "41574156", args: {txc: rsi}}
+  fields: {context: [ptr,txc], sequencer: [ptr,txc,16]}
 - name: osd.event
-  source: osd
   group: untracked
   function: TrackedOp::mark_event
   sites:
-  - {offset: 0x958240, bytes: "41 57 41 56 41 55 41 54", args: {this: rdi, event@8: rdx, event@0: rsi}}
-  fields:
-    request: [ptr, this]
-    received_s: [u32, this, 224, 200]
-    received_ns: [u32, this, 224, 204]
-    tracked: [s32, this, 140]
-    type: [u16, this, 224, 40]
-    name: {kind: bytes, data: [ptr, event@8], count: [u64, event@0], max: 256}
+  - {offset: 0x958240, bytes: "41574156", args: {this: rdi, event@8: rdx, event@0: rsi}}
+  fields: {<<: *done-8, type: [u16,this,224,40],
+    name: {data: [ptr,event@8], count: [u64,event@0], max: 256}}
 - name: osd.timer
-  source: osd
   group: timers
   function: BlueStore::log_latency
   sites:
-  - {offset: 0xbdc90a, bytes: "e8 f1 6b 24 00 66 0f ef", args: {name: [addr, rip, 9623775], l: [addr, rsp, 136]}}
-  - {offset: 0xc06fc0, bytes: "41 57 41 56 41 55 49 89", args: {name: rsi, l: rcx}}
-  fields:
-    name: {kind: cstring, data: [ptr, name], max: 64}
-    duration_ns: [u64, l, 0]
+  - {offset: 0xbdc90a, bytes: e8f16b24, args: {name: [addr,rip,9623775], l: [addr,rsp,136]}}
+  - {offset: 0xc06fc0, bytes: "41574156", args: {name: rsi, l: rcx}}
+  fields: &timer-9 {
+    name: {kind: cstring, data: [ptr,name], max: 64},
+    duration_ns: [u64,l,0]}
 - name: osd.lazy_timer
-  source: osd
   group: timers
   function: BlueStore::log_latency_fn
   sites:
-  - {offset: 0xc07230, bytes: "41 57 41 56 41 55 49 89", args: {name: rsi, l: rcx}}
-  fields:
-    name: {kind: cstring, data: [ptr, name], max: 64}
-    duration_ns: [u64, l, 0]
+  - {offset: 0xc07230, bytes: "41574156", args: {name: rsi, l: rcx}}
+  fields: *timer-9
+- name: recovery.copy
+  sites:
+  - {offset: 0xa16d10, bytes: "41574156", args: {hoid: rsi, this: rdi}}
+  fields: &copy-10 {pool: [s64,hoid,56], seed: [u32,this,120,-9904],
+    object: {data: [ptr,hoid,0], count: [u64,hoid,8], inline: 32, max: 2048},
+    hash: [u32,hoid,40], snapshot: [u64,hoid,32], backfill: [bool,this,120,-328]}
+- name: recovery.rebuild
+  sites:
+  - {offset: 0xa3cd50, bytes: 41574d89, args: {hoid: rsi, this: rdi}}
+  fields: *copy-10
+- name: recovery.done
+  sites:
+  - {offset: 0x77ece0, bytes: "41574156", args: {soid: rsi, stat_diff: rdx}}
+  fields: {<<: &done-11 {pool: [s64,soid,56],
+      object: {data: [ptr,soid,0], count: [u64,soid,8], inline: 32, max: 2048},
+      hash: [u32,soid,40], snapshot: [u64,soid,32]},
+    bytes: [s64,stat_diff,104]}
+- name: recovery.failed
+  sites:
+  - {offset: 0x65cfc0, bytes: "41574156", args: {soid: rdx}}
+  fields: *done-11
+- name: recovery.push
+  sites:
+  - {offset: 0xa0f4c0, bytes: "554889e5", args: {pop: rdx, this: rdi}}
+  fields: {pool: [s64,pop,56], seed: [u32,this,120,-9904],
+    object: {data: [ptr,pop,0], count: [u64,pop,8], inline: 32, max: 2048},
+    hash: [u32,pop,40], snapshot: [u64,pop,32], bytes: [u32,pop,168]}
+- name: recovery.shard
+  sites:
+  - {offset: 0xa3b4e0, bytes: "41574989", args: {op: rsi, this: rdi}}
+  fields: {pool: [s64,op,56], seed: [u32,this,120,-9904],
+    object: {data: [ptr,op,0], count: [u64,op,8], inline: 32, max: 2048},
+    hash: [u32,op,40], snapshot: [u64,op,32], bytes: [u32,op,168]}
+- name: recovery.stored
+  sites:
+  - {offset: 0x8832c0, bytes: "41554154", args: {this: rdi}}
+  fields: {pool: [s64,this,56],
+    object: {data: [ptr,this,0], count: [u64,this,8], inline: 32, max: 2048},
+    hash: [u32,this,40], snapshot: [u64,this,32]}
+- name: recovery.cancelled
+  sites:
+  - {offset: 0x780410, bytes: "41574156", args: {this: rdi}}
+  fields: {pool: [u64,this,24], seed: [u32,this,32]}
+- name: scrub.begun
+  sites:
+  - {offset: 0x9cb1a0, bytes: "41554154", args: {this: rdi}}
+  fields: &begun-12 {pool: [u64,this,240], seed: [u32,this,248], deep: [bool,this,656]}
+- name: scrub.finished
+  sites:
+  - {offset: 0x9cfa30, bytes: "41574156", args: {this: rdi}}
+  fields: &finished-13 {pool: [u64,this,240], seed: [u32,this,248]}
+- name: scrub.asked
+  sites:
+  - {offset: 0x9cabc0, bytes: "554889e5", args: {this: rdi}}
+  fields: *begun-12
+- name: scrub.compared
+  sites:
+  - {offset: 0x9db300, bytes: 534889fb, args: {this: rdi}}
+  fields: *finished-13
+- name: scrub.preempted
+  sites:
+  - {offset: 0x9c9730, bytes: 4157488d, args: {this: rdi}}
+  fields: *finished-13
+- name: scrub.reading
+  sites:
+  - {offset: 0x9bf000, bytes: c6872c01, args: {this: rdi}}
+  - {offset: 0x9bf770, bytes: c6872401, args: {this: [addr,rdi,-8]}}
+  fields: *begun-12
+- name: scrub.answered
+  sites:
+  - {offset: 0x9cc7e0, bytes: "41574156", args: {this: rsi}}
+  fields: *finished-13
+- name: scrub.stopped
+  sites:
+  - {offset: 0x9ce650, bytes: "41564155", args: {this: rdi}}
+  fields: *finished-13
+spans:
+- {name: recovery, start: [recovery.copy, recovery.rebuild], end: [recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
+- {name: recovery.receive, start: [recovery.push, recovery.shard], end: [recovery.stored, recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
+- {name: scrub, start: [scrub.begun], end: [scrub.finished], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
+- {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
+- {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}

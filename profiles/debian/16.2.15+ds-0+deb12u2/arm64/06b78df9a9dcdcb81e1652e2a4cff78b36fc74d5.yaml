@@ -4,71 +4,36 @@ architecture: aarch64
 file: libcephfs.so.2
 probes:
 - name: client.start
-  source: client
-  group: client
   function: Objecter::_session_op_assign
   sites:
-  - {offset: 0x12b980, bytes: "ff 03 02 d1 fd 7b 04 a9", args: {this: x0, op: x2}}
-  fields: &probe1
-    objecter: [ptr, this]
-    op: [ptr, op]
-    entity: [u8, this, 24, 176]
-    client: [s64, this, 24, 184]
-    incarnation: [s32, this, 148]
-    fsid: {kind: bytes, data: [addr, this, 32, 372], count: 16, max: 16}
-    tid: [u64, op, 1144]
-    attempts: [s32, op, 1152]
-    proxied_entity: [u8, op, 1208]
-    proxied_client: [s64, op, 1216]
-    proxied_incarnation: [s32, op, 1232]
-    proxied_tid: [u64, op, 1224]
-    flags: [s32, op, 40]
-    paused: [bool, op, 437]
-    pool: [s64, op, 80]
-    pg_count: [u32, op, 336]
-    pg_pool: [u64, op, 312]
-    pg_seed: [u32, op, 320]
-    osd: [s32, op, 440]
-    acting: {kind: array, data: [ptr, op, 376], end: [ptr, op, 384], stride: 4, max: 32, fields: {
-      value: [s32, item, 0]}}
-    object: {kind: bytes, data: [ptr, op, 48], count: [u64, op, 56], inline: 32, max: 2048}
-    namespace: {kind: bytes, data: [ptr, op, 120], count: [u64, op, 128], inline: 32, max: 2048}
-    snapshot: [u64, op, 792]
-    ops: {kind: array, data: [ptr, op, 464], count: [u64, op, 472], stride: 152, max: 32, fields: {
-      code: [u16, item, 0],
-      offset: [u64, item, 6],
-      length: [u64, item, 14],
-      call: {kind: case, when: code, in: [5121], fields: {
-        class_length: [u8, item, 6],
-        method_length: [u8, item, 7],
-        input: {kind: list, data: [ptr, item, 80], end: [addr, item, 80], next: 0, max: 1, fields: {
-          bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}
+  - {offset: 0x12b980, bytes: ff0302d1, args: {this: x0, op: x2}}
+  fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,176], client: [s64,this,24,184],
+    incarnation: [s32,this,148],
+    fsid: {data: [addr,this,32,372], count: 16, max: 16},
+    tid: [u64,op,1144], attempts: [s32,op,1152], proxied_entity: [u8,op,1208], proxied_client: [s64,op,1216],
+    proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40], paused: [bool,op,437],
+    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
+    osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,792],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+      call: {when: code, in: 5121, fields: {class_length: [u8,item,6], method_length: [u8,item,7],
+        input: {data: [ptr,item,80], end: [addr,item,80], next: 0, max: 1, fields: {
+          bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
 - name: client.reply
-  source: client
-  group: client
   function: Objecter::handle_osd_op_reply
   sites:
-  - {offset: 0x13f9c0, bytes: "ff 83 07 d1 e2 03 00 aa", args: {this: x0, m: x1}}
-  fields:
-    objecter: [ptr, this]
-    tid: [u64, m, 32]
-    attempt: [s32, m, 452]
-    result: [s32, m, 400]
+  - {offset: 0x13f9c0, bytes: ff8307d1, args: {this: x0, m: x1}}
+  fields: {objecter: [ptr,this], tid: [u64,m,32], attempt: [s32,m,452], result: [s32,m,400]}
 - name: client.finish
-  source: client
-  group: client
   function: Objecter::_finish_op
   sites:
-  - {offset: 0x1397a0, bytes: "ff 03 02 d1 fd 7b 04 a9", args: {this: x0, op: x1, r: [u32, x2]}}
-  fields:
-    <<: *probe1
-    cancel_result: [s32, r]
+  - {offset: 0x1397a0, bytes: ff0302d1, args: {this: x0, op: x1, r: [u32,x2]}}
+  fields: {<<: *start-1, cancel_result: [s32,r]}
 - name: client.map
-  source: client
-  group: client
   function: Objecter::handle_osd_map
   sites:
-  - {offset: 0x13d520, bytes: "fd 7b ba a9 fd 03 00 91", args: {this: x0}}
-  fields:
-    objecter: [ptr, this]
-    last_tid: [u64, this, 136]
+  - {offset: 0x13d520, bytes: fd7bbaa9, args: {this: x0}}
+  fields: {objecter: [ptr,this], last_tid: [u64,this,136]}

@@ -4,71 +4,80 @@ architecture: aarch64
 file: ceph-mds
 probes:
 - name: client.start
-  source: client
-  group: client
   function: Objecter::_session_op_assign
   sites:
-  - {offset: 0x5860e4, bytes: "3f 23 03 d5 ff 43 02 d1", args: {this: x0, op: x2}}
-  fields: &probe1
-    objecter: [ptr, this]
-    op: [ptr, op]
-    entity: [u8, this, 24, 64]
-    client: [s64, this, 24, 72]
-    incarnation: [s32, this, 148]
-    fsid: {kind: bytes, data: [addr, this, 32, 380], count: 16, max: 16}
-    tid: [u64, op, 1144]
-    attempts: [s32, op, 1152]
-    proxied_entity: [u8, op, 1208]
-    proxied_client: [s64, op, 1216]
-    proxied_incarnation: [s32, op, 1232]
-    proxied_tid: [u64, op, 1224]
-    flags: [s32, op, 40]
-    paused: [bool, op, 437]
-    pool: [s64, op, 80]
-    pg_count: [u32, op, 336]
-    pg_pool: [u64, op, 312]
-    pg_seed: [u32, op, 320]
-    osd: [s32, op, 440]
-    acting: {kind: array, data: [ptr, op, 376], end: [ptr, op, 384], stride: 4, max: 32, fields: {
-      value: [s32, item, 0]}}
-    object: {kind: bytes, data: [ptr, op, 48], count: [u64, op, 56], inline: 32, max: 2048}
-    namespace: {kind: bytes, data: [ptr, op, 120], count: [u64, op, 128], inline: 32, max: 2048}
-    snapshot: [u64, op, 792]
-    ops: {kind: array, data: [ptr, op, 464], count: [u64, op, 472], stride: 152, max: 32, fields: {
-      code: [u16, item, 0],
-      offset: [u64, item, 6],
-      length: [u64, item, 14],
-      call: {kind: case, when: code, in: [5121], fields: {
-        class_length: [u8, item, 6],
-        method_length: [u8, item, 7],
-        input: {kind: list, data: [ptr, item, 80], end: [addr, item, 80], next: 0, max: 1, fields: {
-          bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}
+  - {offset: 0x5860e4, bytes: 3f2303d5, args: {this: x0, op: x2}}
+  fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,64], client: [s64,this,24,72],
+    incarnation: [s32,this,148],
+    fsid: {data: [addr,this,32,380], count: 16, max: 16},
+    tid: [u64,op,1144], attempts: [s32,op,1152], proxied_entity: [u8,op,1208], proxied_client: [s64,op,1216],
+    proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40], paused: [bool,op,437],
+    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
+    osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,792],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+      call: {when: code, in: 5121, fields: {class_length: [u8,item,6], method_length: [u8,item,7],
+        input: {data: [ptr,item,80], end: [addr,item,80], next: 0, max: 1, fields: {
+          bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
 - name: client.reply
-  source: client
-  group: client
   function: Objecter::handle_osd_op_reply
   sites:
-  - {offset: 0x59d340, bytes: "3f 23 03 d5 fd 7b ba a9", args: {this: x0, m: x1}}
-  fields:
-    objecter: [ptr, this]
-    tid: [u64, m, 32]
-    attempt: [s32, m, 452]
-    result: [s32, m, 400]
+  - {offset: 0x59d340, bytes: 3f2303d5, args: {this: x0, m: x1}}
+  fields: {objecter: [ptr,this], tid: [u64,m,32], attempt: [s32,m,452], result: [s32,m,400]}
 - name: client.finish
-  source: client
-  group: client
   function: Objecter::_finish_op
   sites:
-  - {offset: 0x595ec0, bytes: "3f 23 03 d5 ff 43 02 d1", args: {this: x0, op: x1, r: [u32, x2]}}
-  fields:
-    <<: *probe1
-    cancel_result: [s32, r]
+  - {offset: 0x595ec0, bytes: 3f2303d5, args: {this: x0, op: x1, r: [u32,x2]}}
+  fields: {<<: *start-1, cancel_result: [s32,r]}
 - name: client.map
-  source: client
-  group: client
   function: Objecter::handle_osd_map
   sites:
-  - {offset: 0x59a220, bytes: "3f 23 03 d5 fd 7b ba a9", args: {this: x0}}
-  fields:
-    objecter: [ptr, this]
-    last_tid: [u64, this, 136]
+  - {offset: 0x59a220, bytes: 3f2303d5, args: {this: x0}}
+  fields: {objecter: [ptr,this], last_tid: [u64,this,136]}
+- name: mds.started
+  group: mds_daemon
+  sites:
+  - {offset: 0x29af40, bytes: 3f2303d5, args: {req: x1, this: x0}}
+  fields: {entity: [u8,req,0,60], client: [u64,req,0,61], tid: [u64,req,0,32], mds: [s32,this,0,1432],
+    fsid: {data: [addr,this,0,4272,380], count: 16, max: 16},
+    mds_op: [u32,req,0,334], inode: [u64,req,0,488],
+    path: {data: [ptr,req,0,496], count: [u64,req,0,504], inline: 32, max: 4096},
+    inode2: [u64,req,0,560],
+    path2: {data: [ptr,req,0,568], count: [u64,req,0,576], inline: 32, max: 4096},
+    retries: [u32,req,0,410], forwards: [u32,req,0,414], received_s: [u32,req,0,200], received_ns: [u32,req,0,204]}
+- name: mds.early_reply
+  group: mds_daemon
+  sites:
+  - {offset: 0x35c620, bytes: 3f2303d5, args: {mut: x1}}
+  fields: {<<: &early_reply-2 {entity: [u8,mut,248], client: [s64,mut,256], tid: [u64,mut,264]},
+    result: [u64,mut,832]}
+- name: mds.unsafe
+  group: mds_daemon
+  sites:
+  - {offset: 0x35c620, bytes: 3f2303d5, args: {mut: x1, this: x0}}
+  fields: {<<: *early_reply-2, mds: [s32,this,120,1432],
+    fsid: {data: [addr,this,120,4272,380], count: 16, max: 16},
+    mds_op: [u32,mut,640,334], inode: [u64,mut,640,488],
+    path: {data: [ptr,mut,640,496], count: [u64,mut,640,504], inline: 32, max: 4096}}
+- name: mds.reply
+  group: mds_daemon
+  sites:
+  - {offset: 0x1ec710, bytes: 3f2303d5, args: {mdr: x1, r: [u32,x2]}}
+  fields: {<<: &reply-3 {entity: [u8,mdr,0,248], client: [s64,mdr,0,256], tid: [u64,mdr,0,264]},
+    result: [s32,r]}
+- name: mds.forwarded
+  group: mds_daemon
+  sites:
+  - {offset: 0x2b4b40, bytes: 3f2303d5, args: {mdr: x1, who: [u32,x2]}}
+  fields: {<<: *reply-3, to: [s32,who]}
+- name: mds.killed
+  group: mds_daemon
+  sites:
+  - {offset: 0x29d064, bytes: 3f2303d5, args: {mdr: x1}}
+  fields: *reply-3
+spans:
+- {name: mds.request, start: [mds.started], end: [mds.early_reply, mds.reply, mds.forwarded], cancel: [mds.killed], key: [entity, client, tid], lone_ends: false}
+- {name: mds.journal, start: [mds.unsafe], end: [mds.reply], cancel: [mds.killed], key: [entity, client, tid], lone_ends: false}

@@ -4,71 +4,36 @@ architecture: aarch64
 file: ceph-objectstore-tool
 probes:
 - name: client.start
-  source: client
-  group: client
   function: Objecter::_session_op_assign
   sites:
-  - {offset: 0x9e4d60, bytes: "3f 23 03 d5 ff 03 02 d1", args: {this: x0, op: x2}}
-  fields: &probe1
-    objecter: [ptr, this]
-    op: [ptr, op]
-    entity: [u8, this, 24, 64]
-    client: [s64, this, 24, 72]
-    incarnation: [s32, this, 164]
-    fsid: {kind: bytes, data: [addr, this, 32, 424], count: 16, max: 16}
-    tid: [u64, op, 1064]
-    attempts: [s32, op, 1072]
-    proxied_entity: [u8, op, 1128]
-    proxied_client: [s64, op, 1136]
-    proxied_incarnation: [s32, op, 1152]
-    proxied_tid: [u64, op, 1144]
-    flags: [s32, op, 40]
-    paused: [bool, op, 437]
-    pool: [s64, op, 80]
-    pg_count: [u32, op, 336]
-    pg_pool: [u64, op, 312]
-    pg_seed: [u32, op, 320]
-    osd: [s32, op, 440]
-    acting: {kind: array, data: [ptr, op, 376], end: [ptr, op, 384], stride: 4, max: 32, fields: {
-      value: [s32, item, 0]}}
-    object: {kind: bytes, data: [ptr, op, 48], count: [u64, op, 56], inline: 32, max: 2048}
-    namespace: {kind: bytes, data: [ptr, op, 120], count: [u64, op, 128], inline: 32, max: 2048}
-    snapshot: [u64, op, 712]
-    ops: {kind: array, data: [ptr, op, 464], count: [u64, op, 472], stride: 112, max: 32, fields: {
-      code: [u16, item, 0],
-      offset: [u64, item, 6],
-      length: [u64, item, 14],
-      call: {kind: case, when: code, in: [5121], fields: {
-        class_length: [u8, item, 6],
-        method_length: [u8, item, 7],
-        input: {kind: list, data: [ptr, item, 40], end: [addr, item, 40], next: 0, max: 1, fields: {
-          bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}
+  - {offset: 0x9e4d60, bytes: 3f2303d5, args: {this: x0, op: x2}}
+  fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,64], client: [s64,this,24,72],
+    incarnation: [s32,this,164],
+    fsid: {data: [addr,this,32,424], count: 16, max: 16},
+    tid: [u64,op,1064], attempts: [s32,op,1072], proxied_entity: [u8,op,1128], proxied_client: [s64,op,1136],
+    proxied_incarnation: [s32,op,1152], proxied_tid: [u64,op,1144], flags: [s32,op,40], paused: [bool,op,437],
+    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
+    osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,712],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 112, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+      call: {when: code, in: 5121, fields: {class_length: [u8,item,6], method_length: [u8,item,7],
+        input: {data: [ptr,item,40], end: [addr,item,40], next: 0, max: 1, fields: {
+          bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
 - name: client.reply
-  source: client
-  group: client
   function: Objecter::handle_osd_op_reply
   sites:
-  - {offset: 0x9fcfec, bytes: "3f 23 03 d5 fd 7b ba a9", args: {this: x0, m: x1}}
-  fields:
-    objecter: [ptr, this]
-    tid: [u64, m, 32]
-    attempt: [s32, m, 452]
-    result: [s32, m, 400]
+  - {offset: 0x9fcfec, bytes: 3f2303d5, args: {this: x0, m: x1}}
+  fields: {objecter: [ptr,this], tid: [u64,m,32], attempt: [s32,m,452], result: [s32,m,400]}
 - name: client.finish
-  source: client
-  group: client
   function: Objecter::_finish_op
   sites:
-  - {offset: 0x9f5350, bytes: "3f 23 03 d5 ff 03 02 d1", args: {this: x0, op: x1, r: [u32, x2]}}
-  fields:
-    <<: *probe1
-    cancel_result: [s32, r]
+  - {offset: 0x9f5350, bytes: 3f2303d5, args: {this: x0, op: x1, r: [u32,x2]}}
+  fields: {<<: *start-1, cancel_result: [s32,r]}
 - name: client.map
-  source: client
-  group: client
   function: Objecter::handle_osd_map
   sites:
-  - {offset: 0x9f9de0, bytes: "3f 23 03 d5 fd 7b ba a9", args: {this: x0}}
-  fields:
-    objecter: [ptr, this]
-    last_tid: [u64, this, 144]
+  - {offset: 0x9f9de0, bytes: 3f2303d5, args: {this: x0}}
+  fields: {objecter: [ptr,this], last_tid: [u64,this,144]}

@@ -15,398 +15,290 @@ constants:
   tracker_flag: 4108
 probes:
 - name: client.start
-  source: client
-  group: client
   function: Objecter::_session_op_assign
   sites:
-  - {offset: 0xb70ea0, bytes: "3f 23 03 d5 ff 03 02 d1", args: {this: x0, op: x2}}
-  fields: &probe1
-    objecter: [ptr, this]
-    op: [ptr, op]
-    entity: [u8, this, 24, 64]
-    client: [s64, this, 24, 72]
-    incarnation: [s32, this, 164]
-    fsid: {kind: bytes, data: [addr, this, 32, 424], count: 16, max: 16}
-    tid: [u64, op, 1064]
-    attempts: [s32, op, 1072]
-    proxied_entity: [u8, op, 1128]
-    proxied_client: [s64, op, 1136]
-    proxied_incarnation: [s32, op, 1152]
-    proxied_tid: [u64, op, 1144]
-    flags: [s32, op, 40]
-    paused: [bool, op, 437]
-    pool: [s64, op, 80]
-    pg_count: [u32, op, 336]
-    pg_pool: [u64, op, 312]
-    pg_seed: [u32, op, 320]
-    osd: [s32, op, 440]
-    acting: {kind: array, data: [ptr, op, 376], end: [ptr, op, 384], stride: 4, max: 32, fields: {
-      value: [s32, item, 0]}}
-    object: {kind: bytes, data: [ptr, op, 48], count: [u64, op, 56], inline: 32, max: 2048}
-    namespace: {kind: bytes, data: [ptr, op, 120], count: [u64, op, 128], inline: 32, max: 2048}
-    snapshot: [u64, op, 712]
-    ops: {kind: array, data: [ptr, op, 464], count: [u64, op, 472], stride: 112, max: 32, fields: {
-      code: [u16, item, 0],
-      offset: [u64, item, 6],
-      length: [u64, item, 14],
-      call: {kind: case, when: code, in: [5121], fields: {
-        class_length: [u8, item, 6],
-        method_length: [u8, item, 7],
-        input: {kind: list, data: [ptr, item, 40], end: [addr, item, 40], next: 0, max: 1, fields: {
-          bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}
+  - {offset: 0xb70ea0, bytes: 3f2303d5, args: {this: x0, op: x2}}
+  fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,64], client: [s64,this,24,72],
+    incarnation: [s32,this,164],
+    fsid: {data: [addr,this,32,424], count: 16, max: 16},
+    tid: [u64,op,1064], attempts: [s32,op,1072], proxied_entity: [u8,op,1128], proxied_client: [s64,op,1136],
+    proxied_incarnation: [s32,op,1152], proxied_tid: [u64,op,1144], flags: [s32,op,40], paused: [bool,op,437],
+    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
+    osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,712],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 112, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+      call: {when: code, in: 5121, fields: &call-2 {class_length: [u8,item,6], method_length: [u8,item,7],
+        input: {data: [ptr,item,40], end: [addr,item,40], next: 0, max: 1, fields: {
+          bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
 - name: client.reply
-  source: client
-  group: client
   function: Objecter::handle_osd_op_reply
   sites:
-  - {offset: 0xb8912c, bytes: "3f 23 03 d5 fd 7b ba a9", args: {this: x0, m: x1}}
-  fields:
-    objecter: [ptr, this]
-    tid: [u64, m, 32]
-    attempt: [s32, m, 452]
-    result: [s32, m, 400]
+  - {offset: 0xb8912c, bytes: 3f2303d5, args: {this: x0, m: x1}}
+  fields: {objecter: [ptr,this], tid: [u64,m,32], attempt: [s32,m,452], result: [s32,m,400]}
 - name: client.finish
-  source: client
-  group: client
   function: Objecter::_finish_op
   sites:
-  - {offset: 0xb81490, bytes: "3f 23 03 d5 ff 03 02 d1", args: {this: x0, op: x1, r: [u32, x2]}}
-  fields:
-    <<: *probe1
-    cancel_result: [s32, r]
+  - {offset: 0xb81490, bytes: 3f2303d5, args: {this: x0, op: x1, r: [u32,x2]}}
+  fields: {<<: *start-1, cancel_result: [s32,r]}
 - name: client.map
-  source: client
-  group: client
   function: Objecter::handle_osd_map
   sites:
-  - {offset: 0xb85f20, bytes: "3f 23 03 d5 fd 7b ba a9", args: {this: x0}}
-  fields:
-    objecter: [ptr, this]
-    last_tid: [u64, this, 144]
+  - {offset: 0xb85f20, bytes: 3f2303d5, args: {this: x0}}
+  fields: {objecter: [ptr,this], last_tid: [u64,this,144]}
 - name: osd.done
-  source: osd
   group: timeline
   function: OpRequest::_unregistered
   sites:
-  - {offset: 0x1215b28, bytes: "3f 23 03 d5 fd 7b bb a9", args: {this: x0}}
-  fields:
-    request: [ptr, this]
-    received_s: [u32, this, 288, 200]
-    received_ns: [u32, this, 288, 204]
-    tracked: [s32, this, 148]
-    points: [u8, this, 384]
-    last_point: [u8, this, 385]
-    dequeued_s: [u32, this, 400]
-    dequeued_ns: [u32, this, 404]
-    entity: [u8, this, 296]
-    client: [s64, this, 304]
-    incarnation: [s32, this, 320]
-    tid: [u64, this, 312]
-    type: [u16, this, 288, 40]
-    sender: [u64, this, 288, 61]
-    row: {kind: case, when: type, in: [42, 112, 108, 110], fields: {
-      osd: [s64, this, 288, 232, 72, 72],
-      fsid: {kind: bytes, data: [addr, this, 288, 232, 72, 176, 408], count: 16, max: 16},
-      throttled_s: [u32, this, 288, 216],
-      throttled_ns: [u32, this, 288, 220],
-      all_read_s: [u32, this, 288, 224],
-      all_read_ns: [u32, this, 288, 228],
-      events: {kind: array, data: [ptr, this, 64], end: [ptr, this, 72], stride: 40, max: 200, fields: {
-        seconds: [u32, item, 0],
-        nanoseconds: [u32, item, 4],
-        name: {kind: bytes, data: [ptr, item, 8], count: [u64, item, 16], inline: 32, max: 256}}}}}
-    client_op: {kind: case, when: type, in: [42], fields: {
-      connection: [ptr, this, 288, 232],
-      message_tid: [u64, this, 288, 32],
-      access: [u64, this, 256],
-      flags: [u32, this, 288, 320],
-      attempt: [s32, this, 288, 332],
-      pool: [u64, this, 288, 464],
-      seed: [u32, this, 288, 472],
-      shard: [s8, this, 288, 480],
-      encoded: [bool, this, 288, 521],
-      decoded: {kind: case, when: encoded, in: [0], fields: {
-        object: {kind: bytes, data: [ptr, this, 288, 336], count: [u64, this, 288, 344], inline: 32, max: 2048},
-        namespace: {kind: bytes, data: [ptr, this, 288, 400], count: [u64, this, 288, 408], inline: 32, max: 2048},
-        snapshot: [u64, this, 288, 368],
-        object_hash: [u32, this, 288, 376],
-        ops: {kind: array, data: [ptr, this, 288, 528], end: [ptr, this, 288, 536], stride: 112, max: 32, fields: {
-          code: [u16, item, 0],
-          flags: [u32, item, 2],
-          offset: [u64, item, 6],
-          length: [u64, item, 14],
-          result: [s32, item, 104],
-          output_bytes: [u32, item, 96],
-          call: {kind: case, when: code, in: [5121], fields: {
-            class_length: [u8, item, 6],
-            method_length: [u8, item, 7],
-            input: {kind: list, data: [ptr, item, 40], end: [addr, item, 40], next: 0, max: 1, fields: {
-              bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 510}}}}}}}}}}}
-    replica_write: {kind: case, when: type, in: [112], fields: {
-      data_bytes: [u32, this, 288, 54],
-      pool: [u64, this, 288, 352],
-      seed: [u32, this, 288, 360],
-      encoded: [bool, this, 288, 408],
-      decoded: {kind: case, when: encoded, in: [0], fields: {
-        object: {kind: bytes, data: [ptr, this, 288, 424], count: [u64, this, 288, 432], inline: 32, max: 2048},
-        namespace: {kind: bytes, data: [ptr, this, 288, 488], count: [u64, this, 288, 496], inline: 32, max: 2048},
-        snapshot: [u64, this, 288, 456]}}}}
-    shard_write: {kind: case, when: type, in: [108], fields: {
-      front_bytes: [u32, this, 288, 46],
-      data_bytes: [u32, this, 288, 54],
-      pool: [u64, this, 288, 312],
-      seed: [u32, this, 288, 320],
-      shard: [s8, this, 288, 328],
-      backend_tid: [u64, this, 288, 352],
-      version: [u64, this, 288, 1688],
-      entity: [u8, this, 288, 360],
-      client: [s64, this, 288, 368],
-      incarnation: [s32, this, 288, 384],
-      tid: [u64, this, 288, 376],
-      object: {kind: bytes, data: [ptr, this, 288, 392], count: [u64, this, 288, 400], inline: 32, max: 2048},
-      namespace: {kind: bytes, data: [ptr, this, 288, 456], count: [u64, this, 288, 464], inline: 32, max: 2048},
-      snapshot: [u64, this, 288, 424]}}
-    shard_read: {kind: case, when: type, in: [110], fields: {
-      pool: [u64, this, 288, 312],
-      seed: [u32, this, 288, 320],
-      shard: [s8, this, 288, 328],
-      backend_tid: [u64, this, 288, 352],
-      reads: {kind: array, data: [addr, this, 288, 384, 32], count: [u64, this, 288, 400], stride: 152, max: 1, fields: {
-        object: {kind: bytes, data: [ptr, item, 0], count: [u64, item, 8], inline: 32, max: 2048},
-        namespace: {kind: bytes, data: [ptr, item, 64], count: [u64, item, 72], inline: 32, max: 2048},
-        snapshot: [u64, item, 32],
-        extents: {kind: list, data: [ptr, item, 128], end: [addr, item, 128], next: 0, max: 32, fields: {
-          offset: [u64, item, 16],
-          length: [u64, item, 24]}}}}}}
-    shard_write_reply: {kind: case, when: type, in: [109], fields: {
-      osd: [s64, this, 288, 232, 72, 72],
-      pool: [u64, this, 288, 312],
-      seed: [u32, this, 288, 320],
-      shard: [s8, this, 288, 348],
-      backend_tid: [u64, this, 288, 352]}}
-    shard_read_reply: {kind: case, when: type, in: [111], fields: {
-      osd: [s64, this, 288, 232, 72, 72],
-      pool: [u64, this, 288, 312],
-      seed: [u32, this, 288, 320],
-      shard: [s8, this, 288, 348],
-      backend_tid: [u64, this, 288, 352]}}
+  - {offset: 0x1215b28, bytes: 3f2303d5, args: {this: x0}}
+  fields: {<<: &done-8 {request: [ptr,this], received_s: [u32,this,288,200], received_ns: [u32,this,288,204], tracked: [s32,this,148]},
+    points: [u8,this,384], last_point: [u8,this,385], dequeued_s: [u32,this,400], dequeued_ns: [u32,this,404],
+    entity: [u8,this,296], client: [s64,this,304], incarnation: [s32,this,320], tid: [u64,this,312],
+    type: [u16,this,288,40], sender: [u64,this,288,61],
+    row: {when: type, in: [42,112,108,110], fields: {osd: [s64,this,288,232,72,72],
+      fsid: {data: [addr,this,288,232,72,176,408], count: 16, max: 16},
+      throttled_s: [u32,this,288,216], throttled_ns: [u32,this,288,220], all_read_s: [u32,this,288,224], all_read_ns: [u32,this,288,228],
+      events: {data: [ptr,this,64], end: [ptr,this,72], stride: 40, max: 200, fields: {seconds: [u32,item,0], nanoseconds: [u32,item,4],
+        name: {data: [ptr,item,8], count: [u64,item,16], inline: 32, max: 256}}}}},
+    client_op: {when: type, in: 42, fields: {connection: [ptr,this,288,232], message_tid: [u64,this,288,32], access: [u64,this,256], flags: [u32,this,288,320],
+      attempt: [s32,this,288,332], pool: [u64,this,288,464], seed: [u32,this,288,472], shard: [s8,this,288,480],
+      encoded: [bool,this,288,521],
+      decoded: {when: encoded, in: 0, fields: {
+        object: {data: [ptr,this,288,336], count: [u64,this,288,344], inline: 32, max: 2048},
+        namespace: {data: [ptr,this,288,400], count: [u64,this,288,408], inline: 32, max: 2048},
+        snapshot: [u64,this,288,368], object_hash: [u32,this,288,376],
+        ops: {data: [ptr,this,288,528], end: [ptr,this,288,536], stride: 112, max: 32, fields: {code: [u16,item,0], flags: [u32,item,2], offset: [u64,item,6], length: [u64,item,14],
+          result: [s32,item,104], output_bytes: [u32,item,96],
+          call: {when: code, in: 5121, fields: *call-2}}}}}}},
+    replica_write: {when: type, in: 112, fields: {data_bytes: [u32,this,288,54], pool: [u64,this,288,352], seed: [u32,this,288,360], encoded: [bool,this,288,408],
+      decoded: {when: encoded, in: 0, fields: {
+        object: {data: [ptr,this,288,424], count: [u64,this,288,432], inline: 32, max: 2048},
+        namespace: {data: [ptr,this,288,488], count: [u64,this,288,496], inline: 32, max: 2048},
+        snapshot: [u64,this,288,456]}}}},
+    shard_write: {when: type, in: 108, fields: {front_bytes: [u32,this,288,46], data_bytes: [u32,this,288,54], pool: [u64,this,288,312], seed: [u32,this,288,320],
+      shard: [s8,this,288,328], backend_tid: [u64,this,288,352], version: [u64,this,288,1688], entity: [u8,this,288,360],
+      client: [s64,this,288,368], incarnation: [s32,this,288,384], tid: [u64,this,288,376],
+      object: {data: [ptr,this,288,392], count: [u64,this,288,400], inline: 32, max: 2048},
+      namespace: {data: [ptr,this,288,456], count: [u64,this,288,464], inline: 32, max: 2048},
+      snapshot: [u64,this,288,424]}},
+    shard_read: {when: type, in: 110, fields: {pool: [u64,this,288,312], seed: [u32,this,288,320], shard: [s8,this,288,328], backend_tid: [u64,this,288,352],
+      reads: {data: [addr,this,288,384,32], count: [u64,this,288,400], stride: 152, max: 1, fields: {
+        object: {data: [ptr,item,0], count: [u64,item,8], inline: 32, max: 2048},
+        namespace: {data: [ptr,item,64], count: [u64,item,72], inline: 32, max: 2048},
+        snapshot: [u64,item,32],
+        extents: {data: [ptr,item,128], end: [addr,item,128], next: 0, max: 32, fields: {offset: [u64,item,16], length: [u64,item,24]}}}}}},
+    shard_write_reply: {when: type, in: 109, fields: &shard_write_reply-3 {osd: [s64,this,288,232,72,72], pool: [u64,this,288,312], seed: [u32,this,288,320], shard: [s8,this,288,348],
+      backend_tid: [u64,this,288,352]}},
+    shard_read_reply: {when: type, in: 111, fields: *shard_write_reply-3}}
 - name: osd.queued
-  source: osd
   group: in_flight
   function: OSD::enqueue_op
   sites:
-  - {offset: 0x6fdd60, bytes: "3f 23 03 d5 ff 43 04 d1", args: {op: x2, this: x0}}
-  fields:
-    request: [ptr, op, 0]
-    received_s: [u32, op, 0, 288, 200]
-    received_ns: [u32, op, 0, 288, 204]
-    tracked: [s32, op, 0, 148]
-    entity: [u8, op, 0, 296]
-    client: [s64, op, 0, 304]
-    incarnation: [s32, op, 0, 320]
-    tid: [u64, op, 0, 312]
-    type: [u16, op, 0, 288, 40]
-    sender: [u64, op, 0, 288, 61]
-    row: {kind: case, when: type, in: [42, 112, 108, 110], fields: {
-      osd: [s32, this, 2160],
-      fsid: {kind: bytes, data: [addr, this, 600, 424], count: 16, max: 16},
-      throttled_s: [u32, op, 0, 288, 216],
-      throttled_ns: [u32, op, 0, 288, 220],
-      all_read_s: [u32, op, 0, 288, 224],
-      all_read_ns: [u32, op, 0, 288, 228]}}
-    client_op: {kind: case, when: type, in: [42], fields: {
-      flags: [u32, op, 0, 288, 320],
-      attempt: [s32, op, 0, 288, 332],
-      pool: [u64, op, 0, 288, 464],
-      seed: [u32, op, 0, 288, 472],
-      shard: [s8, op, 0, 288, 480]}}
-    replica_write: {kind: case, when: type, in: [112], fields: {
-      data_bytes: [u32, op, 0, 288, 54],
-      pool: [u64, op, 0, 288, 352],
-      seed: [u32, op, 0, 288, 360]}}
-    shard_write: {kind: case, when: type, in: [108], fields: {
-      pool: [u64, op, 0, 288, 312],
-      seed: [u32, op, 0, 288, 320],
-      shard: [s8, op, 0, 288, 328],
-      backend_tid: [u64, op, 0, 288, 352],
-      version: [u64, op, 0, 288, 1688],
-      entity: [u8, op, 0, 288, 360],
-      client: [s64, op, 0, 288, 368],
-      incarnation: [s32, op, 0, 288, 384],
-      tid: [u64, op, 0, 288, 376]}}
-    shard_read: {kind: case, when: type, in: [110], fields: {
-      pool: [u64, op, 0, 288, 312],
-      seed: [u32, op, 0, 288, 320],
-      shard: [s8, op, 0, 288, 328],
-      backend_tid: [u64, op, 0, 288, 352]}}
+  - {offset: 0x6fdd60, bytes: 3f2303d5, args: {op: x2, this: x0}}
+  fields: {request: [ptr,op,0], received_s: [u32,op,0,288,200], received_ns: [u32,op,0,288,204], tracked: [s32,op,0,148],
+    entity: [u8,op,0,296], client: [s64,op,0,304], incarnation: [s32,op,0,320], tid: [u64,op,0,312],
+    type: [u16,op,0,288,40], sender: [u64,op,0,288,61],
+    row: {when: type, in: [42,112,108,110], fields: {osd: [s32,this,2160],
+      fsid: {data: [addr,this,600,424], count: 16, max: 16},
+      throttled_s: [u32,op,0,288,216], throttled_ns: [u32,op,0,288,220], all_read_s: [u32,op,0,288,224], all_read_ns: [u32,op,0,288,228]}},
+    client_op: {when: type, in: 42, fields: {flags: [u32,op,0,288,320], attempt: [s32,op,0,288,332], pool: [u64,op,0,288,464], seed: [u32,op,0,288,472],
+      shard: [s8,op,0,288,480]}},
+    replica_write: {when: type, in: 112, fields: {data_bytes: [u32,op,0,288,54], pool: [u64,op,0,288,352], seed: [u32,op,0,288,360]}},
+    shard_write: {when: type, in: 108, fields: {<<: &shard_write-4 {pool: [u64,op,0,288,312], seed: [u32,op,0,288,320], shard: [s8,op,0,288,328], backend_tid: [u64,op,0,288,352]},
+      version: [u64,op,0,288,1688], entity: [u8,op,0,288,360], client: [s64,op,0,288,368], incarnation: [s32,op,0,288,384],
+      tid: [u64,op,0,288,376]}},
+    shard_read: {when: type, in: 110, fields: *shard_write-4}}
 - name: osd.answered
-  source: osd
   group: errors
-  function: "OSDService::reply_op_error(OpRequestRef, int, eversion_t, version_t, std::vector<pg_log_op_return_item_t, std::allocator<pg_log_op_return_item_t>>)"
+  function: OSDService::reply_op_error
   sites:
-  - {offset: 0x6bc4e0, bytes: "3f 23 03 d5 ff 83 03 d1", args: {op@0: [u64, x1, 0], err: [u32, x2]}}
-  fields:
-    request: [ptr, op@0]
-    received_s: [u32, op@0, 288, 200]
-    received_ns: [u32, op@0, 288, 204]
-    result: [s32, err]
+  - {offset: 0x6bc4e0, bytes: 3f2303d5, args: {op@0: [u64,x1,0], err: [u32,x2]}}
+  fields: {<<: &answered-5 {request: [ptr,op@0], received_s: [u32,op@0,288,200], received_ns: [u32,op@0,288,204]},
+    result: [s32,err]}
 - name: osd.logged
-  source: osd
   group: errors
   function: PrimaryLogPG::record_write_error
   sites:
-  - {offset: 0x82aa90, bytes: "3f 23 03 d5 fd 7b ba a9", args: {op@0: [u64, x1, 0], r: [u32, x4]}}
-  fields:
-    request: [ptr, op@0]
-    received_s: [u32, op@0, 288, 200]
-    received_ns: [u32, op@0, 288, 204]
-    result: [s32, r]
+  - {offset: 0x82aa90, bytes: 3f2303d5, args: {op@0: [u64,x1,0], r: [u32,x4]}}
+  fields: {<<: *answered-5, result: [s32,r]}
 - name: osd.proxied
-  source: osd
   group: errors
   function: PrimaryLogPG::do_proxy_read
   sites:
-  - {offset: 0x81be68, bytes: "3f 23 03 d5 fd 7b ba a9", args: {op@0: [u64, x1, 0]}}
-  fields: &probe9
-    request: [ptr, op@0]
-    received_s: [u32, op@0, 288, 200]
-    received_ns: [u32, op@0, 288, 204]
+  - {offset: 0x81be68, bytes: 3f2303d5, args: {op@0: [u64,x1,0]}}
+  fields: *answered-5
 - name: osd.proxied_chunks
-  source: osd
   group: errors
   function: PrimaryLogPG::do_proxy_chunked_read
   sites:
-  - {offset: 0x81e180, bytes: "3f 23 03 d5 fd 7b ba a9", args: {op@0: [u64, x1, 0]}}
-  fields:
-    <<: *probe9
+  - {offset: 0x81e180, bytes: 3f2303d5, args: {op@0: [u64,x1,0]}}
+  fields: *answered-5
 - name: osd.redirected
-  source: osd
   group: errors
   function: PrimaryLogPG::do_cache_redirect
   sites:
-  - {offset: 0x81ba20, bytes: "3f 23 03 d5 ff c3 04 d1", args: {op@0: [u64, x1, 0]}}
-  fields:
-    <<: *probe9
+  - {offset: 0x81ba20, bytes: 3f2303d5, args: {op@0: [u64,x1,0]}}
+  fields: *answered-5
 - name: osd.reply
-  source: osd
   group: results
   function: MOSDOpReply::encode_payload
   sites:
-  - {offset: 0x72e980, bytes: "3f 23 03 d5 ff 43 02 d1", args: {this: x0}}
-  fields:
-    connection: [ptr, this, 232]
-    message_tid: [u64, this, 32]
-    attempt: [s32, this, 452]
-    result: [s32, this, 400]
+  - {offset: 0x72e980, bytes: 3f2303d5, args: {this: x0}}
+  fields: {connection: [ptr,this,232], message_tid: [u64,this,32], attempt: [s32,this,452], result: [s32,this,400]}
 - name: osd.shards
-  source: osd
   group: ec
-  function: "OSDService::send_message_osd_cluster( std::vector<std::pair<int, Message*>, std::allocator<std::pair<int, Message*>>>&, epoch_t)"
+  function: OSDService::send_message_osd_cluster
   sites:
-  - {offset: 0x6e290c, bytes: "3f 23 03 d5 ff c3 02 d1", args: {this: x0, messages: x1}}
-  fields:
-    osd: [s32, this, 32]
-    messages: {kind: array, data: [ptr, messages, 0], end: [ptr, messages, 8], stride: 16, max: 32, fields: {
-      osd: [s32, item, 0],
-      type: [u16, item, 8, 40],
-      write: {kind: case, when: type, in: [108], fields: {
-        pool: [u64, item, 8, 312],
-        seed: [u32, item, 8, 320],
-        shard: [s8, item, 8, 328],
-        backend_tid: [u64, item, 8, 352],
-        version: [u64, item, 8, 1688],
-        entity: [u8, item, 8, 360],
-        client: [s64, item, 8, 368],
-        incarnation: [s32, item, 8, 384],
-        tid: [u64, item, 8, 376]}},
-      read: {kind: case, when: type, in: [110], fields: {
-        pool: [u64, item, 8, 312],
-        seed: [u32, item, 8, 320],
-        shard: [s8, item, 8, 328],
-        backend_tid: [u64, item, 8, 352],
-        reads: {kind: array, data: [addr, item, 8, 384, 32], count: [u64, item, 8, 400], stride: 152, max: 1, fields: {
-          object_hash: [u32, item, 40]}}}}}}
+  - {offset: 0x6e290c, bytes: 3f2303d5, args: {this: x0, messages: x1}}
+  fields: {osd: [s32,this,32],
+    messages: {data: [ptr,messages,0], end: [ptr,messages,8], stride: 16, max: 32, fields: {osd: [s32,item,0], type: [u16,item,8,40],
+      write: {when: type, in: 108, fields: {<<: &write-6 {pool: [u64,item,8,312], seed: [u32,item,8,320], shard: [s8,item,8,328], backend_tid: [u64,item,8,352]},
+        version: [u64,item,8,1688], entity: [u8,item,8,360], client: [s64,item,8,368], incarnation: [s32,item,8,384],
+        tid: [u64,item,8,376]}},
+      read: {when: type, in: 110, fields: {<<: *write-6,
+        reads: {data: [addr,item,8,384,32], count: [u64,item,8,400], stride: 152, max: 1, fields: {object_hash: [u32,item,40]}}}}}}}
 - name: osd.reading
-  source: osd
   group: ec
   function: PrimaryLogPG::OpContext::start_async_reads
   sites:
-  - {offset: 0x80d700, bytes: "3f 23 03 d5 ff 03 03 d1", args: {this: x0}}
-  fields:
-    entity: [u8, this, 8]
-    client: [s64, this, 16]
-    incarnation: [s32, this, 32]
-    tid: [u64, this, 24]
-    object_hash: [u32, this, 1504, 40]
+  - {offset: 0x80d700, bytes: 3f2303d5, args: {this: x0}}
+  fields: {entity: [u8,this,8], client: [s64,this,16], incarnation: [s32,this,32], tid: [u64,this,24],
+    object_hash: [u32,this,1504,40]}
 - name: osd.submit
-  source: osd
   group: store
   function: BlueStore::queue_transactions
   sites:
-  - {offset: 0xd280c4, bytes: "3f 23 03 d5 ff 83 06 d1", args: {op@0: [u64, x3, 0], tls: x2}}
-  fields:
-    <<: *probe9
-    type: [u16, op@0, 288, 40]
-    replica_write: {kind: case, when: type, in: [112], fields: {
-      transaction: {kind: list, data: [ptr, tls, 0, 504], end: [addr, tls, 0, 504], next: 0, max: 4, fields: {
-        bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 2304}}}}}
-    shard_write: {kind: case, when: type, in: [108], fields: {
-      transaction: {kind: list, data: [ptr, tls, 0, 200], end: [addr, tls, 0, 200], next: 0, max: 4, fields: {
-        bytes: {kind: bytes, data: [ptr, item, 8, 32], skip: [u32, item, 16], count: [u32, item, 20], max: 2304}}}}}
+  - {offset: 0xd280c4, bytes: 3f2303d5, args: {op@0: [u64,x3,0], tls: x2}}
+  fields: {<<: *answered-5, type: [u16,op@0,288,40],
+    replica_write: {when: type, in: 112, fields: {
+      transaction: {data: [ptr,tls,0,504], end: [addr,tls,0,504], next: 0, max: 4, fields: &transaction-7 {
+        bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 2304}}}}},
+    shard_write: {when: type, in: 108, fields: {
+      transaction: {data: [ptr,tls,0,200], end: [addr,tls,0,200], next: 0, max: 4, fields: *transaction-7}}}}
 - name: osd.io_submitted
-  source: osd
   group: store
   function: BlueStore::_txc_aio_submit
   sites:
-  - {offset: 0xcba9a0, bytes: "3f 23 03 d5 ff 43 02 d1", args: {txc: x1}}
-  fields:
-    context: [ptr, txc]
+  - {offset: 0xcba9a0, bytes: 3f2303d5, args: {txc: x1}}
+  fields: {context: [ptr,txc]}
 - name: osd.io_done
-  source: osd
   group: store
   function: BlueStore::_txc_finish_io
   sites:
-  - {offset: 0xd259e8, bytes: "3f 23 03 d5 ff 43 02 d1", args: {txc: x1}}
-  fields:
-    context: [ptr, txc]
+  - {offset: 0xd259e8, bytes: 3f2303d5, args: {txc: x1}}
+  fields: {context: [ptr,txc]}
 - name: osd.committed
-  source: osd
   group: store
   function: BlueStore::_txc_committed_kv
   sites:
-  - {offset: 0xcb7be8, bytes: "3f 23 03 d5 ff c3 02 d1", args: {txc: x1}}
-  fields:
-    context: [ptr, txc]
-    sequencer: [ptr, txc, 16]
+  - {offset: 0xcb7be8, bytes: 3f2303d5, args: {txc: x1}}
+  fields: {context: [ptr,txc], sequencer: [ptr,txc,16]}
 - name: osd.event
-  source: osd
   group: untracked
   function: TrackedOp::mark_event
   sites:
-  - {offset: 0xb55184, bytes: "3f 23 03 d5 ff 83 04 d1", args: {this: x0, event@8: x2, event@0: x1}}
-  fields:
-    request: [ptr, this]
-    received_s: [u32, this, 288, 200]
-    received_ns: [u32, this, 288, 204]
-    tracked: [s32, this, 148]
-    type: [u16, this, 288, 40]
-    name: {kind: bytes, data: [ptr, event@8], count: [u64, event@0], max: 256}
+  - {offset: 0xb55184, bytes: 3f2303d5, args: {this: x0, event@8: x2, event@0: x1}}
+  fields: {<<: *done-8, type: [u16,this,288,40],
+    name: {data: [ptr,event@8], count: [u64,event@0], max: 256}}
 - name: osd.timer
-  source: osd
   group: timers
   function: BlueStore::log_latency
   sites:
-  - {offset: 0xd263f0, bytes: "80 8e 44 f9 9b 09 07 94", args: {name: [addr, pc, 12669216], l: [addr, sp, 328]}}
-  - {offset: 0xd5ca20, bytes: "3f 23 03 d5 ff c3 02 d1", args: {name: x1, l: x3}}
-  fields:
-    name: {kind: cstring, data: [ptr, name], max: 64}
-    duration_ns: [u64, l, 0]
+  - {offset: 0xd263f0, bytes: 808e44f9, args: {name: [addr,pc,12669216], l: [addr,sp,328]}}
+  - {offset: 0xd5ca20, bytes: 3f2303d5, args: {name: x1, l: x3}}
+  fields: &timer-9 {
+    name: {kind: cstring, data: [ptr,name], max: 64},
+    duration_ns: [u64,l,0]}
 - name: osd.lazy_timer
-  source: osd
   group: timers
   function: BlueStore::log_latency_fn
   sites:
-  - {offset: 0xd5cce0, bytes: "3f 23 03 d5 ff 83 03 d1", args: {name: x1, l: x3}}
-  fields:
-    name: {kind: cstring, data: [ptr, name], max: 64}
-    duration_ns: [u64, l, 0]
+  - {offset: 0xd5cce0, bytes: 3f2303d5, args: {name: x1, l: x3}}
+  fields: *timer-9
+- name: recovery.copy
+  sites:
+  - {offset: 0x9014ec, bytes: 3f2303d5, args: {hoid: x1, this: x0}}
+  fields: &copy-10 {pool: [s64,hoid,56], seed: [u32,this,120,-10600],
+    object: {data: [ptr,hoid,0], count: [u64,hoid,8], inline: 32, max: 2048},
+    hash: [u32,hoid,40], snapshot: [u64,hoid,32], backfill: [bool,this,120,-352]}
+- name: recovery.rebuild
+  sites:
+  - {offset: 0x9264a0, bytes: 3f2303d5, args: {hoid: x1, this: x0}}
+  fields: *copy-10
+- name: recovery.done
+  sites:
+  - {offset: 0x82ebb0, bytes: 3f2303d5, args: {soid: x1, stat_diff: x2}}
+  fields: {<<: &done-11 {pool: [s64,soid,56],
+      object: {data: [ptr,soid,0], count: [u64,soid,8], inline: 32, max: 2048},
+      hash: [u32,soid,40], snapshot: [u64,soid,32]},
+    bytes: [s64,stat_diff,104]}
+- name: recovery.failed
+  sites:
+  - {offset: 0x7193b0, bytes: 3f2303d5, args: {soid: x2}}
+  fields: *done-11
+- name: recovery.push
+  sites:
+  - {offset: 0x8f9748, bytes: 3f2303d5, args: {pop: x2, this: x0}}
+  fields: {pool: [s64,pop,56], seed: [u32,this,120,-10600],
+    object: {data: [ptr,pop,0], count: [u64,pop,8], inline: 32, max: 2048},
+    hash: [u32,pop,40], snapshot: [u64,pop,32], bytes: [u32,pop,168]}
+- name: recovery.shard
+  sites:
+  - {offset: 0xb1a400, bytes: 3f2303d5, args: {op: x1, this: x0}}
+  fields: &shard-12 {pool: [s64,op,56], seed: [u32,this,8,-10600],
+    object: {data: [ptr,op,0], count: [u64,op,8], inline: 32, max: 2048},
+    hash: [u32,op,40], snapshot: [u64,op,32], bytes: [u32,op,168]}
+- name: recovery.legacy_shard
+  sites:
+  - {offset: 0xab50f0, bytes: 3f2303d5, args: {op: x1, this: x0}}
+  fields: *shard-12
+- name: recovery.stored
+  sites:
+  - {offset: 0x990b40, bytes: 3f2303d5, args: {this: x0}}
+  fields: {pool: [s64,this,56],
+    object: {data: [ptr,this,0], count: [u64,this,8], inline: 32, max: 2048},
+    hash: [u32,this,40], snapshot: [u64,this,32]}
+- name: recovery.cancelled
+  sites:
+  - {offset: 0x832980, bytes: 3f2303d5, args: {this: x0}}
+  fields: {pool: [u64,this,32], seed: [u32,this,40]}
+- name: scrub.begun
+  sites:
+  - {offset: 0xbc4a48, bytes: 3f2303d5, args: {this: x0}}
+  fields: &begun-13 {pool: [u64,this,10304], seed: [u32,this,10312], deep: [bool,this,10748]}
+- name: scrub.finished
+  sites:
+  - {offset: 0xbcb940, bytes: 3f2303d5, args: {this: x0}}
+  fields: &finished-14 {pool: [u64,this,10304], seed: [u32,this,10312]}
+- name: scrub.asked
+  sites:
+  - {offset: 0xbc4220, bytes: 3f2303d5, args: {this: x0}}
+  fields: *begun-13
+- name: scrub.compared
+  sites:
+  - {offset: 0xbc6aa0, bytes: 3f2303d5, args: {this: x0}}
+  fields: *finished-14
+- name: scrub.preempted
+  sites:
+  - {offset: 0xbe6924, bytes: 3f2303d5, args: {ctx@0: [u64,x1,0]}}
+  fields: {pool: [u64,ctx@0,40,40,40,224], seed: [u32,ctx@0,40,40,40,232]}
+- name: scrub.reading
+  sites:
+  - {offset: 0xbc5010, bytes: 3f2303d5, args: {this: x0}}
+  fields: *begun-13
+- name: scrub.answered
+  sites:
+  - {offset: 0xbc7a48, bytes: 3f2303d5, args: {this: x0}}
+  fields: *finished-14
+- name: scrub.stopped
+  sites:
+  - {offset: 0xbcab2c, bytes: 3f2303d5, args: {this: x0}}
+  fields: *finished-14
+spans:
+- {name: recovery, start: [recovery.copy, recovery.rebuild], end: [recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
+- {name: recovery.receive, start: [recovery.push, recovery.shard, recovery.legacy_shard], end: [recovery.stored, recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
+- {name: scrub, start: [scrub.begun], end: [scrub.finished], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
+- {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
+- {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
