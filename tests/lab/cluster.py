@@ -16,7 +16,7 @@ from daemons import Daemon
 from roots import LabError, Root
 from waiting import DEFAULT_TIMEOUT_S, wait_until
 
-__all__ = ["OSDS", "Cluster", "LabError", "wait_until"]
+__all__ = ["FILE_SYSTEM", "OSDS", "Cluster", "LabError", "wait_until"]
 
 OSDS = (0, 1, 2)
 FILE_SYSTEM = "cephfs"
@@ -160,13 +160,17 @@ class Cluster:
 
     def start_mds(self):
         """Make the file system and start mds.a for it."""
-        self.host_path("/var/lib/ceph/mds/ceph-a").mkdir(parents=True)
-        self.daemon("mds.a").start()
+        self.start_standby("a")
         pools = [f"{FILE_SYSTEM}_metadata", f"{FILE_SYSTEM}_data"]
         for pool in pools:
             self.create_pool(pool, pg_num=4, application=None)
         self.ceph("fs", "new", FILE_SYSTEM, *pools)
         self.daemon("mds.a").wait_for_state("status", "up:active")
+
+    def start_standby(self, letter):
+        """Start mds.LETTER, which takes the next rank that the file system has free."""
+        self.host_path(f"/var/lib/ceph/mds/ceph-{letter}").mkdir(parents=True, exist_ok=True)
+        self.daemon(f"mds.{letter}").start()
 
     def start_rgw(self):
         """Start client.rgw, which makes its own pools and serves rgw_url."""
