@@ -1,4 +1,4 @@
-/* Putting a hit together in a workspace, and then into the ring without waking the reader. */
+/* Putting a hit together in a workspace, and then into the ring. */
 #pragma once
 
 #include <stdbool.h>
@@ -59,13 +59,23 @@ static __always_inline void fill_header(struct scratch *scratch, __u64 time_ns, 
 	scratch->header.truncated = 0;
 }
 
+/* A wake-up costs more than a hit. If two CPUs pass a mark together, the next mark serves. */
+static __always_inline __u64 wake_flag(__u64 length)
+{
+	__u64 part = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / RING_PARTS;
+	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+
+	length = (BPF_RINGBUF_HDR_SZ + length + 7) & ~7ull;
+	return (used & (part - 1)) + length >= part ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
 /* Also gives the workspace back. */
 static __always_inline void emit_hit(struct scratch *scratch)
 {
-	__u64 length = scratch->length;
+	__u64 length = scratch->length, flag = wake_flag(length);
 
 	OPAQUE(length);
-	if (bpf_ringbuf_output(&ring, scratch->hit, length & (HIT_MAX_BYTES - 1), BPF_RB_NO_WAKEUP))
+	if (bpf_ringbuf_output(&ring, scratch->hit, length & (HIT_MAX_BYTES - 1), flag))
 		COUNT(ring_full);
 	__sync_fetch_and_add(&scratch->users, -1);
 }

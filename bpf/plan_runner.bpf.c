@@ -1,5 +1,5 @@
 /*
- * The uprobe program: runs one read plan and puts the hit in the ring, without waking the reader.
+ * The uprobe program: runs one read plan and puts the hit in the ring.
  * It keeps nothing from one hit to the next, and needs no BTF from the kernel.
  *
  * The two step functions are global, so the verifier checks each once, apart from its callers.

@@ -126,7 +126,34 @@ STEP_FUNCTION bool emit_if_inside(struct scratch *scratch, const struct plan_ste
 	view->address = address;
 	view->start = owner->start + offset;
 	view->length = length;
+	WORD_AT(hit_at(scratch, scratch->length)) = view->start;
+	scratch->length += sizeof(__u16);
 	return true;
+}
+
+STEP_FUNCTION __u32 copy_in(struct scratch *scratch, const struct plan_step *step, __u64 address,
+			    __u64 length, __u32 cut)
+{
+	if (!has_room(scratch, length))
+		return give_up(scratch);
+	OPAQUE(length);
+	if (length > READ_MAX_BYTES ||
+	    (length && bpf_probe_read_user(next_block_bytes(scratch), length, (void *)address) < 0))
+		emit_failure(scratch, BLOCK_UNREADABLE);
+	else
+		emit_block(scratch, address, length, cut);
+	return step->next;
+}
+
+STEP_FUNCTION __u32 step_fixed(struct scratch *scratch, const struct plan_step *step)
+{
+	__u64 address;
+
+	if (operand_get(scratch, &step->address, &address) &&
+	    address - step->address.addend >= LOWEST_ADDRESS)
+		return copy_in(scratch, step, address, step->max, 0);
+	emit_failure(scratch, BLOCK_NO_ADDRESS);
+	return step->next;
 }
 
 STEP_FUNCTION __u32 step_read(struct scratch *scratch, const struct plan_step *step)
@@ -162,15 +189,7 @@ STEP_FUNCTION __u32 step_read(struct scratch *scratch, const struct plan_step *s
 	address += skip;
 	if (emit_if_inside(scratch, step, address, length, cut))
 		return step->next;
-	if (!has_room(scratch, length))
-		return give_up(scratch);
-	OPAQUE(length);
-	if (length > READ_MAX_BYTES ||
-	    (length && bpf_probe_read_user(next_block_bytes(scratch), length, (void *)address) < 0))
-		emit_failure(scratch, BLOCK_UNREADABLE);
-	else
-		emit_block(scratch, address, length, cut);
-	return step->next;
+	return copy_in(scratch, step, address, length, cut);
 }
 
 STEP_FUNCTION __u32 step_string(struct scratch *scratch, const struct plan_step *step)
@@ -289,6 +308,8 @@ STEP_FUNCTION bool plan_step(struct scratch *scratch, const struct read_plan *pl
 	step = &plan->steps[number & (PLAN_MAX_STEPS - 1)];
 	if (!has_room(scratch, sizeof(__u64)))
 		next = give_up(scratch);
+	else if (step->kind == STEP_FIXED)
+		next = step_fixed(scratch, step);
 	else if (step->kind == STEP_READ || step->kind == STEP_READ_TO)
 		next = step_read(scratch, step);
 	else if (step->kind == STEP_CASE)

@@ -30,7 +30,8 @@ struct hit_header {
 
 enum block_status {
 	BLOCK_READ,	  /* `length` bytes follow */
-	BLOCK_INSIDE,	  /* its `length` bytes are already in the block that holds its pointer */
+	BLOCK_INSIDE,	  /* its `length` bytes are in the hit already, at the __u16 position that
+			     follows */
 	BLOCK_NO_ADDRESS, /* the pointer to it is null or unknown */
 	BLOCK_UNREADABLE, /* the memory could not be read, or its bounds make no sense */
 	BLOCK_LIST_END,
@@ -62,6 +63,8 @@ struct plan_operand {
 };
 
 enum step_kind {
+	/* Reads `max` bytes, at least one, from `address`. Most steps are of this kind. */
+	STEP_FIXED,
 	/* Reads `size` units, at most `max`, from `address` plus `skip`. */
 	STEP_READ,
 	/* The same, but `size` is the address past the last unit. */
@@ -140,6 +143,9 @@ struct kernel_counters {
 	__u64 no_scratch;
 	__u64 not_followed; /* tasks, not hits: the table of followed tasks was full */
 };
+
+/* The reader is woken each time that another such part of the ring has filled. */
+#define RING_PARTS 16
 
 /* A program can be preempted by another on the same CPU, so each CPU has several workspaces. */
 #define SCRATCH_PER_CPU 3

@@ -74,6 +74,19 @@ static void test_arguments_come_from_registers_pieces_memory_and_constants(void 
 		assert_state(values[i], UNKNOWN);
 }
 
+static void test_a_narrow_argument_keeps_its_own_sign_in_a_wider_field(void **state)
+{
+	SCOPED(own_probe)
+	probe = own_probe_create("small: [u8, rdi], minus: [s8, rdi]",
+				 "a: [s32, small], b: [s64, minus], c: [u32, minus]");
+	const struct value *values = own_probe_fire(probe, (void *)0x12f0, 0);
+
+	(void)state;
+	assert_number(values[0], 240);
+	assert_number(values[1], -16);
+	assert_state(values[2], UNKNOWN);
+}
+
 static void test_what_cannot_be_read_is_unknown_and_the_rest_is_kept(void **state)
 {
 	uint64_t good = 5;
@@ -300,6 +313,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_neighbours_take_one_read_and_far_members_another),
 		cmocka_unit_test(test_arguments_come_from_registers_pieces_memory_and_constants),
+		cmocka_unit_test(test_a_narrow_argument_keeps_its_own_sign_in_a_wider_field),
 		cmocka_unit_test(test_what_cannot_be_read_is_unknown_and_the_rest_is_kept),
 		cmocka_unit_test(test_text_is_whole_up_to_its_limit_and_then_marked),
 		cmocka_unit_test(test_a_vector_with_impossible_bounds_is_unknown),

@@ -9,9 +9,6 @@
 #include "tracer/capture/intake.h"
 #include "tracer/capture/privileges.h"
 
-/* Nothing wakes the tracer, since a wake-up would cost the target more than the hit itself. */
-#define QUIET_WAIT_NS (20 * NS_PER_MS)
-#define BUSY_WAIT_NS (2 * NS_PER_MS)
 #define TICK_NS (240 * NS_PER_MS)
 #define RESCAN_NS (2 * NS_PER_S)
 #define OPEN_OPS_BYTES (20 << 20)
@@ -311,11 +308,12 @@ bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct erro
 				    err);
 }
 
-bool capture_poll(struct capture *capture, struct error *err)
+bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *err)
 {
-	struct timespec wait = { .tv_nsec = capture->is_busy ? BUSY_WAIT_NS : QUIET_WAIT_NS };
+	uint64_t to_tick_ns = TICK_NS - min_u64(monotonic_ns() - capture->tick_ns, TICK_NS);
 
-	nanosleep(&wait, NULL);
+	ring_wait(runtime_ring(capture->runtime),
+		  (int)((min_u64(most_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
 	if (monotonic_ns() - capture->tick_ns < TICK_NS)
 		return intake_drain(capture, err);
 	if (targets_retire_overwritten(capture->targets))

@@ -36,8 +36,8 @@ DEFINE_SCOPED(capture, capture_close)
 /* If the selection is fixed, gives up the capabilities that neither it nor the caller KEEPs. */
 bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err);
 
-/* Waits a few milliseconds, less if a signal comes, and passes on the rows that are ready. */
-bool capture_poll(struct capture *capture, struct error *err);
+/* Waits, less if a signal or many hits come, and passes on the rows that are ready. */
+bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *err);
 /* For a new file: passes on the stuck ops again, and which files have no profile. */
 bool capture_restate(struct capture *capture, struct error *err);
 /* Passes on why the recording ends early. */

@@ -26,7 +26,7 @@ static inline bool operand_get(const struct hit_decoder *decoder,
 		*number += block->address;
 		return true;
 	}
-	if (operand->offset + sizeof(word) <= block->length)
+	if (decoder->body_end - (block->bytes + operand->offset) >= (ptrdiff_t)sizeof(word))
 		memcpy(&word, block->bytes + operand->offset, sizeof(word));
 	else
 		memcpy(&word, block->bytes + operand->offset, size);
@@ -36,44 +36,66 @@ static inline bool operand_get(const struct hit_decoder *decoder,
 	return true;
 }
 
-static const uint8_t *bytes_inside(const struct hit_decoder *decoder, const struct plan_step *step,
-				   const struct decoded_block *block)
+static const uint8_t *take_bytes_inside(struct hit_decoder *decoder, size_t length)
 {
-	const struct decoded_block *owner = &decoder->blocks[step->address.block % PLAN_MAX_STEPS];
-	uint64_t offset = block->address - owner->address;
+	size_t offset = cursor_uint(&decoder->rest, sizeof(uint16_t)) - sizeof(struct hit_header);
+	size_t room = (size_t)(decoder->body_end - decoder->body);
 
-	if (!owner->bytes || offset > owner->length || block->length > owner->length - offset)
-		return NULL;
-	return owner->bytes + offset;
+	return offset <= room && length <= room - offset ? decoder->body + offset : NULL;
+}
+
+static uint64_t address_of(const struct hit_decoder *decoder, const struct plan_step *step)
+{
+	uint64_t address, skip;
+
+	if (step->kind == STEP_LIST || !operand_get(decoder, &step->address, &address) ||
+	    !operand_get(decoder, &step->skip, &skip))
+		return 0;
+	return address + skip;
 }
 
 /* Takes the block that step NUMBER emitted, and returns its status. */
-static unsigned take_block(struct hit_decoder *decoder, uint8_t number)
+static ALWAYS_INLINE unsigned take_block(struct hit_decoder *decoder, uint8_t number)
 {
-	const struct plan_step *step = &decoder->plan->steps.steps[number];
 	const void *bytes = cursor_bytes(&decoder->rest, sizeof(struct block_header));
 	struct decoded_block *block = &decoder->blocks[number];
 	struct block_header header = { 0 };
-	uint64_t skip = 0;
 
 	block->bytes = NULL;
+	block->length = 0;
 	if (bytes)
 		memcpy(&header, bytes, sizeof(header));
 	if (header.step != number) {
 		cursor_fail(&decoder->rest);
 		return BLOCK_NO_ADDRESS;
 	}
-	block->length = header.length;
-	block->address = 0;
-	if (step->kind != STEP_LIST && operand_get(decoder, &step->address, &block->address) &&
-	    operand_get(decoder, &step->skip, &skip))
-		block->address += skip;
+	if (decoder->plan->has_address_fields)
+		block->address = address_of(decoder, &decoder->plan->steps.steps[number]);
 	if ((header.status & ~BLOCK_CUT) == BLOCK_READ)
 		block->bytes = cursor_bytes(&decoder->rest, header.length);
 	else if ((header.status & ~BLOCK_CUT) == BLOCK_INSIDE)
-		block->bytes = bytes_inside(decoder, step, block);
-	decoder->unreadable_blocks += header.status == BLOCK_UNREADABLE;
+		block->bytes = take_bytes_inside(decoder, header.length);
+	else
+		decoder->unreadable_blocks += header.status == BLOCK_UNREADABLE;
+	block->length = block->bytes ? header.length : 0;
 	return header.status;
+}
+
+static inline struct value decode_integer(const struct hit_decoder *decoder,
+					  const struct plan_integer *integer)
+{
+	const struct decoded_block *block = &decoder->blocks[integer->block];
+	uint64_t word = 0;
+
+	if (integer->end > block->length)
+		return UNKNOWN_VALUE;
+	if (decoder->body_end - (block->bytes + integer->offset) >= (ptrdiff_t)sizeof(word))
+		memcpy(&word, block->bytes + integer->offset, sizeof(word));
+	else
+		memcpy(&word, block->bytes + integer->offset, integer->end - integer->offset);
+	word <<= integer->left_shift;
+	return value_uint(integer->is_signed ? (uint64_t)((int64_t)word >> integer->right_shift)
+					     : word >> integer->right_shift);
 }
 
 static struct value decode_scalar(const struct hit_decoder *decoder,
@@ -109,7 +131,7 @@ static struct value decode_text(struct hit_decoder *decoder, const struct plan_f
 static struct value *new_records(struct hit_decoder *decoder, const struct plan_scope *scope,
 				 size_t count)
 {
-	return arena_alloc(&decoder->values, count * scope->field_count, sizeof(struct value));
+	return arena_take(&decoder->values, count * scope->field_count * sizeof(struct value));
 }
 
 static struct value decode_array(struct hit_decoder *decoder, const struct plan_field *planned)
@@ -181,9 +203,15 @@ static void decode_scope(struct hit_decoder *decoder, const struct plan_scope *s
 {
 	for (uint8_t i = 0; i < scope->step_count; i++)
 		take_block(decoder, scope->first_step + i);
-	for (size_t i = 0; i < scope->field_count; i++) {
+	for (const struct plan_integer *integer = scope->integers,
+				       *end = integer + scope->integer_count;
+	     integer < end; integer++)
+		values[integer->index] = decode_integer(decoder, integer);
+	for (size_t other = 0; other < scope->other_count; other++) {
+		size_t i = scope->others[other];
 		const struct plan_field *planned = &scope->fields[i];
 
+		values[i] = UNKNOWN_VALUE;
 		if (!planned->available)
 			continue;
 		switch (planned->field->kind) {
@@ -216,9 +244,12 @@ const struct value *hit_decode(struct hit_decoder *decoder, const struct plan *p
 	arena_reset(&decoder->values);
 	decoder->plan = plan;
 	decoder->rest = cursor_over(body, length);
+	decoder->body = body;
+	decoder->body_end = decoder->body + length;
 	registers->length =
 		sizeof(uint64_t) * (size_t)__builtin_popcountll(plan->steps.register_mask);
 	registers->bytes = cursor_bytes(&decoder->rest, registers->length);
+	registers->length = registers->bytes ? registers->length : 0;
 	values = new_records(decoder, &plan->scope, 1);
 	decode_scope(decoder, &plan->scope, values);
 	return values;

@@ -13,8 +13,8 @@
 
 struct decoded_block {
 	const uint8_t *bytes; /* NULL if it was not read */
-	size_t length;
-	uint64_t address;
+	size_t length;	      /* 0 if it was not read */
+	uint64_t address;     /* only if the plan has address fields */
 };
 
 /* A zeroed struct is ready for use. */
@@ -23,6 +23,7 @@ struct hit_decoder {
 
 	struct arena values;
 	const struct plan *plan;
+	const uint8_t *body, *body_end;
 	struct cursor rest;
 	struct decoded_block blocks[PLAN_MAX_STEPS];
 };

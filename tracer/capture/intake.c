@@ -101,7 +101,6 @@ bool intake_drain(struct capture *capture, struct error *err)
 	struct ring *ring = runtime_ring(capture->runtime);
 	size_t used_bytes = ring_used_bytes(ring);
 
-	capture->is_busy = used_bytes > ring->size_bytes / 32;
 	/* Only now, so that no hit that is taken has a stamp from after a step that goes unseen. */
 	intake_follow_wall_clock(capture);
 	return ring_drain(ring, used_bytes, take_hit, capture, err) &&

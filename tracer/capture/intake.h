@@ -31,7 +31,6 @@ struct capture {
 	uint64_t tick_ns;  /* of the last tick */
 	uint64_t scan_ns;  /* of the last scan */
 	uint32_t own_pid;
-	bool is_busy;
 };
 
 void intake_follow_wall_clock(struct capture *capture);

@@ -76,13 +76,13 @@ static void read_span(struct compiler *compiler, struct object *object, struct s
 		      unsigned scope_depth)
 {
 	struct term start = object->pointer;
-	struct plan_step step = { .kind = STEP_READ, .skip = zero, .size = zero, .unit_bytes = 1 };
+	struct plan_step step = { .kind = STEP_FIXED, .skip = zero };
 
 	if (start.kind == TERM_UNAVAILABLE)
 		start = (struct term){ .kind = TERM_START, .object = object };
 	start.addend = span.from;
 	step.address = term_operand(start);
-	step.size.addend = step.max = (uint16_t)(span.to - span.from);
+	step.max = (uint16_t)(span.to - span.from);
 	span.block = add_step(compiler, step);
 	span.scope_depth = scope_depth;
 	*APPEND(object->read, object->read_count) = span;
@@ -245,6 +245,31 @@ static void compile_field(struct compiler *compiler, struct plan_field *planned,
 	term_table_leave_scope(&compiler->terms, place.scope_depth);
 }
 
+static void sort_field(struct plan *plan, struct plan_scope *scope, uint16_t index)
+{
+	const struct plan_field *planned = &scope->fields[index];
+	const struct plan_operand *operand = &planned->operand;
+	enum scalar_kind kind = planned->field->value.type.kind;
+	bool is_scalar = planned->available && planned->field->kind == FIELD_SCALAR;
+	bool in_block = operand->block != BLOCK_NONE;
+
+	plan->has_address_fields |= is_scalar && in_block && !operand->bits;
+	if (!is_scalar || !in_block || !operand->bits || operand->addend || kind == SCALAR_BOOL ||
+	    kind == SCALAR_FLOAT) {
+		scope->others[scope->other_count++] = index;
+		return;
+	}
+	scope->integers[scope->integer_count++] = (struct plan_integer){
+		.index = index,
+		.offset = operand->offset,
+		.end = (uint16_t)(operand->offset + (operand->shift + operand->bits + 7) / 8),
+		.block = operand->block,
+		.left_shift = (uint8_t)(64 - operand->shift - operand->bits),
+		.right_shift = (uint8_t)(64 - operand->bits),
+		.is_signed = operand->is_signed,
+	};
+}
+
 static void compile_scope(struct compiler *compiler, const struct field_list *fields,
 			  struct place place, struct plan_scope *scope)
 {
@@ -253,6 +278,8 @@ static void compile_scope(struct compiler *compiler, const struct field_list *fi
 
 	scope->fields = arena_alloc(arena, fields->count, sizeof(*scope->fields));
 	scope->field_count = fields->count;
+	scope->integers = arena_alloc(arena, fields->count, sizeof(*scope->integers));
+	scope->others = arena_alloc(arena, fields->count, sizeof(*scope->others));
 	for (size_t i = 0; i < fields->count; i++) {
 		const struct field *field = &fields->items[i];
 
@@ -275,6 +302,7 @@ static void compile_scope(struct compiler *compiler, const struct field_list *fi
 	for (size_t i = 0; i < fields->count; i++) {
 		if (scope->fields[i].available)
 			compile_field(compiler, &scope->fields[i], &terms[i], place);
+		sort_field(compiler->plan, scope, (uint16_t)i);
 	}
 }
 

@@ -84,9 +84,15 @@ static struct term reinterpret(struct term term, struct scalar_type type)
 		term.addend = type.kind == SCALAR_SIGNED ? (int64_t)top >> (64 - type.bits)
 							 : (int64_t)(top >> (64 - type.bits));
 	} else if (term.kind == TERM_LOAD && !term.addend && type.shift < term.type.bits) {
+		bool is_wider = type.shift + type.bits > term.type.bits;
+
+		/* What lies beyond a narrow argument is the extension of its own sign. */
+		if (is_wider && term.type.kind == SCALAR_SIGNED && type.kind != SCALAR_SIGNED &&
+		    type.bits != 64)
+			return (struct term){ .kind = TERM_UNAVAILABLE };
 		term.type.bits = (uint8_t)min_u64(type.bits, term.type.bits - type.shift);
 		term.type.shift += type.shift;
-		term.type.kind = type.kind;
+		term.type.kind = is_wider ? term.type.kind : type.kind;
 	} else if (type.bits != 64) {
 		term.kind = TERM_UNAVAILABLE;
 	}

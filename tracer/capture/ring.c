@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/bpf.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 /* A record's writer may be preempted before it is done. */
 #define WAIT_FOR_WRITER_US 100
 #define MOST_WAITS 10000
+#define FETCH_AHEAD_BYTES 4096
+#define CACHE_LINE_BYTES 64
 
 /* The kernel offers the data twice in a row. One record past the end is enough. */
 static size_t mapped_bytes(size_t size_bytes)
@@ -35,6 +38,12 @@ bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *e
 		return error_errno(err, errno, "cannot map the ring buffer");
 	ring->producer = producer;
 	ring->data = (const uint8_t *)producer + page;
+	/* Only a wake-up is to end a wait, and not any record. */
+	ring->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (ring->epoll_fd < 0 ||
+	    epoll_ctl(ring->epoll_fd, EPOLL_CTL_ADD, map_fd,
+		      &(struct epoll_event){ .events = EPOLLIN | EPOLLET }) != 0)
+		return error_errno(err, errno, "cannot watch the ring buffer");
 	return true;
 }
 
@@ -44,8 +53,18 @@ void ring_release(struct ring *ring)
 
 	if (ring->consumer)
 		munmap(ring->consumer, page);
-	if (ring->producer)
-		munmap((void *)ring->producer, mapped_bytes(ring->size_bytes));
+	if (!ring->producer)
+		return;
+	munmap((void *)ring->producer, mapped_bytes(ring->size_bytes));
+	close(ring->epoll_fd);
+}
+
+void ring_wait(const struct ring *ring, int most_ms)
+{
+	struct epoll_event event;
+
+	if (ring_used_bytes(ring) < ring->size_bytes / RING_PARTS)
+		epoll_wait(ring->epoll_fd, &event, 1, most_ms);
 }
 
 size_t ring_used_bytes(const struct ring *ring)
@@ -71,6 +90,9 @@ bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void 
 			waits++;
 			continue;
 		}
+		/* The records were written on other CPUs. */
+		for (size_t ahead = 0; ahead < length; ahead += CACHE_LINE_BYTES)
+			__builtin_prefetch(record + FETCH_AHEAD_BYTES + ahead);
 		if (!(word & BPF_RINGBUF_DISCARD_BIT))
 			ok = handle(context, record + BPF_RINGBUF_HDR_SZ, length, err);
 		position += (BPF_RINGBUF_HDR_SZ + length + 7) & ~7u;

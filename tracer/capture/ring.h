@@ -14,6 +14,7 @@ struct ring {
 	const uint64_t *producer;
 	const uint8_t *data; /* its start is mapped again after its end, so that no record wraps */
 	size_t size_bytes;
+	int epoll_fd;
 };
 
 typedef bool (*ring_handler)(void *context, const void *record, size_t length, struct error *err);
@@ -22,6 +23,8 @@ typedef bool (*ring_handler)(void *context, const void *record, size_t length, s
 bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *err);
 void ring_release(struct ring *ring);
 
+/* Returns sooner if a signal comes, or if the ring is filling. */
+void ring_wait(const struct ring *ring, int most_ms);
 size_t ring_used_bytes(const struct ring *ring);
 /* Takes USED_BYTES, as the function above gave them. Stops at the handler's first failure. */
 bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void *context,

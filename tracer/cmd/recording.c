@@ -16,6 +16,9 @@
 /* That is every third tick, which leaves room in a second for the 200 ms that an OSD's row waits.
  */
 #define FLUSH_NS (700 * NS_PER_MS)
+/* Each waking finds the caches cold, so it is rare unless someone is watching the rows. */
+#define PRINTING_WAIT_NS (20 * NS_PER_MS)
+#define RECORDING_WAIT_NS (120 * NS_PER_MS)
 #define COMMAND_GRACE_NS (2 * NS_PER_S)
 
 struct recording {
@@ -111,9 +114,12 @@ static bool turn(struct recording *recording, struct error *err)
 	return true;
 }
 
-static bool step(struct recording *recording, struct error *err)
+static bool step(struct recording *recording, uint64_t end_ns, struct error *err)
 {
-	return capture_poll(recording->capture, err) && turn(recording, err) &&
+	uint64_t wait_ns = outlet_writer(recording->outlet) ? RECORDING_WAIT_NS : PRINTING_WAIT_NS;
+
+	wait_ns = min_u64(wait_ns, end_ns - min_u64(monotonic_ns(), end_ns));
+	return capture_poll(recording->capture, wait_ns, err) && turn(recording, err) &&
 	       outlet_flush_prints(recording->outlet, err) &&
 	       (capture_tick_ns(recording->capture) < recording->flush_ns + FLUSH_NS ||
 		flush(recording, err));
@@ -184,12 +190,12 @@ static bool run(struct recording *recording, struct error *err)
 	bool ok = recording->flush_ns || flush(recording, err);
 
 	while (ok && !stop_requested() && monotonic_ns() < end_ns && has_target(recording))
-		ok = step(recording, err);
+		ok = step(recording, end_ns, err);
 	recording->ended_command = command_is_running(&recording->command);
 	command_ask_to_end(&recording->command);
 	end_ns = monotonic_ns() + COMMAND_GRACE_NS;
 	while (ok && command_is_running(&recording->command) && monotonic_ns() < end_ns)
-		ok = step(recording, err);
+		ok = step(recording, end_ns, err);
 	return ok;
 }
 
