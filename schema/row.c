@@ -63,54 +63,75 @@ static size_t padded(size_t bytes)
 	return (bytes + 7) & ~(size_t)7;
 }
 
+static inline size_t text_bytes(const struct column *column, const struct value *value)
+{
+	return column->type == TYPE_TEXT && value_present(value) ? padded(value->length) : 0;
+}
+
 static size_t outside_bytes(const struct column *column, const struct value *value)
 {
-	size_t bytes = 0;
+	size_t bytes = text_bytes(column, value);
+	const struct value *item = value->items;
 
-	if (!value_present(value))
-		return 0;
-	if (column->type == TYPE_TEXT)
-		return padded(value->length);
-	for (size_t i = 0; i < value->length * column->member_count; i++) {
-		bytes +=
-			sizeof(struct value) +
-			outside_bytes(&column->members[i % column->member_count], &value->items[i]);
+	for (size_t i = 0; column->member_count && value_present(value) && i < value->length; i++) {
+		for (size_t j = 0; j < column->member_count; j++)
+			bytes += sizeof(*item) + text_bytes(&column->members[j], item++);
 	}
 	return bytes;
+}
+
+static inline void move_text(const struct column *column, struct value *value, char **space)
+{
+	if (!text_bytes(column, value))
+		return;
+	value->text = memcpy(*space, value->text, value->length);
+	*space += padded(value->length);
 }
 
 /* Copies what VALUE points to into *SPACE, and points it there. */
 static void move_inside(const struct column *column, struct value *value, char **space)
 {
-	size_t count = value->length * column->member_count;
-	struct value *items = (struct value *)*space;
+	size_t bytes = value->length * column->member_count * sizeof(struct value);
+	struct value *item = (struct value *)*space;
 
-	if (!value_present(value) || !value->length)
+	move_text(column, value, space);
+	if (!bytes || !value_present(value))
 		return;
-	if (column->type == TYPE_TEXT) {
-		value->text = memcpy(*space, value->text, value->length);
-		*space += padded(value->length);
-	} else if (count) {
-		value->items = memcpy(items, value->items, count * sizeof(*items));
-		*space += count * sizeof(*items);
-		for (size_t i = 0; i < count; i++)
-			move_inside(&column->members[i % column->member_count], &items[i], space);
+	value->items = memcpy(item, value->items, bytes);
+	*space += bytes;
+	for (size_t i = 0; i < value->length; i++) {
+		for (size_t j = 0; j < column->member_count; j++)
+			move_text(&column->members[j], item++, space);
 	}
 }
+
+#define IF_TEXT(id, name, type, tables) | (uint64_t)(TYPE_##type == TYPE_TEXT) << COLUMN_##id
+#define ALWAYS(id, ...) | 1ull << COLUMN_##id
+/* The columns whose values point to something. */
+static const uint64_t indirect_columns = 0 COLUMNS(IF_TEXT, ALWAYS);
+_Static_assert(COLUMN_COUNT <= 64, "each column needs a bit");
 
 struct row *row_clone(const struct row *row)
 {
 	size_t bytes = sizeof(*row);
 	struct row *clone;
+	uint64_t filled = 0;
 	char *space;
 
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
-		bytes += outside_bytes(&columns[i], &row->values[i]);
+	for (uint64_t left = indirect_columns; left; left &= left - 1) {
+		int id = __builtin_ctzll(left);
+
+		if (!row->values[id].length)
+			continue;
+		filled |= 1ull << id;
+		bytes += outside_bytes(&columns[id], &row->values[id]);
+	}
 	clone = memory_resize(NULL, 1, bytes);
 	*clone = *row;
 	clone->text_lease = 0;
 	space = (char *)(clone + 1);
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
-		move_inside(&columns[i], &clone->values[i], &space);
+	for (; filled; filled &= filled - 1)
+		move_inside(&columns[__builtin_ctzll(filled)],
+			    &clone->values[__builtin_ctzll(filled)], &space);
 	return clone;
 }

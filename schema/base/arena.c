@@ -13,26 +13,19 @@ struct arena_block {
 	char bytes[];
 };
 
-void *arena_take(struct arena *arena, size_t bytes)
+void *arena_take_from_new_block(struct arena *arena, size_t bytes)
 {
-	struct arena_block *block = arena->newest;
-	void *start;
+	size_t capacity = arena->newest ? 2 * arena->newest->capacity_bytes : FIRST_BLOCK_BYTES;
+	struct arena_block *block;
 
 	/* A request that overflows asks the allocator for too much, which ends the program. */
 	bytes = (min_u64(bytes, SIZE_MAX / 2) + 7) & ~(size_t)7;
-	if (!block || bytes > block->capacity_bytes - arena->used_bytes) {
-		size_t capacity = block ? 2 * block->capacity_bytes : FIRST_BLOCK_BYTES;
-
-		capacity = max_u64(capacity, bytes);
-		block = memory_resize(NULL, 1, sizeof(*block) + capacity);
-		block->older = arena->newest;
-		block->capacity_bytes = capacity;
-		arena->newest = block;
-		arena->used_bytes = 0;
-	}
-	start = block->bytes + arena->used_bytes;
-	arena->used_bytes += bytes;
-	return start;
+	capacity = max_u64(capacity, bytes + 8);
+	block = memory_resize(NULL, 1, sizeof(*block) + capacity);
+	block->older = arena->newest;
+	block->capacity_bytes = capacity;
+	*arena = (struct arena){ block, block->bytes + bytes, capacity - bytes };
+	return block->bytes;
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
@@ -87,11 +80,13 @@ static void free_blocks(struct arena_block *block)
 
 void arena_reset(struct arena *arena)
 {
-	if (arena->newest) {
-		free_blocks(arena->newest->older);
-		arena->newest->older = NULL;
-	}
-	arena->used_bytes = 0;
+	struct arena_block *block = arena->newest;
+
+	if (!block)
+		return;
+	free_blocks(block->older);
+	block->older = NULL;
+	*arena = (struct arena){ block, block->bytes, block->capacity_bytes };
 }
 
 void arena_release(struct arena *arena)

@@ -8,13 +8,28 @@
 
 struct arena {
 	struct arena_block *newest;
-	size_t used_bytes; /* of the newest block */
+	char *next; /* in the newest block */
+	size_t left_bytes;
 };
 
-/* Zeroed, and aligned for any scalar of up to 8 bytes. */
+/* For arena_take. */
+void *arena_take_from_new_block(struct arena *arena, size_t bytes) ALLOCATOR;
+
+/* Not zeroed, and aligned for any scalar of up to 8 bytes. */
+static inline ALLOCATOR void *arena_take(struct arena *arena, size_t bytes)
+{
+	char *start = arena->next;
+
+	if (bytes >= arena->left_bytes)
+		return arena_take_from_new_block(arena, bytes);
+	bytes = (bytes + 7) & ~(size_t)7;
+	arena->next += bytes;
+	arena->left_bytes -= bytes;
+	return start;
+}
+
+/* The same, zeroed. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size) ALLOCATOR;
-/* Not zeroed. */
-void *arena_take(struct arena *arena, size_t bytes) ALLOCATOR;
 /* A copy, followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *bytes, size_t length) ALLOCATOR;
 char *arena_strdup(struct arena *arena, const char *text) ALLOCATOR;

@@ -2,6 +2,7 @@
 #include "schema/base/hash_map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "schema/base/memory.h"
 
@@ -76,6 +77,13 @@ void **hash_map_sorted(const struct hash_map *map, int (*compare)(const void *, 
 		values[i] = hash_map_next(map, &position);
 	qsort((void *)values, map->count, sizeof(*values), compare);
 	return values;
+}
+
+void hash_map_clear(struct hash_map *map)
+{
+	if (map->count)
+		memset(map->slots, 0, map->capacity * sizeof(*map->slots));
+	map->count = 0;
 }
 
 void hash_map_release(struct hash_map *map)

@@ -73,4 +73,6 @@ void *hash_map_remove(struct hash_map *map, struct hash_key key);
 void *hash_map_next(const struct hash_map *map, size_t *position);
 /* An array of the `count` values, for the caller to free. COMPARE is given addresses in it. */
 void **hash_map_sorted(const struct hash_map *map, int (*compare)(const void *, const void *));
+/* Empties it, and keeps its room. */
+void hash_map_clear(struct hash_map *map);
 void hash_map_release(struct hash_map *map);

@@ -39,10 +39,15 @@ char *memory_printf(const char *format, ...)
 	return checked(length < 0 ? NULL : text);
 }
 
+#define SMALL_ITEM_BYTES 32
+#define FEWEST_SMALL_ITEMS 16 /* a power of two */
+
 void *memory_grow(void *items, size_t count, size_t size)
 {
-	if ((count & (count - 1)) == 0)
-		items = memory_resize(items, count ? 2 * count : 1, size);
+	size_t fewest = size <= SMALL_ITEM_BYTES ? FEWEST_SMALL_ITEMS : 1;
+
+	if (!count || (count >= fewest && (count & (count - 1)) == 0))
+		items = memory_resize(items, count ? 2 * count : fewest, size);
 	memset((char *)items + count * size, 0, size);
 	return items;
 }

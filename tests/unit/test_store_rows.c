@@ -92,7 +92,7 @@ static void a_map_of_floats_comes_back(void **state)
 		column_writer_init(&writer, &map);
 		for (uint32_t i = 0; i < ARRAY_SIZE(values); i++) {
 			values[i] = random_value(&dice, &map);
-			column_writer_add(&writer, &values[i], &budget);
+			column_writers_add(&writer, &values[i], &(uint8_t){ 0 }, 1, &budget);
 			order[i] = ARRAY_SIZE(values) - 1 - i;
 		}
 		column_writer_append(&writer, order, ARRAY_SIZE(values), &payload, &dice.arena);

@@ -4,13 +4,25 @@
 #include "schema/row.h"
 #include "tracer/store/dictionary.h"
 
+struct cell {
+	union {
+		uint64_t number; /* or a list's length */
+		struct dictionary_entry *entry;
+	};
+	uint32_t first_record; /* of a list: its position in each member */
+	enum value_state state;
+};
+
+/* Most columns hold one value for a whole chunk, so `cells` is filled only once two differ. */
 struct column_writer {
-	const struct column *column;
+	struct cell first;
+	uint32_t count, capacity;
+	enum column_type type;
+	bool varies;
 	struct cell *cells;
-	size_t count, capacity;
-	bool any_stated; /* some value is not unknown */
-	struct dictionary_writer dictionary;
 	struct column_writer *members;
+	const struct column *column;
+	struct dictionary_writer *dictionary; /* for text */
 };
 
 /* Keeps a chunk within the format's limits. */
@@ -22,9 +34,14 @@ struct column_budget {
 void column_writer_init(struct column_writer *writer, const struct column *column);
 void column_writer_release(struct column_writer *writer);
 
-/* Copies VALUE. Text or a list that is beyond the format's limits is kept as cut. */
-void column_writer_add(struct column_writer *writer, const struct value *value,
-		       struct column_budget *budget);
+/*
+ * Copies VALUES[PLACES[i]] into WRITERS[i], for each i below COUNT. Text or a list that is beyond
+ * the format's limits is kept as cut.
+ */
+void column_writers_add(struct column_writer *writers, const struct value *values,
+			const uint8_t *places, size_t count, struct column_budget *budget);
+/* Whether some value is not unknown. */
+bool column_writer_has_stated(const struct column_writer *writer);
 /* Appends one section, with the values whose positions ORDER lists. Once for each reset. */
 void column_writer_append(const struct column_writer *writer, const uint32_t *order, size_t count,
 			  struct payload *payload, struct arena *scratch);

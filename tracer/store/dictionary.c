@@ -1,41 +1,45 @@
 #include "tracer/store/dictionary.h"
 
-#include "tracer/store/label.h"
+#include "tracer/store/format.h"
 
 #define NUMBERS_AT_ONCE 64
 #define AHEAD_ROOM (NUMBERS_AT_ONCE + NUMBERS_SLACK)
 
-struct dictionary_entry {
-	uint32_t length;
-	uint32_t reference; /* its position plus one, once it has been stored */
-	char text[];
-};
-
-static bool entry_is(const struct dictionary_entry *entry, const char *text, uint32_t length)
+static uint64_t hash_of(const char *text, uint32_t length)
 {
-	return entry && entry->length == length && (!length || !memcmp(entry->text, text, length));
+	uint64_t hash = 0, word = 0;
+
+	for (uint32_t i = 0; length < sizeof(word) && i < length; i++)
+		hash = hash << 8 | (uint8_t)text[i];
+	for (uint32_t i = 0; length >= sizeof(word) && i < length; i += sizeof(word)) {
+		memcpy(&word, text + min_u64(i, length - sizeof(word)), sizeof(word));
+		hash = hash_step(hash, word);
+	}
+	return hash;
 }
 
 struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary, const char *text,
 					   uint32_t length)
 {
+	size_t slot = length ? 7 * length + (uint8_t)text[length - 1] + (uint8_t)text[0] : 0;
+	struct dictionary_entry **recent =
+		&dictionary->recent[slot % ARRAY_SIZE(dictionary->recent)];
 	struct dictionary_entry *entry;
 	struct hash_key key;
 
-	if (entry_is(dictionary->latest, text, length))
-		return dictionary->latest;
-	key = (struct hash_key){ trace_checksum(text, length), length, 0 };
-	entry = hash_map_get(&dictionary->by_checksum, key);
-	/* Texts whose checksums collide take turns in the map, and may be stored more than once. */
-	if (!entry_is(entry, text, length)) {
-		entry = arena_alloc(&dictionary->arena, 1, sizeof(*entry) + length);
-		entry->length = length;
+	if (dictionary_entry_is(*recent, text, length))
+		return *recent;
+	key = (struct hash_key){ hash_of(text, length), length, 0 };
+	entry = hash_map_get(&dictionary->by_hash, key);
+	/* Texts whose hashes collide take turns in the map, and may be stored more than once. */
+	if (!dictionary_entry_is(entry, text, length)) {
+		entry = arena_take(&dictionary->arena, sizeof(*entry) + length);
+		*entry = (struct dictionary_entry){ .length = length };
 		if (length)
 			memcpy(entry->text, text, length);
-		hash_map_put(&dictionary->by_checksum, key, entry);
+		hash_map_put(&dictionary->by_hash, key, entry);
 	}
-	dictionary->latest = entry;
-	return entry;
+	return *recent = entry;
 }
 
 static uint32_t shared_bytes(const struct dictionary_entry *a, const struct dictionary_entry *b)
@@ -96,13 +100,13 @@ void dictionary_append(struct payload *payload, struct dictionary_entry *const *
 void dictionary_reset(struct dictionary_writer *dictionary)
 {
 	arena_reset(&dictionary->arena);
-	hash_map_release(&dictionary->by_checksum);
-	dictionary->latest = NULL;
+	hash_map_clear(&dictionary->by_hash);
+	memset((void *)dictionary->recent, 0, sizeof(dictionary->recent));
 }
 
 void dictionary_release(struct dictionary_writer *dictionary)
 {
-	dictionary_reset(dictionary);
+	hash_map_release(&dictionary->by_hash);
 	arena_release(&dictionary->arena);
 }
 

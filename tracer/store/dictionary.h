@@ -10,12 +10,38 @@
 #include "tracer/store/expansion.h"
 #include "tracer/store/numbers.h"
 
+struct dictionary_entry {
+	uint32_t length;
+	uint32_t reference; /* its position plus one, once it has been stored */
+	char text[];
+};
+
 /* A zeroed struct is empty. */
 struct dictionary_writer {
 	struct arena arena;
-	struct hash_map by_checksum;
-	struct dictionary_entry *latest;
+	struct hash_map by_hash;
+	struct dictionary_entry *recent[32]; /* by length and last byte */
 };
+
+/* Names are short, so this is quicker than a call. */
+static inline bool dictionary_entry_is(const struct dictionary_entry *entry, const char *text,
+				       uint32_t length)
+{
+	const char *own = entry ? entry->text : NULL;
+
+	if (!own || entry->length != length)
+		return false;
+	if (length < 4)
+		return !length || (own[0] == text[0] && own[length / 2] == text[length / 2] &&
+				   own[length - 1] == text[length - 1]);
+	if (length < 8)
+		return !memcmp(own, text, 4) && !memcmp(own + length - 4, text + length - 4, 4);
+	for (; length > 8; length -= 8) {
+		if (memcmp(own + length - 8, text + length - 8, 8) != 0)
+			return false;
+	}
+	return !memcmp(own, text, 8);
+}
 
 /* The entry for TEXT, valid until the reset. */
 struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary, const char *text,
