@@ -4,9 +4,10 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,20 +15,39 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BUILD", "build"))
 LINTERS = ("lint-format", "lint-tidy", "lint-shell", "lint-python", "lint-types")
 NEED_ROOT = ("lab", "live", "vm")
+OTHER_RELEASES = "pacific or tentacle"
+SELECTIONS = {"live/reef": ("-k", f"not ({OTHER_RELEASES})"), "live/others": ("-k", OTHER_RELEASES)}
+# Tests of a cluster spend much of their time waiting, so the lanes run side by side.
+LANES = (("live/reef",), ("lab", "live/others", "vm"), ("unit", "cli", "fuzz", "lint"))
+
+printing, interrupted = threading.Lock(), threading.Event()
 
 
-def lint():
+def say(part, text):
+    with printing:
+        print("\n".join(f"{part:<11} | {line}" for line in text.splitlines() or [""]), flush=True)
+
+
+def relay(part, command, **variables):
+    """Runs it, and shows its lines as they come."""
+    with subprocess.Popen(command, env={**os.environ, **variables}, text=True, errors="replace",
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        for line in process.stdout:
+            say(part, line)
+    return process.returncode
+
+
+def lint(part):
     counts = Counter()
     for target in LINTERS:
-        command = ["make", "--silent", "--keep-going", f"-j{os.cpu_count()}", f"BUILD={BUILD}",
-                   "V=1", target]
-        status = subprocess.run(command, env={**os.environ, "MAKEFLAGS": ""}).returncode
+        status = relay(part, ["nice", "make", "--silent", "--keep-going", f"-j{os.cpu_count()}",
+                              f"BUILD={BUILD}", "V=1", target], MAKEFLAGS="")
         counts["failed" if status else "passed"] += 1
-        print(f"{target}: {'FAILED' if status else 'ok'}", flush=True)
+        say(part, f"{target}: {'FAILED' if status else 'ok'}")
     return counts
 
 
-def unit():
+def unit(part):
     counts = Counter()
     for source in sorted(Path("tests/unit").glob("test_*.c")):
         result = subprocess.run([BUILD / "unit" / source.stem], text=True, errors="replace",
@@ -36,39 +56,58 @@ def unit():
         started = len(re.findall(r"^\[ RUN      \]", result.stdout, re.MULTILINE))
         # A sanitizer can fail a program whose tests all passed.
         failed = max(started - passed, int(result.returncode != 0 or not passed))
-        print(result.stdout if failed else f"{source.stem}: {passed} ok", flush=True)
+        say(part, result.stdout if failed else f"{source.stem}: {passed} ok")
         counts.update(passed=passed, failed=failed)
     return counts
 
 
-def pytest(suite):
+def pytest(part):
     counts = Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        report = Path(scratch, "report.xml")
-        status = subprocess.run(
-            [sys.executable, "-B", "-m", "pytest", "--quiet", "-ra", f"--junit-xml={report}",
-             f"tests/{suite}"], env={**os.environ, "CEPHTRACE_BIN": str(BUILD / "bin")}).returncode
-        for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
-            marks = {child.tag for child in case}
-            if marks & {"failure", "error"} or ("skipped" in marks and os.environ.get("CI")):
-                counts["failed"] += 1
-            else:
-                counts["skipped" if "skipped" in marks else "passed"] += 1
+    report = BUILD / "reports" / f"{part.replace('/', '-')}.xml"
+    report.unlink(missing_ok=True)
+    status = relay(part, [sys.executable, "-B", "-m", "pytest", "--quiet", "-ra",
+                          f"--junit-xml={report}", f"tests/{suite_of(part)}",
+                          *SELECTIONS.get(part, ())], CEPHTRACE_BIN=str(BUILD / "bin"))
+    for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
+        marks = {child.tag for child in case}
+        if marks & {"failure", "error"} or ("skipped" in marks and os.environ.get("CI")):
+            counts["failed"] += 1
+        else:
+            counts["skipped" if "skipped" in marks else "passed"] += 1
     if status and not counts["failed"]:
         counts["failed"] = 1
     return counts
+
+
+def suite_of(part):
+    return part.partition("/")[0]
+
+
+def run_lane(parts):
+    results = {}
+    for part in parts:
+        if interrupted.is_set():
+            break
+        start = time.monotonic()
+        counts = {"lint": lint, "unit": unit}.get(part, pytest)(part)
+        results[part] = counts, time.monotonic() - start
+    return results
 
 
 def main(suites):
     os.chdir(REPOSITORY)
     if os.geteuid() != 0 and set(suites) & set(NEED_ROOT):
         sys.exit("These tests need root: run `sudo make test`, or `make check` for the others.")
-    total = Counter()
-    for suite in suites:
-        print(f"\n== {suite}", flush=True)
-        start = time.monotonic()
-        total += {"lint": lint, "unit": unit}.get(suite, lambda: pytest(suite))()
-        print(f"== {suite} took {time.monotonic() - start:.0f} s", flush=True)
+    lanes = [[part for part in lane if suite_of(part) in suites] for lane in LANES]
+    with ThreadPoolExecutor(len(lanes)) as pool:
+        try:
+            results = [item for lane in pool.map(run_lane, lanes) for item in lane.items()]
+        finally:
+            interrupted.set()
+    print()
+    for part, (counts, seconds) in results:
+        say(part, f"{counts['passed']} ok and {counts['failed']} not, in {seconds:.0f} s")
+    total = sum((counts for _, (counts, _) in results), Counter())
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"\n{total['passed']} passed, {total['failed']} failed{skipped}")
     return 1 if total["failed"] or not total["passed"] else 0

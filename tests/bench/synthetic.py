@@ -48,8 +48,8 @@ def measure(table):
         folder, trace = Path(name), Path(name, "trace")
         # Without optimisation each function starts with a push, as Ceph's do.
         program = build(folder / "ceph-flood", "g++ -O0", Path(__file__).with_name("flood.cc"))
-        offsets = [site["offset"] for probe in yaml.safe_load(profile_text(folder, program))["probes"]
-                   for site in probe["sites"]]
+        probes = yaml.safe_load(profile_text(folder, program))["probes"]
+        offsets = [site["offset"] for probe in probes for site in probe["sites"]]
 
         def empty(method):
             return lambda pid: [BIN.parent / "bench/empty_probes", method,
@@ -63,8 +63,8 @@ def measure(table):
                                        ("ours", OPS, ours), ("tenfold", 10 * OPS, ours)] * RUNS:
             for figure, value in flood(program, ops, command_for).items():
                 samples[figure][kind].append(value)
-            if command_for is ours and json.loads(
-                    run("cephtrace", "info", "--format=json", trace).stdout)["states"] != {"done": ops}:
+            if command_for is ours and {"done": ops} != json.loads(
+                    run("cephtrace", "info", "--format=json", trace).stdout)["states"]:
                 raise LabError("the trace of the synthetic target lacks ops")
     rates = samples["rate"]
     table.add("Synthetic: rows a second from one thread, none lost", at_least=200_000,

@@ -154,4 +154,5 @@ def test_show_gives_the_mds_daemon_s_span_to_the_request_to_an_mds(tmp_path):
                                                     host="beta", comm="ceph-mds", mds=0)])
     of_mds, of_osd = run("cephtrace", "show", "4119:5", trace).stdout.split("\n\n4119:5  ")
     assert "mkdir /a" in of_mds and "handled" not in of_osd
-    assert "ceph-mds on beta, end=finish n=1" in of_mds and "clocks differ by about 3.00 s" in of_mds
+    assert "ceph-mds on beta, end=finish n=1" in of_mds
+    assert "clocks differ by about 3.00 s" in of_mds
