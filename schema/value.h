@@ -47,6 +47,15 @@ static inline struct value value_int(int64_t number)
 	return (struct value){ .i = number, .state = VALUE_KNOWN };
 }
 
+/* A float with two decimals; unknown if the divisor is 0. */
+static inline struct value value_ratio(uint64_t dividend, uint64_t divisor)
+{
+	uint64_t hundredths = divisor ? (100 * dividend + divisor / 2) / divisor : 0;
+
+	return divisor ? (struct value){ .f = (double)hundredths / 100, .state = VALUE_KNOWN }
+		       : UNKNOWN_VALUE;
+}
+
 static inline struct value value_text(const char *text, size_t length)
 {
 	return (struct value){ .text = text, .length = (uint32_t)length, .state = VALUE_KNOWN };

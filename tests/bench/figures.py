@@ -17,16 +17,6 @@ def say(text):
     print(f"bench: {text}", file=sys.stderr, flush=True)
 
 
-def cpu_seconds(pid):
-    """Of all its threads, to the nanosecond: the clock that clock_getcpuclockid gives."""
-    return time.clock_gettime(~pid << 3 | 2)
-
-
-def peak_mib(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
-
-
 def cost_of(*command):
     """Runs it to its end, with no output."""
     start = time.monotonic()

@@ -3,15 +3,15 @@
 import contextlib
 import os
 import re
-import resource
 import subprocess
 import time
 from collections import defaultdict
 
 from cluster import OSDS
-from figures import ROUNDS, cpu_seconds, ratios, say
+from figures import ROUNDS, ratios, say
 from roots import LabError, Root
 from support import bpf_statistics
+from support.resources import children_cpu_seconds, cpu_seconds
 from support.tracing import traceable_cluster
 from tracers import Bpftrace, Floor, Ours, Upstream, seconds_until
 
@@ -42,10 +42,6 @@ def contest(side):
         if has_upstream:
             tracers["upstream"] = Upstream(cluster, side)
         yield cluster, tracers
-
-
-def children_cpu_seconds():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def run_load(cluster, load):

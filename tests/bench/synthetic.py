@@ -10,9 +10,10 @@ from pathlib import Path
 
 import yaml
 
-from figures import cpu_seconds, peak_mib, ratios, say
+from figures import ratios, say
 from roots import LabError
 from support.programs import BIN, run
+from support.resources import cpu_seconds, peak_kib
 from support.symgen import build, profile_text
 
 OPS, RUNS = 200_000, 5
@@ -33,7 +34,7 @@ def flood(program, ops, command_for):
                 seconds = float(target.stdout.readline())
                 time.sleep(AFTERMATH_S)
                 found = {"rate": ops / seconds, "cpu": cpu_seconds(tracer.pid) - cpu,
-                         "mib": peak_mib(tracer.pid)}
+                         "mib": peak_kib(tracer.pid) / 1024}
             finally:
                 start = time.monotonic()
                 tracer.send_signal(signal.SIGINT)

@@ -13,11 +13,12 @@ import yaml
 
 import profiles
 from cluster import OSDS
-from figures import cpu_seconds, say
+from figures import say
 from roots import LabError
 from support import bpf_statistics
 from support.containers import OVERLAY_ROOT, with_mounts
 from support.programs import BIN, run
+from support.resources import cpu_seconds
 from support.tracing import OUR_BIN, OUR_PROFILES, TIMEOUT_S, Program, binary, scratch
 
 POLL_S = 0.002

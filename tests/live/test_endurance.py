@@ -20,6 +20,7 @@ from support.containers import with_mounts
 from support.libraries import patched_bytes
 from support.osd_history import OsdRecording
 from support.programs import run
+from support.resources import peak_kib
 from support.tracing import TIMEOUT_S, Program, Recording, Tracer, inside, parse_rows, scratch
 
 WRITE = extent("write", 0, 10)
@@ -185,10 +186,6 @@ def test_a_tracer_that_is_killed_at_any_moment_does_no_harm(cluster, connect, ow
 
 def test_memory_is_flat_with_a_million_stuck_ops(cluster, connect, pause, cleanup):
     """One tracer writes a file, one is a flight recorder, and one prints text."""
-    def peak_mib(tracer):
-        status = Path(f"/proc/{tracer.process.host_pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
-
     client = connect(debug_ms=0, objecter_inflight_ops=0, objecter_inflight_op_bytes=0)
     pause(client)
     recording = cleanup.enter_context(Recording(cluster, "-p", client.pid))
@@ -199,7 +196,7 @@ def test_memory_is_flat_with_a_million_stuck_ops(cluster, connect, pause, cleanu
         client.ask("stall", count=10_000)
     recording.wait_until(lambda: recording.info()["rows"] + recording.info()["lost"] >= 1_000_000,
                          "every op")
-    peaks = [peak_mib(tracer) for tracer in tracers]
+    peaks = [peak_kib(tracer.process.host_pid) / 1024 for tracer in tracers]
     info = recording.stop(status=None).info()
     client.kill()
 

@@ -13,6 +13,7 @@ from support.client import extent
 from support.client_truth import assert_rows_match_log, now_us
 from support.message_log import microseconds
 from support.programs import run
+from support.resources import children_cpu_seconds, cpu_seconds, peak_kib
 from support.tracing import Program, Recording, Tracer, binary, parse_rows, scratch
 
 
@@ -49,6 +50,29 @@ def test_trace_describes_what_was_traced(cluster, client):
     files = [binary(cluster, name) for name in ("librados", "libceph-common")]
     assert ({(file["build_id"], file["path"]) for file in info["files"]}
             == {(file.build_id, str(file.path)) for file in files})
+
+
+def test_trace_says_what_it_cost_the_tracer(cluster, connect):
+    """The kernel's figures for the process, just before its end and after it, are the bounds."""
+    client, began_us = connect(debug_ms=0), now_us()
+    with Recording(cluster, "-p", client.pid) as recording:
+        pid, live_us = recording.process.host_pid, now_us()
+        client.ask("start_flood", pool="rbd")
+        recording.wait_until(lambda: client.ask("flood_count") > 3000, "a flood")
+        client.ask("end_flood")
+        least_us, least_kib, ending_us = 1e6 * cpu_seconds(pid), peak_kib(pid), now_us()
+        before_s = children_cpu_seconds()
+        recording.stop()
+        most_us = 1e6 * (children_cpu_seconds() - before_s)
+        info = recording.info()
+
+    cost = info["cost"]
+    assert least_us <= cost["startup_cpu_us"] + cost["cpu_us"] <= most_us
+    assert cost["startup_cpu_us"] > 0
+    assert ending_us - live_us <= cost["elapsed_us"] <= now_us() - began_us
+    assert cost["cpu_percent"] == pytest.approx(100 * cost["cpu_us"] / cost["elapsed_us"], abs=0.01)
+    assert cost["cpu_us_per_row"] == pytest.approx(cost["cpu_us"] / info["rows"], abs=0.01)
+    assert cost["peak_memory_kib"] == pytest.approx(least_kib, abs=4096)
 
 
 def test_run_that_saw_nothing_says_so(cluster, client):

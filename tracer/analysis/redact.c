@@ -14,8 +14,8 @@ static const enum column_id harmless_columns[] = {
 	COLUMN_STAGE, COLUMN_STAGES, COLUMN_PEERS, COLUMN_DELAYS, COLUMN_OP,	   COLUMN_TIMER,
 	COLUMN_EVENT, COLUMN_ACTING, COLUMN_PROBE, COLUMN_END,
 };
-static const char *const harmless_facts[] = { "recording", "files", "targets", "counters",
-					      "export" };
+static const char *const harmless_facts[] = { "recording", "files", "targets",
+					      "counters",  "cost",  "export" };
 static const char *const harmless_items[] = { "kernel", "architecture", "version",	"sources",
 					      "groups", "build_id",	"ceph_version", "fsid" };
 

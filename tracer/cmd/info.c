@@ -12,7 +12,7 @@ static const struct usage usage = {
 	.synopsis = "[OPTION...] FILE",
 	.summary =
 		"Describes a trace file, or one on standard input (-): what it holds, how it was\n"
-		"recorded, and what is missing from it.\n"
+		"recorded, what that cost the tracer, and what is missing from it.\n"
 		"The exit status is 3 if events were lost, or the file is damaged or unfinished.",
 	.examples = "  cephtrace info slow.ctrace\n"
 		    "  cephtrace info --format json slow.ctrace | jq .lost",

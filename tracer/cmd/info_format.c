@@ -29,14 +29,6 @@ static struct value unless_zero(uint64_t number)
 	return number ? value_uint(number) : UNKNOWN_VALUE;
 }
 
-static struct value per_row(uint64_t bytes, uint64_t rows)
-{
-	uint64_t hundredths = rows ? (100 * bytes + rows / 2) / rows : 0;
-
-	return rows ? (struct value){ .f = (double)hundredths / 100, .state = VALUE_KNOWN }
-		    : UNKNOWN_VALUE;
-}
-
 static struct overview overview_of(const struct census *census, const struct findings *findings)
 {
 	struct findings_totals totals = findings_total(findings);
@@ -53,7 +45,7 @@ static struct overview overview_of(const struct census *census, const struct fin
 		{ "first_op", TYPE_TIME, unless_zero(census->first_us) },
 		{ "last_op", TYPE_TIME, unless_zero(census->last_us) },
 		{ "bytes", TYPE_UINT, value_uint(totals.bytes) },
-		{ "bytes_per_row", TYPE_FLOAT, per_row(totals.bytes, census->rows) },
+		{ "bytes_per_row", TYPE_FLOAT, value_ratio(totals.bytes, census->rows) },
 		{ "chunks", TYPE_UINT, value_uint(totals.chunks) },
 		{ "missing_chunks", TYPE_UINT, value_uint(totals.missing_chunks) },
 		{ "damaged_places", TYPE_UINT, value_uint(totals.damaged_places) },

@@ -57,6 +57,11 @@ bool outlet_uses_standard_output(const struct outlet *outlet)
 	return !outlet->files || !strcmp(outlet->options.trace_path, "-");
 }
 
+uint64_t outlet_rows(const struct outlet *outlet)
+{
+	return outlet->seen;
+}
+
 bool outlet_start(struct outlet *outlet, struct error *err)
 {
 	const struct print_options csv = { .format = PRINT_RADOSTRACE_CSV };

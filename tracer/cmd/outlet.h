@@ -25,6 +25,8 @@ struct row_sink outlet_sink(struct outlet *outlet);
 /* NULL if rows are printed. Valid until the next turn. */
 struct trace_writer *outlet_writer(const struct outlet *outlet);
 bool outlet_uses_standard_output(const struct outlet *outlet);
+/* Those that were made, whether or not they were kept. Events do not count. */
+uint64_t outlet_rows(const struct outlet *outlet);
 
 /* Before the first row. */
 bool outlet_start(struct outlet *outlet, struct error *err);

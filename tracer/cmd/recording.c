@@ -13,12 +13,13 @@
 #include "tracer/capture/privileges.h"
 #include "tracer/cmd/recording_facts.h"
 
-/* That is every third tick, which leaves room in a second for the 200 ms that an OSD's row waits.
- */
+/* Every third tick. That leaves room in a second for the 200 ms that an OSD's row waits. */
 #define FLUSH_NS (700 * NS_PER_MS)
 /* Each waking finds the caches cold, so it is rare unless someone is watching the rows. */
 #define PRINTING_WAIT_NS (20 * NS_PER_MS)
 #define RECORDING_WAIT_NS (120 * NS_PER_MS)
+/* For the files of a series, and for a tracer that is killed. */
+#define COST_EVERY_NS (10 * NS_PER_S)
 #define COMMAND_GRACE_NS (2 * NS_PER_S)
 
 struct recording {
@@ -29,6 +30,8 @@ struct recording {
 	bool ended_command;
 	uint64_t flush_ns; /* of the last flush, or 0 */
 	size_t described_files;
+	struct cost_mark live;
+	uint64_t cost_ns; /* when the cost was last noted */
 };
 
 void recording_options_release(struct recording_options *options)
@@ -92,10 +95,21 @@ static void update_facts(struct recording *recording)
 	trace_writer_set_lost(writer, capture_totals(recording->capture).lost);
 }
 
+static void note_cost(struct recording *recording)
+{
+	struct trace_writer *writer = outlet_writer(recording->outlet);
+
+	recording->cost_ns = monotonic_ns();
+	if (writer)
+		facts_set_cost(writer, recording->live, outlet_rows(recording->outlet));
+}
+
 static bool flush(struct recording *recording, struct error *err)
 {
 	recording->flush_ns = capture_tick_ns(recording->capture);
 	update_facts(recording);
+	if (recording->flush_ns >= recording->cost_ns + COST_EVERY_NS)
+		note_cost(recording);
 	return outlet_flush_file(recording->outlet, err);
 }
 
@@ -159,6 +173,8 @@ static bool start(struct recording *recording, const struct utsname *system, str
 	if (!outlet_start(recording->outlet, err) ||
 	    !capture_drop_privileges(recording->capture, for_output, err))
 		return false;
+	recording->live = cost_mark_now();
+	recording->cost_ns = recording->live.monotonic_ns;
 	if (writer)
 		facts_set_recording(writer, system, selection,
 				    capture_kernel_sources(recording->capture));
@@ -206,6 +222,7 @@ static bool finish(struct recording *recording, struct error *err)
 	if (!capture_finish(recording->capture, err))
 		return false;
 	update_facts(recording);
+	note_cost(recording);
 	if (writer)
 		facts_set_counters(writer, capture_totals(recording->capture));
 	return outlet_finish(recording->outlet, err);

@@ -1,10 +1,12 @@
 #include "tracer/cmd/recording_facts.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "schema/base/version.h"
 #include "tracer/assemble/user/probe_row.h"
 #include "tracer/capture/clock.h"
+#include "tracer/capture/procfs.h"
 
 #define SET_FACT(writer, kind, id, items) \
 	trace_writer_set_fact(writer, &(struct fact){ kind, id, items, ARRAY_SIZE(items) })
@@ -171,4 +173,28 @@ void facts_set_counters(struct trace_writer *writer, struct capture_totals total
 	};
 
 	SET_FACT(writer, "counters", NULL, items);
+}
+
+struct cost_mark cost_mark_now(void)
+{
+	return (struct cost_mark){ monotonic_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID) };
+}
+
+void facts_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows)
+{
+	struct cost_mark now = cost_mark_now();
+	uint64_t elapsed_us = (now.monotonic_ns - live.monotonic_ns) / 1000;
+	uint64_t cpu_us = (now.cpu_ns - live.cpu_ns) / 1000;
+	/* What getrusage gives may be the peak of the program that started this one. */
+	uint64_t peak_kib = procfs_status_number((uint32_t)getpid(), "VmHWM");
+	const struct fact_item items[] = {
+		{ "startup_cpu_us", TYPE_UINT, value_uint(live.cpu_ns / 1000) },
+		{ "elapsed_us", TYPE_UINT, value_uint(elapsed_us) },
+		{ "cpu_us", TYPE_UINT, value_uint(cpu_us) },
+		{ "cpu_percent", TYPE_FLOAT, value_ratio(100 * cpu_us, elapsed_us) },
+		{ "cpu_us_per_row", TYPE_FLOAT, value_ratio(cpu_us, rows) },
+		{ "peak_memory_kib", TYPE_UINT, peak_kib ? value_uint(peak_kib) : UNKNOWN_VALUE },
+	};
+
+	SET_FACT(writer, "cost", NULL, items);
 }

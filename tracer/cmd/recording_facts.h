@@ -16,5 +16,14 @@ struct value facts_target_osd(const struct row *row);
 void facts_set_target(struct trace_writer *writer, const struct row *row);
 void facts_set_counters(struct trace_writer *writer, struct capture_totals totals);
 
+/* The tracer's own clocks at one moment. */
+struct cost_mark {
+	uint64_t monotonic_ns, cpu_ns;
+};
+
+struct cost_mark cost_mark_now(void);
+/* What the tracer has taken since its probes were live, at LIVE, for ROWS rows. */
+void facts_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows);
+
 /* In words, such as "processes 12,14". Of a command only the name, as arguments can hold keys. */
 void selection_describe(const struct selection *selection, struct buffer *out);
