@@ -361,6 +361,31 @@ static bool compile_form(const struct scope *scope, const struct field_form *for
 	return compile_path(scope, form, field, &siblings->types[siblings->fields->count], err);
 }
 
+static bool is_hex_key_of(const char *name, const struct field *field)
+{
+	size_t length = strlen(field->name);
+
+	return field->kind != FIELD_SCALAR && field->kind != FIELD_CASE &&
+	       !strncmp(name, field->name, length) && !strcmp(name + length, "_hex");
+}
+
+/* JSON gives the bytes of text that is not UTF-8 a key of their own, which no field may have. */
+static bool check_hex_key(const struct field_list *earlier, const struct field *field,
+			  struct error *err)
+{
+	for (size_t i = 0; i < earlier->count; i++) {
+		const struct field *other = &earlier->items[i];
+		const struct field *text = is_hex_key_of(field->name, other) ? other : field;
+
+		if (text == field && !is_hex_key_of(other->name, field))
+			continue;
+		error_set(err, "in JSON, the key %s_hex is for the bytes of the field %s",
+			  text->name, text->name);
+		return error_remedy(err, "Rename one of the two fields.");
+	}
+	return true;
+}
+
 static bool compile_field(struct scope scope, const struct field_spec *spec,
 			  struct siblings *siblings, struct error *err)
 {
@@ -375,7 +400,8 @@ static bool compile_field(struct scope scope, const struct field_spec *spec,
 		struct field field = { .name = arena_strdup(scope.roots->arena, spec->name) };
 
 		*scope.failed_line = spec->line;
-		if (compile_form(&scope, &spec->forms[i], siblings, &field, &failure)) {
+		if (compile_form(&scope, &spec->forms[i], siblings, &field, &failure) &&
+		    check_hex_key(siblings->fields, &field, &failure)) {
 			siblings->fields->items[siblings->fields->count++] = field;
 			siblings->last_choice = i;
 			type_finder_forget_missing(scope.resolver->types);

@@ -46,6 +46,16 @@ def test_fields_take_their_types_from_the_debug_data(tmp_path, command):
                                                                       program)
 
 
+@pytest.mark.parametrize("names", [("x", "x_hex"), ("x_hex", "x")])
+def test_a_field_cannot_take_the_key_of_another_ones_bytes(tmp_path, shop, names):
+    def spec(path):
+        return write_spec(tmp_path, {**SEND, "function": "shop::texts",
+                                     "fields": dict.fromkeys(names, path)})
+
+    assert "the key x_hex is for the bytes" in refusal(tmp_path, "--probes", spec("note"), shop)
+    generate(tmp_path, shop, spec({"path": "note", "as": "pointer"}))
+
+
 def test_in_a_folder_each_probe_goes_to_the_binary_that_has_it(tmp_path, shop):
     spec = write_spec(tmp_path, SEND, WEIGH, {"name": "step", "usdt": "shop:step"})
     assert probes_made(tmp_path, spec, shop.parent) == {
