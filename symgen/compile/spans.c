@@ -2,6 +2,7 @@
 
 #include "schema/base/log.h"
 #include "schema/profile_text.h"
+#include "symgen/nearest.h"
 
 static size_t count_left_out(const struct spec *spec, const struct name_list *names,
 			     const struct profile *profile)
@@ -72,6 +73,28 @@ static void remove_idle_probes(const struct spec *spec, struct profile *profile)
 	}
 }
 
+/* Returns whether one of the probes NAMES lacks a field of the key. */
+static bool suggest_key(const struct profile *profile, const struct probe_span *span,
+			const struct name_list *names, struct error *err)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const struct probe *probe = profile_find_probe(profile, names->items[i]);
+
+		for (size_t j = 0; probe && j < span->key.count; j++) {
+			RELEASED_BY(nearest_release)
+			struct nearest nearest = { .wrong = span->key.items[j] };
+
+			if (field_list_find(&probe->fields, nearest.wrong))
+				continue;
+			for (size_t k = 0; k < probe->fields.count; k++)
+				nearest_offer(&nearest, probe->fields.items[k].name);
+			nearest_suggest(&nearest, err);
+			return true;
+		}
+	}
+	return false;
+}
+
 bool spans_compile(const struct spec *spec, struct profile *profile, struct error *err)
 {
 	for (size_t i = 0; i < spec->span_count; i++) {
@@ -82,9 +105,12 @@ bool spans_compile(const struct spec *spec, struct profile *profile, struct erro
 			continue;
 		}
 		span.starts = present_probes(profile, &span.starts);
-		if (!span_check(profile, &span, err))
+		if (!span_check(profile, &span, err)) {
+			if (!suggest_key(profile, &span, &span.starts, err))
+				suggest_key(profile, &span, &span.ends, err);
 			return error_wrap(err, "%s:%u: span %s", spec->file, spec->spans[i].line,
 					  span.name);
+		}
 		profile->spans[profile->span_count++] = span;
 	}
 	remove_idle_probes(spec, profile);

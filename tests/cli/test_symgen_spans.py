@@ -60,7 +60,8 @@ def test_a_required_probe_of_a_span_is_still_required(tmp_path, program):
 
 
 @pytest.mark.parametrize("finish, wrong, message", [
-    ({}, {"key": "tid"}, "probe begin has no field 'tid'"),
+    ({}, {"key": "tid"}, "probe begin has no field 'tid', which is in the key\n  Did you mean id?"),
+    ({"fields": {"ids": "job.id"}}, {"key": "id"}, "in the key\n  Did you mean ids?"),
     ({"fields": {"id": "job.steps"}}, {"key": "id"}, "must be a number, a pointer or text"),
     ({"fields": {"other": "job.id"}}, {"cancel": "finish"}, "begin has no field 'other'"),
     ({"group": "other"}, {}, "must be in one group"),
