@@ -123,6 +123,11 @@ bool die_is_from_gcc(Dwarf_Die *die)
 	return !strncmp(producer(die), "GNU ", strlen("GNU "));
 }
 
+bool die_is_from_clang(Dwarf_Die *die)
+{
+	return strstr(producer(die), "clang");
+}
+
 /* The units that hold the code of a link-time compilation say "GNU GIMPLE". */
 bool die_is_from_gcc_without_lto(Dwarf_Die *die)
 {

@@ -58,4 +58,5 @@ Dwarf_Die die_origin(Dwarf_Die *die);
 /* The unit that holds DIE, and whether GCC compiled that by itself or at link time. */
 Dwarf_Die die_unit(Dwarf_Die *die);
 bool die_is_from_gcc(Dwarf_Die *die);
+bool die_is_from_clang(Dwarf_Die *die);
 bool die_is_from_gcc_without_lto(Dwarf_Die *die);

@@ -209,7 +209,13 @@ bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct erro
 		hash_map_put(&finder->names, key,
 			     arena_strdup(&finder->text, buffer_string(&name)));
 	}
-	return find(finder, hash_map_get(&finder->names, key), WANTED_DEFINITION, type, err);
+	if (find(finder, hash_map_get(&finder->names, key), WANTED_DEFINITION, type, err))
+		return true;
+	/* An ambiguous search has left a definition in TYPE. */
+	if (type_is_only_declared(type) && die_is_from_clang(type))
+		error_remedy(err, "clang leaves out classes such as std::string, unless it is "
+				  "given -fstandalone-debug.");
+	return false;
 }
 
 bool type_finder_constant(struct type_finder *finder, const char *name, int64_t *value,

@@ -56,6 +56,12 @@ def test_a_field_cannot_take_the_key_of_another_ones_bytes(tmp_path, shop, names
     generate(tmp_path, shop, spec({"path": "note", "as": "pointer"}))
 
 
+def test_a_class_that_clang_left_out_gets_the_flag_that_keeps_it(tmp_path):
+    program, _ = build_shop(tmp_path, "clang++ -O0")
+    error = refusal(tmp_path, "--probes", FIXTURES / "values.yaml", program)
+    assert "defines no type std::" in error and "-fstandalone-debug" in error
+
+
 def test_in_a_folder_each_probe_goes_to_the_binary_that_has_it(tmp_path, shop):
     spec = write_spec(tmp_path, SEND, WEIGH, {"name": "step", "usdt": "shop:step"})
     assert probes_made(tmp_path, spec, shop.parent) == {
