@@ -11,6 +11,7 @@
 #include <sys/sysmacros.h>
 
 #include "schema/architecture.h"
+#include "schema/base/embed.h"
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/kernel_hit.h"
@@ -20,16 +21,10 @@
 #define MOST_FOLLOWED_TASKS 32768
 #define MOST_EXITS 4096
 
-#define EMBED(name)                                                                       \
-	__asm__(".pushsection .rodata\n.balign 8\n" #name "_start:\n.incbin \"" BUILD_DIR \
-		"/bpf/" #name ".bpf.o\"\n" #name "_end:\n.popsection");                   \
-	extern const char name##_start[] __attribute__((visibility("hidden")));           \
-	extern const char name##_end[] __attribute__((visibility("hidden")))
-
-EMBED(plan_runner);
-EMBED(process_watch);
-EMBED(kernel_osd);
-EMBED(kernel_mds);
+EMBED(plan_runner, BUILD_DIR "/bpf/plan_runner.bpf.o");
+EMBED(process_watch, BUILD_DIR "/bpf/process_watch.bpf.o");
+EMBED(kernel_osd, BUILD_DIR "/bpf/kernel_osd.bpf.o");
+EMBED(kernel_mds, BUILD_DIR "/bpf/kernel_mds.bpf.o");
 
 enum map_id {
 	MAP_RING,

@@ -1,3 +1,4 @@
+#include "schema/base/embed.h"
 #include "schema/base/version.h"
 #include "tracer/output/escape.h"
 #include "tracer/output/quantity.h"
@@ -8,11 +9,6 @@
 #include "tracer/output/value_format.h"
 
 #define MOST_WATERFALLS 10
-
-/* tracer.mk knows that this file depends on those. */
-#define EMBED(symbol, path)                                                                        \
-	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(report_page_css, "tracer/output/report/page.css");
 EMBED(report_page_js, "tracer/output/report/page.js");
@@ -184,7 +180,7 @@ void report_append_html(struct buffer *out, const struct document *document)
 		      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		      "<link rel=\"icon\" href=\"data:,\"><title>cephtrace report</title>\n"
 		      "<style>\n%s</style></head>\n<body><header><h1>cephtrace report</h1>\n",
-		      report_page_css);
+		      report_page_css_start);
 	append_element(out, "p", "dim", document->scope);
 	buffer_append_string(out, "</header>\n");
 	append_findings(out, document);
@@ -203,5 +199,5 @@ void report_append_html(struct buffer *out, const struct document *document)
 	buffer_printf(out,
 		      "%s<footer class=\"dim\">cephtrace " CEPHTRACE_VERSION "</footer>\n"
 		      "<script>\n%s</script></body></html>\n",
-		      document->gap_count ? "</section>\n" : "", report_page_js);
+		      document->gap_count ? "</section>\n" : "", report_page_js_start);
 }
