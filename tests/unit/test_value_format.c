@@ -44,6 +44,7 @@ static void scalars_at_their_limits(void **state)
 		{ TYPE_FLOAT, value_of_float(0.1), "0.1", "0.1" },
 		{ TYPE_FLOAT, value_of_float(0.1 + 0.2), "0.30000000000000004",
 		  "0.30000000000000004" },
+		{ TYPE_FLOAT, value_of_float(1e-310), "1e-310", "1e-310" },
 		{ TYPE_FLOAT, value_of_float(-1e300), "-1e+300", "-1e+300" },
 		{ TYPE_FLOAT, value_of_float(NAN), "null", "-" },
 		{ TYPE_FLOAT, value_of_float(-INFINITY), "null", "-" },

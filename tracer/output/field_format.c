@@ -12,7 +12,8 @@ static void append_narrow(struct buffer *out, float number)
 {
 	size_t start = out->length;
 
-	for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+	for (int digits = fpclassify(number) == FP_SUBNORMAL ? 1 : FLT_DIG;
+	     digits <= FLT_DECIMAL_DIG; digits++) {
 		out->length = start;
 		buffer_printf(out, "%.*g", digits, number);
 		if (strtof(buffer_string(out) + start, NULL) == number)

@@ -104,7 +104,7 @@ static bool append_float(struct buffer *out, double number)
 
 	if (!isfinite(number))
 		return false;
-	for (int digits = 15; digits <= 17; digits++) {
+	for (int digits = fpclassify(number) == FP_SUBNORMAL ? 1 : 15; digits <= 17; digits++) {
 		out->length = start;
 		buffer_printf(out, "%.*g", digits, number);
 		if (strtod(buffer_string(out) + start, NULL) == number)
