@@ -6,7 +6,7 @@ static const struct field span_fields[] = {
 	{ "rows", "rows", UNIT_COUNT },
 	{ "timed", "timed", UNIT_COUNT },
 	{ "failed", "failed", UNIT_COUNT },
-	{ "dropped", NULL, UNIT_COUNT },
+	{ "dropped", "dropped", UNIT_COUNT },
 	{ "in_flight", "in flight", UNIT_COUNT },
 	{ "unknown_end", NULL, UNIT_COUNT },
 	{ "unknown_latency", NULL, UNIT_COUNT },
