@@ -78,6 +78,12 @@ def test_fields_select_rows(tmp_path, tests, kept):
     assert [json.loads(line)["thread"] for line in rows] == kept
 
 
+@pytest.mark.parametrize("option", ["--probe=hti", "--field=m=1"])
+def test_a_name_that_matches_nothing_gets_a_hint(tmp_path, option):
+    trace = trace_of(tmp_path, [probe("hit", START, {"n": 1})])
+    assert "`cephtrace info` lists" in run("cephtrace", "replay", option, trace).stderr
+
+
 @pytest.mark.parametrize("test, message", [("size", "quote it"), ("=3", "not a field's name"),
                                            ("size>big", "'big' is not a number")])
 def test_a_wrong_test_is_explained(test, message):

@@ -172,9 +172,13 @@ const struct findings *input_findings(const struct input *input)
 enum exit_status input_conclude(const struct input *input)
 {
 	const struct trace_summary *summary = input->findings.summary;
+	const struct row_filter *filter = input->options.filter;
 	const char *noun = input->options.events ? "event" : "op";
 
-	if (!input->selected_rows && !row_filter_is_empty(input->options.filter))
+	if (!input->selected_rows && (filter->probes.count || filter->fields.count))
+		log_note("no row matches the filters; `cephtrace info` lists a trace's probes and "
+			 "their fields");
+	else if (!input->selected_rows && !row_filter_is_empty(filter))
 		log_note("no %s matches the filters", noun);
 	else if (!input->selected_rows)
 		log_note("no %ss were found in %s", noun,
