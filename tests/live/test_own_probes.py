@@ -105,6 +105,16 @@ def test_groups_switch_them(shop, tmp_path, groups, names):
     assert {row["probe"] for row in visit(shop, tmp_path / "t", "--groups", groups).rows} == names
 
 
+def test_list_does_not_take_another_program_for_a_client(tmp_path, cleanup):
+    (tmp_path / "idle.cc").write_text("#include <cstdio>\nint main(int n, char **) { getchar(); }")
+    program = build(tmp_path / "idle", "g++ -O0", tmp_path / "idle.cc")
+    spec = write_spec(tmp_path, {"name": "main", "function": "main", "fields": {"n": "n"}})
+    run("cephtrace-symgen", "-o", tmp_path / "profiles", "--probes", spec, program)
+    idle = cleanup.enter_context(subprocess.Popen([program], stdin=subprocess.PIPE))
+    listed = run("cephtrace", "list", "--format=json", "--profiles", tmp_path / "profiles").stdout
+    assert [found["role"] for found in where(json.loads(listed), pid=idle.pid)] == ["other"]
+
+
 def test_groups_are_known_from_the_profiles(shop):
     record = ("cephtrace", "record", "--profiles", shop.profiles)
     assert "kitchen    on         your own: cook, serve\n" in run(*record, "--groups=help").stdout

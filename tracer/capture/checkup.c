@@ -119,7 +119,7 @@ static void check_profiles(struct check *check, const struct survey *survey)
 				     "%zu files lack one in all; see:  cephtrace list",
 				     missing.count);
 	} else if (survey->process_count) {
-		error_set(&check->finding, "every Ceph process has its own; there are %zu",
+		error_set(&check->finding, "every process to trace has its own; there are %zu",
 			  survey->process_count);
 	} else {
 		error_set(&check->finding, "no Ceph client or OSD was found running");

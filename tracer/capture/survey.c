@@ -46,7 +46,18 @@ static struct surveyed_file judge(struct survey *survey, struct ceph_file *file)
 	return *APPEND(survey->files, survey->file_count) = judged;
 }
 
-static const char *role_of(uint32_t pid)
+static bool has_only_own_probes(const struct ceph_file *file)
+{
+	const struct profile *profile = file->stored ? file->stored->profile : NULL;
+
+	for (size_t i = 0; profile && i < profile->probe_count; i++) {
+		if (strcmp(profile->probes[i].source, USER_SOURCE) != 0)
+			return false;
+	}
+	return profile;
+}
+
+static const char *role_of(uint32_t pid, const struct file_set *files)
 {
 	static const char *const daemons[][2] = {
 		{ "ceph-osd", "osd" }, { "ceph-mds", "mds" }, { "ceph-mon", "mon" },
@@ -58,7 +69,11 @@ static const char *role_of(uint32_t pid)
 		if (!strcmp(program, daemons[i][0]))
 			return daemons[i][1];
 	}
-	return "client";
+	for (size_t i = 0; i < files->count; i++) {
+		if (!has_only_own_probes(files->items[i]))
+			return "client";
+	}
+	return "other";
 }
 
 static void add_process(struct survey *survey, uint32_t pid, const struct process_stat *stat,
@@ -70,7 +85,7 @@ static void add_process(struct survey *survey, uint32_t pid, const struct proces
 	*process = (struct surveyed_process){
 		.pid = pid,
 		.comm = arena_strdup(&survey->arena, stat->comm),
-		.role = role_of(pid),
+		.role = role_of(pid, files),
 		.osd = procfs_osd_id(pid),
 		.container = container_of_process(pid, &survey->arena),
 		.files = arena_alloc(&survey->arena, files->count, sizeof(*process->files)),
