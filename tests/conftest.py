@@ -1,5 +1,6 @@
 """What every suite needs, however it was started."""
 
+import contextlib
 import signal
 
 import pytest
@@ -25,3 +26,10 @@ def pytest_runtest_protocol():
     signal.setitimer(signal.ITIMER_REAL, LIMIT_S, 60)
     yield
     signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+@pytest.fixture
+def cleanup():
+    """An ExitStack that is unwound after the test, however that ends."""
+    with contextlib.ExitStack() as stack:
+        yield stack

@@ -1,6 +1,5 @@
 """One cluster at a time, shared by all tests of its release. A test leaves it healthy."""
 
-import contextlib
 import uuid
 
 import pytest
@@ -42,13 +41,6 @@ def monitor(cluster):
     """A client that sends no ops, for quick commands to the monitor."""
     with Client(cluster, debug_ms=0) as client:
         yield client
-
-
-@pytest.fixture
-def cleanup():
-    """An ExitStack that is unwound after the test, however that ends."""
-    with contextlib.ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

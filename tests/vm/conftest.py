@@ -1,6 +1,5 @@
 """One cluster for all tests, and one guest at a time."""
 
-import contextlib
 import uuid
 from types import SimpleNamespace
 
@@ -39,12 +38,6 @@ def cluster():
 def guest(request, cluster):
     with Guest(cluster, request.param, modules=["ceph", "rbd"], timeout=1200) as running:
         yield running
-
-
-@pytest.fixture
-def cleanup():
-    with contextlib.ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tracer/analysis/filter.h"
-#include "tracer/cmd/findings.h"
+#include "tracer/output/findings.h"
 #include "tracer/store/reader.h"
 
 struct input_options {

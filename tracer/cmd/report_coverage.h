@@ -1,7 +1,7 @@
 /* The part of a report that says what its traces cover, and what they lost. */
 #pragma once
 
-#include "tracer/cmd/findings.h"
+#include "tracer/output/findings.h"
 #include "tracer/output/report/document.h"
 
 /* It comes after the other parts. TREE may be NULL. */

@@ -4,10 +4,10 @@ LIBRARY := $(BUILD)/lib/$(SONAME)
 MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.typed))
 
 # Nothing that prints or exits is among these, so the link fails if the reader comes to need that.
-LIBRARY_SOURCES := $(call sources,tracer/library) tracer/cmd/findings.c \
+LIBRARY_SOURCES := $(call sources,tracer/library) \
 	$(patsubst %,tracer/store/%.c,bit_set column_reader declaration dictionary fact_set feed \
 		label ledger merge numbers reader row_chunk source) \
-	$(patsubst %,tracer/output/%.c,escape field_format row_data value_format) \
+	$(patsubst %,tracer/output/%.c,escape field_format findings row_data value_format) \
 	$(patsubst %,schema/%.c,fields row stage) \
 	$(patsubst %,schema/base/%.c,arena buffer error hash_map memory utf8)
 # The store's files have the writer's half too, which is dropped along with what it refers to.

@@ -5,7 +5,7 @@
 
 #include "schema/base/utf8.h"
 #include "schema/base/version.h"
-#include "tracer/cmd/findings.h"
+#include "tracer/output/findings.h"
 #include "tracer/library/guard.h"
 #include "tracer/library/tree.h"
 #include "tracer/output/row_data.h"

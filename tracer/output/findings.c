@@ -1,4 +1,4 @@
-#include "tracer/cmd/findings.h"
+#include "tracer/output/findings.h"
 
 #include <inttypes.h>
 
