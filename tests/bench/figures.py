@@ -1,7 +1,9 @@
 """The benchmark's table, and the measuring of one process."""
 
 import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections import namedtuple
 from statistics import median, quantiles
@@ -18,14 +20,14 @@ def say(text):
 
 
 def cost_of(*command):
-    """Runs it to its end, with no output."""
-    start = time.monotonic()
-    pid = os.posix_spawn(command[0], list(map(str, command)), {}, file_actions=[
-        (os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)])
-    _, status, usage = os.wait4(pid, 0)
-    if status:
-        raise LabError(f"{' '.join(map(str, command))} failed")
-    return Cost(time.monotonic() - start, usage.ru_maxrss / 1024)
+    """Runs it to its end, with no output. GNU time stands between, since a process's peak of
+    memory starts at that of its parent."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.monotonic()
+        if subprocess.call(["/usr/bin/time", "-f", "%M", "-o", peak.name, *command], env={},
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+            raise LabError(f"{' '.join(map(str, command))} failed")
+        return Cost(time.monotonic() - start, int(peak.read()) / 1024)
 
 
 def ratios(numerators, denominators):
