@@ -44,11 +44,12 @@ def load(cluster, pool, mode, depth=16, seconds=SECONDS):
 
 @contextlib.contextmanager
 def recorded(cluster):
-    """The traces of the clients and of each OSD, apart, as if from four hosts."""
+    """The traces of the clients and of each OSD, apart, as if from four hosts. A filter comes
+    first, since file-wide probes also fire in other clusters."""
     with contextlib.ExitStack() as stack:
         recordings = [stack.enter_context(Recording(cluster, *selection)) for selection in (
             ["--source=client"], *(["--source=osd", "--osd", osd] for osd in range(3)))]
-        yield [recording.path for recording in recordings]
+        yield [f"--fsid={cluster.fsid}", *(recording.path for recording in recordings)]
         for recording in recordings:
             recording.stop()
 
@@ -69,7 +70,7 @@ class TestFaults:
         slices = read_timeline(run("cephtrace", "export", "--format=perfetto", *traces).stdout)
         assert len(slices) == len(rows)
         assert sum(len(piece.sources) for piece in slices) == len(where(rows, type="osd_op"))
-        assert_queries_match_the_report(tmp_path, "jsonl", *traces)
+        assert_queries_match_the_report(tmp_path, "jsonl", *traces[1:], filters=traces[:1])
 
     @pytest.mark.parametrize("mode", ["write", "rand"])
     def test_an_osd_that_stalls(self, cluster, mode):
@@ -91,7 +92,7 @@ class TestFaults:
         assert blamed(found) == blamed(report(*traces, OSDS)) == [(2, "store")]
         assert found["suspects"][0]["store_stage"] == "store_kv_commit"
         # Without the slow OSD's own trace, its primaries' show whom they waited for.
-        assert blamed(report(*traces[:3])) == [(2, None)]
+        assert blamed(report(*traces[:-1])) == [(2, None)]
         slowest = found["slowest"][0]
         rows = report_truth.rows_in(*traces, "--client", slowest["client"], "--tid", slowest["tid"])
         lines = run("cephtrace", "show", slowest["id"], *traces).stdout.splitlines()

@@ -25,11 +25,11 @@ def query(folder, *titles):
         subprocess.check_output([duckdb, "-json", "-bail", "-c", script], cwd=folder))
 
 
-def assert_queries_match_the_report(folder, form, *traces):
+def assert_queries_match_the_report(folder, form, *traces, filters=()):
     for index, trace in enumerate(traces):
         (folder / f"host{index}.{form}").write_text(
-            run("cephtrace", "replay", "--format", form, trace).stdout)
-    load, found = {"jsonl": "Load JSON Lines", "csv": "Load CSV"}[form], report(*traces)
+            run("cephtrace", "replay", "--format", form, *filters, trace).stdout)
+    load, found = {"jsonl": "Load JSON Lines", "csv": "Load CSV"}[form], report(*filters, *traces)
     by_osd = query(folder, load, "Clients' latency by OSD")
     assert len(by_osd) == len(where(found["latency"], side="client", by="osd")) > 0
     for theirs in by_osd:

@@ -4,7 +4,9 @@
 #include "schema/base/scoped.h"
 #include "tests/unit/example_rows.h"
 
-/* Each is met by example_write, once that has failed and is in flight. */
+#define FSID "5f1c0b2e-93a4-4c1d-8e57-0a6b2f9d7c31"
+
+/* Each is met by example_write, once that has failed, is in flight and has FSID. */
 static const char *const met[] = {
 	"--since=2025-03-01T09:41:07.000250Z",
 	"--until=2025-03-01T09:41:07.000251Z",
@@ -13,6 +15,8 @@ static const char *const met[] = {
 	"--in-flight",
 	"-p8120",
 	"--pid=1,8120",
+	("--fsid=" FSID),
+	"--fsid=1,5F1C",
 	"--client=4119",
 	"--client=mds.0,client.4119",
 	"--tid=5|--tid=6",
@@ -75,6 +79,7 @@ static void conditions_are_met_by_known_values_alone(void **state)
 	(void)state;
 	row->values[COLUMN_RESULT] = value_int(-2);
 	row->values[COLUMN_STATE] = TEXT(STATE_IN_FLIGHT);
+	row->values[COLUMN_FSID] = TEXT(FSID);
 	for (size_t i = 0; i < ARRAY_SIZE(met); i++)
 		check(met[i], row, true);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
@@ -93,6 +98,7 @@ static void near_misses_are_left_out(void **state)
 		"--errors",
 		"--in-flight",
 		"-p812",
+		"--fsid=5f1d,f1c0",
 		"--client=411",
 		"--client=mds.4119",
 		"--tid=6",
@@ -108,10 +114,12 @@ static void near_misses_are_left_out(void **state)
 		"--pool=1|--osd=1",
 	};
 	struct example example;
+	struct row *row = example_write(&example);
 
 	(void)state;
+	row->values[COLUMN_FSID] = TEXT(FSID);
 	for (size_t i = 0; i < ARRAY_SIZE(missed); i++)
-		check(missed[i], example_write(&example), false);
+		check(missed[i], row, false);
 }
 
 static void rows_with_gaps(void **state)
@@ -172,6 +180,8 @@ static void mistakes_are_explained(void **state)
 		{ "--until=2025-03-01|--since=2025-03-01", "--since is not before --until" },
 		{ "--min-latency=50", "'50' needs a unit" },
 		{ "--min-latency=50x", "'50x' is not a duration" },
+		{ "--fsid=ceph", "'ceph' is not a cluster's id" },
+		{ "--fsid=" FSID "0", "is not a cluster's id" },
 		{ "--pool=1,rbd", "'rbd' is not a pool id" },
 		{ "--pool=-1", "is not a pool id" },
 		{ "--pool=18446744073709551615", "is not a pool id" },

@@ -113,6 +113,7 @@ bool row_filter_accepts(const struct row_filter *filter, const struct row *row)
 	       has_number(&filter->ranks, &values[COLUMN_MDS]) && has_path(&filter->paths, row) &&
 	       has_member(&filter->acting, &values[COLUMN_ACTING]) &&
 	       has_client(&filter->clients, row) &&
+	       has_name(&filter->clusters, &values[COLUMN_FSID]) &&
 	       has_name(&filter->kinds, &values[COLUMN_KIND]) &&
 	       has_name(&filter->namespaces, &values[COLUMN_NAMESPACE]) &&
 	       has_name(&filter->objects, &values[COLUMN_OBJECT]) && has_op(&filter->ops, row) &&
@@ -135,6 +136,7 @@ void row_filter_release(struct row_filter *filter)
 	number_list_release(&filter->pools);
 	number_list_release(&filter->pgs);
 	number_list_release(&filter->ranks);
+	glob_list_release(&filter->clusters);
 	glob_list_release(&filter->paths);
 	free(filter->clients.items);
 	glob_list_release(&filter->kinds);

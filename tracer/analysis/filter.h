@@ -36,6 +36,7 @@ struct row_filter {
 	struct number_list pgs; /* as from pg_pack */
 	struct number_list ranks;
 	struct client_list clients;
+	struct glob_list clusters;
 	struct glob_list paths;
 	struct glob_list kinds;
 	struct glob_list objects;

@@ -1,6 +1,7 @@
 /* The command-line options that fill a struct row_filter. */
 #include "tracer/analysis/filter.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "schema/base/memory.h"
@@ -12,6 +13,7 @@
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define FSID_LENGTH 36
 #define SEPARATORS ", \t\r\n"
 
 /* The same separators as option_numbers has. */
@@ -110,6 +112,22 @@ static bool parse_client(void *destination, const char *text, struct error *err)
 		return error_remedy(err, "A trace holds a session's global id, not its user name.");
 	}
 	*APPEND(list->items, list->count) = id;
+	return true;
+}
+
+static bool parse_fsid(void *destination, const char *text, struct error *err)
+{
+	char pattern[FSID_LENGTH + sizeof("*")] = "";
+	size_t length = strlen(text);
+
+	if (length > FSID_LENGTH || strspn(text, HEX_DIGITS "-") != length) {
+		error_set(err, "'%s' is not a cluster's id, or the start of one", text);
+		return error_remedy(err, "To see it: ceph fsid");
+	}
+	for (size_t i = 0; i < length; i++)
+		pattern[i] = (char)tolower(text[i]);
+	pattern[length] = '*';
+	glob_list_add(destination, pattern, GLOB_WILDCARDS);
 	return true;
 }
 
@@ -214,6 +232,7 @@ static bool option_glob(void *destination, const char *text, struct error *err)
 		return parse_list(destination, text, parse_##item, err);                         \
 	}
 LIST_OPTION(client)
+LIST_OPTION(fsid)
 LIST_OPTION(pool)
 LIST_OPTION(pg)
 LIST_OPTION(osd)
@@ -246,6 +265,8 @@ const struct option_spec row_filter_options[] = {
 	{ "errors", 0, NULL, option_flag, AT(errors), "ops whose result is an error" },
 	{ "in-flight", 0, NULL, option_flag, AT(in_flight), "ops that had not finished" },
 	{ "pid", 'p', "PID,...", option_numbers, AT(pids), "ops of these processes" },
+	{ "fsid", 0, "ID,...", option_fsid_list, AT(clusters),
+	  "ops of these clusters; the start of an id will do" },
 	{ "client", 0, "ID,...", option_client_list, AT(clients),
 	  "ops of these clients: 4119 or client.4119" },
 	{ "tid", 0, "TID,...", option_numbers, AT(tids), "ops with these request numbers" },

@@ -39,7 +39,7 @@ static inline const struct value *names_recall(struct names *names, const struct
 		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
 
 	if (!lease || recent->lease != lease || recent->text.text != text->text ||
- recent->text.length != text->length || recent->text.state != text->state)
+	    recent->text.length != text->length || recent->text.state != text->state)
 		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
 	return recent->name;
 }
