@@ -42,7 +42,8 @@ def guest(request, cluster):
 
 @pytest.fixture
 def name():
-    return uuid.uuid4().hex[:8]
+    """Never a number."""
+    return "n" + uuid.uuid4().hex[:7]
 
 
 @pytest.fixture
