@@ -1,0 +1,41 @@
+"""What the README and the pages of doc/ point to is there."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.programs import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "doc").glob("*.md"))]
+CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", CODE_BLOCK.sub("", page.read_text()))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", CODE_BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in links(page):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readme_lists_every_page():
+    assert {f"doc/{page.name}" for page in PAGES[1:]} <= {name for name, _ in links(PAGES[0])}
+
+
+def test_make_has_every_target_that_is_named():
+    named = {target for page in PAGES for target in re.findall(
+        r"(?:`|^|sudo |&& )make ([a-z][a-z-]*)(?=`| +#| [A-Z]+=|$)", page.read_text(), re.MULTILINE)}
+    rules = subprocess.run(["make", "--print-data-base", "--question", "clean"], cwd=REPOSITORY,
+                           stdout=subprocess.PIPE, text=True).stdout
+    assert "test" in named
+    assert named <= set(re.findall(r"^([a-z-]+):", rules, re.MULTILINE))
