@@ -18,7 +18,7 @@ NEED_ROOT = ("lab", "live", "vm")
 OTHER_RELEASES = "pacific or tentacle"
 SELECTIONS = {"live/reef": ("-k", f"not ({OTHER_RELEASES})"), "live/others": ("-k", OTHER_RELEASES)}
 # Tests of a cluster spend much of their time waiting, so the lanes run side by side.
-LANES = (("live/reef",), ("lab", "vm"), ("unit", "cli", "fuzz", "live/others"), ("lint",))
+LANES = (("live/reef",), ("vm",), ("unit", "cli", "fuzz", "live/others", "lab"), ("lint",))
 
 printing, interrupted = threading.Lock(), threading.Event()
 

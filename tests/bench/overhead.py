@@ -62,8 +62,8 @@ def run_traced(cluster, tracer, load):
         cpu = tracer.cpu_seconds() - cpu
         hits, bpf_ns = (now - then for now, then in zip(tracer.bpf_totals(), (hits, bpf_ns)))
         to_file, to_exit = tracer.interrupt()
-    found = {"cpu": cpu_per_op[tracer.side], "hits": hits / ops, "to_file": to_file,
-             "to_exit": to_exit}
+    found = {"cpu": cpu_per_op[tracer.side], "hits": hits / ops,
+             "to_file_ms": to_file and 1e3 * to_file, "to_exit": to_exit}
     expected = ops * (3 if (tracer.side, load) == ("osd", "write") else 1)
     rows, size = tracer.output() if tracer.row else (hits, None)
     if rows < expected * (1 if isinstance(tracer, Ours) else LEAST_SHARE_OF_ROWS):
@@ -126,7 +126,7 @@ def add_costs(table, where, load, samples, bpf_share, most_bytes):
 
 def add_reactions(table, where, first_rows, samples):
     table.add(f"{where}: seconds from start to first row", 0.3, **first_rows)
-    table.add(f"{where}: seconds from Ctrl-C to a complete file", 0.5, **samples["to_file"])
+    table.add(f"{where}: ms from Ctrl-C to a complete file", 500, **samples["to_file_ms"])
     add_against_upstream(table, f"{where}: seconds from Ctrl-C to exit", samples["to_exit"], 1 / 2)
 
 

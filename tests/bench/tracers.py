@@ -49,7 +49,11 @@ class Tracer:
         self.program = None
 
     def osd_pids(self):
-        return [self.cluster.osd_pid(osd).lab for osd in OSDS] if self.side == "osd" else []
+        return [self.cluster.osd_pid(osd).host for osd in OSDS] if self.side == "osd" else []
+
+    def start(self, *command, **options):
+        """osdtrace works only in the host's PID namespace, so all its rivals run there too."""
+        return Program(self.cluster, *command, on_host=self.side == "osd", **options)
 
     @contextlib.contextmanager
     def running(self, **options):
@@ -100,8 +104,8 @@ class Ours(Tracer):
 
     def launch(self, prints=False):
         self.trace.unlink(missing_ok=True)
-        return Program(self.cluster, "cephtrace", "record", *self.options,
-                       *(["--format=jsonl"] if prints else ["-o", self.trace]))
+        return self.start("cephtrace", "record", *self.options,
+                          *(["--format=jsonl"] if prints else ["-o", self.trace]))
 
     def output(self):
         """`info` fails unless the file is complete and no hit was lost."""
@@ -111,8 +115,8 @@ class Ours(Tracer):
 
 def our_sites(cluster, side):
     """The probe, path and offset of each site of the default groups."""
-    log = Program(cluster, "cephtrace", "record", "--debug", "-t", "0.01",
-                  *Ours(cluster, side).options).wait().stderr
+    ours = Ours(cluster, side)
+    log = ours.start("cephtrace", "record", "--debug", "-t", "0.01", *ours.options).wait().stderr
     return sorted(set(re.findall(r"attached (\S+) .* at (\S+)\+(0x[0-9a-f]+)$", log, re.MULTILINE)))
 
 
@@ -120,11 +124,12 @@ class Floor(Tracer):
     def __init__(self, cluster, side):
         super().__init__(cluster, side)
         shutil.copy(BIN.parent / "bench/empty_probes", cluster.shared / OUR_BIN)
-        self.sites = [f"{path}:{offset}:{pid}" for _, path, offset in our_sites(cluster, side)
+        self.sites = [f"{f'/proc/{pid}/root' if pid else ''}{path}:{offset}:{pid}"
+                      for _, path, offset in our_sites(cluster, side)
                       for pid in self.osd_pids() or [0]]
 
     def launch(self):
-        return Program(self.cluster, "empty_probes", "best", *self.sites)
+        return self.start("empty_probes", "best", *self.sites)
 
 
 class Bpftrace(Tracer):
@@ -186,8 +191,6 @@ class Upstream(Tracer):
             found for found in profiles.binaries(root) if found.name in names])
 
     def launch(self, prints=True):
-        """osdtrace works only in the host's PID namespace."""
-        pids = [str(self.cluster.osd_pid(osd).host) for osd in OSDS if self.side == "osd"]
-        return Program(self.cluster, self.path, "-i", self.offsets, "--skip-version-check",
-                       *(["-p", ",".join(pids)] if pids else []), env=self.NO_SERVER,
-                       on_host=bool(pids))
+        pids = ",".join(map(str, self.osd_pids()))
+        return self.start(self.path, "-i", self.offsets, "--skip-version-check",
+                          *(["-p", pids] if pids else []), env=self.NO_SERVER)

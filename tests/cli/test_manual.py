@@ -33,8 +33,8 @@ def test_the_readme_lists_every_page():
 
 
 def test_make_has_every_target_that_is_named():
-    named = {target for page in PAGES for target in re.findall(
-        r"(?:`|^|sudo |&& )make ([a-z][a-z-]*)(?=`| +#| [A-Z]+=|$)", page.read_text(), re.MULTILINE)}
+    command = re.compile(r"(?:`|^|sudo |&& )make ([a-z][a-z-]*)(?=`| +#| [A-Z]+=|$)", re.MULTILINE)
+    named = {target for page in PAGES for target in command.findall(page.read_text())}
     rules = subprocess.run(["make", "--print-data-base", "--question", "clean"], cwd=REPOSITORY,
                            stdout=subprocess.PIPE, text=True).stdout
     assert "test" in named
