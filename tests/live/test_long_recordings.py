@@ -63,6 +63,9 @@ def test_rotation_by_size_loses_and_repeats_nothing(cluster, client):
                   if row["state"] == "done") == sorted(names)
     assert all(file.stat().st_size >= 8192 for file in series.files()[:-1])
     assert {file.stat().st_mode & 0o777 for file in series.files()} == {0o600}
+    elapsed_us = [json.loads(run("cephtrace", "info", "--format=json", file).stdout)["cost"]
+                  ["elapsed_us"] for file in series.files()]
+    assert elapsed_us == sorted(set(elapsed_us))
 
 
 def test_each_file_stands_alone_with_its_stuck_op(cluster, monitor, client, pause):

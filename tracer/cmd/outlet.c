@@ -171,6 +171,11 @@ bool outlet_flush_file(struct outlet *outlet, struct error *err)
 	return !outlet->files || trace_writer_flush(outlet_writer(outlet), wall_clock_us(), err);
 }
 
+bool outlet_file_is_ending(const struct outlet *outlet)
+{
+	return outlet->files && trace_files_is_ending(outlet->files);
+}
+
 bool outlet_turn(struct outlet *outlet, bool is_asked, bool *is_new, struct error *err)
 {
 	*is_new = false;

@@ -32,6 +32,8 @@ uint64_t outlet_rows(const struct outlet *outlet);
 bool outlet_start(struct outlet *outlet, struct error *err);
 bool outlet_flush_prints(struct outlet *outlet, struct error *err);
 bool outlet_flush_file(struct outlet *outlet, struct error *err);
+/* As trace_files_is_ending. */
+bool outlet_file_is_ending(const struct outlet *outlet);
 /* As trace_files_turn. */
 bool outlet_turn(struct outlet *outlet, bool is_asked, bool *is_new, struct error *err);
 /* As trace_files_end_repeats. */

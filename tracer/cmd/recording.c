@@ -115,10 +115,12 @@ static bool flush(struct recording *recording, struct error *err)
 
 static bool turn(struct recording *recording, struct error *err)
 {
-	bool is_new;
+	bool is_asked = stop_take_user_signal(), is_new;
 
 	update_facts(recording);
-	if (!outlet_turn(recording->outlet, stop_take_user_signal(), &is_new, err))
+	if (is_asked || outlet_file_is_ending(recording->outlet))
+		note_cost(recording);
+	if (!outlet_turn(recording->outlet, is_asked, &is_new, err))
 		return false;
 	if (!is_new)
 		return true;

@@ -173,6 +173,11 @@ static bool is_full(const struct trace_files *files)
 		trace_writer_bytes(files->writer) - files->repeated_bytes >= options->rotate_bytes);
 }
 
+bool trace_files_is_ending(const struct trace_files *files)
+{
+	return (!files->options.keep_us || files->file_path) && is_full(files);
+}
+
 static bool turn_flight_recorder(struct trace_files *files, bool is_asked, bool *is_new,
 				 struct error *err)
 {

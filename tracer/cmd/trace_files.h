@@ -35,6 +35,8 @@ bool trace_files_start(struct trace_files *files, struct error *err);
 /* Valid until the next turn. */
 struct trace_writer *trace_files_writer(const struct trace_files *files);
 bool trace_files_add(struct trace_files *files, const struct row *row, struct error *err);
+/* Whether the next turn will end a file, even if it is not asked to. */
+bool trace_files_is_ending(const struct trace_files *files);
 /*
  * Ends or begins a file if that is due, or IS_ASKED for. Call it often. *IS_NEW says that a file
  * was begun, which needs the ops that are open again.
