@@ -203,15 +203,22 @@ static bool suggest_functions(struct module *module, const char *wrong, struct e
 	return nearest_suggest(&nearest, err);
 }
 
+static bool name_is_taken(const struct spec *spec, unsigned line, const char *what,
+			  const char *name, struct error *err)
+{
+	error_set(err, "%s:%u: there is a %s %s already", spec->file, line, what, name);
+	return error_remedy(err, "Choose a name that no other spec has, nor a built-in one.");
+}
+
 static bool add_probe(struct compiler *compiler, const struct spec *spec,
 		      const struct probe_spec *probe, struct error *err)
 {
 	enum outcome outcome;
 
 	if (profile_find_probe(compiler->profile, probe->name))
-		return error_set(err, "%s: there is a probe %s already", spec->file, probe->name);
+		return name_is_taken(spec, probe->line, "probe", probe->name, err);
 	if (profile_find_span(compiler->profile, probe->name))
-		return error_set(err, "%s: there is a span %s already", spec->file, probe->name);
+		return name_is_taken(spec, probe->line, "span", probe->name, err);
 	type_finder_forget_missing(compiler->resolver.types);
 	outcome = compile_probe(compiler, spec, probe, err);
 	if (spec->roams && outcome != OUTCOME_ABSENT && compiler->placed &&
@@ -236,8 +243,7 @@ static bool add_constant(struct compiler *compiler, const struct spec *spec,
 	struct named_number constant = { .name = arena_strdup(&profile->arena, wanted->name) };
 
 	if (profile_find_constant(profile, wanted->name, &constant.number))
-		return error_set(err, "%s: there is a constant %s already", spec->file,
-				 wanted->name);
+		return name_is_taken(spec, wanted->line, "constant", wanted->name, err);
 	if (wanted->kind != CONSTANT_LITERAL && !module_load_dwarf(compiler->module, err))
 		return false;
 	type_finder_forget_missing(compiler->resolver.types);

@@ -117,7 +117,7 @@ def test_a_spec_saved_on_windows(tmp_path, program):
 def test_a_name_is_used_once(tmp_path, program):
     spec = write_spec(tmp_path, {"name": "p", "function": "look"})
     error = refusal(tmp_path, "--probes", spec, "--probes", spec, program)
-    assert f"{spec}: there is a probe p already" in error
+    assert re.search(rf"{spec}:\d+: there is a probe p already\n.*built-in", error)
 
 
 @pytest.mark.parametrize("marker, count", [("pointed to", 1), ("in no program", 0)])
