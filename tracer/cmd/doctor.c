@@ -17,8 +17,8 @@ static const struct usage usage = {
 		   "on\n"
 		   "itself, and on no other process. Run it as you would run record.\n"
 		   "The exit status is 1 if a check failed.",
-	.examples = "  sudo cephtrace doctor\n"
-		    "  sudo cephtrace doctor --format json --profiles profiles",
+	.examples = "  cephtrace doctor\n"
+		    "  cephtrace doctor --format json --profiles profiles",
 };
 
 static const char *const verdicts[] = {

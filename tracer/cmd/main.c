@@ -64,6 +64,11 @@ static void print_help(FILE *out)
 	      out);
 }
 
+static const struct command *find_any(const char *name)
+{
+	return find(subcommands, name) ?: find(classic_tools, name);
+}
+
 static enum exit_status dispatch(int argc, char **argv, struct error *err)
 {
 	const struct command *command = find(classic_tools, program_invocation_short_name);
@@ -75,6 +80,9 @@ static enum exit_status dispatch(int argc, char **argv, struct error *err)
 		print_help(stderr);
 		return EXIT_USAGE;
 	}
+	command = argc > 2 && !strcmp(word, "help") ? find_any(argv[2]) : NULL;
+	if (command)
+		return command->run(2, (char *[]){ argv[2], "--help", NULL }, err);
 	if (!strcmp(word, "-h") || !strcmp(word, "--help") || !strcmp(word, "help")) {
 		print_help(stdout);
 		return EXIT_OK;
@@ -83,7 +91,7 @@ static enum exit_status dispatch(int argc, char **argv, struct error *err)
 		puts("cephtrace " CEPHTRACE_VERSION);
 		return EXIT_OK;
 	}
-	command = find(subcommands, word) ?: find(classic_tools, word);
+	command = find_any(word);
 	if (command)
 		return command->run(argc - 1, argv + 1, err);
 	error_set(err, "unknown command '%s'", word);
