@@ -27,6 +27,11 @@ else
 show = @printf '  %-7s %s\n' '$(1)' '$@';
 endif
 
+# A line that starts with $(SHARING) shares the jobs with a $(SUBMAKE) in it. One with a plain + or
+# $(MAKE) would also be run by `make -n`.
+SHARING = $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
@@ -52,13 +57,16 @@ embed = { printf '.section .rodata\n.globl $(1)\n$(1):\n'; \
 	printf '.asciz "%s"\n.incbin "%s"\n.byte 0\n' $(foreach file,$(2),$(file) $(file)); \
 	printf '.byte 0\n.section .note.GNU-stack,"",%%progbits\n'; } | $(CC) -c -x assembler -o $@ -
 
-# $(call install_program,NAME,LINKS,PAGES OF THE MANUAL)
+# Its pages link to each other, so each package that needs one has them all.
+MANUAL := doc/*.md doc/report.png doc/example-workflow.yaml
+
+# $(call install_program,NAME,LINKS,FILES BESIDE THE MANUAL)
 define install_program
 	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(SHARE)/man/man1" "$(SHARE)/doc/$(1)" \
 		"$(SHARE)/bash-completion/completions"
 	install -m 755 $(BIN)/$(1) "$(DESTDIR)$(PREFIX)/bin"
 	install -m 644 $(patsubst %,$(BUILD)/man/%.1,$(1) $(2)) "$(SHARE)/man/man1"
-	install -m 644 $(3) "$(SHARE)/doc/$(1)"
+	install -m 644 $(MANUAL) $(3) "$(SHARE)/doc/$(1)"
 	install -m 644 schema/base/completion.bash "$(SHARE)/bash-completion/completions/$(1)"
 	for name in $(2); do ln -sf $(1) "$(DESTDIR)$(PREFIX)/bin/$$name" && \
 		ln -sf $(1) "$(SHARE)/bash-completion/completions/$$name" || exit; done

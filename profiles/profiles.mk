@@ -15,7 +15,7 @@ install_profiles = mkdir -p "$(SHARE)/cephtrace/profiles/$(2)" && \
 .PHONY: profiles install-profiles install-own-profiles deb rpm
 profiles:
 	@tests/lab/install_prerequisites.sh demo
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) $(BIN)/cephtrace-symgen && \
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) $(BIN)/cephtrace-symgen && \
 		$(PYTHON) -B tests/lab/lab profiles
 
 install-profiles:
@@ -28,7 +28,7 @@ install-own-profiles: $(BIN)/cephtrace-symgen
 # $(call package,NAME,INSTALL TARGET,CONTROL FILE)
 package = tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && chmod 755 "$$tree" && \
 	mkdir -p $(PACKAGES) && \
-	$(MAKE) --silent $(2) PREFIX=/usr DESTDIR="$$tree" && \
+	$(SUBMAKE) --silent $(2) PREFIX=/usr DESTDIR="$$tree" && \
 	{ find "$$tree" -type f -perm -u+x -exec $(STRIP) {} + -o \
 		-path '*/man/*.1' -exec gzip -9n {} +; } && \
 	profiles/package.sh $@ '$(1)' '$(VERSION)' $(3) "$$tree" $(PACKAGES) && \
@@ -37,13 +37,13 @@ package = tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && chmod 755 "$$tree
 ifdef PROFILES
 export PROFILES
 deb rpm: $(BIN)/cephtrace-symgen
-	+@$(call package,cephtrace-profiles-$(NAME),install-own-profiles,profiles/package.control)
+	$(SHARING)@$(call package,cephtrace-profiles-$(NAME),install-own-profiles,profiles/package.control)
 else
 deb rpm: all $(MAN_PAGES)
-	+@$(call package,cephtrace,install-tracer,tracer/package.control)
-	+@$(call package,cephtrace-symgen,install-symgen,symgen/package.control)
-	+@$(call package,cephtrace-profiles,install-profiles,profiles/package.control)
-	+@$(call package,libcephtrace1,install-library,tracer/library/package.control)
-	+@$(call package,libcephtrace-$(DEVELOPMENT_$@),install-header,tracer/library/header.control)
-	+@$(call package,python3-cephtrace,install-python,tracer/library/python/package.control)
+	$(SHARING)@$(call package,cephtrace,install-tracer,tracer/package.control)
+	$(SHARING)@$(call package,cephtrace-symgen,install-symgen,symgen/package.control)
+	$(SHARING)@$(call package,cephtrace-profiles,install-profiles,profiles/package.control)
+	$(SHARING)@$(call package,libcephtrace1,install-library,tracer/library/package.control)
+	$(SHARING)@$(call package,libcephtrace-$(DEVELOPMENT_$@),install-header,tracer/library/header.control)
+	$(SHARING)@$(call package,python3-cephtrace,install-python,tracer/library/python/package.control)
 endif

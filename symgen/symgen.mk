@@ -17,5 +17,4 @@ $(BIN)/cephtrace-symgen: $(call objects,$(SYMGEN_SOURCES)) $(BUILD)/obj/symgen/b
 
 .PHONY: install-symgen
 install-symgen: $(BIN)/cephtrace-symgen $(BUILD)/man/cephtrace-symgen.1
-	$(call install_program,cephtrace-symgen,,$(addprefix doc/,symgen.md releasing.md \
-		probe-specs.md profile-format.md example-workflow.yaml) schema/*.schema.json)
+	$(call install_program,cephtrace-symgen,,schema/*.schema.json)

@@ -46,7 +46,7 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(BUILD)/fuzzed.a
 .PHONY: fuzzers fuzz
 fuzzers: $(FUZZERS)
 fuzz:
-	@$(MAKE) --no-print-directory $(JOBS) fuzzers
+	$(SHARING)@$(SUBMAKE) fuzzers
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -qs tests/fuzz
 
 # Writes the traces that tests/cli reads. Linking with zstd alone keeps the store free of the rest.
@@ -80,7 +80,6 @@ lint-types:
 	$(call show,MYPY) $(PYTHON) -B -m mypy --strict --python-version 3.9 --no-error-summary \
 		--cache-dir $(BUILD)/mypy $(filter tracer/%,$(PYTHON_FILES))
 
-JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 # What sudo builds is handed back, so that a plain `make` still works afterwards.
 HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUILD) profiles' EXIT; \
 	trap 'exit 130' INT TERM;
@@ -90,15 +89,15 @@ test-programs: all unit-tests $(BUILD)/fixtures/make_trace
 
 demo:
 	@tests/lab/install_prerequisites.sh demo
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all && $(PYTHON) -B tests/lab/demo.py
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) all && $(PYTHON) -B tests/lab/demo.py
 
 check:
-	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	$(SHARING)@$(SUBMAKE) test-programs
 	@BUILD=$(BUILD) $(PYTHON) -B tests/run.py unit cli
 
 test:
 	@tests/lab/install_prerequisites.sh test
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) test-programs fuzzers && \
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) test-programs fuzzers && \
 		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli fuzz lab live vm
 
 $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
@@ -115,10 +114,10 @@ bench-programs: all $(addprefix $(BUILD)/,bench/bare_dwarf bench/empty_probes fi
 
 bench:
 	@tests/lab/install_prerequisites.sh bench
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) bench-programs && \
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) bench-programs && \
 		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/bench/bench.py $(PARTS)
 
 soak:
 	@tests/lab/install_prerequisites.sh bench
-	@$(HAND_BACK) $(MAKE) --no-print-directory $(JOBS) all && \
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) all && \
 		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/bench/soak.py $(MINUTES)

@@ -28,7 +28,7 @@ $(BUILD)/static/cephtrace: $(call objects,$(TRACER_SOURCES)) \
 		$(call libraries,--static $(TRACER_LIBRARIES))
 
 install-tracer: tracer $(patsubst %,$(BUILD)/man/%.1,cephtrace $(CLASSIC_TOOLS))
-	$(call install_program,cephtrace,$(CLASSIC_TOOLS),doc/*.md doc/report.png)
+	$(call install_program,cephtrace,$(CLASSIC_TOOLS))
 	umask 022 && mkdir -p "$(UNITS)" && \
 		sed 's|@PREFIX@|$(PREFIX)|' tracer/cephtrace.service.in >"$(UNITS)/cephtrace.service"
 

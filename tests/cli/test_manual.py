@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.programs import REPOSITORY
+from support.programs import REPOSITORY, make, run
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "doc").glob("*.md"))]
 CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
@@ -25,6 +25,7 @@ def test_links_lead_somewhere(page):
     for name, anchor in links(page):
         target = page.parent / name if name else page
         assert target.exists()
+        assert page == PAGES[0] or target.parent == page.parent, "only doc/ is installed"
         assert not anchor or anchor in anchors(target)
 
 
@@ -39,3 +40,17 @@ def test_make_has_every_target_that_is_named():
                            stdout=subprocess.PIPE, text=True).stdout
     assert "test" in named
     assert named <= set(re.findall(r"^([a-z-]+):", rules, re.MULTILINE))
+
+
+@pytest.mark.parametrize("target", "deb rpm profiles demo check test fuzz bench soak".split())
+def test_a_dry_run_does_nothing(target, tmp_path):
+    assert make("--dry-run", target, f"BUILD={tmp_path}/build", "PYTHON=false").stdout
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", "list doctor record replay report show export info "
+                         "radostrace osdtrace kfstrace kerneltrace".split())
+def test_each_command_has_help_with_an_example(command):
+    text = run("cephtrace", "help", command).stdout
+    assert text == run("cephtrace", command, "--help").stdout
+    assert command in text.partition("\nExamples:\n")[2]

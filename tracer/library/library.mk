@@ -61,11 +61,14 @@ install-header:
 	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig" \
 		"$(SHARE)/doc/libcephtrace"
 	install -m 644 tracer/library/cephtrace.h "$(DESTDIR)$(PREFIX)/include"
-	install -m 644 doc/library.md doc/rows.md "$(SHARE)/doc/libcephtrace"
+	install -m 644 $(MANUAL) "$(SHARE)/doc/libcephtrace"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libcephtrace.so"
 	umask 022 && sed -e 's|@PREFIX@|$(call for_pkg_config,$(PREFIX))|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBDIR@|$(call for_pkg_config,$(LIBDIR))|' tracer/library/cephtrace.pc.in \
 		>"$(DESTDIR)$(LIBDIR)/pkgconfig/cephtrace.pc"
 
 install-python:
+	@test '$(origin PYTHONDIR)' != file || command -v $(PYTHON) >/dev/null || echo >&2 \
+		"warning: with no $(PYTHON) to ask, the module's folder is a guess;" \
+		"after installing Python, run: make install-python"
 	$(call place_module,$(DESTDIR)$(PYTHONDIR),$(DESTDIR)$(LIBDIR))
