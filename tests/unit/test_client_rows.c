@@ -81,6 +81,42 @@ static void test_three_hits_make_one_row(void **state)
 	assert_state(CELL(0, WRITE), UNKNOWN);
 }
 
+static void test_what_cannot_be_read_at_the_end_comes_from_the_start(void **state)
+{
+	RIG;
+	struct draft draft =
+		draft_op(rig, "client.start", MS, APPLICATION, (struct op){ 0xa0, 1, 0 });
+
+	*rig_field(rig, &draft, "fsid") = value_string("0123456789abcdef");
+	*rig_field(rig, &draft, "object") = value_string("name");
+	rig_feed(rig, &draft);
+	finish(rig, 2 * MS, MESSENGER, (struct op){ 0xa0, 1, 1 }, 0);
+	assert_bytes(CELL(0, FSID), KNOWN, "30313233-3435-3637-3839-616263646566");
+	assert_bytes(CELL(0, OBJECT), KNOWN, "name");
+	assert_int_equal(CELL(0, NAMESPACE).state, VALUE_UNKNOWN);
+}
+
+static void test_a_hit_without_its_client_leaves_no_stuck_op(void **state)
+{
+	for (int unreadable = 0; unreadable < 2; unreadable++) {
+		RIG;
+
+		for (int i = 0; i < 2; i++) {
+			struct draft draft =
+				draft_op(rig, i ? "client.finish" : "client.start", (1 + i) * MS,
+					 APPLICATION, (struct op){ 0xa0, 1, i });
+
+			if (i == unreadable)
+				*rig_field(rig, &draft, "client") = UNKNOWN_VALUE;
+			rig_feed(rig, &draft);
+		}
+		assert_true(assembler_finish(rig->assembler, 5000 * MS, &err));
+		assert_int_equal(rig->row_count, 2);
+		assert_bytes(CELL(0, STATE), KNOWN, "done");
+		assert_bytes(CELL(1, STATE), KNOWN, "unknown_end");
+	}
+}
+
 static void test_a_result_needs_the_right_reply_on_the_same_thread(void **state)
 {
 	RIG;
@@ -303,6 +339,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_three_hits_make_one_row),
+		cmocka_unit_test(test_what_cannot_be_read_at_the_end_comes_from_the_start),
+		cmocka_unit_test(test_a_hit_without_its_client_leaves_no_stuck_op),
 		cmocka_unit_test(test_a_result_needs_the_right_reply_on_the_same_thread),
 		cmocka_unit_test(test_a_resend_is_the_same_op_even_under_a_new_tid),
 		cmocka_unit_test(test_a_reused_address_is_another_op),

@@ -110,6 +110,22 @@ static struct op_identity identify(const struct client_layout *layout, const str
 	};
 }
 
+/* A read fails while the kernel moves its page. Such a hit may not meet its op's others. */
+static bool is_identified(const struct client_layout *layout, const struct hit *hit)
+{
+	return value_present(client_field(layout, hit, CLIENT_NUMBER));
+}
+
+static void fill_from_start(struct row *row, const struct row *start)
+{
+	static const enum column_id lasting[] = { COLUMN_FSID, COLUMN_OBJECT, COLUMN_NAMESPACE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++) {
+		if (row->values[lasting[i]].state == VALUE_UNKNOWN)
+			row->values[lasting[i]] = start->values[lasting[i]];
+	}
+}
+
 static bool just_answered(const struct thread *thread, struct op_identity op)
 {
 	return thread && op.number && thread->reply.tid == op.number &&
@@ -168,7 +184,7 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 		 !open_ops_add(open, identity, hit, is_first_hit(thread, identity, attempts), &row,
 			       err))
 		return false;
-	if (shuts_down)
+	if (shuts_down || !is_identified(layout, hit))
 		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
 	return true;
 }
@@ -242,6 +258,10 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 			return false;
 		op = NULL;
 	}
+	if (op)
+		fill_from_start(&row, op->row);
+	else if (!is_identified(&finish->op, hit))
+		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
 	return open_ops_end(open, op, identity, hit, &row, err);
 }
 
