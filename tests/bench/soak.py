@@ -14,6 +14,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median_high
 
 sys.path[1:1] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "lab")]
 
@@ -99,8 +100,11 @@ def account(cluster, files, kills):
                          for first, last in kills)
             counts["cut by a kill" if is_cut else "unserved"] += 1
     counts["clients"] = len(tids)
-    counts["misnumbered"] = sum(sorted(own) != list(range(1, len(own) + 1))
-                                for own in tids.values())
+    for client, own in tids.items():
+        if sorted(own) != list(range(1, len(own) + 1)):
+            say(f"client.{client} has {len(own)} rows for tids up to {max(own)}, and lacks "
+                f"{sorted(set(range(1, max(own))) - set(own))[:20]}")
+            counts["misnumbered"] += 1
     return counts
 
 
@@ -131,12 +135,13 @@ def main(minutes):
         cost = json.loads(run("cephtrace", "info", "--format=json", files[-1]).stdout)["cost"]
         size = sum(file.stat().st_size for file in files)
     quarter = len(samples) // 4
-    kib, fds = ([max(column[i * quarter:(i + 1) * quarter]) for i in range(4)]
-                for column in zip(*samples))
+    # A sample may catch a file that is open for a moment.
+    kib, fds = ([pick(column[i * quarter:(i + 1) * quarter]) for i in range(4)]
+                for pick, column in zip((max, median_high), zip(*samples)))
     checks = {
         f"Resident MiB, the most in each quarter: {', '.join(f'{n / 1024:.1f}' for n in kib)}":
             kib[3] <= kib[1] + MOST_GROWTH_KIB,
-        f"Descriptors, likewise: {', '.join(map(str, fds))}": fds[3] <= max(fds[:2]),
+        f"Descriptors, the median of each: {', '.join(map(str, fds))}": fds[3] <= max(fds[:2]),
         f"Writes: {made['write']:,} made, {counts['write']:,} rows":
             made["write"] == counts["write"],
         f"Reads: {made['read']:,} made, {counts['read']:,} rows": made["read"] == counts["read"],
