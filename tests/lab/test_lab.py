@@ -162,8 +162,8 @@ class TestNothingIsLeft:
             found, pids = wait_for_monitor(name)
             owner.kill()
         wait_until(lambda: not alive(pids) and not find(name), "the cluster to end")
-        sandbox.sweep()
-        assert not found.state.exists()
+        # The last process to hold the folder's lock may still be on its way out.
+        wait_until(lambda: sandbox.sweep() or not found.state.exists(), "its folder to go")
 
 
 class TestCeph:

@@ -17,9 +17,9 @@ from support.osd_truth import (assert_is_whole, assert_matches_entry, assert_tim
 
 pytestmark = pytest.mark.usefixtures("pools")
 
-WARM_UP_OPS, FLOOD_OPS = 15_000, 75_000
+STRETCH_OPS, STRETCHES = 15_000, 5
 # Less than the smallest allocation for each op
-MOST_GROWTH_KIB = (FLOOD_OPS - WARM_UP_OPS) * 32 // 1024
+MOST_GROWTH_KIB = STRETCH_OPS * 32 // 1024
 
 
 def heap_kib(recording):
@@ -39,12 +39,13 @@ def test_flood_of_failing_ops(cluster, monitor, connect, record_property):
     client, flooder = connect(), connect(debug_ms=0)
     with OsdRecording(cluster) as recording:
         flooder.ask("start_flood", pool="rbd")
-        early_kib, late_kib = work_until(WARM_UP_OPS), work_until(FLOOD_OPS)
+        heaps = [work_until(STRETCH_OPS * (i + 1)) for i in range(STRETCHES)]
         assert flooder.ask("end_flood") == [-errno.ENOENT]
         rows = recording.finish()
 
-    record_property("heap_kib", (early_kib, late_kib))
-    assert late_kib - early_kib < MOST_GROWTH_KIB
+    record_property("heap_kib", heaps)
+    # Buffers grow to their caps whenever the ops come faster. A leak shows in every stretch.
+    assert min(later - earlier for earlier, later in zip(heaps, heaps[1:])) < MOST_GROWTH_KIB
     failed = [row for row in rows if row["client"] == flooder.identity["client"]]
     assert sorted(row["tid"] for row in failed) == list(range(1, flooder.ask("flood_count") + 1))
     assert ({(row["kind"], row["state"], row["result"]) for row in failed}
