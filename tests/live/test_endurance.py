@@ -184,7 +184,7 @@ def test_a_tracer_that_is_killed_at_any_moment_does_no_harm(cluster, connect, ow
     wait_until(lambda: not patched_bytes(client.process.host_pid), "the breakpoints to go")
 
 
-def test_memory_is_flat_with_a_million_stuck_ops(cluster, connect, pause, cleanup, record_property):
+def test_memory_is_flat_with_a_million_stuck_ops(cluster, connect, pause, cleanup):
     """One tracer writes a file, one is a flight recorder, and one prints text."""
     client = connect(debug_ms=0, objecter_inflight_ops=0, objecter_inflight_op_bytes=0)
     pause(client)
@@ -201,6 +201,5 @@ def test_memory_is_flat_with_a_million_stuck_ops(cluster, connect, pause, cleanu
     client.kill()
 
     print("peaks in MiB:", peaks)
-    record_property("peaks_mib", peaks)
     assert max(peaks) <= 64
     assert info["rows"] + info["lost"] == 1_000_000 and "done" not in info["states"]

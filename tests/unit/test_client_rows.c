@@ -93,7 +93,7 @@ static void test_what_cannot_be_read_at_the_end_comes_from_the_start(void **stat
 	finish(rig, 2 * MS, MESSENGER, (struct op){ 0xa0, 1, 1 }, 0);
 	assert_bytes(CELL(0, FSID), KNOWN, "30313233-3435-3637-3839-616263646566");
 	assert_bytes(CELL(0, OBJECT), KNOWN, "name");
-	assert_int_equal(CELL(0, NAMESPACE).state, VALUE_UNKNOWN);
+	assert_state(CELL(0, NAMESPACE), UNKNOWN);
 }
 
 static void test_a_hit_without_its_client_leaves_no_stuck_op(void **state)

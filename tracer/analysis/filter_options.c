@@ -7,13 +7,13 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "tracer/analysis/time_parse.h"
+#include "tracer/assemble/ceph_values.h"
 #include "tracer/assemble/kernel/mds_ops.h"
 #include "tracer/assemble/osd/transaction_ops.h"
 #include "tracer/assemble/osd_opcodes.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
-#define FSID_LENGTH 36
 #define SEPARATORS ", \t\r\n"
 
 /* The same separators as option_numbers has. */
@@ -117,10 +117,10 @@ static bool parse_client(void *destination, const char *text, struct error *err)
 
 static bool parse_fsid(void *destination, const char *text, struct error *err)
 {
-	char pattern[FSID_LENGTH + sizeof("*")] = "";
+	char pattern[FSID_TEXT_BYTES + sizeof("*")] = "";
 	size_t length = strlen(text);
 
-	if (length > FSID_LENGTH || strspn(text, HEX_DIGITS "-") != length) {
+	if (length > FSID_TEXT_BYTES || strspn(text, HEX_DIGITS "-") != length) {
 		error_set(err, "'%s' is not a cluster's id, or the start of one", text);
 		return error_remedy(err, "To see it: ceph fsid");
 	}

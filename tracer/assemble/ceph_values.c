@@ -9,7 +9,6 @@
 #define CRUSH_NO_ITEM 0x7fffffff
 #define REQUEST_MAY_WRITE 0x20
 #define UUID_BYTES 16
-#define UUID_TEXT_BYTES 36
 
 struct value ceph_entity(const struct value *type)
 {
@@ -40,14 +39,14 @@ struct value ceph_fsid(const struct value *bytes, struct arena *space)
 
 	if (bytes->state != VALUE_KNOWN || bytes->length != UUID_BYTES)
 		return UNKNOWN_VALUE;
-	next = text = arena_alloc(space, UUID_TEXT_BYTES, 1);
+	next = text = arena_alloc(space, FSID_TEXT_BYTES, 1);
 	for (size_t i = 0; i < UUID_BYTES; i++) {
 		if (i == 4 || i == 6 || i == 8 || i == 10)
 			*next++ = '-';
 		*next++ = digits[(uint8_t)bytes->text[i] >> 4];
 		*next++ = digits[bytes->text[i] & 15];
 	}
-	return value_text(text, UUID_TEXT_BYTES);
+	return value_text(text, FSID_TEXT_BYTES);
 }
 
 struct value ceph_pg(const struct value *pool, const struct value *seed)

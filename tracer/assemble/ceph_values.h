@@ -4,6 +4,8 @@
 #include "schema/base/arena.h"
 #include "schema/value.h"
 
+#define FSID_TEXT_BYTES 36
+
 /* "client", "osd" and so on, from the type in an entity name. */
 struct value ceph_entity(const struct value *type);
 /* "head", "snapdir", or the snapshot's id in decimal. */

@@ -1,11 +1,10 @@
 /* All that is remembered about the traced OSDs, for the files of this folder. */
 #pragma once
 
+#include "tracer/assemble/ceph_values.h"
 #include "tracer/assemble/osd/held_rows.h"
 #include "tracer/assemble/osd/layout.h"
 #include "tracer/assemble/source.h"
-
-#define FSID_TEXT_BYTES 36
 
 /* The probes whose silence means something. */
 enum watch {
