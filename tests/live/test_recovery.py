@@ -10,7 +10,8 @@ from support.client import extent
 from support.client_truth import assert_between, assert_has, end_us, placement, start_us
 from support.osd_history import OsdRecording, ask, update_map
 from support.osd_log import OsdLog
-from support.spans import spans
+from support.requests import report, where
+from support.spans import assert_background_matches, spans
 from support.stopping import stopped_osd
 
 OBJECTS = {f"lost-{number}": 8192 * (number + 1) for number in range(8)}
@@ -74,9 +75,9 @@ def pushes(look, osd, pg, message):
 
 def assert_receiver_matches(log, row):
     """It starts once the push has come, and ends as the answer goes out."""
-    where = row["osd"], row["pg"]
-    push, = pushes(log.received, *where, "MOSDPGPush")[row["object"]]
-    reply, = pushes(log.sent, *where, "MOSDPGPushReply")[row["object"]]
+    place = row["osd"], row["pg"]
+    push, = pushes(log.received, *place, "MOSDPGPush")[row["object"]]
+    reply, = pushes(log.sent, *place, "MOSDPGPushReply")[row["object"]]
     size = re.search(rf":::{row['object']}:head, version.*?data_size: (\d+)", push.match[1])[1]
     assert_has(row, state="done")
     assert row["fields"]["bytes"] == int(size)
@@ -183,3 +184,28 @@ def test_a_read_error_and_a_new_interval(cluster, monitor, client, new_pool, con
         assert row["state"] == "dropped"
         assert_between(forgotten[-1], end_us(row),
                        log.times(primary, "start_peering_interval")[-1])
+
+
+@pytest.mark.every_release
+def test_a_report_sets_recovery_beside_writes(cluster, monitor, client, new_pool, restart,
+                                              hold_back):
+    """A write to a degraded object waits for its recovery."""
+    pool = new_pool(pg_num=1, size=3)
+    primary, absent, _ = placement(monitor, pool, "any")["acting"]
+    cluster.kill_osd(absent)
+    fill(client, pool)
+    restart(absent)
+    client.ask("update_map")
+    with OsdRecording(cluster, "--groups", "recovery") as recording:
+        for name in OBJECTS:
+            client.submit(name, "setxattr", write=True, pool=pool)
+        hold_back()
+        client.wait()
+        cluster.wait_clean()
+        recording.finish()
+
+    entries = report(recording.path)["background"]
+    assert_background_matches(entries, recording.rows())
+    writes, = where(entries, work="recovery", osd=primary, kind="op_w")
+    assert writes["spans"] >= len(OBJECTS) and writes["ops"] > 0
+    assert where(entries, work="recovery.receive", osd=absent)

@@ -10,7 +10,7 @@ from support.client_truth import assert_between, assert_has, end_us, now_us, pla
 from support.osd_history import OsdRecording, ask, update_map
 from support.osd_log import OsdLog
 from support.requests import report, where
-from support.spans import spans
+from support.spans import assert_background_matches, spans
 from support.stopping import stopped_osd
 
 OBJECTS = [f"scrubbed {number}" for number in range(12)]
@@ -200,15 +200,13 @@ def test_a_report_sets_scrubs_beside_writes(cluster, client, pg, log, configure)
         recording.finish()
 
     rows = recording.rows()
-    found = {(entry["work"], entry["osd"]): entry for entry in report(recording.path)["background"]}
+    entries = report(recording.path)["background"]
+    found = {(entry["work"], entry["osd"]): entry for entry in entries}
     assert set(found) == {("scrub", pg.primary), ("scrub.chunk", pg.primary),
                           *(("scrub.replica", osd) for osd in pg.replicas)}
+    assert_background_matches(entries, rows)
     for (name, osd), entry in found.items():
-        work = [range(start_us(row), end_us(row)) for row in spans(rows, name, osd=osd)]
-        assert_has(entry, spans=len(work), busy_us=sum(map(len, work)))
-        assert entry.get("ops", 0) == sum(
-            any(period.start < end_us(op) and start_us(op) < period.stop for period in work)
-            for op in where(rows, type="osd_op", osd=osd))
+        assert entry["busy_us"] == sum(row["latency_us"] for row in spans(rows, name, osd=osd))
     held_up = [row for row in where(rows, type="osd_op", kind="op_w")
                if "waiting for scrub" in {delay["reason"] for delay in row["delays"]}]
     assert 0 < len(held_up) <= found["scrub.chunk", pg.primary]["ops"]
