@@ -15,12 +15,14 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BUILD", "build"))
 LINTERS = ("lint-format", "lint-tidy", "lint-shell", "lint-python", "lint-types")
 NEED_ROOT = ("lab", "live", "vm")
+FAILING = ("failure", "error", *(["skipped"] if os.environ.get("CI") else []))
 OTHER_RELEASES = "pacific or tentacle"
 SELECTIONS = {"live/reef": ("-k", f"not ({OTHER_RELEASES})"), "live/others": ("-k", OTHER_RELEASES)}
 # Tests of a cluster spend much of their time waiting, so the lanes run side by side.
 LANES = (("live/reef",), ("vm",), ("unit", "cli", "fuzz", "live/others", "lab"), ("lint",))
 
 printing, interrupted = threading.Lock(), threading.Event()
+failures = []  # a line for each, repeated at the end: the lanes bury them in the log
 
 
 def say(part, text):
@@ -44,6 +46,7 @@ def lint(part):
                               f"BUILD={BUILD}", "V=1", target], MAKEFLAGS="")
         counts["failed" if status else "passed"] += 1
         say(part, f"{target}: {'FAILED' if status else 'ok'}")
+        failures.extend([(part, target)] if status else [])
     return counts
 
 
@@ -57,8 +60,16 @@ def unit(part):
         # A sanitizer can fail a program whose tests all passed.
         failed = max(started - passed, int(result.returncode != 0 or not passed))
         say(part, result.stdout if failed else f"{source.stem}: {passed} ok")
+        failures.extend([(part, source.stem)] if failed else [])
         counts.update(passed=passed, failed=failed)
     return counts
+
+
+def describe(case, outcome):
+    """The test, the last of its own lines that ran, and the gist of the message."""
+    lines = re.findall(r"^\S*test_\w+\.py:\d+", outcome.text or "", re.MULTILINE)
+    message = " ".join(outcome.get("message", "").split())
+    return f"{case.get('name')} at {lines[-1] if lines else case.get('file')}: {message[:300]}"
 
 
 def pytest(part):
@@ -69,13 +80,13 @@ def pytest(part):
                           f"--junit-xml={report}", f"tests/{suite_of(part)}",
                           *SELECTIONS.get(part, ())], CEPHTRACE_BIN=str(BUILD / "bin"))
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
-        marks = {child.tag for child in case}
-        if marks & {"failure", "error"} or ("skipped" in marks and os.environ.get("CI")):
-            counts["failed"] += 1
-        else:
-            counts["skipped" if "skipped" in marks else "passed"] += 1
+        outcomes = {child.tag: child for child in case}
+        bad = [outcomes[tag] for tag in FAILING if tag in outcomes]
+        failures.extend((part, describe(case, outcome)) for outcome in bad[:1])
+        counts["failed" if bad else "skipped" if "skipped" in outcomes else "passed"] += 1
     if status and not counts["failed"]:
         counts["failed"] = 1
+        failures.append((part, f"pytest ended with status {status}"))
     return counts
 
 
@@ -107,6 +118,8 @@ def main(suites):
     print()
     for part, (counts, seconds) in results:
         say(part, f"{counts['passed']} ok and {counts['failed']} not, in {seconds:.0f} s")
+    for part, text in failures:
+        say(part, f"FAILED {text}")
     total = sum((counts for _, (counts, _) in results), Counter())
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"\n{total['passed']} passed, {total['failed']} failed{skipped}")
