@@ -23,9 +23,10 @@ def require(*tools):
 
 
 def make(*arguments, folder=REPOSITORY, status=0, **options):
+    ours = ("MAKEFLAGS", "PREFIX", "DESTDIR", "LIBDIR", "PYTHONDIR")
     result = subprocess.run(["make", "-C", folder, f"-j{os.cpu_count()}", *map(str, arguments)],
-                            env={**os.environ, "MAKEFLAGS": ""}, capture_output=True, text=True,
-                            **options)
+                            env={key: text for key, text in os.environ.items() if key not in ours},
+                            capture_output=True, text=True, **options)
     assert result.returncode == status, result.stderr
     return result
 

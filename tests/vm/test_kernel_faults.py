@@ -185,15 +185,16 @@ def test_resend_to_an_mds_that_has_restarted(cluster, guest, cephfs, name):
     assert_has(row, attempts=2, state="done", time=early["time"], pid=job.pid, mds=0)
 
 
-def test_forced_unmount_keeps_the_attempts(cluster, guest, name):
+def test_forced_unmount_keeps_the_attempts(cluster, guest, name, cleanup):
     mount(guest, "/mnt")
+    # A mount that was busy stays, and may answer `mountpoint` with ESTALE.
+    cleanup.callback(guest.run, "! grep -q ' /mnt ' /proc/mounts || umount --no-canonicalize /mnt")
     with GuestRecording(guest, "--source", "mds") as recording:
         with stopped_mds(cluster):
             job = guest.start(f"exec stat /mnt/{name}")
             early, = recording.wait_for_rows(1, "--in-flight")
             guest.run("umount -f /mnt || true")
             job.wait(1)
-        guest.run("! mountpoint -q /mnt || umount /mnt")
         row, = recording.stop().rows("--tid", early["tid"])
 
     assert_has(row, attempts=1, state="done", result=-errno.EIO)
