@@ -3,7 +3,7 @@
 # make static      a tracer in one file, with the shipped profiles in it: build/static/cephtrace
 # make deb, rpm    packages, in build/packages
 # make profiles    regenerates the shipped profiles
-# tests/tests.mk adds demo, check, test, lint and fuzz. V=1 shows the commands.
+# tests/tests.mk adds demo, check, test, lint, fuzz, bench and soak. V=1 shows the commands.
 
 PREFIX ?= /usr/local
 BUILD ?= build

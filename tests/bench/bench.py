@@ -1,4 +1,4 @@
-"""Measures what doc/performance.md states, and prints it as one table.
+"""Measures what tracing, symgen and `report` cost, and prints one table. See doc/performance.md.
 
     bench.py [PART...]        UPSTREAM=DIR adds the radostrace and osdtrace in DIR; ROUNDS=N
 """

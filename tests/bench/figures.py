@@ -12,6 +12,8 @@ from roots import LabError
 
 COLUMNS = ("floor", "cheapest", "default", "bpftrace", "upstream")
 ROUNDS = int(os.environ.get("ROUNDS") or 15)
+# For a tracer to take in what is still in the kernel, and to write it.
+AFTERMATH_S = 0.8
 Cost = namedtuple("Cost", "seconds mib")
 
 

@@ -6,20 +6,19 @@ import re
 import subprocess
 import time
 from collections import defaultdict
+from statistics import median
 
 from cluster import OSDS
-from figures import ROUNDS, ratios, say
+from figures import AFTERMATH_S, ROUNDS, ratios, say
 from roots import LabError, Root
 from support import bpf_statistics
 from support.resources import children_cpu_seconds, cpu_seconds
 from support.tracing import traceable_cluster
 from tracers import Bpftrace, Floor, Ours, Upstream, seconds_until
 
-RUN_S = 1
-# For a tracer to take in what is still in the kernel, and to write it.
-AFTERMATH_S = 0.8
-LOADS = {"write": ("-p", "written", "bench", RUN_S, "write", "-b", 4096, "--no-cleanup"),
-         "read": ("-p", "read", "bench", RUN_S, "rand", "--no-verify")}
+RUN_S, LONG_RUN_S = 1, 10
+LOADS = {"write": ("write", "-p", "written", "-b", 4096, "--no-cleanup"),
+         "read": ("rand", "-p", "read", "--no-verify")}
 # Upstream leaves out a few ops. A tracer that lacks more has failed.
 LEAST_SHARE_OF_ROWS = 0.98
 
@@ -33,7 +32,7 @@ def contest(side):
     with traceable_cluster("reef") as cluster, bpf_statistics.counting():
         for pool in ("written", "read"):
             cluster.create_pool(pool, pg_num=32)
-            cluster.output(["rados", "-p", pool, *LOADS["write"][2:]])
+            cluster.output(["rados", "bench", RUN_S, "write", "-p", pool, *LOADS["write"][3:]])
         tracers = {"floor": Floor(cluster, side), "default": Ours(cluster, side)}
         if side == "osd":
             tracers["cheapest"] = Ours(cluster, side, "--groups=minimal")
@@ -44,20 +43,20 @@ def contest(side):
         yield cluster, tracers
 
 
-def run_load(cluster, load):
+def run_load(cluster, load, seconds=RUN_S):
     """Its ops, and the CPU seconds that each took in the OSDs and in the client."""
     pids = [cluster.osd_pid(osd).host for osd in OSDS]
     in_osds, in_client = sum(map(cpu_seconds, pids)), children_cpu_seconds()
-    text = cluster.output(["rados", *LOADS[load]])
+    text = cluster.output(["rados", "bench", seconds, *LOADS[load]])
     ops = int(re.search(r"^Total (?:writes|reads) made: +(\d+)", text, re.MULTILINE)[1])
     return ops, {"osd": (sum(map(cpu_seconds, pids)) - in_osds) / ops,
                  "client": (children_cpu_seconds() - in_client) / ops}
 
 
-def run_traced(cluster, tracer, load):
+def run_traced(cluster, tracer, load, seconds=RUN_S):
     with tracer.running():
         cpu, (hits, bpf_ns) = tracer.cpu_seconds(), tracer.bpf_totals()
-        ops, cpu_per_op = run_load(cluster, load)
+        ops, cpu_per_op = run_load(cluster, load, seconds)
         time.sleep(AFTERMATH_S if tracer.row else 0)
         cpu = tracer.cpu_seconds() - cpu
         hits, bpf_ns = (now - then for now, then in zip(tracer.bpf_totals(), (hits, bpf_ns)))
@@ -89,6 +88,11 @@ def compare(cluster, tracers, load):
             for figure, value in found.items():
                 if value is not None:
                     samples[figure][name].append(value)
+    floor, ours = (median(samples["hits"][name]) for name in ("floor", "default"))
+    if floor < LEAST_SHARE_OF_ROWS * ours:
+        raise LabError(f"the floor has {floor:.1f} hits an op, and our tracer {ours:.1f}")
+    samples["long_bytes"]["default"] = [
+        run_traced(cluster, tracers["default"], load, LONG_RUN_S)["bytes"] for _ in range(3)]
     return samples
 
 
@@ -122,6 +126,7 @@ def add_costs(table, where, load, samples, bpf_share, most_bytes):
     add_against_upstream(table, f"{where}: the tracer's own µs per row of {load}s",
                          samples["own_us"], 1 / 4)
     table.add(f"{where}: bytes per row of {load}s", most_bytes, **samples["bytes"])
+    table.add(f"… in a recording of {LONG_RUN_S} seconds", most_bytes, **samples["long_bytes"])
 
 
 def add_reactions(table, where, first_rows, samples):

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import yaml
 
-from figures import ratios, say
+from figures import AFTERMATH_S, ratios, say
 from roots import LabError
+from support import bpf_statistics
 from support.programs import BIN, run
 from support.resources import cpu_seconds, peak_kib
 from support.symgen import build, profile_text
 
 OPS, RUNS = 200_000, 5
-AFTERMATH_S = 0.8
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
@@ -34,7 +34,8 @@ def flood(program, ops, command_for):
                 seconds = float(target.stdout.readline())
                 time.sleep(AFTERMATH_S)
                 found = {"rate": ops / seconds, "cpu": cpu_seconds(tracer.pid) - cpu,
-                         "mib": peak_kib(tracer.pid) / 1024}
+                         "mib": peak_kib(tracer.pid) / 1024,
+                         "hits": bpf_statistics.totals(tracer.pid)[0]}
             finally:
                 start = time.monotonic()
                 tracer.send_signal(signal.SIGINT)
@@ -60,6 +61,12 @@ def measure(table):
             return [BIN / "cephtrace", "record", "--profiles", folder / "out", "-p", str(pid),
                     "--force", "-o", trace]
 
+        # Counting makes a hit dearer, so it has runs of its own.
+        with bpf_statistics.counting():
+            hits = [flood(program, OPS, each)["hits"]
+                    for each in (ours, empty("best"), empty("perf"))]
+        if len(set(hits)) > 1 or hits[0] < OPS:
+            raise LabError(f"our tracer and the two floors have {hits} hits")
         for kind, ops, command_for in [("best", OPS, empty("best")), ("perf", OPS, empty("perf")),
                                        ("ours", OPS, ours), ("tenfold", 10 * OPS, ours)] * RUNS:
             for figure, value in flood(program, ops, command_for).items():

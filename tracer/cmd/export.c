@@ -167,7 +167,7 @@ static const char *misuse_in(const struct export_options *options, const struct 
 	if (!options->format)
 		return "choose a --format: perfetto, fio or ctrace";
 	if (!files->count)
-		return "name a trace file, or - for standard input";
+		return NO_INPUT_GIVEN;
 	if (options->redact && options->format->run != export_trace)
 		return "--redact is for --format ctrace; export that first, and then export its "
 		       "result";

@@ -8,6 +8,8 @@
 #include "tracer/output/findings.h"
 #include "tracer/store/reader.h"
 
+#define NO_INPUT_GIVEN "name a trace file, or - for standard input"
+
 struct input_options {
 	const struct row_filter *filter; /* must outlive the input */
 	bool events;			 /* select the rows of TABLE_EVENT, and no others */

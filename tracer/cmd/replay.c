@@ -77,7 +77,7 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 	if (!options_parse(&usage, sets, argc, argv, &files, &status, err))
 		return status;
 	if (!files.count)
-		return options_misuse(&usage, err, "name a trace file, or - for standard input");
+		return options_misuse(&usage, err, NO_INPUT_GIVEN);
 	options.input.events |= filter.tables == IN(EVENT);
 	if (filter.tables && filter.tables != IN(EVENT) &&
 	    (options.input.events || filter.tables & IN(EVENT)))

@@ -166,7 +166,7 @@ enum exit_status report_main(int argc, char **argv, struct error *err)
 	if (!options_parse(&usage, sets, argc, argv, &files, &status, err))
 		return status;
 	if (!files.count)
-		return options_misuse(&usage, err, "name a trace file, or - for standard input");
+		return options_misuse(&usage, err, NO_INPUT_GIVEN);
 	if (options.tree_path && !osd_tree_load(&tree, options.tree_path, err))
 		return EXIT_FAILED;
 	return report(&files, &options, options.tree_path ? &tree : NULL, err);

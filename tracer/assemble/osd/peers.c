@@ -20,15 +20,12 @@ struct reader {
 	struct value object_hash;
 };
 
-void exchange_list_release(struct exchange_list *list)
+static void release_list(void *entry)
 {
+	struct exchange_list *list = entry;
+
 	free(list->items);
 	*list = (struct exchange_list){ 0 };
-}
-
-static void release_list(void *list)
-{
-	exchange_list_release(list);
 }
 
 void peer_tracker_init(struct peer_tracker *tracker)

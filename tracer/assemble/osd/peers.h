@@ -28,8 +28,6 @@ struct exchange_list {
 	size_t count;
 };
 
-void exchange_list_release(struct exchange_list *list);
-
 struct peer_tracker {
 	struct recent_table exchanges; /* lists, by request id or by object */
 	struct recent_table rounds;    /* by back-end tid */
