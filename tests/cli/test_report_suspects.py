@@ -152,6 +152,24 @@ def test_a_busy_osd_is_excused_its_queue_and_no_more(tmp_path, only, stage, verd
     assert len(found["suspects"]) == (verdict == "slow")
 
 
+@pytest.mark.parametrize("only", [[], [CLIENTS], [OSDS]])
+@pytest.mark.parametrize("frozen_us, verdict", [(0, "busy"), (500_000, "stalls")])
+def test_a_few_ops_behind_a_busy_pg_are_no_stalls(tmp_path, only, frozen_us, verdict):
+    """Its queue swells and shrinks. Its own ops have no peers, and few others share its shard."""
+    def queue_us(millisecond):
+        return 22_000 if millisecond // 100 % 2 else 12_000
+
+    rows = []
+    for tid in range(1, 2401):
+        waited_us = queue_us(tid) * (tid % 48 == 0) + frozen_us * (tid % 999 == 0)
+        rows += request(tid, (tid % 3,), False, slow={tid % 3: {"store": -800, "queue": waited_us}})
+    for tid in range(1, 9601):
+        rows += request(tid, (0,), False, START + 250 * tid, {0: {"queue": queue_us(tid // 4)}},
+                        client=7, pool=2)
+    found = report(trace_of(tmp_path, rows), *only)
+    assert (found["osds"][0]["osd"], found["osds"][0]["verdict"]) == (0, verdict)
+
+
 def test_a_filter_does_not_hide_the_load_of_another_pool(tmp_path):
     rows = traffic(600, writes=0, slow={0: {"queue": 8000}})
     for tid in range(1, 1201):

@@ -142,14 +142,9 @@ static double spread(const struct tally *tally)
 	return sum > 0 ? sum : 0;
 }
 
-/* Each side sees only some of an OSD's ops, so the one that sees most is nearest. */
 static double traffic_of(const struct osd_record *osd)
 {
-	double outside = osd->for_clients.traffic > osd->for_primaries.traffic
-				 ? osd->for_clients.traffic
-				 : osd->for_primaries.traffic;
-
-	return osd->inside.traffic > outside ? osd->inside.traffic : outside;
+	return osd_fullest_view(osd)->traffic;
 }
 
 static void admit(struct comparison *c, const struct exhibit *exhibit)

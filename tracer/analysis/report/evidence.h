@@ -70,6 +70,16 @@ struct osd_record {
 	} stalls[STALL_LENGTH_COUNT]; /* separate stretches of time with such ops */
 };
 
+/* Each side sees only some of an OSD's ops, so the one that sees most is nearest. */
+static inline const struct occupancy *osd_fullest_view(const struct osd_record *osd)
+{
+	const struct occupancy *outside = osd->for_clients.traffic > osd->for_primaries.traffic
+						  ? &osd->for_clients
+						  : &osd->for_primaries;
+
+	return osd->inside.traffic > outside->traffic ? &osd->inside : outside;
+}
+
 struct own_cell {
 	const struct op_class *class;
 	struct osd_record *osd;

@@ -213,6 +213,21 @@ static uint64_t stall_count(const struct osd_record *osd, const struct score *sc
 	return min_u64(osd->stalls[length].count, (uint64_t)score->total.stalled[length]);
 }
 
+/*
+ * A long queue makes a long tail too. The ops that fill it may have no peers, and then only the few
+ * compared ones that share their shard wait as long as they do.
+ */
+static double usual_when_busy_us(const struct osd_record *osd, const struct score *score,
+				 double in_stalls_us)
+{
+	const struct occupancy *all = osd_fullest_view(osd);
+	double compared_us = (score->total.observed_us - in_stalls_us) / score->total.count;
+	double overall_us = ((double)all->sum_us - in_stalls_us) / (all->traffic + 1);
+
+	return (score->load < 5 ? score->load - 0.5 : 4.5) *
+	       (overall_us > compared_us ? overall_us : compared_us);
+}
+
 static bool stalls_for(const struct osd_record *osd, const struct score *score, size_t length,
 		       size_t osd_count)
 {
@@ -220,12 +235,10 @@ static bool stalls_for(const struct osd_record *osd, const struct score *score, 
 	double stalled = total->stalled[length], expected = total->expected_stalled[length];
 	double length_us = (double)stall_lengths_us[length];
 	uint64_t stalls = stall_count(osd, score, length);
-	double usual_us = total->expected_us / total->count;
+	double usual_us = score->load >= BUSY_LOAD
+				  ? usual_when_busy_us(osd, score, stalled * length_us)
+				  : total->expected_us / total->count;
 
-	/* A long queue makes a long tail too. */
-	if (score->load >= BUSY_LOAD)
-		usual_us = (score->load < 5 ? score->load - 0.5 : 4.5) *
-			   (total->observed_us - stalled * length_us) / total->count;
 	return stalls >= least_stalls[length] && stalled >= STALL_RATE_RATIO * expected &&
 	       length_us >= STALL_OVER_USUAL * usual_us && score_excess_us(total) > 0 &&
 	       stalled * length_us >= STALL_LEAST_SHARE * total->expected_us &&
