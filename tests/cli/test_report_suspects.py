@@ -152,6 +152,28 @@ def test_a_busy_osd_is_excused_its_queue_and_no_more(tmp_path, only, stage, verd
     assert len(found["suspects"]) == (verdict == "slow")
 
 
+@pytest.mark.parametrize("queue_us, verdict", [(7000, "busy"), (12_000, "slow")])
+def test_an_osd_at_full_stretch_may_take_longer_for_each_op(tmp_path, queue_us, verdict):
+    """It has 16 ops at once, and its peers take 150 us for one."""
+    rows = []
+    for tid in range(1, 6001):
+        osd = 0 if tid % 50 > 1 else 1 + tid % 2
+        rows += request(tid, (osd,), False, START + tid * queue_us // 16,
+                        {osd: {"store": -850, "queue": 0 if osd else queue_us}})
+    osd = report(trace_of(tmp_path, rows), OSDS)["osds"][0]
+    assert (osd["osd"], osd["verdict"]) == (0, verdict)
+
+
+@pytest.mark.parametrize("queue_us, verdict", [(2000, "busy"), (4000, "slow")])
+def test_a_little_more_traffic_excuses_a_little_more_time(tmp_path, queue_us, verdict):
+    rows = []
+    for tid in range(1, 3401):
+        osd = (0, 1, 2, 0, 1, 2, 0, 1, 2, 0)[tid % 10]
+        rows += request(tid, (osd,), False, slow={0: {"queue": queue_us}})
+    osd = report(trace_of(tmp_path, rows))["osds"][0]
+    assert (osd["osd"], osd["verdict"], round(osd["load"], 2)) == (0, verdict, 1.33)
+
+
 @pytest.mark.parametrize("only", [[], [CLIENTS], [OSDS]])
 @pytest.mark.parametrize("frozen_us, verdict", [(0, "busy"), (500_000, "stalls")])
 def test_a_few_ops_behind_a_busy_pg_are_no_stalls(tmp_path, only, frozen_us, verdict):

@@ -6,9 +6,13 @@
 #define SLOW_TOTAL_EXCESS_US 100000.0
 #define SLOW_LEAST_OPS 20.0
 #define SLOW_STANDARD_ERRORS 5.0
-#define BUSY_LOAD 1.5
+
+/* To be busy instead */
+#define BUSY_LOAD 1.1
+#define BUSY_WORK_RATIO 4.0
 
 /* To stall */
+#define LONG_TAIL_LOAD 1.5
 #define STALL_RATE_RATIO 5.0
 #define STALL_OVER_USUAL 4.0
 #define STALL_LEAST_SHARE 0.005
@@ -184,16 +188,17 @@ static double depth_of(const struct osd_record *osd)
 }
 
 /*
- * An op that finds N others ahead of it may take N times as long, but a little more traffic does
- * not make a long queue, and the time in the store grows less than that.
+ * An op that finds N others ahead of it may take N times as long, and more: in an OSD at full
+ * stretch the threads compete for the CPU. But a little more traffic does not make a long queue,
+ * and the time in the store grows less than that.
  */
 static bool traffic_accounts_for_it(const struct osd_record *osd, const struct score *score)
 {
 	const struct cause_score *store = &score->causes[CAUSE_STORE];
-	double allowed_us = SLOW_RATIO * score->total.expected_us;
+	double ratio = score->total.observed_us / score->total.expected_us;
 
-	return score->load >= BUSY_LOAD && score->total.observed_us <= depth_of(osd) * allowed_us &&
-	       score->total.observed_us <= score->load * score->load * allowed_us &&
+	return score->load >= BUSY_LOAD && ratio <= BUSY_WORK_RATIO * depth_of(osd) &&
+	       ratio <= SLOW_RATIO * score->load * score->load &&
 	       (store->observed_us <= SLOW_RATIO * score->load * store->expected_us ||
 		2 * score_excess_us(store) < score_excess_us(&score->total));
 }
@@ -235,7 +240,7 @@ static bool stalls_for(const struct osd_record *osd, const struct score *score, 
 	double stalled = total->stalled[length], expected = total->expected_stalled[length];
 	double length_us = (double)stall_lengths_us[length];
 	uint64_t stalls = stall_count(osd, score, length);
-	double usual_us = score->load >= BUSY_LOAD
+	double usual_us = score->load >= LONG_TAIL_LOAD
 				  ? usual_when_busy_us(osd, score, stalled * length_us)
 				  : total->expected_us / total->count;
 
