@@ -57,8 +57,9 @@ def assert_said_once(cluster, recording):
 def wait_for_last(recording, client):
     """Nothing else shows when such an OSD has let go of a request."""
     def has_all():
-        rows = recording.rows("--client", client.identity["client"], "--kind", "op_r,op_w")
-        return {row["tid"] for row in rows if row["state"] == "done"} >= tids
+        rows = recording.rows("--client", client.identity["client"])
+        return ({row["tid"] for row in rows if row["kind"] in ("op_r", "op_w")} >= tids
+                and all(row["state"] != "in_flight" for row in rows))
 
     tids = {entry["tid"] for entry in client.log()[-12:]}
     recording.wait_until(has_all, "the ends of the last ops")

@@ -176,9 +176,14 @@ def assert_times_match(rows, history):
 def finished_rows(recording):
     """Ends an OsdRecording, whose rows must be the OSDs' requests, each once and in full."""
     rows = recording.finish()
-    assert {row["state"] for row in rows} <= {"done", "dropped"}
     history = recording.history(rows)
     requests = by_row(history)
+    # After a write's answer its primary tells the shards to roll forward, which idle OSDs may not
+    # have heard yet. Such a request can be open at the end.
+    rows = [row for row in rows if row["state"] != "in_flight"
+            or not requests[row_key(row)].only_rolls_forward
+            or requests[row_key(row)].last("done") < recording.idle_us]
+    assert {row["state"] for row in rows} <= {"done", "dropped"}
     seen = [requests[row_key(row)] for row in rows]
     assert len(set(seen)) == len(seen)
     assert not {request for request in requests.values()
