@@ -61,6 +61,8 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 PYTHON_FILES := $(sort $(shell find schema symgen tracer tests -name '*.py') tests/lab/lab)
 SHELL_FILES := $(sort $(shell find profiles schema symgen tracer tests -name '*.*sh') .ci/run)
 
+# Huge pages save the analyser about a seventh of its time.
+$(BUILD)/tidy/%.ok: export GLIBC_TUNABLES = glibc.malloc.hugetlb=1
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(LANGUAGE)) \
