@@ -1,17 +1,26 @@
 """Processes that start, fork, load Ceph late, restart and exit during a recording."""
 
+import contextlib
 import os
 import re
 import signal
 
+from support.client import PIPES
 from support.client_truth import assert_between, assert_has, assert_rows_match_log, now_us, start_us
 from support.libraries import patched_bytes
 from support.osd_history import wait_idle
 from support.programs import run
-from support.tracing import Recording, binary, copy_profiles
+from support.tracing import TIMEOUT_S, Recording, binary, copy_profiles, inside, scratch
 
 KINDS = ("start", "fork", "restart", "load", "exit")
 TICK_US = 10_000
+# It has loaded Ceph, but has no hit until its input ends.
+WAITING_CLIENT = """if True:
+    import os, rados, sys
+    print(os.getpid(), flush=True)
+    sys.stdin.read()
+    with rados.Rados(conffile="") as cluster, cluster.open_ioctx("rbd") as pool:
+        pool.write_full("after a wait", b"data")"""
 
 
 def events_of(recording, pid):
@@ -26,6 +35,11 @@ def wait_for_events(recording, pid, *kinds):
               if event["event"] != "load" or "load" in kinds]
     assert tuple(event["event"] for event in events) == kinds
     return events
+
+
+def open_if_read(fifo):
+    with contextlib.suppress(OSError):
+        return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "wb")
 
 
 def test_start_fork_and_exit(cluster, monitor, connect):
@@ -61,6 +75,31 @@ def test_a_short_process_has_its_events(cluster):
 
     start, end = wait_for_events(recording, row["pid"], "start", "exit")
     assert start_us(start) <= start_us(row) <= start_us(end) and end["detail"] == "rados"
+
+
+def test_a_process_that_ends_during_the_scan_that_finds_it(cluster, cleanup):
+    """The scan is held at a later process, whose file in /proc is a FIFO."""
+    def start_waiting():
+        process = cleanup.enter_context(cluster.popen(["python3", "-c", WAITING_CLIENT], **PIPES))
+        cleanup.callback(process.kill)
+        return process, int(process.stdout.readline())
+
+    fifo = scratch(cluster)
+    os.mkfifo(fifo)
+    with Recording(cluster) as recording:
+        recording.process.send_signal(signal.SIGSTOP)
+        (client, pid), (_, later_pid) = start_waiting(), start_waiting()
+        cluster.output(["mount", "--bind", inside(cluster, fifo), f"/proc/{later_pid}/stat"])
+        recording.process.send_signal(signal.SIGCONT)
+        with recording.wait_until(lambda: open_if_read(fifo), "a scan"):
+            cluster.output(["umount", "--lazy", f"/proc/{later_pid}/stat"])
+            client.communicate(timeout=TIMEOUT_S)
+            ended_us = now_us()
+        _, end = wait_for_events(recording, pid, "start", "exit")
+        row, = recording.stop().rows("--pid", pid)
+
+    assert row["comm"] == end["detail"] == "python3"
+    assert_between(start_us(row), start_us(end), ended_us)
 
 
 def test_a_child_of_a_chosen_process_is_unharmed(cluster, connect, own_libraries):

@@ -198,9 +198,10 @@ static bool scan(struct capture *capture, bool generate, struct error *err)
 	if ((previous_ns && !follow_modules(capture, previous_ns, err)) ||
 	    !targets_scan(capture->targets, &found, &users, err))
 		return false;
+	/* They may have ended since. */
 	for (size_t i = 0; i < users.count; i++)
 		process_table_note_hit(&capture->processes, (uint32_t)users.items[i],
-				       monotonic_ns())
+				       capture->scan_ns)
 			->was_there_first |= !previous_ns;
 	attachments_prune(&capture->attachments, capture->targets);
 	if (generate && !generate_missing_profiles(targets_profiles(capture->targets), &found))
