@@ -113,7 +113,8 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
     def messages():
         return guest.run(f"cat /tmp/{name}").stdout
 
-    guest.wait_until(lambda: there("systemctl is-active alone.target", None).poll() == 0
+    # Until the namespaces are ready, systemctl can take itself to be in a chroot, and succeed.
+    guest.wait_until(lambda: there("systemctl is-active alone.target", None).stdout == "active\n"
                      or boot.poll() is not None, "systemd")
     there("systemctl start cephtrace")
     guest.wait_until(lambda: "cephtrace: tracing" in messages()
