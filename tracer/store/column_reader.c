@@ -3,8 +3,10 @@
 #include "tracer/store/declaration.h"
 #include "tracer/store/format.h"
 
-/* Enough to spread the cost of a call over, and few enough to stay in the CPU's cache. */
-#define ITEMS_AHEAD 384
+/* Of a list: enough to spread the cost of a call over, and few enough to stay in the cache. */
+#define BLOCKS_AHEAD 8
+/* Room for those that are left when more are needed, so that whole blocks can follow them. */
+#define SPARE_RECORDS 16
 
 static bool is_present(uint64_t state)
 {
@@ -28,28 +30,45 @@ static size_t take_known(struct column_reader *reader, struct value *values, siz
 	return count;
 }
 
+/* How many of the STATES come before one that is invalid, or that needs more than FOUND values. */
+static size_t count_good(const uint64_t *states, size_t count, size_t found)
+{
+	size_t good = 0;
+
+	for (; good < count && states[good] <= VALUE_ABSENT; good++) {
+		if (is_present(states[good]) && !found--)
+			break;
+	}
+	return good;
+}
+
 size_t column_reader_take(struct column_reader *reader, struct value *values, size_t count,
 			  size_t stride)
 {
 	struct value present[1 + BLOCK_VALUES];
-	uint64_t states[BLOCK_VALUES + NUMBERS_SLACK];
-	size_t wanted = 0, found, used = 0;
+	uint64_t states[BLOCK_VALUES + NUMBERS_SLACK], bits = 0;
+	uint8_t places[BLOCK_VALUES];
+	size_t wanted = 0, found;
 
 	if (reader->states.encoding == NUMBERS_CONSTANT && reader->states.base == VALUE_KNOWN)
 		return take_known(reader, values, count, stride);
 	count = numbers_take(&reader->states, states, count);
-	for (size_t i = 0; i < count; i++)
-		wanted += is_present(states[i]);
-	present[0] = UNKNOWN_VALUE;
-	found = take_known(reader, present + 1, wanted, 1);
+	/* Which values are present is too random for a branch. */
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
 		size_t has_value = is_present(states[i]);
 
-		used += has_value;
-		if (states[i] > VALUE_ABSENT || used > found)
-			return i;
-		/* Which values are present is too random for a branch. */
-		values[i * stride] = present[used * has_value];
+		bits |= states[i];
+		wanted += has_value;
+		places[i] = wanted & -has_value;
+	}
+	present[0] = UNKNOWN_VALUE;
+	found = take_known(reader, present + 1, wanted, 1);
+	if (bits > VALUE_ABSENT || found < wanted)
+		count = count_good(states, count, found);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		values[i * stride] = present[places[i]];
 		values[i * stride].state = (enum value_state)states[i];
 	}
 	return count;
@@ -93,7 +112,9 @@ bool column_reader_decode_records(struct column_reader *reader, uint64_t wanted,
 	reader->record_count -= reader->next_record;
 	reader->next_record = 0;
 	memmove(reader->items, left, reader->record_count * width * sizeof(*left));
-	while (!reader->exhausted && reader->record_count < reader->record_capacity) {
+	while (!reader->exhausted &&
+	       (reader->record_count < wanted ||
+		reader->record_count + BLOCK_VALUES <= reader->record_capacity)) {
 		size_t room = min_u64(reader->record_capacity - reader->record_count, BLOCK_VALUES);
 		size_t count =
 			take_records(reader, reader->items + reader->record_count * width, room);
@@ -139,7 +160,9 @@ static bool open_column(struct column_reader *reader, const struct column *colum
 	if (reader->fixed)
 		return column_reader_take(reader, &reader->value, 1, 1);
 	if (column->member_count)
-		make_room(reader, ITEMS_AHEAD / column->member_count, expansion);
+		make_room(reader,
+			  BLOCKS_AHEAD / column->member_count * BLOCK_VALUES + SPARE_RECORDS,
+			  expansion);
 	return true;
 }
 

@@ -190,11 +190,10 @@ size_t dictionary_resolve(struct dictionary_reader *dictionary, const uint64_t *
 
 	/* Most columns bring in all their entries in their first rows. */
 #pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++) {
-		if (references[i] - 1 >= entry_count)
+	for (; good < count; good++) {
+		if (references[good] - 1 >= entry_count)
 			break;
-		texts[i * stride] = entries[references[i] - 1];
-		good = i + 1;
+		texts[good * stride] = entries[references[good] - 1];
 	}
 	for (; good < count; good++) {
 		uint64_t index;

@@ -8,6 +8,10 @@
 #define FRAME_HEADER_BYTES 8 /* the magic, and the size of the rest */
 #define SMALLEST_BYTES 18    /* what every version has: up to its number, and the checksum */
 
+#define FNV_START 0x811c9dc5u
+#define FNV_PRIME 0x01000193u
+#define FNV_PRIME_INVERSE 0x359c449bu
+
 #define FIELD(name)                                                             \
 	{                                                                       \
 		offsetof(struct label, name), sizeof(((struct label *)0)->name) \
@@ -25,11 +29,24 @@ static const struct {
 uint32_t trace_checksum(const void *bytes, size_t length)
 {
 	const uint8_t *byte = bytes;
-	uint32_t sum = 0x811c9dc5;
+	uint32_t sum = FNV_START;
 
 	for (size_t i = 0; i < length; i++)
-		sum = (sum ^ byte[i]) * 0x01000193;
+		sum = (sum ^ byte[i]) * FNV_PRIME;
 	return sum;
+}
+
+/* Each step waits for the one before, but can be undone. So two halves can meet in the middle. */
+bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum)
+{
+	const uint8_t *front = bytes, *back = front + length;
+	uint32_t sum = FNV_START;
+
+	for (size_t i = 0; i < length / 2; i++) {
+		sum = (sum ^ *front++) * FNV_PRIME;
+		checksum = checksum * FNV_PRIME_INVERSE ^ *--back;
+	}
+	return checksum == (length % 2 ? (sum ^ *front) * FNV_PRIME : sum);
 }
 
 void label_append(struct buffer *out, const struct label *label)

@@ -95,7 +95,8 @@ static void append_varying(struct buffer *out, const struct series *series)
 		offset_bits += width_bits(offset_at(series, i));
 		delta_bits += width_bits(delta_at(series, i));
 	}
-	deltas = delta_bits < offset_bits;
+	/* Numbers this small compress as well either way, and offsets are quicker to read. */
+	deltas = delta_bits < offset_bits && offset_bits > 4 * series->count;
 	best_bits = min_u64(offset_bits, delta_bits);
 	/* Numbers that fit a byte as they are gain nothing from a palette. */
 	if (best_bits > 7 * series->count && try_palette(out, series, best_bits))
@@ -147,106 +148,6 @@ bool numbers_open(struct numbers_reader *reader, struct cursor *from)
 	return true;
 }
 
-#define TOP_BITS 0x8080808080808080
-#define RUN_BYTES NUMBERS_SLACK
-#define GROUP 8 /* numbers, which the compiler works on side by side */
-
-/* Takes the varints that end within WORD. Returns how many bytes they had. */
-static inline size_t split_word(uint64_t word, uint64_t **next)
-{
-	unsigned start = 0;
-
-	/* Seven bits of each byte, side by side */
-	uint64_t bits = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-
-	bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
-	bits = (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
-	for (uint64_t ends = ~word & TOP_BITS; ends; ends &= ends - 1) {
-		unsigned end = ((unsigned)__builtin_ctzll(ends) + 1) / 8 * 7;
-
-		*(*next)++ = (bits & ((1ull << end) - 1)) >> start;
-		start = end;
-	}
-	return start / 7;
-}
-
-typedef uint8_t byte_vector __attribute__((vector_size(RUN_BYTES)));
-typedef int8_t signed_byte_vector __attribute__((vector_size(RUN_BYTES)));
-typedef uint16_t pair_vector __attribute__((vector_size(2 * RUN_BYTES)));
-
-static inline bool has_top_bit(byte_vector bytes)
-{
-	uint64_t words[2];
-
-	memcpy(words, &bytes, sizeof(words));
-	return (words[0] | words[1]) & TOP_BITS;
-}
-
-/*
- * Takes the varints that start in the RUN_BYTES at BYTES, if none has over two bytes. Returns how
- * many bytes they had. Lengths are too random for branches, so every byte is decoded as a first
- * one, and the next number overwrites what a second one gave.
- */
-static inline size_t split_run(const uint8_t *bytes, uint64_t **next)
-{
-	byte_vector firsts, seconds, goes_on;
-	uint16_t numbers[RUN_BYTES];
-	uint8_t ends[RUN_BYTES];
-	size_t count = 0;
-	pair_vector pairs;
-
-	memcpy(&firsts, bytes, sizeof(firsts));
-	memcpy(&seconds, bytes + 1, sizeof(seconds));
-	if (!has_top_bit(firsts)) {
-#pragma GCC unroll 16
-		for (size_t i = 0; i < RUN_BYTES; i++)
-			*(*next)++ = firsts[i];
-		return RUN_BYTES;
-	}
-	if (has_top_bit(firsts & seconds))
-		return 0;
-	goes_on = (byte_vector)((signed_byte_vector)firsts < 0);
-	pairs = __builtin_convertvector(firsts & 0x7f, pair_vector) |
-		__builtin_convertvector(seconds & goes_on, pair_vector) << 7;
-	goes_on += 1;
-	memcpy(numbers, &pairs, sizeof(numbers));
-	memcpy(ends, &goes_on, sizeof(ends));
-#pragma GCC unroll 16
-	for (size_t i = 0; i < RUN_BYTES; i++) {
-		(*next)[count] = numbers[i];
-		count += i ? ends[i - 1] : 1;
-	}
-	*next += count;
-	return RUN_BYTES + !ends[RUN_BYTES - 1];
-}
-
-static size_t take_varints(struct cursor *from, uint64_t *numbers, size_t count)
-{
-	uint64_t word, *next = numbers, *end = numbers + count;
-	struct cursor cursor = *from;
-
-	while (next < end) {
-		size_t bytes = 0;
-
-		if (cursor_left(&cursor) > RUN_BYTES) {
-			memcpy(&word, cursor.next, sizeof(word));
-			bytes = split_run(cursor.next, &next) ?: split_word(word, &next);
-		}
-		cursor.next += bytes;
-		if (bytes)
-			continue;
-		*next = cursor_varint(&cursor);
-		if (cursor.failed)
-			break;
-		next++;
-	}
-	/* Gives back those beyond COUNT. The last byte of a wanted one lies before them. */
-	for (; next > end; next -= cursor.next[-1] < 0x80)
-		cursor.next--;
-	*from = cursor;
-	return (size_t)(next - numbers);
-}
-
 static size_t take_from_palette(struct numbers_reader *reader, uint64_t *numbers, size_t count)
 {
 	const uint8_t *indexes = reader->cursor.next, *palette = reader->palette;
@@ -254,33 +155,28 @@ static size_t take_from_palette(struct numbers_reader *reader, uint64_t *numbers
 	size_t taken = 0;
 
 	count = min_u64(count, cursor_left(&reader->cursor));
-	for (; taken < count && indexes[taken] < size; taken++)
+#pragma GCC unroll 4
+	for (; taken < count; taken++) {
+		if (indexes[taken] >= size)
+			break;
 		memcpy(&numbers[taken], palette + indexes[taken] * sizeof(*numbers),
 		       sizeof(*numbers));
+	}
 	reader->cursor.next += taken;
 	return taken;
 }
 
-static uint64_t add_deltas(uint64_t *numbers, size_t count, uint64_t sum, unsigned shift)
+static size_t take_deltas(struct numbers_reader *reader, uint64_t *numbers, size_t count)
 {
-	for (uint64_t *group = numbers; group < numbers + count; group += GROUP) {
-#pragma GCC unroll 8
-		for (size_t i = 0; i < GROUP; i++)
-			group[i] = unzigzag(group[i]) << shift;
-	}
-#pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++)
-		numbers[i] = sum += numbers[i];
-	return sum;
-}
+	uint64_t sum = reader->base;
+	unsigned shift = reader->shift;
 
-static void add_base(uint64_t *numbers, size_t count, uint64_t base, unsigned shift)
-{
-	for (uint64_t *group = numbers; group < numbers + count; group += GROUP) {
-#pragma GCC unroll 8
-		for (size_t i = 0; i < GROUP; i++)
-			group[i] = base + (group[i] << shift);
-	}
+	count = varints_take(&reader->cursor, numbers, count, 0, 0);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = sum += unzigzag(numbers[i]) << shift;
+	reader->base = sum;
+	return count;
 }
 
 size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count)
@@ -295,11 +191,7 @@ size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t cou
 			numbers[i] = base;
 		return count;
 	}
-	count = take_varints(&reader->cursor, numbers, count);
-	memset(numbers + count, 0, GROUP * sizeof(*numbers));
 	if (reader->encoding == NUMBERS_DELTAS)
-		reader->base = add_deltas(numbers, count, base, reader->shift);
-	else if (base || reader->shift)
-		add_base(numbers, count, base, reader->shift);
-	return count;
+		return take_deltas(reader, numbers, count);
+	return varints_take(&reader->cursor, numbers, count, base, reader->shift);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tracer/store/payload.h"
+#include "tracer/store/varints.h"
 #include "tracer/store/wire.h"
 
 /* These numbers are stored in trace files. */
@@ -29,7 +30,7 @@ struct numbers_reader {
 /* Takes the next section of FROM. Returns false if that is no series. */
 bool numbers_open(struct numbers_reader *reader, struct cursor *from);
 
-#define NUMBERS_SLACK 16
+#define NUMBERS_SLACK VARINTS_SLACK
 
 /* Takes up to COUNT numbers, and returns how many there were. NUMBERS has NUMBERS_SLACK to spare.
  */

@@ -7,6 +7,7 @@ struct row_chunk {
 	struct row row;
 	struct column_reader readers[COLUMN_COUNT];
 	enum column_id varying[COLUMN_COUNT]; /* the others are in `row` for good */
+	struct value *places[COLUMN_COUNT];   /* theirs in `row` */
 	enum column_id lists[COLUMN_COUNT];   /* those of them that have records */
 	size_t varying_count, list_count;
 	struct value *block; /* the varying values of the next rows, row after row */
@@ -39,6 +40,7 @@ static bool open_columns(struct row_chunk *chunk, size_t rows)
 		chunk->row.values[id] = chunk->readers[id].value;
 		if (chunk->readers[id].fixed)
 			continue;
+		chunk->places[chunk->varying_count] = &chunk->row.values[id];
 		chunk->varying[chunk->varying_count++] = id;
 		if (columns[id].member_count)
 			chunk->lists[chunk->list_count++] = id;
@@ -101,7 +103,7 @@ static bool decode_row(struct row_chunk *chunk)
 	values = chunk->block + chunk->next_in_block++ * width;
 #pragma GCC unroll 4
 	for (size_t i = 0; i < width; i++)
-		chunk->row.values[chunk->varying[i]] = values[i];
+		*chunk->places[i] = values[i];
 	for (size_t i = 0; i < chunk->list_count; i++) {
 		enum column_id id = chunk->lists[i];
 

@@ -66,7 +66,7 @@ static size_t whole_bytes(const struct chunk *chunk)
 
 static bool checksum_holds(const struct chunk *chunk, const char *stored)
 {
-	return trace_checksum(stored, chunk->label.stored_bytes) == chunk->label.stored_checksum;
+	return trace_checksum_is(stored, chunk->label.stored_bytes, chunk->label.stored_checksum);
 }
 
 bool chunk_fetch(const struct chunk *chunk, struct buffer *stored)

@@ -1,0 +1,89 @@
+/* The quick ways to read varints and to check a checksum agree with the plain ones. */
+#include "schema/base/hash_map.h"
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "tests/unit/assert_text.h"
+#include "tracer/store/label.h"
+#include "tracer/store/varints.h"
+
+#define MOST_BYTES 200
+#define MOST_AT_ONCE 70
+
+static uint64_t draw(uint64_t seed, uint64_t index)
+{
+	return hash_key_mix((struct hash_key){ seed, index, 1 });
+}
+
+/* Exactly LENGTH of them, so that the sanitizer sees a read past the end. */
+static uint8_t *draw_bytes(uint64_t seed, size_t length)
+{
+	static const unsigned top_bits_in_16[] = { 0, 1, 4, 8, 12, 15 };
+	unsigned tops = top_bits_in_16[draw(seed, ~0ull) % ARRAY_SIZE(top_bits_in_16)];
+	bool only_short = draw(seed, ~1ull) % 2;
+	uint8_t *bytes = memory_alloc(length, 1);
+
+	for (size_t i = 0; i < length; i++) {
+		bool goes_on = draw(seed, i) % 16 < tops && !(only_short && i && bytes[i - 1] >> 7);
+
+		bytes[i] = (draw(seed, i) >> 32 & 0x7f) | goes_on << 7;
+	}
+	return bytes;
+}
+
+static void any_bytes_give_the_same_varints_in_batches_of_any_size(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 0; seed < 5000; seed++) {
+		size_t length = 1 + seed % MOST_BYTES;
+		SCOPED_FREE uint8_t *bytes = draw_bytes(seed, length);
+		struct cursor quick = cursor_over(bytes, length), plain = quick;
+		uint64_t base = draw(~seed, 0);
+		unsigned shift = draw(~seed, 1) % 64;
+
+		for (uint64_t turn = 2; !plain.failed; turn++) {
+			size_t wanted = draw(~seed, turn) % MOST_AT_ONCE, count = 0;
+			SCOPED_FREE uint64_t *numbers =
+				memory_alloc(wanted + VARINTS_SLACK, sizeof(*numbers));
+			size_t taken = varints_take(&quick, numbers, wanted, base, shift);
+
+			for (; count < wanted; count++) {
+				uint64_t varint = cursor_varint(&plain);
+
+				if (plain.failed)
+					break;
+				assert_int_equal(numbers[count], base + (varint << shift));
+			}
+			assert_int_equal(taken, count);
+			assert_ptr_equal(quick.next, plain.next);
+			assert_int_equal(quick.failed, plain.failed);
+		}
+	}
+}
+
+static void a_checksum_holds_until_any_byte_changes(void **state)
+{
+	(void)state;
+	assert_true(trace_checksum_is("", 0, 0x811c9dc5));
+	assert_true(trace_checksum_is("foobar", 6, 0xbf9cf968)); /* FNV's published example */
+	for (size_t length = 1; length < 20; length++) {
+		SCOPED_FREE uint8_t *bytes = draw_bytes(length, length);
+		uint32_t checksum = trace_checksum(bytes, length);
+
+		assert_true(trace_checksum_is(bytes, length, checksum));
+		for (size_t bit = 0; bit < 8 * length; bit++) {
+			bytes[bit / 8] ^= 1 << bit % 8;
+			assert_false(trace_checksum_is(bytes, length, checksum));
+			bytes[bit / 8] ^= 1 << bit % 8;
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(any_bytes_give_the_same_varints_in_batches_of_any_size),
+		cmocka_unit_test(a_checksum_holds_until_any_byte_changes),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
