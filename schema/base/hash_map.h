@@ -59,7 +59,7 @@ static inline void *hash_map_get(const struct hash_map *map, struct hash_key key
 }
 
 /* Asks the CPU to fetch where KEY would be. */
-static inline void hash_map_expect(const struct hash_map *map, struct hash_key key)
+static ALWAYS_INLINE void hash_map_expect(const struct hash_map *map, struct hash_key key)
 {
 	if (map->count)
 		__builtin_prefetch(&map->slots[hash_key_scatter(key) & (map->capacity - 1)]);

@@ -13,18 +13,34 @@ static uint64_t draw(uint64_t index)
 	return hash_key_mix((struct hash_key){ .a = index });
 }
 
-static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
+/* Returns whether it was counted. */
+static bool count_if_let_in(struct top_counts *counts, const struct counted_key *key)
 {
+	if (!top_counts_find(counts, counted_hash(key)) &&
+	    !top_counts_lets_in(counts, counted_hash(key)))
+		return false;
+	top_counts_get(counts, key)->ops++;
+	return true;
+}
+
+/* Of each 8 things, ASKING are counted only if they are let in. */
+static void check_bounds(uint64_t asking)
+{
+	size_t left_out = 0;
 	RELEASED_BY(top_counts_release) struct top_counts counts = { .capacity = 8192 };
 	SCOPED_FREE uint64_t *truth = memory_alloc(THINGS, sizeof(*truth));
 
-	(void)state;
 	for (uint64_t i = 0; i < DRAWS; i++) {
 		uint64_t thing = draw(i) % (1 + draw(~i) % (i % 2 ? THINGS : 50));
+		const struct counted_key key = { .number = thing };
 
 		truth[thing]++;
-		top_counts_get(&counts, &(struct counted_key){ .number = thing })->ops++;
+		if (thing % 8 < asking)
+			left_out += !count_if_let_in(&counts, &key);
+		else
+			top_counts_get(&counts, &key)->ops++;
 	}
+	assert_int_equal(left_out > 0, asking > 0);
 	top_counts_sort(&counts);
 	assert_in_range(counts.forgotten, 1, DRAWS / 4096);
 	for (const struct counted *item = counts.items; item < counts.items + counts.count;
@@ -34,6 +50,13 @@ static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
 	}
 	for (size_t i = 0; i < THINGS; i++)
 		assert_in_range(truth[i], 0, counts.forgotten);
+}
+
+static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
+{
+	(void)state;
+	for (uint64_t asking = 0; asking <= 8; asking += 4)
+		check_bounds(asking);
 }
 
 static void each_op_stays_in_its_cell_as_the_map_widens_both_ways(void **state)

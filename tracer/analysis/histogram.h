@@ -46,7 +46,7 @@ static inline void histogram_add(struct histogram *histogram, uint64_t number)
 }
 
 /* Asks the CPU to fetch where NUMBER would be counted. */
-static inline void histogram_expect(const struct histogram *histogram, uint64_t number)
+static ALWAYS_INLINE void histogram_expect(const struct histogram *histogram, uint64_t number)
 {
 	if (histogram_bucket_of(number) < histogram->bucket_count)
 		__builtin_prefetch(&histogram->buckets[histogram_bucket_of(number)]);

@@ -10,6 +10,7 @@
 
 #define NAME_MAX_BYTES 256
 #define NAMES_MAX 32768
+#define NO_LEASE UINT64_MAX
 
 /* What a name points to. */
 struct name {
@@ -22,8 +23,8 @@ struct names {
 	struct recent_name {
 		struct value text;
 		const struct value *name;
-		uint32_t lease;
-	} recent[1024]; /* by the address of the text */
+		uint64_t lease; /* NO_LEASE for 0, which nothing matches */
+	} recent[1024];		/* by the address of the text */
 	struct arena arena;
 };
 
@@ -38,9 +39,9 @@ static inline const struct value *names_recall(struct names *names, const struct
 	struct recent_name *recent =
 		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
 
-	if (!lease || recent->lease != lease || recent->text.text != text->text ||
-	    recent->text.length != text->length || recent->text.state != text->state)
-		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
+	if (recent->lease != lease || memcmp(&recent->text, text, sizeof(*text)) != 0)
+		*recent =
+			(struct recent_name){ *text, names_intern(names, text), lease ?: NO_LEASE };
 	return recent->name;
 }
 

@@ -15,15 +15,11 @@ const char *const size_band_names[SIZE_BAND_COUNT] = {
 
 size_t size_band_of(const struct value *size)
 {
-	size_t band = 1;
+	uint64_t blocks = size->u / SMALLEST_BLOCK_BYTES;
 
 	if (!value_present(size))
 		return UNKNOWN_BAND;
-	if (!size->u)
-		return 0;
-	for (uint64_t blocks = size->u / SMALLEST_BLOCK_BYTES; blocks; blocks /= 2)
-		band++;
-	return min_u64(band, UNKNOWN_BAND - 1);
+	return size->u ? min_u64(64 - __builtin_clzll(2 * blocks + 1), UNKNOWN_BAND - 1) : 0;
 }
 
 static size_t cluster_of(struct size_summary *summary, const struct value *fsid)

@@ -14,6 +14,7 @@ struct report_format {
 	const char *name;
 	void (*append)(struct buffer *out, const struct document *document);
 	size_t most_osds;
+	bool has_heat;
 };
 
 struct report_options {
@@ -25,9 +26,9 @@ struct report_options {
 };
 
 static const struct report_format formats[] = {
-	{ "text", report_append_text, 0 },
-	{ "json", report_append_json, 0 },
-	{ "html", report_append_html, 200 },
+	{ "text", report_append_text, 0, false },
+	{ "json", report_append_json, 0, false },
+	{ "html", report_append_html, 200, true },
 };
 
 static const struct usage usage = {
@@ -126,7 +127,7 @@ static enum exit_status report(const struct operands *files, const struct report
 	const struct input_options reading = { options->filter, .settle = true, .facts = true,
 					       .progress = true };
 	SCOPED(input) input = input_open(files, &reading, err);
-	SCOPED(digest) digest = digest_create(options->top);
+	SCOPED(digest) digest = digest_create(options->top, options->format->has_heat);
 	RELEASED_BY(outflow_close) struct outflow out = { 0 };
 	const struct row_filter *filter = options->filter;
 	struct collector collector = {

@@ -32,9 +32,8 @@ static void digest_requests(struct digest *digest)
 		heads[i] = request_head(requests[i]);
 		network_add(&digest->network, requests[i], heads[i]);
 		background_add_request(&digest->background, requests[i]);
-	}
-	for (size_t i = 0; i < count; i++)
 		evidence_add_request(&digest->evidence, requests[i], heads[i]);
+	}
 	evidence_settle(&digest->evidence);
 	for (size_t i = 0; i < count; i++)
 		keep_if_long(digest, requests[i], heads[i]);
@@ -50,13 +49,14 @@ static void take_request(void *context, struct request *request)
 		digest_requests(digest);
 }
 
-struct digest *digest_create(size_t top)
+struct digest *digest_create(size_t top, bool has_heat)
 {
 	struct digest *digest = NEW(struct digest);
 
 	digest->join =
 		join_create((struct request_sink){ take_request, digest }, JOIN_WINDOW_BYTES);
 	digest->first_us = UINT64_MAX;
+	digest->has_heat = has_heat;
 	for (size_t i = 0; i < SIDE_COUNT; i++)
 		digest->sides[i].busiest[BUSY_OBJECTS].capacity = COUNTED_OBJECTS;
 	digest->slowest.most = digest->stuck.most = top;
@@ -91,19 +91,34 @@ void digest_destroy(struct digest *digest)
 	free(digest);
 }
 
-static inline void count_in(struct counted *item, const struct part *part)
+/* What a part adds to each thing that it is of. */
+struct share {
+	const struct part *part;
+	uint64_t bytes, timed_ops, latency_us;
+};
+
+static inline struct share share_of(const struct part *part)
+{
+	bool is_timed = part_is_measured(part);
+
+	return (struct share){ part, value_present(&part->size) ? part->size.u : 0, is_timed,
+			       is_timed ? part->latency_us : 0 };
+}
+
+static inline void count_in(struct counted *item, struct share share)
 {
 	if (!item->ops++) {
-		item->comm = part->comm;
-		item->host = part->host;
+		item->comm = share.part->comm;
+		item->host = share.part->host;
 	}
-	item->bytes += value_present(&part->size) ? part->size.u : 0;
-	item->timed_ops += part_is_measured(part);
-	item->latency_us += part_is_measured(part) ? part->latency_us : 0;
+	item->bytes += share.bytes;
+	item->timed_ops += share.timed_ops;
+	item->latency_us += share.latency_us;
 }
 
 /* Returns false if PART is of no such thing. */
-static inline bool key_of(const struct part *part, enum busy_kind kind, struct counted_key *key)
+static ALWAYS_INLINE bool key_of(const struct part *part, enum busy_kind kind,
+				 struct counted_key *key)
 {
 	*key = (struct counted_key){ .cluster = part->id.cluster, .number = pg_pool(part->pg.u) };
 	switch (kind) {
@@ -126,33 +141,48 @@ static inline bool key_of(const struct part *part, enum busy_kind kind, struct c
 	}
 }
 
-static ALWAYS_INLINE void count_busy(struct digest *digest, enum busy_kind kind,
-				     const struct part *const *parts, size_t count)
+static void count_busy(struct digest *digest, const struct part *const *parts, size_t count)
 {
 	struct {
-		const struct part *part;
-		uint64_t hash;
-	} keyed[DIGEST_BATCH], *end = keyed;
-	struct counted_key key;
+		struct top_counts *tables;
+		uint64_t hashes[BUSY_KIND_COUNT];
+		bool has[BUSY_KIND_COUNT];
+	} keys[DIGEST_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
-		if (!key_of(parts[i], kind, &key))
-			continue;
-		end->part = parts[i];
-		end->hash = counted_hash(&key);
-		if (kind == BUSY_PGS || kind == BUSY_OBJECTS)
-			top_counts_expect(&digest->sides[parts[i]->side].busiest[kind], end->hash);
-		end++;
-	}
-	for (size_t i = 0; keyed + i < end; i++) {
-		struct top_counts *counts = &digest->sides[keyed[i].part->side].busiest[kind];
-		struct counted *item = top_counts_find(counts, keyed[i].hash);
+		keys[i].tables = digest->sides[parts[i]->side].busiest;
+#pragma GCC unroll 8
+		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++) {
+			struct counted_key key;
 
-		if (!item) {
-			key_of(keyed[i].part, kind, &key);
-			item = top_counts_insert(counts, keyed[i].hash, &key);
+			keys[i].has[kind] = key_of(parts[i], kind, &key);
+			keys[i].hashes[kind] = counted_hash(&key);
 		}
-		count_in(item, keyed[i].part);
+		top_counts_expect_slot(&keys[i].tables[BUSY_PGS], keys[i].hashes[BUSY_PGS]);
+		top_counts_expect_slot(&keys[i].tables[BUSY_OBJECTS], keys[i].hashes[BUSY_OBJECTS]);
+	}
+	for (size_t i = 0; i < count; i++)
+		top_counts_expect_item(&keys[i].tables[BUSY_PGS], keys[i].hashes[BUSY_PGS]);
+	for (size_t i = 0; i < count; i++) {
+		const struct share share = share_of(parts[i]);
+
+#pragma GCC unroll 8
+		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++) {
+			struct top_counts *counts = &keys[i].tables[kind];
+			uint64_t hash = keys[i].hashes[kind];
+			struct counted_key key;
+			struct counted *item;
+
+			if (!keys[i].has[kind])
+				continue;
+			item = top_counts_find(counts, hash);
+			if (!item && top_counts_lets_in(counts, hash)) {
+				key_of(parts[i], kind, &key);
+				item = top_counts_insert(counts, hash, &key);
+			}
+			if (item)
+				count_in(item, share);
+		}
 	}
 }
 
@@ -171,7 +201,7 @@ static void count_outcome(struct side_digest *side, const struct part *part)
 		count_in(top_counts_get(&side->errors,
 					&(struct counted_key){ part->id.cluster, part->op,
 							       .number = part->result.u }),
-			 part);
+			 share_of(part));
 	}
 }
 
@@ -196,37 +226,41 @@ static void count_part(struct digest *digest, const struct part *part)
 	digest->last_us = max_u64(digest->last_us, part_end_us(part));
 	count_outcome(&digest->sides[part->side], part);
 	count_delays(&digest->delays, part);
-	evidence_add_part(&digest->evidence, part, true);
+}
+
+static bool has_stage_shares(const struct part *part)
+{
+	return part_is_measured(part) & (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA);
 }
 
 /* One short loop for each large table lets the CPU wait for several of its lines at once. */
 static void digest_parts(struct digest *digest)
 {
 	const struct part *measured[DIGEST_BATCH] = { 0 }, *outer[DIGEST_BATCH];
-	size_t measured_count = 0, outer_count = 0;
+	const struct part *staged[DIGEST_BATCH];
+	size_t measured_count = 0, outer_count = 0, staged_count = 0;
+	struct side_digest *sides = digest->sides;
 
 	for (size_t i = 0; i < digest->part_count; i++) {
 		const struct part *part = digest->parts[i];
 
 		count_part(digest, part);
-		measured[measured_count] = outer[outer_count] = part;
+		measured[measured_count] = outer[outer_count] = staged[staged_count] = part;
 		measured_count += part_is_measured(part);
 		outer_count += part->side != SIDE_REPLICA;
+		staged_count += has_stage_shares(part);
 	}
-#pragma GCC unroll 8
-	for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++)
-		count_busy(digest, kind, outer, outer_count);
+	count_busy(digest, outer, outer_count);
 	latency_groups_add(&digest->latency, measured, measured_count);
-	for (size_t i = 0; i < measured_count; i++) {
-		const struct part *part = measured[i];
-		struct side_digest *side = &digest->sides[part->side];
-
-		heat_map_add(&side->heat, part->time_us, part->latency_us);
-		if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA)
-			stage_shares_add(&side->stages[part->write], part);
-	}
-	for (size_t i = 0; i < digest->part_count; i++)
+	for (size_t i = 0; digest->has_heat && i < measured_count; i++)
+		heat_map_add(&sides[measured[i]->side].heat, measured[i]->time_us,
+			     measured[i]->latency_us);
+	for (size_t i = 0; i < staged_count; i++)
+		stage_shares_add(&sides[staged[i]->side].stages[staged[i]->write], staged[i]);
+	for (size_t i = 0; i < digest->part_count; i++) {
+		evidence_add_part(&digest->evidence, digest->parts[i], true);
 		join_add(digest->join, digest->parts[i]);
+	}
 	digest->part_count = 0;
 }
 

@@ -54,14 +54,14 @@ struct digest {
 	const struct value *first_to_exit;
 	uint64_t first_us, last_us; /* the first start and the last end */
 	const struct value *cluster;
-	bool has_several_clusters;
+	bool has_several_clusters, has_heat;
 	struct ranking ranking; /* once it is finished */
 };
 
 #define STUCK_US 1000000
 
-/* It keeps the TOP slowest ops, and as many stuck ones. */
-struct digest *digest_create(size_t top);
+/* It keeps the TOP slowest ops, and as many stuck ones. Heat maps need HAS_HEAT. */
+struct digest *digest_create(size_t top, bool has_heat);
 void digest_destroy(struct digest *digest);
 DEFINE_SCOPED(digest, digest_destroy)
 

@@ -85,7 +85,8 @@ static const struct op_class *class_of(struct evidence *evidence, const struct p
 	return class;
 }
 
-static void occupy(struct occupancy *occupancy, const struct part *part, uint64_t duration_us)
+static inline void occupy(struct occupancy *occupancy, const struct part *part,
+			  uint64_t duration_us)
 {
 	uint64_t from_us = max_u64(part->time_us, occupancy->busy_until_us);
 

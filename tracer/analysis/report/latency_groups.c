@@ -9,9 +9,11 @@
 struct mix {
 	enum side side;
 	const struct value *cluster;
-	struct value keys[GROUPING_COUNT];
+	const struct value *op;
+	struct value size, pool; /* of its latest op */
 	struct histogram latency_us;
 	uint64_t bytes;
+	struct value keys[GROUPING_COUNT];
 };
 
 /* An op's name is kept only once, so the address of its text stands for it. */
@@ -58,9 +60,10 @@ void latency_groups_finish(struct latency_groups *groups)
 		free(mix);
 	}
 	hash_map_release(&groups->mixes);
+	memset((void *)groups->recent_mixes, 0, sizeof(groups->recent_mixes));
 }
 
-static struct mix *mix_of(struct latency_groups *groups, const struct part *part)
+static struct mix *look_up_mix(struct latency_groups *groups, const struct part *part)
 {
 	size_t band = size_band_of(&part->size);
 	bool has_pool = value_present(&part->pg), of_osd = part->side != SIDE_MDS;
@@ -77,6 +80,8 @@ static struct mix *mix_of(struct latency_groups *groups, const struct part *part
 	mix = NEW(struct mix);
 	mix->side = part->side;
 	mix->cluster = part->id.cluster;
+	mix->op = part->op;
+	mix->pool = part->pg;
 	mix->keys[BY_NOTHING] = mix->keys[BY_OSD] = ABSENT_VALUE;
 	mix->keys[BY_OP] = part->side == SIDE_REPLICA
 				   ? value_string(part_kind(part->side, part->write))
@@ -87,6 +92,19 @@ static struct mix *mix_of(struct latency_groups *groups, const struct part *part
 	mix->keys[BY_SIZE] = of_osd ? value_uint(band) : ABSENT_VALUE;
 	hash_map_put(&groups->mixes, key, mix);
 	return mix;
+}
+
+static inline struct mix *mix_of(struct latency_groups *groups, const struct part *part)
+{
+	struct mix **recent = &groups->recent_mixes[2 * part->side + part->write], *mix = *recent;
+
+	if (mix && mix->op == part->op && mix->cluster == part->id.cluster &&
+	    mix->size.u == part->size.u && mix->size.state == part->size.state &&
+	    pg_pool(mix->pool.u) == pg_pool(part->pg.u) && mix->pool.state == part->pg.state)
+		return mix;
+	mix = look_up_mix(groups, part);
+	mix->size = part->size;
+	return *recent = mix;
 }
 
 static inline struct latency_group *osd_group_of(struct latency_groups *groups,

@@ -27,6 +27,7 @@ struct latency_group {
 struct latency_groups {
 	struct hash_map groups;
 	struct hash_map mixes; /* ops of one pool, op and size, that are not yet in their groups */
+	struct mix *recent_mixes[2 * SIDE_COUNT];	      /* by side, for reads and writes */
 	struct latency_group *recent_osds[1024 * SIDE_COUNT]; /* by id and side */
 	uint64_t first_us[SIDE_COUNT], last_us[SIDE_COUNT];
 	bool is_full; /* so some groups are missing, though never the one of all ops */

@@ -53,17 +53,36 @@ static uint64_t middle_bound(const struct top_counts *counts)
 	}
 }
 
+static void raise_forgotten(struct top_counts *counts, uint64_t bound)
+{
+	size_t count = MARGINS_PER_ITEM * counts->capacity;
+	uint8_t rise = min_u64(bound - counts->forgotten, UINT8_MAX), room = UINT8_MAX - rise;
+	uint8_t *margins = counts->margins ?: memory_alloc(count, 1);
+
+	for (size_t i = 0; i < count; i += MARGINS_PER_ITEM) {
+		for (size_t j = 0; j < MARGINS_PER_ITEM; j++)
+			margins[i + j] = rise + (margins[i + j] < room ? margins[i + j] : room);
+	}
+	counts->margins = margins;
+	counts->forgotten = bound;
+}
+
 static void forget_rarer_half(struct top_counts *counts)
 {
 	struct arena old_texts = counts->texts;
 	size_t kept = 0;
 
-	counts->forgotten = middle_bound(counts);
+	raise_forgotten(counts, middle_bound(counts));
 	counts->texts = counts->spare_texts;
 	memset(counts->slots, 0, counts->slot_count * sizeof(*counts->slots));
 	for (size_t i = 0; i < counts->count; i++) {
-		if (counts->items[i].ops + counts->items[i].missed <= counts->forgotten)
+		uint64_t bound = counts->items[i].ops + counts->items[i].missed;
+		uint8_t *margin = top_counts_margin(counts, counts->items[i].hash);
+
+		if (bound <= counts->forgotten) {
+			*margin = min_u64(*margin, counts->forgotten - bound);
 			continue;
+		}
 		counts->items[kept] = counts->items[i];
 		keep_text(&counts->texts, &counts->items[kept].key.text);
 		enter(counts, kept++);
@@ -117,6 +136,7 @@ void top_counts_release(struct top_counts *counts)
 {
 	free(counts->items);
 	free(counts->slots);
+	free(counts->margins);
 	arena_release(&counts->texts);
 	arena_release(&counts->spare_texts);
 }

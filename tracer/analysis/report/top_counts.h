@@ -2,11 +2,14 @@
  * Finds the most frequent of any number of things in fixed memory.
  *
  * Counts are exact until the table is full. Then the rarer half is forgotten, and a thing that
- * comes after that may have had up to `missed` ops before.
+ * comes after that may have had up to `missed` ops before. One that is known to have had fewer is
+ * not let in yet, which spares the table most of the things that come only once.
  */
 #pragma once
 
 #include "tracer/analysis/names.h"
+
+#define MARGINS_PER_ITEM 8
 
 struct counted_key {
 	const struct value *cluster, *name; /* names, or NULL */
@@ -30,7 +33,8 @@ struct top_counts {
 	uint16_t *slots; /* an index of `items`, plus one */
 	size_t slot_count;
 	struct arena texts, spare_texts;
-	uint64_t forgotten; /* the most ops that a forgotten thing may have had */
+	uint64_t forgotten; /* the most ops that a thing which is not in `items` may have had */
+	uint8_t *margins;   /* by hash: how far below that such things are, at least */
 };
 
 /* No address goes into it, so that each run forgets the same things. */
@@ -40,6 +44,12 @@ static inline uint64_t counted_hash(const struct counted_key *key)
 	uint64_t hash = hash_step(hash_step(0, key->number), names);
 
 	return value_present(&key->text) ? text_hash(hash, &key->text) : hash;
+}
+
+/* Slots go by the low bits. */
+static inline uint8_t *top_counts_margin(const struct top_counts *counts, uint64_t hash)
+{
+	return &counts->margins[hash >> 32 & (MARGINS_PER_ITEM * counts->capacity - 1)];
 }
 
 /* The entry with HASH, for the caller to add to, or NULL. It is valid until the next insertion. */
@@ -56,8 +66,16 @@ static inline struct counted *top_counts_find(const struct top_counts *counts, u
 	return NULL;
 }
 
-/* Asks the CPU to fetch what top_counts_find will need. */
-static inline void top_counts_expect(const struct top_counts *counts, uint64_t hash)
+/* These ask the CPU to fetch what top_counts_find will need: the first, and later the second. */
+static ALWAYS_INLINE void top_counts_expect_slot(const struct top_counts *counts, uint64_t hash)
+{
+	if (counts->slot_count)
+		__builtin_prefetch(&counts->slots[hash & (counts->slot_count - 1)]);
+	if (counts->margins)
+		__builtin_prefetch(top_counts_margin(counts, hash));
+}
+
+static ALWAYS_INLINE void top_counts_expect_item(const struct top_counts *counts, uint64_t hash)
 {
 	size_t slot = counts->slot_count ? counts->slots[hash & (counts->slot_count - 1)] : 0;
 
@@ -65,6 +83,15 @@ static inline void top_counts_expect(const struct top_counts *counts, uint64_t h
 		__builtin_prefetch(&counts->items[slot - 1].hash);
 		__builtin_prefetch(&counts->items[slot - 1].latency_us);
 	}
+}
+
+/* Whether a thing that was not found is to be inserted. If not, one op of it has been noted. */
+static inline bool top_counts_lets_in(struct top_counts *counts, uint64_t hash)
+{
+	if (!counts->margins || !*top_counts_margin(counts, hash))
+		return true;
+	--*top_counts_margin(counts, hash);
+	return false;
 }
 
 /* Adds an entry for KEY, which has HASH and was not found. */

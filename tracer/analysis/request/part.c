@@ -1,6 +1,8 @@
 #include "tracer/analysis/request/part.h"
 
 #define MOST_RECORDS 512
+/* A chunk has its objects' names side by side, in the order of their first rows. */
+#define NEXT_OBJECTS_BYTES 256
 
 const char *const side_names[SIDE_COUNT] = { "client", "primary", "replica", "mds" };
 const char *const part_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
@@ -120,17 +122,16 @@ static void set_stages(const struct value *map, uint64_t *stages)
 	}
 }
 
-static struct part_peer peer_of(const struct value *peer)
+static void set_peer(const struct value *members, struct part_peer *peer)
 {
-	return (struct part_peer){
-		.latency_us = duration_of(&peer[PEER_LATENCY]),
-		.queue_us = duration_of(&peer[PEER_QUEUE]),
-		.backend_tid = peer[PEER_BACKEND_TID].u,
-		.osd = id_of(&peer[PEER_OSD]),
-		.shard = id_of(&peer[PEER_SHARD]),
-		.reads = value_is_text(&peer[PEER_KIND], KIND_SUB_READ),
-		.has_backend_tid = value_present(&peer[PEER_BACKEND_TID]),
-	};
+	peer->latency_us = duration_of(&members[PEER_LATENCY]);
+	peer->queue_us = duration_of(&members[PEER_QUEUE]);
+	peer->backend_tid = members[PEER_BACKEND_TID].u;
+	peer->own = NULL;
+	peer->osd = id_of(&members[PEER_OSD]);
+	peer->shard = id_of(&members[PEER_SHARD]);
+	peer->reads = value_is_text(&members[PEER_KIND], KIND_SUB_READ);
+	peer->has_backend_tid = value_present(&members[PEER_BACKEND_TID]);
 }
 
 static void set_lists(struct part_maker *maker, const struct row *row, struct part *part)
@@ -141,7 +142,7 @@ static void set_lists(struct part_maker *maker, const struct row *row, struct pa
 		set_stages(&values[COLUMN_STAGES], part->stages);
 	part->asks_shards = false;
 	for (size_t i = 0; i < part->peer_count; i++) {
-		part->peers[i] = peer_of(&values[COLUMN_PEERS].items[i * PEER_MEMBER_COUNT]);
+		set_peer(&values[COLUMN_PEERS].items[i * PEER_MEMBER_COUNT], &part->peers[i]);
 		part->asks_shards |= part->peers[i].reads;
 	}
 	for (size_t i = 0; i < part->delay_count; i++) {
@@ -195,8 +196,10 @@ static struct part *allocate(struct spares *spares, const struct row *row, struc
 	part->delay_count = delays;
 	part->acting_count = acting;
 	part->object = object;
-	if (text)
-		part->object.text = memcpy(part->acting + acting, object.text, text);
+	if (!text)
+		return part;
+	__builtin_prefetch(object.text + NEXT_OBJECTS_BYTES);
+	part->object.text = memcpy(part->acting + acting, object.text, text);
 	return part;
 }
 

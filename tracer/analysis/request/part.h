@@ -50,32 +50,35 @@ struct part_delay {
 	uint64_t latency_us;
 };
 
+/* What is wanted once its request is whole comes first, in few lines of the CPU's cache. */
 struct part {
 	struct part *next;
-	struct spares *spares; /* that it goes back to */
-	struct request_id id;
-	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
-	uint64_t latency_us;
-	uint64_t backend_tid;
-	struct value size, pg, result;
-	struct value object;			     /* or path; absent at a replica */
-	const struct value *host, *comm, *namespace; /* names; NULL for the default namespace */
-	const struct value *op; /* the name of the op that tells most; NULL at a replica */
-	const struct value *stuck_in;
-	const struct value *beside; /* the name of background work in its OSD; see background.h */
-	uint64_t *stages;	    /* STAGE_COUNT durations; NULL if they are not known */
-	struct part_peer *peers;
-	struct part_delay *delays;
-	int32_t *acting;
+	uint8_t side, state;
+	bool write, moves_data, has_backend_tid;
+	bool asks_shards; /* a peer `reads` */
+	uint16_t peer_count;
 	int32_t osd; /* or an MDS's rank */
 	int32_t primary, shard;
 	int32_t attempts; /* -1 if unknown */
 	uint32_t pid;	  /* 0 if unknown */
 	uint32_t bytes;	  /* of the allocation */
-	uint16_t peer_count, delay_count, acting_count;
-	uint8_t side, state;
-	bool write, moves_data, has_backend_tid;
-	bool asks_shards; /* a peer `reads` */
+	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
+	uint64_t latency_us;
+	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
+	struct part_peer *peers;
+	struct spares *spares;	  /* that it goes back to */
+	const struct value *host; /* a name */
+	struct request_id id;
+	uint64_t backend_tid;
+	struct value size, pg, result;
+	struct value object;		      /* or path; absent at a replica */
+	const struct value *comm, *namespace; /* names; NULL for the default namespace */
+	const struct value *op; /* the name of the op that tells most; NULL at a replica */
+	const struct value *stuck_in;
+	const struct value *beside; /* the name of background work in its OSD; see background.h */
+	struct part_delay *delays;
+	int32_t *acting;
+	uint16_t delay_count, acting_count;
 };
 
 /* Starts zeroed, and must outlive its parts. */

@@ -1,6 +1,6 @@
 #include "tracer/analysis/request/request_index.h"
 
-#define BUCKET_COUNT (1u << 20)
+#define BUCKET_COUNT (1u << 16)
 #define BUCKETS_AHEAD 8
 
 struct request_index {
