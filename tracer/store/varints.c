@@ -20,7 +20,7 @@ struct batch {
 #define PLACE(tops, at) \
 	(2 * ((at)-__builtin_popcount((tops) % (1 << (at)))) + ((tops)*2 >> (at)) % 2)
 #define BYTE(tops, at) [PLACE(tops, at)] = ((at) + 1)
-#define NINTH_BYTE(tops) [(tops) >> 7 ? PLACE(tops, 8) : 15] = ((tops) >> 7) * 9
+#define NINTH_BYTE(tops) [(tops) >> 7 ? PLACE(tops, 8) : 15] = (((tops) >> 7) * 9)
 #define SHUFFLE(t)                                                                      \
 	{                                                                               \
 		BYTE(t, 0), BYTE(t, 1), BYTE(t, 2), BYTE(t, 3), BYTE(t, 4), BYTE(t, 5), \
