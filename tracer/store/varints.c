@@ -12,6 +12,7 @@ struct batch {
 #include <immintrin.h>
 
 #define LANES VARINTS_SLACK
+#define RUN_BYTES 32
 
 /*
  * By the top bits of LANES bytes: the shuffle that gives each varint that starts in them a lane of
@@ -35,13 +36,11 @@ static const uint8_t shuffles[1 << LANES][2 * LANES] = { X64(0), X64(1), X64(2),
 
 #define WITH_AVX2 __attribute__((target("avx2")))
 
-/* Stores the first half of the LANES. */
-WITH_AVX2 static inline void store_half(uint64_t *numbers, __m128i lanes, __m256i base,
+WITH_AVX2 static inline void store_four(uint64_t *numbers, __m256i four, __m256i base,
 					__m256i shift)
 {
-	__m256i shifted = _mm256_sllv_epi64(_mm256_cvtepu16_epi64(lanes), shift);
-
-	_mm256_storeu_si256((__m256i *)numbers, _mm256_add_epi64(base, shifted));
+	_mm256_storeu_si256((__m256i *)numbers,
+			    _mm256_add_epi64(base, _mm256_sllv_epi64(four, shift)));
 }
 
 /*
@@ -55,7 +54,16 @@ WITH_AVX2 static const uint8_t *take_short(const uint8_t *bytes, const uint8_t *
 	const __m256i shift = _mm256_set1_epi64x(batch->shift);
 	uint64_t *next = batch->next, *end = batch->end;
 
-	while (bytes_end - bytes >= (ptrdiff_t)sizeof(__m128i)) {
+	/* Many columns have only varints of one byte. */
+	for (; end - next >= RUN_BYTES && bytes_end - bytes >= RUN_BYTES &&
+	       !_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)bytes));
+	     bytes += RUN_BYTES, next += RUN_BYTES) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < RUN_BYTES; i += 4)
+			store_four(next + i, _mm256_cvtepu8_epi64(_mm_loadu_si32(bytes + i)), base,
+				   shift);
+	}
+	while (next < end && bytes_end - bytes >= (ptrdiff_t)sizeof(__m128i)) {
 		__m128i lanes = _mm_loadu_si128((const __m128i *)bytes);
 		unsigned tops = (unsigned)_mm_movemask_epi8(lanes);
 		const uint8_t *shuffle = shuffles[tops & 0xff];
@@ -67,8 +75,8 @@ WITH_AVX2 static const uint8_t *take_short(const uint8_t *bytes, const uint8_t *
 			lanes & _mm_set1_epi8(0x7f),
 			_mm_sub_epi8(_mm_loadu_si128((const __m128i *)shuffle), _mm_set1_epi8(1)));
 		lanes = _mm_maddubs_epi16(_mm_set1_epi16((short)(128 << 8 | 1)), lanes);
-		store_half(next, lanes, base, shift);
-		store_half(next + LANES / 2, _mm_srli_si128(lanes, LANES), base, shift);
+		store_four(next, _mm256_cvtepu16_epi64(lanes), base, shift);
+		store_four(next + 4, _mm256_cvtepu16_epi64(_mm_srli_si128(lanes, 8)), base, shift);
 		if (count > end - next) {
 			bytes += shuffle[2 * (end - next)] - 1;
 			next = end;
