@@ -252,7 +252,7 @@ static enum exit_status conclude(const struct recording *recording)
 	outlet_report(recording->outlet, capture_has_only_own_probes(recording->capture));
 	if (totals.unreadable || totals.truncated)
 		log_warning("%" PRIu64
-			    " reads of the targets' memory failed; those values are unknown",
+			    " of the reads of the targets' memory failed; those values are unknown",
 			    totals.unreadable + totals.truncated);
 	if (!totals.lost)
 		return EXIT_OK;
