@@ -39,7 +39,8 @@ static inline const struct value *names_recall(struct names *names, const struct
 	struct recent_name *recent =
 		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
 
-	if (recent->lease != lease || memcmp(&recent->text, text, sizeof(*text)) != 0)
+	if (recent->lease != lease || recent->text.text != text->text ||
+	    recent->text.length != text->length || recent->text.state != text->state)
 		*recent =
 			(struct recent_name){ *text, names_intern(names, text), lease ?: NO_LEASE };
 	return recent->name;
