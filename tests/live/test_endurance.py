@@ -17,11 +17,12 @@ from support import bpf_statistics
 from support.client import PIPES, WORKLOAD, Client, extent
 from support.client_truth import assert_rows_match_log, now_us
 from support.containers import with_mounts
-from support.libraries import patched_bytes
+from support.libraries import LIBRARIES, copy_libraries, patched_bytes
 from support.osd_history import OsdRecording
 from support.programs import run
 from support.resources import peak_kib
-from support.tracing import TIMEOUT_S, Program, Recording, Tracer, inside, parse_rows, scratch
+from support.tracing import (TIMEOUT_S, Program, Recording, Tracer, binary, copy_profiles, inside,
+                             installed_without_profiles, parse_rows, scratch)
 
 WRITE = extent("write", 0, 10)
 
@@ -46,10 +47,17 @@ def write_names(client, count):
 
 
 def test_every_hit_is_used_filtered_or_lost(cluster, connect):
-    """The kernel's own count of the programs' runs is the total."""
-    stranger = connect(debug_ms=0)
+    """The kernel's own count of the programs' runs is the total. Only private copies of the
+    libraries are probed, since other clusters would add hits at any time."""
+    copies = inside(cluster, copy_libraries(cluster))
+    private = with_mounts("".join(
+        f"mount --bind {copies}/{name}.so.2 {binary(cluster, name).path} && " for name in LIBRARIES)
+        + 'exec "$@"')
+    stranger = connect(debug_ms=0, launcher=private)
     with (bpf_statistics.counting(),
-          Recording(cluster, "--source=client", "--ring-size=16K", "--", *WORKLOAD,
+          Recording(cluster, "--profiles", copy_profiles(cluster, *LIBRARIES), "--source=client",
+                    "--ring-size=16K", "--", *WORKLOAD, launcher=private,
+                    program=installed_without_profiles(cluster) / "cephtrace",
                     **PIPES) as recording):
         command = Client(cluster, recording.process)
         command.write("used")
@@ -64,6 +72,7 @@ def test_every_hit_is_used_filtered_or_lost(cluster, connect):
         info = recording.wait(3).info()
 
     counters = info["counters"]
+    assert "(2 files)" in recording.stderr
     assert counters["hits"] + counters["filtered_hits"] + counters["lost_hits"] == runs
     assert counters["hits"] >= 3 and counters["filtered_hits"] >= 3 * others
     assert info["lost"] == counters["lost_hits"] > 3 * ops - counters["hits"]
