@@ -59,9 +59,13 @@ WITH_AVX2 static const uint8_t *take_short(const uint8_t *bytes, const uint8_t *
 	       !_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)bytes));
 	     bytes += RUN_BYTES, next += RUN_BYTES) {
 #pragma GCC unroll 8
-		for (size_t i = 0; i < RUN_BYTES; i += 4)
-			store_four(next + i, _mm256_cvtepu8_epi64(_mm_loadu_si32(bytes + i)), base,
+		for (size_t i = 0; i < RUN_BYTES; i += 4) {
+			int32_t four; /* _mm_loadu_si32 is wrong or missing before GCC 11.3 */
+
+			memcpy(&four, bytes + i, sizeof(four));
+			store_four(next + i, _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(four)), base,
 				   shift);
+		}
 	}
 	while (next < end && bytes_end - bytes >= (ptrdiff_t)sizeof(__m128i)) {
 		__m128i lanes = _mm_loadu_si128((const __m128i *)bytes);
