@@ -59,6 +59,20 @@ static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
 		check_bounds(asking);
 }
 
+static void no_more_is_forgotten_than_the_middle_count(void **state)
+{
+	(void)state;
+	for (uint64_t middle = 1; middle < 3000; middle += 1 + middle / 1030 * 97) {
+		RELEASED_BY(top_counts_release) struct top_counts counts = { .capacity = 8 };
+
+		for (uint64_t thing = 0; thing <= counts.capacity; thing++)
+			top_counts_get(&counts, &(struct counted_key){ .number = thing })->ops +=
+				thing < 3 ? 1 : middle + thing - 3;
+		assert_int_equal(counts.forgotten, middle);
+		assert_int_equal(counts.count, 5);
+	}
+}
+
 static void each_op_stays_in_its_cell_as_the_map_widens_both_ways(void **state)
 {
 	SCOPED_FREE struct heat_map *map = NEW(struct heat_map);
@@ -97,6 +111,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counts_have_true_bounds_and_miss_nothing_frequent),
+		cmocka_unit_test(no_more_is_forgotten_than_the_middle_count),
 		cmocka_unit_test(each_op_stays_in_its_cell_as_the_map_widens_both_ways),
 		cmocka_unit_test(siphash_gives_the_published_values),
 	};

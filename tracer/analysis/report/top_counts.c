@@ -5,7 +5,6 @@
 #define DEFAULT_CAPACITY 32768
 #define SLOTS_PER_ITEM 8
 #define LEAST_SLOTS 1024
-#define LEVELS 1024
 
 static void enter(struct top_counts *counts, size_t index)
 {
@@ -32,25 +31,25 @@ static void keep_text(struct arena *arena, struct value *text)
 		text->text = arena_copy(arena, text->text, text->length);
 }
 
-/* The least bound that half of the items do not exceed. */
+static bool holds_for_half(const struct top_counts *counts, uint64_t bound)
+{
+	size_t below = 0;
+
+	for (size_t i = 0; i < counts->count; i++)
+		below += counts->items[i].ops + counts->items[i].missed <= bound;
+	return 2 * below >= counts->count;
+}
+
+/* The least bound above `forgotten` that half of the items do not exceed. It is usually near. */
 static uint64_t middle_bound(const struct top_counts *counts)
 {
-	for (unsigned bits = 0;; bits += 8) {
-		uint64_t step = 1ull << bits;
-		uint16_t levels[LEVELS + 1] = { 0 };
-		size_t below = 0;
+	uint64_t too_low = counts->forgotten, step = 1;
 
-		for (const struct counted *item = counts->items;
-		     item < counts->items + counts->count; item++)
-			levels[min_u64((item->ops + item->missed - counts->forgotten + step - 1) >>
-					       bits,
-				       LEVELS)]++;
-		for (size_t level = 0; level < LEVELS; level++) {
-			below += levels[level];
-			if (2 * below >= counts->count)
-				return counts->forgotten + level * step;
-		}
-	}
+	for (; !holds_for_half(counts, too_low + step); step *= 2)
+		too_low += step;
+	while (step /= 2)
+		too_low += holds_for_half(counts, too_low + step) ? 0 : step;
+	return too_low + 1;
 }
 
 static void raise_forgotten(struct top_counts *counts, uint64_t bound)
