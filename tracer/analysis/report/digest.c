@@ -101,7 +101,7 @@ static inline struct share share_of(const struct part *part)
 {
 	bool is_timed = part_is_measured(part);
 
-	return (struct share){ part, value_present(&part->size) ? part->size.u : 0, is_timed,
+	return (struct share){ part, part_size_bytes(part), is_timed,
 			       is_timed ? part->latency_us : 0 };
 }
 

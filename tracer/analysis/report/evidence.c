@@ -56,10 +56,8 @@ static inline struct osd_record *osd_of(struct evidence *evidence, const struct 
 }
 
 /* The bounds lie between the usual sizes, so that a transaction's overhead does not cross one. */
-static uint8_t size_class_of(const struct value *size)
+static uint8_t size_class_of(uint64_t bytes)
 {
-	uint64_t bytes = value_present(size) ? size->u : 0;
-
 	return (bytes > 24 << 10) + (bytes > 96 << 10) + (bytes > 384 << 10) + (bytes > 1536 << 10);
 }
 
@@ -69,7 +67,7 @@ static const struct op_class *class_of(struct evidence *evidence, const struct p
 		.cluster = head->id.cluster,
 		.op = head->moves_data ? NULL : head->op,
 		.pool = value_present(&head->pg) ? pg_pool(head->pg.u) : UINT32_MAX,
-		.size = size_class_of(&head->size),
+		.size = size_class_of(part_size_bytes(head)),
 		.write = head->write,
 		.index = (uint32_t)evidence->classes.count,
 	};
@@ -90,8 +88,7 @@ static inline void occupy(struct occupancy *occupancy, const struct part *part,
 {
 	uint64_t from_us = max_u64(part->time_us, occupancy->busy_until_us);
 
-	occupancy->traffic +=
-		1 + (value_present(&part->size) ? (double)part->size.u : 0) / BYTES_PER_OP;
+	occupancy->traffic += 1 + (double)part_size_bytes(part) / BYTES_PER_OP;
 	if (!duration_known(duration_us))
 		return;
 	occupancy->sum_us += duration_us;

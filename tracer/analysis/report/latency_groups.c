@@ -123,11 +123,6 @@ static inline struct latency_group *osd_group_of(struct latency_groups *groups,
 	return *recent;
 }
 
-static uint64_t bytes_of(const struct part *part)
-{
-	return value_present(&part->size) ? part->size.u : 0;
-}
-
 void latency_groups_add(struct latency_groups *groups, const struct part *const *parts,
 			size_t count)
 {
@@ -143,7 +138,7 @@ void latency_groups_add(struct latency_groups *groups, const struct part *const 
 		groups->last_us[side] =
 			max_u64(groups->last_us[side], part->time_us + part->latency_us);
 		histogram_add(&mix->latency_us, part->latency_us);
-		mix->bytes += bytes_of(part);
+		mix->bytes += part_size_bytes(part);
 		osds[i] = osd_group_of(groups, part);
 		if (osds[i])
 			histogram_expect(&osds[i]->latency_us, part->latency_us);
@@ -152,7 +147,7 @@ void latency_groups_add(struct latency_groups *groups, const struct part *const 
 		if (!osds[i])
 			continue;
 		histogram_add(&osds[i]->latency_us, parts[i]->latency_us);
-		osds[i]->bytes += bytes_of(parts[i]);
+		osds[i]->bytes += part_size_bytes(parts[i]);
 	}
 }
 

@@ -131,6 +131,12 @@ static inline bool part_is_measured(const struct part *part)
 	return part->state == PART_DONE && duration_known(part->latency_us);
 }
 
+/* 0 if unknown. */
+static inline uint64_t part_size_bytes(const struct part *part)
+{
+	return value_present(&part->size) ? part->size.u : 0;
+}
+
 static inline uint64_t part_end_us(const struct part *part)
 {
 	return part->time_us + duration_or_zero(part->latency_us);
