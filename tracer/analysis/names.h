@@ -10,7 +10,6 @@
 
 #define NAME_MAX_BYTES 256
 #define NAMES_MAX 32768
-#define NO_LEASE UINT64_MAX
 
 /* What a name points to. */
 struct name {
@@ -23,8 +22,8 @@ struct names {
 	struct recent_name {
 		struct value text;
 		const struct value *name;
-		uint64_t lease; /* NO_LEASE for 0, which nothing matches */
-	} recent[1024];		/* by the address of the text */
+		uint32_t lease;
+	} recent[1024]; /* by the address of the text */
 	struct arena arena;
 };
 
@@ -39,10 +38,9 @@ static inline const struct value *names_recall(struct names *names, const struct
 	struct recent_name *recent =
 		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
 
-	if (recent->lease != lease || recent->text.text != text->text ||
+	if (!lease || recent->lease != lease || recent->text.text != text->text ||
 	    recent->text.length != text->length || recent->text.state != text->state)
-		*recent =
-			(struct recent_name){ *text, names_intern(names, text), lease ?: NO_LEASE };
+		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
 	return recent->name;
 }
 
