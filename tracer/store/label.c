@@ -106,7 +106,7 @@ enum label_result label_parse(const void *bytes, size_t length, struct label *la
 	if (size > length)
 		return LABEL_SHORT;
 	memcpy(&checksum, (const char *)bytes + size - WORD_BYTES, WORD_BYTES);
-	if (checksum != trace_checksum(bytes, size - WORD_BYTES))
+	if (!trace_checksum_is(bytes, size - WORD_BYTES, checksum))
 		return LABEL_NONE;
 
 	body = cursor_over(bytes, size - WORD_BYTES);
