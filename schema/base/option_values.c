@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -85,6 +86,16 @@ bool option_numbers(void *destination, const char *text, struct error *err)
 		next = end + strspn(end, " \t\n");
 		next += *next == ',';
 	} while (*next);
+	return true;
+}
+
+bool count_parse(const char *text, uint64_t most, uint64_t *count, struct error *err)
+{
+	char *end;
+
+	*count = strtoull(text, &end, 10);
+	if (*end || strchr(text, '-') || *count < 1 || *count > most)
+		return error_set(err, "'%s' is not a number from 1 to %" PRIu64, text, most);
 	return true;
 }
 

@@ -33,6 +33,8 @@ bool option_seconds(void *destination, const char *text, struct error *err);
 /* uint64_t bytes, from a number with an optional K, M or G (powers of 1,024) */
 bool option_bytes(void *destination, const char *text, struct error *err);
 
+/* Reads a decimal number from 1 to MOST. */
+bool count_parse(const char *text, uint64_t most, uint64_t *count, struct error *err);
 /*
  * Reads "250", "1.5ms" or "2m". The units are us, ms, s, m and h. A bare number counts in units of
  * BARE_UNIT_US microseconds; if that is 0, only zero may go without a unit.

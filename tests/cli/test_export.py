@@ -9,6 +9,7 @@ from support.timeline import read_timeline
 from support.traces import ABSENT, SECOND, START, op
 
 MIB = 1 << 20
+RECORDINGS = sorted(GOLDEN.glob("*/*.ctrace"))
 
 
 def export(form, *arguments, **options):
@@ -33,7 +34,7 @@ def test_a_timeline_has_a_track_for_each_and_flows_to_the_replicas(tmp_path, ske
         ] * at_osd
 
 
-@pytest.mark.parametrize("trace", sorted(GOLDEN.glob("*/*.ctrace")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("trace", RECORDINGS, ids=lambda path: path.stem)
 def test_timelines_of_real_recordings_nest(trace):
     slices = read_timeline(export("perfetto", trace).stdout)
     assert sorted(piece.duration for piece in slices) == sorted(
@@ -70,6 +71,18 @@ def test_a_fio_log_has_the_images_offsets_and_times(tmp_path):
         f"3000 image trim {(4 * 0xAB + 1) * MIB} {3 * MIB}", f"4000 image trim {8 * MIB} {4 * MIB}",
         "4000 image close"]
     assert "688 MiB" in result.stderr and "1 more were not recorded in full" in result.stderr
+    assert "objects of 4096 KiB and no striping" in result.stderr
+
+
+def test_an_op_on_a_striped_image_is_split_at_its_units(tmp_path):
+    trace = trace_of(tmp_path, [of_image(1, 1, ("write", MIB - 512, 1024)),
+                                of_image(2, 5, ("truncate", 2 * MIB + 1, 0))])
+    log = export("fio", trace, "--stripe-unit=1M", "--stripe-count=3").stdout
+    assert log.splitlines()[3:-1] == [
+        f"0 image write {2 * MIB - 512} 512", f"0 image write {4 * MIB} 512",
+        f"1000 image trim {20 * MIB + 1} {MIB - 1}", f"1000 image trim {23 * MIB} {MIB}"]
+    assert (export("fio", trace, "--stripe-unit=1M", "--stripe-count=1").stdout
+            == export("fio", trace).stdout)
 
 
 @pytest.mark.parametrize("only", [[], ["--type=osd_op"]])
@@ -92,6 +105,13 @@ def test_a_fio_log_that_would_be_wrong_is_not_written(tmp_path):
     ([], "choose a --format"), (["--format=csv"], "cephtrace replay"),
     (["--format=perfetto", "--redact"], "--redact is for"),
     (["--format=ctrace", "--key=k"], "without --redact"),
-    (["--format=ctrace", "--image=1"], "--format fio")])
+    (["--format=ctrace", "--image=1"], "--format fio"),
+    (["--format=perfetto", "--stripe-count=2"], "--format fio"),
+    (["--format=fio", "--stripe-count=2"], "give both"),
+    (["--format=fio", "--stripe-unit=64K"], "give both"),
+    (["--format=fio", "--stripe-unit=64K", "--stripe-count=0"], "not a number from 1"),
+    (["--format=fio", "--stripe-unit=64K", "--stripe-count=-18446744073709551614"], "from 1"),
+    (["--format=fio", "--stripe-unit=48K", "--stripe-count=2"], "must divide"),
+    (["--format=fio", "--stripe-unit=64", "--stripe-count=2"], "at least 512")])
 def test_misuse(words, told):
     assert told in run("cephtrace", "export", *words, "trace", status=2).stderr

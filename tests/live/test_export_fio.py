@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections import Counter
 
 import pytest
 
@@ -17,31 +18,47 @@ def ops_in(log):
     return [(int(line[0]), line[2], int(line[3]), int(line[4])) for line in lines if len(line) == 5]
 
 
+def trace_fio(cluster, cleanup, layout, *options):
+    """The log of fio's ops on a new image. `rbd create` and `export` spell a LAYOUT alike."""
+    image = uuid.uuid4().hex
+    cluster.output(["rbd", "create", "--size=64M", *layout, "--image-feature=layering", image])
+    cleanup.callback(cluster.output, ["rbd", "rm", image])
+    with Recording(cluster, "--source=client") as recording:
+        cluster.output(
+            ["fio", "--name=job", "--ioengine=rbd", "--pool=rbd", f"--rbdname={image}", *options],
+            env={"CEPH_ARGS": "--rbd_cache=false --rbd_io_scheduler=none"})
+        recording.stop()
+    identity = json.loads(cluster.output(["rbd", "info", "--format=json", image]))["id"]
+    return run("cephtrace", "export", "--format=fio", "--image", identity, *layout,
+               recording.path).stdout
+
+
 @pytest.mark.every_release
 def test_fio_replays_what_was_recorded(cluster, cleanup):
-    def trace_fio(object_size, *options):
-        image = uuid.uuid4().hex
-        cluster.output(["rbd", "create", "--size=64M", f"--object-size={object_size}",
-                        "--image-feature=layering", image])
-        cleanup.callback(cluster.output, ["rbd", "rm", image])
-        with Recording(cluster, "--source=client") as recording:
-            cluster.output(
-                ["fio", "--name=job", "--ioengine=rbd", "--pool=rbd", f"--rbdname={image}",
-                 *options], env={"CEPH_ARGS": "--rbd_cache=false --rbd_io_scheduler=none"})
-            recording.stop()
-        identity = json.loads(cluster.output(["rbd", "info", "--format=json", image]))["id"]
-        return run("cephtrace", "export", "--format=fio", "--image", identity, "--object-size",
-                   object_size, recording.path).stdout
-
     own, exported = scratch(cluster), scratch(cluster)
     exported.write_text(trace_fio(
-        "1M", "--rw=randrw", "--bssplit=4k/60:16k/30:64k/10", "--blockalign=64k", "--norandommap",
-        f"--number_ios={OPS}", f"--thinktime={10**6 // OPS_PER_S}",
-        f"--write_iolog={inside(cluster, own)}"))
+        cluster, cleanup, ["--object-size=1M"], "--rw=randrw", "--bssplit=4k/60:16k/30:64k/10",
+        "--blockalign=64k", "--norandommap", f"--number_ios={OPS}",
+        f"--thinktime={10**6 // OPS_PER_S}", f"--write_iolog={inside(cluster, own)}"))
     truth, recorded = ops_in(own.read_text()), ops_in(exported.read_text())
-    replayed = ops_in(trace_fio("4M", f"--read_iolog={inside(cluster, exported)}"))
+    replayed = ops_in(trace_fio(cluster, cleanup, [], f"--read_iolog={inside(cluster, exported)}"))
 
     assert len(truth) == OPS and {op[1] for op in truth} == {"read", "write"}
     assert [op[1:] for op in truth] == [op[1:] for op in recorded] == [op[1:] for op in replayed]
     # fio waits for each op's time, and a busy machine can only make that later.
     assert replayed[-1][0] >= 0.9 * recorded[-1][0] >= 0.9 * (OPS - 1) * 10**6 / OPS_PER_S
+
+
+def blocks_in(log):
+    return Counter((action, block) for _, action, offset, length in ops_in(log)
+                   for block in range(offset, offset + length, 4096))
+
+
+def test_a_striped_image_has_the_offsets_that_fio_asked_for(cluster, cleanup):
+    own = scratch(cluster)
+    log = trace_fio(
+        cluster, cleanup, ["--object-size=1M", "--stripe-unit=16K", "--stripe-count=3"],
+        "--rw=randrw", "--bssplit=4k/50:24k/25:200k/25", "--blockalign=4k", "--norandommap",
+        "--number_ios=100", f"--write_iolog={inside(cluster, own)}")
+    assert len(ops_in(own.read_text())) == 100
+    assert blocks_in(log) == blocks_in(own.read_text())

@@ -9,6 +9,7 @@
 #include "tracer/output/export/perfetto.h"
 
 #define DEFAULT_OBJECT_BYTES (4u << 20)
+#define LEAST_STRIPE_UNIT_BYTES 512
 /* A viewer holds the whole timeline in its browser's memory. */
 #define LARGE_TIMELINE_OPS 1000000
 
@@ -145,6 +146,11 @@ static bool option_image(void *destination, const char *text, struct error *err)
 		err);
 }
 
+static bool option_stripe_count(void *destination, const char *text, struct error *err)
+{
+	return count_parse(text, UINT32_MAX, destination, err);
+}
+
 #define AT(member) offsetof(struct export_options, member)
 
 static const struct option_spec export_specs[] = {
@@ -153,6 +159,10 @@ static const struct option_spec export_specs[] = {
 	  "fio: the image's id, if there are several" },
 	{ "object-size", 0, "SIZE", option_bytes, AT(fio.object_bytes),
 	  "fio: the size of its objects (default: 4M)" },
+	{ "stripe-unit", 0, "SIZE", option_bytes, AT(fio.stripe_unit_bytes),
+	  "fio: its stripe unit, if `rbd info` shows one" },
+	{ "stripe-count", 0, "N", option_stripe_count, AT(fio.stripe_count),
+	  "fio: its stripe count, likewise" },
 	{ "redact", 0, NULL, option_flag, AT(redact),
 	  "ctrace: replace the names of objects, namespaces,\npaths, processes and hosts by keyed "
 	  "hashes" },
@@ -161,6 +171,18 @@ static const struct option_spec export_specs[] = {
 	  "~/.config/cephtrace/redact.key)" },
 	{ 0 },
 };
+
+static const char *misuse_in_layout(const struct fio_options *fio)
+{
+	if (!fio->stripe_unit_bytes != !fio->stripe_count)
+		return "give both --stripe-unit and --stripe-count, as `rbd info` shows them";
+	if (fio->stripe_count &&
+	    (fio->object_bytes ?: DEFAULT_OBJECT_BYTES) % fio->stripe_unit_bytes)
+		return "the --stripe-unit must divide the --object-size; `rbd info` shows both";
+	if (fio->stripe_count && fio->stripe_unit_bytes < LEAST_STRIPE_UNIT_BYTES)
+		return "a --stripe-unit has at least 512 bytes; write 64 KiB as 64K";
+	return NULL;
+}
 
 static const char *misuse_in(const struct export_options *options, const struct operands *files)
 {
@@ -175,7 +197,10 @@ static const char *misuse_in(const struct export_options *options, const struct 
 		return "--key hides nothing without --redact";
 	if ((options->fio.image || options->fio.object_bytes) && options->format->run != export_log)
 		return "--image and --object-size are for --format fio; --object selects by name";
-	return NULL;
+	if ((options->fio.stripe_unit_bytes || options->fio.stripe_count) &&
+	    options->format->run != export_log)
+		return "--stripe-unit and --stripe-count are for --format fio";
+	return misuse_in_layout(&options->fio);
 }
 
 static enum exit_status export_files(const struct operands *files,
@@ -211,5 +236,7 @@ enum exit_status export_main(int argc, char **argv, struct error *err)
 	if (misuse)
 		return options_misuse(&usage, err, "%s", misuse);
 	options.fio.object_bytes = options.fio.object_bytes ?: DEFAULT_OBJECT_BYTES;
+	options.fio.stripe_unit_bytes = options.fio.stripe_unit_bytes ?: options.fio.object_bytes;
+	options.fio.stripe_count = options.fio.stripe_count ?: 1;
 	return export_files(&files, &options, err);
 }

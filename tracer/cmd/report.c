@@ -59,11 +59,10 @@ static bool option_format(void *destination, const char *text, struct error *err
 
 static bool option_top(void *destination, const char *text, struct error *err)
 {
-	char *end;
-	size_t top = strtoul(text, &end, 10);
+	uint64_t top;
 
-	if (*end || top < 1 || top > MOST_TOP)
-		return error_set(err, "'%s' is not a number from 1 to %d", text, MOST_TOP);
+	if (!count_parse(text, MOST_TOP, &top, err))
+		return false;
 	*(size_t *)destination = top;
 	return true;
 }

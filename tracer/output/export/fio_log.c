@@ -105,28 +105,52 @@ static bool spool_failed(struct error *err)
 	return error_remedy(err, "Set TMPDIR to a folder that has room.");
 }
 
+/* An image is dealt out unit by unit to stripe_count objects, and when they are full to the next.
+ */
+static uint64_t offset_in_image(const struct fio_options *layout, uint64_t object, uint64_t offset)
+{
+	uint64_t unit = layout->stripe_unit_bytes, count = layout->stripe_count;
+
+	return (object - object % count) * layout->object_bytes +
+	       (offset / unit * count + object % count) * unit + offset % unit;
+}
+
+/* Units that are neighbours in an object lie apart in a striped image, so each gets a record. */
+static bool spool_extent(struct fio_log *log, struct record record, uint64_t object,
+			 uint64_t offset, uint64_t length)
+{
+	const struct fio_options *layout = log->options;
+	uint64_t unit = layout->stripe_count > 1 ? layout->stripe_unit_bytes : layout->object_bytes;
+
+	for (uint64_t end = offset + length; offset < end; offset += record.length) {
+		record.offset = offset_in_image(layout, object, offset);
+		record.length = min_u64(end - offset, unit - offset % unit);
+		if (fwrite(&record, sizeof(record), 1, log->spool) != 1)
+			return false;
+	}
+	return true;
+}
+
 static bool spool_op(struct fio_log *log, struct record record, const struct value *op,
 		     uint64_t object, struct error *err)
 {
-	uint64_t object_bytes = log->options->object_bytes;
+	uint64_t object_bytes = log->options->object_bytes, most_objects = INT64_MAX / object_bytes;
 	uint64_t offset = value_present(&op[OP_OFFSET]) ? op[OP_OFFSET].u : 0;
+	uint64_t length = actions[record.action].to_the_end
+				  ? object_bytes - min_u64(offset, object_bytes)
+				  : op[OP_LENGTH].u;
 
-	record.length = actions[record.action].to_the_end
-				? object_bytes - min_u64(offset, object_bytes)
-				: op[OP_LENGTH].u;
-	if (offset > object_bytes || record.length > object_bytes - offset ||
-	    object >= INT64_MAX / object_bytes) {
+	if (offset > object_bytes || length > object_bytes - offset || object > most_objects ||
+	    log->options->stripe_count > most_objects - object) {
 		error_set(err,
 			  "an op of %" PRIu64 " bytes at offset %" PRIu64
 			  " does not fit the image's "
 			  "objects, if they have %" PRIu64 " bytes",
-			  record.length, offset, object_bytes);
+			  length, offset, object_bytes);
 		return error_remedy(err,
 				    "Give their size, which `rbd info` shows, with --object-size.");
 	}
-	record.offset = object * object_bytes + offset;
-	return !record.length || fwrite(&record, sizeof(record), 1, log->spool) == 1 ||
-	       spool_failed(err);
+	return spool_extent(log, record, object, offset, length) || spool_failed(err);
 }
 
 /* A request that an OSD dropped comes again. */
@@ -214,6 +238,18 @@ static bool refuse(struct fio_log *log, struct error *err)
 	return false;
 }
 
+/* No trace holds it, and a wrong one gives offsets that look right. */
+static void note_layout(const struct fio_options *layout)
+{
+	char striping[80] = "no striping";
+
+	if (layout->stripe_count > 1)
+		snprintf(striping, sizeof(striping), "stripes of %" PRIu64 " units of %.15g KiB",
+			 layout->stripe_count, (double)layout->stripe_unit_bytes / 1024);
+	log_note("the offsets are for objects of %.15g KiB and %s; `rbd info` must agree",
+		 (double)layout->object_bytes / 1024, striping);
+}
+
 bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err)
 {
 	uint64_t first_us = 0, at_us = 0, count = 0, end = 0;
@@ -245,6 +281,7 @@ bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err)
 	buffer_printf(&out->buffer, "%" PRIu64 " " FILE_NAME " close\n", at_us);
 	log_note("%" PRIu64 " ops, as the %s saw them; they need an image of %" PRIu64 " MiB",
 		 count, at_osd ? "OSDs" : "clients", (end + (1 << 20) - 1) >> 20);
+	note_layout(log->options);
 	if (log->images[0]->unknown_ops[at_osd])
 		log_warning("%" PRIu64 " more were not recorded in full, and are left out",
 			    log->images[0]->unknown_ops[at_osd]);

@@ -11,7 +11,9 @@
 
 struct fio_options {
 	const char *image; /* its id; NULL for the only one */
-	uint64_t object_bytes;
+	/* The unit divides the size of an object. An image without striping has one of that size.
+	 */
+	uint64_t object_bytes, stripe_unit_bytes, stripe_count;
 };
 
 struct fio_log;
