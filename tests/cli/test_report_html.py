@@ -2,19 +2,17 @@
 
 import html
 import json
-import os
 import re
 import subprocess
 
 import pytest
 
-from support.programs import require, run
+from support.browser import chromium
+from support.programs import run
 from support.requests import report, request, trace_of, traffic
 from support.traces import make_workload
 
 HOSTILE = "<script>document.title='x'</script><img src=//a/ onerror=alert(1)>\"'&amp;"
-FLAGS = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-         "--disable-component-update --disable-sync --window-size=1200,900 --dump-dom").split()
 BEFORE = """<script>const faults = []; onerror = (message) => faults.push(message);
     addEventListener("securitypolicyviolation", (event) => faults.push(event.blockedURI));
 </script>"""
@@ -50,16 +48,13 @@ def page_of(trace):
 
 @pytest.fixture(scope="module")
 def viewed(tmp_path_factory):
-    require("chromium")
     folder = tmp_path_factory.mktemp("page")
     trace = trace_of(folder, traffic(slow={4: {"store": 20_000}}) + request(
         1, (0, 4, 1), slow={4: {"store": 90_000}}, client=7, name=HOSTILE, comm=HOSTILE,
         host=HOSTILE, delays={HOSTILE: 90_000}))
     (folder / "page.html").write_text(page_of(trace).replace("<title>", BEFORE + "<title>") + AFTER)
-    dom = subprocess.run(
-        ["chromium", *FLAGS, *["--no-sandbox"] * (os.geteuid() == 0),
-         f"--user-data-dir={folder / 'profile'}", (folder / "page.html").as_uri()],
-        capture_output=True, text=True, check=True, timeout=300).stdout
+    dom = subprocess.run(chromium(folder, "--dump-dom", (folder / "page.html").as_uri()),
+                         capture_output=True, text=True, check=True, timeout=300).stdout
     return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1])), report(trace)
 
 

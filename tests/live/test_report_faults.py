@@ -9,6 +9,7 @@ import pytest
 import faults
 from cluster import wait_until
 from support import report_truth
+from support.perfetto_ui import assert_perfetto_agrees
 from support.programs import GOLDEN, run
 from support.requests import blamed, report, where
 from support.sql import assert_queries_match_the_report
@@ -67,10 +68,13 @@ class TestFaults:
         report_truth.assert_latencies(found, rows)
         report_truth.assert_stages(found, rows)
         report_truth.assert_network(found, rows)
-        slices = read_timeline(run("cephtrace", "export", "--format=perfetto", *traces).stdout)
+        timeline = run("cephtrace", "export", "--format=perfetto", *traces).stdout
+        slices = read_timeline(timeline)
         assert len(slices) == len(rows)
         assert sum(len(piece.sources) for piece in slices) == len(where(rows, type="osd_op"))
         assert_queries_match_the_report(tmp_path, "jsonl", *traces[1:], filters=traces[:1])
+        if mode == "write":
+            assert_perfetto_agrees(tmp_path, timeline)
 
     @pytest.mark.parametrize("mode", ["write", "rand"])
     def test_an_osd_that_stalls(self, cluster, mode):

@@ -6,9 +6,10 @@ from collections import namedtuple
 Slice = namedtuple("Slice", "track name duration args children sources")
 
 
-def read_timeline(text):
-    """The outermost slices, in order of time."""
-    events = json.loads(text)["traceEvents"]
+def read_timeline(text, instants=False):
+    """The outermost slices, in order of time. With INSTANTS, those are slices of no length."""
+    events = [{**event, "ph": "X", "dur": 0} if instants and event["ph"] == "i" else event
+              for event in json.loads(text)["traceEvents"]]
     tracks = {event["pid"]: event["args"]["name"] for event in events
               if event["name"] == "process_name"}
     stacks, flows, outermost, owners = {}, {}, [], {}
