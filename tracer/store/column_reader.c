@@ -109,6 +109,8 @@ bool column_reader_decode_records(struct column_reader *reader, uint64_t wanted,
 		return false;
 	if (wanted > reader->record_capacity)
 		make_room(reader, min_u64(2 * wanted, LIST_MAX_RECORDS), expansion);
+	for (size_t i = 0; i < width; i++)
+		fetch_lines(reader->members[i].numbers.cursor.next, 0, 4);
 	reader->record_count -= reader->next_record;
 	reader->next_record = 0;
 	memmove(reader->items, left, reader->record_count * width * sizeof(*left));

@@ -1,6 +1,7 @@
 /* Decodes one column of a chunk, a block of values at a time. All its memory is the expansion's. */
 #pragma once
 
+#include "schema/base/fetch.h"
 #include "schema/row.h"
 #include "tracer/store/dictionary.h"
 
@@ -55,6 +56,7 @@ static inline bool column_reader_fill_list(struct column_reader *reader, struct 
 	expansion->records_left -= length;
 	list->items = reader->items + reader->next_record * reader->column->member_count;
 	list->length = (uint32_t)length;
+	fetch_lines(list->items, 0, 4);
 	reader->next_record += length;
 	return true;
 }

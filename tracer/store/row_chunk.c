@@ -83,6 +83,9 @@ static bool decode_block(struct row_chunk *chunk)
 {
 	size_t wanted = min_u64(chunk->rows_left, BLOCK_VALUES), rows = chunk->broken ? 0 : wanted;
 
+	/* Other files' rows have pushed these out of the cache, so wait for all of them at once. */
+	for (size_t i = 0; i < chunk->varying_count; i++)
+		fetch_lines(chunk->readers[chunk->varying[i]].numbers.cursor.next, 0, 2);
 	for (size_t i = 0; i < chunk->varying_count; i++)
 		rows = column_reader_take(&chunk->readers[chunk->varying[i]], chunk->block + i,
 					  rows, chunk->varying_count);
@@ -101,6 +104,7 @@ static bool decode_row(struct row_chunk *chunk)
 	if (chunk->next_in_block == chunk->block_rows && !decode_block(chunk))
 		return false;
 	values = chunk->block + chunk->next_in_block++ * width;
+	fetch_lines(values + width, CACHE_LINE_BYTES, 4);
 #pragma GCC unroll 4
 	for (size_t i = 0; i < width; i++)
 		*chunk->places[i] = values[i];

@@ -1,5 +1,7 @@
 #include "tracer/store/varints.h"
 
+#include "schema/base/fetch.h"
+
 #define TOP_BITS 0x8080808080808080
 
 struct batch {
@@ -149,8 +151,7 @@ size_t varints_take(struct cursor *from, uint64_t *numbers, size_t count, uint64
 		take_any(&cursor, &batch);
 	}
 	/* For the next call, which comes after those for the other columns */
-	__builtin_prefetch(cursor.next + 64);
-	__builtin_prefetch(cursor.next + 128);
+	fetch_lines(cursor.next, CACHE_LINE_BYTES, 2);
 	*from = cursor;
 	return (size_t)(batch.next - numbers);
 }

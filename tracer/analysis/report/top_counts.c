@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "schema/base/fetch.h"
+
 #define DEFAULT_CAPACITY 32768
 #define SLOTS_PER_ITEM 8
 #define LEAST_SLOTS 1024
@@ -105,6 +107,7 @@ struct counted *top_counts_insert(struct top_counts *counts, uint64_t hash,
 	if (SLOTS_PER_ITEM * counts->count >= counts->slot_count)
 		grow_slots(counts);
 	item = &counts->items[counts->count];
+	fetch_lines(item, 2 * sizeof(*item), 2);
 	item->hash = hash;
 	item->missed = counts->forgotten;
 	item->ops = item->bytes = item->timed_ops = item->latency_us = 0;

@@ -59,6 +59,10 @@ static struct request *pop(struct queue *queue)
 
 	queue->oldest = request->next_in_queue;
 	queue->count--;
+	if (queue->oldest) {
+		fetch_lines(queue->oldest->next_in_queue, 0, 1);
+		fetch_lines(queue->oldest->parts, 0, 3);
+	}
 	return request;
 }
 

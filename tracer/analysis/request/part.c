@@ -196,10 +196,8 @@ static struct part *allocate(struct spares *spares, const struct row *row, struc
 	part->delay_count = delays;
 	part->acting_count = acting;
 	part->object = object;
-	if (!text)
-		return part;
-	__builtin_prefetch(object.text + NEXT_OBJECTS_BYTES);
-	part->object.text = memcpy(part->acting + acting, object.text, text);
+	if (text)
+		part->object.text = memcpy(part->acting + acting, object.text, text);
 	return part;
 }
 
@@ -212,6 +210,7 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 
 	if (!table_is_op(row->table))
 		return NULL;
+	fetch_lines(object->text, NEXT_OBJECTS_BYTES, 1);
 	part = allocate(&maker->spares, row,
 			side == SIDE_REPLICA
 				? ABSENT_VALUE

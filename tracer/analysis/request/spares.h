@@ -6,11 +6,13 @@
 
 #include <stdlib.h>
 
+#include "schema/base/fetch.h"
 #include "schema/base/memory.h"
 
 #define SPARE_STEP_BYTES 32
 #define SPARE_SIZES 32
 #define SPARES_OF_A_SIZE 512
+#define USUAL_SPARE_LINES 6
 
 struct spares {
 	struct spare_list {
@@ -34,6 +36,7 @@ static inline void *spares_take(struct spares *spares, size_t bytes)
 		return memory_resize(NULL, steps, SPARE_STEP_BYTES);
 	spares->by_steps[steps].first = *(void **)block;
 	spares->by_steps[steps].count--;
+	fetch_lines(*(void **)block, 0, USUAL_SPARE_LINES);
 	return block;
 }
 
