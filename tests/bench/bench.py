@@ -1,6 +1,6 @@
 """Measures what tracing, symgen and `report` cost, and prints one table. See doc/performance.md.
 
-    bench.py [PART...]        UPSTREAM=DIR adds the radostrace and osdtrace in DIR; ROUNDS=N
+    bench.py [PART...]        UPSTREAM=DIR adds the tools of its built checkout; ROUNDS=N
 """
 
 import os
