@@ -2,8 +2,9 @@
 
 import os
 import pty
+import random
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -39,6 +40,30 @@ def test_the_busiest_are_counted_exactly(joined, by, key):
     listed = where(found["busiest"], side="client", by=by)
     assert [item["ops"] for item in listed] == [ops for _, ops in truth.most_common(10)]
     assert all(truth[item[by]] == item["ops"] for item in listed)
+
+
+def test_many_clients_share_pools_namespaces_and_images(tmp_path):
+    draw = random.Random(1)
+    stems = ["rbd_data.1a2b3c4d5e6f.", "rbd_data.2a2b3c4d5e6f.", "rbd_data.7.1a2b3c4d5e6f.", "log."]
+    trace = trace_of(tmp_path, [
+        op(tid, client=draw.randrange(900 if tid % 2 else 3), pool=pool, pg=pool << 32,
+           namespace=draw.choice(["", "tenant"]), size=draw.randrange(9999),
+           object=f"{draw.choice(stems)}{tid:016x}")
+        for tid, pool in enumerate(draw.choices([1, 2], k=20_000))])
+    truth = defaultdict(list)
+    for row in report_truth.rows_in(trace):
+        truth["client", row["client"]].append(row["size"])
+        truth["pool", row["pool"]].append(row["size"])
+        if row["object"].startswith("rbd_data."):
+            image = row["pool"], row["namespace"], row["object"].split(".")[-2]
+            truth["image", image].append(row["size"])
+    found = {}
+    for item in report(trace, "--top=1000")["busiest"]:
+        by = item["by"]
+        key = (item["pool"], item.get("namespace", ""), item[by]) if by == "image" else item[by]
+        if by not in ("pg", "object"):
+            found[by, key] = item["ops"], item["bytes"]
+    assert found == {key: (len(sizes), sum(sizes)) for key, sizes in truth.items()}
 
 
 def test_the_slowest_ops_come_once_each(joined):

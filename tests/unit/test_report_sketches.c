@@ -13,18 +13,18 @@ static uint64_t draw(uint64_t index)
 	return hash_key_mix((struct hash_key){ .a = index });
 }
 
-/* Returns whether it was counted. */
-static bool count_if_let_in(struct top_counts *counts, const struct counted_key *key)
+/* Returns whether they were counted. */
+static bool count_if_let_in(struct top_counts *counts, const struct counted_key *key, uint64_t ops)
 {
 	if (!top_counts_find(counts, counted_hash(key)) &&
-	    !top_counts_lets_in(counts, counted_hash(key)))
+	    !top_counts_lets_in(counts, counted_hash(key), ops))
 		return false;
-	top_counts_get(counts, key)->ops++;
+	top_counts_get(counts, key)->ops += ops;
 	return true;
 }
 
-/* Of each 8 things, ASKING are counted only if they are let in. */
-static void check_bounds(uint64_t asking)
+/* Of each 8 things, ASKING are counted only if they are let in. A draw is up to MOST ops. */
+static void check_bounds(uint64_t asking, uint64_t most)
 {
 	size_t left_out = 0;
 	RELEASED_BY(top_counts_release) struct top_counts counts = { .capacity = 8192 };
@@ -33,16 +33,17 @@ static void check_bounds(uint64_t asking)
 	for (uint64_t i = 0; i < DRAWS; i++) {
 		uint64_t thing = draw(i) % (1 + draw(~i) % (i % 2 ? THINGS : 50));
 		const struct counted_key key = { .number = thing };
+		uint64_t ops = 1 + draw(i + DRAWS) % most;
 
-		truth[thing]++;
+		truth[thing] += ops;
 		if (thing % 8 < asking)
-			left_out += !count_if_let_in(&counts, &key);
+			left_out += !count_if_let_in(&counts, &key, ops);
 		else
-			top_counts_get(&counts, &key)->ops++;
+			top_counts_get(&counts, &key)->ops += ops;
 	}
 	assert_int_equal(left_out > 0, asking > 0);
 	top_counts_sort(&counts);
-	assert_in_range(counts.forgotten, 1, DRAWS / 4096);
+	assert_in_range(counts.forgotten, 1, most * DRAWS / 4096);
 	for (const struct counted *item = counts.items; item < counts.items + counts.count;
 	     item++) {
 		assert_in_range(truth[item->key.number], item->ops, item->ops + item->missed);
@@ -55,8 +56,10 @@ static void check_bounds(uint64_t asking)
 static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
 {
 	(void)state;
-	for (uint64_t asking = 0; asking <= 8; asking += 4)
-		check_bounds(asking);
+	for (uint64_t asking = 0; asking <= 8; asking += 4) {
+		check_bounds(asking, 1);
+		check_bounds(asking, 20);
+	}
 }
 
 static void no_more_is_forgotten_than_the_middle_count(void **state)

@@ -2,19 +2,14 @@
 
 #include <stdlib.h>
 
-#define PREFIX "rbd_data."
-#define PREFIX_BYTES (sizeof(PREFIX) - 1)
-#define NUMBER_DIGITS 16
-
-bool rbd_image_of(const struct value *object, struct value *image)
+bool rbd_image_in(const struct value *stem, struct value *image)
 {
 	const char *start, *end, *dot;
 
-	if (object->state != VALUE_KNOWN || object->length < PREFIX_BYTES + NUMBER_DIGITS + 2 ||
-	    memcmp(object->text, PREFIX, PREFIX_BYTES) != 0)
+	if (!stem->length)
 		return false;
-	start = object->text + PREFIX_BYTES;
-	end = object->text + object->length - NUMBER_DIGITS - 1;
+	start = stem->text + RBD_PREFIX_BYTES;
+	end = stem->text + stem->length - 1;
 	/* An image with a separate data pool has the id of its header's pool first. */
 	dot = memchr(start, '.', (size_t)(end - start));
 	if (dot && strspn(start, "0123456789") == (size_t)(dot - start))
@@ -25,11 +20,12 @@ bool rbd_image_of(const struct value *object, struct value *image)
 
 bool rbd_name_parse(const struct value *object, struct rbd_name *name)
 {
-	char digits[NUMBER_DIGITS + 1] = "";
+	char digits[RBD_NUMBER_DIGITS + 1] = "";
+	const struct value stem = rbd_stem_of(object);
 
-	if (!rbd_image_of(object, &name->image))
+	if (!rbd_image_in(&stem, &name->image))
 		return false;
-	memcpy(digits, object->text + object->length - NUMBER_DIGITS, NUMBER_DIGITS);
+	memcpy(digits, object->text + object->length - RBD_NUMBER_DIGITS, RBD_NUMBER_DIGITS);
 	name->number = strtoull(digits, NULL, 16);
-	return strspn(digits, "0123456789abcdef") == NUMBER_DIGITS;
+	return strspn(digits, "0123456789abcdef") == RBD_NUMBER_DIGITS;
 }

@@ -1,9 +1,6 @@
 #include "tracer/analysis/report/digest.h"
 
-#include "tracer/analysis/rbd_name.h"
-
-/* There are usually too many in any case, and this many stay in the CPU's cache. */
-#define COUNTED_OBJECTS 2048
+_Static_assert(DIGEST_BATCH <= BUSIEST_BATCH, "a batch must fit");
 
 /* One whose start was not seen may have been there for any time. */
 static bool is_stuck(const struct part *head)
@@ -58,7 +55,7 @@ struct digest *digest_create(size_t top, bool has_heat)
 	digest->first_us = UINT64_MAX;
 	digest->has_heat = has_heat;
 	for (size_t i = 0; i < SIDE_COUNT; i++)
-		digest->sides[i].busiest[BUSY_OBJECTS].capacity = COUNTED_OBJECTS;
+		busiest_init(&digest->busiest[i]);
 	digest->slowest.most = digest->stuck.most = top;
 	return digest;
 }
@@ -74,10 +71,10 @@ void digest_destroy(struct digest *digest)
 	for (struct side_digest *side = digest->sides; side < digest->sides + SIDE_COUNT; side++) {
 		stage_shares_release(&side->stages[false]);
 		stage_shares_release(&side->stages[true]);
-		for (size_t i = 0; i < BUSY_KIND_COUNT; i++)
-			top_counts_release(&side->busiest[i]);
 		top_counts_release(&side->errors);
 	}
+	for (size_t i = 0; i < SIDE_COUNT; i++)
+		busiest_release(&digest->busiest[i]);
 	top_counts_release(&digest->delays);
 	latency_groups_release(&digest->latency);
 	network_release(&digest->network);
@@ -91,101 +88,6 @@ void digest_destroy(struct digest *digest)
 	free(digest);
 }
 
-/* What a part adds to each thing that it is of. */
-struct share {
-	const struct part *part;
-	uint64_t bytes, timed_ops, latency_us;
-};
-
-static inline struct share share_of(const struct part *part)
-{
-	bool is_timed = part_is_measured(part);
-
-	return (struct share){ part, part_size_bytes(part), is_timed,
-			       is_timed ? part->latency_us : 0 };
-}
-
-static inline void count_in(struct counted *item, struct share share)
-{
-	if (!item->ops++) {
-		item->comm = share.part->comm;
-		item->host = share.part->host;
-	}
-	item->bytes += share.bytes;
-	item->timed_ops += share.timed_ops;
-	item->latency_us += share.latency_us;
-}
-
-/* Returns false if PART is of no such thing. */
-static ALWAYS_INLINE bool key_of(const struct part *part, enum busy_kind kind,
-				 struct counted_key *key)
-{
-	*key = (struct counted_key){ .cluster = part->id.cluster, .number = pg_pool(part->pg.u) };
-	switch (kind) {
-	case BUSY_CLIENTS:
-		key->name = part->id.entity;
-		key->number = (uint64_t)part->id.client;
-		return part->id.entity;
-	case BUSY_PGS:
-		key->number = part->pg.u;
-		return value_present(&part->pg);
-	case BUSY_OBJECTS:
-		key->name = part->namespace;
-		key->text = part->object;
-		return value_present(&part->pg) && value_present(&part->object);
-	case BUSY_IMAGES:
-		key->name = part->namespace;
-		return value_present(&part->pg) && rbd_image_of(&part->object, &key->text);
-	default:
-		return value_present(&part->pg);
-	}
-}
-
-static void count_busy(struct digest *digest, const struct part *const *parts, size_t count)
-{
-	struct {
-		struct top_counts *tables;
-		uint64_t hashes[BUSY_KIND_COUNT];
-		bool has[BUSY_KIND_COUNT];
-	} keys[DIGEST_BATCH];
-
-	for (size_t i = 0; i < count; i++) {
-		keys[i].tables = digest->sides[parts[i]->side].busiest;
-#pragma GCC unroll 8
-		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++) {
-			struct counted_key key;
-
-			keys[i].has[kind] = key_of(parts[i], kind, &key);
-			keys[i].hashes[kind] = counted_hash(&key);
-		}
-		top_counts_expect_slot(&keys[i].tables[BUSY_PGS], keys[i].hashes[BUSY_PGS]);
-		top_counts_expect_slot(&keys[i].tables[BUSY_OBJECTS], keys[i].hashes[BUSY_OBJECTS]);
-	}
-	for (size_t i = 0; i < count; i++)
-		top_counts_expect_item(&keys[i].tables[BUSY_PGS], keys[i].hashes[BUSY_PGS]);
-	for (size_t i = 0; i < count; i++) {
-		const struct share share = share_of(parts[i]);
-
-#pragma GCC unroll 8
-		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++) {
-			struct top_counts *counts = &keys[i].tables[kind];
-			uint64_t hash = keys[i].hashes[kind];
-			struct counted_key key;
-			struct counted *item;
-
-			if (!keys[i].has[kind])
-				continue;
-			item = top_counts_find(counts, hash);
-			if (!item && top_counts_lets_in(counts, hash)) {
-				key_of(parts[i], kind, &key);
-				item = top_counts_insert(counts, hash, &key);
-			}
-			if (item)
-				count_in(item, share);
-		}
-	}
-}
-
 static void count_outcome(struct side_digest *side, const struct part *part)
 {
 	bool has_result = value_present(&part->result);
@@ -197,11 +99,11 @@ static void count_outcome(struct side_digest *side, const struct part *part)
 	side->unknown_latency += !duration_known(part->latency_us);
 	side->unknown_result += part->state == PART_DONE && !has_result;
 	if (has_result && part->result.i < 0) {
+		const struct counted_key key = { part->id.cluster, part->op,
+						 .number = part->result.u };
+
 		side->failed++;
-		count_in(top_counts_get(&side->errors,
-					&(struct counted_key){ part->id.cluster, part->op,
-							       .number = part->result.u }),
-			 share_of(part));
+		top_counts_get(&side->errors, &key)->ops++;
 	}
 }
 
@@ -236,7 +138,7 @@ static bool has_stage_shares(const struct part *part)
 /* One short loop for each large table lets the CPU wait for several of its lines at once. */
 static void digest_parts(struct digest *digest)
 {
-	const struct part *measured[DIGEST_BATCH] = { 0 }, *outer[DIGEST_BATCH];
+	const struct part *measured[DIGEST_BATCH] = { 0 }, *outer[DIGEST_BATCH] = { 0 };
 	const struct part *staged[DIGEST_BATCH];
 	size_t measured_count = 0, outer_count = 0, staged_count = 0;
 	struct side_digest *sides = digest->sides;
@@ -250,7 +152,7 @@ static void digest_parts(struct digest *digest)
 		outer_count += part->side != SIDE_REPLICA;
 		staged_count += has_stage_shares(part);
 	}
-	count_busy(digest, outer, outer_count);
+	busiest_add(digest->busiest, outer, outer_count);
 	latency_groups_add(&digest->latency, measured, measured_count);
 	for (size_t i = 0; digest->has_heat && i < measured_count; i++)
 		heat_map_add(&sides[measured[i]->side].heat, measured[i]->time_us,
@@ -325,10 +227,9 @@ void digest_finish(struct digest *digest, const struct osd_tree *tree)
 	digest_requests(digest);
 	join_destroy(TAKE(digest->join));
 	latency_groups_finish(&digest->latency);
-	for (struct side_digest *side = digest->sides; side < digest->sides + SIDE_COUNT; side++) {
-		for (size_t i = 0; i < BUSY_KIND_COUNT; i++)
-			top_counts_sort(&side->busiest[i]);
-		top_counts_sort(&side->errors);
+	for (size_t i = 0; i < SIDE_COUNT; i++) {
+		busiest_finish(&digest->busiest[i]);
+		top_counts_sort(&digest->sides[i].errors);
 	}
 	if (digest->delays.count)
 		qsort(digest->delays.items, digest->delays.count, sizeof(struct counted),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/analysis/report/background.h"
+#include "tracer/analysis/report/busiest.h"
 #include "tracer/analysis/report/heat_map.h"
 #include "tracer/analysis/report/latency_groups.h"
 #include "tracer/analysis/report/longest.h"
@@ -9,17 +10,7 @@
 #include "tracer/analysis/report/probe_digest.h"
 #include "tracer/analysis/report/ranking.h"
 #include "tracer/analysis/report/stage_shares.h"
-#include "tracer/analysis/report/top_counts.h"
 #include "tracer/analysis/request/join.h"
-
-enum busy_kind {
-	BUSY_CLIENTS,
-	BUSY_POOLS,
-	BUSY_PGS,
-	BUSY_OBJECTS,
-	BUSY_IMAGES,
-	BUSY_KIND_COUNT,
-};
 
 struct side_digest {
 	uint64_t rows, by_state[PART_UNKNOWN_END + 1];
@@ -27,8 +18,7 @@ struct side_digest {
 	uint64_t latency_us; /* of all rows, open ones too */
 	struct heat_map heat;
 	struct stage_shares stages[2]; /* of reads, and of writes */
-	struct top_counts busiest[BUSY_KIND_COUNT];
-	struct top_counts errors; /* by result and op */
+	struct top_counts errors;      /* by result and op */
 };
 
 #define DIGEST_BATCH LATENCY_GROUPS_BATCH
@@ -41,6 +31,7 @@ struct digest {
 	size_t part_count, request_count;
 	struct join *join;
 	struct side_digest sides[SIDE_COUNT];
+	struct busiest busiest[SIDE_COUNT];
 	struct top_counts delays; /* by reason; `bytes` is the longest */
 	struct latency_groups latency;
 	struct network network;

@@ -22,7 +22,7 @@ struct counted {
 	uint64_t ops, missed, bytes;
 	uint64_t timed_ops, latency_us;
 	struct counted_key key;
-	const struct value *comm, *host; /* of its first op */
+	const struct value *comm, *host; /* of a client */
 };
 
 /* A zeroed struct is empty. */
@@ -85,12 +85,12 @@ static ALWAYS_INLINE void top_counts_expect_item(const struct top_counts *counts
 	}
 }
 
-/* Whether a thing that was not found is to be inserted. If not, one op of it has been noted. */
-static inline bool top_counts_lets_in(struct top_counts *counts, uint64_t hash)
+/* Whether a thing that was not found is to be inserted. If not, OPS of it have been noted. */
+static inline bool top_counts_lets_in(struct top_counts *counts, uint64_t hash, uint64_t ops)
 {
-	if (!counts->margins || !*top_counts_margin(counts, hash))
+	if (!counts->margins || *top_counts_margin(counts, hash) < ops)
 		return true;
-	--*top_counts_margin(counts, hash);
+	*top_counts_margin(counts, hash) -= ops;
 	return false;
 }
 

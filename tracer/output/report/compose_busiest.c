@@ -54,7 +54,7 @@ static void add_item(struct document *document, struct table *table, enum side s
 
 static void add_list(struct document *document, enum side side, enum busy_kind kind, bool is_shown)
 {
-	const struct top_counts *counts = &document->digest->sides[side].busiest[kind];
+	const struct top_counts *counts = &document->digest->busiest[side].kinds[kind];
 	struct table *table =
 		document_add_table(document, (struct table){ "busiest", FIELDS(busy_fields) });
 	uint64_t missed = 0;
