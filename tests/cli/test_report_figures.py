@@ -66,6 +66,15 @@ def test_many_clients_share_pools_namespaces_and_images(tmp_path):
     assert found == {key: (len(sizes), sum(sizes)) for key, sizes in truth.items()}
 
 
+def test_a_client_that_several_processes_share_is_named_after_none(tmp_path):
+    found = report(trace_of(tmp_path, [
+        op(1, client=1, comm="fio"), op(2, client=1, comm="fio", pg=2 << 32),
+        op(1, client=2, comm="ls"), op(2, client=2, comm="dd"), op(3, client=2, comm="ls"),
+        op(1, client=3, comm="ls"), op(2, client=3, comm="dd", pg=2 << 32)]))
+    assert {item["client"]: item["comm"] for item in where(found["busiest"], by="client")} == {
+        1: "fio", 2: None, 3: None}
+
+
 def test_the_slowest_ops_come_once_each(joined):
     found, rows = joined
     slowest = sorted(where(rows, type="client_op"), key=lambda row: -row["latency_us"])[:10]

@@ -32,6 +32,13 @@ static inline void add_part(struct counted *item, const struct part *part)
 	item->latency_us += is_timed ? part->latency_us : 0;
 }
 
+/* A kernel client serves many processes, and must not pass for one of them. */
+static inline void add_comm(struct counted *client, const struct value *comm)
+{
+	if (client->comm != comm)
+		client->comm = NULL;
+}
+
 static void add_ops(struct top_counts *counts, const struct counted_key *key,
 		    const struct counted *ops)
 {
@@ -45,6 +52,7 @@ static void add_ops(struct top_counts *counts, const struct counted_key *key,
 		item->comm = ops->comm;
 		item->host = ops->host;
 	}
+	add_comm(item, ops->comm);
 	item->ops += ops->ops;
 	item->bytes += ops->bytes;
 	item->timed_ops += ops->timed_ops;
@@ -159,8 +167,10 @@ void busiest_add(struct busiest sides[static SIDE_COUNT], const struct part *con
 	for (size_t i = 0; i < count; i++) {
 		const struct part *part = parts[i];
 		struct busiest *busiest = &sides[part->side];
+		struct counted *client = &stream_of(busiest, part)->client;
 
-		add_part(&stream_of(busiest, part)->client, part);
+		add_part(client, part);
+		add_comm(client, part->comm);
 		if (!value_present(&part->pg))
 			continue;
 		count_part(busiest, BUSY_PGS, pgs[i], part);
