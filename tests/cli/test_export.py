@@ -119,6 +119,7 @@ def test_a_fio_log_that_would_be_wrong_is_not_written(tmp_path):
     (["--format=fio", "--stripe-unit=64K", "--stripe-count=0"], "not a number from 1"),
     (["--format=fio", "--stripe-unit=64K", "--stripe-count=-18446744073709551614"], "from 1"),
     (["--format=fio", "--stripe-unit=48K", "--stripe-count=2"], "must divide"),
+    (["--format=fio", "--stripe-unit=0"], "at least 512"),
     (["--format=fio", "--stripe-unit=64", "--stripe-count=2"], "at least 512")])
 def test_misuse(words, told):
     assert told in run("cephtrace", "export", *words, "trace", status=2).stderr

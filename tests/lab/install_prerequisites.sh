@@ -38,7 +38,7 @@ from_conda_forge() {
 		micromamba create --yes --quiet --prefix "$folder" --override-channels \
 			--channel conda-forge "$@" </dev/null
 	else
-		echo "install_prerequisites: the tests that need $1 are skipped without micromamba" >&2
+		echo "install_prerequisites: the tests that need $1 are skipped: it takes root and micromamba" >&2
 	fi
 }
 

@@ -146,6 +146,15 @@ static bool option_image(void *destination, const char *text, struct error *err)
 		err);
 }
 
+static bool option_stripe_unit(void *destination, const char *text, struct error *err)
+{
+	if (!option_bytes(destination, text, err))
+		return false;
+	return *(uint64_t *)destination >= LEAST_STRIPE_UNIT_BYTES ||
+	       error_set(err, "a unit has at least %d bytes; write 64 KiB as 64K",
+			 LEAST_STRIPE_UNIT_BYTES);
+}
+
 static bool option_stripe_count(void *destination, const char *text, struct error *err)
 {
 	return count_parse(text, UINT32_MAX, destination, err);
@@ -159,7 +168,7 @@ static const struct option_spec export_specs[] = {
 	  "fio: the image's id, if there are several" },
 	{ "object-size", 0, "SIZE", option_bytes, AT(fio.object_bytes),
 	  "fio: the size of its objects (default: 4M)" },
-	{ "stripe-unit", 0, "SIZE", option_bytes, AT(fio.stripe_unit_bytes),
+	{ "stripe-unit", 0, "SIZE", option_stripe_unit, AT(fio.stripe_unit_bytes),
 	  "fio: its stripe unit, if `rbd info` shows one" },
 	{ "stripe-count", 0, "N", option_stripe_count, AT(fio.stripe_count),
 	  "fio: its stripe count, likewise" },
@@ -179,8 +188,6 @@ static const char *misuse_in_layout(const struct fio_options *fio)
 	if (fio->stripe_count &&
 	    (fio->object_bytes ?: DEFAULT_OBJECT_BYTES) % fio->stripe_unit_bytes)
 		return "the --stripe-unit must divide the --object-size; `rbd info` shows both";
-	if (fio->stripe_count && fio->stripe_unit_bytes < LEAST_STRIPE_UNIT_BYTES)
-		return "a --stripe-unit has at least 512 bytes; write 64 KiB as 64K";
 	return NULL;
 }
 

@@ -105,8 +105,7 @@ static bool spool_failed(struct error *err)
 	return error_remedy(err, "Set TMPDIR to a folder that has room.");
 }
 
-/* An image is dealt out unit by unit to stripe_count objects, and when they are full to the next.
- */
+/* An image is dealt out unit by unit to stripe_count objects, until they are full. */
 static uint64_t offset_in_image(const struct fio_options *layout, uint64_t object, uint64_t offset)
 {
 	uint64_t unit = layout->stripe_unit_bytes, count = layout->stripe_count;

@@ -11,8 +11,7 @@
 
 struct fio_options {
 	const char *image; /* its id; NULL for the only one */
-	/* The unit divides the size of an object. An image without striping has one of that size.
-	 */
+	/* The unit divides the size of an object. Without striping it is the whole object. */
 	uint64_t object_bytes, stripe_unit_bytes, stripe_count;
 };
 
