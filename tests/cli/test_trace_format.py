@@ -213,3 +213,22 @@ def test_a_merge_is_bounded_in_memory(tmp_path):
     (tmp_path / "t").write_bytes(b"".join(
         forge_chunk(label, payload, sequence=sequence) for sequence in range(70)))
     assert "would take over 1024 MiB" in run("cephtrace", "replay", tmp_path / "t", status=1).stderr
+
+
+def test_every_command_notices_any_malformed_column(tmp_path):
+    """Also one that it has no use for."""
+    data = make_trace(tmp_path / "t", op(1, snapshot="head"), finish()).read_bytes()
+    chunk, (_, payload) = next(
+        pair for pair in zip(reference.chunks(data), reference.payloads(data))
+        if pair[0].label.kind == reference.ROWS)
+    columns = reference.read_table(payload)[1]
+    assert "snapshot" in [column.name for column in columns]
+    for column in columns:
+        forged = bytearray(payload.data)
+        section = payload.section()
+        forged[payload.position - len(section.data) + 1] = 9  # the encoding of its states
+        path = tmp_path / "forged"
+        path.write_bytes(data[:chunk.start] + forge_chunk(chunk.label, bytes(forged))
+                         + data[chunk.end:])
+        for command in "replay", "info", "report":
+            assert "is malformed" in run("cephtrace", command, path, status=3).stderr

@@ -19,6 +19,8 @@ static size_t take_known(struct column_reader *reader, struct value *values, siz
 {
 	uint64_t numbers[BLOCK_VALUES + NUMBERS_SLACK];
 
+	if (byte_codes_cover(&reader->codes, &reader->numbers))
+		return byte_codes_take(&reader->codes, &reader->numbers, values, count, stride);
 	count = numbers_take(&reader->numbers, numbers, count);
 	if (reader->column->type == TYPE_TEXT)
 		return dictionary_resolve(&reader->dictionary, numbers, count, values, stride);
@@ -80,9 +82,11 @@ static void make_room(struct column_reader *reader, size_t records, struct expan
 	size_t width = reader->column->member_count;
 
 	reader->record_capacity = records;
-	reader->items = expansion_alloc(expansion, records * width, sizeof(struct value));
-	for (size_t i = 0; i < records * width; i++)
-		reader->items[i] = reader->members[i % width].value;
+	reader->items = expansion_take(expansion, records * width * sizeof(struct value));
+	for (struct value *item = reader->items; records--;) {
+		for (size_t i = 0; i < width; i++)
+			*item++ = reader->members[i].value;
+	}
 }
 
 /* Returns how many of the COUNT records at ITEMS are good. */
@@ -161,6 +165,8 @@ static bool open_column(struct column_reader *reader, const struct column *colum
 	reader->fixed = is_fixed(reader);
 	if (reader->fixed)
 		return column_reader_take(reader, &reader->value, 1, 1);
+	reader->codes =
+		byte_codes_of(&reader->numbers, column->type, &reader->dictionary, expansion);
 	if (column->member_count)
 		make_room(reader,
 			  BLOCKS_AHEAD / column->member_count * BLOCK_VALUES + SPARE_RECORDS,

@@ -3,7 +3,7 @@
 
 #include "schema/base/fetch.h"
 #include "schema/row.h"
-#include "tracer/store/dictionary.h"
+#include "tracer/store/byte_codes.h"
 
 #define BLOCK_VALUES 64
 
@@ -13,6 +13,7 @@ struct column_reader {
 	struct value value;
 	struct numbers_reader states, numbers;
 	struct dictionary_reader dictionary;
+	struct byte_codes codes; /* of `numbers` */
 	/* Of a list */
 	struct column_reader *members;
 	struct value *items; /* records that have been decoded ahead */

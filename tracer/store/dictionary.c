@@ -159,7 +159,7 @@ bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
 	if (dictionary->count > expansion->entries_left)
 		return false;
 	expansion->entries_left -= dictionary->count;
-	dictionary->entries = expansion_alloc(expansion, dictionary->count, sizeof(previous));
+	dictionary->entries = expansion_take(expansion, dictionary->count * sizeof(previous));
 	text = measure(dictionary, from, expansion);
 	if (!text || !numbers_open(&shared, from))
 		return false;

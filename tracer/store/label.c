@@ -42,6 +42,7 @@ bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum)
 	const uint8_t *front = bytes, *back = front + length;
 	uint32_t sum = FNV_START;
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < length / 2; i++) {
 		sum = (sum ^ *front++) * FNV_PRIME;
 		checksum = checksum * FNV_PRIME_INVERSE ^ *--back;

@@ -12,16 +12,17 @@ struct entry {
 	bool indexed;	     /* and so claimed */
 	bool dropped;	     /* there is nothing more in it for us */
 	uint8_t *superseded; /* a bit for each row that a later row replaces, or NULL */
+	/* While it is open */
+	struct row_chunk *rows;
+	const struct row *row;
+	uint32_t position; /* of the row after it */
+	size_t memory_bytes;
 };
 
 /* An open chunk, at the next row that it has to give. */
 struct head {
 	uint64_t time_us;
 	struct entry *entry;
-	struct row_chunk *rows;
-	const struct row *row;
-	uint32_t position; /* of the row after it */
-	size_t memory_bytes;
 };
 
 struct merge {
@@ -49,7 +50,7 @@ void merge_destroy(struct merge *merge)
 	if (!merge)
 		return;
 	for (size_t i = 0; i < merge->heap_count; i++)
-		row_chunk_destroy(merge->heap[i].rows);
+		row_chunk_destroy(merge->heap[i].entry->rows);
 	for (size_t i = 0; i < merge->entry_count; i++) {
 		free((char *)merge->entries[i].chunk.stored);
 		free(merge->entries[i].superseded);
@@ -143,32 +144,33 @@ static void start(struct merge *merge)
 	qsort(merge->entries, merge->entry_count, sizeof(struct entry), compare_by_time);
 }
 
-/* Moves HEAD to its next row that holds. If it has none, frees its chunk and returns false. */
-static bool advance(struct merge *merge, struct head *head)
+/* Moves ENTRY to its next row that holds. If it has none, frees its rows and returns false. */
+static inline bool advance(struct merge *merge, struct entry *entry)
 {
-	const uint8_t *superseded = head->entry->superseded;
+	const uint8_t *superseded = entry->superseded;
 	uint32_t position;
 
 	do {
-		head->row = row_chunk_next(head->rows);
-		position = head->position++;
-	} while (head->row && superseded && superseded[position / 8] >> position % 8 & 1);
-	merge->open_bytes -= head->memory_bytes;
-	if (!head->row) {
-		if (row_chunk_failed(head->rows))
-			chunk_condemn(&head->entry->chunk);
-		row_chunk_destroy(head->rows);
+		entry->row = row_chunk_next(entry->rows);
+		position = entry->position++;
+	} while (superseded && entry->row && superseded[position / 8] >> position % 8 & 1);
+	merge->open_bytes -= entry->memory_bytes;
+	if (!entry->row) {
+		if (row_chunk_failed(entry->rows))
+			chunk_condemn(&entry->chunk);
+		row_chunk_destroy(TAKE(entry->rows));
 		return false;
 	}
-	head->time_us = row_time_us(head->row);
-	head->memory_bytes = row_chunk_memory_bytes(head->rows);
-	merge->open_bytes += head->memory_bytes;
+	entry->memory_bytes = row_chunk_memory_bytes(entry->rows);
+	merge->open_bytes += entry->memory_bytes;
 	return true;
 }
 
-static bool comes_before(const struct head *a, const struct head *b)
+/* Without a branch: which of several files is next is too random for one. */
+static inline bool comes_before(struct head a, struct head b)
 {
-	return a->time_us != b->time_us ? a->time_us < b->time_us : a->entry < b->entry;
+	return ((unsigned __int128)a.time_us << 64 | (uintptr_t)a.entry) <
+	       ((unsigned __int128)b.time_us << 64 | (uintptr_t)b.entry);
 }
 
 static void heap_push(struct merge *merge, struct head head)
@@ -176,60 +178,68 @@ static void heap_push(struct merge *merge, struct head head)
 	size_t hole = merge->heap_count;
 
 	APPEND(merge->heap, merge->heap_count)->entry = NULL;
-	for (; hole && comes_before(&head, &merge->heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+	for (; hole && comes_before(head, merge->heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
 		merge->heap[hole] = merge->heap[(hole - 1) / 2];
 	merge->heap[hole] = head;
 }
 
-static void advance_top(struct merge *merge)
+static inline void advance_top(struct merge *merge)
 {
-	struct head *heap = merge->heap, head;
-	size_t hole = 0, child;
+	struct head *heap = merge->heap, head = heap[0];
+	size_t hole = 0, count;
 
-	if (!advance(merge, heap))
-		heap[0] = heap[--merge->heap_count];
-	if (merge->heap_count < 2)
-		return;
-	head = heap[0];
-	for (; (child = 2 * hole + 1) < merge->heap_count; hole = child) {
-		child += child + 1 < merge->heap_count &&
-			 comes_before(&heap[child + 1], &heap[child]);
-		if (!comes_before(&heap[child], &head))
+	if (advance(merge, head.entry))
+		head.time_us = row_time_us(head.entry->row);
+	else
+		head = heap[--merge->heap_count];
+	count = merge->heap_count;
+	for (size_t child = 1; child < count; hole = child, child = 2 * child + 1) {
+		if (child + 1 < count)
+			child += comes_before(heap[child + 1], heap[child]);
+		if (!comes_before(heap[child], head))
 			break;
 		heap[hole] = heap[child];
 	}
 	heap[hole] = head;
 }
 
-static bool next_entry_is_due(const struct merge *merge)
+static inline bool next_entry_is_due(const struct merge *merge)
 {
 	return merge->next_entry < merge->entry_count &&
 	       (!merge->heap_count ||
 		merge->entries[merge->next_entry].chunk.label.first_us <= merge->heap[0].time_us);
 }
 
-bool merge_next(struct merge *merge, const struct row **row, const struct chunk **chunk,
-		struct error *err)
+/* Out of line, so that merge_next has few registers to save for each row. */
+static __attribute__((noinline)) bool open_due_entries(struct merge *merge, struct error *err)
 {
 	if (!merge->started)
 		start(merge);
-	else if (merge->heap_count)
-		advance_top(merge);
 	while (merge->open_bytes <= OPEN_MAX_BYTES && next_entry_is_due(merge)) {
 		struct entry *entry = &merge->entries[merge->next_entry++];
-		struct head head = { .entry = entry };
 
 		if (!entry->dropped)
-			head.rows = ledger_open_rows(merge->ledger, &entry->chunk, entry->indexed);
-		if (head.rows && advance(merge, &head))
-			heap_push(merge, head);
+			entry->rows =
+				ledger_open_rows(merge->ledger, &entry->chunk, entry->indexed);
+		if (entry->rows && advance(merge, entry))
+			heap_push(merge, (struct head){ row_time_us(entry->row), entry });
 	}
-	if (merge->open_bytes > OPEN_MAX_BYTES) {
-		error_set(err, "merging the chunks that overlap in time would take over %u MiB",
-			  OPEN_MAX_BYTES >> 20);
-		return error_remedy(err, "Read fewer files at once.");
-	}
-	*row = merge->heap_count ? merge->heap[0].row : NULL;
+	if (merge->open_bytes <= OPEN_MAX_BYTES)
+		return true;
+	error_set(err, "merging the chunks that overlap in time would take over %u MiB",
+		  OPEN_MAX_BYTES >> 20);
+	return error_remedy(err, "Read fewer files at once.");
+}
+
+bool merge_next(struct merge *merge, const struct row **row, const struct chunk **chunk,
+		struct error *err)
+{
+	if (merge->heap_count)
+		advance_top(merge);
+	if ((next_entry_is_due(merge) || merge->open_bytes > OPEN_MAX_BYTES) &&
+	    !open_due_entries(merge, err))
+		return false;
+	*row = merge->heap_count ? merge->heap[0].entry->row : NULL;
 	*chunk = merge->heap_count ? &merge->heap[0].entry->chunk : NULL;
 	return true;
 }

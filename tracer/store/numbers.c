@@ -148,6 +148,16 @@ bool numbers_open(struct numbers_reader *reader, struct cursor *from)
 	return true;
 }
 
+bool numbers_meaning_of(const struct numbers_reader *reader, uint8_t byte, uint64_t *number)
+{
+	if (reader->encoding == NUMBERS_PALETTE && byte < reader->palette_size) {
+		memcpy(number, reader->palette + byte * sizeof(*number), sizeof(*number));
+		return true;
+	}
+	*number = reader->base + ((uint64_t)byte << reader->shift);
+	return reader->encoding == NUMBERS_OFFSETS && byte < 0x80;
+}
+
 static size_t take_from_palette(struct numbers_reader *reader, uint64_t *numbers, size_t count)
 {
 	const uint8_t *indexes = reader->cursor.next, *palette = reader->palette;

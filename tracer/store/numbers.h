@@ -30,6 +30,9 @@ struct numbers_reader {
 /* Takes the next section of FROM. Returns false if that is no series. */
 bool numbers_open(struct numbers_reader *reader, struct cursor *from);
 
+/* False unless BYTE, wherever a number starts with it, is all of that number and means the same. */
+bool numbers_meaning_of(const struct numbers_reader *reader, uint8_t byte, uint64_t *number);
+
 #define NUMBERS_SLACK VARINTS_SLACK
 
 /* Takes up to COUNT numbers, and returns how many there were. NUMBERS has NUMBERS_SLACK to spare.

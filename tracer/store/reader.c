@@ -16,7 +16,7 @@ struct trace_reader {
 	struct trace_summary summary; /* its file_count is that of `sources` too */
 	struct ledger *ledger;
 	struct merge *merge;
-	bool has_begun, merged;
+	bool has_range, has_begun, merged;
 	struct source **streams; /* those that have not ended */
 	size_t stream_count, next_stream;
 	struct chunk chunk; /* of a stream, and its rows, or NULL */
@@ -64,6 +64,7 @@ static bool start_over(struct trace_reader *reader, struct error *err)
 	merge_destroy(TAKE(reader->merge));
 	ledger_destroy(TAKE(reader->ledger));
 	reader->merged = false;
+	reader->has_range = reader->options.since_us || reader->options.until_us;
 	reader->range =
 		(struct time_range){ reader->options.since_us, reader->options.until_us - 1 };
 	reader->ledger = ledger_create(reader->options.facts, err);
@@ -247,7 +248,8 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 
 		if (result != READ_ROW)
 			return result;
-	} while (!time_range_meets(reader->range, row_time_us(*row), row_time_us(*row)));
+	} while (reader->has_range &&
+		 !time_range_meets(reader->range, row_time_us(*row), row_time_us(*row)));
 	/* The id is random, so the serials of two recordings will not meet. */
 	if (value_present(&(*row)->values[COLUMN_SERIAL])) {
 		reader->renumbered = **row;

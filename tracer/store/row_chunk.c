@@ -3,12 +3,8 @@
 #include "tracer/store/column_reader.h"
 #include "tracer/store/declaration.h"
 
+/* What every row needs comes first, in few lines of the CPU's cache. */
 struct row_chunk {
-	struct row row;
-	struct column_reader readers[COLUMN_COUNT];
-	enum column_id varying[COLUMN_COUNT]; /* the others are in `row` for good */
-	struct value *places[COLUMN_COUNT];   /* theirs in `row` */
-	enum column_id lists[COLUMN_COUNT];   /* those of them that have records */
 	size_t varying_count, list_count;
 	struct value *block; /* the varying values of the next rows, row after row */
 	size_t next_in_block, block_rows;
@@ -18,6 +14,11 @@ struct row_chunk {
 	bool failed, foreign;
 	struct buffer plain;
 	struct expansion expansion;
+	enum column_id lists[COLUMN_COUNT];   /* those that vary and have records */
+	enum column_id varying[COLUMN_COUNT]; /* the others are in `row` for good */
+	struct value *places[COLUMN_COUNT];   /* theirs in `row` */
+	struct row row;
+	struct column_reader readers[COLUMN_COUNT];
 };
 
 static bool open_columns(struct row_chunk *chunk, size_t rows)
