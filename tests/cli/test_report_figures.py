@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from support import report_truth
+from support import report_truth, traces
 from support.programs import BIN, GOLDEN, run
 from support.requests import report, request, trace_of, traffic, where
 from support.traces import (ABSENT, SECOND, START, chunks_of, event, finish, flush, make_trace,
@@ -171,6 +171,20 @@ def test_no_ops(tmp_path):
     result = run("cephtrace", "report", trace_of(tmp_path, traffic(5)), "--pool=9")
     assert "There is no op" in result.stdout and "no op matches the filters" in result.stderr
     assert list(report(trace_of(tmp_path, [], "empty"))) == KEYS
+
+
+@pytest.mark.parametrize("words, expected", [
+    ("--path=/old*", [2]), ("--path=/new*", [2, 3]), ("--op=read", [1]), ("--pool=1", [1, 4]),
+    ("--op=write", [4]), ("--namespace=vm", [4]), ("--object=*4", [4]), ("--acting=7", [4])])
+def test_filters_select_the_ops_that_are_reported(tmp_path, words, expected):
+    def rename(tid, path):
+        return traces.row("mds_op", time=START + tid, tid=tid, state="done", latency_us=9,
+                          entity="client", client=4119, path=path, new_path=f"/new{tid}")
+
+    trace = make_trace(tmp_path / "t", op(1), rename(2, "/old"), rename(3, "/other"),
+                       op(4, namespace="vm", acting=[0, 7], ops=["write", 512, 1, ABSENT, ABSENT]),
+                       finish())
+    assert sorted(slow["tid"] for slow in report(trace, words)["slowest"]) == expected
 
 
 def test_names_stay_text(tmp_path):

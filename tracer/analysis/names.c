@@ -33,17 +33,6 @@ uint64_t text_hash(uint64_t seed, const struct value *text)
 		      word_at(bytes + length - 8));
 }
 
-struct value text_shortened(struct value text, size_t most_bytes)
-{
-	size_t length = most_bytes;
-
-	if (!value_present(&text) || text.length <= most_bytes)
-		return text;
-	while (length && most_bytes - length < 3 && (text.text[length] & 0xc0) == 0x80)
-		length--;
-	return (struct value){ .text = text.text, .length = (uint32_t)length, .state = VALUE_CUT };
-}
-
 const struct value *names_intern(struct names *names, const struct value *text)
 {
 	struct value wanted = text_shortened(*text, NAME_MAX_BYTES), *name;

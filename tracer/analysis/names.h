@@ -31,6 +31,12 @@ struct names {
 const struct value *names_intern(struct names *names, const struct value *text);
 void names_release(struct names *names);
 
+/* Whether they have the same address, length and state. */
+static inline bool text_is_same_copy(const struct value *a, const struct value *b)
+{
+	return a->text == b->text && a->length == b->length && a->state == b->state;
+}
+
 /* As names_intern, and quick for a text that it was given before under LEASE: see row.h. */
 static inline const struct value *names_recall(struct names *names, const struct value *text,
 					       uint32_t lease)
@@ -38,8 +44,7 @@ static inline const struct value *names_recall(struct names *names, const struct
 	struct recent_name *recent =
 		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
 
-	if (!lease || recent->lease != lease || recent->text.text != text->text ||
-	    recent->text.length != text->length || recent->text.state != text->state)
+	if (!lease || recent->lease != lease || !text_is_same_copy(&recent->text, text))
 		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
 	return recent->name;
 }
@@ -59,5 +64,15 @@ static inline uint32_t name_serial(const struct value *name)
 int name_compare(const struct value *a, const struct value *b);
 
 uint64_t text_hash(uint64_t seed, const struct value *text);
+
 /* TEXT, cut to MOST_BYTES at the start of a character. */
-struct value text_shortened(struct value text, size_t most_bytes);
+static inline struct value text_shortened(struct value text, size_t most_bytes)
+{
+	size_t length = most_bytes;
+
+	if (text.length <= most_bytes || !value_present(&text))
+		return text;
+	while (length && most_bytes - length < 3 && (text.text[length] & 0xc0) == 0x80)
+		length--;
+	return (struct value){ .text = text.text, .length = (uint32_t)length, .state = VALUE_CUT };
+}

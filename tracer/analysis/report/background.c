@@ -133,7 +133,7 @@ static void judge(struct work *work, struct part *part, size_t kind)
 		return;
 	part->beside = work->name;
 	work->overlapped[kind]++;
-	if (work->periods[index].from_us > part->time_us || !part_is_measured(part))
+	if (work->periods[index].from_us > part->time_us || !part->is_measured)
 		return;
 	work->began[kind].ops++;
 	work->began[kind].latency_us += part->latency_us;
@@ -151,7 +151,7 @@ void background_add_request(struct background *background, struct request *reque
 		if (!worker)
 			continue;
 		worker->cluster = part->id.cluster;
-		if (part_is_measured(part)) {
+		if (part->is_measured) {
 			worker->all[kind].ops++;
 			worker->all[kind].latency_us += part->latency_us;
 			worker->judged_until_us =

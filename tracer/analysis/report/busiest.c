@@ -24,7 +24,7 @@ void busiest_init(struct busiest *busiest)
 
 static inline void add_part(struct counted *item, const struct part *part)
 {
-	bool is_timed = part_is_measured(part);
+	bool is_timed = part->is_measured;
 
 	item->ops++;
 	item->bytes += part_size_bytes(part);

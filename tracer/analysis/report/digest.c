@@ -132,7 +132,7 @@ static void count_part(struct digest *digest, const struct part *part)
 
 static bool has_stage_shares(const struct part *part)
 {
-	return part_is_measured(part) & (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA);
+	return part->is_measured & (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA);
 }
 
 /* One short loop for each large table lets the CPU wait for several of its lines at once. */
@@ -148,7 +148,7 @@ static void digest_parts(struct digest *digest)
 
 		count_part(digest, part);
 		measured[measured_count] = outer[outer_count] = staged[staged_count] = part;
-		measured_count += part_is_measured(part);
+		measured_count += part->is_measured;
 		outer_count += part->side != SIDE_REPLICA;
 		staged_count += has_stage_shares(part);
 	}

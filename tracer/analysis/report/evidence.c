@@ -182,11 +182,12 @@ static struct own_cell *own_cell_of(const struct case_file *file, const struct p
 static inline void charge(const struct case_file *file, struct own_cell *cell, enum cause cause,
 			  uint64_t time_us)
 {
-	if (!duration_known(time_us))
-		return;
-	tally_add(&cell->tallies[cause], time_us);
-	if (time_us >= stall_lengths_us[0])
+	if (time_us < stall_lengths_us[0]) {
+		tally_add(&cell->tallies[cause], time_us);
+	} else if (duration_known(time_us)) {
+		tally_add(&cell->tallies[cause], time_us);
 		note_stall(file, cell->osd, time_us);
+	}
 }
 
 /*

@@ -26,6 +26,24 @@ static inline const struct value *name_of(struct part_maker *maker, const struct
 	return names_recall(&maker->names, &row->values[id], row->text_lease);
 }
 
+static const struct value *const *steady_names_of(struct part_maker *maker, const struct row *row)
+{
+	static const enum column_id ids[STEADY_COUNT] = { COLUMN_FSID, COLUMN_ENTITY, COLUMN_HOST,
+							  COLUMN_COMM };
+	struct steady_names *steady = &maker->steady[row->text_lease % ARRAY_SIZE(maker->steady)];
+
+	if (!row->text_lease || steady->lease != row->text_lease)
+		*steady = (struct steady_names){ .lease = row->text_lease };
+#pragma GCC unroll 4
+	for (size_t i = 0; i < STEADY_COUNT; i++) {
+		if (text_is_same_copy(&steady->texts[i], &row->values[ids[i]]))
+			continue;
+		steady->texts[i] = row->values[ids[i]];
+		steady->names[i] = name_of(maker, row, ids[i]);
+	}
+	return steady->names;
+}
+
 static enum side side_of(const struct row *row)
 {
 	const struct value *kind = &row->values[COLUMN_KIND];
@@ -156,14 +174,14 @@ static void set_lists(struct part_maker *maker, const struct row *row, struct pa
 		part->acting[i] = id_of(&values[COLUMN_ACTING].items[i]);
 }
 
-static struct request_id id_from(struct part_maker *maker, const struct row *row)
+static struct request_id id_from(const struct row *row, const struct value *const *names)
 {
 	const struct value *values = row->values;
-	struct request_id id = { .cluster = name_of(maker, row, COLUMN_FSID) };
+	struct request_id id = { .cluster = names[STEADY_FSID] };
 
 	if (!value_present(&values[COLUMN_CLIENT]) || !value_present(&values[COLUMN_TID]))
 		return id;
-	id.entity = name_of(maker, row, COLUMN_ENTITY);
+	id.entity = names[STEADY_ENTITY];
 	id.client = values[COLUMN_CLIENT].i;
 	id.incarnation =
 		value_present(&values[COLUMN_INCARNATION]) ? values[COLUMN_INCARNATION].i : 0;
@@ -206,6 +224,7 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 	const struct value *values = row->values;
 	enum side side = side_of(row);
 	const struct value *object = &values[side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT];
+	const struct value *const *names;
 	struct part *part;
 
 	if (!table_is_op(row->table))
@@ -218,16 +237,18 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 	part->next = NULL;
 	part->beside = NULL;
 	part->pid = value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0;
-	part->id = id_from(maker, row);
+	names = steady_names_of(maker, row);
+	part->id = id_from(row, names);
 	part->time_us = min_u64(row_time_us(row), LATEST_TIME_US);
 	part->latency_us = duration_of(&values[COLUMN_LATENCY]);
 	part->backend_tid = values[COLUMN_BACKEND_TID].u;
 	part->has_backend_tid = value_present(&values[COLUMN_BACKEND_TID]);
 	part->size = values[COLUMN_SIZE];
+	part->size.u = value_present(&values[COLUMN_SIZE]) ? values[COLUMN_SIZE].u : 0;
 	part->pg = values[COLUMN_PG];
 	part->result = values[COLUMN_RESULT];
-	part->host = name_of(maker, row, COLUMN_HOST);
-	part->comm = name_of(maker, row, COLUMN_COMM);
+	part->host = names[STEADY_HOST];
+	part->comm = names[STEADY_COMM];
 	part->namespace =
 		values[COLUMN_NAMESPACE].length ? name_of(maker, row, COLUMN_NAMESPACE) : NULL;
 	part->stuck_in = name_of(maker, row, COLUMN_STAGE);
@@ -237,6 +258,7 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 	part->attempts = id_of(&values[COLUMN_ATTEMPTS]);
 	part->side = side;
 	part->state = state_of(&values[COLUMN_STATE]);
+	part->is_measured = part->state == PART_DONE && duration_known(part->latency_us);
 	part->write = is_write(row);
 	part->op = NULL;
 	part->moves_data = true;

@@ -56,6 +56,7 @@ struct part {
 	uint8_t side, state;
 	bool write, moves_data, has_backend_tid;
 	bool asks_shards; /* a peer `reads` */
+	bool is_measured; /* its latency is that of an answered op, and so belongs in statistics */
 	uint16_t peer_count;
 	int32_t osd; /* or an MDS's rank */
 	int32_t primary, shard;
@@ -81,8 +82,25 @@ struct part {
 	uint16_t delay_count, acting_count;
 };
 
+/* The columns that seldom differ among the rows of a chunk. */
+enum steady_column {
+	STEADY_FSID,
+	STEADY_ENTITY,
+	STEADY_HOST,
+	STEADY_COMM,
+	STEADY_COUNT,
+};
+
+/* Their latest values under one lease. Zeroed, they are unknown ones, which have no name. */
+struct steady_names {
+	struct value texts[STEADY_COUNT];
+	const struct value *names[STEADY_COUNT];
+	uint32_t lease;
+};
+
 /* Starts zeroed, and must outlive its parts. */
 struct part_maker {
+	struct steady_names steady[64]; /* by lease */
 	struct names names;
 	struct spares spares;
 	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */
@@ -125,16 +143,10 @@ static inline bool part_is_open(const struct part *part)
 	return part->state >= PART_IN_FLIGHT;
 }
 
-/* Whether its latency is that of an answered op, and so belongs in statistics. */
-static inline bool part_is_measured(const struct part *part)
-{
-	return part->state == PART_DONE && duration_known(part->latency_us);
-}
-
-/* 0 if unknown. */
+/* 0 if unknown: part_make sees to that. */
 static inline uint64_t part_size_bytes(const struct part *part)
 {
-	return value_present(&part->size) ? part->size.u : 0;
+	return part->size.u;
 }
 
 static inline uint64_t part_end_us(const struct part *part)

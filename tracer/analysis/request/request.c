@@ -60,33 +60,3 @@ void request_match_peers(struct request *request)
 		}
 	}
 }
-
-/* Between the attempts of a resent op lies a wait for a new map, which is no time in transit. */
-bool client_remainder(const struct part *client, const struct part *primary, int64_t *remainder_us)
-{
-	if (!primary || !part_is_measured(client) || !part_is_measured(primary) ||
-	    client->attempts > 1)
-		return false;
-	*remainder_us = (int64_t)client->latency_us - (int64_t)primary->latency_us;
-	return true;
-}
-
-bool peer_remainder(const struct part_peer *peer, const struct part *own, int64_t *remainder_us)
-{
-	if (!own || !part_is_measured(own) || !duration_known(peer->latency_us))
-		return false;
-	*remainder_us = (int64_t)peer->latency_us - (int64_t)duration_or_zero(peer->queue_us) -
-			(int64_t)own->latency_us;
-	return true;
-}
-
-uint64_t peer_round_trip_us(const struct part *primary, const struct part_peer *peer)
-{
-	if (duration_known(peer->latency_us))
-		return peer->latency_us -
-		       min_u64(peer->latency_us, duration_or_zero(peer->queue_us));
-	if (part_is_open(primary) && primary->stages && primary->stuck_in &&
-	    value_is_text(primary->stuck_in, stage_names[STAGE_PEER_WAIT]))
-		return primary->stages[STAGE_PEER_WAIT];
-	return DURATION_UNKNOWN;
-}

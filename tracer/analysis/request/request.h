@@ -33,8 +33,26 @@ void request_match_peers(struct request *request);
  * hosts' clocks need not agree. A read ends at its OSD after the reply has left, so its remainder
  * can be negative. Each returns false if there is none to tell.
  */
-bool client_remainder(const struct part *client, const struct part *primary, int64_t *remainder_us);
-bool peer_remainder(const struct part_peer *peer, const struct part *own, int64_t *remainder_us);
+
+/* Between the attempts of a resent op lies a wait for a new map, which is no time in transit. */
+static inline bool client_remainder(const struct part *client, const struct part *primary,
+				    int64_t *remainder_us)
+{
+	if (!primary || !client->is_measured || !primary->is_measured || client->attempts > 1)
+		return false;
+	*remainder_us = (int64_t)client->latency_us - (int64_t)primary->latency_us;
+	return true;
+}
+
+static inline bool peer_remainder(const struct part_peer *peer, const struct part *own,
+				  int64_t *remainder_us)
+{
+	if (!own || !own->is_measured || !duration_known(peer->latency_us))
+		return false;
+	*remainder_us = (int64_t)peer->latency_us - (int64_t)duration_or_zero(peer->queue_us) -
+			(int64_t)own->latency_us;
+	return true;
+}
 
 static inline uint64_t not_below_zero(int64_t remainder_us)
 {
@@ -42,4 +60,13 @@ static inline uint64_t not_below_zero(int64_t remainder_us)
 }
 
 /* Until the peer's answer reached PRIMARY. For one that is still awaited, the wait so far. */
-uint64_t peer_round_trip_us(const struct part *primary, const struct part_peer *peer);
+static inline uint64_t peer_round_trip_us(const struct part *primary, const struct part_peer *peer)
+{
+	if (duration_known(peer->latency_us))
+		return peer->latency_us -
+		       min_u64(peer->latency_us, duration_or_zero(peer->queue_us));
+	if (part_is_open(primary) && primary->stages && primary->stuck_in &&
+	    value_is_text(primary->stuck_in, stage_names[STAGE_PEER_WAIT]))
+		return primary->stages[STAGE_PEER_WAIT];
+	return DURATION_UNKNOWN;
+}
