@@ -1,5 +1,7 @@
 """cephtrace export: timelines and fio logs."""
 
+import re
+
 import pytest
 
 from support.perfetto_ui import assert_perfetto_agrees
@@ -99,11 +101,22 @@ def test_a_write_is_in_the_log_once(tmp_path, only):
     assert log.splitlines()[3:-1] == [f"0 image write {8 * MIB} 4096"]
 
 
+def test_each_choice_that_is_offered_selects_one_image(tmp_path):
+    trace = trace_of(tmp_path, [
+        of_image(i, i, ("read", 0, 1), fsid=f"4b5c8c0a-ff60-454b-a1b4-9747aa737d1{i}")
+        for i in range(8)])
+    choices = re.findall(r"(--fsid .*) \(1 op\)", export("fio", trace, status=1).stderr)
+    reads = {export("fio", trace, *choice.split()).stdout.splitlines()[3] for choice in choices}
+    assert len(reads) == len(choices) >= 5
+
+
 def test_a_fio_log_that_would_be_wrong_is_not_written(tmp_path):
     trace = trace_of(tmp_path, [of_image(1, 0, ("read", 0, 1)),
                                 of_image(2, 0, ("read", 5 * MIB, 1), image="beef")])
     for arguments, told in (([], "--pool 1 --image beef"), (["--image=disk"], "rbd info"),
-                            (["--image=rbd_data.beef"], "--object-size")):
+                            (["--image=rbd_data.beef"], "--object-size"),
+                            (["--image=beef", "--object-size=4G", "--stripe-unit=1M",
+                              "--stripe-count=4000000000"], "beyond any image's end")):
         assert told in export("fio", trace, "-o", tmp_path / "log", *arguments, status=1).stderr
         assert not (tmp_path / "log").exists()
 
@@ -119,6 +132,8 @@ def test_a_fio_log_that_would_be_wrong_is_not_written(tmp_path):
     (["--format=fio", "--stripe-unit=64K", "--stripe-count=0"], "not a number from 1"),
     (["--format=fio", "--stripe-unit=64K", "--stripe-count=-18446744073709551614"], "from 1"),
     (["--format=fio", "--stripe-unit=48K", "--stripe-count=2"], "must divide"),
+    (["--format=fio", "--object-size=0"], "at least 512"),
+    (["--format=fio", "--object-size=4"], "at least 512"),
     (["--format=fio", "--stripe-unit=0"], "at least 512"),
     (["--format=fio", "--stripe-unit=64", "--stripe-count=2"], "at least 512")])
 def test_misuse(words, told):

@@ -9,7 +9,7 @@
 #include "tracer/output/export/perfetto.h"
 
 #define DEFAULT_OBJECT_BYTES (4u << 20)
-#define LEAST_STRIPE_UNIT_BYTES 512
+#define LEAST_LAYOUT_BYTES 512
 /* A viewer holds the whole timeline in its browser's memory. */
 #define LARGE_TIMELINE_OPS 1000000
 
@@ -146,13 +146,13 @@ static bool option_image(void *destination, const char *text, struct error *err)
 		err);
 }
 
-static bool option_stripe_unit(void *destination, const char *text, struct error *err)
+static bool option_layout_size(void *destination, const char *text, struct error *err)
 {
 	if (!option_bytes(destination, text, err))
 		return false;
-	return *(uint64_t *)destination >= LEAST_STRIPE_UNIT_BYTES ||
-	       error_set(err, "a unit has at least %d bytes; write 64 KiB as 64K",
-			 LEAST_STRIPE_UNIT_BYTES);
+	return *(uint64_t *)destination >= LEAST_LAYOUT_BYTES ||
+	       error_set(err, "it must be at least %d bytes; write 64 KiB as 64K, and 4 MiB as 4M",
+			 LEAST_LAYOUT_BYTES);
 }
 
 static bool option_stripe_count(void *destination, const char *text, struct error *err)
@@ -166,9 +166,9 @@ static const struct option_spec export_specs[] = {
 	{ "format", 0, "FORMAT", option_format, AT(format), "perfetto, fio or ctrace" },
 	{ "image", 0, "ID", option_image, AT(fio.image),
 	  "fio: the image's id, if there are several" },
-	{ "object-size", 0, "SIZE", option_bytes, AT(fio.object_bytes),
+	{ "object-size", 0, "SIZE", option_layout_size, AT(fio.object_bytes),
 	  "fio: the size of its objects (default: 4M)" },
-	{ "stripe-unit", 0, "SIZE", option_stripe_unit, AT(fio.stripe_unit_bytes),
+	{ "stripe-unit", 0, "SIZE", option_layout_size, AT(fio.stripe_unit_bytes),
 	  "fio: its stripe unit, if `rbd info` shows one" },
 	{ "stripe-count", 0, "N", option_stripe_count, AT(fio.stripe_count),
 	  "fio: its stripe count, likewise" },

@@ -9,6 +9,7 @@
 #include "tracer/analysis/rbd_name.h"
 #include "tracer/output/value_format.h"
 
+#define SHOWN_BYTES 36 /* as an fsid has */
 #define MOST_LISTED 10
 #define FILE_NAME "image"
 
@@ -139,8 +140,7 @@ static bool spool_op(struct fio_log *log, struct record record, const struct val
 				  ? object_bytes - min_u64(offset, object_bytes)
 				  : op[OP_LENGTH].u;
 
-	if (offset > object_bytes || length > object_bytes - offset || object > most_objects ||
-	    log->options->stripe_count > most_objects - object) {
+	if (offset > object_bytes || length > object_bytes - offset) {
 		error_set(err,
 			  "an op of %" PRIu64 " bytes at offset %" PRIu64
 			  " does not fit the image's "
@@ -148,6 +148,13 @@ static bool spool_op(struct fio_log *log, struct record record, const struct val
 			  length, offset, object_bytes);
 		return error_remedy(err,
 				    "Give their size, which `rbd info` shows, with --object-size.");
+	}
+	if (object > most_objects || log->options->stripe_count > most_objects - object) {
+		error_set(err, "with this layout, object %" PRIu64 " lies beyond any image's end",
+			  object);
+		return error_remedy(
+			err,
+			"Compare --object-size and --stripe-count with what `rbd info` shows.");
 	}
 	return spool_extent(log, record, object, offset, length) || spool_failed(err);
 }
@@ -209,9 +216,29 @@ static int compare_images(const void *left, const void *right)
 	return COMPARE(ops_of(b), ops_of(a)) ?: name_compare(a->id, b->id);
 }
 
+static void append_option(struct buffer *out, const char *option, const struct value *name)
+{
+	struct value shown = text_shortened(name_value(name), SHOWN_BYTES);
+
+	buffer_printf(out, " %s ", option);
+	format_word(out, TYPE_TEXT, &shown);
+}
+
+static void offer(const struct image *image, bool with_cluster, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer options = { 0 };
+
+	if (with_cluster && image->cluster)
+		append_option(&options, "--fsid", image->cluster);
+	buffer_printf(&options, " --pool %" PRId64, (int64_t)image->pool);
+	append_option(&options, "--image", image->id);
+	error_remedy(err, " %s   (%" PRIu64 " op%s)", buffer_string(&options), ops_of(image),
+		     ops_of(image) == 1 ? "" : "s");
+}
+
 static bool refuse(struct fio_log *log, struct error *err)
 {
-	RELEASED_BY(buffer_release) struct buffer id = { 0 };
+	bool has_clusters = false;
 
 	if (log->image_count <= 1) {
 		error_set(err, "the selected ops have no read or write of %s%s",
@@ -225,15 +252,10 @@ static bool refuse(struct fio_log *log, struct error *err)
 	error_set(err, "the selected ops are of %zu RBD images, and a fio log is of one",
 		  log->image_count);
 	error_remedy(err, "Choose one:");
-	for (size_t i = 0; i < min_u64(log->image_count, MOST_LISTED); i++) {
-		struct value shown = text_shortened(name_value(log->images[i]->id), 32);
-
-		id.length = 0;
-		format_word(&id, TYPE_TEXT, &shown);
-		error_remedy(err, "  --pool %" PRId64 " --image %s   (%" PRIu64 " ops)",
-			     (int64_t)log->images[i]->pool, buffer_string(&id),
-			     ops_of(log->images[i]));
-	}
+	for (size_t i = 1; i < log->image_count; i++)
+		has_clusters |= log->images[i]->cluster != log->images[0]->cluster;
+	for (size_t i = 0; i < min_u64(log->image_count, MOST_LISTED); i++)
+		offer(log->images[i], has_clusters, err);
 	return false;
 }
 
