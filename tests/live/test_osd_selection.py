@@ -29,6 +29,7 @@ def test_osd_is_found_however_it_was_started(cluster, connect, restart, cleanup)
         rows = recording.stop().rows()
         assert (sorted((row["osd"], row["pid"]) for row in rows)
                 == [(osd, cluster.osd_pid(osd).lab) for osd in osds])
+        assert "(1 file)" in recording.stderr
         assert ("osd.2 has osd_enable_op_tracker=false" in recording.stderr) == (2 in osds)
         for row in rows:
             assert_is_whole(row)

@@ -141,12 +141,27 @@ static bool step(struct recording *recording, uint64_t end_ns, struct error *err
 		flush(recording, err));
 }
 
+/* A file has a target for each process that it is probed in. */
+static size_t count_files(const struct target_list *targets)
+{
+	size_t files = 0;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		size_t first = 0;
+
+		while (targets->items[first].file != targets->items[i].file)
+			first++;
+		files += first == i;
+	}
+	return files;
+}
+
 static void announce(const struct recording *recording)
 {
 	const struct recording_options *options = recording->options;
 	RELEASED_BY(buffer_release) struct buffer what = { 0 };
 	struct probe_choice kernel = { .sources = capture_kernel_sources(recording->capture) };
-	size_t files = capture_attached(recording->capture)->count;
+	size_t files = count_files(capture_attached(recording->capture));
 
 	selection_describe(&options->capture.selection, &what);
 	buffer_append_string(&what, " (");
