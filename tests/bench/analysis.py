@@ -16,6 +16,7 @@ WORKLOADS = {"write": "one client", "rbd": "20 clients", "served": "3 OSDs", "os
 ROWS, OPS_PER_S, RUNS = 1_000_000, 20_000, 5
 ONE_SECOND = (f"--since={START // SECOND + 9}", f"--until={START // SECOND + 10}")
 UPSTREAM_SCRIPT = "tools/analyze_osdtrace_output.py"
+UPSTREAM_WORKLOADS = ("served", "osds")  # it reads only rows of OSDs
 
 
 def make_files(folder, workload, rows):
@@ -53,16 +54,16 @@ def add_rows(table, title, once, tenfold, part):
     table.add("… ms for one second of the file", default=[1e3 * cost.seconds for cost in part])
 
 
-def measure_upstream(table, script, text, small, large):
+def measure_upstream(table, title, script, text, small, large):
     """It reads the text of osdtrace, and would take 11 GiB for the large trace."""
-    say("upstream's script")
+    say(f"upstream's script, on {title}")
     with open(text, "w") as out:
         subprocess.run([BIN / "cephtrace", "replay", *small], stdout=out, check=True)
     ours, theirs = zip(*((cost_of_report(*large), cost_of(sys.executable, "-B", script, text))
                          for _ in range(RUNS)))
     rates = {"default": [10 * ROWS / cost.seconds for cost in ours],
              "upstream": [ROWS / cost.seconds for cost in theirs]}
-    table.add(f"report: rows a second, of {WORKLOADS['osds']}, beside upstream", **rates)
+    table.add(f"report: rows a second, of {title}, beside upstream", **rates)
     table.add("… against upstream", default=ratios(*rates.values()))
     table.add("… MiB", default=[cost.mib for cost in ours], upstream=[cost.mib for cost in theirs])
 
@@ -74,7 +75,7 @@ def measure(table):
     os.sched_setaffinity(0, {max(cores)})
     with tempfile.TemporaryDirectory() as folder:
         files = measure_workloads(table, Path(folder))
-        if upstream:
-            measure_upstream(table, Path(upstream, UPSTREAM_SCRIPT), Path(folder, "text"),
-                             *files["osds"])
+        for workload in UPSTREAM_WORKLOADS if upstream else ():
+            measure_upstream(table, WORKLOADS[workload], Path(upstream, UPSTREAM_SCRIPT),
+                             Path(folder, "text"), *files[workload])
     os.sched_setaffinity(0, cores)
