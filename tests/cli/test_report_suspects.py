@@ -124,6 +124,19 @@ def test_stalls_are_found_though_the_mean_hardly_moves(tmp_path, stage):
     assert suspect["ratio"] < 2 and suspect["stall_us"] == 100_000 and 5 <= suspect["stalls"] <= 9
 
 
+@pytest.mark.parametrize("slower_us, stage", [(3600, "network"), (12_000, "store")])
+def test_ops_that_a_freeze_catches_in_the_store_do_not_make_it_slow(tmp_path, slower_us, stage):
+    """Its store takes 1.4 or 2.3 times its peers', without the freezes."""
+    def slow(tid):
+        turn = tid % 800 if tid > 800 else 799
+        return {0: {"store": 8000}, 2: {"store": 8000},
+                1: {"store": 8000 + slower_us + 450_000 * (turn < 12),
+                    "network": 450_000 * (12 <= turn < 18)}}
+
+    found = report(trace_of(tmp_path, traffic(5000, osds=3, writes=1, slow=slow)))
+    assert blamed(found) == [(1, stage)]
+
+
 def test_one_hiccup_and_stalls_of_everyone_blame_nobody(tmp_path):
     once = traffic(8000, slow=lambda tid: {1: {"store": 120_000}} if 500 < tid < 530 else {})
     everyone = traffic(8000, slow=lambda tid: dict.fromkeys(range(6), {"network": 300_000})

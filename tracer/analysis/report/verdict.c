@@ -50,9 +50,10 @@ static const struct {
 static const struct {
 	enum blamed stage;
 	double share, of_ops;
-} working_stages[] = { { BLAME_STORE, 0.05, 0.1 },
-		       { BLAME_OSD, 0.05, 0.1 },
-		       { BLAME_DISPATCH, 0.02, 0.002 } };
+	bool holds_many; /* ops at once, which one freeze catches together */
+} working_stages[] = { { BLAME_STORE, 0.05, 0.1, true },
+		       { BLAME_OSD, 0.05, 0.1, true },
+		       { BLAME_DISPATCH, 0.02, 0.002, false } };
 #define WORKING_LEAST_OPS 16
 
 /* The least share of the lost time, and of the stalled ops, that blames the network. */
@@ -81,6 +82,14 @@ static struct cause_score score_in(const struct score *score, enum blamed stage)
 	return sum;
 }
 
+/* N stalled ops took at most the root of N times the sum of all squares. */
+static bool is_slow_without_stalls(const struct cause_score *in, int stall_length)
+{
+	double margin_us = in->observed_us - SLOW_RATIO * in->expected_us;
+
+	return margin_us >= 0 && margin_us * margin_us >= in->stalled[stall_length] * in->squares;
+}
+
 /* Of those that are slow for many ops, the one that is most so; BLAME_COUNT if there is none. */
 static enum blamed steadily_slow_stage(const struct score *score, const struct verdict *verdict)
 {
@@ -95,6 +104,9 @@ static enum blamed steadily_slow_stage(const struct score *score, const struct v
 
 		/* With no peer any time stands out, and says nothing of where the stalls are. */
 		if (verdict->kind == VERDICT_STALLS && in.peer_count == 0)
+			continue;
+		if (verdict->kind == VERDICT_STALLS && working_stages[i].holds_many &&
+		    !is_slow_without_stalls(&in, verdict->stall_length))
 			continue;
 		if (ratio >= worst_ratio && ops >= WORKING_LEAST_OPS &&
 		    ops >= working_stages[i].of_ops * in.count &&
