@@ -116,5 +116,10 @@ def test_threshold_keeps_just_the_slow_rows_whole(cluster, monitor, client, conf
     for row, model in zip(rows, [row for row in everything if row["latency_us"] >= 100_000],
                           strict=True):
         assert_is_whole(row)
-        assert_has(row, **{key: model[key] for key in model if key != "stages"})
+        assert_has(row, **{key: model[key] for key in model
+                           if key not in ("stages", "latency_us", "peers")})
+        # Each tracer rounds Ceph's stamps after its own measure of the clocks' offset.
+        assert row["latency_us"] == pytest.approx(model["latency_us"], abs=1)
+        for peer, model_peer in zip(row["peers"], model["peers"], strict=True):
+            assert peer["osd"] == model_peer["osd"] and peer == pytest.approx(model_peer, abs=1)
         assert list(row["stages"]) == list(model["stages"])
