@@ -12,6 +12,11 @@ pytest.register_assert_rewrite("support")
 LIMIT_S = 20 * 60
 
 
+def pytest_addoption(parser):
+    parser.addoption("--reef", default="reef", metavar="ROOT",
+                     help="reef-units or reef-whole: run the live tests on that LTO build alone")
+
+
 def pytest_configure():
     # Imported only now, so that pytest rewrites the assertions of `support`.
     importlib.import_module("support.bare_host").hide_ceph()

@@ -87,7 +87,7 @@ lint-types:
 HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUILD) profiles' EXIT; \
 	trap 'exit 130' INT TERM;
 
-.PHONY: test-programs demo check test
+.PHONY: test-programs demo check test test-builds
 test-programs: all unit-tests $(BUILD)/fixtures/make_trace
 
 demo:
@@ -102,6 +102,11 @@ test:
 	@tests/lab/install_prerequisites.sh test
 	$(SHARING)@$(HAND_BACK) $(SUBMAKE) test-programs fuzzers && \
 		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli fuzz lab live vm
+
+test-builds:
+	@tests/lab/install_prerequisites.sh test
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) test-programs && \
+		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/builds/campaign.py $(LTO)
 
 $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
 	@mkdir -p $(@D)

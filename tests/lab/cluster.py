@@ -32,8 +32,8 @@ class Cluster:
     rgw_url = f"http://{sandbox.ADDRESS}:{ceph_conf.RGW_PORT}"
 
     def __init__(self, release, mds=False, rgw=False, name=None, config=None):
-        self.release = release
         self.root = Root(release)
+        self.release = self.root.release
         self.fsid = str(uuid.uuid4())
         self.name = name or f"{release}-{self.fsid[:8]}"
         self.sandbox = sandbox.Sandbox(self.name)

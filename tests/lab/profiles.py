@@ -135,6 +135,8 @@ def ensure_profiles(root, names=NEEDED_BY_TESTS):
     before starting a cluster.
     """
     root.prepare()
+    if root.lto:  # its profiles are made with it, from its RPMs
+        return [root.profile_dir]
     if not without_profile(root, names, SHIPPED):
         return []
     require_symgen()

@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 
 SUITES = {"pacific": "bookworm", "reef": "trixie", "tentacle": "sid"}
+# Copies of Reef's root into which `make test-builds` puts binaries that it has built with LTO.
+LTO_ROOTS = {"reef-units": "units", "reef-whole": "whole"}
 PACKAGES = [
     "ceph-common", "ceph-mon", "ceph-osd", "ceph-mds", "radosgw", "fio", "iproute2", "kmod",
     "python3", "python3-rados", "python3-rbd", "python3-cephfs", "libbpf1", "libyaml-0-2",
@@ -131,16 +133,23 @@ class DebianRoot:
 class Root(DebianRoot):
     """One release's file system. Debug packages are unpacked beside it, never in it."""
 
-    def __init__(self, release):
-        if release not in SUITES:
-            raise LabError(f"unknown release '{release}'; choose from {', '.join(SUITES)}")
-        super().__init__(SUITES[release], cache_dir() / release)
-        self.release = release
+    def __init__(self, name):
+        if name not in (*SUITES, *LTO_ROOTS):
+            raise LabError(f"unknown release '{name}'; choose from "
+                           + ", ".join((*SUITES, *LTO_ROOTS)))
+        self.name, self.lto = name, LTO_ROOTS.get(name)
+        self.release = name.partition("-")[0]
+        super().__init__(SUITES[self.release], cache_dir() / name)
         self.debug_dir = self.home / "debug" / "usr" / "lib" / "debug"
         self.profile_dir = self.home / "profiles"
 
     def prepare(self):
         """Build the root unless the cache has it, and install the packages that it lacks."""
+        if self.lto:
+            if not (self.home / "bootstrapped").exists():
+                raise LabError(f"{self.name} has not been built; run: "
+                               f"sudo make test-builds LTO={self.lto}")
+            return self
         with locked(self.home):
             if not (self.home / "bootstrapped").exists():
                 say(f"building a Debian root for Ceph {self.release} in {self.path} "

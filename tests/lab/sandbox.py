@@ -171,7 +171,7 @@ class Sandbox:
         namespace = os.readlink(f"/proc/{self._keeper.pid}/ns/pid_for_children")
         init_pid = min(pids_in_namespace(namespace)).host
         self._init_pidfd = os.pidfd_open(init_pid)
-        self.note(release=root.release, init_pid=init_pid, namespace=namespace, owner=os.getpid())
+        self.note(release=root.name, init_pid=init_pid, namespace=namespace, owner=os.getpid())
 
     def note(self, **facts):
         """Add to the record, from which other processes learn about this sandbox."""

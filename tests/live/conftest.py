@@ -22,8 +22,10 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if "cluster" in metafunc.fixturenames:
         every = metafunc.definition.get_closest_marker("every_release")
-        metafunc.parametrize("cluster", RELEASES if every else RELEASES[:1], indirect=True,
-                             scope="session")
+        releases = RELEASES if every else RELEASES[:1]
+        if metafunc.config.option.reef != RELEASES[0]:
+            releases = [metafunc.config.option.reef]
+        metafunc.parametrize("cluster", releases, indirect=True, scope="session")
 
 
 @pytest.fixture(scope="session")

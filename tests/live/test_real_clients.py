@@ -27,9 +27,9 @@ S3 = """if True:
 
 
 @pytest.fixture(scope="module")
-def services():
+def services(pytestconfig):
     """A cluster of its own, as these daemons never stop sending ops."""
-    with traceable_cluster("reef", mds=True, rgw=True,
+    with traceable_cluster(pytestconfig.option.reef, mds=True, rgw=True,
                            config={"osd_op_history_size": 100_000}) as running:
         yield running
 
