@@ -1,6 +1,7 @@
 # make             the programs, in build/bin; the library, in build/lib and build/python
 # make install     honours PREFIX, DESTDIR, LIBDIR and PYTHONDIR
 # make static      a tracer in one file, with the shipped profiles in it: build/static/cephtrace
+# make image       a container image of that, in build/image; PROFILES=DIR adds your own profiles
 # make deb, rpm    packages, in build/packages
 # make profiles    regenerates the shipped profiles
 # tests/tests.mk adds demo, check, test, lint, fuzz, bench and soak. V=1 shows the commands.
@@ -15,6 +16,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
 BIN := $(BUILD)/bin
+IS_CROSS_BUILD := $(filter-out $(shell cc -dumpmachine 2>/dev/null),$(shell $(CC) -dumpmachine))
 SHARE = $(DESTDIR)$(PREFIX)/share
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_DIR='"$(BUILD)"'
@@ -58,7 +60,7 @@ embed = { printf '.section .rodata\n.globl $(1)\n$(1):\n'; \
 	printf '.byte 0\n.section .note.GNU-stack,"",%%progbits\n'; } | $(CC) -c -x assembler -o $@ -
 
 # Its pages link to each other, so each package that needs one has them all.
-MANUAL := doc/*.md doc/report.png doc/example-workflow.yaml
+MANUAL := doc/*.md doc/report.png doc/*.yaml
 
 # $(call install_program,NAME,LINKS,FILES BESIDE THE MANUAL)
 define install_program
@@ -73,7 +75,7 @@ define install_program
 endef
 
 include bpf/bpf.mk symgen/symgen.mk tracer/tracer.mk tracer/library/library.mk doc/man/man.mk \
-	profiles/profiles.mk tests/tests.mk
+	profiles/profiles.mk tracer/image/image.mk tests/tests.mk
 
 install: install-tracer install-symgen install-profiles install-library install-header \
 	install-python

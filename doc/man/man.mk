@@ -2,7 +2,7 @@
 # RUN is what runs the programs in a cross build, such as qemu-aarch64.
 MAN_PAGES := $(patsubst %,$(BUILD)/man/%.1,cephtrace cephtrace-symgen $(CLASSIC_TOOLS))
 
-ifeq ($(shell $(CC) -dumpmachine),$(shell cc -dumpmachine 2>/dev/null))
+ifeq ($(IS_CROSS_BUILD),)
 all: $(MAN_PAGES)
 endif
 
