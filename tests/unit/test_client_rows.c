@@ -386,7 +386,7 @@ static void test_a_proxied_op_has_its_clients_request_id(void **state)
 	assert_number(CELL(0, TID), 77);
 }
 
-static void test_a_profile_that_lacks_a_field_or_a_probe_is_refused(void **state)
+static void test_a_profile_may_lack_a_probe_but_no_field(void **state)
 {
 	RIG;
 	struct probe *probe = (struct probe *)profile_find_probe(rig->profile, "client.finish");
@@ -395,8 +395,10 @@ static void test_a_profile_that_lacks_a_field_or_a_probe_is_refused(void **state
 	assert_null(assembler_bind(rig->assembler, rig->profile, probe, &err));
 	assert_string_equal(err.message, "probe client.finish: field object is not text");
 	probe->name = "client.other";
+	assert_true(assembler_check_profile(rig->profile, &err));
+	probe->name = "osd.done";
 	assert_false(assembler_check_profile(rig->profile, &err));
-	assert_text_has(err.message, "not client.finish");
+	assert_text_has(err.message, "has the source 'client', not 'osd'");
 }
 
 int main(void)
@@ -421,7 +423,7 @@ int main(void)
 		cmocka_unit_test(test_in_a_backlog_that_never_ends_the_oldest_have_their_true_age),
 		cmocka_unit_test(test_ops_have_only_the_members_that_apply),
 		cmocka_unit_test(test_a_proxied_op_has_its_clients_request_id),
-		cmocka_unit_test(test_a_profile_that_lacks_a_field_or_a_probe_is_refused),
+		cmocka_unit_test(test_a_profile_may_lack_a_probe_but_no_field),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

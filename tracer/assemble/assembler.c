@@ -86,14 +86,6 @@ bool assembler_check_profile(const struct profile *profile, struct error *err)
 			return error_set(err, "probe %s has the source '%s', not '%s'",
 					 profile->probes[i].name, profile->probes[i].source,
 					 sources[index]->name);
-		for (size_t j = 0; j < sources[index]->handler_count; j++) {
-			const struct probe_handler *handler = &sources[index]->handlers[j];
-
-			if ((handler->traits & PROBE_REQUIRED) &&
-			    !profile_find_probe(profile, handler->probe))
-				return error_set(err, "it has probe %s, but not %s",
-						 profile->probes[i].name, handler->probe);
-		}
 	}
 	return true;
 }

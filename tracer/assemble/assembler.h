@@ -68,7 +68,7 @@ void assembler_set_clock(struct assembler *assembler, int64_t wall_offset_ns, ui
 
 /* Whether this release can make rows of the probe's hits. */
 bool assembler_knows(const struct probe *probe);
-/* Fails if a known probe has another source, or lacks a probe that it cannot do without. */
+/* Fails if a known probe has another source. A file may have any part of a source's probes. */
 bool assembler_check_profile(const struct profile *profile, struct error *err);
 /* Fails if the probe, which must be known, lacks a field that its rows need. */
 const struct binding *assembler_bind(struct assembler *assembler, const struct profile *profile,

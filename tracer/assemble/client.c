@@ -301,13 +301,11 @@ static bool feed_map(void *context, const void *layout, const struct hit *hit, s
 }
 
 static const struct probe_handler handlers[] = {
-	{ "client.start", PROBE_REQUIRED | PROBE_OPENS_OPS, bind_start,
-	  sizeof(struct client_layout), feed_start, NULL },
-	{ "client.reply", PROBE_REQUIRED, bind_reply, sizeof(size_t[REPLY_FIELD_COUNT]), feed_reply,
+	{ "client.start", PROBE_OPENS_OPS, bind_start, sizeof(struct client_layout), feed_start,
 	  NULL },
-	{ "client.finish", PROBE_REQUIRED, bind_finish, sizeof(struct finish_layout), feed_finish,
-	  NULL },
-	{ "client.map", PROBE_REQUIRED, bind_map, sizeof(size_t[MAP_FIELD_COUNT]), feed_map, NULL },
+	{ "client.reply", 0, bind_reply, sizeof(size_t[REPLY_FIELD_COUNT]), feed_reply, NULL },
+	{ "client.finish", 0, bind_finish, sizeof(struct finish_layout), feed_finish, NULL },
+	{ "client.map", 0, bind_map, sizeof(size_t[MAP_FIELD_COUNT]), feed_map, NULL },
 };
 
 const struct source client_source = {

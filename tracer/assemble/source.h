@@ -10,8 +10,7 @@ struct assembly {
 };
 
 enum probe_trait {
-	PROBE_REQUIRED = 1, /* in any profile that has a probe of its source */
-	PROBE_OPENS_OPS = 2,
+	PROBE_OPENS_OPS = 1,
 };
 
 struct probe_to_bind {

@@ -384,8 +384,8 @@ static const struct probe_handler handlers[] = {
 	HANDLER("osd.committed", 0, feed_committed, NEEDS(CONTEXT) | NEEDS(SEQUENCER), 0),
 	HANDLER("osd.event", PROBE_OPENS_OPS, feed_event, NEEDS_REQUEST | NEEDS(TYPE) | NEEDS(NAME),
 		0),
-	HANDLER("osd.timer", 0, feed_timer, NEEDS(NAME) | NEEDS(DURATION), 0),
-	HANDLER("osd.lazy_timer", 0, feed_timer, NEEDS(NAME) | NEEDS(DURATION), 0),
+	HANDLER("osd.timer", 0, feed_timer, NEEDS(DURATION), 0),
+	HANDLER("osd.lazy_timer", 0, feed_timer, NEEDS(DURATION), 0),
 };
 
 const struct source osd_source = {
