@@ -132,7 +132,7 @@ struct probe {
 	const char *source; /* what makes rows of its hits: "client", or "user" */
 	const char *group;
 	const char *function;	 /* for people; or NULL */
-	const char *unavailable; /* why it has no safe site, for people; or NULL */
+	const char *unavailable; /* why it has no sites, for people; or NULL */
 	struct site *sites;	 /* at least one, or none if it is unavailable */
 	size_t site_count;
 	struct field_list fields;

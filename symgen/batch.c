@@ -5,6 +5,7 @@
 #include "schema/base/log.h"
 #include "schema/base/utf8.h"
 #include "symgen/compile/compile.h"
+#include "symgen/compile/losses.h"
 #include "symgen/roaming.h"
 
 void batch_release(struct batch *batch)
@@ -14,32 +15,23 @@ void batch_release(struct batch *batch)
 	spec_set_release(&batch->specs);
 }
 
-/* In some releases they have nothing to probe, which is worth recording. */
-static bool is_client_library(const char *name)
-{
-	static const char *const libraries[] = { "librados.so", "librbd.so", "libceph-common.so" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
-		if (!strncmp(name, libraries[i], strlen(libraries[i])))
-			return true;
-	}
-	return false;
-}
-
 static bool is_wanted(const struct batch *batch, const struct pool_file *file)
 {
 	struct error ignored;
 	SCOPED(elf_file) elf = NULL;
 
-	if (file->is_named || is_client_library(file->name))
+	if (file->is_named || presence_is_client_library(file->name))
 		return true;
 	log_progress("looking into %s", file->path);
 	elf = pool_file_open(file, &ignored);
 	for (size_t i = 0; elf && i < batch->specs.count; i++) {
-		if (batch->specs.items[i].marker && spec_applies(&batch->specs.items[i], elf))
+		const struct markers *markers = &batch->specs.items[i].markers;
+
+		if (markers->count && markers_search(markers, elf, &ignored) != MARKER_ABSENT)
 			return true;
 	}
-	/* One that can no longer be opened must fail, and not seem to have nothing to probe. */
+	/* One that cannot be opened or searched must fail, and not seem to have nothing to probe.
+	 */
 	return !elf;
 }
 
@@ -99,10 +91,10 @@ void batch_choose(struct batch *batch, const struct string_list *build_ids, bool
 		batch->specs.items[i].roams = roaming_suits(&batch->specs.items[i]);
 }
 
-static struct profile *generate(struct batch *batch, struct module_set *modules,
-				const struct pool_file *file, struct name_list *placed,
-				struct error *err)
+static struct profile *generate(struct batch *batch, struct module_set *modules, size_t index,
+				struct name_list *placed, struct error *err)
 {
+	const struct pool_file *file = batch->chosen[index];
 	struct module *module = module_open(modules, file, err);
 	struct profile *profile;
 
@@ -112,6 +104,9 @@ static struct profile *generate(struct batch *batch, struct module_set *modules,
 	/* Only its debug data can tell that a file which the user named has nothing to probe. */
 	if (profile && !profile->probe_count && file->is_named &&
 	    roaming_needs_dwarf(&batch->specs) && !module_load_dwarf(module, err))
+		profile_destroy(TAKE(profile));
+	if (profile && !profile->probe_count && index < batch->firm_count &&
+	    !presence_confirm_nothing(module, err))
 		profile_destroy(TAKE(profile));
 	module_close(modules, module);
 	if (!profile)
@@ -123,13 +118,16 @@ static void save(struct batch *batch, const struct profile *profile, const char 
 {
 	const char *path = pool_find_binary(&batch->inputs.pool, profile->build_id)->path;
 	SCOPED_FREE char *output = memory_printf("%s/%s.yaml", folder, profile->build_id);
+	RELEASED_BY(buffer_release) struct buffer groups = { 0 };
+	const char *without = losses_name_groups(profile, &groups) ? ", without " : "";
+	size_t count = losses_count_usable(profile);
 	struct error err;
 
 	if (!profile_save(&profile, 1, PROFILE_YAML, output, &err))
 		inputs_fail(&batch->inputs, &err);
 	else if (profile->probe_count)
-		log_note("%s: %zu probe%s in %s", path, profile->probe_count,
-			 profile->probe_count == 1 ? "" : "s", output);
+		log_note("%s: %zu probe%s in %s%s%s", path, count, count == 1 ? "" : "s", output,
+			 without, buffer_string(&groups));
 	else
 		log_note("%s: nothing to probe, as %s records", path, output);
 }
@@ -145,7 +143,7 @@ static void generate_all(struct batch *batch, const char *folder)
 
 	for (size_t i = 0; i < batch->chosen_count; i++) {
 		SCOPED(profile)
-		profile = generate(batch, &modules, batch->chosen[i], &placed, &err);
+		profile = generate(batch, &modules, i, &placed, &err);
 
 		if (!profile)
 			inputs_fail(&batch->inputs, &err);

@@ -7,13 +7,17 @@
 #include "schema/profile_safety.h"
 #include "symgen/batch.h"
 #include "symgen/compile/compile.h"
+#include "symgen/compile/losses.h"
 #include "symgen/compile/spans.h"
 #include "symgen/roaming.h"
 
 struct check {
 	const struct profile *profile;
-	struct buffer lacks; /* lines */
+	const struct elf_file *elf;  /* its binary, or NULL */
+	const struct profile *fresh; /* what the debug data gives, or NULL */
+	struct buffer lacks;	     /* lines */
 	size_t required_lacks;
+	size_t losses; /* of groups, or of parts of them */
 };
 
 static void note_lack(struct check *check, bool is_optional, const char *kind, const char *prefix,
@@ -73,6 +77,53 @@ static void compare_site(struct check *check, const struct probe *probe, const s
 	}
 }
 
+static bool should_have_function(const struct check *check, const struct probe_spec *wanted)
+{
+	struct error ignored;
+
+	if (check->fresh && profile_find_probe(check->fresh, wanted->name))
+		return true;
+	return !wanted->markers.count || (check->elf && markers_search(&wanted->markers, check->elf,
+								       &ignored) != MARKER_ABSENT);
+}
+
+static void note_missing_probe(struct check *check, const struct spec *spec,
+			       const struct probe_spec *wanted)
+{
+	bool is_idle = spans_leave_out_probe(spec, wanted->name, check->profile);
+	bool can_be_had = check->fresh && profile_find_probe(check->fresh, wanted->name);
+
+	if (is_idle && losses_has_group(check->profile, wanted->group))
+		return;
+	if (!should_have_function(check, wanted)) {
+		buffer_printf(&check->lacks,
+			      "  has no probe %s, whose function is not in the file\n",
+			      wanted->name);
+	} else if (wanted->costs_only_group && !wanted->is_optional) {
+		/* The tracer would use the rest of the group, which only a span can do safely. */
+		buffer_printf(&check->lacks, "  lacks the probe %s of the group %s\n", wanted->name,
+			      wanted->group);
+		check->required_lacks += can_be_had || strcmp(spec->source, USER_SOURCE) != 0;
+		check->losses++;
+	} else {
+		note_lack(check, wanted->is_optional || is_idle, "probe", "", wanted->name);
+	}
+}
+
+static void note_unavailable_probes(struct check *check)
+{
+	for (size_t i = 0; i < check->profile->probe_count; i++) {
+		const struct probe *probe = &check->profile->probes[i];
+
+		if (!probe->unavailable)
+			continue;
+		buffer_printf(&check->lacks,
+			      "  lacks the group %s, as the probe %s is unavailable: %s\n",
+			      probe->group, probe->name, probe->unavailable);
+		check->losses++;
+	}
+}
+
 static void compare_with_spec(struct check *check, const struct spec *spec)
 {
 	int64_t number;
@@ -82,18 +133,10 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 		const struct probe *probe = profile_find_probe(check->profile, wanted->name);
 		SCOPED_FREE char *prefix = memory_printf("%s: ", wanted->name);
 
-		if (!probe && spec->roams)
+		if (!probe && !spec->roams)
+			note_missing_probe(check, spec, wanted);
+		if (!probe || probe->unavailable)
 			continue;
-		if (!probe) {
-			note_lack(check,
-				  wanted->is_optional ||
-					  spans_leave_out_probe(spec, wanted->name, check->profile),
-				  "probe", "", wanted->name);
-			continue;
-		}
-		if (probe->unavailable)
-			buffer_printf(&check->lacks, "  the probe %s is unavailable: %s\n",
-				      probe->name, probe->unavailable);
 		compare_fields(check, prefix, &wanted->fields, &probe->fields);
 		for (size_t j = 0; j < probe->site_count; j++)
 			compare_site(check, probe, &probe->sites[j]);
@@ -102,6 +145,7 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 		const struct probe_span *span = &spec->spans[i].span;
 
 		if (!profile_find_span(check->profile, span->name) &&
+		    !span_is_in_lost_group(spec, span, check->profile) &&
 		    !(spec->roams && span_can_be_left_out(spec, span, check->profile)))
 			note_lack(check, span_can_be_left_out(spec, span, check->profile), "span",
 				  "", span->name);
@@ -125,7 +169,26 @@ static bool seems_to_apply(const struct spec *spec, const struct profile *profil
 		if (!strcmp(profile->probes[i].source, spec->source))
 			return true;
 	}
-	return !spec->marker && !spec->roams;
+	return !spec->markers.count && !spec->roams;
+}
+
+/* Without the binary. The built-in specs of one daemon have the same markers. */
+static void guess_specs(const struct spec_set *specs, const struct profile *profile,
+			struct spec_list *list)
+{
+	const struct spec *end = specs->items + specs->count;
+
+	for (const struct spec *spec = specs->items; spec < end; spec++) {
+		bool applies = seems_to_apply(spec, profile);
+
+		for (const struct spec *other = specs->items; other < end; other++)
+			applies |= spec->is_built_in && spec->markers.count &&
+				   other->markers.count && other->is_built_in &&
+				   !strcmp(spec->markers.texts[0], other->markers.texts[0]) &&
+				   seems_to_apply(other, profile);
+		if (applies)
+			*APPEND(list->items, list->count) = spec;
+	}
 }
 
 /* Only the debug data can tell whether the offsets of fields are right. */
@@ -137,7 +200,8 @@ static bool compare_with_fresh(const struct profile *profile, const struct profi
 	for (size_t i = 0; i < fresh->probe_count; i++) {
 		const struct probe *probe = profile_find_probe(profile, fresh->probes[i].name);
 
-		if (probe && !probes_are_equal(probe, &fresh->probes[i]))
+		if (probe && !(probe->unavailable && fresh->probes[i].unavailable) &&
+		    !probes_are_equal(probe, &fresh->probes[i]))
 			return error_set(err, "probe %s is not what the debug data gives",
 					 probe->name);
 	}
@@ -171,45 +235,96 @@ static bool check_roaming_probes(const struct spec_set *specs, const struct prof
 	return true;
 }
 
+/* An earlier symgen knew a file by one text, and took a file without it to hold nothing. */
+static bool check_empty(const struct spec_list *applying, struct module *module, struct error *err)
+{
+	for (size_t i = 0; i < applying->count; i++) {
+		const struct spec *spec = applying->items[i];
+
+		if (spec->is_built_in && spec->probe_count)
+			return error_set(
+				err,
+				"it is out of date: it says that there is nothing to probe, "
+				"but %s has code for the group %s",
+				module->binary->file->path, spec->probes->group);
+	}
+	return presence_confirm_nothing(module, err) ||
+	       error_wrap(err, "%s", module->binary->file->path);
+}
+
+/* All that needs no debug data, though it is stricter with a fresh profile. */
+static bool check_parts(struct check *check, const struct spec_list *applying, struct error *err)
+{
+	note_unavailable_probes(check);
+	for (size_t i = 0; i < applying->count; i++) {
+		if (!applying->items[i]->roams ||
+		    seems_to_apply(applying->items[i], check->profile))
+			compare_with_spec(check, applying->items[i]);
+	}
+	if (check->elf && !profile_check_fit(check->profile, check->elf, err))
+		return error_wrap(err, "it does not fit %s", check->elf->path);
+	for (size_t i = 0; i < check->profile->probe_count; i++) {
+		if (!probe_check_safe(check->profile, &check->profile->probes[i], check->elf, err))
+			return error_wrap(err, "probe %s", check->profile->probes[i].name);
+	}
+	return !check->required_lacks ||
+	       error_set(err, "it lacks %zu required part%s", check->required_lacks,
+			 check->required_lacks == 1 ? "" : "s");
+}
+
+/* Returns whether every probe comes from a spec that was given. */
+static bool note_foreign_probes(struct check *check)
+{
+	bool has_none = true;
+
+	for (size_t i = 0; i < check->profile->probe_count; i++) {
+		const struct probe *probe = &check->profile->probes[i];
+
+		if (profile_find_probe(check->fresh, probe->name) ||
+		    losses_has_group(check->fresh, probe->group))
+			continue;
+		has_none = false;
+		buffer_printf(&check->lacks,
+			      "  the probe %s comes from no spec that was given: add --probes to "
+			      "check it against the debug data\n",
+			      probe->name);
+	}
+	return has_none;
+}
+
 /* MODULE is NULL without the binary. *AGAINST says how far the check went. */
 static bool examine(const struct spec_set *specs, struct module_set *modules, struct module *module,
 		    struct check *check, const char **against, struct error *err)
 {
-	const struct elf_file *elf = module ? module->binary->file : NULL;
+	RELEASED_BY(spec_list_release) struct spec_list applying = { 0 };
 	SCOPED(profile) fresh = NULL;
+	struct spec_set quiet = *specs;
+	struct error why_no_fresh;
+	bool has_debug_data;
 
-	for (size_t i = 0; i < specs->count; i++) {
-		if (elf && !specs->items[i].roams
-			    ? spec_applies(&specs->items[i], elf)
-			    : seems_to_apply(&specs->items[i], check->profile))
-			compare_with_spec(check, &specs->items[i]);
-	}
-	if (elf && !profile_check_fit(check->profile, elf, err))
-		return error_wrap(err, "it does not fit %s", elf->path);
-	for (size_t i = 0; i < check->profile->probe_count; i++) {
-		if (!probe_check_safe(check->profile, &check->profile->probes[i], elf, err))
-			return error_wrap(err, "probe %s", check->profile->probes[i].name);
-	}
-	if (check->required_lacks)
-		return error_set(err, "it lacks %zu required part%s", check->required_lacks,
-				 check->required_lacks == 1 ? "" : "s");
-	*against = elf ? "the format and its binary" : "the format alone";
-	if (!elf || !check->profile->probe_count || !module_load_symbols(module, err))
+	if (!module)
+		guess_specs(specs, check->profile, &applying);
+	else if (!presence_find_specs(specs, module, &applying, err))
+		return error_wrap(err, "%s", check->elf->path);
+	if (module && !check->profile->probe_count && !check_empty(&applying, module, err))
+		return false;
+	has_debug_data = module && check->profile->probe_count && module_load_symbols(module, err);
+	quiet.on_loss = LOSS_IGNORE;
+	if (has_debug_data)
+		check->fresh = fresh =
+			compile_profile(&quiet, modules, module, NULL, &why_no_fresh);
+	if (!check_parts(check, &applying, err))
+		return false;
+	*against = module ? "the format and its binary" : "the format alone";
+	if (!has_debug_data)
 		return true;
-	*against = "the format, its binary and its debug data";
-	fresh = compile_profile(specs, modules, module, NULL, err);
-	for (size_t i = 0; fresh && i < check->profile->probe_count; i++) {
-		const char *name = check->profile->probes[i].name;
-
-		if (profile_find_probe(fresh, name))
-			continue;
-		*against = "the format and its binary";
-		buffer_printf(&check->lacks,
-			      "  the probe %s comes from no spec that was given: add --probes to "
-			      "check it against the debug data\n",
-			      name);
+	if (!fresh) {
+		*err = why_no_fresh;
+		return false;
 	}
-	return fresh && check_roaming_probes(specs, check->profile, fresh, err) &&
+	if (note_foreign_probes(check))
+		*against = "the format, its binary and its debug data";
+	return check_roaming_probes(specs, check->profile, fresh, err) &&
 	       compare_with_fresh(check->profile, fresh, err);
 }
 
@@ -231,11 +346,13 @@ static bool check_profile(struct batch *batch, struct module_set *modules, const
 {
 	const struct pool_file *file = pool_find_binary(modules->pool, profile->build_id);
 	struct module *module = file ? module_open(modules, file, err) : NULL;
-	struct check check = { .profile = profile };
+	struct check check = { .profile = profile, .elf = module ? module->binary->file : NULL };
 	const char *against = "";
 	bool ok = (module || !file) && check_name(path, profile, err) &&
 		  examine(&batch->specs, modules, module, &check, &against, err);
+	bool is_refused = ok && check.losses && batch->specs.on_loss == LOSS_REFUSE;
 
+	ok &= !is_refused;
 	if (module)
 		module_close(modules, module);
 	log_end_progress();
@@ -245,6 +362,9 @@ static bool check_profile(struct batch *batch, struct module_set *modules, const
 	buffer_release(&check.lacks);
 	if (ok)
 		return true;
+	if (is_refused)
+		return error_set(
+			err, "%s: it lacks a group or a part of one, which --strict forbids", path);
 	error_wrap(err, "%s", path);
 	return error_remedy(err, "Make the profile again.");
 }

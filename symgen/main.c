@@ -28,6 +28,7 @@ struct settings {
 	const char *pattern;
 	struct show_request show;
 	bool check;
+	bool strict;
 	bool debug;
 };
 
@@ -93,6 +94,8 @@ static const struct option_spec options[] = {
 	  "add the probes of this spec to the built-in ones;\nmay be repeated" },
 	{ "check", 0, NULL, option_flag, AT(check),
 	  "write nothing: check the profiles in DIR or the\nPATHs, and list what each lacks" },
+	{ "strict", 0, NULL, option_flag, AT(strict),
+	  "fail a binary or a profile that lacks a group of\nprobes, as a release's CI should" },
 	{ "list", 0, "PATTERN", option_string, AT(pattern),
 	  "list the functions and USDT probes whose names\ncontain this, or match it if it has * "
 	  "or ?" },
@@ -125,6 +128,7 @@ static bool load_specs(const struct settings *settings, struct spec_set *specs, 
 	}
 	for (size_t i = 0; i < specs->count; i++)
 		specs->items[i].is_built_in = true;
+	specs->on_loss = settings->strict ? LOSS_REFUSE : LOSS_WARN;
 	for (size_t i = 0; i < settings->spec_files.count; i++) {
 		if (!spec_set_load(specs, settings->spec_files.items[i], err))
 			return false;
@@ -207,6 +211,8 @@ static const char *misuse_in(const struct settings *settings, const struct opera
 		return "-o DIR is missing: where should the profiles go?";
 	if (tasks > 1)
 		return "--list and --show each stand alone, without -o or --check";
+	if (settings->strict && !settings->output && !settings->check)
+		return "--strict goes with -o or --check";
 	if (!paths->count && !settings->pids.count && !settings->build_ids.list.count &&
 	    !(settings->check && settings->output))
 		return "give at least one PATH, --pid or --build-id";

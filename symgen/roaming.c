@@ -6,7 +6,7 @@
 
 bool roaming_suits(const struct spec *spec)
 {
-	return !spec->marker && spec->probe_count;
+	return !spec->markers.count && spec->probe_count;
 }
 
 bool roaming_is_on(const struct spec_set *specs)

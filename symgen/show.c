@@ -191,18 +191,15 @@ static bool add_from_path(struct table *table, const struct scope *scope,
 	return true;
 }
 
-/* ERR's code is ENOENT if MODULE has no such function. */
-static bool show(struct batch *batch, struct module_set *modules, struct module *module,
-		 const struct show_request *request, struct error *err)
+static bool show_paths(const struct resolver *resolver, struct module *module,
+		       const struct show_request *request, struct error *err)
 {
 	RELEASED_BY(table_release) struct table table = { 0 };
-	RELEASED_BY(resolver_release) struct resolver resolver = { 0 };
 	RELEASED_BY(roots_release) struct roots roots = { 0 };
-	const struct scope scope = { .resolver = &resolver, .roots = &roots, .is_required = true };
+	const struct scope scope = { .resolver = resolver, .roots = &roots, .is_required = true };
 	size_t sites;
 
-	resolver_init(&resolver, &batch->specs, modules, module);
-	if (!roots_find(&roots, &table.arena, module, resolver.types, request->function, err))
+	if (!roots_find(&roots, &table.arena, module, resolver->types, request->function, err))
 		return false;
 	if (!request->path) {
 		add_usdt_arguments(&table, &scope);
@@ -219,6 +216,55 @@ static bool show(struct batch *batch, struct module_set *modules, struct module 
 	if (table.count == MOST_ROWS)
 		log_warning("stopped after %d paths; give --path, or a lower --depth", MOST_ROWS);
 	return true;
+}
+
+/* Whatever their parameters. */
+static bool is_probe_of(const struct probe_spec *probe, const char *function)
+{
+	size_t length = strcspn(function, "(");
+
+	for (size_t i = 0; i < probe->functions.count; i++) {
+		const char *own = probe->functions.items[i];
+
+		if (strcspn(own, "(") == length && !strncmp(own, function, length))
+			return true;
+	}
+	return false;
+}
+
+static void print_losses(const struct resolver *resolver, struct module *module,
+			 const struct spec *spec, const char *function)
+{
+	for (size_t i = 0; spec->is_built_in && i < spec->probe_count; i++) {
+		const struct probe_spec *probe = &spec->probes[i];
+		SCOPED_FREE char *line = NULL;
+		struct error why;
+
+		if (!is_probe_of(probe, function) ||
+		    !compile_finds_loss(resolver, module, spec, probe, &why))
+			continue;
+		line = memory_printf("# %s lacks the group %s, as the probe %s is unavailable: %s",
+				     module->binary->name, probe->group, probe->name, why.message);
+		log_end_progress();
+		batch_print(line);
+	}
+}
+
+/* ERR's code is ENOENT if MODULE has no such function. */
+static bool show(struct batch *batch, struct module_set *modules, struct module *module,
+		 const struct show_request *request, struct error *err)
+{
+	RELEASED_BY(spec_list_release) struct spec_list specs = { 0 };
+	RELEASED_BY(resolver_release) struct resolver resolver = { 0 };
+	bool ok;
+
+	if (!presence_find_specs(&batch->specs, module, &specs, err))
+		return false;
+	resolver_init(&resolver, &specs, modules, module);
+	ok = show_paths(&resolver, module, request, err);
+	for (size_t i = 0; i < specs.count; i++)
+		print_losses(&resolver, module, specs.items[i], request->function);
+	return ok;
 }
 
 /* Whether MODULE has the function, even if that then fails. If not, NEAREST gets what it has. */

@@ -2,11 +2,19 @@
 # tracer/assemble/client.c makes rows of these hits, and knows the fields by name.
 format: cephtrace-probes/1
 source: client
-marker: in handle_osd_op_reply
+# With LTO, a file keeps only the functions that it calls. schema/markers.c explains the texts.
+marker:
+  - &assign "Objecter::_session_op_assign("
+  - &finish "Objecter::_finish_op("
+  - &reply "Objecter::handle_osd_op_reply("
+  - &map "Objecter::handle_osd_map("
+  - &submit "_op_submit oid "
+  - "in handle_osd_op_reply"
 probes:
   # Every op passes here, even one that is paused or has no OSD, and again when it is resent.
   - name: client.start
     function: Objecter::_session_op_assign
+    marker: [*assign, *submit]
     fields: &op
       objecter: this
       op: op
@@ -54,6 +62,7 @@ probes:
   # The OSD's answer. It counts only if client.finish follows, since stale replies are discarded.
   - name: client.reply
     function: Objecter::handle_osd_op_reply
+    marker: *reply
     fields:
       objecter: this
       tid: m.header.tid
@@ -63,6 +72,7 @@ probes:
   # Has all the fields again, so that an op whose start was not seen still makes a row.
   - name: client.finish
     function: Objecter::_finish_op
+    marker: *finish
     fields:
       <<: *op
       cancel_result: {path: r, optional: true}  # an inlined call may have lost it
@@ -71,6 +81,7 @@ probes:
   # recording would look new. This tells which tids are older than the map.
   - name: client.map
     function: Objecter::handle_osd_map
+    marker: *map
     fields:
       objecter: this
       last_tid: this.last_tid

@@ -1,10 +1,11 @@
 # Requests in an MDS. doc/background.md explains the rows.
 format: cephtrace-probes/1
-marker: "usage: ceph-mds"
+marker: ["usage: ceph-mds", "with the ceph-mds instance name"]
+required_groups: []
 probes:
   # Once for each request that the MDS takes up, however often it then has to wait and try again.
   - name: mds.started
-    <<: &probe {group: mds_daemon, optional: true}
+    <<: &probe {group: mds_daemon}
     function: MDCache::request_start
     fields:
       entity: req.header.src.type

@@ -5,7 +5,8 @@
 # 109 its reply, 110 a shard's read, 111 its reply.
 format: cephtrace-probes/1
 source: osd
-marker: "usage: ceph-osd"
+marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
+required_groups: [timeline]
 constants:
   point_delayed: {enum: OpRequest::flag_delayed}
   point_started: {enum: OpRequest::flag_started}

@@ -1,11 +1,12 @@
 # Recovery and backfill, object by object. doc/background.md explains the rows.
 format: cephtrace-probes/1
-marker: "usage: ceph-osd"
+marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
+required_groups: []
 probes:
   # PG::start_recovery_op would serve for both kinds of pool, but it also counts a backfill's
   # listings, which have no object.
   - name: recovery.copy
-    <<: &probe {group: recovery, optional: true}
+    <<: &probe {group: recovery}
     function: ReplicatedBackend::recover_object
     fields: &wanted
       pool: hoid.pool
@@ -55,6 +56,7 @@ probes:
   - name: recovery.legacy_shard
     <<: *probe
     function: ECLegacy::ECBackendL::handle_recovery_push
+    marker: "ECLegacy::ECBackendL::"
     fields: *shard
   # The answer to a push is sent once its data is on disk.
   - name: recovery.stored

@@ -1,10 +1,11 @@
 # Scrubs, on the primary and on the other OSDs of a PG. doc/background.md explains the rows.
 format: cephtrace-probes/1
-marker: "usage: ceph-osd"
+marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
+required_groups: []
 probes:
   # The other OSDs have agreed. A scrub that they turn down never gets here.
   - name: scrub.begun
-    <<: &probe {group: scrub, optional: true}
+    <<: &probe {group: scrub}
     function: PgScrubber::on_init
     fields: &work
       <<: &pg {pool: this.m_pg_id.pgid.m_pool, seed: this.m_pg_id.pgid.m_seed}

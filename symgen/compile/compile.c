@@ -8,6 +8,7 @@
 #include "symgen/compile/alternatives.h"
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"
+#include "symgen/compile/losses.h"
 #include "symgen/compile/site_move.h"
 #include "symgen/compile/spans.h"
 #include "symgen/dwarf/similar.h"
@@ -16,8 +17,8 @@ struct compiler {
 	struct module *module;
 	struct profile *profile;
 	struct resolver resolver;
-	const struct spec **specs; /* those that apply */
-	size_t spec_count;
+	struct spec_list specs; /* those that apply */
+	struct losses losses;
 	struct name_list *placed;
 	struct site_moves moves;
 	bool lacks_dwarf; /* so roaming specs need not ask again */
@@ -28,31 +29,26 @@ enum outcome {
 	OUTCOME_COMPILED,
 	OUTCOME_ABSENT, /* the binary has none of its functions */
 	OUTCOME_FAILED,
+	OUTCOME_UNSAFE,	 /* it resolves, but a site has no safe place */
 	OUTCOME_UNKNOWN, /* without debug data, nothing tells whether it is absent */
 };
 
 static void compiler_release(struct compiler *compiler)
 {
 	resolver_release(&compiler->resolver);
-	free(compiler->specs);
+	spec_list_release(&compiler->specs);
+	losses_release(&compiler->losses);
 	free(compiler->moves.items);
 }
 
-bool spec_applies(const struct spec *spec, const struct elf_file *file)
-{
-	return !spec->marker || elf_file_section_contains(file, ".rodata", spec->marker);
-}
-
-void resolver_init(struct resolver *resolver, const struct spec_set *specs,
+void resolver_init(struct resolver *resolver, const struct spec_list *specs,
 		   struct module_set *modules, struct module *module)
 {
 	resolver->types = type_finder_create(modules, module);
 	/* A user's specs come last, and their types overrule the built-in ones. */
 	for (size_t i = specs->count; i-- > 0;) {
-		const struct spec *spec = &specs->items[i];
+		const struct spec *spec = specs->items[i];
 
-		if (!spec->container_count || !spec_applies(spec, module->binary->file))
-			continue;
 		for (size_t j = 0; j < spec->container_count; j++)
 			*APPEND(resolver->containers, resolver->container_count) =
 				&spec->containers[j];
@@ -67,17 +63,13 @@ void resolver_release(struct resolver *resolver)
 }
 
 /* Makes room in the profile for all that the specs could add. */
-static void select_specs(struct compiler *compiler, const struct spec_set *specs)
+static void make_room(struct profile *profile, const struct spec_list *specs)
 {
-	struct profile *profile = compiler->profile;
 	size_t probes = 0, constants = 0, spans = 0;
 
 	for (size_t i = 0; i < specs->count; i++) {
-		const struct spec *spec = &specs->items[i];
+		const struct spec *spec = specs->items[i];
 
-		if (!spec_applies(spec, compiler->module->binary->file))
-			continue;
-		*APPEND(compiler->specs, compiler->spec_count) = spec;
 		probes += spec->probe_count;
 		spans += spec->span_count;
 		constants += spec->constant_count;
@@ -115,14 +107,6 @@ static void warn_of_inference(const struct profile *profile, const struct probe 
 			    profile->file, probe->name, count, count == 1 ? "" : "s");
 }
 
-/* A user cannot change a built-in spec, and the profile's other probes are still of use. */
-static void mark_unavailable(struct profile *profile, struct probe *probe, const char *reason)
-{
-	log_warning("%s: probe %s is unavailable: %s", profile->file, probe->name, reason);
-	probe->unavailable = arena_strdup(&profile->arena, reason);
-	probe->site_count = 0;
-}
-
 static enum outcome compile_function(struct compiler *compiler, const struct spec *spec,
 				     const struct probe_spec *wanted, struct probe *probe,
 				     unsigned *line, struct error *err)
@@ -136,11 +120,8 @@ static enum outcome compile_function(struct compiler *compiler, const struct spe
 			    err) ||
 	    !compile_sites(&roots, probe, err))
 		return OUTCOME_FAILED;
-	if (!sites_make_safe(&compiler->moves, spec, &roots, probe, err)) {
-		if (!spec->is_built_in || wanted->is_optional)
-			return OUTCOME_FAILED;
-		mark_unavailable(compiler->profile, probe, err->message);
-	}
+	if (!sites_make_safe(&compiler->moves, spec, &roots, probe, err))
+		return OUTCOME_UNSAFE;
 	warn_of_inference(compiler->profile, probe, &roots.function.instances);
 	return OUTCOME_COMPILED;
 }
@@ -161,25 +142,44 @@ static bool has_dwarf(struct compiler *compiler, const struct spec *spec, struct
 	return !compiler->lacks_dwarf;
 }
 
+/* A profile's labels are printable UTF-8, which a file name need not be. */
+static const char *printable(struct arena *arena, const char *text)
+{
+	char *copy = arena_strdup(arena, text);
+	uint32_t code_point;
+
+	for (size_t i = 0, length = strlen(copy), size; i < length; i += size ?: 1) {
+		size = utf8_decode(copy + i, length - i, &code_point);
+		if (!size || utf8_is_control(code_point))
+			memset(copy + i, '?', size ?: 1);
+	}
+	return copy;
+}
+
+static struct probe probe_of(struct arena *arena, const struct spec *spec,
+			     const struct probe_spec *wanted)
+{
+	return (struct probe){ .name = arena_strdup(arena, wanted->name),
+			       .source = arena_strdup(arena, spec->source),
+			       .group = arena_strdup(arena, wanted->group) };
+}
+
+/* *LINE is that of the spec to blame. */
 static enum outcome compile_probe(struct compiler *compiler, const struct spec *spec,
-				  const struct probe_spec *wanted, struct error *err)
+				  const struct probe_spec *wanted, struct probe *probe,
+				  unsigned *line, struct error *err)
 {
 	struct profile *profile = compiler->profile;
 	enum outcome worst = OUTCOME_ABSENT, outcome;
-	unsigned line = wanted->line;
 	struct error failure;
 
+	*line = wanted->line;
 	log_progress("%s: compiling probe %s", profile->file, wanted->name);
 	for (size_t i = 0; i < wanted->functions.count; i++) {
-		struct probe probe = {
-			.name = arena_strdup(&profile->arena, wanted->name),
-			.source = arena_strdup(&profile->arena, spec->source),
-			.group = arena_strdup(&profile->arena, wanted->group),
-			.function = arena_strdup(&profile->arena, wanted->functions.items[i]),
-		};
-
-		if (usdt_is_name(probe.function) || has_dwarf(compiler, spec, &failure)) {
-			outcome = compile_function(compiler, spec, wanted, &probe, &line, &failure);
+		*probe = probe_of(&profile->arena, spec, wanted);
+		probe->function = arena_strdup(&profile->arena, wanted->functions.items[i]);
+		if (usdt_is_name(probe->function) || has_dwarf(compiler, spec, &failure)) {
+			outcome = compile_function(compiler, spec, wanted, probe, line, &failure);
 		} else if (spec->roams) {
 			outcome = OUTCOME_ABSENT;
 		} else {
@@ -188,14 +188,18 @@ static enum outcome compile_probe(struct compiler *compiler, const struct spec *
 		}
 		if (outcome == OUTCOME_COMPILED) {
 			if (spec->is_built_in)
-				probe.function = short_label(&profile->arena, &probe);
-			profile->probes[profile->probe_count++] = probe;
+				probe->function = short_label(&profile->arena, probe);
 			return outcome;
 		}
-		worst = outcome == OUTCOME_FAILED ? outcome : worst;
+		worst = outcome == OUTCOME_ABSENT ? worst : outcome;
 		alternatives_fail(err, i, &failure);
+		/* Its other functions are those of other releases, and here see only some calls. */
+		if (spec->is_built_in && outcome != OUTCOME_ABSENT)
+			break;
 	}
-	error_wrap(err, "%s:%u: probe %s", spec->file, line, wanted->name);
+	if (worst == OUTCOME_ABSENT && wanted->markers.count &&
+	    !presence_confirm_absent(compiler->module, wanted, err))
+		return OUTCOME_FAILED;
 	return worst;
 }
 
@@ -227,30 +231,81 @@ static bool name_is_taken(const struct spec *spec, unsigned line, const char *wh
 	return error_remedy(err, "Choose a name that no other spec has, nor a built-in one.");
 }
 
-static bool add_probe(struct compiler *compiler, const struct spec *spec,
-		      const struct probe_spec *probe, struct error *err)
+static void add_loss(struct compiler *compiler, const struct loss *loss)
 {
-	enum outcome outcome;
+	struct profile *profile = compiler->profile;
+	struct probe probe = probe_of(&profile->arena, loss->spec, loss->probe);
 
-	if (profile_find_probe(compiler->profile, probe->name))
-		return name_is_taken(spec, probe->line, "probe", probe->name, err);
-	if (profile_find_span(compiler->profile, probe->name))
-		return name_is_taken(spec, probe->line, "span", probe->name, err);
-	type_finder_forget_missing(compiler->resolver.types);
-	outcome = compile_probe(compiler, spec, probe, err);
-	if (spec->roams && outcome != OUTCOME_ABSENT && compiler->placed &&
-	    !name_list_contains(compiler->placed, probe->name))
-		*APPEND(compiler->placed->items, compiler->placed->count) = probe->name;
-	if (outcome == OUTCOME_COMPILED || outcome == OUTCOME_UNKNOWN)
-		return outcome == OUTCOME_COMPILED;
-	if (probe->is_optional || (spec->roams && outcome == OUTCOME_ABSENT)) {
+	probe.unavailable = printable(&profile->arena, loss->why.message);
+	profile->probes[profile->probe_count++] = probe;
+	*APPEND(compiler->losses.items, compiler->losses.count) = *loss;
+}
+
+/* A user cannot change a built-in spec, and the profile's other probes are still of use. */
+static bool handle_failure(struct compiler *compiler, struct loss *loss, enum outcome outcome,
+			   struct error *err)
+{
+	const struct probe_spec *wanted = loss->probe;
+	const struct spec *spec = loss->spec;
+
+	*err = loss->why;
+	error_wrap(err, "%s:%u: probe %s", spec->file, loss->line, wanted->name);
+	if (wanted->is_optional ||
+	    (outcome == OUTCOME_ABSENT && (spec->roams || wanted->markers.count))) {
 		log_debug("%s: leaving out %s", compiler->profile->file, err->message);
 		return true;
 	}
+	loss->is_required =
+		!wanted->costs_only_group && !(spec->is_built_in && outcome == OUTCOME_UNSAFE);
+	if (!loss->is_required || (spec->is_built_in && spec_is_partial(spec))) {
+		add_loss(compiler, loss);
+		return true;
+	}
 	if (outcome == OUTCOME_ABSENT)
-		return suggest_functions(compiler->module, probe->functions.items[0], err);
+		return suggest_functions(compiler->module, wanted->functions.items[0], err);
 	type_finder_suggest(compiler->resolver.types, err);
 	return false;
+}
+
+static bool add_probe(struct compiler *compiler, const struct spec *spec,
+		      const struct probe_spec *wanted, struct error *err)
+{
+	struct profile *profile = compiler->profile;
+	struct loss loss = { .spec = spec, .probe = wanted };
+	enum outcome outcome;
+	struct probe probe;
+
+	if (profile_find_probe(profile, wanted->name))
+		return name_is_taken(spec, wanted->line, "probe", wanted->name, err);
+	if (profile_find_span(profile, wanted->name))
+		return name_is_taken(spec, wanted->line, "span", wanted->name, err);
+	type_finder_forget_missing(compiler->resolver.types);
+	outcome = compile_probe(compiler, spec, wanted, &probe, &loss.line, &loss.why);
+	if (spec->roams && outcome != OUTCOME_ABSENT && compiler->placed &&
+	    !name_list_contains(compiler->placed, wanted->name))
+		*APPEND(compiler->placed->items, compiler->placed->count) = wanted->name;
+	if (outcome == OUTCOME_COMPILED) {
+		profile->probes[profile->probe_count++] = probe;
+		return true;
+	}
+	if (outcome != OUTCOME_UNKNOWN)
+		return handle_failure(compiler, &loss, outcome, err);
+	*err = loss.why;
+	return false;
+}
+
+/* The file may lack any of the functions, but its marker shows that it does not lack them all. */
+static void lose_all_parts(struct compiler *compiler, const struct spec *spec)
+{
+	struct loss loss = {
+		.spec = spec, .probe = spec->probes, .line = spec->probes->line, .is_required = true
+	};
+
+	error_set(&loss.why,
+		  "the debug data has no code of a function %s, nor of the other probes' "
+		  "functions, though the file has a marker of theirs",
+		  spec->probes->functions.items[0]);
+	add_loss(compiler, &loss);
 }
 
 static bool add_constant(struct compiler *compiler, const struct spec *spec,
@@ -288,25 +343,14 @@ static bool compile_spec(struct compiler *compiler, const struct spec *spec, str
 	}
 	if (spec->roams && compiler->profile->probe_count == probes_before)
 		return true;
+	if (spec->is_built_in && spec_is_partial(spec) &&
+	    compiler->profile->probe_count == probes_before)
+		lose_all_parts(compiler, spec);
 	for (size_t i = 0; i < spec->constant_count; i++) {
 		if (!add_constant(compiler, spec, &spec->constants[i], err))
 			return false;
 	}
 	return spans_compile(spec, compiler->profile, err);
-}
-
-/* A profile's labels are printable UTF-8, which a file name need not be. */
-static const char *printable(struct arena *arena, const char *text)
-{
-	char *copy = arena_strdup(arena, text);
-	uint32_t code_point;
-
-	for (size_t i = 0, length = strlen(copy), size; i < length; i += size ?: 1) {
-		size = utf8_decode(copy + i, length - i, &code_point);
-		if (!size || utf8_is_control(code_point))
-			memset(copy + i, '?', size ?: 1);
-	}
-	return copy;
 }
 
 static struct profile *validated(const struct profile *profile, struct error *err)
@@ -324,15 +368,34 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 	RELEASED_BY(compiler_release)
 	struct compiler compiler = { .module = module, .profile = profile, .placed = placed };
 	const struct binary *binary = module->binary;
-	bool ok = true;
+	bool ok;
 
 	profile->build_id = binary->file->build_id;
 	profile->architecture = binary->file->architecture;
 	profile->file = printable(&profile->arena, binary->name);
 	profile->ceph_version = ceph_version_of(binary->file, &profile->arena);
-	select_specs(&compiler, specs);
-	resolver_init(&compiler.resolver, specs, modules, module);
-	for (size_t i = 0; ok && i < compiler.spec_count; i++)
-		ok = compile_spec(&compiler, compiler.specs[i], err);
-	return module_set_check(modules, module, err) && ok ? validated(profile, err) : NULL;
+	ok = presence_find_specs(specs, module, &compiler.specs, err);
+	make_room(profile, &compiler.specs);
+	resolver_init(&compiler.resolver, &compiler.specs, modules, module);
+	for (size_t i = 0; ok && i < compiler.specs.count; i++)
+		ok = compile_spec(&compiler, compiler.specs.items[i], err);
+	if (!module_set_check(modules, module, err) || !ok ||
+	    !losses_judge(&compiler.losses, profile, specs, err))
+		return NULL;
+	return validated(profile, err);
+}
+
+bool compile_finds_loss(const struct resolver *resolver, struct module *module,
+			const struct spec *spec, const struct probe_spec *wanted, struct error *err)
+{
+	SCOPED(profile) profile = profile_create();
+	struct compiler compiler = { .module = module, .profile = profile, .resolver = *resolver };
+	struct probe probe;
+	enum outcome outcome;
+	unsigned line;
+
+	profile->file = module->binary->name;
+	outcome = compile_probe(&compiler, spec, wanted, &probe, &line, err);
+	free(compiler.moves.items);
+	return outcome != OUTCOME_COMPILED && !(outcome == OUTCOME_ABSENT && wanted->markers.count);
 }

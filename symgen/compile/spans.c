@@ -2,6 +2,7 @@
 
 #include "schema/base/log.h"
 #include "schema/profile_text.h"
+#include "symgen/compile/losses.h"
 #include "symgen/nearest.h"
 
 static size_t count_left_out(const struct spec *spec, const struct name_list *names,
@@ -13,17 +14,30 @@ static size_t count_left_out(const struct spec *spec, const struct name_list *na
 		const struct probe_spec *probe = &spec->probes[i];
 
 		count += name_list_contains(names, probe->name) &&
-			 (probe->is_optional || spec->roams) &&
+			 (probe->is_optional || probe->costs_only_group || probe->markers.count ||
+			  spec->roams) &&
 			 !profile_find_probe(profile, probe->name);
 	}
 	return count;
+}
+
+bool span_is_in_lost_group(const struct spec *spec, const struct probe_span *span,
+			   const struct profile *profile)
+{
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		if (span_has_probe(span, spec->probes[i].name) &&
+		    losses_has_group(profile, spec->probes[i].group))
+			return true;
+	}
+	return false;
 }
 
 /* Without one of its ways to end, a span would seem to last, or to have ended in another way. */
 bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
 			  const struct profile *profile)
 {
-	return count_left_out(spec, &span->starts, profile) == span->starts.count ||
+	return span_is_in_lost_group(spec, span, profile) ||
+	       count_left_out(spec, &span->starts, profile) == span->starts.count ||
 	       count_left_out(spec, &span->ends, profile) ||
 	       count_left_out(spec, &span->cancels, profile);
 }
@@ -64,7 +78,7 @@ static void remove_idle_probes(const struct spec *spec, struct profile *profile)
 	for (size_t i = profile->probe_count; i-- > 0;) {
 		struct probe *probe = &profile->probes[i];
 
-		if (!spans_leave_out_probe(spec, probe->name, profile))
+		if (probe->unavailable || !spans_leave_out_probe(spec, probe->name, profile))
 			continue;
 		log_debug("leaving out probe %s with its span", probe->name);
 		memmove(probe, probe + 1, (--profile->probe_count - i) * sizeof(*probe));

@@ -9,8 +9,9 @@
  */
 bool spans_compile(const struct spec *spec, struct profile *profile, struct error *err);
 
-/* Whether PROFILE lacks all the starts of SPAN or one of its ends or cancels, and those are
- * optional or roam. */
+bool span_is_in_lost_group(const struct spec *spec, const struct probe_span *span,
+			   const struct profile *profile);
+/* Whether it is, or PROFILE lacks all its starts or one of its ends or cancels, and may do so. */
 bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
 			  const struct profile *profile);
 /* Whether the probe NAME is in a span of SPEC, but only in those that can be left out. */

@@ -28,6 +28,17 @@ static bool load_alternatives(struct arena *arena, const struct yaml_node *node,
 	return true;
 }
 
+static bool load_markers(struct arena *arena, const struct yaml_node *node, struct markers *markers,
+			 struct error *err)
+{
+	struct string_list texts = { 0 };
+
+	if (node && !load_alternatives(arena, node, &texts, err))
+		return false;
+	*markers = (struct markers){ texts.items, texts.count };
+	return true;
+}
+
 static const struct container_syntax {
 	const char *key;
 	const char *required;
@@ -165,7 +176,9 @@ static bool load_probe(struct arena *arena, const struct spec *spec, const struc
 		       struct probe_spec *probe, struct error *err)
 {
 	probe->group = spec->source;
-	return yaml_check_keys(node, "name", "function usdt group optional request fields", err) &&
+	return yaml_check_keys(node, "name", "function usdt group optional marker request fields",
+			       err) &&
+	       load_markers(arena, yaml_get(node, "marker"), &probe->markers, err) &&
 	       load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
 	       load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
 	       load_functions(arena, node, probe, err) &&
@@ -246,17 +259,53 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 	return true;
 }
 
+/* Without the key, every group is required. */
+static bool load_required_groups(const struct yaml_node *node, struct spec *spec, struct error *err)
+{
+	if (!yaml_check_kind(node, YAML_SEQUENCE, err))
+		return false;
+	for (size_t i = 0; i < spec->probe_count; i++)
+		spec->probes[i].costs_only_group = node != NULL;
+	YAML_FOR_EACH(item, node) {
+		bool is_known = false;
+		const char *group;
+
+		if (!yaml_string(item, &group, err))
+			return false;
+		for (size_t i = 0; i < spec->probe_count; i++) {
+			if (strcmp(spec->probes[i].group, group) != 0)
+				continue;
+			spec->probes[i].costs_only_group = false;
+			is_known = true;
+		}
+		if (!is_known)
+			return yaml_error(item, err, "this spec has no group '%.80s'", group);
+	}
+	return true;
+}
+
+bool spec_is_partial(const struct spec *spec)
+{
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		if (!spec->probes[i].markers.count)
+			return false;
+	}
+	return spec->probe_count > 0;
+}
+
 static bool load_spec(struct arena *arena, const struct yaml_node *node, struct spec *spec,
 		      struct error *err)
 {
 	*spec = (struct spec){ .file = node->file, .source = USER_SOURCE };
 	if (!yaml_check_format(node, SPEC_FORMAT, err) ||
-	    !yaml_check_keys(node, "format", "source marker types constants probes spans", err) ||
+	    !yaml_check_keys(node, "format",
+			     "source marker required_groups types constants probes spans", err) ||
 	    !load_name(arena, yaml_get(node, "source"), &spec->source, err) ||
-	    !yaml_string(yaml_get(node, "marker"), &spec->marker, err))
+	    !load_markers(arena, yaml_get(node, "marker"), &spec->markers, err))
 		return false;
 	spec->names_enums = !strcmp(spec->source, USER_SOURCE);
-	return load_contents(arena, node, spec, err);
+	return load_contents(arena, node, spec, err) &&
+	       load_required_groups(yaml_get(node, "required_groups"), spec, err);
 }
 
 static bool load_documents(struct spec_set *set, const struct yaml_node *documents,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "schema/base/option_values.h"
+#include "schema/markers.h"
 #include "schema/profile.h"
 #include "schema/yaml_tree.h"
 #include "symgen/compile/path.h"
@@ -80,6 +81,9 @@ struct probe_spec {
 	const char *group;
 	unsigned line; /* of the functions */
 	bool is_optional;
+	bool costs_only_group; /* if it does not resolve */
+	/* If there are any, a binary that has none of them may lack the functions. */
+	struct markers markers;
 	/* Or USDT probes. The first for which the fields resolve is taken. */
 	struct string_list functions;
 	struct field_spec_list fields;
@@ -111,7 +115,7 @@ struct span_spec {
 struct spec {
 	const char *file;
 	const char *source;
-	const char *marker; /* or NULL */
+	struct markers markers; /* perhaps none */
 	bool is_built_in;
 	/* Each probe goes to whichever binaries have its function. A batch sets this. */
 	bool roams;
@@ -126,12 +130,23 @@ struct spec {
 	size_t span_count;
 };
 
+/* What is done about a profile that lacks a group. */
+enum loss_policy {
+	LOSS_WARN,
+	LOSS_REFUSE, /* --strict */
+	LOSS_IGNORE, /* for a caller that reports it in its own way */
+};
+
 /* A zeroed struct is an empty set. All that the specs point to lives in the arena. */
 struct spec_set {
 	struct arena arena;
 	struct spec *items;
 	size_t count;
+	enum loss_policy on_loss;
 };
+
+/* Whether a binary may hold any part of SPEC's functions, since each probe has a marker. */
+bool spec_is_partial(const struct spec *spec);
 
 /* Whether TEXT has the form provider:name, which no function's name has. */
 bool usdt_is_name(const char *text);

@@ -193,6 +193,7 @@ static bool find(struct type_finder *finder, const char *name, enum wanted wante
 		  wanted == WANTED_CONSTANT ? "constant" : "type", name);
 	if (query.unsearched.length) {
 		query.unsearched.length -= strlen(", ");
+		err->code = ENOPKG;
 		error_remedy(err, "If a library defines it, add that and its debug data, as PATHs "
 				  "or with --build-id.");
 		error_remedy(err, "Not searched: %s", buffer_string(&query.unsearched));

@@ -2,7 +2,8 @@
  * Finding types and constants by name.
  *
  * The search widens only as far as it must: the units already in use, the units of a class's member
- * functions, every unit of the file, and then the libraries that the file needs.
+ * functions, every unit of the file, and then the libraries that the file needs. An error's code is
+ * ENOPKG if one of those could not be searched.
  */
 #pragma once
 

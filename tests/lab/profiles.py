@@ -16,10 +16,15 @@ from roots import CHECKOUT, LabError, locked, say
 SHIPPED = CHECKOUT / "profiles"
 SYMGEN = CHECKOUT / "build/bin/cephtrace-symgen"
 
-# Most copies of Objecter are local symbols, so in a stripped file only a log message shows one.
-OBJECTER_MARK = b"in handle_osd_op_reply"
-# Every ceph-osd has an Objecter of its own, but not every ceph-mds.
-MARKS = (OBJECTER_MARK, b"usage: ceph-mds")
+# As in schema/markers.c. Most copies of Objecter are local symbols, so in a stripped file only
+# its texts show one.
+MARKERS = {
+    "objecter": ("Objecter::_session_op_assign(", "Objecter::_finish_op(",
+                 "Objecter::handle_osd_op_reply(", "Objecter::handle_osd_map(", "_op_submit oid ",
+                 "in handle_osd_op_reply"),
+    "osd": ("usage: ceph-osd", "ERROR: osd init failed: "),
+    "mds": ("usage: ceph-mds", "with the ceph-mds instance name"),
+}
 # The tracer looks for these libraries' profiles even where they have nothing to probe.
 LIBRARIES = ("librados", "librbd", "libceph-common")
 NEEDED_BY_TESTS = (*LIBRARIES, "rados", "rbd", "ceph-osd", "ceph-mds")
@@ -59,7 +64,7 @@ def build_id(image):
 
 
 def is_marked(image):
-    return any(image.find(mark) >= 0 for mark in MARKS)
+    return any(image.find(text.encode()) >= 0 for texts in MARKERS.values() for text in texts)
 
 
 def scan(root):

@@ -51,7 +51,7 @@ def regenerate(release, architecture):
     folder = SHIPPED / "debian" / version / architecture
     draft = folder.with_suffix(".new")
     try:
-        if subprocess.run([SYMGEN, "-o", draft, *packages]).returncode != 0:
+        if subprocess.run([SYMGEN, "--strict", "-o", draft, *packages]).returncode != 0:
             raise LabError(f"cephtrace-symgen failed on {release} for {architecture}")
         shutil.rmtree(folder, ignore_errors=True)
         return draft.rename(folder)

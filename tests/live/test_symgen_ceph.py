@@ -22,13 +22,13 @@ def root(request):
 def test_the_shipped_profiles_are_what_symgen_makes(tmp_path, root):
     names = (*profiles.LIBRARIES, "ceph-osd")
     binaries = with_debug_data(root, names)
-    run("cephtrace-symgen", "-o", tmp_path, "--debug-dir", root.debug_dir,
+    run("cephtrace-symgen", "--strict", "-o", tmp_path, "--debug-dir", root.debug_dir,
         *(binary.path for binary in binaries))
     assert sorted(binary.name for binary in binaries) == sorted(names)
     for binary in binaries:
         made = tmp_path / f"{binary.build_id}.yaml"
         profile = yaml.safe_load(made.read_text())
-        assert bool(profile["probes"]) == (profiles.OBJECTER_MARK in binary.path.read_bytes())
+        assert bool(profile["probes"]) == profiles.is_marked(binary.path.read_bytes())
         assert made.stat().st_size <= 16 * 1024
         if binary.name == "libceph-common":
             assert root.package_version(binary.package).startswith(profile["ceph_version"] + "+")
