@@ -10,6 +10,7 @@
 
 #include "schema/base/log.h"
 #include "schema/profile.h"
+#include "symgen/input/image_format.h"
 #include "symgen/input/inputs.h"
 
 static bool starts_like_elf(const char *path)
@@ -29,14 +30,23 @@ static bool is_the_kernels(const char *folder)
 	       (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC);
 }
 
-/* The packages in a root are a package manager's leftovers, perhaps of other builds. */
-static bool is_in_a_root(const FTSENT *entry)
+/* Whether FOLDER, such as "/usr/", is in the part of ENTRY's path that the user did not give. */
+static bool is_below(const FTSENT *entry, const char *folder)
 {
 	const FTSENT *top = entry;
 
 	while (top->fts_level > FTS_ROOTLEVEL)
 		top = top->fts_parent;
-	return strstr(entry->fts_path + top->fts_pathlen - 1, "/var/cache/");
+	return strstr(entry->fts_path + top->fts_pathlen - 1, folder);
+}
+
+/* Of the archives that cannot be read, those of a root's own software are surely no images. */
+static bool may_be_an_image(const FTSENT *entry)
+{
+	enum image_format format = image_format_of_file(entry->fts_path);
+
+	return format == IMAGE_FORMAT_IMAGE ||
+	       (format == IMAGE_FORMAT_UNREADABLE_TAR && !is_below(entry, "/usr/"));
 }
 
 static bool leads_to_a_file(const FTSENT *link)
@@ -56,8 +66,19 @@ static void add_file(struct inputs *inputs, const FTSENT *entry)
 			arena_strdup(&inputs->pool.arena, path);
 	else if (entry->fts_info == FTS_F && starts_like_elf(path))
 		inputs_add_found(inputs, path, -1, NULL);
-	else if (!is_in_a_root(entry) && inputs_is_package(path))
+	else if (is_below(entry, "/var/cache/"))
+		return; /* a package manager's leftovers, perhaps of other builds */
+	else if (inputs_is_package(path))
 		inputs_add_package(inputs, path);
+	else if (may_be_an_image(entry))
+		inputs_add_image(inputs, path);
+}
+
+/* A folder that is an image has its fts_number set. Packages may lie beside the image's files. */
+static bool belongs_to_an_image(const FTSENT *entry)
+{
+	return entry->fts_level > FTS_ROOTLEVEL && entry->fts_parent->fts_number &&
+	       (!strcmp(entry->fts_name, "blobs") || image_format_find_digest(entry->fts_name));
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -73,11 +94,16 @@ void inputs_add_folder(struct inputs *inputs, const char *path)
 
 	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
 		log_progress("looking through %s", entry->fts_path);
-		if (entry->fts_info == FTS_F ||
-		    (entry->fts_info == FTS_SL && leads_to_a_file(entry))) {
+		if (belongs_to_an_image(entry)) {
+			fts_set(walk, entry, FTS_SKIP);
+		} else if (entry->fts_info == FTS_F ||
+			   (entry->fts_info == FTS_SL && leads_to_a_file(entry))) {
 			add_file(inputs, entry);
 		} else if (entry->fts_info == FTS_D && is_the_kernels(entry->fts_path)) {
 			fts_set(walk, entry, FTS_SKIP);
+		} else if (entry->fts_info == FTS_D && image_format_is_folder(entry->fts_path)) {
+			entry->fts_number = 1;
+			inputs_add_image(inputs, entry->fts_path);
 		} else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS ||
 			   entry->fts_info == FTS_ERR) {
 			error_errno(&err, entry->fts_errno, "cannot read %s", entry->fts_path);

@@ -8,6 +8,7 @@
 
 #include "schema/base/log.h"
 #include "schema/base/mappings.h"
+#include "symgen/input/image_format.h"
 
 #define DELETED " (deleted)"
 /* Where a binary of Ceph is installed, below the root. */
@@ -39,7 +40,7 @@ void inputs_add_found(struct inputs *inputs, const char *path, int fd, const cha
 
 	if (pool_add(&inputs->pool, path, fd, origin, &err))
 		return;
-	if (has_name_of_ceph(path))
+	if (has_name_of_ceph(path) || err.code == EMFILE || err.code == EIO)
 		inputs_fail(inputs, &err);
 	else
 		log_debug("passing over a file: %s", err.message);
@@ -55,6 +56,8 @@ void inputs_add_path(struct inputs *inputs, const char *path)
 		inputs_add_folder(inputs, path);
 	else if (inputs_is_package(path))
 		inputs_add_package(inputs, path);
+	else if (image_format_of_file(path) != IMAGE_FORMAT_NONE)
+		inputs_add_image(inputs, path);
 	else if ((file = pool_add(&inputs->pool, path, -1, NULL, &err)))
 		file->is_named = true;
 	else

@@ -1,10 +1,4 @@
-/*
- * Reads .deb and .rpm packages. Each ELF file goes to a temporary file that has no name, so no path
- * in a package is ever written to, and nothing is left behind however the run ends.
- */
-#include <archive.h>
-#include <archive_entry.h>
-#include <errno.h>
+/* Reads the ELF files of .deb and .rpm packages. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,8 +6,8 @@
 #include "schema/base/log.h"
 #include "symgen/input/inputs.h"
 #include "symgen/input/rpm_header.h"
+#include "symgen/input/unpack.h"
 
-#define BLOCK_BYTES (256 << 10)
 #define DEB_START "!<arch>\ndebian-binary"
 #define RPM_START "\xed\xab\xee\xdb"
 /* An entry of a payload without names: the magic, a number in hexadecimal, and padding. */
@@ -39,8 +33,6 @@ struct package {
 	/* Of the current file. It is UINT64_MAX where libarchive knows the file's end. */
 	uint64_t left_bytes;
 };
-
-DEFINE_SCOPED(archive, archive_read_free)
 
 static enum package_kind kind_of(const char *path)
 {
@@ -73,34 +65,15 @@ static const char *version_in_name(struct arena *arena, const char *path, enum p
 	return arena_copy(arena, start + 1, (size_t)(end - start - 1));
 }
 
-static bool explain_damage(struct archive *archive, struct error *err)
-{
-	error_set(err, "it is damaged or cut short: %s",
-		  archive_error_string(archive) ?: "it ends too soon");
-	return error_remedy(err, "Fetch it again, or unpack it and give the folder.");
-}
-
 static bool escapes(const char *path)
 {
-	SCOPED_FREE char *framed = memory_printf("/%s/", path);
-
-	return path[0] == '/' || strstr(framed, "/../");
-}
-
-static bool write_block(int fd, const char *bytes, size_t length)
-{
-	for (ssize_t written; length; bytes += written, length -= (size_t)written) {
-		written = write(fd, bytes, length);
-		if (written < 0)
-			return false;
-	}
-	return true;
+	return path[0] == '/' || unpack_path_goes_up(path);
 }
 
 /* Fills the block with more of the current file. Returns the length: 0 at its end, or -1. */
 static ssize_t read_block(struct package *package, struct archive *files)
 {
-	size_t wanted = min_u64(package->left_bytes, BLOCK_BYTES);
+	size_t wanted = min_u64(package->left_bytes, UNPACK_BLOCK_BYTES);
 	ssize_t length = wanted ? archive_read_data(files, package->block, wanted) : 0;
 
 	if (package->left_bytes == UINT64_MAX)
@@ -112,26 +85,20 @@ static ssize_t read_block(struct package *package, struct archive *files)
 /* The file's first LENGTH bytes are in the block. Returns a descriptor, or -1. */
 static int unpack(struct package *package, struct archive *files, ssize_t length, struct error *err)
 {
-	const char *folder = getenv("TMPDIR") ?: "/var/tmp";
-	SCOPED_FREE char *name = memory_printf("%s/cephtrace-symgen.XXXXXX", folder);
-	int fd = mkostemp(name, O_CLOEXEC);
-	bool ok = fd >= 0 && unlink(name) == 0;
+	int fd = unpack_file_create(err);
+	bool ok = fd >= 0;
 
 	while (ok && length > 0) {
 		log_progress("unpacking %s: %d%%", package->path,
 			     (int)(100 * archive_filter_bytes(package->outer, -1) /
 				   package->size_bytes));
-		ok = write_block(fd, package->block, (size_t)length);
+		ok = unpack_file_append(fd, package->block, (size_t)length, err);
 		length = ok ? read_block(package, files) : 0;
 	}
 	if (ok && !length)
 		return fd;
-	if (ok) {
-		explain_damage(files, err);
-	} else {
-		error_errno(err, errno, "cannot unpack into %s", folder);
-		error_remedy(err, "Set TMPDIR to a folder with room for the debug files.");
-	}
+	if (ok)
+		unpack_explain_damage(files, err);
 	scoped_close(&fd);
 	return -1;
 }
@@ -152,7 +119,7 @@ static bool read_entry(struct package *package, struct archive *files, const cha
 	}
 	length = read_block(package, files);
 	if (length < 0)
-		return explain_damage(files, err);
+		return unpack_explain_damage(files, err);
 	if (length < SELFMAG || memcmp(package->block, ELFMAG, SELFMAG) != 0)
 		return true;
 	fd = unpack(package, files, length, err);
@@ -161,39 +128,17 @@ static bool read_entry(struct package *package, struct archive *files, const cha
 	return fd >= 0;
 }
 
-/* A name that is not in this locale's encoding is only a warning. */
-static bool next_entry(struct archive *archive, struct archive_entry **entry, bool *failed)
-{
-	int status = archive_read_next_header(archive, entry);
-
-	*failed = status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF;
-	return !*failed && status != ARCHIVE_EOF;
-}
-
 static bool read_files(struct package *package, struct archive *files, struct error *err)
 {
 	struct archive_entry *entry;
 	bool failed;
 
-	while (next_entry(files, &entry, &failed)) {
+	while (unpack_next_entry(files, &entry, &failed)) {
 		if (!read_entry(package, files, archive_entry_pathname(entry) ?: "",
 				archive_entry_hardlink(entry) ?: "", err))
 			return false;
 	}
-	return !failed || explain_damage(files, err);
-}
-
-static struct archive *new_reader(void)
-{
-	struct archive *archive = archive_read_new();
-
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_bzip2(archive);
-	archive_read_support_filter_lzma(archive);
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_filter_rpm(archive);
-	return archive;
+	return !failed || unpack_explain_damage(files, err);
 }
 
 static la_ssize_t read_member(struct archive *inner, void *outer, const void **bytes)
@@ -210,36 +155,37 @@ static la_ssize_t read_member(struct archive *inner, void *outer, const void **b
 static bool open_outer(struct package *package, int (*support_format)(struct archive *),
 		       struct error *err)
 {
+	archive_read_support_filter_rpm(package->outer);
 	support_format(package->outer);
-	return archive_read_open_filename(package->outer, package->path, BLOCK_BYTES) ==
+	return archive_read_open_filename(package->outer, package->path, UNPACK_BLOCK_BYTES) ==
 		       ARCHIVE_OK ||
-	       explain_damage(package->outer, err);
+	       unpack_explain_damage(package->outer, err);
 }
 
 static bool read_deb(struct package *package, struct error *err)
 {
-	SCOPED(archive) files = new_reader();
+	SCOPED(archive) files = unpack_reader_create();
 	struct archive_entry *member;
 	bool failed;
 
 	if (!open_outer(package, archive_read_support_format_ar, err))
 		return false;
 	archive_read_support_format_tar(files);
-	while (next_entry(package->outer, &member, &failed)) {
+	while (unpack_next_entry(package->outer, &member, &failed)) {
 		if (strncmp(archive_entry_pathname(member) ?: "", "data.tar", 8) != 0)
 			continue;
 		if (archive_read_open(files, package->outer, NULL, read_member, NULL) != ARCHIVE_OK)
-			return explain_damage(files, err);
+			return unpack_explain_damage(files, err);
 		return read_files(package, files, err);
 	}
-	return explain_damage(package->outer, err);
+	return unpack_explain_damage(package->outer, err);
 }
 
 static bool skip(struct package *package, uint64_t bytes, struct error *err)
 {
 	for (package->left_bytes = bytes; package->left_bytes;) {
 		if (read_block(package, package->outer) < 0)
-			return explain_damage(package->outer, err);
+			return unpack_explain_damage(package->outer, err);
 	}
 	return true;
 }
@@ -252,7 +198,7 @@ static bool read_numbered_files(struct package *package, const struct rpm_header
 	struct archive_entry *whole;
 
 	if (archive_read_next_header(package->outer, &whole) != ARCHIVE_OK)
-		return explain_damage(package->outer, err);
+		return unpack_explain_damage(package->outer, err);
 	while (skip(package, NUMBERED_HEADER_BYTES, err)) {
 		const struct rpm_file *file;
 		uint64_t number;
@@ -310,8 +256,8 @@ static bool read_rpm(struct package *package, struct error *err)
 void inputs_add_package(struct inputs *inputs, const char *path)
 {
 	enum package_kind kind = kind_of(path);
-	SCOPED(archive) outer = new_reader();
-	SCOPED_FREE char *block = memory_alloc(BLOCK_BYTES, 1);
+	SCOPED(archive) outer = unpack_reader_create();
+	SCOPED_FREE char *block = memory_alloc(UNPACK_BLOCK_BYTES, 1);
 	struct package package = { .inputs = inputs,
 				   .path = path,
 				   .origin = version_in_name(&inputs->pool.arena, path, kind),

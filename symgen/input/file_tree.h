@@ -1,0 +1,51 @@
+/*
+ * The names in a tar archive, or in a stack of layers, as a file system would hold them. It exists
+ * only in memory, and no path or link leads out of it.
+ */
+#pragma once
+
+#include "schema/base/arena.h"
+#include "schema/base/error.h"
+#include "schema/base/hash_map.h"
+
+enum file_kind {
+	FILE_FOLDER,
+	FILE_PLAIN, /* also a device or a pipe */
+	FILE_SYMLINK,
+	FILE_HARD_LINK,
+};
+
+/* Its texts are copied. */
+struct file_entry {
+	const char *path;
+	enum file_kind kind;
+	const char *target; /* of a link */
+	void *content;	    /* of a plain file: the caller's, or NULL */
+};
+
+/* A zeroed struct is an empty tree. */
+struct file_tree {
+	struct arena arena;
+	struct hash_map by_name;
+	struct file_node **nodes; /* the root first; removed ones too */
+	size_t node_count;
+	uint64_t last_folder_id;
+	uint64_t size_bytes; /* of the nodes and their whole paths; it has a limit */
+	unsigned layer;	     /* the caller raises it between layers */
+};
+
+void file_tree_release(struct file_tree *tree);
+
+/*
+ * Replaces whatever has that path, except that a folder keeps the contents of a folder. Missing
+ * folders are made. As in overlayfs, they hide the files and symlinks of earlier layers.
+ */
+bool file_tree_add(struct file_tree *tree, const struct file_entry *entry, struct error *err);
+/* These two follow no symlink, and do nothing if there is no such path. */
+void file_tree_remove(struct file_tree *tree, const char *path);
+void file_tree_empty_folder(struct file_tree *tree, const char *path);
+
+/* The content at PATH, through the symlinks of the present layer; or NULL. */
+void *file_tree_find(struct file_tree *tree, const char *path);
+/* The files that have content, sorted by their absolute paths. The caller frees the array. */
+struct file_entry *file_tree_list(struct file_tree *tree, size_t *count);

@@ -1,0 +1,30 @@
+/* Which images a saved archive holds, and the layers of each, from its OCI or Docker manifests. */
+#pragma once
+
+#include "symgen/input/image_store.h"
+
+struct image_layer {
+	const char *name;    /* in the store */
+	const char *diff_id; /* the digest of its tar archive, without any compression */
+};
+
+struct image {
+	const char *id;		    /* the digest of its configuration, or else that file's name */
+	const char *architecture;   /* "amd64" or "arm64" */
+	struct image_layer *layers; /* the lowest first */
+	size_t layer_count;
+};
+
+/* A zeroed struct is empty. */
+struct image_list {
+	struct arena arena;
+	struct image *items;
+	size_t count;
+};
+
+/*
+ * Lists each image once, and fails if there is none. It passes over what is no image, such as an
+ * attestation, and with a message those of other architectures and those that were not saved.
+ */
+bool image_list_read(struct image_list *list, struct image_store *store, struct error *err);
+void image_list_release(struct image_list *list);
