@@ -106,8 +106,8 @@ static void begin(struct server *server)
 	long timeout_s = get_setting(DEBUGINFOD_TIMEOUT_ENV_VAR, DEFAULT_TIMEOUT_S);
 
 	server->timeout_s = timeout_s > 0 ? (long)min_u64(timeout_s, INT32_MAX / 2) : 0;
-	server->retries = get_setting(DEBUGINFOD_RETRY_LIMIT_ENV_VAR, DEFAULT_RETRIES);
-	set_setting(DEBUGINFOD_RETRY_LIMIT_ENV_VAR, 0);
+	server->retries = get_setting("DEBUGINFOD_RETRY_LIMIT", DEFAULT_RETRIES);
+	set_setting("DEBUGINFOD_RETRY_LIMIT", 0);
 	server->client = debuginfod_begin();
 	if (!server->client)
 		memory_exhausted();
@@ -194,7 +194,7 @@ static void explain(const struct download *download, int code, char *log, struct
 			  code == ENOENT ? failure : strerror(code));
 		if (code == EFBIG)
 			error_remedy(err, "Raise or unset DEBUGINFOD_MAXSIZE.");
-		else if (code == ETIME && getenv(DEBUGINFOD_MAXTIME_ENV_VAR))
+		else if (code == ETIME && getenv("DEBUGINFOD_MAXTIME"))
 			error_remedy(err, "Raise or unset DEBUGINFOD_MAXTIME.");
 		else
 			error_remedy(err,

@@ -11,6 +11,12 @@
 #include "tracer/capture/copy_up.h"
 #include "tracer/capture/elf_limits.h"
 
+/* Headers before Linux 5.17, such as Ubuntu 22.04's, lack these. */
+#ifndef CIFS_SUPER_MAGIC
+#define CIFS_SUPER_MAGIC 0xFF534D42
+#define SMB2_SUPER_MAGIC 0xFE534D42
+#endif
+
 void ceph_file_destroy(struct ceph_file *file)
 {
 	elf_file_close(file->elf);
