@@ -69,7 +69,7 @@ enum table_id {
 	SCALAR(HOST, "host", TEXT, IN_ALL)                                           \
 	SCALAR(PID, "pid", UINT, IN_ALL)                                             \
 	SCALAR(COMM, "comm", TEXT, IN_CLIENTS | IN(MDS_OP) | IN_PROBES)              \
-	SCALAR(FSID, "fsid", TEXT, IN_REQUESTS | IN(STORE_TIMER) | IN_SUMMARY)       \
+	SCALAR(FSID, "fsid", TEXT, IN_ALL)                                           \
 	SCALAR(ENTITY, "entity", TEXT, IN_REQUESTS | IN_SUMMARY)                     \
 	SCALAR(CLIENT, "client", INT, IN_REQUESTS | IN_SUMMARY)                      \
 	SCALAR(INCARNATION, "incarnation", INT, IN_REQUESTS)                         \
@@ -107,6 +107,10 @@ enum table_id {
 	SCALAR(EVENT, "event", TEXT, IN(EVENT))                                      \
 	SCALAR(AMOUNT, "amount", UINT, IN(EVENT))                                    \
 	SCALAR(DETAIL, "detail", TEXT, IN(EVENT))                                    \
+	SCALAR(CONTAINER, "container", TEXT, IN(EVENT))                              \
+	SCALAR(CONTAINER_NAME, "container_name", TEXT, IN(EVENT))                    \
+	SCALAR(POD, "pod", TEXT, IN(EVENT))                                          \
+	SCALAR(POD_NAMESPACE, "pod_namespace", TEXT, IN(EVENT))                      \
 	SCALAR(SERIAL, "serial", UINT, IN_LASTING)                                   \
 	SCALAR(THREAD, "thread", UINT, IN_PROBES)                                    \
 	SCALAR(PROBE, "probe", TEXT, IN_PROBES | IN_SUMMARY)                         \

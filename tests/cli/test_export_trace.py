@@ -64,17 +64,24 @@ def test_the_input_is_never_overwritten(tmp_path, export):
     assert trace.read_bytes() == before
 
 
+PLACE = {"container": "lxc:secret", "container_name": "secret-name", "pod": "secret-pod",
+         "pod_namespace": "secret-space"}
+
+
 def secretive(path):
     return make_trace(
         path, fact("recording", host="secret-host", selection="the command secret", kernel="6.1"),
         fact("files", "ab12", path="/secret/librados.so", profile="/secret.yaml", build_id="ab12"),
-        fact("targets", "8120/", comm="secret-comm"), fact("secret-kind", note="secret"),
+        fact("targets", "8120/", comm="secret-comm", **PLACE), fact("secret-kind", note="secret"),
+        fact("daemons", "7/1", daemon="mds.secret", **PLACE),
+        fact("daemons", "8/1", daemon="osd.12", fsid="0a-1b"),
         op(1, host="secret-host", comm="secret-comm", object="secret", namespace="secret-space"),
         op(2, host="secret-host", object="rbd_data.secret.00000000000000ab"),
         op(3, object=Cut("secret")), op(4, object=None),
         row("mds_op", time=START + 5, path="/secret/one", new_path="/secret/two", op="rename"),
         event("gap", START, 5, "/secret/librados.so"), event("restart", START, 5, "osd.12"),
-        event("failed", START, ABSENT, "osd.1 secret"), finish())
+        event("failed", START, ABSENT, "osd.1 secret"),
+        row("event", time=START + 9, event="exit", detail="mds.secret", **PLACE), finish())
 
 
 def test_redacting_leaves_no_name_and_all_else(tmp_path, export):
@@ -91,6 +98,10 @@ def test_redacting_leaves_no_name_and_all_else(tmp_path, export):
     assert (rows[1]["namespace"], rows[3]["object"]) == ("", None)
     assert os.path.dirname(rows[4]["path"]) == os.path.dirname(rows[4]["new_path"]) != ""
     assert rows_in(copy, "--events")[1]["detail"] == "osd.12"
+    mds, osd = info(copy)["daemons"]
+    ended = rows_in(copy, "--events")[-1]
+    assert (osd["daemon"], osd["fsid"]) == ("osd.12", "0a-1b")
+    assert [mds[key] for key in ("daemon", *PLACE)] == [ended[key] for key in ("detail", *PLACE)]
 
 
 def test_hashes_are_the_same_for_one_key_alone(tmp_path, export):

@@ -11,7 +11,8 @@ RECORD, LIST, RADOSTRACE = ("cephtrace", "record"), ("cephtrace", "list"), ("rad
 OSDTRACE, DOCTOR = ("osdtrace",), ("cephtrace", "doctor")
 
 FLAGS = {
-    RECORD: "-o -t -p --osd --profiles --force --ring-size --format --debug --source --groups",
+    RECORD: "-o -t -p --osd --profiles --force --ring-size --format --debug --source --groups "
+            "--host-name",
     LIST: "--profiles --format",
     DOCTOR: "--profiles --format",
     RADOSTRACE: "-t --timeout --time -p --pid -o -d --debug -j -i --list --list-embedded "
@@ -36,6 +37,8 @@ MISTAKES = [
     (RECORD, "--min-latency 20", "needs a unit"),
     (RECORD, "--ring-size 5000", "power of two"),
     (RECORD, "--ring-size 2G", "power of two"),
+    (RECORD, "--host-name=", "empty"),
+    (RECORD, "--host-name " + "n" * 254, "at most 253 bytes"),
     (RECORD, "--format xml", "jsonl"),
     (RECORD, "-o trace.ctrace --format csv", "binary trace"),
     (RECORD, "-o trace.ctrace --in-flight", "binary trace"),

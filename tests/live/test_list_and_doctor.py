@@ -40,8 +40,8 @@ def test_list_shows_each_process_with_its_files(cluster, client):
     header, *lines = (line.split() for line in listing.stdout.splitlines())
     lines = [dict(zip(header, line, strict=True)) for line in lines]
 
-    assert header == ["PID", "COMMAND", "ROLE", "OSD", "CONTAINER", "CEPH", "TRACEABLE", "PROFILE",
-                      "BUILD-ID", "FILE"]
+    assert header == ["PID", "COMMAND", "ROLE", "OSD", "DAEMON", "FSID", "CONTAINER", "CEPH",
+                      "TRACEABLE", "PROFILE", "BUILD-ID", "FILE"]
     assert {(line["CEPH"], line["TRACEABLE"], line["PROFILE"]) for line in lines} == {
         (version_of(cluster), "yes", "yes")} and not listing.stderr
     facts = {tuple(line[key] for key in ("PID", "COMMAND", "ROLE", "OSD", "BUILD-ID", "FILE"))
@@ -49,6 +49,9 @@ def test_list_shows_each_process_with_its_files(cluster, client):
     file = binary(cluster, "ceph-osd")
     assert {(str(cluster.osd_pid(osd).lab), "ceph-osd", "osd", str(osd), file.build_id,
              str(file.path)) for osd in range(3)} <= facts
+    named = {line["PID"]: (line["DAEMON"], line["FSID"], line["CONTAINER"]) for line in lines}
+    assert [named[str(pid)] for pid in (cluster.osd_pid(1).lab, client.pid)] == [
+        ("osd.1", cluster.fsid, "-"), ("-", "-", "-")]
     probed = [binary(cluster, name) for name in LIBRARIES
               if "client.start" in profile_of(cluster, name).read_text()]
     assert ({fact[1:] for fact in facts if fact[0] == str(client.pid)}

@@ -134,7 +134,7 @@ def test_an_osd_is_followed_through_restarts(cluster, monitor, client, restart):
         (pids[2], "restart", pids[1])]
     assert {event["detail"] for event in events} == {"osd.1"}
     text = recording.read("replay", "--events")
-    assert f" restart pid={pids[1]} earlier={pids[0]} osd.1\n" in text
+    assert f" restart pid={pids[1]} earlier={pids[0]} osd.1 fsid={cluster.fsid}\n" in text
 
 
 def test_wait_starts_before_the_osd_does(cluster, restart):

@@ -51,7 +51,9 @@ def op(tid, time=None, **values):
 
 
 def event(name, time, amount=ABSENT, detail=ABSENT):
-    return row("event", time=time, pid=ABSENT, event=name, amount=amount, detail=detail)
+    return row("event", time=time, pid=ABSENT, event=name, amount=amount, detail=detail,
+               **dict.fromkeys(("fsid", "container", "container_name", "pod", "pod_namespace"),
+                               ABSENT))
 
 
 def fact(kind, id_="-", **items):

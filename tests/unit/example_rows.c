@@ -74,6 +74,9 @@ struct row example_event(void)
 	row.values[COLUMN_EVENT] = TEXT("lost");
 	row.values[COLUMN_AMOUNT] = value_uint(12);
 	row.values[COLUMN_DETAIL] = TEXT("the ring was full");
+	row.values[COLUMN_FSID] = row.values[COLUMN_CONTAINER] = ABSENT_VALUE;
+	row.values[COLUMN_CONTAINER_NAME] = ABSENT_VALUE;
+	row.values[COLUMN_POD] = row.values[COLUMN_POD_NAMESPACE] = ABSENT_VALUE;
 	return row;
 }
 

@@ -25,12 +25,37 @@ static void test_names_by_cgroup(void **state)
 		{ "0::/system.slice/system-ceph\\x2dosd.slice/ceph-osd@3.service\n", "none" },
 		{ "", "none" },
 	};
-	RELEASED_BY(arena_release) struct arena arena = { 0 };
 
 	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_string_equal(container_from_cgroups(cases[i][0], &arena) ?: "none",
-				    cases[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct container_names container = { 0 };
+
+		container_from_cgroups(cases[i][0], &container);
+		assert_string_equal(container.id[0] ? container.id : "none", cases[i][1]);
+	}
+}
+
+static void test_only_local_mounts_are_walked(void **state)
+{
+	static const char mounts[] = "1 0 8:1 / / rw shared:1 - xfs /dev/sda1 rw\n"
+				     "2 1 0:9 / /etc/pve rw - fuse /dev/fuse rw\n"
+				     "3 1 0:8 / /srv rw - nfs4 filer:/srv rw\n"
+				     "4 3 0:7 / /srv/local rw - tmpfs tmpfs rw\n"
+				     "5 1 252:0 / /var/lib/docker rw - ext4 /dev/rbd0 rw\n"
+				     "6 1 0:6 / /a\\040b rw - ceph :/ rw\n";
+	static const char *const refused[] = {
+		"/etc/pve",    "/etc/pve/ceph.conf", "/srv/local/f",  "/var/lib/docker/f", "/a b/f",
+		"/etc//pve/f", "/etc/./pve/f",	     "/tmp/../srv/f", "etc/ceph.conf",	   "",
+	};
+
+	(void)state;
+	assert_true(mounts_are_local(mounts, "/etc/ceph/ceph.conf"));
+	assert_true(mounts_are_local(mounts, "/etc/pve.conf"));
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
+		assert_false(mounts_are_local(mounts, refused[i]));
+	assert_false(mounts_are_local("1 0 0:5 / / rw - nfs filer:/root rw\n", "/etc/f"));
+	assert_false(mounts_are_local("2 1 0:4 / /etc rw - tmpfs tmpfs rw\n", "/etc/f"));
+	assert_false(mounts_are_local("1 - ext4\n", "/etc/f"));
 }
 
 static void test_a_file_is_itself_and_not_its_copy(void **state)
@@ -55,6 +80,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_names_by_cgroup),
+		cmocka_unit_test(test_only_local_mounts_are_walked),
 		cmocka_unit_test(test_a_file_is_itself_and_not_its_copy),
 	};
 

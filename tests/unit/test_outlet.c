@@ -59,7 +59,7 @@ static bool record(const struct outlet_options *options)
 	if (!outlet || !outlet_start(outlet, &err))
 		return false;
 	if (outlet_writer(outlet))
-		facts_set_recording(outlet_writer(outlet), &(struct utsname){ 0 }, &selection, 0);
+		facts_set_recording(outlet_writer(outlet), "", &selection, 0);
 	if (!give_rows(outlet_sink(outlet), &err) || !outlet_finish(outlet, &err))
 		return false;
 	outlet_report(outlet, false);

@@ -130,9 +130,11 @@ static void csv_always_has_one_header(void **state)
 
 	assert_ptr_equal(strstr(empty, "type,time,seen_at,host,pid,"), empty);
 	assert_int_equal(count_of(empty, "\n"), 1);
-	assert_string_equal(print(state, PRINT_CSV, &event),
-			    "type,time,host,pid,event,amount,detail,cut\n"
-			    "event,2025-03-01T09:41:07.000250Z,,,lost,12,the ring was full,[]\n");
+	assert_string_equal(
+		print(state, PRINT_CSV, &event),
+		"type,time,host,pid,fsid,event,amount,detail,container,container_name,"
+		"pod,pod_namespace,cut\n"
+		"event,2025-03-01T09:41:07.000250Z,,,,lost,12,the ring was full,,,,,[]\n");
 	assert_string_equal(print(state, PRINT_RADOSTRACE_CSV, &event), RADOSTRACE_HEADER);
 }
 

@@ -15,8 +15,9 @@ static const enum column_id harmless_columns[] = {
 	COLUMN_OP,   COLUMN_TIMER,  COLUMN_EVENT,     COLUMN_ACTING, COLUMN_PROBE,
 	COLUMN_END,  COLUMN_OF,	    COLUMN_HISTOGRAM, COLUMN_TIMES,
 };
-static const char *const harmless_facts[] = { "recording", "files",  "targets",	  "counters",
-					      "cost",	   "export", "threshold", "covered" };
+static const char *const harmless_facts[] = { "recording", "files",   "targets",
+					      "counters",  "cost",    "export",
+					      "threshold", "covered", "daemons" };
 static const char *const harmless_items[] = { "kernel", "architecture", "version",	"sources",
 					      "groups", "build_id",	"ceph_version", "fsid" };
 
@@ -165,7 +166,8 @@ struct fact redact_fact(struct siphash_key key, const struct fact *fact, struct 
 	for (size_t i = 0; i < fact->item_count; i++) {
 		items[i] = fact->items[i];
 		if (items[i].type == TYPE_TEXT && value_present(&items[i].value) &&
-		    !is_among(items[i].key, harmless_items, ARRAY_SIZE(harmless_items)))
+		    !is_among(items[i].key, harmless_items, ARRAY_SIZE(harmless_items)) &&
+		    (strcmp(items[i].key, "daemon") != 0 || !names_an_osd(&items[i].value)))
 			items[i].value = hide_name(key, &items[i].value, arena);
 	}
 	return (struct fact){ fact->kind, fact->id, items, fact->item_count };

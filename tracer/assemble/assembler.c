@@ -265,13 +265,20 @@ bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error
 bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
 		     struct value amount, const char *detail, struct error *err)
 {
-	struct open_ops *open = &assembler->assembly.open;
 	struct row row = { .table = TABLE_EVENT };
 
-	row.values[COLUMN_TIME] = open_ops_wall_time(open, time_ns);
 	row.values[COLUMN_PID] = pid ? value_uint(pid) : ABSENT_VALUE;
 	row.values[COLUMN_EVENT] = value_string(event);
 	row.values[COLUMN_AMOUNT] = amount;
 	row.values[COLUMN_DETAIL] = detail ? value_string(detail) : ABSENT_VALUE;
-	return open_ops_emit(open, &row, err);
+	return assembler_event_row(assembler, time_ns, &row, err);
+}
+
+bool assembler_event_row(struct assembler *assembler, uint64_t time_ns, struct row *row,
+			 struct error *err)
+{
+	struct open_ops *open = &assembler->assembly.open;
+
+	row->values[COLUMN_TIME] = open_ops_wall_time(open, time_ns);
+	return open_ops_emit(open, row, err);
 }

@@ -120,3 +120,6 @@ uint64_t assembler_overflows(const struct assembler *assembler, enum overflow ov
 /* Writes a row of TABLE_EVENT. PID may be 0 for none, and DETAIL may be NULL. */
 bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
 		     struct value amount, const char *detail, struct error *err);
+/* The same for an event with more values. ROW gets its time and its host. */
+bool assembler_event_row(struct assembler *assembler, uint64_t time_ns, struct row *row,
+			 struct error *err);

@@ -281,6 +281,11 @@ const struct targets *capture_targets(const struct capture *capture)
 	return capture->targets;
 }
 
+const struct process_table *capture_processes(const struct capture *capture)
+{
+	return &capture->processes;
+}
+
 const struct target_list *capture_attached(const struct capture *capture)
 {
 	return &capture->attached;

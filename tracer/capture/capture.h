@@ -28,6 +28,7 @@ struct capture_totals {
 };
 
 struct capture;
+struct process_table;
 
 /* Returns once every probe is live. OPTIONS and HOST must outlive the capture. */
 struct capture *capture_open(const struct capture_options *options, const char *host,
@@ -58,6 +59,7 @@ bool capture_finish(struct capture *capture, struct error *err);
 /* When the rows that wait for a time were last passed on. */
 uint64_t capture_tick_ns(const struct capture *capture);
 const struct targets *capture_targets(const struct capture *capture);
+const struct process_table *capture_processes(const struct capture *capture);
 /* What the last poll attached, or before any poll the opening. */
 const struct target_list *capture_attached(const struct capture *capture);
 /* The enum probe_source bits of the kernel's sources that are being traced. */

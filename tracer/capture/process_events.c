@@ -1,45 +1,68 @@
 #include "tracer/capture/process_events.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+/* Any user can start a program under a daemon's name. */
+#define MAX_DAEMONS 4096
 
 void process_events_release(struct process_events *events)
 {
-	hash_map_release(&events->osd_pids);
+	hash_map_release(&events->daemon_pids);
 }
 
 static bool write_event(struct process_events *events, const struct process *process,
 			uint64_t time_ns, const char *event, struct value amount, struct error *err)
 {
-	char osd[32];
+	const struct process_names *names = &process->names;
+	struct row row = { .table = TABLE_EVENT };
 
-	snprintf(osd, sizeof(osd), "osd.%" PRId64, process->osd);
-	return assembler_event(events->assembler, time_ns, event, process->pid, amount,
-			       process->osd >= 0   ? osd
-			       : process->has_name ? process->stat.comm
-						   : NULL,
-			       err);
+	row.values[COLUMN_PID] = value_uint(process->pid);
+	row.values[COLUMN_EVENT] = value_string(event);
+	row.values[COLUMN_AMOUNT] = amount;
+	row.values[COLUMN_DETAIL] =
+		name_value(names->daemon.name[0] ? names->daemon.name : process->stat.comm);
+	row.values[COLUMN_FSID] = name_value(names->daemon.fsid);
+	row.values[COLUMN_CONTAINER] = name_value(names->container.id);
+	row.values[COLUMN_CONTAINER_NAME] = name_value(names->container.name);
+	row.values[COLUMN_POD] = name_value(names->container.pod);
+	row.values[COLUMN_POD_NAMESPACE] = name_value(names->container.pod_namespace);
+	return assembler_event_row(events->assembler, time_ns, &row, err);
 }
 
-/* Returns the process that was this OSD before, if it has ended; else 0. */
-static uint32_t take_over_osd(struct process_events *events, const struct process *process)
+static uint64_t hash_text(const char *text)
 {
-	struct hash_key key = { (uint64_t)process->osd, 0, 0 };
-	uint32_t earlier = (uint32_t)(uintptr_t)hash_map_get(&events->osd_pids, key);
+	uint64_t hash = 0;
 
-	if (process->osd < 0)
+	while (*text)
+		hash = hash_step(hash, (unsigned char)*text++);
+	return hash;
+}
+
+/* Two clusters on one host can each have an osd.0. */
+static struct hash_key key_of(const struct daemon_names *daemon)
+{
+	return (struct hash_key){ hash_text(daemon->name), hash_text(daemon->fsid), 0 };
+}
+
+/* Returns the process that was this daemon before, if it has ended; else 0. */
+static uint32_t take_over_daemon(struct process_events *events, const struct process *process)
+{
+	const struct daemon_names *daemon = &process->names.daemon;
+	uint32_t earlier = (uint32_t)(uintptr_t)hash_map_get(&events->daemon_pids, key_of(daemon));
+	struct daemon_names now;
+
+	if (!daemon->name[0] || (!earlier && events->daemon_pids.count >= MAX_DAEMONS))
 		return 0;
-	hash_map_put(&events->osd_pids, key, (void *)(uintptr_t)process->pid);
-	return earlier && (earlier == process->pid || procfs_osd_id(earlier) != process->osd)
-		       ? earlier
-		       : 0;
+	hash_map_put(&events->daemon_pids, key_of(daemon), (void *)(uintptr_t)process->pid);
+	if (!earlier || earlier == process->pid)
+		return earlier;
+	daemon_of_process(earlier, &now);
+	return strcmp(now.name, daemon->name) != 0 ? earlier : 0;
 }
 
 bool process_events_note_new(struct process_events *events, const struct process *process,
 			     bool loaded_late, struct error *err)
 {
 	const struct process_stat *stat = &process->stat;
-	uint32_t earlier = take_over_osd(events, process);
+	uint32_t earlier = take_over_daemon(events, process);
 	uint64_t start_ns = stat->start_ticks ? procfs_start_ns(stat) : 0;
 	bool is_young = start_ns >= events->begun_ns;
 	const char *event = earlier ? "restart" : stat->is_only_forked ? "fork" : "start";

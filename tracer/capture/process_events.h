@@ -9,7 +9,7 @@ struct process_events {
 	struct assembler *assembler;
 	uint64_t begun_ns; /* the recording */
 
-	struct hash_map osd_pids; /* the last process of each OSD id */
+	struct hash_map daemon_pids; /* the last process of each daemon of each cluster */
 };
 
 void process_events_release(struct process_events *events);

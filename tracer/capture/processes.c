@@ -28,7 +28,9 @@ static struct process *add(struct process_table *table, uint32_t pid, uint64_t t
 	process->pid = pid;
 	process->first_seen_ns = process->alive_ns = time_ns;
 	process->has_name = !(pid & HIT_PID_FOREIGN) && procfs_stat(pid, &process->stat);
-	process->osd = process->has_name ? procfs_osd_id(pid) : -1;
+	process->osd = process->has_name ? osd_id_of_process(pid) : -1;
+	if (process->has_name)
+		process_names_find(pid, &process->names);
 	if (!process->has_name && find_exit(table, process, &exited)) {
 		memcpy(process->stat.comm, exited.comm, COMM_BYTES - 1);
 		process->has_name = true;
@@ -46,6 +48,11 @@ struct process *process_table_note_hit(struct process_table *table, uint32_t pid
 				  ?: add(table, pid, time_ns);
 	process->alive_ns = max_u64(process->alive_ns, time_ns);
 	return table->latest = process;
+}
+
+const struct process *process_table_find(const struct process_table *table, uint32_t pid)
+{
+	return hash_map_get(&table->by_pid, (struct hash_key){ pid, 0, 0 });
 }
 
 static bool is_unchanged(const struct process *process)

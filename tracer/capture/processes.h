@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
+#include "tracer/capture/process_names.h"
 #include "tracer/capture/procfs.h"
 #include "tracer/capture/runtime.h"
 
@@ -10,6 +11,7 @@ struct process {
 	bool has_name;
 	struct process_stat stat;
 	int64_t osd; /* by its command line, or -1 */
+	struct process_names names;
 	uint64_t first_seen_ns;
 	uint64_t alive_ns; /* the last time at which it is known to have run */
 	bool has_ended;
@@ -28,6 +30,9 @@ void process_table_release(struct process_table *table);
 
 /* The process of a hit at TIME_NS, or one that was seen then. */
 struct process *process_table_note_hit(struct process_table *table, uint32_t pid, uint64_t time_ns);
+
+/* NULL if it is not in the table. */
+const struct process *process_table_find(const struct process_table *table, uint32_t pid);
 
 /* Marks those that have exited or run another program. Their last hits may still be in the ring. */
 void process_table_find_ended(struct process_table *table);

@@ -26,12 +26,16 @@ enum {
 	STAT_START_STACK = 28,
 };
 
-static bool read_entry(uint32_t pid, const char *name, struct buffer *text, struct error *err)
+bool procfs_read(uint32_t pid, const char *name, struct buffer *text)
 {
+	struct error ignored;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
-	return buffer_read_file(text, path, LARGEST_FILE_BYTES, err);
+	if (buffer_read_file(text, path, LARGEST_FILE_BYTES, &ignored))
+		return true;
+	text->length = 0;
+	return false;
 }
 
 /* The line has our number in each PID namespace from that of /proc down to our own. */
@@ -74,10 +78,9 @@ char *procfs_program_name(uint32_t pid)
 uint64_t procfs_entry_address(uint32_t pid)
 {
 	RELEASED_BY(buffer_release) struct buffer vector = { 0 };
-	struct error ignored;
 	uint64_t pair[2];
 
-	if (!read_entry(pid, "auxv", &vector, &ignored))
+	if (!procfs_read(pid, "auxv", &vector))
 		return 0;
 	for (size_t at = 0; at + sizeof(pair) <= vector.length; at += sizeof(pair)) {
 		memcpy(pair, vector.bytes + at, sizeof(pair));
@@ -106,10 +109,9 @@ bool procfs_stat(uint32_t pid, struct process_stat *stat)
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	uint64_t fields[STAT_START_STACK + 1] = { 0 };
 	const char *name, *name_end;
-	struct error ignored;
 	char *next, state;
 
-	if (!read_entry(pid, "stat", &text, &ignored))
+	if (!procfs_read(pid, "stat", &text))
 		return false;
 	/* The name may itself hold parentheses and spaces. */
 	name = strchr(buffer_string(&text), '(');
@@ -135,54 +137,24 @@ bool procfs_stat(uint32_t pid, struct process_stat *stat)
 uint64_t procfs_status_number(uint32_t pid, const char *name)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-	struct error ignored;
 	const char *line;
 	char label[32];
 
 	snprintf(label, sizeof(label), "\n%s:", name);
-	if (!read_entry(pid, "status", &text, &ignored))
+	if (!procfs_read(pid, "status", &text))
 		return 0;
 	line = strstr(buffer_string(&text), label);
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
-/* The value of option NAME if WORD is that option, given as `NAME value` or as `NAME=value`. */
-static const char *option_value(const char *word, const char *next, const char *name)
+const char *environment_value(struct buffer *environment, const char *name)
 {
+	const char *entry = buffer_string(environment), *end = entry + environment->length;
 	size_t length = strlen(name);
 
-	if (strncmp(word, name, length) != 0)
-		return NULL;
-	return word[length] == '=' ? word + length + 1 : word[length] ? NULL : next;
-}
-
-int64_t osd_id_from_command_line(const char *words, size_t length)
-{
-	const char *end = words + length, *id = NULL;
-
-	if (!length || end[-1] != '\0' || strncmp(basename(words), "ceph-osd", 8) != 0)
-		return -1;
-	for (const char *word = words, *next; word < end; word = next) {
-		const char *argument, *name;
-
-		next = word + strlen(word) + 1;
-		argument = next < end ? next : NULL;
-		id = option_value(word, argument, "-i") ?: option_value(word, argument, "--id") ?: id;
-		name = option_value(word, argument, "-n") ?: option_value(word, argument, "--name");
-		if (name && !strncmp(name, "osd.", 4))
-			id = name + 4;
+	for (; entry < end; entry += strlen(entry) + 1) {
+		if (!strncmp(entry, name, length) && entry[length] == '=')
+			return entry + length + 1;
 	}
-	if (!id || !*id || strlen(id) > 9 || id[strspn(id, "0123456789")])
-		return -1;
-	return strtoll(id, NULL, 10);
-}
-
-int64_t procfs_osd_id(uint32_t pid)
-{
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-	struct error ignored;
-
-	if (!read_entry(pid, "cmdline", &text, &ignored))
-		return -1;
-	return osd_id_from_command_line(text.bytes, text.length);
+	return NULL;
 }

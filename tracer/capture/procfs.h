@@ -29,7 +29,7 @@ char *procfs_program_name(uint32_t pid);
 uint64_t procfs_status_number(uint32_t pid, const char *name);
 /* Where its main program starts in its memory; 0 if we may not know. */
 uint64_t procfs_entry_address(uint32_t pid);
-/* The id of the OSD that it is, or -1. */
-int64_t procfs_osd_id(uint32_t pid);
-/* The same from a command line: LENGTH bytes of words that each end in a NUL. */
-int64_t osd_id_from_command_line(const char *words, size_t length);
+/* Fills TEXT with the file /proc/PID/NAME, or else leaves it empty. */
+bool procfs_read(uint32_t pid, const char *name, struct buffer *text);
+/* A variable in the text of /proc/PID/environ, or NULL. */
+const char *environment_value(struct buffer *environment, const char *name);

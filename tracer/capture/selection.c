@@ -37,7 +37,7 @@ bool selection_check_osds(const struct selection *selection, struct error *err)
 	if (osds->count)
 		procfs_list_pids(&pids);
 	for (size_t i = 0; i < pids.count; i++) {
-		int64_t id = procfs_osd_id((uint32_t)pids.items[i]);
+		int64_t id = osd_id_of_process((uint32_t)pids.items[i]);
 
 		if (id >= 0)
 			*APPEND(running.items, running.count) = (uint64_t)id;

@@ -1,6 +1,7 @@
 /* What the user asked to have traced, and the processes that this names. */
 #pragma once
 
+#include "tracer/capture/daemon.h"
 #include "tracer/capture/probe_choice.h"
 #include "tracer/capture/procfs.h"
 

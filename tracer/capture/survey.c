@@ -6,7 +6,6 @@
 #include "schema/ceph_version.h"
 #include "tracer/assemble/assembler.h"
 #include "tracer/capture/clock.h"
-#include "tracer/capture/container.h"
 #include "tracer/capture/obstacle.h"
 #include "tracer/capture/procfs.h"
 
@@ -87,11 +86,11 @@ static void add_process(struct survey *survey, uint32_t pid, const struct proces
 		.pid = pid,
 		.comm = arena_strdup(&survey->arena, stat->comm),
 		.role = role_of(pid, files),
-		.osd = procfs_osd_id(pid),
-		.container = container_of_process(pid, &survey->arena),
+		.osd = osd_id_of_process(pid),
 		.files = arena_alloc(&survey->arena, files->count, sizeof(*process->files)),
 		.file_count = files->count,
 	};
+	process_names_find(pid, &process->names);
 	for (size_t i = 0; i < files->count; i++) {
 		struct ceph_file *file = files->items[i];
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/capture/catalog.h"
+#include "tracer/capture/process_names.h"
 
 struct surveyed_file {
 	struct ceph_file *file;
@@ -13,8 +14,8 @@ struct surveyed_process {
 	uint32_t pid;
 	const char *comm;
 	const char *role;
-	int64_t osd;		  /* or -1 */
-	const char *container;	  /* or NULL */
+	int64_t osd; /* or -1 */
+	struct process_names names;
 	const char *ceph_version; /* or NULL */
 	const char *traceable;	  /* "yes", "partly" or "no" */
 	struct surveyed_file *files;

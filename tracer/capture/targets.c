@@ -92,7 +92,7 @@ static bool is_selected(const struct targets *targets, uint32_t pid,
 	if (!targets->scanned_before && number_list_contains(&targets->pids, pid))
 		return true;
 	return selection->osds.count &&
-	       number_list_contains(&selection->osds, (uint64_t)procfs_osd_id(pid));
+	       number_list_contains(&selection->osds, (uint64_t)osd_id_of_process(pid));
 }
 
 static void give_file_wide(struct targets *targets, struct ceph_file *file, uint32_t user_pid,

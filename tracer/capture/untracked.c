@@ -54,7 +54,7 @@ void untracked_osds_look(struct untracked_osds *osds, const struct targets *targ
 static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe_use use,
 		     bool is_too_late)
 {
-	int64_t id = procfs_osd_id(pid);
+	int64_t id = osd_id_of_process(pid);
 	SCOPED_FREE char *name =
 		id < 0 ? memory_strdup("an OSD") : memory_printf("osd.%" PRId64, id);
 

@@ -8,7 +8,7 @@
 #include "tracer/output/escape.h"
 #include "tracer/output/value_format.h"
 
-#define PROCESS_COLUMNS 10
+#define PROCESS_COLUMNS 12
 #define PROFILE_LINE "%-40s  %-7s  %-10s  %-26s  %s\n"
 
 struct line {
@@ -20,23 +20,33 @@ static const char *word(struct arena *words, const char *text)
 {
 	RELEASED_BY(buffer_release) struct buffer escaped = { 0 };
 
-	if (!text)
+	if (!text || !*text)
 		return "-";
 	escape_word(&escaped, text, strlen(text));
 	return arena_copy(words, escaped.bytes, escaped.length);
 }
 
+/* The name by which its owner would look for it. */
+static const char *container_text(struct arena *words, const struct container_names *container)
+{
+	if (container->pod[0])
+		return arena_printf(words, "%s/%s", container->pod_namespace, container->pod);
+	return container->name[0] ? container->name : container->id;
+}
+
 static struct line line_of(struct arena *words, const struct surveyed_process *process,
 			   const struct surveyed_file *file)
 {
+	const struct process_names *names = &process->names;
 	const struct elf_file *elf = file->file->elf;
 
 	return (struct line){ { arena_printf(words, "%" PRIu32, process->pid),
 				word(words, process->comm), process->role,
 				process->osd < 0 ? "-"
 						 : arena_printf(words, "%" PRId64, process->osd),
-				word(words, process->container), word(words, process->ceph_version),
-				process->traceable, file->state,
+				word(words, names->daemon.name), word(words, names->daemon.fsid),
+				word(words, container_text(words, &names->container)),
+				word(words, process->ceph_version), process->traceable, file->state,
 				elf->build_id[0] ? elf->build_id : "-", word(words, elf->path) } };
 }
 
@@ -46,8 +56,8 @@ static void print_table(struct survey *survey)
 	size_t count = 0, widths[PROCESS_COLUMNS] = { 0 };
 
 	*APPEND(lines, count) =
-		(struct line){ { "PID", "COMMAND", "ROLE", "OSD", "CONTAINER", "CEPH", "TRACEABLE",
-				 "PROFILE", "BUILD-ID", "FILE" } };
+		(struct line){ { "PID", "COMMAND", "ROLE", "OSD", "DAEMON", "FSID", "CONTAINER",
+				 "CEPH", "TRACEABLE", "PROFILE", "BUILD-ID", "FILE" } };
 	for (size_t i = 0; i < survey->process_count; i++) {
 		for (size_t j = 0; j < survey->processes[i].file_count; j++)
 			*APPEND(lines, count) = line_of(&survey->arena, &survey->processes[i],
@@ -75,6 +85,21 @@ static void json_text(struct buffer *out, const char *key, const char *text)
 	json_member(out, key, TYPE_TEXT, value_string(text));
 }
 
+static void json_names(struct buffer *out, const struct process_names *names)
+{
+	const char *const members[][2] = {
+		{ "daemon", names->daemon.name },
+		{ "fsid", names->daemon.fsid },
+		{ "container", names->container.id },
+		{ "container_name", names->container.name },
+		{ "pod", names->container.pod },
+		{ "pod_namespace", names->container.pod_namespace },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++)
+		json_text(out, members[i][0], members[i][1][0] ? members[i][1] : NULL);
+}
+
 static void json_process(struct buffer *out, const struct surveyed_process *process)
 {
 	const struct surveyed_file *files = process->files, *end = files + process->file_count;
@@ -85,7 +110,7 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 	json_text(out, "role", process->role);
 	json_member(out, "osd", TYPE_INT,
 		    process->osd < 0 ? UNKNOWN_VALUE : value_int(process->osd));
-	json_text(out, "container", process->container);
+	json_names(out, &process->names);
 	json_text(out, "ceph_version", process->ceph_version);
 	json_text(out, "traceable", process->traceable);
 	buffer_append_string(out, ",\"missing_build_ids\":[");

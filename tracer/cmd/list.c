@@ -8,7 +8,8 @@ static const struct usage usage = {
 	.synopsis = "[OPTION...]",
 	.summary = "Lists the Ceph processes of this host, and whether each can be traced. There "
 		   "is a\n"
-		   "line for each of its files that needs a profile, with the build-id.",
+		   "line for each of its files that needs a profile, with the build-id. It names\n"
+		   "each daemon, its cluster, and its container or pod.",
 	.examples = "  cephtrace list\n"
 		    "  cephtrace list --format json | jq -r '.[].missing_build_ids[]' | sort -u",
 };

@@ -24,6 +24,7 @@ struct outlet {
 	struct printer *printers[2];
 	size_t printer_count;
 	struct destination csv;
+	const struct process_table *processes;	       /* or NULL */
 	uint64_t seen, kept;			       /* rows but events */
 	uint64_t done, dropped, timers, probes, spans; /* of those kept */
 	/* Hashes of the targets that the trace knows of. To tell it one twice does no harm. */
@@ -67,6 +68,11 @@ void outlet_close(struct outlet *outlet)
 	summarizer_destroy(outlet->summarizer);
 	destination_close(&outlet->csv);
 	free(outlet);
+}
+
+void outlet_set_processes(struct outlet *outlet, const struct process_table *processes)
+{
+	outlet->processes = processes;
 }
 
 struct trace_writer *outlet_writer(const struct outlet *outlet)
@@ -115,7 +121,7 @@ static void note_target(struct outlet *outlet, const struct row *row)
 	if (outlet->targets[hash % RECENT_TARGETS] == hash)
 		return;
 	outlet->targets[hash % RECENT_TARGETS] = hash;
-	facts_set_target(outlet_writer(outlet), row);
+	facts_set_target(outlet_writer(outlet), row, outlet->processes);
 }
 
 static bool is_wanted(const struct outlet *outlet, const struct row *row)

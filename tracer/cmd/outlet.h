@@ -15,6 +15,7 @@ struct outlet_options {
 };
 
 struct outlet;
+struct process_table;
 
 /* Changes no existing file yet, since the capture may still fail. */
 struct outlet *outlet_open(const struct outlet_options *options, struct error *err);
@@ -22,6 +23,8 @@ void outlet_close(struct outlet *outlet);
 DEFINE_SCOPED(outlet, outlet_close)
 
 struct row_sink outlet_sink(struct outlet *outlet);
+/* Where the names of the trace's targets are looked up. It must outlive the last row. */
+void outlet_set_processes(struct outlet *outlet, const struct process_table *processes);
 /* NULL if rows are printed. Valid until the next turn. */
 struct trace_writer *outlet_writer(const struct outlet *outlet);
 bool outlet_uses_standard_output(const struct outlet *outlet);

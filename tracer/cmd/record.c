@@ -3,6 +3,7 @@
 #include "tracer/cmd/recording.h"
 
 #define LARGEST_RING_BYTES (1u << 30)
+#define LONGEST_HOST_NAME 253
 
 static const struct usage usage = {
 	.command = "cephtrace record",
@@ -48,6 +49,14 @@ static bool option_size(void *destination, const char *text, struct error *err)
 	       (*(uint64_t *)destination || error_set(err, "it must be above zero"));
 }
 
+/* A node's name in Kubernetes may be longer than the kernel's limit for a host's. */
+static bool option_host_name(void *destination, const char *text, struct error *err)
+{
+	if (strlen(text) > LONGEST_HOST_NAME)
+		return error_set(err, "a host's name has at most %d bytes", LONGEST_HOST_NAME);
+	return option_string(destination, text, err);
+}
+
 #define AT(member) offsetof(struct recording_options, member)
 
 static const struct option_spec selecting[] = {
@@ -80,6 +89,9 @@ static const struct option_spec writing[] = {
 	{ "output", 'o', "FILE", option_string, AT(outlet.trace_path),
 	  "write a trace; - is standard output" },
 	{ "force", 0, NULL, option_flag, AT(outlet.force), "overwrite FILE if it exists" },
+	{ "host-name", 0, "NAME", option_host_name, AT(host_name),
+	  "call the host this in rows and traces; by default\nits own name, also from inside a "
+	  "container" },
 	{ "format", 0, "FORMAT", option_print_format, AT(outlet.print.format),
 	  "without -o: text (the default), csv or jsonl" },
 	{ "time", 0, NULL, option_flag, AT(outlet.print.timestamps),

@@ -10,6 +10,7 @@
 #include "schema/base/stop.h"
 #include "tracer/capture/clock.h"
 #include "tracer/capture/command.h"
+#include "tracer/capture/host_name.h"
 #include "tracer/capture/privileges.h"
 #include "tracer/cmd/recording_facts.h"
 
@@ -24,6 +25,7 @@
 
 struct recording {
 	const struct recording_options *options;
+	const char *host;
 	struct outlet *outlet;
 	struct capture *capture;
 	struct command command;
@@ -96,6 +98,14 @@ static void update_facts(struct recording *recording)
 	outlet_set_end(recording->outlet, capture_ended_us(recording->capture));
 }
 
+static void note_daemons(struct recording *recording)
+{
+	struct trace_writer *writer = outlet_writer(recording->outlet);
+
+	if (writer)
+		facts_set_daemons(writer, capture_processes(recording->capture));
+}
+
 static void note_cost(struct recording *recording)
 {
 	struct trace_writer *writer = outlet_writer(recording->outlet);
@@ -109,6 +119,7 @@ static bool flush(struct recording *recording, struct error *err)
 {
 	recording->flush_ns = capture_tick_ns(recording->capture);
 	update_facts(recording);
+	note_daemons(recording);
 	if (recording->flush_ns >= recording->cost_ns + COST_EVERY_NS)
 		note_cost(recording);
 	return outlet_flush_file(recording->outlet, err);
@@ -179,7 +190,7 @@ static void announce(const struct recording *recording)
 	log_note("tracing %s", buffer_string(&what));
 }
 
-static bool start(struct recording *recording, const struct utsname *system, struct error *err)
+static bool start(struct recording *recording, struct error *err)
 {
 	const struct selection *selection = &recording->options->capture.selection;
 	struct trace_writer *writer = outlet_writer(recording->outlet);
@@ -189,6 +200,7 @@ static bool start(struct recording *recording, const struct utsname *system, str
 				      : 0;
 	uint64_t duration_us = recording->options->duration_us;
 
+	outlet_set_processes(recording->outlet, capture_processes(recording->capture));
 	recording->end_ns = duration_us ? monotonic_ns() + 1000 * duration_us : UINT64_MAX;
 	capture_set_end(recording->capture, recording->end_ns,
 			selection->command ? COMMAND_GRACE_NS : 0);
@@ -198,7 +210,7 @@ static bool start(struct recording *recording, const struct utsname *system, str
 	recording->live = cost_mark_now();
 	recording->cost_ns = recording->live.monotonic_ns;
 	if (writer)
-		facts_set_recording(writer, system, selection,
+		facts_set_recording(writer, recording->host, selection,
 				    capture_kernel_sources(recording->capture));
 	/* The first write replaces an old file, so it waits until a command has proved to run. */
 	if (!selection->command && !flush(recording, err))
@@ -243,6 +255,7 @@ static bool finish(struct recording *recording, struct error *err)
 	if (!capture_finish(recording->capture, err))
 		return false;
 	update_facts(recording);
+	note_daemons(recording);
 	note_cost(recording);
 	if (writer)
 		facts_set_counters(writer, capture_totals(recording->capture));
@@ -302,7 +315,7 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	struct error later;
 
 	log_set_debug(options->debug);
-	uname(&system);
+	recording.host = options->host_name ?: host_name_find(&system);
 	stop_catch_signals();
 	stop_catch_user_signal();
 	if (!clock_learn_offsets(err))
@@ -311,8 +324,8 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	if (!outlet)
 		return EXIT_FAILED;
 	recording.capture = capture =
-		capture_open(&options->capture, system.nodename, outlet_sink(outlet), err);
-	if (!capture || !start(&recording, &system, err))
+		capture_open(&options->capture, recording.host, outlet_sink(outlet), err);
+	if (!capture || !start(&recording, err))
 		return EXIT_FAILED;
 	if (!run(&recording, err)) {
 		/* Whatever went wrong, what was captured is kept if it can be. */

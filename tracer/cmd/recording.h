@@ -7,7 +7,8 @@
 struct recording_options {
 	struct capture_options capture;
 	struct outlet_options outlet;
-	uint64_t duration_us; /* or 0 for no limit */
+	const char *host_name; /* or NULL to find it out */
+	uint64_t duration_us;  /* or 0 for no limit */
 	bool debug;
 };
 

@@ -1,6 +1,8 @@
 #include "tracer/cmd/recording_facts.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "schema/base/version.h"
@@ -34,7 +36,7 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 	describe_numbers("OSD ", "OSDs ", &selection->osds, out);
 }
 
-void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
+void facts_set_recording(struct trace_writer *writer, const char *host,
 			 const struct selection *selection, unsigned kernel_sources)
 {
 	struct probe_choice traced = { .sources = ((selection->probes.sources
@@ -43,14 +45,16 @@ void facts_set_recording(struct trace_writer *writer, const struct utsname *syst
 						  kernel_sources };
 	RELEASED_BY(buffer_release) struct buffer selected = { 0 }, sources = { 0 }, groups = { 0 };
 	uint64_t now_ns = monotonic_ns();
+	struct utsname system;
 
+	uname(&system);
 	selection_describe(selection, &selected);
 	probe_choice_describe_sources(&traced, &sources);
 	probe_choice_describe(&selection->probes, &groups);
 	const struct fact_item items[] = {
-		{ "host", TYPE_TEXT, value_string(system->nodename) },
-		{ "kernel", TYPE_TEXT, value_string(system->release) },
-		{ "architecture", TYPE_TEXT, value_string(system->machine) },
+		{ "host", TYPE_TEXT, value_string(host) },
+		{ "kernel", TYPE_TEXT, value_string(system.release) },
+		{ "architecture", TYPE_TEXT, value_string(system.machine) },
 		{ "version", TYPE_TEXT, value_string(CEPHTRACE_VERSION) },
 		{ "selection", TYPE_TEXT, value_text(selected.bytes, selected.length) },
 		{ "sources", TYPE_TEXT, value_text(sources.bytes, sources.length) },
@@ -141,9 +145,59 @@ struct value facts_target_osd(const struct row *row)
 	return IN_CLIENTS & 1u << row->table ? ABSENT_VALUE : row->values[COLUMN_OSD];
 }
 
-void facts_set_target(struct trace_writer *writer, const struct row *row)
+/* An item that is absent would take room in every file. */
+static void set_process(struct trace_writer *writer, const char *kind, const char *id,
+			const struct fact_item *first, size_t first_count,
+			const struct process_names *names)
 {
+	const struct fact_item named[] = {
+		{ "daemon", TYPE_TEXT, name_value(names->daemon.name) },
+		{ "container", TYPE_TEXT, name_value(names->container.id) },
+		{ "container_name", TYPE_TEXT, name_value(names->container.name) },
+		{ "pod", TYPE_TEXT, name_value(names->container.pod) },
+		{ "pod_namespace", TYPE_TEXT, name_value(names->container.pod_namespace) },
+	};
+	SCOPED_FREE struct fact_item *items =
+		memory_alloc(first_count + ARRAY_SIZE(named), sizeof(*items));
+	size_t count = first_count;
+
+	memcpy(items, first, first_count * sizeof(*items));
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
+		if (value_present(&named[i].value))
+			items[count++] = named[i];
+	}
+	trace_writer_set_fact(writer, &(struct fact){ kind, id, items, count });
+}
+
+void facts_set_daemons(struct trace_writer *writer, const struct process_table *processes)
+{
+	const struct process *process;
+
+	for (size_t position = 0; (process = hash_map_next(&processes->by_pid, &position));) {
+		const struct daemon_names *daemon = &process->names.daemon;
+		const struct fact_item items[] = {
+			{ "pid", TYPE_UINT, value_uint(process->pid) },
+			{ "fsid", TYPE_TEXT, value_string(daemon->fsid[0] ? daemon->fsid : NULL) },
+		};
+		char id[48];
+
+		if (!daemon->name[0])
+			continue;
+		/* An export hides no id, so this has no name in it. */
+		snprintf(id, sizeof(id), "%" PRIu32 "/%" PRIu64, process->pid,
+			 process->stat.start_ticks);
+		set_process(writer, "daemons", id, items, ARRAY_SIZE(items), &process->names);
+	}
+}
+
+void facts_set_target(struct trace_writer *writer, const struct row *row,
+		      const struct process_table *processes)
+{
+	static const struct process_names nameless;
 	const struct value *pid = &row->values[COLUMN_PID], *fsid = &row->values[COLUMN_FSID];
+	const struct process *process = processes && value_present(pid)
+						? process_table_find(processes, (uint32_t)pid->u)
+						: NULL;
 	const struct value osd = facts_target_osd(row);
 	RELEASED_BY(buffer_release) struct buffer id = { 0 };
 	const struct fact_item items[] = {
@@ -159,7 +213,8 @@ void facts_set_target(struct trace_writer *writer, const struct row *row)
 	/* An OSD can be a client too, and neither fact may replace the other. */
 	if (osd.state != VALUE_ABSENT)
 		buffer_printf(&id, "/osd.%" PRId64, value_present(&osd) ? osd.i : -1);
-	SET_FACT(writer, "targets", buffer_string(&id), items);
+	set_process(writer, "targets", buffer_string(&id), items, ARRAY_SIZE(items),
+		    process ? &process->names : &nameless);
 }
 
 void facts_set_counters(struct trace_writer *writer, struct capture_totals totals)

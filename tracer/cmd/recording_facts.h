@@ -1,19 +1,21 @@
 /* What a recording stores about itself, for `info` to show. */
 #pragma once
 
-#include <sys/utsname.h>
-
 #include "tracer/capture/capture.h"
+#include "tracer/capture/processes.h"
 #include "tracer/store/writer.h"
 
-void facts_set_recording(struct trace_writer *writer, const struct utsname *system,
+void facts_set_recording(struct trace_writer *writer, const char *host,
 			 const struct selection *selection, unsigned kernel_sources);
 void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
 		    const struct probe_choice *choice);
 /* The id of the OSD that made the row; absent if a client did. */
 struct value facts_target_osd(const struct row *row);
-/* The process, the cluster and any OSD that an op's or a timer's row is from. */
-void facts_set_target(struct trace_writer *writer, const struct row *row);
+/* The process, cluster and OSD that an op's or a timer's row is from. PROCESSES may be NULL. */
+void facts_set_target(struct trace_writer *writer, const struct row *row,
+		      const struct process_table *processes);
+/* The daemons among PROCESSES, whether or not they have rows. */
+void facts_set_daemons(struct trace_writer *writer, const struct process_table *processes);
 void facts_set_counters(struct trace_writer *writer, struct capture_totals totals);
 
 /* The tracer's own clocks at one moment. */

@@ -35,17 +35,32 @@ static void append_number(struct buffer *out, const char *name, const struct val
 	format_word(out, TYPE_UINT, value);
 }
 
+static void append_known(struct buffer *out, const struct row *row, const enum column_id *ids,
+			 size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!value_present(&row->values[ids[i]]))
+			continue;
+		buffer_printf(out, " %s=", columns[ids[i]].name);
+		format_word(out, columns[ids[i]].type, &row->values[ids[i]]);
+	}
+}
+
 static void append_event(struct buffer *out, const struct row *row)
 {
+	static const enum column_id names[] = { COLUMN_FSID, COLUMN_CONTAINER,
+						COLUMN_CONTAINER_NAME, COLUMN_POD,
+						COLUMN_POD_NAMESPACE };
 	const struct value *values = row->values;
 
 	format_word(out, TYPE_TEXT, &values[COLUMN_EVENT]);
 	append_number(out, "pid", &values[COLUMN_PID]);
 	append_number(out, name_of_amount(&values[COLUMN_EVENT]), &values[COLUMN_AMOUNT]);
-	if (values[COLUMN_DETAIL].state == VALUE_ABSENT)
-		return;
-	buffer_append_char(out, ' ');
-	format_text(out, &columns[COLUMN_DETAIL], &values[COLUMN_DETAIL]);
+	if (values[COLUMN_DETAIL].state != VALUE_ABSENT) {
+		buffer_append_char(out, ' ');
+		format_text(out, &columns[COLUMN_DETAIL], &values[COLUMN_DETAIL]);
+	}
+	append_known(out, row, names, ARRAY_SIZE(names));
 }
 
 static void append_summary(struct buffer *out, const struct row *row)
@@ -57,12 +72,7 @@ static void append_summary(struct buffer *out, const struct row *row)
 
 	format_word(out, TYPE_TEXT, &row->values[COLUMN_OF]);
 	append_number(out, "count", &row->values[COLUMN_OP_COUNT]);
-	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
-		if (!value_present(&row->values[shown[i]]))
-			continue;
-		buffer_printf(out, " %s=", columns[shown[i]].name);
-		format_word(out, columns[shown[i]].type, &row->values[shown[i]]);
-	}
+	append_known(out, row, shown, ARRAY_SIZE(shown));
 }
 
 static const struct text_layout layouts[] = {
