@@ -11,13 +11,14 @@
 #define OPAQUE_WHITEOUT ".wh..wh..opq"
 #define MAX_ENTRY_BYTES (512 << 20)
 
-/* The bytes go from `blob` through `decompressor` and `digest` to `files`. */
+/* The bytes go from `blob` through `decompressor` to `files`. */
 struct layer_reader {
 	struct image_root *root;
 	const char *image_path;
 	struct blob blob;
 	struct archive *decompressor, *files;
 	struct digest *digest;
+	bool checks_diff_id; /* the digest is taken after `decompressor`, and not before */
 	bool is_at_end;
 	char *blob_block, *file_block;
 	struct arena arena;
@@ -46,13 +47,15 @@ static void layer_reader_release(struct layer_reader *reader)
 	arena_release(&reader->arena);
 }
 
-static la_ssize_t read_stored(struct archive *decompressor, void *context, const void **bytes)
+static la_ssize_t read_stored(struct archive *archive, void *context, const void **bytes)
 {
 	struct layer_reader *reader = context;
 	ssize_t length = blob_read(&reader->blob, reader->blob_block, UNPACK_BLOCK_BYTES);
 
 	if (length < 0)
-		archive_set_error(decompressor, errno, "%s", strerror(errno));
+		archive_set_error(archive, errno, "%s", strerror(errno));
+	else if (!reader->checks_diff_id)
+		digest_add(reader->digest, reader->blob_block, (size_t)length);
 	*bytes = reader->blob_block;
 	return length;
 }
@@ -71,7 +74,7 @@ static la_ssize_t read_decompressed(struct archive *files, void *context, const 
 		return -1;
 	}
 	reader->is_at_end = status == ARCHIVE_EOF;
-	if (length)
+	if (length && reader->checks_diff_id)
 		digest_add(reader->digest, *bytes, length);
 	return (la_ssize_t)length;
 }
@@ -146,6 +149,8 @@ static bool read_entries(struct layer_reader *reader, struct error *err)
 	/* The digest also covers what follows the last entry. */
 	while (!failed && !reader->is_at_end)
 		failed = read_decompressed(reader->files, reader, &padding) < 0;
+	for (ssize_t length = 1; !failed && length > 0; failed = length < 0)
+		length = read_stored(reader->files, reader, &padding);
 	return failed ? unpack_explain_damage(reader->files, err)
 		      : digest_check(reader->digest, err);
 }
@@ -194,7 +199,8 @@ bool image_root_add_layer(struct image_root *root, struct image_store *store,
 				       .blob.fd = -1,
 				       .decompressor = unpack_reader_create(),
 				       .files = archive_read_new(),
-				       .digest = digest_create(layer->diff_id, err),
+				       .digest = digest_create(layer->digest, err),
+				       .checks_diff_id = layer->is_diff_id,
 				       .blob_block = memory_alloc(UNPACK_BLOCK_BYTES, 1),
 				       .file_block = memory_alloc(UNPACK_BLOCK_BYTES, 1) };
 

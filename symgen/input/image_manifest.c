@@ -157,7 +157,9 @@ static bool add_image(struct reader *reader, struct image image, const char *con
 
 		if (diff_id->kind != YAML_SCALAR || !digest_is_valid(diff_id->text))
 			return explain_missing_key(config, "diff_ids", err);
-		image.layers[i].diff_id = arena_strdup(&list->arena, diff_id->text);
+		image.layers[i].is_diff_id = !image.layers[i].digest;
+		if (image.layers[i].is_diff_id)
+			image.layers[i].digest = arena_strdup(&list->arena, diff_id->text);
 	}
 	image.architecture = arena_strdup(&list->arena, text_of(config, "architecture"));
 	*APPEND(list->items, list->count) = image;
@@ -222,6 +224,8 @@ static bool read_manifest(struct reader *reader, const struct yaml_node *manifes
 		}
 		if (!(image.layers[i].name = blob_name(reader, layer, err)))
 			return false;
+		image.layers[i].digest =
+			arena_strdup(&reader->list->arena, text_of(layer, "digest"));
 		/* The images of different platforms can share an empty layer. */
 		has_a_layer |= strtoull(text_of(layer, "size"), NULL, 10) > EMPTY_TAR_BYTES &&
 			       image_store_has(reader->store, image.layers[i].name);
@@ -283,15 +287,21 @@ static bool read_index(struct reader *reader, const struct yaml_node *index, int
 	return descriptors;
 }
 
+/* The digest that the file PATH is named after, or NULL. */
+static const char *digest_in_name(struct reader *reader, const char *path)
+{
+	const char *digits = image_format_find_digest(basename(path));
+
+	return digits ? arena_printf(&reader->list->arena, "sha256:%.*s", SHA256_DIGITS, digits)
+		      : NULL;
+}
+
 /* An item of the manifest.json of `docker save`, which gives files by their paths. */
 static bool read_docker_image(struct reader *reader, const struct yaml_node *item,
 			      struct error *err)
 {
 	const struct yaml_node *layers = list_of(item, "Layers", err);
 	const char *config_name = text_of(item, "Config");
-	const char *digits = image_format_find_digest(basename(config_name));
-	SCOPED_FREE char *digest =
-		digits ? memory_printf("sha256:%.*s", SHA256_DIGITS, digits) : NULL;
 	struct image image;
 
 	if (!layers)
@@ -303,8 +313,10 @@ static bool read_docker_image(struct reader *reader, const struct yaml_node *ite
 		if (layers->items[i].kind != YAML_SCALAR)
 			return explain_missing_key(item, "Layers", err);
 		image.layers[i].name = arena_strdup(&reader->list->arena, layers->items[i].text);
+		if (strstr(image.layers[i].name, "blobs/sha256/"))
+			image.layers[i].digest = digest_in_name(reader, image.layers[i].name);
 	}
-	return add_image(reader, image, config_name, digest, err);
+	return add_image(reader, image, config_name, digest_in_name(reader, config_name), err);
 }
 
 static bool read_docker_manifest(struct reader *reader, struct error *err)

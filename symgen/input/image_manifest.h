@@ -4,8 +4,13 @@
 #include "symgen/input/image_store.h"
 
 struct image_layer {
-	const char *name;    /* in the store */
-	const char *diff_id; /* the digest of its tar archive, without any compression */
+	const char *name; /* in the store */
+	const char *digest;
+	/*
+	 * The digest is of the layer without any compression. That is the second choice, since
+	 * podman's zstd:chunked can drop a layer's padding and keep its diff_id.
+	 */
+	bool is_diff_id;
 };
 
 struct image {
