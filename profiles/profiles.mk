@@ -12,7 +12,7 @@ install_profiles = mkdir -p "$(SHARE)/cephtrace/profiles/$(2)" && \
 	while IFS= read -r file; do \
 		install -D -m 644 "$(1)/$$file" "$(SHARE)/cephtrace/profiles/$(2)/$$file" || exit; done
 
-.PHONY: profiles install-profiles install-own-profiles deb rpm
+.PHONY: profiles install-profiles install-own-profiles image-profiles deb rpm
 profiles:
 	@tests/lab/install_prerequisites.sh demo
 	$(SHARING)@$(HAND_BACK) $(SUBMAKE) $(BIN)/cephtrace-symgen && \
@@ -24,6 +24,10 @@ install-profiles:
 install-own-profiles: $(BIN)/cephtrace-symgen
 	@$(BIN)/cephtrace-symgen --check -o "$$PROFILES" >/dev/null
 	@umask 022 && $(call install_profiles,$$PROFILES,cephtrace-profiles-$(NAME))
+
+# make image-profiles IMAGE=NAME REPOSITORY=URL OPTIONS='--strict --format rpm'
+image-profiles: $(BIN)/cephtrace-symgen
+	@SYMGEN=$< profiles/from_image.sh --output $(PACKAGES) $(OPTIONS) "$$IMAGE" "$$REPOSITORY"
 
 # $(call package,NAME,INSTALL TARGET,CONTROL FILE)
 package = tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && chmod 755 "$$tree" && \

@@ -9,13 +9,14 @@ import resource
 import shutil
 
 import pytest
+import yaml
 
 from support.image_archives import (COMPRESSORS, FOLDER, OCI, Builds, HardLink, Layout, Symlink,
                                     blob_path, configuration, digest, oci_files, profiled, tar,
                                     tricky_layers)
 from support.packages import make_debs, stand_in
 from support.programs import run
-from support.symgen import build_id, profile_text, refusal, tool
+from support.symgen import build, build_id, profile_text, refusal, tool, write_spec
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +144,8 @@ def test_images_among_the_other_files_of_a_folder(tmp_path, builds):
 def test_several_images_and_architectures(tmp_path, builds):
     layout, base = Layout(), {"shared": builds[1]}
     arm = layout.image(base, {"a": builds[2]}, architecture="arm64")
-    platforms = layout.index(layout.image(base, {"a": builds[3]}), arm, layout.attestation(),
-                             layout.image({"ceph-osd": b"\x7fELF of another"}, architecture="s390x"))
+    other = layout.image({"ceph-osd": b"\x7fELF of another kind"}, architecture="s390x")
+    platforms = layout.index(layout.image(base, {"a": builds[3]}), arm, layout.attestation(), other)
     signature = layout.manifest(configuration([b"{}"], ""), [layout.blob(b"{}", "text/plain")], "")
     del signature["platform"]
     files = layout.files(platforms, layout.image(base, {".wh.shared": b"", "b": builds[4]}), arm,
@@ -282,3 +283,23 @@ def test_too_little_room_or_too_few_descriptors(tmp_path, builds):
     assert "Set TMPDIR" in error(resource.RLIMIT_FSIZE, 1000)
     assert "ulimit -Hn" in error(resource.RLIMIT_NOFILE, 30)
     assert not list(tmp_path.glob("made/*"))
+
+
+def test_a_library_is_taken_from_the_programs_own_image(tmp_path):
+    """The program only declares the type that the library defines, differently in each image."""
+    layout, images, truth = Layout(), [], {}
+    for padding in (8, 64):
+        library = build(tmp_path / f"{padding}/libengine.so.1", "g++ -O2 -shared -fPIC",
+                        f"-DPADDING={padding}", "engine.cc", "-Wl,-soname,libengine.so.1")
+        user = build(library.with_name("user"), "g++ -O2", "user.cc", library,
+                     f"-Wl,-rpath,{library.parent}")
+        truth[build_id(user)] = json.loads(tool(user))["speed"]
+        images.append(layout.image({"usr/bin/user": user.read_bytes(),
+                                    "usr/lib/libengine.so.1": Symlink("libengine.so.1.0"),
+                                    "usr/lib/libengine.so.1.0": library.read_bytes()}))
+    spec = write_spec(tmp_path, {"name": "p", "function": "drive", "fields": {"v": "engine.speed"}})
+    run("cephtrace-symgen", "-o", tmp_path / "made", "--probes", spec, "--build-id",
+        ",".join(truth), save(tmp_path, layout.files(*images)))
+    assert len(set(truth.values())) == 2
+    assert {path.stem: yaml.safe_load(path.read_text())["probes"][0]["fields"]["v"][2]
+            for path in tmp_path.glob("made/*")} == truth

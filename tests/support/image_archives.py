@@ -96,7 +96,8 @@ class Layout:
                              [self.blob(statement, "application/vnd.in-toto+json")], "unknown")
 
     def index(self, *descriptors):
-        return self.blob({"schemaVersion": 2, "manifests": descriptors}, OCI + "index.v1+json")
+        document = {"schemaVersion": 2, "mediaType": OCI + "index.v1+json"}
+        return self.blob({**document, "manifests": descriptors}, document["mediaType"])
 
     def files(self, *descriptors):
         return {**dict(sorted(self.blobs.items())),
