@@ -92,6 +92,19 @@ static void test_a_shard_has_the_clients_id_only_where_it_is_the_clients(void **
 	assert_number(CELL(0, TID), 70);
 }
 
+static void test_a_shards_write_that_the_profile_cannot_read_has_no_id(void **state)
+{
+	struct fake_osd *osd = *state;
+	const struct probe *done = profile_find_probe(osd->rig->profile, "osd.done");
+
+	((struct field *)field_list_find(&done->fields, "shard_write"))->match_count = 0;
+	script_run(osd, SHARD_WRITE, "timeline");
+	assert_row_has(0, "subop_w done");
+	assert_state(CELL(0, CLIENT), UNKNOWN);
+	assert_state(CELL(0, TID), UNKNOWN);
+	assert_state(CELL(0, PG), UNKNOWN);
+}
+
 static void test_the_cheapest_group_gives_main_stages_and_no_false_success(void **state)
 {
 	struct fake_osd *osd = *state;
@@ -288,6 +301,7 @@ int main(void)
 		fake_osd_test(test_each_script_makes_its_row_without_waiting_for_a_tick),
 		fake_osd_test(test_a_row_says_who_asked_for_what),
 		fake_osd_test(test_a_shard_has_the_clients_id_only_where_it_is_the_clients),
+		fake_osd_test(test_a_shards_write_that_the_profile_cannot_read_has_no_id),
 		fake_osd_test(test_the_cheapest_group_gives_main_stages_and_no_false_success),
 		fake_osd_test(test_a_request_that_is_thrown_away_has_no_result),
 		fake_osd_test(test_silence_proves_nothing_where_a_probe_is_unavailable),

@@ -31,6 +31,9 @@ static void fill_shard_write(const struct osd_fields *fields, struct value *valu
 	values[COLUMN_BACKEND_TID] = *AT(BACKEND_TID);
 	if (value_present(AT(FRONT_BYTES)) && value_present(AT(DATA_BYTES)))
 		values[COLUMN_SIZE] = value_uint(AT(FRONT_BYTES)->u + AT(DATA_BYTES)->u);
+	/* A profile that lacks this case has only the request's own id, which Ceph leaves at 0. */
+	if (!value_present(AT(VERSION)))
+		fill_request_id((const struct value[4]){ UNKNOWN_VALUE }, values);
 	if (!value_present(AT(VERSION)) || AT(VERSION)->u)
 		return;
 	values[COLUMN_ENTITY] = value_string("osd");
