@@ -5,6 +5,7 @@
 
 #include "schema/base/memory.h"
 #include "symgen/dwarf/copies.h"
+#include "symgen/dwarf/fragments.h"
 #include "symgen/dwarf/inlined_entry.h"
 #include "symgen/dwarf/signature.h"
 #include "symgen/dwarf/thunks.h"
@@ -348,6 +349,7 @@ bool function_find(struct module *module, const char *text, struct function *fun
 		err->code = count ? 0 : ENOENT;
 		return search.overload_count && list_overloads(&search, err);
 	}
+	fragments_remove(&chosen->instances);
 	copies_add(&chosen->instances);
 	if (!chosen->instances.count)
 		return error_set(err, "the debug data has only a part of the function %s", text);

@@ -2,6 +2,7 @@
 
 #include "schema/base/memory.h"
 #include "symgen/dwarf/expression.h"
+#include "symgen/dwarf/fragments.h"
 #include "symgen/dwarf/inlined_entry.h"
 #include "symgen/dwarf/type.h"
 
@@ -131,11 +132,30 @@ static bool may_be_unrolled(Dwarf_Die *block)
 /* What lies around a DIE. */
 struct context {
 	Dwarf_Die *outer; /* the subprogram, if it has code */
-	bool in_wanted;	  /* the nearest function, inlined or not, is the wanted one */
+	struct holder *holders;
+	bool in_wanted; /* the nearest function, inlined or not, is the wanted one */
 	bool in_function;
 	bool in_unrolled; /* a block that may be a loop which is no more */
 	int depth;
 };
+
+static bool is_part(const struct walk *walk, Dwarf_Die *subprogram)
+{
+	Dwarf_Addr base, start, end;
+	const struct symbol *symbol;
+
+	die_ranges(subprogram, 0, &base, &start, &end);
+	symbol = symbol_table_at(&walk->module->symbols, start);
+	return symbol && strstr(symbol->name, ".part");
+}
+
+/* Not on the way down, as few functions hold a wanted one. */
+static void mark_split_off(const struct walk *walk, struct holder *holders)
+{
+	for (struct holder *holder = holders; holder; holder = holder->next)
+		holder->is_split_off = holder->next ? stands_at_declaration(holder->die)
+						    : is_part(walk, holder->die);
+}
 
 /*
  * GCC nearly always marks the start of the call. Without the mark, the first instruction may be one
@@ -170,6 +190,8 @@ static void add_inlined(struct walk *walk, Dwarf_Die *die, struct context around
 	} else {
 		return;
 	}
+	mark_split_off(walk, around.holders);
+	fragments_note_holders(&instance, around.holders);
 	*APPEND(walk->list->items, walk->list->count) = instance;
 }
 
@@ -190,9 +212,11 @@ static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context
 	if (!instances_check_depth(parent, ++around.depth))
 		return;
 	DIE_FOR_EACH_CHILD(child, parent) {
+		struct holder holder = { .die = child };
 		struct context within = around;
 
 		if (dwarf_tag(child) == DW_TAG_subprogram) {
+			within.holders = &holder;
 			within.in_function = true;
 			within.in_unrolled = false;
 			within.outer = has_code(walk, child) ? child : NULL;
@@ -200,6 +224,8 @@ static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context
 			if (within.in_wanted)
 				add_subprogram(walk, child);
 		} else if (dwarf_tag(child) == DW_TAG_inlined_subroutine) {
+			holder.next = around.holders;
+			within.holders = &holder;
 			within.in_wanted = around.outer && is_wanted(walk, child);
 			if (within.in_wanted)
 				add_inlined(walk, child, around);

@@ -9,6 +9,14 @@
 #include "symgen/dwarf/module.h"
 #include "symgen/dwarf/name.h"
 
+/* GCC splits a function when only small ones have been inlined in it. */
+#define INSTANCE_MAX_HOLDERS 6
+
+struct instance_holder {
+	uint64_t calls_hash; /* of the places in the source that lead from it to the instance */
+	bool is_split_off;
+};
+
 struct instance {
 	Dwarf_Die die;	 /* a subprogram, or an inlined subroutine */
 	Dwarf_Die outer; /* the subprogram whose code holds it */
@@ -20,6 +28,9 @@ struct instance {
 	bool is_uncertain;	     /* or could not be */
 	bool is_copy;		     /* of the call that the DIE gives the start of */
 	bool is_split_body;	     /* and so no call; only copies_add() sees these */
+	/* For fragments.c: the functions that it is inlined in, the nearest first. */
+	struct instance_holder holders[INSTANCE_MAX_HOLDERS];
+	bool is_fragment;
 	/* A thunk borrows the function's DIE, and its `this` points to a base class. */
 	bool is_thunk;
 	uint64_t base_offset_bytes; /* 0 if it is not fixed */

@@ -72,6 +72,15 @@ const struct symbol *symbol_table_named(const struct symbol_table *table, const 
 	return NULL;
 }
 
+/* LTO renames a static variable that several of its partitions use. */
+static bool is_symbol_of(const char *symbol, const char *name)
+{
+	size_t length = strlen(name);
+
+	return !strncmp(symbol, name, length) &&
+	       (!symbol[length] || !strncmp(symbol + length, ".lto_priv.", strlen(".lto_priv.")));
+}
+
 uint64_t symbol_variable_vaddr(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
@@ -83,7 +92,7 @@ uint64_t symbol_variable_vaddr(const struct elf_file *file, const char *name)
 
 	for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
 		if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
-		    strcmp(elf_strptr(file->elf, header.sh_link, entry.st_name) ?: "", name) != 0)
+		    !is_symbol_of(elf_strptr(file->elf, header.sh_link, entry.st_name) ?: "", name))
 			continue;
 		if (vaddr)
 			return 0;
