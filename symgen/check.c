@@ -53,6 +53,9 @@ static void compare_fields(struct check *check, const char *prefix,
 
 		if (field)
 			compare_fields(check, inner, inner_fields(spec), &field->fields);
+		else if (spec->group && losses_has_group(check->profile, spec->group))
+			buffer_printf(&check->lacks, "  lacks the field %s%s of the group %s\n",
+				      prefix, spec->name, spec->group);
 		else if (!spec->is_optional || !spec->follows_previous)
 			note_lack(check, spec->is_optional, "field", prefix, spec->name);
 	}

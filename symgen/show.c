@@ -232,21 +232,32 @@ static bool is_probe_of(const struct probe_spec *probe, const char *function)
 	return false;
 }
 
+static void print_loss(const struct module *module, const char *group, const char *why)
+{
+	SCOPED_FREE char *line =
+		memory_printf("# %s lacks the group %s, as %s", module->binary->name, group, why);
+
+	log_end_progress();
+	batch_print(line);
+}
+
 static void print_losses(const struct resolver *resolver, struct module *module,
 			 const struct spec *spec, const char *function)
 {
 	for (size_t i = 0; spec->is_built_in && i < spec->probe_count; i++) {
 		const struct probe_spec *probe = &spec->probes[i];
-		SCOPED_FREE char *line = NULL;
+		struct lost_cases cases;
 		struct error why;
 
-		if (!is_probe_of(probe, function) ||
-		    !compile_finds_loss(resolver, module, spec, probe, &why))
+		if (!is_probe_of(probe, function))
 			continue;
-		line = memory_printf("# %s lacks the group %s, as the probe %s is unavailable: %s",
-				     module->binary->name, probe->group, probe->name, why.message);
-		log_end_progress();
-		batch_print(line);
+		if (compile_find_losses(resolver, module, spec, probe, &cases, &why)) {
+			error_wrap(&why, "the probe %s is unavailable", probe->name);
+			print_loss(module, probe->group, why.message);
+		}
+		for (size_t j = 0; j < cases.count; j++)
+			print_loss(module, cases.items[j].group, cases.items[j].why.message);
+		free(cases.items);
 	}
 }
 

@@ -110,6 +110,7 @@ probes:
               snapshot: this.request.(MOSDRepOp).poid.snap
       shard_write:
         when: {type: [108]}
+        group: ec
         fields:
           front_bytes: this.request.header.front_len
           data_bytes: this.request.header.data_len
@@ -127,6 +128,7 @@ probes:
           snapshot: this.request.(MOSDECSubOpWrite).op.soid.snap
       shard_read:
         when: {type: [110]}
+        group: ec
         fields:
           pool: this.request.(MOSDECSubOpRead).pgid.pgid.m_pool
           seed: this.request.(MOSDECSubOpRead).pgid.pgid.m_seed
@@ -146,6 +148,7 @@ probes:
                 fields: {offset: item.head, length: item.tail.head}
       shard_write_reply:
         when: {type: [109]}
+        group: ec
         fields:
           osd: this.request.connection.msgr.my_name._num
           pool: this.request.(MOSDECSubOpWriteReply).pgid.pgid.m_pool
@@ -154,6 +157,7 @@ probes:
           backend_tid: this.request.(MOSDECSubOpWriteReply).op.tid
       shard_read_reply:
         when: {type: [111]}
+        group: ec
         fields:
           osd: this.request.connection.msgr.my_name._num
           pool: this.request.(MOSDECSubOpReadReply).pgid.pgid.m_pool
@@ -201,6 +205,7 @@ probes:
           seed: op.request.(MOSDRepOp).pgid.pgid.m_seed
       shard_write:
         when: {type: [108]}
+        group: ec
         fields:
           pool: op.request.(MOSDECSubOpWrite).pgid.pgid.m_pool
           seed: op.request.(MOSDECSubOpWrite).pgid.pgid.m_seed
@@ -213,6 +218,7 @@ probes:
           tid: op.request.(MOSDECSubOpWrite).op.reqid.tid
       shard_read:
         when: {type: [110]}
+        group: ec
         fields:
           pool: op.request.(MOSDECSubOpRead).pgid.pgid.m_pool
           seed: op.request.(MOSDECSubOpRead).pgid.pgid.m_seed

@@ -19,6 +19,7 @@ struct compiler {
 	struct resolver resolver;
 	struct spec_list specs; /* those that apply */
 	struct losses losses;
+	struct lost_cases lost_cases; /* of the spec so far */
 	struct name_list *placed;
 	struct site_moves moves;
 	bool lacks_dwarf; /* so roaming specs need not ask again */
@@ -38,6 +39,7 @@ static void compiler_release(struct compiler *compiler)
 	resolver_release(&compiler->resolver);
 	spec_list_release(&compiler->specs);
 	losses_release(&compiler->losses);
+	free(compiler->lost_cases.items);
 	free(compiler->moves.items);
 }
 
@@ -117,7 +119,7 @@ static enum outcome compile_function(struct compiler *compiler, const struct spe
 			compiler->resolver.types, probe->function, err))
 		return err->code == ENOENT ? OUTCOME_ABSENT : OUTCOME_FAILED;
 	if (!fields_compile(&compiler->resolver, &roots, &wanted->fields, &probe->fields, line,
-			    err) ||
+			    &compiler->lost_cases, err) ||
 	    !compile_sites(&roots, probe, err))
 		return OUTCOME_FAILED;
 	if (!sites_make_safe(&compiler->moves, spec, &roots, probe, err))
@@ -176,6 +178,8 @@ static enum outcome compile_probe(struct compiler *compiler, const struct spec *
 	*line = wanted->line;
 	log_progress("%s: compiling probe %s", profile->file, wanted->name);
 	for (size_t i = 0; i < wanted->functions.count; i++) {
+		size_t first_case = compiler->lost_cases.count;
+
 		*probe = probe_of(&profile->arena, spec, wanted);
 		probe->function = arena_strdup(&profile->arena, wanted->functions.items[i]);
 		if (usdt_is_name(probe->function) || has_dwarf(compiler, spec, &failure)) {
@@ -189,8 +193,12 @@ static enum outcome compile_probe(struct compiler *compiler, const struct spec *
 		if (outcome == OUTCOME_COMPILED) {
 			if (spec->is_built_in)
 				probe->function = short_label(&profile->arena, probe);
+			for (size_t j = first_case; j < compiler->lost_cases.count; j++)
+				error_wrap(&compiler->lost_cases.items[j].why,
+					   "it needs what %s cannot read", wanted->name);
 			return outcome;
 		}
+		compiler->lost_cases.count = first_case;
 		worst = outcome == OUTCOME_ABSENT ? worst : outcome;
 		alternatives_fail(err, i, &failure);
 		/* Its other functions are those of other releases, and here see only some calls. */
@@ -235,9 +243,11 @@ static void add_loss(struct compiler *compiler, const struct loss *loss)
 {
 	struct profile *profile = compiler->profile;
 	struct probe probe = probe_of(&profile->arena, loss->spec, loss->probe);
+	const struct probe *compiled = profile_find_probe(profile, probe.name);
+	size_t index = compiled ? (size_t)(compiled - profile->probes) : profile->probe_count++;
 
 	probe.unavailable = printable(&profile->arena, loss->why.message);
-	profile->probes[profile->probe_count++] = probe;
+	profile->probes[index] = probe;
 	*APPEND(compiler->losses.items, compiler->losses.count) = *loss;
 }
 
@@ -294,6 +304,22 @@ static bool add_probe(struct compiler *compiler, const struct spec *spec,
 	return false;
 }
 
+/* A profile shows that a group is lost by a probe of it that is unavailable. */
+static void lose_groups_of_cases(struct compiler *compiler, const struct spec *spec)
+{
+	for (size_t i = 0; i < compiler->lost_cases.count; i++) {
+		const struct lost_case *lost = &compiler->lost_cases.items[i];
+		struct loss loss = { .spec = spec, .probe = spec->probes, .why = lost->why };
+
+		if (losses_has_group(compiler->profile, lost->group))
+			continue;
+		while (strcmp(loss.probe->group, lost->group) != 0)
+			loss.probe++;
+		add_loss(compiler, &loss);
+	}
+	compiler->lost_cases.count = 0;
+}
+
 /* The file may lack any of the functions, but its marker shows that it does not lack them all. */
 static void lose_all_parts(struct compiler *compiler, const struct spec *spec)
 {
@@ -341,6 +367,7 @@ static bool compile_spec(struct compiler *compiler, const struct spec *spec, str
 		if (!add_probe(compiler, spec, &spec->probes[i], err))
 			return false;
 	}
+	lose_groups_of_cases(compiler, spec);
 	if (spec->roams && compiler->profile->probe_count == probes_before)
 		return true;
 	if (spec->is_built_in && spec_is_partial(spec) &&
@@ -385,17 +412,19 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 	return validated(profile, err);
 }
 
-bool compile_finds_loss(const struct resolver *resolver, struct module *module,
-			const struct spec *spec, const struct probe_spec *wanted, struct error *err)
+bool compile_find_losses(const struct resolver *resolver, struct module *module,
+			 const struct spec *spec, const struct probe_spec *wanted,
+			 struct lost_cases *cases, struct error *err)
 {
 	SCOPED(profile) profile = profile_create();
 	struct compiler compiler = { .module = module, .profile = profile, .resolver = *resolver };
-	struct probe probe;
 	enum outcome outcome;
+	struct probe probe;
 	unsigned line;
 
 	profile->file = module->binary->name;
 	outcome = compile_probe(&compiler, spec, wanted, &probe, &line, err);
 	free(compiler.moves.items);
+	*cases = compiler.lost_cases;
 	return outcome != OUTCOME_COMPILED && !(outcome == OUTCOME_ABSENT && wanted->markers.count);
 }

@@ -1,8 +1,8 @@
 /* Specs and a binary's debug data in, a profile out. */
 #pragma once
 
-#include "symgen/compile/place.h"
 #include "symgen/compile/presence.h"
+#include "symgen/compile/scope.h"
 #include "symgen/nearest.h"
 
 /* Makes the zeroed RESOLVER that of MODULE, with the types of the SPECS that apply to it. */
@@ -13,10 +13,13 @@ void resolver_release(struct resolver *resolver);
 /* Offers NEAREST the functions and USDT probes of MODULE that are like its name. It is slow. */
 void compile_offer_functions(struct module *module, struct nearest *nearest);
 
-/* Whether MODULE should have the probe WANTED of SPEC, and it does not resolve. ERR says why. */
-bool compile_finds_loss(const struct resolver *resolver, struct module *module,
-			const struct spec *spec, const struct probe_spec *wanted,
-			struct error *err);
+/*
+ * Whether MODULE should have the probe WANTED of SPEC, and it does not resolve; ERR says why. If it
+ * does, CASES gets those that it lacks. Their items are the caller's to free.
+ */
+bool compile_find_losses(const struct resolver *resolver, struct module *module,
+			 const struct spec *spec, const struct probe_spec *wanted,
+			 struct lost_cases *cases, struct error *err);
 
 /*
  * The profile of MODULE under those of SPECS that apply to it. It has passed the tracer's own

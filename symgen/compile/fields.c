@@ -429,7 +429,10 @@ static bool compile_list(struct scope scope, const struct field_spec_list *specs
 	for (size_t i = 0; i < specs->count; i++) {
 		if (compile_field(scope, &specs->items[i], &siblings, err))
 			continue;
-		if (!specs->items[i].is_optional)
+		if (specs->items[i].group)
+			*APPEND(scope.lost_cases->items, scope.lost_cases->count) =
+				(struct lost_case){ specs->items[i].group, *err };
+		else if (!specs->items[i].is_optional)
 			return false;
 		log_debug("leaving out %s", err->message);
 		type_finder_forget_missing(scope.resolver->types);
@@ -439,12 +442,14 @@ static bool compile_list(struct scope scope, const struct field_spec_list *specs
 
 bool fields_compile(const struct resolver *resolver, struct roots *roots,
 		    const struct field_spec_list *specs, struct field_list *fields,
-		    unsigned *failed_line, struct error *err)
+		    unsigned *failed_line, struct lost_cases *lost_cases, struct error *err)
 {
 	unsigned line = 0;
-	struct scope scope = {
-		.resolver = resolver, .roots = roots, .is_required = true, .failed_line = &line
-	};
+	struct scope scope = { .resolver = resolver,
+			       .roots = roots,
+			       .is_required = true,
+			       .failed_line = &line,
+			       .lost_cases = lost_cases };
 
 	if (compile_list(scope, specs, fields, err))
 		return true;

@@ -4,6 +4,15 @@
 #include "symgen/compile/roots.h"
 
 /* Where a field stands. */
+/* The cases of one probe that did not resolve, and that cost a group. A zeroed struct has none. */
+struct lost_cases {
+	struct lost_case {
+		const char *group;
+		struct error why;
+	} * items;
+	size_t count;
+};
+
 struct scope {
 	const struct resolver *resolver;
 	struct roots *roots;
@@ -11,6 +20,7 @@ struct scope {
 	bool is_required;	  /* neither it nor a field around it is optional */
 	unsigned depth, loop_depth;
 	unsigned *failed_line; /* gets the spec's line of the innermost field that fails */
+	struct lost_cases *lost_cases;
 	struct place
 		*element; /* if not NULL, it gets a container's, and no fields are read of that */
 };

@@ -284,6 +284,35 @@ static bool load_required_groups(const struct yaml_node *node, struct spec *spec
 	return true;
 }
 
+static bool can_lose_group(const struct spec *spec, const char *group)
+{
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		if (!strcmp(spec->probes[i].group, group))
+			return spec->probes[i].costs_only_group;
+	}
+	return false;
+}
+
+static bool check_case_groups(const struct spec *spec, const struct field_spec_list *fields,
+			      struct error *err)
+{
+	for (const struct field_spec *field = fields->items; field < fields->items + fields->count;
+	     field++) {
+		if (field->group && !can_lose_group(spec, field->group)) {
+			error_set(err,
+				  "%s:%u: this spec has no group '%.80s' that it can do without",
+				  spec->file, field->line, field->group);
+			return error_remedy(err, "Name a group of its probes, and give a list "
+						 "'required_groups' that leaves it out.");
+		}
+		for (size_t i = 0; i < field->form_count; i++) {
+			if (!check_case_groups(spec, &field->forms[i].fields, err))
+				return false;
+		}
+	}
+	return true;
+}
+
 bool spec_is_partial(const struct spec *spec)
 {
 	for (size_t i = 0; i < spec->probe_count; i++) {
@@ -304,8 +333,14 @@ static bool load_spec(struct arena *arena, const struct yaml_node *node, struct 
 	    !load_markers(arena, yaml_get(node, "marker"), &spec->markers, err))
 		return false;
 	spec->names_enums = !strcmp(spec->source, USER_SOURCE);
-	return load_contents(arena, node, spec, err) &&
-	       load_required_groups(yaml_get(node, "required_groups"), spec, err);
+	if (!load_contents(arena, node, spec, err) ||
+	    !load_required_groups(yaml_get(node, "required_groups"), spec, err))
+		return false;
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		if (!check_case_groups(spec, &spec->probes[i].fields, err))
+			return false;
+	}
+	return true;
 }
 
 static bool load_documents(struct spec_set *set, const struct yaml_node *documents,

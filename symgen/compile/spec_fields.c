@@ -129,7 +129,7 @@ static bool load_case_form(struct loader *loader, const struct yaml_node *node,
 			return false;
 	}
 	add_form(loader, form);
-	return true;
+	return yaml_string(yaml_get(node, "group"), &loader->field->group, err);
 }
 
 /* A mapping is of the first kind whose key it has. */
@@ -143,7 +143,7 @@ static const struct {
 } forms[] = {
 	{ "path", FORM_PATH, "path", "optional max as names fields", load_path_form },
 	{ "data", FORM_BYTES, "data length", "optional skip max", load_bytes_form },
-	{ "when", FORM_CASE, "when fields", "optional", load_case_form },
+	{ "when", FORM_CASE, "when fields", "optional group", load_case_form },
 };
 
 static bool load_alternative(struct loader *loader, const struct yaml_node *node, struct error *err)

@@ -88,7 +88,8 @@ def test_nothing_to_check_is_no_success(tmp_path):
 
 def test_the_shipped_profiles_pass_and_are_small():
     shipped = list(REPOSITORY.glob("profiles/debian/*/*/*.yaml"))
-    assert check(REPOSITORY / "profiles/debian").stdout.count(": ok against") == len(shipped)
+    said = check("--strict", REPOSITORY / "profiles/debian").stdout
+    assert said.count(": ok against") == len(shipped) and "lacks" not in said
     osds = [path for path in shipped if "\nfile: ceph-osd\n" in path.read_text()]
     assert sorted(path.parent.name for path in osds) == ["amd64"] * 3 + ["arm64"] * 3
     for path in shipped:

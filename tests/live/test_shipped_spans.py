@@ -1,4 +1,4 @@
-"""The built-in spans are optional, so only this notices if a shipped profile has lost a part."""
+"""A profile may lack a group of spans, but a shipped one must have every part of each."""
 
 import pytest
 import yaml

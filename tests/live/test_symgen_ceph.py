@@ -1,12 +1,15 @@
 """cephtrace-symgen on the lab's builds of Ceph. Needs no cluster."""
 
+import mmap
+import shutil
+
 import pytest
 import yaml
 
 import profiles
 from roots import SUITES, Root
 from support.programs import run
-from support.symgen import generate, write_spec
+from support.symgen import by_build_id, generate, refusal, write_spec
 
 
 def with_debug_data(root, names):
@@ -34,6 +37,27 @@ def test_the_shipped_profiles_are_what_symgen_makes(tmp_path, root):
             assert root.package_version(binary.package).startswith(profile["ceph_version"] + "+")
         for shipped in profiles.SHIPPED.rglob(made.name):
             assert made.read_text() == shipped.read_text(), "run: sudo make profiles"
+
+
+def test_an_osd_whose_store_cannot_be_probed_keeps_its_other_groups(tmp_path):
+    """The symbol of one function is changed to that of a piece, at which no call begins."""
+    root = Root("reef").prepare()
+    osd, = with_debug_data(root, ["ceph-osd"])
+    debug_file = by_build_id(tmp_path, osd.path)
+    debug_file.parent.mkdir(parents=True)
+    shutil.copyfile(by_build_id(root.debug_dir, osd.path), debug_file)
+    symbol = b"\0_ZN9BlueStore15_txc_aio_submitEPNS_12TransContextE\0"
+    with open(debug_file, "r+b") as file, mmap.mmap(file.fileno(), 0) as image:
+        end = image.rfind(symbol) + len(symbol)
+        image[end - 6:end] = b".cold\0"
+    inputs = ("--debug-dir", tmp_path, "--debug-dir", root.debug_dir, osd.path)
+    said = run("cephtrace-symgen", "-o", tmp_path, *inputs).stderr
+    assert "lacks the group store, as the probe osd.io_submitted is unavailable" in said
+    probes = yaml.safe_load((tmp_path / f"{osd.build_id}.yaml").read_text())["probes"]
+    assert [probe["name"] for probe in probes if "sites" not in probe] == ["osd.io_submitted"]
+    assert {"osd.done", "client.start", "scrub.begun"} < {probe["name"] for probe in probes}
+    assert "would lack the group store" in refusal(tmp_path, "--strict", *inputs)
+    debug_file.unlink()
 
 
 def test_a_spec_for_the_osd(tmp_path, root):
