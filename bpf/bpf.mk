@@ -4,8 +4,9 @@ BPF_SOURCES := $(call sources,bpf)
 BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(BPF_SOURCES))
 BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -I. \
 	$(foreach compiler,$(CC) cc,-idirafter /usr/include/$(shell $(compiler) -print-multiarch)) \
-	$(shell $(PKG_CONFIG) --cflags libbpf 2>/dev/null)
+	$(shell $(FIND_LIBRARY) --cflags libbpf 2>/dev/null)
 
+$(BPF_OBJECTS): PARTS_BUILT += tracer
 $(BUILD)/bpf/%.o: bpf/%.c
 	@mkdir -p $(@D)
 	$(call show,BPF) $(CLANG) $(BPF_FLAGS) $(WARNINGS) -O2 -g -fdebug-compilation-dir=. \

@@ -14,6 +14,7 @@ $(BUILD)/sanitized/%.o: %.c
 
 $(BUILD)/sanitized.a: $(call sanitized,$(UNIT_PRODUCT) $(UNIT_SUPPORT))
 
+$(UNIT_TESTS) test-programs: PARTS_BUILT += tracer symgen unit-tests
 $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized.a
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(SANITIZE) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) \
@@ -38,6 +39,7 @@ $(BUILD)/fuzzed/%.o: %.c
 $(BUILD)/fuzzed.a: $(patsubst %.c,$(BUILD)/fuzzed/%.o,$(filter-out symgen/dwarf/% symgen/elf/% \
 	symgen/input/% tracer/capture/runtime.c,$(UNIT_PRODUCT)) tests/fuzz/harness.c)
 
+$(FUZZERS): PARTS_BUILT += tracer
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(BUILD)/fuzzed.a
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CLANG) -fsanitize=fuzzer $(SANITIZE) -o $@ $^ \

@@ -7,6 +7,7 @@ CLASSIC_TOOLS := radostrace osdtrace kfstrace kerneltrace
 all: tracer
 tracer: $(BIN)/cephtrace $(addprefix $(BIN)/,$(CLASSIC_TOOLS))
 
+$(BIN)/cephtrace: PARTS_BUILT += tracer
 $(BIN)/cephtrace: $(call objects,$(TRACER_SOURCES)) $(BUILD)/schema.a
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ \
@@ -21,11 +22,13 @@ $(BUILD)/obj/tracer/builtin_profiles.o: $(SHIPPED_PROFILES) $(sort $(dir $(SHIPP
 	@mkdir -p $(@D)
 	$(call show,EMBED) $(call embed,builtin_profiles,$(SHIPPED_PROFILES))
 
+$(BUILD)/static/cephtrace: PARTS_BUILT += tracer static
+$(BUILD)/static/cephtrace: STATIC_LIBRARIES = \
+	$(shell $(FIND_LIBRARY) --libs --static $(TRACER_LIBRARIES) 2>/dev/null)
 $(BUILD)/static/cephtrace: $(call objects,$(TRACER_SOURCES)) \
 		$(BUILD)/obj/tracer/builtin_profiles.o $(BUILD)/schema.a
 	@mkdir -p $(@D)
-	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^ \
-		$(call libraries,--static $(TRACER_LIBRARIES))
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^ $(STATIC_LIBRARIES)
 
 install-tracer: tracer $(patsubst %,$(BUILD)/man/%.1,cephtrace $(CLASSIC_TOOLS))
 	$(call install_program,cephtrace,$(CLASSIC_TOOLS))

@@ -3,6 +3,7 @@ IMAGE_ARCHIVE ?= $(BUILD)/image/cephtrace.tar
 TAG ?= localhost/cephtrace:$(subst +,_,$(subst ~,_,$(VERSION)))
 # What checks those profiles. A cross build cannot run its own.
 SYMGEN ?= $(if $(IS_CROSS_BUILD),cephtrace-symgen,$(BIN)/cephtrace-symgen)
+OWN_SYMGEN := $(if $(PROFILES),$(filter $(BIN)/cephtrace-symgen,$(SYMGEN)))
 
 add_own_profiles = { command -v "$(SYMGEN)" >/dev/null || { echo >&2 \
 		"cannot check the profiles: $(SYMGEN) is missing; install it, or set SYMGEN to its path"; \
@@ -12,7 +13,8 @@ add_own_profiles = { command -v "$(SYMGEN)" >/dev/null || { echo >&2 \
 .PHONY: image
 image: SHARE = $$tree/usr/share
 image: export TAG := $(TAG)
-image: $(BUILD)/static/cephtrace $(if $(PROFILES),$(filter $(BIN)/cephtrace-symgen,$(SYMGEN)))
+image: PARTS_BUILT += $(if $(OWN_SYMGEN),symgen)
+image: $(BUILD)/static/cephtrace $(OWN_SYMGEN)
 	@mkdir -p "$(dir $(IMAGE_ARCHIVE))"
 	@tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && \
 		install -D $< "$$tree/usr/bin/cephtrace" && \

@@ -32,6 +32,7 @@ $(BUILD)/pic/%.o: %.c
 	@mkdir -p $(@D)
 	$(call show,CC) $(COMPILE) -fPIC -fno-semantic-interposition $(SECTIONS) -c -o $@ $<
 
+$(LIBRARY): PARTS_BUILT += library
 $(LIBRARY): $(LIBRARY_SOURCES:%.c=$(BUILD)/pic/%.o) tracer/library/libcephtrace.map
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) \
