@@ -89,7 +89,7 @@ lint-types:
 HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUILD) profiles' EXIT; \
 	trap 'exit 130' INT TERM;
 
-.PHONY: test-programs demo check test test-builds
+.PHONY: test-programs demo check test test-builds test-toolchains
 test-programs: all unit-tests $(BUILD)/fixtures/make_trace
 
 demo:
@@ -109,6 +109,11 @@ test-builds:
 	@tests/lab/install_prerequisites.sh test
 	$(SHARING)@$(HAND_BACK) $(SUBMAKE) test-programs && \
 		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/builds/campaign.py $(LTO)
+
+test-toolchains:
+	@tests/lab/install_prerequisites.sh test
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) all && \
+		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -q tests/toolchains
 
 $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
 	@mkdir -p $(@D)
