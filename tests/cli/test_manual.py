@@ -42,7 +42,8 @@ def test_make_has_every_target_that_is_named():
     assert named <= set(re.findall(r"^([a-z-]+):", rules, re.MULTILINE))
 
 
-@pytest.mark.parametrize("target", "deb rpm profiles demo check test fuzz bench soak".split())
+@pytest.mark.parametrize("target", "image deb rpm profiles demo check test test-toolchains fuzz "
+                         "bench soak".split())
 def test_a_dry_run_does_nothing(target, tmp_path):
     assert make("--dry-run", target, f"BUILD={tmp_path}/build", "PYTHON=false").stdout
     assert not list(tmp_path.iterdir())

@@ -18,6 +18,7 @@ from support.tracing import Tracer, profile_of
 PROGRAMS = ("cephtrace", "cephtrace-symgen", "radostrace", "osdtrace", "kfstrace", "kerneltrace")
 SHIPPED = {path.stem for path in REPOSITORY.glob("profiles/debian/*/*/*.yaml")}
 CLIENT_FILES = ("librados", "libceph-common")
+DEPLOYMENTS = {"cephadm-service.yaml", "daemonset.yaml"}
 TRACE = GOLDEN / "format-1/osd-coded.ctrace"
 
 
@@ -66,6 +67,7 @@ def test_install_outlives_the_clone(cluster, client, made):
     assert_traces(cluster, client, programs / "cephtrace", *made_profiles(cluster))
     unit = (made / "pre fix/lib/systemd/system/cephtrace.service").read_text()
     assert f'ExecStart="{programs}/cephtrace" record' in unit
+    assert DEPLOYMENTS <= {path.name for path in made.glob("pre fix/share/doc/cephtrace/*")}
     tool(programs / "cephtrace-symgen", "--check", made / "pre fix/share/cephtrace/profiles")
 
 
@@ -100,6 +102,13 @@ def test_the_debs_trace_in_a_clean_root(cluster, client, made, root, tmp_path):
     root.install_files(*made.glob("packages/cephtrace-symgen_*.deb"))
     assert ": ok against" in tool(*isolated(["chroot", root.path, "cephtrace-symgen", "--check",
                                              "/usr/share/cephtrace/profiles"]))
+
+
+def test_the_packages_have_the_files_that_deploy_the_image(made):
+    deb, = made.glob("packages/cephtrace_*.deb")
+    rpm, = made.glob("packages/cephtrace-[0-9]*.rpm")
+    for listing in (tool("dpkg-deb", "--contents", deb), tool("rpm", "-qpl", rpm)):
+        assert DEPLOYMENTS <= set(re.findall(r"/usr/share/doc/cephtrace/(\S+)", listing))
 
 
 def assert_example_runs(language, folder, launcher=(), **environment):

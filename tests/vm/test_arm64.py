@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tarfile
 
 import pytest
 
@@ -31,7 +32,7 @@ def tracer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("build")
     with Archive(cache_dir() / "packages", host_suite(), "arm64") as archive:
         archive.unpack(LIBRARIES, folder / "libraries")
-    make("static", f"BUILD={folder}", "CC=aarch64-linux-gnu-gcc",
+    make("image", f"BUILD={folder}", "CC=aarch64-linux-gnu-gcc",
          f"LDFLAGS=-L{folder}/libraries/usr/lib/aarch64-linux-gnu")
     return folder / "static/cephtrace"
 
@@ -44,6 +45,14 @@ def root(tmp_path_factory):
         archive.unpack(archive.with_dependencies("base-files", "ceph-common", "coreutils", "dash",
                                                  "iproute2", "busybox-static"), folder)
     return folder
+
+
+def test_the_image_is_for_arm64(tracer):
+    with tarfile.open(tracer.parents[1] / "image/cephtrace.tar") as archive:
+        image, = json.load(archive.extractfile("manifest.json"))
+        assert json.load(archive.extractfile(image["Config"]))["architecture"] == "arm64"
+        listed, = json.load(archive.extractfile("index.json"))["manifests"]
+        assert listed["platform"] == {"architecture": "arm64", "os": "linux"}
 
 
 @pytest.mark.parametrize("kernel", ["5.10", "sid"])
