@@ -3,7 +3,7 @@
 BPF_SOURCES := $(call sources,bpf)
 BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(BPF_SOURCES))
 BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -I. \
-	$(foreach compiler,$(CC) cc,-idirafter /usr/include/$(shell $(compiler) -print-multiarch)) \
+	$(patsubst %,-idirafter /usr/include/%,$(shell $(CC) -print-multiarch; cc -print-multiarch)) \
 	$(shell $(FIND_LIBRARY) --cflags libbpf 2>/dev/null)
 
 $(BPF_OBJECTS): PARTS_BUILT += tracer

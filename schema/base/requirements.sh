@@ -18,7 +18,7 @@ libdeflate    1.0   symgen                libdeflate-dev    libdeflate-devel
 yaml-0.1      0.1   tracer,symgen         libyaml-dev       libyaml-devel
 libzstd       1.4.0 tracer,symgen,library libzstd-dev       libzstd-devel
 cmocka        1.1   unit-tests            libcmocka-dev     libcmocka-devel'
-LEAST_GCC=9 LEAST_CLANG=11
+LEAST_GCC=7 LEAST_CLANG=11
 
 parts=$* problems='' has_old_library='' lacks_bpf=''
 

@@ -46,7 +46,7 @@ struct start {
 static bool read_compression(const struct elf_file *file, bool is_gnu, struct packed_section *part)
 {
 	size_t header_bytes = is_gnu ? GNU_HEADER_BYTES : sizeof(Elf64_Chdr);
-	uint8_t bytes[sizeof(Elf64_Chdr)];
+	uint8_t bytes[sizeof(Elf64_Chdr)] = { 0 };
 	struct cursor header = cursor_over(bytes, header_bytes);
 
 	if (part->file_bytes < header_bytes ||

@@ -66,7 +66,7 @@ def test_versions_that_will_do(build, tmp_path, versions):
 
 
 def test_a_missing_library_has_its_package(build, tmp_path):
-    result = build("library", f"PKG_CONFIG=PKG_CONFIG_LIBDIR={tmp_path} pkg-config", status=2)
+    result = build("library", f"PKG_CONFIG=env PKG_CONFIG_LIBDIR={tmp_path} pkg-config", status=2)
     assert complaints(result) == [
         ("libzstd", LEAST["libzstd"], "it is missing. Install libzstd-dev (on el9, libzstd-devel).")]
 
@@ -140,11 +140,13 @@ def test_a_libbpf_in_a_folder_of_its_own(build, tmp_path, files):
     own = stated_versions(prefix / "pkgconfig", {
         "libbpf": f"1.1\nCflags: -I{prefix}/include\nLibs: -L{prefix}/lib -lbpf\n"
                   "Requires.private: libelf zlib"})
-    # The objects that do not use libbpf are taken as they are.
-    shutil.copytree(BIN.parent / "obj", tmp_path / "build/obj")
+    # One BPF program and the file that embeds it are compiled. The others are taken as they are.
+    for name in ("obj", "bpf"):
+        shutil.copytree(BIN.parent / name, tmp_path / "build" / name)
+    (tmp_path / "build/bpf/process_watch.bpf.o").unlink()
     build("tracer", own)
 
-    for name in ("bpf/plan_runner.bpf.d", "obj/tracer/capture/runtime.d"):
+    for name in ("bpf/process_watch.bpf.d", "obj/tracer/capture/runtime.d"):
         assert f"{prefix}/include/bpf/" in (tmp_path / "build" / name).read_text()
     loaded = re.findall(r"libbpf\S* => (\S+)/", tool("ldd", tmp_path / "build/bin/cephtrace"))
     assert loaded == ([] if files == "libbpf.a" else [f"{prefix}/lib"])
@@ -155,7 +157,7 @@ def test_a_libbpf_in_a_folder_of_its_own(build, tmp_path, files):
                                     "bpf/process_watch.bpf.o"])
 def test_a_warning_stops_ci_and_nobody_else(tmp_path, target):
     """A user's own CI sets the variable CI too."""
-    (tmp_path / "warns.h").write_text("static int never_used;\n")
+    (tmp_path / "warns.h").write_text("#warning a newer compiler would find this\n")
     arguments = [f"BUILD={tmp_path}/build", f"{tmp_path}/build/{target}",
                  f"CC=cc -include {tmp_path}/warns.h", f"CLANG=clang -include {tmp_path}/warns.h"]
     # What .ci/run takes for make builds only that target, with whatever else it is given.
@@ -167,7 +169,7 @@ def test_a_warning_stops_ci_and_nobody_else(tmp_path, target):
     def attempt(*command):
         result = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True,
                                 env={"PATH": f"{tmp_path}:{os.environ['PATH']}", "CI": "true"})
-        assert "never_used" in result.stderr
+        assert "a newer compiler" in result.stderr
         return result.returncode
 
     assert attempt(".ci/run") == 2

@@ -75,14 +75,17 @@ class Toolchain(DebianRoot):
 def test_a_distribution_with_an_old_libbpf(tmp_path):
     """Debian 11 stands in for Ubuntu 22.04 and el9: each of its libraries is as old, or older."""
     old = Toolchain("bullseye", tmp_path)
+    # Before gcc 11, a compound literal among designated initializers gets a wrong warning.
+    flags = "CPPFLAGS=-Wno-missing-field-initializers"
     assert "libbpf 1.0 or later: it has 0.3" in old.make("", status=2).stderr
     assert not list(tmp_path.rglob("*.o"))
-    old.make("install-symgen install-library install-header PREFIX=/shared/prefix CLANG=false")
+    old.make(f"{flags} install-symgen install-library install-header PREFIX=/shared/prefix "
+             "CLANG=false")
 
     old.unpack_source("libbpf", "bookworm")
     old.shell("make -C /shared/libbpf/src -j$(nproc) install BUILD_STATIC_ONLY=y "
               "PREFIX=/shared/newer LIBDIR=/shared/newer/lib")
-    old.make("all static PKG_CONFIG_PATH=/shared/newer/lib/pkgconfig")
+    old.make(f"{flags} all static PKG_CONFIG_PATH=/shared/newer/lib/pkgconfig")
     shutil.rmtree(tmp_path / "libbpf")
     assert "libbpf" not in old.shell("ldd /shared/build/bin/cephtrace").stdout
     old.assert_works("/shared/prefix/bin/cephtrace-symgen")

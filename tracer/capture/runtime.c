@@ -346,6 +346,12 @@ struct kernel_counters runtime_counters(const struct runtime *runtime)
 	return *runtime->counters;
 }
 
+/* struct bpf_prog_info up to recursion_misses, which headers before Linux 5.12 lack. */
+struct program_counts {
+	uint8_t earlier_members[offsetof(struct bpf_prog_info, run_cnt)];
+	uint64_t run_cnt, recursion_misses;
+};
+
 /*
  * A kprobe's program is skipped while another program, or a call on a map, is under way on its CPU.
  * Linux counts that since 6.7. It has skipped no uprobe's program since 6.0, and counted none
@@ -357,7 +363,7 @@ uint64_t runtime_skipped_hits(const struct runtime *runtime)
 	uint64_t skipped = 0;
 
 	for (size_t i = 0; i < runtime->skippable_count; i++) {
-		struct bpf_prog_info info = { 0 };
+		struct program_counts info = { 0 };
 		uint32_t length = sizeof(info);
 
 		if (bpf_obj_get_info_by_fd(runtime->skippable[i], &info, &length) == 0)
