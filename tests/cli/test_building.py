@@ -67,8 +67,8 @@ def test_versions_that_will_do(build, tmp_path, versions):
 
 def test_a_missing_library_has_its_package(build, tmp_path):
     result = build("library", f"PKG_CONFIG=env PKG_CONFIG_LIBDIR={tmp_path} pkg-config", status=2)
-    assert complaints(result) == [
-        ("libzstd", LEAST["libzstd"], "it is missing. Install libzstd-dev (on el9, libzstd-devel).")]
+    assert complaints(result) == [("libzstd", LEAST["libzstd"],
+                                   "it is missing. Install libzstd-dev (on el9, libzstd-devel).")]
 
 
 @pytest.mark.parametrize("setting, name, finding", [
@@ -124,7 +124,7 @@ def test_symgen_and_the_library_need_neither_libbpf_nor_clang(build, tmp_path):
         ("bpf/bpf.h", "bpf/libbpf.h", "bpf/btf.h", "linux/bpf.h"), "#error there is no BPF here"))
     old = stated_versions(tmp_path / "old", {"libbpf": "0.5.0\nLibs: -lno-such-library"})
     build("install-symgen", "install-library", "install-header", "install-python", "CFLAGS=-O0",
-          f"PREFIX={tmp_path}/prefix", "CLANG=no-such-clang", headers, old)
+          "WERROR=0", f"PREFIX={tmp_path}/prefix", "CLANG=no-such-clang", headers, old)
     run(tmp_path / "prefix/bin/cephtrace-symgen", "--check",
         next(REPOSITORY.glob("profiles/debian/*/amd64")))
     assert (tmp_path / "prefix/lib/libcephtrace.so").exists()

@@ -36,8 +36,9 @@ class Toolchain(DebianRoot):
     def shell(self, script, status=0):
         enter = ('mount --bind -o ro "$1" cephtrace && mount --bind "$2" shared && '
                  'mount -t proc proc proc && exec chroot . sh -ec "$3"')
-        result = subprocess.run(isolated(["sh", "-c", enter, "sh", REPOSITORY, self.folder, script]),
-                                cwd=self.path, env=CLEAN_ENV, capture_output=True, text=True)
+        command = isolated(["sh", "-c", enter, "sh", REPOSITORY, self.folder, script])
+        result = subprocess.run(command, cwd=self.path, env=CLEAN_ENV, capture_output=True,
+                                text=True)
         assert result.returncode == status, result.stderr
         return result
 
