@@ -182,7 +182,7 @@ static void withdraw(struct attachments *attachments, const struct pending *refu
 
 	error_set(&why, "the kernel refuses to probe the instruction at offset 0x%" PRIx64,
 		  refused->site->file_offset);
-	unavailable_list_add(list, refused->target, refused->probe, &why);
+	unavailable_list_add(list, refused->target, attachments->choice, refused->probe, &why);
 	for (size_t i = first; i < list->count; i++) {
 		if (probe_guard_remove(runtime_guard(attachments->runtime), refused->target->file,
 				       list->items[i].probe))

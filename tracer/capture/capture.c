@@ -24,6 +24,25 @@ static void note_untracked(void *context, uint32_t process)
 	untracked_osds_add(&((struct capture *)context)->untracked, process);
 }
 
+/*
+ * A process that is loading its libraries, or exiting, shows only some of them. So a shortfall in
+ * the files that were SEEN counts only if a second look, at a process that goes on, finds it too.
+ */
+static bool review_shortfall(struct capture *capture, const struct process *process,
+			     const struct file_set *seen, struct error *err)
+{
+	RELEASED_BY(file_set_release) struct file_set files = { 0 };
+	struct process_stat stat;
+
+	if (!seen || !client_shortfall_find(seen, capture->untraced.choice).count)
+		return true;
+	targets_look_at_process(capture->targets, process->pid, &files);
+	if (!procfs_stat(process->pid, &stat) || !stat.stack_address ||
+	    stat.stack_address != process->stat.stack_address)
+		return true;
+	return untraced_add_shortfall(&capture->untraced, process->pid, &files, err);
+}
+
 /* An op is overdue sooner than the next scan is, so a new process cannot wait for that. */
 static bool review_new_process(struct capture *capture, struct process *process, struct error *err)
 {
@@ -40,7 +59,8 @@ static bool review_new_process(struct capture *capture, struct process *process,
 		       &capture->events, process,
 		       targets_saw_without_ceph(capture->targets, process->pid, &process->stat),
 		       err) &&
-	       untraced_add_files(&capture->untraced, process->pid, &files, err);
+	       untraced_add_files(&capture->untraced, process->pid, &files, err) &&
+	       review_shortfall(capture, process, &files, err);
 }
 
 /* Whether the process has a file without probes, in which its ops may end unseen. */
@@ -72,6 +92,11 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 	     (process = hash_map_next(&capture->processes.by_pid, &position));) {
 		if (!review_new_process(capture, process, err))
 			return false;
+		if (process->has_new_files &&
+		    !review_shortfall(capture, process,
+				      targets_files_of(capture->targets, process->pid), err))
+			return false;
+		process->has_new_files = false;
 		process->alive_ns = min_u64(process->alive_ns, capture->ended_ns);
 		if (is_partly_traced(capture, process))
 			assembler_doubt_clients(capture->assembler, process->pid, now_ns);
@@ -96,7 +121,8 @@ static bool settle(struct capture *capture, struct error *err)
 	process_table_find_ended(&capture->processes);
 	now_ns = monotonic_ns();
 	counters = runtime_counters(capture->runtime);
-	if (!intake_drain(capture, err))
+	/* A drain can meet an OSD that needs more probes, and find those unavailable. */
+	if (!intake_drain(capture, err) || !scan_note_unavailable(capture, err))
 		return false;
 	now_ns = min_u64(now_ns, capture->ended_ns);
 	if (!intake_note_loss(capture, &counters, now_ns, err) ||
@@ -133,6 +159,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	capture->assembler = assembler_create(&assembling);
 	capture->events.assembler = capture->assembler;
 	capture->untraced.assembler = capture->assembler;
+	capture->untraced.choice = &options->selection.probes;
 	capture->untraced.repeats_at_end = options->forgets_rows;
 	capture->attachments.runtime = capture->runtime;
 	capture->attachments.assembler = capture->assembler;
@@ -154,7 +181,8 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		return NULL;
 	}
 	if (!untracked_osds_attach(&capture->untracked, capture->targets, &capture->attachments,
-				   err))
+				   err) ||
+	    !scan_note_unavailable(capture, err))
 		return NULL;
 	capture->attachments.has_started = true;
 	kernel_probes_note_failures(&capture->kernel);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -10,6 +9,7 @@
 #include "schema/base/mappings.h"
 #include "tracer/capture/copy_up.h"
 #include "tracer/capture/elf_limits.h"
+#include "tracer/capture/examine.h"
 #include "tracer/capture/same_file.h"
 
 /* What is remembered of other files is dropped at this count, so that memory stays flat. */
@@ -17,38 +17,6 @@
 /* Any user can make more files, and each takes memory, and descriptors if it is probed. */
 #define MAX_USERS_FILES 128
 #define MAX_OUT_OF_REACH 1024
-/* Ceph's names and constants take a few MiB, and a sparse file's could take hours to search. */
-#define MAX_SEARCHED_BYTES (256 << 20)
-
-/* Messages that survive stripping, and give away a file that has something to trace. */
-static const struct {
-	const char *text;
-	const char *group;
-} markers[] = {
-	{ "in handle_osd_op_reply", "client" },
-	{ "usage: ceph-osd", "timeline" },
-	{ "usage: ceph-mds", "mds_daemon" },
-};
-
-/* The names that tell as much, of a file or a process that cannot be read. */
-static const struct {
-	const char *pattern;
-	unsigned sources;
-} telling_names[] = {
-	{ "ceph-osd", SOURCE_CLIENT | SOURCE_OSD },
-	{ "ceph-mds", SOURCE_CLIENT },
-	{ "ceph-mgr", SOURCE_CLIENT },
-	{ "ceph-fuse", SOURCE_CLIENT },
-	{ "radosgw", SOURCE_CLIENT },
-	{ "rados", SOURCE_CLIENT },
-	{ "rbd", SOURCE_CLIENT },
-	{ "rbd-mirror", SOURCE_CLIENT },
-	{ "rbd-nbd", SOURCE_CLIENT },
-	{ "libceph-common.so*", SOURCE_CLIENT },
-	{ "libcephfs.so*", SOURCE_CLIENT },
-	{ "librados.so*", SOURCE_CLIENT },
-	{ "librbd.so*", SOURCE_CLIENT },
-};
 
 static const struct ceph_file of_no_interest;
 
@@ -83,28 +51,6 @@ static void add_if_of_interest(struct file_set *set, struct ceph_file *file)
 		file_set_add(set, file);
 }
 
-static bool section_has(const struct elf_file *elf, const char *name, const char *text)
-{
-	GElf_Shdr header;
-
-	return elf_file_section(elf, name, &header) && header.sh_size <= MAX_SEARCHED_BYTES &&
-	       elf_file_section_contains(elf, name, text);
-}
-
-static bool has_marker(const struct elf_file *elf, const struct probe_choice *choice)
-{
-	/* The names that a file links by are few, and spare us the constants of all other programs.
-	 */
-	if (!section_has(elf, ".dynstr", "ceph"))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(markers); i++) {
-		if (probe_choice_group_use(choice, markers[i].group) != USE_NEVER &&
-		    section_has(elf, ".rodata", markers[i].text))
-			return true;
-	}
-	return false;
-}
-
 static bool has_chosen_probe(const struct profile *profile, const struct probe_choice *choice)
 {
 	for (size_t i = 0; i < profile->probe_count; i++) {
@@ -114,18 +60,13 @@ static bool has_chosen_probe(const struct profile *profile, const struct probe_c
 	return false;
 }
 
-static bool is_of_interest(const struct elf_file *elf, struct stored_profile *stored,
-			   const struct probe_choice *choice)
+/* A profile that is broken is reported when it is needed. */
+static bool is_wanted(struct stored_profile *stored, const struct probe_choice *choice)
 {
 	struct error later;
 
-	if (!stored)
-		return elf->architecture == architecture_native() && has_marker(elf, choice);
-	/* A profile that is broken is reported when it is needed. */
-	if (!stored_profile_load(stored, &later) || has_chosen_probe(stored->profile, choice))
-		return true;
-	log_debug("%s has nothing to probe, says %s", elf->path, stored->path);
-	return false;
+	return stored &&
+	       (!stored_profile_load(stored, &later) || has_chosen_probe(stored->profile, choice));
 }
 
 /* Whatever is under PATH, it is not known to be what runs. */
@@ -141,21 +82,12 @@ static struct ceph_file *add_out_of_reach(struct catalog *catalog, const char *p
 	file->elf = NEW(struct elf_file);
 	*file->elf = (struct elf_file){ .path = memory_strdup(is_full ? "a further file" : path),
 					.fd = -1 };
-	file->out_of_reach = is_full ? "too many files are out of reach to name each" : why;
+	file->out_of_reach =
+		memory_strdup(is_full ? "too many files are out of reach to name each" : why);
 	file_set_add(&catalog->out_of_reach, file);
 	if (is_full)
 		catalog->overflow = file;
 	return file;
-}
-
-static bool has_telling_name(const struct catalog *catalog, const char *path)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(telling_names); i++) {
-		if (probe_choice_has_source(&catalog->choice, telling_names[i].sources) &&
-		    fnmatch(telling_names[i].pattern, basename(path), 0) == 0)
-			return true;
-	}
-	return false;
 }
 
 bool catalog_is_full_of_users_files(const struct catalog *catalog)
@@ -190,25 +122,57 @@ static struct ceph_file *find_same(struct catalog *catalog, const struct elf_fil
 	return NULL;
 }
 
+/* A script or a linker script may have one of Ceph's names, and holds no code. */
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+	ssize_t length = pread(fd, magic, SELFMAG, 0);
+
+	return length < 0 || (length == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG));
+}
+
+/* Takes over FD. NULL, with WHY, if libelf may not or cannot read it. */
+static struct elf_file *open_elf(int fd, const char *path, struct error *why)
+{
+	enum elf_size size = elf_limits_judge(fd);
+	struct elf_file *elf = NULL;
+
+	if (size == ELF_MODEST)
+		elf = elf_file_adopt(fd, path, why);
+	else
+		close(fd);
+	if (!elf)
+		error_set(why, size == ELF_EXCESSIVE
+				       ? "its ELF tables are too large"
+				       : "it is cut short, damaged or for another kind of machine");
+	return elf;
+}
+
 static struct ceph_file *examine(struct catalog *catalog, int fd, const char *path,
 				 const struct stat *status)
 {
-	enum elf_size size = elf_limits_judge(fd);
-	SCOPED(elf_file) elf = NULL;
+	bool seems_cephs = examine_name(path, &catalog->choice) && is_elf(fd);
+	enum marker_result marked = MARKER_ABSENT;
+	struct error why;
+	SCOPED(elf_file) elf = open_elf(fd, path, &why);
 	struct stored_profile *stored;
 	struct ceph_file *file;
-	struct error ignored;
 
-	if (size != ELF_MODEST) {
-		close(fd);
-		return size == ELF_EXCESSIVE && has_telling_name(catalog, path)
-			       ? add_out_of_reach(catalog, path, "its ELF tables are too large")
-			       : (struct ceph_file *)&of_no_interest;
-	}
-	elf = elf_file_adopt(fd, path, &ignored);
-	stored = elf ? profile_store_find(&catalog->profiles, elf->build_id) : NULL;
-	if (!elf || !is_of_interest(elf, stored, &catalog->choice))
+	if (!elf)
+		return seems_cephs ? add_out_of_reach(catalog, path, why.message)
+				   : (struct ceph_file *)&of_no_interest;
+	stored = profile_store_find(&catalog->profiles, elf->build_id);
+	/* A profile without Ceph's probes is not taken at its word. */
+	if (!stored || stored_profile_lacks_built_in_probes(stored))
+		marked = examine_file(elf, stored && !stored->profile->probe_count,
+				      &catalog->choice, &why);
+	if (marked != MARKER_FOUND && !is_wanted(stored, &catalog->choice)) {
+		if (marked == MARKER_UNKNOWN)
+			return add_out_of_reach(catalog, path, why.message);
+		if (stored)
+			log_debug("%s has nothing to probe, says %s", path, stored->path);
 		return (struct ceph_file *)&of_no_interest;
+	}
 	file = find_same(catalog, elf);
 	if (file)
 		return file;
@@ -219,6 +183,7 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 		  stored ? stored->path : "none");
 	file = NEW(struct ceph_file);
 	file->elf = TAKE(elf);
+	file->is_marked = marked == MARKER_FOUND;
 	ceph_file_set_profile(file, stored);
 	file->is_roots = !status->st_uid;
 	file->modified = status->st_mtim;
@@ -271,25 +236,6 @@ static struct ceph_file *identify(struct catalog *catalog, int fd, const char *p
 	return file;
 }
 
-void catalog_look_at_path(struct catalog *catalog, const char *path, struct file_set *set)
-{
-	struct ceph_file *file;
-	struct stat status;
-
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return;
-	file = hash_map_get(&catalog->by_inode, version_of(&status));
-	if (!file) {
-		SCOPED_FREE char *real = realpath(path, NULL);
-		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-		if (fd < 0)
-			return;
-		file = identify(catalog, fd, real ?: path);
-	}
-	add_if_of_interest(set, file);
-}
-
 static struct hash_key key_of(const struct mapping *mapping)
 {
 	struct hash_key key = { mapping->device, mapping->inode, 0 };
@@ -316,9 +262,29 @@ static struct ceph_file *mapped_out_of_reach(struct catalog *catalog, const stru
 
 static struct ceph_file *judge_by_name(struct catalog *catalog, const struct mapping *mapping)
 {
-	if (has_telling_name(catalog, mapping->path))
+	if (examine_name(mapping->path, &catalog->choice))
 		return mapped_out_of_reach(catalog, mapping, "the tracer may not read it");
 	return (struct ceph_file *)&of_no_interest;
+}
+
+void catalog_look_at_path(struct catalog *catalog, const char *path, struct file_set *set)
+{
+	struct ceph_file *file;
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return;
+	file = hash_map_get(&catalog->by_inode, version_of(&status));
+	if (!file) {
+		SCOPED_FREE char *real = realpath(path, NULL);
+		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+		if (fd < 0 && errno == ENOENT)
+			return;
+		file = fd < 0 ? judge_by_name(catalog, &(struct mapping){ .path = real ?: path })
+			      : identify(catalog, fd, real ?: path);
+	}
+	add_if_of_interest(set, file);
 }
 
 /* NULL with errno set. A Ceph file is opened each time, as a copy-up changes nothing in MAPPING. */

@@ -20,7 +20,9 @@
 void ceph_file_destroy(struct ceph_file *file)
 {
 	elf_file_close(file->elf);
+	free(file->out_of_reach);
 	free(file->refusal);
+	lost_groups_release(&file->lost_groups);
 	free(file);
 }
 
@@ -36,6 +38,10 @@ static bool check_fit(const struct profile *profile, const struct elf_file *elf,
 {
 	if (!profile_check_fit(profile, elf, err))
 		return false;
+	/* handle_osd_op_reply calls _finish_op. Ops would end unseen, and seem to be stuck. */
+	if (profile_find_probe(profile, "client.reply") &&
+	    !profile_find_probe(profile, "client.finish"))
+		return error_set(err, "it has probe client.reply, but not client.finish");
 	return elf->architecture == architecture_native() ||
 	       error_set(err, "both are for %s, and this host is %s", elf->architecture->name,
 			 architecture_native()->name);
@@ -54,21 +60,56 @@ static bool check_profile(struct ceph_file *file, struct error *err)
 			    file->elf->path);
 }
 
+void ceph_file_explain_outdated(const struct ceph_file *file, struct error *err)
+{
+	error_set(err,
+		  "profile %s is out of date: it has no built-in probe, but %s holds code to trace",
+		  file->stored->path, file->elf->path);
+	error_remedy(err, "Make it again with this release:  cephtrace-symgen -o profiles %s",
+		     file->elf->path);
+	error_remedy(err, "Then copy that folder here and add:  --profiles profiles");
+}
+
 void ceph_file_set_profile(struct ceph_file *file, struct stored_profile *stored)
 {
 	struct error why;
 
 	file->stored = stored;
-	if (stored && !check_profile(file, &why))
+	file->is_outdated = false;
+	free(TAKE(file->refusal));
+	lost_groups_release(&file->lost_groups);
+	if (!stored)
+		return;
+	if (!check_profile(file, &why)) {
 		ceph_file_refuse(file, &why);
+		return;
+	}
+	lost_groups_add_all(&file->lost_groups, stored->profile, file->elf);
+	file->is_outdated = file->is_marked && stored_profile_lacks_built_in_probes(stored);
+	if (file->is_outdated && !stored->profile->probe_count) {
+		ceph_file_explain_outdated(file, &why);
+		ceph_file_refuse(file, &why);
+	}
 }
 
 const struct profile *ceph_file_checked_profile(const struct ceph_file *file, struct error *err)
 {
-	if (!file->refusal)
+	if (ceph_file_has_usable_profile(file))
 		return file->stored->profile;
-	*err = *file->refusal;
+	if (file->refusal)
+		*err = *file->refusal;
+	else
+		ceph_file_explain_outdated(file, err);
 	return NULL;
+}
+
+bool ceph_file_lacks_chosen_group(const struct ceph_file *file, const struct probe_choice *choice)
+{
+	for (size_t i = 0; i < file->lost_groups.count; i++) {
+		if (probe_choice_group_use(choice, file->lost_groups.items[i].name) == USE_ALWAYS)
+			return true;
+	}
+	return false;
 }
 
 bool ceph_file_was_overwritten(struct ceph_file *file)

@@ -2,16 +2,22 @@
 #pragma once
 
 #include "schema/elf_file.h"
+#include "tracer/capture/lost_groups.h"
+#include "tracer/capture/probe_choice.h"
 #include "tracer/capture/profile_store.h"
 
 struct ceph_file {
 	struct elf_file *elf;
 	struct stored_profile *stored; /* NULL if it has no profile */
 	/* Why it cannot be looked at, or NULL. It then has no profile, and only a path. */
-	const char *out_of_reach;
+	char *out_of_reach;
 	uint64_t mapping_hash; /* by which such a file is known again */
 	/* Why it is not probed although it has a profile, or NULL. */
 	struct error *refusal;
+	struct lost_groups lost_groups;
+	bool is_marked; /* as Ceph's; looked for only if no profile has built-in probes for it */
+	/* It is marked, and its profile has none. Without users' probes either, it is refused. */
+	bool is_outdated;
 	uint64_t birth_ns;
 	struct timespec modified; /* when it was last found to be unchanged */
 	bool is_roots;		  /* by its owner */
@@ -36,11 +42,18 @@ static inline bool ceph_file_is_traceable(const struct ceph_file *file)
 	return file->stored && !file->refusal;
 }
 
+static inline bool ceph_file_has_usable_profile(const struct ceph_file *file)
+{
+	return ceph_file_is_traceable(file) && !file->is_outdated;
+}
+
 /* Gives it a profile, or with NULL none. It is refused unless that fits it in every way. */
 void ceph_file_set_profile(struct ceph_file *file, struct stored_profile *stored);
 void ceph_file_refuse(struct ceph_file *file, const struct error *why);
-/* The profile of a file that has one. It fails with the reason if the file was refused. */
+void ceph_file_explain_outdated(const struct ceph_file *file, struct error *err);
+/* The profile of a file that has one. It fails if that is refused or out of date. */
 const struct profile *ceph_file_checked_profile(const struct ceph_file *file, struct error *err);
+bool ceph_file_lacks_chosen_group(const struct ceph_file *file, const struct probe_choice *choice);
 
 /*
  * Whether other code has been written over it, where its probes would do harm, or a copy

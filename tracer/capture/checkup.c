@@ -3,10 +3,9 @@
 #include <sys/utsname.h>
 
 #include "tracer/capture/kernel_support.h"
-#include "tracer/capture/missing_profiles.h"
 #include "tracer/capture/privileges.h"
+#include "tracer/capture/profile_checks.h"
 #include "tracer/capture/runtime.h"
-#include "tracer/capture/survey.h"
 #include "tracer/capture/trial.h"
 
 static const char *const names[CHECK_COUNT] = {
@@ -19,6 +18,7 @@ static const char *const names[CHECK_COUNT] = {
 	[CHECK_PROBE] = "probe",
 	[CHECK_PROCESSES] = "processes",
 	[CHECK_PROFILES] = "profiles",
+	[CHECK_GROUPS] = "groups",
 	[CHECK_KERNEL_CLIENTS] = "kernel_clients",
 };
 
@@ -91,41 +91,6 @@ static void check_processes(struct check *check, const struct survey *survey)
 	}
 }
 
-static void check_profiles(struct check *check, const struct survey *survey)
-{
-	RELEASED_BY(target_list_release) struct target_list missing = { 0 };
-	const struct ceph_file *broken = NULL;
-
-	for (const struct surveyed_file *file = survey->files;
-	     file < survey->files + survey->file_count; file++) {
-		if (!file->file->stored)
-			*APPEND(missing.items, missing.count) =
-				(struct target){ file->file, 0, file->file->found_in_pid };
-		else if (!file->is_traceable)
-			broken = file->file;
-	}
-	check->verdict = missing.count || broken ? VERDICT_FAILED
-			 : survey->process_count ? VERDICT_OK
-						 : VERDICT_SKIPPED;
-	if (broken) {
-		error_set(&check->finding, "profile %s cannot be used", broken->stored->path);
-		error_remedy(&check->finding,
-			     "Remove it, or make it again:  cephtrace-symgen -o profiles %s",
-			     broken->elf->path);
-	} else if (missing.count) {
-		missing_profiles_explain(&missing, false, &check->finding);
-		if (missing.count > 1)
-			error_remedy(&check->finding,
-				     "%zu files lack one in all; see:  cephtrace list",
-				     missing.count);
-	} else if (survey->process_count) {
-		error_set(&check->finding, "every process to trace has its own; there are %zu",
-			  survey->process_count);
-	} else {
-		error_set(&check->finding, "no Ceph client or OSD was found running");
-	}
-}
-
 static void check_kernel_clients(struct check *check, bool probes_work)
 {
 	const char *module = kernel_module_identity("ceph") ? "ceph" : "libceph";
@@ -161,5 +126,6 @@ struct check *checkup_run(const struct profile_search *search, struct error *err
 	check_kernel_clients(&checks[CHECK_KERNEL_CLIENTS], check_probes(checks));
 	check_processes(&checks[CHECK_PROCESSES], &survey);
 	check_profiles(&checks[CHECK_PROFILES], &survey);
+	check_groups(&checks[CHECK_GROUPS], &survey);
 	return checks;
 }

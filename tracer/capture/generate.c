@@ -79,14 +79,16 @@ static void add_files(const struct file_set *files, struct arena *arena, struct 
 static void take_profile(struct profile_store *store, const char *folder, const char *build_id)
 {
 	SCOPED_FREE char *path = memory_printf("%s/%s.yaml", folder, build_id);
+	struct stored_profile *stored;
 	struct error err;
 
 	if (access(path, F_OK) != 0)
 		return;
 	if (!profile_store_add_file(store, path, &err))
 		log_error_as_warning(&err);
-	else if (profile_store_find(store, build_id))
-		profile_store_find(store, build_id)->path = "(made for this run)";
+	stored = profile_store_find(store, build_id);
+	if (stored && !strcmp(stored->path, path))
+		stored->path = "(made for this run)";
 	unlink(path);
 }
 
@@ -116,8 +118,12 @@ bool generate_missing_profiles(struct profile_store *store, const struct target_
 	SCOPED_FREE char *symgen = find_symgen();
 
 	for (size_t i = 0; i < targets->count; i++) {
-		if (!targets->items[i].file->stored && targets->items[i].file->elf->build_id[0])
-			file_set_add(&missing, targets->items[i].file);
+		struct ceph_file *file = targets->items[i].file;
+		/* A new profile would lack the users' probes that an outdated one has. */
+		bool has_none = !file->stored || (file->is_outdated && file->refusal);
+
+		if (has_none && file->elf->build_id[0])
+			file_set_add(&missing, file);
 	}
 	if (!missing.count || !symgen)
 		return !missing.count;

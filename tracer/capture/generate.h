@@ -1,4 +1,4 @@
-/* Has cephtrace-symgen make the profiles that are missing, on a host where it is installed. */
+/* Has cephtrace-symgen make the profiles that are missing or out of date, if it is installed. */
 #pragma once
 
 #include "tracer/capture/targets.h"

@@ -72,7 +72,13 @@ bool missing_profiles_remove(struct target_list *targets, bool need_one, struct 
 
 	targets->count = 0;
 	for (size_t i = 0; i < total; i++) {
-		if (ceph_file_is_traceable(targets->items[i].file))
+		const struct ceph_file *file = targets->items[i].file;
+
+		if (file->is_outdated && !file->refusal) {
+			ceph_file_explain_outdated(file, err);
+			log_error_as_warning(err);
+		}
+		if (ceph_file_is_traceable(file))
 			targets->items[targets->count++] = targets->items[i];
 		else
 			*APPEND(missing.items, missing.count) = targets->items[i];

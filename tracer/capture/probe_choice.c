@@ -160,10 +160,14 @@ void probe_choice_drop_defaults(struct probe_choice *choice)
 	choice->drops_own = true;
 }
 
+void probe_choice_lose(struct probe_choice *choice, const char *group)
+{
+	choice->lost |= 1u << find_group(group);
+}
+
 static bool is_own(const struct probe *probe)
 {
-	return !strcmp(probe->source, USER_SOURCE) &&
-	       find_group(probe->group) == ARRAY_SIZE(groups);
+	return !strcmp(probe->source, USER_SOURCE) && !probe_is_built_in(probe);
 }
 
 /* Adds the names of the probes in GROUP, or without one of all groups, that are users' own. */
@@ -236,7 +240,7 @@ bool probe_choice_has_source(const struct probe_choice *choice, enum probe_sourc
 
 static enum probe_use group_use(const struct probe_choice *choice, size_t index)
 {
-	if (!probe_choice_has_source(choice, groups[index].source))
+	if (!probe_choice_has_source(choice, groups[index].source) || (choice->lost & 1u << index))
 		return USE_NEVER;
 	if (groups[index].is_essential || (choice->added & 1u << index))
 		return USE_ALWAYS;
@@ -248,6 +252,37 @@ enum probe_use probe_choice_group_use(const struct probe_choice *choice, const c
 	size_t index = find_group(group);
 
 	return index < ARRAY_SIZE(groups) ? group_use(choice, index) : USE_NEVER;
+}
+
+bool probe_choice_asks_for(const struct probe_choice *choice, const char *group)
+{
+	size_t index = find_group(group);
+
+	return index < ARRAY_SIZE(groups) && (choice->added & 1u << index);
+}
+
+bool probe_is_built_in(const struct probe *probe)
+{
+	return find_group(probe->group) < ARRAY_SIZE(groups);
+}
+
+const char *probe_group_name(size_t index)
+{
+	return index < ARRAY_SIZE(groups) ? groups[index].name : NULL;
+}
+
+enum probe_source probe_group_source(const char *group)
+{
+	size_t index = find_group(group);
+
+	return index < ARRAY_SIZE(groups) ? groups[index].source : SOURCE_USER;
+}
+
+const char *probe_group_gives(const char *group)
+{
+	size_t index = find_group(group);
+
+	return index < ARRAY_SIZE(groups) ? groups[index].gives : "its rows";
 }
 
 bool probe_group_is_essential(const char *group)

@@ -36,6 +36,7 @@ struct probe_choice {
 	unsigned added;	  /* a bit for each group; it overrules `dropped` */
 	unsigned dropped;
 	unsigned named;		 /* the groups that the user wrote, with either sign */
+	unsigned lost;		 /* it overrules all else */
 	bool one_source_will_do; /* of the kernel's that are in `sources` */
 	bool wants_help;
 	struct own_group *own; /* those that were named; any other follows `drops_own` */
@@ -51,6 +52,7 @@ bool option_groups(void *destination, const char *text, struct error *err);
 
 /* As 'minimal', but keeps the groups that were added. */
 void probe_choice_drop_defaults(struct probe_choice *choice);
+void probe_choice_lose(struct probe_choice *choice, const char *group);
 /* Whether the next two need the profiles, all loaded. If not, the list may be empty. */
 bool probe_choice_needs_profiles(const struct probe_choice *choice);
 /* Fails if a group was named that does not exist, or whose source is not chosen. */
@@ -64,6 +66,15 @@ bool probe_choice_has_source(const struct probe_choice *choice, enum probe_sourc
 enum probe_use probe_choice_use(const struct probe_choice *choice, const struct probe *probe);
 /* The same for a group of the table. */
 enum probe_use probe_choice_group_use(const struct probe_choice *choice, const char *group);
+/* Whether an option added GROUP, whatever its default. */
+bool probe_choice_asks_for(const struct probe_choice *choice, const char *group);
+/* Whether its group is in the table. */
+bool probe_is_built_in(const struct probe *probe);
+/* The groups of the table in turn, then NULL. */
+const char *probe_group_name(size_t index);
+enum probe_source probe_group_source(const char *group);
+/* As `--groups help` words it. */
+const char *probe_group_gives(const char *group);
 /* Whether its source makes no rows without GROUP. */
 bool probe_group_is_essential(const char *group);
 /* The sources in use, with commas between. */

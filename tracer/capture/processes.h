@@ -17,6 +17,7 @@ struct process {
 	bool has_ended;
 	bool was_there_first; /* when the recording began */
 	bool was_reviewed;
+	bool has_new_files;	  /* by a scan since its last review */
 	bool lacks_client_probes; /* in a file that it had when it was new */
 };
 

@@ -8,6 +8,7 @@
 #include "schema/base/hash_map.h"
 #include "schema/base/log.h"
 #include "tracer/capture/clock.h"
+#include "tracer/capture/probe_choice.h"
 
 /* It also ends a loop of symbolic links. */
 #define DEEPEST_FOLDER 8
@@ -35,15 +36,40 @@ static struct stored_profile *find_own(const struct profile_store *store, const 
 	return NULL;
 }
 
+bool stored_profile_lacks_built_in_probes(struct stored_profile *stored)
+{
+	struct error later;
+
+	if (!stored_profile_load(stored, &later))
+		return false;
+	for (size_t i = 0; i < stored->profile->probe_count; i++) {
+		if (probe_is_built_in(&stored->profile->probes[i]))
+			return false;
+	}
+	return true;
+}
+
+/* An earlier symgen wrote empty profiles for files in which a later one finds something. */
+static bool supersedes(struct stored_profile *later, struct stored_profile *first)
+{
+	struct error ignored;
+
+	return stored_profile_load(first, &ignored) && !first->profile->probe_count &&
+	       stored_profile_load(later, &ignored) && !stored_profile_lacks_built_in_probes(later);
+}
+
 /* A profile that was generated, or came from a pipe, is only in an earlier store. */
 struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id)
 {
-	struct stored_profile *found = find_own(store, build_id);
+	struct stored_profile *found = NULL;
 
-	while (!found && (store = store->earlier)) {
-		found = find_own(store, build_id);
-		if (found && !found->profile)
-			found = NULL;
+	for (const struct profile_store *searched = store; searched; searched = searched->earlier) {
+		for (struct stored_profile *next = find_own(searched, build_id); next;
+		     next = next->shadowed) {
+			if ((searched == store || next->profile) &&
+			    (!found || supersedes(next, found)))
+				found = next;
+		}
 	}
 	return found;
 }
@@ -70,19 +96,25 @@ static void stamp(struct profile_store *store, const struct stat *status)
 	store->is_being_written |= clock_ns(CLOCK_REALTIME) - changed_ns < SETTLING_NS;
 }
 
-static bool add(struct profile_store *store, const char *build_id, const char *path,
-		struct profile *profile)
+/* NULL if the store keeps none. */
+static struct stored_profile *add(struct profile_store *store, const char *build_id,
+				  const char *path, struct profile *profile)
 {
-	struct stored_profile *stored;
+	struct stored_profile *stored, *last = find_own(store, build_id);
 
-	if (!keeps_profiles(store) || find_own(store, build_id))
-		return false;
+	if (!keeps_profiles(store))
+		return NULL;
 	stored = arena_alloc(&store->arena, 1, sizeof(*stored));
 	stored->build_id = arena_strdup(&store->arena, build_id);
 	stored->path = arena_strdup(&store->arena, path);
 	stored->profile = profile;
-	*APPEND(store->items, store->count) = stored;
-	return true;
+	while (last && last->shadowed)
+		last = last->shadowed;
+	if (last)
+		last->shadowed = stored;
+	else
+		*APPEND(store->items, store->count) = stored;
+	return stored;
 }
 
 bool profile_store_add_file(struct profile_store *store, const char *path, struct error *err)
@@ -219,8 +251,7 @@ static void add_builtin(struct profile_store *store)
 
 		text = name + strlen(name) + 1;
 		*strchrnul(build_id, '.') = '\0';
-		if (add(store, build_id, label, NULL))
-			store->items[store->count - 1]->text = text;
+		add(store, build_id, label, NULL)->text = text;
 	}
 }
 
@@ -274,8 +305,8 @@ bool profile_store_refresh(struct profile_store *store, bool checks_stamps)
 static void release_own(struct profile_store *store)
 {
 	for (size_t i = 0; i < store->count; i++) {
-		if (store->items[i]->profile)
-			profile_destroy(store->items[i]->profile);
+		for (struct stored_profile *next = store->items[i]; next; next = next->shadowed)
+			profile_destroy(next->profile);
 	}
 	free((void *)store->items);
 	arena_release(&store->arena);

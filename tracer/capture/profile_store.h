@@ -15,8 +15,9 @@ struct profile_search {
 struct stored_profile {
 	const char *build_id;
 	const char *path;
-	const char *text;	 /* of one that is built in, or NULL */
-	struct profile *profile; /* NULL until it is loaded */
+	const char *text;		 /* of one that is built in, or NULL */
+	struct profile *profile;	 /* NULL until it is loaded */
+	struct stored_profile *shadowed; /* the next for the same build-id, or NULL */
 };
 
 struct profile_store {
@@ -50,9 +51,11 @@ bool profile_store_refresh(struct profile_store *store, bool checks_stamps);
 /* Adds the profiles in a file, after those that the store has. */
 bool profile_store_add_file(struct profile_store *store, const char *path, struct error *err);
 
-/* NULL if there is none. */
+/* The first, but an empty one yields to one with built-in probes. NULL if there is none. */
 struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id);
 bool stored_profile_load(struct stored_profile *stored, struct error *err);
+/* Loads it. False if that fails. */
+bool stored_profile_lacks_built_in_probes(struct stored_profile *stored);
 
 /* The folder that holds this program, to be freed; NULL if /proc does not tell. */
 char *program_folder(void);

@@ -6,7 +6,7 @@
 #include "tracer/capture/clock.h"
 #include "tracer/capture/generate.h"
 
-static bool note_unavailable(struct capture *capture, struct error *err)
+bool scan_note_unavailable(struct capture *capture, struct error *err)
 {
 	struct unavailable_list *list = &capture->attachments.unavailable;
 	uint64_t now_ns = monotonic_ns();
@@ -24,7 +24,8 @@ static bool note_unavailable(struct capture *capture, struct error *err)
 		if (entry->is_noted)
 			continue;
 		entry->is_noted = capture->has_had_unavailable = true;
-		assembler_note_unavailable(capture->assembler, entry->probe);
+		if (entry->probe)
+			assembler_note_unavailable(capture->assembler, entry->probe);
 		if (!assembler_event(capture->assembler, now_ns, "no_probe", entry->target.pid,
 				     ABSENT_VALUE, entry->description, err))
 			return false;
@@ -108,6 +109,39 @@ static bool leave_out(struct capture *capture, struct target_list *found, struct
 	return true;
 }
 
+/* A command may load any of the files that are probed for it, besides those that it links. */
+static bool judge_command(struct capture *capture, const struct target_list *probed,
+			  struct error *err)
+{
+	const struct file_set *linked = targets_linked_files(capture->targets);
+	RELEASED_BY(file_set_release) struct file_set files = { 0 };
+
+	if (!client_shortfall_find(linked, capture->untraced.choice).count)
+		return true;
+	for (size_t i = 0; i < linked->count; i++)
+		file_set_add(&files, linked->items[i]);
+	for (size_t i = 0; i < probed->count; i++)
+		file_set_add(&files, probed->items[i].file);
+	return untraced_add_shortfall(&capture->untraced, 0, &files, err);
+}
+
+/* What the user named is judged over all its files at once. Other processes are at their review. */
+static bool judge_at_start(struct capture *capture, const struct target_list *probed,
+			   struct error *err)
+{
+	const struct file_set *files;
+	uint32_t pid;
+
+	if (!selection_is_of_processes(capture->selection))
+		return judge_command(capture, probed, err);
+	for (size_t position = 0;
+	     (files = targets_next_process(capture->targets, &position, &pid));) {
+		if (!untraced_add_shortfall(&capture->untraced, pid, files, err))
+			return false;
+	}
+	return true;
+}
+
 bool scan_targets(struct capture *capture, bool generate, struct error *err)
 {
 	RELEASED_BY(target_list_release) struct target_list found = { 0 };
@@ -124,10 +158,13 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 	    !targets_scan(capture->targets, &found, &users, err))
 		return false;
 	/* They may have ended since. */
-	for (size_t i = 0; i < users.count; i++)
-		process_table_note_hit(&capture->processes, (uint32_t)users.items[i],
-				       capture->scan_ns)
-			->was_there_first |= !previous_ns;
+	for (size_t i = 0; i < users.count; i++) {
+		struct process *process = process_table_note_hit(
+			&capture->processes, (uint32_t)users.items[i], capture->scan_ns);
+
+		process->was_there_first |= !previous_ns;
+		process->has_new_files = true;
+	}
 	attachments_prune(&capture->attachments, capture->targets);
 	if (generate && !generate_missing_profiles(targets_profiles(capture->targets), &found))
 		log_warning("--generate needs cephtrace-symgen, which is not installed");
@@ -139,7 +176,8 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 	    !untraced_add_files(&capture->untraced, 0, targets_linked_files(capture->targets),
 				err) ||
 	    (capture->attachments.is_sealed && !leave_out(capture, &found, err)) ||
-	    !note_unavailable(capture, err))
+	    (!previous_ns && !judge_at_start(capture, &found, err)) ||
+	    !scan_note_unavailable(capture, err))
 		return false;
 	targets_free_retired(capture->targets);
 	for (size_t i = 0; i < found.count; i++) {
@@ -159,5 +197,5 @@ bool scan_restate_untraced(struct capture *capture, struct error *err)
 	for (size_t i = 0; i < unavailable->count; i++)
 		unavailable->items[i].is_noted = false;
 	kernel_probes_forget_untraced(&capture->kernel);
-	return untraced_restate(&capture->untraced, err) && note_unavailable(capture, err);
+	return untraced_restate(&capture->untraced, err) && scan_note_unavailable(capture, err);
 }

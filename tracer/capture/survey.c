@@ -40,9 +40,12 @@ static struct surveyed_file judge(struct survey *survey, struct ceph_file *file)
 	}
 	judged.is_traceable = file->stored && has_sound_profile(file);
 	judged.state = judged.is_traceable  ? "yes"
+		       : file->is_outdated  ? "outdated"
 		       : file->stored	    ? "broken"
 		       : file->out_of_reach ? "unreachable"
 					    : "missing";
+	if (judged.is_traceable && ceph_file_lacks_chosen_group(file, &survey->catalog.choice))
+		judged.state = "partial";
 	return *APPEND(survey->files, survey->file_count) = judged;
 }
 
@@ -96,12 +99,15 @@ static void add_process(struct survey *survey, uint32_t pid, const struct proces
 
 		process->files[i] = judge(survey, file);
 		traceable += process->files[i].is_traceable;
+		is_whole &= !ceph_file_lacks_chosen_group(file, &survey->catalog.choice);
 		if (!process->ceph_version && !file->out_of_reach)
 			process->ceph_version =
 				process->files[i].is_traceable
 					? file->stored->profile->ceph_version
 					: ceph_version_of(file->elf, &survey->arena);
 	}
+	process->shortfall = client_shortfall_find(files, &survey->catalog.choice);
+	is_whole &= !process->shortfall.count;
 	process->traceable = traceable == files->count && is_whole ? "yes"
 			     : traceable			   ? "partly"
 								   : "no";

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "tracer/capture/catalog.h"
+#include "tracer/capture/client_probes.h"
 #include "tracer/capture/process_names.h"
 
 struct surveyed_file {
 	struct ceph_file *file;
-	const char *state; /* of its profile: "yes", "missing", "broken" or "unreachable" */
+	/* Of its profile: "yes", "partial", "missing", "outdated", "broken" or "unreachable". */
+	const char *state;
 	bool is_traceable;
 };
 
@@ -20,6 +22,7 @@ struct surveyed_process {
 	const char *traceable;	  /* "yes", "partly" or "no" */
 	struct surveyed_file *files;
 	size_t file_count;
+	struct client_shortfall shortfall;
 };
 
 struct survey {

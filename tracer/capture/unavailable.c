@@ -1,11 +1,6 @@
 #include "tracer/capture/unavailable.h"
 
-#include <inttypes.h>
-
 #include "schema/base/log.h"
-#include "schema/profile_safety.h"
-
-#define MAX_CPUINFO_BYTES (16 << 20)
 
 void unavailable_list_release(struct unavailable_list *list)
 {
@@ -40,11 +35,14 @@ bool unavailable_list_has(const struct unavailable_list *list, const struct ceph
 static bool needs(const struct profile *profile, const struct probe *probe,
 		  const struct probe *needed)
 {
+	bool is_users = !strcmp(probe->source, USER_SOURCE);
+
 	if (strcmp(probe->source, needed->source) != 0)
 		return false;
-	if (strcmp(probe->source, USER_SOURCE) != 0)
-		return !strcmp(probe->group, needed->group) ||
-		       probe_group_is_essential(needed->group);
+	if ((!is_users || probe_is_built_in(needed)) && !strcmp(probe->group, needed->group))
+		return true;
+	if (!is_users)
+		return probe_group_is_essential(needed->group);
 	for (size_t i = 0; i < profile->span_count; i++) {
 		if (span_has_probe(&profile->spans[i], probe->name) &&
 		    span_has_probe(&profile->spans[i], needed->name))
@@ -53,25 +51,49 @@ static bool needs(const struct profile *profile, const struct probe *probe,
 	return false;
 }
 
+static bool is_in_optional_group(const struct probe *probe)
+{
+	return probe_is_built_in(probe) && !probe_group_is_essential(probe->group);
+}
+
 static void append(struct unavailable_list *list, const struct target *target,
 		   const struct probe *probe, const char *reason)
 {
-	*APPEND(list->items, list->count) = (struct unavailable_probe){
-		*target, probe,
-		memory_printf("%s: probe %s: %s", target->file->elf->path, probe->name, reason),
-		false
-	};
+	const char *path = target->file->elf->path;
+	char *description = is_in_optional_group(probe)
+				    ? memory_printf("%s: group %s: probe %s: %s", path,
+						    probe->group, probe->name, reason)
+				    : memory_printf("%s: probe %s: %s", path, probe->name, reason);
+
+	*APPEND(list->items, list->count) =
+		(struct unavailable_probe){ *target, probe, probe->group, description, false };
 	target->file->lacks_client_probes |= !strcmp(probe->source, "client");
 }
 
+/* WHY has the cause. */
+static void warn_of_group(const struct ceph_file *file, const char *group,
+			  const struct probe_choice *choice, struct error *why)
+{
+	bool was_asked_for = probe_choice_asks_for(choice, group);
+
+	error_wrap(why, "%s: group %s%s is unavailable", file->elf->path, group,
+		   was_asked_for ? ", which was asked for," : "");
+	error_remedy(why, "The recording will lack %s.", probe_group_gives(group));
+	if (!was_asked_for)
+		error_remedy(why, "If that will do, add:  --groups -%s", group);
+	log_error_as_warning(why);
+}
+
 void unavailable_list_add(struct unavailable_list *list, const struct target *target,
-			  const struct probe *probe, struct error *why)
+			  const struct probe_choice *choice, const struct probe *probe,
+			  struct error *why)
 {
 	const struct profile *profile = target->file->stored->profile;
 	SCOPED_FREE char *follows = memory_printf("it needs %s", probe->name);
 	RELEASED_BY(buffer_release) struct buffer others = { 0 };
 	size_t first = list->count;
 
+	lost_groups_add(&target->file->lost_groups, probe, why->message);
 	append(list, target, probe, why->message);
 	for (size_t i = first; i < list->count; i++) {
 		for (size_t j = 0; j < profile->probe_count; j++) {
@@ -80,44 +102,54 @@ void unavailable_list_add(struct unavailable_list *list, const struct target *ta
 			if (!needs(profile, other, list->items[i].probe) ||
 			    unavailable_list_has(list, target->file, other))
 				continue;
-			append(list, target, other, follows);
+			append(list, target, other, other->unavailable ?: follows);
 			buffer_printf(&others, "%s%s", others.length ? ", " : ", and with it ",
 				      other->name);
 		}
+	}
+	if (is_in_optional_group(probe)) {
+		error_wrap(why, "probe %s", probe->name);
+		warn_of_group(target->file, probe->group, choice, why);
+		return;
 	}
 	error_wrap(why, "%s: probe %s is unavailable%s", target->file->elf->path, probe->name,
 		   buffer_string(&others));
 	log_error_as_warning(why);
 }
 
-static bool host_offers_shadow_stacks(void)
+static bool has_group(const struct unavailable_list *list, const struct ceph_file *file,
+		      const char *group)
 {
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-	struct error ignored;
-
-	return !buffer_read_file(&text, "/proc/cpuinfo", MAX_CPUINFO_BYTES, &ignored) ||
-	       strstr(buffer_string(&text), " user_shstk");
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i].target.file == file && !strcmp(list->items[i].group, group))
+			return true;
+	}
+	return false;
 }
 
-static bool check_safe(const struct ceph_file *file, const struct probe *probe, struct error *err)
+static void add_omitted_groups(struct unavailable_list *list, const struct target *target,
+			       const struct probe_choice *choice, enum probe_use use)
 {
-	if (probe->unavailable)
-		return error_set(err, "%s", probe->unavailable);
-	if (!probe_check_safe(file->stored->profile, probe, file->elf, err))
-		return error_remedy(err, "Make the profile again:  cephtrace-symgen -o profiles %s",
-				    file->elf->path);
-	for (size_t i = 0; i < probe->site_count; i++) {
-		uint64_t offset = probe->sites[i].file_offset;
+	const struct ceph_file *file = target->file;
+	struct error why;
 
-		if (site_may_break_shadow_stack(file->elf, offset) && host_offers_shadow_stacks())
-			return error_set(
-				err,
-				"the instruction at offset 0x%" PRIx64
-				" is a call, where a probe can crash a process that has a shadow "
-				"stack, and this host offers those",
-				offset);
+	for (size_t i = 0; i < file->lost_groups.count; i++) {
+		const struct lost_group *lost = &file->lost_groups.items[i];
+
+		if (lost->probe || probe_choice_group_use(choice, lost->name) != use ||
+		    has_group(list, file, lost->name))
+			continue;
+		*APPEND(list->items, list->count) =
+			(struct unavailable_probe){ *target, NULL, lost->name,
+						    memory_printf("%s: group %s: %s",
+								  file->elf->path, lost->name,
+								  lost->reason),
+						    false };
+		error_set(&why, "%s", lost->reason);
+		error_remedy(&why, "Make the profile again:  cephtrace-symgen -o profiles %s",
+			     file->elf->path);
+		warn_of_group(file, lost->name, choice, &why);
 	}
-	return true;
 }
 
 void unavailable_list_add_unsafe(struct unavailable_list *list, const struct target *target,
@@ -131,7 +163,8 @@ void unavailable_list_add_unsafe(struct unavailable_list *list, const struct tar
 
 		if (probe_choice_use(choice, probe) == use &&
 		    !unavailable_list_has(list, target->file, probe) &&
-		    !check_safe(target->file, probe, &why))
-			unavailable_list_add(list, target, probe, &why);
+		    !probe_check_available(profile, probe, target->file->elf, &why))
+			unavailable_list_add(list, target, choice, probe, &why);
 	}
+	add_omitted_groups(list, target, choice, use);
 }

@@ -1,10 +1,12 @@
 #include "tracer/capture/untraced.h"
 
+#include "schema/base/log.h"
 #include "tracer/capture/clock.h"
 
 struct untraced_process {
 	uint32_t pid;
 	struct file_set files;
+	struct client_shortfall shortfall;
 };
 
 static struct hash_key key_of(uint32_t pid)
@@ -27,16 +29,44 @@ void untraced_release(struct untraced *untraced)
 	hash_map_release(&untraced->by_pid);
 }
 
+static bool write_no_probe(struct untraced *untraced, uint32_t pid, const char *detail,
+			   struct error *err)
+{
+	return assembler_event(untraced->assembler, monotonic_ns(), "no_probe", pid, ABSENT_VALUE,
+			       detail, err);
+}
+
 static bool write_event(struct untraced *untraced, uint32_t pid, const struct ceph_file *file,
 			struct error *err)
 {
-	return assembler_event(untraced->assembler, monotonic_ns(),
-			       file->stored || file->out_of_reach ? "unprobed" : "no_profile", pid,
-			       ABSENT_VALUE, file->elf->path, err);
+	SCOPED_FREE char *detail = NULL;
+
+	if (!assembler_event(untraced->assembler, monotonic_ns(),
+			     file->stored || file->out_of_reach ? "unprobed" : "no_profile", pid,
+			     ABSENT_VALUE, file->elf->path, err))
+		return false;
+	if (!file->is_outdated)
+		return true;
+	detail = memory_printf("%s: profile %s is out of date; make it again with cephtrace-symgen",
+			       file->elf->path, file->stored->path);
+	return write_no_probe(untraced, pid, detail, err);
 }
 
-bool untraced_add_missed(struct untraced *untraced, uint32_t pid, struct ceph_file *file,
-			 struct error *err)
+static bool write_shortfall(struct untraced *untraced, const struct untraced_process *process,
+			    struct error *err)
+{
+	for (size_t i = 0; i < process->shortfall.count; i++) {
+		SCOPED_FREE char *detail = memory_printf(
+			"%s: probe %s: no file of the process has it",
+			process->shortfall.file->elf->path, process->shortfall.probes[i]);
+
+		if (!write_no_probe(untraced, process->pid, detail, err))
+			return false;
+	}
+	return true;
+}
+
+static struct untraced_process *get_process(struct untraced *untraced, uint32_t pid)
 {
 	struct untraced_process *process = hash_map_get(&untraced->by_pid, key_of(pid));
 
@@ -45,6 +75,29 @@ bool untraced_add_missed(struct untraced *untraced, uint32_t pid, struct ceph_fi
 		process->pid = pid;
 		hash_map_put(&untraced->by_pid, key_of(pid), process);
 	}
+	return process;
+}
+
+bool untraced_add_shortfall(struct untraced *untraced, uint32_t pid, const struct file_set *files,
+			    struct error *err)
+{
+	struct client_shortfall shortfall = client_shortfall_find(files, untraced->choice);
+	struct untraced_process *process = shortfall.count ? get_process(untraced, pid) : NULL;
+
+	if (!process || process->shortfall.count)
+		return true;
+	process->shortfall = shortfall;
+	untraced->has_had_any = true;
+	client_shortfall_explain(&shortfall, pid, err);
+	log_error_as_warning(err);
+	return write_shortfall(untraced, process, err);
+}
+
+bool untraced_add_missed(struct untraced *untraced, uint32_t pid, struct ceph_file *file,
+			 struct error *err)
+{
+	struct untraced_process *process = get_process(untraced, pid);
+
 	if (file_set_contains(&process->files, file))
 		return true;
 	file_set_add(&process->files, file);
@@ -56,7 +109,7 @@ bool untraced_add_files(struct untraced *untraced, uint32_t pid, const struct fi
 			struct error *err)
 {
 	for (size_t i = 0; i < files->count; i++) {
-		if (!ceph_file_is_traceable(files->items[i]) &&
+		if (!ceph_file_has_usable_profile(files->items[i]) &&
 		    !untraced_add_missed(untraced, pid, files->items[i], err))
 			return false;
 	}
@@ -84,6 +137,22 @@ static bool drop_files(struct untraced *untraced, struct untraced_process *proce
 	return ok;
 }
 
+/* The process may have ended, or loaded the rest. */
+static bool drop_shortfall(struct untraced *untraced, struct untraced_process *process,
+			   const struct targets *targets, struct error *err)
+{
+	const struct file_set *mapped = targets_files_of(targets, process->pid);
+	bool holds =
+		!process->pid || (mapped && client_shortfall_find(mapped, untraced->choice).count);
+	bool ok;
+
+	if (!process->shortfall.count || (holds && !process->shortfall.file->is_retired))
+		return true;
+	ok = !untraced->repeats_at_end || write_shortfall(untraced, process, err);
+	process->shortfall = (struct client_shortfall){ 0 };
+	return ok;
+}
+
 bool untraced_update(struct untraced *untraced, const struct targets *targets, struct error *err)
 {
 	RELEASED_BY(hash_map_release) struct hash_map earlier = untraced->by_pid;
@@ -95,7 +164,8 @@ bool untraced_update(struct untraced *untraced, const struct targets *targets, s
 	untraced->by_pid = (struct hash_map){ 0 };
 	for (size_t position = 0; (process = hash_map_next(&earlier, &position));) {
 		ok &= drop_files(untraced, process, targets, err);
-		if (process->files.count)
+		ok &= drop_shortfall(untraced, process, targets, err);
+		if (process->files.count || process->shortfall.count)
 			hash_map_put(&untraced->by_pid, key_of(process->pid), process);
 		else
 			destroy_process(process);
@@ -114,6 +184,8 @@ bool untraced_restate(struct untraced *untraced, struct error *err)
 			if (!write_event(untraced, process->pid, process->files.items[i], err))
 				return false;
 		}
+		if (!write_shortfall(untraced, process, err))
+			return false;
 	}
 	return true;
 }

@@ -68,6 +68,17 @@ static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe
 			 : "the stages of such OSDs come from more probes, which cost more");
 }
 
+static bool has_lost_the_group(const struct targets *targets, uint32_t pid)
+{
+	const struct file_set *files = targets_files_of(targets, pid);
+
+	for (size_t i = 0; files && i < files->count; i++) {
+		if (lost_groups_find(&files->items[i]->lost_groups, "untracked"))
+			return true;
+	}
+	return false;
+}
+
 static bool attach(uint32_t pid, struct targets *targets, struct attachments *attachments,
 		   struct error *err)
 {
@@ -94,11 +105,13 @@ bool untracked_osds_attach(struct untracked_osds *osds, struct targets *targets,
 		struct process_stat stat = { 0 };
 		bool is_visible = !(pid & HIT_PID_FOREIGN) && procfs_stat(pid, &stat);
 		struct hash_key key = { pid, stat.start_ticks, 0 };
+		bool goes_without;
 
 		if (hash_map_get(&osds->known, key))
 			continue;
-		say_once(osds, pid, use == USE_ON_DEMAND && !is_visible ? USE_NEVER : use,
-			 attachments->is_sealed);
+		goes_without =
+			(use == USE_ON_DEMAND && !is_visible) || has_lost_the_group(targets, pid);
+		say_once(osds, pid, goes_without ? USE_NEVER : use, attachments->is_sealed);
 		hash_map_put(&osds->known, key, osds);
 		if (!assembler_event(attachments->assembler, monotonic_ns(), "untracked",
 				     is_visible ? pid : 0, ABSENT_VALUE, NULL, err) ||

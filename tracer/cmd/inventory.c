@@ -5,6 +5,7 @@
 
 #include "schema/base/log.h"
 #include "tracer/capture/survey.h"
+#include "tracer/cmd/inventory_gaps.h"
 #include "tracer/output/escape.h"
 #include "tracer/output/value_format.h"
 
@@ -113,6 +114,7 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 	json_names(out, &process->names);
 	json_text(out, "ceph_version", process->ceph_version);
 	json_text(out, "traceable", process->traceable);
+	inventory_json_missing_probes(out, process);
 	buffer_append_string(out, ",\"missing_build_ids\":[");
 	for (const struct surveyed_file *file = files; file < end; file++) {
 		if (!file->is_traceable && file->file->elf->build_id[0])
@@ -129,6 +131,7 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 		json_text(out, "profile", file->state);
 		json_text(out, "profile_path",
 			  file->file->stored ? file->file->stored->path : NULL);
+		inventory_json_lost_groups(out, file->file);
 		buffer_append_char(out, '}');
 	}
 	buffer_append_string(out, "]}");
@@ -162,6 +165,8 @@ bool inventory_print_processes(const struct profile_search *search,
 		print_json(&survey);
 	else if (survey.process_count)
 		print_table(&survey);
+	fflush(stdout);
+	inventory_tell_gaps(&survey, choice);
 	if (!survey.process_count)
 		log_note("no Ceph client or OSD was found running");
 	if (survey.closed_count)
@@ -182,17 +187,19 @@ bool inventory_print_profiles(const struct profile_search *search, struct error 
 	else
 		log_note("no profiles are installed");
 	for (size_t i = 0; i < store.count; i++) {
+		struct stored_profile *stored =
+			profile_store_find(&store, store.items[i]->build_id);
 		const struct profile *profile;
 
-		if (!stored_profile_load(store.items[i], err)) {
+		if (!stored_profile_load(stored, err)) {
 			log_error_as_warning(err);
 			broken++;
 			continue;
 		}
-		profile = store.items[i]->profile;
+		profile = stored->profile;
 		printf(PROFILE_LINE, profile->build_id, profile->architecture->name,
 		       word(&words, profile->ceph_version), word(&words, profile->file),
-		       word(&words, store.items[i]->path));
+		       word(&words, stored->path));
 	}
 	return !broken || error_set(err, "%zu of the profiles cannot be read", broken);
 }

@@ -12,6 +12,7 @@
 #include "tracer/capture/command.h"
 #include "tracer/capture/host_name.h"
 #include "tracer/capture/privileges.h"
+#include "tracer/cmd/group_facts.h"
 #include "tracer/cmd/recording_facts.h"
 
 /* Every third tick. That leaves room in a second for the 200 ms that an OSD's row waits. */
@@ -199,8 +200,10 @@ static bool start(struct recording *recording, struct error *err)
 				      ? CAPABILITY(CAP_DAC_OVERRIDE)
 				      : 0;
 	uint64_t duration_us = recording->options->duration_us;
+	struct selection in_use = *selection;
 
 	outlet_set_processes(recording->outlet, capture_processes(recording->capture));
+	in_use.probes = groups_in_use(&selection->probes, capture_attached(recording->capture));
 	recording->end_ns = duration_us ? monotonic_ns() + 1000 * duration_us : UINT64_MAX;
 	capture_set_end(recording->capture, recording->end_ns,
 			selection->command ? COMMAND_GRACE_NS : 0);
@@ -210,7 +213,7 @@ static bool start(struct recording *recording, struct error *err)
 	recording->live = cost_mark_now();
 	recording->cost_ns = recording->live.monotonic_ns;
 	if (writer)
-		facts_set_recording(writer, recording->host, selection,
+		facts_set_recording(writer, recording->host, &in_use,
 				    capture_kernel_sources(recording->capture));
 	/* The first write replaces an old file, so it waits until a command has proved to run. */
 	if (!selection->command && !flush(recording, err))

@@ -9,6 +9,7 @@
 #include "tracer/assemble/user/probe_row.h"
 #include "tracer/capture/clock.h"
 #include "tracer/capture/procfs.h"
+#include "tracer/cmd/group_facts.h"
 
 #define SET_FACT(writer, kind, id, items) \
 	trace_writer_set_fact(writer, &(struct fact){ kind, id, items, ARRAY_SIZE(items) })
@@ -110,9 +111,12 @@ static void set_span(struct trace_writer *writer, const struct profile *profile,
 		 items);
 }
 
-static bool makes_rows_alone(const struct probe *probe, const struct probe_choice *choice)
+static bool makes_rows_alone(const struct ceph_file *file, const struct probe *probe,
+			     const struct probe_choice *choice)
 {
-	return !strcmp(probe->source, USER_SOURCE) && probe_choice_use(choice, probe) == USE_ALWAYS;
+	return !strcmp(probe->source, USER_SOURCE) &&
+	       probe_choice_use(choice, probe) == USE_ALWAYS &&
+	       !lost_groups_find(&file->lost_groups, probe->group);
 }
 
 void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
@@ -127,14 +131,16 @@ void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
 	};
 
 	SET_FACT(writer, "files", file->elf->build_id, items);
+	facts_set_lost_groups(writer, file, choice);
 	for (size_t i = 0; i < profile->probe_count; i++) {
-		if (makes_rows_alone(&profile->probes[i], choice))
+		if (makes_rows_alone(file, &profile->probes[i], choice))
 			set_probe(writer, profile, &profile->probes[i]);
 	}
 	for (size_t i = 0; i < profile->span_count; i++) {
 		const struct probe_span *span = &profile->spans[i];
 
-		if (makes_rows_alone(profile_find_probe(profile, span->starts.items[0]), choice))
+		if (makes_rows_alone(file, profile_find_probe(profile, span->starts.items[0]),
+				     choice))
 			set_span(writer, profile, span);
 	}
 }
