@@ -267,6 +267,10 @@ bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *
 {
 	struct row row = { .table = TABLE_EVENT };
 
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (table_has(TABLE_EVENT, id))
+			row.values[id] = ABSENT_VALUE;
+	}
 	row.values[COLUMN_PID] = pid ? value_uint(pid) : ABSENT_VALUE;
 	row.values[COLUMN_EVENT] = value_string(event);
 	row.values[COLUMN_AMOUNT] = amount;

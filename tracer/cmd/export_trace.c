@@ -178,10 +178,12 @@ static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct e
 {
 	struct row event = { .table = TABLE_EVENT };
 
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (table_has(TABLE_EVENT, id) && id != COLUMN_HOST)
+			event.values[id] = ABSENT_VALUE;
+	}
 	event.values[COLUMN_TIME] = value_uint(time_us);
 	event.values[COLUMN_EVENT] = value_string("incomplete_source");
-	event.values[COLUMN_PID] = event.values[COLUMN_AMOUNT] = event.values[COLUMN_DETAIL] =
-		ABSENT_VALUE;
 	return trace_writer_add(copy->writer, &event, err);
 }
 
