@@ -24,10 +24,10 @@ OUR_PROFILES = "cephtrace/profiles"
 
 
 @contextlib.contextmanager
-def traceable_cluster(release, **options):
+def traceable_cluster(release, kind=Cluster, **options):
     """A running Cluster, with its own copy of our programs and of profiles that fit its Ceph."""
     made = profiles.ensure_profiles(Root(release), None)
-    with Cluster(release, **options) as cluster:
+    with kind(release, **options) as cluster:
         shutil.copytree(BIN, cluster.shared / OUR_BIN, symlinks=True)
         shutil.copytree(profiles.SHIPPED, cluster.shared / OUR_PROFILES)
         for folder in made:
