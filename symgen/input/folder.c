@@ -94,13 +94,12 @@ void inputs_add_folder(struct inputs *inputs, const char *path)
 
 	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
 		log_progress("looking through %s", entry->fts_path);
-		if (belongs_to_an_image(entry)) {
+		if (belongs_to_an_image(entry) ||
+		    (entry->fts_info == FTS_D && is_the_kernels(entry->fts_path))) {
 			fts_set(walk, entry, FTS_SKIP);
 		} else if (entry->fts_info == FTS_F ||
 			   (entry->fts_info == FTS_SL && leads_to_a_file(entry))) {
 			add_file(inputs, entry);
-		} else if (entry->fts_info == FTS_D && is_the_kernels(entry->fts_path)) {
-			fts_set(walk, entry, FTS_SKIP);
 		} else if (entry->fts_info == FTS_D && image_format_is_folder(entry->fts_path)) {
 			entry->fts_number = 1;
 			inputs_add_image(inputs, entry->fts_path);

@@ -250,7 +250,6 @@ static bool read_descriptor(struct reader *reader, const struct yaml_node *descr
 	bool may_be_unsaved = platform && (depth > 0 || reader->has_flat_blobs);
 	const char *name = blob_name(reader, descriptor, err);
 	RELEASED_BY(arena_release) struct arena arena = { 0 };
-	SCOPED_FREE char *flat_name = NULL;
 
 	if (!name)
 		return false;
@@ -262,7 +261,7 @@ static bool read_descriptor(struct reader *reader, const struct yaml_node *descr
 	if (platform && !is_traceable(reader, platform))
 		return true;
 	if (reader->has_flat_blobs)
-		name = flat_name = memory_printf("%s." DOCKER_MANIFEST, name);
+		name = arena_printf(&arena, "%s." DOCKER_MANIFEST, name);
 	if (may_be_unsaved && !image_store_has(reader->store, name))
 		return pass_over_unsaved(reader, platform);
 	document = load(reader, &arena, name, text_of(descriptor, "digest"), err);

@@ -107,9 +107,13 @@ def podman(environment):
 
 
 @pytest.fixture(scope="module")
-def layered(home, server, podman):
+def builds(home):
+    return Builds(stand_in(home / "program"))
+
+
+@pytest.fixture(scope="module")
+def layered(home, builds, server, podman):
     """An image in podman's store, and the programs that `podman export` finds in it."""
-    builds = Builds(stand_in(home / "program"))
     layers, expected = tricky_layers(builds)
     server.tags["layered"] = server.layout.image(*layers)
     image = f"{server.address}/ceph:layered"
@@ -139,13 +143,22 @@ def test_layers_that_podman_compresses_with_zstd(tmp_path, podman, layered):
     assert profiled(tmp_path / "made", tmp_path / "saved") == truth
 
 
-def test_two_images_in_one_archive_of_podman(tmp_path, home, server, podman, layered):
+def test_two_images_in_one_archive_of_podman(tmp_path, builds, server, podman, layered):
     image, truth = layered
-    server.tags["other"] = server.layout.image({"extra": Builds(home / "program")[99]},
-                                               architecture="arm64")
+    server.tags["other"] = server.layout.image({"extra": builds[99]}, architecture="arm64")
     other = podman("pull", "--quiet", f"{server.address}/ceph:other")
     podman("save", "--multi-image-archive", "--output", tmp_path / "saved", image, other)
     assert profiled(tmp_path / "made", tmp_path / "saved") == {**truth, 99: "extra"}
+
+
+@pytest.mark.parametrize("transport", ["oci-archive", "dir"])
+def test_a_list_of_architectures_that_podman_writes(tmp_path, builds, server, podman, transport):
+    layout = server.layout
+    server.tags["list"] = layout.index(layout.image({"x86": builds[1]}),
+                                       layout.image({"arm": builds[2]}, architecture="arm64"))
+    listed = podman("manifest", "create", "--all", transport, f"{server.address}/ceph:list")
+    podman("manifest", "push", "--all", listed, f"{transport}:{tmp_path}/saved")
+    assert profiled(tmp_path / "made", tmp_path / "saved") == {1: "x86", 2: "arm"}
 
 
 def build_rpms(folder, programs, epoch=2, version="18.2.7", release="0.el9", machine="x86_64"):
