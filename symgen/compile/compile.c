@@ -195,7 +195,7 @@ static enum outcome compile_probe(struct compiler *compiler, const struct spec *
 				probe->function = short_label(&profile->arena, probe);
 			for (size_t j = first_case; j < compiler->lost_cases.count; j++)
 				error_wrap(&compiler->lost_cases.items[j].why,
-					   "it needs what %s cannot read", wanted->name);
+					   "%s lacks a case that the group needs", wanted->name);
 			return outcome;
 		}
 		compiler->lost_cases.count = first_case;

@@ -103,7 +103,8 @@ def test_a_case_of_a_required_probe_can_cost_another_group(tmp_path, whole):
     spec = own_spec(tmp_path, "this.absent", required_groups=["core"])
     said, path, profile = make(tmp_path, whole, "--probes", spec)
     assert list(profile["probes"][-2]["fields"]) == ["kind"]
-    assert "what main cannot read: field rare: field value: " in unavailable(profile)["detail"]
+    assert unavailable(profile)["detail"].startswith(
+        "main lacks a case that the group needs: field rare: field value: ")
     assert "without the group extra" in said
     assert "lacks the field main: rare of the group extra" in run(
         "cephtrace-symgen", "--check", "--probes", spec, path, whole).stdout

@@ -101,7 +101,8 @@ def test_a_half_is_found_in_a_folder_with_debug_data_from_dwz(tmp_path, half):
                    for binary in (copy, twin)]
     tool("dwz", "-m", tmp_path / "debug/common", *debug_files)
     assert ".gnu_debugaltlink" in tool("readelf", "-SW", debug_files[0])
-    run("cephtrace-symgen", "-o", tmp_path / "found", "--debug-dir", tmp_path / "debug", copy.parent)
+    run("cephtrace-symgen", "-o", tmp_path / "found", "--debug-dir", tmp_path / "debug",
+        copy.parent)
     assert (tmp_path / f"found/{build_id(half)}.yaml").read_text() == profile_text(tmp_path, half)
     assert probes_of(tmp_path, half) == ["client.start", "client.finish"]
 
