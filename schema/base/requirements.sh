@@ -6,7 +6,7 @@ set -eu
 # The name, the least version, the parts that need it, and its package on Debian and on el9.
 # doc/building.md says what each version is needed for.
 REQUIREMENTS='
-clang         11    tracer                clang             clang
+clang         12    tracer                clang             clang
 glibc         2.28  tracer,symgen,library libc6-dev         glibc-devel
 linux-headers 5.9   tracer                linux-libc-dev    kernel-headers
 libbpf        1.0   tracer                libbpf-dev        libbpf-devel
@@ -18,9 +18,9 @@ libdeflate    1.0   symgen                libdeflate-dev    libdeflate-devel
 yaml-0.1      0.1   tracer,symgen         libyaml-dev       libyaml-devel
 libzstd       1.4.0 tracer,symgen,library libzstd-dev       libzstd-devel
 cmocka        1.1   unit-tests            libcmocka-dev     libcmocka-devel'
-LEAST_GCC=7 LEAST_CLANG=11
+LEAST_GCC=7 LEAST_CLANG=12
 
-parts=$* problems='' has_old_library='' lacks_bpf=''
+parts=$* problems='' has_old_library='' has_old_clang='' lacks_bpf=''
 
 is_wanted() {
 	for part in $parts; do
@@ -96,7 +96,10 @@ check_each() {
 		found=$(version_of "$name") || found=
 		check "$name" "$least" "$found" "$debian" "$el9" && continue
 		case $name in clang | libbpf) lacks_bpf=1 ;; esac
-		case $name in lib* | yaml*) has_old_library=$has_old_library$found ;; esac
+		case $name in
+		clang) has_old_clang=$found ;;
+		lib* | yaml*) has_old_library=$has_old_library$found ;;
+		esac
 	done <<-END
 		$REQUIREMENTS
 	END
@@ -127,11 +130,12 @@ check_each
 [ -n "$problems" ] || ! is_wanted tracer || check_bpf_target
 if [ -n "$problems" ]; then
 	set --
-	[ -z "$has_old_library" ] || set -- \
+	[ -z "$has_old_clang" ] || set -- "Install a newer clang, and name it, as in CLANG=clang-14."
+	[ -z "$has_old_library" ] || set -- "$@" \
 		"Build the newer library in a folder of your own, and name its pkgconfig folder in PKG_CONFIG_PATH."
 	[ -z "$lacks_bpf" ] || set -- "$@" \
-		"Or copy the tracer that 'make static' gives on a newer host. 'make symgen library' needs" \
-		"neither libbpf nor clang."
+		"The tracer that 'make static' gives on another host runs here too." \
+		"'make symgen library' needs neither libbpf nor clang."
 	stop "$@"
 fi
 ! is_wanted static || check_static_libraries

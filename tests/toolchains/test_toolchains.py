@@ -75,10 +75,12 @@ class Toolchain(DebianRoot):
 
 def test_a_distribution_with_an_old_libbpf(tmp_path):
     """Debian 11 stands in for Ubuntu 22.04 and el9: each of its libraries is as old, or older."""
-    old = Toolchain("bullseye", tmp_path)
+    old = Toolchain("bullseye", tmp_path, "clang-13")
     # Before gcc 11, a compound literal among designated initializers gets a wrong warning.
     flags = "CPPFLAGS=-Wno-missing-field-initializers"
-    assert "libbpf 1.0 or later: it has 0.3" in old.make("", status=2).stderr
+    refusal = old.make("", status=2).stderr
+    assert "libbpf 1.0 or later: it has 0.3" in refusal
+    assert "clang 12 or later: it has 11" in refusal
     assert not list(tmp_path.rglob("*.o"))
     old.make(f"{flags} install-symgen install-library install-header PREFIX=/shared/prefix "
              "CLANG=false")
@@ -86,7 +88,7 @@ def test_a_distribution_with_an_old_libbpf(tmp_path):
     old.unpack_source("libbpf", "bookworm")
     old.shell("make -C /shared/libbpf/src -j$(nproc) install BUILD_STATIC_ONLY=y "
               "PREFIX=/shared/newer LIBDIR=/shared/newer/lib")
-    old.make(f"{flags} all static PKG_CONFIG_PATH=/shared/newer/lib/pkgconfig")
+    old.make(f"{flags} all static CLANG=clang-13 PKG_CONFIG_PATH=/shared/newer/lib/pkgconfig")
     shutil.rmtree(tmp_path / "libbpf")
     assert "libbpf" not in old.shell("ldd /shared/build/bin/cephtrace").stdout
     old.assert_works("/shared/prefix/bin/cephtrace-symgen")
