@@ -32,6 +32,12 @@ mount -t overlay -o lowerdir=/usr,upperdir=/mnt/upper,workdir=/mnt/work none /mn
 mount --move /mnt/root /usr
 exec "$@"
 """
+# The guest's own root is not local, so no ceph.conf is read in it.
+NAMED_GATEWAY = """mkdir /run/root; mount -t tmpfs none /run/root; cd /run/root
+mkdir -p usr etc/ceph; mount --bind /usr usr; cp -a /bin /lib* .; cp /shared/ceph.conf etc/ceph
+echo "import ctypes, signal; ctypes.CDLL('librados.so.2'); signal.pause()" >idle.py
+unset CEPH_CONF
+chroot --userspec=65534:65534 . bash -c 'exec -a radosgw python3 -S /idle.py -n client.rgw.a'"""
 
 
 class GuestClient:
@@ -113,6 +119,10 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
     def messages():
         return guest.run(f"cat /tmp/{name}").stdout
 
+    def daemons():
+        info = run("cephtrace", "info", "--format=json", *logs.iterdir(), status=None).stdout
+        return json.loads(info).get("daemons")
+
     # Until the namespaces are ready, systemctl can take itself to be in a chroot, and succeed.
     guest.wait_until(lambda: there("systemctl is-active alone.target", None).stdout == "active\n"
                      or boot.poll() is not None, "systemd")
@@ -122,13 +132,17 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
     assert "; kernel,mds)" in messages()
     status = there("cat /proc/$(systemctl show -P MainPID cephtrace)/status").stdout
     there(f"CEPH_CONF=/shared/ceph.conf rados -p rbd put {name} /etc/hosts")
+    there(f"{NAMED_GATEWAY} >/tmp/{name}.gateway 2>&1 &")
+    guest.wait_until(daemons, "the gateway in the trace")
     there("systemctl stop cephtrace")
 
     assert "NoNewPrivs:\t1" in status and "Seccomp:\t2" in status
     assert there("systemctl show -P Result cephtrace").stdout == "success\n"
     assert "warning" not in messages()
     text = run("cephtrace", "replay", "--format=jsonl", "--object", name, *logs.iterdir()).stdout
-    assert_has(*parse_rows(cluster, text), comm="rados", result=0, state="done")
+    assert_has(*parse_rows(cluster, text), comm="rados", result=0, state="done",
+               host=there("uname -n").stdout.strip())
+    assert_has(*daemons(), daemon="client.rgw.a", fsid=cluster.fsid)
 
 
 class TestOldestKernel:
