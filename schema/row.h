@@ -238,13 +238,15 @@ static inline bool row_is_open(const struct row *row)
 	       (value_is_text(state, STATE_IN_FLIGHT) || value_is_text(state, STATE_UNKNOWN_END));
 }
 
-/* Whether the event in ROW says that a process, or a part of one, has no probes. */
+#define EVENT_FAILED_CHECK "failed_check"
+
+/* Whether the event in ROW says that a process, or a part of one, has no probes that work. */
 static inline bool event_leaves_untraced(const struct row *row)
 {
 	const struct value *event = &row->values[COLUMN_EVENT];
 
 	return value_is_text(event, "no_profile") || value_is_text(event, "unprobed") ||
-	       value_is_text(event, "no_probe");
+	       value_is_text(event, "no_probe") || value_is_text(event, EVENT_FAILED_CHECK);
 }
 
 /* The time that rows are ordered and selected by. */

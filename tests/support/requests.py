@@ -19,8 +19,11 @@ def flat(mapping):
 
 
 def request(tid, acting, write=True, time=None, slow=None, skew=None, client=4119, pool=1,
-            size=4096, name=None, delays=(), fsid=FSID, **at_client):
-    """SLOW maps an OSD to the microseconds that it adds by stage. SKEW maps it to its clock's."""
+            size=4096, name=None, delays=(), fsid=FSID, restage=None, **at_client):
+    """SLOW maps an OSD to the microseconds that it adds by stage. SKEW maps it to its clock's.
+
+    RESTAGE is given an OSD and its stages, and returns those that its row has.
+    """
     time = START + 1000 * tid if time is None else time
     shared = {"seen_at": ABSENT, "fsid": fsid, "entity": "client", "client": client, "tid": tid,
               "incarnation": 0, "state": "done", "result": 0, "pool": pool,
@@ -34,9 +37,10 @@ def request(tid, acting, write=True, time=None, slow=None, skew=None, client=411
         return stages.pop("network"), stages
 
     def at_osd(osd, start, stages, **values):
+        shown = restage(osd, dict(stages)) if restage else stages
         return row("osd_op", **{
             **shared, "time": start + (skew or {}).get(osd, 0), "host": host_of(osd), "osd": osd,
-            "pid": 2000 + osd, "latency_us": sum(stages.values()), "stages": flat(stages),
+            "pid": 2000 + osd, "latency_us": sum(stages.values()), "stages": flat(shown),
             "shard": ABSENT, "backend_tid": ABSENT, "stage": ABSENT, "delays": [], **values})
 
     network, stages = times_at(acting[0])

@@ -170,13 +170,20 @@ static struct value value_of(const struct scene *scene, const char *name)
 
 static struct value *new_records(struct scene scene, const struct field_list *fields, size_t count);
 
+static bool is_misread(const struct scene *scene, const struct field *field)
+{
+	return scene->osd->misread_field && !strcmp(field->name, scene->osd->misread_field) &&
+	       (!scene->hit->probe || !strcmp(scene->hit->probe, "osd.done"));
+}
+
 static struct value list_of(struct scene scene, const struct field *field)
 {
 	size_t count = 1;
 	struct value list;
 
 	if (!strcmp(field->name, "events"))
-		count = scene.osd->is_untracked ? 0 : scene.event_count;
+		count = scene.osd->is_untracked || is_misread(&scene, field) ? 0
+									     : scene.event_count;
 	else if (!strcmp(field->name, "messages"))
 		count = SHARDS_SENT_TO;
 	scene.list = field->name;
@@ -202,6 +209,8 @@ static struct value field_of(struct scene scene, const struct field *field)
 		return ABSENT_VALUE;
 	}
 	value = (strcmp(scene.list, "events") ? value_of : event_member)(&scene, field->name);
+	if (is_misread(&scene, field))
+		value.i += scene.osd->misread_by;
 	if (field->kind == FIELD_SCALAR || !value_present(&value))
 		return value;
 	if (field->max && value.length > field->max) {

@@ -62,6 +62,9 @@ struct fake_osd {
 	int64_t step_ns; /* of the time of day, for stamps later than `step_at_us` */
 	uint64_t step_at_us;
 	const struct fake_request *in_memory, *also_in_memory; /* what a peek finds, or NULL */
+	/* What a wrong profile adds to each field of this name, in osd.done */
+	const char *misread_field;
+	int64_t misread_by;
 	uint64_t now_us;
 	unsigned untracked_notes;
 	char text[8192];

@@ -1,5 +1,7 @@
 #include "tests/unit/rig.h"
 
+#include <stdio.h>
+
 #include "tests/unit/assert_text.h"
 #include "tracer/capture/profile_store.h"
 
@@ -10,6 +12,11 @@ static bool keep_row(void *context, const struct row *row, struct error *err)
 	(void)err;
 	if (row->table != TABLE_EVENT)
 		*APPEND(rig->rows, rig->row_count) = row_clone(row);
+	if (value_is_text(&row->values[COLUMN_EVENT], EVENT_FAILED_CHECK)) {
+		rig->failed_checks++;
+		snprintf(rig->last_failure, sizeof(rig->last_failure), "%.*s",
+			 (int)row->values[COLUMN_DETAIL].length, row->values[COLUMN_DETAIL].text);
+	}
 	for (enum overflow i = 0; row->table == TABLE_EVENT && i < OVERFLOW_COUNT; i++) {
 		if (value_is_text(&row->values[COLUMN_DETAIL], overflow_details[i]))
 			rig->overflows[i] += row->values[COLUMN_AMOUNT].u;
@@ -49,6 +56,7 @@ void rig_restart(struct rig *rig)
 {
 	rig_forget_rows(rig);
 	memset(rig->overflows, 0, sizeof(rig->overflows));
+	rig->failed_checks = 0;
 	if (rig->assembler)
 		assembler_destroy(rig->assembler);
 	free((void *)rig->bindings);
@@ -61,6 +69,14 @@ void rig_forget_rows(struct rig *rig)
 {
 	while (rig->row_count)
 		free(rig->rows[--rig->row_count]);
+}
+
+size_t rig_conclude(struct rig *rig)
+{
+	struct error err;
+
+	assert_true(assembler_conclude_checks(rig->assembler, &err));
+	return rig->failed_checks;
 }
 
 const struct binding *rig_bind(struct rig *rig, const struct probe *probe)

@@ -17,6 +17,8 @@ struct rig {
 	struct row **rows; /* but for events */
 	size_t row_count;
 	uint64_t overflows[OVERFLOW_COUNT]; /* as the events have told them */
+	size_t failed_checks;		    /* events */
+	char last_failure[512];		    /* its detail */
 };
 
 /* A hit in the making. Its fields are unknown until they are set. */
@@ -33,6 +35,8 @@ DEFINE_SCOPED(rig, rig_destroy)
 /* Starts again with no rows and a new assembler, made with `options` as they are now. */
 void rig_restart(struct rig *rig);
 void rig_forget_rows(struct rig *rig);
+/* Concludes the self-check as a running recording does, and returns `failed_checks`. */
+size_t rig_conclude(struct rig *rig);
 /* Tells the assembler that the probe is live. Feeding a hit does that too. */
 const struct binding *rig_bind(struct rig *rig, const struct probe *probe);
 

@@ -347,9 +347,33 @@ static void short_records_give_no_names(void **state)
 		assert_false(value_present(&CELL(i, OBJECT)) || value_present(&CELL(i, PATH)));
 }
 
+static void ends_that_are_never_seen_fail_the_check(void **state)
+{
+	(void)state;
+	for (int has_ends = 0; has_ends < 2; has_ends++) {
+		SCOPED(rig) rig = create_rig();
+
+		for (uint64_t i = 1; i <= 20; i++) {
+			struct osd_request request = block_read(), ended;
+
+			request.hit.request.start_ns = 10 * i * MS;
+			request.hit.request.tid = i;
+			ended = answered(request);
+			feed(OSD_LINK, 10 * i + 1, CALLER, request);
+			if (has_ends)
+				feed(OSD_FINISH, 10 * i + 2, WORKER, ended);
+		}
+		assert_int_equal(rig_conclude(rig), !has_ends);
+		assert_true(assembler_finish(rig->assembler, 5000 * MS, &err));
+		assert_int_equal(rig->failed_checks, !has_ends);
+		assert_bytes(CELL(19, STATE), KNOWN, has_ends ? "done" : "unknown_end");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ends_that_are_never_seen_fail_the_check),
 		cmocka_unit_test(a_request_keeps_its_submitter_through_a_redirect),
 		cmocka_unit_test(a_request_whose_first_hit_may_be_missing_has_no_process),
 		cmocka_unit_test(a_lost_end_does_not_join_two_requests_at_one_address),

@@ -28,6 +28,7 @@ struct assembler *assembler_create(const struct assembler_options *options)
 	open_ops_init(&assembler->assembly.open, options);
 	open_ops_init(&assembler->assembly.spans, options);
 	assembler->assembly.spans.evicts_for_good = true;
+	assembler->assembly.checks.open = &assembler->assembly.open;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		assembler->states[i] = sources[i]->create(&assembler->assembly);
 	return assembler;
@@ -37,6 +38,7 @@ void assembler_destroy(struct assembler *assembler)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		sources[i]->destroy(assembler->states[i]);
+	self_check_release(&assembler->assembly.checks);
 	open_ops_release(&assembler->assembly.open);
 	open_ops_release(&assembler->assembly.spans);
 	arena_release(&assembler->assembly.row_space);
@@ -122,7 +124,7 @@ void assembler_note_unavailable(struct assembler *assembler, const struct probe 
 	const struct probe_handler *handler = find_handler(probe, &index);
 
 	if (handler && sources[index]->note_unavailable)
-		sources[index]->note_unavailable(assembler->states[index], handler);
+		sources[index]->note_unavailable(assembler->states[index], probe, handler);
 }
 
 bool binding_opens_ops(const struct binding *binding)
@@ -187,6 +189,7 @@ static bool tell_overflows(struct assembler *assembler, uint64_t now_ns, uint64_
 
 bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
+	self_check_doubt_open_ops(&assembler->assembly.checks);
 	return tick_sources(assembler, now_ns, err) &&
 	       open_ops_write_overdue(&assembler->assembly.open, now_ns, err) &&
 	       open_ops_write_overdue(&assembler->assembly.spans, now_ns, err) &&
@@ -199,6 +202,7 @@ static void note_loss(struct assembler *assembler, struct loss loss)
 		if (sources[i]->note_loss && (sources[i]->tables & loss.tables))
 			sources[i]->note_loss(assembler->states[i], &loss);
 	}
+	self_check_note_loss(&assembler->assembly.checks, &loss);
 	open_ops_doubt(&assembler->assembly.open, &loss);
 	open_ops_doubt(&assembler->assembly.spans, &loss);
 }
@@ -235,16 +239,31 @@ void assembler_note_kernel_gap(struct assembler *assembler, enum table_id table,
 	note_loss(assembler, (struct loss){ from_ns, to_ns, .tables = 1u << table });
 }
 
+/* The probes that open ops come last, so no end was missed. Only the checks are misled. */
+void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns)
+{
+	const struct loss loss = { .to_ns = to_ns, .is_general = true };
+
+	self_check_note_loss(&assembler->assembly.checks, &loss);
+}
+
 void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns)
 {
-	note_loss(assembler,
-		  (struct loss){ .to_ns = to_ns, .process = process, .tables = IN(CLIENT_OP) });
+	/* This is no loss that passes, so it must not keep the checks from failing. */
+	open_ops_doubt(
+		&assembler->assembly.open,
+		&(struct loss){ .to_ns = to_ns, .process = process, .tables = IN(CLIENT_OP) });
 }
 
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
 			   struct error *err)
 {
-	if (!open_ops_end_process(&assembler->assembly.open, process, end_ns, err) ||
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (sources[i]->note_exit)
+			sources[i]->note_exit(assembler->states[i], process);
+	}
+	if (!self_check_end_process(&assembler->assembly.checks, process, err) ||
+	    !open_ops_end_process(&assembler->assembly.open, process, end_ns, err) ||
 	    !open_ops_end_process(&assembler->assembly.spans, process, end_ns, err))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
@@ -256,25 +275,42 @@ bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64
 
 bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
-	return tick_sources(assembler, UINT64_MAX, err) &&
+	struct self_check *checks = &assembler->assembly.checks;
+
+	self_check_doubt_open_ops(checks);
+	/* The last look at an OSD's open requests can show that they have ended. */
+	return tick_sources(assembler, UINT64_MAX, err) && self_check_conclude(checks, true, err) &&
 	       open_ops_write_all(&assembler->assembly.open, now_ns, err) &&
+	       self_check_conclude(checks, true, err) &&
 	       open_ops_write_all(&assembler->assembly.spans, now_ns, err) &&
 	       tell_overflows(assembler, now_ns, 0, err);
+}
+
+bool assembler_has_pending_check(const struct assembler *assembler)
+{
+	return assembler->assembly.checks.has_pending;
+}
+
+bool assembler_conclude_checks(struct assembler *assembler, struct error *err)
+{
+	return self_check_conclude(&assembler->assembly.checks, false, err);
+}
+
+bool assembler_restate_checks(struct assembler *assembler, struct error *err)
+{
+	return self_check_restate(&assembler->assembly.checks, err);
+}
+
+bool assembler_has_failed_check(const struct assembler *assembler)
+{
+	return assembler->assembly.checks.has_failed;
 }
 
 bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
 		     struct value amount, const char *detail, struct error *err)
 {
-	struct row row = { .table = TABLE_EVENT };
+	struct row row = open_ops_event_row(event, pid, amount, detail);
 
-	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (table_has(TABLE_EVENT, id))
-			row.values[id] = ABSENT_VALUE;
-	}
-	row.values[COLUMN_PID] = pid ? value_uint(pid) : ABSENT_VALUE;
-	row.values[COLUMN_EVENT] = value_string(event);
-	row.values[COLUMN_AMOUNT] = amount;
-	row.values[COLUMN_DETAIL] = detail ? value_string(detail) : ABSENT_VALUE;
 	return assembler_event_row(assembler, time_ns, &row, err);
 }
 

@@ -49,6 +49,11 @@ struct assembler_options {
 	size_t open_limit_bytes; /* for open ops, and again for spans: see open_ops.h */
 	struct target_access access;
 	uint64_t alarm_ns; /* an age at which an op that is overdue is written too, or 0 */
+	bool forgets_rows; /* whether the sink does, as a flight recorder's */
+	/* Told once of each failed check, with the context of `access`. May be NULL, as PID may be
+	 * 0. */
+	void (*note_failed_check)(void *context, uint32_t pid, const char *failure,
+				  const char *remedy);
 };
 
 struct assembler;
@@ -74,7 +79,7 @@ bool assembler_check_profile(const struct profile *profile, struct error *err);
 const struct binding *assembler_bind(struct assembler *assembler, const struct profile *profile,
 				     const struct probe *probe, struct error *err);
 
-/* Some file that is traced goes without PROBE, so its silence proves nothing. */
+/* The files of PROBE's profile go without it, so its silence there proves nothing. */
 void assembler_note_unavailable(struct assembler *assembler, const struct probe *probe);
 
 /* Whether its hits open ops. Attach those probes last, or an early op's end would be missed. */
@@ -106,6 +111,8 @@ void assembler_note_gap(struct assembler *assembler, uint32_t process,
 /* The same, for the kernel's requests of one TABLE. */
 void assembler_note_kernel_gap(struct assembler *assembler, enum table_id table, uint64_t from_ns,
 			       uint64_t to_ns);
+/* A file was being probed until TO_NS, in processes that may have no gap as they cannot be seen. */
+void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns);
 /* The client ops of PROCESS that were open until then may have ended in a file that has no probes.
  */
 void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns);
@@ -113,6 +120,16 @@ bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64
 			   struct error *err);
 /* Writes every op that is still open. */
 bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error *err);
+
+/*
+ * Whether the ops of a process seem to lack their starts, ends or stages: see self_check.h. Note
+ * any gap that explains it, and then conclude. The end of a process and the finish conclude too.
+ */
+bool assembler_has_pending_check(const struct assembler *assembler);
+bool assembler_conclude_checks(struct assembler *assembler, struct error *err);
+/* Writes the events of the failed checks again, for the processes that have not ended. */
+bool assembler_restate_checks(struct assembler *assembler, struct error *err);
+bool assembler_has_failed_check(const struct assembler *assembler);
 
 /* How many ops a limit has touched so far. Ticks and the finish write that as events too. */
 uint64_t assembler_overflows(const struct assembler *assembler, enum overflow overflow);

@@ -3,16 +3,30 @@
  *
  * An op is known by its address, because a resend can change its tid. Addresses are reused at once,
  * so a hit counts for an open op only if the tid agrees too, or a reply explains why it does not.
+ *
+ * The hits of one op may come from different files of its process. Where a function is inlined in
+ * pieces, one call may hit twice.
  */
+#include "tracer/assemble/client_check.h"
 #include "tracer/assemble/client_row.h"
 #include "tracer/assemble/field_layout.h"
 #include "tracer/assemble/source.h"
 
+/* Two hits of one call are this close, unless the thread is preempted. */
+#define SAME_CALL_NS 100000
+
 /* What a thread was last doing in an Objecter, which explains its next hit. */
 struct thread {
 	struct hash_key key;
+	bool handles_messages; /* replies or maps */
+	struct {
+		struct op_identity op;
+		uint64_t time_ns;
+	} finish;
 	struct {
 		uint64_t objecter, tid; /* no op has tid 0 */
+		uint64_t time_ns;
+		struct value pid;
 		struct value attempt, result;
 	} reply;
 	struct {
@@ -23,6 +37,7 @@ struct thread {
 struct client_state {
 	struct assembly *assembly;
 	struct hash_map threads;
+	struct client_check check;
 };
 
 enum {
@@ -49,6 +64,7 @@ static void *client_create(struct assembly *assembly)
 	struct client_state *state = NEW(struct client_state);
 
 	state->assembly = assembly;
+	client_check_init(&state->check, &assembly->checks);
 	return state;
 }
 
@@ -60,7 +76,29 @@ static void client_destroy(void *context)
 	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));)
 		free(thread);
 	hash_map_release(&state->threads);
+	client_check_release(&state->check);
 	free(state);
+}
+
+static void client_note_loss(void *context, const struct loss *loss)
+{
+	client_check_note_loss(&((struct client_state *)context)->check, loss);
+}
+
+/* No later reply will show that the last ones finished nothing. */
+static void client_note_exit(void *context, uint32_t process)
+{
+	struct client_state *state = context;
+	const struct thread *thread;
+
+	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));) {
+		const struct hit reply = { thread->reply.time_ns, process,
+					   .pid = thread->reply.pid };
+
+		if (thread->key.a == process && thread->reply.tid)
+			client_check_note_unused_reply(&state->check, &reply,
+						       thread->reply.objecter, thread->reply.tid);
+	}
 }
 
 static void client_forget_process(void *context, uint32_t process)
@@ -77,9 +115,10 @@ static void client_forget_process(void *context, uint32_t process)
 	}
 	hash_map_release(&state->threads);
 	state->threads = kept;
+	client_check_forget_process(&state->check, process);
 }
 
-/* Only the few threads that handle replies and maps get an entry. */
+/* Only the few threads that handle replies and maps, or cancel ops, get an entry. */
 static struct thread *find_thread(const struct client_state *state, const struct hit *hit)
 {
 	return hash_map_get(&state->threads, (struct hash_key){ hit->process, hit->thread, 0 });
@@ -115,6 +154,14 @@ static struct op_identity identify(const struct client_layout *layout, const str
 static bool is_identified(const struct client_layout *layout, const struct hit *hit)
 {
 	return value_present(client_field(layout, hit, CLIENT_NUMBER));
+}
+
+static struct checked_op checked_op_of(const struct client_layout *layout, const struct hit *hit)
+{
+	return (struct checked_op){ .objecter = client_field(layout, hit, CLIENT_OBJECTER)->u,
+				    .client = client_field(layout, hit, CLIENT_NUMBER)->u,
+				    .address = client_field(layout, hit, CLIENT_OP)->u,
+				    .tid = client_field(layout, hit, CLIENT_TID)->u };
 }
 
 static void fill_from_start(struct row *row, const struct row *start)
@@ -153,7 +200,23 @@ static bool is_first_hit(const struct thread *thread, struct op_identity op,
  */
 static bool is_shutdown(const struct thread *thread, bool is_open, const struct value *attempts)
 {
-	return !thread && (is_open || attempts->u);
+	return !(thread && thread->handles_messages) && (is_open || attempts->u);
+}
+
+/*
+ * Whether the call that opened OP has hit again. By any later call an op that could be sent has
+ * made an attempt. A shutdown passes over those without an OSD, but not those that are paused.
+ */
+static bool repeats_start(const struct open_op *op, const struct client_layout *layout,
+			  const struct hit *hit)
+{
+	const struct value *attempts = client_field(layout, hit, CLIENT_ATTEMPTS);
+	const struct value *before = op->row->values;
+
+	return op->identity.number == client_field(layout, hit, CLIENT_TID)->u &&
+	       value_present(attempts) && !attempts->u &&
+	       (before[COLUMN_ATTEMPTS].u || !value_present(&before[COLUMN_OSD]) ||
+		hit->time_ns - op->last_seen_ns < SAME_CALL_NS);
 }
 
 /* Whether the hit is of an op that was evicted, which is then known by its present tid. */
@@ -179,9 +242,18 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	bool resubmitted = op && attempts->u && just_answered(thread, op->identity);
 	bool is_open = op && (resubmitted || op->identity.number == identity.number);
 	bool was_evicted = is_evicted(open, thread, identity, attempts);
-	bool shuts_down = is_shutdown(thread, is_open || was_evicted, attempts);
+	bool is_repeat = op && repeats_start(op, layout, hit);
+	bool shuts_down = !is_repeat && is_shutdown(thread, is_open || was_evicted, attempts);
+	bool is_first = is_first_hit(thread, identity, attempts);
 	struct row row;
 
+	if (is_identified(layout, hit) && is_first && !is_open && !was_evicted)
+		client_check_note_start(&state->check, hit, checked_op_of(layout, hit), op);
+	else if (is_identified(layout, hit) && !is_repeat)
+		client_check_note_resend(&state->check, hit, checked_op_of(layout, hit));
+	/* Replies are discarded from a little before then. */
+	if (shuts_down)
+		self_check_withdraw(&state->assembly->checks, CHECK_CLIENT_ENDS, hit->process);
 	/* One walk over the table does for all the ops of a shutdown. */
 	if (shuts_down && is_open && op->doubt_ns)
 		return true;
@@ -195,8 +267,7 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	if (is_open)
 		open_ops_update(open, op, identity.number, hit, &row);
 	else if ((op && !open_ops_abandon(open, op, err)) ||
-		 !open_ops_add(open, identity, hit, is_first_hit(thread, identity, attempts), &row,
-			       err))
+		 !open_ops_add(open, identity, hit, is_first, &row, err))
 		return false;
 	if (shuts_down || !is_identified(layout, hit))
 		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
@@ -217,12 +288,21 @@ static bool bind_reply(const struct probe_to_bind *what, void *layout, struct er
 
 static bool feed_reply(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
-	struct thread *thread = get_thread(context, hit);
+	struct client_state *state = context;
+	struct thread *thread = get_thread(state, hit);
 	const size_t *at = layout;
+	uint64_t objecter = hit->fields[at[REPLY_OBJECTER]].u, tid = hit->fields[at[REPLY_TID]].u;
 
 	(void)err;
-	thread->reply.objecter = hit->fields[at[REPLY_OBJECTER]].u;
-	thread->reply.tid = hit->fields[at[REPLY_TID]].u;
+	if (thread->reply.tid && (thread->reply.tid != tid || thread->reply.objecter != objecter))
+		client_check_note_unused_reply(&state->check, hit, thread->reply.objecter,
+					       thread->reply.tid);
+	client_check_note_reply(&state->check, hit, objecter, tid);
+	thread->handles_messages = true;
+	thread->reply.objecter = objecter;
+	thread->reply.tid = tid;
+	thread->reply.time_ns = hit->time_ns;
+	thread->reply.pid = hit->pid;
 	thread->reply.attempt = hit->fields[at[REPLY_ATTEMPT]];
 	thread->reply.result = hit->fields[at[REPLY_RESULT]];
 	return true;
@@ -251,6 +331,25 @@ static struct value result_of(const struct thread *thread, struct op_identity op
 	return UNKNOWN_VALUE;
 }
 
+/* An op finishes once. */
+static bool repeats_finish(const struct thread *thread, struct op_identity op, uint64_t time_ns)
+{
+	return op.number && thread->finish.op.number == op.number &&
+	       !memcmp(&thread->finish.op.key, &op.key, sizeof(op.key)) &&
+	       thread->finish.time_ns < time_ns;
+}
+
+static bool was_seen(const struct open_ops *open, const struct open_op *op,
+		     struct op_identity identity)
+{
+	const struct evicted_op *evicted;
+
+	if (op)
+		return op->identity.number == identity.number;
+	evicted = evicted_ops_find(&open->evicted, identity.key);
+	return evicted && evicted->number == identity.number;
+}
+
 static bool feed_finish(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
 	struct client_state *state = context;
@@ -258,15 +357,21 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 	struct open_ops *open = &state->assembly->open;
 	struct op_identity identity = identify(&finish->op, hit);
 	struct open_op *op = open_ops_find(open, identity.key);
-	struct thread *thread = find_thread(state, hit);
+	struct thread *thread = get_thread(state, hit);
 	struct row row;
 
+	if (!op && repeats_finish(thread, identity, hit->time_ns))
+		return true;
+	thread->finish.op = identity;
+	thread->finish.time_ns = hit->time_ns;
+	if (is_identified(&finish->op, hit))
+		client_check_note_finish(&state->check, hit, checked_op_of(&finish->op, hit),
+					 was_seen(open, op, identity));
 	client_row_fill(&finish->op, hit, &state->assembly->row_space, &row);
 	row.values[COLUMN_RESULT] = result_of(
 		thread, identity, &row.values[COLUMN_ATTEMPTS],
 		finish->has_cancel_result ? &hit->fields[finish->cancel_result] : &UNKNOWN_VALUE);
-	if (thread)
-		thread->reply.tid = 0;
+	thread->reply.tid = 0;
 	if (op && op->identity.number != identity.number) {
 		if (!open_ops_abandon(open, op, err))
 			return false;
@@ -291,12 +396,17 @@ static bool bind_map(const struct probe_to_bind *what, void *layout, struct erro
 
 static bool feed_map(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
-	struct thread *thread = get_thread(context, hit);
+	struct client_state *state = context;
+	struct thread *thread = get_thread(state, hit);
 	const size_t *at = layout;
 
 	(void)err;
+	thread->handles_messages = true;
 	thread->map.objecter = hit->fields[at[MAP_OBJECTER]].u;
 	thread->map.last_tid = hit->fields[at[MAP_LAST_TID]].u;
+	if (value_present(&hit->fields[at[MAP_LAST_TID]]))
+		client_check_note_map(&state->check, hit, thread->map.objecter,
+				      thread->map.last_tid);
 	return true;
 }
 
@@ -315,5 +425,7 @@ const struct source client_source = {
 	.handler_count = ARRAY_SIZE(handlers),
 	.create = client_create,
 	.destroy = client_destroy,
+	.note_exit = client_note_exit,
 	.forget_process = client_forget_process,
+	.note_loss = client_note_loss,
 };

@@ -54,6 +54,22 @@ bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err)
 	return table->options.sink.write(table->options.sink.context, row, err);
 }
 
+struct row open_ops_event_row(const char *event, uint32_t pid, struct value amount,
+			      const char *detail)
+{
+	struct row row = { .table = TABLE_EVENT };
+
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (table_has(TABLE_EVENT, id))
+			row.values[id] = ABSENT_VALUE;
+	}
+	row.values[COLUMN_PID] = pid ? value_uint(pid) : ABSENT_VALUE;
+	row.values[COLUMN_EVENT] = value_string(event);
+	row.values[COLUMN_AMOUNT] = amount;
+	row.values[COLUMN_DETAIL] = detail ? value_string(detail) : ABSENT_VALUE;
+	return row;
+}
+
 struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key)
 {
 	return hash_map_get(&table->by_key, key);
@@ -388,7 +404,7 @@ bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct erro
 	return true;
 }
 
-static void doubt(struct open_op *op, uint64_t from_ns)
+void open_ops_doubt_one(struct open_op *op, uint64_t from_ns)
 {
 	live_ops_remove(&op->live);
 	op->doubt_ns = max_u64(max_u64(from_ns, op->last_seen_ns), 1);
@@ -404,7 +420,7 @@ void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64
 
 		next = link->next;
 		if (op->identity.key.b == key.b)
-			doubt(op, from_ns);
+			open_ops_doubt_one(op, from_ns);
 	}
 }
 
@@ -415,7 +431,7 @@ static void doubt_group(struct live_group *group, const struct loss *loss)
 
 		next = link->next;
 		if (op->last_seen_ns <= loss->to_ns)
-			doubt(op, loss->from_ns);
+			open_ops_doubt_one(op, loss->from_ns);
 	}
 }
 

@@ -89,6 +89,9 @@ void open_ops_release(struct open_ops *table);
 struct value open_ops_wall_time(const struct open_ops *table, uint64_t time_ns);
 /* Writes a row as it is, but for its host. */
 bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err);
+/* An event, but for its time and host. The arguments are as for assembler_event. */
+struct row open_ops_event_row(const char *event, uint32_t pid, struct value amount,
+			      const char *detail);
 
 struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key);
 
@@ -120,6 +123,8 @@ struct value open_ops_last_serial(const struct open_op *op, struct op_identity i
 void open_ops_forget(struct open_ops *table, struct open_op *op);
 /* For an op that must have ended, since another has its key. */
 bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *err);
+/* OP may have ended unseen from FROM_NS on. */
+void open_ops_doubt_one(struct open_op *op, uint64_t from_ns);
 /* The client ops whose keys differ from KEY only in the last word may end unseen from now on. */
 void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64_t from_ns);
 

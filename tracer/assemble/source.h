@@ -1,11 +1,12 @@
 /* What the assembler needs of each kind of traced program, and what it gives them. */
 #pragma once
 
-#include "tracer/assemble/open_ops.h"
+#include "tracer/assemble/self_check.h"
 
 struct assembly {
 	struct open_ops open;
-	struct open_ops spans;	/* apart, so that those that never end cannot crowd out ops */
+	struct open_ops spans; /* apart, so that those that never end cannot crowd out ops */
+	struct self_check checks;
 	struct arena row_space; /* for the text and lists of the row that is being made */
 };
 
@@ -40,9 +41,11 @@ struct source {
 	void *(*create)(struct assembly *assembly);
 	void (*destroy)(void *state);
 	/* These may be NULL. The last tick has the time UINT64_MAX. */
+	void (*note_exit)(void *state, uint32_t process); /* before its open ops are written */
 	void (*forget_process)(void *state, uint32_t process);
 	void (*note_loss)(void *state, const struct loss *loss); /* of one of its `tables` */
-	void (*note_unavailable)(void *state, const struct probe_handler *handler);
+	void (*note_unavailable)(void *state, const struct probe *probe,
+				 const struct probe_handler *handler);
 	bool (*tick)(void *state, uint64_t now_ns, struct error *err);
 };
 

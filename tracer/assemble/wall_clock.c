@@ -34,3 +34,16 @@ uint64_t wall_clock_to_monotonic(const struct wall_clock *clock, uint64_t stamp_
 	}
 	return found_ns;
 }
+
+bool wall_clock_is_near(const struct wall_clock *clock, uint64_t stamp_ns, uint64_t time_ns,
+			uint64_t before_ns, uint64_t after_ns)
+{
+	for (size_t i = 0; i < clock->count; i++) {
+		uint64_t expected_ns = time_ns + (uint64_t)clock->eras[i].offset_ns;
+
+		if (stamp_ns < expected_ns ? expected_ns - stamp_ns <= before_ns
+					   : stamp_ns - expected_ns <= after_ns)
+			return true;
+	}
+	return false;
+}

@@ -27,3 +27,6 @@ void wall_clock_set(struct wall_clock *clock, int64_t offset_ns, uint64_t after_
  */
 uint64_t wall_clock_to_monotonic(const struct wall_clock *clock, uint64_t stamp_ns,
 				 uint64_t earliest_ns, uint64_t latest_ns);
+/* Whether, by any recent offset, a stamp is at most so far before or after a monotonic time. */
+bool wall_clock_is_near(const struct wall_clock *clock, uint64_t stamp_ns, uint64_t time_ns,
+			uint64_t before_ns, uint64_t after_ns);

@@ -12,6 +12,7 @@
 #define TICK_NS (240 * NS_PER_MS)
 #define RESCAN_NS (2 * NS_PER_S)
 #define OPEN_OPS_BYTES (20 << 20)
+#define MAX_LOGGED_CHECKS 20
 
 static const struct value *peek(void *context, uint32_t process, const struct profile *profile,
 				const struct probe *probe, uint64_t address)
@@ -41,6 +42,23 @@ static bool review_shortfall(struct capture *capture, const struct process *proc
 	    stat.stack_address != process->stat.stack_address)
 		return true;
 	return untraced_add_shortfall(&capture->untraced, process->pid, &files, err);
+}
+
+static void note_failed_check(void *context, uint32_t pid, const char *failure, const char *remedy)
+{
+	struct capture *capture = context;
+	struct error why;
+
+	/* A script can start a client that fails many times a second. */
+	if (capture->failed_checks++ == MAX_LOGGED_CHECKS)
+		log_warning("more processes fail the same check; only a trace's events name them");
+	if (capture->failed_checks > MAX_LOGGED_CHECKS)
+		return;
+	error_set(&why, "%s", failure);
+	if (pid)
+		error_wrap(&why, "process %" PRIu32 " is not traced correctly", pid);
+	error_remedy(&why, "%s", remedy);
+	log_error_as_warning(&why);
 }
 
 /* An op is overdue sooner than the next scan is, so a new process cannot wait for that. */
@@ -141,11 +159,15 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		.only_descendants = options->selection.command,
 	};
 	SCOPED(capture) capture = NEW(struct capture);
-	struct assembler_options assembling = { sink,
-						host,
-						OPEN_OPS_BYTES,
-						{ peek, note_untracked, capture },
-						1000 * options->alarm_us };
+	struct assembler_options assembling = {
+		.sink = sink,
+		.host = host,
+		.open_limit_bytes = OPEN_OPS_BYTES,
+		.access = { peek, note_untracked, capture },
+		.alarm_ns = 1000 * options->alarm_us,
+		.forgets_rows = options->forgets_rows,
+		.note_failed_check = note_failed_check,
+	};
 
 	/* Each process has links of its own. A command would inherit the limit. */
 	if (!options->selection.command)
@@ -237,11 +259,13 @@ uint64_t capture_ended_us(const struct capture *capture)
 				      : (ended_ns + (uint64_t)capture->wall_offset_ns) / 1000;
 }
 
+/* A check fails only after a scan, which may find a new file that explains it as a gap. */
 static bool is_scan_due(const struct capture *capture)
 {
 	return capture->ended_ns == UINT64_MAX &&
 	       (capture->tick_ns >= capture->scan_ns + RESCAN_NS ||
-		targets_have_withdrawn_file(capture->targets));
+		targets_have_withdrawn_file(capture->targets) ||
+		assembler_has_pending_check(capture->assembler));
 }
 
 bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *err)
@@ -259,13 +283,20 @@ bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *
 		return intake_drain(capture, err);
 	if (!settle(capture, err) || !assembler_tick(capture->assembler, capture->tick_ns, err))
 		return false;
-	return !is_scan_due(capture) || scan_targets(capture, false, err);
+	if (!is_scan_due(capture))
+		return true;
+	if (!scan_targets(capture, false, err))
+		return false;
+	if (capture->attached.count)
+		assembler_note_attaching(capture->assembler, monotonic_ns());
+	return assembler_conclude_checks(capture->assembler, err);
 }
 
 bool capture_restate(struct capture *capture, struct error *err)
 {
 	assembler_make_all_due(capture->assembler);
-	return scan_restate_untraced(capture, err) && settle(capture, err) &&
+	return scan_restate_untraced(capture, err) &&
+	       assembler_restate_checks(capture->assembler, err) && settle(capture, err) &&
 	       assembler_tick(capture->assembler, capture->tick_ns, err);
 }
 
@@ -285,7 +316,9 @@ bool capture_finish(struct capture *capture, struct error *err)
 	if (!intake_drain(capture, err) || !settle(capture, err))
 		return false;
 	/* The last rows may be a flight recorder's trigger. */
-	if (capture->untraced.repeats_at_end && !scan_restate_untraced(capture, err))
+	if (capture->untraced.repeats_at_end &&
+	    !(scan_restate_untraced(capture, err) &&
+	      assembler_restate_checks(capture->assembler, err)))
 		return false;
 	if (!assembler_finish(capture->assembler, capture->tick_ns, err))
 		return false;
@@ -337,7 +370,8 @@ bool capture_has_only_own_probes(const struct capture *capture)
 
 bool capture_left_untraced(const struct capture *capture)
 {
-	return capture->untraced.has_had_any || capture->has_had_unavailable;
+	return capture->untraced.has_had_any || capture->has_had_unavailable ||
+	       assembler_has_failed_check(capture->assembler);
 }
 
 struct capture_totals capture_totals(const struct capture *capture)

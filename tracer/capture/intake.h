@@ -19,6 +19,7 @@ struct capture {
 	struct target_list attached; /* by the last poll */
 	struct untraced untraced;
 	bool has_had_unavailable;
+	uint64_t failed_checks;
 	struct process_table processes;
 	struct process_events events;
 	struct hit_decoder decoder;

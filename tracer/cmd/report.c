@@ -99,6 +99,7 @@ static void append_report(struct buffer *out, const struct report_options *optio
 	};
 
 	digest_finish(none, &reading->coverage, NULL);
+	compose_failed_checks(&document, reading->findings);
 	compose_withheld(&document, reading);
 	compose_from(&document, compose_suspects, reading->can_compare ? reading->compared : none);
 	compose_from(&document, compose_longest, reading->selected);

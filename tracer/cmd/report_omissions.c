@@ -1,6 +1,8 @@
 #include "tracer/cmd/report_omissions.h"
 
 #define MAX_TOLD_HOLES 10
+#define MAX_TOLD_CHECKS 5
+#define MAX_TOLD_OSDS 10
 
 static const struct field hole_fields[] = {
 	{ "host", NULL, UNIT_TEXT },
@@ -8,6 +10,75 @@ static const struct field hole_fields[] = {
 	{ "end", NULL, UNIT_TIME },
 	{ "length_us", NULL, UNIT_DURATION },
 };
+
+void compose_failed_checks(struct document *document, const struct findings *findings)
+{
+	for (size_t i = 0; i < min_u64(findings->failed_check_count, MAX_TOLD_CHECKS); i++) {
+		const struct value *event = findings->events[i]->values;
+		const char *who = "A process, or the kernel,";
+
+		if (value_present(&event[COLUMN_PID]))
+			who = document_phrase(document, "Process %i", (int)event[COLUMN_PID].u);
+		document_add_finding(
+			document,
+			(struct finding){
+				"failed_check", SEVERITY_FAULT,
+				document_phrase(document, "%s on %v was not traced correctly", who,
+						&event[COLUMN_HOST]),
+				.detail = document_phrase(document, "%v", &event[COLUMN_DETAIL]) });
+	}
+}
+
+static bool is_distrusted(const struct osd_record *osd)
+{
+	return osd->is_distrusted;
+}
+
+static bool lacks_store_stages(const struct osd_record *osd)
+{
+	return osd->lacks_store_stages;
+}
+
+/* Such as "osd.1, osd.4". NULL if no OSD is one of those. */
+static const char *list_osds(struct document *document, const struct ranking *ranking,
+			     bool (*is_listed)(const struct osd_record *osd))
+{
+	const char *list = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ranking->osd_count; i++) {
+		const struct osd_record *osd = ranking->osds[i].osd;
+
+		if (!is_listed(osd))
+			continue;
+		if (count++ == MAX_TOLD_OSDS)
+			return document_phrase(document, "%s and others", list);
+		list = document_phrase(document, "%s%sosd.%i", list ?: "", list ? ", " : "",
+				       osd->id);
+	}
+	return list;
+}
+
+static void tell_uneven_tracing(struct document *document, const struct ranking *ranking)
+{
+	const char *distrusted = list_osds(document, ranking, is_distrusted);
+	const char *coarse = list_osds(document, ranking, lacks_store_stages);
+
+	if (distrusted)
+		document_add_gap(document, document_phrase(document,
+							   "The rows of %s failed the recording's "
+							   "check. Their stages and round trips "
+							   "count for no suspect.",
+							   distrusted));
+	if (coarse)
+		document_add_gap(
+			document,
+			document_phrase(document,
+					"The rows of %s lack the group 'store', which other OSDs "
+					"have. So the stages osd and "
+					"store of like writes were compared as one, in all OSDs.",
+					coarse));
+}
 
 static const char *remedy_for(struct document *document, const struct report_reading *reading)
 {
@@ -127,6 +198,8 @@ static void tell_duplicates(struct document *document, const struct report_readi
 void compose_omissions(struct document *document, const struct report_reading *reading,
 		       const struct findings_totals *totals)
 {
+	if (reading->can_compare)
+		tell_uneven_tracing(document, &reading->compared->ranking);
 	tell_threshold(document, reading);
 	tell_holes(document, &reading->coverage);
 	if (totals->earlier_files)

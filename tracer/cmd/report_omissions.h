@@ -4,6 +4,8 @@
 #include "tracer/cmd/report_reading.h"
 #include "tracer/output/report/document.h"
 
+/* The findings for processes that failed a self-check, which come before all others. */
+void compose_failed_checks(struct document *document, const struct findings *findings);
 /* Comes first: the finding that says why a report has no figures or no suspects. */
 void compose_withheld(struct document *document, const struct report_reading *reading);
 void compose_omissions(struct document *document, const struct report_reading *reading,

@@ -83,7 +83,7 @@ enum cephtrace_problem {
 	CEPHTRACE_LOST = 8,	  /* events were lost while recording */
 	CEPHTRACE_GAPS = 16,	  /* an event says that ops or their values are missing */
 	CEPHTRACE_SKIPPED = 32,	  /* some rows are of a type from a later release */
-	CEPHTRACE_UNTRACED = 64,  /* a Ceph process, or one of its files, had no probes */
+	CEPHTRACE_UNTRACED = 64,  /* a Ceph process, or one of its files, had no probes that work */
 	CEPHTRACE_THRESHOLD = 128 /* --min-latency left the faster ops without rows */
 };
 

@@ -15,7 +15,7 @@ static const struct event_kind {
 } event_kinds[] = {
 	{ "lost", " hits" }, { "gap", " us" },	       { "no_profile", "" },
 	{ "unprobed", "" },  { "failed", "" },	       { "incomplete_source", "" },
-	{ "no_probe", "" },  { "over_limit", " ops" },
+	{ "no_probe", "" },  { "over_limit", " ops" }, { EVENT_FAILED_CHECK, "" },
 };
 
 static const struct event_kind *find_kind(const struct row *event)
@@ -27,6 +27,38 @@ static const struct event_kind *find_kind(const struct row *event)
 	return NULL;
 }
 
+static bool is_same_text(const struct value *a, const struct value *b)
+{
+	return a->length == b->length && (!a->length || !memcmp(a->text, b->text, a->length));
+}
+
+/* Each file of a series states it again. No number of other events may hide it. */
+static void add_failed_check(struct findings *findings, const struct row *row)
+{
+	size_t place = findings->failed_check_count;
+
+	for (size_t i = 0; i < place; i++) {
+		const struct value *known = findings->events[i]->values;
+
+		if (known[COLUMN_PID].u == row->values[COLUMN_PID].u &&
+		    is_same_text(&known[COLUMN_HOST], &row->values[COLUMN_HOST]) &&
+		    is_same_text(&known[COLUMN_DETAIL], &row->values[COLUMN_DETAIL]))
+			return;
+	}
+	if (place == FINDINGS_EVENTS_MAX) {
+		findings->unlisted_events++;
+		return;
+	}
+	if (findings->event_count == FINDINGS_EVENTS_MAX) {
+		free(findings->events[--findings->event_count]);
+		findings->unlisted_events++;
+	}
+	*APPEND(findings->events, findings->event_count) = NULL;
+	for (size_t i = findings->event_count - 1; i > place; i--)
+		findings->events[i] = findings->events[i - 1];
+	findings->events[findings->failed_check_count++] = row_clone(row);
+}
+
 void findings_add_event(struct findings *findings, const struct row *row)
 {
 	const struct event_kind *kind = find_kind(row);
@@ -35,7 +67,9 @@ void findings_add_event(struct findings *findings, const struct row *row)
 		return;
 	findings->has_incomplete_source |= !strcmp(kind->name, "incomplete_source");
 	findings->has_untraced |= event_leaves_untraced(row);
-	if (findings->event_count < FINDINGS_EVENTS_MAX)
+	if (!strcmp(kind->name, EVENT_FAILED_CHECK))
+		add_failed_check(findings, row);
+	else if (findings->event_count < FINDINGS_EVENTS_MAX)
 		*APPEND(findings->events, findings->event_count) = row_clone(row);
 	else
 		findings->unlisted_events++;

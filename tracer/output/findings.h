@@ -19,9 +19,10 @@ struct findings {
 	uint64_t since_us, until_us; /* the range that was read; 0 leaves an end open */
 	struct row **events;	     /* the first FINDINGS_EVENTS_MAX losses and gaps */
 	size_t event_count;
+	size_t failed_check_count; /* of those events, which come first */
 	uint64_t unlisted_events;
 	bool has_incomplete_source;
-	bool has_untraced; /* a Ceph process, or one of its files, had no probes */
+	bool has_untraced; /* a Ceph process, or one of its files, had no probes that work */
 };
 
 /* Over all files and parts. */

@@ -79,14 +79,16 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 				};
 		}
 	}
-	for (size_t position = 0; (set = hash_map_next(&evidence->set_cells, &position));)
-		*APPEND(c->exhibits, c->exhibit_count) =
-			(struct exhibit){ set->cause << CLASS_BITS | group_of(set->class),
-					  set->osd_count,
-					  set->accused_count,
-					  set->osds,
-					  &set->all,
-					  &set->open };
+	for (size_t position = 0; (set = hash_map_next(&evidence->set_cells, &position));) {
+		if (set->all.count)
+			*APPEND(c->exhibits, c->exhibit_count) =
+				(struct exhibit){ set->cause << CLASS_BITS | group_of(set->class),
+						  set->osd_count,
+						  set->accused_count,
+						  set->osds,
+						  &set->all,
+						  &set->open };
+	}
 	if (c->exhibit_count)
 		qsort(c->exhibits, c->exhibit_count, sizeof(*c->exhibits), compare_exhibits);
 	c->osd_count = evidence->osds.count;

@@ -1,5 +1,7 @@
 #include "tracer/analysis/report/digest.h"
 
+#include "tracer/analysis/report/uneven_tracing.h"
+
 #define MAX_WAITING_SUMMARIES 8192
 
 _Static_assert(DIGEST_BATCH <= BUSIEST_BATCH, "a batch must fit");
@@ -192,10 +194,22 @@ static void add_exit(struct digest *digest, const struct row *row)
 	digest->first_exit_us = row_time_us(row);
 }
 
+static void add_event(struct digest *digest, const struct row *row)
+{
+	const struct value *pid = &row->values[COLUMN_PID];
+
+	add_exit(digest, row);
+	if (value_is_text(&row->values[COLUMN_EVENT], EVENT_FAILED_CHECK))
+		evidence_distrust_process(
+			&digest->evidence,
+			names_intern(&digest->maker.names, &row->values[COLUMN_HOST]),
+			value_present(pid) ? (uint32_t)pid->u : 0);
+}
+
 static void add_other(struct digest *digest, const struct row *row)
 {
 	if (row->table == TABLE_EVENT)
-		add_exit(digest, row);
+		add_event(digest, row);
 	digest->timer_rows += row->table == TABLE_STORE_TIMER;
 	if (!table_is_probe(row->table))
 		return;

@@ -84,6 +84,10 @@ static void add_stages(const struct case_file *file, struct own_cell *cell, cons
 	charge(file, cell, CAUSE_STORE, store_work_us_of(stages));
 	for (size_t i = 0; i < STORE_PART_COUNT; i++)
 		charge(file, cell, CAUSE_FIRST_STORE_PART + i, stages[MAIN_STAGE_COUNT + i]);
+	if (part->write && duration_known(stages[STAGE_QUEUE]))
+		tally_add(&cell->bare_queue, stages[STAGE_QUEUE]);
+	if (part->write && duration_known(stages[STAGE_STORE]))
+		tally_add(&cell->whole_store, stages[STAGE_STORE]);
 }
 
 void evidence_settle(struct evidence *evidence)
@@ -323,6 +327,8 @@ void evidence_finish(struct evidence *evidence, const struct origins *origins)
 
 	for (size_t position = 0; (link = hash_map_next(&evidence->unjoined_links, &position));)
 		charge_unjoined(evidence, link);
+	evidence_drop_distrusted(evidence);
+	evidence_level_store_stages(evidence);
 	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));) {
 		even_out(&osd->for_clients, origins, seconds);
 		even_out(&osd->for_primaries, origins, seconds);

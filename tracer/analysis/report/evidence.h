@@ -58,10 +58,16 @@ struct osd_record {
 	struct occupancy for_clients, for_primaries, inside;
 	bool is_selected; /* it has a part in a row that passed the filters */
 	bool has_summaries;
+	bool has_process;
+	uint32_t pid;		/* of its latest row, with `has_process` */
 	uint64_t traced_second; /* the latest that is in `traced_seconds`, plus one */
 	/* Of its writes to peers that have no rows: its own store, and their mean round trip */
 	struct tally own_store, peer_trips;
 	struct osd_stalls *stalls; /* NULL if it has none */
+	/* From evidence_finish on; see uneven_tracing.h */
+	bool is_distrusted;
+	bool lacks_store_stages;		     /* which its peers have */
+	uint64_t levelled_osd_us, levelled_store_us; /* its two stages, where they count as one */
 };
 
 /* Each side sees only some of an OSD's ops, so the one that sees most is nearest. */
@@ -79,6 +85,7 @@ struct own_cell {
 	const struct op_class *class;
 	struct osd_record *osd;
 	struct tally tallies[OWN_CAUSE_COUNT];
+	struct tally bare_queue, whole_store; /* of writes: the stages as their rows have them */
 };
 
 struct set_cell {
@@ -108,7 +115,8 @@ struct set_charge {
 /* A zeroed struct is empty. */
 struct evidence {
 	struct hash_map classes, osds, own_cells, set_cells;
-	struct hash_map shared_stalls;	      /* by an OSD and its set of sharers */
+	struct hash_map shared_stalls; /* by an OSD and its set of sharers */
+	struct hash_map osd_processes, distrusted_processes;
 	struct osd_record *recent_osds[1024]; /* by id */
 	struct set_charge pending[MOST_PENDING_CHARGES];
 	size_t pending_count;

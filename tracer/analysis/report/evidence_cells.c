@@ -260,6 +260,8 @@ void evidence_release(struct evidence *evidence)
 	hash_map_release(&evidence->set_cells);
 	hash_map_release(&evidence->shared_stalls);
 	hash_map_release(&evidence->unjoined_links);
+	hash_map_release(&evidence->osd_processes);
+	hash_map_release(&evidence->distrusted_processes);
 	bit_set_release(&evidence->traced_seconds);
 	arena_release(&evidence->arena);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/analysis/report/stalls.h"
+#include "tracer/analysis/report/uneven_tracing.h"
 #include "tracer/analysis/report/unjoined.h"
 
 #define MAX_IN_SET 32
@@ -32,8 +33,11 @@ static inline struct osd_record *evidence_meet_osd(struct evidence *evidence,
 	if (!osd)
 		return NULL;
 	osd->is_selected |= selected;
-	if (part->side != SIDE_CLIENT)
-		osd->host = part->host ?: osd->host;
+	if (part->side == SIDE_CLIENT)
+		return osd;
+	if (!osd->has_process || osd->pid != part->pid || osd->host != part->host)
+		evidence_note_process(evidence, osd, part);
+	osd->host = part->host ?: osd->host;
 	return osd;
 }
 

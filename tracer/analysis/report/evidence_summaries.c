@@ -184,8 +184,13 @@ static void add_osd_times(const struct added_summary *added, const struct op_sum
 		} else if (time.measure == MEASURE_STAGE &&
 			   stage_named(&time.name) == STAGE_STORE) {
 			tally_merge(&store, &time.tally);
+		} else if (time.measure == MEASURE_STAGE && added->part->write &&
+			   stage_named(&time.name) == STAGE_QUEUE) {
+			tally_merge(&cell->bare_queue, &time.tally);
 		}
 	}
+	if (cell && added->part->write)
+		tally_merge(&cell->whole_store, &store);
 	/* The two are compared by their sums, so they must be of the same ops. */
 	if (store.count && store.count == peer_trips.count) {
 		tally_merge(&cell->osd->own_store, &store);

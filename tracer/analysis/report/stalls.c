@@ -157,6 +157,8 @@ uint64_t stalls_left(const struct osd_record *osd, const struct stall_counts *se
 {
 	uint64_t left = 0;
 
+	if (osd->is_distrusted)
+		return 0;
 	for (enum stall_source source = 0; osd->stalls && source < STALL_SOURCE_COUNT; source++)
 		left = max_u64(left, osd->stalls->counts.of[source][length] -
 					     set_aside->of[source][length]);

@@ -362,5 +362,11 @@ struct verdict verdict_on(const struct osd_record *osd, const struct score *scor
 	name_stage(&verdict, score);
 	if (!verdict.stage)
 		name_stage_without_peers(&verdict, score);
+	/* Where the two were compared as one, most of the time is in the longer. */
+	if (verdict.stage == blames[BLAME_STORE].stage &&
+	    osd->levelled_osd_us > osd->levelled_store_us) {
+		verdict.stage = blames[BLAME_OSD].stage;
+		verdict.store_stage = NULL;
+	}
 	return verdict;
 }

@@ -149,6 +149,7 @@ bool kernel_osd_feed_finish(void *context, const void *layout, const struct hit 
 		return true;
 	fill_row(state, &record, &row);
 	row.values[COLUMN_RESULT] = result_of(&record);
+	kernel_count_end(state, hit, false);
 	return kernel_request_see(state, hit, key_of(&record), &record.hit.request, false, &row,
 				  &op, err) &&
 	       (!op || open_ops_end(&state->assembly->open, op, op->identity, hit, &row, err));

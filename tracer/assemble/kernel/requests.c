@@ -26,6 +26,13 @@ bool kernel_request_is_recent(const struct kernel_state *state, enum table_id ta
 	       max_u64(state->missed_until_ns[table], state->assembly->open.evicted_ns[table]);
 }
 
+void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool was_missed)
+{
+	if (hit->time_ns > state->missed_until_ns[TABLE_KERNEL_OP])
+		self_check_count(&state->assembly->checks, CHECK_KERNEL_ENDS,
+				 &(struct hit){ .time_ns = hit->time_ns }, was_missed);
+}
+
 bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struct hash_key key,
 			const struct kernel_request *request, bool can_be_first, struct row *row,
 			struct open_op **op, struct error *err)
@@ -42,6 +49,8 @@ bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struc
 		row->values[COLUMN_COMM] = (*op)->row->values[COLUMN_COMM];
 		return true;
 	}
+	if (*op && !(*op)->doubt_ns && (*op)->table == TABLE_KERNEL_OP)
+		kernel_count_end(state, hit, true);
 	if (*op && !open_ops_abandon(table, *op, err))
 		return false;
 	*op = NULL;

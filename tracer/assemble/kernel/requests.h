@@ -36,6 +36,9 @@ bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struc
 			const struct kernel_request *request, bool can_be_first, struct row *row,
 			struct open_op **op, struct error *err);
 
+/* Counts the end of a request to an OSD for the self-check. Its start is in the request. */
+void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool was_missed);
+
 /* The handlers. Each takes a hit's `record`, and passes over one that is too short. */
 bool kernel_osd_feed_link(void *state, const void *layout, const struct hit *hit,
 			  struct error *err);

@@ -11,6 +11,7 @@ struct account {
 	bool has_shards;			 /* it is a client's op, in an erasure-coded pool */
 	bool has_started;			 /* without which any exchange is another's */
 	bool has_every_hit;			 /* none was lost since it was dequeued */
+	bool is_implausible;			 /* its stamps or events were misread or missed */
 	bool has_sent;				 /* it is known to have had peers */
 	/* See account_unclaimed_read_ns. UINT64_MAX if there is none, and 0 if it is not known. */
 	uint64_t next_write_ns;

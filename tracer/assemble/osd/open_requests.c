@@ -7,12 +7,17 @@
 #define USUAL_EXTRA_BYTES 512
 /* The later writes of its PG that are looked at, to tell a write's read from theirs. */
 #define MAX_LATER_WRITES 64
+/* From the event `done` to our hit, for all but a few requests. */
+#define USUAL_END_NS 10000000
+/* Until the last tick, a thread that is preempted in a probe can hold up the hits behind it. */
+#define SLOWEST_RING_NS 500000000
 
 struct open_request {
 	struct request request;
 	struct osd_state *state;
 	struct osd_fields first_fields; /* only the numbers */
 	struct row *last_row;		/* from the last time that it could be read, or NULL */
+	bool has_missed_end;		/* and has been counted for that */
 	/* From the last look at it as a later write */
 	uint64_t looked_tick_ns, dequeued_ns;
 	struct hash_key object_key;
@@ -47,6 +52,7 @@ static bool has_ended(const struct osd_fields *fields)
 	       value_is_text(osd_fields_member(fields, F_EVENTS, count - 1, F_NAME), "done");
 }
 
+/* Whether the request is still at its address, ended or not. */
 static bool peek(struct osd_state *state, const struct open_op *op, const struct osd_layout *layout,
 		 struct osd_fields *fields)
 {
@@ -62,7 +68,43 @@ static bool peek(struct osd_state *state, const struct open_op *op, const struct
 		return false;
 	osd_fields_decode(fields, layout->done_map, values);
 	return osd_fields_stamp_ns(fields, F_RECEIVED) == op->identity.number &&
-	       message_makes_row(fields->at[F_TYPE].u) && !has_ended(fields);
+	       message_makes_row(fields->at[F_TYPE].u);
+}
+
+static void count_missed_end(struct osd_state *state, struct open_op *op)
+{
+	const struct daemon *daemon = daemon_of(state, op->process);
+	struct open_request *open = op->detail;
+
+	if (op->doubt_ns || open->has_missed_end ||
+	    op->last_seen_ns <= missed_until_ns(state, op->process))
+		return;
+	open->has_missed_end = true;
+	self_check_count(&state->assembly->checks, CHECK_OSD_ENDS,
+			 &(struct hit){ op->last_seen_ns, op->process, .pid = daemon->pid,
+					.osd = daemon->osd },
+			 true);
+}
+
+/* The op tracker keeps a request for a while after its end. Each hit up to NOW_NS has been fed. */
+static void note_ended_in_memory(struct osd_state *state, struct open_op *op,
+				 const struct osd_fields *fields, uint64_t now_ns)
+{
+	bool is_last_tick = state->tick_ns == UINT64_MAX;
+	uint64_t wait_ns = is_last_tick ? USUAL_END_NS : SLOWEST_RING_NS;
+	size_t last = osd_fields_count(fields, F_EVENTS) - 1;
+	uint64_t done_ns =
+		monotonic_of(state,
+			     stamp_ns(osd_fields_member(fields, F_EVENTS, last, F_STAMP),
+				      osd_fields_member(fields, F_EVENTS, last, F_STAMP_NS)),
+			     now_ns);
+
+	if (!done_ns || done_ns + wait_ns > now_ns || op->doubt_ns)
+		return;
+	count_missed_end(state, op);
+	/* Until then, a check that fails can still put its row right. */
+	if (is_last_tick)
+		open_ops_doubt_one(op, op->last_seen_ns);
 }
 
 static bool is_write_of_same_pg(const struct open_op *op, const struct open_op *other)
@@ -85,7 +127,7 @@ static bool look_at_later_write(const struct open_op *op, const struct osd_layou
 
 	if (open->looked_tick_ns == state->tick_ns)
 		return true;
-	if (!peek(state, op, layout, &fields))
+	if (!peek(state, op, layout, &fields) || has_ended(&fields))
 		return false;
 	open->looked_tick_ns = state->tick_ns;
 	open->dequeued_ns =
@@ -153,12 +195,16 @@ static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_look)
 	struct osd_fields peeked;
 	struct sighting sighting = { .process = op->process, .fields = &open->first_fields };
 	struct row *row;
+	bool is_in_memory;
 
-	if (!(state->watches & WATCH_STARTS) || !layout)
+	if (!is_watched(state, op->process, WATCH_STARTS) || !layout)
 		return NULL;
 	/* One that was first seen in mid-course may have been written and forgotten. */
 	op->written |= !open->request.queued_ns;
-	if (may_look && peek(state, op, layout, &peeked)) {
+	is_in_memory = may_look && peek(state, op, layout, &peeked);
+	if (is_in_memory && has_ended(&peeked))
+		note_ended_in_memory(state, op, &peeked, now_ns);
+	if (is_in_memory && !has_ended(&peeked)) {
 		sighting.fields = &peeked;
 		/* A request that the op tracker does not keep looks the same once it is freed. */
 		if (peeked.at[F_TRACKED].u && peeked.at[F_EVENTS].state == VALUE_KNOWN)
@@ -192,14 +238,16 @@ struct request *open_requests_find(struct osd_state *state, struct op_identity i
 }
 
 /* Leaves in *OP the open op that has the identity, having ended any other that has its key. */
-static bool find_alone(struct open_ops *table, struct op_identity identity, struct open_op **op,
+static bool find_alone(struct osd_state *state, struct op_identity identity, struct open_op **op,
 		       struct error *err)
 {
+	struct open_ops *table = &state->assembly->open;
 	struct open_op *other = *op = open_ops_find(table, identity.key);
 
 	if (!other || other->identity.number == identity.number)
 		return true;
 	*op = NULL;
+	count_missed_end(state, other);
 	return open_ops_abandon(table, other, err);
 }
 
@@ -211,7 +259,7 @@ struct request *open_requests_get(struct osd_state *state, const struct hit *hit
 	struct open_request *open;
 	struct open_op *op;
 
-	if (!find_alone(table, identity, &op, err))
+	if (!find_alone(state, identity, &op, err))
 		return NULL;
 	if (op) {
 		open_ops_note_alive(table, op, hit);
@@ -229,6 +277,23 @@ struct request *open_requests_get(struct osd_state *state, const struct hit *hit
 	return &open->request;
 }
 
+static void count_request(struct osd_state *state, const struct hit *hit,
+			  const struct request *request, const struct account *account)
+{
+	struct self_check *checks = &state->assembly->checks;
+	uint64_t missed_ns = max_u64(missed_until_ns(state, hit->process), checks->missed_until_ns);
+	/* What was known of a request that made room for others has gone with it. */
+	bool began_under_probes =
+		account->history.received_ns >
+		max_u64(missed_ns, state->assembly->open.evicted_ns[TABLE_OSD_OP]);
+
+	self_check_count(checks, CHECK_OSD_STAGES, hit, account->is_implausible);
+	self_check_count(checks, CHECK_OSD_ENDS, hit, false);
+	if (is_watched(state, hit->process, WATCH_STARTS) && !account->is_implausible &&
+	    began_under_probes && account->dequeued_ns)
+		self_check_count(checks, CHECK_OSD_STARTS, hit, !request->queued_ns);
+}
+
 bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
 		       const struct hit *hit, const struct osd_fields *fields, struct error *err)
 {
@@ -236,23 +301,26 @@ bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
 	const struct request *request = &unseen;
 	struct op_identity identity = request_identity(hit->process, fields);
 	struct sighting sighting = { hit->process, fields, &layout->constants, hit->time_ns, true };
-	bool awaits_reply =
-		(state->watches & WATCH_REPLIES) && fields->at[F_TYPE].u == MESSAGE_CLIENT_OP;
+	bool awaits_reply = is_watched(state, hit->process, WATCH_REPLIES) &&
+			    fields->at[F_TYPE].u == MESSAGE_CLIENT_OP;
 	struct open_ops *table = &state->assembly->open;
 	struct account account;
 	struct open_op *op;
 	struct row row;
 	bool ok;
 
-	if (!find_alone(table, identity, &op, err))
+	if (!find_alone(state, identity, &op, err))
 		return false;
+	if (op && !message_makes_row(fields->at[F_TYPE].u))
+		count_missed_end(state, op);
 	if (!message_makes_row(fields->at[F_TYPE].u))
 		return !op || open_ops_abandon(table, op, err);
 	if (op)
 		request = &((struct open_request *)op->detail)->request;
 	request_account(state, request, &sighting, &account, &row);
+	count_request(state, hit, request, &account);
 	row.values[COLUMN_SERIAL] =
-		state->watches & WATCH_STARTS
+		is_watched(state, hit->process, WATCH_STARTS)
 			? open_ops_last_serial(request->queued_ns ? op : NULL, identity)
 			: ABSENT_VALUE;
 	ok = held_rows_add(&state->held, &account, &row,

@@ -1,12 +1,10 @@
 #include "tracer/assemble/osd/request.h"
 
 #include "tracer/assemble/osd/description.h"
+#include "tracer/assemble/osd/plausibility.h"
 
 /* A stuck request is read a little after the time that its row is for. */
 #define LATEST_PEEK_NS 60000000000ull
-
-/* From the event `done` to our hit, even on a starved host. */
-#define SLOWEST_END_NS 1000000000
 
 #define AT(id) (&sighting->fields->at[F_##id])
 
@@ -116,8 +114,10 @@ static bool has_own_events(const struct osd_state *state, const struct sighting 
 }
 
 static void fill_history(struct osd_state *state, const struct request *request,
-			 const struct sighting *sighting, struct account *account)
+			 const struct sighting *sighting, enum misreading misreading,
+			 struct account *account)
 {
+	const struct daemon *daemon = daemon_of(state, sighting->process);
 	struct history *history = &account->history;
 	struct timeline *timeline = &history->timeline;
 	uint64_t dequeued_stamp_ns = osd_fields_stamp_ns(sighting->fields, F_DEQUEUED);
@@ -126,14 +126,20 @@ static void fill_history(struct osd_state *state, const struct request *request,
 	history->store = request->store;
 	history->until_ns = sighting->time_ns;
 	history->is_open = !sighting->is_end;
-	if (AT(TRACKED)->u && value_present(AT(EVENTS))) {
+	if (AT(TRACKED)->u && value_present(AT(EVENTS)) && misreading != MISREAD_EVENTS) {
 		read_events(state, request, sighting, timeline);
 		history->is_untimed = !are_times_sound(timeline, sighting->time_ns);
 	} else if (has_own_events(state, sighting, &request->events)) {
 		timeline_copy(timeline, &request->events);
 	} else {
 		read_stamps(request, sighting, account->dequeued_ns, timeline);
+		account->is_implausible =
+			!AT(TRACKED)->u && daemon->events_live_ns &&
+			request->queued_ns > max_u64(daemon->events_live_ns,
+						     missed_until_ns(state, sighting->process));
 	}
+	account->is_implausible |= misreading != MISREAD_NOTHING;
+	history->is_untimed |= misreading == MISREAD_STAMPS || misreading == MISREAD_POINTS;
 	if (history->is_untimed) {
 		for (size_t i = 0; i < timeline->count; i++)
 			timeline->marks[i].time_ns = 0;
@@ -167,8 +173,7 @@ static struct evidence gather_evidence(const struct osd_state *state, const stru
 		.constants = sighting->constants,
 		.answer = request->answer_ns >= pass_ns ? request->answer : ANSWER_NONE,
 		.answer_result = request->answer_result,
-		.saw_any_answer_probe = (state->watches & WATCH_ANSWERS) == WATCH_ANSWERS &&
-					!(state->unavailable_watches & WATCH_ANSWERS) &&
+		.saw_any_answer_probe = is_watched(state, sighting->process, WATCH_ANSWERS) &&
 					account->has_every_hit && is_remembered,
 		.was_submitted = (request->store.submitted_ns > pass_ns && pass_ns) ||
 				 (stored && stored->kind != MARK_REACHED && !timeline->is_cut),
@@ -238,10 +243,12 @@ static void allow_for_unseen_logging(const struct evidence *evidence, const stru
 				      (struct mark){ 0, MARK_LOGGING, 0, NULL });
 }
 
-static void fill_origin(struct osd_state *state, const struct sighting *sighting, struct row *row)
+static void fill_origin(struct osd_state *state, const struct sighting *sighting,
+			enum misreading misreading, struct row *row)
 {
 	const struct daemon *daemon = daemon_of(state, sighting->process);
-	uint64_t start_ns = request_start_stamp_ns(sighting->fields);
+	uint64_t start_ns =
+		misreading == MISREAD_STAMPS ? 0 : request_start_stamp_ns(sighting->fields);
 
 	row->values[COLUMN_PID] = daemon->pid;
 	row->values[COLUMN_OSD] = daemon->osd;
@@ -258,20 +265,26 @@ static void fill_origin(struct osd_state *state, const struct sighting *sighting
 void request_account(struct osd_state *state, const struct request *request,
 		     const struct sighting *sighting, struct account *account, struct row *row)
 {
+	enum misreading misreading =
+		plausibility_find_misreading(&state->assembly->open.clock, sighting);
 	struct evidence evidence;
 
 	description_fill(sighting->fields, &state->peers, &state->assembly->row_space, row);
-	fill_origin(state, sighting, row);
+	fill_origin(state, sighting, misreading, row);
 	*account = (struct account){
 		.request_key = peers_key_of_request(sighting->process, sighting->fields),
 		.object_key = peers_key_of_object(sighting->process, sighting->fields),
 	};
-	fill_history(state, request, sighting, account);
+	fill_history(state, request, sighting, misreading, account);
 	account->has_every_hit = missed_until_ns(state, sighting->process) < account->dequeued_ns;
 	evidence = gather_evidence(state, request, sighting, account);
 	if (sighting->is_end) {
-		struct outcome outcome = outcome_of(&evidence);
+		struct outcome outcome = misreading == MISREAD_POINTS
+						 ? (struct outcome){ STATE_DONE, UNKNOWN_VALUE }
+						 : outcome_of(&evidence);
 
+		daemon_of(state, sighting->process)->has_misread_stamps =
+			misreading == MISREAD_STAMPS;
 		row->values[COLUMN_STATE] = value_string(outcome.state);
 		row->values[COLUMN_RESULT] = outcome.result;
 	}
@@ -280,6 +293,10 @@ void request_account(struct osd_state *state, const struct request *request,
 	else
 		classify_sub_op(request, AT(TYPE)->u, account, row);
 	account->history.expects_store_times =
-		(state->watches & WATCH_STORE) && row->values[COLUMN_WRITE].u;
+		row->values[COLUMN_WRITE].u &&
+		(is_watched(state, sighting->process, WATCH_STORE) ||
+		 is_unavailable(state, sighting->process, WATCH_STORE));
+	account->history.hides_shard_waits = account->has_shards && account->has_started &&
+					     is_unavailable(state, sighting->process, WATCH_SHARDS);
 	allow_for_unseen_logging(&evidence, row, &account->history);
 }

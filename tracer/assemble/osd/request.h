@@ -22,6 +22,9 @@ void request_release(struct request *request);
 /* The time of day at which the request began to arrive, or 0. */
 uint64_t request_start_stamp_ns(const struct osd_fields *fields);
 
+/* From the event `done` to our hit, even on a starved host. */
+#define SLOWEST_END_NS 1000000000
+
 /* One look at a request in the OSD's memory. */
 struct sighting {
 	uint32_t process;

@@ -18,6 +18,7 @@
 struct osd_hit {
 	struct osd_state *state;
 	const struct osd_layout *layout;
+	const struct build *build;
 	const struct hit *hit;
 	struct osd_fields fields;
 };
@@ -31,6 +32,7 @@ struct osd_probe {
 struct bound_probe {
 	struct osd_layout layout;
 	const struct osd_probe *probe;
+	const struct build *build;
 };
 
 #define AT(id) (&in->fields.at[F_##id])
@@ -111,6 +113,7 @@ static void note_daemon(struct osd_hit *in)
 	struct daemon *daemon = daemon_of(in->state, in->hit->process);
 
 	daemon->pid = in->hit->pid;
+	daemon->build = in->build;
 	daemon->layout = in->layout->done ? in->layout : daemon->layout;
 	if (value_present(AT(OSD)))
 		daemon->osd = *AT(OSD);
@@ -130,9 +133,13 @@ static void note_daemon(struct osd_hit *in)
 static bool feed_answer_of_peer(struct osd_hit *in, struct error *err)
 {
 	struct osd_state *state = in->state;
+	const struct daemon *daemon = find_daemon(state, in->hit->process);
 	uint64_t received_ns = osd_fields_stamp_ns(&in->fields, F_RECEIVED);
 	uint64_t dequeued_ns = osd_fields_stamp_ns(&in->fields, F_DEQUEUED);
 
+	/* An answer's hit has no events to check its stamps by. */
+	if (daemon && daemon->has_misread_stamps)
+		received_ns = dequeued_ns = 0;
 	/* One from before a change of the PG's OSDs is thrown away unread. */
 	if (AT(TYPE)->u == MESSAGE_REPLICA_REPLY &&
 	    !(AT(POINTS)->u & in->layout->constants.point_started))
@@ -289,12 +296,23 @@ static bool feed_committed(struct osd_hit *in, struct error *err)
 	return true;
 }
 
+/* The sites of osd.event are attached one by one while the OSD runs, but between two ticks. */
+static void note_events_live(const struct osd_state *state, struct daemon *daemon)
+{
+	if (!daemon->has_had_event)
+		daemon->first_event_tick_ns = state->tick_ns;
+	else if (!daemon->events_live_ns && state->tick_ns != daemon->first_event_tick_ns)
+		daemon->events_live_ns = state->tick_ns;
+	daemon->has_had_event = true;
+}
+
 static bool feed_event(struct osd_hit *in, struct error *err)
 {
 	struct request *request;
 
 	if (AT(TRACKED)->u)
 		return true;
+	note_events_live(in->state, daemon_of(in->state, in->hit->process));
 	if (!get_request(in, &request, err))
 		return false;
 	if (request)
@@ -322,22 +340,43 @@ static bool feed_timer(struct osd_hit *in, struct error *err)
 	return open_ops_emit(out, &row, err);
 }
 
+static struct build *get_build(struct osd_state *state, const struct probe_to_bind *what)
+{
+	struct build *build = state->builds;
+
+	while (build && build->profile != what->profile)
+		build = build->next;
+	if (build)
+		return build;
+	build = arena_alloc(what->arena, 1, sizeof(*build));
+	*build = (struct build){ what->profile, .next = state->builds };
+	return state->builds = build;
+}
+
 static bool bind(const struct probe_to_bind *what, void *layout, struct error *err)
 {
-	struct osd_state *state = what->state;
+	struct build *build = get_build(what->state, what);
 	struct bound_probe *bound = layout;
 
 	bound->probe = what->handler->detail;
-	state->watches |= bound->probe->watch;
+	bound->build = build;
+	build->watches |= bound->probe->watch & ~build->unavailable_watches;
 	return osd_layout_bind(&bound->layout, what->profile, what->probe, bound->probe->needs,
 			       what->arena, err);
 }
 
-static void osd_note_unavailable(void *state, const struct probe_handler *handler)
+static void osd_note_unavailable(void *context, const struct probe *probe,
+				 const struct probe_handler *handler)
 {
-	const struct osd_probe *probe = handler->detail;
+	enum watch watch = ((const struct osd_probe *)handler->detail)->watch;
+	struct osd_state *state = context;
 
-	((struct osd_state *)state)->unavailable_watches |= probe->watch;
+	for (struct build *build = state->builds; build; build = build->next) {
+		if (profile_find_probe(build->profile, probe->name) != probe)
+			continue;
+		build->watches &= ~watch;
+		build->unavailable_watches |= watch;
+	}
 }
 
 static bool feed(void *state, const void *layout, const struct hit *hit, struct error *err)
@@ -347,6 +386,7 @@ static bool feed(void *state, const void *layout, const struct hit *hit, struct 
 
 	in.state = state;
 	in.layout = &bound->layout;
+	in.build = bound->build;
 	in.hit = hit;
 	osd_fields_decode(&in.fields, bound->layout.map, hit->fields);
 	return bound->probe->feed(&in, err);
@@ -375,7 +415,7 @@ static const struct probe_handler handlers[] = {
 		WATCH_REDIRECTED),
 	HANDLER("osd.reply", 0, feed_reply, NEEDS(CONNECTION) | NEEDS(MESSAGE_TID) | NEEDS(RESULT),
 		WATCH_REPLIES),
-	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), 0),
+	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), WATCH_SHARDS),
 	HANDLER("osd.reading", 0, feed_reading, NEEDS_ID, 0),
 	HANDLER("osd.submit", PROBE_OPENS_OPS, feed_submit, NEEDS_REQUEST | NEEDS(TYPE),
 		WATCH_STORE),

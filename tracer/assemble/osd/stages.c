@@ -283,7 +283,11 @@ void stages_fill(struct history *history, struct arena *space, struct row *row)
 	tally.delays = arena_alloc(space, history->timeline.count + 1,
 				   SPAN_MEMBER_COUNT * sizeof(*tally.delays));
 	end_ns = add_marks(&tally, history, &activity);
-	if (history->has_untimed_answer)
+	if (history->hides_shard_waits && history->course == COURSE_READ &&
+	    tally.stages[STAGE_STORE].state != VALUE_ABSENT)
+		tally.stages[STAGE_STORE] = UNKNOWN_VALUE;
+	if (history->has_untimed_answer ||
+	    (history->hides_shard_waits && history->course != COURSE_READ))
 		tally.stages[STAGE_OSD] = tally.stages[STAGE_PEER_WAIT] =
 			tally.stages[STAGE_REPLY] = UNKNOWN_VALUE;
 	if (history->expects_store_times && tally.stages[STAGE_STORE].state != VALUE_ABSENT)

@@ -23,6 +23,7 @@ struct history {
 	bool is_untimed;	 /* the marks are in order, but none has a time */
 	bool has_unseen_shards;	 /* it waits for them, but their marks are missing */
 	bool has_untimed_answer; /* of a shard */
+	bool hides_shard_waits;	 /* in whatever stage, as its OSD has no probe for them */
 	bool copies;		 /* once started, it waits for an object from another OSD */
 	bool expects_store_times;
 	struct store_times store;

@@ -18,6 +18,15 @@ enum watch {
 	WATCH_REDIRECTED = 1 << 7,
 	WATCH_ANSWERS = WATCH_ANSWERED | WATCH_LOGGED | WATCH_PROXIED | WATCH_PROXIED_CHUNKS |
 			WATCH_REDIRECTED,
+	WATCH_SHARDS = 1 << 8,
+};
+
+/* The probes of one profile. Each OSD is judged by those of its own. */
+struct build {
+	const struct profile *profile;
+	unsigned watches;	      /* that are live */
+	unsigned unavailable_watches; /* that were wanted, and are not */
+	struct build *next;
 };
 
 /* One process. Each value is unknown until a hit has it. */
@@ -26,14 +35,18 @@ struct daemon {
 	struct value pid, osd, fsid;
 	char fsid_text[FSID_TEXT_BYTES];
 	const struct osd_layout *layout; /* one that has `done`, or NULL */
-	bool is_untracked;		 /* its op tracker has been found to be off */
+	const struct build *build;	 /* or NULL */
+	/* The first tick by which osd.event was live, or 0; and the tick before its first hit. */
+	uint64_t events_live_ns, first_event_tick_ns;
+	bool has_had_event;
+	bool has_misread_stamps; /* in its last request */
+	bool is_untracked;	 /* its op tracker has been found to be off */
 };
 
 struct osd_state {
 	struct assembly *assembly;
-	unsigned watches;
-	unsigned unavailable_watches; /* those that some OSD lacks, though others may have them */
-	uint64_t missed_until_ns;     /* the end of the last loss that may have been any OSD's */
+	struct build *builds;
+	uint64_t missed_until_ns; /* the end of the last loss that may have been any OSD's */
 	uint64_t tick_ns;
 	unsigned peeks_left; /* in this tick */
 	struct recent_table daemons;
@@ -53,6 +66,22 @@ static inline struct daemon *daemon_of(struct osd_state *state, uint32_t process
 static inline const struct daemon *find_daemon(const struct osd_state *state, uint32_t process)
 {
 	return recent_table_find(&state->daemons, (struct hash_key){ process, 0, 0 });
+}
+
+/* Whether all of WATCHES are live in the OSD. */
+static inline bool is_watched(const struct osd_state *state, uint32_t process, unsigned watches)
+{
+	const struct daemon *daemon = find_daemon(state, process);
+
+	return daemon && daemon->build && (daemon->build->watches & watches) == watches;
+}
+
+/* Whether the OSD lacks any of WATCHES, though the recording asked for it. */
+static inline bool is_unavailable(const struct osd_state *state, uint32_t process, unsigned watches)
+{
+	const struct daemon *daemon = find_daemon(state, process);
+
+	return daemon && daemon->build && (daemon->build->unavailable_watches & watches);
 }
 
 /* Every hit of the OSD since then has been fed. */

@@ -145,6 +145,9 @@ static const char *advice_for(const struct ranked_osd *osd)
 		return "They share the slow ops, so the traces cannot tell them apart. Record on "
 		       "their "
 		       "hosts too.";
+	if (osd->osd->is_distrusted)
+		return "It was judged only from outside, as its own rows failed the recording's "
+		       "check. Correct that, and record it again.";
 	if (osd->osd->inside.traffic > 0)
 		return "That time is not in its own rows: the ops had not reached it, or lay "
 		       "unread. "

@@ -34,7 +34,7 @@ class Problem(enum.IntFlag):
     LOST = 8  # events were lost while recording
     GAPS = 16  # an event says that ops or their values are missing
     SKIPPED = 32  # some rows are of a type from a later release
-    UNTRACED = 64  # a Ceph process, or one of its files, had no probes
+    UNTRACED = 64  # a Ceph process, or one of its files, had no probes that work
     THRESHOLD = 128  # --min-latency left the faster ops without rows
 
 

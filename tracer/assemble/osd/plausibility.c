@@ -1,0 +1,114 @@
+#include "tracer/assemble/osd/plausibility.h"
+
+/* From the stamp of leaving the queue to the event that follows it, even on a starved host. */
+#define SLOWEST_DEQUEUE_NS 1000000000
+/* The clock may have been stepped before the recording, while the request was open. */
+#define LARGEST_STEP_NS (86400 * 1000000000ull)
+
+#define AT(id) (&sighting->fields->at[F_##id])
+
+/* The stamps of a request's last event of each name, or 0. */
+struct event_stamps {
+	uint64_t header_read, throttled, all_read, queued, reached, started, commit_sent, done;
+	bool has_unreadable_stamp;
+};
+
+static uint64_t *stamp_named(struct event_stamps *stamps, const struct value *name)
+{
+	if (value_is_text(name, "header_read"))
+		return &stamps->header_read;
+	if (value_is_text(name, "throttled"))
+		return &stamps->throttled;
+	if (value_is_text(name, "all_read"))
+		return &stamps->all_read;
+	if (value_is_text(name, "queued_for_pg"))
+		return &stamps->queued;
+	if (value_is_text(name, "reached_pg"))
+		return &stamps->reached;
+	if (value_is_text(name, "started"))
+		return &stamps->started;
+	if (value_is_text(name, "commit_sent"))
+		return &stamps->commit_sent;
+	return value_is_text(name, "done") ? &stamps->done : NULL;
+}
+
+static struct event_stamps read_event_stamps(const struct osd_fields *fields)
+{
+	struct event_stamps stamps = { 0 };
+
+	for (size_t i = 0; i < osd_fields_count(fields, F_EVENTS); i++) {
+		uint64_t *stamp =
+			stamp_named(&stamps, osd_fields_member(fields, F_EVENTS, i, F_NAME));
+
+		if (!stamp)
+			continue;
+		*stamp = stamp_ns(osd_fields_member(fields, F_EVENTS, i, F_STAMP),
+				  osd_fields_member(fields, F_EVENTS, i, F_STAMP_NS));
+		/* A message that an OSD sends to itself may lack the messenger's stamps. */
+		stamps.has_unreadable_stamp |= !*stamp && stamp >= &stamps.queued;
+	}
+	return stamps;
+}
+
+static bool differs(const struct osd_fields *fields, enum osd_field member, uint64_t event_ns)
+{
+	return event_ns && event_ns != osd_fields_stamp_ns(fields, member);
+}
+
+/* A stamp that was never set is no misreading, but each request has been received. */
+static bool are_stamps_possible(const struct wall_clock *clock, const struct sighting *sighting)
+{
+	static const enum osd_field members[] = { F_RECEIVED, F_THROTTLED, F_ALL_READ, F_DEQUEUED };
+
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		uint64_t stamp_ns = osd_fields_stamp_ns(sighting->fields, members[i]);
+
+		if ((stamp_ns || members[i] == F_RECEIVED) &&
+		    !wall_clock_is_near(clock, stamp_ns, sighting->time_ns,
+					sighting->time_ns + LARGEST_STEP_NS, LARGEST_STEP_NS))
+			return false;
+	}
+	return true;
+}
+
+static enum misreading check_end(const struct wall_clock *clock, const struct sighting *sighting,
+				 const struct event_stamps *events)
+{
+	const struct osd_constants *bits = sighting->constants;
+	uint64_t dequeued_ns = osd_fields_stamp_ns(sighting->fields, F_DEQUEUED);
+	uint64_t points = AT(POINTS)->u;
+
+	if (!events->done)
+		return MISREAD_EVENTS;
+	if (!wall_clock_is_near(clock, events->done, sighting->time_ns, SLOWEST_END_NS,
+				SLOWEST_END_NS) ||
+	    (events->reached && events->reached - dequeued_ns > SLOWEST_DEQUEUE_NS))
+		return MISREAD_STAMPS;
+	if (value_present(AT(POINTS)) &&
+	    ((points && !events->queued) || !(points & bits->point_started) != !events->started ||
+	     !(points & bits->point_commit_sent) != !events->commit_sent))
+		return MISREAD_POINTS;
+	return MISREAD_NOTHING;
+}
+
+enum misreading plausibility_find_misreading(const struct wall_clock *clock,
+					     const struct sighting *sighting)
+{
+	const struct osd_fields *fields = sighting->fields;
+	struct event_stamps events;
+
+	if (!AT(TRACKED)->u || (!sighting->is_end && !value_present(AT(EVENTS))))
+		return are_stamps_possible(clock, sighting) ? MISREAD_NOTHING : MISREAD_STAMPS;
+	events = read_event_stamps(fields);
+	if (events.has_unreadable_stamp || differs(fields, F_RECEIVED, events.header_read) ||
+	    differs(fields, F_THROTTLED, events.throttled) ||
+	    differs(fields, F_ALL_READ, events.all_read) ||
+	    (!events.header_read && !are_stamps_possible(clock, sighting)))
+		return MISREAD_STAMPS;
+	/* A list that is cut lacks its last events, but not its first. */
+	if (AT(EVENTS)->state == VALUE_CUT)
+		return events.queued ? MISREAD_NOTHING : MISREAD_EVENTS;
+	if (!sighting->is_end)
+		return osd_fields_count(fields, F_EVENTS) ? MISREAD_NOTHING : MISREAD_EVENTS;
+	return check_end(clock, sighting, &events);
+}
