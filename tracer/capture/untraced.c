@@ -45,7 +45,7 @@ static bool write_event(struct untraced *untraced, uint32_t pid, const struct ce
 			     file->stored || file->out_of_reach ? "unprobed" : "no_profile", pid,
 			     ABSENT_VALUE, file->elf->path, err))
 		return false;
-	if (!file->is_outdated)
+	if (!file->stored || !file->is_outdated)
 		return true;
 	detail = memory_printf("%s: profile %s is out of date; make it again with cephtrace-symgen",
 			       file->elf->path, file->stored->path);
