@@ -217,6 +217,8 @@ def test_events_name_the_container_that_ended_and_the_one_that_followed(deployed
                                        "--format=jsonl"))
     text = read(recorded.tracers[way], "replay", "--events")
 
+    gaps = [event for event in events if event["event"] == "gap"]
+    assert gaps and not any({"fsid", *PLACE} & gap.keys() for gap in gaps)
     for daemon in (f"osd.{osd}" for osd in RESTARTED):
         old, new = recorded.before[daemon], recorded.after[daemon]
         assert old["container"] != new["container"]
