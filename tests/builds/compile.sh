@@ -27,9 +27,15 @@ esac
 [ "$LTO" = whole ] || set -- "$@" -O0 -g0 -fno-lto
 
 # Half the time of the other units goes into headers that nearly all of a target include.
-case $* in
-*/rbd_internal.dir/*) headers="librbd/ImageCtx.h librbd/Utils.h cls/rbd/cls_rbd_client.h" ;;
-*/osd.dir/*) headers="osd/PG.h osd/OSD.h" ;;
+target=$*
+target=${target%.dir/*}
+target=${target##*/}
+case $target in
+rbd_internal) headers="librbd/ImageCtx.h librbd/Utils.h cls/rbd/cls_rbd_client.h" ;;
+osd) headers="osd/PG.h osd/OSD.h" ;;
+common-msg-objs | os | kv | journal)
+	headers="include/types.h common/ceph_context.h common/debug.h"
+	;;
 *) exec "$@" -w ;;
 esac
 
@@ -48,7 +54,7 @@ precompile() {
 	mv "$header.new" "$header.gch"
 }
 
-header=$PWD/precompiled-${headers%%/*}.h
+header=$PWD/precompiled-$target.h
 (
 	flock 9
 	[ -e "$header.gch" ] || precompile "$@"
