@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "schema/base/log.h"
-#include "symgen/input/digest.h"
+#include "symgen/input/blob_digest.h"
 
 #define WHITEOUT ".wh."
 #define OPAQUE_WHITEOUT ".wh..wh..opq"
@@ -17,7 +17,7 @@ struct layer_reader {
 	const char *image_path;
 	struct blob blob;
 	struct archive *decompressor, *files;
-	struct digest *digest;
+	struct blob_digest *digest;
 	bool checks_diff_id; /* the digest is taken after `decompressor`, and not before */
 	bool is_at_end;
 	char *blob_block, *file_block;
@@ -39,7 +39,7 @@ static void layer_reader_release(struct layer_reader *reader)
 	archive_read_free(reader->files);
 	archive_read_free(reader->decompressor);
 	if (reader->digest)
-		digest_destroy(reader->digest);
+		blob_digest_destroy(reader->digest);
 	scoped_close(&reader->blob.fd);
 	free(reader->blob_block);
 	free(reader->file_block);
@@ -55,7 +55,7 @@ static la_ssize_t read_stored(struct archive *archive, void *context, const void
 	if (length < 0)
 		archive_set_error(archive, errno, "%s", strerror(errno));
 	else if (!reader->checks_diff_id)
-		digest_add(reader->digest, reader->blob_block, (size_t)length);
+		blob_digest_add(reader->digest, reader->blob_block, (size_t)length);
 	*bytes = reader->blob_block;
 	return length;
 }
@@ -75,7 +75,7 @@ static la_ssize_t read_decompressed(struct archive *files, void *context, const 
 	}
 	reader->is_at_end = status == ARCHIVE_EOF;
 	if (length && reader->checks_diff_id)
-		digest_add(reader->digest, *bytes, length);
+		blob_digest_add(reader->digest, *bytes, length);
 	return (la_ssize_t)length;
 }
 
@@ -152,7 +152,7 @@ static bool read_entries(struct layer_reader *reader, struct error *err)
 	for (ssize_t length = 1; !failed && length > 0; failed = length < 0)
 		length = read_stored(reader->files, reader, &padding);
 	return failed ? unpack_explain_damage(reader->files, err)
-		      : digest_check(reader->digest, err);
+		      : blob_digest_check(reader->digest, err);
 }
 
 static bool is_whiteout(const char *path)
@@ -199,7 +199,7 @@ bool image_root_add_layer(struct image_root *root, struct image_store *store,
 				       .blob.fd = -1,
 				       .decompressor = unpack_reader_create(),
 				       .files = archive_read_new(),
-				       .digest = digest_create(layer->digest, err),
+				       .digest = blob_digest_create(layer->digest, err),
 				       .checks_diff_id = layer->is_diff_id,
 				       .blob_block = memory_alloc(UNPACK_BLOCK_BYTES, 1),
 				       .file_block = memory_alloc(UNPACK_BLOCK_BYTES, 1) };

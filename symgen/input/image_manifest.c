@@ -5,7 +5,7 @@
 
 #include "schema/base/log.h"
 #include "schema/yaml_tree.h"
-#include "symgen/input/digest.h"
+#include "symgen/input/blob_digest.h"
 #include "symgen/input/image_format.h"
 
 #define OCI_INDEX "index.json"
@@ -55,11 +55,11 @@ static const struct yaml_node *list_of(const struct yaml_node *node, const char 
 
 static bool check_digest(const char *expected, const char *text, size_t length, struct error *err)
 {
-	SCOPED(digest) digest = digest_create(expected, err);
+	SCOPED(blob_digest) digest = blob_digest_create(expected, err);
 
 	if (digest)
-		digest_add(digest, text, length);
-	return digest && digest_check(digest, err);
+		blob_digest_add(digest, text, length);
+	return digest && blob_digest_check(digest, err);
 }
 
 /* Reads the JSON file NAME into ARENA. DIGEST may be NULL. */
@@ -100,7 +100,7 @@ static const char *blob_name(struct reader *reader, const struct yaml_node *desc
 {
 	const char *digest = text_of(descriptor, "digest"), *colon = strchr(digest, ':');
 
-	if (!colon || !digest_is_valid(digest)) {
+	if (!colon || !blob_digest_is_valid(digest)) {
 		explain_missing_key(descriptor, "digest", err);
 		return NULL;
 	}
@@ -155,7 +155,7 @@ static bool add_image(struct reader *reader, struct image image, const char *con
 	for (size_t i = 0; i < image.layer_count; i++) {
 		const struct yaml_node *diff_id = &diff_ids->items[i];
 
-		if (diff_id->kind != YAML_SCALAR || !digest_is_valid(diff_id->text))
+		if (diff_id->kind != YAML_SCALAR || !blob_digest_is_valid(diff_id->text))
 			return explain_missing_key(config, "diff_ids", err);
 		image.layers[i].is_diff_id = !image.layers[i].digest;
 		if (image.layers[i].is_diff_id)

@@ -2,7 +2,7 @@
  * libarchive offers its hash functions only through the mtree format, which lists a digest for each
  * file that is written to it. So the bytes are written as the one file of such a listing.
  */
-#include "symgen/input/digest.h"
+#include "symgen/input/blob_digest.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -12,7 +12,7 @@
 
 #define ALGORITHM_LENGTH 6 /* of "sha256" and "sha512" */
 
-struct digest {
+struct blob_digest {
 	const char *expected;
 	struct archive *writer;
 	char listing[512];
@@ -27,15 +27,15 @@ static bool has_form(const char *text, const char *prefix, size_t digits)
 	       strspn(text + start, "0123456789abcdef") == digits && !text[start + digits];
 }
 
-bool digest_is_valid(const char *text)
+bool blob_digest_is_valid(const char *text)
 {
 	return has_form(text, "sha256:", 64) || has_form(text, "sha512:", 128);
 }
 
-struct digest *digest_create(const char *expected, struct error *err)
+struct blob_digest *blob_digest_create(const char *expected, struct error *err)
 {
 	SCOPED_FREE char *options = memory_printf("!all,%.*s", ALGORITHM_LENGTH, expected);
-	SCOPED(digest) digest = NEW(struct digest);
+	SCOPED(blob_digest) digest = NEW(struct blob_digest);
 	struct archive_entry *file = archive_entry_new();
 	bool ok;
 
@@ -57,18 +57,18 @@ struct digest *digest_create(const char *expected, struct error *err)
 	return NULL;
 }
 
-void digest_destroy(struct digest *digest)
+void blob_digest_destroy(struct blob_digest *digest)
 {
 	archive_write_free(digest->writer);
 	free(digest);
 }
 
-void digest_add(struct digest *digest, const void *bytes, size_t length)
+void blob_digest_add(struct blob_digest *digest, const void *bytes, size_t length)
 {
 	archive_write_data(digest->writer, bytes, length);
 }
 
-bool digest_check(struct digest *digest, struct error *err)
+bool blob_digest_check(struct blob_digest *digest, struct error *err)
 {
 	const char *wanted = digest->expected + ALGORITHM_LENGTH + 1, *found;
 
