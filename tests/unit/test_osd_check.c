@@ -83,15 +83,11 @@ static void test_a_misread_field_fails_and_gives_no_wrong_time(void **state)
 	static const struct {
 		const char *field;
 		int64_t by;
-	} cases[] = { { "received_ns", -1000 },
-		      { "received_s", -1700000000 },
-		      { "throttled_ns", 5000 },
-		      { "all_read_ns", 5000 },
-		      { "dequeued_s", -7 },
-		      { "seconds", 5 },
-		      { "nanoseconds", 1000000000 },
-		      { "points", 8 },
-		      { "events", 0 } };
+	} cases[] = { { "received_ns", -1000 }, { "received_s", -1700000000 },
+		      { "throttled_ns", 5000 }, { "all_read_ns", 5000 },
+		      { "dequeued_s", -7 },	{ "dequeued_s", 7 },
+		      { "seconds", 5 },		{ "nanoseconds", 1000000000 },
+		      { "points", 8 },		{ "events", 0 } };
 	struct fake_osd *osd = *state;
 	struct row *truth;
 
@@ -116,6 +112,16 @@ static void test_a_misread_field_fails_and_gives_no_wrong_time(void **state)
 		}
 	}
 	free(truth);
+}
+
+static void test_a_request_may_leave_the_queue_after_its_last_event_of_that(void **state)
+{
+	struct fake_osd *osd = *state;
+
+	osd->misread_field = "dequeued_ns";
+	osd->misread_by = 200000;
+	serve_reads(osd, QUEUED | DONE);
+	assert_int_equal(failures_at_end(osd, SCRIPT_END_US), 0);
 }
 
 static void test_without_the_op_tracker_only_impossible_stamps_fail(void **state)
@@ -313,6 +319,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fake_osd_test(test_no_script_fails_with_any_groups),
 		fake_osd_test(test_a_misread_field_fails_and_gives_no_wrong_time),
+		fake_osd_test(test_a_request_may_leave_the_queue_after_its_last_event_of_that),
 		fake_osd_test(test_without_the_op_tracker_only_impossible_stamps_fail),
 		fake_osd_test(test_events_that_their_probe_misses_fail),
 		fake_osd_test(test_missed_starts_and_ends_fail),

@@ -71,18 +71,25 @@ static bool are_stamps_possible(const struct wall_clock *clock, const struct sig
 	return true;
 }
 
+/* A request whose PG is being deleted leaves the queue once more, and gets no event for that. */
+static bool fits_dequeuing(const struct event_stamps *events, uint64_t dequeued_ns)
+{
+	if (dequeued_ns > events->reached)
+		return dequeued_ns <= events->done || !events->reached;
+	return events->reached - dequeued_ns <= SLOWEST_DEQUEUE_NS;
+}
+
 static enum misreading check_end(const struct wall_clock *clock, const struct sighting *sighting,
 				 const struct event_stamps *events)
 {
 	const struct osd_constants *bits = sighting->constants;
-	uint64_t dequeued_ns = osd_fields_stamp_ns(sighting->fields, F_DEQUEUED);
 	uint64_t points = AT(POINTS)->u;
 
 	if (!events->done)
 		return MISREAD_EVENTS;
 	if (!wall_clock_is_near(clock, events->done, sighting->time_ns, SLOWEST_END_NS,
 				SLOWEST_END_NS) ||
-	    (events->reached && events->reached - dequeued_ns > SLOWEST_DEQUEUE_NS))
+	    !fits_dequeuing(events, osd_fields_stamp_ns(sighting->fields, F_DEQUEUED)))
 		return MISREAD_STAMPS;
 	if (value_present(AT(POINTS)) &&
 	    ((points && !events->queued) || !(points & bits->point_started) != !events->started ||
