@@ -95,7 +95,7 @@ clean_up() {
 list_ceph_rpms() {
 	for database in /usr/lib/sysimage/rpm /var/lib/rpm; do
 		copy=$(mktemp -d "$scratch/rpmdb.XXXXXX")
-		podman cp "$container:$database/." "$copy" 2>/dev/null || continue
+		podman cp "$container:$database/." "$copy" 2>>"$scratch/copy-errors" || continue
 		# rpm writes beside its database, and would follow a link out of the copy.
 		find "$copy" ! -type f ! -type d -delete
 		rpm --dbpath "$copy" --query --all --nosignature --queryformat \
@@ -104,10 +104,20 @@ list_ceph_rpms() {
 			"The database of el9 needs rpm 4.16 or later."
 		[ ! -s "$scratch/all-rpms" ] || break
 	done
-	[ -s "$scratch/all-rpms" ] || fail "$image has no RPM database" \
-		"Give cephtrace-symgen the output of 'podman save' and the debug packages."
+	[ -s "$scratch/all-rpms" ] || fail "found no RPM database in $image" \
+		"$(cat "$scratch/copy-errors")" \
+		"If it has none, give cephtrace-symgen the output of 'podman save' and the debug packages."
 	awk '$6 ~ /^ceph-[0-9][^-]*-[^-]*$/ && $7 ~ /[1-9]/ && $1 !~ /-debuginfo$/ {
 		print $1, $2, $3, $4, $5, $6 }' "$scratch/all-rpms" | sort -u
+}
+
+# An image has many files to probe. One that fails must not cost the profiles of the others.
+keep_incomplete() {
+	[ -z "$strict" ] && [ -n "$(ls -A "$profiles" 2>/dev/null)" ] || return 0
+	mkdir -p "$output/$package.incomplete"
+	cp -R "$profiles/." "$output/$package.incomplete"
+	say "the profiles of the files that did not fail are in $output/$package.incomplete" \
+		"Give that folder to --profiles, or package it: make deb PROFILES=FOLDER NAME=$name"
 }
 
 umask 022
@@ -146,10 +156,13 @@ package=cephtrace-profiles-$name
 podman save --quiet --output "$scratch/image.tar" "$identity" ||
 	fail "podman cannot save $image" "If room is short, set TMPDIR to a larger folder."
 profiles=$scratch/$package
-"$SYMGEN" ${strict:+"$strict"} -o "$profiles" "$scratch/image.tar" "$scratch/debuginfo" ||
+if ! "$SYMGEN" ${strict:+"$strict"} -o "$profiles" "$scratch/image.tar" "$scratch/debuginfo"; then
+	keep_incomplete
 	fail "no package was made: cephtrace-symgen failed on $image"
+fi
 "$SYMGEN" ${strict:+"$strict"} --check "$profiles" "$scratch/image.tar" "$scratch/debuginfo" >&2 ||
 	fail "no package was made: the profiles of $image fail their check"
+cp -R "$profiles" "$output"
 
 own_version=$("$SYMGEN" --version)
 mkdir "$scratch/packages"
@@ -161,7 +174,6 @@ for format in $formats; do
 		"$here/package.control" "$tree" "$scratch/packages"
 done
 
-cp -R "$profiles" "$output"
 for file in "$scratch"/packages/*; do
 	mv "$file" "$output"
 	echo "$output/${file##*/}"

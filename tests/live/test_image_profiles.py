@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.image_archives import COMPRESSORS, Builds, Layout, profiled, tricky_layers
+from support.image_archives import COMPRESSORS, Builds, Layout, Symlink, profiled, tricky_layers
 from support.loopback_server import serve
 from support.packages import stand_in
 from support.programs import BIN, REPOSITORY, require
@@ -30,10 +30,10 @@ License: none
 %undefine _debugsource_packages
 %undefine _unique_build_ids
 %global _no_recompute_build_ids 1
-%global _include_minidebuginfo 0
+%global _include_minidebuginfo 1
 %global _include_gdb_index 0
 %global _find_debuginfo_dwz_opts --run-dwz
-%global _build_id_links none
+%global _build_id_links compat
 %global __os_install_post %{nil}
 %global __spec_install_post %{__debug_install_post}
 %description
@@ -197,25 +197,28 @@ def expected(home, server):
     dwz, = server.folder.glob("all/right+one/ceph-debuginfo-*")
     assert "/usr/lib/debug/.dwz/" in tool("rpm", "-qlp", dwz)
     layout = server.layout
+    # While a distribution moves its database, either place is a link or links to the other.
+    old, new = "var/lib/rpm", "usr/lib/sysimage/rpm"
     server.tags["v18.2.7"] = layout.index(
-        layout.image(layer_with(home / "e/root", builds["right+one"])),
-        layout.image(layer_with(home / "b/root", builds["b-machine"], "/usr/lib/sysimage/rpm"),
-                     architecture="arm64"))
+        layout.image(layer_with(home / "e/root", builds["right+one"]),
+                     {f"{new}/rpmdb.sqlite": Symlink(f"../../../../{old}/rpmdb.sqlite")}),
+        layout.image(layer_with(home / "b/root", builds["b-machine"], f"/{new}"),
+                     {old: Symlink(f"../../{new}")}, architecture="arm64"))
     server.tags["v18.2.70"] = layout.image(layer_with(home / "c/root", builds["c-version"]))
     return {f"{build_id(path)}.yaml": profile_text(home, path) for path in programs}
 
 
 @pytest.fixture
 def from_image(tmp_path, home, server, environment, podman, expected):
-    """Runs the script, and checks that it leaves nothing behind, nor any output if it fails."""
-    def run(*options, tag="v18.2.7", repository="all", status=0):
+    """Runs the script, and checks that it leaves nothing behind; if it fails, only `kept`."""
+    def run(*options, tag="v18.2.7", repository="all", status=0, kept=(), **variables):
         server.requests.clear()
         result = subprocess.run(
             [REPOSITORY / "profiles/from_image.sh", "-o", tmp_path / "out put", *options,
              f"{server.address}/ceph:{tag}", f"http://user:secret@{server.address}/{repository}"],
-            env=environment, capture_output=True, text=True, umask=0o077)
+            env={**environment, **variables}, capture_output=True, text=True, umask=0o077)
         assert result.returncode == status, result.stderr
-        assert not status or not list(tmp_path.glob("out put/*"))
+        assert not status or {path.name for path in tmp_path.glob("out put/*")} == set(kept)
         assert not list((home / "scratch").iterdir()) and not podman("ps", "--all", "--quiet")
         assert "secret" not in result.stderr
         return result
@@ -282,9 +285,36 @@ def test_a_repository_without_the_dwz_file(repository, from_image):
     assert "needs the dwz file" in error and "no package was made" in error
 
 
+def test_a_file_that_fails_does_not_cost_the_other_profiles(tmp_path, repository, from_image,
+                                                            expected):
+    next(repository.glob("librbd1-debuginfo-*")).unlink()
+    tool("createrepo_c", repository)
+    error = from_image("--arch", "amd64", repository=repository.name, status=1,
+                       kept=[f"{PACKAGE}.incomplete"]).stderr
+    folder = tmp_path / "out put" / f"{PACKAGE}.incomplete"
+    assert "/usr/bin/rbd-fixture" in error and str(folder) in error
+    assert texts(folder) == {name: text for name, text in expected.items()
+                             if "file: ceph-fixture" in text}
+
+
+def test_the_profiles_outlast_a_failure_to_package_them(tmp_path, from_image, expected):
+    error = from_image("--arch", "amd64", status=1, kept=[PACKAGE], VERSION="v18.2.7").stderr
+    assert "must start with a digit" in error
+    assert texts(tmp_path / "out put" / PACKAGE) == expected
+
+
+def test_why_the_database_cannot_be_copied_is_told(tmp_path, home, environment, from_image):
+    (tmp_path / "podman").write_text(
+        '#!/bin/sh\n[ "$1" != cp ] || { echo "Error: no space left on device" >&2; exit 125; }\n'
+        f'exec {home}/bin/podman "$@"\n')
+    (tmp_path / "podman").chmod(0o755)
+    error = from_image(status=1, PATH=f"{tmp_path}:{environment['PATH']}").stderr
+    assert "no space left on device" in error
+
+
 def test_images_that_will_not_do(from_image, layered):
     assert "podman cannot get the image" in from_image(tag="v0", status=1).stderr
-    assert "has no RPM database" in from_image(tag="layered", status=1).stderr
+    assert "found no RPM database" in from_image(tag="layered", status=1).stderr
     assert "is for amd64, not for arm64" in from_image("--arch", "arm64", tag="v18.2.70",
                                                        status=1).stderr
     assert "--format cannot be 'zip'" in from_image("--format", "zip", status=2).stderr
