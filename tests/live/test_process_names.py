@@ -8,9 +8,10 @@ import shlex
 
 import pytest
 
+from support.client import PIPES
 from support.client_truth import assert_has, assert_rows_match_log
 from support.containers import OWN_PIDS, with_capabilities, with_mounts
-from support.tracing import Recording, run_program
+from support.tracing import TIMEOUT_S, Recording, run_program
 
 ID = "3f9a0c1b2d4e" + "5f60" * 13
 FSID, OTHER_FSID = "4b5c8c0a-ff60-454b-a1b4-9747aa737d19", "00000000-1111-2222-3333-444444444444"
@@ -145,6 +146,124 @@ def test_names_stay_text(cluster):
                            "pod_namespace": '"'}, **host)
 
 
+# A stand-in for a daemon. For each line that it reads it does one thing, and answers with a pid.
+DAEMON = """if True:
+    import os, rados, signal, sys
+    print(os.getpid(), flush=True)
+    for line in sys.stdin:
+        if line == "write\\n":
+            with rados.Rados(conffile="") as cluster, cluster.open_ioctx("rbd") as pool:
+                pool.write_full("of a stand-in", b"data")
+            print(os.getpid(), flush=True)
+        elif line == "detach\\n":
+            if os.fork():
+                os._exit(0)
+            print(os.getpid(), flush=True)
+        elif line == "fork\\n":
+            child = os.fork() or signal.pause()
+            print(child, flush=True)
+        elif line == "end_child\\n":
+            os.kill(child, signal.SIGKILL)
+            print(os.wait()[0], flush=True)"""
+# Runs Python under another name and, unless that is 0, with a given pid.
+LAUNCHER = """if True:
+    import os, sys
+    pid = int(sys.argv[1])
+    while pid not in (0, os.getpid()):
+        with open("/proc/sys/kernel/ns_last_pid", "w") as file:
+            file.write(str(pid - 1))
+        child = os.fork()
+        if not child and os.getpid() != pid:
+            os._exit(0)
+        if child and os.wait()[0] == pid:
+            sys.exit()
+    os.execv(sys.executable, sys.argv[2:])"""
+
+
+class StandIn:
+    def __init__(self, cluster, cleanup, name, *options, fsid=FSID, pid=0):
+        self.process = cleanup.enter_context(cluster.popen(
+            ["python3", "-c", LAUNCHER, pid, "radosgw", "-c", DAEMON, "-n", name, "--fsid", fsid,
+             *options], text=True, **PIPES))
+        self.pid = int(self.process.stdout.readline())
+
+    def ask(self, action):
+        print(action, file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline())
+
+    def quit(self):
+        self.process.communicate(timeout=TIMEOUT_S)
+
+
+def events_of(recording, pid, *kinds):
+    """Of any cluster."""
+    lines = recording.read("replay", "--events", "--format=jsonl", "--pid", pid).splitlines()
+    return [event for event in map(json.loads, lines) if event["event"] in kinds]
+
+
+def next_event(recording, pid, *kinds):
+    return recording.wait_until(lambda: events_of(recording, pid, *kinds), kinds)[0]
+
+
+@pytest.mark.parametrize("detaches", [False, True])
+def test_a_daemons_child_is_not_the_daemon(cluster, cleanup, detaches):
+    daemon = StandIn(cluster, cleanup, "client.rgw.a", *["-f"] * (not detaches))
+    pid = daemon.ask("detach") if detaches else daemon.pid
+    with Recording(cluster, "--source=client") as recording:
+        events = []
+        for _ in range(2):
+            child = daemon.ask("fork")
+            try:
+                events.append(next_event(recording, child, "fork", "restart"))
+            finally:
+                daemon.ask("end_child")
+            events.append(next_event(recording, child, "exit"))
+        daemons = recording.stop().info()["daemons"]
+
+    assert [(event["event"], event["detail"]) for event in events] == [
+        ("fork", "python3"), ("exit", "python3")] * 2
+    assert [fact["pid"] for fact in daemons if fact["daemon"] == "client.rgw.a"] == [pid]
+
+
+def test_a_restart_is_of_a_daemon_that_has_ended_in_the_same_cluster(cluster, cleanup):
+    def start(**options):
+        daemon = StandIn(cluster, cleanup, "client.rgw.a", "-f", **options)
+        daemon.ask("write")
+        daemon.event = next_event(recording, daemon.pid, "start", "restart")
+        return daemon
+
+    def end(daemon):
+        daemon.quit()
+        next_event(recording, daemon.pid, "exit")
+        return daemon
+
+    with Recording(cluster, "--source=client") as recording:
+        first = start()
+        by_mistake = [end(start()), end(start())]
+        end(first)
+        of_another_cluster, second = start(fsid=OTHER_FSID), start()
+        recording.stop()
+
+    assert [daemon.event["event"] for daemon in (first, *by_mistake, of_another_cluster)] == [
+        "start"] * 4
+    assert_has(second.event, event="restart", amount=first.pid, fsid=FSID)
+
+
+def test_two_processes_with_one_pid_keep_their_own_names(cluster, cleanup):
+    pid = 0
+    with Recording(cluster, "--source=client") as recording:
+        for count, name in enumerate(("client.rgw.a", "client.rgw.b"), 1):
+            daemon = StandIn(cluster, cleanup, name, "-f", pid=pid)
+            pid = daemon.ask("write")
+            daemon.quit()
+            recording.wait_until(lambda: len(events_of(recording, pid, "exit")) == count,
+                                 "its exit")
+        targets = recording.stop().info()["targets"]
+
+    assert [fact["daemon"] for fact in targets if fact["pid"] == pid] == [
+        "client.rgw.a", "client.rgw.b"]
+
+
 def with_host_name(name):
     return ("unshare", "--uts", "sh", "-c", f'echo {name} >/proc/sys/kernel/hostname; exec "$@"',
             "sh")
@@ -180,3 +299,9 @@ def test_a_containers_id_as_the_host_is_warned_of_and_a_command_keeps_it(cluster
     assert f"'{ID[:12]}' may be only this container's" in alone.stderr
     assert "--host-name" in alone.stderr and ID[:12] in beside.stdout + beside.stderr
     assert "host name" not in beside.stderr
+
+
+def test_a_tool_that_prints_no_host_does_not_warn_of_its_name(cluster):
+    result = run_program(cluster, "radostrace", "-t", "1", launcher=(*CONTAINER, *OWN_PIDS))
+
+    assert "tracing" in result.stderr and "host name" not in result.stderr

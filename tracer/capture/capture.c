@@ -180,6 +180,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		return NULL;
 	capture->assembler = assembler_create(&assembling);
 	capture->events.assembler = capture->assembler;
+	capture->events.processes = &capture->processes;
 	capture->untraced.assembler = capture->assembler;
 	capture->untraced.choice = &options->selection.probes;
 	capture->untraced.repeats_at_end = options->forgets_rows;

@@ -14,14 +14,13 @@
 struct daemon_options {
 	const char *type, *id;
 	const char *cluster, *conf, *fsid;
-	bool reads_no_conf;
+	bool reads_no_conf, is_in_foreground;
 };
 
 /* The type in the name of the daemon that has this command line, or NULL. */
 static const char *type_of(const char *words, size_t length)
 {
 	static const char *const programs[][2] = {
-
 		{ "ceph-mds", "mds" },	       { "ceph-mon", "mon" },
 		{ "ceph-mgr", "mgr" },	       { "radosgw", "client" },
 		{ "rbd-mirror", "client" },    { "cephfs-mirror", "client" },
@@ -73,6 +72,8 @@ static void parse_options(const char *words, size_t length, struct daemon_option
 		options->conf = option_value(word, value, "--conf") ?: options->conf;
 		options->fsid = option_value(word, value, "--fsid") ?: options->fsid;
 		options->reads_no_conf |= !strcmp(word, "--no-config-file");
+		options->is_in_foreground |=
+			!strcmp(word, "-f") || !strcmp(word, "-d") || !strcmp(word, "--foreground");
 	}
 }
 
@@ -165,6 +166,24 @@ static void read_fsid(uint32_t pid, const struct daemon_options *options,
 	set_fsid(daemon, fsid_in_conf(text.bytes, options->type, daemon->name));
 }
 
+/*
+ * Until it runs another program, a daemon's child has the daemon's command line. The one child that
+ * is the daemon is that by which it leaves the foreground, and whose parent has not done so.
+ */
+static bool is_child_of_daemon(uint32_t pid, const struct daemon_options *options,
+			       const struct buffer *words)
+{
+	RELEASED_BY(buffer_release) struct buffer parents = { 0 };
+	struct process_stat stat, parent;
+
+	if (!procfs_stat(pid, &stat) || !stat.is_only_forked)
+		return false;
+	return options->is_in_foreground ||
+	       (procfs_stat(stat.parent, &parent) && parent.is_only_forked &&
+		procfs_read(stat.parent, "cmdline", &parents) && parents.length == words->length &&
+		!memcmp(parents.bytes, words->bytes, words->length));
+}
+
 void daemon_of_process(uint32_t pid, struct daemon_names *daemon)
 {
 	RELEASED_BY(buffer_release) struct buffer words = { 0 }, environment = { 0 }, more = { 0 };
@@ -186,7 +205,7 @@ void daemon_of_process(uint32_t pid, struct daemon_names *daemon)
 	}
 	parse_options(buffer_string(&more), more.length, &options);
 	parse_options(words.bytes, words.length, &options);
-	if (!options.id || !*options.id ||
+	if (!options.id || !*options.id || is_child_of_daemon(pid, &options, &words) ||
 	    (!strcmp(options.type, "osd") && osd_id_of(&options) < 0) ||
 	    snprintf(daemon->name, sizeof(daemon->name), "%s.%s", options.type, options.id) >=
 		    (int)sizeof(daemon->name))

@@ -5,7 +5,7 @@
 
 void process_events_release(struct process_events *events)
 {
-	hash_map_release(&events->daemon_pids);
+	hash_map_release(&events->ended_daemons);
 }
 
 static bool write_event(struct process_events *events, const struct process *process,
@@ -42,27 +42,33 @@ static struct hash_key key_of(const struct daemon_names *daemon)
 	return (struct hash_key){ hash_text(daemon->name), hash_text(daemon->fsid), 0 };
 }
 
-/* Returns the process that was this daemon before, if it has ended; else 0. */
-static uint32_t take_over_daemon(struct process_events *events, const struct process *process)
+/* The last process that was this daemon; 0 if there was none, or if one still is. */
+static uint32_t find_earlier(const struct process_events *events, const struct process *process)
 {
 	const struct daemon_names *daemon = &process->names.daemon;
-	uint32_t earlier = (uint32_t)(uintptr_t)hash_map_get(&events->daemon_pids, key_of(daemon));
-	struct daemon_names now;
+	const struct process *other, *last = NULL;
 
-	if (!daemon->name[0] || (!earlier && events->daemon_pids.count >= MAX_DAEMONS))
+	if (!daemon->name[0])
 		return 0;
-	hash_map_put(&events->daemon_pids, key_of(daemon), (void *)(uintptr_t)process->pid);
-	if (!earlier || earlier == process->pid)
-		return earlier;
-	daemon_of_process(earlier, &now);
-	return strcmp(now.name, daemon->name) != 0 ? earlier : 0;
+	for (size_t position = 0; (other = hash_map_next(&events->processes->by_pid, &position));) {
+		if (other == process || other->stat.start_ticks > process->stat.start_ticks ||
+		    strcmp(other->names.daemon.name, daemon->name) != 0 ||
+		    strcmp(other->names.daemon.fsid, daemon->fsid) != 0)
+			continue;
+		if (!other->has_ended)
+			return 0;
+		if (!last || other->alive_ns > last->alive_ns)
+			last = other;
+	}
+	return last ? last->pid
+		    : (uint32_t)(uintptr_t)hash_map_get(&events->ended_daemons, key_of(daemon));
 }
 
 bool process_events_note_new(struct process_events *events, const struct process *process,
 			     bool loaded_late, struct error *err)
 {
 	const struct process_stat *stat = &process->stat;
-	uint32_t earlier = take_over_daemon(events, process);
+	uint32_t earlier = find_earlier(events, process);
 	uint64_t start_ns = stat->start_ticks ? procfs_start_ns(stat) : 0;
 	bool is_young = start_ns >= events->begun_ns;
 	const char *event = earlier ? "restart" : stat->is_only_forked ? "fork" : "start";
@@ -82,6 +88,12 @@ bool process_events_note_new(struct process_events *events, const struct process
 bool process_events_note_end(struct process_events *events, const struct process *process,
 			     struct error *err)
 {
+	struct hash_map *ended = &events->ended_daemons;
+	struct hash_key key = key_of(&process->names.daemon);
+
+	if (process->names.daemon.name[0] &&
+	    (ended->count < MAX_DAEMONS || hash_map_get(ended, key)))
+		hash_map_put(ended, key, (void *)(uintptr_t)process->pid);
 	return (process->pid & HIT_PID_FOREIGN) ||
 	       write_event(events, process, process->alive_ns, "exit", ABSENT_VALUE, err);
 }

@@ -4,12 +4,13 @@
 #include "tracer/assemble/assembler.h"
 #include "tracer/capture/processes.h"
 
-/* Set the first two members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct process_events {
 	struct assembler *assembler;
+	const struct process_table *processes;
 	uint64_t begun_ns; /* the recording */
 
-	struct hash_map daemon_pids; /* the last process of each daemon of each cluster */
+	struct hash_map ended_daemons; /* the pid that ended last, of each daemon of each cluster */
 };
 
 void process_events_release(struct process_events *events);

@@ -17,6 +17,11 @@
 /* An OSD's row comes a while after its op has ended. */
 #define SUMMARY_WAIT_US 300000
 
+struct recent_target {
+	uint64_t hash;
+	uint64_t start_ticks; /* by which a process differs from the next that gets its pid */
+};
+
 struct outlet {
 	struct outlet_options options;
 	struct trace_files *files;     /* or NULL */
@@ -27,8 +32,8 @@ struct outlet {
 	const struct process_table *processes;	       /* or NULL */
 	uint64_t seen, kept;			       /* rows but events */
 	uint64_t done, dropped, timers, probes, spans; /* of those kept */
-	/* Hashes of the targets that the trace knows of. To tell it one twice does no harm. */
-	uint64_t targets[RECENT_TARGETS];
+	/* The targets that the trace knows of. To tell it one twice does no harm. */
+	struct recent_target targets[RECENT_TARGETS];
 };
 
 static bool write_summary(void *context, const struct row *row, struct error *err)
@@ -110,18 +115,26 @@ bool outlet_start(struct outlet *outlet, struct error *err)
 
 static void note_target(struct outlet *outlet, const struct row *row)
 {
-	const struct value *fsid = &row->values[COLUMN_FSID];
+	const struct value *pid = &row->values[COLUMN_PID], *fsid = &row->values[COLUMN_FSID];
+	const struct process *process =
+		outlet->processes && value_present(pid)
+			? process_table_find(outlet->processes, (uint32_t)pid->u)
+			: NULL;
+	uint64_t start_ticks = process ? process->stat.start_ticks : 0;
 	const struct value osd = facts_target_osd(row);
-	struct hash_key key = { .a = row->values[COLUMN_PID].u + 1, .c = osd.u << 2 | osd.state };
+	struct hash_key key = { .a = pid->u + 1, .c = osd.u << 2 | osd.state };
+	struct recent_target *recent;
 	uint64_t hash;
 
 	if (value_present(fsid) && fsid->length >= sizeof(key.b))
 		memcpy(&key.b, fsid->text, sizeof(key.b));
 	hash = hash_key_mix(key);
-	if (outlet->targets[hash % RECENT_TARGETS] == hash)
+	recent = &outlet->targets[hash % RECENT_TARGETS];
+	/* A row may come after its process has left the table. */
+	if (recent->hash == hash && (!start_ticks || start_ticks == recent->start_ticks))
 		return;
-	outlet->targets[hash % RECENT_TARGETS] = hash;
-	facts_set_target(outlet_writer(outlet), row, outlet->processes);
+	*recent = (struct recent_target){ hash, start_ticks };
+	facts_set_target(outlet_writer(outlet), row, process);
 }
 
 static bool is_wanted(const struct outlet *outlet, const struct row *row)

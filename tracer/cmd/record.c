@@ -1,4 +1,5 @@
 /* cephtrace record */
+#include "tracer/capture/host_name.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/recording.h"
 
@@ -128,6 +129,7 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 	const struct print_options *print = &options.outlet.print;
 	struct operands operands;
 	enum exit_status status;
+	struct utsname system;
 
 	if (!options_parse(&usage, sets, argc, argv, &operands, &status, err) ||
 	    !recording_check_groups(&usage, &options, &status, err))
@@ -153,5 +155,6 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 	options.capture.alarm_us =
 		options.outlet.series.keep_us ? options.outlet.series.trigger_us : 0;
 	options.capture.selection.command = operands.count ? operands.items : NULL;
+	options.host_name = options.host_name ?: host_name_find(&system);
 	return recording_run(&options, err);
 }

@@ -3,14 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "schema/base/log.h"
 #include "schema/base/stop.h"
 #include "tracer/capture/clock.h"
 #include "tracer/capture/command.h"
-#include "tracer/capture/host_name.h"
 #include "tracer/capture/privileges.h"
 #include "tracer/cmd/group_facts.h"
 #include "tracer/cmd/recording_facts.h"
@@ -26,7 +24,6 @@
 
 struct recording {
 	const struct recording_options *options;
-	const char *host;
 	struct outlet *outlet;
 	struct capture *capture;
 	struct command command;
@@ -213,7 +210,7 @@ static bool start(struct recording *recording, struct error *err)
 	recording->live = cost_mark_now();
 	recording->cost_ns = recording->live.monotonic_ns;
 	if (writer)
-		facts_set_recording(writer, recording->host, &in_use,
+		facts_set_recording(writer, recording->options->host_name, &in_use,
 				    capture_kernel_sources(recording->capture));
 	/* The first write replaces an old file, so it waits until a command has proved to run. */
 	if (!selection->command && !flush(recording, err))
@@ -314,11 +311,9 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	SCOPED(outlet) outlet = NULL;
 	SCOPED(capture) capture = NULL;
 	struct recording recording = { .options = options };
-	struct utsname system;
 	struct error later;
 
 	log_set_debug(options->debug);
-	recording.host = options->host_name ?: host_name_find(&system);
 	stop_catch_signals();
 	stop_catch_user_signal();
 	if (!clock_learn_offsets(err))
@@ -327,7 +322,7 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	if (!outlet)
 		return EXIT_FAILED;
 	recording.capture = capture =
-		capture_open(&options->capture, recording.host, outlet_sink(outlet), err);
+		capture_open(&options->capture, options->host_name, outlet_sink(outlet), err);
 	if (!capture || !start(&recording, err))
 		return EXIT_FAILED;
 	if (!run(&recording, err)) {

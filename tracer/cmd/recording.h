@@ -7,7 +7,7 @@
 struct recording_options {
 	struct capture_options capture;
 	struct outlet_options outlet;
-	const char *host_name; /* or NULL to find it out */
+	const char *host_name; /* NULL for the classic tools, which print none */
 	uint64_t duration_us;  /* or 0 for no limit */
 	bool debug;
 };

@@ -197,13 +197,10 @@ void facts_set_daemons(struct trace_writer *writer, const struct process_table *
 }
 
 void facts_set_target(struct trace_writer *writer, const struct row *row,
-		      const struct process_table *processes)
+		      const struct process *process)
 {
 	static const struct process_names nameless;
 	const struct value *pid = &row->values[COLUMN_PID], *fsid = &row->values[COLUMN_FSID];
-	const struct process *process = processes && value_present(pid)
-						? process_table_find(processes, (uint32_t)pid->u)
-						: NULL;
 	const struct value osd = facts_target_osd(row);
 	RELEASED_BY(buffer_release) struct buffer id = { 0 };
 	const struct fact_item items[] = {
@@ -219,6 +216,9 @@ void facts_set_target(struct trace_writer *writer, const struct row *row,
 	/* An OSD can be a client too, and neither fact may replace the other. */
 	if (osd.state != VALUE_ABSENT)
 		buffer_printf(&id, "/osd.%" PRId64, value_present(&osd) ? osd.i : -1);
+	/* Nor may a later process with the same pid replace it. */
+	if (process && process->stat.start_ticks)
+		buffer_printf(&id, "/%" PRIu64, process->stat.start_ticks);
 	set_process(writer, "targets", buffer_string(&id), items, ARRAY_SIZE(items),
 		    process ? &process->names : &nameless);
 }

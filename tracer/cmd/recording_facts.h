@@ -11,9 +11,9 @@ void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
 		    const struct probe_choice *choice);
 /* The id of the OSD that made the row; absent if a client did. */
 struct value facts_target_osd(const struct row *row);
-/* The process, cluster and OSD that an op's or a timer's row is from. PROCESSES may be NULL. */
+/* The process, cluster and OSD that an op's or a timer's row is from. PROCESS may be NULL. */
 void facts_set_target(struct trace_writer *writer, const struct row *row,
-		      const struct process_table *processes);
+		      const struct process *process);
 /* The daemons among PROCESSES, whether or not they have rows. */
 void facts_set_daemons(struct trace_writer *writer, const struct process_table *processes);
 void facts_set_counters(struct trace_writer *writer, struct capture_totals totals);
