@@ -17,6 +17,9 @@ HEAD = 2**64 - 2
 EXCLUSIVE, EQUAL, MAY_FAIL = 1, 1, 2
 FLOOD_THREADS = 8
 
+# A tracer keeps the name that it reads when it first finds librados in the process.
+with open("/proc/self/comm", "w") as comm:
+    comm.write(NAME)
 rados = CDLL("librados.so.2")
 rados.rados_get_instance_id.restype = c_uint64
 rados.rados_create_read_op.restype = rados.rados_create_write_op.restype = c_void_p
@@ -214,8 +217,6 @@ class Workload:
 
 
 def main():
-    with open("/proc/self/comm", "w") as comm:
-        comm.write(NAME)
     workload = Workload()
     for line in sys.stdin:
         method, arguments = json.loads(line)
