@@ -324,6 +324,24 @@ static void test_replies_to_ops_that_were_sent_elsewhere_are_no_failure(void **s
 	assert_int_equal(failures_at_end(client), 0);
 }
 
+/* When an OSD lifts a backoff, Ceph sends the ops again without a hit, and discards old replies. */
+static void test_replies_to_earlier_attempts_are_no_failure(void **state)
+{
+	struct client *client = *state;
+
+	for (int64_t first = 1; first <= 101; first += 100) {
+		for (int64_t tid = first; tid < first + 100; tid++)
+			start(client, OWN(tid), tid);
+		for (int64_t tid = first; tid < first + 100; tid++)
+			reply(client, tid);
+		assert_true(first == 1 || !rig_conclude(client->rig));
+		for (int64_t tid = first; tid < first + 100; tid++)
+			answer(client, OWN(tid), tid);
+		assert_int_equal(rig_conclude(client->rig), 0);
+	}
+	assert_int_equal(failures_at_end(client), 0);
+}
+
 static void test_a_shutdown_with_open_ops_is_no_failure(void **state)
 {
 	struct client *client = *state;
@@ -436,6 +454,7 @@ int main(void)
 		client_test(test_stuck_ops_are_no_failure),
 		client_test(test_replies_to_ops_that_timed_out_are_no_failure),
 		client_test(test_replies_to_ops_that_were_sent_elsewhere_are_no_failure),
+		client_test(test_replies_to_earlier_attempts_are_no_failure),
 		client_test(test_a_shutdown_with_open_ops_is_no_failure),
 		client_test(test_a_thread_that_has_cancelled_an_op_can_still_shut_down),
 		client_test(test_calls_that_hit_twice_make_one_row),

@@ -2,6 +2,7 @@
 #include "tests/unit/assert_text.h"
 #include "tests/unit/assert_value.h"
 #include "tests/unit/osd_scripts.h"
+#include "tracer/assemble/osd/timeline.h"
 
 #define HOUR_NS (3600000 * (int64_t)MS)
 #define READS 40
@@ -45,6 +46,13 @@ static void feed_read(struct fake_osd *osd, const struct read *read, unsigned hi
 	if (hits & DONE)
 		fake_osd_feed(osd, &(struct fake_hit)HIT(read->events[6].at_us + 5, "done", WORKER,
 							 &read->request));
+}
+
+static void feed_event(struct fake_osd *osd, const struct read *read, uint64_t at_us,
+		       const char *name)
+{
+	fake_osd_feed(osd,
+		      &(struct fake_hit)HIT(at_us, "event", WORKER, &read->request, .event = name));
 }
 
 /* One after another, at one address. */
@@ -124,6 +132,32 @@ static void test_a_request_may_leave_the_queue_after_its_last_event_of_that(void
 	assert_int_equal(failures_at_end(osd, SCRIPT_END_US), 0);
 }
 
+/* Between its stamp and the event, the OSD may read maps from a slow disk, or wait for its log. */
+static void test_a_slow_way_from_the_queue_to_the_pg_is_no_failure(void **state)
+{
+	struct fake_osd *osd = *state;
+	struct read read;
+
+	osd->misread_field = "dequeued_s";
+	osd->misread_by = -5;
+	make_read(&read, SCRIPT_ADDRESS, 1000, 6000000);
+	feed_read(osd, &read, QUEUED | DONE);
+	assert_int_equal(failures_at_end(osd, 7000000), 0);
+	assert_number(row_stage(osd->rig->rows[0], STAGE_QUEUE), 6000000);
+}
+
+/* As when the OSD is frozen, or waits for the op tracker's lock. */
+static void test_a_hit_long_after_the_last_event_is_no_failure(void **state)
+{
+	struct fake_osd *osd = *state;
+	struct read read;
+
+	make_read(&read, SCRIPT_ADDRESS, 1000, 200);
+	feed_read(osd, &read, QUEUED);
+	fake_osd_feed(osd, &(struct fake_hit)HIT(5000000, "done", WORKER, &read.request));
+	assert_int_equal(failures_at_end(osd, 6000000), 0);
+}
+
 static void test_without_the_op_tracker_only_impossible_stamps_fail(void **state)
 {
 	struct fake_osd *osd = *state;
@@ -149,15 +183,34 @@ static void test_events_that_their_probe_misses_fail(void **state)
 			make_read(&read, SCRIPT_ADDRESS, 1000 * i, 200);
 			feed_read(osd, &read, QUEUED);
 			for (size_t j = first_seen; j < 6; j++)
-				fake_osd_feed(osd,
-					      &(struct fake_hit)HIT(read.events[j].at_us, "event",
-								    WORKER, &read.request,
-								    .event = read.events[j].name));
+				feed_event(osd, &read, read.events[j].at_us, read.events[j].name);
 			feed_read(osd, &read, DONE);
 			fake_osd_tick(osd, 1000 * i + 900);
 		}
 		assert_int_equal(rig_conclude(osd->rig), first_seen == 4);
 	}
+}
+
+/* Each request for a contended object goes round again whenever the one before it is done. */
+static void test_more_events_than_are_kept_are_no_failure(void **state)
+{
+	struct fake_osd *osd = *state;
+	struct read read;
+
+	fake_osd_start(osd, DEFAULT_GROUPS " untracked");
+	for (uint64_t i = 1; i <= READS; i++) {
+		make_read(&read, SCRIPT_ADDRESS, 10000 * i, 5000);
+		feed_read(osd, &read, QUEUED);
+		feed_event(osd, &read, read.events[3].at_us, "queued_for_pg");
+		for (uint64_t j = 1; j <= MOST_MARKS; j++)
+			feed_event(osd, &read, read.events[3].at_us + j,
+				   j % 2 ? "reached_pg" : "waiting for rw locks");
+		for (size_t j = 4; j < 6; j++)
+			feed_event(osd, &read, read.events[j].at_us, read.events[j].name);
+		feed_read(osd, &read, DONE);
+		fake_osd_tick(osd, 10000 * i + 9000);
+	}
+	assert_int_equal(failures_at_end(osd, 1000000), 0);
 }
 
 static void test_missed_starts_and_ends_fail(void **state)
@@ -320,8 +373,11 @@ int main(void)
 		fake_osd_test(test_no_script_fails_with_any_groups),
 		fake_osd_test(test_a_misread_field_fails_and_gives_no_wrong_time),
 		fake_osd_test(test_a_request_may_leave_the_queue_after_its_last_event_of_that),
+		fake_osd_test(test_a_slow_way_from_the_queue_to_the_pg_is_no_failure),
+		fake_osd_test(test_a_hit_long_after_the_last_event_is_no_failure),
 		fake_osd_test(test_without_the_op_tracker_only_impossible_stamps_fail),
 		fake_osd_test(test_events_that_their_probe_misses_fail),
+		fake_osd_test(test_more_events_than_are_kept_are_no_failure),
 		fake_osd_test(test_missed_starts_and_ends_fail),
 		fake_osd_test(test_a_request_that_has_ended_in_memory_is_not_stuck),
 		fake_osd_test(test_a_backlog_is_no_failure_even_across_a_step_of_the_clock),

@@ -364,6 +364,8 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 		return true;
 	thread->finish.op = identity;
 	thread->finish.time_ns = hit->time_ns;
+	if (just_answered(thread, identity))
+		client_check_note_used_reply(&state->check, hit, thread->reply.objecter);
 	if (is_identified(&finish->op, hit))
 		client_check_note_finish(&state->check, hit, checked_op_of(&finish->op, hit),
 					 was_seen(open, op, identity));

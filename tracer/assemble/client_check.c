@@ -7,6 +7,7 @@
 /* What the hits since the last loss have shown of one Objecter. */
 struct objecter {
 	bool is_set_up, has_finished_op;
+	bool has_used_reply;	   /* one has finished its op */
 	uint64_t general_losses;   /* that had been when it was set up */
 	uint64_t client;	   /* 0 until an op has shown it */
 	uint64_t first_new_tid;	   /* from which on ops began under the probes, or NO_TID */
@@ -16,7 +17,7 @@ struct objecter {
 	uint64_t forgotten_starts; /* of all clients, when that was set */
 	/*
 	 * The ops from this tid to the highest began after the last finish or resend of any op. So
-	 * none was cancelled or sent elsewhere, and Ceph discards no reply to them. Or NO_TID.
+	 * none was cancelled or sent elsewhere. Or NO_TID.
 	 */
 	uint64_t first_untouched_tid;
 	/* Ops that have finished. Another at the same address was allocated after that. */
@@ -170,9 +171,27 @@ void client_check_note_finish(struct client_check *check, const struct hit *hit,
 		self_check_count(check->checks, CHECK_CLIENT_STARTS, hit, !was_seen);
 }
 
-static bool is_untouched(const struct objecter *objecter, uint64_t tid)
+/*
+ * At the end of a backoff, Ceph resends ops without a hit, and discards the replies to their
+ * earlier attempts. So replies prove nothing once the way from a reply to its op's end is known to
+ * be probed.
+ */
+void client_check_note_used_reply(struct client_check *check, const struct hit *hit,
+				  uint64_t address)
 {
-	return objecter && tid >= objecter->first_untouched_tid && tid <= objecter->highest_tid;
+	struct objecter *objecter = get_objecter(check, hit, address);
+
+	if (!objecter || objecter->has_used_reply)
+		return;
+	objecter->has_used_reply = true;
+	objecter->answered_tid = 0;
+	self_check_withdraw(check->checks, CHECK_CLIENT_ENDS, hit->process);
+}
+
+static bool must_finish_on_reply(const struct objecter *objecter, uint64_t tid)
+{
+	return objecter && !objecter->has_used_reply && tid >= objecter->first_untouched_tid &&
+	       tid <= objecter->highest_tid;
 }
 
 void client_check_note_reply(struct client_check *check, const struct hit *hit, uint64_t address,
@@ -180,13 +199,13 @@ void client_check_note_reply(struct client_check *check, const struct hit *hit, 
 {
 	struct objecter *objecter = get_objecter(check, hit, address);
 
-	if (is_untouched(objecter, tid))
+	if (must_finish_on_reply(objecter, tid))
 		objecter->answered_tid = max_u64(objecter->answered_tid, tid);
 }
 
 void client_check_note_unused_reply(struct client_check *check, const struct hit *hit,
 				    uint64_t address, uint64_t tid)
 {
-	if (is_untouched(get_objecter(check, hit, address), tid))
+	if (must_finish_on_reply(get_objecter(check, hit, address), tid))
 		self_check_count(check->checks, CHECK_CLIENT_ENDS, hit, true);
 }

@@ -39,6 +39,9 @@ void client_check_note_finish(struct client_check *check, const struct hit *hit,
 			      struct checked_op op, bool was_seen);
 void client_check_note_reply(struct client_check *check, const struct hit *hit, uint64_t objecter,
 			     uint64_t tid);
+/* The thread that had a reply has finished its op. */
+void client_check_note_used_reply(struct client_check *check, const struct hit *hit,
+				  uint64_t objecter);
 /* The thread that had this reply went on without finishing or resending the op. */
 void client_check_note_unused_reply(struct client_check *check, const struct hit *hit,
 				    uint64_t objecter, uint64_t tid);

@@ -1,7 +1,7 @@
 #include "tracer/assemble/osd/plausibility.h"
 
-/* From the stamp of leaving the queue to the event that follows it, even on a starved host. */
-#define SLOWEST_DEQUEUE_NS 1000000000
+/* The usual bound from the stamp of leaving the queue to the event that follows it. */
+#define USUAL_DEQUEUE_NS 1000000000
 /* The clock may have been stepped before the recording, while the request was open. */
 #define LARGEST_STEP_NS (86400 * 1000000000ull)
 
@@ -71,12 +71,16 @@ static bool are_stamps_possible(const struct wall_clock *clock, const struct sig
 	return true;
 }
 
-/* A request whose PG is being deleted leaves the queue once more, and gets no event for that. */
+/*
+ * A request whose PG is being deleted leaves the queue once more, and gets no event for that. Any
+ * other can wait for the disk before its event, or have a stamp from before it was queued if the
+ * clock was set back meanwhile.
+ */
 static bool fits_dequeuing(const struct event_stamps *events, uint64_t dequeued_ns)
 {
 	if (dequeued_ns > events->reached)
 		return dequeued_ns <= events->done || !events->reached;
-	return events->reached - dequeued_ns <= SLOWEST_DEQUEUE_NS;
+	return dequeued_ns >= events->queued || events->reached - dequeued_ns <= USUAL_DEQUEUE_NS;
 }
 
 static enum misreading check_end(const struct wall_clock *clock, const struct sighting *sighting,
@@ -87,7 +91,8 @@ static enum misreading check_end(const struct wall_clock *clock, const struct si
 
 	if (!events->done)
 		return MISREAD_EVENTS;
-	if (!wall_clock_is_near(clock, events->done, sighting->time_ns, SLOWEST_END_NS,
+	/* An OSD can be held up for any time between that event and our hit. */
+	if (!wall_clock_is_near(clock, events->done, sighting->time_ns, LARGEST_STEP_NS,
 				SLOWEST_END_NS) ||
 	    !fits_dequeuing(events, osd_fields_stamp_ns(sighting->fields, F_DEQUEUED)))
 		return MISREAD_STAMPS;

@@ -134,7 +134,7 @@ static void fill_history(struct osd_state *state, const struct request *request,
 	} else {
 		read_stamps(request, sighting, account->dequeued_ns, timeline);
 		account->is_implausible =
-			!AT(TRACKED)->u && daemon->events_live_ns &&
+			!AT(TRACKED)->u && !request->events.is_cut && daemon->events_live_ns &&
 			request->queued_ns > max_u64(daemon->events_live_ns,
 						     missed_until_ns(state, sighting->process));
 	}
