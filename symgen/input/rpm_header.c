@@ -53,7 +53,7 @@ static const char *next_string(struct cursor *cursor)
 /* Reads the tags at *OFFSET into ARENA, and moves *OFFSET past them. */
 static bool read_tags(struct arena *arena, int fd, uint64_t *offset, struct tags *tags)
 {
-	uint8_t intro[INTRO_BYTES], *bytes;
+	uint8_t intro[INTRO_BYTES] = { 0 }, *bytes;
 	struct cursor sizes = cursor_over(intro + 8, sizeof(intro) - 8);
 	uint64_t index_bytes, data_bytes, start = *offset + INTRO_BYTES;
 	struct stat status;
