@@ -3,6 +3,8 @@
 import json
 import platform
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -68,6 +70,22 @@ def test_list_tells_partly_from_not_at_all(cluster, client):
     assert_has(processes[cluster.osd_pid(2).lab], role="osd", osd=2, traceable="no",
                ceph_version=version_of(cluster),
                missing_build_ids=[binary(cluster, "ceph-osd").build_id])
+
+
+@pytest.mark.parametrize("name", ["crimson-osd", "ceph-osd"])
+def test_list_says_that_crimson_is_not_traced(cluster, cleanup, name):
+    """Any program without the classic OSD's code stands in for it."""
+    folder = scratch(cluster)
+    folder.mkdir()
+    program = inside(cluster, Path(shutil.copy(shutil.which("cat"), folder / name)))
+    crimson = cleanup.enter_context(
+        cluster.popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+    crimson.stdin.write(b"runs\n")
+    crimson.stdin.flush()
+    assert crimson.stdout.readline() == b"runs\n"
+
+    warning, = run_program(cluster, "cephtrace", "list").stderr.splitlines()
+    assert f"process {crimson.lab_pid} " in warning and "Crimson, which is not traced" in warning
 
 
 def test_doctor_finds_nothing_wrong(cluster):

@@ -52,7 +52,7 @@ void check_profiles(struct check *check, const struct survey *survey)
 			  survey->process_count);
 	} else {
 		check->verdict = VERDICT_SKIPPED;
-		error_set(&check->finding, "no Ceph client or OSD was found running");
+		error_set(&check->finding, "%s", survey_why_empty(survey));
 	}
 	if (lacking_count > 1)
 		error_remedy(&check->finding, "%zu files lack one in all; see:  cephtrace list",

@@ -13,6 +13,7 @@ void survey_release(struct survey *survey)
 {
 	free(survey->processes);
 	free(survey->files);
+	number_list_release(&survey->crimson_pids);
 	catalog_release(&survey->catalog);
 	arena_release(&survey->arena);
 }
@@ -79,6 +80,15 @@ static const char *role_of(uint32_t pid, const struct file_set *files)
 	return "other";
 }
 
+/* An RPM can install Crimson as ceph-osd. A classic OSD always has a file to trace. */
+static bool is_crimson(uint32_t pid, bool lacks_files)
+{
+	SCOPED_FREE char *program = procfs_program_name(pid);
+
+	return program &&
+	       (!strcmp(program, "crimson-osd") || (lacks_files && !strcmp(program, "ceph-osd")));
+}
+
 static void add_process(struct survey *survey, uint32_t pid, const struct process_stat *stat,
 			const struct file_set *files, bool is_whole)
 {
@@ -113,6 +123,13 @@ static void add_process(struct survey *survey, uint32_t pid, const struct proces
 								   : "no";
 }
 
+const char *survey_why_empty(const struct survey *survey)
+{
+	return survey->crimson_pids.count
+		       ? "no Ceph client or classic OSD was found running; Crimson is not traced"
+		       : "no Ceph client or OSD was found running";
+}
+
 bool survey_take(struct survey *survey, const struct profile_search *search,
 		 const struct probe_choice *choice, struct error *err)
 {
@@ -139,6 +156,9 @@ bool survey_take(struct survey *survey, const struct profile_search *search,
 		}
 		if (files.count)
 			add_process(survey, pid, &stat, &files, !is_closed);
+		if (probe_choice_has_source(choice, SOURCE_OSD) &&
+		    is_crimson(pid, !files.count && !is_closed))
+			*APPEND(survey->crimson_pids.items, survey->crimson_pids.count) = pid;
 	}
 	return true;
 }

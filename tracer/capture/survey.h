@@ -34,9 +34,12 @@ struct survey {
 	size_t file_count;
 	size_t closed_count; /* processes that could not be read, wholly or in part */
 	struct error closed; /* why, for the first */
+	struct number_list crimson_pids;
 };
 
 /* Warns of each broken profile. Release the survey whether or not this succeeds. */
 bool survey_take(struct survey *survey, const struct profile_search *search,
 		 const struct probe_choice *choice, struct error *err);
 void survey_release(struct survey *survey);
+/* What to say of a survey that has no process. */
+const char *survey_why_empty(const struct survey *survey);

@@ -168,7 +168,7 @@ bool inventory_print_processes(const struct profile_search *search,
 	fflush(stdout);
 	inventory_tell_gaps(&survey, choice);
 	if (!survey.process_count)
-		log_note("no Ceph client or OSD was found running");
+		log_note("%s", survey_why_empty(&survey));
 	if (survey.closed_count)
 		log_error_as_warning(err);
 	return true;

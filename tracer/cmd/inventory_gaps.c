@@ -1,5 +1,7 @@
 #include "tracer/cmd/inventory_gaps.h"
 
+#include <inttypes.h>
+
 #include "schema/base/log.h"
 #include "tracer/output/value_format.h"
 
@@ -52,6 +54,10 @@ void inventory_tell_gaps(const struct survey *survey, const struct probe_choice 
 {
 	struct error gap;
 
+	for (size_t i = 0; i < survey->crimson_pids.count; i++)
+		log_warning("process %" PRIu64 " is an OSD without the classic OSD's code, such as "
+			    "Crimson, which is not traced",
+			    survey->crimson_pids.items[i]);
 	for (size_t i = 0; i < survey->file_count; i++)
 		tell_lost_groups(survey->files[i].file, choice);
 	for (size_t i = 0; i < survey->process_count; i++) {
