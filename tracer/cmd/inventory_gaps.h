@@ -7,6 +7,5 @@
 void inventory_json_missing_probes(struct buffer *out, const struct surveyed_process *process);
 void inventory_json_lost_groups(struct buffer *out, const struct ceph_file *file);
 
-/* On standard error, with the OSDs of Crimson. A lost group that CHOICE does not use is only a
- * note. */
+/* On standard error, Crimson too. A lost group that CHOICE does not use is only a note. */
 void inventory_tell_gaps(const struct survey *survey, const struct probe_choice *choice);
