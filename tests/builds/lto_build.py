@@ -54,10 +54,10 @@ class BuildRoot(DebianRoot):
             for folder in ("lto", "build"):
                 (self.path / folder).mkdir(exist_ok=True)
             for name in ("compile.sh", "toolchain.cmake", "ceph.spec"):
-                # Renamed into place, as another run may be using it. Its time stays the same, or
-                # CMake would start again.
-                draft = shutil.copy2(Path(__file__).with_name(name), self.path / "lto/new")
-                draft.rename(draft.with_name(name))
+                ours, copy = Path(__file__).with_name(name), self.path / "lto" / name
+                # A new time would start CMake again, and another run may be reading the file.
+                if not copy.exists() or copy.read_bytes() != ours.read_bytes():
+                    shutil.copy(ours, copy.with_name("new")).rename(copy)
         return self
 
     def _fetch_source(self):
