@@ -30,8 +30,6 @@ Summary: The RBD client
 %description -n librbd1
 %{summary}.
 
-%debug_package
-
 %prep
 %setup -c -T
 
@@ -39,11 +37,14 @@ Summary: The RBD client
 install -D -t %{buildroot}/usr/bin /build/bin/ceph-osd
 install -D -t %{buildroot}/usr/lib64 /build/lib/librados.so.2.* /build/lib/librbd.so.1.*
 install -D -t %{buildroot}/usr/lib64/ceph /build/lib/libceph-common.so.2
+# dwz shares nothing from a file above its first limit, so it needs these small ones too.
+install -D -t %{buildroot}/usr/lib64/rados-classes /build/lib/libcls_*.so.1.0.0
 
 %files
 
 %files osd
 /usr/bin/ceph-osd
+/usr/lib64/rados-classes
 
 %files -n librados2
 /usr/lib64/librados.so.*
