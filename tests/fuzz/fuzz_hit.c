@@ -176,7 +176,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				       &(struct print_options){ .format = i, .in_flight = true });
 	run.writer = trace_writer_open_held(&err);
 	run.assembler = assembler_create(&(struct assembler_options){
-		{ take_row, &run }, "fuzz", OPEN_OPS_BYTES, { 0 }, 0 });
+		.sink = { take_row, &run }, .host = "fuzz", .open_limit_bytes = OPEN_OPS_BYTES });
 	while (cursor_left(&input))
 		REQUIRE(take_step(&run, &input, &err));
 	REQUIRE(assembler_finish(run.assembler, run.time_ns, &err) &&

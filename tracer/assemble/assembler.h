@@ -50,8 +50,7 @@ struct assembler_options {
 	struct target_access access;
 	uint64_t alarm_ns; /* an age at which an op that is overdue is written too, or 0 */
 	bool forgets_rows; /* whether the sink does, as a flight recorder's */
-	/* Told once of each failed check, with the context of `access`. May be NULL, as PID may be
-	 * 0. */
+	/* If set, is told once of each failed check, with the context of `access`. PID may be 0. */
 	void (*note_failed_check)(void *context, uint32_t pid, const char *failure,
 				  const char *remedy);
 };
