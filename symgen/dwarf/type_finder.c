@@ -11,12 +11,23 @@
 /* A class that none of so many of its functions' units defines is probably in none of them. */
 #define MAX_HINTED_UNITS 8
 
+/* The result of a search of every unit. After LTO most types need one, for many fields each. */
+struct full_search {
+	const struct module *module;
+	const char *name;
+	enum wanted wanted;
+	Dwarf_Die found;
+	bool is_ambiguous;
+};
+
 struct type_finder {
 	struct module_set *set;
 	struct module *module;
 	struct die_list units; /* where a search starts */
 	struct outlines outlines;
 	struct hash_map names; /* of declarations, since scopes take long to find */
+	struct full_search *full_searches;
+	size_t full_search_count;
 	struct arena text;
 	const char *missing; /* the first name from a spec that was sought in vain */
 	enum wanted missing_kind;
@@ -24,6 +35,7 @@ struct type_finder {
 
 struct query {
 	struct type_finder *finder;
+	const char *text;
 	struct name name;
 	enum wanted wanted;
 	Dwarf_Die found;
@@ -45,6 +57,7 @@ void type_finder_destroy(struct type_finder *finder)
 	die_list_release(&finder->units);
 	outlines_release(&finder->outlines);
 	hash_map_release(&finder->names);
+	free(finder->full_searches);
 	arena_release(&finder->text);
 	free(finder);
 }
@@ -64,11 +77,13 @@ void type_finder_prefer(struct type_finder *finder, Dwarf_Die *die)
 
 static bool search_units(struct query *query, const struct die_list *units)
 {
+	RELEASED_BY(hash_map_release) struct hash_map searched = { 0 };
+
 	for (size_t i = 0; i < units->count; i++) {
 		Dwarf_Die unit = units->items[i];
 
-		if (unit_search(&query->finder->outlines, &unit, &query->name, query->wanted,
-				&query->found)) {
+		if (unit_search(&query->finder->outlines, &searched, &unit, &query->name,
+				query->wanted, &query->found)) {
 			die_list_add(&query->finder->units, &unit);
 			return true;
 		}
@@ -105,24 +120,56 @@ static bool search_by_symbols(struct query *query, struct module *module)
 }
 
 /* Nothing ties these definitions to the code in question, so they must all agree. */
-static bool search_all_units(struct query *query, struct module *module)
+static struct full_search run_full_search(const struct query *query, struct module *module)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
+	RELEASED_BY(hash_map_release) struct hash_map searched = { 0 };
+	struct full_search search = {
+		.module = module,
+		.name = arena_strdup(&query->finder->text, query->text),
+		.wanted = query->wanted,
+	};
 	Dwarf_Die other;
 
 	if (!module_may_define(module, &query->name))
-		return false;
-	log_debug("searching every unit of %s", module->binary->name);
+		return search;
+	log_debug("searching every unit of %s for %s", module->binary->name, query->text);
 	module_list_units(module, &units);
 	for (size_t i = 0; i < units.count; i++) {
-		if (!unit_search(NULL, &units.items[i], &query->name, query->wanted, &other))
+		if (!unit_search(NULL, &searched, &units.items[i], &query->name, query->wanted,
+				 &other))
 			continue;
-		if (!query->found.addr)
-			query->found = other;
-		else if (!unit_search_results_agree(&query->found, &other))
-			query->is_ambiguous = true;
+		if (!search.found.addr)
+			search.found = other;
+		else if (!unit_search_results_agree(&search.found, &other))
+			search.is_ambiguous = true;
 	}
-	return query->found.addr != NULL;
+	return search;
+}
+
+static struct full_search full_search_of(const struct query *query, struct module *module)
+{
+	struct type_finder *finder = query->finder;
+	struct full_search search;
+
+	for (size_t i = 0; i < finder->full_search_count; i++) {
+		search = finder->full_searches[i];
+		if (search.module == module && search.wanted == query->wanted &&
+		    !strcmp(search.name, query->text))
+			return search;
+	}
+	search = run_full_search(query, module);
+	*APPEND(finder->full_searches, finder->full_search_count) = search;
+	return search;
+}
+
+static bool search_all_units(struct query *query, struct module *module)
+{
+	struct full_search search = full_search_of(query, module);
+
+	query->found = search.found;
+	query->is_ambiguous = search.is_ambiguous;
+	return search.found.addr != NULL;
 }
 
 /* An optional field is left out in silence, which must not hide damage or a server that is down. */
@@ -173,7 +220,8 @@ static void query_release(struct query *query)
 static bool find(struct type_finder *finder, const char *name, enum wanted wanted, Dwarf_Die *found,
 		 struct error *err)
 {
-	RELEASED_BY(query_release) struct query query = { .finder = finder, .wanted = wanted };
+	RELEASED_BY(query_release)
+	struct query query = { .finder = finder, .text = name, .wanted = wanted };
 
 	if (!name_parse(&query.name, name, strlen(name), err) ||
 	    !module_load_dwarf(finder->module, err))

@@ -16,7 +16,7 @@ struct search {
 	struct outlines *outlines; /* or NULL */
 	const struct name *name;
 	enum wanted wanted;
-	struct die_list imported; /* so that each is searched once */
+	struct hash_map *searched;
 	Dwarf_Die found;
 };
 
@@ -71,14 +71,22 @@ static bool search_displaced(struct search *search, Dwarf_Die *die, int depth)
 	return false;
 }
 
+static bool search_unit_once(struct search *search, Dwarf_Die *unit, size_t part, int depth)
+{
+	struct hash_key key = { .a = (uintptr_t)unit->addr, .b = part };
+
+	if (hash_map_get(search->searched, key))
+		return false;
+	hash_map_put(search->searched, key, unit->addr);
+	return search_scope(search, unit, part, depth);
+}
+
 static bool search_import(struct search *search, Dwarf_Die *import, size_t part, int depth)
 {
 	Dwarf_Die unit;
 
-	if (!die_follow(import, DW_AT_import, &unit) || die_list_contains(&search->imported, &unit))
-		return false;
-	die_list_add(&search->imported, &unit);
-	return search_scope(search, &unit, part, depth);
+	return die_follow(import, DW_AT_import, &unit) &&
+	       search_unit_once(search, &unit, part, depth);
 }
 
 static bool search_child(struct search *search, Dwarf_Die *child, size_t part, int depth)
@@ -162,15 +170,16 @@ static bool search_scope(struct search *search, Dwarf_Die *scope, size_t part, i
 	return false;
 }
 
-bool unit_search(struct outlines *outlines, Dwarf_Die *unit, const struct name *name,
-		 enum wanted wanted, Dwarf_Die *found)
+bool unit_search(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
+		 const struct name *name, enum wanted wanted, Dwarf_Die *found)
 {
-	struct search search = { .outlines = outlines, .name = name, .wanted = wanted };
-	bool is_found = search_scope(&search, unit, 0, 0);
+	struct search search = {
+		.outlines = outlines, .name = name, .wanted = wanted, .searched = searched
+	};
+	bool is_found = search_unit_once(&search, unit, 0, 0);
 
 	if (is_found)
 		*found = search.found;
-	die_list_release(&search.imported);
 	return is_found;
 }
 

@@ -17,9 +17,12 @@ struct outlines {
 
 void outlines_release(struct outlines *outlines);
 
-/* OUTLINES may be NULL, for a unit that is not worth the memory. */
-bool unit_search(struct outlines *outlines, Dwarf_Die *unit, const struct name *name,
-		 enum wanted wanted, Dwarf_Die *found);
+/*
+ * OUTLINES may be NULL, for a unit that is not worth the memory. SEARCHED holds the units that
+ * were searched for this name before, which are passed over: after dwz, many import the same ones.
+ */
+bool unit_search(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
+		 const struct name *name, enum wanted wanted, Dwarf_Die *found);
 
 /* Whether what was found in two units has one value, or one size and the same members. */
 bool unit_search_results_agree(Dwarf_Die *a, Dwarf_Die *b);
