@@ -220,3 +220,18 @@ def test_a_variable_that_lto_has_renamed_has_an_address(tmp_path):
     spec = write_spec(tmp_path, {"name": "own", "function": "main"},
                       constants={"where": {"address": name}})
     assert generate(tmp_path, program, spec)["constants"] == {"where": int(address, 16)}
+
+
+def test_a_type_that_only_another_unit_defines_is_sought_once(tmp_path):
+    """Each search of all units takes long in a real ceph-osd, which has hundreds of such fields."""
+    header = "struct Keyed { virtual ~Keyed(); int a, b, c; };\n"
+    (tmp_path / "keyed.cc").write_text(header + "Keyed::~Keyed() {}\nKeyed one;\n")
+    (tmp_path / "use.cc").write_text(
+        header + "extern Keyed one;\n__attribute__((noipa)) int use(Keyed *k) { return k->a; }\n"
+        "int main() { return use(&one); }\n")
+    program = tmp_path / "program"
+    tool("g++", "-O2", "-g", "-flto", "-o", program, tmp_path / "keyed.cc", tmp_path / "use.cc")
+    spec = write_spec(tmp_path, {"name": "use", "function": "use",
+                                 "fields": {name: f"k.{name}" for name in "abc"}})
+    log = run("cephtrace-symgen", "-d", "-o", tmp_path / "out", "--probes", spec, program).stderr
+    assert log.count("searching every unit of program") == 1
