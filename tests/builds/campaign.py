@@ -14,16 +14,18 @@ from lto_build import Build, BuildRoot  # noqa: E402
 from roots import LTO_ROOTS, LabError, say  # noqa: E402
 
 # The live tests that compare the rows of clients, RBD and OSDs with what Ceph and the workload say.
-LIVE = ("client_fields", "client_faults", "client_rbd", "open_ops", "real_clients", "radostrace",
+LIVE = ("client_fields", "client_faults", "client_rbd", "open_ops", "radostrace",
         "osd_fields", "osd_results", "osd_erasure", "osd_groups", "osd_load", "osd_slowness",
         "osd_untracked", "osdtrace", "scrub", "recovery", "report_faults")
+QEMU = "test_real_clients.py::test_qemu_loads_its_rbd_driver_late"
 
 
 def passes(build):
     build.compile()
     build.package()
     root = lto_root.install(build)
-    files = [TESTS / "builds", *(TESTS / "live" / f"test_{name}.py" for name in LIVE)]
+    files = [TESTS / "builds", TESTS / "live" / QEMU,
+             *(TESTS / "live" / f"test_{name}.py" for name in LIVE)]
     return subprocess.run([sys.executable, "-B", "-m", "pytest", "--quiet", "-ra",
                            f"--reef={root.name}", *files]).returncode == 0
 

@@ -98,6 +98,10 @@ class Build:
                          *(f"-D{name}={value}" for name, value in SETTINGS.items()))
             self.run("sh", "-c", 'ninja -j "$(nproc)" "$@"', "sh", *TARGETS)
 
+    def rpm(self, package):
+        path, = self.rpm_folder.glob(f"{package}-[0-9]*.rpm")
+        return path
+
     def package(self):
         """Make the RPMs, unless they are newer than every binary."""
         with locked(self.folder):

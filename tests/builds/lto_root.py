@@ -10,6 +10,8 @@ from lto_build import RELEASE, is_newer
 from roots import LabError, Root, locked, run_logged, say
 
 CODE_PACKAGES = ("ceph-osd", "librados2", "librbd1")
+# For the tests that run symgen on a client themselves.
+DEBUG_PACKAGES = ("librados2-debuginfo", "ceph-debuginfo")
 
 
 def install(build):
@@ -21,10 +23,13 @@ def install(build):
         if not is_newer(stamp, build.rpm_folder, base.path / "var/lib/dpkg/status"):
             say(f"installing the build '{build.kind}' in {root.path}")
             stamp.unlink(missing_ok=True)
-            shutil.rmtree(root.path, ignore_errors=True)
+            for old in (root.path, root.home / "debug"):
+                shutil.rmtree(old, ignore_errors=True)
             run_logged(["cp", "--archive", base.path, root.path], root.log)
             for package in CODE_PACKAGES:
-                replace_files(root, *build.rpm_folder.glob(f"{package}-[0-9]*.rpm"))
+                replace_files(root, build.rpm(package))
+            for package in DEBUG_PACKAGES:
+                unpack(build.rpm(package), root.home / "debug")
             # The list of the root's binaries is kept for as long as its packages are the same.
             (root.home / "binaries.json").unlink(missing_ok=True)
             stamp.touch()
@@ -35,10 +40,15 @@ def install(build):
     return root
 
 
+def unpack(rpm, folder):
+    Path(folder).mkdir(exist_ok=True)
+    payload = subprocess.run(["rpm2cpio", rpm], capture_output=True, check=True).stdout
+    subprocess.run(["cpio", "--quiet", "-id", "-D", folder], input=payload, check=True)
+
+
 def replace_files(root, rpm):
     with tempfile.TemporaryDirectory(dir=root.home) as folder:
-        payload = subprocess.run(["rpm2cpio", rpm], capture_output=True, check=True).stdout
-        subprocess.run(["cpio", "--quiet", "-id", "-D", folder], input=payload, check=True)
+        unpack(rpm, folder)
         for file in Path(folder, "usr").rglob("*"):
             if file.is_file() and not file.is_symlink():
                 inside = str(file.relative_to(folder)).replace("lib64", "lib/x86_64-linux-gnu")

@@ -34,8 +34,7 @@ def cluster(build):
 
 
 def listing(build, package):
-    rpm, = build.rpm_folder.glob(f"{package}-[0-9]*.rpm")
-    return output("rpm", "--query", "--list", "--package", rpm)
+    return output("rpm", "--query", "--list", "--package", build.rpm(package))
 
 
 def linked(build, name):

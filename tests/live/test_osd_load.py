@@ -73,6 +73,8 @@ def test_loss_gives_unknowns_and_nothing_wrong(cluster, monitor, client, history
                 client.submit(f"lossy{i}", extent("writefull", 0, 1 << 17), write=True, **options)
                 client.submit(f"lossy{i}", extent("read", 0, 100), write=False, **options)
                 client.submit("absent", ("stat", "delete")[i % 2], write=bool(i % 2), **options)
+            if turn == 0:  # on a busy machine, only this makes sure that the ring overflows
+                client.wait()
             recording.process.send_signal(signal.SIGCONT)
             client.wait()
         rows, info = recording.finish(status=3), recording.info()

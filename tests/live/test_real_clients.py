@@ -29,7 +29,9 @@ S3 = """if True:
 @pytest.fixture(scope="module")
 def services(pytestconfig):
     """A cluster of its own, as these daemons never stop sending ops."""
-    with traceable_cluster(pytestconfig.option.reef, mds=True, rgw=True,
+    # Debian's MDS crashes on the libceph-common of an LTO build, so those run only QEMU's tests.
+    is_debians = pytestconfig.option.reef == "reef"
+    with traceable_cluster(pytestconfig.option.reef, mds=is_debians, rgw=is_debians,
                            config={"osd_op_history_size": 100_000}) as running:
         yield running
 
