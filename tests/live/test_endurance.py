@@ -150,6 +150,11 @@ def test_a_disk_that_fills_up_leaves_a_readable_file(cluster, monitor, client):
     assert "as a reserve\n  What was written until now can be read" in tracer.stderr
     rows = parse_rows(cluster, run("cephtrace", "replay", "--format=jsonl", copy, status=3).stdout)
     log = {entry["tid"]: entry for entry in client.log()}
+    # On a busy machine some ops are overdue when the disk is full, and their ends never get there.
+    for row in rows:
+        if row["state"] == "in_flight":
+            del log[row["tid"]]["result"], log[row["tid"]]["after_us"]
+    assert rows[0]["state"] == "done"
     assert_rows_match_log(monitor, client, rows, [log[row["tid"]] for row in rows])
 
 
