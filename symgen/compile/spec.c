@@ -296,8 +296,9 @@ static bool can_lose_group(const struct spec *spec, const char *group)
 static bool check_case_groups(const struct spec *spec, const struct field_spec_list *fields,
 			      struct error *err)
 {
-	for (const struct field_spec *field = fields->items; field < fields->items + fields->count;
-	     field++) {
+	for (size_t index = 0; index < fields->count; index++) {
+		const struct field_spec *field = &fields->items[index];
+
 		if (field->group && !can_lose_group(spec, field->group)) {
 			error_set(err,
 				  "%s:%u: this spec has no group '%.80s' that it can do without",

@@ -1,5 +1,6 @@
 #include "symgen/elf/binary.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "schema/base/memory.h"
@@ -58,6 +59,7 @@ static bool check(const struct elf_file *file, struct error *err)
 
 	if (elf_file_section(file, ".text", &text) && text.sh_type == SHT_NOBITS) {
 		error_set(err, "%s is a debug file, which holds no code", file->path);
+		err->code = ENODATA;
 		return error_remedy(err, "Name the program or library itself, and give the debug "
 					 "file's folder with --debug-dir.");
 	}

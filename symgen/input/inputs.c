@@ -40,7 +40,9 @@ void inputs_add_found(struct inputs *inputs, const char *path, int fd, const cha
 
 	if (pool_add(&inputs->pool, path, fd, origin, &err))
 		return;
-	if (has_name_of_ceph(path) || err.code == EMFILE || err.code == EIO)
+	/* A debug file has no DWARF if its binary was compiled without. That binary will say so. */
+	if ((has_name_of_ceph(path) && err.code != ENODATA) || err.code == EMFILE ||
+	    err.code == EIO)
 		inputs_fail(inputs, &err);
 	else
 		log_debug("passing over a file: %s", err.message);

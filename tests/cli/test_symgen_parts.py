@@ -235,3 +235,14 @@ def test_a_type_that_only_another_unit_defines_is_sought_once(tmp_path):
                                  "fields": {name: f"k.{name}" for name in "abc"}})
     log = run("cephtrace-symgen", "-d", "-o", tmp_path / "out", "--probes", spec, program).stderr
     assert log.count("searching every unit of program") == 1
+
+
+def test_a_debug_file_with_only_symbols_does_not_fail_the_others(tmp_path, half):
+    """As rpmbuild makes of a library that was compiled without -g."""
+    folder = tmp_path / "root"
+    plugin = link(folder / "libcls_rbd.so", "-g0")
+    tool("objcopy", "--only-keep-debug", plugin, folder / "libcls_rbd.so.debug")
+    plugin.unlink()
+    shutil.copy(half, folder)
+    run("cephtrace-symgen", "-o", tmp_path / "out", folder)
+    assert [path.stem for path in (tmp_path / "out").iterdir()] == [build_id(half)]

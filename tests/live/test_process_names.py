@@ -255,6 +255,9 @@ def test_two_processes_with_one_pid_keep_their_own_names(cluster, cleanup):
         for count, name in enumerate(("client.rgw.a", "client.rgw.b"), 1):
             daemon = StandIn(cluster, cleanup, name, "-f", pid=pid)
             pid = daemon.ask("write")
+            # Its names can be read only while it runs.
+            recording.wait_until(lambda: len(events_of(recording, pid, "start", "load")) == count,
+                                 "its start")
             daemon.quit()
             recording.wait_until(lambda: len(events_of(recording, pid, "exit")) == count,
                                  "its exit")
