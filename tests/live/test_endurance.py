@@ -148,7 +148,10 @@ def test_a_disk_that_fills_up_leaves_a_readable_file(cluster, monitor, client):
         tracer.wait(1)
 
     assert "as a reserve\n  What was written until now can be read" in tracer.stderr
-    rows = parse_rows(cluster, run("cephtrace", "replay", "--format=jsonl", copy, status=3).stdout)
+    # The trace is closed, with the failure as an event, only if its last rows still fit.
+    replay = run("cephtrace", "replay", "--format=jsonl", copy, status=None)
+    assert {0: "failed on lab: no room for", 3: "is unfinished"}[replay.returncode] in replay.stderr
+    rows = parse_rows(cluster, replay.stdout)
     log = {entry["tid"]: entry for entry in client.log()}
     # On a busy machine some ops are overdue when the disk is full, and their ends never get there.
     for row in rows:

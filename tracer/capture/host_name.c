@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "schema/base/log.h"
 #include "schema/base/memory.h"
@@ -12,6 +13,15 @@
 #include "tracer/capture/thread.h"
 
 #define SHORT_ID_DIGITS 12
+#define INITIAL_UTS_INODE 0xEFFFFFFEU /* the kernel's PROC_UTS_INIT_INO */
+
+/* Also true in a chroot, and in a container that was given the host's namespace. */
+static bool is_in_initial_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/uts", &status) == 0 && status.st_ino == INITIAL_UTS_INODE;
+}
 
 /* Returns SYSTEM, or NULL without the privilege. */
 static void *uname_in_host_namespace(void *system)
@@ -62,7 +72,7 @@ const char *host_name_find(struct utsname *system)
 
 	uname(system);
 	/* Our systemd unit may not change namespaces, and has a copy of the host's name. */
-	is_of_host = ask_kernel(system) ||
+	is_of_host = is_in_initial_namespace() || ask_kernel(system) ||
 		     !process_roots_differ((uint32_t)getpid(), host_process()) ||
 		     read_etc_hostname(system);
 	if (!is_of_host || is_container_id(system->nodename))
