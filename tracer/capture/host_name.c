@@ -72,7 +72,7 @@ const char *host_name_find(struct utsname *system)
 
 	uname(system);
 	/* Our systemd unit may not change namespaces, and has a copy of the host's name. */
-	is_of_host = is_in_initial_namespace() || ask_kernel(system) ||
+	is_of_host = ask_kernel(system) || is_in_initial_namespace() ||
 		     !process_roots_differ((uint32_t)getpid(), host_process()) ||
 		     read_etc_hostname(system);
 	if (!is_of_host || is_container_id(system->nodename))
