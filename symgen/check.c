@@ -84,8 +84,6 @@ static bool should_have_function(const struct check *check, const struct probe_s
 {
 	struct error ignored;
 
-	if (check->fresh && profile_find_probe(check->fresh, wanted->name))
-		return true;
 	return !wanted->markers.count || (check->elf && markers_search(&wanted->markers, check->elf,
 								       &ignored) != MARKER_ABSENT);
 }
@@ -98,7 +96,7 @@ static void note_missing_probe(struct check *check, const struct spec *spec,
 
 	if (is_idle && losses_has_group(check->profile, wanted->group))
 		return;
-	if (!should_have_function(check, wanted)) {
+	if (!can_be_had && !should_have_function(check, wanted)) {
 		buffer_printf(&check->lacks,
 			      "  has no probe %s, whose function is not in the file\n",
 			      wanted->name);

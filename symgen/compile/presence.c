@@ -11,15 +11,6 @@ void spec_list_release(struct spec_list *list)
 	free((void *)list->items);
 }
 
-bool spec_list_contains(const struct spec_list *list, const struct spec *spec)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		if (list->items[i] == spec)
-			return true;
-	}
-	return false;
-}
-
 bool presence_is_client_library(const char *name)
 {
 	static const char *const libraries[] = { "librados.so", "librbd.so", "libceph-common.so" };

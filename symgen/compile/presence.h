@@ -16,7 +16,6 @@ struct spec_list {
 };
 
 void spec_list_release(struct spec_list *list);
-bool spec_list_contains(const struct spec_list *list, const struct spec *spec);
 
 /* By its soname. In some releases it has nothing to probe, which is worth recording. */
 bool presence_is_client_library(const char *name);

@@ -11,7 +11,6 @@
 #include "tracer/capture/procfs.h"
 
 #define ID_DIGITS 64
-#define SHORT_ID_DIGITS 12
 #define MAX_ANCESTORS 64
 
 /* A part of a name could be taken for another, so one that does not fit is left out. */

@@ -3,6 +3,9 @@
 
 #include "tracer/capture/process_root.h"
 
+/* Of a container id, as engines show it. */
+#define SHORT_ID_DIGITS 12
+
 /* Each is empty if there is none, or if it is not known. */
 struct container_names {
 	/* The first 12 digits of its id; otherwise snap:NAME, lxc:NAME or mnt:NAMESPACE */

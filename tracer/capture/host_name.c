@@ -12,7 +12,6 @@
 #include "tracer/capture/container.h"
 #include "tracer/capture/thread.h"
 
-#define SHORT_ID_DIGITS 12
 #define INITIAL_UTS_INODE 0xEFFFFFFEU /* the kernel's PROC_UTS_INIT_INO */
 
 /* Also true in a chroot, and in a container that was given the host's namespace. */
