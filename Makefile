@@ -102,7 +102,7 @@ define install_program
 	install -m 755 $(BIN)/$(1) "$(DESTDIR)$(PREFIX)/bin"
 	install -m 644 $(patsubst %,$(BUILD)/man/%.1,$(1) $(2)) "$(SHARE)/man/man1"
 	install -m 644 $(MANUAL) $(3) "$(SHARE)/doc/$(1)"
-	install -m 644 schema/base/completion.bash "$(SHARE)/bash-completion/completions/$(1)"
+	install -m 644 schema/cli/completion.bash "$(SHARE)/bash-completion/completions/$(1)"
 	for name in $(2); do ln -sf $(1) "$(DESTDIR)$(PREFIX)/bin/$$name" && \
 		ln -sf $(1) "$(SHARE)/bash-completion/completions/$$name" || exit; done
 endef

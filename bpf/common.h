@@ -5,7 +5,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include "schema/hit.h"
+#include "schema/hit/hit.h"
 
 char program_license[] SEC("license") = "Dual BSD/GPL";
 

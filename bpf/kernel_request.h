@@ -3,7 +3,7 @@
 
 #include "bpf/emit.h"
 #include "bpf/kernel_types.h"
-#include "schema/kernel_hit.h"
+#include "schema/hit/kernel_hit.h"
 
 #include <bpf/bpf_core_read.h>
 

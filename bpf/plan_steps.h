@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 #include "bpf/opaque.h"
-#include "schema/hit.h"
+#include "schema/hit/hit.h"
 
 #define STEP_FUNCTION static inline __attribute__((always_inline))
 

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "schema/base/log.h"
 #include "schema/base/utf8.h"
+#include "schema/cli/log.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/losses.h"
 #include "symgen/roaming.h"

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
-#include "schema/profile_match.h"
-#include "schema/profile_safety.h"
+#include "schema/cli/log.h"
+#include "schema/profile/profile_match.h"
+#include "schema/profile/profile_safety.h"
 #include "symgen/batch.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/losses.h"

@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
-#include "schema/usdt_notes.h"
+#include "schema/cli/log.h"
+#include "schema/elf/usdt_notes.h"
 #include "symgen/batch.h"
 #include "symgen/dwarf/function_list.h"
 

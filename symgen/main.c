@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/batch.h"
 
 /* From symgen.mk: the name and the text of each of profiles/probes, then an empty name. */

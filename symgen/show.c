@@ -5,8 +5,8 @@
  */
 #include <errno.h>
 
-#include "schema/base/log.h"
-#include "schema/profile_text.h"
+#include "schema/cli/log.h"
+#include "schema/profile/profile_text.h"
 #include "symgen/batch.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/fields.h"

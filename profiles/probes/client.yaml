@@ -2,7 +2,7 @@
 # tracer/assemble/client.c makes rows of these hits, and knows the fields by name.
 format: cephtrace-probes/1
 source: client
-# With LTO, a file keeps only the functions that it calls. schema/markers.c explains the texts.
+# With LTO, a file keeps only the functions that it calls. schema/elf/markers.c explains the texts.
 marker:
   - &assign "Objecter::_session_op_assign("
   - &finish "Objecter::_finish_op("

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
+#include "schema/cli/log.h"
 
 void memory_exhausted(void)
 {

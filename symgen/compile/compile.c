@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "schema/base/log.h"
 #include "schema/base/utf8.h"
-#include "schema/ceph_version.h"
+#include "schema/cli/log.h"
+#include "schema/elf/ceph_version.h"
 #include "symgen/compile/alternatives.h"
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"

@@ -1,7 +1,7 @@
 /* Whether an instruction can change what a probe reads, so that its site may not pass over it. */
 #pragma once
 
-#include "schema/profile.h"
+#include "schema/profile/profile.h"
 #include "symgen/elf/effects.h"
 
 /* Whether EFFECTS can change ARGUMENT, or anything that FIELDS read through it. */

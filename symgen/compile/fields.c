@@ -1,7 +1,7 @@
 #include "symgen/compile/fields.h"
 
-#include "schema/base/log.h"
-#include "schema/yaml_tree.h"
+#include "schema/cli/log.h"
+#include "schema/yaml/yaml_tree.h"
 #include "symgen/compile/alternatives.h"
 #include "symgen/dwarf/type.h"
 #include "symgen/nearest.h"

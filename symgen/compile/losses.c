@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 void losses_release(struct losses *losses)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/dwarf/function.h"
 #include "symgen/elf/debug_file.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "schema/base/log.h"
-#include "schema/profile_safety.h"
+#include "schema/cli/log.h"
+#include "schema/profile/profile_safety.h"
 #include "symgen/compile/disturbance.h"
 #include "symgen/dwarf/straight_run.h"
 #include "symgen/elf/machine_code.h"

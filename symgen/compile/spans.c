@@ -1,7 +1,7 @@
 #include "symgen/compile/spans.h"
 
-#include "schema/base/log.h"
-#include "schema/profile_text.h"
+#include "schema/cli/log.h"
+#include "schema/profile/profile_text.h"
 #include "symgen/compile/losses.h"
 #include "symgen/nearest.h"
 

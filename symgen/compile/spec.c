@@ -1,6 +1,6 @@
 #include "symgen/compile/spec.h"
 
-#include "schema/profile_text.h"
+#include "schema/profile/profile_text.h"
 #include "symgen/compile/spec_fields.h"
 #include "symgen/nearest.h"
 

@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "schema/base/option_values.h"
-#include "schema/markers.h"
-#include "schema/profile.h"
-#include "schema/yaml_tree.h"
+#include "schema/cli/option_values.h"
+#include "schema/elf/markers.h"
+#include "schema/profile/profile.h"
+#include "schema/yaml/yaml_tree.h"
 #include "symgen/compile/path.h"
 
 #define SPEC_FORMAT "cephtrace-probes/1"

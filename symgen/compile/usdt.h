@@ -1,8 +1,8 @@
 /* A USDT probe of one binary: its sites, and the arguments arg0, arg1... that each has. */
 #pragma once
 
-#include "schema/profile.h"
-#include "schema/usdt_notes.h"
+#include "schema/elf/usdt_notes.h"
+#include "schema/profile/profile.h"
 #include "symgen/dwarf/module.h"
 
 #define USDT_MAX_ARGUMENTS 12

@@ -1,7 +1,7 @@
 /* DWARF location expressions, as far as a profile can express them. */
 #pragma once
 
-#include "schema/profile.h"
+#include "schema/profile/profile.h"
 #include "symgen/dwarf/location_list.h"
 #include "symgen/elf/binary.h"
 

@@ -1,6 +1,6 @@
 #include "symgen/dwarf/function_list.h"
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/dwarf/type.h"
 
 struct lister {

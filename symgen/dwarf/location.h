@@ -1,7 +1,7 @@
 /* Where a function's parameters are at the start of one of its instances. */
 #pragma once
 
-#include "schema/profile.h"
+#include "schema/profile/profile.h"
 #include "symgen/dwarf/instances.h"
 
 /* Some bytes of a parameter. */

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
+#include "schema/cli/log.h"
 #include "symgen/elf/debug_file.h"
 #include "symgen/elf/libraries.h"
 

@@ -1,6 +1,6 @@
 #include "symgen/dwarf/similar.h"
 
-#include "schema/usdt_notes.h"
+#include "schema/elf/usdt_notes.h"
 #include "symgen/dwarf/function_list.h"
 #include "symgen/dwarf/signature.h"
 #include "symgen/dwarf/type.h"

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/profile.h"
+#include "schema/profile/profile.h"
 #include "symgen/dwarf/name.h"
 
 /* Takes any type. */

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
+#include "schema/cli/log.h"
 #include "symgen/dwarf/similar.h"
 #include "symgen/dwarf/type.h"
 #include "symgen/dwarf/unit_search.h"

@@ -8,7 +8,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/dwarf/instances.h"
 
 /* With a name that so many strings end in, the scans would cost more than they save. */

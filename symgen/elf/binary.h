@@ -1,8 +1,8 @@
 /* A program or library as the loader sees it: its segments and what its dynamic section says. */
 #pragma once
 
-#include "schema/base/option_values.h"
-#include "schema/elf_file.h"
+#include "schema/cli/option_values.h"
+#include "schema/elf/elf_file.h"
 
 /* The strings belong to the file. */
 struct binary {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "schema/base/buffer.h"
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/elf/file_path.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"

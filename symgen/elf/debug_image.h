@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 
 struct debug_image {
 	Elf *elf;

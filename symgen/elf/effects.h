@@ -1,7 +1,7 @@
 /* What an instruction changes of all that a probe can read: general registers and memory. */
 #pragma once
 
-#include "schema/architecture.h"
+#include "schema/elf/architecture.h"
 
 struct effects {
 	uint64_t changed_registers; /* a bit for each DWARF number */

@@ -1,4 +1,4 @@
-#include "schema/x86_encoding.h"
+#include "schema/elf/x86_encoding.h"
 #include "symgen/elf/effects.h"
 
 enum {

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 #define MOST_WORKERS 4
 #define POLL_NS 50000000

@@ -1,7 +1,7 @@
 /* Inflates a file's compressed sections, on as many processors as there are. */
 #pragma once
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 
 /* ELF's numbers for them. */
 #define COMPRESSED_BY_ZLIB 1

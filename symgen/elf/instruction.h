@@ -1,8 +1,8 @@
 /* How long an instruction is, and where control goes after it. */
 #pragma once
 
-#include "schema/architecture.h"
-#include "schema/x86_encoding.h"
+#include "schema/elf/architecture.h"
+#include "schema/elf/x86_encoding.h"
 
 enum flow {
 	FLOW_ON,

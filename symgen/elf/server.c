@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/cli/log.h"
 
 /* libdebuginfod's own defaults. A server may first have to unpack a large package. */
 #define DEFAULT_TIMEOUT_S 90

@@ -1,7 +1,7 @@
 /* The debuginfod servers that DEBUGINFOD_URLS names. There is no default. */
 #pragma once
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 
 enum served {
 	SERVED_BINARY,

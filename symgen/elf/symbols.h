@@ -1,7 +1,7 @@
 /* The functions that an ELF symbol table defines. A zeroed struct is an empty table. */
 #pragma once
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 
 struct symbol {
 	const char *name; /* belongs to the file */

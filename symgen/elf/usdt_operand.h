@@ -1,7 +1,7 @@
 /* The arguments of a USDT note, which are operands in the assembler's syntax. */
 #pragma once
 
-#include "schema/profile.h"
+#include "schema/profile/profile.h"
 
 /* Gives the address of a variable, or 0 if it is not known. */
 typedef uint64_t (*symbol_finder)(void *context, const char *name);

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "schema/base/log.h"
-#include "schema/profile.h"
+#include "schema/cli/log.h"
+#include "schema/profile/profile.h"
 #include "symgen/input/image_format.h"
 #include "symgen/input/inputs.h"
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/input/blob_digest.h"
 
 #define WHITEOUT ".wh."

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "schema/base/log.h"
-#include "schema/yaml_tree.h"
+#include "schema/cli/log.h"
+#include "schema/yaml/yaml_tree.h"
 #include "symgen/input/blob_digest.h"
 #include "symgen/input/image_format.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 #define MAX_MEMBERS 100000
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
-#include "schema/base/mappings.h"
+#include "schema/cli/log.h"
+#include "schema/elf/mappings.h"
 #include "symgen/input/image_format.h"
 
 #define DELETED " (deleted)"

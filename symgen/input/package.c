@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "symgen/input/inputs.h"
 #include "symgen/input/rpm_header.h"
 #include "symgen/input/unpack.h"

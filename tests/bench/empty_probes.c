@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/uprobe.h"
 
 static int attach(enum uprobe_method method, int program, char *site, struct error *err)

@@ -67,7 +67,7 @@ def empty_profile(folder, binary):
 
 
 def test_the_tracer_the_specs_and_the_lab_know_files_by_the_same_texts():
-    source = (REPOSITORY / "schema/markers.c").read_text()
+    source = (REPOSITORY / "schema/elf/markers.c").read_text()
     assert MARKERS == {name: tuple(re.findall(r'"(.*?)"', texts))
                        for name, texts in re.findall(r"(\w+)_texts\[\] = \{(.*?)\};", source, re.S)}
     specs = {path.stem: yaml.safe_load(path.read_text()).get("marker")

@@ -16,7 +16,7 @@ from roots import CHECKOUT, LabError, locked, say
 SHIPPED = CHECKOUT / "profiles"
 SYMGEN = CHECKOUT / "build/bin/cephtrace-symgen"
 
-# As in schema/markers.c. Most copies of Objecter are local symbols, so in a stripped file only
+# As in schema/elf/markers.c. Most copies of Objecter are local symbols, so in a stripped file only
 # its texts show one.
 MARKERS = {
     "objecter": ("Objecter::_session_op_assign(", "Objecter::_finish_op(",

@@ -1,7 +1,7 @@
 /* Assertions on a struct value. */
 #pragma once
 
-#include "schema/value.h"
+#include "schema/row/value.h"
 #include "tests/unit/assert_text.h"
 
 #define assert_state(value, expected) assert_int_equal((value).state, VALUE_##expected)

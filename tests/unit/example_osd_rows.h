@@ -1,7 +1,7 @@
 /* OSD rows for the tests of printers, filters and summaries. */
 #pragma once
 
-#include "schema/stage.h"
+#include "schema/row/stage.h"
 #include "tests/unit/example_rows.h"
 
 /* The row points into the arrays beside it, so this must not be copied. */

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 #define EXAMPLE_TIME_US 1740822067000250ull /* 2025-03-01T09:41:07.000250Z */
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "schema/stage.h"
+#include "schema/row/stage.h"
 #include "tests/unit/rig.h"
 #include "tracer/assemble/osd/fields.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "schema/architecture.h"
+#include "schema/elf/architecture.h"
 
 struct listing {
 	const struct architecture *architecture;

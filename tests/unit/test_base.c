@@ -6,9 +6,9 @@
 #include "schema/base/buffer.h"
 #include "schema/base/cursor.h"
 #include "schema/base/hash_map.h"
-#include "schema/base/option_values.h"
 #include "schema/base/scoped.h"
 #include "schema/base/utf8.h"
+#include "schema/cli/option_values.h"
 #include "tests/unit/assert_text.h"
 
 #define KEY_COUNT 512

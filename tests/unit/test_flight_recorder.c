@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <sys/random.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/memory.h"
 #include "tests/unit/assert_text.h"
 #include "tests/unit/memory_trace.h"
-#include "tracer/capture/clock.h"
 #include "tracer/cmd/trace_files.h"
 #include "tracer/store/label.h"
 

@@ -1,4 +1,4 @@
-#include "tracer/analysis/histogram.h"
+#include "schema/base/histogram.h"
 
 #include "schema/base/hash_map.h"
 #include "schema/base/scoped.h"

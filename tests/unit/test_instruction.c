@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "schema/safe_instructions.h"
+#include "schema/elf/safe_instructions.h"
 #include "symgen/elf/effects.h"
 #include "symgen/elf/instruction.h"
 #include "tests/unit/assert_text.h"

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tests/unit/memory_trace.h"
 
 #define SECOND_US 1000000

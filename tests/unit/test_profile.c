@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "schema/profile_match.h"
-#include "schema/yaml_tree.h"
+#include "schema/profile/profile_match.h"
+#include "schema/yaml/yaml_tree.h"
 #include "tests/unit/assert_text.h"
 
 #define GOLDEN "tests/golden/format-1/profile.yaml"

@@ -1,6 +1,6 @@
 #include "tests/unit/rig.h"
 
-#include "schema/fields.h"
+#include "schema/row/fields.h"
 #include "tests/unit/assert_value.h"
 #include "tracer/output/field_format.h"
 

@@ -1,7 +1,7 @@
 /* A transaction's ops, from a buffer list that may be split anywhere and cut short. */
 #include "schema/base/scoped.h"
+#include "schema/ceph/transaction_ops.h"
 #include "tests/unit/assert_value.h"
-#include "tracer/assemble/osd/transaction_ops.h"
 
 #define OP_BYTES ((size_t)72)
 #define MEMBER(index, member) (ops.list.items[(index)*OP_MEMBER_COUNT + OP_##member])

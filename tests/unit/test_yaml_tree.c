@@ -1,7 +1,7 @@
 #include "schema/base/buffer.h"
 #include "schema/base/scoped.h"
-#include "schema/yaml_tree.h"
-#include "schema/yaml_writer.h"
+#include "schema/yaml/yaml_tree.h"
+#include "schema/yaml/yaml_writer.h"
 #include "tests/unit/assert_text.h"
 
 #define ARENA RELEASED_BY(arena_release) struct arena

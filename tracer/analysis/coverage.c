@@ -1,7 +1,7 @@
 #include "tracer/analysis/coverage.h"
 
 #include "schema/base/scoped.h"
-#include "tracer/analysis/names.h"
+#include "schema/row/names.h"
 
 /* Closing a file and opening the next takes a moment, in which rows wait and none is lost. */
 #define MAX_TURN_US 100000

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 struct duplicate_filter;
 

@@ -1,7 +1,7 @@
 /* Selects the rows of probes and spans by their fields: --field. */
 #pragma once
 
-#include "schema/fields.h"
+#include "schema/row/fields.h"
 #include "tracer/analysis/glob.h"
 
 /* A zeroed struct accepts every row. */

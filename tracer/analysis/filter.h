@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "schema/base/option_values.h"
-#include "schema/row.h"
+#include "schema/cli/option_values.h"
+#include "schema/row/row.h"
 #include "tracer/analysis/field_filter.h"
 
 struct client_id {

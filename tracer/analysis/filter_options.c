@@ -6,11 +6,11 @@
 
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/ceph/ceph_values.h"
+#include "schema/ceph/mds_ops.h"
+#include "schema/ceph/osd_opcodes.h"
+#include "schema/ceph/transaction_ops.h"
 #include "tracer/analysis/time_parse.h"
-#include "tracer/assemble/ceph_values.h"
-#include "tracer/assemble/kernel/mds_ops.h"
-#include "tracer/assemble/osd/transaction_ops.h"
-#include "tracer/assemble/osd_opcodes.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/value.h"
+#include "schema/row/value.h"
 
 /* A zeroed struct is an empty list. */
 struct glob_list {

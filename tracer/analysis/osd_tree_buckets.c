@@ -4,7 +4,7 @@
 
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
-#include "schema/yaml_events.h"
+#include "schema/yaml/yaml_events.h"
 
 #define BLANKS " \t"
 #define INDENT_COLUMNS 4

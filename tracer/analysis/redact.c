@@ -4,10 +4,10 @@
 
 #include "schema/base/buffer.h"
 #include "schema/base/scoped.h"
-#include "schema/fields.h"
-#include "tracer/analysis/names.h"
-#include "tracer/analysis/rbd_name.h"
-#include "tracer/assemble/kernel/mds_ops.h"
+#include "schema/ceph/mds_ops.h"
+#include "schema/ceph/rbd_name.h"
+#include "schema/row/fields.h"
+#include "schema/row/names.h"
 
 static const enum column_id harmless_columns[] = {
 	COLUMN_FSID, COLUMN_ENTITY, COLUMN_STATE,     COLUMN_KIND,   COLUMN_SNAPSHOT,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
-#include "schema/row.h"
-#include "tracer/analysis/histogram.h"
+#include "schema/base/histogram.h"
+#include "schema/row/row.h"
 
 #define SIZE_BAND_COUNT 14
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "schema/kernel_hit.h"
-#include "schema/profile.h"
-#include "schema/row.h"
+#include "schema/hit/kernel_hit.h"
+#include "schema/profile/profile.h"
+#include "schema/row/row.h"
 #include "tracer/assemble/overflow.h"
 
 /* Of a kernel hit, which comes whatever process was chosen. */
@@ -24,7 +24,7 @@ struct hit {
 	struct value comm;
 	struct value osd;	    /* by the process's command line */
 	const struct value *fields; /* as tracer/capture/hit_decoder.h describes them */
-	/* In place of those, for a kernel hit: what follows the header in schema/kernel_hit.h. */
+	/* In place of those, for a kernel hit: what follows the header in schema/hit/kernel_hit.h. */
 	const void *record;
 	size_t record_bytes;
 	enum hit_selection selected;

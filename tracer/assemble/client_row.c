@@ -1,6 +1,6 @@
 #include "tracer/assemble/client_row.h"
 
-#include "tracer/assemble/ceph_values.h"
+#include "schema/ceph/ceph_values.h"
 #include "tracer/assemble/field_layout.h"
 
 static const struct field_need needs[CLIENT_FIELD_COUNT] = {

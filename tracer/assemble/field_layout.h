@@ -1,7 +1,7 @@
 /* Finds by name, once for each probe, where its hits will have the fields that a row needs. */
 #pragma once
 
-#include "schema/profile.h"
+#include "schema/profile/profile.h"
 
 enum field_shape {
 	SHAPE_NUMBER,

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 /* A member of the op. A zeroed one is in no group. */
 struct live_link {

@@ -1,7 +1,7 @@
 #include "tracer/assemble/op_list.h"
 
+#include "schema/ceph/osd_opcodes.h"
 #include "tracer/assemble/field_layout.h"
-#include "tracer/assemble/osd_opcodes.h"
 
 enum {
 	CODE,

@@ -1,8 +1,8 @@
 /* From a request's vector of OSDOp, as a probe captures it, to the columns `ops` and `size`. */
 #pragma once
 
-#include "schema/profile.h"
-#include "schema/row.h"
+#include "schema/profile/profile.h"
+#include "schema/row/row.h"
 
 struct op_list_layout {
 	size_t width;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <poll.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 /* The kernel's own ENOTSUPP, which it gives for an instruction that it cannot probe. */
 #define KERNEL_ENOTSUPP 524

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "schema/base/log.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/intake.h"
 #include "tracer/capture/privileges.h"
 #include "tracer/capture/scan.h"

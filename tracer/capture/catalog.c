@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
-#include "schema/base/mappings.h"
+#include "schema/cli/log.h"
+#include "schema/elf/mappings.h"
 #include "tracer/capture/copy_up.h"
 #include "tracer/capture/elf_limits.h"
 #include "tracer/capture/examine.h"

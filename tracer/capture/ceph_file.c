@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "schema/profile_match.h"
+#include "schema/profile/profile_match.h"
 #include "tracer/capture/copy_up.h"
 #include "tracer/capture/elf_limits.h"
 

@@ -1,7 +1,7 @@
 /* A file that has something to trace, and sets of those. The catalog makes and owns them. */
 #pragma once
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 #include "tracer/capture/lost_groups.h"
 #include "tracer/capture/probe_choice.h"
 #include "tracer/capture/profile_store.h"

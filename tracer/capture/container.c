@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "schema/base/scoped.h"
-#include "schema/yaml_tree.h"
+#include "schema/yaml/yaml_tree.h"
 #include "tracer/capture/procfs.h"
 
 #define ID_DIGITS 64

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/scoped.h"
-#include "tracer/capture/clock.h"
 #include "tracer/capture/peek.h"
 #include "tracer/capture/procfs.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "schema/base/mappings.h"
+#include "schema/elf/mappings.h"
 
 /* When the inode behind FD was made, which a copy-up changes. 0 if the file system does not say. */
 uint64_t copy_up_birth_ns(int fd);

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "schema/base/memory.h"
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 
 /* Ceph's files have about 40 sections and 10 segments. */
 #define MAX_TABLE_ENTRIES 512

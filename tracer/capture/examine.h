@@ -1,7 +1,7 @@
 /* Tells whether a file holds code that Ceph's probes go into, without a profile's word for it. */
 #pragma once
 
-#include "schema/markers.h"
+#include "schema/elf/markers.h"
 #include "tracer/capture/probe_choice.h"
 
 /* Whether the name of a file or a process is one of Ceph's that have a chosen source. */

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/installed.h"
 
 #define SYMGEN "cephtrace-symgen"

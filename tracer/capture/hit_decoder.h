@@ -8,7 +8,7 @@
 #pragma once
 
 #include "schema/base/cursor.h"
-#include "schema/value.h"
+#include "schema/row/value.h"
 #include "tracer/capture/plan.h"
 
 struct decoded_block {

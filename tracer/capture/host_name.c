@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/container.h"
 #include "tracer/capture/thread.h"
 

@@ -1,7 +1,7 @@
 #include "tracer/capture/intake.h"
 
-#include "schema/base/log.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
 
 /* Less than this is the error of reading two clocks; more is a step of the time of day. */
 #define CLOCK_STEP_NS 100000

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/kernel_support.h"
 #include "tracer/capture/kernel_symbols.h"
 #include "tracer/capture/perf_probe.h"

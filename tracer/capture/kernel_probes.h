@@ -1,7 +1,7 @@
 /* The kprobes on the kernel's Ceph client: the sources `kernel` and `mds`. */
 #pragma once
 
-#include "schema/kernel_hit.h"
+#include "schema/hit/kernel_hit.h"
 #include "tracer/capture/runtime.h"
 #include "tracer/capture/targets.h"
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "schema/profile_safety.h"
+#include "schema/profile/profile_safety.h"
 #include "tracer/capture/probe_choice.h"
 
 #define MAX_CPUINFO_BYTES (16 << 20)

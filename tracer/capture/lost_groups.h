@@ -1,8 +1,8 @@
 /* The built-in groups of probes that a file should give, and cannot. One probe costs its group. */
 #pragma once
 
-#include "schema/elf_file.h"
-#include "schema/profile.h"
+#include "schema/elf/elf_file.h"
+#include "schema/profile/profile.h"
 
 struct lost_group {
 	const char *name;

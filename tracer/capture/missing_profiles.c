@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 /* Files that are in use come first, then libraries, so those that are left out matter least. */
 #define MOST_PATHS_IN_REMEDY 6

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/uio.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 #define MOST_TRIES 3
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "schema/hit.h"
-#include "schema/profile.h"
+#include "schema/hit/hit.h"
+#include "schema/profile/profile.h"
 
 /* An integer that is the bits of a word in a block, as most fields are. */
 struct plan_integer {

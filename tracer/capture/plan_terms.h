@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "schema/hit.h"
-#include "schema/profile.h"
+#include "schema/hit/hit.h"
+#include "schema/profile/profile.h"
 
 enum term_kind {
 	TERM_UNAVAILABLE,

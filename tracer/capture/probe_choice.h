@@ -1,8 +1,8 @@
 /* Which probes a recording uses: --source and --groups. */
 #pragma once
 
-#include "schema/base/option_values.h"
-#include "schema/profile.h"
+#include "schema/cli/option_values.h"
+#include "schema/profile/profile.h"
 
 enum probe_source {
 	SOURCE_CLIENT = 1,

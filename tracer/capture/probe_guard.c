@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "schema/base/stop.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/stop.h"
 #include "tracer/capture/privileges.h"
 #include "tracer/capture/thread.h"
 

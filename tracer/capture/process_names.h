@@ -1,7 +1,7 @@
 /* What an operator calls a process: its daemon, its cluster, its container and its pod. */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/capture/container.h"
 #include "tracer/capture/daemon.h"
 

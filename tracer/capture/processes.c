@@ -1,7 +1,7 @@
 #include "tracer/capture/processes.h"
 
+#include "schema/base/clock.h"
 #include "schema/base/memory.h"
-#include "tracer/capture/clock.h"
 
 void process_table_release(struct process_table *table)
 {

@@ -7,9 +7,9 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
-#include "tracer/capture/clock.h"
 
 /* A command line has at most 6 MiB, unless its process has moved its end. */
 #define LARGEST_FILE_BYTES (8 << 20)

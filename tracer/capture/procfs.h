@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/base/option_values.h"
+#include "schema/cli/option_values.h"
 
 #define COMM_BYTES 16
 

@@ -5,9 +5,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/hash_map.h"
-#include "schema/base/log.h"
-#include "tracer/capture/clock.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/probe_choice.h"
 
 /* It also ends a loop of symbolic links. */

@@ -1,8 +1,8 @@
 /* Finds profiles by build-id. A profile is loaded when it is first asked for, and then kept. */
 #pragma once
 
-#include "schema/base/option_values.h"
-#include "schema/profile.h"
+#include "schema/cli/option_values.h"
+#include "schema/profile/profile.h"
 
 #define ADMINISTRATOR_PROFILES "/etc/cephtrace/profiles"
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "schema/hit.h"
+#include "schema/hit/hit.h"
 
 /* Each store of the position takes its cache line from the programs that write. */
 #define RELEASE_STEP_BYTES 16384

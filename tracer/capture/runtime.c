@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "schema/architecture.h"
 #include "schema/base/embed.h"
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
-#include "schema/kernel_hit.h"
+#include "schema/cli/log.h"
+#include "schema/elf/architecture.h"
+#include "schema/hit/kernel_hit.h"
 #include "tracer/capture/privileges.h"
 
 #define HOST_PID_NAMESPACE_INODE 0xeffffffcu

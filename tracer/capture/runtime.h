@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/hit.h"
+#include "schema/hit/hit.h"
 #include "tracer/capture/probe_guard.h"
 #include "tracer/capture/ring.h"
 

@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
 #include "tracer/capture/thread.h"
 
 #define WINDOW_BYTES 4096

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "schema/base/log.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/generate.h"
 
 bool scan_note_unavailable(struct capture *capture, struct error *err)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 
 /* FOLDERS has colons between them. $ORIGIN stands for the folder of FILE. */
 static void add_folders(struct search_path *path, const char *folders, const char *file)

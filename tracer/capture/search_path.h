@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/arena.h"
-#include "schema/base/option_values.h"
+#include "schema/cli/option_values.h"
 
 /* A zeroed struct is empty. */
 struct search_path {

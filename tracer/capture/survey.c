@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-#include "schema/base/log.h"
-#include "schema/ceph_version.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
+#include "schema/elf/ceph_version.h"
 #include "tracer/assemble/assembler.h"
-#include "tracer/capture/clock.h"
 #include "tracer/capture/obstacle.h"
 #include "tracer/capture/procfs.h"
 

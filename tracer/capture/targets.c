@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/installed.h"
 #include "tracer/capture/missing_profiles.h"
 #include "tracer/capture/obstacle.h"

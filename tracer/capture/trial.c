@@ -2,7 +2,7 @@
 
 #include <sys/auxv.h>
 
-#include "schema/elf_file.h"
+#include "schema/elf/elf_file.h"
 #include "tracer/capture/runtime.h"
 
 __attribute__((noinline)) static void be_probed(void)

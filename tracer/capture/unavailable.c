@@ -1,6 +1,6 @@
 #include "tracer/capture/unavailable.h"
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 
 void unavailable_list_release(struct unavailable_list *list)
 {

@@ -1,7 +1,7 @@
 #include "tracer/capture/untraced.h"
 
-#include "schema/base/log.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
 
 struct untraced_process {
 	uint32_t pid;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "schema/base/log.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/missing_profiles.h"
 #include "tracer/capture/peek.h"
 #include "tracer/capture/procfs.h"

@@ -1,6 +1,6 @@
 #include "tracer/cmd/classic.h"
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/cmd/inventory.h"
 #include "tracer/cmd/profile_export.h"
 

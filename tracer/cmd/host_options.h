@@ -1,7 +1,7 @@
 /* The options of the commands that describe this host: `list` and `doctor`. */
 #pragma once
 
-#include "schema/base/options.h"
+#include "schema/cli/options.h"
 #include "tracer/capture/profile_store.h"
 
 struct host_options {

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/info_format.h"
 #include "tracer/cmd/input.h"

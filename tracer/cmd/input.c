@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "schema/base/log.h"
+#include "schema/base/clock.h"
 #include "schema/base/memory.h"
-#include "schema/base/stop.h"
-#include "tracer/capture/clock.h"
+#include "schema/cli/log.h"
+#include "schema/cli/stop.h"
 
 /* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
 #define PIPE_GRACE_MS 2000

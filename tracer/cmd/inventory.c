@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/survey.h"
 #include "tracer/cmd/inventory_gaps.h"
 #include "tracer/output/escape.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "schema/base/log.h"
 #include "schema/base/version.h"
+#include "schema/cli/log.h"
 #include "tracer/cmd/commands.h"
 
 struct command {

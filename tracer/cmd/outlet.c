@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <poll.h>
 
-#include "schema/base/log.h"
-#include "schema/base/output_file.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
+#include "schema/cli/output_file.h"
 #include "tracer/analysis/summary/summarizer.h"
-#include "tracer/capture/clock.h"
 #include "tracer/cmd/overwrite.h"
 #include "tracer/cmd/recording_facts.h"
 #include "tracer/cmd/threshold_fact.h"

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/capture/generate.h"
 #include "tracer/cmd/overwrite.h"
 

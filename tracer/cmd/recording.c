@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "schema/base/log.h"
-#include "schema/base/stop.h"
-#include "tracer/capture/clock.h"
+#include "schema/base/clock.h"
+#include "schema/cli/log.h"
+#include "schema/cli/stop.h"
 #include "tracer/capture/command.h"
 #include "tracer/capture/privileges.h"
 #include "tracer/cmd/group_facts.h"

@@ -5,9 +5,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/version.h"
 #include "tracer/assemble/user/probe_row.h"
-#include "tracer/capture/clock.h"
 #include "tracer/capture/procfs.h"
 #include "tracer/cmd/group_facts.h"
 

@@ -4,11 +4,11 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
-#include "schema/base/output_file.h"
 #include "schema/base/scoped.h"
 #include "schema/base/text_file.h"
+#include "schema/cli/log.h"
+#include "schema/cli/output_file.h"
 #include "tracer/output/escape.h"
 
 #define KEY_BYTES 16

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "schema/base/option_values.h"
+#include "schema/cli/option_values.h"
 #include "tracer/cmd/overwrite.h"
 
 const struct option_spec result_file_options[] = {

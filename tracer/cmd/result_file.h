@@ -1,7 +1,7 @@
 /* The options that say where `report` and `export` write. */
 #pragma once
 
-#include "schema/base/options.h"
+#include "schema/cli/options.h"
 
 struct result_file {
 	const char *path; /* NULL for standard output */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/ioctl.h>
 
-#include "schema/base/log.h"
+#include "schema/cli/log.h"
 #include "tracer/analysis/request/join.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/input.h"

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "schema/base/log.h"
+#include "schema/base/clock.h"
 #include "schema/base/memory.h"
-#include "schema/base/output_file.h"
-#include "tracer/capture/clock.h"
+#include "schema/cli/log.h"
+#include "schema/cli/output_file.h"
 #include "tracer/output/quantity.h"
 #include "tracer/store/series.h"
 

@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/utf8.h"
+#include "schema/cli/log.h"
 
 #define WARNING_BYTES 2048
 

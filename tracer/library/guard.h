@@ -1,7 +1,7 @@
 /*
  * Makes code that was written for a program fit for a library.
  *
- * The library links guard.c in the place of schema/base/log.c and memory_exhausted.c. Guarded code
+ * The library links guard.c in the place of schema/cli/log.c and memory_exhausted.c. Guarded code
  * that runs out of memory is abandoned, without the cleanup of its scopes. So whatever it opens
  * must be reachable from the reader before it next allocates, and the reader can then only be
  * closed.

@@ -5,12 +5,16 @@ MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.
 
 # Nothing that prints or exits is among these, so the link fails if the reader comes to need that.
 LIBRARY_SOURCES := $(call sources,tracer/library) \
-	$(patsubst %,tracer/store/%.c,bit_set byte_codes column_reader declaration dictionary disk_reserve \
-		fact_set feed label ledger merge numbers reader row_chunk serial_index source spool \
-		varints) \
-	$(patsubst %,tracer/output/%.c,escape field_format findings row_data value_format) \
-	$(patsubst %,schema/%.c,fields row stage) \
-	$(patsubst %,schema/base/%.c,arena buffer error hash_map memory utf8)
+	schema/base/arena.c schema/base/bit_set.c schema/base/buffer.c schema/base/error.c \
+	schema/base/hash_map.c schema/base/memory.c schema/base/utf8.c schema/row/fields.c \
+	schema/row/row.c schema/row/stage.c tracer/output/escape.c tracer/output/field_format.c \
+	tracer/output/findings.c tracer/output/row_data.c tracer/output/value_format.c \
+	tracer/store/byte_codes.c tracer/store/column_reader.c tracer/store/declaration.c \
+	tracer/store/dictionary.c tracer/store/disk_reserve.c tracer/store/fact_set.c \
+	tracer/store/feed.c tracer/store/label.c tracer/store/ledger.c tracer/store/merge.c \
+	tracer/store/numbers.c tracer/store/reader.c tracer/store/row_chunk.c \
+	tracer/store/serial_index.c tracer/store/source.c tracer/store/spool.c \
+	tracer/store/varints.c
 # The store's files have the writer's half too, which is dropped along with what it refers to.
 SECTIONS := -ffunction-sections -fdata-sections
 # Not under a sanitizer, whose functions clang leaves for the program to bring.

@@ -1,6 +1,6 @@
 #include "tracer/library/tree.h"
 
-#include "schema/fields.h"
+#include "schema/row/fields.h"
 #include "tracer/output/value_format.h"
 
 /* The stored numbers and the public ones are frozen apart from each other. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/arena.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/library/cephtrace.h"
 
 struct cephtrace_value {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 typedef void (*value_printer)(struct buffer *out, const struct value *value);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/fields.h"
+#include "schema/row/fields.h"
 
 /* As one JSON object. */
 void fields_append_json(struct buffer *out, const struct value *fields);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/cli/log.h"
 #include "tracer/output/value_format.h"
 
 #define REPORTED_EVENTS_MAX 10

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 #define HELD_ROWS_MAX 10000
 #define HELD_BYTES_MAX (16 << 20)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "schema/stage.h"
+#include "schema/row/stage.h"
 #include "tracer/output/classic_list.h"
 #include "tracer/output/value_format.h"
 

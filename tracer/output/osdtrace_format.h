@@ -5,7 +5,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 /* These leave the line open. */
 void osdtrace_append_op(struct buffer *out, const struct row *row);

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "schema/base/log.h"
-#include "schema/base/output_file.h"
-#include "schema/base/stream.h"
+#include "schema/cli/log.h"
+#include "schema/cli/output_file.h"
+#include "schema/cli/stream.h"
 #include "tracer/store/disk_reserve.h"
 
 #define LARGE_BYTES 65536

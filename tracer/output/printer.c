@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
-#include "schema/base/stream.h"
+#include "schema/cli/log.h"
+#include "schema/cli/stream.h"
 #include "tracer/output/held_ops.h"
 #include "tracer/output/osdtrace_format.h"
 #include "tracer/output/radostrace_format.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 enum print_format {
 	PRINT_TEXT,

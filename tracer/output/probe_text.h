@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 /* Fields that Ceph spells otherwise, such as a pool and a seed, appear as their columns do. */
 void probe_append_words(struct buffer *out, const struct row *row, bool with_request_id);

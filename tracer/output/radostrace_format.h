@@ -5,7 +5,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 /* These leave the line open. */
 void radostrace_append_header(struct buffer *out);

@@ -1,11 +1,11 @@
 /*
- * Rows for programs: JSON Lines and CSV, both made from the declarations in schema/row.h.
+ * Rows for programs: JSON Lines and CSV, both made from the declarations in schema/row/row.h.
  * Each function appends one line. SCRATCH is working space that the caller keeps between rows.
  */
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 void row_append_json(struct buffer *out, const struct row *row);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 /* The state of one stream of text. */
 struct text_style {

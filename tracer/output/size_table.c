@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "schema/base/log.h"
 #include "schema/base/scoped.h"
+#include "schema/cli/log.h"
 #include "tracer/output/value_format.h"
 
 #define LINE_START "%4s  %-5s  %-11s"

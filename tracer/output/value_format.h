@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 #define TIME_WIDTH 27 /* of 2025-03-01T09:41:07.000250Z */
 #define UNKNOWN_MARK "-"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/dictionary.h"
 
 /* A zeroed struct covers nothing. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/fetch.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/byte_codes.h"
 
 #define BLOCK_VALUES 64

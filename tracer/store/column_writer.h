@@ -1,7 +1,7 @@
 /* Holds the values of one column until the chunk is written, and then encodes them. */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/dictionary.h"
 
 struct cell {

@@ -1,7 +1,7 @@
 /* The names and types of a table's columns, as each chunk of rows and each description has them. */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/wire.h"
 
 /* One section, which declares TABLE with those of its columns that IDS lists. */

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "schema/base/memory.h"
-#include "schema/base/output_file.h"
 #include "schema/base/scoped.h"
-#include "schema/base/stream.h"
+#include "schema/cli/output_file.h"
+#include "schema/cli/stream.h"
 
 /* Object names are sensitive. */
 #define PRIVATE_MODE 0600

@@ -6,7 +6,7 @@
 
 #include "schema/base/arena.h"
 #include "schema/base/hash_map.h"
-#include "schema/value.h"
+#include "schema/row/value.h"
 #include "tracer/store/expansion.h"
 #include "tracer/store/numbers.h"
 

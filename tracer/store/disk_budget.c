@@ -1,6 +1,6 @@
 #include "tracer/store/disk_budget.h"
 
-#include "schema/base/output_file.h"
+#include "schema/cli/output_file.h"
 #include "tracer/store/series.h"
 
 /* The margin is for the rows that wait in the writer and in the ring, and for the open ops. */

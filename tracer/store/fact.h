@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 struct fact_item {
 	const char *key;

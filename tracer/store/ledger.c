@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <zstd.h>
 
-#include "tracer/store/bit_set.h"
+#include "schema/base/bit_set.h"
 #include "tracer/store/fact_set.h"
 
 #define FACTS_MAX_BYTES (64u << 20) /* over all parts */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/label.h"
 #include "tracer/store/payload.h"
 

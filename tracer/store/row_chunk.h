@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/column_reader.h"
 #include "tracer/store/label.h"
 

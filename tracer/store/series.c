@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "schema/base/log.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "schema/cli/log.h"
 #include "tracer/store/label.h"
 
 #define EXTENSION ".ctrace"

@@ -1,7 +1,7 @@
 /* Ranges of time, and the time that a row covers. A range selects the rows that overlap it. */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 struct time_range {
 	uint64_t first_us, last_us; /* both are within it */

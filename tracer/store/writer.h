@@ -7,7 +7,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/store/destination.h"
 #include "tracer/store/disk_budget.h"
 #include "tracer/store/fact.h"

@@ -1,6 +1,6 @@
 #include "tracer/analysis/report/busiest.h"
 
-#include "tracer/analysis/rbd_name.h"
+#include "schema/ceph/rbd_name.h"
 
 /* There are usually too many in any case, and this many stay in the CPU's cache. */
 #define COUNTED_OBJECTS 2048

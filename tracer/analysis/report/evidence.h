@@ -6,9 +6,9 @@
  */
 #pragma once
 
+#include "schema/base/bit_set.h"
 #include "tracer/analysis/report/rates.h"
 #include "tracer/analysis/summary/op_summary.h"
-#include "tracer/store/bit_set.h"
 
 #define STORE_PART_COUNT (STAGE_STORE_CALLBACK - MAIN_STAGE_COUNT)
 

@@ -1,7 +1,7 @@
 /* The remainders of requests, and how many could not be worked out. A zeroed struct is empty. */
 #pragma once
 
-#include "tracer/analysis/histogram.h"
+#include "schema/base/histogram.h"
 #include "tracer/analysis/request/request.h"
 
 enum leg {

@@ -9,8 +9,8 @@
  */
 #pragma once
 
+#include "schema/row/names.h"
 #include "tracer/analysis/coverage.h"
-#include "tracer/analysis/names.h"
 
 #define MAX_ORIGINS 4096
 

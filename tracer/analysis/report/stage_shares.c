@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tracer/analysis/histogram.h"
+#include "schema/base/histogram.h"
 
 static void add_durations(uint64_t *restrict sums_us, const uint64_t *restrict stages)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "tracer/analysis/names.h"
+#include "schema/row/names.h"
 
 #define MARGINS_PER_ITEM 8
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "schema/stage.h"
-#include "tracer/analysis/names.h"
+#include "schema/row/names.h"
+#include "schema/row/stage.h"
 #include "tracer/analysis/request/spares.h"
 
 /* Durations are below these two. A longer one can only be corrupt, and counts as unknown. */

@@ -1,8 +1,8 @@
 /* A row of TABLE_OP_SUMMARY, as its readers need it. */
 #pragma once
 
+#include "schema/base/histogram.h"
 #include "tracer/analysis/filter.h"
-#include "tracer/analysis/histogram.h"
 #include "tracer/analysis/summary/measures.h"
 #include "tracer/analysis/summary/tally.h"
 

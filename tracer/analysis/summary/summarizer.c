@@ -1,6 +1,6 @@
 #include "tracer/analysis/summary/summarizer.h"
 
-#include "tracer/analysis/histogram.h"
+#include "schema/base/histogram.h"
 #include "tracer/analysis/size_summary.h"
 #include "tracer/analysis/summary/op_summary.h"
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 
 struct summarizer;
 

@@ -6,7 +6,7 @@
  */
 #include <errno.h>
 
-#include "tracer/assemble/kernel/mds_ops.h"
+#include "schema/ceph/mds_ops.h"
 #include "tracer/assemble/kernel/requests.h"
 
 /* Bits of r_req_flags. They are macros, so BTF does not have them. */

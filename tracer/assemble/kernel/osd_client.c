@@ -1,10 +1,10 @@
 /* kernel_op rows, from the hits of bpf/kernel_osd.bpf.c. */
 #include <errno.h>
 
-#include "tracer/assemble/ceph_values.h"
+#include "schema/ceph/ceph_values.h"
+#include "schema/ceph/osd_opcodes.h"
 #include "tracer/assemble/kernel/requests.h"
 #include "tracer/assemble/op_list.h"
-#include "tracer/assemble/osd_opcodes.h"
 
 struct osd_record {
 	struct kernel_osd_hit hit;

@@ -1,6 +1,6 @@
 #include "tracer/assemble/kernel/requests.h"
 
-#include "tracer/assemble/ceph_values.h"
+#include "schema/ceph/ceph_values.h"
 
 #define MOST_THREADS 1024
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "schema/base/cursor.h"
-#include "schema/kernel_hit.h"
+#include "schema/hit/kernel_hit.h"
 #include "tracer/assemble/recent_table.h"
 #include "tracer/assemble/source.h"
 

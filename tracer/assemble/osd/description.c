@@ -1,6 +1,6 @@
 #include "tracer/assemble/osd/description.h"
 
-#include "tracer/assemble/ceph_values.h"
+#include "schema/ceph/ceph_values.h"
 
 #define AT(id) (&fields->at[F_##id])
 

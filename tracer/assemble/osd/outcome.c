@@ -1,7 +1,7 @@
 #include "tracer/assemble/osd/outcome.h"
 
-#include "tracer/assemble/ceph_values.h"
-#include "tracer/assemble/osd_opcodes.h"
+#include "schema/ceph/ceph_values.h"
+#include "schema/ceph/osd_opcodes.h"
 
 /* Of the wire protocol. */
 #define REQUEST_FULL_TRY 0x800000

@@ -1,9 +1,9 @@
 /* A request that is in an OSD: what our hits have shown of it so far, and the row that it makes. */
 #pragma once
 
+#include "schema/ceph/transaction_ops.h"
 #include "tracer/assemble/osd/outcome.h"
 #include "tracer/assemble/osd/state.h"
-#include "tracer/assemble/osd/transaction_ops.h"
 
 /* A zeroed struct is one of which nothing was seen. */
 struct request {

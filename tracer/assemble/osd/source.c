@@ -1,5 +1,5 @@
 /* Takes the hits of profiles/probes/osd.yaml to the parts of this folder that they concern. */
-#include "tracer/assemble/ceph_values.h"
+#include "schema/ceph/ceph_values.h"
 #include "tracer/assemble/osd/open_requests.h"
 
 #define MOST_DAEMONS 4096

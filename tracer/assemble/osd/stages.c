@@ -1,6 +1,6 @@
 #include "tracer/assemble/osd/stages.h"
 
-#include "schema/stage.h"
+#include "schema/row/stage.h"
 
 /* For a request that goes back to the queue without saying why. */
 #define SILENT_DELAY "requeued"

@@ -1,7 +1,7 @@
 /* Divides a request's time among its stages, by what it was doing after each mark. */
 #pragma once
 
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/assemble/osd/store.h"
 #include "tracer/assemble/osd/timeline.h"
 

@@ -1,7 +1,7 @@
 /* All that is remembered about the traced OSDs, for the files of this folder. */
 #pragma once
 
-#include "tracer/assemble/ceph_values.h"
+#include "schema/ceph/ceph_values.h"
 #include "tracer/assemble/osd/held_rows.h"
 #include "tracer/assemble/osd/layout.h"
 #include "tracer/assemble/source.h"

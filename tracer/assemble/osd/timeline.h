@@ -3,7 +3,7 @@
 
 #include "schema/base/arena.h"
 #include "schema/base/hash_map.h"
-#include "schema/value.h"
+#include "schema/row/value.h"
 
 #define MOST_MARKS 256
 #define MOST_REPLICAS 32

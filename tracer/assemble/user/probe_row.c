@@ -1,8 +1,8 @@
 #include "tracer/assemble/user/probe_row.h"
 
-#include "schema/fields.h"
-#include "tracer/assemble/ceph_values.h"
-#include "tracer/assemble/kernel/mds_ops.h"
+#include "schema/ceph/ceph_values.h"
+#include "schema/ceph/mds_ops.h"
+#include "schema/row/fields.h"
 
 /* What a spec calls an element whose own fields it does not name. */
 #define BARE_ELEMENT "value"

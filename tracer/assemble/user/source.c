@@ -6,7 +6,7 @@
  */
 #include "tracer/assemble/source.h"
 
-#include "schema/fields.h"
+#include "schema/row/fields.h"
 #include "tracer/assemble/user/probe_row.h"
 
 #define AT_END "_at_end"

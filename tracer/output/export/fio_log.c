@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "schema/base/log.h"
-#include "tracer/analysis/names.h"
-#include "tracer/analysis/rbd_name.h"
+#include "schema/ceph/rbd_name.h"
+#include "schema/cli/log.h"
+#include "schema/row/names.h"
 #include "tracer/output/value_format.h"
 #include "tracer/store/spool.h"
 

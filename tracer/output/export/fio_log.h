@@ -6,7 +6,7 @@
 #pragma once
 
 #include "schema/base/scoped.h"
-#include "schema/row.h"
+#include "schema/row/row.h"
 #include "tracer/output/outflow.h"
 
 struct fio_options {

@@ -1,0 +1,8 @@
+/* The version of Ceph that a file was built from. It needs no debug data. */
+#pragma once
+
+#include "schema/base/arena.h"
+#include "schema/elf/elf_file.h"
+
+/* What ceph_version_to_str() returns, if FILE exports it and its code is clear; else NULL. */
+const char *ceph_version_of(const struct elf_file *file, struct arena *arena);

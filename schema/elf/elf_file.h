@@ -1,0 +1,42 @@
+/* An open ELF file, and the few facts about it that both programs need. */
+#pragma once
+
+#include <gelf.h>
+
+#include "schema/base/error.h"
+#include "schema/base/scoped.h"
+#include "schema/elf/architecture.h"
+
+#define BUILD_ID_MAX_BYTES 64
+/* A larger section or segment of notes is not searched for the build-id. */
+#define MAX_BUILD_ID_NOTES_BYTES (64 << 10)
+
+struct elf_file {
+	char *path; /* for messages */
+	int fd;
+	Elf *elf;
+	uint64_t size_bytes;
+	const struct architecture *architecture;
+	char build_id[2 * BUILD_ID_MAX_BYTES +
+		      1]; /* lower-case hexadecimal; empty if it has none */
+};
+
+/* Accepts only a regular file with 64-bit little-endian ELF of a known architecture. */
+struct elf_file *elf_file_open(const char *path, struct error *err);
+/* The same for a descriptor, which it takes over even if it fails. */
+struct elf_file *elf_file_adopt(int fd, const char *path, struct error *err);
+void elf_file_close(struct elf_file *file);
+DEFINE_SCOPED(elf_file, elf_file_close)
+
+/* NULL if there is none. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+bool elf_file_section_contains(const struct elf_file *file, const char *name, const char *text);
+
+/* Whether all LENGTH bytes are in a segment that is loaded as code. */
+bool elf_file_is_code(const struct elf_file *file, uint64_t file_offset, size_t length);
+bool elf_file_read(const struct elf_file *file, uint64_t file_offset, void *bytes, size_t length);
+
+/* Finds the loaded segment whose bytes in the file hold VADDR. */
+bool elf_file_segment(const struct elf_file *file, uint64_t vaddr, GElf_Phdr *segment);
+/* Reads up to LENGTH bytes, stopping at the end of the segment. Returns how many it read. */
+size_t elf_file_read_vaddr(const struct elf_file *file, uint64_t vaddr, void *bytes, size_t length);

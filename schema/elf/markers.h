@@ -1,0 +1,34 @@
+/*
+ * The texts by which a stripped file is known to hold code that Ceph's probes go into.
+ *
+ * The built-in specs and the lab have the same lists, and a test holds them to this one.
+ */
+#pragma once
+
+#include "schema/elf/elf_file.h"
+
+/* Ceph's constants take a few MiB, and a sparse file's could take hours to search. */
+#define MARKERS_MAX_SEARCHED_BYTES (256 << 20)
+
+/* Any one of the texts marks a file. None is empty. */
+struct markers {
+	const char *const *texts;
+	size_t count;
+};
+
+extern const struct markers objecter_markers; /* any part of one */
+extern const struct markers osd_markers;
+extern const struct markers mds_markers;
+
+enum marker_result {
+	MARKER_ABSENT,
+	MARKER_FOUND,
+	MARKER_UNKNOWN, /* the file could not be examined, so it may hold anything */
+};
+
+/*
+ * Searches FILE's .rodata or, if no section has that name, all that it loads read-only.
+ * ERR is set only for MARKER_UNKNOWN. It says why, and leaves naming the file to the caller.
+ */
+enum marker_result markers_search(const struct markers *markers, const struct elf_file *file,
+				  struct error *err);

@@ -1,0 +1,22 @@
+/* The part of the profile writer that writes fields, and says only once what is repeated. */
+#pragma once
+
+#include "schema/profile/profile.h"
+#include "schema/yaml/yaml_writer.h"
+
+/* Which lists of fields start as an earlier one does. A zeroed struct shares nothing. */
+struct field_sharing {
+	struct shared_list *lists; /* those that are written out, in that order */
+	size_t count;
+	unsigned anchor_count;
+};
+
+void field_sharing_plan(struct field_sharing *sharing, const struct profile *profile);
+void field_sharing_release(struct field_sharing *sharing);
+
+/* Each writes nothing for what is empty or not there. */
+void ref_write(struct yaml_writer *parent, const char *key, const struct ref *ref);
+void named_numbers_write(struct yaml_writer *parent, const char *key, enum yaml_shape shape,
+			 const struct named_number *items, size_t count);
+void probe_fields_write(struct yaml_writer *parent, const struct field_sharing *sharing,
+			const struct probe *probe);

@@ -1,0 +1,91 @@
+#include "schema/row/names.h"
+
+static uint64_t absorb(uint64_t state, uint64_t first, uint64_t second)
+{
+	unsigned __int128 product =
+		(unsigned __int128)(state ^ first) * (second ^ 0x9e3779b97f4a7c15);
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static uint64_t word_at(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+uint64_t text_hash(uint64_t seed, const struct value *text)
+{
+	uint64_t state = absorb(seed, (uint64_t)text->length << 8 | text->state, 0), word = 0;
+	size_t length = value_present(text) ? text->length : 0, done = 0;
+	const char *bytes = text->text;
+
+	if (length < 8) {
+		for (size_t i = 0; i < length; i++)
+			word = word << 8 | (uint8_t)bytes[i];
+		return absorb(state, word, 0);
+	}
+	for (; length - done > 16; done += 16)
+		state = absorb(state, word_at(bytes + done), word_at(bytes + done + 8));
+	return absorb(state, word_at(bytes + min_u64(done, length - 8)),
+		      word_at(bytes + length - 8));
+}
+
+uint64_t value_hash(uint64_t seed, const struct column *column, const struct value *value)
+{
+	if (!value_present(value))
+		return hash_key_mix((struct hash_key){ seed, value->state, 0 });
+	if (column->type == TYPE_TEXT)
+		return text_hash(seed, value);
+	if (!column->member_count)
+		return hash_key_mix((struct hash_key){ seed, value->state, value->u });
+	for (size_t i = 0; i < value->length * column->member_count; i++)
+		seed = value_hash(seed, &column->members[i % column->member_count],
+				  &value->items[i]);
+	return hash_key_mix((struct hash_key){ seed, value->state, value->length });
+}
+
+const struct value *names_intern(struct names *names, const struct value *text)
+{
+	struct value wanted = text_shortened(*text, NAME_MAX_BYTES), *name;
+	struct hash_key key;
+
+	if (!value_present(text))
+		return NULL;
+	for (key = (struct hash_key){ .a = text_hash(0, &wanted) };
+	     (name = hash_map_get(&names->by_hash, key)); key.b++) {
+		if (!name_compare(name, &wanted))
+			return name;
+	}
+	if (names->by_hash.count == NAMES_MAX) {
+		names->is_full = true;
+		return NULL;
+	}
+	name = arena_alloc(&names->arena, 1, sizeof(struct name));
+	((struct name *)name)->serial = (uint32_t)names->by_hash.count + 1;
+	*name = wanted;
+	name->text = arena_copy(&names->arena, wanted.length ? wanted.text : "", wanted.length);
+	hash_map_put(&names->by_hash, key, name);
+	return name;
+}
+
+void names_release(struct names *names)
+{
+	hash_map_release(&names->by_hash);
+	arena_release(&names->arena);
+}
+
+int name_compare(const struct value *a, const struct value *b)
+{
+	size_t shared;
+	int order;
+
+	if (!a || !b)
+		return !a - !b;
+	shared = min_u64(a->length, b->length);
+	order = shared ? memcmp(a->text, b->text, shared) : 0;
+	order = order ?: COMPARE(a->length, b->length);
+	return order ?: COMPARE(a->state, b->state);
+}

@@ -1,0 +1,81 @@
+/*
+ * Texts that many rows repeat, such as hosts and op names, each kept once. Two are equal if their
+ * pointers are. A zeroed struct is an empty set.
+ */
+#pragma once
+
+#include "schema/base/arena.h"
+#include "schema/base/hash_map.h"
+#include "schema/row/row.h"
+
+#define NAME_MAX_BYTES 256
+#define NAMES_MAX 32768
+
+/* What a name points to. */
+struct name {
+	struct value text;
+	uint32_t serial;
+};
+
+struct names {
+	struct hash_map by_hash;
+	struct recent_name {
+		struct value text;
+		const struct value *name;
+		uint32_t lease;
+	} recent[1024]; /* by the address of the text */
+	struct arena arena;
+	bool is_full; /* so some texts got no name */
+};
+
+/* NULL if TEXT is not present, or the set is full. A longer text than NAME_MAX_BYTES is cut. */
+const struct value *names_intern(struct names *names, const struct value *text);
+void names_release(struct names *names);
+
+/* Whether they have the same address, length and state. */
+static inline bool text_is_same_copy(const struct value *a, const struct value *b)
+{
+	return a->text == b->text && a->length == b->length && a->state == b->state;
+}
+
+/* As names_intern, and quick for a text that it was given before under LEASE: see row.h. */
+static inline const struct value *names_recall(struct names *names, const struct value *text,
+					       uint32_t lease)
+{
+	struct recent_name *recent =
+		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
+
+	if (!lease || recent->lease != lease || !text_is_same_copy(&recent->text, text))
+		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
+	return recent->name;
+}
+
+static inline struct value name_value(const struct value *name)
+{
+	return name ? *name : UNKNOWN_VALUE;
+}
+
+/* From 1, in the order that they came; 0 for NULL. */
+static inline uint32_t name_serial(const struct value *name)
+{
+	return name ? ((const struct name *)name)->serial : 0;
+}
+
+/* By their bytes, with NULL last. */
+int name_compare(const struct value *a, const struct value *b);
+
+uint64_t text_hash(uint64_t seed, const struct value *text);
+/* Of what VALUE holds, whatever COLUMN's type. */
+uint64_t value_hash(uint64_t seed, const struct column *column, const struct value *value);
+
+/* TEXT, cut to MOST_BYTES at the start of a character. */
+static inline struct value text_shortened(struct value text, size_t most_bytes)
+{
+	size_t length = most_bytes;
+
+	if (text.length <= most_bytes || !value_present(&text))
+		return text;
+	while (length && most_bytes - length < 3 && (text.text[length] & 0xc0) == 0x80)
+		length--;
+	return (struct value){ .text = text.text, .length = (uint32_t)length, .state = VALUE_CUT };
+}

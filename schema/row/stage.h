@@ -1,0 +1,58 @@
+/* The names in an osd_op's `stages`. doc/osd.md defines each by the events that bound it. */
+#pragma once
+
+#include "schema/row/row.h"
+
+#define STAGES(STAGE)                                       \
+	STAGE(THROTTLE, "throttle")                         \
+	STAGE(RECEIVE, "recv")                              \
+	STAGE(DISPATCH, "dispatch")                         \
+	STAGE(QUEUE, "queue")                               \
+	STAGE(DELAY, "delay")                               \
+	STAGE(OSD, "osd")                                   \
+	STAGE(STORE, "store")                               \
+	STAGE(PEER_WAIT, "peer_wait")                       \
+	STAGE(LOG_COMMIT, "log_commit")                     \
+	STAGE(REPLY, "reply")                               \
+	STAGE(STORE_PREPARE, "store_prepare")               \
+	STAGE(STORE_IO_WAIT, "store_io_wait")               \
+	STAGE(STORE_SEQUENCER_WAIT, "store_sequencer_wait") \
+	STAGE(STORE_KV_COMMIT, "store_kv_commit")           \
+	STAGE(STORE_CALLBACK, "store_callback")
+
+#define STAGE_ID(id, name) STAGE_##id,
+enum stage {
+	STAGES(STAGE_ID) STAGE_COUNT,
+	/* The stages before this add up to the op's latency, and the rest to STAGE_STORE. */
+	MAIN_STAGE_COUNT = STAGE_STORE_PREPARE,
+};
+#undef STAGE_ID
+
+#define STAGE_NAME_BYTES 32
+
+extern const char stage_names[STAGE_COUNT][STAGE_NAME_BYTES];
+
+/* STAGE_COUNT if NAME is no stage's. */
+enum stage stage_search(const struct value *name);
+/* If NAME is a stage's, points it into `stage_names`. */
+void stage_share_name(struct value *name);
+
+static inline bool stage_is_shared(const struct value *name)
+{
+	return (uintptr_t)name->text - (uintptr_t)stage_names < sizeof(stage_names) &&
+	       name->state == VALUE_KNOWN;
+}
+
+static inline enum stage stage_of_shared(const struct value *name)
+{
+	return (enum stage)(((uintptr_t)name->text - (uintptr_t)stage_names) / STAGE_NAME_BYTES);
+}
+
+/* The same as stage_search, and quick for a name that is shared. */
+static inline enum stage stage_named(const struct value *name)
+{
+	return stage_is_shared(name) ? stage_of_shared(name) : stage_search(name);
+}
+
+/* The microseconds of one stage: absent if the op had no such stage. */
+struct value row_stage(const struct row *row, enum stage stage);
