@@ -3,7 +3,7 @@
 
 #include "symgen/compile/presence.h"
 #include "symgen/compile/scope.h"
-#include "symgen/nearest.h"
+#include "symgen/dwarf/nearest.h"
 
 /* Makes the zeroed RESOLVER that of MODULE, with the types of the SPECS that apply to it. */
 void resolver_init(struct resolver *resolver, const struct spec_list *specs,

@@ -3,8 +3,8 @@
 #include "schema/cli/log.h"
 #include "schema/yaml/yaml_tree.h"
 #include "symgen/compile/alternatives.h"
-#include "symgen/dwarf/type.h"
-#include "symgen/nearest.h"
+#include "symgen/dwarf/nearest.h"
+#include "symgen/dwarf/types/type.h"
 
 #define DEFAULT_MAX_BYTES 256
 #define DEFAULT_MAX_ITEMS 16

@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "symgen/dwarf/layout.h"
-#include "symgen/dwarf/type.h"
-#include "symgen/nearest.h"
+#include "symgen/dwarf/nearest.h"
+#include "symgen/dwarf/types/layout.h"
+#include "symgen/dwarf/types/type.h"
 
 /* Ends a chain of wrappers that a `types` entry or damaged data makes endless. */
 #define MAX_WRAPPERS 32

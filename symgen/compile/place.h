@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symgen/compile/spec.h"
-#include "symgen/dwarf/type_finder.h"
+#include "symgen/dwarf/types/type_finder.h"
 
 /*
  * The object is offsets[0] bytes into the parameter itself. With each load, what lies there is a

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "schema/cli/log.h"
-#include "symgen/dwarf/function.h"
+#include "symgen/dwarf/code/function.h"
 #include "symgen/elf/debug_file.h"
 
 void spec_list_release(struct spec_list *list)

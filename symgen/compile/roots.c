@@ -1,8 +1,8 @@
 #include "symgen/compile/roots.h"
 
-#include "symgen/dwarf/type.h"
+#include "symgen/dwarf/nearest.h"
+#include "symgen/dwarf/types/type.h"
 #include "symgen/elf/machine_code.h"
-#include "symgen/nearest.h"
 
 bool roots_find(struct roots *roots, struct arena *arena, struct module *module,
 		struct type_finder *types, const char *name, struct error *err)

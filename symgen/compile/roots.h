@@ -8,8 +8,8 @@
 
 #include "symgen/compile/place.h"
 #include "symgen/compile/usdt.h"
-#include "symgen/dwarf/function.h"
-#include "symgen/dwarf/location.h"
+#include "symgen/dwarf/code/function.h"
+#include "symgen/dwarf/code/location.h"
 
 /* Enough to tell that a site is where the profile means it to be. */
 #define SITE_BYTES 4

@@ -1,6 +1,6 @@
 #include "symgen/compile/scope.h"
 
-#include "symgen/dwarf/type.h"
+#include "symgen/dwarf/types/type.h"
 
 static bool find_start(const struct scope *scope, const char *name, struct place *place,
 		       struct error *err)

@@ -5,7 +5,7 @@
 #include "schema/cli/log.h"
 #include "schema/profile/profile_safety.h"
 #include "symgen/compile/disturbance.h"
-#include "symgen/dwarf/straight_run.h"
+#include "symgen/dwarf/code/straight_run.h"
 #include "symgen/elf/machine_code.h"
 
 /* One site that is being placed. */

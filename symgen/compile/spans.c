@@ -3,7 +3,7 @@
 #include "schema/cli/log.h"
 #include "schema/profile/profile_text.h"
 #include "symgen/compile/losses.h"
-#include "symgen/nearest.h"
+#include "symgen/dwarf/nearest.h"
 
 static size_t count_left_out(const struct spec *spec, const struct name_list *names,
 			     const struct profile *profile)

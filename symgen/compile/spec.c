@@ -2,7 +2,7 @@
 
 #include "schema/profile/profile_text.h"
 #include "symgen/compile/spec_fields.h"
-#include "symgen/nearest.h"
+#include "symgen/dwarf/nearest.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)

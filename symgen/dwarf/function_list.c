@@ -1,7 +1,7 @@
 #include "symgen/dwarf/function_list.h"
 
 #include "schema/cli/log.h"
-#include "symgen/dwarf/type.h"
+#include "symgen/dwarf/types/type.h"
 
 struct lister {
 	struct function_list *list;

@@ -2,8 +2,8 @@
 
 #include "schema/elf/usdt_notes.h"
 #include "symgen/dwarf/function_list.h"
-#include "symgen/dwarf/signature.h"
-#include "symgen/dwarf/type.h"
+#include "symgen/dwarf/types/signature.h"
+#include "symgen/dwarf/types/type.h"
 
 /* What it costs a name to lie in other scopes than the wrong one has. */
 #define OTHER_SCOPE_DISTANCE 3

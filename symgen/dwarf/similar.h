@@ -5,7 +5,7 @@
 #pragma once
 
 #include "symgen/dwarf/module.h"
-#include "symgen/nearest.h"
+#include "symgen/dwarf/nearest.h"
 
 /* Each offers NEAREST those that are like its wrong name. They need MODULE's DWARF loaded. */
 void similar_functions(struct module *module, struct nearest *nearest);

@@ -1,0 +1,124 @@
+#include "symgen/cmd/roaming.h"
+
+#include "symgen/compile/compile.h"
+
+#define MOST_FILES_NAMED 8
+
+bool roaming_suits(const struct spec *spec)
+{
+	return !spec->markers.count && spec->probe_count;
+}
+
+bool roaming_is_on(const struct spec_set *specs)
+{
+	for (size_t i = 0; i < specs->count; i++) {
+		if (specs->items[i].roams)
+			return true;
+	}
+	return false;
+}
+
+bool roaming_needs_dwarf(const struct spec_set *specs)
+{
+	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
+		for (size_t i = 0; spec->roams && i < spec->probe_count; i++) {
+			if (!usdt_is_name(spec->probes[i].functions.items[0]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool explain_absence(struct batch *batch, struct module_set *modules,
+			    const struct spec *spec, const struct probe_spec *probe,
+			    struct error *err)
+{
+	RELEASED_BY(nearest_release)
+	struct nearest nearest = { .wrong = probe->functions.items[0] };
+	RELEASED_BY(buffer_release) struct buffer unsearched = { 0 };
+	bool is_usdt = usdt_is_name(nearest.wrong);
+	size_t unsearched_count = 0;
+	struct error ignored;
+
+	for (size_t i = 0; i < batch->chosen_count; i++) {
+		struct module *module = module_open(modules, batch->chosen[i], &ignored);
+
+		if (module && (is_usdt || module_load_dwarf(module, &ignored)))
+			compile_offer_functions(module, &nearest);
+		else if (++unsearched_count <= MOST_FILES_NAMED)
+			buffer_printf(&unsearched, " %s", batch->chosen[i]->name);
+		if (module)
+			module_close(modules, module);
+	}
+	error_set(err, "%s:%u: probe %s: none of the %zu binaries has the %s %s", spec->file,
+		  probe->line, probe->name, batch->chosen_count,
+		  is_usdt ? "USDT probe" : "function", nearest.wrong);
+	if (unsearched_count)
+		error_remedy(err, "Not searched, for lack of debug data:%s%s",
+			     buffer_string(&unsearched),
+			     unsearched_count > MOST_FILES_NAMED ? " and more" : "");
+	return nearest_suggest(&nearest, err);
+}
+
+static size_t count_among(const struct name_list *names, const struct name_list *list)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < names->count; i++)
+		count += name_list_contains(list, names->items[i]);
+	return count;
+}
+
+static bool check_span(const struct spec *spec, const struct span_spec *wanted,
+		       const struct name_list *placed, const struct profile_list *profiles,
+		       struct error *err)
+{
+	const struct probe_span *span = &wanted->span;
+	size_t starts = count_among(&span->starts, placed);
+
+	/* Any binary would have to do without it. */
+	if (!starts || count_among(&span->ends, placed) < span->ends.count ||
+	    count_among(&span->cancels, placed) < span->cancels.count)
+		return true;
+	for (size_t i = 0; i < profiles->count; i++) {
+		const struct probe_span *made = profile_find_span(profiles->items[i], span->name);
+
+		if (made && made->starts.count == starts)
+			return true;
+	}
+	return error_set(err, "%s:%u: span %s: no one binary has all of its probes", spec->file,
+			 wanted->line, span->name);
+}
+
+/* The probe to blame, or NULL. */
+static const struct probe_spec *find_absent(const struct spec *spec, const struct name_list *placed)
+{
+	bool fits = false;
+
+	for (size_t i = 0; i < spec->probe_count; i++) {
+		if (name_list_contains(placed, spec->probes[i].name))
+			fits = true;
+		else if (!spec->probes[i].is_optional)
+			return &spec->probes[i];
+	}
+	return fits ? NULL : spec->probes;
+}
+
+bool roaming_check(struct batch *batch, struct module_set *modules, const struct name_list *placed,
+		   const struct profile_list *profiles, struct error *err)
+{
+	for (size_t i = 0; i < batch->specs.count; i++) {
+		const struct spec *spec = &batch->specs.items[i];
+		const struct probe_spec *absent = spec->roams ? find_absent(spec, placed) : NULL;
+
+		if (absent)
+			return explain_absence(batch, modules, spec, absent, err);
+		/* A binary that has failed may be the one with the span. */
+		for (size_t j = 0; spec->roams && !batch->inputs.failures && j < spec->span_count;
+		     j++) {
+			if (!check_span(spec, &spec->spans[j], placed, profiles, err))
+				return false;
+		}
+	}
+	return true;
+}

@@ -1,0 +1,327 @@
+/*
+ * --show: the paths that a spec could read at one function or USDT probe.
+ *
+ * Each path is really compiled, so what it says is what a spec would get.
+ */
+#include <errno.h>
+
+#include "schema/cli/log.h"
+#include "schema/profile/profile_text.h"
+#include "symgen/cmd/batch.h"
+#include "symgen/compile/compile.h"
+#include "symgen/compile/fields.h"
+#include "symgen/dwarf/types/layout.h"
+#include "symgen/dwarf/types/type.h"
+
+#define WIDEST_PATH_COLUMN 48
+#define MOST_ENUMERATORS 4
+#define MOST_ROWS 100000
+
+struct row {
+	const char *path; /* indented, within a container */
+	const char *reading;
+	const char *remark; /* its type, and any obstacle */
+};
+
+struct table {
+	struct arena arena;
+	struct row *rows;
+	size_t count;
+};
+
+static void table_release(struct table *table)
+{
+	arena_release(&table->arena);
+	free(table->rows);
+}
+
+static void print_table(const struct table *table)
+{
+	RELEASED_BY(buffer_release) struct buffer line = { 0 };
+	int width = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (strlen(table->rows[i].path) <= WIDEST_PATH_COLUMN)
+			width = (int)max_u64(width, strlen(table->rows[i].path));
+	}
+	for (size_t i = 0; i < table->count; i++) {
+		const struct row *row = &table->rows[i];
+
+		line.length = 0;
+		buffer_printf(&line, "%-*s  %-7s  %s", width, row->path, row->reading, row->remark);
+		batch_print(buffer_string(&line));
+	}
+}
+
+static const char *reading_of(struct arena *arena, const struct field *field)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	struct scalar_type type = field->value.type;
+
+	if (field->kind == FIELD_BYTES || field->kind == FIELD_CSTRING)
+		return "text";
+	if (field->kind != FIELD_SCALAR)
+		return field_kind_name(field->kind);
+	if (field->enumerator_count)
+		return "enum";
+	if (type.kind == SCALAR_POINTER || type.kind == SCALAR_ADDRESS)
+		return "pointer";
+	type.shift = 0;
+	scalar_type_format(type, &text);
+	return arena_strdup(arena, buffer_string(&text));
+}
+
+static void append_enumerators(const struct field *field, struct buffer *out)
+{
+	for (size_t i = 0; i < field->enumerator_count && i <= MOST_ENUMERATORS; i++)
+		buffer_printf(out, "%s%s", i ? ", " : ": ",
+			      i < MOST_ENUMERATORS ? field->enumerators[i].name : "...");
+}
+
+/* A class is no field, which needs no explanation. Anything else that cannot be read does. */
+static bool is_a_mere_class(const struct scope *scope, struct place place)
+{
+	const struct container_spec *container;
+	struct error ignored;
+
+	return place_unwrap(scope->resolver, &place, &container, &ignored) && !container &&
+	       type_is_record(&place.type);
+}
+
+static void add_path(struct table *table, struct scope scope, const char *text, const char *type,
+		     uint64_t depth);
+
+static void add_members(struct table *table, const struct scope *scope, const char *text,
+			struct place place, uint64_t depth)
+{
+	RELEASED_BY(die_list_release) struct die_list members = { 0 };
+
+	if (!place_enter_class(scope->resolver, &place))
+		return;
+	layout_list_members(scope->resolver->types, &place.type, &members);
+	for (size_t i = 0; i < members.count; i++) {
+		Dwarf_Die type = type_as_declared(&members.items[i]);
+
+		add_path(table, *scope,
+			 arena_printf(&table->arena, "%s.%s", text, die_name(&members.items[i])),
+			 type_text(&type).text, depth);
+	}
+}
+
+/* Adds the row of the path TEXT, and DEPTH levels of those below it. TYPE is as it was declared. */
+static void add_path(struct table *table, struct scope scope, const char *text, const char *type,
+		     uint64_t depth)
+{
+	RELEASED_BY(buffer_release) struct buffer remark = { 0 };
+	struct place place = { 0 }, element;
+	struct field field = { 0 };
+	bool exists, is_read;
+	struct error why;
+	struct path path;
+
+	if (table->count == MOST_ROWS)
+		return;
+	scope.element = &element;
+	scope.roots->use_count = 0;
+	exists = path_parse(&table->arena, text, &path, &why) &&
+		 scope_resolve(&scope, NULL, &path, &place, &why);
+	is_read = exists && fields_try_path(&scope, &path, &field, &why);
+	buffer_append_string(&remark, type ?: type_text(&place.type).text);
+	if (is_read && field.kind == FIELD_ARRAY && field.max == 1 && !field.fixed_count)
+		buffer_append_string(&remark, "  # only its first element");
+	else if (is_read)
+		append_enumerators(&field, &remark);
+	else if (!exists || !is_a_mere_class(&scope, place))
+		buffer_printf(&remark, "  # %s", why.message);
+	*APPEND(table->rows, table->count) = (struct row){
+		arena_printf(&table->arena, "%*s%s", 2 * (int)scope.loop_depth, "", text),
+		is_read ? reading_of(&table->arena, &field) : "-",
+		arena_strdup(&table->arena, buffer_string(&remark)),
+	};
+	if (!depth || !exists)
+		return;
+	if (is_read && (field.kind == FIELD_ARRAY || field.kind == FIELD_LIST)) {
+		scope.item = &element;
+		if (++scope.loop_depth <= FIELD_MAX_LOOP_DEPTH)
+			add_path(table, scope, REF_ITEM, NULL, depth);
+	} else if (!is_read || field.value.type.kind == SCALAR_POINTER) {
+		add_members(table, &scope, text, place, depth - 1);
+	}
+}
+
+static void add_usdt_arguments(struct table *table, const struct scope *scope)
+{
+	const struct usdt_probe *usdt = &scope->roots->usdt;
+
+	for (size_t i = 0; i < usdt->argument_count; i++) {
+		const struct usdt_site *site = usdt->sites;
+
+		while (!site->arguments[i].operand)
+			site++;
+		add_path(table, *scope, usdt_argument_name(i), site->arguments[i].operand, 0);
+	}
+}
+
+static void add_parameters(struct table *table, const struct scope *scope, uint64_t depth)
+{
+	const struct die_list *parameters = &scope->roots->function.parameters;
+
+	for (size_t i = 0; i < parameters->count; i++) {
+		Dwarf_Die type = type_as_declared(&parameters->items[i]);
+		const char *name = die_name(&parameters->items[i]);
+
+		if (name)
+			add_path(table, *scope, name, type_text(&type).text, depth);
+	}
+}
+
+static bool add_from_path(struct table *table, const struct scope *scope,
+			  const struct show_request *request, struct error *err)
+{
+	struct place place;
+	struct path path;
+
+	if (!path_parse(&table->arena, request->path, &path, err))
+		return false;
+	if (!scope_resolve(scope, NULL, &path, &place, err)) {
+		type_finder_suggest(scope->resolver->types, err);
+		return false;
+	}
+	add_path(table, *scope, request->path, place.untyped.kind ? "" : NULL, request->depth);
+	return true;
+}
+
+static bool show_paths(const struct resolver *resolver, struct module *module,
+		       const struct show_request *request, struct error *err)
+{
+	RELEASED_BY(table_release) struct table table = { 0 };
+	RELEASED_BY(roots_release) struct roots roots = { 0 };
+	const struct scope scope = { .resolver = resolver, .roots = &roots, .is_required = true };
+	size_t sites;
+
+	if (!roots_find(&roots, &table.arena, module, resolver->types, request->function, err))
+		return false;
+	if (!request->path) {
+		add_usdt_arguments(&table, &scope);
+		add_parameters(&table, &scope, request->depth);
+	} else if (!add_from_path(&table, &scope, request, err)) {
+		err->code = 0;
+		return false;
+	}
+	sites = roots_site_count(&roots);
+	log_end_progress();
+	batch_print_heading(arena_printf(&table.arena, "%s in %s: %zu site%s", request->function,
+					 module->binary->file->path, sites, sites == 1 ? "" : "s"));
+	print_table(&table);
+	if (table.count == MOST_ROWS)
+		log_warning("stopped after %d paths; give --path, or a lower --depth", MOST_ROWS);
+	return true;
+}
+
+/* Whatever their parameters. */
+static bool is_probe_of(const struct probe_spec *probe, const char *function)
+{
+	size_t length = strcspn(function, "(");
+
+	for (size_t i = 0; i < probe->functions.count; i++) {
+		const char *own = probe->functions.items[i];
+
+		if (strcspn(own, "(") == length && !strncmp(own, function, length))
+			return true;
+	}
+	return false;
+}
+
+static void print_loss(const struct module *module, const char *group, const char *why)
+{
+	SCOPED_FREE char *line =
+		memory_printf("# %s lacks the group %s, as %s", module->binary->name, group, why);
+
+	log_end_progress();
+	batch_print(line);
+}
+
+static void print_losses(const struct resolver *resolver, struct module *module,
+			 const struct spec *spec, const char *function)
+{
+	for (size_t i = 0; spec->is_built_in && i < spec->probe_count; i++) {
+		const struct probe_spec *probe = &spec->probes[i];
+		struct lost_cases cases;
+		struct error why;
+
+		if (!is_probe_of(probe, function))
+			continue;
+		if (compile_find_losses(resolver, module, spec, probe, &cases, &why)) {
+			error_wrap(&why, "the probe %s is unavailable", probe->name);
+			print_loss(module, probe->group, why.message);
+		}
+		for (size_t j = 0; j < cases.count; j++)
+			print_loss(module, cases.items[j].group, cases.items[j].why.message);
+		free(cases.items);
+	}
+}
+
+/* ERR's code is ENOENT if MODULE has no such function. */
+static bool show(struct batch *batch, struct module_set *modules, struct module *module,
+		 const struct show_request *request, struct error *err)
+{
+	RELEASED_BY(spec_list_release) struct spec_list specs = { 0 };
+	RELEASED_BY(resolver_release) struct resolver resolver = { 0 };
+	bool ok;
+
+	if (!presence_find_specs(&batch->specs, module, &specs, err))
+		return false;
+	resolver_init(&resolver, &specs, modules, module);
+	ok = show_paths(&resolver, module, request, err);
+	for (size_t i = 0; i < specs.count; i++)
+		print_losses(&resolver, module, specs.items[i], request->function);
+	return ok;
+}
+
+/* Whether MODULE has the function, even if that then fails. If not, NEAREST gets what it has. */
+static bool look_into(struct batch *batch, struct module_set *modules, size_t index,
+		      const struct show_request *request, struct nearest *nearest)
+{
+	struct error err;
+	struct module *module = module_open(modules, batch->chosen[index], &err);
+	bool is_there = false;
+
+	if (!module) {
+		inputs_fail(&batch->inputs, &err);
+		return false;
+	}
+	if (!usdt_is_name(request->function) && !module_load_dwarf(module, &err)) {
+		batch_note_unsearched(batch, index, &err);
+	} else if (show(batch, modules, module, request, &err)) {
+		is_there = true;
+	} else if (err.code != ENOENT) {
+		error_wrap(&err, "%s", batch->chosen[index]->path);
+		inputs_fail(&batch->inputs, &err);
+		is_there = true;
+	} else {
+		compile_offer_functions(module, nearest);
+	}
+	if (!module_set_check(modules, module, &err))
+		inputs_fail(&batch->inputs, &err);
+	module_close(modules, module);
+	return is_there;
+}
+
+void batch_show(struct batch *batch, const struct show_request *request)
+{
+	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &batch->inputs.pool };
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = request->function };
+	struct error err;
+
+	for (size_t i = 0; i < batch->chosen_count; i++) {
+		if (look_into(batch, &modules, i, request, &nearest))
+			return;
+	}
+	if (batch->inputs.failures)
+		return;
+	error_set(&err, "found no %s %s",
+		  usdt_is_name(request->function) ? "USDT probe" : "function", request->function);
+	error_remedy(&err, "To list what there is:  cephtrace-symgen --list PATTERN BINARY");
+	nearest_suggest(&nearest, &err);
+	inputs_fail(&batch->inputs, &err);
+}

@@ -1,0 +1,18 @@
+/* Calling conventions: what is known at a function's first instruction without any debug data. */
+#pragma once
+
+#include "symgen/dwarf/code/location.h"
+#include "symgen/dwarf/expression.h"
+
+/* The stack pointer as it was before the call. */
+struct term convention_call_frame(const struct architecture *architecture);
+
+/* Whether a caller can have put something at STORAGE: in an argument register, or on its stack. */
+bool convention_allows(const struct architecture *architecture, const struct storage *storage);
+
+/*
+ * Where the convention puts PART at INSTANCE. False if the compiler was free to
+ * depart from it, or if a parameter up to that one is of a class whose passing is not evident.
+ */
+bool convention_locate(const struct architecture *architecture, struct instance *instance,
+		       const struct parameter_part *part, struct storage *storage);

@@ -1,0 +1,275 @@
+/*
+ * clang does not mark the start of an inlined call, and its lowest address need not be one: that
+ * may be padding, the head of a loop in the call, or the first of several copies of the call.
+ */
+#include "symgen/dwarf/code/inlined_entry.h"
+
+#include "schema/base/hash_map.h"
+#include "schema/base/memory.h"
+#include "symgen/elf/machine_code.h"
+
+enum owner {
+	OWNER_NOBODY, /* padding, and instructions that have no line */
+	OWNER_CALL,
+	OWNER_CALLER,
+	OWNER_GATE, /* for a flood that stops there alone */
+};
+
+struct step {
+	struct instruction instruction;
+	enum owner owner;
+	uint64_t position; /* its line and column */
+	bool is_reached;
+};
+
+struct code {
+	struct step *steps; /* by address */
+	size_t count;
+};
+
+static void code_release(struct code *code)
+{
+	free(code->steps);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return (a->instruction.vaddr > b->instruction.vaddr) -
+	       (a->instruction.vaddr < b->instruction.vaddr);
+}
+
+static void find_owner(Dwarf_Die *unit, Dwarf_Die *call, struct step *step)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, step->instruction.vaddr);
+	int line = 0, column = 0;
+
+	dwarf_lineno(row, &line);
+	dwarf_linecol(row, &column);
+	step->position = (uint64_t)line << 32 | (uint32_t)column;
+	if (line && step->instruction.flow != FLOW_PADDING)
+		step->owner =
+			die_has_vaddr(call, step->instruction.vaddr) ? OWNER_CALL : OWNER_CALLER;
+}
+
+static bool read_code(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
+		      struct code *code)
+{
+	Dwarf_Die unit = die_unit(outer);
+	Dwarf_Addr base, at, end;
+	Dwarf_Lines *lines;
+	size_t line_count;
+
+	if (!die_lines(&unit, &lines, &line_count))
+		return false;
+	for (ptrdiff_t next = 0; (next = die_ranges(outer, next, &base, &at, &end)) > 0;) {
+		while (at < end) {
+			struct step step = { 0 };
+
+			if (!machine_code_read(module->binary, at, &step.instruction))
+				return false;
+			find_owner(&unit, call, &step);
+			*APPEND(code->steps, code->count) = step;
+			at += step.instruction.size_bytes;
+		}
+	}
+	if (code->count)
+		qsort(code->steps, code->count, sizeof(*code->steps), compare_steps);
+	return code->count;
+}
+
+static struct step *step_at(const struct code *code, uint64_t vaddr)
+{
+	struct step key = { .instruction.vaddr = vaddr };
+
+	return bsearch(&key, code->steps, code->count, sizeof(key), compare_steps);
+}
+
+static void add_successors(const struct step *step, struct number_list *vaddrs)
+{
+	const struct instruction *instruction = &step->instruction;
+	enum flow flow = instruction->flow;
+
+	if (flow == FLOW_BRANCH || flow == FLOW_JUMP)
+		*APPEND(vaddrs->items, vaddrs->count) = instruction->target;
+	if (flow != FLOW_JUMP && flow != FLOW_COMPUTED_JUMP && flow != FLOW_END)
+		*APPEND(vaddrs->items, vaddrs->count) =
+			instruction->vaddr + instruction->size_bytes;
+}
+
+/*
+ * Marks just the steps that control reaches from PENDING, which it empties, going no further than
+ * those of BARRIER. False if it meets a jump whose targets are not known.
+ */
+static bool flood(struct code *code, struct number_list *pending, enum owner barrier)
+{
+	bool is_complete = true;
+
+	for (size_t i = 0; i < code->count; i++)
+		code->steps[i].is_reached = false;
+	while (pending->count) {
+		struct step *step = step_at(code, pending->items[--pending->count]);
+
+		if (!step || step->is_reached)
+			continue;
+		step->is_reached = true;
+		if (step->owner == barrier)
+			continue;
+		is_complete &= step->instruction.flow != FLOW_COMPUTED_JUMP;
+		add_successors(step, pending);
+	}
+	return is_complete;
+}
+
+/* Exceptions land on the steps that nothing leads to. */
+static void add_landing_pads(struct code *code, struct number_list *vaddrs)
+{
+	for (size_t i = 0; i < code->count; i++) {
+		code->steps[i].is_reached = false;
+		add_successors(&code->steps[i], vaddrs);
+	}
+	while (vaddrs->count) {
+		struct step *step = step_at(code, vaddrs->items[--vaddrs->count]);
+
+		if (step)
+			step->is_reached = true;
+	}
+	for (size_t i = 0; i < code->count; i++) {
+		if (!code->steps[i].is_reached)
+			*APPEND(vaddrs->items, vaddrs->count) = code->steps[i].instruction.vaddr;
+	}
+}
+
+/* Counts the steps by which control enters the call from STARTS, and gives one of them. */
+static size_t find_gates(struct code *code, struct number_list *starts, struct step **gate)
+{
+	size_t count = 0;
+
+	if (!flood(code, starts, OWNER_CALL))
+		return SIZE_MAX;
+	for (struct step *step = code->steps; step < code->steps + code->count; step++) {
+		if (step->is_reached && step->owner == OWNER_CALL) {
+			*gate = step;
+			count++;
+		}
+	}
+	return count;
+}
+
+/* A way back that passes none of the caller's code is a loop in the call. */
+static bool is_in_loop(struct code *code, const struct step *step)
+{
+	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
+
+	add_successors(step, &starts);
+	flood(code, &starts, OWNER_CALLER);
+	return step->is_reached;
+}
+
+/* Whether the call's code runs again, in a loop of the caller's, without passing the gate. */
+static bool is_hoisted(struct code *code, struct step *gate)
+{
+	RELEASED_BY(number_list_release) struct number_list entries = { 0 }, starts = { 0 };
+	bool found = false;
+
+	for (struct step *step = code->steps; step < code->steps + code->count; step++) {
+		if (step->owner == OWNER_CALLER)
+			add_successors(step, &entries);
+	}
+	gate->owner = OWNER_GATE;
+	for (size_t i = 0; i < entries.count && !found; i++) {
+		struct step *entry = step_at(code, entries.items[i]);
+
+		while (entry && entry->owner == OWNER_NOBODY &&
+		       entry->instruction.flow <= FLOW_CALL)
+			entry = step_at(code,
+					entry->instruction.vaddr + entry->instruction.size_bytes);
+		if (!entry || entry->owner != OWNER_CALL || is_in_loop(code, entry))
+			continue;
+		add_successors(entry, &starts);
+		flood(code, &starts, OWNER_GATE);
+		found = entry->is_reached;
+	}
+	gate->owner = OWNER_CALL;
+	return found;
+}
+
+/* In an unrolled loop, a call at one place in the source is there again, as is most else. */
+static bool may_have_copies(const struct code *code)
+{
+	RELEASED_BY(hash_map_release) struct hash_map first_steps = { 0 }, repeated = { 0 };
+
+	for (struct step *step = code->steps; step < code->steps + code->count; step++) {
+		bool calls = step->instruction.flow == FLOW_CALL ||
+			     (step->instruction.flow == FLOW_JUMP &&
+			      !step_at(code, step->instruction.target));
+		struct hash_key key = { step->position, calls ? 0 : step->instruction.opcode + 1,
+					calls ? step->instruction.target : 0 };
+
+		if (step->owner != OWNER_CALL)
+			continue;
+		if (calls && hash_map_get(&first_steps, key))
+			return true;
+		hash_map_put(hash_map_get(&first_steps, key) ? &repeated : &first_steps, key, step);
+	}
+	return 3 * repeated.count > 2 * first_steps.count;
+}
+
+bool inlined_entry_find(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
+			uint64_t *vaddr)
+{
+	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
+	RELEASED_BY(code_release) struct code code = { 0 };
+	struct step *gate = NULL;
+	Dwarf_Addr base, end;
+	size_t gates;
+
+	if (!read_code(module, call, outer, &code) || may_have_copies(&code))
+		return false;
+	die_ranges(outer, 0, &base, APPEND(starts.items, starts.count), &end);
+	gates = find_gates(&code, &starts, &gate);
+	if (!gates) {
+		add_landing_pads(&code, &starts);
+		gates = find_gates(&code, &starts, &gate);
+	}
+	if (gates != 1)
+		return false;
+	*vaddr = gate->instruction.vaddr;
+	return !is_in_loop(&code, gate) && !is_hoisted(&code, gate);
+}
+
+/* Whether the call has code before control can go two ways. */
+static bool has_code_ahead(const struct code *code, const struct step *step)
+{
+	while (step && step->owner != OWNER_CALL && step->instruction.flow <= FLOW_PADDING)
+		step = step_at(code, step->instruction.vaddr + step->instruction.size_bytes);
+	return step && step->owner == OWNER_CALL;
+}
+
+bool inlined_entry_is_jumped_to(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
+				const struct number_list *vaddrs)
+{
+	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
+	RELEASED_BY(code_release) struct code code = { 0 };
+
+	if (!read_code(module, call, outer, &code))
+		return true;
+	for (size_t i = 0; i < vaddrs->count; i++)
+		*APPEND(starts.items, starts.count) = vaddrs->items[i];
+	flood(&code, &starts, OWNER_CALLER);
+	for (const struct step *step = code.steps; step < code.steps + code.count; step++) {
+		const struct instruction *jump = &step->instruction;
+		const struct step *target = step_at(&code, jump->target);
+
+		if (jump->flow == FLOW_CALL || !target ||
+		    !number_list_contains(vaddrs, jump->target))
+			continue;
+		if (step->is_reached && step->owner != OWNER_CALLER)
+			return true;
+		/* A call with no code there may be on just one of the ways that join. */
+		if (target->owner == OWNER_CALLER && !has_code_ahead(&code, target))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,318 @@
+#include "symgen/dwarf/code/instances.h"
+
+#include "schema/base/memory.h"
+#include "symgen/dwarf/code/fragments.h"
+#include "symgen/dwarf/code/inlined_entry.h"
+#include "symgen/dwarf/expression.h"
+#include "symgen/dwarf/types/type.h"
+
+/* Far beyond any inlining, and still little of the stack. */
+#define MAX_WALK_DEPTH 4000
+
+struct walk {
+	const struct module *module;
+	const struct name *name;
+	struct instance_list *list;
+	/* Scopes take long to check, and many instances share an origin. */
+	struct die_list wanted, unwanted;
+	bool has_inlined; /* the unit may hold inlined instances */
+};
+
+void instance_list_release(struct instance_list *list)
+{
+	free(list->items);
+	*list = (struct instance_list){ 0 };
+}
+
+/* A deleting destructor runs the ordinary one, which has the same name in the source. */
+static bool is_deleting_destructor(const char *mangled)
+{
+	size_t length = strcspn(mangled, ".");
+
+	return length > 4 && !strncmp(mangled + length - 4, "D0Ev", 4);
+}
+
+bool instance_symbol_is_entry(const struct symbol *symbol)
+{
+	const char *suffixes = strchrnul(symbol->name, '.');
+
+	return !is_deleting_destructor(symbol->name) && !strstr(suffixes, ".cold") &&
+	       !strstr(suffixes, ".part");
+}
+
+static bool is_wanted(struct walk *walk, Dwarf_Die *die)
+{
+	Dwarf_Die origin;
+	bool matches;
+
+	if (!name_part_matches(walk->name->parts[walk->name->count - 1], die) ||
+	    !name_may_mangle_to(walk->name, die_linkage_name(die)) ||
+	    is_deleting_destructor(die_linkage_name(die)))
+		return false;
+	origin = die_origin(die);
+	if (die_list_contains(&walk->wanted, &origin))
+		return true;
+	matches = !die_list_contains(&walk->unwanted, &origin) &&
+		  name_scopes_match(walk->name, walk->name->count - 1, &origin);
+	die_list_add(matches ? &walk->wanted : &walk->unwanted, &origin);
+	return matches;
+}
+
+/* False for a declaration, and for a copy that the linker discarded. */
+static bool has_code(const struct walk *walk, Dwarf_Die *subprogram)
+{
+	Dwarf_Addr base, start, end;
+
+	return die_ranges(subprogram, 0, &base, &start, &end) > 0 &&
+	       binary_is_code(walk->module->binary, start);
+}
+
+static void add_subprogram(struct walk *walk, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t next = 0; (next = die_ranges(die, next, &base, &start, &end)) > 0;) {
+		const struct symbol *symbol = symbol_table_at(&walk->module->symbols, start);
+
+		if (!symbol || !instance_symbol_is_entry(symbol))
+			continue;
+		*APPEND(walk->list->items, walk->list->count) = (struct instance){
+			.die = *die, .outer = *die, .vaddr = start, .symbol = symbol
+		};
+		return;
+	}
+}
+
+/*
+ * GCC can inline the body that it split off back into the function. That looks like a call of the
+ * function by itself, but it stands where the function is declared.
+ */
+static bool stands_at_declaration(Dwarf_Die *inlined)
+{
+	return die_number(inlined, DW_AT_call_line, 0) == die_number(inlined, DW_AT_decl_line, 1) &&
+	       die_number(inlined, DW_AT_call_column, 0) ==
+		       die_number(inlined, DW_AT_decl_column, 0);
+}
+
+/* Only an optimizing clang describes the calls that a function makes. */
+bool instance_is_optimized_by_clang(Dwarf_Die *subprogram)
+{
+	return !die_is_from_gcc(subprogram) &&
+	       (dwarf_hasattr(subprogram, DW_AT_call_all_calls) ||
+		dwarf_hasattr(subprogram, DW_AT_GNU_all_call_sites));
+}
+
+static bool is_always_constant(Dwarf_Die *variable)
+{
+	RELEASED_BY(location_list_release) struct location_list list = { 0 };
+
+	if (!location_list_open(&list, variable))
+		return dwarf_hasattr(variable, DW_AT_const_value);
+	while (location_list_next(&list)) {
+		if (!expression_is_constant(&list.expression))
+			return false;
+	}
+	return true;
+}
+
+/* The counter of a loop that was unrolled has only constant values. */
+static bool may_be_unrolled(Dwarf_Die *block)
+{
+	DIE_FOR_EACH_CHILD(child, block) {
+		Dwarf_Die origin = die_origin(child), type;
+
+		if (dwarf_tag(child) == DW_TAG_variable && is_always_constant(child) &&
+		    !(die_follow(&origin, DW_AT_type, &type) &&
+		      dwarf_tag(&type) == DW_TAG_const_type))
+			return true;
+	}
+	return false;
+}
+
+/* What lies around a DIE. */
+struct context {
+	Dwarf_Die *outer; /* the subprogram, if it has code */
+	struct holder *holders;
+	bool in_wanted; /* the nearest function, inlined or not, is the wanted one */
+	bool in_function;
+	bool in_unrolled; /* a block that may be a loop which is no more */
+	int depth;
+};
+
+static bool is_part(const struct walk *walk, Dwarf_Die *subprogram)
+{
+	Dwarf_Addr base, start, end;
+	const struct symbol *symbol;
+
+	die_ranges(subprogram, 0, &base, &start, &end);
+	symbol = symbol_table_at(&walk->module->symbols, start);
+	return symbol && strstr(symbol->name, ".part");
+}
+
+/* Not on the way down, as few functions hold a wanted one. */
+static void mark_split_off(const struct walk *walk, struct holder *holders)
+{
+	for (struct holder *holder = holders; holder; holder = holder->next)
+		holder->is_split_off = holder->next ? stands_at_declaration(holder->die)
+						    : is_part(walk, holder->die);
+}
+
+/*
+ * GCC nearly always marks the start of the call. Without the mark, the first instruction may be one
+ * that was moved out of a loop, or with clang the padding before one.
+ */
+static void add_inlined(struct walk *walk, Dwarf_Die *die, struct context around)
+{
+	Dwarf_Die *outer = around.outer;
+	struct instance instance = { .die = *die,
+				     .outer = *outer,
+				     .view = die_number(die, DW_AT_GNU_entry_view, 0),
+				     .is_split_body =
+					     around.in_wanted && stands_at_declaration(die) };
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = die_ranges(die, 0, &base, &instance.vaddr, &end);
+
+	if (dwarf_hasattr(die, DW_AT_entry_pc)) {
+		instance.is_uncertain = dwarf_entrypc(die, &instance.vaddr) != 0;
+	} else if (next > 0) {
+		bool is_whole = !die_ranges(die, next, &base, &start, &end);
+		const struct symbol *entry =
+			symbol_table_at(&walk->module->symbols, instance.vaddr);
+
+		instance.is_unmarked = true;
+		if (instance_is_optimized_by_clang(outer) ||
+		    !(is_whole || (entry && !strstr(entry->name, ".cold")))) {
+			instance.is_inferred = true;
+			instance.is_uncertain =
+				around.in_unrolled ||
+				!inlined_entry_find(walk->module, die, outer, &instance.vaddr);
+		}
+	} else {
+		return;
+	}
+	mark_split_off(walk, around.holders);
+	fragments_note_holders(&instance, around.holders);
+	*APPEND(walk->list->items, walk->list->count) = instance;
+}
+
+bool instances_check_depth(Dwarf_Die *die, int depth)
+{
+	if (depth > MAX_WALK_DEPTH)
+		die_note_damage(die, "what is nested too deep in");
+	return depth <= MAX_WALK_DEPTH;
+}
+
+bool instances_may_lie_in(Dwarf_Die *die, bool is_in_function)
+{
+	return is_in_function || !type_is_record(die);
+}
+
+static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context around)
+{
+	if (!instances_check_depth(parent, ++around.depth))
+		return;
+	DIE_FOR_EACH_CHILD(child, parent) {
+		struct holder holder = { .die = child };
+		struct context within = around;
+
+		if (dwarf_tag(child) == DW_TAG_subprogram) {
+			within.holders = &holder;
+			within.in_function = true;
+			within.in_unrolled = false;
+			within.outer = has_code(walk, child) ? child : NULL;
+			within.in_wanted = within.outer && is_wanted(walk, child);
+			if (within.in_wanted)
+				add_subprogram(walk, child);
+		} else if (dwarf_tag(child) == DW_TAG_inlined_subroutine) {
+			holder.next = around.holders;
+			within.holders = &holder;
+			within.in_wanted = around.outer && is_wanted(walk, child);
+			if (within.in_wanted)
+				add_inlined(walk, child, around);
+		} else if (dwarf_tag(child) == DW_TAG_lexical_block && around.outer &&
+			   !around.in_unrolled && instance_is_optimized_by_clang(around.outer)) {
+			within.in_unrolled = may_be_unrolled(child);
+		}
+		if (instances_may_lie_in(child, around.in_function))
+			walk_everything(walk, child, within);
+	}
+}
+
+/* A unit's functions, as far as they are defined at its top or in namespaces. */
+struct definitions {
+	struct definition {
+		Dwarf_Off offset;
+		uint64_t word;
+	} * items;
+	size_t count;
+	bool has_imports;
+};
+
+/* Stays out of classes and function bodies, which are nearly all of a unit. */
+static void list_definitions(Dwarf_Die *parent, int depth, struct definitions *list)
+{
+	DIE_FOR_EACH_CHILD(child, parent) {
+		int tag = dwarf_tag(child);
+
+		list->has_imports |= tag == DW_TAG_imported_unit;
+		if (tag == DW_TAG_namespace && depth < DIE_MAX_DEPTH)
+			list_definitions(child, depth + 1, list);
+		else if (tag == DW_TAG_subprogram && !dwarf_hasattr(child, DW_AT_declaration))
+			*APPEND(list->items, list->count) =
+				(struct definition){ dwarf_dieoffset(child),
+						     name_word_hash(die_name(child) ?: "") };
+	}
+}
+
+/* Many probes are of one unit. */
+static const struct definitions *definitions_of(struct module *module, Dwarf_Die *unit)
+{
+	struct hash_key key = { .a = (uintptr_t)unit->addr };
+	struct definitions list = { 0 }, *kept = hash_map_get(&module->definitions, key);
+
+	if (kept)
+		return kept;
+	list_definitions(unit, 0, &list);
+	kept = arena_copy(&module->arena, &list, sizeof(list));
+	kept->items = arena_copy(&module->arena, list.items, list.count * sizeof(*list.items));
+	free(list.items);
+	hash_map_put(&module->definitions, key, kept);
+	return kept;
+}
+
+static void walk_definitions(struct walk *walk, const struct definitions *list)
+{
+	uint64_t word = name_word_hash(walk->name->parts[walk->name->count - 1]);
+	Dwarf_Die die;
+
+	walk->has_inlined = list->has_imports;
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i].word != word ||
+		    !dwarf_offdie(walk->module->dwarf, list->items[i].offset, &die) ||
+		    !is_wanted(walk, &die))
+			continue;
+		walk->has_inlined |= dwarf_hasattr(&die, DW_AT_inline);
+		if (has_code(walk, &die))
+			add_subprogram(walk, &die);
+	}
+}
+
+void instances_find(struct module *module, Dwarf_Die *unit, const struct name *name,
+		    struct instance_list *list)
+{
+	/* Only a unit that GCC compiled alone is sure to define each function that it inlines. */
+	struct walk walk = { .module = module,
+			     .name = name,
+			     .list = list,
+			     .has_inlined = !die_is_from_gcc_without_lto(unit) };
+	size_t before = list->count;
+
+	if (!walk.has_inlined)
+		walk_definitions(&walk, definitions_of(module, unit));
+	if (walk.has_inlined) {
+		list->count = before;
+		walk_everything(&walk, unit, (struct context){ 0 });
+	}
+	die_list_release(&walk.wanted);
+	die_list_release(&walk.unwanted);
+}

@@ -1,0 +1,17 @@
+/* The instructions around a site that control can enter only at the first. */
+#pragma once
+
+#include "symgen/dwarf/code/instances.h"
+
+/* How far a site is moved at most, in instructions. */
+#define MAX_RUN_STEPS 16
+
+struct straight_run {
+	uint64_t vaddrs[2 * MAX_RUN_STEPS + 1];
+	size_t count;
+	size_t site; /* the index of the instance's own */
+};
+
+/* Control may still leave the run at any of them. Fails if the function cannot be read. */
+bool straight_run_find(const struct module *module, struct instance *instance,
+		       struct straight_run *run, struct error *err);
