@@ -13,4 +13,4 @@ $(BUILD)/bpf/%.o: bpf/%.c
 		-fno-stack-protector -MMD -MP -c -o $@ $<
 
 # This file includes the objects byte for byte.
-$(BUILD)/obj/tracer/capture/runtime.o $(BUILD)/sanitized/tracer/capture/runtime.o: $(BPF_OBJECTS)
+$(BUILD)/obj/tracer/capture/probe/runtime.o $(BUILD)/sanitized/tracer/capture/probe/runtime.o: $(BPF_OBJECTS)

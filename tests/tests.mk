@@ -37,7 +37,7 @@ $(BUILD)/fuzzed/%.o: %.c
 	$(call show,CC) $(CLANG) $(LANGUAGE) $(WARNINGS) -g -MMD -MP $(FUZZ_FLAGS) -c -o $@ $<
 
 $(BUILD)/fuzzed.a: $(patsubst %.c,$(BUILD)/fuzzed/%.o,$(filter-out symgen/dwarf/% symgen/elf/% \
-	symgen/input/% tracer/capture/runtime.c,$(UNIT_PRODUCT)) tests/fuzz/harness.c)
+	symgen/input/% tracer/capture/probe/runtime.c,$(UNIT_PRODUCT)) tests/fuzz/harness.c)
 
 $(FUZZERS): PARTS_BUILT += tracer
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(BUILD)/fuzzed.a
@@ -120,7 +120,8 @@ $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libdw)
 
 $(BUILD)/bench/empty_probes: $(call objects,tests/bench/empty_probes.c $(addprefix tracer/capture/,\
-		uprobe.c perf_probe.c obstacle.c privileges.c procfs.c thread.c clock.c)) \
+		probe/uprobe.c probe/perf_probe.c host/attach_failure.c host/privileges.c host/procfs.c \
+		host/thread.c)) \
 		$(BUILD)/schema.a
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(call libraries,libbpf libelf)

@@ -1,5 +1,5 @@
 # Ops of every copy of Objecter, the part of a Ceph client that talks to OSDs.
-# tracer/assemble/client.c makes rows of these hits, and knows the fields by name.
+# tracer/assemble/client/source.c makes rows of these hits, and knows the fields by name.
 format: cephtrace-probes/1
 source: client
 # With LTO, a file keeps only the functions that it calls. schema/elf/markers.c explains the texts.

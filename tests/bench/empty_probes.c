@@ -12,7 +12,7 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "schema/cli/log.h"
-#include "tracer/capture/uprobe.h"
+#include "tracer/capture/probe/uprobe.h"
 
 static int attach(enum uprobe_method method, int program, char *site, struct error *err)
 {

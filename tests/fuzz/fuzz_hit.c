@@ -7,8 +7,8 @@
  */
 #include "tests/fuzz/harness.h"
 #include "tracer/assemble/assembler.h"
-#include "tracer/capture/hit_decoder.h"
-#include "tracer/capture/profile_store.h"
+#include "tracer/capture/plan/hit_decoder.h"
+#include "tracer/capture/target/profile_store.h"
 #include "tracer/output/printer.h"
 #include "tracer/store/writer.h"
 

@@ -1,7 +1,7 @@
 /* The profile loader. What loads must be written back the same, and be safe to make plans of. */
 #include "tests/fuzz/harness.h"
 #include "tracer/assemble/assembler.h"
-#include "tracer/capture/plan.h"
+#include "tracer/capture/plan/plan.h"
 
 static void make_plans(const struct profile *profile)
 {

@@ -1,7 +1,7 @@
 /* Runs read plans on this process's own memory, with the BPF program's code and no kernel. */
 #pragma once
 
-#include "tracer/capture/hit_decoder.h"
+#include "tracer/capture/plan/hit_decoder.h"
 
 struct own_probe {
 	struct profile *profile;

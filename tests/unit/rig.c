@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "tests/unit/assert_text.h"
-#include "tracer/capture/profile_store.h"
+#include "tracer/capture/target/profile_store.h"
 
 static bool keep_row(void *context, const struct row *row, struct error *err)
 {

@@ -1,6 +1,6 @@
 #include "tests/unit/assert_text.h"
-#include "tracer/capture/container.h"
-#include "tracer/capture/same_file.h"
+#include "tracer/capture/host/container.h"
+#include "tracer/capture/target/same_file.h"
 
 #include <sys/mman.h>
 

@@ -1,5 +1,5 @@
 /* Functions as /proc/kallsyms lists them on kernels that the lab does not have. */
-#include "tracer/capture/kernel_symbols.h"
+#include "tracer/capture/probe/kernel_symbols.h"
 
 #include "tests/unit/assert_text.h"
 

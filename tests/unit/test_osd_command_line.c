@@ -1,5 +1,5 @@
 #include "tests/unit/assert_text.h"
-#include "tracer/capture/daemon.h"
+#include "tracer/capture/host/daemon.h"
 
 static int64_t id_of(const char *line)
 {

@@ -3,7 +3,7 @@
 
 #include "tests/unit/assert_value.h"
 #include "tests/unit/own_memory.h"
-#include "tracer/capture/peek.h"
+#include "tracer/capture/poll/remote_read.h"
 
 #define UNMAPPED 0x10000
 #define PEEKER RELEASED_BY(peeker_release) struct peeker

@@ -1,4 +1,4 @@
-#include "tracer/capture/probe_choice.h"
+#include "tracer/capture/plan/probe_choice.h"
 
 #include "tests/unit/example_rows.h"
 

@@ -23,7 +23,7 @@ struct hit {
 	struct value pid;
 	struct value comm;
 	struct value osd;	    /* by the process's command line */
-	const struct value *fields; /* as tracer/capture/hit_decoder.h describes them */
+	const struct value *fields; /* as tracer/capture/plan/hit_decoder.h describes them */
 	/* In place of those, for a kernel hit: what follows the header in schema/hit/kernel_hit.h. */
 	const void *record;
 	size_t record_bytes;

@@ -5,8 +5,8 @@
 
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
-#include "tracer/capture/intake.h"
-#include "tracer/capture/privileges.h"
+#include "tracer/capture/hit_dispatch.h"
+#include "tracer/capture/host/privileges.h"
 #include "tracer/capture/scan.h"
 
 #define TICK_NS (240 * NS_PER_MS)

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "schema/row/row.h"
-#include "tracer/capture/targets.h"
+#include "tracer/capture/target/targets.h"
 
 struct capture_options {
 	struct selection selection;

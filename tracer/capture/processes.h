@@ -2,9 +2,9 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
-#include "tracer/capture/process_names.h"
-#include "tracer/capture/procfs.h"
-#include "tracer/capture/runtime.h"
+#include "tracer/capture/host/process_names.h"
+#include "tracer/capture/host/procfs.h"
+#include "tracer/capture/probe/runtime.h"
 
 struct process {
 	uint32_t pid; /* as in a hit */

@@ -4,7 +4,7 @@
 
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
-#include "tracer/capture/generate.h"
+#include "tracer/capture/target/generate.h"
 
 bool scan_note_unavailable(struct capture *capture, struct error *err)
 {

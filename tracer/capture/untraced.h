@@ -6,8 +6,8 @@
 #pragma once
 
 #include "tracer/assemble/assembler.h"
-#include "tracer/capture/client_probes.h"
-#include "tracer/capture/targets.h"
+#include "tracer/capture/target/client_probes.h"
+#include "tracer/capture/target/targets.h"
 
 /* Set the first three members, and zero the rest. */
 struct untraced {

@@ -1,8 +1,8 @@
 #include "tracer/cmd/classic.h"
 
 #include "schema/cli/log.h"
-#include "tracer/cmd/inventory.h"
-#include "tracer/cmd/profile_export.h"
+#include "tracer/capture/doctor/process_list_format.h"
+#include "tracer/capture/profile_export.h"
 
 static bool option_export_path(void *destination, const char *text, struct error *err)
 {

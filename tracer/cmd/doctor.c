@@ -1,7 +1,7 @@
 /* cephtrace doctor: prints the checkup of this host. */
 #include <stdio.h>
 
-#include "tracer/capture/checkup.h"
+#include "tracer/capture/doctor/doctor_checks.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/host_options.h"
 #include "tracer/output/escape.h"

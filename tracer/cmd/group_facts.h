@@ -1,7 +1,7 @@
 /* What a trace says of the groups of probes that it has, and of those that it was to have. */
 #pragma once
 
-#include "tracer/capture/targets.h"
+#include "tracer/capture/target/targets.h"
 #include "tracer/store/writer.h"
 
 /* CHOICE without the groups that one of the ATTACHED files has lost, and no other gives. */

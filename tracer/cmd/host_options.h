@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/cli/options.h"
-#include "tracer/capture/profile_store.h"
+#include "tracer/capture/target/profile_store.h"
 
 struct host_options {
 	struct profile_search profiles;

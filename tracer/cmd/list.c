@@ -1,7 +1,7 @@
 /* cephtrace list */
+#include "tracer/capture/doctor/process_list_format.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/host_options.h"
-#include "tracer/cmd/inventory.h"
 
 static const struct usage usage = {
 	.command = "cephtrace list",

@@ -1,5 +1,5 @@
 /* cephtrace record */
-#include "tracer/capture/host_name.h"
+#include "tracer/capture/host/host_name.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/recording.h"
 

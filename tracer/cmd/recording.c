@@ -8,8 +8,8 @@
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
 #include "schema/cli/stop.h"
-#include "tracer/capture/command.h"
-#include "tracer/capture/privileges.h"
+#include "tracer/capture/host/command.h"
+#include "tracer/capture/host/privileges.h"
 #include "tracer/cmd/group_facts.h"
 #include "tracer/cmd/recording_facts.h"
 

@@ -8,7 +8,7 @@
 #include "schema/base/clock.h"
 #include "schema/base/version.h"
 #include "tracer/assemble/user/probe_row.h"
-#include "tracer/capture/procfs.h"
+#include "tracer/capture/host/procfs.h"
 #include "tracer/cmd/group_facts.h"
 
 #define SET_FACT(writer, kind, id, items) \

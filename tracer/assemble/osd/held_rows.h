@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracer/assemble/osd/account.h"
+#include "tracer/assemble/osd/pending_row.h"
 
 struct held_rows {
 	struct open_ops *out;

@@ -1,0 +1,433 @@
+/*
+ * Pairs the hits of profiles/probes/client.yaml into client_op rows.
+ *
+ * An op is known by its address, because a resend can change its tid. Addresses are reused at once,
+ * so a hit counts for an open op only if the tid agrees too, or a reply explains why it does not.
+ *
+ * The hits of one op may come from different files of its process. Where a function is inlined in
+ * pieces, one call may hit twice.
+ */
+#include "tracer/assemble/client/client_check.h"
+#include "tracer/assemble/client/client_row.h"
+#include "tracer/assemble/field_layout.h"
+#include "tracer/assemble/source.h"
+
+/* Two hits of one call are this close, unless the thread is preempted. */
+#define SAME_CALL_NS 100000
+
+/* What a thread was last doing in an Objecter, which explains its next hit. */
+struct thread {
+	struct hash_key key;
+	bool handles_messages; /* replies or maps */
+	struct {
+		struct op_identity op;
+		uint64_t time_ns;
+	} finish;
+	struct {
+		uint64_t objecter, tid; /* no op has tid 0 */
+		uint64_t time_ns;
+		struct value pid;
+		struct value attempt, result;
+	} reply;
+	struct {
+		uint64_t objecter, last_tid;
+	} map;
+};
+
+struct client_state {
+	struct assembly *assembly;
+	struct hash_map threads;
+	struct client_check check;
+};
+
+enum {
+	REPLY_OBJECTER,
+	REPLY_TID,
+	REPLY_ATTEMPT,
+	REPLY_RESULT,
+	REPLY_FIELD_COUNT
+};
+enum {
+	MAP_OBJECTER,
+	MAP_LAST_TID,
+	MAP_FIELD_COUNT
+};
+
+struct finish_layout {
+	struct client_layout op;
+	bool has_cancel_result;
+	size_t cancel_result;
+};
+
+static void *client_create(struct assembly *assembly)
+{
+	struct client_state *state = NEW(struct client_state);
+
+	state->assembly = assembly;
+	client_check_init(&state->check, &assembly->checks);
+	return state;
+}
+
+static void client_destroy(void *context)
+{
+	struct client_state *state = context;
+	struct thread *thread;
+
+	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));)
+		free(thread);
+	hash_map_release(&state->threads);
+	client_check_release(&state->check);
+	free(state);
+}
+
+static void client_note_loss(void *context, const struct loss *loss)
+{
+	client_check_note_loss(&((struct client_state *)context)->check, loss);
+}
+
+/* No later reply will show that the last ones finished nothing. */
+static void client_note_exit(void *context, uint32_t process)
+{
+	struct client_state *state = context;
+	const struct thread *thread;
+
+	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));) {
+		const struct hit reply = { thread->reply.time_ns, process,
+					   .pid = thread->reply.pid };
+
+		if (thread->key.a == process && thread->reply.tid)
+			client_check_note_unused_reply(&state->check, &reply,
+						       thread->reply.objecter, thread->reply.tid);
+	}
+}
+
+static void client_forget_process(void *context, uint32_t process)
+{
+	struct client_state *state = context;
+	struct hash_map kept = { 0 };
+	struct thread *thread;
+
+	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));) {
+		if (thread->key.a == process)
+			free(thread);
+		else
+			hash_map_put(&kept, thread->key, thread);
+	}
+	hash_map_release(&state->threads);
+	state->threads = kept;
+	client_check_forget_process(&state->check, process);
+}
+
+/* Only the few threads that handle replies and maps, or cancel ops, get an entry. */
+static struct thread *find_thread(const struct client_state *state, const struct hit *hit)
+{
+	return hash_map_get(&state->threads, (struct hash_key){ hit->process, hit->thread, 0 });
+}
+
+static struct thread *get_thread(struct client_state *state, const struct hit *hit)
+{
+	struct thread *thread = find_thread(state, hit);
+
+	if (!thread) {
+		thread = NEW(struct thread);
+		thread->key = (struct hash_key){ hit->process, hit->thread, 0 };
+		hash_map_put(&state->threads, thread->key, thread);
+	}
+	return thread;
+}
+
+/* A process that connects anew can reuse both addresses and the tid, but not its client number. */
+static struct op_identity identify(const struct client_layout *layout, const struct hit *hit)
+{
+	struct hash_key op = { client_field(layout, hit, CLIENT_OP)->u,
+			       client_field(layout, hit, CLIENT_NUMBER)->u, 0 };
+	uint64_t objecter = client_field(layout, hit, CLIENT_OBJECTER)->u;
+
+	return (struct op_identity){
+		.key = { hit->process, objecter, hash_key_mix(op) },
+		.number = client_field(layout, hit, CLIENT_TID)->u,
+		.counter = hash_key_mix((struct hash_key){ hit->process, objecter, op.b }),
+	};
+}
+
+/* A read fails while the kernel moves its page. Such a hit may not meet its op's others. */
+static bool is_identified(const struct client_layout *layout, const struct hit *hit)
+{
+	return value_present(client_field(layout, hit, CLIENT_NUMBER));
+}
+
+static struct checked_op checked_op_of(const struct client_layout *layout, const struct hit *hit)
+{
+	return (struct checked_op){ .objecter = client_field(layout, hit, CLIENT_OBJECTER)->u,
+				    .client = client_field(layout, hit, CLIENT_NUMBER)->u,
+				    .address = client_field(layout, hit, CLIENT_OP)->u,
+				    .tid = client_field(layout, hit, CLIENT_TID)->u };
+}
+
+static void fill_from_start(struct row *row, const struct row *start)
+{
+	static const enum column_id lasting[] = { COLUMN_FSID, COLUMN_OBJECT, COLUMN_NAMESPACE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++) {
+		if (row->values[lasting[i]].state == VALUE_UNKNOWN)
+			row->values[lasting[i]] = start->values[lasting[i]];
+	}
+}
+
+static bool just_answered(const struct thread *thread, struct op_identity op)
+{
+	return thread && op.number && thread->reply.tid == op.number &&
+	       thread->reply.objecter == op.key.b;
+}
+
+static bool bind_start(const struct probe_to_bind *what, void *layout, struct error *err)
+{
+	return client_row_bind(&what->probe->fields, layout, err);
+}
+
+/* An op that was sent before, or that a new map has released, began before this hit. */
+static bool is_first_hit(const struct thread *thread, struct op_identity op,
+			 const struct value *attempts)
+{
+	if (!value_present(attempts) || attempts->u)
+		return false;
+	return !thread || thread->map.objecter != op.key.b || op.number > thread->map.last_tid;
+}
+
+/*
+ * Only a reply or a map makes an Objecter resend. On any other thread, an op comes round again
+ * because the Objecter is shutting down, and will throw away all its ops without finishing them.
+ */
+static bool is_shutdown(const struct thread *thread, bool is_open, const struct value *attempts)
+{
+	return !(thread && thread->handles_messages) && (is_open || attempts->u);
+}
+
+/*
+ * Whether the call that opened OP has hit again. By any later call an op that could be sent has
+ * made an attempt. A shutdown passes over those without an OSD, but not those that are paused.
+ */
+static bool repeats_start(const struct open_op *op, const struct client_layout *layout,
+			  const struct hit *hit)
+{
+	const struct value *attempts = client_field(layout, hit, CLIENT_ATTEMPTS);
+	const struct value *before = op->row->values;
+
+	return op->identity.number == client_field(layout, hit, CLIENT_TID)->u &&
+	       value_present(attempts) && !attempts->u &&
+	       (before[COLUMN_ATTEMPTS].u || !value_present(&before[COLUMN_OSD]) ||
+		hit->time_ns - op->last_seen_ns < SAME_CALL_NS);
+}
+
+/* Whether the hit is of an op that was evicted, which is then known by its present tid. */
+static bool is_evicted(struct open_ops *open, const struct thread *thread, struct op_identity op,
+		       const struct value *attempts)
+{
+	struct evicted_op *evicted = evicted_ops_find(&open->evicted, op.key);
+
+	if (evicted && attempts->u &&
+	    just_answered(thread, (struct op_identity){ .key = op.key, .number = evicted->number }))
+		evicted->number = op.number;
+	return evicted && evicted->number == op.number;
+}
+
+static bool feed_start(void *context, const void *layout, const struct hit *hit, struct error *err)
+{
+	struct client_state *state = context;
+	struct open_ops *open = &state->assembly->open;
+	const struct value *attempts = client_field(layout, hit, CLIENT_ATTEMPTS);
+	struct op_identity identity = identify(layout, hit);
+	struct open_op *op = open_ops_find(open, identity.key);
+	struct thread *thread = find_thread(state, hit);
+	bool resubmitted = op && attempts->u && just_answered(thread, op->identity);
+	bool is_open = op && (resubmitted || op->identity.number == identity.number);
+	bool was_evicted = is_evicted(open, thread, identity, attempts);
+	bool is_repeat = op && repeats_start(op, layout, hit);
+	bool shuts_down = !is_repeat && is_shutdown(thread, is_open || was_evicted, attempts);
+	bool is_first = is_first_hit(thread, identity, attempts);
+	struct row row;
+
+	if (is_identified(layout, hit) && is_first && !is_open && !was_evicted)
+		client_check_note_start(&state->check, hit, checked_op_of(layout, hit), op);
+	else if (is_identified(layout, hit) && !is_repeat)
+		client_check_note_resend(&state->check, hit, checked_op_of(layout, hit));
+	/* Replies are discarded from a little before then. */
+	if (shuts_down)
+		self_check_withdraw(&state->assembly->checks, CHECK_CLIENT_ENDS, hit->process);
+	/* One walk over the table does for all the ops of a shutdown. */
+	if (shuts_down && is_open && op->doubt_ns)
+		return true;
+	if (thread)
+		thread->reply.tid = 0;
+	client_row_fill(layout, hit, &state->assembly->row_space, &row);
+	/* The probe comes just before the op is sent, if it can be. */
+	if (!shuts_down && value_present(&row.values[COLUMN_OSD]) &&
+	    !client_field(layout, hit, CLIENT_PAUSED)->u)
+		row.values[COLUMN_ATTEMPTS].u++;
+	if (is_open)
+		open_ops_update(open, op, identity.number, hit, &row);
+	else if ((op && !open_ops_abandon(open, op, err)) ||
+		 !open_ops_add(open, identity, hit, is_first, &row, err))
+		return false;
+	if (shuts_down || !is_identified(layout, hit))
+		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
+	return true;
+}
+
+static bool bind_reply(const struct probe_to_bind *what, void *layout, struct error *err)
+{
+	static const struct field_need needs[REPLY_FIELD_COUNT] = {
+		[REPLY_OBJECTER] = { "objecter", SHAPE_NUMBER },
+		[REPLY_TID] = { "tid", SHAPE_NUMBER },
+		[REPLY_ATTEMPT] = { "attempt", SHAPE_NUMBER },
+		[REPLY_RESULT] = { "result", SHAPE_NUMBER },
+	};
+
+	return field_layout_find(&what->probe->fields, needs, REPLY_FIELD_COUNT, layout, err);
+}
+
+static bool feed_reply(void *context, const void *layout, const struct hit *hit, struct error *err)
+{
+	struct client_state *state = context;
+	struct thread *thread = get_thread(state, hit);
+	const size_t *at = layout;
+	uint64_t objecter = hit->fields[at[REPLY_OBJECTER]].u, tid = hit->fields[at[REPLY_TID]].u;
+
+	(void)err;
+	if (thread->reply.tid && (thread->reply.tid != tid || thread->reply.objecter != objecter))
+		client_check_note_unused_reply(&state->check, hit, thread->reply.objecter,
+					       thread->reply.tid);
+	client_check_note_reply(&state->check, hit, objecter, tid);
+	thread->handles_messages = true;
+	thread->reply.objecter = objecter;
+	thread->reply.tid = tid;
+	thread->reply.time_ns = hit->time_ns;
+	thread->reply.pid = hit->pid;
+	thread->reply.attempt = hit->fields[at[REPLY_ATTEMPT]];
+	thread->reply.result = hit->fields[at[REPLY_RESULT]];
+	return true;
+}
+
+static bool bind_finish(const struct probe_to_bind *what, void *layout, struct error *err)
+{
+	static const struct field_need need = { "cancel_result", SHAPE_NUMBER };
+	struct finish_layout *finish = layout;
+
+	finish->has_cancel_result = field_list_find(&what->probe->fields, need.name);
+	return client_row_bind(&what->probe->fields, &finish->op, err) &&
+	       field_layout_find(&what->probe->fields, &need, finish->has_cancel_result,
+				 &finish->cancel_result, err);
+}
+
+/* Ceph passes 0 to _finish_op whatever the answer was, and when there was none. */
+static struct value result_of(const struct thread *thread, struct op_identity op,
+			      const struct value *attempts, const struct value *cancel_result)
+{
+	if (cancel_result->i)
+		return *cancel_result;
+	if (just_answered(thread, op) && value_present(&thread->reply.attempt) &&
+	    (thread->reply.attempt.i < 0 || thread->reply.attempt.i == attempts->i - 1))
+		return thread->reply.result;
+	return UNKNOWN_VALUE;
+}
+
+/* An op finishes once. */
+static bool repeats_finish(const struct thread *thread, struct op_identity op, uint64_t time_ns)
+{
+	return op.number && thread->finish.op.number == op.number &&
+	       !memcmp(&thread->finish.op.key, &op.key, sizeof(op.key)) &&
+	       thread->finish.time_ns < time_ns;
+}
+
+static bool was_seen(const struct open_ops *open, const struct open_op *op,
+		     struct op_identity identity)
+{
+	const struct evicted_op *evicted;
+
+	if (op)
+		return op->identity.number == identity.number;
+	evicted = evicted_ops_find(&open->evicted, identity.key);
+	return evicted && evicted->number == identity.number;
+}
+
+static bool feed_finish(void *context, const void *layout, const struct hit *hit, struct error *err)
+{
+	struct client_state *state = context;
+	const struct finish_layout *finish = layout;
+	struct open_ops *open = &state->assembly->open;
+	struct op_identity identity = identify(&finish->op, hit);
+	struct open_op *op = open_ops_find(open, identity.key);
+	struct thread *thread = get_thread(state, hit);
+	struct row row;
+
+	if (!op && repeats_finish(thread, identity, hit->time_ns))
+		return true;
+	thread->finish.op = identity;
+	thread->finish.time_ns = hit->time_ns;
+	if (just_answered(thread, identity))
+		client_check_note_used_reply(&state->check, hit, thread->reply.objecter);
+	if (is_identified(&finish->op, hit))
+		client_check_note_finish(&state->check, hit, checked_op_of(&finish->op, hit),
+					 was_seen(open, op, identity));
+	client_row_fill(&finish->op, hit, &state->assembly->row_space, &row);
+	row.values[COLUMN_RESULT] = result_of(
+		thread, identity, &row.values[COLUMN_ATTEMPTS],
+		finish->has_cancel_result ? &hit->fields[finish->cancel_result] : &UNKNOWN_VALUE);
+	thread->reply.tid = 0;
+	if (op && op->identity.number != identity.number) {
+		if (!open_ops_abandon(open, op, err))
+			return false;
+		op = NULL;
+	}
+	if (op)
+		fill_from_start(&row, op->row);
+	else if (!is_identified(&finish->op, hit))
+		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
+	return open_ops_end(open, op, identity, hit, &row, err);
+}
+
+static bool bind_map(const struct probe_to_bind *what, void *layout, struct error *err)
+{
+	static const struct field_need needs[MAP_FIELD_COUNT] = {
+		[MAP_OBJECTER] = { "objecter", SHAPE_NUMBER },
+		[MAP_LAST_TID] = { "last_tid", SHAPE_NUMBER },
+	};
+
+	return field_layout_find(&what->probe->fields, needs, MAP_FIELD_COUNT, layout, err);
+}
+
+static bool feed_map(void *context, const void *layout, const struct hit *hit, struct error *err)
+{
+	struct client_state *state = context;
+	struct thread *thread = get_thread(state, hit);
+	const size_t *at = layout;
+
+	(void)err;
+	thread->handles_messages = true;
+	thread->map.objecter = hit->fields[at[MAP_OBJECTER]].u;
+	thread->map.last_tid = hit->fields[at[MAP_LAST_TID]].u;
+	if (value_present(&hit->fields[at[MAP_LAST_TID]]))
+		client_check_note_map(&state->check, hit, thread->map.objecter,
+				      thread->map.last_tid);
+	return true;
+}
+
+static const struct probe_handler handlers[] = {
+	{ "client.start", PROBE_OPENS_OPS, bind_start, sizeof(struct client_layout), feed_start,
+	  NULL },
+	{ "client.reply", 0, bind_reply, sizeof(size_t[REPLY_FIELD_COUNT]), feed_reply, NULL },
+	{ "client.finish", 0, bind_finish, sizeof(struct finish_layout), feed_finish, NULL },
+	{ "client.map", 0, bind_map, sizeof(size_t[MAP_FIELD_COUNT]), feed_map, NULL },
+};
+
+const struct source client_source = {
+	.name = "client",
+	.tables = IN(CLIENT_OP),
+	.handlers = handlers,
+	.handler_count = ARRAY_SIZE(handlers),
+	.create = client_create,
+	.destroy = client_destroy,
+	.note_exit = client_note_exit,
+	.forget_process = client_forget_process,
+	.note_loss = client_note_loss,
+};

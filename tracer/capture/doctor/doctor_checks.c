@@ -1,0 +1,131 @@
+#include "tracer/capture/doctor/doctor_checks.h"
+
+#include <sys/utsname.h>
+
+#include "tracer/capture/doctor/profile_checks.h"
+#include "tracer/capture/doctor/self_test.h"
+#include "tracer/capture/host/privileges.h"
+#include "tracer/capture/probe/kernel_support.h"
+#include "tracer/capture/probe/runtime.h"
+
+static const char *const names[CHECK_COUNT] = {
+	[CHECK_CAPABILITIES] = "capabilities",
+	[CHECK_KERNEL] = "kernel",
+	[CHECK_LOCKDOWN] = "lockdown",
+	[CHECK_PARANOID] = "perf_event_paranoid",
+	[CHECK_MEMLOCK] = "memlock",
+	[CHECK_POLICY] = "security_policy",
+	[CHECK_PROBE] = "probe",
+	[CHECK_PROCESSES] = "processes",
+	[CHECK_PROFILES] = "profiles",
+	[CHECK_GROUPS] = "groups",
+	[CHECK_KERNEL_CLIENTS] = "kernel_clients",
+};
+
+static const enum check_id check_of_obstacle[] = {
+	[OBSTACLE_UNKNOWN] = CHECK_PROBE,     [OBSTACLE_CAPABILITIES] = CHECK_CAPABILITIES,
+	[OBSTACLE_LOCKDOWN] = CHECK_LOCKDOWN, [OBSTACLE_PARANOID] = CHECK_PARANOID,
+	[OBSTACLE_MEMLOCK] = CHECK_MEMLOCK,   [OBSTACLE_POLICY] = CHECK_POLICY,
+	[OBSTACLE_KERNEL] = CHECK_KERNEL,
+};
+
+static void describe_success(struct check *checks, enum uprobe_method method)
+{
+	bool is_perf = method == UPROBE_PERF_EVENT;
+	struct utsname system;
+
+	uname(&system);
+	error_set(&checks[CHECK_CAPABILITIES].finding, "enough to attach probes");
+	error_set(&checks[CHECK_KERNEL].finding, "Linux %s has the ring buffer and uprobes",
+		  system.release);
+	error_set(&checks[CHECK_PARANOID].finding, "%ld, which %s", obstacle_paranoia(),
+		  is_perf ? "lets this process make probes" : "matters only for kernel clients");
+	error_set(&checks[CHECK_MEMLOCK].finding, "%s",
+		  obstacle_memlock_applies() ? "the limit is high enough"
+					     : "this kernel does not apply it to BPF");
+	error_set(&checks[CHECK_POLICY].finding,
+		  "no seccomp filter or security module is in the way");
+	error_set(&checks[CHECK_PROBE].finding, "one in this process fired, as %s",
+		  is_perf ? "a perf event" : "a uprobe_multi link");
+	if (kernel_forbids_kprobes(&checks[CHECK_LOCKDOWN].finding))
+		checks[CHECK_LOCKDOWN].verdict = VERDICT_WARNING;
+	else
+		error_set(&checks[CHECK_LOCKDOWN].finding, "none that is in the way");
+}
+
+static bool check_probes(struct check *checks)
+{
+	struct error refusal = { 0 };
+	struct trial trial;
+	enum check_id culprit;
+
+	if (trial_run(&trial, &refusal)) {
+		describe_success(checks, trial.method);
+		return true;
+	}
+	culprit = check_of_obstacle[trial.obstacle];
+	for (enum check_id i = 0; i <= CHECK_PROBE; i++) {
+		checks[i].verdict = VERDICT_SKIPPED;
+		error_set(&checks[i].finding, "not known until the check '%s' passes",
+			  names[culprit]);
+	}
+	checks[culprit].verdict = VERDICT_FAILED;
+	checks[culprit].finding = refusal;
+	return false;
+}
+
+static void check_processes(struct check *check, const struct survey *survey)
+{
+	check->verdict = VERDICT_WARNING;
+	if (survey->closed_count) {
+		check->finding = survey->closed;
+		error_wrap(&check->finding, "%zu could not be looked at", survey->closed_count);
+	} else if (runtime_pid_namespace().inode) {
+		error_set(&check->finding, "only those of this PID namespace can be seen");
+		error_remedy(&check->finding,
+			     "To trace the host from a container, give it the host's: "
+			     "--pid=host, or hostPID.");
+	} else {
+		check->verdict = VERDICT_OK;
+		error_set(&check->finding, "all can be looked at");
+	}
+}
+
+static void check_kernel_clients(struct check *check, bool probes_work)
+{
+	const char *module = kernel_module_identity("ceph") ? "ceph" : "libceph";
+
+	check->verdict = VERDICT_SKIPPED;
+	if (!kernel_module_identity(module)) {
+		error_set(&check->finding, "no Ceph module is loaded");
+	} else if (!probes_work) {
+		error_set(&check->finding, "not known until a probe works");
+	} else if (!kernel_support_check(module, &check->finding)) {
+		check->verdict = VERDICT_WARNING;
+	} else if (!(privileges_held() & CAPABILITY(CAP_SYS_ADMIN))) {
+		check->verdict = VERDICT_WARNING;
+		error_set(&check->finding, "reading a module's BTF takes CAP_SYS_ADMIN");
+		error_remedy(&check->finding, "Grant that to trace them.");
+	} else {
+		check->verdict = VERDICT_OK;
+		error_set(&check->finding, "the kernel has kprobes, and BTF for its module %s",
+			  module);
+	}
+}
+
+struct check *checkup_run(const struct profile_search *search, struct error *err)
+{
+	RELEASED_BY(survey_release) struct survey survey;
+	struct check *checks;
+
+	if (!survey_take(&survey, search, &(struct probe_choice){ 0 }, err))
+		return NULL;
+	checks = memory_alloc(CHECK_COUNT, sizeof(*checks));
+	for (size_t i = 0; i < CHECK_COUNT; i++)
+		checks[i].name = names[i];
+	check_kernel_clients(&checks[CHECK_KERNEL_CLIENTS], check_probes(checks));
+	check_processes(&checks[CHECK_PROCESSES], &survey);
+	check_profiles(&checks[CHECK_PROFILES], &survey);
+	check_groups(&checks[CHECK_GROUPS], &survey);
+	return checks;
+}

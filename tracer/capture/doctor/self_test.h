@@ -1,0 +1,14 @@
+/* Finds out whether probes work here, with one in this very process. No other process is touched.
+ */
+#pragma once
+
+#include "tracer/capture/host/attach_failure.h"
+#include "tracer/capture/probe/uprobe.h"
+
+struct trial {
+	enum uprobe_method method; /* if it succeeded */
+	enum obstacle obstacle;	   /* if it failed */
+};
+
+/* It takes the steps that a recording does, and fails with the same message. */
+bool trial_run(struct trial *trial, struct error *err);

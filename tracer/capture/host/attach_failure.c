@@ -1,0 +1,204 @@
+#include "tracer/capture/host/attach_failure.h"
+
+#include <errno.h>
+#include <linux/bpf.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include "schema/base/scoped.h"
+#include "tracer/capture/host/privileges.h"
+#include "tracer/capture/host/procfs.h"
+
+#define FOR_PROBES (CAPABILITY(CAP_BPF) | CAPABILITY(CAP_PERFMON))
+#define FOR_MAPPED_FILES (CAPABILITY(CAP_SYS_ADMIN) | CAPABILITY(CAP_CHECKPOINT_RESTORE))
+
+static bool read_setting(const char *path, struct buffer *text)
+{
+	struct error ignored;
+
+	return buffer_read_file(text, path, 4096, &ignored);
+}
+
+long obstacle_paranoia(void)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	read_setting("/proc/sys/kernel/perf_event_paranoid", &text);
+	return strtol(buffer_string(&text), NULL, 10);
+}
+
+/* This cannot be tried, as a kernel that applies the limit may refuse every trial. */
+bool obstacle_memlock_applies(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, "5.11") < 0;
+}
+
+static bool is_memlock_limited(void)
+{
+	struct rlimit limit;
+
+	return obstacle_memlock_applies() && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	       limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* Only a caller that is let through is told that its request makes no sense. */
+static bool is_bpf_shut(void)
+{
+	union bpf_attr nonsense = { .map_type = UINT32_MAX };
+
+	return syscall(SYS_bpf, BPF_MAP_CREATE, &nonsense, sizeof(nonsense)) < 0 && errno != EINVAL;
+}
+
+/* Counting one's own time is the least that anyone can ask for. */
+static bool is_perf_shut(void)
+{
+	struct perf_event_attr request = { .size = sizeof(request),
+					   .type = PERF_TYPE_SOFTWARE,
+					   .config = PERF_COUNT_SW_TASK_CLOCK,
+					   .exclude_kernel = 1 };
+	SCOPED_FD event = (int)syscall(SYS_perf_event_open, &request, 0, -1, -1, 0);
+
+	return event < 0;
+}
+
+static bool has_seccomp_filter(void)
+{
+	return procfs_status_number((uint32_t)getpid(), "Seccomp");
+}
+
+static bool says_it_is_locked_down(void)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	return read_setting("/sys/kernel/security/lockdown", &text) &&
+	       !strstr(buffer_string(&text), "[none]");
+}
+
+static bool is_administrator(void)
+{
+	return privileges_held() & CAPABILITY(CAP_SYS_ADMIN);
+}
+
+static uint64_t missing_for_probes(void)
+{
+	return is_administrator() ? 0 : FOR_PROBES & ~privileges_held();
+}
+
+static enum obstacle find_for_perf_event(int code)
+{
+	if (code == EACCES && !is_administrator())
+		return is_perf_shut() && obstacle_paranoia() > 2 ? OBSTACLE_PARANOID
+								 : OBSTACLE_CAPABILITIES;
+	return !is_perf_shut() && says_it_is_locked_down() ? OBSTACLE_LOCKDOWN : OBSTACLE_POLICY;
+}
+
+enum obstacle obstacle_find(enum attempt attempt, int code)
+{
+	if (code == ENOSYS || code == EINVAL || code == EOPNOTSUPP || code == ENOENT)
+		return OBSTACLE_KERNEL;
+	if (code != EPERM && code != EACCES)
+		return OBSTACLE_UNKNOWN;
+	if (missing_for_probes() || !privileges_are_the_hosts())
+		return OBSTACLE_CAPABILITIES;
+	if (attempt == ATTEMPT_PERF_EVENT)
+		return find_for_perf_event(code);
+	if (is_bpf_shut())
+		return !has_seccomp_filter() && says_it_is_locked_down() ? OBSTACLE_LOCKDOWN
+									 : OBSTACLE_POLICY;
+	return code == EPERM && is_memlock_limited() ? OBSTACLE_MEMLOCK : OBSTACLE_POLICY;
+}
+
+static bool explain_capabilities(struct error *err)
+{
+	uint64_t missing = missing_for_probes();
+
+	if (!privileges_are_the_hosts()) {
+		error_remedy(err, "This is a user namespace, whose capabilities do not cover BPF.");
+		return error_remedy(err,
+				    "Run it on the host, or in a container that real root starts.");
+	}
+	if (missing)
+		error_remedy(err, "This process lacks %s.",
+			     missing == FOR_PROBES	      ? "CAP_BPF and CAP_PERFMON"
+			     : missing == CAPABILITY(CAP_BPF) ? "CAP_BPF"
+							      : "CAP_PERFMON");
+	else
+		error_remedy(err, "This process lacks CAP_SYS_ADMIN, which this kernel asks for to "
+				  "make a probe.");
+	return error_remedy(err, geteuid() ? "Run as root, for example with sudo."
+					   : "Grant what it lacks to its container or service.");
+}
+
+static bool explain_policy(struct error *err)
+{
+	if (has_seccomp_filter()) {
+		error_remedy(err,
+			     "A seccomp filter is in force, or else a security module forbids it.");
+		return error_remedy(err,
+				    "Allow the calls bpf and perf_event_open; for a container, "
+				    "add:  --security-opt seccomp=unconfined");
+	}
+	error_remedy(err, "A security module, such as SELinux or AppArmor, seems to forbid it.");
+	return error_remedy(err,
+			    "Look for the denial in the audit log, and allow BPF and perf events.");
+}
+
+bool obstacle_explain(enum attempt attempt, struct error *err)
+{
+	switch (err->remedy[0] ? OBSTACLE_UNKNOWN : obstacle_find(attempt, err->code)) {
+	case OBSTACLE_CAPABILITIES:
+		return explain_capabilities(err);
+	case OBSTACLE_LOCKDOWN:
+		error_remedy(err, "The kernel is locked down.");
+		return error_remedy(err, "Boot with lockdown=integrity, or without Secure Boot.");
+	case OBSTACLE_PARANOID:
+		error_remedy(err,
+			     "kernel.perf_event_paranoid is %ld, which asks for CAP_SYS_ADMIN.",
+			     obstacle_paranoia());
+		return error_remedy(err, "Grant that. Some kernels do without it after:  "
+					 "sysctl kernel.perf_event_paranoid=2");
+	case OBSTACLE_MEMLOCK:
+		error_remedy(err,
+			     "This kernel counts BPF's memory against the memlock limit, which "
+			     "is too low.");
+		return error_remedy(err,
+				    "Grant CAP_SYS_RESOURCE, or first run:  ulimit -l unlimited");
+	case OBSTACLE_POLICY:
+		return explain_policy(err);
+	case OBSTACLE_KERNEL:
+		error_remedy(err, "The kernel lacks a feature%s.",
+			     has_seccomp_filter() ? ", or a seccomp filter hides it" : "");
+		return error_remedy(err, "Use Linux 5.8 or later, built with CONFIG_BPF_SYSCALL, "
+					 "CONFIG_BPF_EVENTS and CONFIG_UPROBE_EVENTS.");
+	default:
+		return false;
+	}
+}
+
+bool obstacle_explain_closed_process(struct error *err)
+{
+	uint64_t held = privileges_held();
+	bool may_read = held & (CAPABILITY(CAP_DAC_READ_SEARCH) | CAPABILITY(CAP_DAC_OVERRIDE));
+
+	if (err->code != EPERM && err->code != EACCES)
+		return false;
+	if (!(held & CAPABILITY(CAP_SYS_PTRACE)))
+		error_remedy(err,
+			     "This process lacks CAP_SYS_PTRACE, to see what others have mapped.");
+	else if (!may_read && err->code == EACCES)
+		error_remedy(err, "This process lacks CAP_DAC_READ_SEARCH, to read others' files.");
+	else if (!(held & FOR_MAPPED_FILES))
+		error_remedy(err,
+			     "This process lacks CAP_CHECKPOINT_RESTORE, to open a mapped file "
+			     "that was replaced, or is in a chroot.");
+	else
+		return error_remedy(err,
+				    "A security module or a user namespace shields that process. "
+				    "This matters only if it uses Ceph.");
+	return error_remedy(err, geteuid() ? "Run as root, for example with sudo."
+					   : "Grant what it lacks to its container or service.");
+}

@@ -1,0 +1,26 @@
+/* What an operator calls a process: its daemon, its cluster, its container and its pod. */
+#pragma once
+
+#include "schema/row/row.h"
+#include "tracer/capture/host/container.h"
+#include "tracer/capture/host/daemon.h"
+
+struct process_names {
+	struct daemon_names daemon;
+	struct container_names container;
+};
+
+static inline void process_names_find(uint32_t pid, struct process_names *names)
+{
+	struct process_root host = { .pid = host_process() };
+
+	daemon_of_process(pid, &names->daemon);
+	container_of_process(pid, &host, &names->container);
+	process_root_release(&host);
+}
+
+/* One of the names as a trace holds it. */
+static inline struct value name_value(const char *name)
+{
+	return name[0] ? value_string(name) : ABSENT_VALUE;
+}

@@ -1,0 +1,124 @@
+#include "tracer/capture/host/process_root.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "tracer/capture/host/procfs.h"
+
+#define LARGEST_FILE_BYTES (1 << 20)
+
+void process_root_release(struct process_root *root)
+{
+	buffer_release(&root->mounts);
+}
+
+/* A disk that Ceph itself serves hangs just when the tracer is wanted. */
+static bool is_local(const char *type, const char *source)
+{
+	static const char *const types[] = { "ext2",  "ext3",	  "ext4",  "xfs",    "btrfs",
+					     "zfs",   "f2fs",	  "tmpfs", "rootfs", "overlay",
+					     "erofs", "squashfs", "ramfs" };
+
+	if (!strncmp(source, "/dev/rbd", 8) || !strncmp(source, "/dev/nbd", 8))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (!strcmp(type, types[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool leads_to(const char *mount_point, const char *path)
+{
+	size_t length = strcmp(mount_point, "/") ? strlen(mount_point) : 0;
+
+	return !strncmp(mount_point, path, length) && (path[length] == '/' || !path[length]);
+}
+
+/* A line is `ID PARENT DEVICE ROOT MOUNT-POINT OPTIONS... - TYPE SOURCE OPTIONS`. */
+bool mounts_are_local(const char *mountinfo, const char *path)
+{
+	SCOPED_FREE char *lines = memory_strdup(mountinfo);
+	bool has_root = false;
+
+	/* A path must be spelled as a mount point is, in which these characters are escaped. */
+	if (path[0] != '/' || strpbrk(path, " \t\n\\") || strstr(path, "//") ||
+	    strstr(path, "/./") || strstr(path, "/.."))
+		return false;
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;) {
+		char *tail = strstr(line, " - ");
+		const char *mount_point = NULL, *type;
+
+		for (int i = 0; i < 5; i++)
+			mount_point = strsep(&line, " ");
+		if (!mount_point || !tail)
+			return false;
+		if (!leads_to(mount_point, path))
+			continue;
+		tail += strlen(" - ");
+		type = strsep(&tail, " ");
+		if (!is_local(type, tail ?: ""))
+			return false;
+		has_root |= !strcmp(mount_point, "/");
+	}
+	return has_root;
+}
+
+/* Returns an O_PATH descriptor. This is not openat2, which systemd's RestrictSUIDSGID forbids. */
+static int find(struct process_root *root, const char *path, mode_t type)
+{
+	SCOPED_FREE char *names = memory_strdup(path);
+	struct stat status;
+	char start[32];
+	int fd;
+
+	if (!root->mounts.length && !procfs_read(root->pid, "mountinfo", &root->mounts))
+		return -1;
+	if (!mounts_are_local(buffer_string(&root->mounts), path))
+		return -1;
+	snprintf(start, sizeof(start), "/proc/%" PRIu32 "/root", root->pid);
+	fd = open(start, O_PATH | O_CLOEXEC);
+	for (char *rest = names + 1; fd >= 0 && rest;) {
+		SCOPED_FD folder = fd;
+
+		fd = openat(folder, strsep(&rest, "/"), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	}
+	if (fd < 0 || (fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* O_NONBLOCK is against a lease. */
+static int open_as(struct process_root *root, const char *path, mode_t type)
+{
+	SCOPED_FD found = find(root, path, type);
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
+	return found < 0 ? -1 : open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool process_root_read_file(struct process_root *root, const char *path, struct buffer *text)
+{
+	SCOPED_FD fd = open_as(root, path, S_IFREG);
+	struct stat status;
+	size_t bytes;
+
+	if (fd < 0 || fstat(fd, &status) != 0 || status.st_size > LARGEST_FILE_BYTES)
+		return false;
+	bytes = (size_t)status.st_size;
+	if (read(fd, buffer_reserve(text, bytes), bytes) != status.st_size)
+		return false;
+	text->length += bytes;
+	return true;
+}
+
+int process_root_open_folder(struct process_root *root, const char *path)
+{
+	return open_as(root, path, S_IFDIR);
+}

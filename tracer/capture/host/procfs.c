@@ -1,0 +1,160 @@
+#include "tracer/capture/host/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <elf.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "schema/base/clock.h"
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+
+/* A command line has at most 6 MiB, unless its process has moved its end. */
+#define LARGEST_FILE_BYTES (8 << 20)
+#define ONLY_FORKED_FLAG 0x00000040
+#define KERNEL_THREAD_FLAG 0x00200000
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
+	STAT_START_STACK = 28,
+};
+
+bool procfs_read(uint32_t pid, const char *name, struct buffer *text)
+{
+	struct error ignored;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
+	if (buffer_read_file(text, path, LARGEST_FILE_BYTES, &ignored))
+		return true;
+	text->length = 0;
+	return false;
+}
+
+/* The line has our number in each PID namespace from that of /proc down to our own. */
+bool procfs_check(struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	const char *line;
+
+	if (buffer_read_file(&text, "/proc/self/status", LARGEST_FILE_BYTES, err)) {
+		line = strstr(buffer_string(&text), "\nNSpid:\t");
+		if (!line || line[8 + strspn(line + 8, "0123456789")] == '\n')
+			return true;
+	}
+	error_set(err, "/proc is missing, or is that of another PID namespace");
+	return error_remedy(err, "Mount this namespace's own, or for a container add:  --pid=host");
+}
+
+uint64_t procfs_start_ns(const struct process_stat *stat)
+{
+	uint64_t since_boot_ns = stat->start_ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t now_ns = monotonic_ns();
+
+	return now_ns - min_u64(now_ns, procfs_boot_clock_ns() - since_boot_ns);
+}
+
+char *procfs_program_name(uint32_t pid)
+{
+	char link[32], path[PATH_MAX] = "";
+	char *mark;
+
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", pid);
+	if (readlink(link, path, sizeof(path) - 1) <= 0)
+		return NULL;
+	mark = strstr(path, " (deleted)");
+	if (mark)
+		*mark = '\0';
+	return memory_strdup(basename(path));
+}
+
+uint64_t procfs_entry_address(uint32_t pid)
+{
+	RELEASED_BY(buffer_release) struct buffer vector = { 0 };
+	uint64_t pair[2];
+
+	if (!procfs_read(pid, "auxv", &vector))
+		return 0;
+	for (size_t at = 0; at + sizeof(pair) <= vector.length; at += sizeof(pair)) {
+		memcpy(pair, vector.bytes + at, sizeof(pair));
+		if (pair[0] == AT_ENTRY)
+			return pair[1];
+	}
+	return 0;
+}
+
+void procfs_list_pids(struct number_list *pids)
+{
+	DIR *folder = opendir("/proc");
+	const struct dirent *entry;
+
+	if (!folder)
+		return;
+	while ((entry = readdir(folder))) {
+		if (isdigit((unsigned char)entry->d_name[0]))
+			*APPEND(pids->items, pids->count) = strtoull(entry->d_name, NULL, 10);
+	}
+	closedir(folder);
+}
+
+bool procfs_stat(uint32_t pid, struct process_stat *stat)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	uint64_t fields[STAT_START_STACK + 1] = { 0 };
+	const char *name, *name_end;
+	char *next, state;
+
+	if (!procfs_read(pid, "stat", &text))
+		return false;
+	/* The name may itself hold parentheses and spaces. */
+	name = strchr(buffer_string(&text), '(');
+	name_end = strrchr(text.bytes, ')');
+	if (!name || !name_end || strlen(name_end) < 4)
+		return false;
+	state = name_end[2];
+	next = (char *)name_end + 3;
+	for (size_t i = STAT_STATE + 1; i < ARRAY_SIZE(fields); i++)
+		fields[i] = strtoull(next, &next, 10);
+	*stat = (struct process_stat){
+		.parent = (uint32_t)fields[STAT_PARENT],
+		.is_kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+		.is_only_forked = fields[STAT_FLAGS] & ONLY_FORKED_FLAG,
+		.start_ticks = fields[STAT_START_TIME],
+		.stack_address = fields[STAT_START_STACK],
+	};
+	memcpy(stat->comm, name + 1, min_u64((size_t)(name_end - name - 1), COMM_BYTES - 1));
+	/* A first thread that has ended is a zombie while the others run on. */
+	return (state != 'Z' && state != 'X') || fields[STAT_THREADS] > 1;
+}
+
+uint64_t procfs_status_number(uint32_t pid, const char *name)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	const char *line;
+	char label[32];
+
+	snprintf(label, sizeof(label), "\n%s:", name);
+	if (!procfs_read(pid, "status", &text))
+		return 0;
+	line = strstr(buffer_string(&text), label);
+	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+const char *environment_value(struct buffer *environment, const char *name)
+{
+	const char *entry = buffer_string(environment), *end = entry + environment->length;
+	size_t length = strlen(name);
+
+	for (; entry < end; entry += strlen(entry) + 1) {
+		if (!strncmp(entry, name, length) && entry[length] == '=')
+			return entry + length + 1;
+	}
+	return NULL;
+}

@@ -1,0 +1,23 @@
+/*
+ * Reads a traced process's memory from user space, at no cost to that process. This needs
+ * CAP_SYS_PTRACE; without it, every read fails.
+ */
+#pragma once
+
+#include "tracer/capture/plan/hit_decoder.h"
+
+/* A zeroed struct is ready for use. */
+struct peeker {
+	struct plan **plans;
+	size_t plan_count;
+	struct scratch *scratches[2];
+	struct hit_decoder decoder;
+	bool was_refused;
+};
+
+void peeker_release(struct peeker *peeker);
+
+bool peek_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length);
+/* As `peek` of struct target_access describes it. */
+const struct value *peek_fields(struct peeker *peeker, uint32_t pid, const struct profile *profile,
+				const struct probe *probe, uint64_t address);

@@ -1,0 +1,54 @@
+/* The tracer's side of the programs in bpf/: their maps, and loading them. */
+#pragma once
+
+#include "schema/base/scoped.h"
+#include "schema/hit/hit.h"
+#include "tracer/capture/probe/probe_guard.h"
+#include "tracer/capture/probe/ring.h"
+
+#define DEFAULT_RING_BYTES (16 << 20)
+
+struct runtime_options {
+	size_t ring_bytes; /* a power of two, and a whole number of pages */
+	bool watch_exits;
+	bool only_descendants; /* keep only the hits of processes that the tracer starts */
+};
+
+struct runtime;
+
+/* The first thing that needs privilege. */
+struct runtime *runtime_create(const struct runtime_options *options, struct error *err);
+void runtime_destroy(struct runtime *runtime);
+DEFINE_SCOPED(runtime, runtime_destroy)
+
+struct ring *runtime_ring(struct runtime *runtime);
+/* Every link belongs there, and is removed when the runtime is destroyed. */
+struct probe_guard *runtime_guard(struct runtime *runtime);
+enum uprobe_method runtime_uprobe_method(const struct runtime *runtime);
+
+/* Returns the descriptor of a program that runs PLAN and marks its hits with PLAN_ID, or -1. */
+int runtime_load_plan(struct runtime *runtime, uint32_t plan_id, const struct read_plan *plan,
+		      struct error *err);
+
+enum kernel_object {
+	KERNEL_OBJECT_OSD,
+	KERNEL_OBJECT_MDS,
+};
+
+/* The programs of one object, loaded. A probe keeps its program when these are destroyed. */
+struct kernel_programs;
+
+struct kernel_programs *runtime_load_kernel_programs(struct runtime *runtime,
+						     enum kernel_object object, struct error *err);
+void kernel_programs_destroy(struct kernel_programs *programs);
+DEFINE_SCOPED(kernel_programs, kernel_programs_destroy)
+int kernel_programs_fd(const struct kernel_programs *programs, const char *name);
+
+struct kernel_counters runtime_counters(const struct runtime *runtime);
+/* The hits for which the kernel ran no program, as far as it counts those. */
+uint64_t runtime_skipped_hits(const struct runtime *runtime);
+/* Finds the last process that had PID, if exits are watched and it ended not long ago. */
+bool runtime_find_exit(const struct runtime *runtime, uint32_t pid, struct exited_process *exited);
+
+/* The tracer's own; zero if that is the host's. */
+struct pid_namespace_id runtime_pid_namespace(void);

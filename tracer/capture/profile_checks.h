@@ -1,8 +1,0 @@
-/* The checks of `cephtrace doctor` that are about the profiles of the running processes. */
-#pragma once
-
-#include "tracer/capture/checkup.h"
-#include "tracer/capture/survey.h"
-
-void check_profiles(struct check *check, const struct survey *survey);
-void check_groups(struct check *check, const struct survey *survey);

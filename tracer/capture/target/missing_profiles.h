@@ -1,0 +1,10 @@
+/* Tells the user which files cannot be probed, and how to make the profiles that they lack. */
+#pragma once
+
+#include "tracer/capture/target/targets.h"
+
+/* Sets ERR to name the first of MISSING, with the remedy for all. */
+void missing_profiles_explain(const struct target_list *missing, bool others_are_traced,
+			      struct error *err);
+/* Warns of those that cannot be probed, and removes them. With NEED_ONE, fails if none is left. */
+bool missing_profiles_remove(struct target_list *targets, bool need_one, struct error *err);
