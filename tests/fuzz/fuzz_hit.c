@@ -10,7 +10,7 @@
 #include "tracer/capture/plan/hit_decoder.h"
 #include "tracer/capture/target/profile_store.h"
 #include "tracer/output/printer.h"
-#include "tracer/store/writer.h"
+#include "tracer/store/write/writer.h"
 
 #define OPEN_OPS_BYTES 8192
 

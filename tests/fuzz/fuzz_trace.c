@@ -12,8 +12,8 @@
 #include "schema/base/scoped.h"
 #include "tests/fuzz/harness.h"
 #include "tracer/cmd/commands.h"
-#include "tracer/store/label.h"
-#include "tracer/store/payload.h"
+#include "tracer/store/codec/chunk_header.h"
+#include "tracer/store/codec/payload.h"
 
 #define IS_WHOLE_FILE 0x80
 #define IS_PIPED 0x40

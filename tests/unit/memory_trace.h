@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tests/unit/example_rows.h"
-#include "tracer/store/reader.h"
-#include "tracer/store/writer.h"
+#include "tracer/store/read/reader.h"
+#include "tracer/store/write/writer.h"
 
 struct memory_file {
 	int fd;

@@ -8,7 +8,7 @@
 #include "tests/unit/assert_text.h"
 #include "tests/unit/memory_trace.h"
 #include "tracer/cmd/trace_files.h"
-#include "tracer/store/label.h"
+#include "tracer/store/codec/chunk_header.h"
 
 #define SECOND_US UINT64_C(1000000)
 #define NAME_BYTES 2048

@@ -10,7 +10,7 @@
 #include "tests/unit/printed.h"
 #include "tracer/cmd/recording_facts.h"
 #include "tracer/output/value_format.h"
-#include "tracer/store/reader.h"
+#include "tracer/store/read/reader.h"
 
 struct outcome {
 	struct buffer out, messages;

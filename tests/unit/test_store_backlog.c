@@ -1,7 +1,7 @@
 /* Each op comes once however many were open together, and a range has all that overlap it. */
 #include "tests/unit/memory_trace.h"
 #include "tests/unit/random_rows.h"
-#include "tracer/store/serial_index.h"
+#include "tracer/store/read/serial_index.h"
 
 #define START_US EXAMPLE_TIME_US
 #define SECOND_US 1000000ull

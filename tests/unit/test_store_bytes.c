@@ -3,9 +3,9 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "tests/unit/assert_text.h"
-#include "tracer/store/column_reader.h"
-#include "tracer/store/label.h"
-#include "tracer/store/varints.h"
+#include "tracer/store/codec/chunk_header.h"
+#include "tracer/store/codec/column_reader.h"
+#include "tracer/store/codec/varints.h"
 
 #define MOST_BYTES 200
 #define MOST_AT_ONCE 70

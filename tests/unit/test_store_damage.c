@@ -1,9 +1,9 @@
 /* Damage costs the chunks that it touches and no others, invents nothing, and is always noticed. */
 #include "tests/unit/memory_trace.h"
 #include "tests/unit/random_rows.h"
-#include "tracer/store/fact_set.h"
-#include "tracer/store/row_batch.h"
-#include "tracer/store/row_chunk.h"
+#include "tracer/store/codec/metadata_set.h"
+#include "tracer/store/read/row_chunk.h"
+#include "tracer/store/write/row_batch.h"
 
 #define ROW_COUNT 8
 #define ROWS_PER_CHUNK 2

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "tests/unit/memory_trace.h"
-#include "tracer/store/destination.h"
+#include "tracer/store/write/destination.h"
 
 #define OLD_TEXT "precious"
 #define OLD_BYTES 100000

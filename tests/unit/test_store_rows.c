@@ -1,9 +1,9 @@
 /* What is written is what is read: every value, in order of time, each op once. */
 #include "tests/unit/memory_trace.h"
 #include "tests/unit/random_rows.h"
-#include "tracer/store/column_reader.h"
-#include "tracer/store/column_writer.h"
-#include "tracer/store/label.h"
+#include "tracer/store/codec/chunk_header.h"
+#include "tracer/store/codec/column_reader.h"
+#include "tracer/store/codec/column_writer.h"
 
 #define START_US EXAMPLE_TIME_US
 #define SECOND_US 1000000ull

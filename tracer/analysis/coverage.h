@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tracer/analysis/request/part.h"
-#include "tracer/store/fact_set.h"
-#include "tracer/store/summary.h"
+#include "tracer/store/codec/metadata_set.h"
+#include "tracer/store/read/summary.h"
 
 #define COVERED_FACT "covered"
 #define MAX_COVERED_FACTS FACT_KIND_MAX

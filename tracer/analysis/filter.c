@@ -1,7 +1,7 @@
 #include "tracer/analysis/filter.h"
 
 #include "schema/base/scoped.h"
-#include "tracer/store/time_range.h"
+#include "tracer/store/codec/time_range.h"
 
 static bool in_time_range(const struct row_filter *filter, const struct row *row)
 {

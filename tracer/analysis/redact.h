@@ -8,7 +8,7 @@
 
 #include "schema/base/arena.h"
 #include "tracer/analysis/siphash.h"
-#include "tracer/store/fact.h"
+#include "tracer/store/codec/metadata.h"
 
 /* What these return points into ARENA and into what they were given. */
 struct row redact_row(struct siphash_key key, const struct row *row, struct arena *arena);

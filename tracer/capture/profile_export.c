@@ -4,7 +4,7 @@
 
 #include "schema/cli/log.h"
 #include "tracer/capture/target/generate.h"
-#include "tracer/cmd/overwrite.h"
+#include "tracer/store/write/overwrite.h"
 
 static enum profile_syntax syntax_for(const char *path)
 {

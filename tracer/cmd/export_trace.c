@@ -5,9 +5,9 @@
 #include "tracer/cmd/export.h"
 #include "tracer/cmd/redact_key.h"
 #include "tracer/cmd/threshold_fact.h"
-#include "tracer/store/destination.h"
-#include "tracer/store/disk_budget.h"
-#include "tracer/store/writer.h"
+#include "tracer/store/write/destination.h"
+#include "tracer/store/write/disk_budget.h"
+#include "tracer/store/write/writer.h"
 
 struct copy {
 	struct trace_writer *writer;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/capture/target/targets.h"
-#include "tracer/store/writer.h"
+#include "tracer/store/write/writer.h"
 
 /* CHOICE without the groups that one of the ATTACHED files has lost, and no other gives. */
 struct probe_choice groups_in_use(const struct probe_choice *choice,

@@ -7,7 +7,7 @@
 #include "tracer/cmd/info_format.h"
 #include "tracer/cmd/input.h"
 #include "tracer/output/printer.h"
-#include "tracer/store/fact_set.h"
+#include "tracer/store/codec/metadata_set.h"
 
 static const struct usage usage = {
 	.command = "cephtrace info",

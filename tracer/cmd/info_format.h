@@ -1,7 +1,7 @@
 /* What `cephtrace info` prints. Facts are shown whatever their kind, with no meaning given them. */
 #pragma once
 
-#include "tracer/output/findings.h"
+#include "tracer/store/read/findings.h"
 
 #define CENSUS_STATES 5
 

@@ -6,8 +6,8 @@
 
 #include "tracer/analysis/duplicates.h"
 #include "tracer/analysis/summary/op_summary.h"
-#include "tracer/output/findings.h"
-#include "tracer/store/reader.h"
+#include "tracer/store/read/findings.h"
+#include "tracer/store/read/reader.h"
 
 #define NO_INPUT_GIVEN "name a trace file, or - for standard input"
 #define INCOMPLETE_HELP                                                                 \

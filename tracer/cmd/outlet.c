@@ -8,10 +8,10 @@
 #include "schema/cli/log.h"
 #include "schema/cli/output_file.h"
 #include "tracer/analysis/summary/summarizer.h"
-#include "tracer/cmd/overwrite.h"
 #include "tracer/cmd/recording_facts.h"
 #include "tracer/cmd/threshold_fact.h"
-#include "tracer/store/destination.h"
+#include "tracer/store/write/destination.h"
+#include "tracer/store/write/overwrite.h"
 
 #define RECENT_TARGETS 1024
 /* An OSD's row comes a while after its op has ended. */

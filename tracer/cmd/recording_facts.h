@@ -3,7 +3,7 @@
 
 #include "tracer/capture/capture.h"
 #include "tracer/capture/processes.h"
-#include "tracer/store/writer.h"
+#include "tracer/store/write/writer.h"
 
 void facts_set_recording(struct trace_writer *writer, const char *host,
 			 const struct selection *selection, unsigned kernel_sources);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "schema/cli/option_values.h"
-#include "tracer/cmd/overwrite.h"
+#include "tracer/store/write/overwrite.h"
 
 const struct option_spec result_file_options[] = {
 	{ "output", 'o', "FILE", option_string, offsetof(struct result_file, path),

@@ -1,6 +1,6 @@
 #include "tracer/cmd/threshold_fact.h"
 
-#include "tracer/output/findings.h"
+#include "tracer/store/read/findings.h"
 
 void facts_set_threshold(struct trace_writer *writer, uint64_t min_latency_us, bool is_summarized)
 {

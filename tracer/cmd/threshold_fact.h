@@ -1,7 +1,7 @@
 /* The fact by which a trace says that it has a threshold. output/findings.c reads it. */
 #pragma once
 
-#include "tracer/store/writer.h"
+#include "tracer/store/write/writer.h"
 
 /* IS_SUMMARIZED says that each faster op is in a summary. */
 void facts_set_threshold(struct trace_writer *writer, uint64_t min_latency_us, bool is_summarized);

@@ -7,7 +7,7 @@
 #include "schema/cli/log.h"
 #include "schema/cli/output_file.h"
 #include "tracer/output/quantity.h"
-#include "tracer/store/series.h"
+#include "tracer/store/write/series.h"
 
 #define SMALLEST_FILE_BYTES (4 << 10)
 #define FILES_IN_TOTAL 10

@@ -1,7 +1,7 @@
 /* The trace of a recording: one file, a series that rotates, or a flight recorder's series. */
 #pragma once
 
-#include "tracer/store/writer.h"
+#include "tracer/store/write/writer.h"
 
 #define DEFAULT_TRIGGER_US 1000000
 /* With the ring and the open ops, this fits the service's MemoryMax. */

@@ -8,13 +8,15 @@ LIBRARY_SOURCES := $(call sources,tracer/library) \
 	schema/base/arena.c schema/base/bit_set.c schema/base/buffer.c schema/base/error.c \
 	schema/base/hash_map.c schema/base/memory.c schema/base/utf8.c schema/row/fields.c \
 	schema/row/row.c schema/row/stage.c tracer/output/escape.c tracer/output/field_format.c \
-	tracer/output/findings.c tracer/output/row_data.c tracer/output/value_format.c \
-	tracer/store/byte_codes.c tracer/store/column_reader.c tracer/store/declaration.c \
-	tracer/store/dictionary.c tracer/store/disk_reserve.c tracer/store/fact_set.c \
-	tracer/store/feed.c tracer/store/label.c tracer/store/ledger.c tracer/store/merge.c \
-	tracer/store/numbers.c tracer/store/reader.c tracer/store/row_chunk.c \
-	tracer/store/serial_index.c tracer/store/source.c tracer/store/spool.c \
-	tracer/store/varints.c
+	tracer/output/row_data.c tracer/output/value_format.c tracer/store/codec/byte_codes.c \
+	tracer/store/codec/chunk_header.c tracer/store/codec/column_reader.c \
+	tracer/store/codec/declaration.c tracer/store/codec/dictionary.c \
+	tracer/store/codec/metadata_set.c tracer/store/codec/numbers.c \
+	tracer/store/codec/varints.c tracer/store/read/chunk_index.c \
+	tracer/store/read/chunk_scanner.c tracer/store/read/disk_reserve.c \
+	tracer/store/read/findings.c tracer/store/read/input_window.c tracer/store/read/merge.c \
+	tracer/store/read/reader.c tracer/store/read/row_chunk.c \
+	tracer/store/read/serial_index.c tracer/store/read/spool.c
 # The store's files have the writer's half too, which is dropped along with what it refers to.
 SECTIONS := -ffunction-sections -fdata-sections
 # Not under a sanitizer, whose functions clang leaves for the program to bring.

@@ -1,5 +1,5 @@
 /* The library's functions on readers. Whatever may allocate goes through run(). */
-#include "tracer/store/reader.h"
+#include "tracer/store/read/reader.h"
 
 #include <locale.h>
 
@@ -7,8 +7,8 @@
 #include "schema/base/version.h"
 #include "tracer/library/guard.h"
 #include "tracer/library/tree.h"
-#include "tracer/output/findings.h"
 #include "tracer/output/row_data.h"
+#include "tracer/store/read/findings.h"
 
 #define KNOWN_FLAGS (CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES)
 #define OUT_OF_MEMORY "out of memory"

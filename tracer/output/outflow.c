@@ -5,7 +5,7 @@
 #include "schema/cli/log.h"
 #include "schema/cli/output_file.h"
 #include "schema/cli/stream.h"
-#include "tracer/store/disk_reserve.h"
+#include "tracer/store/read/disk_reserve.h"
 
 #define LARGE_BYTES 65536
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/base/buffer.h"
-#include "tracer/store/destination.h"
+#include "tracer/store/write/destination.h"
 
 /* Starts zeroed, and must then be closed. */
 struct outflow {

@@ -12,7 +12,7 @@
 #include "tracer/output/row_data.h"
 #include "tracer/output/row_text.h"
 #include "tracer/output/size_table.h"
-#include "tracer/store/disk_reserve.h"
+#include "tracer/store/read/disk_reserve.h"
 
 #define FLUSH_BYTES (64 << 10)
 

@@ -8,7 +8,7 @@
 #include "schema/cli/log.h"
 #include "schema/row/names.h"
 #include "tracer/output/value_format.h"
-#include "tracer/store/spool.h"
+#include "tracer/store/read/spool.h"
 
 #define SHOWN_BYTES 36 /* as an fsid has */
 #define MAX_LISTED 10

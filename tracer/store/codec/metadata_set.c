@@ -1,0 +1,229 @@
+#include "tracer/store/codec/metadata_set.h"
+
+#include "schema/base/scoped.h"
+#include "tracer/store/codec/chunk_header.h"
+
+/* With the count, this keeps a description within the limits of a chunk. */
+#define SET_MAX_BYTES (4u << 20)
+
+struct stored_fact {
+	char *bytes; /* the kind, the id, the items */
+	uint32_t length;
+	uint32_t weight_bytes;		/* once it is decoded too */
+	uint32_t kind_bytes, key_bytes; /* up to the end of the kind, and of the id */
+	uint32_t kind_checksum, key_checksum;
+	bool changed;
+};
+
+static bool same_kind(const struct stored_fact *a, const struct stored_fact *b)
+{
+	return a->kind_checksum == b->kind_checksum && a->kind_bytes == b->kind_bytes;
+}
+
+static bool same_key(const struct stored_fact *a, const struct stored_fact *b)
+{
+	return a->key_checksum == b->key_checksum && a->key_bytes == b->key_bytes &&
+	       !memcmp(a->bytes, b->bytes, a->key_bytes);
+}
+
+static void forget(struct fact_set *set, size_t index)
+{
+	struct stored_fact *fact = &set->facts[index];
+
+	set->total_bytes -= fact->weight_bytes;
+	free(fact->bytes);
+	memmove(fact, fact + 1, (--set->count - index) * sizeof(*fact));
+}
+
+/* The oldest fact of a list, so that the facts about the whole recording outlast the lists. */
+static size_t least_needed(const struct fact_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->facts[i].key_bytes > set->facts[i].kind_bytes + 1)
+			return i;
+	}
+	return 0;
+}
+
+/* Returns false if the set has FACT already, just as it is. */
+static bool make_room(struct fact_set *set, const struct stored_fact *fact)
+{
+	size_t of_kind = 0, oldest = 0;
+
+	for (size_t i = set->count; i--;) {
+		const struct stored_fact *old = &set->facts[i];
+
+		if (same_key(old, fact)) {
+			if (old->length == fact->length &&
+			    !memcmp(old->bytes, fact->bytes, fact->length))
+				return false;
+			forget(set, i);
+			of_kind = 0;
+			break;
+		}
+		if (same_kind(old, fact)) {
+			of_kind++;
+			oldest = i;
+		}
+	}
+	if (of_kind >= FACT_KIND_MAX)
+		forget(set, oldest);
+	while (set->count >= CHUNK_MAX_FACTS ||
+	       set->total_bytes + fact->weight_bytes > SET_MAX_BYTES)
+		forget(set, least_needed(set));
+	return true;
+}
+
+static void put_stored(struct fact_set *set, const void *bytes, size_t length, size_t weight_bytes)
+{
+	struct stored_fact fact = { .bytes = (char *)bytes,
+				    .length = length,
+				    .weight_bytes = weight_bytes,
+				    .changed = true };
+	struct cursor cursor = cursor_over(bytes, length);
+
+	section_take(&cursor);
+	fact.kind_bytes = length - cursor_left(&cursor);
+	fact.kind_checksum = trace_checksum(bytes, fact.kind_bytes);
+	if (cursor_varint(&cursor))
+		section_take(&cursor);
+	fact.key_bytes = length - cursor_left(&cursor);
+	fact.key_checksum = trace_checksum(bytes, fact.key_bytes);
+	if (weight_bytes > SET_MAX_BYTES || !make_room(set, &fact))
+		return;
+	fact.bytes = memcpy(memory_resize(NULL, length, 1), bytes, length);
+	*APPEND(set->facts, set->count) = fact;
+	set->total_bytes += weight_bytes;
+	set->changed = true;
+}
+
+static size_t weigh(const struct fact *fact, size_t stored_bytes)
+{
+	return stored_bytes + sizeof(*fact) + fact->item_count * sizeof(*fact->items);
+}
+
+static void append_item(struct buffer *out, const struct fact_item *item)
+{
+	const struct value *value = &item->value;
+	bool too_long =
+		item->type == TYPE_TEXT && value_present(value) && value->length > TEXT_MAX_BYTES;
+
+	section_append_string(out, item->key);
+	varint_append(out, item->type);
+	varint_append(out, too_long ? VALUE_CUT : value->state);
+	if (!value_present(value))
+		section_append_string(out, "");
+	else if (item->type == TYPE_TEXT)
+		section_append(out, value->text, too_long ? TEXT_MAX_BYTES : value->length);
+	else
+		section_append(out, &value->u, sizeof(value->u));
+}
+
+void fact_set_put(struct fact_set *set, const struct fact *fact)
+{
+	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
+
+	section_append_string(&stored, fact->kind);
+	varint_append(&stored, fact->id != NULL);
+	if (fact->id)
+		section_append_string(&stored, fact->id);
+	for (size_t i = 0; i < min_u64(fact->item_count, FACT_MAX_ITEMS); i++)
+		append_item(&stored, &fact->items[i]);
+	put_stored(set, stored.bytes, stored.length, weigh(fact, stored.length));
+}
+
+static const char *take_string(struct cursor *cursor, struct arena *arena)
+{
+	struct cursor section = section_take(cursor);
+
+	return arena_copy(arena, section.next, cursor_left(&section));
+}
+
+/* An item of a type that this program does not know comes out as unknown text. */
+static struct fact_item take_item(struct cursor *cursor, struct arena *arena)
+{
+	struct fact_item item = { .key = take_string(cursor, arena), .type = TYPE_TEXT };
+	uint64_t type = cursor_varint(cursor), state = cursor_varint(cursor);
+	struct cursor content = section_take(cursor);
+
+	if (type < TYPE_UINT || type > TYPE_PG)
+		return item;
+	item.type = (enum column_type)type;
+	if (state == VALUE_KNOWN || state == VALUE_CUT) {
+		item.value = type == TYPE_TEXT
+				     ? value_text((const char *)content.next, cursor_left(&content))
+				     : value_uint(cursor_uint(&content, sizeof(uint64_t)));
+	}
+	if (state > VALUE_ABSENT || content.failed || item.value.length > TEXT_MAX_BYTES)
+		cursor_fail(cursor);
+	else
+		item.value.state = (enum value_state)state;
+	return item;
+}
+
+static bool decode(struct cursor stored, struct fact *fact, struct arena *arena)
+{
+	SCOPED_FREE struct fact_item *items = NULL;
+	size_t count = 0;
+
+	fact->kind = take_string(&stored, arena);
+	fact->id = cursor_varint(&stored) ? take_string(&stored, arena) : NULL;
+	while (cursor_left(&stored) && count < FACT_MAX_ITEMS)
+		*APPEND(items, count) = take_item(&stored, arena);
+	fact->items = arena_copy(arena, items, count * sizeof(*items));
+	fact->item_count = count;
+	return !stored.failed && !cursor_left(&stored);
+}
+
+bool fact_set_take(struct fact_set *set, struct cursor *from)
+{
+	RELEASED_BY(arena_release) struct arena scratch = { 0 };
+
+	for (size_t count = 0; cursor_left(from); count++) {
+		struct cursor stored = section_take(from);
+		struct fact fact;
+
+		if (count == CHUNK_MAX_FACTS || !decode(stored, &fact, &scratch))
+			return false;
+		put_stored(set, stored.next, cursor_left(&stored),
+			   weigh(&fact, cursor_left(&stored)));
+		arena_reset(&scratch);
+	}
+	return !from->failed;
+}
+
+void fact_set_copy(struct fact_set *set, const struct fact_set *from)
+{
+	for (size_t i = 0; i < from->count; i++)
+		put_stored(set, from->facts[i].bytes, from->facts[i].length,
+			   from->facts[i].weight_bytes);
+}
+
+void fact_set_append(struct fact_set *set, bool all, struct buffer *out)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		struct stored_fact *fact = &set->facts[i];
+
+		if (all || fact->changed)
+			section_append(out, fact->bytes, fact->length);
+		fact->changed = false;
+	}
+	set->changed = false;
+}
+
+const struct fact *fact_set_list(const struct fact_set *set, struct arena *arena)
+{
+	struct fact *facts = arena_alloc(arena, set->count, sizeof(*facts));
+
+	for (size_t i = 0; i < set->count; i++)
+		decode(cursor_over(set->facts[i].bytes, set->facts[i].length), &facts[i], arena);
+	return facts;
+}
+
+void fact_set_release(struct fact_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		free(set->facts[i].bytes);
+	free(set->facts);
+	*set = (struct fact_set){ 0 };
+}

@@ -1,0 +1,33 @@
+/*
+ * The current facts of a recording, held as they are stored. A zeroed struct is an empty set.
+ *
+ * A busy host makes facts without end, so the set forgets: of each kind it keeps the
+ * FACT_KIND_MAX that changed last.
+ */
+#pragma once
+
+#include "schema/base/arena.h"
+#include "tracer/store/codec/metadata.h"
+#include "tracer/store/codec/wire.h"
+
+#define FACT_KIND_MAX 1000
+
+struct fact_set {
+	struct stored_fact *facts; /* the oldest first */
+	size_t count;
+	size_t total_bytes;
+	bool changed; /* since the last fact_set_append */
+};
+
+/* Copies FACT in place of any with its kind and id. */
+void fact_set_put(struct fact_set *set, const struct fact *fact);
+/* Puts each stored fact that is left in FROM. Returns false if one is malformed. */
+bool fact_set_take(struct fact_set *set, struct cursor *from);
+void fact_set_copy(struct fact_set *set, const struct fact_set *from);
+
+/* Appends all the facts, or those that changed since the last call. */
+void fact_set_append(struct fact_set *set, bool all, struct buffer *out);
+/* The set's `count` facts, valid while neither the set nor ARENA changes. */
+const struct fact *fact_set_list(const struct fact_set *set, struct arena *arena);
+
+void fact_set_release(struct fact_set *set);

@@ -1,0 +1,188 @@
+#include "tracer/store/read/chunk_index.h"
+
+#include <errno.h>
+#include <zstd.h>
+
+#include "schema/base/bit_set.h"
+#include "tracer/store/codec/metadata_set.h"
+
+#define FACTS_MAX_BYTES (64u << 20) /* over all parts */
+
+struct account {
+	struct trace_part part; /* first, so that a part leads back to its account */
+	uint64_t chunks_read;
+	struct fact_set facts;
+};
+
+struct ledger {
+	struct hash_map accounts; /* by recording and part */
+	struct trace_part **parts;
+	size_t part_count;
+	struct bit_set chunks_read;
+	uint32_t opened_chunks;
+	ZSTD_DCtx *decompressor;
+	struct buffer stored;
+	size_t fact_bytes;
+	struct arena listed_facts;
+};
+
+struct ledger *ledger_create(struct error *err)
+{
+	ZSTD_DCtx *decompressor = ZSTD_createDCtx();
+	struct ledger *ledger;
+
+	if (!decompressor) {
+		error_errno(err, ENOMEM, "cannot start zstd");
+		return NULL;
+	}
+	ledger = NEW(struct ledger);
+	ledger->decompressor = decompressor;
+	return ledger;
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+	if (!ledger)
+		return;
+	for (size_t i = 0; i < ledger->part_count; i++) {
+		struct account *account = (struct account *)ledger->parts[i];
+
+		fact_set_release(&account->facts);
+		free(account);
+	}
+	free(ledger->parts);
+	hash_map_release(&ledger->accounts);
+	bit_set_release(&ledger->chunks_read);
+	ZSTD_freeDCtx(ledger->decompressor);
+	buffer_release(&ledger->stored);
+	arena_release(&ledger->listed_facts);
+	free(ledger);
+}
+
+static struct account *account_of(struct ledger *ledger, const struct chunk *chunk)
+{
+	const struct label *label = &chunk->label;
+	struct hash_key key = { label->recording, label->part, 0 };
+	struct account *account = hash_map_get(&ledger->accounts, key);
+
+	if (account)
+		return account;
+	account = NEW(struct account);
+	account->part = (struct trace_part){
+		.file = &chunk->source->file,
+		.recording = label->recording,
+		.number = label->part,
+		.version = label->version,
+	};
+	hash_map_put(&ledger->accounts, key, account);
+	*APPEND(ledger->parts, ledger->part_count) = &account->part;
+	return account;
+}
+
+static struct hash_key identity(const struct chunk *chunk)
+{
+	return (struct hash_key){ chunk->label.recording, chunk->label.part,
+				  chunk->label.sequence };
+}
+
+bool ledger_claim(struct ledger *ledger, const struct chunk *chunk)
+{
+	if (!bit_set_add(&ledger->chunks_read, identity(chunk)))
+		return false;
+	account_of(ledger, chunk)->chunks_read++;
+	return true;
+}
+
+/* The label gives the size, so a frame cannot ask for more memory than the format allows. */
+static bool decompress(struct ledger *ledger, const struct chunk *chunk, struct buffer *plain)
+{
+	size_t length = chunk->label.plain_bytes;
+
+	if (!chunk->stored && !chunk_fetch(chunk, &ledger->stored))
+		return false;
+	if (ZSTD_decompressDCtx(ledger->decompressor, buffer_reserve(plain, length), length,
+				chunk->stored ?: ledger->stored.bytes,
+				chunk->label.stored_bytes) != length) {
+		chunk_condemn(chunk);
+		return false;
+	}
+	plain->length = length;
+	return true;
+}
+
+static void take_facts(struct ledger *ledger, struct account *account, const struct chunk *chunk)
+{
+	RELEASED_BY(buffer_release) struct buffer plain = { 0 };
+	struct cursor cursor;
+
+	account->part.facts_dropped |= ledger->fact_bytes > FACTS_MAX_BYTES;
+	if (account->part.facts_dropped || !decompress(ledger, chunk, &plain))
+		return;
+	cursor = cursor_over(plain.bytes, plain.length);
+	/* Rows declare their own columns, so the tables here are only for other readers. */
+	if (chunk->label.kind != CHUNK_FACTS)
+		section_take(&cursor);
+	ledger->fact_bytes -= account->facts.total_bytes;
+	if (!fact_set_take(&account->facts, &cursor))
+		chunk_condemn(chunk);
+	ledger->fact_bytes += account->facts.total_bytes;
+}
+
+void ledger_enter(struct ledger *ledger, const struct chunk *chunk)
+{
+	const struct label *label = &chunk->label;
+	struct account *account = account_of(ledger, chunk);
+	struct trace_part *part = &account->part;
+	bool has_facts = label->kind == CHUNK_DESCRIPTION || label->kind == CHUNK_FACTS ||
+			 label->kind == CHUNK_CLOSING;
+
+	part->chunks = max_u64(part->chunks, label->sequence + 1ull);
+	if (!label->sequence)
+		part->begun_us = label->first_us;
+	part->lacks_reach |= label_has_rows(label) && !label->reach_us;
+	part->closed |= label->kind == CHUNK_CLOSING;
+	part->lost = max_u64(part->lost, label->lost);
+	if (label->first_us && (!part->first_us || label->first_us < part->first_us))
+		part->first_us = label->first_us;
+	part->last_us = max_u64(part->last_us, label->last_us);
+
+	if (label_has_rows(label) || !ledger_claim(ledger, chunk))
+		return;
+	part->foreign_rows += label->rows;
+	if (has_facts)
+		take_facts(ledger, account, chunk);
+}
+
+struct row_chunk *ledger_open_rows(struct ledger *ledger, const struct chunk *chunk, bool again,
+				   uint64_t wanted)
+{
+	RELEASED_BY(buffer_release) struct buffer plain = { 0 };
+	struct row_chunk *rows;
+
+	if ((!again && bit_set_has(&ledger->chunks_read, identity(chunk))) ||
+	    !decompress(ledger, chunk, &plain))
+		return NULL;
+	rows = row_chunk_create(&chunk->label, &plain, wanted, ++ledger->opened_chunks);
+	if (ledger_claim(ledger, chunk) && row_chunk_is_foreign(rows))
+		account_of(ledger, chunk)->part.foreign_rows += chunk->label.rows;
+	return rows;
+}
+
+uint64_t ledger_part_last_us(struct ledger *ledger, const struct chunk *chunk)
+{
+	return account_of(ledger, chunk)->part.last_us;
+}
+
+void ledger_summarise(struct ledger *ledger, struct trace_summary *summary)
+{
+	arena_reset(&ledger->listed_facts);
+	for (size_t i = 0; i < ledger->part_count; i++) {
+		struct account *account = (struct account *)ledger->parts[i];
+
+		account->part.missing_chunks = account->part.chunks - account->chunks_read;
+		account->part.facts = fact_set_list(&account->facts, &ledger->listed_facts);
+		account->part.fact_count = account->facts.count;
+	}
+	summary->parts = (const struct trace_part **)ledger->parts;
+	summary->part_count = ledger->part_count;
+}

@@ -1,0 +1,35 @@
+/*
+ * Opens chunks for a reader, and keeps the books on them: which parts there are, which of their
+ * chunks have been read, what they lost, and their facts.
+ *
+ * A chunk is known by its recording, part and sequence, not by its file. One that is given twice
+ * is read once, and a good copy makes up for a damaged one.
+ */
+#pragma once
+
+#include "tracer/store/read/chunk_scanner.h"
+#include "tracer/store/read/row_chunk.h"
+
+struct ledger;
+
+struct ledger *ledger_create(struct error *err);
+void ledger_destroy(struct ledger *ledger);
+
+/* Every chunk that a scan finds comes here first. One without rows needs nothing more. */
+void ledger_enter(struct ledger *ledger, const struct chunk *chunk);
+/* Counts a chunk as read. Returns false if a copy of it was read before. */
+bool ledger_claim(struct ledger *ledger, const struct chunk *chunk);
+
+/*
+ * Opens and claims a chunk of rows. NULL if it is damaged, which is noted, or if it has been read.
+ * AGAIN is for a second reading of the very chunk that was claimed. WANTED is as for
+ * row_chunk_create.
+ */
+struct row_chunk *ledger_open_rows(struct ledger *ledger, const struct chunk *chunk, bool again,
+				   uint64_t wanted);
+
+/* The latest time in the labels of CHUNK's part, so far. */
+uint64_t ledger_part_last_us(struct ledger *ledger, const struct chunk *chunk);
+
+/* Sets the summary's parts, which are valid until the ledger next changes. */
+void ledger_summarise(struct ledger *ledger, struct trace_summary *summary);

@@ -1,0 +1,285 @@
+#include "tracer/store/read/chunk_scanner.h"
+
+#include <errno.h>
+
+#include "schema/base/scoped.h"
+
+/* Beyond any chunk, so that a damaged first one is not taken for a file of another kind. */
+#define FIRST_LABEL_WITHIN_BYTES (64u << 20)
+#define SPARE_WASTE_BYTES (64u << 20)
+
+#define REASON_NO_LABEL "no valid chunk label"
+#define REASON_CHECKSUM "a chunk fails its checksum"
+#define REASON_CUT "the file ends inside a chunk"
+#define REASON_LIMITS "a chunk is larger than the format allows"
+#define REASON_MALFORMED "a chunk is malformed, or expands beyond the format's limits"
+#define REASON_UNREADABLE "a chunk cannot be read"
+
+#define UNPACK "It is compressed or archived. If a trace is inside, unpack it first."
+
+static const struct {
+	const char *start, *remedy;
+} other_formats[] = {
+	{ "\x1f\x8b", UNPACK },
+	{ "\xfd\x37zXZ", UNPACK },
+	{ "BZh", UNPACK },
+	{ "PK\x03\x04", UNPACK },
+	{ "\x28\xb5\x2f\xfd", "It is plain zstd data. If a trace is inside, unpack it first." },
+};
+
+bool source_open(struct source *source, const char *path, bool follow, bool keep_descriptor,
+		 struct error *err)
+{
+	bool opened;
+
+	*source = (struct source){
+		.follow = follow,
+		.remedy = "Give a file as `cephtrace record -o FILE` wrote it, not decompressed.",
+	};
+	opened = feed_open(&source->feed, path, follow, keep_descriptor, err);
+	source->file.name = source->feed.name;
+	return opened;
+}
+
+void source_close(struct source *source)
+{
+	feed_close(&source->feed);
+	spool_release(&source->spool);
+}
+
+static void note_damage(struct source *source, uint64_t offset, uint64_t bytes, const char *reason,
+			int code)
+{
+	struct trace_damage *damage = &source->file.damage;
+
+	if (!damage->places || offset < damage->first_offset) {
+		damage->first_offset = offset;
+		damage->first_reason = reason;
+		damage->first_code = code;
+	}
+	damage->places += !damage->places || offset != source->damage_end;
+	damage->bytes += bytes;
+	source->damage_end = offset + bytes;
+}
+
+static size_t whole_bytes(const struct chunk *chunk)
+{
+	return chunk->label_bytes + chunk->label.stored_bytes;
+}
+
+static bool checksum_holds(const struct chunk *chunk, const char *stored)
+{
+	return trace_checksum_is(stored, chunk->label.stored_bytes, chunk->label.stored_checksum);
+}
+
+bool chunk_spool(struct chunk *chunk, struct error *err)
+{
+	return spool_append(&chunk->source->spool, TAKE(chunk->stored), chunk->label.stored_bytes,
+			    &chunk->spool_offset, err);
+}
+
+static ssize_t read_stored(const struct chunk *chunk, struct buffer *stored)
+{
+	size_t length = chunk->label.stored_bytes;
+	char *room;
+
+	stored->length = 0;
+	room = buffer_reserve(stored, length);
+	if (source_is_stream(chunk->source))
+		return spool_read_at(&chunk->source->spool, chunk->spool_offset, room, length);
+	return feed_read_at(&chunk->source->feed, chunk->offset + chunk->label_bytes, room, length);
+}
+
+bool chunk_fetch(const struct chunk *chunk, struct buffer *stored)
+{
+	ssize_t got = read_stored(chunk, stored);
+	bool is_whole = got == (ssize_t)chunk->label.stored_bytes;
+	int code = got < 0 ? errno : 0;
+
+	if (is_whole && checksum_holds(chunk, stored->bytes))
+		return true;
+	note_damage(chunk->source, chunk->offset, whole_bytes(chunk),
+		    is_whole ? REASON_CHECKSUM : REASON_UNREADABLE, code);
+	return false;
+}
+
+bool chunk_is_intact(const struct chunk *chunk)
+{
+	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
+
+	return read_stored(chunk, &stored) == (ssize_t)chunk->label.stored_bytes &&
+	       checksum_holds(chunk, stored.bytes);
+}
+
+void chunk_condemn(const struct chunk *chunk)
+{
+	note_damage(chunk->source, chunk->offset, whole_bytes(chunk), REASON_MALFORMED, 0);
+}
+
+static void identify(struct source *source)
+{
+	const char *bytes = feed_window(&source->feed);
+	size_t length = feed_window_bytes(&source->feed);
+
+	source->recognised |= label_resembles(bytes, length);
+	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++) {
+		const char *start = other_formats[i].start;
+
+		if (length >= strlen(start) && !memcmp(bytes, start, strlen(start)))
+			source->remedy = other_formats[i].remedy;
+	}
+}
+
+/* Gives up at least BYTES, and then all up to where a label could start. */
+static void skip_damage(struct source *source, size_t bytes, const char *reason)
+{
+	struct feed *feed = &source->feed;
+
+	if (!feed->offset)
+		identify(source);
+	bytes += label_search(feed_window(feed) + bytes - 1, feed_window_bytes(feed) - bytes + 1) -
+		 1;
+	note_damage(source, feed->offset, bytes, reason, 0);
+	feed_skip(feed, bytes);
+}
+
+static enum scan_result refuse(const struct source *source, struct error *err)
+{
+	if (source->feed.offset) {
+		error_set(err, "%s is not a cephtrace trace", source->file.name);
+		error_remedy(err, "%s", source->remedy);
+	} else {
+		error_set(err, "%s is empty, not a trace", source->file.name);
+		error_remedy(err, "For a recording that has only just begun, use replay --follow.");
+	}
+	return SCAN_FAILED;
+}
+
+static enum scan_result refuse_newer(const struct source *source, unsigned version,
+				     struct error *err)
+{
+	error_set(err, "%s is in trace format %u, and this program reads up to format %u",
+		  source->file.name, version, TRACE_FORMAT_VERSION);
+	error_remedy(err, "Upgrade cephtrace to read it.");
+	return SCAN_FAILED;
+}
+
+/* There is nothing in the window, and nothing more to be had for now. */
+static enum scan_result run_dry(struct source *source, struct error *err)
+{
+	struct feed *feed = &source->feed;
+
+	if (!source->recognised && (feed->ended || (feed->is_file && feed->offset)))
+		return refuse(source, err);
+	if (!feed->ended && !(source->follow && source->at_closing))
+		return SCAN_WAIT;
+	feed_rest(feed);
+	return SCAN_END;
+}
+
+/*
+ * Rows in a file need not be read until they are wanted. But a chunk that was cut short, with
+ * another file joined on, claims bytes that are not its own; so its size is believed only if its
+ * own successor is where that says.
+ */
+static bool can_pass_over(const struct source *source, const struct chunk *chunk)
+{
+	char bytes[LABEL_MAX_BYTES];
+	struct label next;
+	size_t label_bytes;
+	ssize_t got;
+
+	if (source_is_stream(source) || !label_has_rows(&chunk->label))
+		return false;
+	got = feed_read_at(&source->feed, chunk->offset + whole_bytes(chunk), bytes, sizeof(bytes));
+	return got > 0 && label_parse(bytes, (size_t)got, &next, &label_bytes) == LABEL_GOOD &&
+	       next.recording == chunk->label.recording && next.part == chunk->label.part &&
+	       next.sequence == chunk->label.sequence + 1;
+}
+
+/*
+ * Good labels may lie within what a bad chunk claims, so the search starts right after its own.
+ * A file made of nothing but such labels would take quadratic time, hence the allowance.
+ */
+static void skip_bad_chunk(struct source *source, const struct chunk *chunk)
+{
+	bool affordable = source->wasted_bytes < 2 * chunk->offset + SPARE_WASTE_BYTES;
+
+	source->wasted_bytes += chunk->label.stored_bytes;
+	skip_damage(source, affordable ? chunk->label_bytes : whole_bytes(chunk), REASON_CHECKSUM);
+}
+
+/* Deals with a good label. Returns false if it only skipped damage, or else sets *RESULT. */
+static bool take_chunk(struct source *source, struct chunk *chunk, enum scan_result *result,
+		       struct error *err)
+{
+	struct feed *feed = &source->feed;
+
+	source->recognised = true;
+	source->at_closing = chunk->label.kind == CHUNK_CLOSING;
+	*result = SCAN_CHUNK;
+	if (can_pass_over(source, chunk)) {
+		feed_skip(feed, whole_bytes(chunk));
+	} else if (!feed_fill(feed, whole_bytes(chunk), err)) {
+		*result = SCAN_FAILED;
+	} else if (feed_window_bytes(feed) < whole_bytes(chunk)) {
+		*result = SCAN_WAIT;
+		if (feed->ended)
+			skip_damage(source, chunk->label_bytes, REASON_CUT);
+		return !feed->ended;
+	} else if (checksum_holds(chunk, feed_window(feed) + chunk->label_bytes)) {
+		chunk->stored = feed_window(feed) + chunk->label_bytes;
+		feed_skip(feed, whole_bytes(chunk));
+	} else {
+		skip_bad_chunk(source, chunk);
+		return false;
+	}
+	return true;
+}
+
+static enum scan_result scan(struct source *source, struct chunk *chunk, struct error *err)
+{
+	struct feed *feed = &source->feed;
+	enum scan_result result;
+
+	for (;;) {
+		if (!source->recognised && feed->offset > FIRST_LABEL_WITHIN_BYTES)
+			return refuse(source, err);
+		if (!feed_fill(feed, LABEL_MAX_BYTES, err))
+			return SCAN_FAILED;
+		if (!feed_window_bytes(feed))
+			return run_dry(source, err);
+		*chunk = (struct chunk){ .source = source, .offset = feed->offset };
+		switch (label_parse(feed_window(feed), feed_window_bytes(feed), &chunk->label,
+				    &chunk->label_bytes)) {
+		case LABEL_GOOD:
+			if (take_chunk(source, chunk, &result, err))
+				return result;
+			break;
+		case LABEL_SHORT:
+			if (!feed->ended)
+				return SCAN_WAIT;
+			skip_damage(source, 1, REASON_CUT);
+			break;
+		case LABEL_NONE:
+			skip_damage(source, 1, REASON_NO_LABEL);
+			/* A pipe may bring such bytes for ever, and the caller may want to stop. */
+			if (!feed->is_file && !feed->ended && !feed_window_bytes(feed))
+				return SCAN_WAIT;
+			break;
+		case LABEL_BEYOND_LIMITS:
+			skip_damage(source, chunk->label_bytes, REASON_LIMITS);
+			break;
+		case LABEL_NEWER:
+			return refuse_newer(source, chunk->label.version, err);
+		}
+	}
+}
+
+enum scan_result source_next(struct source *source, struct chunk *chunk, struct error *err)
+{
+	enum scan_result result = scan(source, chunk, err);
+
+	source->file.bytes = source->feed.offset;
+	return result;
+}

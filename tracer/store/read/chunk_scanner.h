@@ -1,0 +1,58 @@
+/* Finds the chunks of one file or pipe, and notes whatever lies between them as damage. */
+#pragma once
+
+#include "tracer/store/codec/chunk_header.h"
+#include "tracer/store/read/input_window.h"
+#include "tracer/store/read/spool.h"
+#include "tracer/store/read/summary.h"
+
+struct source {
+	struct feed feed;
+	struct trace_file file;
+	bool follow;
+	bool recognised;    /* as a trace */
+	const char *remedy; /* if it turns out to be none */
+	bool at_closing;    /* the latest label was a closing chunk's */
+	uint64_t damage_end;
+	uint64_t wasted_bytes; /* checksummed in vain */
+	struct spool spool;    /* of a stream */
+};
+
+struct chunk {
+	struct label label;
+	struct source *source;
+	uint64_t offset; /* of the label */
+	size_t label_bytes;
+	const char *stored;    /* checked; or NULL if it is still to be fetched */
+	uint64_t spool_offset; /* of a stream's chunk that was spooled */
+};
+
+enum scan_result {
+	SCAN_CHUNK,
+	SCAN_WAIT, /* only for a stream */
+	SCAN_END,
+	SCAN_FAILED,
+};
+
+/* The source must not move. Close it whether or not this succeeds. */
+bool source_open(struct source *source, const char *path, bool follow, bool keep_descriptor,
+		 struct error *err);
+void source_close(struct source *source);
+
+/* Whether it has to be read as it comes. */
+static inline bool source_is_stream(const struct source *source)
+{
+	return source->follow || !source->feed.is_file;
+}
+
+/* CHUNK's `stored` is valid until the next call. After the end or a failure there is none. */
+enum scan_result source_next(struct source *source, struct chunk *chunk, struct error *err);
+
+/* Moves the `stored` of a stream's chunk to the disk. */
+bool chunk_spool(struct chunk *chunk, struct error *err);
+/* Reads and checks a chunk that was passed over or spooled. A failure is noted as damage. */
+bool chunk_fetch(const struct chunk *chunk, struct buffer *stored);
+/* Whether chunk_fetch would succeed. It notes nothing. */
+bool chunk_is_intact(const struct chunk *chunk);
+/* Notes as damage a chunk that passed its checksums, and yet is not as the format says. */
+void chunk_condemn(const struct chunk *chunk);

@@ -1,0 +1,166 @@
+#include "tracer/store/read/input_window.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+
+/* Without O_NONBLOCK, opening a FIFO would wait for its writer. */
+#define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+#define READ_AHEAD_BYTES 4096
+
+static bool check_kind(const struct feed *feed, const struct stat *status, struct error *err)
+{
+	if (S_ISDIR(status->st_mode)) {
+		error_set(err, "%s is a directory, not a trace", feed->name);
+		return error_remedy(err, "Name the files in it: %s/*.ctrace", feed->name);
+	}
+	if (isatty(feed->fd)) {
+		error_set(err, "%s is a terminal, not a trace", feed->name);
+		return error_remedy(err, "Name a file, or pipe a trace in.");
+	}
+	return true;
+}
+
+bool feed_open(struct feed *feed, const char *path, bool growing, bool keep_descriptor,
+	       struct error *err)
+{
+	bool standard = !strcmp(path, "-");
+	struct stat status;
+
+	*feed = (struct feed){ .name = memory_strdup(standard ? "standard input" : path) };
+	feed->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+			    : open(path, READ_FLAGS);
+	if (feed->fd < 0 || fstat(feed->fd, &status) != 0) {
+		error_errno(err, errno, "cannot open %s", feed->name);
+		if (err->code == EACCES)
+			error_remedy(err, "A trace can be read only by the user who recorded it, "
+					  "until it is given to another with chown.");
+		return false;
+	}
+	if (!check_kind(feed, &status, err))
+		return false;
+	feed->is_file = S_ISREG(status.st_mode);
+	feed->growing = feed->is_file && growing;
+	feed->device = status.st_dev;
+	feed->inode = status.st_ino;
+	if (feed->is_file && standard) {
+		off_t position = lseek(feed->fd, 0, SEEK_CUR);
+
+		feed->origin = position > 0 ? (uint64_t)position : 0;
+	} else if (feed->is_file && !keep_descriptor) {
+		close(feed->fd);
+		feed->fd = -1;
+	}
+	buffer_reserve(&feed->buffer, 1);
+	return true;
+}
+
+void feed_close(struct feed *feed)
+{
+	scoped_close(&feed->fd);
+	buffer_release(&feed->buffer);
+	free(feed->name);
+}
+
+static ssize_t read_file(const struct feed *feed, int fd, uint64_t offset, char *bytes,
+			 size_t length)
+{
+	size_t done = 0;
+	struct stat status;
+
+	while (done < length) {
+		ssize_t got = pread(fd, bytes + done, length - done,
+				    (off_t)(feed->origin + offset + done));
+
+		if (got < 0 && errno != EINTR)
+			return -1;
+		if (got == 0)
+			break;
+		done += got > 0 ? (size_t)got : 0;
+	}
+	/* Were this not noticed, a follower would wait for ever beyond the end. */
+	if (!done && feed->growing && fstat(fd, &status) == 0 &&
+	    (uint64_t)status.st_size < feed->origin + offset) {
+		errno = ESTALE;
+		return -1;
+	}
+	return (ssize_t)done;
+}
+
+ssize_t feed_read_at(const struct feed *feed, uint64_t offset, void *bytes, size_t length)
+{
+	SCOPED_FD reopened = -1;
+	struct stat status;
+
+	if (feed->fd >= 0)
+		return read_file(feed, feed->fd, offset, bytes, length);
+	reopened = open(feed->name, READ_FLAGS);
+	if (reopened < 0 || fstat(reopened, &status) != 0)
+		return -1;
+	if (status.st_dev != feed->device || status.st_ino != feed->inode) {
+		errno = ESTALE;
+		return -1;
+	}
+	return read_file(feed, reopened, offset, bytes, length);
+}
+
+/* Returns 0 both at the end and when there is nothing for now. */
+static ssize_t read_more(struct feed *feed, char *bytes, size_t length)
+{
+	struct pollfd ready = { .fd = feed->fd, .events = POLLIN };
+	ssize_t got;
+
+	if (feed->is_file) {
+		got = feed_read_at(feed, feed->offset + feed_window_bytes(feed), bytes, length);
+		feed->ended = !got && !feed->growing;
+		return got;
+	}
+	if (poll(&ready, 1, 0) <= 0)
+		return 0;
+	got = read(feed->fd, bytes, length);
+	feed->ended = !got;
+	return got < 0 && (errno == EINTR || errno == EAGAIN) ? 0 : got;
+}
+
+bool feed_fill(struct feed *feed, size_t bytes, struct error *err)
+{
+	struct buffer *buffer = &feed->buffer;
+
+	while (feed_window_bytes(feed) < bytes && !feed->ended) {
+		size_t length = bytes - feed_window_bytes(feed) + READ_AHEAD_BYTES;
+		ssize_t got;
+
+		/* Moving no more than was consumed keeps the cost linear. */
+		if (feed->start >= feed_window_bytes(feed)) {
+			memmove(buffer->bytes, feed_window(feed), feed_window_bytes(feed));
+			buffer->length -= feed->start;
+			feed->start = 0;
+		}
+		got = read_more(feed, buffer_reserve(buffer, length), length);
+		if (got < 0 && errno == ESTALE)
+			return error_set(err, "%s was overwritten while it was being read",
+					 feed->name);
+		if (got < 0)
+			return error_errno(err, errno, "cannot read %s", feed->name);
+		if (!got)
+			break;
+		buffer->length += (size_t)got;
+	}
+	return true;
+}
+
+void feed_skip(struct feed *feed, size_t bytes)
+{
+	feed->start += min_u64(bytes, feed_window_bytes(feed));
+	feed->offset += bytes;
+}
+
+void feed_rest(struct feed *feed)
+{
+	buffer_release(&feed->buffer);
+	feed->start = 0;
+}

@@ -1,0 +1,421 @@
+#include "tracer/store/read/merge.h"
+
+#include "schema/base/memory.h"
+#include "tracer/store/read/serial_index.h"
+
+/* The format lets the rows of one op differ this much in time. */
+#define SERIAL_SPREAD_US 60000000
+#define OPEN_MAX_BYTES (1u << 30)
+/* Of the chunks of streams. The rest goes to the disk. */
+#define MAX_KEPT_BYTES (2u << 20)
+/* Beyond this, a chunk is closed during a long pause between its rows. */
+#define PAUSE_ABOVE_BYTES (8u << 20)
+#define MAX_PAUSES 4 /* of one chunk */
+#define PREFETCH_AHEAD 16
+#define MAX_EVENTS_IN_CHUNK 256
+
+struct entry {
+	struct chunk chunk;  /* owns its `stored` */
+	bool indexed;	     /* and so claimed */
+	bool dropped;	     /* there is nothing more in it for us */
+	uint8_t *superseded; /* a bit for each row that a later row replaces, or NULL */
+	uint32_t superseded_count;
+	uint32_t position; /* of the row after the one that it has to give */
+	/* While it is open */
+	struct row_chunk *rows;
+	const struct row *row;
+	size_t memory_bytes;
+};
+
+/* An open or paused chunk, at the next row that it has to give. */
+struct head {
+	uint64_t time_us;
+	struct entry *entry;
+};
+
+struct merge {
+	struct ledger *ledger;
+	struct time_range range;
+	uint64_t columns; /* those to decode */
+	struct entry *entries;
+	size_t entry_count, next_entry;
+	bool started;
+	struct head *heap; /* the top is the row that was given last */
+	size_t heap_count;
+	size_t open_bytes, kept_bytes;
+};
+
+struct merge *merge_create(struct ledger *ledger, struct time_range range)
+{
+	struct merge *merge = NEW(struct merge);
+
+	merge->ledger = ledger;
+	merge->range = range;
+	merge->columns = ALL_COLUMNS & ~(1ull << COLUMN_SERIAL);
+	return merge;
+}
+
+void merge_destroy(struct merge *merge)
+{
+	if (!merge)
+		return;
+	for (size_t i = 0; i < merge->heap_count; i++)
+		row_chunk_destroy(merge->heap[i].entry->rows);
+	for (size_t i = 0; i < merge->entry_count; i++) {
+		free((char *)merge->entries[i].chunk.stored);
+		free(merge->entries[i].superseded);
+	}
+	free(merge->heap);
+	free(merge->entries);
+	free(merge);
+}
+
+void merge_give_serials(struct merge *merge)
+{
+	merge->columns = ALL_COLUMNS;
+}
+
+static bool is_late(const struct entry *entry)
+{
+	return entry->chunk.label.kind == CHUNK_LATE_ROWS;
+}
+
+/* A late chunk that has no row for the range may still replace the rows of another. */
+static bool may_matter(const struct merge *merge, const struct label *label)
+{
+	if (label->kind != CHUNK_LATE_ROWS)
+		return label_meets(label, merge->range);
+	return label->first_us - min_u64(label->first_us, SERIAL_SPREAD_US) <= merge->range.last_us;
+}
+
+bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err)
+{
+	size_t bytes = chunk->label.stored_bytes;
+	struct chunk kept = *chunk;
+	struct entry *entry;
+
+	if (!may_matter(merge, &chunk->label)) {
+		ledger_claim(merge->ledger, chunk);
+		return true;
+	}
+	if (!source_is_stream(chunk->source))
+		kept.stored = NULL;
+	else if (merge->kept_bytes + bytes > MAX_KEPT_BYTES && !chunk_spool(&kept, err))
+		return false;
+	entry = APPEND(merge->entries, merge->entry_count);
+	entry->chunk = kept;
+	entry->chunk.stored = NULL;
+	if (kept.stored) {
+		entry->chunk.stored = memcpy(memory_resize(NULL, bytes, 1), kept.stored, bytes);
+		merge->kept_bytes += bytes;
+	}
+	return true;
+}
+
+/*
+ * For a label without a reach. The chunk's ops had ended by WRITTEN_BY_US, unless they are late. An
+ * event may hold for longer. No label names its table, but chunks of events are small.
+ */
+static uint64_t guess_reach_us(const struct merge *merge, const struct entry *entry,
+			       uint64_t written_by_us)
+{
+	if (is_late(entry) || written_by_us >= merge->range.first_us ||
+	    (entry->chunk.label.rows <= MAX_EVENTS_IN_CHUNK && chunk_is_intact(&entry->chunk)))
+		return UINT64_MAX;
+	return max_u64(written_by_us, 1);
+}
+
+void merge_note_time(struct merge *merge, const struct chunk *chunk)
+{
+	for (size_t i = merge->entry_count; i--;) {
+		struct label *label = &merge->entries[i].chunk.label;
+
+		if (label->reach_us || label->recording != chunk->label.recording ||
+		    label->part != chunk->label.part || label->sequence > chunk->label.sequence)
+			break;
+		label->reach_us = guess_reach_us(merge, &merge->entries[i], chunk->label.last_us);
+	}
+}
+
+static int compare_as_written(const void *left, const void *right)
+{
+	const struct label *a = &((const struct entry *)left)->chunk.label;
+	const struct label *b = &((const struct entry *)right)->chunk.label;
+	int order = COMPARE(a->recording, b->recording);
+
+	order = order ?: COMPARE(a->part, b->part);
+	return order ?: COMPARE(a->sequence, b->sequence);
+}
+
+static int compare_by_time(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->chunk.label.first_us, b->chunk.label.first_us)
+		       ?: compare_as_written(a, b);
+}
+
+/* An MDS request that had to make room is written as done at its first reply, and again later. */
+static bool is_final(const struct row *row)
+{
+	const struct value *state = &row->values[COLUMN_STATE];
+
+	return row->table != TABLE_MDS_OP &&
+	       (value_is_text(state, STATE_DONE) || value_is_text(state, STATE_DROPPED));
+}
+
+static bool is_superseded(const struct entry *entry, uint32_t position)
+{
+	return entry->superseded && entry->superseded[position / 8] >> position % 8 & 1;
+}
+
+static void supersede(struct entry *entry, uint32_t position)
+{
+	if (entry->dropped || is_superseded(entry, position))
+		return;
+	if (!entry->superseded)
+		entry->superseded = memory_alloc(entry->chunk.label.rows / 8 + 1, 1);
+	entry->superseded[position / 8] |= 1u << position % 8;
+	entry->dropped = ++entry->superseded_count == entry->chunk.label.rows;
+	if (entry->dropped)
+		free(TAKE(entry->superseded));
+}
+
+struct serial_row {
+	uint64_t serial;
+	struct row_place place;
+};
+
+static void index_entry(struct merge *merge, uint32_t number, struct serial_index *index)
+{
+	struct entry *entry = &merge->entries[number];
+	SCOPED(row_chunk)
+	rows = ledger_open_rows(merge->ledger, &entry->chunk, entry->indexed,
+				1ull << COLUMN_SERIAL | 1ull << COLUMN_STATE);
+	SCOPED_FREE struct serial_row *found =
+		memory_resize(NULL, entry->chunk.label.rows + 1, sizeof(*found));
+	const struct row *row;
+	size_t count = 0;
+
+	for (uint32_t position = 0; rows && (row = row_chunk_next(rows)); position++) {
+		if (value_present(&row->values[COLUMN_SERIAL]))
+			found[count++] = (struct serial_row){ row->values[COLUMN_SERIAL].u,
+							      { number, (uint16_t)position,
+								is_final(row) } };
+	}
+	if (rows && row_chunk_failed(rows))
+		chunk_condemn(&entry->chunk);
+	entry->indexed = true;
+	entry->dropped = !rows || row_chunk_failed(rows);
+	for (size_t i = 0; i < count && !entry->dropped; i++) {
+		struct row_place replaced;
+
+		if (i + PREFETCH_AHEAD < count)
+			serial_index_prefetch(index, found[i + PREFETCH_AHEAD].serial);
+		if (serial_index_add(index, found[i].serial, found[i].place, &replaced))
+			supersede(&merge->entries[replaced.chunk], replaced.row);
+	}
+}
+
+/* The entries from FIRST up to END are those of one recording, as they were written. */
+static void index_recording(struct merge *merge, size_t first, size_t end)
+{
+	SCOPED(serial_index) index = serial_index_create(MAX_SERIAL_SLOTS);
+
+	/* A row replaces only earlier ones, so nothing matters before the first that is wanted. */
+	while (first < end && !(is_late(&merge->entries[first]) &&
+				label_meets(&merge->entries[first].chunk.label, merge->range)))
+		first++;
+	do {
+		for (size_t i = first; i < end; i++) {
+			if (is_late(&merge->entries[i]) && !merge->entries[i].dropped)
+				index_entry(merge, (uint32_t)i, index);
+		}
+	} while (serial_index_next_pass(index));
+}
+
+static void start(struct merge *merge)
+{
+	struct entry *entries = merge->entries;
+
+	merge->started = true;
+	if (!merge->entry_count)
+		return;
+	qsort(entries, merge->entry_count, sizeof(*entries), compare_as_written);
+	for (size_t first = 0, end = 1; end <= merge->entry_count; end++) {
+		if (end < merge->entry_count &&
+		    entries[end].chunk.label.recording == entries[first].chunk.label.recording)
+			continue;
+		index_recording(merge, first, end);
+		first = end;
+	}
+	for (size_t i = 0; i < merge->entry_count; i++) {
+		if (label_meets(&entries[i].chunk.label, merge->range))
+			continue;
+		entries[i].dropped = true;
+		if (!entries[i].indexed)
+			ledger_claim(merge->ledger, &entries[i].chunk);
+	}
+	qsort(entries, merge->entry_count, sizeof(*entries), compare_by_time);
+}
+
+static void close_rows(struct merge *merge, struct entry *entry)
+{
+	merge->open_bytes -= entry->memory_bytes;
+	entry->memory_bytes = 0;
+	row_chunk_destroy(TAKE(entry->rows));
+}
+
+/* Moves ENTRY to its next row that holds. If it has none, frees its rows and returns false. */
+static inline bool advance(struct merge *merge, struct entry *entry)
+{
+	do {
+		entry->row = row_chunk_next(entry->rows);
+	} while (entry->row && is_superseded(entry, entry->position++));
+	if (!entry->row) {
+		if (row_chunk_failed(entry->rows))
+			chunk_condemn(&entry->chunk);
+		close_rows(merge, entry);
+		return false;
+	}
+	merge->open_bytes -= entry->memory_bytes;
+	entry->memory_bytes = row_chunk_memory_bytes(entry->rows);
+	merge->open_bytes += entry->memory_bytes;
+	return true;
+}
+
+/*
+ * The head of ENTRY, which is closed if its row comes after PAUSE_AFTER_US. An op that is stuck for
+ * an hour is in hundreds of chunks, which must not all stay open from its start to their other
+ * rows.
+ */
+static inline struct head head_or_pause(struct merge *merge, struct entry *entry,
+					uint64_t pause_after_us)
+{
+	struct head head = { row_time_us(entry->row), entry };
+
+	if (merge->open_bytes > PAUSE_ABOVE_BYTES && head.time_us > pause_after_us)
+		close_rows(merge, entry);
+	return head;
+}
+
+/* Opens a paused chunk again, at the row that it had got to. */
+static bool resume(struct merge *merge, struct entry *entry)
+{
+	entry->rows = ledger_open_rows(merge->ledger, &entry->chunk, true, merge->columns);
+	if (!entry->rows)
+		return false;
+	entry->position--;
+	for (uint32_t i = 0; i < entry->position; i++)
+		row_chunk_next(entry->rows);
+	return advance(merge, entry);
+}
+
+/* Without a branch: which of several files is next is too random for one. */
+static inline bool comes_before(struct head a, struct head b)
+{
+	return ((unsigned __int128)a.time_us << 64 | (uintptr_t)a.entry) <
+	       ((unsigned __int128)b.time_us << 64 | (uintptr_t)b.entry);
+}
+
+static void heap_push(struct merge *merge, struct head head)
+{
+	size_t hole = merge->heap_count;
+
+	APPEND(merge->heap, merge->heap_count)->entry = NULL;
+	for (; hole && comes_before(head, merge->heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+		merge->heap[hole] = merge->heap[(hole - 1) / 2];
+	merge->heap[hole] = head;
+}
+
+/* Puts HEAD in the place of the top. One without an entry only removes the top. */
+static inline void replace_top(struct merge *merge, struct head head)
+{
+	struct head *heap = merge->heap;
+	size_t hole = 0, count;
+
+	if (!head.entry)
+		head = heap[--merge->heap_count];
+	count = merge->heap_count;
+	for (size_t child = 1; child < count; hole = child, child = 2 * child + 1) {
+		if (child + 1 < count)
+			child += comes_before(heap[child + 1], heap[child]);
+		if (!comes_before(heap[child], head))
+			break;
+		heap[hole] = heap[child];
+	}
+	heap[hole] = head;
+}
+
+static inline void advance_top(struct merge *merge)
+{
+	struct head top = merge->heap[0], next = { 0 };
+	const struct label *label = &top.entry->chunk.label;
+
+	if (advance(merge, top.entry))
+		next = head_or_pause(merge, top.entry,
+				     top.time_us + (label->last_us - label->first_us) / MAX_PAUSES);
+	replace_top(merge, next);
+}
+
+static inline bool next_entry_is_due(const struct merge *merge)
+{
+	return merge->next_entry < merge->entry_count &&
+	       (!merge->heap_count ||
+		merge->entries[merge->next_entry].chunk.label.first_us <= merge->heap[0].time_us);
+}
+
+static inline bool top_is_paused(const struct merge *merge)
+{
+	return merge->heap_count && !merge->heap[0].entry->rows;
+}
+
+static void open_next_entry(struct merge *merge)
+{
+	struct entry *entry = &merge->entries[merge->next_entry++];
+
+	if (!entry->dropped)
+		entry->rows = ledger_open_rows(merge->ledger, &entry->chunk, entry->indexed,
+					       merge->columns);
+	if (entry->rows && advance(merge, entry))
+		heap_push(merge, head_or_pause(merge, entry, entry->chunk.label.first_us));
+}
+
+/* Out of line, so that merge_next has few registers to save for each row. */
+static __attribute__((noinline)) bool open_due_entries(struct merge *merge, struct error *err)
+{
+	if (!merge->started)
+		start(merge);
+	while (merge->open_bytes <= OPEN_MAX_BYTES) {
+		if (next_entry_is_due(merge))
+			open_next_entry(merge);
+		else if (!top_is_paused(merge))
+			break;
+		else if (!resume(merge, merge->heap[0].entry))
+			replace_top(merge, (struct head){ 0 });
+	}
+	if (merge->open_bytes <= OPEN_MAX_BYTES)
+		return true;
+	error_set(err, "merging the chunks that overlap in time would take over %u MiB",
+		  OPEN_MAX_BYTES >> 20);
+	return error_remedy(err, "Read fewer files at once.");
+}
+
+bool merge_next(struct merge *merge, const struct row **row, const struct chunk **chunk,
+		struct error *err)
+{
+	if (merge->heap_count)
+		advance_top(merge);
+	if ((next_entry_is_due(merge) || top_is_paused(merge) ||
+	     merge->open_bytes > OPEN_MAX_BYTES) &&
+	    !open_due_entries(merge, err))
+		return false;
+	*row = merge->heap_count ? merge->heap[0].entry->row : NULL;
+	*chunk = merge->heap_count ? &merge->heap[0].entry->chunk : NULL;
+	return true;
+}
+
+int merge_progress(const struct merge *merge)
+{
+	return (int)(100 * merge->next_entry / max_u64(merge->entry_count, 1));
+}

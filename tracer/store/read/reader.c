@@ -1,0 +1,301 @@
+#include "tracer/store/read/reader.h"
+
+#include <poll.h>
+
+#include "schema/base/memory.h"
+#include "tracer/store/read/merge.h"
+
+/* These survive being renamed or removed while we read, as a rotation may do. */
+#define KEPT_DESCRIPTORS 32
+#define WAIT_MS 100
+
+struct trace_reader {
+	struct trace_read_options options;
+	struct time_range range;
+	struct source *sources;
+	struct trace_summary summary; /* its file_count is that of `sources` too */
+	struct ledger *ledger;
+	struct merge *merge;
+	bool has_range, has_begun, merged;
+	struct source **streams; /* those that have not ended */
+	size_t stream_count, next_stream;
+	struct chunk chunk; /* of a stream, and its rows, or NULL */
+	struct row_chunk *rows;
+	struct row renumbered;
+};
+
+static bool scan_file(struct trace_reader *reader, struct source *source, struct error *err)
+{
+	enum scan_result result;
+	struct chunk chunk;
+
+	while ((result = source_next(source, &chunk, err)) == SCAN_CHUNK) {
+		ledger_enter(reader->ledger, &chunk);
+		if (!label_has_rows(&chunk.label))
+			merge_note_time(reader->merge, &chunk);
+		else if (!merge_add(reader->merge, &chunk, err))
+			return false;
+	}
+	return result == SCAN_END;
+}
+
+bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err)
+{
+	size_t index = reader->summary.file_count;
+	struct source *source = &reader->sources[index];
+
+	*APPEND(reader->summary.files, reader->summary.file_count) = &source->file;
+	if (!source_open(source, path, reader->options.follow, index < KEPT_DESCRIPTORS, err))
+		return false;
+	if (!source_is_stream(source))
+		return scan_file(reader, source, err);
+	/* Two readers of one pipe would each get half of it. */
+	for (size_t i = 0; i < reader->stream_count; i++) {
+		const struct feed *other = &reader->streams[i]->feed;
+
+		if (other->device == source->feed.device && other->inode == source->feed.inode)
+			return true;
+	}
+	*APPEND(reader->streams, reader->stream_count) = source;
+	return true;
+}
+
+/* Forgets all that has been read. */
+static bool start_over(struct trace_reader *reader, struct error *err)
+{
+	merge_destroy(TAKE(reader->merge));
+	ledger_destroy(TAKE(reader->ledger));
+	reader->merged = false;
+	reader->has_range = reader->options.since_us || reader->options.until_us;
+	reader->range =
+		(struct time_range){ reader->options.since_us, reader->options.until_us - 1 };
+	reader->ledger = ledger_create(err);
+	if (reader->ledger)
+		reader->merge = merge_create(reader->ledger, reader->range);
+	return reader->ledger;
+}
+
+struct trace_reader *trace_reader_create(size_t count, const struct trace_read_options *options,
+					 struct error *err)
+{
+	SCOPED(trace_reader) reader = NEW(struct trace_reader);
+
+	reader->options = *options;
+	reader->sources = memory_alloc(count, sizeof(*reader->sources));
+	return start_over(reader, err) ? TAKE(reader) : NULL;
+}
+
+struct trace_reader *trace_reader_open(const char *const *paths, size_t count,
+				       const struct trace_read_options *options, struct error *err)
+{
+	SCOPED(trace_reader) reader = trace_reader_create(count, options, err);
+
+	for (size_t i = 0; reader && i < count; i++) {
+		if (!trace_reader_add(reader, paths[i], err))
+			return NULL;
+	}
+	return TAKE(reader);
+}
+
+void trace_reader_close(struct trace_reader *reader)
+{
+	if (!reader)
+		return;
+	row_chunk_destroy(reader->rows);
+	merge_destroy(reader->merge);
+	ledger_destroy(reader->ledger);
+	/* One has no name, and no descriptor, if memory ran out while it was being opened. */
+	for (size_t i = 0; i < reader->summary.file_count && reader->sources[i].feed.name; i++)
+		source_close(&reader->sources[i]);
+	free((void *)reader->summary.files);
+	free(reader->sources);
+	free(reader->streams);
+	free(reader);
+}
+
+static bool scan_file_again(struct trace_reader *reader, struct source *source, struct error *err)
+{
+	struct feed *feed = &source->feed;
+
+	*source =
+		(struct source){ .feed = *feed, .file.name = feed->name, .remedy = source->remedy };
+	feed->offset = 0;
+	feed->ended = false;
+	/* The last scan ended by freeing the window. */
+	buffer_reserve(&feed->buffer, 1);
+	return scan_file(reader, source, err);
+}
+
+bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
+		       struct error *err)
+{
+	for (size_t i = 0; reader->has_begun && i < reader->summary.file_count; i++) {
+		if (source_is_stream(&reader->sources[i]))
+			return error_set(err,
+					 "cannot seek in %s once reading has begun, as it is %s",
+					 reader->sources[i].file.name,
+					 reader->options.follow ? "followed" : "a pipe");
+	}
+	reader->options.since_us = since_us;
+	reader->options.until_us = until_us;
+	if (!start_over(reader, err))
+		return false;
+	for (size_t i = 0; i < reader->summary.file_count; i++) {
+		struct source *source = &reader->sources[i];
+
+		if (!source_is_stream(source) && !scan_file_again(reader, source, err))
+			return false;
+	}
+	return true;
+}
+
+static bool take_stream_chunk(struct trace_reader *reader, struct error *err)
+{
+	const struct label *label = &reader->chunk.label;
+
+	ledger_enter(reader->ledger, &reader->chunk);
+	if (!label_has_rows(label))
+		return true;
+	if (reader->options.settle && label->kind == CHUNK_LATE_ROWS)
+		return merge_add(reader->merge, &reader->chunk, err);
+	if (label_meets(label, reader->range))
+		reader->rows = ledger_open_rows(reader->ledger, &reader->chunk, false, ALL_COLUMNS);
+	else
+		ledger_claim(reader->ledger, &reader->chunk);
+	return true;
+}
+
+/* A file is always ready to be read, so growth in one is found by looking again. */
+static void wait_for_streams(const struct trace_reader *reader)
+{
+	SCOPED_FREE struct pollfd *pipes = memory_alloc(reader->stream_count, sizeof(*pipes));
+	size_t count = 0;
+
+	for (size_t i = 0; i < reader->stream_count; i++) {
+		const struct feed *feed = &reader->streams[i]->feed;
+
+		if (!feed->is_file)
+			pipes[count++] = (struct pollfd){ .fd = feed->fd, .events = POLLIN };
+	}
+	poll(pipes, count, WAIT_MS);
+}
+
+/*
+ * Takes one chunk, or else waits a little. Pipes take turns. A file is read for as long as it has
+ * chunks, so that rotated files come in the order given.
+ */
+static bool poll_streams(struct trace_reader *reader, struct error *err)
+{
+	for (size_t tried = 0; tried < reader->stream_count; tried++, reader->next_stream++) {
+		size_t index = reader->next_stream %= reader->stream_count;
+		struct source **stream = &reader->streams[index];
+
+		switch (source_next(*stream, &reader->chunk, err)) {
+		case SCAN_CHUNK:
+			reader->next_stream += !(*stream)->feed.is_file;
+			return take_stream_chunk(reader, err);
+		case SCAN_END:
+			memmove(stream, stream + 1,
+				(--reader->stream_count - index) * sizeof(*stream));
+			return true;
+		case SCAN_FAILED:
+			return false;
+		case SCAN_WAIT:
+			break;
+		}
+	}
+	wait_for_streams(reader);
+	return true;
+}
+
+static enum read_result next_streamed(struct trace_reader *reader, const struct row **row,
+				      struct error *err)
+{
+	if (!reader->rows && !poll_streams(reader, err))
+		return READ_FAILED;
+	if (!reader->rows)
+		return READ_PAUSE;
+	*row = row_chunk_next(reader->rows);
+	if (*row)
+		return READ_ROW;
+	if (row_chunk_failed(reader->rows))
+		chunk_condemn(&reader->chunk);
+	row_chunk_destroy(TAKE(reader->rows));
+	return READ_PAUSE;
+}
+
+static enum read_result next_anywhere(struct trace_reader *reader, const struct row **row,
+				      const struct chunk **chunk, struct error *err)
+{
+	bool streaming = reader->stream_count || reader->rows;
+
+	if (!reader->merged && !(streaming && reader->options.settle)) {
+		if (!merge_next(reader->merge, row, chunk, err))
+			return READ_FAILED;
+		reader->merged = !*row;
+		return *row ? READ_ROW : READ_PAUSE;
+	}
+	*chunk = &reader->chunk;
+	return streaming ? next_streamed(reader, row, err) : READ_END;
+}
+
+static bool is_in_range(const struct trace_reader *reader, const struct row *row,
+			const struct chunk *chunk)
+{
+	if (time_range_meets(reader->range, row_time_us(row), row_last_us(row)))
+		return true;
+	if (!row_is_ongoing(row) || row_time_us(row) > reader->range.last_us)
+		return false;
+	/* The end of a stream is not known yet. An op that lasts into the range will come again. */
+	if (chunk == &reader->chunk)
+		return row->table == TABLE_EVENT;
+	return ledger_part_last_us(reader->ledger, chunk) >= reader->range.first_us;
+}
+
+enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
+				   struct error *err)
+{
+	const struct chunk *chunk;
+
+	if (!reader->has_begun && reader->stream_count && !reader->options.settle)
+		merge_give_serials(reader->merge);
+	reader->has_begun = true;
+	do {
+		enum read_result result = next_anywhere(reader, row, &chunk, err);
+
+		if (result != READ_ROW)
+			return result;
+	} while (reader->has_range && !is_in_range(reader, *row, chunk));
+	/* The id is random, so the serials of two recordings will not meet. */
+	if (value_present(&(*row)->values[COLUMN_SERIAL])) {
+		reader->renumbered = **row;
+		reader->renumbered.values[COLUMN_SERIAL].u += chunk->label.recording;
+		*row = &reader->renumbered;
+	}
+	return READ_ROW;
+}
+
+int trace_reader_progress(const struct trace_reader *reader)
+{
+	return reader->stream_count || reader->rows ? -1 : merge_progress(reader->merge);
+}
+
+enum awaited trace_reader_awaits(const struct trace_reader *reader)
+{
+	for (size_t i = 0; i < reader->stream_count; i++) {
+		if (!reader->streams[i]->feed.is_file)
+			return AWAITS_PIPE;
+	}
+	return reader->stream_count ? AWAITS_FILE : AWAITS_NOTHING;
+}
+
+void trace_reader_end_streams(struct trace_reader *reader)
+{
+	reader->stream_count = 0;
+}
+
+const struct trace_summary *trace_reader_summary(struct trace_reader *reader)
+{
+	ledger_summarise(reader->ledger, &reader->summary);
+	return &reader->summary;
+}

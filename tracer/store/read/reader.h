@@ -1,0 +1,73 @@
+/*
+ * Trace reader: gives the rows of any number of traces. It prints nothing, and needs only zstd.
+ *
+ * Regular files are merged in order of row_time_us, and each op comes once, in its last known
+ * state. Pipes and followed files are streams: their rows come as they were written, after those of
+ * any regular files, and an op may come as in flight first. Serials are given only where that can
+ * happen, and are made unique across recordings.
+ *
+ * Damage does not stop the reader. Whoever shows the rows must show what the summary says too.
+ */
+#pragma once
+
+#include "schema/base/scoped.h"
+#include "tracer/store/read/summary.h"
+
+struct trace_read_options {
+	/* The rows that overlap this range are given: see time_range.h. */
+	uint64_t since_us; /* inclusive */
+	uint64_t until_us; /* exclusive; 0 leaves the range open */
+	bool follow;	   /* wait at the end of each file until it has its closing chunk */
+	/*
+	 * Give each op once from streams too: those that might come again are held, compressed and
+	 * if need be on disk, until the streams end, and are then merged with the regular files.
+	 */
+	bool settle;
+};
+
+enum read_result {
+	READ_ROW,
+	READ_PAUSE, /* after each chunk of a stream, and while waiting: a time to flush or stop */
+	READ_END,
+	READ_FAILED,
+};
+
+/* The streams that have yet to end. */
+enum awaited {
+	AWAITS_NOTHING,
+	AWAITS_FILE, /* followed files alone */
+	AWAITS_PIPE,
+};
+
+struct trace_reader;
+
+/* "-" is standard input. Fails if a regular file is no trace, or is in a newer format. */
+struct trace_reader *trace_reader_open(const char *const *paths, size_t count,
+				       const struct trace_read_options *options, struct error *err);
+void trace_reader_close(struct trace_reader *reader);
+DEFINE_SCOPED(trace_reader, trace_reader_close)
+
+/* Opening in steps: room for COUNT paths, and then each of them. */
+struct trace_reader *trace_reader_create(size_t count, const struct trace_read_options *options,
+					 struct error *err);
+bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err);
+
+/*
+ * Starts again, the summary too, with another range. Streams allow that only before the first
+ * trace_reader_next. After a failure the reader can only be closed.
+ */
+bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
+		       struct error *err);
+
+/* *ROW is valid until the next call. A wait lasts a fraction of a second, or until a signal. */
+enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
+				   struct error *err);
+
+/* How much has been read, in percent; -1 while streams make that unknown. */
+int trace_reader_progress(const struct trace_reader *reader);
+enum awaited trace_reader_awaits(const struct trace_reader *reader);
+/* Takes the streams as ended where they are. Rows that are due still come. */
+void trace_reader_end_streams(struct trace_reader *reader);
+
+/* Whole only after READ_END. Valid until the next call of any of these. */
+const struct trace_summary *trace_reader_summary(struct trace_reader *reader);

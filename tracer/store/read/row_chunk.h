@@ -1,0 +1,26 @@
+/* The rows of one chunk, decoded one at a time. Nothing in the chunk is trusted. */
+#pragma once
+
+#include "schema/base/scoped.h"
+#include "schema/row/row.h"
+#include "tracer/store/codec/chunk_header.h"
+#include "tracer/store/codec/column_reader.h"
+
+struct row_chunk;
+
+/*
+ * Takes over PLAIN, the decompressed payload. Only the times and the columns whose bit 1 << id is
+ * in WANTED are decoded; the others are unknown.
+ */
+struct row_chunk *row_chunk_create(const struct label *label, struct buffer *plain, uint64_t wanted,
+				   uint32_t text_lease);
+void row_chunk_destroy(struct row_chunk *chunk);
+DEFINE_SCOPED(row_chunk, row_chunk_destroy)
+
+/* The next row, in order of time and valid until the next call; NULL when there is no more. */
+const struct row *row_chunk_next(struct row_chunk *chunk);
+/* Whether the rows ended early because the chunk is malformed or beyond a limit. */
+bool row_chunk_failed(const struct row_chunk *chunk);
+/* Whether it yields no rows because its table is from a later release. */
+bool row_chunk_is_foreign(const struct row_chunk *chunk);
+size_t row_chunk_memory_bytes(const struct row_chunk *chunk);

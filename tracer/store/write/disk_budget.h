@@ -1,0 +1,41 @@
+/*
+ * Keeps a recording's trace within --max-total, and out of the disk's reserve.
+ *
+ * A trace needs room for its last rows and its closing chunk, so the budget is spent a margin
+ * before the reserve begins. The recording must then end, and may still write that margin.
+ */
+#pragma once
+
+#include "tracer/store/read/disk_reserve.h"
+
+/* Fill in the first three, and zero the others. */
+struct disk_budget {
+	const char *path;     /* of the trace or the series */
+	int fd;		      /* of the trace, or of the series' folder; not owned */
+	uint64_t total_bytes; /* for a series that may delete its old files, or else 0 */
+
+	/* Of the series' files but for the one being written, which is locked. */
+	uint64_t earlier_bytes;
+	uint64_t largest_write_bytes;
+	uint64_t margin_bytes; /* was seen to be free, and has not been written since */
+	bool is_spent;
+};
+
+/* Deletes old files until the total has room for one of FILE_BYTES, and counts those left. */
+bool disk_budget_begin_file(struct disk_budget *budget, uint64_t file_bytes, struct error *err);
+/* The same for a file that has grown. It reads the folder only if there is something to delete. */
+bool disk_budget_grow_file(struct disk_budget *budget, uint64_t file_bytes, struct error *err);
+
+/* What could still be written if all old files were deleted. */
+uint64_t disk_budget_room(const struct disk_budget *budget);
+/* What a flight recorder may save, in writes of up to WRITE_BYTES, with as much left for later. */
+uint64_t disk_budget_room_for_held(const struct disk_budget *budget, uint64_t write_bytes);
+/* Fails unless the room is enough to begin a trace, with the FREED_BYTES of a file it replaces. */
+bool disk_budget_check(const struct disk_budget *budget, uint64_t freed_bytes, struct error *err);
+/*
+ * Call it before each write. It deletes old files or sets `is_spent` if the reserve is near, and
+ * fails only if the write would reach into it.
+ */
+bool disk_budget_spend(struct disk_budget *budget, size_t bytes, struct error *err);
+/* Says why a budget is spent. Returns false. */
+bool disk_budget_error(const struct disk_budget *budget, struct error *err);

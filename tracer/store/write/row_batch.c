@@ -1,0 +1,164 @@
+#include "tracer/store/write/row_batch.h"
+
+#include <stdlib.h>
+
+#include "tracer/store/codec/column_writer.h"
+#include "tracer/store/codec/declaration.h"
+#include "tracer/store/codec/time_range.h"
+
+/* Larger chunks are hardly smaller for each row, and a merge holds one or two of each file. */
+#define FULL_ROWS 4096
+#define FULL_BYTES (4u << 20)
+#define MOST_MOVES_PER_ROW 32
+#define ROW_MAX_TEXT_BYTES (1u << 20)
+
+struct sort_key {
+	uint64_t time_us;
+	uint32_t position;
+};
+
+struct row_batch {
+	enum table_id table;
+	uint8_t ids[COLUMN_COUNT];
+	struct column_writer writers[COLUMN_COUNT]; /* in step with `ids` */
+	size_t column_count;
+	struct column_budget budget;
+	struct sort_key keys[FULL_ROWS];
+	uint32_t row_count;
+	uint64_t reach_us;
+	struct hash_map latest_keys; /* by serial */
+	struct arena scratch;
+};
+
+struct row_batch *row_batch_create(enum table_id table)
+{
+	struct row_batch *batch = NEW(struct row_batch);
+
+	batch->table = table;
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (!table_has(table, id))
+			continue;
+		column_writer_init(&batch->writers[batch->column_count], &columns[id]);
+		batch->ids[batch->column_count++] = id;
+	}
+	return batch;
+}
+
+void row_batch_destroy(struct row_batch *batch)
+{
+	if (!batch)
+		return;
+	for (size_t i = 0; i < batch->column_count; i++)
+		column_writer_release(&batch->writers[i]);
+	hash_map_release(&batch->latest_keys);
+	arena_release(&batch->scratch);
+	free(batch);
+}
+
+bool row_batch_is_empty(const struct row_batch *batch)
+{
+	return !batch->row_count;
+}
+
+/* What row_time_us will say of the row once it has been read back. */
+static uint64_t stored_time_us(const struct row *row)
+{
+	bool timed = value_present(&row->values[COLUMN_TIME]) ||
+		     (table_has(row->table, COLUMN_SEEN_AT) &&
+		      value_present(&row->values[COLUMN_SEEN_AT]));
+
+	return timed ? row_time_us(row) : 0;
+}
+
+bool row_batch_can_take(const struct row_batch *batch, const struct row *row)
+{
+	const struct value *serial = &row->values[COLUMN_SERIAL];
+	const struct sort_key *earlier = NULL;
+
+	if (value_present(serial))
+		earlier = hash_map_get(&batch->latest_keys, (struct hash_key){ .a = serial->u });
+	return batch->row_count < FULL_ROWS && batch->budget.used_bytes < FULL_BYTES &&
+	       (!earlier || earlier->time_us <= stored_time_us(row));
+}
+
+void row_batch_add(struct row_batch *batch, const struct row *row)
+{
+	const struct value *serial = &row->values[COLUMN_SERIAL];
+	struct sort_key *key = &batch->keys[batch->row_count];
+
+	*key = (struct sort_key){ stored_time_us(row), batch->row_count++ };
+	if (value_present(serial))
+		hash_map_put(&batch->latest_keys, (struct hash_key){ .a = serial->u }, key);
+	batch->reach_us = max_u64(batch->reach_us, row_reach_us(row));
+	batch->budget.text_bytes_left = ROW_MAX_TEXT_BYTES;
+	column_writers_add(batch->writers, row->values, batch->ids, batch->column_count,
+			   &batch->budget);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct sort_key *a = left, *b = right;
+
+	if (a->time_us != b->time_us)
+		return a->time_us < b->time_us ? -1 : 1;
+	return a->position < b->position ? -1 : 1;
+}
+
+/* Ops end nearly in the order in which they began, so most need not move far. */
+static void sort_keys(struct sort_key *keys, size_t count)
+{
+	size_t moves = 0;
+
+	for (size_t i = 1; i < count; i++) {
+		struct sort_key key = keys[i];
+		size_t place = i;
+
+		for (; place && keys[place - 1].time_us > key.time_us; place--)
+			keys[place] = keys[place - 1];
+		keys[place] = key;
+		moves += i - place;
+		if (moves > MOST_MOVES_PER_ROW * count) {
+			qsort(keys, count, sizeof(*keys), compare_keys);
+			return;
+		}
+	}
+}
+
+/* A column with nothing but unknown values is left out. */
+static void append_columns(struct row_batch *batch, const uint32_t *order, struct payload *payload)
+{
+	enum column_id stated[COLUMN_COUNT];
+	size_t stated_count = 0;
+
+	for (size_t i = 0; i < batch->column_count; i++) {
+		if (column_writer_has_stated(&batch->writers[i]))
+			stated[stated_count++] = batch->ids[i];
+	}
+	declaration_append_table(&payload->plain, batch->table, stated, stated_count);
+	for (size_t i = 0; i < batch->column_count; i++) {
+		if (column_writer_has_stated(&batch->writers[i]))
+			column_writer_append(&batch->writers[i], order, batch->row_count, payload,
+					     &batch->scratch);
+		column_writer_reset(&batch->writers[i]);
+		arena_reset(&batch->scratch);
+	}
+}
+
+void row_batch_drain(struct row_batch *batch, struct payload *payload, struct label *label)
+{
+	uint32_t order[FULL_ROWS];
+
+	sort_keys(batch->keys, batch->row_count);
+	for (size_t i = 0; i < batch->row_count; i++)
+		order[i] = batch->keys[i].position;
+	append_columns(batch, order, payload);
+	label->rows = batch->row_count;
+	label->first_us = batch->keys[0].time_us;
+	label->last_us = batch->keys[batch->row_count - 1].time_us;
+	label->reach_us = batch->reach_us;
+
+	hash_map_release(&batch->latest_keys);
+	batch->budget.used_bytes = 0;
+	batch->row_count = 0;
+	batch->reach_us = 0;
+}

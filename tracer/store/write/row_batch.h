@@ -1,0 +1,23 @@
+/*
+ * The rows of one table that wait to become a chunk.
+ *
+ * They are stored in order of time. That makes times and tids cheap, and lets a reader merge
+ * chunks while it holds only one decoded row of each.
+ */
+#pragma once
+
+#include "schema/row/row.h"
+#include "tracer/store/codec/chunk_header.h"
+#include "tracer/store/codec/payload.h"
+
+struct row_batch;
+
+struct row_batch *row_batch_create(enum table_id table);
+void row_batch_destroy(struct row_batch *batch);
+
+bool row_batch_is_empty(const struct row_batch *batch);
+/* False if the batch is full, or if sorting would put ROW before an earlier row of its op. */
+bool row_batch_can_take(const struct row_batch *batch, const struct row *row);
+void row_batch_add(struct row_batch *batch, const struct row *row);
+/* Moves the rows, at least one, into PAYLOAD, and sets their count and times in LABEL. */
+void row_batch_drain(struct row_batch *batch, struct payload *payload, struct label *label);
