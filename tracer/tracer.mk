@@ -36,5 +36,5 @@ install-tracer: tracer $(patsubst %,$(BUILD)/man/%.1,cephtrace $(CLASSIC_TOOLS))
 		sed 's|@PREFIX@|$(PREFIX)|' tracer/cephtrace.service.in >"$(UNITS)/cephtrace.service"
 
 # The HTML report has these in it.
-$(foreach kind,obj sanitized fuzzed,$(BUILD)/$(kind)/tracer/output/report/format_html.o): \
-	tracer/output/report/page.css tracer/output/report/page.js
+$(foreach kind,obj sanitized fuzzed,$(BUILD)/$(kind)/tracer/report/render/format_html.o): \
+	tracer/report/render/page.css tracer/report/render/page.js

@@ -9,7 +9,7 @@
 #include "tracer/assemble/assembler.h"
 #include "tracer/capture/plan/hit_decoder.h"
 #include "tracer/capture/target/profile_store.h"
-#include "tracer/output/printer.h"
+#include "tracer/print/printer.h"
 #include "tracer/store/write/writer.h"
 
 #define OPEN_OPS_BYTES 8192

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/unit/example_rows.h"
-#include "tracer/output/printer.h"
+#include "tracer/print/printer.h"
 
 struct printed {
 	struct printer *printer;

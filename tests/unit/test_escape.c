@@ -1,4 +1,4 @@
-#include "tracer/output/escape.h"
+#include "tracer/format/escape.h"
 
 #include "tests/unit/example_rows.h"
 

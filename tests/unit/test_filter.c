@@ -1,4 +1,4 @@
-#include "tracer/analysis/filter.h"
+#include "tracer/filter/filter.h"
 
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"

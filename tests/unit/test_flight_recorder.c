@@ -7,7 +7,7 @@
 #include "schema/base/memory.h"
 #include "tests/unit/assert_text.h"
 #include "tests/unit/memory_trace.h"
-#include "tracer/cmd/trace_files.h"
+#include "tracer/record/trace_files.h"
 #include "tracer/store/codec/chunk_header.h"
 
 #define SECOND_US UINT64_C(1000000)

@@ -1,4 +1,4 @@
-#include "tracer/analysis/glob.h"
+#include "tracer/filter/glob.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

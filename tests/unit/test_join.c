@@ -1,4 +1,4 @@
-#include "tracer/analysis/request/join.h"
+#include "tracer/request/join.h"
 
 #include "tests/unit/assert_text.h"
 

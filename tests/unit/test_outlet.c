@@ -1,5 +1,5 @@
 /* What a recording does with the rows that it is given: its trace, its output and its last word. */
-#include "tracer/cmd/outlet.h"
+#include "tracer/record/record_output.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -8,8 +8,8 @@
 #include "tests/unit/assert_text.h"
 #include "tests/unit/example_osd_rows.h"
 #include "tests/unit/printed.h"
-#include "tracer/cmd/recording_facts.h"
-#include "tracer/output/value_format.h"
+#include "tracer/format/value_format.h"
+#include "tracer/record/recording_metadata.h"
 #include "tracer/store/read/reader.h"
 
 struct outcome {

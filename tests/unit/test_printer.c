@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "tests/unit/printed.h"
-#include "tracer/output/held_ops.h"
+#include "tracer/print/held_ops.h"
 
 #define NO_SERIAL UINT64_MAX
 #define MANY_ROWS 3000

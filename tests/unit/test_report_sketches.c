@@ -1,9 +1,9 @@
 /* The parts of a report that stand for any number of rows in fixed memory, and the keyed hash. */
 #include "schema/base/scoped.h"
 #include "tests/unit/assert_text.h"
-#include "tracer/analysis/report/heat_map.h"
-#include "tracer/analysis/report/top_counts.h"
-#include "tracer/analysis/siphash.h"
+#include "tracer/export/siphash.h"
+#include "tracer/report/sections/heat_map.h"
+#include "tracer/report/sections/top_counts.h"
 
 #define THINGS 50000
 #define DRAWS 600000

@@ -2,7 +2,7 @@
 
 #include "schema/row/fields.h"
 #include "tests/unit/assert_value.h"
-#include "tracer/output/field_format.h"
+#include "tracer/format/field_format.h"
 
 #define SITES "function: f, sites: [{offset: 0, bytes: aa}]"
 #define ID "id: [u64, a], name: {kind: cstring, data: [ptr, a], max: 64}"

@@ -1,5 +1,5 @@
 /* The expected seconds are those of GNU date. The zones are rules, which need no tzdata. */
-#include "tracer/analysis/time_parse.h"
+#include "tracer/filter/time_parse.h"
 
 #include <stdlib.h>
 

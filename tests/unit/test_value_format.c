@@ -1,4 +1,4 @@
-#include "tracer/output/value_format.h"
+#include "tracer/format/value_format.h"
 
 #include <math.h>
 #include <time.h>

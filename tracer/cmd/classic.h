@@ -1,7 +1,7 @@
 /* What the classic tools share: their common flags, and the modes that do not trace. */
 #pragma once
 
-#include "tracer/cmd/recording.h"
+#include "tracer/record/recording.h"
 
 struct classic_options {
 	struct recording_options recording;

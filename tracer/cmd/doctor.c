@@ -4,8 +4,8 @@
 #include "tracer/capture/doctor/doctor_checks.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/host_options.h"
-#include "tracer/output/escape.h"
-#include "tracer/output/value_format.h"
+#include "tracer/format/escape.h"
+#include "tracer/format/value_format.h"
 
 #define VERDICT_WIDTH 9
 #define NAME_WIDTH 21

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "schema/cli/log.h"
-#include "tracer/analysis/request/join.h"
 #include "tracer/cmd/commands.h"
-#include "tracer/output/export/perfetto.h"
+#include "tracer/export/perfetto.h"
+#include "tracer/request/join.h"
 
 #define DEFAULT_OBJECT_BYTES (4u << 20)
 #define LEAST_LAYOUT_BYTES 512

@@ -1,6 +1,6 @@
 #include "tracer/cmd/host_options.h"
 
-#include "tracer/output/printer.h"
+#include "tracer/print/printer.h"
 
 static const struct option_spec specs[] = {
 	{ "format", 0, "FORMAT", option_json, offsetof(struct host_options, as_json),

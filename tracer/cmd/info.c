@@ -4,9 +4,9 @@
 
 #include "schema/cli/log.h"
 #include "tracer/cmd/commands.h"
-#include "tracer/cmd/info_format.h"
-#include "tracer/cmd/input.h"
-#include "tracer/output/printer.h"
+#include "tracer/input/input.h"
+#include "tracer/print/info_format.h"
+#include "tracer/print/printer.h"
 #include "tracer/store/codec/metadata_set.h"
 
 static const struct usage usage = {

@@ -1,7 +1,7 @@
 /* cephtrace record */
 #include "tracer/capture/host/host_name.h"
 #include "tracer/cmd/commands.h"
-#include "tracer/cmd/recording.h"
+#include "tracer/record/recording.h"
 
 #define LARGEST_RING_BYTES (1u << 30)
 #define LONGEST_HOST_NAME 253

@@ -1,7 +1,7 @@
 /* cephtrace replay: prints the rows of trace files. */
 #include "tracer/cmd/commands.h"
-#include "tracer/cmd/input.h"
-#include "tracer/output/printer.h"
+#include "tracer/input/input.h"
+#include "tracer/print/printer.h"
 
 struct replay_options {
 	struct print_options print;

@@ -1,12 +1,12 @@
 /* cephtrace report: says what was slow in trace files, and who is to blame. */
 #include "tracer/cmd/commands.h"
-#include "tracer/cmd/input.h"
-#include "tracer/cmd/report_coverage.h"
-#include "tracer/cmd/report_omissions.h"
 #include "tracer/cmd/result_file.h"
-#include "tracer/output/outflow.h"
-#include "tracer/output/report/compose.h"
-#include "tracer/output/report/formats.h"
+#include "tracer/input/input.h"
+#include "tracer/print/output_stream.h"
+#include "tracer/report/compose.h"
+#include "tracer/report/render/formats.h"
+#include "tracer/report/sections/report_coverage.h"
+#include "tracer/report/sections/report_omissions.h"
 
 #define DEFAULT_TOP 10
 #define MOST_TOP 1000

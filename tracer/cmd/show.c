@@ -4,11 +4,11 @@
 #include <sys/ioctl.h>
 
 #include "schema/cli/log.h"
-#include "tracer/analysis/request/join.h"
 #include "tracer/cmd/commands.h"
-#include "tracer/cmd/input.h"
-#include "tracer/output/outflow.h"
-#include "tracer/output/request_text.h"
+#include "tracer/input/input.h"
+#include "tracer/print/output_stream.h"
+#include "tracer/request/join.h"
+#include "tracer/request/request_text.h"
 
 #define DEFAULT_WIDTH 100
 #define MOST_WIDTH 200

@@ -7,8 +7,8 @@ MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.
 LIBRARY_SOURCES := $(call sources,tracer/library) \
 	schema/base/arena.c schema/base/bit_set.c schema/base/buffer.c schema/base/error.c \
 	schema/base/hash_map.c schema/base/memory.c schema/base/utf8.c schema/row/fields.c \
-	schema/row/row.c schema/row/stage.c tracer/output/escape.c tracer/output/field_format.c \
-	tracer/output/row_data.c tracer/output/value_format.c tracer/store/codec/byte_codes.c \
+	schema/row/row.c schema/row/stage.c tracer/format/escape.c tracer/format/field_format.c \
+	tracer/format/row_data.c tracer/format/value_format.c tracer/store/codec/byte_codes.c \
 	tracer/store/codec/chunk_header.c tracer/store/codec/column_reader.c \
 	tracer/store/codec/declaration.c tracer/store/codec/dictionary.c \
 	tracer/store/codec/metadata_set.c tracer/store/codec/numbers.c \

@@ -5,9 +5,9 @@
 
 #include "schema/base/utf8.h"
 #include "schema/base/version.h"
+#include "tracer/format/row_data.h"
 #include "tracer/library/guard.h"
 #include "tracer/library/tree.h"
-#include "tracer/output/row_data.h"
 #include "tracer/store/read/findings.h"
 
 #define KNOWN_FLAGS (CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES)

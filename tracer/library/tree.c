@@ -1,7 +1,7 @@
 #include "tracer/library/tree.h"
 
 #include "schema/row/fields.h"
-#include "tracer/output/value_format.h"
+#include "tracer/format/value_format.h"
 
 /* The stored numbers and the public ones are frozen apart from each other. */
 static const enum cephtrace_type public_types[] = {

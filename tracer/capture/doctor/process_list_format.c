@@ -6,8 +6,8 @@
 #include "schema/cli/log.h"
 #include "tracer/capture/doctor/process_list.h"
 #include "tracer/capture/doctor/process_list_gaps.h"
-#include "tracer/output/escape.h"
-#include "tracer/output/value_format.h"
+#include "tracer/format/escape.h"
+#include "tracer/format/value_format.h"
 
 #define PROCESS_COLUMNS 12
 #define PROFILE_LINE "%-40s  %-7s  %-10s  %-26s  %s\n"

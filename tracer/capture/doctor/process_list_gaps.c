@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "schema/cli/log.h"
-#include "tracer/output/value_format.h"
+#include "tracer/format/value_format.h"
 
 void inventory_json_missing_probes(struct buffer *out, const struct surveyed_process *process)
 {

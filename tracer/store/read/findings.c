@@ -5,7 +5,7 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "schema/cli/log.h"
-#include "tracer/output/value_format.h"
+#include "tracer/format/value_format.h"
 
 #define REPORTED_EVENTS_MAX 10
 

@@ -1,0 +1,240 @@
+/* cephtrace export --format ctrace: the selected rows as a trace of their own. */
+#include "tracer/cmd/export.h"
+#include "tracer/export/redact.h"
+#include "tracer/export/redact_key.h"
+#include "tracer/input/coverage.h"
+#include "tracer/store/write/destination.h"
+#include "tracer/store/write/disk_budget.h"
+#include "tracer/store/write/writer.h"
+#include "tracer/summary/summarizer.h"
+#include "tracer/summary/threshold_metadata.h"
+
+struct copy {
+	struct trace_writer *writer;
+	const struct siphash_key *key; /* or NULL */
+	struct arena scratch;
+	uint64_t last_us;
+	/* The filter's --min-latency leaves ops in summaries, as a recorder's does. */
+	struct row_filter but_latency;
+	uint64_t min_latency_us;
+	struct summarizer *summarizer;
+	bool has_uncounted;	/* some fast ops pass the filter, and are in no summary */
+	struct period left_out; /* when the ops ran that the other filters refuse */
+	struct disk_budget budget;
+	bool has_failed;
+	struct error failure;
+};
+
+static bool copy_row(void *context, const struct row *row, struct error *err)
+{
+	struct copy *copy = context;
+	struct row copied;
+
+	arena_reset(&copy->scratch);
+	copied = copy->key ? redact_row(*copy->key, row, &copy->scratch) : *row;
+	/* Each op comes only once. */
+	copied.values[COLUMN_SERIAL] = ABSENT_VALUE;
+	copy->last_us = max_u64(copy->last_us, row_time_us(row));
+	return trace_writer_add(copy->writer, &copied, err);
+}
+
+static void leave_out(void *context, const struct row *row)
+{
+	struct copy *copy = context;
+	const struct value *latency = &row->values[COLUMN_LATENCY];
+
+	if (copy->has_failed || !table_is_lasting(row->table) || !value_present(latency))
+		return;
+	if (!row_filter_accepts(&copy->but_latency, row)) {
+		if (table_is_op(row->table) && !row_is_open(row))
+			copy->left_out = period_around(copy->left_out, period_of_row(row));
+		return;
+	}
+	/* Readers take a summary for all such ops of its second, and drop other traces' rows for
+	 * it. */
+	if (filter_splits_summaries(&copy->but_latency, row->table) ||
+	    filter_splits_seconds(&copy->but_latency) || copy->but_latency.in_flight) {
+		copy->has_uncounted = true;
+		return;
+	}
+	if (row_time_us(row) < copy->but_latency.since_us)
+		return;
+	copy->has_failed = !summarizer_flush(copy->summarizer, row_time_us(row), &copy->failure) ||
+			   !summarizer_add(copy->summarizer, row, &copy->failure);
+}
+
+static bool copy_summary(void *context, const struct op_summary *summary, struct error *err)
+{
+	struct copy *copy = context;
+	enum summary_match match = op_summary_match(summary, &copy->but_latency);
+
+	copy->has_uncounted |= match == SUMMARY_UNDECIDED;
+	if (match != SUMMARY_ACCEPTED)
+		copy->left_out =
+			period_around(copy->left_out, (struct period){ summary->first_start_us,
+								       summary->last_end_us });
+	return match != SUMMARY_ACCEPTED || copy_row(copy, summary->row, err);
+}
+
+/* These speak of the file that they are in, so the export makes its own. */
+static bool is_of_source_alone(const struct fact *fact)
+{
+	return !strcmp(fact->kind, THRESHOLD_FACT) || !strcmp(fact->kind, COVERED_FACT) ||
+	       !strcmp(fact->kind, "export");
+}
+
+static void copy_fact(struct copy *copy, const struct fact *fact, const char *recording)
+{
+	struct fact copied;
+
+	arena_reset(&copy->scratch);
+	copied = copy->key ? redact_fact(*copy->key, fact, &copy->scratch) : *fact;
+	if (recording)
+		copied.id = arena_printf(&copy->scratch, "%s%s%s", recording, fact->id ? "/" : "",
+					 fact->id ?: "");
+	if (copied.kind)
+		trace_writer_set_fact(copy->writer, &copied);
+}
+
+/* The facts of different recordings must not replace each other. */
+static void copy_facts(struct copy *copy, const struct trace_summary *summary)
+{
+	bool several = false;
+
+	for (size_t i = 1; i < summary->part_count; i++)
+		several |= summary->parts[i]->recording != summary->parts[0]->recording;
+	for (size_t i = 0; i < summary->part_count; i++) {
+		const struct trace_part *part = summary->parts[i];
+		SCOPED_FREE char *recording =
+			memory_printf("%016llx", (unsigned long long)part->recording);
+
+		for (size_t j = 0; j < part->fact_count; j++) {
+			if (!is_of_source_alone(&part->facts[j]))
+				copy_fact(copy, &part->facts[j], several ? recording : NULL);
+		}
+	}
+}
+
+static void note_coverage(struct copy *copy, const struct coverage *coverage)
+{
+	for (size_t i = 0; i < min_u64(coverage->count, MAX_COVERED_FACTS); i++) {
+		const struct covered_period *covered = &coverage->periods[i];
+		SCOPED_FREE char *id = memory_printf("%zu", i);
+		const struct fact_item items[] = {
+			{ "host", TYPE_TEXT, covered->host },
+			{ "start", TYPE_TIME, value_uint(covered->period.from_us) },
+			{ "end", TYPE_TIME, value_uint(covered->period.until_us) },
+		};
+
+		copy_fact(copy, &(struct fact){ COVERED_FACT, id, items, ARRAY_SIZE(items) }, NULL);
+	}
+}
+
+static void note_threshold(struct copy *copy, const struct findings *findings)
+{
+	struct threshold source = threshold_of(findings->summary);
+	uint64_t latency_us = max_u64(source.min_latency_us, copy->min_latency_us);
+	bool has_uncounted = copy->has_uncounted || source.uncounted_below_us ||
+			     (source.min_latency_us && filter_splits_seconds(&copy->but_latency));
+
+	if (latency_us)
+		facts_set_threshold(copy->writer, latency_us, !has_uncounted);
+}
+
+static void note_export(struct copy *copy, const struct findings *findings,
+			const struct export_options *options)
+{
+	const struct row_filter *filter = options->filter;
+	struct period left_out =
+		period_to_ends(period_around(copy->left_out, coverage_left_out(findings->summary)),
+			       filter->since_us, filter->until_us);
+	RELEASED_BY(coverage_release) struct coverage coverage;
+
+	coverage_find(&coverage, findings->summary,
+		      period_of_range(filter->since_us, filter->until_us));
+	const struct fact_item items[] = {
+		{ "filtered", TYPE_BOOL,
+		  value_uint(!row_filter_is_empty(filter) ||
+			     findings_export_says(findings, "filtered")) },
+		{ "by_outcome", TYPE_BOOL,
+		  value_uint(filter->errors || filter->in_flight ||
+			     findings_export_says(findings, "by_outcome")) },
+		{ "redacted", TYPE_BOOL, value_uint(options->redact) },
+		{ "left_out_start", TYPE_TIME,
+		  left_out.until_us ? value_uint(left_out.from_us) : ABSENT_VALUE },
+		{ "left_out_end", TYPE_TIME,
+		  left_out.until_us ? value_uint(left_out.until_us) : ABSENT_VALUE },
+		{ "covered_periods", TYPE_UINT,
+		  value_uint(coverage.is_unknown ? MAX_COVERED_FACTS + 1 : coverage.count) },
+	};
+
+	note_coverage(copy, &coverage);
+	trace_writer_set_fact(copy->writer,
+			      &(struct fact){ "export", NULL, items, ARRAY_SIZE(items) });
+}
+
+/* The copy is whole in itself, so it has to say that its source was not. */
+static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct error *err)
+{
+	struct row event = { .table = TABLE_EVENT };
+
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (table_has(TABLE_EVENT, id) && id != COLUMN_HOST)
+			event.values[id] = ABSENT_VALUE;
+	}
+	event.values[COLUMN_TIME] = value_uint(time_us);
+	event.values[COLUMN_EVENT] = value_string("incomplete_source");
+	return trace_writer_add(copy->writer, &event, err);
+}
+
+static bool finish(struct copy *copy, const struct findings *findings,
+		   const struct export_options *options, struct error *err)
+{
+	struct findings_totals totals = findings_total(findings);
+	uint64_t end_us =
+		max_u64(copy->last_us, min_u64(totals.last_us, options->filter->until_us - 1));
+	bool is_whole =
+		totals.complete && !totals.foreign_rows && findings->ending == ENDED_BY_ITSELF;
+
+	if (copy->has_failed) {
+		*err = copy->failure;
+		return false;
+	}
+	if (!summarizer_flush(copy->summarizer, UINT64_MAX, err))
+		return false;
+	copy_facts(copy, findings->summary);
+	note_threshold(copy, findings);
+	note_export(copy, findings, options);
+	trace_writer_set_lost(copy->writer, totals.lost);
+	return (is_whole || note_incomplete_source(copy, end_us, err)) &&
+	       trace_writer_finish(copy->writer, end_us, err);
+}
+
+bool export_trace(struct input *input, const struct export_options *options, struct error *err)
+{
+	SCOPED(trace_writer)
+	writer = trace_writer_open(options->file.path ?: "-", options->file.force, err);
+	struct siphash_key key;
+	struct copy copy = { writer, .key = options->redact ? &key : NULL,
+			     .but_latency = *options->filter,
+			     .min_latency_us = options->filter->min_latency_us };
+	SCOPED(summarizer) summarizer = summarizer_create((struct row_sink){ copy_row, &copy });
+	const struct input_consumer consumer = { .sink = { copy_row, &copy },
+						 .skip = leave_out,
+						 .summary = copy_summary,
+						 .takes_events = true };
+	bool ok;
+
+	copy.but_latency.min_latency_us = 0;
+	copy.summarizer = summarizer;
+	if (!writer)
+		return false;
+	copy.budget = (struct disk_budget){ .path = trace_writer_destination(writer)->name,
+					    .fd = trace_writer_destination(writer)->fd };
+	trace_writer_set_budget(writer, &copy.budget);
+	ok = (!options->redact || redact_key_load(options->key_path, &options->file, &key, err)) &&
+	     input_read(input, &consumer, err) &&
+	     finish(&copy, input_findings(input), options, err);
+	arena_release(&copy.scratch);
+	return ok;
+}

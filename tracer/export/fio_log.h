@@ -1,0 +1,27 @@
+/*
+ * An RBD image's I/O as a fio log of version 3, which has the time of each op.
+ *
+ * Which image and whose rows to take is known only at the end, so the ops wait in a temporary file.
+ */
+#pragma once
+
+#include "schema/base/scoped.h"
+#include "schema/row/row.h"
+#include "tracer/print/output_stream.h"
+
+struct fio_options {
+	const char *image; /* its id; NULL for the only one */
+	/* The unit divides the size of an object. Without striping it is the whole object. */
+	uint64_t object_bytes, stripe_unit_bytes, stripe_count;
+};
+
+struct fio_log;
+
+/* OPTIONS must outlive the log. */
+struct fio_log *fio_log_create(const struct fio_options *options);
+void fio_log_destroy(struct fio_log *log);
+DEFINE_SCOPED(fio_log, fio_log_destroy)
+
+bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err);
+/* Fails, having written nothing, unless there is exactly one image. */
+bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err);

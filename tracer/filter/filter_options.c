@@ -1,0 +1,299 @@
+/* The command-line options that fill a struct row_filter. */
+#include "tracer/filter/filter.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "schema/ceph/ceph_values.h"
+#include "schema/ceph/mds_ops.h"
+#include "schema/ceph/osd_opcodes.h"
+#include "schema/ceph/transaction_ops.h"
+#include "tracer/filter/time_parse.h"
+
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define SEPARATORS ", \t\r\n"
+
+/* The same separators as option_numbers has. */
+static bool parse_list(void *destination, const char *text, option_parser parse_item,
+		       struct error *err)
+{
+	SCOPED_FREE char *items = memory_strdup(text);
+	char *rest;
+	const char *item = strtok_r(items, SEPARATORS, &rest);
+
+	if (!item)
+		return error_set(err, "the list is empty");
+	for (; item; item = strtok_r(NULL, SEPARATORS, &rest)) {
+		if (!parse_item(destination, item, err))
+			return false;
+	}
+	return true;
+}
+
+/* Reads a number of at most LIMIT that is followed by END, and returns where that is, or NULL. */
+static const char *read_number(const char *text, int base, uint64_t limit, char end,
+			       uint64_t *number)
+{
+	size_t length = strspn(text, base == 16 ? HEX_DIGITS : DIGITS);
+
+	errno = 0;
+	*number = strtoull(text, NULL, base);
+	return length && text[length] == end && !errno && *number <= limit ? text + length : NULL;
+}
+
+/* The limit keeps it from matching a negative value in a signed column. */
+static bool read_id(const char *text, uint64_t *id)
+{
+	return read_number(text, 10, INT64_MAX, '\0', id);
+}
+
+/* What follows ENTITY and a dot in TEXT, or NULL. */
+static const char *after_entity(const char *text, const char *entity)
+{
+	size_t length = strlen(entity);
+
+	return !strncmp(text, entity, length) && text[length] == '.' ? text + length + 1 : NULL;
+}
+
+static bool add_number(struct number_list *list, uint64_t number)
+{
+	*APPEND(list->items, list->count) = number;
+	return true;
+}
+
+/* Either option may come first, so each is given the whole filter. */
+static bool check_range(const struct row_filter *filter, struct error *err)
+{
+	if (!filter->until_us || filter->since_us < filter->until_us)
+		return true;
+	error_set(err, "no time is left, as --since is not before --until");
+	return error_remedy(err, "The range ends just before --until; a date alone is 00:00.");
+}
+
+static bool option_since(void *destination, const char *text, struct error *err)
+{
+	struct row_filter *filter = destination;
+
+	return time_parse(text, &filter->since_us, err) && check_range(filter, err);
+}
+
+static bool option_until(void *destination, const char *text, struct error *err)
+{
+	struct row_filter *filter = destination;
+
+	if (!time_parse(text, &filter->until_us, err))
+		return false;
+	/* Zero would leave the range open. */
+	filter->until_us = max_u64(filter->until_us, 1);
+	return check_range(filter, err);
+}
+
+/* The classic tools disagree on the unit of a bare number, so none is assumed. */
+static bool option_latency(void *destination, const char *text, struct error *err)
+{
+	return duration_parse(text, 0, destination, err);
+}
+
+static bool parse_client(void *destination, const char *text, struct error *err)
+{
+	static const char *const entities[] = { "client", "mds", "mgr", "mon", "osd" };
+	struct client_list *list = destination;
+	struct client_id id = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(entities); i++) {
+		if (after_entity(text, entities[i]))
+			id.entity = entities[i];
+	}
+	if (!read_id(id.entity ? after_entity(text, id.entity) : text, &id.number)) {
+		error_set(err, "'%s' is not a client id such as 4119 or client.4119", text);
+		return error_remedy(err, "A trace holds a session's global id, not its user name.");
+	}
+	*APPEND(list->items, list->count) = id;
+	return true;
+}
+
+static bool parse_fsid(void *destination, const char *text, struct error *err)
+{
+	char pattern[FSID_TEXT_BYTES + sizeof("*")] = "";
+	size_t length = strlen(text);
+
+	if (length > FSID_TEXT_BYTES || strspn(text, HEX_DIGITS "-") != length) {
+		error_set(err, "'%s' is not a cluster's id, or the start of one", text);
+		return error_remedy(err, "To see it: ceph fsid");
+	}
+	for (size_t i = 0; i < length; i++)
+		pattern[i] = (char)tolower(text[i]);
+	pattern[length] = '*';
+	glob_list_add(destination, pattern, GLOB_WILDCARDS);
+	return true;
+}
+
+static bool parse_pool(void *destination, const char *text, struct error *err)
+{
+	uint64_t pool;
+
+	if (read_id(text, &pool))
+		return add_number(destination, pool);
+	error_set(err, "'%s' is not a pool id, and a trace holds no pool names", text);
+	return error_remedy(err, "To see each pool's id: ceph osd lspools");
+}
+
+static bool parse_pg(void *destination, const char *text, struct error *err)
+{
+	uint64_t pool, seed;
+	const char *dot = read_number(text, 10, UINT32_MAX, '.', &pool);
+
+	if (dot && read_number(dot + 1, 16, UINT32_MAX, '\0', &seed))
+		return add_number(destination, pg_pack(pool, seed));
+	error_set(err, "'%s' is not a placement group such as 2.1f", text);
+	return error_remedy(err,
+			    "Give the pool's id, a dot and the hexadecimal seed, with no shard.");
+}
+
+static bool parse_osd(void *destination, const char *text, struct error *err)
+{
+	uint64_t osd;
+
+	if (!read_id(after_entity(text, "osd") ?: text, &osd))
+		return error_set(err, "'%s' is not an OSD such as 3 or osd.3", text);
+	return add_number(destination, osd);
+}
+
+static bool could_name_op(const char *text)
+{
+	const char *dot = strchr(text, '.');
+
+	if (strpbrk(text, "()"))
+		return false;
+	if (dot)
+		return dot != text && dot[1];
+	/* A row shows an op that has no name as its code. */
+	return strpbrk(text, "*?[") || !strncmp(text, "0x", 2) || osd_opcode_name_exists(text) ||
+	       transaction_op_name_exists(text) || mds_op_name_exists(text);
+}
+
+static bool parse_op(void *destination, const char *text, struct error *err)
+{
+	if (!could_name_op(text)) {
+		error_set(err, "no op is called '%s'", text);
+		return error_remedy(
+			err, "Give Ceph's name, such as read, writefull or omap-get-vals, "
+			     "a transaction op, such as omap_setkeys, an MDS op, such as mkdir, "
+			     "or a class method, such as rbd.get_size.");
+	}
+	glob_list_add(destination, text, GLOB_WILDCARDS);
+	return true;
+}
+
+static bool parse_kind(void *destination, const char *text, struct error *err)
+{
+	static const char *const kinds[] = { KIND_READ, KIND_WRITE, KIND_SUB_READ, KIND_SUB_WRITE };
+	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (!strcmp(text, kinds[i])) {
+			glob_list_add(destination, text, GLOB_LITERAL);
+			return true;
+		}
+		buffer_printf(&names, "%s%s", i ? ", " : "", kinds[i]);
+	}
+	return error_set(err, "'%s' is not a kind of OSD op; the kinds are %s", text,
+			 buffer_string(&names));
+}
+
+static bool parse_type(void *destination, const char *text, struct error *err)
+{
+	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+
+	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+		if (!strcmp(text, table_names[table])) {
+			*(unsigned *)destination |= 1u << table;
+			return true;
+		}
+		buffer_printf(&names, "%s%s", table ? ", " : "", table_names[table]);
+	}
+	return error_set(err, "'%s' is not a type of row; the types are %s", text,
+			 buffer_string(&names));
+}
+
+static bool option_glob(void *destination, const char *text, struct error *err)
+{
+	(void)err;
+	glob_list_add(destination, text, GLOB_WILDCARDS);
+	return true;
+}
+
+#define LIST_OPTION(item)                                                                        \
+	static bool option_##item##_list(void *destination, const char *text, struct error *err) \
+	{                                                                                        \
+		return parse_list(destination, text, parse_##item, err);                         \
+	}
+LIST_OPTION(client)
+LIST_OPTION(fsid)
+LIST_OPTION(pool)
+LIST_OPTION(pg)
+LIST_OPTION(osd)
+LIST_OPTION(op)
+LIST_OPTION(kind)
+LIST_OPTION(type)
+
+static bool option_glob_list(void *destination, const char *text, struct error *err)
+{
+	return parse_list(destination, text, option_glob, err);
+}
+
+/* Names may hold commas and may be empty, so this and option_glob take their text whole. */
+static bool option_namespace(void *destination, const char *text, struct error *err)
+{
+	(void)err;
+	glob_list_add(destination, text, GLOB_LITERAL);
+	return true;
+}
+
+#define AT(member) offsetof(struct row_filter, member)
+
+const struct option_spec row_filter_options[] = {
+	{ "since", 0, "TIME", option_since, 0,
+	  "ops that had not ended by TIME: RFC 3339,\n"
+	  "'2025-03-01 09:41' (local), a date, epoch seconds" },
+	{ "until", 0, "TIME", option_until, 0, "ops that began before TIME" },
+	{ "min-latency", 0, "DURATION", option_latency, AT(min_latency_us),
+	  "ops that took at least this long: 500us, 20ms, 1.5s" },
+	{ "errors", 0, NULL, option_flag, AT(errors), "ops whose result is an error" },
+	{ "in-flight", 0, NULL, option_flag, AT(in_flight), "ops that had not finished" },
+	{ "pid", 'p', "PID,...", option_numbers, AT(pids), "ops of these processes" },
+	{ "fsid", 0, "ID,...", option_fsid_list, AT(clusters),
+	  "ops of these clusters; the start of an id will do" },
+	{ "client", 0, "ID,...", option_client_list, AT(clients),
+	  "ops of these clients: 4119 or client.4119" },
+	{ "tid", 0, "TID,...", option_numbers, AT(tids), "ops with these request numbers" },
+	{ "pool", 0, "ID,...", option_pool_list, AT(pools), "ops in these pools" },
+	{ "pg", 0, "PG,...", option_pg_list, AT(pgs), "ops in these placement groups: 2.1f" },
+	{ "osd", 0, "ID,...", option_osd_list, AT(osds),
+	  "ops that went to, or ran in, these OSDs" },
+	{ "acting", 0, "ID,...", option_osd_list, AT(acting),
+	  "ops with one of these OSDs in their acting set" },
+	{ "object", 0, "GLOB", option_glob, AT(objects),
+	  "ops on objects that match; may be repeated" },
+	{ "namespace", 0, "NAME", option_namespace, AT(namespaces),
+	  "ops in this namespace, '' being the default one;\nmay be repeated" },
+	{ "mds", 0, "RANK,...", option_numbers, AT(ranks),
+	  "requests that went to these MDS ranks" },
+	{ "path", 0, "GLOB", option_glob, AT(paths),
+	  "MDS requests with a path that matches; may be repeated" },
+	{ "op", 0, "NAME,...", option_op_list, AT(ops),
+	  "requests with one of these ops: write, rbd.get_size, mkdir" },
+	{ "kind", 0, "KIND,...", option_kind_list, AT(kinds),
+	  "OSD ops of these kinds: op_r, op_w, subop_r, subop_w" },
+	{ "probe", 0, "GLOB,...", option_glob_list, AT(probes),
+	  "rows of the probes and spans whose names match" },
+	{ "field", 0, "TEST", option_field_test, AT(fields),
+	  "those of them with such a field: pool=2, 'name=a*',\n'size>4096', 'state!=CLEAN'; may "
+	  "be repeated" },
+	{ "type", 0, "TYPE,...", option_type_list, AT(tables),
+	  "rows of these types: client_op, osd_op, kernel_op,\nmds_op, store_timer, probe, span" },
+	{ 0 },
+};

@@ -1,0 +1,207 @@
+#include "tracer/format/escape.h"
+
+#include "schema/base/utf8.h"
+
+/* What percent_encode does beyond encoding control characters and invalid bytes. */
+enum encoding {
+	ENCODE_PERCENT = 1 << 0,
+	ENCODE_SPACE = 1 << 1,
+	ENCODE_FORMULA = 1 << 2,
+	DOUBLE_QUOTES = 1 << 3,
+};
+
+static const char upper_digits[] = "0123456789ABCDEF";
+static const char lower_digits[] = "0123456789abcdef";
+
+static char *put_byte(char *next, const char *digits, uint8_t byte)
+{
+	*next++ = digits[byte >> 4];
+	*next++ = digits[byte & 15];
+	return next;
+}
+
+/* Unicode's white space that is not a control, and the spaces that have no width. */
+static bool is_space(uint32_t c)
+{
+	return c == ' ' || c == 0xa0 || c == 0x1680 || c == 0x180e ||
+	       (c >= 0x2000 && c <= 0x200b) || c == 0x202f || c == 0x205f || c == 0x3000 ||
+	       c == 0xfeff;
+}
+
+/* Spreadsheets for East Asian languages also take the full-width forms. */
+static bool is_formula_sign(uint32_t c)
+{
+	return c == '=' || c == '+' || c == '-' || c == '@' || c == 0xff1d || c == 0xff0b ||
+	       c == 0xff0d || c == 0xff20;
+}
+
+/* Spreadsheets drop leading spaces and quotes, and in many countries split lines at `;`. */
+static bool formula_may_follow(uint32_t c, bool could_before)
+{
+	return c == ';' || (could_before && (c == '"' || is_space(c)));
+}
+
+/* No encoding treats these specially, except at the start of a formula. */
+static bool is_ordinary(uint8_t byte)
+{
+	return byte > '%' && byte < 0x7f && byte != ';';
+}
+
+static bool must_encode(uint32_t c, unsigned encoding, bool at_formula)
+{
+	return utf8_is_control(c) || (c == '%' && (encoding & ENCODE_PERCENT)) ||
+	       ((encoding & ENCODE_SPACE) && is_space(c)) || (at_formula && is_formula_sign(c));
+}
+
+static void percent_encode(struct buffer *out, const char *bytes, size_t length, unsigned encoding)
+{
+	char *next = buffer_reserve(out, 3 * length);
+	bool at_formula = encoding & ENCODE_FORMULA;
+
+	for (size_t i = 0; i < length;) {
+		uint32_t c = 0;
+		size_t size;
+		bool encode;
+
+		if (!at_formula && is_ordinary(bytes[i])) {
+			*next++ = bytes[i++];
+			continue;
+		}
+		size = utf8_decode(bytes + i, length - i, &c);
+		encode = !size || must_encode(c, encoding, at_formula);
+		at_formula = (encoding & ENCODE_FORMULA) && formula_may_follow(c, at_formula);
+		if (c == '"' && (encoding & DOUBLE_QUOTES))
+			*next++ = '"';
+		for (size_t end = i + (size ?: 1); i < end; i++) {
+			if (encode) {
+				*next++ = '%';
+				next = put_byte(next, upper_digits, bytes[i]);
+			} else {
+				*next++ = bytes[i];
+			}
+		}
+	}
+	out->length = (size_t)(next - out->bytes);
+}
+
+void escape_text(struct buffer *out, const char *bytes, size_t length)
+{
+	percent_encode(out, bytes, length, ENCODE_PERCENT);
+}
+
+void escape_word(struct buffer *out, const char *bytes, size_t length)
+{
+	if (!length)
+		buffer_append_string(out, "\"\"");
+	else if (length == 1 && bytes[0] == '-')
+		buffer_append_string(out, "%2D");
+	else if (length == 2 && !memcmp(bytes, "\"\"", 2))
+		buffer_append_string(out, "%22%22");
+	else
+		percent_encode(out, bytes, length, ENCODE_PERCENT | ENCODE_SPACE);
+}
+
+void escape_html(struct buffer *out, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (strchr("<>&\"'", text[i]))
+			buffer_printf(out, "&#%d;", text[i]);
+		else
+			buffer_append_char(out, text[i]);
+	}
+}
+
+/* Every control character is below U+10000, so none needs a surrogate pair. */
+static char *put_json_escape(char *next, uint32_t c)
+{
+	*next++ = '\\';
+	*next++ = 'u';
+	return put_byte(put_byte(next, lower_digits, c >> 8), lower_digits, c);
+}
+
+bool escape_json(struct buffer *out, const char *bytes, size_t length)
+{
+	char *next = buffer_reserve(out, 6 * length + 2);
+	bool exact = true;
+
+	*next++ = '"';
+	for (size_t i = 0; i < length;) {
+		uint32_t c;
+		size_t size;
+
+		if (is_ordinary(bytes[i]) && bytes[i] != '\\') {
+			*next++ = bytes[i++];
+			continue;
+		}
+		size = utf8_decode(bytes + i, length - i, &c);
+		if (!size) {
+			next = mempcpy(next, "\ufffd", 3);
+			exact = false;
+		} else if (utf8_is_control(c)) {
+			next = put_json_escape(next, c);
+		} else {
+			if (c == '"' || c == '\\')
+				*next++ = '\\';
+			next = mempcpy(next, bytes + i, size);
+		}
+		i += size ?: 1;
+	}
+	*next++ = '"';
+	out->length = (size_t)(next - out->bytes);
+	return exact;
+}
+
+void escape_hex(struct buffer *out, const char *bytes, size_t length)
+{
+	char *next = buffer_reserve(out, 2 * length);
+
+	for (size_t i = 0; i < length; i++)
+		next = put_byte(next, lower_digits, bytes[i]);
+	out->length += 2 * length;
+}
+
+/* Line breaks need no quotes, as they are encoded. An empty cell would mean unknown. */
+static bool needs_quotes(const char *bytes, size_t length)
+{
+	return !length || memchr(bytes, ',', length) || memchr(bytes, '"', length);
+}
+
+static void csv_cell(struct buffer *out, const char *bytes, size_t length, unsigned encoding)
+{
+	bool quoted = needs_quotes(bytes, length);
+
+	buffer_append(out, "\"", quoted);
+	percent_encode(out, bytes, length, encoding | ENCODE_FORMULA | DOUBLE_QUOTES);
+	buffer_append(out, "\"", quoted);
+}
+
+void escape_csv(struct buffer *out, const char *bytes, size_t length)
+{
+	csv_cell(out, bytes, length, ENCODE_PERCENT);
+}
+
+void escape_csv_encoded(struct buffer *out, const char *bytes, size_t length)
+{
+	csv_cell(out, bytes, length, 0);
+}
+
+void escape_csv_json(struct buffer *out, const char *json, size_t length)
+{
+	char *next = buffer_reserve(out, 6 * length + 2);
+	bool quoted = needs_quotes(json, length);
+
+	if (quoted)
+		*next++ = '"';
+	for (size_t i = 0; i < length; i++) {
+		if (json[i] == '"')
+			*next++ = '"';
+		/* It can only be inside a string, and a formula could start after it. */
+		if (json[i] == ';')
+			next = put_json_escape(next, ';');
+		else
+			*next++ = json[i];
+	}
+	if (quoted)
+		*next++ = '"';
+	out->length = (size_t)(next - out->bytes);
+}

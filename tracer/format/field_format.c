@@ -1,0 +1,183 @@
+#include "tracer/format/field_format.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "schema/base/scoped.h"
+#include "tracer/format/escape.h"
+#include "tracer/format/value_format.h"
+
+/* The fewest digits that tell it from other floats: 0.1, where its double has 17. */
+static void append_narrow(struct buffer *out, float number)
+{
+	size_t start = out->length;
+
+	for (int digits = fpclassify(number) == FP_SUBNORMAL ? 1 : FLT_DIG;
+	     digits <= FLT_DECIMAL_DIG; digits++) {
+		out->length = start;
+		buffer_printf(out, "%.*g", digits, number);
+		if (strtof(buffer_string(out) + start, NULL) == number)
+			break;
+	}
+}
+
+/* Whether the number has no spelling in JSON but as a string. */
+static bool needs_quotes(const struct field_node *node)
+{
+	return node->type == NODE_POINTER ||
+	       ((node->type == NODE_FLOAT || node->type == NODE_DOUBLE) &&
+		!isfinite(node->value.f));
+}
+
+static void append_number(struct buffer *out, const struct field_node *node)
+{
+	static const enum column_type types[] = { [NODE_UINT] = TYPE_UINT,
+						  [NODE_INT] = TYPE_INT,
+						  [NODE_BOOL] = TYPE_BOOL,
+						  [NODE_DOUBLE] = TYPE_FLOAT,
+						  [NODE_FLOAT] = TYPE_FLOAT };
+	double real = node->value.f;
+
+	if (node->type == NODE_POINTER) {
+		buffer_append_string(out, "0x");
+		format_hex(out, node->value.u);
+	} else if (needs_quotes(node)) {
+		buffer_append_string(out, isnan(real) ? "NaN"
+					  : real > 0  ? "Infinity"
+						      : "-Infinity");
+	} else if (node->type == NODE_FLOAT && fabs(real) <= FLT_MAX) {
+		append_narrow(out, (float)real);
+	} else {
+		format_plain(out, types[node->type], &node->value);
+	}
+}
+
+static bool json_node(struct buffer *out, const struct field_node *node, bool as_hex);
+
+/* A record has keys, and so carries its own `_hex`; only a bare element can lose bytes. */
+static bool json_list(struct buffer *out, struct field_nodes nodes, bool as_hex)
+{
+	struct field_node node;
+	bool exact = true;
+
+	buffer_append_char(out, '[');
+	for (size_t i = 0; field_nodes_next(&nodes, &node); i++) {
+		buffer_append(out, ",", i > 0);
+		if (as_hex && node.type == NODE_RECORD)
+			buffer_append_string(out, "null");
+		else
+			exact &= json_node(out, &node, as_hex);
+	}
+	buffer_append_char(out, ']');
+	return exact;
+}
+
+static void json_record(struct buffer *out, struct field_nodes nodes)
+{
+	struct field_node node;
+	size_t count = 0;
+
+	buffer_append_char(out, '{');
+	while (field_nodes_next(&nodes, &node)) {
+		size_t name_length = value_present(&node.name) ? node.name.length : 0;
+
+		if (node.value.state == VALUE_ABSENT)
+			continue;
+		buffer_append(out, ",", count++ > 0);
+		escape_json(out, node.name.text, name_length);
+		buffer_append_char(out, ':');
+		if (json_node(out, &node, false))
+			continue;
+		buffer_append_char(out, ',');
+		escape_json(out, node.name.text, name_length);
+		out->length--; /* the closing quote */
+		buffer_append_string(out, "_hex\":");
+		json_node(out, &node, true);
+	}
+	buffer_append_char(out, '}');
+}
+
+/* Returns false if text was not UTF-8, and so lost bytes. */
+static bool json_node(struct buffer *out, const struct field_node *node, bool as_hex)
+{
+	const struct value *value = &node->value;
+
+	if (!value_present(value)) {
+		buffer_append_string(out, "null");
+	} else if (node->type == NODE_LIST) {
+		return json_list(out, node->children, as_hex);
+	} else if (node->type == NODE_RECORD) {
+		json_record(out, node->children);
+	} else if (node->type == NODE_STRING && as_hex) {
+		buffer_append_char(out, '"');
+		escape_hex(out, value->text, value->length);
+		buffer_append_char(out, '"');
+	} else if (node->type == NODE_STRING) {
+		return escape_json(out, value->text, value->length);
+	} else if (value_present(&node->label)) {
+		escape_json(out, node->label.text, node->label.length);
+	} else {
+		buffer_append(out, "\"", needs_quotes(node));
+		append_number(out, node);
+		buffer_append(out, "\"", needs_quotes(node));
+	}
+	return true;
+}
+
+void fields_append_json(struct buffer *out, const struct value *fields)
+{
+	json_record(out, field_nodes_of(fields));
+}
+
+static void append_word(struct buffer *out, const struct field_node *node)
+{
+	if (node->type == NODE_STRING || !value_present(&node->value))
+		format_word(out, TYPE_TEXT, &node->value);
+	else if (value_present(&node->label))
+		format_word(out, TYPE_TEXT, &node->label);
+	else if (!node_is_container(node->type))
+		append_number(out, node);
+	else if (node->value.state == VALUE_CUT)
+		buffer_append_string(out, CUT_MARK);
+	else
+		buffer_append_string(out, node->type == NODE_LIST ? "[]" : "{}");
+}
+
+/* PATH is the name of the node that holds NODE, whose place there is INDEX. */
+static void append_words(struct buffer *out, struct buffer *path, struct field_node node,
+			 size_t index)
+{
+	size_t path_length = path->length, count = 0;
+	struct field_node child;
+
+	buffer_append(path, ".", path_length > 0);
+	if (value_present(&node.name))
+		escape_word(path, node.name.text, node.name.length);
+	else
+		format_uint(path, index);
+	while (field_nodes_next(&node.children, &child))
+		append_words(out, path, child, count++);
+	if (count ? node.value.state == VALUE_CUT : node.value.state != VALUE_ABSENT) {
+		buffer_append_char(out, ' ');
+		buffer_append(out, path->bytes, path->length);
+		buffer_append_char(out, '=');
+		append_word(out, &node);
+	}
+	path->length = path_length;
+}
+
+void fields_append_words(struct buffer *out, const struct value *fields,
+			 bool (*omits)(const void *context, const struct value *name),
+			 const void *context)
+{
+	RELEASED_BY(buffer_release) struct buffer path = { 0 };
+	struct field_nodes nodes = field_nodes_of(fields);
+	struct field_node node;
+
+	for (size_t i = 0; field_nodes_next(&nodes, &node); i++) {
+		if (!omits(context, &node.name))
+			append_words(out, &path, node, i);
+	}
+	if (fields->state == VALUE_CUT)
+		buffer_append_string(out, " " CUT_MARK);
+}

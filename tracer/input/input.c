@@ -1,0 +1,253 @@
+#include "tracer/input/input.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+
+#include "schema/base/clock.h"
+#include "schema/base/memory.h"
+#include "schema/cli/log.h"
+#include "schema/cli/stop.h"
+
+/* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
+#define PIPE_GRACE_MS 2000
+#define PROGRESS_AFTER_MS 300
+#define PROGRESS_EVERY_ROWS 16384
+
+struct input {
+	struct input_options options;
+	struct trace_reader *reader;
+	struct findings findings;
+	const struct input_consumer *consumer;
+	struct duplicate_filter *duplicates; /* or NULL */
+	uint64_t read_rows, selected_rows;
+	uint64_t opened_ms;
+	uint64_t untimed_rows; /* refused only because their latency is unknown */
+	bool takes_all, catching_signals;
+	uint64_t stopped_ms; /* when the request to stop was noticed, or 0 */
+};
+
+static uint64_t monotonic_ms(void)
+{
+	return monotonic_ns() / NS_PER_MS;
+}
+
+struct input *input_open(const struct operands *files, const struct input_options *options,
+			 struct error *err)
+{
+	const struct trace_read_options read_options = {
+		.since_us = options->filter->since_us,
+		.until_us = options->filter->until_us,
+		.follow = options->follow,
+		.settle = options->settle,
+	};
+	SCOPED(input) input = NEW(struct input);
+
+	signal(SIGPIPE, SIG_IGN);
+	input->options = *options;
+	input->takes_all = row_filter_is_empty(options->filter);
+	input->findings.since_us = options->filter->since_us;
+	input->findings.until_us = options->filter->until_us;
+	input->opened_ms = monotonic_ms();
+	input->reader = trace_reader_open((const char *const *)files->items, files->count,
+					  &read_options, err);
+	return input->reader ? TAKE(input) : NULL;
+}
+
+void input_close(struct input *input)
+{
+	findings_release(&input->findings);
+	duplicate_filter_destroy(input->duplicates);
+	trace_reader_close(input->reader);
+	free(input);
+}
+
+static bool lacks_only_latency(const struct row_filter *filter, const struct row *row)
+{
+	struct row_filter others;
+
+	if (!filter->min_latency_us || value_present(&row->values[COLUMN_LATENCY]))
+		return false;
+	others = *filter;
+	others.min_latency_us = 0;
+	return row_filter_accepts(&others, row);
+}
+
+static bool pass_on_summary(struct input *input, const struct row *row, struct error *err)
+{
+	const struct input_consumer *consumer = input->consumer;
+	struct op_summary summary;
+
+	if (!consumer->summary || !op_summary_read(row, &summary))
+		return true;
+	input->selected_rows +=
+		op_summary_match(&summary, input->options.filter) != SUMMARY_REFUSED;
+	return consumer->summary(consumer->sink.context, &summary, err);
+}
+
+static bool pass_on(void *context, const struct row *row, struct error *err)
+{
+	struct input *input = context;
+	const struct input_consumer *consumer = input->consumer;
+	bool is_event = row->table == TABLE_EVENT;
+
+	if (row->table == TABLE_OP_SUMMARY &&
+	    (consumer->summary || !(input->options.filter->tables & IN_SUMMARY)))
+		return pass_on_summary(input, row, err);
+	if (is_event)
+		findings_add_event(&input->findings, row);
+	if (is_event && consumer->takes_events)
+		return consumer->sink.write(consumer->sink.context, row, err);
+	if (is_event != input->options.events)
+		return true;
+	if (input->takes_all || row_filter_accepts(input->options.filter, row)) {
+		input->selected_rows++;
+		return consumer->sink.write(consumer->sink.context, row, err);
+	}
+	input->untimed_rows += lacks_only_latency(input->options.filter, row);
+	if (consumer->skip)
+		consumer->skip(consumer->sink.context, row);
+	return true;
+}
+
+static void show_progress(struct input *input)
+{
+	if (++input->read_rows % PROGRESS_EVERY_ROWS || !input->options.progress ||
+	    monotonic_ms() - input->opened_ms < PROGRESS_AFTER_MS)
+		return;
+	if (trace_reader_progress(input->reader) < 0)
+		log_progress("read %" PRIu64 " rows", input->read_rows);
+	else
+		log_progress("read %" PRIu64 " rows, %d%%", input->read_rows,
+			     trace_reader_progress(input->reader));
+}
+
+/* Signals are caught only once there is something to wait for. Until then they just end us. */
+static void heed_stop(struct input *input)
+{
+	enum awaited awaited = trace_reader_awaits(input->reader);
+
+	if (awaited == AWAITS_NOTHING)
+		return;
+	if (!input->catching_signals)
+		stop_catch_signals();
+	input->catching_signals = true;
+	if (!stop_requested())
+		return;
+	input->stopped_ms = input->stopped_ms ?: monotonic_ms();
+	if (awaited == AWAITS_PIPE && monotonic_ms() - input->stopped_ms < PIPE_GRACE_MS)
+		return;
+	trace_reader_end_streams(input->reader);
+	input->findings.ending = input->options.follow ? ENDED_FOLLOWING : ENDED_EARLY;
+}
+
+/* Before reading. Any stream may turn out to have several. */
+static bool may_have_several_recordings(struct input *input)
+{
+	const struct trace_summary *summary = trace_reader_summary(input->reader);
+
+	for (size_t i = 1; i < summary->part_count; i++) {
+		if (summary->parts[i]->recording != summary->parts[0]->recording)
+			return true;
+	}
+	return trace_reader_awaits(input->reader) != AWAITS_NOTHING;
+}
+
+static bool take_row(struct input *input, const struct row *row, struct error *err)
+{
+	show_progress(input);
+	if (input->duplicates)
+		return duplicate_filter_add(input->duplicates, row, err);
+	return pass_on(input, row, err);
+}
+
+bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err)
+{
+	const struct row *row;
+
+	input->consumer = consumer;
+	if (input->options.drops_duplicates && may_have_several_recordings(input))
+		input->duplicates = duplicate_filter_create((struct row_sink){ pass_on, input },
+							    trace_reader_awaits(input->reader) ==
+								    AWAITS_NOTHING);
+	for (;;) {
+		switch (trace_reader_next(input->reader, &row, err)) {
+		case READ_ROW:
+			if (!take_row(input, row, err))
+				return false;
+			break;
+		case READ_PAUSE:
+			heed_stop(input);
+			if (consumer->flush && !consumer->flush(consumer->sink.context, err))
+				return false;
+			break;
+		case READ_END:
+			log_end_progress();
+			input->findings.summary = trace_reader_summary(input->reader);
+			return !input->duplicates ||
+			       duplicate_filter_finish(input->duplicates, err);
+		case READ_FAILED:
+			return false;
+		}
+	}
+}
+
+bool input_has_one_clock(struct input *input)
+{
+	const struct trace_summary *summary = trace_reader_summary(input->reader);
+
+	for (size_t i = 0; i < summary->part_count; i++) {
+		const struct trace_part *part = summary->parts[i];
+
+		if (part->recording != summary->parts[0]->recording || !part->closed)
+			return false;
+		for (size_t j = 0; j < part->fact_count; j++) {
+			if (!strcmp(part->facts[j].kind, "export"))
+				return false;
+		}
+	}
+	return trace_reader_awaits(input->reader) == AWAITS_NOTHING;
+}
+
+const struct trace_summary *input_summary(struct input *input)
+{
+	return trace_reader_summary(input->reader);
+}
+
+struct duplicate_totals input_duplicates(const struct input *input)
+{
+	return input->duplicates ? duplicate_filter_totals(input->duplicates)
+				 : (struct duplicate_totals){ 0 };
+}
+
+const struct findings *input_findings(const struct input *input)
+{
+	return &input->findings;
+}
+
+enum exit_status input_conclude(const struct input *input)
+{
+	const struct trace_summary *summary = input->findings.summary;
+	const struct row_filter *filter = input->options.filter;
+	const char *noun = input->options.events ? "event" : "op";
+
+	if (!input->selected_rows && (filter->probes.count || filter->fields.count))
+		log_note("no row matches the filters; `cephtrace info` lists a trace's probes and "
+			 "their fields");
+	else if (!input->selected_rows && !row_filter_is_empty(filter))
+		log_note("no %s matches the filters", noun);
+	else if (!input->selected_rows)
+		log_note("no %ss were found in %s", noun,
+			 summary->file_count == 1 ? summary->files[0]->name : "these traces");
+	if (input->untimed_rows)
+		log_warning("--min-latency left out %" PRIu64
+			    " op%s of unknown latency, such as those "
+			    "from before the recording; they may be the slowest",
+			    input->untimed_rows, input->untimed_rows == 1 ? "" : "s");
+	return findings_report(&input->findings);
+}
+
+enum exit_status input_failure(const struct error *err)
+{
+	return err->code == EPIPE ? EXIT_OK : EXIT_FAILED;
+}

@@ -1,0 +1,61 @@
+/*
+ * The input of every command that reads traces: opens the files, passes on the rows that the
+ * filters select, then says what was damaged or lost and picks the exit status.
+ */
+#pragma once
+
+#include "tracer/input/duplicates.h"
+#include "tracer/store/read/findings.h"
+#include "tracer/store/read/reader.h"
+#include "tracer/summary/op_summary.h"
+
+#define NO_INPUT_GIVEN "name a trace file, or - for standard input"
+#define INCOMPLETE_HELP                                                                 \
+	"The exit status is 3 if events were lost, a process was left untraced, or a\n" \
+	"file is damaged, unfinished or missing from its series."
+
+struct input_options {
+	const struct row_filter *filter; /* must outlive the input */
+	bool events;			 /* select the rows of TABLE_EVENT, and no others */
+	/* As for the reader. Whoever counts ops needs `settle`. */
+	bool follow, settle;
+	bool drops_duplicates; /* ops that another recording has too; it needs `settle` */
+	bool progress;	       /* show it on a terminal */
+};
+
+struct input_consumer {
+	struct row_sink sink;
+	/* Either may be NULL. They are given the sink's context. */
+	void (*skip)(void *context, const struct row *row); /* what the filter refused */
+	bool (*flush)(void *context, struct error *err);    /* after each chunk of a stream */
+	/* May be NULL. Gets the summaries in the range of time, whatever the filter makes of them.
+	 */
+	bool (*summary)(void *context, const struct op_summary *summary, struct error *err);
+	bool takes_events; /* beside the ops: all that lie in the range of time */
+};
+
+struct input;
+
+/* From here on, a write to a closed pipe fails with EPIPE. */
+struct input *input_open(const struct operands *files, const struct input_options *options,
+			 struct error *err);
+void input_close(struct input *input);
+DEFINE_SCOPED(input, input_close)
+
+/* Reads to the end. SIGINT and SIGTERM end streams early, which is no failure. */
+bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err);
+
+/* Before reading: whether the input is files of one recording as it was made. */
+bool input_has_one_clock(struct input *input);
+
+/* Before reading, of the regular files alone. */
+const struct trace_summary *input_summary(struct input *input);
+
+/* Valid from the end of input_read. */
+const struct findings *input_findings(const struct input *input);
+struct duplicate_totals input_duplicates(const struct input *input);
+/* Reports the findings on standard error, and says so if no row was selected. */
+enum exit_status input_conclude(const struct input *input);
+
+/* The status for a failure with ERR. That the reader of our output has gone is no failure. */
+enum exit_status input_failure(const struct error *err);

@@ -1,0 +1,275 @@
+#include "tracer/print/info_format.h"
+
+#include <inttypes.h>
+
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "tracer/format/escape.h"
+#include "tracer/format/row_data.h"
+#include "tracer/format/value_format.h"
+
+#define NAME_WIDTH 18
+#define OVERVIEW_ITEMS 18
+
+const char *const census_states[CENSUS_STATES] = {
+	STATE_DONE, STATE_IN_FLIGHT, STATE_DROPPED, STATE_UNKNOWN_END, "other",
+};
+
+/* The figures that both formats begin with. */
+struct overview {
+	struct fact_item items[OVERVIEW_ITEMS];
+};
+
+/* The JSON keys that come after the overview. */
+static const char *const other_keys[] = { "types", "states", "events", "unlisted_events",
+					  "joined" };
+
+static struct value unless_zero(uint64_t number)
+{
+	return number ? value_uint(number) : UNKNOWN_VALUE;
+}
+
+/* A summary's time is the start of its second, which may lie before the recording. */
+static uint64_t start_us(const struct census *census, const struct findings *findings)
+{
+	uint64_t first_us = census->first_us;
+
+	if (!census->summarized)
+		return findings_total(findings).first_us;
+	for (size_t i = 0; i < findings->summary->part_count; i++)
+		first_us = min_u64(first_us, findings->summary->parts[i]->begun_us ?: UINT64_MAX);
+	return first_us;
+}
+
+static struct overview overview_of(const struct census *census, const struct findings *findings)
+{
+	struct findings_totals totals = findings_total(findings);
+
+	return (struct overview){ {
+		{ "file", TYPE_TEXT, value_string(findings->summary->files[0]->name) },
+		{ "format_version", TYPE_UINT, unless_zero(totals.version) },
+		{ "complete", TYPE_BOOL,
+		  value_uint(totals.complete && !findings->has_untraced &&
+			     !findings->has_incomplete_source) },
+		{ "closed", TYPE_BOOL, value_uint(totals.closed) },
+		{ "rows", TYPE_UINT, value_uint(census->rows) },
+		{ "summarized_ops", TYPE_UINT,
+		  threshold_of(findings->summary).min_latency_us ? value_uint(census->summarized)
+								 : ABSENT_VALUE },
+		{ "lost", TYPE_UINT, totals.chunks ? value_uint(totals.lost) : UNKNOWN_VALUE },
+		{ "start", TYPE_TIME, unless_zero(start_us(census, findings)) },
+		{ "end", TYPE_TIME, unless_zero(totals.last_us) },
+		{ "first_op", TYPE_TIME, unless_zero(census->first_us) },
+		{ "last_op", TYPE_TIME, unless_zero(census->last_us) },
+		{ "bytes", TYPE_UINT, value_uint(totals.bytes) },
+		{ "bytes_per_row", TYPE_FLOAT, value_ratio(totals.bytes, census->rows) },
+		{ "chunks", TYPE_UINT, value_uint(totals.chunks) },
+		{ "missing_chunks", TYPE_UINT, value_uint(totals.missing_chunks) },
+		{ "damaged_places", TYPE_UINT, value_uint(totals.damaged_places) },
+		{ "damaged_bytes", TYPE_UINT, value_uint(totals.damaged_bytes) },
+		{ "skipped_rows", TYPE_UINT, value_uint(totals.foreign_rows) },
+	} };
+}
+
+/* Facts of one kind are shown together, at the place of the first. */
+static bool opens_kind(const struct trace_part *part, size_t index)
+{
+	for (size_t i = index; i--;) {
+		if (!strcmp(part->facts[i].kind, part->facts[index].kind))
+			return false;
+	}
+	return true;
+}
+
+/* The next fact of the same kind, or NULL. */
+static const struct fact *next_of_kind(const struct trace_part *part, const struct fact *fact)
+{
+	for (const struct fact *next = fact + 1; next < part->facts + part->fact_count; next++) {
+		if (!strcmp(next->kind, fact->kind))
+			return next;
+	}
+	return NULL;
+}
+
+static void text_name(struct buffer *out, size_t indent, const char *name)
+{
+	size_t start = out->length;
+
+	buffer_printf(out, "%*s", (int)indent, "");
+	escape_text(out, name, strlen(name));
+	do
+		buffer_append_char(out, ' ');
+	while (out->length - start < NAME_WIDTH);
+}
+
+static void text_items(struct buffer *out, size_t indent, const struct fact_item *items,
+		       size_t count)
+{
+	for (const struct fact_item *item = items; item < items + count; item++) {
+		if (item->value.state == VALUE_ABSENT)
+			continue;
+		text_name(out, indent, item->key);
+		format_text(out, COLUMN_OF_TYPE(item->type), &item->value);
+		buffer_append_char(out, '\n');
+	}
+}
+
+static void text_counts(struct buffer *out, const char *title, const char *const *names,
+			const uint64_t *counts, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!counts[i])
+			continue;
+		buffer_append_string(out, TAKE(title) ?: "");
+		text_name(out, 2, names[i]);
+		buffer_printf(out, "%" PRIu64 "\n", counts[i]);
+	}
+}
+
+/* The id is left out: it only tells which fact an update replaces, and the items repeat it. */
+static void text_listed_fact(struct buffer *out, const struct fact *fact)
+{
+	buffer_append_char(out, ' ');
+	for (const struct fact_item *item = fact->items; item < fact->items + fact->item_count;
+	     item++) {
+		if (item->value.state == VALUE_ABSENT)
+			continue;
+		buffer_append_char(out, ' ');
+		escape_word(out, item->key, strlen(item->key));
+		buffer_append_char(out, '=');
+		format_word(out, item->type, &item->value);
+	}
+	buffer_append_char(out, '\n');
+}
+
+static void text_facts(struct buffer *out, const struct trace_part *part)
+{
+	for (size_t i = 0; i < part->fact_count; i++) {
+		if (!opens_kind(part, i))
+			continue;
+		buffer_append_char(out, '\n');
+		escape_text(out, part->facts[i].kind, strlen(part->facts[i].kind));
+		buffer_append_string(out, ":\n");
+		for (const struct fact *fact = &part->facts[i]; fact;
+		     fact = next_of_kind(part, fact)) {
+			if (fact->id)
+				text_listed_fact(out, fact);
+			else
+				text_items(out, 2, fact->items, fact->item_count);
+		}
+	}
+}
+
+void info_append_text(struct buffer *out, const struct census *census,
+		      const struct findings *findings)
+{
+	const struct trace_summary *summary = findings->summary;
+	struct overview overview = overview_of(census, findings);
+
+	text_items(out, 0, overview.items, OVERVIEW_ITEMS);
+	text_counts(out, "\nrows by type:\n", table_names, census->by_table, TABLE_COUNT);
+	text_counts(out, "\nrows by state:\n", census_states, census->by_state, CENSUS_STATES);
+	for (size_t i = 0; i < findings->event_count; i++) {
+		buffer_append_string(out, i ? "  " : "\nlosses and gaps:\n  ");
+		findings_describe_event(out, findings->events[i]);
+		buffer_append_char(out, '\n');
+	}
+	if (findings->unlisted_events)
+		buffer_printf(out, "  and %" PRIu64 " more\n", findings->unlisted_events);
+	for (size_t i = 0; i < summary->part_count; i++) {
+		if (i)
+			buffer_printf(out, "\n== joined trace %zu ==\n", i + 1);
+		text_facts(out, summary->parts[i]);
+	}
+}
+
+static void json_items(struct buffer *out, const struct fact_item *items, size_t count)
+{
+	for (const struct fact_item *item = items; item < items + count; item++)
+		format_json_member(out, item->key, COLUMN_OF_TYPE(item->type), &item->value);
+}
+
+static void json_counts(struct buffer *out, const char *key, const char *const *names,
+			const uint64_t *counts, size_t count)
+{
+	buffer_printf(out, ",\"%s\":{", key);
+	for (size_t i = 0; i < count; i++) {
+		if (counts[i])
+			json_items(
+				out,
+				&(struct fact_item){ names[i], TYPE_UINT, value_uint(counts[i]) },
+				1);
+	}
+	buffer_append_char(out, '}');
+}
+
+static void json_fact(struct buffer *out, const struct fact *fact)
+{
+	buffer_append_char(out, '{');
+	if (fact->id)
+		json_items(out, &(struct fact_item){ "id", TYPE_TEXT, value_string(fact->id) }, 1);
+	json_items(out, fact->items, fact->item_count);
+	buffer_append_char(out, '}');
+}
+
+static bool key_is_ours(const struct overview *overview, const char *key)
+{
+	bool ours = false;
+
+	for (size_t i = 0; i < OVERVIEW_ITEMS; i++)
+		ours |= !strcmp(key, overview->items[i].key);
+	for (size_t i = 0; i < ARRAY_SIZE(other_keys); i++)
+		ours |= !strcmp(key, other_keys[i]);
+	return ours;
+}
+
+/* Adds a key for each kind to the open object. A file must not be able to overrule our figures. */
+static void json_facts(struct buffer *out, const struct trace_part *part,
+		       const struct overview *overview)
+{
+	for (size_t i = 0; i < part->fact_count; i++) {
+		const struct fact *first = &part->facts[i];
+		bool list = first->id || next_of_kind(part, first);
+		SCOPED_FREE char *key = NULL;
+
+		if (!opens_kind(part, i))
+			continue;
+		key = memory_printf("%s%s", key_is_ours(overview, first->kind) ? "fact_" : "",
+				    first->kind);
+		buffer_append(out, ",", out->bytes[out->length - 1] != '{');
+		escape_json(out, key, strlen(key));
+		buffer_append_string(out, list ? ":[" : ":");
+		for (const struct fact *fact = first; fact; fact = next_of_kind(part, fact)) {
+			buffer_append(out, ",", fact != first);
+			json_fact(out, fact);
+		}
+		buffer_append(out, "]", list);
+	}
+}
+
+void info_append_json(struct buffer *out, const struct census *census,
+		      const struct findings *findings)
+{
+	const struct trace_summary *summary = findings->summary;
+	struct overview overview = overview_of(census, findings);
+
+	buffer_append_char(out, '{');
+	json_items(out, overview.items, OVERVIEW_ITEMS);
+	json_counts(out, "types", table_names, census->by_table, TABLE_COUNT);
+	json_counts(out, "states", census_states, census->by_state, CENSUS_STATES);
+	buffer_append_string(out, ",\"events\":[");
+	for (size_t i = 0; i < findings->event_count; i++) {
+		buffer_append(out, ",", i > 0);
+		row_append_json(out, findings->events[i]);
+		out->length--; /* the line's end */
+	}
+	buffer_printf(out, "],\"unlisted_events\":%" PRIu64, findings->unlisted_events);
+	if (summary->part_count)
+		json_facts(out, summary->parts[0], &overview);
+	for (size_t i = 1; i < summary->part_count; i++) {
+		buffer_append_string(out, i == 1 ? ",\"joined\":[{" : ",{");
+		json_facts(out, summary->parts[i], &overview);
+		buffer_append_string(out, i + 1 == summary->part_count ? "}]" : "}");
+	}
+	buffer_append_string(out, "}\n");
+}

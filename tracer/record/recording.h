@@ -1,0 +1,21 @@
+/* One recording from start to end: what `record` and the classic tools have in common. */
+#pragma once
+
+#include "tracer/capture/capture.h"
+#include "tracer/record/record_output.h"
+
+struct recording_options {
+	struct capture_options capture;
+	struct outlet_options outlet;
+	const char *host_name; /* NULL for the classic tools, which print none */
+	uint64_t duration_us;  /* or 0 for no limit */
+	bool debug;
+};
+
+void recording_options_release(struct recording_options *options);
+
+/* Answers `--groups help`, and refuses groups that do not fit. Returns as options_parse does. */
+bool recording_check_groups(const struct usage *usage, const struct recording_options *options,
+			    enum exit_status *status, struct error *err);
+
+enum exit_status recording_run(const struct recording_options *options, struct error *err);

@@ -1,0 +1,239 @@
+#include "tracer/report/render/charts.h"
+
+#include <inttypes.h>
+
+#include "tracer/format/escape.h"
+#include "tracer/format/quantity.h"
+#include "tracer/format/value_format.h"
+#include "tracer/request/request_text.h"
+
+#define PLOT_LEFT 64.0
+#define PLOT_WIDTH 1000.0
+#define PLOT_HEIGHT 220.0
+#define SHADES 6
+#define TIME_TICKS 6
+#define MOST_BARS 120
+
+/* The part of a heat map that has ops. */
+struct plot {
+	const struct heat_map *map;
+	size_t first_row, end_row;
+	uint64_t most_ops;
+	double cell_width, cell_height;
+};
+
+static struct plot plot_of(const struct heat_map *map)
+{
+	struct plot plot = { map, .first_row = HEAT_ROWS };
+
+	for (size_t column = 0; column < map->column_count; column++) {
+		for (size_t row = 0; row < HEAT_ROWS; row++) {
+			if (!map->ops[column][row])
+				continue;
+			plot.first_row = min_u64(plot.first_row, row);
+			plot.end_row = max_u64(plot.end_row, row + 1);
+			plot.most_ops = max_u64(plot.most_ops, map->ops[column][row]);
+		}
+	}
+	plot.cell_width = PLOT_WIDTH / (double)map->column_count;
+	plot.cell_height = PLOT_HEIGHT / (double)(plot.end_row - plot.first_row);
+	return plot;
+}
+
+/* The shades are powers of this, so that one slow op shows beside a million quick ones. */
+static uint64_t shade_step(uint64_t most_ops)
+{
+	return 1ull << (64 - __builtin_clzll(most_ops | 1) + SHADES - 1) / SHADES;
+}
+
+static unsigned shade_of(uint64_t ops, uint64_t step)
+{
+	return ops < step ? 0 : 1 + shade_of(ops / step, step);
+}
+
+/* One path for each shade keeps the page small. */
+static void append_shade(struct buffer *out, const struct plot *plot, unsigned shade)
+{
+	buffer_printf(out, "<path class=\"h%u\" d=\"", shade);
+	for (size_t column = 0; column < plot->map->column_count; column++) {
+		for (size_t row = plot->first_row; row < plot->end_row; row++) {
+			uint64_t ops = plot->map->ops[column][row];
+
+			if (ops && shade_of(ops, shade_step(plot->most_ops)) == shade)
+				buffer_printf(out, "M%zu %zuh1v1h-1z", column,
+					      plot->end_row - 1 - row);
+		}
+	}
+	buffer_append_string(out, "\"/>");
+}
+
+static void append_latency_axis(struct buffer *out, const struct plot *plot)
+{
+	size_t step = 2 * (1 + (plot->end_row - plot->first_row) / 18);
+
+	for (size_t row = plot->first_row + plot->first_row % 2; row < plot->end_row; row += step) {
+		double y = (double)(plot->end_row - row) * plot->cell_height;
+
+		buffer_printf(out,
+			      "<path class=\"rule\" d=\"M%.0f %.1fh%.0f\"/>"
+			      "<text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">",
+			      PLOT_LEFT, y, PLOT_WIDTH, PLOT_LEFT - 8, y + 4);
+		quantity_duration(out, (double)heat_row_start_us(row));
+		buffer_append_string(out, "</text>");
+	}
+}
+
+static void append_time_axis(struct buffer *out, const struct heat_map *map)
+{
+	RELEASED_BY(buffer_release) struct buffer time = { 0 };
+	uint64_t span_us = (uint64_t)map->column_count << map->width_bits;
+	/* Of 2025-03-01T09:41:07.000250Z */
+	int from = span_us > 86400000000 ? 5 : 11;
+	int length = span_us > 86400000000 ? 11 : span_us > 30000000 ? 8 : 12;
+
+	for (uint64_t tick = 0; tick < TIME_TICKS; tick++) {
+		time.length = 0;
+		format_time(&time,
+			    (map->first << map->width_bits) + span_us / (TIME_TICKS - 1) * tick);
+		buffer_printf(out, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"%s\">%.*s</text>",
+			      PLOT_LEFT + PLOT_WIDTH * (double)tick / (TIME_TICKS - 1),
+			      PLOT_HEIGHT + 18,
+			      tick == 0		       ? "start"
+			      : tick == TIME_TICKS - 1 ? "end"
+						       : "middle",
+			      length, time.length == TIME_WIDTH ? buffer_string(&time) + from : "");
+	}
+}
+
+void chart_heat_map(struct buffer *out, const struct heat_map *map)
+{
+	struct plot plot = plot_of(map);
+	uint64_t step = shade_step(plot.most_ops), ops = 1;
+
+	buffer_printf(out,
+		      "<svg class=\"heat\" role=\"img\" aria-label=\"Latency over time\" "
+		      "viewBox=\"0 -6 %.0f %.0f\">",
+		      PLOT_LEFT + PLOT_WIDTH, PLOT_HEIGHT + 30);
+	append_latency_axis(out, &plot);
+	buffer_printf(out, "<g transform=\"translate(%.0f) scale(%.4f %.4f)\">", PLOT_LEFT,
+		      plot.cell_width, plot.cell_height);
+	for (unsigned shade = 0; shade < SHADES; shade++)
+		append_shade(out, &plot, shade);
+	buffer_append_string(out, "</g>");
+	append_time_axis(out, map);
+	buffer_append_string(out, "</svg>\n<p class=\"key\">Ops that began in each ");
+	quantity_duration(out, (double)(1ull << map->width_bits));
+	buffer_append_string(out, ", by UTC:");
+	for (unsigned shade = 0; shade < SHADES && ops <= plot.most_ops; shade++, ops *= step) {
+		buffer_printf(out, " <span><i class=\"h%u\"></i>", shade);
+		quantity_count(out, ops);
+		buffer_append_string(out, "+</span>");
+	}
+	buffer_append_string(out, "</p>\n");
+}
+
+void chart_stages(struct buffer *out, const char *label, const struct stage_sums *sums)
+{
+	buffer_printf(out, "<div class=\"stack\"><b>%s, ", label);
+	quantity_duration(out, (double)sums->latency_us / (double)sums->ops);
+	buffer_append_string(out, "</b><div>");
+	for (size_t i = 0; i <= MAIN_STAGE_COUNT; i++) {
+		uint64_t time_us =
+			i < MAIN_STAGE_COUNT ? sums->stages_us[i] : stage_sums_unknown_us(sums);
+		const char *name = i < MAIN_STAGE_COUNT ? stage_names[i] : "unknown";
+		double percent = 100 * (double)time_us / (double)max_u64(sums->latency_us, 1);
+
+		if (!time_us)
+			continue;
+		buffer_printf(out,
+			      "<span class=\"s-%s\" style=\"width:%.2f%%\" title=\"%s: %.1f%%\">",
+			      name, percent, name, percent);
+		if (percent >= 4 + (double)strlen(name) * 0.8)
+			buffer_printf(out, "%s %.0f%%", name, percent);
+		buffer_append_string(out, "</span>");
+	}
+	buffer_append_string(out, "</div></div>\n");
+}
+
+void chart_stage_key(struct buffer *out, const struct stage_sums *sums)
+{
+	buffer_append_string(out, "<p class=\"key\">");
+	for (size_t i = 0; i < MAIN_STAGE_COUNT; i++) {
+		if (sums->stages_us[i])
+			buffer_printf(out, "<span><i class=\"s-%s\"></i>%s</span> ", stage_names[i],
+				      stage_names[i]);
+	}
+	buffer_append_string(out, "</p>\n");
+}
+
+void chart_histogram(struct buffer *out, struct histogram_shape shape)
+{
+	buffer_printf(out,
+		      "<svg class=\"spark\" viewBox=\"0 0 %zu 16\" preserveAspectRatio=\"none\">"
+		      "<path d=\"",
+		      shape.end - shape.first);
+	for (size_t i = shape.first; i < shape.end; i++) {
+		if (shape.ops[i])
+			buffer_printf(out, "M%zu 16h.85v-%" PRIu64 "h-.85z", i - shape.first,
+				      1 + 15 * shape.ops[i] / shape.most_ops);
+	}
+	buffer_append_string(out, "\"/></svg>");
+}
+
+static void append_span(struct buffer *out, const struct waterfall *waterfall, const char *class,
+			uint64_t start_us, uint64_t duration_us)
+{
+	double whole_us = (double)max_u64(waterfall->end_us - waterfall->start_us, 1);
+
+	buffer_printf(out, "<i class=\"s-%s\" style=\"left:%.2f%%;width:%.2f%%\"></i>", class,
+		      100 * (double)(start_us - waterfall->start_us) / whole_us,
+		      100 * (double)duration_us / whole_us);
+}
+
+static void append_bar(struct buffer *out, const struct waterfall *waterfall, const struct bar *bar)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	const char *class = bar->kind == BAR_PART	    ? "part"
+			    : bar->kind != BAR_STAGE	    ? "network"
+			    : bar->stage < MAIN_STAGE_COUNT ? stage_names[bar->stage]
+							    : "store";
+
+	buffer_printf(out, "<tr%s><td style=\"padding-left:%uem\">",
+		      bar->kind == BAR_PART ? " class=\"part\"" : "", bar->depth);
+	bar_append_label(&text, bar);
+	escape_html(out, text.bytes, text.length);
+	buffer_append_string(out, " <small>");
+	text.length = 0;
+	bar_append_remark(&text, bar);
+	escape_html(out, text.bytes, text.length);
+	buffer_append_string(out, "</small><td class=\"n\">");
+	if (duration_known(bar->duration_us))
+		quantity_duration(out, (double)bar->duration_us);
+	buffer_append_string(out, duration_known(bar->duration_us) ? "<td>" : UNKNOWN_MARK "<td>");
+	if (bar->gap_us)
+		append_span(out, waterfall, class, bar->start_us, bar->gap_us);
+	if (duration_known(bar->duration_us))
+		append_span(out, waterfall, class, bar->start_us + bar->gap_us + bar->gap_length_us,
+			    bar->duration_us - min_u64(bar->duration_us, bar->gap_us));
+	buffer_append_char(out, '\n');
+}
+
+void chart_waterfall(struct buffer *out, const struct request *request)
+{
+	RELEASED_BY(waterfall_release) struct waterfall waterfall = { 0 };
+	size_t shown = 0;
+
+	waterfall_lay_out(&waterfall, request);
+	buffer_append_string(out, "<table class=\"fall\">\n");
+	for (size_t i = 0; i < waterfall.count && shown < MOST_BARS; i++) {
+		const struct bar *bar = &waterfall.bars[i];
+
+		/* A stage of under a hundredth would hardly show. */
+		if (bar->kind == BAR_STAGE &&
+		    bar->duration_us < (waterfall.end_us - waterfall.start_us) / 100)
+			continue;
+		append_bar(out, &waterfall, bar);
+		shown++;
+	}
+	buffer_append_string(out, "</table>\n");
+}

@@ -1,0 +1,233 @@
+#include "tracer/report/suspects/osd_tree_buckets.h"
+
+#include <stdio.h>
+
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "schema/yaml/yaml_events.h"
+
+#define BLANKS " \t"
+#define INDENT_COLUMNS 4
+
+static bool parse_id(const char *text, int32_t *id)
+{
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	*id = (int32_t)number;
+	return end != text && !*end && number == *id;
+}
+
+void crush_buckets_release(struct crush_buckets *buckets)
+{
+	for (size_t i = 0; i < buckets->count; i++)
+		free(buckets->items[i].children);
+	free(buckets->items);
+	arena_release(&buckets->names);
+}
+
+/*
+ * A line of the table. Only the indentation of the column "TYPE NAME" tells what is inside what.
+ * Positions count from the end of the id, which is the same in all lines, so that blanks at the
+ * start of a line do not matter.
+ */
+struct table_row {
+	int32_t id;
+	const char *type, *name; /* of a bucket */
+	size_t start;		 /* of a bucket's type, or an OSD's name */
+	size_t figures_end;	 /* of the word before that */
+	size_t line_number;
+	size_t bucket; /* its place among the buckets */
+};
+
+struct table {
+	struct table_row *rows;
+	size_t count;
+	size_t root_start;	 /* the least of the rows' starts */
+	size_t interrupted_line; /* the first after a row that is neither a row nor empty, or 0 */
+};
+
+static void table_release(struct table *table)
+{
+	free(table->rows);
+}
+
+static bool is_weight(const char *word)
+{
+	return !word[strspn(word, "0123456789.-")];
+}
+
+/*
+ * A row starts with an id, perhaps a class, and a weight. A bucket's ends with its type and name.
+ * An OSD's has the word osd.ID, and so may its class.
+ */
+static bool read_row(char *line, struct table_row *row)
+{
+	SCOPED_FREE char **words = NULL;
+	size_t count = 0, at;
+	const char *origin;
+	char osd[32];
+
+	for (char *rest, *word = strtok_r(line, BLANKS, &rest); word;
+	     word = strtok_r(NULL, BLANKS, &rest))
+		*APPEND(words, count) = word;
+	if (count < 3 || !parse_id(words[0], &row->id))
+		return false;
+	at = row->id < 0 ? count - 2 : 0;
+	snprintf(osd, sizeof(osd), "osd.%d", row->id);
+	for (size_t i = 2; row->id >= 0 && i < count; i++) {
+		if (!strcmp(words[i], osd))
+			at = i;
+	}
+	if (!(at > 1 && is_weight(words[1])) && !(at > 2 && is_weight(words[2])))
+		return false;
+	origin = strchr(words[0], '\0');
+	row->start = (size_t)(words[at] - origin);
+	row->figures_end = (size_t)(strchr(words[at - 1], '\0') - origin);
+	row->type = words[at];
+	row->name = words[count - 1];
+	return true;
+}
+
+static bool read_rows(struct table *table, char *text, const char *path, struct error *err)
+{
+	for (size_t number = 1; text; number++) {
+		char *line = strsep(&text, "\n");
+		bool is_empty = !line[strspn(line, BLANKS)];
+		struct table_row row = { .line_number = number };
+
+		if (!read_row(line, &row)) {
+			if (table->count && !is_empty && !table->interrupted_line)
+				table->interrupted_line = number;
+			continue;
+		}
+		if (table->interrupted_line)
+			return error_set(err,
+					 "%s:%zu: this line is amid the tree, and is no row of it. "
+					 "Were long lines wrapped, or two outputs joined?",
+					 path, table->interrupted_line);
+		table->root_start = min_u64(table->root_start, row.start);
+		*APPEND(table->rows, table->count) = row;
+	}
+	return true;
+}
+
+static bool check_columns(const struct table *table, const char *path, struct error *err)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const struct table_row *row = &table->rows[i];
+
+		if (row->figures_end >= table->root_start ||
+		    (row->start - table->root_start) % INDENT_COLUMNS)
+			return error_set(err,
+					 "%s:%zu: the names are not indented as in a tree from "
+					 "Ceph, so nothing tells which host an OSD is on",
+					 path, row->line_number);
+	}
+	return true;
+}
+
+bool crush_buckets_from_table(struct crush_buckets *buckets, char *text, const char *path,
+			      struct error *err)
+{
+	RELEASED_BY(table_release) struct table table = { .root_start = SIZE_MAX };
+	SCOPED_FREE const struct table_row **around = NULL; /* outermost first */
+	size_t depth = 0;
+
+	if (!read_rows(&table, text, path, err) || !check_columns(&table, path, err))
+		return false;
+	for (size_t i = 0; i < table.count; i++) {
+		struct table_row *row = &table.rows[i];
+
+		while (depth && around[depth - 1]->start >= row->start)
+			depth--;
+		if (depth) {
+			struct crush_bucket *parent = &buckets->items[around[depth - 1]->bucket];
+
+			*APPEND(parent->children, parent->child_count) = row->id;
+		}
+		if (row->id >= 0)
+			continue;
+		row->bucket = buckets->count;
+		*APPEND(around, depth) = row;
+		*APPEND(buckets->items, buckets->count) =
+			(struct crush_bucket){ .id = row->id,
+					       .name = arena_strdup(&buckets->names, row->name),
+					       .is_host = !strcmp(row->type, "host") };
+	}
+	return true;
+}
+
+/* The depths in {"nodes": [{"children": [...]}]}. */
+enum json_depth {
+	IN_TREE = 1,
+	IN_NODES,
+	IN_NODE,
+	IN_CHILDREN,
+};
+
+struct json_position {
+	size_t depth;
+	bool at_key;
+	bool is_under_nodes;
+	char key[16]; /* the node's latest; a longer one is cut, and is none of ours */
+};
+
+/* False if TEXT should be an id and is none. */
+static bool take_scalar(struct crush_buckets *buckets, struct json_position *at, const char *text)
+{
+	struct crush_bucket *node;
+	bool is_key = at->at_key;
+
+	at->at_key = !is_key;
+	if (at->depth == IN_TREE && is_key)
+		at->is_under_nodes = !strcmp(text, "nodes");
+	if (!at->is_under_nodes || at->depth < IN_NODE)
+		return true;
+	node = &buckets->items[buckets->count - 1];
+	if (at->depth == IN_NODE && is_key)
+		snprintf(at->key, sizeof(at->key), "%s", text);
+	else if (at->depth == IN_NODE && !strcmp(at->key, "name"))
+		node->name = arena_strdup(&buckets->names, text);
+	else if (at->depth == IN_NODE && !strcmp(at->key, "type"))
+		node->is_host = !strcmp(text, "host");
+	else if (at->depth == IN_NODE && !strcmp(at->key, "id"))
+		return parse_id(text, &node->id);
+	else if (at->depth == IN_CHILDREN && !strcmp(at->key, "children"))
+		return parse_id(text, APPEND(node->children, node->child_count));
+	return true;
+}
+
+/* A tree is too large for yaml_tree. The nodes of OSDs become buckets that hold nothing. */
+bool crush_buckets_from_json(struct crush_buckets *buckets, const char *text, const char *path,
+			     struct error *err)
+{
+	RELEASED_BY(yaml_events_close) struct yaml_events events = { 0 };
+	const yaml_event_t *event = &events.current;
+	struct json_position at = { 0 };
+
+	if (!yaml_events_open(&events, text, strlen(text), path, err))
+		return false;
+	while (yaml_events_advance(&events, err)) {
+		if (event->type == YAML_MAPPING_START_EVENT ||
+		    event->type == YAML_SEQUENCE_START_EVENT) {
+			if (++at.depth > YAML_MAX_DEPTH)
+				return error_set(err, "%s is nested too deeply", path);
+			if (at.depth == IN_NODE && at.is_under_nodes)
+				APPEND(buckets->items, buckets->count)->name = "";
+			at.at_key = true;
+		} else if (event->type == YAML_MAPPING_END_EVENT ||
+			   event->type == YAML_SEQUENCE_END_EVENT) {
+			if (--at.depth == 0)
+				return true;
+			at.at_key = true;
+		} else if (event->type == YAML_SCALAR_EVENT) {
+			const char *value = (const char *)event->data.scalar.value;
+			struct yaml_node place = yaml_events_place(&events, at.key);
+
+			if (!take_scalar(buckets, &at, value))
+				return yaml_error(&place, err, "'%.80s' is not an id", value);
+		}
+	}
+	return false;
+}

@@ -1,0 +1,171 @@
+/*
+ * A part: what one row says about a request, as its client, its primary or a replica saw it, in a
+ * form that is small and quick to use. It is one block of its maker's spares.
+ */
+#pragma once
+
+#include "schema/row/names.h"
+#include "schema/row/stage.h"
+#include "tracer/request/spares.h"
+
+/* Durations are below these two. A longer one can only be corrupt, and counts as unknown. */
+#define DURATION_UNKNOWN (1ull << 48)
+#define DURATION_ABSENT (2 * DURATION_UNKNOWN)
+#define NO_OSD (-1)
+#define PART_MAX_RECORDS 512 /* of each list; a recorder writes far fewer */
+
+enum side {
+	SIDE_CLIENT,  /* librados, or the kernel's OSD client */
+	SIDE_PRIMARY, /* the OSD that a client sent to */
+	SIDE_REPLICA, /* or a shard */
+	SIDE_MDS,     /* the kernel's MDS client */
+	SIDE_COUNT,
+};
+
+enum part_state {
+	PART_DONE,
+	PART_DROPPED,
+	PART_IN_FLIGHT,
+	PART_UNKNOWN_END,
+};
+
+extern const char *const side_names[SIDE_COUNT];
+extern const char *const part_state_names[PART_UNKNOWN_END + 1];
+
+/* A zeroed one, but for its cluster, is unknown. */
+struct request_id {
+	const struct value *cluster, *entity; /* names */
+	int64_t client, incarnation;
+	uint64_t tid;
+};
+
+struct part_peer {
+	uint64_t latency_us, queue_us, backend_tid;
+	const struct part *own; /* its part of the request, or NULL; see request_match_peers */
+	int32_t osd, shard;
+	bool reads, has_backend_tid;
+};
+
+struct part_delay {
+	const struct value *reason;
+	uint64_t latency_us;
+};
+
+/* What is wanted once its request is whole comes first, in few lines of the CPU's cache. */
+struct part {
+	struct part *next;
+	uint8_t side, state;
+	bool write, moves_data, has_backend_tid;
+	bool asks_shards; /* a peer `reads` */
+	bool is_measured; /* its latency is that of an answered op, and so belongs in statistics */
+	uint16_t peer_count;
+	bool counts_in_rates; /* like `origin`, set by a report */
+	uint16_t origin;      /* see rates.h; 0 until a report sets it */
+	int32_t osd;	      /* or an MDS's rank */
+	int32_t primary, shard;
+	int32_t attempts; /* -1 if unknown */
+	uint32_t pid;	  /* 0 if unknown */
+	uint32_t bytes;	  /* of the allocation */
+	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
+	uint64_t latency_us;
+	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
+	struct part_peer *peers;
+	struct spares *spares;	  /* that it goes back to */
+	const struct value *host; /* a name */
+	struct request_id id;
+	uint64_t backend_tid;
+	struct value size, pg, result;
+	struct value object;	 /* or path; absent at a replica */
+	struct value namespace;	 /* absent for the default one */
+	uint64_t namespace_hash; /* of all its bytes; 0 for the default one */
+	uint64_t cut_hash; /* of all the bytes of an object's name that is cut here; otherwise 0 */
+	const struct value *comm; /* a name */
+	const struct value *op;	  /* the name of the op that tells most; NULL at a replica */
+	const struct value *stuck_in;
+	const struct value *beside; /* the name of background work in its OSD; see background.h */
+	struct part_delay *delays;
+	int32_t *acting;
+	uint16_t delay_count, acting_count;
+};
+
+/* The columns that seldom differ among the rows of a chunk. */
+enum steady_column {
+	STEADY_FSID,
+	STEADY_ENTITY,
+	STEADY_HOST,
+	STEADY_COMM,
+	STEADY_COUNT,
+};
+
+/* Their latest values under one lease. Zeroed, they are unknown ones, which have no name. */
+struct steady_names {
+	struct value texts[STEADY_COUNT];
+	const struct value *names[STEADY_COUNT];
+	uint32_t lease;
+};
+
+/* Starts zeroed, and must outlive its parts. */
+struct part_maker {
+	struct steady_names steady[64]; /* by lease */
+	struct names names;
+	struct spares spares;
+	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */
+};
+
+/* ROW is of an op. */
+enum side row_side(const struct row *row);
+/* NULL for a row that is no op. */
+struct part *part_make(struct part_maker *maker, const struct row *row);
+void part_maker_release(struct part_maker *maker);
+
+/* Later times count as this one, so that adding a duration cannot overflow. */
+#define LATEST_TIME_US (1ull << 60)
+
+static inline uint64_t duration_of(const struct value *value)
+{
+	return value_present(value) ? min_u64(value->u, DURATION_UNKNOWN) : DURATION_UNKNOWN;
+}
+
+static inline bool duration_known(uint64_t duration_us)
+{
+	return duration_us < DURATION_UNKNOWN;
+}
+
+static inline uint64_t duration_or_zero(uint64_t duration_us)
+{
+	return duration_us % DURATION_UNKNOWN;
+}
+
+static inline struct value duration_value(uint64_t duration_us)
+{
+	return duration_known(duration_us) ? value_uint(duration_us) : UNKNOWN_VALUE;
+}
+
+static inline struct value osd_value(int32_t osd)
+{
+	return osd < 0 ? UNKNOWN_VALUE : value_int(osd);
+}
+
+static inline bool part_is_open(const struct part *part)
+{
+	return part->state >= PART_IN_FLIGHT;
+}
+
+/* 0 if unknown: part_make sees to that. */
+static inline uint64_t part_size_bytes(const struct part *part)
+{
+	return part->size.u;
+}
+
+static inline uint64_t part_end_us(const struct part *part)
+{
+	return part->time_us + duration_or_zero(part->latency_us);
+}
+
+/* As in a row of an OSD. */
+static inline const char *part_kind(enum side side, bool write)
+{
+	if (side == SIDE_REPLICA)
+		return write ? KIND_SUB_WRITE : KIND_SUB_READ;
+	return write ? KIND_WRITE : KIND_READ;
+}

@@ -1,0 +1,62 @@
+#include "tracer/request/request.h"
+
+void request_destroy(struct request *request)
+{
+	while (request->parts) {
+		struct part *part = request->parts;
+
+		request->parts = part->next;
+		spares_give(part->spares, part, part->bytes);
+	}
+	spares_give(request->spares, request, sizeof(*request));
+}
+
+const struct part *request_head(const struct request *request)
+{
+	const struct part *head = request->parts;
+
+	FOR_EACH_PART(part, request) {
+		if (part->side < head->side ||
+		    (part->side == head->side &&
+		     duration_or_zero(part->latency_us) > duration_or_zero(head->latency_us)))
+			head = part;
+	}
+	return head;
+}
+
+const struct part *request_served_by(const struct request *request, const struct part *client)
+{
+	const struct part *found = NULL;
+
+	FOR_EACH_PART(part, request) {
+		if (part->side != SIDE_PRIMARY ||
+		    (client->osd != NO_OSD && part->osd != client->osd))
+			continue;
+		if (!found || found->state == PART_DROPPED || part->attempts > found->attempts)
+			found = part;
+	}
+	return found;
+}
+
+static bool answers(const struct part *part, const struct part *primary,
+		    const struct part_peer *peer)
+{
+	return part->side == SIDE_REPLICA && part->osd == peer->osd && part->write != peer->reads &&
+	       (part->primary == NO_OSD || part->primary == primary->osd) &&
+	       (!peer->has_backend_tid || !part->has_backend_tid ||
+		(part->backend_tid == peer->backend_tid && part->shard == peer->shard));
+}
+
+void request_match_peers(struct request *request)
+{
+	FOR_EACH_PART(primary, request) {
+		for (struct part_peer *peer = primary->peers;
+		     peer < primary->peers + primary->peer_count; peer++) {
+			FOR_EACH_PART(part, request) {
+				if (answers(part, primary, peer) &&
+				    (!peer->own || peer->own->state == PART_DROPPED))
+					peer->own = part;
+			}
+		}
+	}
+}

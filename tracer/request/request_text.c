@@ -1,0 +1,309 @@
+#include "tracer/request/request_text.h"
+
+#include <inttypes.h>
+
+#include "tracer/format/probe_text.h"
+#include "tracer/format/quantity.h"
+#include "tracer/format/value_format.h"
+
+#define MOST_LABEL_WIDTH 60
+#define FIGURE_WIDTH 13
+#define LEAST_TRACK_WIDTH 20
+#define REMARK_WIDTH 16
+#define MOVED_WORTH_TELLING_US 2000
+
+static void append_name(struct buffer *out, const struct value *name)
+{
+	format_text(out, COLUMN_OF_TYPE(TYPE_TEXT), name ?: &UNKNOWN_VALUE);
+}
+
+void request_id_append(struct buffer *out, const struct request_id *id)
+{
+	if (!id->entity) {
+		buffer_append_string(out, UNKNOWN_MARK);
+		return;
+	}
+	if (!value_is_text(id->entity, "client")) {
+		append_name(out, id->entity);
+		buffer_append_char(out, '.');
+	}
+	buffer_printf(out, "%" PRId64 ":%" PRIu64, id->client, id->tid);
+}
+
+const char *result_name(int64_t result)
+{
+#if __GLIBC_PREREQ(2, 32)
+	return result < 0 && result > -4096 ? strerrorname_np((int)-result) : NULL;
+#else
+	(void)result;
+	return NULL;
+#endif
+}
+
+void result_append(struct buffer *out, int64_t result)
+{
+	format_int(out, result);
+	if (result_name(result))
+		buffer_printf(out, " (%s)", result_name(result));
+}
+
+void request_describe(struct buffer *out, const struct request *request)
+{
+	const struct part *head = request_head(request);
+
+	if (head->op)
+		append_name(out, head->op);
+	else
+		buffer_append_string(out, head->write ? "write" : "read");
+	if (value_present(&head->object)) {
+		buffer_append_char(out, ' ');
+		format_word(out, TYPE_TEXT, &head->object);
+	}
+	if (value_present(&head->size) && head->size.u) {
+		buffer_append_string(out, ", ");
+		quantity_bytes(out, (double)head->size.u);
+	}
+	if (value_present(&head->pg)) {
+		buffer_append_string(out, ", pg ");
+		format_plain(out, TYPE_PG, &head->pg);
+	}
+	for (size_t i = 0; i < head->acting_count; i++) {
+		buffer_append_string(out, i ? "," : ", acting [");
+		if (head->acting[i] == NO_OSD)
+			buffer_append_string(out, "NONE");
+		else
+			format_int(out, head->acting[i]);
+	}
+	buffer_append(out, "]", head->acting_count > 0);
+	if (value_present(&head->result)) {
+		buffer_append_string(out, ", result ");
+		result_append(out, head->result.i);
+	}
+}
+
+static void append_osd(struct buffer *out, int32_t osd, const char *kind, int32_t shard)
+{
+	struct value id = osd_value(osd);
+
+	buffer_append_string(out, "osd.");
+	format_word(out, TYPE_INT, &id);
+	buffer_printf(out, " %s", kind);
+	if (shard >= 0)
+		buffer_printf(out, " s%" PRId32, shard);
+}
+
+void bar_append_label(struct buffer *out, const struct bar *bar)
+{
+	const struct part *part = bar->part;
+
+	if (bar->kind == BAR_NOTE) {
+		append_name(out, &bar->note->values[COLUMN_PROBE]);
+	} else if (bar->kind == BAR_REMAINDER) {
+		buffer_append_string(out, "network or unread");
+	} else if (bar->kind == BAR_PEER) {
+		append_osd(out, bar->peer->osd, "round trip", bar->peer->shard);
+	} else if (bar->kind == BAR_STAGE && bar->reason) {
+		append_name(out, bar->reason);
+	} else if (bar->kind == BAR_STAGE) {
+		buffer_append_string(out, stage_names[bar->stage]);
+	} else if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA) {
+		append_osd(out, part->osd, part_kind(part->side, part->write), part->shard);
+	} else {
+		append_name(out, part->id.entity);
+		buffer_printf(out, ".%" PRId64, part->id.client);
+	}
+}
+
+static void separate(struct buffer *out, size_t start)
+{
+	buffer_append(out, ", ", out->length > start ? 2 : 0);
+}
+
+static void append_note(struct buffer *out, const struct bar *bar)
+{
+	const struct value *values = bar->note->values;
+	RELEASED_BY(buffer_release) struct buffer fields = { 0 };
+	size_t start = out->length;
+
+	if (!bar->part) {
+		append_name(out, &values[COLUMN_COMM]);
+		buffer_append_string(out, " on ");
+		append_name(out, &values[COLUMN_HOST]);
+	}
+	if (bar->note->table == TABLE_SPAN && !value_is_text(&values[COLUMN_STATE], STATE_DONE)) {
+		separate(out, start);
+		append_name(out, &values[COLUMN_STATE]);
+	}
+	probe_append_words(&fields, bar->note, false);
+	if (fields.length) {
+		separate(out, start);
+		buffer_append(out, fields.bytes + 1, fields.length - 1);
+	}
+}
+
+void bar_append_remark(struct buffer *out, const struct bar *bar)
+{
+	const struct part *part = bar->part;
+	size_t start = out->length;
+
+	if (bar->kind == BAR_PEER)
+		buffer_append_string(out, duration_known(bar->peer->latency_us)
+						  ? "no row of its own"
+						  : "no answer seen");
+	if (bar->kind == BAR_NOTE)
+		append_note(out, bar);
+	if (bar->kind != BAR_PART)
+		return;
+	if (part->comm)
+		append_name(out, part->comm);
+	if (part->host) {
+		buffer_append_string(out, part->comm ? " on " : "on ");
+		append_name(out, part->host);
+	}
+	if (part->side == SIDE_MDS && part->osd >= 0) {
+		separate(out, start);
+		buffer_printf(out, "to mds.%" PRId32, part->osd);
+	}
+	if (part->attempts > 1 || part->attempts == 0) {
+		separate(out, start);
+		buffer_printf(out, part->attempts ? "sent %" PRId32 " times" : "not sent",
+			      part->attempts);
+	}
+	if (part->state != PART_DONE) {
+		separate(out, start);
+		buffer_append_string(out, part_state_names[part->state]);
+	}
+	if (part->stuck_in) {
+		buffer_append_string(out, ": ");
+		append_name(out, part->stuck_in);
+	}
+}
+
+static void pad(struct buffer *out, size_t start, size_t width)
+{
+	for (size_t used = text_width(out->bytes + start, out->length - start); used < width;
+	     used++)
+		buffer_append_char(out, ' ');
+}
+
+static size_t column_of(const struct waterfall *waterfall, uint64_t time_us, size_t width)
+{
+	double span_us = (double)max_u64(waterfall->end_us - waterfall->start_us, 1);
+
+	return (size_t)((double)(time_us - waterfall->start_us) / span_us * (double)(2 * width) +
+			1) /
+	       2;
+}
+
+static bool is_moment(const struct bar *bar)
+{
+	return bar->kind == BAR_NOTE && bar->note->table == TABLE_PROBE;
+}
+
+/* What is shorter than a column is a thin line, so that it cannot be taken for more. */
+static void append_track(struct buffer *out, const struct waterfall *waterfall,
+			 const struct bar *bar, size_t width)
+{
+	static const char *const fills[] = {
+		[BAR_PART] = "█", [BAR_STAGE] = "▓", [BAR_REMAINDER] = "░",
+		[BAR_PEER] = "▒", [BAR_NOTE] = "═",
+	};
+	uint64_t gap_us = bar->start_us + bar->gap_us;
+	size_t first = column_of(waterfall, bar->start_us, width);
+	size_t gap = column_of(waterfall, gap_us, width);
+	size_t gap_end = column_of(waterfall, gap_us + bar->gap_length_us, width);
+	size_t end = column_of(
+		waterfall, bar->start_us + bar->gap_length_us + duration_or_zero(bar->duration_us),
+		width);
+	bool is_thin = end - first == gap_end - gap;
+
+	for (size_t column = 0; column < width; column++) {
+		if (is_thin && column == min_u64(first, width - 1))
+			buffer_append_string(out, is_moment(bar)		     ? "◆"
+						  : duration_known(bar->duration_us) ? "▏"
+										     : "?");
+		else if (column >= first && column < end && (column < gap || column >= gap_end))
+			buffer_append_string(out, fills[bar->kind]);
+		else
+			buffer_append_char(out, ' ');
+	}
+}
+
+static void append_bar(struct buffer *out, const struct waterfall *waterfall, const struct bar *bar,
+		       size_t label_width, size_t track_width)
+{
+	RELEASED_BY(buffer_release) struct buffer figure = { 0 };
+	size_t start = out->length;
+
+	if (is_moment(bar) && bar->part && duration_known(bar->part->latency_us)) {
+		uint64_t at_us = row_time_us(bar->note), from_us = bar->part->time_us;
+
+		buffer_append_string(&figure, at_us < from_us ? "at -" : "at ");
+		quantity_count(&figure, max_u64(at_us, from_us) - min_u64(at_us, from_us));
+	} else if (duration_known(bar->duration_us)) {
+		quantity_count(&figure, bar->duration_us);
+	}
+	buffer_append_string(&figure, figure.length ? " us" : UNKNOWN_MARK);
+	buffer_printf(out, "%*s", 2 * (int)bar->depth, "");
+	bar_append_label(out, bar);
+	pad(out, start, label_width);
+	buffer_printf(out, " %*s  ", FIGURE_WIDTH, buffer_string(&figure));
+	append_track(out, waterfall, bar, track_width);
+	buffer_append_string(out, "  ");
+	bar_append_remark(out, bar);
+	while (out->bytes[out->length - 1] == ' ')
+		out->length--;
+	buffer_append_char(out, '\n');
+}
+
+static void append_heading(struct buffer *out, const struct request *request,
+			   const struct row *note)
+{
+	if (request) {
+		request_id_append(out, &request_head(request)->id);
+		buffer_append_string(out, "  ");
+		request_describe(out, request);
+	} else {
+		const struct value *entity = &note->values[COLUMN_ENTITY],
+				   client = value_string("client");
+
+		request_id_append(out, &(struct request_id){
+					       .entity = value_present(entity) ? entity : &client,
+					       .client = note->values[COLUMN_CLIENT].i,
+					       .tid = note->values[COLUMN_TID].u });
+		buffer_append_string(out, "  seen only by probes");
+	}
+	buffer_append_string(out, "\nat ");
+	format_time(out, request ? request_head(request)->time_us : row_time_us(note));
+	buffer_append_string(out, "\n\n");
+}
+
+void request_append_waterfall(struct buffer *out, const struct request *request,
+			      const struct row *const *notes, size_t note_count, size_t width)
+{
+	RELEASED_BY(waterfall_release) struct waterfall waterfall = { 0 };
+	RELEASED_BY(buffer_release) struct buffer label = { 0 };
+	size_t label_width = 0, fixed_width;
+
+	if (request)
+		waterfall_lay_out(&waterfall, request);
+	for (size_t i = 0; i < note_count; i++)
+		waterfall_add_note(&waterfall, notes[i]);
+	for (size_t i = 0; i < waterfall.count; i++) {
+		label.length = 0;
+		bar_append_label(&label, &waterfall.bars[i]);
+		label_width = max_u64(label_width, 2 * waterfall.bars[i].depth +
+							   text_width(label.bytes, label.length));
+	}
+	label_width = min_u64(label_width, MOST_LABEL_WIDTH);
+	fixed_width = label_width + FIGURE_WIDTH + REMARK_WIDTH + 5;
+	append_heading(out, request, request ? NULL : notes[0]);
+	for (size_t i = 0; i < waterfall.count; i++)
+		append_bar(out, &waterfall, &waterfall.bars[i], label_width,
+			   max_u64(width, fixed_width + LEAST_TRACK_WIDTH) - fixed_width);
+	if (waterfall.moved_us < MOVED_WORTH_TELLING_US)
+		return;
+	buffer_append_string(out, "\nThe hosts' clocks differ by about ");
+	quantity_duration(out, (double)waterfall.moved_us);
+	buffer_append_string(out, ". Bars were moved to fit; their lengths hold.\n");
+}

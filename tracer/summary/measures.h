@@ -1,0 +1,61 @@
+/* The times of one op that a summary adds up. They are what a report needs to judge an OSD. */
+#pragma once
+
+#include "tracer/request/request.h"
+
+enum measure {
+	MEASURE_LATENCY,
+	MEASURE_STAGE,
+	MEASURE_DELAY,
+	MEASURE_THREAD_WAIT,
+	MEASURE_STORE_WORK,
+	MEASURE_ROUND_TRIP,
+	MEASURE_LATE_ROUND_TRIP,
+	MEASURE_MEAN_ROUND_TRIP,
+	MEASURE_COUNT,
+};
+
+/* These names are stored in trace files. */
+extern const char *const measure_names[MEASURE_COUNT];
+
+struct measurement {
+	enum measure measure;
+	struct value name; /* of the stage, the delay or the peer's kind of op; otherwise absent */
+	int32_t osd;	   /* the peer, or a replica's primary; otherwise NO_OSD */
+	uint64_t time_us;
+};
+
+typedef void measurement_taker(void *context, const struct measurement *measurement);
+
+/* Gives TAKE each time of PART that is known. A name's text stays at one address. */
+void part_measure(const struct part *part, measurement_taker *take, void *context);
+
+/* The store's callback waits for an op thread, as the queue does, and is no fault of the disk. */
+static inline uint64_t callback_us_of(const uint64_t *stages)
+{
+	if (!duration_known(stages[STAGE_QUEUE]) || !duration_known(stages[STAGE_STORE]))
+		return 0;
+	return min_u64(duration_or_zero(stages[STAGE_STORE_CALLBACK]), stages[STAGE_STORE]);
+}
+
+static inline uint64_t thread_wait_us_of(const uint64_t *stages)
+{
+	return stages[STAGE_QUEUE] + callback_us_of(stages);
+}
+
+static inline uint64_t store_work_us_of(const uint64_t *stages)
+{
+	return stages[STAGE_STORE] - callback_us_of(stages);
+}
+
+#define LAGGING_DISPATCH_US 1000
+
+/* A primary whose messenger lags leaves the answers unread, and is no witness against a peer. */
+static inline bool primary_lags(const struct part *primary)
+{
+	return primary->stages &&
+	       duration_or_zero(primary->stages[STAGE_DISPATCH]) >= LAGGING_DISPATCH_US;
+}
+
+/* Of PRIMARY's writes to other OSDs that have no row of them; DURATION_UNKNOWN if it has none. */
+uint64_t mean_round_trip_us_of(const struct part *primary);

@@ -1,0 +1,64 @@
+/* A row of TABLE_OP_SUMMARY, as its readers need it. */
+#pragma once
+
+#include "schema/base/histogram.h"
+#include "tracer/filter/filter.h"
+#include "tracer/summary/measures.h"
+#include "tracer/summary/tally.h"
+
+#define SUMMARY_PERIOD_US 1000000
+
+/* One record of `times`. */
+struct summary_time {
+	enum measure measure; /* MEASURE_COUNT if it is from a later release */
+	struct value name;
+	int32_t osd;
+	struct tally tally; /* may be empty */
+	uint64_t min_us, max_us;
+};
+
+/* It points into its row. Counts and times are small enough that no sum of them overflows. */
+struct op_summary {
+	const struct row *row;
+	uint64_t ops, bytes;
+	uint64_t first_start_us, last_end_us, slowest_at_us;
+	struct tally latency;
+	uint64_t min_us, max_us;
+	size_t time_count, bucket_count;
+};
+
+static inline uint64_t summary_start_us(uint64_t time_us)
+{
+	return time_us - time_us % SUMMARY_PERIOD_US;
+}
+
+/* Whether summaries of TABLE's rows keep clients apart. */
+static inline bool summary_has_client(enum table_id table)
+{
+	return table != TABLE_OSD_OP && table != TABLE_SPAN;
+}
+
+/* The table of the rows that ROW stands for; TABLE_COUNT if this release does not know it. */
+enum table_id summary_table_of(const struct row *row);
+
+/* False if ROW counts nothing, or its counts contradict each other. */
+bool op_summary_read(const struct row *row, struct op_summary *summary);
+struct summary_time op_summary_time(const struct op_summary *summary, size_t index);
+/* The ops of one bucket of the histogram, and a latency that lies in it. */
+uint64_t op_summary_bucket(const struct op_summary *summary, size_t index, uint64_t *latency_us);
+void op_summary_add_latencies(const struct op_summary *summary, struct histogram *into);
+/* A row with what all its ops share, and the latency of the slowest. */
+struct row op_summary_example(const struct op_summary *summary);
+
+enum summary_match {
+	SUMMARY_REFUSED,
+	SUMMARY_ACCEPTED,
+	SUMMARY_UNDECIDED, /* the filter may accept some of its ops and not others */
+};
+
+enum summary_match op_summary_match(const struct op_summary *summary,
+				    const struct row_filter *filter);
+/* Whether FILTER's range of time cuts through the second of a summary. */
+bool filter_splits_seconds(const struct row_filter *filter);
+/* Whether it asks about something in which the ops of one summary of TABLE's rows can differ. */
+bool filter_splits_summaries(const struct row_filter *filter, enum table_id table);
