@@ -24,7 +24,8 @@ struct hit {
 	struct value comm;
 	struct value osd;	    /* by the process's command line */
 	const struct value *fields; /* as tracer/capture/plan/hit_decoder.h describes them */
-	/* In place of those, for a kernel hit: what follows the header in schema/hit/kernel_hit.h. */
+	/* In place of those, for a kernel hit: what follows the header in schema/hit/kernel_hit.h.
+	 */
 	const void *record;
 	size_t record_bytes;
 	enum hit_selection selected;

@@ -7,10 +7,10 @@
  * The hits of one op may come from different files of its process. Where a function is inlined in
  * pieces, one call may hit twice.
  */
+#include "tracer/assemble/source.h"
 #include "tracer/assemble/client/client_check.h"
 #include "tracer/assemble/client/client_row.h"
 #include "tracer/assemble/field_layout.h"
-#include "tracer/assemble/source.h"
 
 /* Two hits of one call are this close, unless the thread is preempted. */
 #define SAME_CALL_NS 100000
