@@ -5,7 +5,7 @@
 #define MESSAGE_REQUEST 24
 #define MESSAGE_REPLY 26
 
-#define MOST_ALIASES 8
+#define MAX_ALIASES 8
 
 struct reply_start {
 	__u32 op;
@@ -71,7 +71,7 @@ static __always_inline struct dentry *current_name_of(struct inode *inode)
 {
 	struct hlist_node *link = BPF_CORE_READ(inode, i_dentry.first);
 
-	for (int i = 0; i < MOST_ALIASES && link; i++) {
+	for (int i = 0; i < MAX_ALIASES && link; i++) {
 		struct dentry *dentry = dentry_of_alias(link);
 
 		if (BPF_CORE_READ(dentry, d_hash.pprev) ||

@@ -68,14 +68,14 @@ uint64_t text_hash(uint64_t seed, const struct value *text);
 /* Of what VALUE holds, whatever COLUMN's type. */
 uint64_t value_hash(uint64_t seed, const struct column *column, const struct value *value);
 
-/* TEXT, cut to MOST_BYTES at the start of a character. */
-static inline struct value text_shortened(struct value text, size_t most_bytes)
+/* TEXT, cut to MAX_BYTES at the start of a character. */
+static inline struct value text_shortened(struct value text, size_t max_bytes)
 {
-	size_t length = most_bytes;
+	size_t length = max_bytes;
 
-	if (text.length <= most_bytes || !value_present(&text))
+	if (text.length <= max_bytes || !value_present(&text))
 		return text;
-	while (length && most_bytes - length < 3 && (text.text[length] & 0xc0) == 0x80)
+	while (length && max_bytes - length < 3 && (text.text[length] & 0xc0) == 0x80)
 		length--;
 	return (struct value){ .text = text.text, .length = (uint32_t)length, .state = VALUE_CUT };
 }

@@ -2,7 +2,7 @@
 
 #include "symgen/compile/compile.h"
 
-#define MOST_FILES_NAMED 8
+#define MAX_FILES_NAMED 8
 
 bool roaming_suits(const struct spec *spec)
 {
@@ -45,7 +45,7 @@ static bool explain_absence(struct batch *batch, struct module_set *modules,
 
 		if (module && (is_usdt || module_load_dwarf(module, &ignored)))
 			compile_offer_functions(module, &nearest);
-		else if (++unsearched_count <= MOST_FILES_NAMED)
+		else if (++unsearched_count <= MAX_FILES_NAMED)
 			buffer_printf(&unsearched, " %s", batch->chosen[i]->name);
 		if (module)
 			module_close(modules, module);
@@ -56,7 +56,7 @@ static bool explain_absence(struct batch *batch, struct module_set *modules,
 	if (unsearched_count)
 		error_remedy(err, "Not searched, for lack of debug data:%s%s",
 			     buffer_string(&unsearched),
-			     unsearched_count > MOST_FILES_NAMED ? " and more" : "");
+			     unsearched_count > MAX_FILES_NAMED ? " and more" : "");
 	return nearest_suggest(&nearest, err);
 }
 

@@ -14,8 +14,8 @@
 #include "symgen/dwarf/types/type.h"
 
 #define WIDEST_PATH_COLUMN 48
-#define MOST_ENUMERATORS 4
-#define MOST_ROWS 100000
+#define MAX_ENUMERATORS 4
+#define MAX_ROWS 100000
 
 struct row {
 	const char *path; /* indented, within a container */
@@ -73,9 +73,9 @@ static const char *reading_of(struct arena *arena, const struct field *field)
 
 static void append_enumerators(const struct field *field, struct buffer *out)
 {
-	for (size_t i = 0; i < field->enumerator_count && i <= MOST_ENUMERATORS; i++)
+	for (size_t i = 0; i < field->enumerator_count && i <= MAX_ENUMERATORS; i++)
 		buffer_printf(out, "%s%s", i ? ", " : ": ",
-			      i < MOST_ENUMERATORS ? field->enumerators[i].name : "...");
+			      i < MAX_ENUMERATORS ? field->enumerators[i].name : "...");
 }
 
 /* A class is no field, which needs no explanation. Anything else that cannot be read does. */
@@ -119,7 +119,7 @@ static void add_path(struct table *table, struct scope scope, const char *text, 
 	struct error why;
 	struct path path;
 
-	if (table->count == MOST_ROWS)
+	if (table->count == MAX_ROWS)
 		return;
 	scope.element = &element;
 	scope.roots->use_count = 0;
@@ -213,8 +213,8 @@ static bool show_paths(const struct resolver *resolver, struct module *module,
 	batch_print_heading(arena_printf(&table.arena, "%s in %s: %zu site%s", request->function,
 					 module->binary->file->path, sites, sites == 1 ? "" : "s"));
 	print_table(&table);
-	if (table.count == MOST_ROWS)
-		log_warning("stopped after %d paths; give --path, or a lower --depth", MOST_ROWS);
+	if (table.count == MAX_ROWS)
+		log_warning("stopped after %d paths; give --path, or a lower --depth", MAX_ROWS);
 	return true;
 }
 

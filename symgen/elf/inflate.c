@@ -10,7 +10,7 @@
 
 #include "schema/cli/log.h"
 
-#define MOST_WORKERS 4
+#define MAX_WORKERS 4
 #define POLL_NS 50000000
 #define FAULT_STEP_BYTES (8 << 20)
 /* Since Linux 5.14. An older kernel refuses it, which does no harm. */
@@ -59,8 +59,8 @@ static size_t worker_count(void)
 	cpu_set_t allowed;
 
 	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-		       ? min_u64(CPU_COUNT(&allowed), MOST_WORKERS)
-		       : MOST_WORKERS;
+		       ? min_u64(CPU_COUNT(&allowed), MAX_WORKERS)
+		       : MAX_WORKERS;
 }
 
 /* Meanwhile it lets go of the pages that have been read, which would count as memory in use. */
@@ -104,7 +104,7 @@ bool inflate_sections(const struct elf_file *file, struct packed_section *sectio
 		      struct error *err)
 {
 	struct job job = { .sections = sections, .count = count };
-	pthread_t workers[MOST_WORKERS];
+	pthread_t workers[MAX_WORKERS];
 	size_t started = 0;
 
 	qsort(sections, count, sizeof(*sections), largest_first);

@@ -18,7 +18,7 @@
 #define IS_WHOLE_FILE 0x80
 #define IS_PIPED 0x40
 #define PIPE_BYTES 65536
-#define MOST_WORDS 8
+#define MAX_WORDS 8
 
 static const struct {
 	const char *name;
@@ -29,7 +29,7 @@ static const struct {
 		 { "show", show_main },
 		 { "export", export_main } };
 
-static const char *const commands[][MOST_WORDS] = {
+static const char *const commands[][MAX_WORDS] = {
 	{ "replay", "-", "--format=jsonl" },
 	{ "replay", "-", "--format=csv" },
 	{ "replay", "-", "--time" },
@@ -55,7 +55,7 @@ static void append_chunk(struct cursor *input, struct buffer *file)
 	static ZSTD_CCtx *compressor;
 	RELEASED_BY(payload_release) struct payload payload = { 0 };
 	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
-	struct label label = { .version = TRACE_FORMAT_VERSION };
+	struct chunk_header label = { .version = TRACE_FORMAT_VERSION };
 	struct error err;
 
 	label.kind = (uint16_t)cursor_uint(input, 1);
@@ -71,7 +71,7 @@ static void append_chunk(struct cursor *input, struct buffer *file)
 	REQUIRE(payload_compress(&payload, compressor, &stored, &err));
 	label.stored_bytes = (uint32_t)stored.length;
 	label.stored_checksum = trace_checksum(stored.bytes, stored.length);
-	label_append(file, &label);
+	chunk_header_append(file, &label);
 	buffer_append(file, stored.bytes, stored.length);
 }
 
@@ -91,7 +91,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	RELEASED_BY(buffer_release) struct buffer file = { 0 };
 	struct cursor input = cursor_over(data, size);
 	uint64_t mode = cursor_uint(&input, 1);
-	char *words[MOST_WORDS];
+	char *words[MAX_WORDS];
 	struct error err;
 	int count = 1;
 

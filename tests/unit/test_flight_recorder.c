@@ -36,7 +36,7 @@ static struct saved read_saved(const char *path)
 {
 	RELEASED_BY(buffer_release) struct buffer bytes = { 0 };
 	struct saved saved = { 0 };
-	struct label label;
+	struct chunk_header label;
 	size_t label_bytes;
 	struct error err;
 	const struct row *row;
@@ -50,14 +50,15 @@ static struct saved read_saved(const char *path)
 	}
 	assert_true(read_completely(reader));
 	assert_true(buffer_read_file(&bytes, path, 1 << 30, &err));
-	assert_int_equal(label_parse(bytes.bytes, bytes.length, &label, &label_bytes), LABEL_GOOD);
+	assert_int_equal(chunk_header_parse(bytes.bytes, bytes.length, &label, &label_bytes),
+			 LABEL_GOOD);
 	assert_int_equal(label.kind, CHUNK_DESCRIPTION);
 	saved.described_us = label.first_us;
 	return saved;
 }
 
 /* Ten rows a second for 20 s, with a flush at each whole second. */
-static struct saved save_last(uint64_t keep_us, size_t most_bytes)
+static struct saved save_last(uint64_t keep_us, size_t max_bytes)
 {
 	RELEASED_BY(memory_file_close) struct memory_file file = memory_file_create("", 0);
 	struct trace_writer *writer = writer_to(&file);
@@ -70,7 +71,7 @@ static struct saved save_last(uint64_t keep_us, size_t most_bytes)
 		for (int i = 0; i < 10; i++)
 			write_large_row(holder, now_us += SECOND_US / 10);
 		flush_at(holder, now_us);
-		trace_writer_forget(holder, now_us, keep_us, most_bytes);
+		trace_writer_forget(holder, now_us, keep_us, max_bytes);
 	}
 	trace_writer_continue(writer, holder);
 	finish_at(writer, now_us);

@@ -7,7 +7,7 @@
 #define SECOND_US 1000000
 
 struct rig {
-	struct part_maker maker;
+	struct op_record_maker maker;
 	struct join *join;
 	const char *host;	 /* of the rows to come */
 	size_t by_part_count[4]; /* the requests that were handed on */
@@ -40,7 +40,7 @@ static int tear_down(void **state)
 	struct rig *rig = *state;
 
 	join_destroy(rig->join);
-	part_maker_release(&rig->maker);
+	op_record_maker_release(&rig->maker);
 	free(rig);
 	return 0;
 }
@@ -58,7 +58,7 @@ static void add(struct rig *rig, enum table_id table, uint64_t tid, uint64_t tim
 	row.values[COLUMN_TIME] = value_uint(time_us);
 	row.values[COLUMN_LATENCY] = value_uint(latency_us);
 	row.values[COLUMN_OBJECT] = row.values[COLUMN_PATH] = value_string("name");
-	join_add(rig->join, part_make(&rig->maker, &row));
+	join_add(rig->join, op_record_make(&rig->maker, &row));
 }
 
 static void parts_meet_while_the_window_moves(void **state)
@@ -155,13 +155,13 @@ static void a_text_at_an_old_address_is_read_again_under_another_lease(void **st
 
 	for (size_t i = 0; i < ARRAY_SIZE(leases); i++, host[0]++) {
 		struct row row = { .table = TABLE_CLIENT_OP, .text_lease = leases[i] };
-		SCOPED_FREE struct part *first = NULL, *second = NULL;
+		SCOPED_FREE struct op_record *first = NULL, *second = NULL;
 
 		row.values[COLUMN_HOST] = value_string(host);
-		first = part_make(&rig->maker, &row);
+		first = op_record_make(&rig->maker, &row);
 		assert_true(value_is_text(first->host, host));
 		row.values[COLUMN_COMM] = value_string("fio");
-		second = part_make(&rig->maker, &row);
+		second = op_record_make(&rig->maker, &row);
 		assert_null(first->comm);
 		assert_true(value_is_text(second->comm, "fio"));
 	}

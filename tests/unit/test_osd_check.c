@@ -202,7 +202,7 @@ static void test_more_events_than_are_kept_are_no_failure(void **state)
 		make_read(&read, SCRIPT_ADDRESS, 10000 * i, 5000);
 		feed_read(osd, &read, QUEUED);
 		feed_event(osd, &read, read.events[3].at_us, "queued_for_pg");
-		for (uint64_t j = 1; j <= MOST_MARKS; j++)
+		for (uint64_t j = 1; j <= MAX_MARKS; j++)
 			feed_event(osd, &read, read.events[3].at_us + j,
 				   j % 2 ? "reached_pg" : "waiting for rw locks");
 		for (size_t j = 4; j < 6; j++)

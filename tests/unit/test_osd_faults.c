@@ -10,7 +10,7 @@
 /* The tracer knows the time of a step only roughly. */
 #define STEP_WINDOW_US 200
 
-struct trial {
+struct self_test {
 	struct fake_osd *osd;
 	const struct script *script;
 	const struct row *truth;
@@ -36,14 +36,14 @@ static size_t hit_count(const struct script *script)
 	return count;
 }
 
-static void begin(struct trial *trial)
+static void begin(struct self_test *trial)
 {
 	fake_osd_start(trial->osd, trial->script->groups);
 	trial->may_lack_row = false;
 	trial->fallbacks[0] = '\0';
 }
 
-static void allow(struct trial *trial, const char *fallback)
+static void allow(struct self_test *trial, const char *fallback)
 {
 	size_t length = strlen(trial->fallbacks);
 
@@ -56,7 +56,7 @@ static bool is_true_or_unknown(struct value value, struct value truth)
 	return !value_present(&value) || (value_present(&truth) && value.u == truth.u);
 }
 
-static bool is_allowed(const struct trial *trial, const char *name, struct value value,
+static bool is_allowed(const struct self_test *trial, const char *name, struct value value,
 		       struct value truth)
 {
 	char text[64];
@@ -82,7 +82,7 @@ static bool is_part_of(const struct value *list, const struct value *truth, size
 	return found == list->length;
 }
 
-static void check_finished(struct trial *trial, size_t index)
+static void check_finished(struct self_test *trial, size_t index)
 {
 	const struct row *row = trial->osd->rig->rows[index];
 	const struct value *values = row->values, *truth = trial->truth->values;
@@ -114,7 +114,7 @@ static void check_finished(struct trial *trial, size_t index)
 }
 
 /* Returns how many rows are of an op that is still open. */
-static size_t finish_and_check(struct trial *trial)
+static size_t finish_and_check(struct self_test *trial)
 {
 	const struct rig *rig = trial->osd->rig;
 	size_t open = 0;
@@ -133,10 +133,10 @@ static size_t finish_and_check(struct trial *trial)
 	return open;
 }
 
-static void for_each_script(void **state, void (*try)(struct trial *))
+static void for_each_script(void **state, void (*try)(struct self_test *))
 {
 	for (enum script_id id = 0; id < SCRIPT_COUNT; id++) {
-		struct trial trial = { .osd = *state, .script = &scripts[id] };
+		struct self_test trial = { .osd = *state, .script = &scripts[id] };
 		struct row *truth;
 
 		script_run(trial.osd, id, scripts[id].groups);
@@ -148,13 +148,13 @@ static void for_each_script(void **state, void (*try)(struct trial *))
 }
 
 /* Without its events, a request ends at our last hit, and is queued at our first. */
-static void allow_lack_of_events(struct trial *trial)
+static void allow_lack_of_events(struct self_test *trial)
 {
 	if (trial->osd->is_untracked)
 		allow(trial, "dispatch 65, queue 405, latency 8105,");
 }
 
-static void drop(struct trial *trial, size_t dropped, bool is_noted)
+static void drop(struct self_test *trial, size_t dropped, bool is_noted)
 {
 	const struct fake_hit *hits = trial->script->hits, *hit = &hits[dropped];
 
@@ -179,7 +179,7 @@ static void drop(struct trial *trial, size_t dropped, bool is_noted)
 				     trial->may_lack_row ? STATE_UNKNOWN_END : STATE_DONE));
 }
 
-static void drop_each(struct trial *trial)
+static void drop_each(struct self_test *trial)
 {
 	for (size_t i = 0; i < hit_count(trial->script); i++) {
 		drop(trial, i, true);
@@ -192,7 +192,7 @@ static void test_a_missing_hit(void **state)
 	for_each_script(state, drop_each);
 }
 
-static void swap_each(struct trial *trial)
+static void swap_each(struct self_test *trial)
 {
 	const struct fake_hit *hits = trial->script->hits;
 
@@ -213,7 +213,7 @@ static void test_swapped_hits(void **state)
 	for_each_script(state, swap_each);
 }
 
-static void step(struct trial *trial, uint64_t at_us, int64_t by_ns, bool is_told)
+static void step(struct self_test *trial, uint64_t at_us, int64_t by_ns, bool is_told)
 {
 	begin(trial);
 	snprintf(trial->name, sizeof(trial->name), "%s step of %" PRId64 " ns at %" PRIu64,
@@ -234,7 +234,7 @@ static void step(struct trial *trial, uint64_t at_us, int64_t by_ns, bool is_tol
 	       value_is_text(&trial->osd->rig->rows[0]->values[COLUMN_STATE], STATE_DONE));
 }
 
-static void step_each_way(struct trial *trial, uint64_t at_us)
+static void step_each_way(struct self_test *trial, uint64_t at_us)
 {
 	step(trial, at_us, HOUR_NS, true);
 	/* No stamp has two meanings after that one. */
@@ -247,7 +247,7 @@ static void step_each_way(struct trial *trial, uint64_t at_us)
 	step(trial, at_us, 3 * MS, false);
 }
 
-static void step_everywhere(struct trial *trial)
+static void step_everywhere(struct self_test *trial)
 {
 	const struct fake_request *request = trial->script->hits->request;
 

@@ -7,8 +7,8 @@
 #include "tracer/store/codec/column_reader.h"
 #include "tracer/store/codec/varints.h"
 
-#define MOST_BYTES 200
-#define MOST_AT_ONCE 70
+#define MAX_BYTES 200
+#define MAX_AT_ONCE 70
 
 static uint64_t draw(uint64_t seed, uint64_t index)
 {
@@ -35,14 +35,14 @@ static void any_bytes_give_the_same_varints_in_batches_of_any_size(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 0; seed < 5000; seed++) {
-		size_t length = 1 + seed % MOST_BYTES;
+		size_t length = 1 + seed % MAX_BYTES;
 		SCOPED_FREE uint8_t *bytes = draw_bytes(seed, length);
 		struct cursor quick = cursor_over(bytes, length), plain = quick;
 		uint64_t base = draw(~seed, 0);
 		unsigned shift = draw(~seed, 1) % 64;
 
 		for (uint64_t turn = 2; !plain.failed; turn++) {
-			size_t wanted = draw(~seed, turn) % MOST_AT_ONCE, count = 0;
+			size_t wanted = draw(~seed, turn) % MAX_AT_ONCE, count = 0;
 			SCOPED_FREE uint64_t *numbers =
 				memory_alloc(wanted + VARINTS_SLACK, sizeof(*numbers));
 			size_t taken = varints_take(&quick, numbers, wanted, base, shift);
@@ -112,7 +112,7 @@ static void any_series_gives_the_same_values_with_byte_codes(void **state)
 
 	(void)state;
 	for (uint64_t seed = 0; seed < 30000; seed++) {
-		size_t length = 1 + draw(seed, ~0ull) % MOST_BYTES, which = seed % ARRAY_SIZE(ids);
+		size_t length = 1 + draw(seed, ~0ull) % MAX_BYTES, which = seed % ARRAY_SIZE(ids);
 		SCOPED_FREE uint8_t *bytes = memory_alloc(length, 1);
 		struct expansion expansion = { 0 };
 		uint64_t palette[5];

@@ -16,11 +16,11 @@ struct sample {
 	size_t starts[ROW_COUNT], ends[ROW_COUNT];
 };
 
-static const struct fact_item items[] = {
+static const struct metadata_item items[] = {
 	{ "host", TYPE_TEXT, { .text = "alpha", .length = 5, .state = VALUE_KNOWN } },
 	{ "pid", TYPE_UINT, { .u = 7, .state = VALUE_KNOWN } },
 };
-static const struct fact fact = { "targets", "7", items, ARRAY_SIZE(items) };
+static const struct metadata fact = { "targets", "7", items, ARRAY_SIZE(items) };
 
 static struct row random_op(struct dice *dice, uint64_t time_us)
 {
@@ -53,7 +53,7 @@ static void sample_make(struct sample *sample, uint64_t start_us)
 			sample->starts[i] = start;
 			sample->ends[i] = (size_t)lseek(file.fd, 0, SEEK_CUR);
 		}
-		trace_writer_set_fact(writer, &fact);
+		trace_writer_set_metadata(writer, &fact);
 		if (first <= ROWS_PER_CHUNK)
 			flush_at(writer, next_us);
 	}
@@ -177,7 +177,7 @@ static void wrong_payloads_are_read_safely(void **state)
 		struct dice dice = { .style = seed };
 		struct row_batch *batch = row_batch_create(TABLE_CLIENT_OP);
 		RELEASED_BY(payload_release) struct payload payload = { 0 };
-		struct label label;
+		struct chunk_header label;
 
 		for (size_t i = 0; i < ROW_COUNT; i++) {
 			struct row row = random_op(&dice, EXAMPLE_TIME_US + i);
@@ -203,22 +203,22 @@ static void wrong_payloads_are_read_safely(void **state)
 
 static void wrong_facts_are_read_safely(void **state)
 {
-	RELEASED_BY(fact_set_release) struct fact_set set = { 0 };
+	RELEASED_BY(metadata_set_release) struct metadata_set set = { 0 };
 	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
 	struct dice dice = { 0 };
 	size_t refused = 0;
 
 	(void)state;
-	fact_set_put(&set, &fact);
-	fact_set_append(&set, true, &stored);
+	metadata_set_put(&set, &fact);
+	metadata_set_append(&set, true, &stored);
 	for (int round = 0; round < 5000; round++) {
 		RELEASED_BY(buffer_release) struct buffer bytes = mangle(&dice, &stored);
 		struct cursor cursor = cursor_over(bytes.bytes, bytes.length);
 
-		refused += !fact_set_take(&set, &cursor);
+		refused += !metadata_set_take(&set, &cursor);
 	}
 	assert_in_range(refused, 500, 4500);
-	assert_non_null(fact_set_list(&set, &dice.arena)[set.count - 1].kind);
+	assert_non_null(metadata_set_list(&set, &dice.arena)[set.count - 1].kind);
 	arena_release(&dice.arena);
 }
 

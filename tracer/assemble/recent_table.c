@@ -45,7 +45,7 @@ void *recent_table_get(struct recent_table *table, struct hash_key key)
 	if (node) {
 		unlink_node(table, node);
 	} else {
-		if (table->by_key.count >= table->most_entries)
+		if (table->by_key.count >= table->max_entries)
 			evict(table, table->oldest);
 		node = memory_alloc(1, sizeof(*node) + table->entry_bytes);
 		node->key = key;
@@ -64,7 +64,7 @@ void recent_table_weigh(struct recent_table *table, struct hash_key key, size_t 
 
 	table->weight += weight - node->weight;
 	node->weight = weight;
-	while (table->weight > table->most_weight && table->oldest != table->newest)
+	while (table->weight > table->max_weight && table->oldest != table->newest)
 		evict(table, table->oldest == node ? node->newer : table->oldest);
 }
 

@@ -9,9 +9,9 @@
 /* Set the members before the gap, and zero the rest. */
 struct recent_table {
 	size_t entry_bytes;
-	size_t most_entries;
+	size_t max_entries;
 	void (*release)(void *entry); /* for what an entry points to; may be NULL */
-	size_t most_weight;	      /* of all entries, if they are given any */
+	size_t max_weight;	      /* of all entries, if they are given any */
 	/* Told of each entry that has to make room; may be NULL. */
 	void (*note_evicted)(void *context, const void *entry);
 	void *context;

@@ -17,7 +17,8 @@
 static const struct value *peek(void *context, uint32_t process, const struct profile *profile,
 				const struct probe *probe, uint64_t address)
 {
-	return peek_fields(&((struct capture *)context)->peeker, process, profile, probe, address);
+	return remote_read_fields(&((struct capture *)context)->remote_reader, process, profile,
+				  probe, address);
 }
 
 static void note_untracked(void *context, uint32_t process)
@@ -140,10 +141,10 @@ static bool settle(struct capture *capture, struct error *err)
 	now_ns = monotonic_ns();
 	counters = runtime_counters(capture->runtime);
 	/* A drain can meet an OSD that needs more probes, and find those unavailable. */
-	if (!intake_drain(capture, err) || !scan_note_unavailable(capture, err))
+	if (!hit_dispatch_drain(capture, err) || !scan_note_unavailable(capture, err))
 		return false;
 	now_ns = min_u64(now_ns, capture->ended_ns);
-	if (!intake_note_loss(capture, &counters, now_ns, err) ||
+	if (!hit_dispatch_note_loss(capture, &counters, now_ns, err) ||
 	    !review_processes(capture, now_ns, err))
 		return false;
 	capture->tick_ns = now_ns;
@@ -192,7 +193,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	capture->kernel.selection = capture->selection = &options->selection;
 	capture->tick_ns = capture->drain_ns = monotonic_ns();
 	capture->ended_ns = UINT64_MAX;
-	intake_follow_wall_clock(capture);
+	hit_dispatch_follow_wall_clock(capture);
 	if (!kernel_probes_start(&capture->kernel, err) ||
 	    !scan_targets(capture, options->generate, err))
 		return NULL;
@@ -222,7 +223,7 @@ void capture_close(struct capture *capture)
 	untraced_release(&capture->untraced);
 	process_table_release(&capture->processes);
 	hit_decoder_release(&capture->decoder);
-	peeker_release(&capture->peeker);
+	remote_reader_release(&capture->remote_reader);
 	untracked_osds_release(&capture->untracked);
 	if (capture->assembler)
 		assembler_destroy(capture->assembler);
@@ -269,7 +270,7 @@ static bool is_scan_due(const struct capture *capture)
 		assembler_has_pending_check(capture->assembler));
 }
 
-bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *err)
+bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *err)
 {
 	uint64_t to_tick_ns = TICK_NS - min_u64(monotonic_ns() - capture->tick_ns, TICK_NS);
 
@@ -278,10 +279,10 @@ bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *
 		to_tick_ns = TICK_NS;
 	target_list_release(&capture->attached);
 	ring_wait(runtime_ring(capture->runtime),
-		  (int)((min_u64(most_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
+		  (int)((min_u64(max_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
 	/* Each new file of a series makes a tick, so those alone could put a scan off for good. */
 	if (monotonic_ns() - capture->tick_ns < TICK_NS && !is_scan_due(capture))
-		return intake_drain(capture, err);
+		return hit_dispatch_drain(capture, err);
 	if (!settle(capture, err) || !assembler_tick(capture->assembler, capture->tick_ns, err))
 		return false;
 	if (!is_scan_due(capture))
@@ -314,7 +315,7 @@ bool capture_finish(struct capture *capture, struct error *err)
 	if (targets_have_withdrawn_file(capture->targets) && !scan_targets(capture, false, err))
 		return false;
 	/* The first pass may meet a process for the first time that has ended already. */
-	if (!intake_drain(capture, err) || !settle(capture, err))
+	if (!hit_dispatch_drain(capture, err) || !settle(capture, err))
 		return false;
 	/* The last rows may be a flight recorder's trigger. */
 	if (capture->untraced.repeats_at_end &&

@@ -48,7 +48,7 @@ void capture_set_end(struct capture *capture, uint64_t end_ns, uint64_t grace_ns
 uint64_t capture_ended_us(const struct capture *capture);
 
 /* Waits, less if a signal or many hits come, and passes on the rows that are ready. */
-bool capture_poll(struct capture *capture, uint64_t most_wait_ns, struct error *err);
+bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *err);
 /* For a new file: passes on the stuck ops again, and which processes are untraced. */
 bool capture_restate(struct capture *capture, struct error *err);
 /* Passes on why the recording ends early. */

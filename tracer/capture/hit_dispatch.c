@@ -86,7 +86,7 @@ static bool take_hit(void *context, const void *record, size_t length, struct er
 							      length - sizeof(*header), &hit, err);
 }
 
-void intake_follow_wall_clock(struct capture *capture)
+void hit_dispatch_follow_wall_clock(struct capture *capture)
 {
 	uint64_t before_ns = monotonic_ns();
 	int64_t offset_ns = wall_offset_ns();
@@ -108,7 +108,7 @@ static void note_skipped(struct capture *capture, uint64_t from_ns)
 	assembler_note_kernel_gap(capture->assembler, TABLE_MDS_OP, from_ns, now_ns);
 }
 
-bool intake_drain(struct capture *capture, struct error *err)
+bool hit_dispatch_drain(struct capture *capture, struct error *err)
 {
 	struct ring *ring = runtime_ring(capture->runtime);
 	uint64_t earlier_ns = capture->drain_ns, skipped;
@@ -118,7 +118,7 @@ bool intake_drain(struct capture *capture, struct error *err)
 	capture->drain_ns = monotonic_ns();
 	used_bytes = ring_used_bytes(ring);
 	/* Only now, so that no hit that is taken has a stamp from after a step that goes unseen. */
-	intake_follow_wall_clock(capture);
+	hit_dispatch_follow_wall_clock(capture);
 	capture->ended_ns = probe_guard_ended_ns(runtime_guard(capture->runtime));
 	skipped = runtime_skipped_hits(capture->runtime);
 	has_skips = skipped > capture->skipped;
@@ -144,8 +144,8 @@ static bool note_skips(struct capture *capture, struct error *err)
 					value_uint(more), "skipped by the kernel", err);
 }
 
-bool intake_note_loss(struct capture *capture, const struct kernel_counters *counters,
-		      uint64_t now_ns, struct error *err)
+bool hit_dispatch_note_loss(struct capture *capture, const struct kernel_counters *counters,
+			    uint64_t now_ns, struct error *err)
 {
 	uint64_t dropped = counters->ring_full + counters->no_scratch + counters->not_followed;
 	uint64_t more = dropped - (capture->totals.lost - capture->totals.skipped);

@@ -23,7 +23,7 @@ struct capture {
 	struct process_table processes;
 	struct process_events events;
 	struct hit_decoder decoder;
-	struct peeker peeker;
+	struct remote_reader remote_reader;
 	struct untracked_osds untracked;
 	struct capture_totals totals;
 	uint32_t placed_losses; /* those that the assembler has been told of, as hits count them */
@@ -38,9 +38,9 @@ struct capture {
 	uint32_t own_pid;
 };
 
-void intake_follow_wall_clock(struct capture *capture);
+void hit_dispatch_follow_wall_clock(struct capture *capture);
 /* Takes every hit up to now. */
-bool intake_drain(struct capture *capture, struct error *err);
+bool hit_dispatch_drain(struct capture *capture, struct error *err);
 /* COUNTERS are from before the last drain, and NOW_NS from before them. */
-bool intake_note_loss(struct capture *capture, const struct kernel_counters *counters,
-		      uint64_t now_ns, struct error *err);
+bool hit_dispatch_note_loss(struct capture *capture, const struct kernel_counters *counters,
+			    uint64_t now_ns, struct error *err);

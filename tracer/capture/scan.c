@@ -34,7 +34,7 @@ bool scan_note_unavailable(struct capture *capture, struct error *err)
 		return true;
 	/* What those probes opened will never be seen to end. */
 	capture->attachments.has_withdrawn = false;
-	if (!intake_drain(capture, err))
+	if (!hit_dispatch_drain(capture, err))
 		return false;
 	assembler_note_loss(capture->assembler, 0, 0, now_ns);
 	return true;
@@ -54,7 +54,7 @@ static bool note_gap(struct capture *capture, const struct target *target, uint6
 	log_note("now also tracing %s of process %" PRIu32
 		 "; its ops of the last %.1f s may be missing",
 		 path, target->user_pid, (double)(now_ns - since_ns) / NS_PER_S);
-	if (!intake_drain(capture, err))
+	if (!hit_dispatch_drain(capture, err))
 		return false;
 	for (size_t position = 0;
 	     (files = targets_next_process(capture->targets, &position, &pid));) {
@@ -78,7 +78,7 @@ static bool follow_modules(struct capture *capture, uint64_t since_ns, struct er
 
 		log_note("now also tracing the kernel module %s; its first requests may be missing",
 			 module);
-		if (!intake_drain(capture, err))
+		if (!hit_dispatch_drain(capture, err))
 			return false;
 		assembler_note_kernel_gap(capture->assembler,
 					  strcmp(module, "libceph") ? TABLE_MDS_OP

@@ -68,10 +68,9 @@ enum exit_status classic_run(const struct classic_options *options, struct error
 
 	log_set_debug(options->recording.debug);
 	if (options->list_processes)
-		ok = inventory_print_processes(&capture->profiles, &capture->selection.probes,
-					       false, err);
+		ok = process_list_print(&capture->profiles, &capture->selection.probes, false, err);
 	else if (options->list_profiles)
-		ok = inventory_print_profiles(&capture->profiles, err);
+		ok = profile_list_print(&capture->profiles, err);
 	else if (options->export_path)
 		ok = profile_export(capture, options->export_path, err);
 	else

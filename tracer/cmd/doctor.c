@@ -71,7 +71,7 @@ enum exit_status doctor_main(int argc, char **argv, struct error *err)
 
 	if (!host_options_parse(&usage, argc, argv, &options, &status, err))
 		return status;
-	checks = checkup_run(&options.profiles, err);
+	checks = doctor_checks_run(&options.profiles, err);
 	if (!checks)
 		return EXIT_FAILED;
 	for (size_t i = 0; i < CHECK_COUNT; i++) {

@@ -20,8 +20,8 @@ struct export_format {
 };
 
 struct timeline {
-	struct part_maker maker;
-	struct outflow out;
+	struct op_record_maker maker;
+	struct output_stream out;
 	struct perfetto *perfetto;
 	struct join *join;
 	uint64_t rows;
@@ -48,7 +48,7 @@ static void add_request(void *context, struct request *request)
 
 	if (!timeline->failed) {
 		perfetto_add(timeline->perfetto, request);
-		timeline->failed = !outflow_drain(&timeline->out, timeline->err);
+		timeline->failed = !output_stream_drain(&timeline->out, timeline->err);
 	}
 	request_destroy(request);
 }
@@ -56,14 +56,14 @@ static void add_request(void *context, struct request *request)
 static bool add_to_timeline(void *context, const struct row *row, struct error *err)
 {
 	struct timeline *timeline = context;
-	struct part *part = part_make(&timeline->maker, row);
+	struct op_record *part = op_record_make(&timeline->maker, row);
 
 	timeline->rows += part || table_is_probe(row->table);
 	if (part)
 		join_add(timeline->join, part);
 	if (table_is_probe(row->table)) {
 		perfetto_add_probe(timeline->perfetto, row);
-		return outflow_drain(&timeline->out, err);
+		return output_stream_drain(&timeline->out, err);
 	}
 	return !timeline->failed;
 }
@@ -72,8 +72,8 @@ static void timeline_release(struct timeline *timeline)
 {
 	join_destroy(timeline->join);
 	perfetto_destroy(timeline->perfetto);
-	outflow_close(&timeline->out);
-	part_maker_release(&timeline->maker);
+	output_stream_close(&timeline->out);
+	op_record_maker_release(&timeline->maker);
 }
 
 static bool export_timeline(struct input *input, const struct export_options *options,
@@ -85,12 +85,12 @@ static bool export_timeline(struct input *input, const struct export_options *op
 	timeline.perfetto = perfetto_begin(&timeline.out.buffer);
 	timeline.join =
 		join_create((struct request_sink){ add_request, &timeline }, JOIN_WINDOW_BYTES);
-	if (!outflow_open(&timeline.out, options->file.path, options->file.force, err) ||
+	if (!output_stream_open(&timeline.out, options->file.path, options->file.force, err) ||
 	    !input_read(input, &consumer, err))
 		return false;
 	join_finish(timeline.join);
 	perfetto_end(timeline.perfetto);
-	if (timeline.failed || !outflow_finish(&timeline.out, err))
+	if (timeline.failed || !output_stream_finish(&timeline.out, err))
 		return false;
 	if (perfetto_left_out(timeline.perfetto))
 		log_warning("rows of unknown latency are left out: %" PRIu64,
@@ -128,13 +128,13 @@ static bool has_whole_workload(struct input *input, const struct export_options 
 static bool export_log(struct input *input, const struct export_options *options, struct error *err)
 {
 	SCOPED(fio_log) log = fio_log_create(&options->fio);
-	RELEASED_BY(outflow_close) struct outflow out = { 0 };
+	RELEASED_BY(output_stream_close) struct output_stream out = { 0 };
 	const struct input_consumer consumer = { .sink = { add_to_log, log } };
 
 	return has_whole_workload(input, options, err) &&
-	       outflow_open(&out, options->file.path, options->file.force, err) &&
+	       output_stream_open(&out, options->file.path, options->file.force, err) &&
 	       input_read(input, &consumer, err) && fio_log_write(log, &out, err) &&
-	       outflow_finish(&out, err);
+	       output_stream_finish(&out, err);
 }
 
 static const struct export_format formats[] = {

@@ -21,8 +21,8 @@ enum exit_status list_main(int argc, char **argv, struct error *err)
 
 	if (!host_options_parse(&usage, argc, argv, &options, &status, err))
 		return status;
-	return inventory_print_processes(&options.profiles, &(struct probe_choice){ 0 },
-					 options.as_json, err)
+	return process_list_print(&options.profiles, &(struct probe_choice){ 0 }, options.as_json,
+				  err)
 		       ? EXIT_OK
 		       : EXIT_FAILED;
 }

@@ -19,7 +19,8 @@ static bool option_csv_path(void *destination, const char *text, struct error *e
 }
 
 static const struct option_spec own_specs[] = {
-	{ "output", 'o', "[FILE]", option_csv_path, offsetof(struct outlet_options, csv_path),
+	{ "output", 'o', "[FILE]", option_csv_path,
+	  offsetof(struct record_output_options, csv_path),
 	  "also write the ops to FILE as CSV\n(default: " DEFAULT_CSV_PATH ")" },
 	{ 0 },
 };
@@ -27,7 +28,8 @@ static const struct option_spec own_specs[] = {
 enum exit_status radostrace_main(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(classic_options_release) struct classic_options options = { 0 };
-	const struct option_set sets[] = { { "Options", own_specs, &options.recording.outlet },
+	const struct option_set sets[] = { { "Options", own_specs,
+					     &options.recording.record_output },
 					   { NULL, classic_option_specs, &options },
 					   { NULL, classic_profile_specs, &options },
 					   { 0 } };

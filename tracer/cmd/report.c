@@ -9,12 +9,12 @@
 #include "tracer/report/sections/report_omissions.h"
 
 #define DEFAULT_TOP 10
-#define MOST_TOP 1000
+#define MAX_TOP 1000
 
 struct report_format {
 	const char *name;
 	void (*append)(struct buffer *out, const struct document *document);
-	size_t most_osds;
+	size_t max_osds;
 	bool has_heat;
 };
 
@@ -60,7 +60,7 @@ static bool option_top(void *destination, const char *text, struct error *err)
 {
 	uint64_t top;
 
-	if (!count_parse(text, MOST_TOP, &top, err))
+	if (!count_parse(text, MAX_TOP, &top, err))
 		return false;
 	*(size_t *)destination = top;
 	return true;
@@ -77,9 +77,9 @@ static const struct option_spec report_specs[] = {
 };
 
 static void compose_from(struct document *document, void (*compose)(struct document *document),
-			 const struct digest *digest)
+			 const struct report_stats *stats)
 {
-	document->digest = digest;
+	document->stats = stats;
 	compose(document);
 }
 
@@ -87,18 +87,19 @@ static void compose_from(struct document *document, void (*compose)(struct docum
 static void append_report(struct buffer *out, const struct report_options *options,
 			  const struct report_reading *reading, const struct osd_tree *tree)
 {
-	SCOPED(digest) none = digest_create(options->top, false);
-	const struct digest *counted =
+	SCOPED(report_stats) none = report_stats_create(options->top, false);
+	const struct report_stats *counted =
 		reading->detail == DETAIL_SLOW_ONLY ? none : reading->selected;
-	const struct digest *whole = reading->detail == DETAIL_ROWS ? reading->selected : none;
+	const struct report_stats *whole =
+		reading->detail == DETAIL_ROWS ? reading->selected : none;
 	RELEASED_BY(document_release)
 	struct document document = {
 		.top = options->top,
-		.most_osds = max_u64(options->top, options->format->most_osds),
+		.max_osds = max_u64(options->top, options->format->max_osds),
 		.has_heat = reading->detail != DETAIL_SLOW_ONLY,
 	};
 
-	digest_finish(none, &reading->coverage, NULL);
+	report_stats_finish(none, &reading->coverage, NULL);
 	compose_failed_checks(&document, reading->findings);
 	compose_withheld(&document, reading);
 	compose_from(&document, compose_suspects, reading->can_compare ? reading->compared : none);
@@ -110,7 +111,7 @@ static void append_report(struct buffer *out, const struct report_options *optio
 	compose_from(&document, compose_probes, counted);
 	compose_from(&document, compose_latency, counted);
 	compose_from(&document, compose_busiest, whole);
-	document.digest = reading->selected;
+	document.stats = reading->selected;
 	compose_coverage(&document, reading, tree);
 	options->format->append(out, &document);
 }
@@ -122,15 +123,15 @@ static enum exit_status report(const struct operands *files, const struct report
 					   .drops_duplicates = true, .progress = true };
 	SCOPED(input) input = input_open(files, &how, err);
 	RELEASED_BY(report_reading_release) struct report_reading reading = { 0 };
-	RELEASED_BY(outflow_close) struct outflow out = { 0 };
+	RELEASED_BY(output_stream_close) struct output_stream out = { 0 };
 
 	if (!input || !result_file_check(&options->file, files, "a report", err) ||
-	    !outflow_open(&out, options->file.path, options->file.force, err) ||
+	    !output_stream_open(&out, options->file.path, options->file.force, err) ||
 	    !report_read(&reading, input, options->filter, options->top, options->format->has_heat,
 			 tree, err))
 		return input_failure(err);
 	append_report(&out.buffer, options, &reading, tree);
-	return outflow_finish(&out, err) ? input_conclude(input) : input_failure(err);
+	return output_stream_finish(&out, err) ? input_conclude(input) : input_failure(err);
 }
 
 enum exit_status report_main(int argc, char **argv, struct error *err)

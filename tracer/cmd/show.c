@@ -11,20 +11,20 @@
 #include "tracer/request/request_text.h"
 
 #define DEFAULT_WIDTH 100
-#define MOST_WIDTH 200
-#define MOST_SHOWN 100
-#define MOST_NOTES 1000
+#define MAX_WIDTH 200
+#define MAX_SHOWN 100
+#define MAX_NOTES 1000
 
 struct search {
 	const char *entity; /* NULL for any */
 	uint64_t client, tid;
 	struct value incarnation;
-	struct part_maker maker;
+	struct op_record_maker maker;
 	struct join *join;
-	struct outflow out;
-	struct request *requests[MOST_SHOWN];
+	struct output_stream out;
+	struct request *requests[MAX_SHOWN];
 	size_t request_count;
-	struct row *notes[MOST_NOTES]; /* rows of probes and spans that have the id */
+	struct row *notes[MAX_NOTES]; /* rows of probes and spans that have the id */
 	size_t note_count;
 	uint64_t unshown;
 };
@@ -93,13 +93,13 @@ static bool add_row(void *context, const struct row *row, struct error *err)
 
 	(void)err;
 	if (table_is_probe(row->table) && is_wanted(search, values)) {
-		if (search->note_count < MOST_NOTES)
+		if (search->note_count < MAX_NOTES)
 			search->notes[search->note_count++] = row_clone(row);
 		else
 			search->unshown++;
 	} else if (is_wanted(search, values) || (!value_present(&values[COLUMN_TID]) &&
 						 value_present(&values[COLUMN_BACKEND_TID]))) {
-		join_add(search->join, part_make(&search->maker, row));
+		join_add(search->join, op_record_make(&search->maker, row));
 	}
 	return true;
 }
@@ -110,7 +110,7 @@ static size_t terminal_width(void)
 
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col)
 		return DEFAULT_WIDTH;
-	return min_u64(size.ws_col, MOST_WIDTH);
+	return min_u64(size.ws_col, MAX_WIDTH);
 }
 
 /* An id can be that of ops in several clusters, and of a request to an MDS too. */
@@ -121,7 +121,7 @@ static void keep(void *context, struct request *given)
 
 	if (!request_head(request)->id.entity)
 		return;
-	if (search->request_count < MOST_SHOWN)
+	if (search->request_count < MAX_SHOWN)
 		search->requests[search->request_count++] = TAKE(request);
 	else
 		search->unshown++;
@@ -133,7 +133,7 @@ static bool may_be(const struct value *value, const struct value *name)
 }
 
 /* A client numbers its requests to an MDS apart from those to OSDs. */
-static bool belongs_to(const struct row *note, const struct part *head)
+static bool belongs_to(const struct row *note, const struct op_record *head)
 {
 	const struct value *values = note->values;
 	bool is_of_mds = values[COLUMN_MDS].state != VALUE_ABSENT ||
@@ -157,13 +157,13 @@ static int compare_notes(const void *left, const void *right)
 static void draw(struct search *search)
 {
 	struct buffer *out = &search->out.buffer;
-	bool is_drawn[MOST_NOTES] = { 0 };
+	bool is_drawn[MAX_NOTES] = { 0 };
 
 	qsort(search->notes, search->note_count, sizeof(*search->notes), compare_notes);
 	for (size_t i = 0; i <= search->request_count; i++) {
 		const struct request *request =
 			i < search->request_count ? search->requests[i] : NULL;
-		const struct row *notes[MOST_NOTES];
+		const struct row *notes[MAX_NOTES];
 		size_t count = 0;
 
 		for (size_t j = 0; j < search->note_count; j++) {
@@ -192,8 +192,8 @@ static void search_release(struct search *search)
 		request_destroy(search->requests[--search->request_count]);
 	while (search->note_count)
 		free(search->notes[--search->note_count]);
-	part_maker_release(&search->maker);
-	outflow_close(&search->out);
+	op_record_maker_release(&search->maker);
+	output_stream_close(&search->out);
 }
 
 static enum exit_status show(struct search *search, const char *id, const struct operands *files,
@@ -210,7 +210,7 @@ static enum exit_status show(struct search *search, const char *id, const struct
 		return input_failure(err);
 	join_finish(search->join);
 	draw(search);
-	if (!outflow_finish(&search->out, err))
+	if (!output_stream_finish(&search->out, err))
 		return input_failure(err);
 	status = input_conclude(input);
 	if (search->request_count || search->note_count)

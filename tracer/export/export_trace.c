@@ -77,23 +77,23 @@ static bool copy_summary(void *context, const struct op_summary *summary, struct
 }
 
 /* These speak of the file that they are in, so the export makes its own. */
-static bool is_of_source_alone(const struct fact *fact)
+static bool is_of_source_alone(const struct metadata *fact)
 {
-	return !strcmp(fact->kind, THRESHOLD_FACT) || !strcmp(fact->kind, COVERED_FACT) ||
+	return !strcmp(fact->kind, THRESHOLD_METADATA) || !strcmp(fact->kind, COVERED_METADATA) ||
 	       !strcmp(fact->kind, "export");
 }
 
-static void copy_fact(struct copy *copy, const struct fact *fact, const char *recording)
+static void copy_fact(struct copy *copy, const struct metadata *fact, const char *recording)
 {
-	struct fact copied;
+	struct metadata copied;
 
 	arena_reset(&copy->scratch);
-	copied = copy->key ? redact_fact(*copy->key, fact, &copy->scratch) : *fact;
+	copied = copy->key ? redact_metadata(*copy->key, fact, &copy->scratch) : *fact;
 	if (recording)
 		copied.id = arena_printf(&copy->scratch, "%s%s%s", recording, fact->id ? "/" : "",
 					 fact->id ?: "");
 	if (copied.kind)
-		trace_writer_set_fact(copy->writer, &copied);
+		trace_writer_set_metadata(copy->writer, &copied);
 }
 
 /* The facts of different recordings must not replace each other. */
@@ -120,13 +120,15 @@ static void note_coverage(struct copy *copy, const struct coverage *coverage)
 	for (size_t i = 0; i < min_u64(coverage->count, MAX_COVERED_FACTS); i++) {
 		const struct covered_period *covered = &coverage->periods[i];
 		SCOPED_FREE char *id = memory_printf("%zu", i);
-		const struct fact_item items[] = {
+		const struct metadata_item items[] = {
 			{ "host", TYPE_TEXT, covered->host },
 			{ "start", TYPE_TIME, value_uint(covered->period.from_us) },
 			{ "end", TYPE_TIME, value_uint(covered->period.until_us) },
 		};
 
-		copy_fact(copy, &(struct fact){ COVERED_FACT, id, items, ARRAY_SIZE(items) }, NULL);
+		copy_fact(copy,
+			  &(struct metadata){ COVERED_METADATA, id, items, ARRAY_SIZE(items) },
+			  NULL);
 	}
 }
 
@@ -138,7 +140,7 @@ static void note_threshold(struct copy *copy, const struct findings *findings)
 			     (source.min_latency_us && filter_splits_seconds(&copy->but_latency));
 
 	if (latency_us)
-		facts_set_threshold(copy->writer, latency_us, !has_uncounted);
+		metadata_set_threshold(copy->writer, latency_us, !has_uncounted);
 }
 
 static void note_export(struct copy *copy, const struct findings *findings,
@@ -152,7 +154,7 @@ static void note_export(struct copy *copy, const struct findings *findings,
 
 	coverage_find(&coverage, findings->summary,
 		      period_of_range(filter->since_us, filter->until_us));
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "filtered", TYPE_BOOL,
 		  value_uint(!row_filter_is_empty(filter) ||
 			     findings_export_says(findings, "filtered")) },
@@ -169,8 +171,8 @@ static void note_export(struct copy *copy, const struct findings *findings,
 	};
 
 	note_coverage(copy, &coverage);
-	trace_writer_set_fact(copy->writer,
-			      &(struct fact){ "export", NULL, items, ARRAY_SIZE(items) });
+	trace_writer_set_metadata(copy->writer,
+				  &(struct metadata){ "export", NULL, items, ARRAY_SIZE(items) });
 }
 
 /* The copy is whole in itself, so it has to say that its source was not. */

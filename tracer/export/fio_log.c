@@ -148,7 +148,7 @@ static bool spool_extent(struct fio_log *log, struct record record, uint64_t obj
 static bool spool_op(struct fio_log *log, struct record record, const struct value *op,
 		     uint64_t object, struct error *err)
 {
-	uint64_t object_bytes = log->options->object_bytes, most_objects = INT64_MAX / object_bytes;
+	uint64_t object_bytes = log->options->object_bytes, max_objects = INT64_MAX / object_bytes;
 	uint64_t offset = value_present(&op[OP_OFFSET]) ? op[OP_OFFSET].u : 0;
 	uint64_t length = actions[record.action].to_the_end
 				  ? object_bytes - min_u64(offset, object_bytes)
@@ -163,7 +163,7 @@ static bool spool_op(struct fio_log *log, struct record record, const struct val
 		return error_remedy(err,
 				    "Give their size, which `rbd info` shows, with --object-size.");
 	}
-	if (object > most_objects || log->options->stripe_count > most_objects - object) {
+	if (object > max_objects || log->options->stripe_count > max_objects - object) {
 		error_set(err, "with this layout, object %" PRIu64 " lies beyond any image's end",
 			  object);
 		return error_remedy(
@@ -312,7 +312,7 @@ static const char *witnesses(uint64_t count, uint64_t count_at_osds)
 	return count_at_osds == count ? "OSDs" : "traced clients or else the OSDs";
 }
 
-bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err)
+bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error *err)
 {
 	uint64_t first_us = 0, at_us = START_US, count = 0, count_at_osds = 0, end = 0;
 	uint64_t unknown_ops;
@@ -340,7 +340,7 @@ bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err)
 		buffer_printf(&out->buffer,
 			      "%" PRIu64 " " FILE_NAME " %s %" PRIu64 " %" PRIu64 "\n", at_us,
 			      actions[record.action].name, record.offset, record.length);
-		if (!outflow_drain(out, err))
+		if (!output_stream_drain(out, err))
 			return false;
 	}
 	buffer_printf(&out->buffer, "%" PRIu64 " " FILE_NAME " close\n", at_us);

@@ -24,4 +24,4 @@ DEFINE_SCOPED(fio_log, fio_log_destroy)
 
 bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err);
 /* Fails, having written nothing, unless there is exactly one image. */
-bool fio_log_write(struct fio_log *log, struct outflow *out, struct error *err);
+bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error *err);

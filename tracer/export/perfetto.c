@@ -5,7 +5,7 @@
 #include "tracer/format/value_format.h"
 #include "tracer/request/request_text.h"
 
-#define MOST_DEPTH 8
+#define MAX_DEPTH 8
 
 struct lane {
 	uint64_t free_from_us;
@@ -97,7 +97,7 @@ static struct track *add_track(struct perfetto *perfetto, struct hash_key key,
 	return track;
 }
 
-static struct track *track_of(struct perfetto *perfetto, const struct part *part)
+static struct track *track_of(struct perfetto *perfetto, const struct op_record *part)
 {
 	bool is_osd = part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA;
 	struct hash_key key = { name_serial(part->id.cluster),
@@ -176,14 +176,14 @@ static void begin_slice(struct perfetto *perfetto, const char *category, const s
 	append_text(perfetto, "name");
 }
 
-static void append_arguments(struct perfetto *perfetto, const struct part *part)
+static void append_arguments(struct perfetto *perfetto, const struct op_record *part)
 {
 	const struct {
 		enum column_id id;
 		struct value value;
 	} arguments[] = {
 		{ COLUMN_TIME, value_uint(part->time_us) },
-		{ COLUMN_STATE, value_string(part_state_names[part->state]) },
+		{ COLUMN_STATE, value_string(op_record_state_names[part->state]) },
 		{ COLUMN_COMM, name_value(part->comm) },
 		{ COLUMN_PG, part->pg },
 		{ part->side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT, part->object },
@@ -229,11 +229,11 @@ static void append_flow(struct perfetto *perfetto, bool enters, bool leaves)
 static void add_part(struct perfetto *perfetto, const struct bar *bar, struct slice *slice,
 		     const struct slice *waiter)
 {
-	const struct part *part = bar->part;
+	const struct op_record *part = bar->part;
 
 	choose_lane(perfetto, track_of(perfetto, part), slice);
 	if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA || !part->op)
-		buffer_append_string(&perfetto->text, part_kind(part->side, part->write));
+		buffer_append_string(&perfetto->text, op_record_kind(part->side, part->write));
 	else
 		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), part->op);
 	begin_slice(perfetto, side_names[part->side], slice);
@@ -244,7 +244,7 @@ static void add_part(struct perfetto *perfetto, const struct bar *bar, struct sl
 void perfetto_add(struct perfetto *perfetto, const struct request *request)
 {
 	struct waterfall *waterfall = &perfetto->waterfall;
-	struct slice open[MOST_DEPTH] = { 0 };
+	struct slice open[MAX_DEPTH] = { 0 };
 
 	waterfall_lay_out(waterfall, request);
 	for (const struct bar *bar = waterfall->bars; bar < waterfall->bars + waterfall->count;

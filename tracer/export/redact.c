@@ -157,12 +157,13 @@ struct row redact_row(struct siphash_key key, const struct row *row, struct aren
 	return hidden;
 }
 
-struct fact redact_fact(struct siphash_key key, const struct fact *fact, struct arena *arena)
+struct metadata redact_metadata(struct siphash_key key, const struct metadata *fact,
+				struct arena *arena)
 {
-	struct fact_item *items = arena_alloc(arena, fact->item_count, sizeof(*items));
+	struct metadata_item *items = arena_alloc(arena, fact->item_count, sizeof(*items));
 
 	if (!is_among(fact->kind, harmless_facts, ARRAY_SIZE(harmless_facts)))
-		return (struct fact){ 0 };
+		return (struct metadata){ 0 };
 	for (size_t i = 0; i < fact->item_count; i++) {
 		items[i] = fact->items[i];
 		if (items[i].type == TYPE_TEXT && value_present(&items[i].value) &&
@@ -170,5 +171,5 @@ struct fact redact_fact(struct siphash_key key, const struct fact *fact, struct 
 		    (strcmp(items[i].key, "daemon") != 0 || !names_an_osd(&items[i].value)))
 			items[i].value = hide_name(key, &items[i].value, arena);
 	}
-	return (struct fact){ fact->kind, fact->id, items, fact->item_count };
+	return (struct metadata){ fact->kind, fact->id, items, fact->item_count };
 }

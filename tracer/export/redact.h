@@ -13,4 +13,5 @@
 /* What these return points into ARENA and into what they were given. */
 struct row redact_row(struct siphash_key key, const struct row *row, struct arena *arena);
 /* The result has no kind if the whole fact has to go. */
-struct fact redact_fact(struct siphash_key key, const struct fact *fact, struct arena *arena);
+struct metadata redact_metadata(struct siphash_key key, const struct metadata *fact,
+				struct arena *arena);

@@ -10,7 +10,7 @@
 #define SPACES " \t\r\n"
 #define SECONDS_PER_DAY 86400
 /* Seconds until the year 5138. Milliseconds have had more digits since 1973. */
-#define MOST_EPOCH_DIGITS 11
+#define MAX_EPOCH_DIGITS 11
 
 /* A time as it was written, not yet checked against the calendar. */
 struct written_time {
@@ -166,7 +166,7 @@ static bool parse_epoch(const char *text, const char *number, uint64_t *time_us,
 
 	if (!digits || !take_fraction(&next, &fraction_us) || !is_blank(next))
 		return refuse(text, "is not a date and time", err);
-	if (digits > MOST_EPOCH_DIGITS)
+	if (digits > MAX_EPOCH_DIGITS)
 		return refuse(text, "is too large for seconds since 1970", err);
 	if (digits == strlen("20250301") && number == text)
 		return refuse(text, "looks like a date without its dashes", err);

@@ -19,14 +19,16 @@ static bool add_exported(struct coverage *coverage, const struct trace_part *par
 {
 	size_t before = coverage->count;
 
-	for (const struct fact *fact = part->facts; fact < part->facts + part->fact_count; fact++) {
-		const struct period period = { fact_value(fact, "start", TYPE_TIME).u,
-					       fact_value(fact, "end", TYPE_TIME).u };
+	for (const struct metadata *fact = part->facts; fact < part->facts + part->fact_count;
+	     fact++) {
+		const struct period period = { metadata_value(fact, "start", TYPE_TIME).u,
+					       metadata_value(fact, "end", TYPE_TIME).u };
 
-		if (!strcmp(fact->kind, COVERED_FACT))
-			*APPEND(coverage->periods, coverage->count) = (struct covered_period){
-				part->recording, fact_value(fact, "host", TYPE_TEXT), true, period
-			};
+		if (!strcmp(fact->kind, COVERED_METADATA))
+			*APPEND(coverage->periods, coverage->count) =
+				(struct covered_period){ part->recording,
+							 metadata_value(fact, "host", TYPE_TEXT),
+							 true, period };
 	}
 	return coverage->count > before;
 }
@@ -35,9 +37,9 @@ static bool add_exported(struct coverage *coverage, const struct trace_part *par
  * A recorder's file can hold ops that were stuck since long before it began. The first release's
  * flight recorder also kept the rows of up to one flush before the time in its first chunk.
  */
-static uint64_t start_of(const struct trace_part *part, const struct fact *recording)
+static uint64_t start_of(const struct trace_part *part, const struct metadata *recording)
 {
-	uint64_t earliest_us = max_u64(fact_value(recording, "started", TYPE_TIME).u,
+	uint64_t earliest_us = max_u64(metadata_value(recording, "started", TYPE_TIME).u,
 				       part->begun_us - min_u64(part->begun_us, FLUSH_US));
 
 	if (!part->lacks_reach)
@@ -47,17 +49,17 @@ static uint64_t start_of(const struct trace_part *part, const struct fact *recor
 
 static void add_part(struct coverage *coverage, const struct trace_part *part)
 {
-	const struct fact *export = trace_part_fact(part, "export");
-	const struct fact *recording = export ? NULL : trace_part_fact(part, "recording");
+	const struct metadata *export = trace_part_fact(part, "export");
+	const struct metadata *recording = export ? NULL : trace_part_fact(part, "recording");
 	struct covered_period covered = { part->recording,
 					  .period = { part->first_us, part->last_us } };
 
-	if (export && fact_value(export, "covered_periods", TYPE_UINT).u > MAX_COVERED_FACTS)
+	if (export && metadata_value(export, "covered_periods", TYPE_UINT).u > MAX_COVERED_FACTS)
 		coverage->is_unknown = true;
 	if (export && add_exported(coverage, part))
 		return;
 	if (recording)
-		covered.host = fact_value(recording, "host", TYPE_TEXT);
+		covered.host = metadata_value(recording, "host", TYPE_TEXT);
 	if (recording && part->begun_us)
 		covered.period.from_us = start_of(part, recording);
 	*APPEND(coverage->periods, coverage->count) = covered;
@@ -154,13 +156,13 @@ struct period coverage_left_out(const struct trace_summary *summary)
 	struct period all = { 0 };
 
 	for (size_t i = 0; i < summary->part_count; i++) {
-		const struct fact *export = trace_part_fact(summary->parts[i], "export");
+		const struct metadata *export = trace_part_fact(summary->parts[i], "export");
 
 		if (export)
 			all = period_around(
-				all,
-				(struct period){ fact_value(export, "left_out_start", TYPE_TIME).u,
-						 fact_value(export, "left_out_end", TYPE_TIME).u });
+				all, (struct period){
+					     metadata_value(export, "left_out_start", TYPE_TIME).u,
+					     metadata_value(export, "left_out_end", TYPE_TIME).u });
 	}
 	return all;
 }

@@ -5,7 +5,7 @@
 #include "tracer/store/codec/metadata_set.h"
 #include "tracer/store/read/summary.h"
 
-#define COVERED_FACT "covered"
+#define COVERED_METADATA "covered"
 #define MAX_COVERED_FACTS FACT_KIND_MAX
 
 struct period {

@@ -17,7 +17,7 @@ const char *const census_states[CENSUS_STATES] = {
 
 /* The figures that both formats begin with. */
 struct overview {
-	struct fact_item items[OVERVIEW_ITEMS];
+	struct metadata_item items[OVERVIEW_ITEMS];
 };
 
 /* The JSON keys that come after the overview. */
@@ -82,9 +82,11 @@ static bool opens_kind(const struct trace_part *part, size_t index)
 }
 
 /* The next fact of the same kind, or NULL. */
-static const struct fact *next_of_kind(const struct trace_part *part, const struct fact *fact)
+static const struct metadata *next_of_kind(const struct trace_part *part,
+					   const struct metadata *fact)
 {
-	for (const struct fact *next = fact + 1; next < part->facts + part->fact_count; next++) {
+	for (const struct metadata *next = fact + 1; next < part->facts + part->fact_count;
+	     next++) {
 		if (!strcmp(next->kind, fact->kind))
 			return next;
 	}
@@ -102,10 +104,10 @@ static void text_name(struct buffer *out, size_t indent, const char *name)
 	while (out->length - start < NAME_WIDTH);
 }
 
-static void text_items(struct buffer *out, size_t indent, const struct fact_item *items,
+static void text_items(struct buffer *out, size_t indent, const struct metadata_item *items,
 		       size_t count)
 {
-	for (const struct fact_item *item = items; item < items + count; item++) {
+	for (const struct metadata_item *item = items; item < items + count; item++) {
 		if (item->value.state == VALUE_ABSENT)
 			continue;
 		text_name(out, indent, item->key);
@@ -127,10 +129,10 @@ static void text_counts(struct buffer *out, const char *title, const char *const
 }
 
 /* The id is left out: it only tells which fact an update replaces, and the items repeat it. */
-static void text_listed_fact(struct buffer *out, const struct fact *fact)
+static void text_listed_fact(struct buffer *out, const struct metadata *fact)
 {
 	buffer_append_char(out, ' ');
-	for (const struct fact_item *item = fact->items; item < fact->items + fact->item_count;
+	for (const struct metadata_item *item = fact->items; item < fact->items + fact->item_count;
 	     item++) {
 		if (item->value.state == VALUE_ABSENT)
 			continue;
@@ -150,7 +152,7 @@ static void text_facts(struct buffer *out, const struct trace_part *part)
 		buffer_append_char(out, '\n');
 		escape_text(out, part->facts[i].kind, strlen(part->facts[i].kind));
 		buffer_append_string(out, ":\n");
-		for (const struct fact *fact = &part->facts[i]; fact;
+		for (const struct metadata *fact = &part->facts[i]; fact;
 		     fact = next_of_kind(part, fact)) {
 			if (fact->id)
 				text_listed_fact(out, fact);
@@ -183,9 +185,9 @@ void info_append_text(struct buffer *out, const struct census *census,
 	}
 }
 
-static void json_items(struct buffer *out, const struct fact_item *items, size_t count)
+static void json_items(struct buffer *out, const struct metadata_item *items, size_t count)
 {
-	for (const struct fact_item *item = items; item < items + count; item++)
+	for (const struct metadata_item *item = items; item < items + count; item++)
 		format_json_member(out, item->key, COLUMN_OF_TYPE(item->type), &item->value);
 }
 
@@ -195,19 +197,20 @@ static void json_counts(struct buffer *out, const char *key, const char *const *
 	buffer_printf(out, ",\"%s\":{", key);
 	for (size_t i = 0; i < count; i++) {
 		if (counts[i])
-			json_items(
-				out,
-				&(struct fact_item){ names[i], TYPE_UINT, value_uint(counts[i]) },
-				1);
+			json_items(out,
+				   &(struct metadata_item){ names[i], TYPE_UINT,
+							    value_uint(counts[i]) },
+				   1);
 	}
 	buffer_append_char(out, '}');
 }
 
-static void json_fact(struct buffer *out, const struct fact *fact)
+static void json_fact(struct buffer *out, const struct metadata *fact)
 {
 	buffer_append_char(out, '{');
 	if (fact->id)
-		json_items(out, &(struct fact_item){ "id", TYPE_TEXT, value_string(fact->id) }, 1);
+		json_items(out, &(struct metadata_item){ "id", TYPE_TEXT, value_string(fact->id) },
+			   1);
 	json_items(out, fact->items, fact->item_count);
 	buffer_append_char(out, '}');
 }
@@ -228,7 +231,7 @@ static void json_facts(struct buffer *out, const struct trace_part *part,
 		       const struct overview *overview)
 {
 	for (size_t i = 0; i < part->fact_count; i++) {
-		const struct fact *first = &part->facts[i];
+		const struct metadata *first = &part->facts[i];
 		bool list = first->id || next_of_kind(part, first);
 		SCOPED_FREE char *key = NULL;
 
@@ -239,7 +242,7 @@ static void json_facts(struct buffer *out, const struct trace_part *part,
 		buffer_append(out, ",", out->bytes[out->length - 1] != '{');
 		escape_json(out, key, strlen(key));
 		buffer_append_string(out, list ? ":[" : ":");
-		for (const struct fact *fact = first; fact; fact = next_of_kind(part, fact)) {
+		for (const struct metadata *fact = first; fact; fact = next_of_kind(part, fact)) {
 			buffer_append(out, ",", fact != first);
 			json_fact(out, fact);
 		}

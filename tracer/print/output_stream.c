@@ -9,20 +9,20 @@
 
 #define LARGE_BYTES 65536
 
-bool outflow_open(struct outflow *out, const char *path, bool force, struct error *err)
+bool output_stream_open(struct output_stream *out, const char *path, bool force, struct error *err)
 {
 	out->has_file = path && !output_is_standard_output(path);
 	return !out->has_file || destination_open(&out->file, path, force, err);
 }
 
-void outflow_close(struct outflow *out)
+void output_stream_close(struct output_stream *out)
 {
 	if (out->has_file)
 		destination_close(&out->file);
 	buffer_release(&out->buffer);
 }
 
-static bool write_out(struct outflow *out, struct error *err)
+static bool write_out(struct output_stream *out, struct error *err)
 {
 	size_t length = out->buffer.length, written;
 
@@ -35,7 +35,7 @@ static bool write_out(struct outflow *out, struct error *err)
 			    err);
 }
 
-bool outflow_drain(struct outflow *out, struct error *err)
+bool output_stream_drain(struct output_stream *out, struct error *err)
 {
 	if (out->buffer.length < LARGE_BYTES)
 		return true;
@@ -47,7 +47,7 @@ bool outflow_drain(struct outflow *out, struct error *err)
 	return write_out(out, err);
 }
 
-bool outflow_finish(struct outflow *out, struct error *err)
+bool output_stream_finish(struct output_stream *out, struct error *err)
 {
 	return write_out(out, err) && (!out->has_file || destination_finish(&out->file, err));
 }

@@ -23,13 +23,13 @@ struct probe_choice groups_in_use(const struct probe_choice *choice,
 	return in_use;
 }
 
-void facts_set_lost_groups(struct trace_writer *writer, const struct ceph_file *file,
-			   const struct probe_choice *choice)
+void metadata_set_lost_groups(struct trace_writer *writer, const struct ceph_file *file,
+			      const struct probe_choice *choice)
 {
 	for (size_t i = 0; i < file->lost_groups.count; i++) {
 		const struct lost_group *group = &file->lost_groups.items[i];
 		SCOPED_FREE char *id = memory_printf("%s/%s", file->elf->build_id, group->name);
-		const struct fact_item items[] = {
+		const struct metadata_item items[] = {
 			{ "group", TYPE_TEXT, value_string(group->name) },
 			{ "path", TYPE_TEXT, value_string(file->elf->path) },
 			{ "probe", TYPE_TEXT,
@@ -38,7 +38,8 @@ void facts_set_lost_groups(struct trace_writer *writer, const struct ceph_file *
 		};
 
 		if (probe_choice_group_use(choice, group->name) != USE_NEVER)
-			trace_writer_set_fact(writer, &(struct fact){ "unavailable_groups", id,
+			trace_writer_set_metadata(writer,
+						  &(struct metadata){ "unavailable_groups", id,
 								      items, ARRAY_SIZE(items) });
 	}
 }

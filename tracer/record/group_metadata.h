@@ -8,5 +8,5 @@
 struct probe_choice groups_in_use(const struct probe_choice *choice,
 				  const struct target_list *attached);
 /* A fact for each chosen group that FILE has lost. */
-void facts_set_lost_groups(struct trace_writer *writer, const struct ceph_file *file,
-			   const struct probe_choice *choice);
+void metadata_set_lost_groups(struct trace_writer *writer, const struct ceph_file *file,
+			      const struct probe_choice *choice);

@@ -24,7 +24,7 @@
 
 struct recording {
 	const struct recording_options *options;
-	struct outlet *outlet;
+	struct record_output *record_output;
 	struct capture *capture;
 	struct command command;
 	bool ended_command;
@@ -85,32 +85,33 @@ bool recording_check_groups(const struct usage *usage, const struct recording_op
 static void update_facts(struct recording *recording)
 {
 	const struct target_list *attached = capture_attached(recording->capture);
-	struct trace_writer *writer = outlet_writer(recording->outlet);
+	struct trace_writer *writer = record_output_writer(recording->record_output);
 
 	if (!writer)
 		return;
 	for (size_t i = 0; i < attached->count; i++)
-		facts_set_file(writer, attached->items[i].file,
-			       &recording->options->capture.selection.probes);
+		metadata_set_file(writer, attached->items[i].file,
+				  &recording->options->capture.selection.probes);
 	trace_writer_set_lost(writer, capture_totals(recording->capture).lost);
-	outlet_set_end(recording->outlet, capture_ended_us(recording->capture));
+	record_output_set_end(recording->record_output, capture_ended_us(recording->capture));
 }
 
 static void note_daemons(struct recording *recording)
 {
-	struct trace_writer *writer = outlet_writer(recording->outlet);
+	struct trace_writer *writer = record_output_writer(recording->record_output);
 
 	if (writer)
-		facts_set_daemons(writer, capture_processes(recording->capture));
+		metadata_set_daemons(writer, capture_processes(recording->capture));
 }
 
 static void note_cost(struct recording *recording)
 {
-	struct trace_writer *writer = outlet_writer(recording->outlet);
+	struct trace_writer *writer = record_output_writer(recording->record_output);
 
 	recording->cost_ns = monotonic_ns();
 	if (writer)
-		facts_set_cost(writer, recording->live, outlet_rows(recording->outlet));
+		metadata_set_cost(writer, recording->live,
+				  record_output_rows(recording->record_output));
 }
 
 static bool flush(struct recording *recording, struct error *err)
@@ -120,7 +121,7 @@ static bool flush(struct recording *recording, struct error *err)
 	note_daemons(recording);
 	if (recording->flush_ns >= recording->cost_ns + COST_EVERY_NS)
 		note_cost(recording);
-	return outlet_flush_file(recording->outlet, err);
+	return record_output_flush_file(recording->record_output, err);
 }
 
 static bool turn(struct recording *recording, struct error *err)
@@ -128,25 +129,26 @@ static bool turn(struct recording *recording, struct error *err)
 	bool is_asked = stop_take_user_signal(), is_new;
 
 	update_facts(recording);
-	if (is_asked || outlet_file_is_ending(recording->outlet))
+	if (is_asked || record_output_file_is_ending(recording->record_output))
 		note_cost(recording);
-	if (!outlet_turn(recording->outlet, is_asked, &is_new, err))
+	if (!record_output_turn(recording->record_output, is_asked, &is_new, err))
 		return false;
 	if (!is_new)
 		return true;
 	if (!capture_restate(recording->capture, err) || !flush(recording, err))
 		return false;
-	outlet_end_repeats(recording->outlet);
+	record_output_end_repeats(recording->record_output);
 	return true;
 }
 
 static bool step(struct recording *recording, uint64_t end_ns, struct error *err)
 {
-	uint64_t wait_ns = outlet_writer(recording->outlet) ? RECORDING_WAIT_NS : PRINTING_WAIT_NS;
+	uint64_t wait_ns = record_output_writer(recording->record_output) ? RECORDING_WAIT_NS
+									  : PRINTING_WAIT_NS;
 
 	wait_ns = min_u64(wait_ns, end_ns - min_u64(monotonic_ns(), end_ns));
 	return capture_poll(recording->capture, wait_ns, err) && turn(recording, err) &&
-	       outlet_flush_prints(recording->outlet, err) &&
+	       record_output_flush_prints(recording->record_output, err) &&
 	       (capture_tick_ns(recording->capture) < recording->flush_ns + FLUSH_NS ||
 		flush(recording, err));
 }
@@ -191,27 +193,28 @@ static void announce(const struct recording *recording)
 static bool start(struct recording *recording, struct error *err)
 {
 	const struct selection *selection = &recording->options->capture.selection;
-	struct trace_writer *writer = outlet_writer(recording->outlet);
+	struct trace_writer *writer = record_output_writer(recording->record_output);
 	/* Root needs this to make and delete files in another user's folder. */
-	uint64_t for_output = series_is_wanted(&recording->options->outlet.series)
+	uint64_t for_output = series_is_wanted(&recording->options->record_output.series)
 				      ? CAPABILITY(CAP_DAC_OVERRIDE)
 				      : 0;
 	uint64_t duration_us = recording->options->duration_us;
 	struct selection in_use = *selection;
 
-	outlet_set_processes(recording->outlet, capture_processes(recording->capture));
+	record_output_set_processes(recording->record_output,
+				    capture_processes(recording->capture));
 	in_use.probes = groups_in_use(&selection->probes, capture_attached(recording->capture));
 	recording->end_ns = duration_us ? monotonic_ns() + 1000 * duration_us : UINT64_MAX;
 	capture_set_end(recording->capture, recording->end_ns,
 			selection->command ? COMMAND_GRACE_NS : 0);
-	if (!outlet_start(recording->outlet, err) ||
+	if (!record_output_start(recording->record_output, err) ||
 	    !capture_drop_privileges(recording->capture, for_output, err))
 		return false;
 	recording->live = cost_mark_now();
 	recording->cost_ns = recording->live.monotonic_ns;
 	if (writer)
-		facts_set_recording(writer, recording->options->host_name, &in_use,
-				    capture_kernel_sources(recording->capture));
+		metadata_set_recording(writer, recording->options->host_name, &in_use,
+				       capture_kernel_sources(recording->capture));
 	/* The first write replaces an old file, so it waits until a command has proved to run. */
 	if (!selection->command && !flush(recording, err))
 		return false;
@@ -219,8 +222,8 @@ static bool start(struct recording *recording, struct error *err)
 	return !selection->command ||
 	       command_start(&recording->command,
 			     targets_command_path(capture_targets(recording->capture)),
-			     selection->command, outlet_uses_standard_output(recording->outlet),
-			     err);
+			     selection->command,
+			     record_output_uses_standard_output(recording->record_output), err);
 }
 
 static bool has_target(struct recording *recording)
@@ -250,7 +253,7 @@ static bool run(struct recording *recording, struct error *err)
 
 static bool finish(struct recording *recording, struct error *err)
 {
-	struct trace_writer *writer = outlet_writer(recording->outlet);
+	struct trace_writer *writer = record_output_writer(recording->record_output);
 
 	if (!capture_finish(recording->capture, err))
 		return false;
@@ -258,8 +261,8 @@ static bool finish(struct recording *recording, struct error *err)
 	note_daemons(recording);
 	note_cost(recording);
 	if (writer)
-		facts_set_counters(writer, capture_totals(recording->capture));
-	return outlet_finish(recording->outlet, err);
+		metadata_set_counters(writer, capture_totals(recording->capture));
+	return record_output_finish(recording->record_output, err);
 }
 
 static void report_command(const struct recording *recording)
@@ -287,7 +290,8 @@ static enum exit_status conclude(const struct recording *recording)
 
 	capture_log_counters(recording->capture);
 	report_command(recording);
-	outlet_report(recording->outlet, capture_has_only_own_probes(recording->capture));
+	record_output_report(recording->record_output,
+			     capture_has_only_own_probes(recording->capture));
 	if (totals.unreadable || totals.truncated)
 		log_warning("%" PRIu64
 			    " of the reads of the targets' memory failed; those values are unknown",
@@ -308,7 +312,7 @@ static enum exit_status conclude(const struct recording *recording)
 
 enum exit_status recording_run(const struct recording_options *options, struct error *err)
 {
-	SCOPED(outlet) outlet = NULL;
+	SCOPED(record_output) record_output = NULL;
 	SCOPED(capture) capture = NULL;
 	struct recording recording = { .options = options };
 	struct error later;
@@ -318,11 +322,11 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	stop_catch_user_signal();
 	if (!clock_learn_offsets(err))
 		return EXIT_FAILED;
-	recording.outlet = outlet = outlet_open(&options->outlet, err);
-	if (!outlet)
+	recording.record_output = record_output = record_output_open(&options->record_output, err);
+	if (!record_output)
 		return EXIT_FAILED;
-	recording.capture = capture =
-		capture_open(&options->capture, options->host_name, outlet_sink(outlet), err);
+	recording.capture = capture = capture_open(&options->capture, options->host_name,
+						   record_output_sink(record_output), err);
 	if (!capture || !start(&recording, err))
 		return EXIT_FAILED;
 	if (!run(&recording, err)) {
@@ -333,6 +337,6 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 		return conclude(&recording);
 	}
 	/* As with `| head`: the reader of the printed rows has all that it wants. */
-	return err->code == EPIPE && !outlet_writer(outlet) ? finished_status(capture)
-							    : EXIT_FAILED;
+	return err->code == EPIPE && !record_output_writer(record_output) ? finished_status(capture)
+									  : EXIT_FAILED;
 }

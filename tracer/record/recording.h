@@ -6,7 +6,7 @@
 
 struct recording_options {
 	struct capture_options capture;
-	struct outlet_options outlet;
+	struct record_output_options record_output;
 	const char *host_name; /* NULL for the classic tools, which print none */
 	uint64_t duration_us;  /* or 0 for no limit */
 	bool debug;

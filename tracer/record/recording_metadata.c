@@ -12,7 +12,7 @@
 #include "tracer/record/group_metadata.h"
 
 #define SET_FACT(writer, kind, id, items) \
-	trace_writer_set_fact(writer, &(struct fact){ kind, id, items, ARRAY_SIZE(items) })
+	trace_writer_set_metadata(writer, &(struct metadata){ kind, id, items, ARRAY_SIZE(items) })
 
 static void describe_numbers(const char *one, const char *many, const struct number_list *list,
 			     struct buffer *out)
@@ -37,8 +37,8 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 	describe_numbers("OSD ", "OSDs ", &selection->osds, out);
 }
 
-void facts_set_recording(struct trace_writer *writer, const char *host,
-			 const struct selection *selection, unsigned kernel_sources)
+void metadata_set_recording(struct trace_writer *writer, const char *host,
+			    const struct selection *selection, unsigned kernel_sources)
 {
 	struct probe_choice traced = { .sources = ((selection->probes.sources
 							    ?: SOURCE_CLIENT | SOURCE_OSD) &
@@ -52,7 +52,7 @@ void facts_set_recording(struct trace_writer *writer, const char *host,
 	selection_describe(selection, &selected);
 	probe_choice_describe_sources(&traced, &sources);
 	probe_choice_describe(&selection->probes, &groups);
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "host", TYPE_TEXT, value_string(host) },
 		{ "kernel", TYPE_TEXT, value_string(system.release) },
 		{ "architecture", TYPE_TEXT, value_string(system.machine) },
@@ -74,7 +74,7 @@ static void set_probe(struct trace_writer *writer, const struct profile *profile
 	RELEASED_BY(buffer_release) struct buffer fields = { 0 };
 
 	probe_fields_describe(&probe->fields, &fields);
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "name", TYPE_TEXT, value_string(probe->name) },
 		{ "group", TYPE_TEXT, value_string(probe->group) },
 		{ "file", TYPE_TEXT, value_string(profile->file) },
@@ -99,7 +99,7 @@ static void set_span(struct trace_writer *writer, const struct profile *profile,
 		     const struct probe_span *span)
 {
 	RELEASED_BY(arena_release) struct arena texts = { 0 };
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "name", TYPE_TEXT, value_string(span->name) },
 		{ "start", TYPE_TEXT, joined(&span->starts, &texts) },
 		{ "end", TYPE_TEXT, joined(&span->ends, &texts) },
@@ -119,11 +119,11 @@ static bool makes_rows_alone(const struct ceph_file *file, const struct probe *p
 	       !lost_groups_find(&file->lost_groups, probe->group);
 }
 
-void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
-		    const struct probe_choice *choice)
+void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file,
+		       const struct probe_choice *choice)
 {
 	const struct profile *profile = file->stored->profile;
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "build_id", TYPE_TEXT, value_string(file->elf->build_id) },
 		{ "path", TYPE_TEXT, value_string(file->elf->path) },
 		{ "ceph_version", TYPE_TEXT, value_string(profile->ceph_version) },
@@ -131,7 +131,7 @@ void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
 	};
 
 	SET_FACT(writer, "files", file->elf->build_id, items);
-	facts_set_lost_groups(writer, file, choice);
+	metadata_set_lost_groups(writer, file, choice);
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		if (makes_rows_alone(file, &profile->probes[i], choice))
 			set_probe(writer, profile, &profile->probes[i]);
@@ -145,7 +145,7 @@ void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
 	}
 }
 
-struct value facts_target_osd(const struct row *row)
+struct value metadata_target_osd(const struct row *row)
 {
 	/* A client's row has the OSD that it sent to. */
 	return IN_CLIENTS & 1u << row->table ? ABSENT_VALUE : row->values[COLUMN_OSD];
@@ -153,17 +153,17 @@ struct value facts_target_osd(const struct row *row)
 
 /* An item that is absent would take room in every file. */
 static void set_process(struct trace_writer *writer, const char *kind, const char *id,
-			const struct fact_item *first, size_t first_count,
+			const struct metadata_item *first, size_t first_count,
 			const struct process_names *names)
 {
-	const struct fact_item named[] = {
+	const struct metadata_item named[] = {
 		{ "daemon", TYPE_TEXT, name_value(names->daemon.name) },
 		{ "container", TYPE_TEXT, name_value(names->container.id) },
 		{ "container_name", TYPE_TEXT, name_value(names->container.name) },
 		{ "pod", TYPE_TEXT, name_value(names->container.pod) },
 		{ "pod_namespace", TYPE_TEXT, name_value(names->container.pod_namespace) },
 	};
-	SCOPED_FREE struct fact_item *items =
+	SCOPED_FREE struct metadata_item *items =
 		memory_alloc(first_count + ARRAY_SIZE(named), sizeof(*items));
 	size_t count = first_count;
 
@@ -172,16 +172,16 @@ static void set_process(struct trace_writer *writer, const char *kind, const cha
 		if (value_present(&named[i].value))
 			items[count++] = named[i];
 	}
-	trace_writer_set_fact(writer, &(struct fact){ kind, id, items, count });
+	trace_writer_set_metadata(writer, &(struct metadata){ kind, id, items, count });
 }
 
-void facts_set_daemons(struct trace_writer *writer, const struct process_table *processes)
+void metadata_set_daemons(struct trace_writer *writer, const struct process_table *processes)
 {
 	const struct process *process;
 
 	for (size_t position = 0; (process = hash_map_next(&processes->by_pid, &position));) {
 		const struct daemon_names *daemon = &process->names.daemon;
-		const struct fact_item items[] = {
+		const struct metadata_item items[] = {
 			{ "pid", TYPE_UINT, value_uint(process->pid) },
 			{ "fsid", TYPE_TEXT, value_string(daemon->fsid[0] ? daemon->fsid : NULL) },
 		};
@@ -196,14 +196,14 @@ void facts_set_daemons(struct trace_writer *writer, const struct process_table *
 	}
 }
 
-void facts_set_target(struct trace_writer *writer, const struct row *row,
-		      const struct process *process)
+void metadata_set_target(struct trace_writer *writer, const struct row *row,
+			 const struct process *process)
 {
 	static const struct process_names nameless;
 	const struct value *pid = &row->values[COLUMN_PID], *fsid = &row->values[COLUMN_FSID];
-	const struct value osd = facts_target_osd(row);
+	const struct value osd = metadata_target_osd(row);
 	RELEASED_BY(buffer_release) struct buffer id = { 0 };
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "pid", TYPE_UINT, *pid },
 		{ "comm", TYPE_TEXT,
 		  table_has(row->table, COLUMN_COMM) ? row->values[COLUMN_COMM] : ABSENT_VALUE },
@@ -223,9 +223,9 @@ void facts_set_target(struct trace_writer *writer, const struct row *row,
 		    process ? &process->names : &nameless);
 }
 
-void facts_set_counters(struct trace_writer *writer, struct capture_totals totals)
+void metadata_set_counters(struct trace_writer *writer, struct capture_totals totals)
 {
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "hits", TYPE_UINT, value_uint(totals.hits) },
 		{ "filtered_hits", TYPE_UINT, value_uint(totals.filtered) },
 		{ "lost_hits", TYPE_UINT, value_uint(totals.lost) },
@@ -242,14 +242,14 @@ struct cost_mark cost_mark_now(void)
 	return (struct cost_mark){ monotonic_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID) };
 }
 
-void facts_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows)
+void metadata_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows)
 {
 	struct cost_mark now = cost_mark_now();
 	uint64_t elapsed_us = (now.monotonic_ns - live.monotonic_ns) / 1000;
 	uint64_t cpu_us = (now.cpu_ns - live.cpu_ns) / 1000;
 	/* What getrusage gives may be the peak of the program that started this one. */
 	uint64_t peak_kib = procfs_status_number((uint32_t)getpid(), "VmHWM");
-	const struct fact_item items[] = {
+	const struct metadata_item items[] = {
 		{ "startup_cpu_us", TYPE_UINT, value_uint(live.cpu_ns / 1000) },
 		{ "elapsed_us", TYPE_UINT, value_uint(elapsed_us) },
 		{ "cpu_us", TYPE_UINT, value_uint(cpu_us) },

@@ -5,18 +5,18 @@
 #include "tracer/capture/processes.h"
 #include "tracer/store/write/writer.h"
 
-void facts_set_recording(struct trace_writer *writer, const char *host,
-			 const struct selection *selection, unsigned kernel_sources);
-void facts_set_file(struct trace_writer *writer, const struct ceph_file *file,
-		    const struct probe_choice *choice);
+void metadata_set_recording(struct trace_writer *writer, const char *host,
+			    const struct selection *selection, unsigned kernel_sources);
+void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file,
+		       const struct probe_choice *choice);
 /* The id of the OSD that made the row; absent if a client did. */
-struct value facts_target_osd(const struct row *row);
+struct value metadata_target_osd(const struct row *row);
 /* The process, cluster and OSD that an op's or a timer's row is from. PROCESS may be NULL. */
-void facts_set_target(struct trace_writer *writer, const struct row *row,
-		      const struct process *process);
+void metadata_set_target(struct trace_writer *writer, const struct row *row,
+			 const struct process *process);
 /* The daemons among PROCESSES, whether or not they have rows. */
-void facts_set_daemons(struct trace_writer *writer, const struct process_table *processes);
-void facts_set_counters(struct trace_writer *writer, struct capture_totals totals);
+void metadata_set_daemons(struct trace_writer *writer, const struct process_table *processes);
+void metadata_set_counters(struct trace_writer *writer, struct capture_totals totals);
 
 /* The tracer's own clocks at one moment. */
 struct cost_mark {
@@ -25,7 +25,7 @@ struct cost_mark {
 
 struct cost_mark cost_mark_now(void);
 /* What the tracer has taken since its probes were live, at LIVE, for ROWS rows. */
-void facts_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows);
+void metadata_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows);
 
 /* In words, such as "processes 12,14". Of a command only the name, as arguments can hold keys. */
 void selection_describe(const struct selection *selection, struct buffer *out);

@@ -83,7 +83,7 @@ struct table_row *table_add_row(struct document *document, struct table *table,
 
 	assert(count == table->field_count);
 	row->cells = arena_copy(&document->arena, cells, count * sizeof(*cells));
-	row->is_detail = table->most_shown && table->row_count > table->most_shown;
+	row->is_detail = table->max_shown && table->row_count > table->max_shown;
 	return row;
 }
 
@@ -151,7 +151,7 @@ struct histogram_shape histogram_shape_of(const struct table *table, size_t inde
 	shape.end = shape.first + all->length;
 	for (size_t i = 0; i < cell->length; i++) {
 		shape.ops[power_of(cell->items[2 * i].u)] = cell->items[2 * i + 1].u;
-		shape.most_ops = max_u64(shape.most_ops, cell->items[2 * i + 1].u);
+		shape.max_ops = max_u64(shape.max_ops, cell->items[2 * i + 1].u);
 	}
 	return shape;
 }
@@ -166,7 +166,7 @@ bool field_is_shown(const struct document *document, const struct table *table, 
 	const struct field *field = &table->fields[index];
 
 	if (!field->title ||
-	    (field->unit == UNIT_CLUSTER && !document->digest->has_several_clusters))
+	    (field->unit == UNIT_CLUSTER && !document->stats->has_several_clusters))
 		return false;
 	for (size_t i = 0; i < table->row_count; i++) {
 		if (!table->rows[i].is_detail && value_present(&table->rows[i].cells[index]))

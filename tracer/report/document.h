@@ -48,7 +48,7 @@ struct table {
 	const struct stage_sums *sums; /* of all ops and of the slowest, to draw */
 	struct table_row *rows;
 	size_t row_count;
-	size_t most_shown; /* 0 for no limit */
+	size_t max_shown; /* 0 for no limit */
 };
 
 #define FIELDS(array) .fields = (array), .field_count = ARRAY_SIZE(array)
@@ -68,9 +68,9 @@ struct finding {
 
 /* Starts zeroed but for its first four members, and points into the digest. */
 struct document {
-	const struct digest *digest;
-	size_t top, most_osds; /* how many rows of a list are shown, and of one of OSDs */
-	bool has_heat;	       /* the digest's heat maps are of all its ops */
+	const struct report_stats *stats;
+	size_t top, max_osds; /* how many rows of a list are shown, and of one of OSDs */
+	bool has_heat;	      /* the digest's heat maps are of all its ops */
 	const char *scope;
 	struct finding *findings;
 	size_t finding_count;
@@ -118,7 +118,7 @@ void cell_append(struct buffer *out, enum unit unit, const struct value *cell);
 #define HISTOGRAM_POWERS 50
 /* The ops of CELL, a histogram, by powers of two, and the powers that any row of its field uses. */
 struct histogram_shape {
-	uint64_t ops[HISTOGRAM_POWERS], most_ops;
+	uint64_t ops[HISTOGRAM_POWERS], max_ops;
 	size_t first, end;
 };
 struct histogram_shape histogram_shape_of(const struct table *table, size_t index,

@@ -10,9 +10,9 @@ static bool add_row(void *context, const struct row *row, struct error *err)
 	struct report_reading *reading = context;
 
 	(void)err;
-	digest_add(reading->selected, row);
+	report_stats_add(reading->selected, row);
 	if (compares_others(reading))
-		digest_add(reading->compared, row);
+		report_stats_add(reading->compared, row);
 	return true;
 }
 
@@ -33,19 +33,19 @@ static void add_refused_row(void *context, const struct row *row)
 
 	widen_rate_time(reading, row, period_of_row(row));
 	if (compares_others(reading) && row_filter_accepts(&reading->any_outcome, row))
-		digest_add(reading->compared, row);
+		report_stats_add(reading->compared, row);
 	else if (row_filter_accepts(&reading->scope, row))
-		digest_add_load(reading->compared, row);
+		report_stats_add_load(reading->compared, row);
 }
 
-static enum summary_match offer_summary(struct digest *digest, const struct row_filter *filter,
+static enum summary_match offer_summary(struct report_stats *stats, const struct row_filter *filter,
 					const struct op_summary *summary)
 {
 	enum summary_match match = op_summary_match(summary, filter);
 
 	if (match == SUMMARY_ACCEPTED)
-		digest_add_summary(digest, summary);
-	digest->has_uncounted |= match == SUMMARY_UNDECIDED;
+		report_stats_add_summary(stats, summary);
+	stats->has_uncounted |= match == SUMMARY_UNDECIDED;
 	return match;
 }
 
@@ -61,18 +61,18 @@ static bool add_summary(void *context, const struct op_summary *summary, struct 
 		offer_summary(reading->selected, reading->filter, summary);
 	if (offer_summary(reading->compared, &reading->any_outcome, summary) == SUMMARY_REFUSED &&
 	    op_summary_match(summary, &reading->scope) == SUMMARY_ACCEPTED)
-		digest_add_summary_load(reading->compared, summary);
+		report_stats_add_summary_load(reading->compared, summary);
 	return true;
 }
 
-static enum op_detail detail_of(const struct digest *digest, const struct row_filter *filter,
+static enum op_detail detail_of(const struct report_stats *stats, const struct row_filter *filter,
 				struct threshold threshold)
 {
 	/* The summary of a second that the range begins in is not even read. */
-	if (digest->has_uncounted || threshold.uncounted_below_us > filter->min_latency_us ||
+	if (stats->has_uncounted || threshold.uncounted_below_us > filter->min_latency_us ||
 	    (threshold.min_latency_us > filter->min_latency_us && filter_splits_seconds(filter)))
 		return DETAIL_SLOW_ONLY;
-	return digest->summarized ? DETAIL_SUMMARIES : DETAIL_ROWS;
+	return stats->summarized ? DETAIL_SUMMARIES : DETAIL_ROWS;
 }
 
 static void prepare(struct report_reading *reading, const struct row_filter *filter, size_t top,
@@ -85,9 +85,9 @@ static void prepare(struct report_reading *reading, const struct row_filter *fil
 	reading->any_outcome = *filter;
 	reading->any_outcome.min_latency_us = 0;
 	reading->any_outcome.errors = reading->any_outcome.in_flight = false;
-	reading->compared = reading->selected = digest_create(top, has_heat);
+	reading->compared = reading->selected = report_stats_create(top, has_heat);
 	if (filter->min_latency_us || filter->errors || filter->in_flight)
-		reading->compared = digest_create(1, false);
+		reading->compared = report_stats_create(1, false);
 }
 
 /* For the ops that were not read: those beyond the range, and those that an export left out. */
@@ -113,9 +113,9 @@ static void conclude(struct report_reading *reading, const struct input *input,
 	coverage_find(&reading->coverage, reading->findings->summary,
 		      period_of_range(filter->since_us, filter->until_us));
 	widen_for_unread(reading);
-	digest_finish(reading->selected, &reading->coverage, tree);
+	report_stats_finish(reading->selected, &reading->coverage, tree);
 	if (compares_others(reading))
-		digest_finish(reading->compared, &reading->coverage, tree);
+		report_stats_finish(reading->compared, &reading->coverage, tree);
 	reading->detail = detail_of(reading->selected, filter, reading->threshold);
 	reading->can_compare = detail_of(reading->compared, &reading->any_outcome,
 					 reading->threshold) != DETAIL_SLOW_ONLY &&
@@ -150,8 +150,8 @@ bool report_read(struct report_reading *reading, struct input *input,
 void report_reading_release(struct report_reading *reading)
 {
 	if (compares_others(reading))
-		digest_destroy(reading->compared);
+		report_stats_destroy(reading->compared);
 	if (reading->selected)
-		digest_destroy(reading->selected);
+		report_stats_destroy(reading->selected);
 	coverage_release(&reading->coverage);
 }

@@ -13,12 +13,12 @@ enum op_detail {
 
 struct report_reading {
 	const struct row_filter *filter;
-	struct digest *selected;
+	struct report_stats *selected;
 	/*
 	 * An OSD is judged by all its ops, fast and slow, done and failed. So if the filter selects
 	 * by outcome, this has the ops that pass its other conditions. Otherwise it is `selected`.
 	 */
-	struct digest *compared;
+	struct report_stats *compared;
 	struct row_filter any_outcome;
 	struct row_filter scope; /* those of the filters that choose times and points of view */
 

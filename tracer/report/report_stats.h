@@ -12,8 +12,8 @@
 #include "tracer/report/suspects/ranking.h"
 #include "tracer/request/join.h"
 
-struct side_digest {
-	uint64_t rows, by_state[PART_UNKNOWN_END + 1];
+struct side_stats {
+	uint64_t rows, by_state[OP_UNKNOWN_END + 1];
 	uint64_t failed, resent, unknown_latency, unknown_result;
 	uint64_t latency_us; /* of all rows, open ones too */
 	struct heat_map heat;
@@ -23,20 +23,20 @@ struct side_digest {
 
 #define DIGEST_BATCH LATENCY_GROUPS_BATCH
 
-struct digest {
-	struct part_maker maker;
+struct report_stats {
+	struct op_record_maker maker;
 	/* Those that are not yet in the figures */
-	struct part *parts[DIGEST_BATCH];
+	struct op_record *parts[DIGEST_BATCH];
 	struct request *requests[DIGEST_BATCH];
 	size_t part_count, request_count;
 	struct join *join;
-	struct side_digest sides[SIDE_COUNT];
+	struct side_stats sides[SIDE_COUNT];
 	struct busiest busiest[SIDE_COUNT];
 	struct top_counts delays; /* by reason; `bytes` is the longest */
 	struct latency_groups latency;
 	struct network network;
 	struct evidence evidence;
-	struct probe_digest probes;
+	struct probe_stats probes;
 	struct background background;
 	struct longest slowest, stuck;
 	uint64_t stuck_count; /* requests that had been in flight for STUCK_US */
@@ -58,16 +58,16 @@ struct digest {
 #define STUCK_US 1000000
 
 /* It keeps the TOP slowest ops, and as many stuck ones. Heat maps need HAS_HEAT. */
-struct digest *digest_create(size_t top, bool has_heat);
-void digest_destroy(struct digest *digest);
-DEFINE_SCOPED(digest, digest_destroy)
+struct report_stats *report_stats_create(size_t top, bool has_heat);
+void report_stats_destroy(struct report_stats *stats);
+DEFINE_SCOPED(report_stats, report_stats_destroy)
 
 /* ROW is not a summary. */
-void digest_add(struct digest *digest, const struct row *row);
-void digest_add_summary(struct digest *digest, const struct op_summary *summary);
+void report_stats_add(struct report_stats *stats, const struct row *row);
+void report_stats_add_summary(struct report_stats *stats, const struct op_summary *summary);
 /* For ops that a filter has left out, and that still kept their OSDs busy. */
-void digest_add_load(struct digest *digest, const struct row *row);
-void digest_add_summary_load(struct digest *digest, const struct op_summary *summary);
+void report_stats_add_load(struct report_stats *stats, const struct row *row);
+void report_stats_add_summary_load(struct report_stats *stats, const struct op_summary *summary);
 /* TREE may be NULL. It is not used if the rows are of several clusters. */
-void digest_finish(struct digest *digest, const struct coverage *coverage,
-		   const struct osd_tree *tree);
+void report_stats_finish(struct report_stats *stats, const struct coverage *coverage,
+			 const struct osd_tree *tree);

@@ -76,9 +76,9 @@ void join_destroy(struct join *join)
 	free(join);
 }
 
-static void append(struct join *join, struct request *request, struct part *parts)
+static void append(struct join *join, struct request *request, struct op_record *parts)
 {
-	struct part **link = &request->parts;
+	struct op_record **link = &request->parts;
 
 	if (*link && parts->time_us > request->until_us)
 		join->lateness_us = max_u64(join->lateness_us, parts->time_us - request->until_us);
@@ -89,9 +89,9 @@ static void append(struct join *join, struct request *request, struct part *part
 
 /* A request that gives up its parts stays in its queue, empty. */
 static void claim_shard_reads(struct join *join, struct request *request,
-			      const struct part *primary)
+			      const struct op_record *primary)
 {
-	for (size_t i = 0; i < primary->peer_count && request->part_count < REQUEST_MOST_PARTS;
+	for (size_t i = 0; i < primary->peer_count && request->part_count < REQUEST_MAX_RECORDS;
 	     i++) {
 		struct request *shards =
 			primary->peers[i].reads
@@ -168,7 +168,7 @@ static void hand_on_ended(struct join *join)
 
 /* Each new host has a clock of its own, and any clock may be set. Rows from pipes are out of order.
  */
-static bool is_learning(struct join *join, const struct part *part)
+static bool is_learning(struct join *join, const struct op_record *part)
 {
 	bool *seen = &join->seen_hosts[name_serial(part->host)];
 
@@ -184,7 +184,7 @@ static bool is_learning(struct join *join, const struct part *part)
 	return join->added_bytes < join->learning_until_bytes;
 }
 
-void join_add(struct join *join, struct part *part)
+void join_add(struct join *join, struct op_record *part)
 {
 	struct request *request = request_index_get(join->index, part);
 	uint32_t bytes = part->bytes + ALLOCATION_OVERHEAD_BYTES;
@@ -196,10 +196,10 @@ void join_add(struct join *join, struct part *part)
 	}
 	append(join, request, part);
 	request->part_count++;
-	request->until_us =
-		max_u64(request->until_us, duration_known(part->latency_us) && !part_is_open(part)
-						   ? part_end_us(part)
-						   : part_end_us(part) + OPEN_FOR_US);
+	request->until_us = max_u64(request->until_us,
+				    duration_known(part->latency_us) && !op_record_is_open(part)
+					    ? op_record_end_us(part)
+					    : op_record_end_us(part) + OPEN_FOR_US);
 	request->bytes += bytes;
 	join->bytes += bytes;
 	join->added_bytes += bytes;

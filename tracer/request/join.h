@@ -27,6 +27,6 @@ DEFINE_SCOPED(join, join_destroy)
 /* Before the first part: all will be from one host, so there is less to learn. */
 void join_expect_one_clock(struct join *join);
 /* Takes over PART. */
-void join_add(struct join *join, struct part *part);
+void join_add(struct join *join, struct op_record *part);
 /* Hands on all that is left. */
 void join_finish(struct join *join);

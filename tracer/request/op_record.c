@@ -4,8 +4,8 @@
 #define NEXT_OBJECTS_BYTES 256
 
 const char *const side_names[SIDE_COUNT] = { "client", "primary", "replica", "mds" };
-const char *const part_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
-					 STATE_UNKNOWN_END };
+const char *const op_record_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
+					      STATE_UNKNOWN_END };
 
 static int32_t id_of(const struct value *value)
 {
@@ -17,7 +17,7 @@ static uint16_t record_count(const struct value *list)
 	return value_present(list) ? (uint16_t)min_u64(list->length, PART_MAX_RECORDS) : 0;
 }
 
-static inline const struct value *name_of(struct part_maker *maker, const struct row *row,
+static inline const struct value *name_of(struct op_record_maker *maker, const struct row *row,
 					  enum column_id id)
 {
 	if (!value_present(&row->values[id]))
@@ -25,7 +25,8 @@ static inline const struct value *name_of(struct part_maker *maker, const struct
 	return names_recall(&maker->names, &row->values[id], row->text_lease);
 }
 
-static const struct value *const *steady_names_of(struct part_maker *maker, const struct row *row)
+static const struct value *const *steady_names_of(struct op_record_maker *maker,
+						  const struct row *row)
 {
 	static const enum column_id ids[STEADY_COUNT] = { COLUMN_FSID, COLUMN_ENTITY, COLUMN_HOST,
 							  COLUMN_COMM };
@@ -63,13 +64,13 @@ static bool is_write(const struct row *row)
 	return value_present(write) && write->u;
 }
 
-static enum part_state state_of(const struct value *state)
+static enum op_record_state state_of(const struct value *state)
 {
 	if (value_is_text(state, STATE_DONE))
-		return PART_DONE;
+		return OP_DONE;
 	if (value_is_text(state, STATE_DROPPED))
-		return PART_DROPPED;
-	return value_is_text(state, STATE_IN_FLIGHT) ? PART_IN_FLIGHT : PART_UNKNOWN_END;
+		return OP_DROPPED;
+	return value_is_text(state, STATE_IN_FLIGHT) ? OP_IN_FLIGHT : OP_UNKNOWN_END;
 }
 
 /* Hints and guards come before the op that a request is for. */
@@ -89,7 +90,7 @@ static const struct value *telling_op(const struct value *ops)
 }
 
 /* CLASS.METHOD, or NULL if OP calls none that is known. */
-static const struct value *method_of(struct part_maker *maker, const struct value *op)
+static const struct value *method_of(struct op_record_maker *maker, const struct value *op)
 {
 	char method[NAME_MAX_BYTES], *end;
 	struct value name;
@@ -105,7 +106,7 @@ static const struct value *method_of(struct part_maker *maker, const struct valu
 	return names_intern(&maker->names, &name);
 }
 
-static void set_op(struct part_maker *maker, const struct row *row, struct part *part)
+static void set_op(struct op_record_maker *maker, const struct row *row, struct op_record *part)
 {
 	const struct value *op = telling_op(&row->values[COLUMN_OPS]);
 
@@ -139,7 +140,7 @@ static void set_stages(const struct value *map, uint64_t *stages)
 	}
 }
 
-static void set_peer(const struct value *members, struct part_peer *peer)
+static void set_peer(const struct value *members, struct op_record_peer *peer)
 {
 	peer->latency_us = duration_of(&members[PEER_LATENCY]);
 	peer->queue_us = duration_of(&members[PEER_QUEUE]);
@@ -151,7 +152,7 @@ static void set_peer(const struct value *members, struct part_peer *peer)
 	peer->has_backend_tid = value_present(&members[PEER_BACKEND_TID]);
 }
 
-static void set_lists(struct part_maker *maker, const struct row *row, struct part *part)
+static void set_lists(struct op_record_maker *maker, const struct row *row, struct op_record *part)
 {
 	const struct value *values = row->values;
 
@@ -166,8 +167,8 @@ static void set_lists(struct part_maker *maker, const struct row *row, struct pa
 		const struct value *span = &values[COLUMN_DELAYS].items[i * SPAN_MEMBER_COUNT];
 
 		part->delays[i] =
-			(struct part_delay){ names_intern(&maker->names, &span[SPAN_NAME]),
-					     duration_of(&span[SPAN_LATENCY]) };
+			(struct op_record_delay){ names_intern(&maker->names, &span[SPAN_NAME]),
+						  duration_of(&span[SPAN_LATENCY]) };
 	}
 	for (size_t i = 0; i < part->acting_count; i++)
 		part->acting[i] = id_of(&values[COLUMN_ACTING].items[i]);
@@ -189,7 +190,7 @@ static struct request_id id_from(const struct row *row, const struct value *cons
 }
 
 /* Makes room for the lists and the names of the object and its namespace, and copies the names. */
-static struct part *allocate(struct spares *spares, const struct row *row, struct value object)
+static struct op_record *allocate(struct spares *spares, const struct row *row, struct value object)
 {
 	const struct value *values = row->values;
 	const struct value *in = &values[COLUMN_NAMESPACE];
@@ -201,17 +202,18 @@ static struct part *allocate(struct spares *spares, const struct row *row, struc
 	uint16_t delays = record_count(&values[COLUMN_DELAYS]);
 	uint16_t acting = record_count(&values[COLUMN_ACTING]);
 	size_t text = value_present(&object) ? object.length : 0;
-	size_t bytes = sizeof(struct part) + stages * sizeof(uint64_t) +
-		       peers * sizeof(struct part_peer) + delays * sizeof(struct part_delay) +
-		       acting * sizeof(int32_t) + text + namespace.length;
-	struct part *part = spares_take(spares, bytes);
+	size_t bytes = sizeof(struct op_record) + stages * sizeof(uint64_t) +
+		       peers * sizeof(struct op_record_peer) +
+		       delays * sizeof(struct op_record_delay) + acting * sizeof(int32_t) + text +
+		       namespace.length;
+	struct op_record *part = spares_take(spares, bytes);
 	uint64_t *lists = (uint64_t *)(part + 1);
 
 	part->spares = spares;
 	part->bytes = (uint32_t)bytes;
 	part->stages = stages ? lists : NULL;
-	part->peers = (struct part_peer *)(lists + stages);
-	part->delays = (struct part_delay *)(part->peers + peers);
+	part->peers = (struct op_record_peer *)(lists + stages);
+	part->delays = (struct op_record_delay *)(part->peers + peers);
 	part->acting = (int32_t *)(part->delays + delays);
 	part->peer_count = peers;
 	part->delay_count = delays;
@@ -227,13 +229,13 @@ static struct part *allocate(struct spares *spares, const struct row *row, struc
 	return part;
 }
 
-struct part *part_make(struct part_maker *maker, const struct row *row)
+struct op_record *op_record_make(struct op_record_maker *maker, const struct row *row)
 {
 	const struct value *values = row->values;
 	enum side side = row_side(row);
 	const struct value *object = &values[side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT];
 	const struct value *const *names;
-	struct part *part;
+	struct op_record *part;
 
 	if (!table_is_op(row->table))
 		return NULL;
@@ -267,7 +269,7 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 	part->attempts = id_of(&values[COLUMN_ATTEMPTS]);
 	part->side = side;
 	part->state = state_of(&values[COLUMN_STATE]);
-	part->is_measured = part->state == PART_DONE && duration_known(part->latency_us);
+	part->is_measured = part->state == OP_DONE && duration_known(part->latency_us);
 	part->write = is_write(row);
 	part->op = NULL;
 	part->moves_data = true;
@@ -277,7 +279,7 @@ struct part *part_make(struct part_maker *maker, const struct row *row)
 	return part;
 }
 
-void part_maker_release(struct part_maker *maker)
+void op_record_maker_release(struct op_record_maker *maker)
 {
 	names_release(&maker->names);
 	spares_release(&maker->spares);

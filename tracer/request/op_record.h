@@ -22,15 +22,15 @@ enum side {
 	SIDE_COUNT,
 };
 
-enum part_state {
-	PART_DONE,
-	PART_DROPPED,
-	PART_IN_FLIGHT,
-	PART_UNKNOWN_END,
+enum op_record_state {
+	OP_DONE,
+	OP_DROPPED,
+	OP_IN_FLIGHT,
+	OP_UNKNOWN_END,
 };
 
 extern const char *const side_names[SIDE_COUNT];
-extern const char *const part_state_names[PART_UNKNOWN_END + 1];
+extern const char *const op_record_state_names[OP_UNKNOWN_END + 1];
 
 /* A zeroed one, but for its cluster, is unknown. */
 struct request_id {
@@ -39,21 +39,21 @@ struct request_id {
 	uint64_t tid;
 };
 
-struct part_peer {
+struct op_record_peer {
 	uint64_t latency_us, queue_us, backend_tid;
-	const struct part *own; /* its part of the request, or NULL; see request_match_peers */
+	const struct op_record *own; /* its part of the request, or NULL; see request_match_peers */
 	int32_t osd, shard;
 	bool reads, has_backend_tid;
 };
 
-struct part_delay {
+struct op_record_delay {
 	const struct value *reason;
 	uint64_t latency_us;
 };
 
 /* What is wanted once its request is whole comes first, in few lines of the CPU's cache. */
-struct part {
-	struct part *next;
+struct op_record {
+	struct op_record *next;
 	uint8_t side, state;
 	bool write, moves_data, has_backend_tid;
 	bool asks_shards; /* a peer `reads` */
@@ -69,7 +69,7 @@ struct part {
 	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
 	uint64_t latency_us;
 	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
-	struct part_peer *peers;
+	struct op_record_peer *peers;
 	struct spares *spares;	  /* that it goes back to */
 	const struct value *host; /* a name */
 	struct request_id id;
@@ -83,7 +83,7 @@ struct part {
 	const struct value *op;	  /* the name of the op that tells most; NULL at a replica */
 	const struct value *stuck_in;
 	const struct value *beside; /* the name of background work in its OSD; see background.h */
-	struct part_delay *delays;
+	struct op_record_delay *delays;
 	int32_t *acting;
 	uint16_t delay_count, acting_count;
 };
@@ -105,7 +105,7 @@ struct steady_names {
 };
 
 /* Starts zeroed, and must outlive its parts. */
-struct part_maker {
+struct op_record_maker {
 	struct steady_names steady[64]; /* by lease */
 	struct names names;
 	struct spares spares;
@@ -115,8 +115,8 @@ struct part_maker {
 /* ROW is of an op. */
 enum side row_side(const struct row *row);
 /* NULL for a row that is no op. */
-struct part *part_make(struct part_maker *maker, const struct row *row);
-void part_maker_release(struct part_maker *maker);
+struct op_record *op_record_make(struct op_record_maker *maker, const struct row *row);
+void op_record_maker_release(struct op_record_maker *maker);
 
 /* Later times count as this one, so that adding a duration cannot overflow. */
 #define LATEST_TIME_US (1ull << 60)
@@ -146,24 +146,24 @@ static inline struct value osd_value(int32_t osd)
 	return osd < 0 ? UNKNOWN_VALUE : value_int(osd);
 }
 
-static inline bool part_is_open(const struct part *part)
+static inline bool op_record_is_open(const struct op_record *part)
 {
-	return part->state >= PART_IN_FLIGHT;
+	return part->state >= OP_IN_FLIGHT;
 }
 
-/* 0 if unknown: part_make sees to that. */
-static inline uint64_t part_size_bytes(const struct part *part)
+/* 0 if unknown: op_record_make sees to that. */
+static inline uint64_t op_record_size_bytes(const struct op_record *part)
 {
 	return part->size.u;
 }
 
-static inline uint64_t part_end_us(const struct part *part)
+static inline uint64_t op_record_end_us(const struct op_record *part)
 {
 	return part->time_us + duration_or_zero(part->latency_us);
 }
 
 /* As in a row of an OSD. */
-static inline const char *part_kind(enum side side, bool write)
+static inline const char *op_record_kind(enum side side, bool write)
 {
 	if (side == SIDE_REPLICA)
 		return write ? KIND_SUB_WRITE : KIND_SUB_READ;

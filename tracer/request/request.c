@@ -3,7 +3,7 @@
 void request_destroy(struct request *request)
 {
 	while (request->parts) {
-		struct part *part = request->parts;
+		struct op_record *part = request->parts;
 
 		request->parts = part->next;
 		spares_give(part->spares, part, part->bytes);
@@ -11,9 +11,9 @@ void request_destroy(struct request *request)
 	spares_give(request->spares, request, sizeof(*request));
 }
 
-const struct part *request_head(const struct request *request)
+const struct op_record *request_head(const struct request *request)
 {
-	const struct part *head = request->parts;
+	const struct op_record *head = request->parts;
 
 	FOR_EACH_PART(part, request) {
 		if (part->side < head->side ||
@@ -24,22 +24,23 @@ const struct part *request_head(const struct request *request)
 	return head;
 }
 
-const struct part *request_served_by(const struct request *request, const struct part *client)
+const struct op_record *request_served_by(const struct request *request,
+					  const struct op_record *client)
 {
-	const struct part *found = NULL;
+	const struct op_record *found = NULL;
 
 	FOR_EACH_PART(part, request) {
 		if (part->side != SIDE_PRIMARY ||
 		    (client->osd != NO_OSD && part->osd != client->osd))
 			continue;
-		if (!found || found->state == PART_DROPPED || part->attempts > found->attempts)
+		if (!found || found->state == OP_DROPPED || part->attempts > found->attempts)
 			found = part;
 	}
 	return found;
 }
 
-static bool answers(const struct part *part, const struct part *primary,
-		    const struct part_peer *peer)
+static bool answers(const struct op_record *part, const struct op_record *primary,
+		    const struct op_record_peer *peer)
 {
 	return part->side == SIDE_REPLICA && part->osd == peer->osd && part->write != peer->reads &&
 	       (part->primary == NO_OSD || part->primary == primary->osd) &&
@@ -50,11 +51,11 @@ static bool answers(const struct part *part, const struct part *primary,
 void request_match_peers(struct request *request)
 {
 	FOR_EACH_PART(primary, request) {
-		for (struct part_peer *peer = primary->peers;
+		for (struct op_record_peer *peer = primary->peers;
 		     peer < primary->peers + primary->peer_count; peer++) {
 			FOR_EACH_PART(part, request) {
 				if (answers(part, primary, peer) &&
-				    (!peer->own || peer->own->state == PART_DROPPED))
+				    (!peer->own || peer->own->state == OP_DROPPED))
 					peer->own = part;
 			}
 		}

@@ -6,8 +6,8 @@
 #include "tracer/request/op_record.h"
 
 struct request {
-	struct part *parts;    /* at least one, in the order that they were read */
-	struct spares *spares; /* that it goes back to */
+	struct op_record *parts; /* at least one, in the order that they were read */
+	struct spares *spares;	 /* that it goes back to */
 	/* The join's own */
 	struct request *next_in_queue, *next_in_bucket;
 	struct request **link; /* that points to it in its bucket, or NULL */
@@ -16,15 +16,16 @@ struct request {
 };
 
 #define FOR_EACH_PART(each, request) \
-	for (const struct part *(each) = (request)->parts; (each); (each) = (each)->next)
+	for (const struct op_record *(each) = (request)->parts; (each); (each) = (each)->next)
 
 void request_destroy(struct request *request);
 DEFINE_SCOPED(request, request_destroy)
 
 /* The outermost part: the client's, or else the longest of a primary, or else of a replica. */
-const struct part *request_head(const struct request *request);
+const struct op_record *request_head(const struct request *request);
 /* The part of the OSD that CLIENT's last attempt went to, or NULL. */
-const struct part *request_served_by(const struct request *request, const struct part *client);
+const struct op_record *request_served_by(const struct request *request,
+					  const struct op_record *client);
 /* Sets `own` of every peer, once the request has all its parts. */
 void request_match_peers(struct request *request);
 
@@ -35,7 +36,7 @@ void request_match_peers(struct request *request);
  */
 
 /* Between the attempts of a resent op lies a wait for a new map, which is no time in transit. */
-static inline bool client_remainder(const struct part *client, const struct part *primary,
+static inline bool client_remainder(const struct op_record *client, const struct op_record *primary,
 				    int64_t *remainder_us)
 {
 	if (!primary || !client->is_measured || !primary->is_measured || client->attempts > 1)
@@ -44,7 +45,7 @@ static inline bool client_remainder(const struct part *client, const struct part
 	return true;
 }
 
-static inline bool peer_remainder(const struct part_peer *peer, const struct part *own,
+static inline bool peer_remainder(const struct op_record_peer *peer, const struct op_record *own,
 				  int64_t *remainder_us)
 {
 	if (!own || !own->is_measured || !duration_known(peer->latency_us))
@@ -60,12 +61,13 @@ static inline uint64_t not_below_zero(int64_t remainder_us)
 }
 
 /* Until the peer's answer reached PRIMARY. For one that is still awaited, the wait so far. */
-static inline uint64_t peer_round_trip_us(const struct part *primary, const struct part_peer *peer)
+static inline uint64_t peer_round_trip_us(const struct op_record *primary,
+					  const struct op_record_peer *peer)
 {
 	if (duration_known(peer->latency_us))
 		return peer->latency_us -
 		       min_u64(peer->latency_us, duration_or_zero(peer->queue_us));
-	if (part_is_open(primary) && primary->stages && primary->stuck_in &&
+	if (op_record_is_open(primary) && primary->stages && primary->stuck_in &&
 	    value_is_text(primary->stuck_in, stage_names[STAGE_PEER_WAIT]))
 		return primary->stages[STAGE_PEER_WAIT];
 	return DURATION_UNKNOWN;

@@ -34,15 +34,15 @@ static uint64_t hash_of_read(const struct shard_read *read)
 	return hash_of(read->cluster, ~(uint64_t)read->primary, read->backend_tid);
 }
 
-static bool is_nameless_read(const struct part *part)
+static bool is_nameless_read(const struct op_record *part)
 {
 	return !part->id.entity && part->side == SIDE_REPLICA && part->has_backend_tid;
 }
 
 /* The kernel numbers its requests to the MDS apart from those to OSDs. */
-static bool has_id(const struct part *part, const void *other_part)
+static bool has_id(const struct op_record *part, const void *other_part)
 {
-	const struct part *other = other_part;
+	const struct op_record *other = other_part;
 
 	return part->id.tid == other->id.tid && part->id.client == other->id.client &&
 	       part->id.entity == other->id.entity && part->id.cluster == other->id.cluster &&
@@ -50,7 +50,7 @@ static bool has_id(const struct part *part, const void *other_part)
 	       (part->side == SIDE_MDS) == (other->side == SIDE_MDS);
 }
 
-static bool is_of_read(const struct part *part, const void *shard_read)
+static bool is_of_read(const struct op_record *part, const void *shard_read)
 {
 	const struct shard_read *read = shard_read;
 
@@ -60,7 +60,7 @@ static bool is_of_read(const struct part *part, const void *shard_read)
 }
 
 static inline struct request *find(const struct request_index *index, uint64_t hash,
-				   bool (*matches)(const struct part *part, const void *key),
+				   bool (*matches)(const struct op_record *part, const void *key),
 				   const void *key)
 {
 	struct request *request = index->buckets[hash % BUCKET_COUNT];
@@ -71,7 +71,8 @@ static inline struct request *find(const struct request_index *index, uint64_t h
 }
 
 struct request *request_index_find_reads(const struct request_index *index,
-					 const struct part *primary, const struct part_peer *peer)
+					 const struct op_record *primary,
+					 const struct op_record_peer *peer)
 {
 	const struct shard_read read = { primary->id.cluster, primary->osd, primary->pg.u,
 					 peer->backend_tid };
@@ -89,7 +90,7 @@ void request_index_remove(struct request *request)
 	request->link = NULL;
 }
 
-struct request *request_index_get(struct request_index *index, const struct part *part)
+struct request *request_index_get(struct request_index *index, const struct op_record *part)
 {
 	const struct shard_read read = { part->id.cluster, part->primary, part->pg.u,
 					 part->backend_tid };
@@ -101,7 +102,7 @@ struct request *request_index_get(struct request_index *index, const struct part
 	struct request *request =
 		nameless ? find(index, hash, is_of_read, &read) : find(index, hash, has_id, part);
 
-	if (request && request->part_count < REQUEST_MOST_PARTS)
+	if (request && request->part_count < REQUEST_MAX_RECORDS)
 		return request;
 	if (request)
 		request_index_remove(request);

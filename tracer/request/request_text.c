@@ -6,7 +6,7 @@
 #include "tracer/format/quantity.h"
 #include "tracer/format/value_format.h"
 
-#define MOST_LABEL_WIDTH 60
+#define MAX_LABEL_WIDTH 60
 #define FIGURE_WIDTH 13
 #define LEAST_TRACK_WIDTH 20
 #define REMARK_WIDTH 16
@@ -49,7 +49,7 @@ void result_append(struct buffer *out, int64_t result)
 
 void request_describe(struct buffer *out, const struct request *request)
 {
-	const struct part *head = request_head(request);
+	const struct op_record *head = request_head(request);
 
 	if (head->op)
 		append_name(out, head->op);
@@ -94,7 +94,7 @@ static void append_osd(struct buffer *out, int32_t osd, const char *kind, int32_
 
 void bar_append_label(struct buffer *out, const struct bar *bar)
 {
-	const struct part *part = bar->part;
+	const struct op_record *part = bar->part;
 
 	if (bar->kind == BAR_NOTE) {
 		append_name(out, &bar->note->values[COLUMN_PROBE]);
@@ -107,7 +107,7 @@ void bar_append_label(struct buffer *out, const struct bar *bar)
 	} else if (bar->kind == BAR_STAGE) {
 		buffer_append_string(out, stage_names[bar->stage]);
 	} else if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA) {
-		append_osd(out, part->osd, part_kind(part->side, part->write), part->shard);
+		append_osd(out, part->osd, op_record_kind(part->side, part->write), part->shard);
 	} else {
 		append_name(out, part->id.entity);
 		buffer_printf(out, ".%" PRId64, part->id.client);
@@ -143,7 +143,7 @@ static void append_note(struct buffer *out, const struct bar *bar)
 
 void bar_append_remark(struct buffer *out, const struct bar *bar)
 {
-	const struct part *part = bar->part;
+	const struct op_record *part = bar->part;
 	size_t start = out->length;
 
 	if (bar->kind == BAR_PEER)
@@ -169,9 +169,9 @@ void bar_append_remark(struct buffer *out, const struct bar *bar)
 		buffer_printf(out, part->attempts ? "sent %" PRId32 " times" : "not sent",
 			      part->attempts);
 	}
-	if (part->state != PART_DONE) {
+	if (part->state != OP_DONE) {
 		separate(out, start);
-		buffer_append_string(out, part_state_names[part->state]);
+		buffer_append_string(out, op_record_state_names[part->state]);
 	}
 	if (part->stuck_in) {
 		buffer_append_string(out, ": ");
@@ -295,7 +295,7 @@ void request_append_waterfall(struct buffer *out, const struct request *request,
 		label_width = max_u64(label_width, 2 * waterfall.bars[i].depth +
 							   text_width(label.bytes, label.length));
 	}
-	label_width = min_u64(label_width, MOST_LABEL_WIDTH);
+	label_width = min_u64(label_width, MAX_LABEL_WIDTH);
 	fixed_width = label_width + FIGURE_WIDTH + REMARK_WIDTH + 5;
 	append_heading(out, request, request ? NULL : notes[0]);
 	for (size_t i = 0; i < waterfall.count; i++)

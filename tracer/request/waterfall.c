@@ -2,7 +2,7 @@
 
 /* What waited for a part. */
 struct frame {
-	const struct part *waiter;
+	const struct op_record *waiter;
 	uint64_t start_us, duration_us;
 	bool has_remainder;
 	int64_t remainder_us;
@@ -29,7 +29,7 @@ static uint64_t add_stage(struct waterfall *waterfall, struct bar bar, enum stag
 
 static void add_details(struct waterfall *waterfall, struct bar bar, enum stage stage)
 {
-	const struct part *part = bar.part;
+	const struct op_record *part = bar.part;
 
 	bar.depth++;
 	for (size_t i = 0; stage == STAGE_DELAY && i < part->delay_count; i++) {
@@ -41,7 +41,7 @@ static void add_details(struct waterfall *waterfall, struct bar bar, enum stage 
 }
 
 /* A partial write to shards waits for their reads before it stores. */
-static uint64_t wait_before_store_us(const struct part *part)
+static uint64_t wait_before_store_us(const struct op_record *part)
 {
 	uint64_t longest_us = 0;
 
@@ -78,14 +78,14 @@ static void add_stages(struct waterfall *waterfall, struct bar bar, uint64_t sen
 	}
 }
 
-static uint64_t place(struct waterfall *waterfall, const struct part *part,
+static uint64_t place(struct waterfall *waterfall, const struct op_record *part,
 		      const struct frame *frame)
 {
 	uint64_t own_us = duration_or_zero(part->latency_us), start_us = part->time_us;
 
 	if (!frame || !duration_known(frame->waiter->latency_us))
 		return start_us;
-	if (duration_known(frame->duration_us) && !part_is_open(frame->waiter))
+	if (duration_known(frame->duration_us) && !op_record_is_open(frame->waiter))
 		start_us = min_u64(start_us, frame->start_us + frame->duration_us -
 						     min_u64(own_us, frame->duration_us));
 	start_us = max_u64(start_us, frame->start_us);
@@ -97,17 +97,17 @@ static uint64_t place(struct waterfall *waterfall, const struct part *part,
 }
 
 static void add_part(struct waterfall *waterfall, const struct request *request,
-		     const struct part *part, const struct frame *frame, unsigned depth);
+		     const struct op_record *part, const struct frame *frame, unsigned depth);
 
 static void add_peers(struct waterfall *waterfall, const struct request *request,
 		      struct bar primary, const uint64_t sent_us[static 2])
 {
-	const struct part *part = primary.part;
+	const struct op_record *part = primary.part;
 	uint64_t latency_us = duration_or_zero(part->latency_us);
 
-	for (const struct part_peer *peer = part->peers; peer < part->peers + part->peer_count;
+	for (const struct op_record_peer *peer = part->peers; peer < part->peers + part->peer_count;
 	     peer++) {
-		const struct part *own = peer->own;
+		const struct op_record *own = peer->own;
 		struct frame frame = { part, sent_us[!peer->reads], peer_round_trip_us(part, peer),
 				       false, 0 };
 
@@ -125,7 +125,7 @@ static void add_peers(struct waterfall *waterfall, const struct request *request
 	}
 }
 
-static bool has_part(const struct waterfall *waterfall, const struct part *part)
+static bool has_part(const struct waterfall *waterfall, const struct op_record *part)
 {
 	for (size_t i = 0; i < waterfall->count; i++) {
 		if (waterfall->bars[i].part == part)
@@ -137,7 +137,7 @@ static bool has_part(const struct waterfall *waterfall, const struct part *part)
 static void add_served(struct waterfall *waterfall, const struct request *request,
 		       struct bar client)
 {
-	const struct part *server = request_served_by(request, client.part);
+	const struct op_record *server = request_served_by(request, client.part);
 
 	FOR_EACH_PART(part, request) {
 		struct frame frame = { client.part, client.start_us, client.duration_us, false, 0 };
@@ -151,7 +151,7 @@ static void add_served(struct waterfall *waterfall, const struct request *reques
 }
 
 static void add_part(struct waterfall *waterfall, const struct request *request,
-		     const struct part *part, const struct frame *frame, unsigned depth)
+		     const struct op_record *part, const struct frame *frame, unsigned depth)
 {
 	struct bar bar = { BAR_PART, depth, .duration_us = part->latency_us, .part = part };
 	uint64_t sent_us[2];
@@ -175,7 +175,7 @@ static void add_part(struct waterfall *waterfall, const struct request *request,
 
 void waterfall_lay_out(struct waterfall *waterfall, const struct request *request)
 {
-	const struct part *head = request_head(request);
+	const struct op_record *head = request_head(request);
 
 	*waterfall = (struct waterfall){ .bars = waterfall->bars, .start_us = UINT64_MAX };
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -192,7 +192,7 @@ void waterfall_lay_out(struct waterfall *waterfall, const struct request *reques
 	}
 }
 
-static bool is_of_process(const struct part *part, const struct row *note)
+static bool is_of_process(const struct op_record *part, const struct row *note)
 {
 	const struct value *host = &note->values[COLUMN_HOST], *pid = &note->values[COLUMN_PID];
 
@@ -227,7 +227,7 @@ static void place_stranger(struct waterfall *waterfall, struct bar *bar)
 	bar->depth = 1;
 	if (head->part->host && value_present(host) && !name_compare(head->part->host, host))
 		return;
-	if (duration_known(head->duration_us) && !part_is_open(head->part))
+	if (duration_known(head->duration_us) && !op_record_is_open(head->part))
 		bar->start_us = min_u64(bar->start_us, head->start_us + room_us);
 	if (duration_known(head->duration_us))
 		bar->start_us = max_u64(bar->start_us, head->start_us);

@@ -22,12 +22,12 @@ struct bar {
 	enum bar_kind kind;
 	unsigned depth;
 	uint64_t start_us;
-	uint64_t duration_us;		/* may be unknown */
-	const struct part *part;	/* of a note: that of its process, or NULL */
-	const struct part_peer *peer;	/* only for BAR_PEER */
-	enum stage stage;		/* only for BAR_STAGE */
-	const struct value *reason;	/* of a delay */
-	uint64_t gap_us, gap_length_us; /* of a remainder: where the part lies within it */
+	uint64_t duration_us;		   /* may be unknown */
+	const struct op_record *part;	   /* of a note: that of its process, or NULL */
+	const struct op_record_peer *peer; /* only for BAR_PEER */
+	enum stage stage;		   /* only for BAR_STAGE */
+	const struct value *reason;	   /* of a delay */
+	uint64_t gap_us, gap_length_us;	   /* of a remainder: where the part lies within it */
 	const struct row *note;
 };
 

@@ -16,11 +16,11 @@ struct receiver {
 	void *context;
 };
 
-uint64_t mean_round_trip_us_of(const struct part *primary)
+uint64_t mean_round_trip_us_of(const struct op_record *primary)
 {
 	uint64_t sum_us = 0, count = 0;
 
-	for (const struct part_peer *peer = primary->peers;
+	for (const struct op_record_peer *peer = primary->peers;
 	     peer < primary->peers + primary->peer_count; peer++) {
 		uint64_t round_trip_us = peer_round_trip_us(primary, peer);
 
@@ -40,7 +40,7 @@ static void give(struct receiver to, enum measure measure, struct value name, in
 		to.take(to.context, &(struct measurement){ measure, name, osd, time_us });
 }
 
-static void give_stages(struct receiver to, const struct part *part)
+static void give_stages(struct receiver to, const struct op_record *part)
 {
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		give(to, MEASURE_STAGE, value_string(stage_names[stage]), NO_OSD,
@@ -52,7 +52,7 @@ static void give_stages(struct receiver to, const struct part *part)
 		     mean_round_trip_us_of(part));
 }
 
-void part_measure(const struct part *part, measurement_taker *take, void *context)
+void part_measure(const struct op_record *part, measurement_taker *take, void *context)
 {
 	const struct receiver to = { take, context };
 	enum measure trip = primary_lags(part) ? MEASURE_LATE_ROUND_TRIP : MEASURE_ROUND_TRIP;
@@ -65,10 +65,10 @@ void part_measure(const struct part *part, measurement_taker *take, void *contex
 		give(to, MEASURE_DELAY, name_value(part->delays[i].reason), NO_OSD,
 		     duration_or_zero(part->delays[i].latency_us));
 	for (size_t i = 0; i < part->peer_count; i++) {
-		const struct part_peer *peer = &part->peers[i];
+		const struct op_record_peer *peer = &part->peers[i];
 
 		if (peer->osd != part->osd)
-			give(to, trip, value_string(part_kind(SIDE_REPLICA, !peer->reads)),
+			give(to, trip, value_string(op_record_kind(SIDE_REPLICA, !peer->reads)),
 			     peer->osd, peer_round_trip_us(part, peer));
 	}
 }

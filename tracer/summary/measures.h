@@ -28,7 +28,7 @@ struct measurement {
 typedef void measurement_taker(void *context, const struct measurement *measurement);
 
 /* Gives TAKE each time of PART that is known. A name's text stays at one address. */
-void part_measure(const struct part *part, measurement_taker *take, void *context);
+void part_measure(const struct op_record *part, measurement_taker *take, void *context);
 
 /* The store's callback waits for an op thread, as the queue does, and is no fault of the disk. */
 static inline uint64_t callback_us_of(const uint64_t *stages)
@@ -51,11 +51,11 @@ static inline uint64_t store_work_us_of(const uint64_t *stages)
 #define LAGGING_DISPATCH_US 1000
 
 /* A primary whose messenger lags leaves the answers unread, and is no witness against a peer. */
-static inline bool primary_lags(const struct part *primary)
+static inline bool primary_lags(const struct op_record *primary)
 {
 	return primary->stages &&
 	       duration_or_zero(primary->stages[STAGE_DISPATCH]) >= LAGGING_DISPATCH_US;
 }
 
 /* Of PRIMARY's writes to other OSDs that have no row of them; DURATION_UNKNOWN if it has none. */
-uint64_t mean_round_trip_us_of(const struct part *primary);
+uint64_t mean_round_trip_us_of(const struct op_record *primary);

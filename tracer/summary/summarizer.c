@@ -37,7 +37,7 @@ struct second {
 	uint64_t start_us;
 	struct group *groups, **end_of_groups;
 	struct hash_map by_key, entries; /* the groups; their sums and buckets */
-	struct part_maker maker;
+	struct op_record_maker maker;
 	struct arena arena;
 	size_t bytes;
 };
@@ -78,7 +78,7 @@ static void drop_first_second(struct summarizer *summarizer)
 		free(group->row);
 	hash_map_release(&second->by_key);
 	hash_map_release(&second->entries);
-	part_maker_release(&second->maker);
+	op_record_maker_release(&second->maker);
 	arena_release(&second->arena);
 }
 
@@ -117,7 +117,7 @@ static void *add_entry(struct second *second, struct hash_map *map, struct hash_
 	return entry;
 }
 
-static void describe_op(struct row *shared, const struct row *row, const struct part *part)
+static void describe_op(struct row *shared, const struct row *row, const struct op_record *part)
 {
 	struct value *values = shared->values;
 
@@ -136,7 +136,8 @@ static void describe_op(struct row *shared, const struct row *row, const struct 
 }
 
 /* The columns that the ops of a group share. PART is NULL for a span. */
-static struct row shared_columns(const struct row *row, const struct part *part, uint64_t start_us)
+static struct row shared_columns(const struct row *row, const struct op_record *part,
+				 uint64_t start_us)
 {
 	struct row shared = { .table = TABLE_OP_SUMMARY };
 	struct value *values = shared.values;
@@ -249,7 +250,7 @@ bool summarizer_add(struct summarizer *summarizer, const struct row *row, struct
 {
 	struct second *second = second_of(summarizer, row_time_us(row));
 	size_t bytes_before = second->bytes;
-	struct part *part = part_make(&second->maker, row);
+	struct op_record *part = op_record_make(&second->maker, row);
 	const struct row shared = shared_columns(row, part, second->start_us);
 	struct adding adding = { second, group_of(second, &shared) };
 	uint64_t latency_us = duration_or_zero(duration_of(&row->values[COLUMN_LATENCY]));

@@ -4,4 +4,5 @@
 #include "tracer/store/write/writer.h"
 
 /* IS_SUMMARIZED says that each faster op is in a summary. */
-void facts_set_threshold(struct trace_writer *writer, uint64_t min_latency_us, bool is_summarized);
+void metadata_set_threshold(struct trace_writer *writer, uint64_t min_latency_us,
+			    bool is_summarized);

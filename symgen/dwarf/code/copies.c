@@ -6,7 +6,7 @@
 #include "schema/base/scoped.h"
 
 /* A call may start with a few instructions of its caller's. */
-#define MOST_ROWS_BEFORE_CODE 16
+#define MAX_ROWS_BEFORE_CODE 16
 
 struct rows {
 	Dwarf_Lines *lines; /* by address */
@@ -89,7 +89,7 @@ static bool is_inlined_in(const struct instance *instance, const Dwarf_Die *oute
 static struct instance *owner_of(const struct rows *rows, size_t index, struct instance_list *list,
 				 const Dwarf_Die *outer)
 {
-	for (size_t end = min_u64(index + MOST_ROWS_BEFORE_CODE, rows->count); index < end;
+	for (size_t end = min_u64(index + MAX_ROWS_BEFORE_CODE, rows->count); index < end;
 	     index++) {
 		for (size_t i = list->count; i-- > 0;) {
 			if (is_inlined_in(&list->items[i], outer) &&

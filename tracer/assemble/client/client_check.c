@@ -31,7 +31,7 @@ void client_check_init(struct client_check *check, struct self_check *checks)
 	*check = (struct client_check){
 		.checks = checks,
 		.objecters = { .entry_bytes = sizeof(struct objecter),
-			       .most_entries = MAX_OBJECTERS },
+			       .max_entries = MAX_OBJECTERS },
 	};
 }
 

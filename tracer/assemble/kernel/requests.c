@@ -2,7 +2,7 @@
 
 #include "schema/ceph/ceph_values.h"
 
-#define MOST_THREADS 1024
+#define MAX_THREADS 1024
 
 void kernel_row_begin(struct kernel_state *state, enum table_id table,
 		      const struct kernel_request *request, struct row *row)
@@ -78,7 +78,7 @@ static void *kernel_create(struct assembly *assembly)
 
 	state->assembly = assembly;
 	state->safe_replies.entry_bytes = sizeof(struct kernel_mds_message);
-	state->safe_replies.most_entries = MOST_THREADS;
+	state->safe_replies.max_entries = MAX_THREADS;
 	return state;
 }
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#define MOST_HELD_ROWS 4096
-#define MOST_EARLY_REPLIES 16384
+#define MAX_HELD_ROWS 4096
+#define MAX_EARLY_REPLIES 16384
 
 /* A reply that was encoded before its request was let go. */
 struct early_reply {
@@ -23,7 +23,7 @@ void held_rows_init(struct held_rows *held, struct open_ops *out, struct peer_tr
 {
 	*held = (struct held_rows){ .out = out, .peers = peers, .space = space };
 	held->early_replies.entry_bytes = sizeof(struct early_reply);
-	held->early_replies.most_entries = MOST_EARLY_REPLIES;
+	held->early_replies.max_entries = MAX_EARLY_REPLIES;
 }
 
 static void unlist(struct hash_map *map, struct hash_key key, const struct held_row *entry)
@@ -126,7 +126,7 @@ bool held_rows_add(struct held_rows *held, struct account *account, struct row *
 		hash_map_put(&held->by_request, account->request_key, entry);
 	if (reply_key.b)
 		hash_map_put(&held->by_reply, reply_key, entry);
-	if (++held->count <= MOST_HELD_ROWS)
+	if (++held->count <= MAX_HELD_ROWS)
 		return true;
 	held->out->overflows[OVERFLOW_HELD_ROW]++;
 	return write_held(held, held->oldest, err);

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#define MOST_LISTS 16384
-#define MOST_EXCHANGES 512 /* in one list */
-#define MOST_IN_ALL_LISTS 65536
-#define MOST_THREADS 4096
+#define MAX_LISTS 16384
+#define MAX_EXCHANGES 512 /* in one list */
+#define MAX_IN_ALL_LISTS 65536
+#define MAX_THREADS 4096
 #define ID_FIELDS 4 /* from F_ENTITY on */
 
 /* The messages that share a back-end tid. */
@@ -57,18 +57,18 @@ void peer_tracker_init(struct peer_tracker *tracker)
 {
 	*tracker = (struct peer_tracker){
 		.exchanges = { .entry_bytes = sizeof(struct exchange_list),
-			       .most_entries = MOST_LISTS,
+			       .max_entries = MAX_LISTS,
 			       .release = release_list,
-			       .most_weight = MOST_IN_ALL_LISTS,
+			       .max_weight = MAX_IN_ALL_LISTS,
 			       .note_evicted = note_evicted_list,
 			       .context = tracker },
 		.rounds = { .entry_bytes = sizeof(struct round),
-			    .most_entries = MOST_LISTS,
+			    .max_entries = MAX_LISTS,
 			    .note_evicted = note_evicted_round,
 			    .context = tracker },
 		.answered_rounds = { .entry_bytes = sizeof(struct round),
-				     .most_entries = MOST_LISTS },
-		.readers = { .entry_bytes = sizeof(struct reader), .most_entries = MOST_THREADS },
+				     .max_entries = MAX_LISTS },
+		.readers = { .entry_bytes = sizeof(struct reader), .max_entries = MAX_THREADS },
 	};
 }
 
@@ -131,7 +131,7 @@ static void add_exchange(struct peer_tracker *tracker, struct hash_key key, stru
 {
 	struct exchange_list *list = recent_table_get(&tracker->exchanges, key);
 
-	if (list->count == MOST_EXCHANGES) {
+	if (list->count == MAX_EXCHANGES) {
 		list->dropped_until_ns = time_of(list->items);
 		memmove(list->items, list->items + 1, --list->count * sizeof(*list->items));
 	}

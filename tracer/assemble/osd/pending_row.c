@@ -1,6 +1,6 @@
 #include "tracer/assemble/osd/pending_row.h"
 
-#define MOST_PEERS 96
+#define MAX_PEERS 96
 #define NEVER UINT64_MAX
 
 struct gathered {
@@ -52,7 +52,7 @@ static void gather_shards(const struct exchange_list *list, uint64_t from_ns, ui
 		if (exchange->sent_ns < from_ns || exchange->sent_ns > to_ns ||
 		    (round && exchange->backend_tid != round->backend_tid))
 			continue;
-		if (found->count == MOST_PEERS) {
+		if (found->count == MAX_PEERS) {
 			found->is_cut = found->is_untimed = true;
 			return;
 		}
@@ -187,7 +187,7 @@ static struct gathered gather(const struct account *account, const struct peer_t
 		return found;
 	own = peers_find(peers, account->request_key);
 	if (account->has_shards) {
-		found.items = arena_alloc(space, MOST_PEERS, sizeof(*found.items));
+		found.items = arena_alloc(space, MAX_PEERS, sizeof(*found.items));
 		gather_all_shards(account, peers, own, &found);
 	} else {
 		found.items = arena_alloc(space, timeline->replica_count, sizeof(*found.items));

@@ -2,7 +2,7 @@
 #include "schema/ceph/ceph_values.h"
 #include "tracer/assemble/osd/open_requests.h"
 
-#define MOST_DAEMONS 4096
+#define MAX_DAEMONS 4096
 /* Each costs the tracer some tens of system calls, and the OSD nothing. */
 #define PEEKS_PER_TICK 256
 #define LONGEST_HOLD_NS 200000000
@@ -43,7 +43,7 @@ static void *osd_create(struct assembly *assembly)
 
 	state->assembly = assembly;
 	state->daemons.entry_bytes = sizeof(struct daemon);
-	state->daemons.most_entries = MOST_DAEMONS;
+	state->daemons.max_entries = MAX_DAEMONS;
 	store_tracker_init(&state->store, &assembly->open.overflows[OVERFLOW_TRANSACTION]);
 	peer_tracker_init(&state->peers);
 	held_rows_init(&state->held, &assembly->open, &state->peers, &assembly->row_space);

@@ -1,8 +1,8 @@
 #include "tracer/assemble/osd/store.h"
 
-#define MOST_THREADS 4096
-#define MOST_CONTEXTS 32768
-#define MOST_SEQUENCERS 32768
+#define MAX_THREADS 4096
+#define MAX_CONTEXTS 32768
+#define MAX_SEQUENCERS 32768
 
 /* Commits come in the sequencer's order, so the last one tells how long the next had to wait. */
 struct sequencer {
@@ -20,13 +20,13 @@ void store_tracker_init(struct store_tracker *tracker, uint64_t *evictions)
 {
 	*tracker = (struct store_tracker){
 		.threads = { .entry_bytes = sizeof(struct transaction),
-			     .most_entries = MOST_THREADS },
+			     .max_entries = MAX_THREADS },
 		.contexts = { .entry_bytes = sizeof(struct transaction),
-			      .most_entries = MOST_CONTEXTS,
+			      .max_entries = MAX_CONTEXTS,
 			      .note_evicted = count_eviction,
 			      .context = evictions },
 		.sequencers = { .entry_bytes = sizeof(struct sequencer),
-				.most_entries = MOST_SEQUENCERS },
+				.max_entries = MAX_SEQUENCERS },
 	};
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define MOST_REASONS 256
+#define MAX_REASONS 256
 #define SENT_TO_REPLICAS "waiting for subops from "
 
 #define TEXT(literal) literal, sizeof(literal) - 1
@@ -37,7 +37,7 @@ static const char *keep_reason(struct reasons *reasons, const struct value *name
 	for (size_t i = 0; i < name->length; i++)
 		key.b = key.b * 1099511628211u + (uint8_t)name->text[i];
 	kept = hash_map_get(&reasons->by_hash, key);
-	if (!kept && reasons->by_hash.count < MOST_REASONS) {
+	if (!kept && reasons->by_hash.count < MAX_REASONS) {
 		kept = arena_copy(&reasons->text, name->text, name->length);
 		hash_map_put(&reasons->by_hash, key, kept);
 	}
@@ -63,7 +63,7 @@ void timeline_copy(struct timeline *copy, const struct timeline *timeline)
 
 static void insert_at(struct timeline *timeline, size_t index, struct mark mark)
 {
-	if (timeline->count == MOST_MARKS) {
+	if (timeline->count == MAX_MARKS) {
 		timeline->is_cut = true;
 		return;
 	}
@@ -111,7 +111,7 @@ static void parse_replicas(struct timeline *timeline, const struct value *name)
 			     (name->text[i] - '0');
 			continue;
 		}
-		if (id > INT32_MAX || (id >= 0 && timeline->replica_count == MOST_REPLICAS))
+		if (id > INT32_MAX || (id >= 0 && timeline->replica_count == MAX_REPLICAS))
 			timeline->has_more_replicas = true;
 		else if (id >= 0)
 			timeline->replicas[timeline->replica_count++] = (int32_t)id;

@@ -5,8 +5,8 @@
 #include "schema/base/hash_map.h"
 #include "schema/row/value.h"
 
-#define MOST_MARKS 256
-#define MOST_REPLICAS 32
+#define MAX_MARKS 256
+#define MAX_REPLICAS 32
 
 enum mark_kind {
 	MARK_QUEUED,
@@ -39,7 +39,7 @@ struct timeline {
 	/* Those of the last MARK_WRITES_SENT that was an event. */
 	uint8_t replica_count;
 	bool has_more_replicas;
-	int32_t replicas[MOST_REPLICAS];
+	int32_t replicas[MAX_REPLICAS];
 };
 
 /* The reasons for delays are few, so each is kept once. A zeroed struct is empty. */

@@ -23,10 +23,13 @@ static const char *const names[CHECK_COUNT] = {
 };
 
 static const enum check_id check_of_obstacle[] = {
-	[OBSTACLE_UNKNOWN] = CHECK_PROBE,     [OBSTACLE_CAPABILITIES] = CHECK_CAPABILITIES,
-	[OBSTACLE_LOCKDOWN] = CHECK_LOCKDOWN, [OBSTACLE_PARANOID] = CHECK_PARANOID,
-	[OBSTACLE_MEMLOCK] = CHECK_MEMLOCK,   [OBSTACLE_POLICY] = CHECK_POLICY,
-	[OBSTACLE_KERNEL] = CHECK_KERNEL,
+	[ATTACH_FAILURE_UNKNOWN] = CHECK_PROBE,
+	[ATTACH_FAILURE_CAPABILITIES] = CHECK_CAPABILITIES,
+	[ATTACH_FAILURE_LOCKDOWN] = CHECK_LOCKDOWN,
+	[ATTACH_FAILURE_PARANOID] = CHECK_PARANOID,
+	[ATTACH_FAILURE_MEMLOCK] = CHECK_MEMLOCK,
+	[ATTACH_FAILURE_POLICY] = CHECK_POLICY,
+	[ATTACH_FAILURE_KERNEL] = CHECK_KERNEL,
 };
 
 static void describe_success(struct check *checks, enum uprobe_method method)
@@ -38,11 +41,11 @@ static void describe_success(struct check *checks, enum uprobe_method method)
 	error_set(&checks[CHECK_CAPABILITIES].finding, "enough to attach probes");
 	error_set(&checks[CHECK_KERNEL].finding, "Linux %s has the ring buffer and uprobes",
 		  system.release);
-	error_set(&checks[CHECK_PARANOID].finding, "%ld, which %s", obstacle_paranoia(),
+	error_set(&checks[CHECK_PARANOID].finding, "%ld, which %s", attach_failure_paranoia(),
 		  is_perf ? "lets this process make probes" : "matters only for kernel clients");
 	error_set(&checks[CHECK_MEMLOCK].finding, "%s",
-		  obstacle_memlock_applies() ? "the limit is high enough"
-					     : "this kernel does not apply it to BPF");
+		  attach_failure_memlock_applies() ? "the limit is high enough"
+						   : "this kernel does not apply it to BPF");
 	error_set(&checks[CHECK_POLICY].finding,
 		  "no seccomp filter or security module is in the way");
 	error_set(&checks[CHECK_PROBE].finding, "one in this process fired, as %s",
@@ -56,10 +59,10 @@ static void describe_success(struct check *checks, enum uprobe_method method)
 static bool check_probes(struct check *checks)
 {
 	struct error refusal = { 0 };
-	struct trial trial;
+	struct self_test trial;
 	enum check_id culprit;
 
-	if (trial_run(&trial, &refusal)) {
+	if (self_test_run(&trial, &refusal)) {
 		describe_success(checks, trial.method);
 		return true;
 	}
@@ -74,7 +77,7 @@ static bool check_probes(struct check *checks)
 	return false;
 }
 
-static void check_processes(struct check *check, const struct survey *survey)
+static void check_processes(struct check *check, const struct process_list *survey)
 {
 	check->verdict = VERDICT_WARNING;
 	if (survey->closed_count) {
@@ -113,12 +116,12 @@ static void check_kernel_clients(struct check *check, bool probes_work)
 	}
 }
 
-struct check *checkup_run(const struct profile_search *search, struct error *err)
+struct check *doctor_checks_run(const struct profile_search *search, struct error *err)
 {
-	RELEASED_BY(survey_release) struct survey survey;
+	RELEASED_BY(process_list_release) struct process_list survey;
 	struct check *checks;
 
-	if (!survey_take(&survey, search, &(struct probe_choice){ 0 }, err))
+	if (!process_list_take(&survey, search, &(struct probe_choice){ 0 }, err))
 		return NULL;
 	checks = memory_alloc(CHECK_COUNT, sizeof(*checks));
 	for (size_t i = 0; i < CHECK_COUNT; i++)

@@ -32,4 +32,4 @@ struct check {
 };
 
 /* Returns CHECK_COUNT of them, to be freed. It fails only if profiles cannot be searched for. */
-struct check *checkup_run(const struct profile_search *search, struct error *err);
+struct check *doctor_checks_run(const struct profile_search *search, struct error *err);

@@ -9,7 +9,7 @@
 #include "tracer/capture/host/attach_failure.h"
 #include "tracer/capture/host/procfs.h"
 
-void survey_release(struct survey *survey)
+void process_list_release(struct process_list *survey)
 {
 	free(survey->processes);
 	free(survey->files);
@@ -31,9 +31,9 @@ static bool has_sound_profile(struct ceph_file *file)
 	return false;
 }
 
-static struct surveyed_file judge(struct survey *survey, struct ceph_file *file)
+static struct listed_file judge(struct process_list *survey, struct ceph_file *file)
 {
-	struct surveyed_file judged = { .file = file };
+	struct listed_file judged = { .file = file };
 
 	for (size_t i = 0; i < survey->file_count; i++) {
 		if (survey->files[i].file == file)
@@ -89,13 +89,13 @@ static bool is_crimson(uint32_t pid, bool lacks_files)
 	       (!strcmp(program, "crimson-osd") || (lacks_files && !strcmp(program, "ceph-osd")));
 }
 
-static void add_process(struct survey *survey, uint32_t pid, const struct process_stat *stat,
+static void add_process(struct process_list *survey, uint32_t pid, const struct process_stat *stat,
 			const struct file_set *files, bool is_whole)
 {
-	struct surveyed_process *process = APPEND(survey->processes, survey->process_count);
+	struct listed_process *process = APPEND(survey->processes, survey->process_count);
 	size_t traceable = 0;
 
-	*process = (struct surveyed_process){
+	*process = (struct listed_process){
 		.pid = pid,
 		.comm = arena_strdup(&survey->arena, stat->comm),
 		.role = role_of(pid, files),
@@ -123,19 +123,19 @@ static void add_process(struct survey *survey, uint32_t pid, const struct proces
 								   : "no";
 }
 
-const char *survey_why_empty(const struct survey *survey)
+const char *process_list_why_empty(const struct process_list *survey)
 {
 	return survey->crimson_pids.count
 		       ? "no Ceph client or classic OSD was found running; Crimson is not traced"
 		       : "no Ceph client or OSD was found running";
 }
 
-bool survey_take(struct survey *survey, const struct profile_search *search,
-		 const struct probe_choice *choice, struct error *err)
+bool process_list_take(struct process_list *survey, const struct profile_search *search,
+		       const struct probe_choice *choice, struct error *err)
 {
 	RELEASED_BY(number_list_release) struct number_list pids = { 0 };
 
-	*survey = (struct survey){ 0 };
+	*survey = (struct process_list){ 0 };
 	if (!procfs_check(err) || !clock_learn_offsets(err) ||
 	    !catalog_init(&survey->catalog, search, choice, err))
 		return false;
@@ -151,7 +151,7 @@ bool survey_take(struct survey *survey, const struct profile_search *search,
 		is_closed = !catalog_look_at_process(&survey->catalog, pid, &files, err) &&
 			    err->code != ENOENT && err->code != ESRCH;
 		if (is_closed && !survey->closed_count++) {
-			obstacle_explain_closed_process(err);
+			attach_failure_explain_closed_process(err);
 			survey->closed = *err;
 		}
 		if (files.count)

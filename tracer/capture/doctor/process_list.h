@@ -5,14 +5,14 @@
 #include "tracer/capture/target/catalog.h"
 #include "tracer/capture/target/client_probes.h"
 
-struct surveyed_file {
+struct listed_file {
 	struct ceph_file *file;
 	/* Of its profile: "yes", "partial", "missing", "outdated", "broken" or "unreachable". */
 	const char *state;
 	bool is_traceable;
 };
 
-struct surveyed_process {
+struct listed_process {
 	uint32_t pid;
 	const char *comm;
 	const char *role;
@@ -20,17 +20,17 @@ struct surveyed_process {
 	struct process_names names;
 	const char *ceph_version; /* or NULL */
 	const char *traceable;	  /* "yes", "partly" or "no" */
-	struct surveyed_file *files;
+	struct listed_file *files;
 	size_t file_count;
 	struct client_shortfall shortfall;
 };
 
-struct survey {
+struct process_list {
 	struct arena arena;
 	struct catalog catalog;
-	struct surveyed_process *processes;
+	struct listed_process *processes;
 	size_t process_count;
-	struct surveyed_file *files; /* of them all, each once */
+	struct listed_file *files; /* of them all, each once */
 	size_t file_count;
 	size_t closed_count; /* processes that could not be read, wholly or in part */
 	struct error closed; /* why, for the first */
@@ -38,8 +38,8 @@ struct survey {
 };
 
 /* Warns of each broken profile. Release the survey whether or not this succeeds. */
-bool survey_take(struct survey *survey, const struct profile_search *search,
-		 const struct probe_choice *choice, struct error *err);
-void survey_release(struct survey *survey);
+bool process_list_take(struct process_list *survey, const struct profile_search *search,
+		       const struct probe_choice *choice, struct error *err);
+void process_list_release(struct process_list *survey);
 /* What to say of a survey that has no process. */
-const char *survey_why_empty(const struct survey *survey);
+const char *process_list_why_empty(const struct process_list *survey);

@@ -35,8 +35,8 @@ static const char *container_text(struct arena *words, const struct container_na
 	return container->name[0] ? container->name : container->id;
 }
 
-static struct line line_of(struct arena *words, const struct surveyed_process *process,
-			   const struct surveyed_file *file)
+static struct line line_of(struct arena *words, const struct listed_process *process,
+			   const struct listed_file *file)
 {
 	const struct process_names *names = &process->names;
 	const struct elf_file *elf = file->file->elf;
@@ -51,7 +51,7 @@ static struct line line_of(struct arena *words, const struct surveyed_process *p
 				elf->build_id[0] ? elf->build_id : "-", word(words, elf->path) } };
 }
 
-static void print_table(struct survey *survey)
+static void print_table(struct process_list *survey)
 {
 	SCOPED_FREE struct line *lines = NULL;
 	size_t count = 0, widths[PROCESS_COLUMNS] = { 0 };
@@ -101,9 +101,9 @@ static void json_names(struct buffer *out, const struct process_names *names)
 		json_text(out, members[i][0], members[i][1][0] ? members[i][1] : NULL);
 }
 
-static void json_process(struct buffer *out, const struct surveyed_process *process)
+static void json_process(struct buffer *out, const struct listed_process *process)
 {
-	const struct surveyed_file *files = process->files, *end = files + process->file_count;
+	const struct listed_file *files = process->files, *end = files + process->file_count;
 
 	buffer_append_char(out, '{');
 	json_member(out, "pid", TYPE_UINT, value_uint(process->pid));
@@ -116,14 +116,14 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 	json_text(out, "traceable", process->traceable);
 	inventory_json_missing_probes(out, process);
 	buffer_append_string(out, ",\"missing_build_ids\":[");
-	for (const struct surveyed_file *file = files; file < end; file++) {
+	for (const struct listed_file *file = files; file < end; file++) {
 		if (!file->is_traceable && file->file->elf->build_id[0])
 			buffer_printf(out, "%s\"%s\"",
 				      out->bytes[out->length - 1] == '[' ? "" : ",",
 				      file->file->elf->build_id);
 	}
 	buffer_append_string(out, "],\"files\":[");
-	for (const struct surveyed_file *file = files; file < end; file++) {
+	for (const struct listed_file *file = files; file < end; file++) {
 		buffer_append_string(out, file == files ? "{" : ",{");
 		json_text(out, "path", file->file->elf->path);
 		json_text(out, "build_id",
@@ -137,7 +137,7 @@ static void json_process(struct buffer *out, const struct surveyed_process *proc
 	buffer_append_string(out, "]}");
 }
 
-static void print_json(const struct survey *survey)
+static void print_json(const struct process_list *survey)
 {
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 
@@ -148,12 +148,12 @@ static void print_json(const struct survey *survey)
 	printf("[%s]\n", buffer_string(&out));
 }
 
-bool inventory_print_processes(const struct profile_search *search,
-			       const struct probe_choice *choice, bool as_json, struct error *err)
+bool process_list_print(const struct profile_search *search, const struct probe_choice *choice,
+			bool as_json, struct error *err)
 {
-	RELEASED_BY(survey_release) struct survey survey;
+	RELEASED_BY(process_list_release) struct process_list survey;
 
-	if (!survey_take(&survey, search, choice, err))
+	if (!process_list_take(&survey, search, choice, err))
 		return false;
 	*err = survey.closed;
 	if (survey.closed_count)
@@ -168,13 +168,13 @@ bool inventory_print_processes(const struct profile_search *search,
 	fflush(stdout);
 	inventory_tell_gaps(&survey, choice);
 	if (!survey.process_count)
-		log_note("%s", survey_why_empty(&survey));
+		log_note("%s", process_list_why_empty(&survey));
 	if (survey.closed_count)
 		log_error_as_warning(err);
 	return true;
 }
 
-bool inventory_print_profiles(const struct profile_search *search, struct error *err)
+bool profile_list_print(const struct profile_search *search, struct error *err)
 {
 	RELEASED_BY(profile_store_release) struct profile_store store;
 	RELEASED_BY(arena_release) struct arena words = { 0 };

@@ -5,7 +5,7 @@
 #include "schema/cli/log.h"
 #include "tracer/format/value_format.h"
 
-void inventory_json_missing_probes(struct buffer *out, const struct surveyed_process *process)
+void inventory_json_missing_probes(struct buffer *out, const struct listed_process *process)
 {
 	buffer_append_string(out, ",\"missing_probes\":[");
 	for (size_t i = 0; i < process->shortfall.count; i++)
@@ -50,7 +50,7 @@ static void tell_lost_groups(const struct ceph_file *file, const struct probe_ch
 	}
 }
 
-void inventory_tell_gaps(const struct survey *survey, const struct probe_choice *choice)
+void inventory_tell_gaps(const struct process_list *survey, const struct probe_choice *choice)
 {
 	struct error gap;
 
@@ -61,7 +61,7 @@ void inventory_tell_gaps(const struct survey *survey, const struct probe_choice 
 	for (size_t i = 0; i < survey->file_count; i++)
 		tell_lost_groups(survey->files[i].file, choice);
 	for (size_t i = 0; i < survey->process_count; i++) {
-		const struct surveyed_process *process = &survey->processes[i];
+		const struct listed_process *process = &survey->processes[i];
 
 		if (!process->shortfall.count)
 			continue;

@@ -2,7 +2,7 @@
 
 #include "tracer/capture/target/missing_profiles.h"
 
-static const struct surveyed_process *find_shortfall(const struct survey *survey)
+static const struct listed_process *find_shortfall(const struct process_list *survey)
 {
 	for (size_t i = 0; i < survey->process_count; i++) {
 		if (survey->processes[i].shortfall.count)
@@ -22,10 +22,10 @@ static void explain_unusable(const struct ceph_file *file, struct error *finding
 		     file->elf->path);
 }
 
-void check_profiles(struct check *check, const struct survey *survey)
+void check_profiles(struct check *check, const struct process_list *survey)
 {
 	RELEASED_BY(target_list_release) struct target_list missing = { 0 };
-	const struct surveyed_process *incomplete = find_shortfall(survey);
+	const struct listed_process *incomplete = find_shortfall(survey);
 	const struct ceph_file *unusable = NULL;
 	size_t lacking_count = 0;
 
@@ -52,7 +52,7 @@ void check_profiles(struct check *check, const struct survey *survey)
 			  survey->process_count);
 	} else {
 		check->verdict = VERDICT_SKIPPED;
-		error_set(&check->finding, "%s", survey_why_empty(survey));
+		error_set(&check->finding, "%s", process_list_why_empty(survey));
 	}
 	if (lacking_count > 1)
 		error_remedy(&check->finding, "%zu files lack one in all; see:  cephtrace list",
@@ -69,7 +69,7 @@ static void add_causes(const struct ceph_file *file, struct error *finding)
 	}
 }
 
-void check_groups(struct check *check, const struct survey *survey)
+void check_groups(struct check *check, const struct process_list *survey)
 {
 	RELEASED_BY(buffer_release) struct buffer names = { 0 };
 	bool has_profile = false, lacks_essential = false;

@@ -4,5 +4,5 @@
 #include "tracer/capture/doctor/doctor_checks.h"
 #include "tracer/capture/doctor/process_list.h"
 
-void check_profiles(struct check *check, const struct survey *survey);
-void check_groups(struct check *check, const struct survey *survey);
+void check_profiles(struct check *check, const struct process_list *survey);
+void check_groups(struct check *check, const struct process_list *survey);

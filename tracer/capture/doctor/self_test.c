@@ -26,7 +26,8 @@ static bool find_site(const struct elf_file *program, uint64_t *file_offset, str
 	return true;
 }
 
-static bool fire(struct runtime *runtime, int program_fd, struct trial *trial, struct error *err)
+static bool fire(struct runtime *runtime, int program_fd, struct self_test *trial,
+		 struct error *err)
 {
 	SCOPED(elf_file) self = elf_file_open("/proc/self/exe", err);
 	void (*volatile call)(void) = be_probed;
@@ -39,7 +40,7 @@ static bool fire(struct runtime *runtime, int program_fd, struct trial *trial, s
 			     (struct uprobe_place){ .file_offset = file_offset },
 			     (uint32_t)getpid(), err);
 	if (link < 0) {
-		trial->obstacle = obstacle_find(uprobe_attempt(trial->method), err->code);
+		trial->obstacle = attach_failure_find(uprobe_attempt(trial->method), err->code);
 		return false;
 	}
 	call();
@@ -47,7 +48,7 @@ static bool fire(struct runtime *runtime, int program_fd, struct trial *trial, s
 	       error_set(err, "a probe was attached, but it did not fire");
 }
 
-bool trial_run(struct trial *trial, struct error *err)
+bool self_test_run(struct self_test *trial, struct error *err)
 {
 	static const struct read_plan empty_plan;
 	SCOPED(runtime)
@@ -55,9 +56,9 @@ bool trial_run(struct trial *trial, struct error *err)
 		runtime_create(&(struct runtime_options){ .ring_bytes = DEFAULT_RING_BYTES }, err);
 	SCOPED_FD program_fd = runtime ? runtime_load_plan(runtime, 0, &empty_plan, err) : -1;
 
-	*trial = (struct trial){ 0 };
+	*trial = (struct self_test){ 0 };
 	if (program_fd < 0) {
-		trial->obstacle = obstacle_find(ATTEMPT_BPF, err->code);
+		trial->obstacle = attach_failure_find(ATTEMPT_BPF, err->code);
 		return false;
 	}
 	trial->method = runtime_uprobe_method(runtime);

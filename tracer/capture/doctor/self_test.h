@@ -5,10 +5,10 @@
 #include "tracer/capture/host/attach_failure.h"
 #include "tracer/capture/probe/uprobe.h"
 
-struct trial {
-	enum uprobe_method method; /* if it succeeded */
-	enum obstacle obstacle;	   /* if it failed */
+struct self_test {
+	enum uprobe_method method;    /* if it succeeded */
+	enum attach_failure obstacle; /* if it failed */
 };
 
 /* It takes the steps that a recording does, and fails with the same message. */
-bool trial_run(struct trial *trial, struct error *err);
+bool self_test_run(struct self_test *trial, struct error *err);

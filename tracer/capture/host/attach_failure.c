@@ -21,7 +21,7 @@ static bool read_setting(const char *path, struct buffer *text)
 	return buffer_read_file(text, path, 4096, &ignored);
 }
 
-long obstacle_paranoia(void)
+long attach_failure_paranoia(void)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
@@ -30,7 +30,7 @@ long obstacle_paranoia(void)
 }
 
 /* This cannot be tried, as a kernel that applies the limit may refuse every trial. */
-bool obstacle_memlock_applies(void)
+bool attach_failure_memlock_applies(void)
 {
 	struct utsname system;
 
@@ -41,7 +41,7 @@ static bool is_memlock_limited(void)
 {
 	struct rlimit limit;
 
-	return obstacle_memlock_applies() && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	return attach_failure_memlock_applies() && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
 	       limit.rlim_cur != RLIM_INFINITY;
 }
 
@@ -88,28 +88,31 @@ static uint64_t missing_for_probes(void)
 	return is_administrator() ? 0 : FOR_PROBES & ~privileges_held();
 }
 
-static enum obstacle find_for_perf_event(int code)
+static enum attach_failure find_for_perf_event(int code)
 {
 	if (code == EACCES && !is_administrator())
-		return is_perf_shut() && obstacle_paranoia() > 2 ? OBSTACLE_PARANOID
-								 : OBSTACLE_CAPABILITIES;
-	return !is_perf_shut() && says_it_is_locked_down() ? OBSTACLE_LOCKDOWN : OBSTACLE_POLICY;
+		return is_perf_shut() && attach_failure_paranoia() > 2
+			       ? ATTACH_FAILURE_PARANOID
+			       : ATTACH_FAILURE_CAPABILITIES;
+	return !is_perf_shut() && says_it_is_locked_down() ? ATTACH_FAILURE_LOCKDOWN
+							   : ATTACH_FAILURE_POLICY;
 }
 
-enum obstacle obstacle_find(enum attempt attempt, int code)
+enum attach_failure attach_failure_find(enum attempt attempt, int code)
 {
 	if (code == ENOSYS || code == EINVAL || code == EOPNOTSUPP || code == ENOENT)
-		return OBSTACLE_KERNEL;
+		return ATTACH_FAILURE_KERNEL;
 	if (code != EPERM && code != EACCES)
-		return OBSTACLE_UNKNOWN;
+		return ATTACH_FAILURE_UNKNOWN;
 	if (missing_for_probes() || !privileges_are_the_hosts())
-		return OBSTACLE_CAPABILITIES;
+		return ATTACH_FAILURE_CAPABILITIES;
 	if (attempt == ATTEMPT_PERF_EVENT)
 		return find_for_perf_event(code);
 	if (is_bpf_shut())
-		return !has_seccomp_filter() && says_it_is_locked_down() ? OBSTACLE_LOCKDOWN
-									 : OBSTACLE_POLICY;
-	return code == EPERM && is_memlock_limited() ? OBSTACLE_MEMLOCK : OBSTACLE_POLICY;
+		return !has_seccomp_filter() && says_it_is_locked_down() ? ATTACH_FAILURE_LOCKDOWN
+									 : ATTACH_FAILURE_POLICY;
+	return code == EPERM && is_memlock_limited() ? ATTACH_FAILURE_MEMLOCK
+						     : ATTACH_FAILURE_POLICY;
 }
 
 static bool explain_capabilities(struct error *err)
@@ -147,29 +150,29 @@ static bool explain_policy(struct error *err)
 			    "Look for the denial in the audit log, and allow BPF and perf events.");
 }
 
-bool obstacle_explain(enum attempt attempt, struct error *err)
+bool attach_failure_explain(enum attempt attempt, struct error *err)
 {
-	switch (err->remedy[0] ? OBSTACLE_UNKNOWN : obstacle_find(attempt, err->code)) {
-	case OBSTACLE_CAPABILITIES:
+	switch (err->remedy[0] ? ATTACH_FAILURE_UNKNOWN : attach_failure_find(attempt, err->code)) {
+	case ATTACH_FAILURE_CAPABILITIES:
 		return explain_capabilities(err);
-	case OBSTACLE_LOCKDOWN:
+	case ATTACH_FAILURE_LOCKDOWN:
 		error_remedy(err, "The kernel is locked down.");
 		return error_remedy(err, "Boot with lockdown=integrity, or without Secure Boot.");
-	case OBSTACLE_PARANOID:
+	case ATTACH_FAILURE_PARANOID:
 		error_remedy(err,
 			     "kernel.perf_event_paranoid is %ld, which asks for CAP_SYS_ADMIN.",
-			     obstacle_paranoia());
+			     attach_failure_paranoia());
 		return error_remedy(err, "Grant that. Some kernels do without it after:  "
 					 "sysctl kernel.perf_event_paranoid=2");
-	case OBSTACLE_MEMLOCK:
+	case ATTACH_FAILURE_MEMLOCK:
 		error_remedy(err,
 			     "This kernel counts BPF's memory against the memlock limit, which "
 			     "is too low.");
 		return error_remedy(err,
 				    "Grant CAP_SYS_RESOURCE, or first run:  ulimit -l unlimited");
-	case OBSTACLE_POLICY:
+	case ATTACH_FAILURE_POLICY:
 		return explain_policy(err);
-	case OBSTACLE_KERNEL:
+	case ATTACH_FAILURE_KERNEL:
 		error_remedy(err, "The kernel lacks a feature%s.",
 			     has_seccomp_filter() ? ", or a seccomp filter hides it" : "");
 		return error_remedy(err, "Use Linux 5.8 or later, built with CONFIG_BPF_SYSCALL, "
@@ -179,7 +182,7 @@ bool obstacle_explain(enum attempt attempt, struct error *err)
 	}
 }
 
-bool obstacle_explain_closed_process(struct error *err)
+bool attach_failure_explain_closed_process(struct error *err)
 {
 	uint64_t held = privileges_held();
 	bool may_read = held & (CAPABILITY(CAP_DAC_READ_SEARCH) | CAPABILITY(CAP_DAC_OVERRIDE));

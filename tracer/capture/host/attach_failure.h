@@ -11,24 +11,24 @@ enum attempt {
 	ATTEMPT_PERF_EVENT,
 };
 
-enum obstacle {
-	OBSTACLE_UNKNOWN,
-	OBSTACLE_CAPABILITIES,
-	OBSTACLE_LOCKDOWN,
-	OBSTACLE_PARANOID,
-	OBSTACLE_MEMLOCK,
-	OBSTACLE_POLICY, /* seccomp, or a security module */
-	OBSTACLE_KERNEL, /* it lacks a feature */
+enum attach_failure {
+	ATTACH_FAILURE_UNKNOWN,
+	ATTACH_FAILURE_CAPABILITIES,
+	ATTACH_FAILURE_LOCKDOWN,
+	ATTACH_FAILURE_PARANOID,
+	ATTACH_FAILURE_MEMLOCK,
+	ATTACH_FAILURE_POLICY, /* seccomp, or a security module */
+	ATTACH_FAILURE_KERNEL, /* it lacks a feature */
 };
 
 /* CODE is the errno that the attempt failed with. */
-enum obstacle obstacle_find(enum attempt attempt, int code);
+enum attach_failure attach_failure_find(enum attempt attempt, int code);
 /* Adds the cause and the remedy to ERR, unless it has a remedy. Returns false. */
-bool obstacle_explain(enum attempt attempt, struct error *err);
+bool attach_failure_explain(enum attempt attempt, struct error *err);
 /* The same for a process, or a file of one, that could not be read. */
-bool obstacle_explain_closed_process(struct error *err);
+bool attach_failure_explain_closed_process(struct error *err);
 
 /* The value of kernel.perf_event_paranoid. */
-long obstacle_paranoia(void);
+long attach_failure_paranoia(void);
 /* Whether this kernel counts BPF's memory against RLIMIT_MEMLOCK. */
-bool obstacle_memlock_applies(void);
+bool attach_failure_memlock_applies(void);

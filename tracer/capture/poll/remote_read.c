@@ -5,9 +5,9 @@
 
 #include "schema/cli/log.h"
 
-#define MOST_TRIES 3
+#define MAX_TRIES 3
 
-bool peek_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length)
+bool remote_read_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length)
 {
 	struct iovec local = { bytes, length };
 	struct iovec remote = { (void *)address, length }; /* NOLINT(performance-no-int-to-ptr) */
@@ -17,23 +17,23 @@ bool peek_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length)
 
 /* The steps of the BPF program run here too. No plan that is peeked with reads a C string. */
 #define bpf_probe_read_user(to, length, from) \
-	(peek_bytes(scratch->header.pid, (uintptr_t)(from), to, length) ? 0 : -1)
+	(remote_read_bytes(scratch->header.pid, (uintptr_t)(from), to, length) ? 0 : -1)
 #define bpf_probe_read_user_str(to, room, from) (-1)
 #include "bpf/plan_steps.h"
 
-void peeker_release(struct peeker *peeker)
+void remote_reader_release(struct remote_reader *remote_reader)
 {
-	for (size_t i = 0; i < peeker->plan_count; i++)
-		plan_destroy(peeker->plans[i]);
-	free((void *)peeker->plans);
-	free(peeker->scratches[0]);
-	free(peeker->scratches[1]);
-	hit_decoder_release(&peeker->decoder);
+	for (size_t i = 0; i < remote_reader->plan_count; i++)
+		plan_destroy(remote_reader->plans[i]);
+	free((void *)remote_reader->plans);
+	free(remote_reader->scratches[0]);
+	free(remote_reader->scratches[1]);
+	hit_decoder_release(&remote_reader->decoder);
 }
 
 /* The plan of a site that has its one argument in a register. */
-static const struct plan *get_plan(struct peeker *peeker, const struct profile *profile,
-				   const struct probe *probe)
+static const struct plan *get_plan(struct remote_reader *remote_reader,
+				   const struct profile *profile, const struct probe *probe)
 {
 	struct argument argument = { .location = {
 					     .type = { SCALAR_POINTER, 64, 0 },
@@ -42,16 +42,16 @@ static const struct plan *get_plan(struct peeker *peeker, const struct profile *
 	struct error ignored;
 	struct plan *plan;
 
-	for (size_t i = 0; i < peeker->plan_count; i++) {
-		if (peeker->plans[i]->probe == probe)
-			return peeker->plans[i];
+	for (size_t i = 0; i < remote_reader->plan_count; i++) {
+		if (remote_reader->plans[i]->probe == probe)
+			return remote_reader->plans[i];
 	}
 	if (probe->sites[0].argument_count != 1)
 		return NULL;
 	argument.name = probe->sites[0].arguments[0].name;
 	plan = plan_compile(profile, probe, &site, &ignored);
 	if (plan)
-		*APPEND(peeker->plans, peeker->plan_count) = plan;
+		*APPEND(remote_reader->plans, remote_reader->plan_count) = plan;
 	return plan;
 }
 
@@ -65,14 +65,14 @@ static void run_plan(struct scratch *scratch, const struct read_plan *plan, uint
 		more = plan_step(scratch, plan);
 }
 
-static bool is_readable(struct peeker *peeker, uint32_t pid, uint64_t address)
+static bool is_readable(struct remote_reader *remote_reader, uint32_t pid, uint64_t address)
 {
 	char byte;
 
-	if (!(pid & HIT_PID_FOREIGN) && peek_bytes(pid, address, &byte, 1))
+	if (!(pid & HIT_PID_FOREIGN) && remote_read_bytes(pid, address, &byte, 1))
 		return true;
-	if (!peeker->was_refused && ((pid & HIT_PID_FOREIGN) || errno == EPERM)) {
-		peeker->was_refused = true;
+	if (!remote_reader->was_refused && ((pid & HIT_PID_FOREIGN) || errno == EPERM)) {
+		remote_reader->was_refused = true;
 		log_warning(
 			"cannot read an OSD's memory, so its stuck ops have no stage or object; "
 			"that needs CAP_SYS_PTRACE and the host's PID namespace");
@@ -81,20 +81,21 @@ static bool is_readable(struct peeker *peeker, uint32_t pid, uint64_t address)
 }
 
 /* Nothing stops the process meanwhile, so only what two runs agree on is believed. */
-const struct value *peek_fields(struct peeker *peeker, uint32_t pid, const struct profile *profile,
-				const struct probe *probe, uint64_t address)
+const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
+				       const struct profile *profile, const struct probe *probe,
+				       uint64_t address)
 {
-	const struct plan *plan = get_plan(peeker, profile, probe);
-	struct scratch **runs = peeker->scratches;
+	const struct plan *plan = get_plan(remote_reader, profile, probe);
+	struct scratch **runs = remote_reader->scratches;
 
-	if (!plan || !is_readable(peeker, pid, address))
+	if (!plan || !is_readable(remote_reader, pid, address))
 		return NULL;
-	for (size_t i = 0; i <= MOST_TRIES; i++) {
+	for (size_t i = 0; i <= MAX_TRIES; i++) {
 		runs[i % 2] = runs[i % 2] ?: NEW(struct scratch);
 		run_plan(runs[i % 2], &plan->steps, pid, address);
 		if (i && runs[0]->length == runs[1]->length &&
 		    !memcmp(runs[0]->hit, runs[1]->hit, runs[0]->length))
-			return hit_decode(&peeker->decoder, plan,
+			return hit_decode(&remote_reader->decoder, plan,
 					  runs[0]->hit + sizeof(struct hit_header),
 					  runs[0]->length - sizeof(struct hit_header));
 	}

@@ -7,7 +7,7 @@
 #include "tracer/capture/plan/hit_decoder.h"
 
 /* A zeroed struct is ready for use. */
-struct peeker {
+struct remote_reader {
 	struct plan **plans;
 	size_t plan_count;
 	struct scratch *scratches[2];
@@ -15,9 +15,10 @@ struct peeker {
 	bool was_refused;
 };
 
-void peeker_release(struct peeker *peeker);
+void remote_reader_release(struct remote_reader *remote_reader);
 
-bool peek_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length);
+bool remote_read_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length);
 /* As `peek` of struct target_access describes it. */
-const struct value *peek_fields(struct peeker *peeker, uint32_t pid, const struct profile *profile,
-				const struct probe *probe, uint64_t address);
+const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
+				       const struct profile *profile, const struct probe *probe,
+				       uint64_t address);

@@ -33,9 +33,10 @@ static bool is_tracker_off(uint32_t pid, const struct ceph_file *file)
 		return false;
 	entry = procfs_entry_address(pid);
 	return entry && gelf_getehdr(file->elf->elf, &header) &&
-	       peek_bytes(pid, entry - header.e_entry + (uint64_t)pointer_vaddr, &osd,
-			  sizeof(osd)) &&
-	       osd && peek_bytes(pid, osd + (uint64_t)flag_offset, &is_on, sizeof(is_on)) && !is_on;
+	       remote_read_bytes(pid, entry - header.e_entry + (uint64_t)pointer_vaddr, &osd,
+				 sizeof(osd)) &&
+	       osd && remote_read_bytes(pid, osd + (uint64_t)flag_offset, &is_on, sizeof(is_on)) &&
+	       !is_on;
 }
 
 void untracked_osds_look(struct untracked_osds *osds, const struct targets *targets)

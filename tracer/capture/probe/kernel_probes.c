@@ -13,7 +13,7 @@
 #define IN_OSD_CLIENT "libceph", "ceph_osdc_start_request"
 #define IN_MDS_CLIENT "ceph", "ceph_mdsc_do_request"
 
-static const struct part {
+static const struct op_record {
 	enum probe_source source;
 	const char *name, *module;
 	enum kernel_object object;
@@ -47,7 +47,7 @@ static void detach(struct kernel_probes *probes, struct kernel_part *state)
 }
 
 /* A kprobe costs every process, so a choice of processes gets them only by asking. */
-static bool is_wanted(const struct kernel_probes *probes, const struct part *part)
+static bool is_wanted(const struct kernel_probes *probes, const struct op_record *part)
 {
 	const struct probe_choice *choice = &probes->selection->probes;
 
@@ -73,7 +73,7 @@ static bool attach_site(struct probe_guard *guard, struct kernel_part *state,
 	if (link < 0) {
 		error_wrap(err, "%s", symbol.name);
 		return (err->code == EPERM || err->code == EACCES) &&
-		       obstacle_explain(ATTEMPT_PERF_EVENT, err);
+		       attach_failure_explain(ATTEMPT_PERF_EVENT, err);
 	}
 	log_debug("attached %s at %s", site->program, symbol.name);
 	probe_guard_adopt(guard, link, state);
@@ -84,7 +84,7 @@ static bool attach_site(struct probe_guard *guard, struct kernel_part *state,
 static bool attach(struct kernel_probes *probes, size_t index, struct buffer *kallsyms)
 {
 	struct kernel_part *state = &probes->parts[index];
-	const struct part *part = &parts[index];
+	const struct op_record *part = &parts[index];
 	struct error *err = &state->failure;
 	SCOPED(kernel_programs) programs = NULL;
 

@@ -12,7 +12,7 @@
 #define RELEASE_STEP_BYTES 16384
 /* A record's writer may be preempted before it is done. */
 #define WAIT_FOR_WRITER_US 100
-#define MOST_WAITS 10000
+#define MAX_WAITS 10000
 #define FETCH_AHEAD_BYTES 4096
 #define CACHE_LINE_BYTES 64
 
@@ -59,12 +59,12 @@ void ring_release(struct ring *ring)
 	close(ring->epoll_fd);
 }
 
-void ring_wait(const struct ring *ring, int most_ms)
+void ring_wait(const struct ring *ring, int max_ms)
 {
 	struct epoll_event event;
 
 	if (ring_used_bytes(ring) < ring->size_bytes / RING_PARTS)
-		epoll_wait(ring->epoll_fd, &event, 1, most_ms);
+		epoll_wait(ring->epoll_fd, &event, 1, max_ms);
 }
 
 size_t ring_used_bytes(const struct ring *ring)
@@ -79,7 +79,7 @@ bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void 
 	unsigned waits = 0;
 	bool ok = true;
 
-	while (ok && position < end && waits < MOST_WAITS) {
+	while (ok && position < end && waits < MAX_WAITS) {
 		const uint8_t *record = ring->data + (position & (ring->size_bytes - 1));
 		uint32_t word = __atomic_load_n((const uint32_t *)record, __ATOMIC_ACQUIRE);
 		uint32_t length =

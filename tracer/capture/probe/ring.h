@@ -24,7 +24,7 @@ bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *e
 void ring_release(struct ring *ring);
 
 /* Returns sooner if a signal comes, or if the ring is filling. */
-void ring_wait(const struct ring *ring, int most_ms);
+void ring_wait(const struct ring *ring, int max_ms);
 size_t ring_used_bytes(const struct ring *ring);
 /* Takes USED_BYTES, as the function above gave them. Stops at the handler's first failure. */
 bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void *context,

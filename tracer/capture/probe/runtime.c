@@ -18,8 +18,8 @@
 #include "tracer/capture/host/privileges.h"
 
 #define HOST_PID_NAMESPACE_INODE 0xeffffffcu
-#define MOST_FOLLOWED_TASKS 32768
-#define MOST_EXITS 4096
+#define MAX_FOLLOWED_TASKS 32768
+#define MAX_EXITS 4096
 
 EMBED(plan_runner, BUILD_DIR "/bpf/plan_runner.bpf.o");
 EMBED(process_watch, BUILD_DIR "/bpf/process_watch.bpf.o");
@@ -98,8 +98,8 @@ static bool create_maps(struct runtime *runtime, struct error *err)
 		[MAP_RING] = (uint32_t)runtime->options.ring_bytes,
 		[MAP_SCRATCHES] = (uint32_t)libbpf_num_possible_cpus() * SCRATCH_PER_CPU,
 		[MAP_COUNTERS] = 1,
-		[MAP_FOLLOWED] = runtime->options.only_descendants ? MOST_FOLLOWED_TASKS : 1,
-		[MAP_EXITED] = MOST_EXITS,
+		[MAP_FOLLOWED] = runtime->options.only_descendants ? MAX_FOLLOWED_TASKS : 1,
+		[MAP_EXITED] = MAX_EXITS,
 	};
 	void *counters;
 
@@ -117,7 +117,7 @@ static bool create_maps(struct runtime *runtime, struct error *err)
 		if (runtime->maps[i] >= 0)
 			continue;
 		error_errno(err, errno, "cannot use BPF (making the map '%s')", map_kinds[i].name);
-		return obstacle_explain(ATTEMPT_BPF, err);
+		return attach_failure_explain(ATTEMPT_BPF, err);
 	}
 	/* To look them up would take capabilities that may be given up. */
 	counters = mmap(NULL, sizeof(*runtime->counters), PROT_READ, MAP_SHARED,
@@ -164,7 +164,7 @@ static struct bpf_object *load_object(struct runtime *runtime, const char *start
 	error_errno(err, -status, "the kernel refuses the BPF program");
 	/* The verifier, too, says EACCES or EINVAL. */
 	if (err->code == EPERM || !runtime->has_loaded)
-		obstacle_explain(ATTEMPT_BPF, err);
+		attach_failure_explain(ATTEMPT_BPF, err);
 	if (err->code != EPERM)
 		error_remedy(err, "Run again with --debug for its reasons.");
 	return NULL;
@@ -192,7 +192,7 @@ static bool attach_watch(struct runtime *runtime, int program, const char *trace
 
 	if (link < 0) {
 		error_errno(err, errno, "cannot attach to the tracepoint %s", tracepoint);
-		return obstacle_explain(ATTEMPT_BPF, err);
+		return attach_failure_explain(ATTEMPT_BPF, err);
 	}
 	probe_guard_adopt(runtime->guard, link, runtime);
 	return true;
@@ -233,7 +233,7 @@ struct runtime *runtime_create(const struct runtime_options *options, struct err
 	SCOPED(runtime) runtime = NEW(struct runtime);
 
 	libbpf_set_print(log_libbpf);
-	if (obstacle_memlock_applies())
+	if (attach_failure_memlock_applies())
 		privileges_raise_limit(RLIMIT_MEMLOCK);
 	memset(runtime->maps, -1, sizeof(runtime->maps));
 	runtime->runner_handler =

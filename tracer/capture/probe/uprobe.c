@@ -10,7 +10,7 @@
 #include "tracer/capture/host/thread.h"
 #include "tracer/capture/probe/perf_probe.h"
 
-#define MOST_CLOSERS 64
+#define MAX_CLOSERS 64
 
 /* BPF_TRACE_UPROBE_MULTI and its part of union bpf_attr, which headers before Linux 6.6 lack. */
 #define ATTACH_UPROBE_MULTI 48
@@ -75,7 +75,7 @@ int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, struct
 	if (link < 0 && method == UPROBE_MULTI_LINK)
 		error_errno(err, errno, "cannot make a uprobe");
 	if (link < 0)
-		obstacle_explain(uprobe_attempt(method), err);
+		attach_failure_explain(uprobe_attempt(method), err);
 	return link;
 }
 
@@ -98,10 +98,10 @@ static void *close_some(void *context)
 void uprobe_close_links(const int *links, size_t count)
 {
 	struct closing closing = { .links = links, .count = count };
-	pthread_t closers[MOST_CLOSERS];
+	pthread_t closers[MAX_CLOSERS];
 	size_t started = 0;
 
-	while (started + 1 < count && started < MOST_CLOSERS &&
+	while (started + 1 < count && started < MAX_CLOSERS &&
 	       thread_start(&closers[started], close_some, &closing))
 		started++;
 	close_some(&closing);

@@ -13,7 +13,7 @@
 #include "tracer/capture/target/same_file.h"
 
 /* What is remembered of other files is dropped at this count, so that memory stays flat. */
-#define MOST_REMEMBERED 16384
+#define MAX_REMEMBERED 16384
 /* Any user can make more files, and each takes memory, and descriptors if it is probed. */
 #define MAX_USERS_FILES 128
 #define MAX_OUT_OF_REACH 1024
@@ -194,7 +194,7 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 
 static void remember(struct hash_map *map, struct hash_key key, struct ceph_file *file)
 {
-	if (map->count >= MOST_REMEMBERED)
+	if (map->count >= MAX_REMEMBERED)
 		hash_map_release(map);
 	hash_map_put(map, key, file);
 }

@@ -18,7 +18,7 @@
 #define PAGE_IS_OF_FILE (1ull << 61)
 #define PAGE_FRAME ((1ull << 55) - 1)
 /* A page with a breakpoint is the process's own, and tells nothing. */
-#define MOST_PAGES 8
+#define MAX_PAGES 8
 
 uint64_t copy_up_birth_ns(int fd)
 {
@@ -47,7 +47,7 @@ static uint64_t frame_at(uint32_t pid, uint64_t address)
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/pagemap", pid);
 	map = open(path, O_RDONLY | O_CLOEXEC);
-	if (!peek_bytes(pid, address, &byte, 1) ||
+	if (!remote_read_bytes(pid, address, &byte, 1) ||
 	    pread(map, &entry, sizeof(entry), (off_t)(address / getpagesize() * sizeof(entry))) < 0)
 		return 0;
 	return (entry & PAGE_IS_PRESENT) && (entry & PAGE_IS_OF_FILE) ? entry & PAGE_FRAME : 0;
@@ -55,7 +55,7 @@ static uint64_t frame_at(uint32_t pid, uint64_t address)
 
 static bool shares_a_page(int fd, uint32_t pid, const struct mapping *mapping)
 {
-	size_t length = min_u64(mapping->end - mapping->start, MOST_PAGES * getpagesize());
+	size_t length = min_u64(mapping->end - mapping->start, MAX_PAGES * getpagesize());
 	char *own = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, (off_t)mapping->file_offset);
 	bool shares = false;
 

@@ -6,7 +6,7 @@
 #include "schema/cli/log.h"
 
 /* Files that are in use come first, then libraries, so those that are left out matter least. */
-#define MOST_PATHS_IN_REMEDY 6
+#define MAX_PATHS_IN_REMEDY 6
 
 static void describe(const struct target *target, bool others_are_traced, struct error *err)
 {
@@ -46,7 +46,7 @@ static void add_remedy(const struct target_list *missing, struct error *err)
 	}
 	if (!files.count)
 		return;
-	for (size_t i = 0; i < min_u64(files.count, MOST_PATHS_IN_REMEDY); i++)
+	for (size_t i = 0; i < min_u64(files.count, MAX_PATHS_IN_REMEDY); i++)
 		buffer_printf(&paths, " %s", files.items[i]->elf->path);
 	error_remedy(err, "On a host with the debug packages:   cephtrace-symgen -o profiles%s",
 		     buffer_string(&paths));
@@ -90,7 +90,7 @@ bool missing_profiles_remove(struct target_list *targets, bool need_one, struct 
 	for (size_t i = missing.count; i-- > 1;) {
 		describe(&missing.items[i], goes_on, err);
 		if (goes_on || missing.items[i].user_pid || missing.items[i].file->refusal ||
-		    i < MOST_PATHS_IN_REMEDY)
+		    i < MAX_PATHS_IN_REMEDY)
 			log_error_as_warning(err);
 	}
 	missing_profiles_explain(&missing, goes_on, err);

@@ -111,7 +111,7 @@ static bool excuse(struct targets *targets, struct scanned *process, struct erro
 
 	if (err->code == ENOENT || err->code == ESRCH)
 		return true;
-	obstacle_explain_closed_process(err);
+	attach_failure_explain_closed_process(err);
 	if (selection_is_of_processes(targets->selection) && !targets->scanned_before)
 		return error_wrap(err, "cannot trace process %" PRIu32, process->pid);
 	if (!process->files.count && procfs_stat(process->pid, &stat))

@@ -12,13 +12,13 @@
 #define PLOT_HEIGHT 220.0
 #define SHADES 6
 #define TIME_TICKS 6
-#define MOST_BARS 120
+#define MAX_BARS 120
 
 /* The part of a heat map that has ops. */
 struct plot {
 	const struct heat_map *map;
 	size_t first_row, end_row;
-	uint64_t most_ops;
+	uint64_t max_ops;
 	double cell_width, cell_height;
 };
 
@@ -32,7 +32,7 @@ static struct plot plot_of(const struct heat_map *map)
 				continue;
 			plot.first_row = min_u64(plot.first_row, row);
 			plot.end_row = max_u64(plot.end_row, row + 1);
-			plot.most_ops = max_u64(plot.most_ops, map->ops[column][row]);
+			plot.max_ops = max_u64(plot.max_ops, map->ops[column][row]);
 		}
 	}
 	plot.cell_width = PLOT_WIDTH / (double)map->column_count;
@@ -41,9 +41,9 @@ static struct plot plot_of(const struct heat_map *map)
 }
 
 /* The shades are powers of this, so that one slow op shows beside a million quick ones. */
-static uint64_t shade_step(uint64_t most_ops)
+static uint64_t shade_step(uint64_t max_ops)
 {
-	return 1ull << (64 - __builtin_clzll(most_ops | 1) + SHADES - 1) / SHADES;
+	return 1ull << (64 - __builtin_clzll(max_ops | 1) + SHADES - 1) / SHADES;
 }
 
 static unsigned shade_of(uint64_t ops, uint64_t step)
@@ -59,7 +59,7 @@ static void append_shade(struct buffer *out, const struct plot *plot, unsigned s
 		for (size_t row = plot->first_row; row < plot->end_row; row++) {
 			uint64_t ops = plot->map->ops[column][row];
 
-			if (ops && shade_of(ops, shade_step(plot->most_ops)) == shade)
+			if (ops && shade_of(ops, shade_step(plot->max_ops)) == shade)
 				buffer_printf(out, "M%zu %zuh1v1h-1z", column,
 					      plot->end_row - 1 - row);
 		}
@@ -108,7 +108,7 @@ static void append_time_axis(struct buffer *out, const struct heat_map *map)
 void chart_heat_map(struct buffer *out, const struct heat_map *map)
 {
 	struct plot plot = plot_of(map);
-	uint64_t step = shade_step(plot.most_ops), ops = 1;
+	uint64_t step = shade_step(plot.max_ops), ops = 1;
 
 	buffer_printf(out,
 		      "<svg class=\"heat\" role=\"img\" aria-label=\"Latency over time\" "
@@ -124,7 +124,7 @@ void chart_heat_map(struct buffer *out, const struct heat_map *map)
 	buffer_append_string(out, "</svg>\n<p class=\"key\">Ops that began in each ");
 	quantity_duration(out, (double)(1ull << map->width_bits));
 	buffer_append_string(out, ", by UTC:");
-	for (unsigned shade = 0; shade < SHADES && ops <= plot.most_ops; shade++, ops *= step) {
+	for (unsigned shade = 0; shade < SHADES && ops <= plot.max_ops; shade++, ops *= step) {
 		buffer_printf(out, " <span><i class=\"h%u\"></i>", shade);
 		quantity_count(out, ops);
 		buffer_append_string(out, "+</span>");
@@ -175,7 +175,7 @@ void chart_histogram(struct buffer *out, struct histogram_shape shape)
 	for (size_t i = shape.first; i < shape.end; i++) {
 		if (shape.ops[i])
 			buffer_printf(out, "M%zu 16h.85v-%" PRIu64 "h-.85z", i - shape.first,
-				      1 + 15 * shape.ops[i] / shape.most_ops);
+				      1 + 15 * shape.ops[i] / shape.max_ops);
 	}
 	buffer_append_string(out, "\"/></svg>");
 }
@@ -225,7 +225,7 @@ void chart_waterfall(struct buffer *out, const struct request *request)
 
 	waterfall_lay_out(&waterfall, request);
 	buffer_append_string(out, "<table class=\"fall\">\n");
-	for (size_t i = 0; i < waterfall.count && shown < MOST_BARS; i++) {
+	for (size_t i = 0; i < waterfall.count && shown < MAX_BARS; i++) {
 		const struct bar *bar = &waterfall.bars[i];
 
 		/* A stage of under a hundredth would hardly show. */

@@ -8,7 +8,7 @@
 #include "tracer/report/render/formats.h"
 #include "tracer/request/request_text.h"
 
-#define MOST_WATERFALLS 10
+#define MAX_WATERFALLS 10
 
 EMBED(report_page_css, "tracer/report/render/page.css");
 EMBED(report_page_js, "tracer/report/render/page.js");
@@ -39,17 +39,17 @@ static void append_findings(struct buffer *out, const struct document *document)
 	buffer_append_string(out, "</section>\n");
 }
 
-static void append_heat_maps(struct buffer *out, const struct digest *digest)
+static void append_heat_maps(struct buffer *out, const struct report_stats *stats)
 {
 	bool has_outer = false;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		if (!digest->sides[side].heat.column_count || (has_outer && side != SIDE_MDS))
+		if (!stats->sides[side].heat.column_count || (has_outer && side != SIDE_MDS))
 			continue;
 		has_outer = true;
 		buffer_printf(out, "<section class=\"heat-map\"><h2>Latency of %s over time</h2>\n",
 			      side_titles[side]);
-		chart_heat_map(out, &digest->sides[side].heat);
+		chart_heat_map(out, &stats->sides[side].heat);
 		buffer_append_string(out, "</section>\n");
 	}
 }
@@ -137,8 +137,8 @@ static void append_waterfalls(struct buffer *out, const char *title, const struc
 		      "<section class=\"waterfalls\"><h2>%s</h2>\n"
 		      "<p class=\"dim\">Stages of under 1%% are left out.</p>\n",
 		      title);
-	for (size_t i = 0; i < min_u64(list->count, MOST_WATERFALLS); i++) {
-		const struct part *head = request_head(list->requests[i]);
+	for (size_t i = 0; i < min_u64(list->count, MAX_WATERFALLS); i++) {
+		const struct op_record *head = request_head(list->requests[i]);
 
 		text.length = 0;
 		request_id_append(&text, &head->id);
@@ -186,11 +186,11 @@ void report_append_html(struct buffer *out, const struct document *document)
 	buffer_append_string(out, "</header>\n");
 	append_findings(out, document);
 	if (document->has_heat)
-		append_heat_maps(out, document->digest);
+		append_heat_maps(out, document->stats);
 	append_sections(out, document, 0);
 	append_sections(out, document, 1);
-	append_waterfalls(out, "Waterfalls of the stuck ops", &document->digest->stuck);
-	append_waterfalls(out, "Waterfalls of the slowest ops", &document->digest->slowest);
+	append_waterfalls(out, "Waterfalls of the stuck ops", &document->stats->stuck);
+	append_waterfalls(out, "Waterfalls of the slowest ops", &document->stats->slowest);
 	append_sections(out, document, 2);
 	if (document->gap_count)
 		buffer_append_string(

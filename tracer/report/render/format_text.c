@@ -3,7 +3,7 @@
 
 #define PAGE_WIDTH 100
 #define BAR_WIDTH 20
-#define MOST_FIELDS 32
+#define MAX_FIELDS 32
 
 /* The first line starts with FIRST, and the others with as many spaces. */
 static void append_paragraph(struct buffer *out, const char *first, const char *text)
@@ -42,8 +42,8 @@ static void append_histogram(struct buffer *out, struct histogram_shape shape)
 	static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
 	for (size_t i = shape.first; i < shape.end; i++)
-		buffer_append_string(out, shape.ops[i] ? levels[7 * shape.ops[i] / shape.most_ops]
-						       : " ");
+		buffer_append_string(out,
+				     shape.ops[i] ? levels[7 * shape.ops[i] / shape.max_ops] : " ");
 }
 
 /* Without a ROW, the title. The bar of a share is not part of it. */
@@ -93,7 +93,7 @@ static void append_table(struct buffer *out, const struct document *document,
 {
 	RELEASED_BY(buffer_release) struct buffer scratch = { 0 };
 	const struct table_row *end = table->rows + table->row_count;
-	size_t widths[MOST_FIELDS] = { 0 }, hidden = 0;
+	size_t widths[MAX_FIELDS] = { 0 }, hidden = 0;
 
 	for (size_t i = 0; i < table->field_count; i++) {
 		if (field_is_shown(document, table, i))

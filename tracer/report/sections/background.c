@@ -1,8 +1,8 @@
 #include "tracer/report/sections/background.h"
 
-#define MOST_WORKERS 32768
-#define MOST_WORKS 8192
-#define MOST_PERIODS (1u << 20)
+#define MAX_WORKERS 32768
+#define MAX_WORKS 8192
+#define MAX_PERIODS (1u << 20)
 #define FEWEST_PERIODS_KEPT 16
 
 static struct worker *find_worker(struct background *background, const struct value *host,
@@ -13,7 +13,7 @@ static struct worker *find_worker(struct background *background, const struct va
 
 	if (worker)
 		return worker;
-	if (background->workers.count == MOST_WORKERS) {
+	if (background->workers.count == MAX_WORKERS) {
 		background->is_full = true;
 		return NULL;
 	}
@@ -43,7 +43,7 @@ static struct work *work_of(struct background *background, struct worker *worker
 		work = work->next;
 	if (work)
 		return work;
-	if (background->work_count == MOST_WORKS) {
+	if (background->work_count == MAX_WORKS) {
 		background->is_full = true;
 		return NULL;
 	}
@@ -94,7 +94,7 @@ static void add_period(struct background *background, struct work *work, struct 
 	work->periods[first] = period;
 	work->period_count = first + 1 + count - end;
 	background->period_count += work->period_count - count;
-	if (background->period_count > MOST_PERIODS && work->period_count > FEWEST_PERIODS_KEPT)
+	if (background->period_count > MAX_PERIODS && work->period_count > FEWEST_PERIODS_KEPT)
 		forget_older_half(background, work);
 }
 
@@ -124,12 +124,12 @@ void background_add_row(struct background *background, struct names *names, cons
 	add_period(background, work, (struct period){ from_us, from_us + latency_us });
 }
 
-static void judge(struct work *work, struct part *part, size_t kind)
+static void judge(struct work *work, struct op_record *part, size_t kind)
 {
 	size_t index = first_from(work, part->time_us + 1);
 
 	work->is_uncertain |= part->time_us < work->forgotten_until_us;
-	if (index == work->period_count || work->periods[index].from_us >= part_end_us(part))
+	if (index == work->period_count || work->periods[index].from_us >= op_record_end_us(part))
 		return;
 	part->beside = work->name;
 	work->overlapped[kind]++;
@@ -141,7 +141,7 @@ static void judge(struct work *work, struct part *part, size_t kind)
 
 void background_add_request(struct background *background, struct request *request)
 {
-	for (struct part *part = request->parts; part; part = part->next) {
+	for (struct op_record *part = request->parts; part; part = part->next) {
 		size_t kind = 2 * (part->side == SIDE_REPLICA) + part->write;
 		struct worker *worker;
 
@@ -155,7 +155,7 @@ void background_add_request(struct background *background, struct request *reque
 			worker->all[kind].ops++;
 			worker->all[kind].latency_us += part->latency_us;
 			worker->judged_until_us =
-				max_u64(worker->judged_until_us, part_end_us(part));
+				max_u64(worker->judged_until_us, op_record_end_us(part));
 		}
 		for (struct work *work = worker->works; work; work = work->next)
 			judge(work, part, kind);

@@ -23,12 +23,12 @@ void busiest_init(struct busiest *busiest)
 	busiest->streams = memory_alloc(STREAM_COUNT, sizeof(*busiest->streams));
 }
 
-static inline void add_part(struct counted *item, const struct part *part)
+static inline void add_part(struct counted *item, const struct op_record *part)
 {
 	bool is_timed = part->is_measured;
 
 	item->ops++;
-	item->bytes += part_size_bytes(part);
+	item->bytes += op_record_size_bytes(part);
 	item->timed_ops += is_timed;
 	item->latency_us += is_timed ? part->latency_us : 0;
 }
@@ -75,7 +75,7 @@ static void share_out(struct busiest *busiest, const struct stream *stream)
 		add_ops(&busiest->kinds[BUSY_IMAGES], &key, ops);
 }
 
-static void begin_stream(struct stream *stream, const struct part *part, size_t stem_bytes)
+static void begin_stream(struct stream *stream, const struct op_record *part, size_t stem_bytes)
 {
 	stream->client = (struct counted){
 		.key = { part->id.cluster, part->id.entity, .number = (uint64_t)part->id.client },
@@ -94,7 +94,7 @@ static void begin_stream(struct stream *stream, const struct part *part, size_t 
 		memcpy(stream->stem, part->object.text, stem_bytes);
 }
 
-static inline bool is_of_stream(const struct stream *stream, const struct part *part,
+static inline bool is_of_stream(const struct stream *stream, const struct op_record *part,
 				size_t stem_bytes)
 {
 	const struct counted_key *key = &stream->client.key;
@@ -106,7 +106,7 @@ static inline bool is_of_stream(const struct stream *stream, const struct part *
 	       (!stem_bytes || !memcmp(stream->stem, part->object.text, stem_bytes));
 }
 
-static inline struct stream *stream_of(struct busiest *busiest, const struct part *part)
+static inline struct stream *stream_of(struct busiest *busiest, const struct op_record *part)
 {
 	size_t stem_bytes = rbd_stem_of(&part->object).length;
 	uint64_t id_end = 0, bits;
@@ -124,7 +124,7 @@ static inline struct stream *stream_of(struct busiest *busiest, const struct par
 	return stream;
 }
 
-static inline struct counted_key key_of(const struct part *part, enum busy_kind kind)
+static inline struct counted_key key_of(const struct op_record *part, enum busy_kind kind)
 {
 	if (kind == BUSY_PGS)
 		return (struct counted_key){ part->id.cluster, .number = part->pg.u };
@@ -139,7 +139,7 @@ static inline struct counted_key key_of(const struct part *part, enum busy_kind 
 }
 
 static ALWAYS_INLINE uint64_t expect(const struct busiest *busiest, enum busy_kind kind,
-				     const struct part *part)
+				     const struct op_record *part)
 {
 	const struct counted_key key = key_of(part, kind);
 	uint64_t hash = counted_hash(&key);
@@ -149,7 +149,7 @@ static ALWAYS_INLINE uint64_t expect(const struct busiest *busiest, enum busy_ki
 }
 
 static ALWAYS_INLINE void count_part(struct busiest *busiest, enum busy_kind kind, uint64_t hash,
-				     const struct part *part)
+				     const struct op_record *part)
 {
 	struct top_counts *counts = &busiest->kinds[kind];
 	struct counted *item = top_counts_find(counts, hash);
@@ -162,7 +162,7 @@ static ALWAYS_INLINE void count_part(struct busiest *busiest, enum busy_kind kin
 	add_part(item, part);
 }
 
-void busiest_add(struct busiest sides[static SIDE_COUNT], const struct part *const *parts,
+void busiest_add(struct busiest sides[static SIDE_COUNT], const struct op_record *const *parts,
 		 size_t count)
 {
 	uint64_t pgs[BUSIEST_BATCH], objects[BUSIEST_BATCH];
@@ -174,7 +174,7 @@ void busiest_add(struct busiest sides[static SIDE_COUNT], const struct part *con
 	for (size_t i = 0; i < count; i++)
 		top_counts_expect_item(&sides[parts[i]->side].kinds[BUSY_PGS], pgs[i]);
 	for (size_t i = 0; i < count; i++) {
-		const struct part *part = parts[i];
+		const struct op_record *part = parts[i];
 		struct busiest *busiest = &sides[part->side];
 		struct counted *client = &stream_of(busiest, part)->client;
 

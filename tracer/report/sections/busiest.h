@@ -22,7 +22,7 @@ struct busiest {
 
 void busiest_init(struct busiest *busiest);
 /* Each of the PARTS, at most BUSIEST_BATCH, goes to the one of SIDES that it is from. */
-void busiest_add(struct busiest sides[static SIDE_COUNT], const struct part *const *parts,
+void busiest_add(struct busiest sides[static SIDE_COUNT], const struct op_record *const *parts,
 		 size_t count);
 /* Completes `kinds`, and sorts them. */
 void busiest_finish(struct busiest *busiest);

@@ -58,7 +58,7 @@ static int compare_contrasts(const void *left, const void *right)
 
 static const char *kind_name(size_t kind)
 {
-	return part_kind(kind / 2 ? SIDE_REPLICA : SIDE_PRIMARY, kind % 2);
+	return op_record_kind(kind / 2 ? SIDE_REPLICA : SIDE_PRIMARY, kind % 2);
 }
 
 static struct value certain(const struct contrast *contrast, struct value value)
@@ -127,7 +127,7 @@ static void tell(struct document *document, const struct contrast *contrast)
 
 void compose_background(struct document *document)
 {
-	const struct background *background = &document->digest->background;
+	const struct background *background = &document->stats->background;
 	struct table *table = document_add_table(
 		document, (struct table){ "background", "Background work, and the ops beside it",
 					  "The means are of the ops that began during the work in "
@@ -153,7 +153,7 @@ void compose_background(struct document *document)
 	if (count)
 		qsort(contrasts, count, sizeof(*contrasts), compare_contrasts);
 	for (size_t i = 0; i < count; i++) {
-		add_contrast(document, table, &contrasts[i])->is_detail = i >= document->most_osds;
+		add_contrast(document, table, &contrasts[i])->is_detail = i >= document->max_osds;
 		if (!has_told && is_telling(&contrasts[i])) {
 			tell(document, &contrasts[i]);
 			has_told = true;

@@ -38,7 +38,7 @@ static void add_item(struct document *document, struct table *table, enum side s
 
 	TABLE_ADD(document, table, value_string(side_names[side]), value_string(kind_names[kind]),
 		  name_value(key->cluster), value_uint(item->ops), value_uint(item->missed),
-		  cell_quotient((double)item->ops, (double)document->digest->sides[side].rows),
+		  cell_quotient((double)item->ops, (double)document->stats->sides[side].rows),
 		  only_if(side != SIDE_MDS, value_uint(item->bytes)),
 		  cell_whole_quotient((double)item->latency_us, (double)item->timed_ops),
 		  only_if(is_client, name_value(key->name)),
@@ -54,7 +54,7 @@ static void add_item(struct document *document, struct table *table, enum side s
 
 static void add_list(struct document *document, enum side side, enum busy_kind kind, bool is_shown)
 {
-	const struct top_counts *counts = &document->digest->busiest[side].kinds[kind];
+	const struct top_counts *counts = &document->stats->busiest[side].kinds[kind];
 	struct table *table =
 		document_add_table(document, (struct table){ "busiest", FIELDS(busy_fields) });
 	uint64_t missed = 0;
@@ -85,7 +85,7 @@ static void add_list(struct document *document, enum side side, enum busy_kind k
 
 void compose_busiest(struct document *document)
 {
-	const struct side_digest *sides = document->digest->sides;
+	const struct side_stats *sides = document->stats->sides;
 	/* The clients' rows know their processes, but the OSDs see every client. */
 	enum side shown = sides[SIDE_PRIMARY].rows / 11 * 10 > sides[SIDE_CLIENT].rows ||
 					  !sides[SIDE_CLIENT].rows

@@ -48,9 +48,9 @@ static const char *label_of(struct document *document, const struct latency_grou
 static struct table_row *add_group(struct document *document, struct table *table,
 				   const struct latency_group *group)
 {
-	const struct latency_groups *groups = &document->digest->latency;
+	const struct latency_groups *groups = &document->stats->latency;
 	const struct histogram *times = &group->latency_us;
-	const struct origins *origins = &document->digest->origins;
+	const struct origins *origins = &document->stats->origins;
 	const struct throughput *throughput = &group->throughput;
 	const struct period window = { groups->first_us[group->side],
 				       groups->last_us[group->side] };
@@ -95,7 +95,7 @@ static void add_histogram(struct document *document, const struct latency_group 
 
 void compose_latency(struct document *document)
 {
-	const struct latency_groups *groups = &document->digest->latency;
+	const struct latency_groups *groups = &document->stats->latency;
 	SCOPED_FREE const struct latency_group **sorted = latency_groups_sorted(groups);
 	size_t next = 0;
 

@@ -40,7 +40,7 @@ static bool is_innermost(const struct waterfall *waterfall, const struct bar *ba
 }
 
 /* Either end may have left the message unread. */
-static void append_link(struct buffer *out, const struct part *asked)
+static void append_link(struct buffer *out, const struct op_record *asked)
 {
 	buffer_append_string(out, STAGE_NETWORK ", ");
 	if (asked->side == SIDE_REPLICA && asked->primary != NO_OSD)
@@ -95,7 +95,7 @@ static void add_requests(struct document *document, struct table spec, const str
 	struct table *table = document_add_table(document, spec);
 
 	for (size_t i = 0; i < list->count; i++) {
-		const struct part *head = request_head(list->requests[i]);
+		const struct op_record *head = request_head(list->requests[i]);
 		const struct request_id *id = &head->id;
 
 		TABLE_ADD(document, table,
@@ -104,7 +104,7 @@ static void add_requests(struct document *document, struct table spec, const str
 			  id->entity ? value_int(id->client) : UNKNOWN_VALUE,
 			  id->entity ? value_uint(id->tid) : UNKNOWN_VALUE,
 			  value_string(side_names[head->side]),
-			  value_string(part_state_names[head->state]),
+			  value_string(op_record_state_names[head->state]),
 			  duration_value(head->latency_us),
 			  longest_place(document, list->requests[i]),
 			  work_beside(document, list->requests[i]), value_uint(head->time_us),
@@ -117,9 +117,9 @@ static void add_requests(struct document *document, struct table spec, const str
 
 static void tell_stuck(struct document *document)
 {
-	const struct digest *digest = document->digest;
-	const struct part *head = request_head(digest->stuck.requests[0]);
-	struct value place = longest_place(document, digest->stuck.requests[0]);
+	const struct report_stats *stats = document->stats;
+	const struct op_record *head = request_head(stats->stuck.requests[0]);
+	struct value place = longest_place(document, stats->stuck.requests[0]);
 	const char *id = compose_request_id(document, &head->id);
 	const char *detail =
 		document_phrase(document, "The age of the oldest, %s, is unknown.", id);
@@ -140,7 +140,7 @@ static void tell_stuck(struct document *document)
 			document_phrase(
 				document,
 				"%c op%p had been in flight for over a second when last seen",
-				digest->stuck_count),
+				stats->stuck_count),
 			detail,
 			head->id.entity
 				? document_phrase(document, "See: cephtrace show %s FILE...", id)
@@ -149,37 +149,37 @@ static void tell_stuck(struct document *document)
 
 static void tell_exits(struct document *document)
 {
-	const struct digest *digest = document->digest;
+	const struct report_stats *stats = document->stats;
 
 	document_add_finding(
 		document,
 		(struct finding){
 			"osd_exit", SEVERITY_NOTE,
-			document_phrase(document, "%v exited at %t", digest->first_to_exit,
-					digest->first_exit_us),
-			digest->osd_exits > 1
+			document_phrase(document, "%v exited at %t", stats->first_to_exit,
+					stats->first_exit_us),
+			stats->osd_exits > 1
 				? document_phrase(document,
 						  "The traces have %c more exit%p of OSDs.",
-						  digest->osd_exits - 1)
+						  stats->osd_exits - 1)
 				: NULL,
 			"See: cephtrace replay --events FILE..." });
 }
 
 void compose_longest(struct document *document)
 {
-	const struct digest *digest = document->digest;
+	const struct report_stats *stats = document->stats;
 
-	if (digest->stuck.count)
+	if (stats->stuck.count)
 		tell_stuck(document);
-	if (digest->osd_exits)
+	if (stats->osd_exits)
 		tell_exits(document);
 	add_requests(document,
 		     (struct table){ "stuck", "Ops still stuck", "Their latency is their age.",
 				     FIELDS(request_fields) },
-		     &digest->stuck);
+		     &stats->stuck);
 	add_requests(document,
 		     (struct table){ "slowest", "The slowest ops",
 				     "To draw one: cephtrace show ID FILE...",
 				     FIELDS(request_fields) },
-		     &digest->slowest);
+		     &stats->slowest);
 }

@@ -31,7 +31,7 @@ static bool is_routine(int64_t result)
 
 static void tell_errors(struct document *document, enum side side)
 {
-	const struct top_counts *errors = &document->digest->sides[side].errors;
+	const struct top_counts *errors = &document->stats->sides[side].errors;
 	RELEASED_BY(buffer_release) struct buffer result = { 0 };
 	const struct counted *commonest = NULL;
 	uint64_t count = 0;
@@ -62,7 +62,7 @@ static void tell_errors(struct document *document, enum side side)
 
 static void tell(struct document *document)
 {
-	const struct side_digest *sides = document->digest->sides;
+	const struct side_stats *sides = document->stats->sides;
 	enum side outer = sides[SIDE_CLIENT].rows ? SIDE_CLIENT : SIDE_PRIMARY;
 
 	tell_errors(document, sides[SIDE_PRIMARY].failed > sides[SIDE_CLIENT].failed ? SIDE_PRIMARY
@@ -82,28 +82,28 @@ static void tell(struct document *document)
 
 void compose_outcomes(struct document *document)
 {
-	const struct digest *digest = document->digest;
+	const struct report_stats *stats = document->stats;
 	struct table *table;
 
 	tell(document);
 	table = document_add_table(
 		document, (struct table){ "outcomes", "Outcomes", FIELDS(outcome_fields) });
 	for (enum side id = 0; id < SIDE_COUNT; id++) {
-		const struct side_digest *side = &digest->sides[id];
+		const struct side_stats *side = &stats->sides[id];
 
 		if (side->rows)
 			TABLE_ADD(document, table, value_string(side_names[id]),
-				  value_uint(side->rows), value_uint(side->by_state[PART_DONE]),
+				  value_uint(side->rows), value_uint(side->by_state[OP_DONE]),
 				  value_uint(side->failed),
 				  id == SIDE_REPLICA ? ABSENT_VALUE : value_uint(side->resent),
-				  value_uint(side->by_state[PART_DROPPED]),
-				  value_uint(side->by_state[PART_IN_FLIGHT]),
-				  value_uint(side->by_state[PART_UNKNOWN_END]));
+				  value_uint(side->by_state[OP_DROPPED]),
+				  value_uint(side->by_state[OP_IN_FLIGHT]),
+				  value_uint(side->by_state[OP_UNKNOWN_END]));
 	}
 	table = document_add_table(document,
 				   (struct table){ "errors", "Errors", FIELDS(error_fields) });
 	for (enum side id = 0; id < SIDE_COUNT; id++) {
-		const struct top_counts *errors = &digest->sides[id].errors;
+		const struct top_counts *errors = &stats->sides[id].errors;
 
 		for (size_t i = 0; i < errors->count; i++) {
 			const struct counted *item = &errors->items[i];

@@ -81,8 +81,8 @@ static void tell_untimed(struct document *document, uint64_t count)
 
 void compose_probes(struct document *document)
 {
-	const struct probe_digest *digest = &document->digest->probes;
-	SCOPED_FREE const struct probe_group **groups = probe_digest_sorted(digest);
+	const struct probe_stats *stats = &document->stats->probes;
+	SCOPED_FREE const struct probe_group **groups = probe_stats_sorted(stats);
 	struct table *spans = document_add_table(
 		document, (struct table){ "spans", "Spans",
 					  "Times are of those that were seen from start to end.",
@@ -92,7 +92,7 @@ void compose_probes(struct document *document)
 	const struct probe_group *slowest = NULL;
 	uint64_t untimed = 0;
 
-	for (size_t i = 0, ops = 0; i < digest->groups.count; i++) {
+	for (size_t i = 0, ops = 0; i < stats->groups.count; i++) {
 		const struct probe_group *group = groups[i];
 		struct table_row *row =
 			group->table == TABLE_SPAN
@@ -109,10 +109,10 @@ void compose_probes(struct document *document)
 		    (!slowest || group->latency_us.max > slowest->latency_us.max))
 			slowest = group;
 	}
-	if (slowest && document->digest->first_us == UINT64_MAX)
+	if (slowest && document->stats->first_us == UINT64_MAX)
 		tell_slowest(document, slowest);
 	tell_untimed(document, untimed);
-	if (digest->is_full)
+	if (stats->is_full)
 		document_add_gap(document, "There are too many probes and ops to list each. Select "
 					   "fewer with --probe.");
 }

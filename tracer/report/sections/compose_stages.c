@@ -56,9 +56,9 @@ static void add_stage(struct document *document, struct table *table, const char
 
 static void add_stages(struct document *document, enum side side, bool write)
 {
-	const struct stage_shares *shares = &document->digest->sides[side].stages[write];
+	const struct stage_shares *shares = &document->stats->sides[side].stages[write];
 	struct stage_sums *sums = arena_alloc(&document->arena, 2, sizeof(*sums));
-	const char *kind = part_kind(side, write);
+	const char *kind = op_record_kind(side, write);
 	struct table *table;
 	const char *note;
 	uint64_t from_us = 0;
@@ -92,19 +92,19 @@ static void add_stages(struct document *document, enum side side, bool write)
 
 static void add_delays(struct document *document)
 {
-	const struct digest *digest = document->digest;
-	const struct counted *items = digest->delays.items;
-	double all_us = (double)digest->sides[SIDE_PRIMARY].latency_us;
+	const struct report_stats *stats = document->stats;
+	const struct counted *items = stats->delays.items;
+	double all_us = (double)stats->sides[SIDE_PRIMARY].latency_us;
 	struct table *table = document_add_table(
 		document, (struct table){ "delays", "Delays", "Why OSDs put ops aside.",
-					  FIELDS(delay_fields), .most_shown = document->top });
+					  FIELDS(delay_fields), .max_shown = document->top });
 
-	for (size_t i = 0; i < digest->delays.count; i++)
+	for (size_t i = 0; i < stats->delays.count; i++)
 		TABLE_ADD(document, table, name_value(items[i].key.name), value_uint(items[i].ops),
 			  value_uint(items[i].latency_us),
 			  cell_whole_quotient((double)items[i].latency_us, (double)items[i].ops),
 			  value_uint(items[i].bytes));
-	if (digest->delays.count && items->latency_us >= DELAY_WORTH_TELLING_US &&
+	if (stats->delays.count && items->latency_us >= DELAY_WORTH_TELLING_US &&
 	    (double)items->latency_us >= DELAY_SHARE_WORTH_TELLING * all_us)
 		document_add_finding(
 			document,
@@ -131,7 +131,7 @@ void compose_network(struct document *document)
 					  FIELDS(network_fields) });
 
 	for (enum leg id = 0; id < LEG_COUNT; id++) {
-		const struct leg_times *leg = &document->digest->network.legs[id];
+		const struct leg_times *leg = &document->stats->network.legs[id];
 		const struct histogram *times = &leg->remainder_us;
 
 		if (times->count)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#define MOST_GROUPS 6000
-#define MOST_MIXES 1000
+#define MAX_GROUPS 6000
+#define MAX_MIXES 1000
 
 /* Counting an op once here, and not in four groups, saves time. */
 struct mix {
@@ -16,7 +16,7 @@ struct mix {
 	struct value keys[GROUPING_COUNT];
 };
 
-static inline void throughput_add(struct throughput *throughput, const struct part *part,
+static inline void throughput_add(struct throughput *throughput, const struct op_record *part,
 				  uint64_t ops, uint64_t bytes)
 {
 	throughput->bytes += bytes;
@@ -48,7 +48,7 @@ static struct latency_group *group_of(struct latency_groups *groups, enum side s
 					key.u };
 	struct latency_group *group = hash_map_get(&groups->groups, place);
 
-	if (!group && by != BY_NOTHING && groups->groups.count >= MOST_GROUPS) {
+	if (!group && by != BY_NOTHING && groups->groups.count >= MAX_GROUPS) {
 		groups->is_full = true;
 	} else if (!group) {
 		group = NEW(struct latency_group);
@@ -87,7 +87,7 @@ void latency_groups_finish(struct latency_groups *groups)
 	memset((void *)groups->recent_mixes, 0, sizeof(groups->recent_mixes));
 }
 
-static struct mix *look_up_mix(struct latency_groups *groups, const struct part *part)
+static struct mix *look_up_mix(struct latency_groups *groups, const struct op_record *part)
 {
 	size_t band = size_band_of(&part->size);
 	bool has_pool = value_present(&part->pg), of_osd = part->side != SIDE_MDS;
@@ -99,7 +99,7 @@ static struct mix *look_up_mix(struct latency_groups *groups, const struct part 
 
 	if (mix)
 		return mix;
-	if (groups->mixes.count == MOST_MIXES)
+	if (groups->mixes.count == MAX_MIXES)
 		latency_groups_finish(groups);
 	mix = NEW(struct mix);
 	mix->side = part->side;
@@ -108,7 +108,7 @@ static struct mix *look_up_mix(struct latency_groups *groups, const struct part 
 	mix->pool = part->pg;
 	mix->keys[BY_NOTHING] = mix->keys[BY_OSD] = ABSENT_VALUE;
 	mix->keys[BY_OP] = part->side == SIDE_REPLICA
-				   ? value_string(part_kind(part->side, part->write))
+				   ? value_string(op_record_kind(part->side, part->write))
 				   : name_value(part->op);
 	mix->keys[BY_POOL] = !of_osd	? ABSENT_VALUE
 			     : has_pool ? value_int(pg_pool(part->pg.u))
@@ -118,7 +118,7 @@ static struct mix *look_up_mix(struct latency_groups *groups, const struct part 
 	return mix;
 }
 
-static inline struct mix *mix_of(struct latency_groups *groups, const struct part *part)
+static inline struct mix *mix_of(struct latency_groups *groups, const struct op_record *part)
 {
 	struct mix **recent = &groups->recent_mixes[2 * part->side + part->write], *mix = *recent;
 
@@ -132,7 +132,7 @@ static inline struct mix *mix_of(struct latency_groups *groups, const struct par
 }
 
 static inline struct latency_group *osd_group_of(struct latency_groups *groups,
-						 const struct part *part)
+						 const struct op_record *part)
 {
 	struct latency_group **recent =
 		&groups->recent_osds[((uint32_t)part->osd * SIDE_COUNT + part->side) %
@@ -155,18 +155,18 @@ void latency_groups_widen(struct latency_groups *groups, enum side side, uint64_
 	groups->last_us[side] = max_u64(groups->last_us[side], until_us);
 }
 
-void latency_groups_add(struct latency_groups *groups, const struct part *const *parts,
+void latency_groups_add(struct latency_groups *groups, const struct op_record *const *parts,
 			size_t count)
 {
 	struct latency_group *osds[LATENCY_GROUPS_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
-		const struct part *part = parts[i];
+		const struct op_record *part = parts[i];
 		struct mix *mix = mix_of(groups, part);
 
-		latency_groups_widen(groups, part->side, part->time_us, part_end_us(part));
+		latency_groups_widen(groups, part->side, part->time_us, op_record_end_us(part));
 		histogram_add(&mix->latency_us, part->latency_us);
-		throughput_add(&mix->throughput, part, 1, part_size_bytes(part));
+		throughput_add(&mix->throughput, part, 1, op_record_size_bytes(part));
 		osds[i] = osd_group_of(groups, part);
 		if (osds[i])
 			histogram_expect(&osds[i]->latency_us, part->latency_us);
@@ -175,11 +175,11 @@ void latency_groups_add(struct latency_groups *groups, const struct part *const 
 		if (!osds[i])
 			continue;
 		histogram_add(&osds[i]->latency_us, parts[i]->latency_us);
-		throughput_add(&osds[i]->throughput, parts[i], 1, part_size_bytes(parts[i]));
+		throughput_add(&osds[i]->throughput, parts[i], 1, op_record_size_bytes(parts[i]));
 	}
 }
 
-void latency_groups_add_summary(struct latency_groups *groups, const struct part *part,
+void latency_groups_add_summary(struct latency_groups *groups, const struct op_record *part,
 				const struct op_summary *summary)
 {
 	struct mix *mix = mix_of(groups, part);

@@ -42,10 +42,10 @@ struct latency_groups {
 #define LATENCY_GROUPS_BATCH 32
 
 /* The PARTS are measured, and at most LATENCY_GROUPS_BATCH. */
-void latency_groups_add(struct latency_groups *groups, const struct part *const *parts,
+void latency_groups_add(struct latency_groups *groups, const struct op_record *const *parts,
 			size_t count);
 /* PART is an example of SUMMARY's ops, and is measured. */
-void latency_groups_add_summary(struct latency_groups *groups, const struct part *part,
+void latency_groups_add_summary(struct latency_groups *groups, const struct op_record *part,
 				const struct op_summary *summary);
 /* Rates are over the time in which SIDE had ops, even if a filter has left those out. */
 void latency_groups_widen(struct latency_groups *groups, enum side side, uint64_t from_us,

@@ -5,7 +5,7 @@ static uint64_t length_us(const struct request *request)
 	return duration_or_zero(request_head(request)->latency_us);
 }
 
-void longest_offer(struct longest *longest, struct request *request, const struct part *head)
+void longest_offer(struct longest *longest, struct request *request, const struct op_record *head)
 {
 	uint64_t latency_us = duration_or_zero(head->latency_us);
 	size_t place;

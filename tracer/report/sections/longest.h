@@ -11,5 +11,5 @@ struct longest {
 };
 
 /* Takes over REQUEST, whose head is HEAD. An unknown latency counts as none. */
-void longest_offer(struct longest *longest, struct request *request, const struct part *head);
+void longest_offer(struct longest *longest, struct request *request, const struct op_record *head);
 void longest_release(struct longest *longest);

@@ -7,11 +7,11 @@ static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t 
 	leg->whole_us += whole_us;
 }
 
-static void add_peers(struct network *network, const struct part *primary)
+static void add_peers(struct network *network, const struct op_record *primary)
 {
-	for (const struct part_peer *peer = primary->peers;
+	for (const struct op_record_peer *peer = primary->peers;
 	     peer < primary->peers + primary->peer_count; peer++) {
-		const struct part *own = peer->own;
+		const struct op_record *own = peer->own;
 		int64_t remainder_us;
 
 		network->peers_alone += !own;
@@ -21,9 +21,10 @@ static void add_peers(struct network *network, const struct part *primary)
 	}
 }
 
-void network_add(struct network *network, const struct request *request, const struct part *head)
+void network_add(struct network *network, const struct request *request,
+		 const struct op_record *head)
 {
-	const struct part *primary;
+	const struct op_record *primary;
 	int64_t remainder_us;
 
 	FOR_EACH_PART(part, request)

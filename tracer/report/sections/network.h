@@ -25,5 +25,6 @@ struct network {
 	uint64_t peers_alone;
 };
 
-void network_add(struct network *network, const struct request *request, const struct part *head);
+void network_add(struct network *network, const struct request *request,
+		 const struct op_record *head);
 void network_release(struct network *network);

@@ -2,25 +2,25 @@
 
 #include "tracer/request/op_record.h"
 
-#define MOST_NAMES 1000
-#define MOST_GROUPS 2000
+#define MAX_NAMES 1000
+#define MAX_GROUPS 2000
 
-static struct probe_group *group_of(struct probe_digest *digest, enum table_id table,
+static struct probe_group *group_of(struct probe_stats *stats, enum table_id table,
 				    const struct value *name, const struct value *op)
 {
 	const struct hash_key key = { table, name_serial(name), name_serial(op) };
-	struct probe_group *group = hash_map_get(&digest->groups, key);
+	struct probe_group *group = hash_map_get(&stats->groups, key);
 
 	if (group)
 		return group;
 	/* Ops leave room for names. */
-	if (digest->groups.count >= MOST_GROUPS + (op ? 0 : MOST_NAMES)) {
-		digest->is_full = true;
+	if (stats->groups.count >= MAX_GROUPS + (op ? 0 : MAX_NAMES)) {
+		stats->is_full = true;
 		return NULL;
 	}
 	group = NEW(struct probe_group);
 	*group = (struct probe_group){ table, name, .op = op };
-	hash_map_put(&digest->groups, key, group);
+	hash_map_put(&stats->groups, key, group);
 	return group;
 }
 
@@ -55,33 +55,33 @@ static void count(struct probe_group *group, const struct row *row,
 	}
 }
 
-static void add(struct probe_digest *digest, struct names *names, const struct row *row,
+static void add(struct probe_stats *stats, struct names *names, const struct row *row,
 		const struct op_summary *summary)
 {
 	const struct value *name = names_recall(names, &row->values[COLUMN_PROBE], row->text_lease);
 	const struct value *op = NULL;
 
-	digest->rows += summary ? summary->ops : 1;
-	count(group_of(digest, row->table, name, NULL), row, summary);
+	stats->rows += summary ? summary->ops : 1;
+	count(group_of(stats, row->table, name, NULL), row, summary);
 	/* Any text may be an op, and must not use up the names that the rest of a report needs. */
-	if (digest->is_full && names->by_hash.count >= NAMES_MAX / 2)
+	if (stats->is_full && names->by_hash.count >= NAMES_MAX / 2)
 		return;
 	op = names_recall(names, &row->values[COLUMN_OP], row->text_lease);
 	if (op)
-		count(group_of(digest, row->table, name, op), row, summary);
+		count(group_of(stats, row->table, name, op), row, summary);
 }
 
-void probe_digest_add(struct probe_digest *digest, struct names *names, const struct row *row)
+void probe_stats_add(struct probe_stats *stats, struct names *names, const struct row *row)
 {
-	add(digest, names, row, NULL);
+	add(stats, names, row, NULL);
 }
 
-void probe_digest_add_summary(struct probe_digest *digest, struct names *names,
-			      const struct op_summary *summary)
+void probe_stats_add_summary(struct probe_stats *stats, struct names *names,
+			     const struct op_summary *summary)
 {
 	const struct row example = op_summary_example(summary);
 
-	add(digest, names, &example, summary);
+	add(stats, names, &example, summary);
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -92,18 +92,18 @@ static int compare_groups(const void *left, const void *right)
 	return name_compare(a->name, b->name) ?: COMPARE(a->table, b->table) ?: COMPARE(!!a->op, !!b->op) ?: COMPARE(b->rows, a->rows) ?: name_compare(a->op, b->op);
 }
 
-const struct probe_group **probe_digest_sorted(const struct probe_digest *digest)
+const struct probe_group **probe_stats_sorted(const struct probe_stats *stats)
 {
-	return (const struct probe_group **)hash_map_sorted(&digest->groups, compare_groups);
+	return (const struct probe_group **)hash_map_sorted(&stats->groups, compare_groups);
 }
 
-void probe_digest_release(struct probe_digest *digest)
+void probe_stats_release(struct probe_stats *stats)
 {
 	struct probe_group *group;
 
-	for (size_t position = 0; (group = hash_map_next(&digest->groups, &position));) {
+	for (size_t position = 0; (group = hash_map_next(&stats->groups, &position));) {
 		histogram_release(&group->latency_us);
 		free(group);
 	}
-	hash_map_release(&digest->groups);
+	hash_map_release(&stats->groups);
 }

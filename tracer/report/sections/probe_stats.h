@@ -14,17 +14,17 @@ struct probe_group {
 };
 
 /* A zeroed struct is empty. */
-struct probe_digest {
+struct probe_stats {
 	struct hash_map groups;
 	uint64_t rows;
 	bool is_full;
 };
 
 /* ROW is of a probe or a span. */
-void probe_digest_add(struct probe_digest *digest, struct names *names, const struct row *row);
+void probe_stats_add(struct probe_stats *stats, struct names *names, const struct row *row);
 /* SUMMARY is of spans. */
-void probe_digest_add_summary(struct probe_digest *digest, struct names *names,
-			      const struct op_summary *summary);
+void probe_stats_add_summary(struct probe_stats *stats, struct names *names,
+			     const struct op_summary *summary);
 /* All `groups.count` of them by name, each whole before its ops. Free it. */
-const struct probe_group **probe_digest_sorted(const struct probe_digest *digest);
-void probe_digest_release(struct probe_digest *digest);
+const struct probe_group **probe_stats_sorted(const struct probe_stats *stats);
+void probe_stats_release(struct probe_stats *stats);

@@ -3,7 +3,7 @@
 #include "tracer/report/compose.h"
 #include "tracer/report/sections/report_omissions.h"
 
-#define MOST_LISTED 10
+#define MAX_LISTED 10
 
 static const struct field coverage_fields[] = {
 	{ "files", NULL, UNIT_COUNT },
@@ -34,15 +34,14 @@ struct sums {
 	uint64_t rows, unknown_latency, unknown_result;
 };
 
-static struct sums sum_sides(const struct digest *digest)
+static struct sums sum_sides(const struct report_stats *stats)
 {
 	struct sums sums = { 0 };
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		sums.rows += digest->sides[side].rows;
-		sums.unknown_latency += digest->sides[side].unknown_latency;
-		sums.unknown_result +=
-			side == SIDE_REPLICA ? 0 : digest->sides[side].unknown_result;
+		sums.rows += stats->sides[side].rows;
+		sums.unknown_latency += stats->sides[side].unknown_latency;
+		sums.unknown_result += side == SIDE_REPLICA ? 0 : stats->sides[side].unknown_result;
 	}
 	return sums;
 }
@@ -57,7 +56,7 @@ static void tell_losses(struct document *document, const struct findings *findin
 			const struct findings_totals *totals)
 {
 	RELEASED_BY(buffer_release) struct buffer event = { 0 };
-	size_t before = document->gap_count, shown = min_u64(findings->event_count, MOST_LISTED);
+	size_t before = document->gap_count, shown = min_u64(findings->event_count, MAX_LISTED);
 
 	tell_if(document, totals->lost,
 		"The recording lost %c hit%p, so ops may be missing or lack an end.");
@@ -103,8 +102,7 @@ static struct value untraced_osds(struct document *document, const struct rankin
 /* An id alone names an OSD only within one cluster. */
 static void tell_untraced(struct document *document, struct value ids)
 {
-	size_t listed =
-		document->digest->has_several_clusters ? 0 : min_u64(ids.length, MOST_LISTED);
+	size_t listed = document->stats->has_several_clusters ? 0 : min_u64(ids.length, MAX_LISTED);
 	const char *text = document_phrase(document, "There are no rows from inside %c OSD%p",
 					   (uint64_t)ids.length);
 
@@ -119,11 +117,11 @@ static void tell_untraced(struct document *document, struct value ids)
 }
 
 /* HAS_ALL_ROWS says that a row which finds no partner really has none. */
-static void tell_joins(struct document *document, const struct digest *digest,
+static void tell_joins(struct document *document, const struct report_stats *stats,
 		       struct value untraced, bool has_all_rows)
 {
-	bool has_osds = digest->sides[SIDE_PRIMARY].rows || digest->sides[SIDE_REPLICA].rows;
-	bool has_clients = digest->sides[SIDE_CLIENT].rows;
+	bool has_osds = stats->sides[SIDE_PRIMARY].rows || stats->sides[SIDE_REPLICA].rows;
+	bool has_clients = stats->sides[SIDE_CLIENT].rows;
 
 	tell_if(document, has_clients && !has_osds,
 		"There are no rows of OSDs, so stages and time on the network are unknown.");
@@ -133,31 +131,31 @@ static void tell_joins(struct document *document, const struct digest *digest,
 	if (has_osds)
 		tell_untraced(document, untraced);
 	if (has_osds && has_clients && has_all_rows) {
-		tell_if(document, digest->network.clients_alone,
+		tell_if(document, stats->network.clients_alone,
 			"No OSD's row was found for %c op%p of clients.");
-		tell_if(document, digest->network.primaries_alone,
+		tell_if(document, stats->network.primaries_alone,
 			"No client's row was found for %c op%p of OSDs.");
 	}
 	if (has_all_rows)
-		tell_if(document, digest->network.peers_alone,
+		tell_if(document, stats->network.peers_alone,
 			"No row of the peer was found for %c round trip%p.");
 }
 
-static void tell_limits(struct document *document, const struct digest *digest)
+static void tell_limits(struct document *document, const struct report_stats *stats)
 {
 	bool has_many_errors = false;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		has_many_errors |= digest->sides[side].errors.forgotten > 0;
-	tell_if(document, digest->evidence.is_full,
+		has_many_errors |= stats->sides[side].errors.forgotten > 0;
+	tell_if(document, stats->evidence.is_full,
 		"There are too many PGs and kinds of op to compare all. Select fewer with "
 		"filters.");
-	tell_if(document, digest->maker.names.is_full,
+	tell_if(document, stats->maker.names.is_full,
 		"There are too many names of hosts, processes and ops to keep all. Later ones are "
 		"unknown, and their ops are counted together. Select fewer with filters.");
-	tell_if(document, has_many_errors || digest->delays.forgotten,
+	tell_if(document, has_many_errors || stats->delays.forgotten,
 		"There are too many kinds of error or delay to count each. Rare ones are missing.");
-	tell_if(document, digest->origins.is_unknown,
+	tell_if(document, stats->origins.is_unknown,
 		"Rates are unknown, as the time that each recording covers is. Read fewer "
 		"recordings at once, and name an export as a file.");
 }
@@ -169,7 +167,7 @@ static void tell_tree(struct document *document, const struct ranking *ranking,
 
 	for (size_t i = 0; i < ranking->osd_count; i++)
 		missing += !osd_tree_host(tree, ranking->osds[i].osd->id);
-	if (document->digest->has_several_clusters)
+	if (document->stats->has_several_clusters)
 		document_add_gap(
 			document,
 			"The OSD tree was not used, as the traces are of several clusters.");
@@ -180,7 +178,7 @@ static void tell_tree(struct document *document, const struct ranking *ranking,
 static void tell_scope(struct document *document, const struct report_reading *reading,
 		       uint64_t ops, uint64_t covered_us)
 {
-	const struct digest *digest = document->digest;
+	const struct report_stats *stats = document->stats;
 	const char *scope = document_phrase(
 		document, reading->detail == DETAIL_SUMMARIES ? "%c op%p" : "%c row%p of ops", ops);
 
@@ -188,14 +186,14 @@ static void tell_scope(struct document *document, const struct report_reading *r
 				row_filter_is_empty(reading->filter) ? ""
 								     : " that pass the filters",
 				(uint64_t)reading->findings->summary->file_count);
-	if (digest->probes.rows)
-		scope = document_phrase(document, "%c row%p of probes and %s", digest->probes.rows,
+	if (stats->probes.rows)
+		scope = document_phrase(document, "%c row%p of probes and %s", stats->probes.rows,
 					scope);
 	if (ops)
 		scope = document_phrase(document, "%s, over %d from %t", scope,
-					(double)(digest->last_us - digest->first_us),
-					digest->first_us);
-	if (ops && reading->coverage.hole_count && covered_us < digest->last_us - digest->first_us)
+					(double)(stats->last_us - stats->first_us),
+					stats->first_us);
+	if (ops && reading->coverage.hole_count && covered_us < stats->last_us - stats->first_us)
 		scope = document_phrase(document, "%s, of which %d were recorded", scope,
 					(double)covered_us);
 	document->scope = document_phrase(document, "%s.", scope);
@@ -221,16 +219,16 @@ static struct value count_if(bool is_known, uint64_t count)
 void compose_coverage(struct document *document, const struct report_reading *reading,
 		      const struct osd_tree *tree)
 {
-	const struct digest *digest = reading->selected, *compared = reading->compared;
+	const struct report_stats *stats = reading->selected, *compared = reading->compared;
 	const struct findings *findings = reading->findings;
 	struct findings_totals totals = findings_total(findings);
-	struct sums sums = sum_sides(digest);
+	struct sums sums = sum_sides(stats);
 	struct value untraced = untraced_osds(document, &compared->ranking);
 	bool source_is_filtered = findings_export_says(findings, "filtered");
 	uint64_t threshold_us = reading->threshold.min_latency_us;
 	bool has_all_rows = reading->can_compare && !compared->summarized;
-	uint64_t covered_us = coverage_total_us(
-		&reading->coverage, (struct period){ digest->first_us, digest->last_us });
+	uint64_t covered_us = coverage_total_us(&reading->coverage,
+						(struct period){ stats->first_us, stats->last_us });
 
 	tell_scope(document, reading, sums.rows, covered_us);
 	tell_losses(document, findings, &totals);
@@ -243,7 +241,7 @@ void compose_coverage(struct document *document, const struct report_reading *re
 	tell_if(document, sums.unknown_latency,
 		"The latency of %c row%p is unknown. Such ops may be the slowest.");
 	tell_if(document, sums.unknown_result, "The result of %c finished op%p is unknown.");
-	tell_if(document, digest->timer_rows,
+	tell_if(document, stats->timer_rows,
 		"BlueStore's timers have %c row%p, which only `replay` shows.");
 	if (tree)
 		tell_tree(document, &compared->ranking, tree);
@@ -251,11 +249,11 @@ void compose_coverage(struct document *document, const struct report_reading *re
 		  document_add_table(document, (struct table){ "coverage", FIELDS(coverage_fields),
 							       .is_single = true }),
 		  value_uint(findings->summary->file_count), value_uint(sums.rows),
-		  count_if(sums.rows, digest->first_us), count_if(sums.rows, digest->last_us),
+		  count_if(sums.rows, stats->first_us), count_if(sums.rows, stats->last_us),
 		  count_if(sums.rows && !reading->coverage.is_unknown, covered_us),
 		  value_uint(!row_filter_is_empty(reading->filter) || source_is_filtered ||
 			     threshold_us),
-		  value_uint(threshold_us), value_uint(digest->summarized),
+		  value_uint(threshold_us), value_uint(stats->summarized),
 		  value_uint(totals.complete && !totals.lost && !findings->event_count &&
 			     !reading->coverage.hole_count && !totals.earlier_files &&
 			     !totals.has_later_files),
@@ -263,7 +261,7 @@ void compose_coverage(struct document *document, const struct report_reading *re
 		  value_uint(totals.missing_chunks), value_uint(totals.missing_files),
 		  value_uint(findings->event_count + findings->unlisted_events),
 		  value_uint(sums.unknown_latency), value_uint(sums.unknown_result),
-		  value_uint(digest->stuck_count),
+		  value_uint(stats->stuck_count),
 		  count_if(has_all_rows, compared->network.clients_alone),
 		  count_if(has_all_rows, compared->network.primaries_alone),
 		  count_if(has_all_rows, compared->network.peers_alone),

@@ -11,7 +11,7 @@ static void add_durations(uint64_t *restrict sums_us, const uint64_t *restrict s
 		sums_us[i] += duration_or_zero(stages[i]);
 }
 
-void stage_shares_add(struct stage_shares *shares, const struct part *part)
+void stage_shares_add(struct stage_shares *shares, const struct op_record *part)
 {
 	size_t bucket = histogram_bucket_of(part->latency_us);
 	struct stage_sums *sums;

@@ -17,7 +17,7 @@ struct stage_shares {
 };
 
 /* PART is measured. */
-void stage_shares_add(struct stage_shares *shares, const struct part *part);
+void stage_shares_add(struct stage_shares *shares, const struct op_record *part);
 void stage_shares_add_summary(struct stage_shares *shares, const struct op_summary *summary);
 struct stage_sums stage_shares_of_all(const struct stage_shares *shares);
 /*

@@ -1,6 +1,6 @@
 #include "tracer/report/compose.h"
 
-#define MOST_TOLD 5
+#define MAX_TOLD 5
 
 static const char *const direction_names[DIRECTION_COUNT] = { "op", "read", "write" };
 static const char *const verdict_names[] = { "slow",   "stalls",    "busy",	   "uncertain",
@@ -82,7 +82,7 @@ static const char *name_of(struct document *document, const struct ranked_osd *o
 
 	if (osd->host && !osd->alternative_count)
 		name = document_phrase(document, "%s on %v", name, osd->host);
-	if (document->digest->has_several_clusters)
+	if (document->stats->has_several_clusters)
 		name = document_phrase(document, "%s, of cluster %v,", name, osd->osd->cluster);
 	return name;
 }
@@ -235,7 +235,7 @@ static void tell_nobody(struct document *document, uint64_t compared)
 						"explain.",
 						compared),
 				NULL });
-	else if (document->digest->ranking.osd_count)
+	else if (document->stats->ranking.osd_count)
 		document_add_finding(
 			document,
 			(struct finding){ "no_comparison", SEVERITY_NOTE,
@@ -251,20 +251,20 @@ static void tell(struct document *document, const struct ranking *ranking)
 {
 	size_t compared = 0, busy = 0, uncertain = 0;
 
-	for (size_t i = 0; i < min_u64(ranking->host_count, MOST_TOLD); i++) {
+	for (size_t i = 0; i < min_u64(ranking->host_count, MAX_TOLD); i++) {
 		if (host_is_suspect(&ranking->hosts[i]))
 			tell_host(document, &ranking->hosts[i]);
 	}
-	for (size_t i = 0; i < min_u64(ranking->suspect_count, MOST_TOLD); i++)
+	for (size_t i = 0; i < min_u64(ranking->suspect_count, MAX_TOLD); i++)
 		tell_suspect(document, &ranking->osds[i]);
-	if (ranking->suspect_count > MOST_TOLD)
+	if (ranking->suspect_count > MAX_TOLD)
 		document_add_finding(
 			document,
 			(struct finding){ "more_suspects", SEVERITY_FAULT,
 					  .headline = document_phrase(
 						  document,
 						  "The table of OSDs has %c more suspect%p",
-						  (uint64_t)ranking->suspect_count - MOST_TOLD) });
+						  (uint64_t)ranking->suspect_count - MAX_TOLD) });
 	for (size_t i = 0; i < ranking->osd_count; i++)
 		compared += ranking->osds[i].verdict.kind != VERDICT_NOT_COMPARED;
 	if (!ranking->suspect_count)
@@ -272,9 +272,9 @@ static void tell(struct document *document, const struct ranking *ranking)
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		const struct ranked_osd *osd = &ranking->osds[i];
 
-		if (osd->verdict.kind == VERDICT_BUSY && busy++ < MOST_TOLD)
+		if (osd->verdict.kind == VERDICT_BUSY && busy++ < MAX_TOLD)
 			tell_busy(document, osd);
-		if (osd->verdict.kind == VERDICT_UNCERTAIN && uncertain++ < MOST_TOLD)
+		if (osd->verdict.kind == VERDICT_UNCERTAIN && uncertain++ < MAX_TOLD)
 			tell_uncertain(document, osd);
 	}
 	if (ranking->has_more_suspects)
@@ -293,7 +293,7 @@ static void add_suspect(struct document *document, struct table *table,
 {
 	const struct verdict *verdict = &osd->verdict;
 	const struct cause_score *total = &osd->total;
-	struct value *others = arena_alloc(&document->arena, MOST_ALTERNATIVES, sizeof(*others));
+	struct value *others = arena_alloc(&document->arena, MAX_ALTERNATIVES, sizeof(*others));
 	struct value stalls[] = { ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE };
 	int length = verdict->stall_length;
 
@@ -356,7 +356,7 @@ static void add_host(struct document *document, struct table *table, const struc
 
 void compose_suspects(struct document *document)
 {
-	const struct ranking *ranking = &document->digest->ranking;
+	const struct ranking *ranking = &document->stats->ranking;
 	struct table *suspects =
 		document_add_table(document, (struct table){ "suspects", FIELDS(suspect_fields) });
 	struct table *osds = document_add_table(
@@ -365,11 +365,11 @@ void compose_suspects(struct document *document)
 				"The time spent in each, without its waits for others. Load is its "
 				"traffic over a peer's.",
 				FIELDS(osd_fields),
-				.most_shown = max_u64(document->most_osds,
-						      min_u64(ranking->suspect_count, 100)) });
+				.max_shown = max_u64(document->max_osds,
+						     min_u64(ranking->suspect_count, 100)) });
 	struct table *hosts = document_add_table(
 		document, (struct table){ "hosts", ranking->host_count > 1 ? "Hosts" : NULL,
-					  FIELDS(host_fields), .most_shown = document->most_osds });
+					  FIELDS(host_fields), .max_shown = document->max_osds });
 
 	tell(document, ranking);
 	for (size_t i = 0; i < ranking->suspect_count; i++)

@@ -34,7 +34,7 @@ struct osd_record *evidence_look_up_osd(struct evidence *evidence, const struct 
 	return osd;
 }
 
-static const struct op_class *find_class(struct evidence *evidence, const struct part *part,
+static const struct op_class *find_class(struct evidence *evidence, const struct op_record *part,
 					 const struct value *op, uint8_t size, bool write)
 {
 	struct op_class wanted = {
@@ -57,14 +57,14 @@ static const struct op_class *find_class(struct evidence *evidence, const struct
 	return class;
 }
 
-const struct op_class *evidence_class(struct evidence *evidence, const struct part *part)
+const struct op_class *evidence_class(struct evidence *evidence, const struct op_record *part)
 {
 	return find_class(evidence, part, part->moves_data ? NULL : part->op,
-			  size_class_of(part_size_bytes(part)), part->write);
+			  size_class_of(op_record_size_bytes(part)), part->write);
 }
 
-const struct op_class *evidence_peer_link_class(struct evidence *evidence, const struct part *part,
-						bool write)
+const struct op_class *evidence_peer_link_class(struct evidence *evidence,
+						const struct op_record *part, bool write)
 {
 	return find_class(evidence, part, NULL, ANY_SIZE, write);
 }
@@ -154,7 +154,7 @@ void set_charge_for_link(struct set_charge *charge, const struct op_class *class
 }
 
 void set_charge_for_client(struct set_charge *charge, const struct op_class *class,
-			   const struct part *client)
+			   const struct op_record *client)
 {
 	bool of_all = client->write && client->acting_count;
 	uint16_t count = of_all ? (uint16_t)min_u64(client->acting_count, MAX_IN_SET) : 1;
@@ -206,7 +206,7 @@ void evidence_note_traced(struct evidence *evidence, struct osd_record *osd, uin
 }
 
 void evidence_note_held(struct evidence *evidence, const struct osd_record *osd,
-			const struct part *part, uint64_t latency_us)
+			const struct op_record *part, uint64_t latency_us)
 {
 	size_t level = duration_known(latency_us) ? stall_level_of(latency_us) : 0;
 

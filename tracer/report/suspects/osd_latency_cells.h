@@ -25,7 +25,7 @@ static inline struct osd_record *evidence_osd(struct evidence *evidence,
 
 /* The OSD that PART's op was in or was sent to, noted as selected and with its host. */
 static inline struct osd_record *evidence_meet_osd(struct evidence *evidence,
-						   const struct part *part, bool selected)
+						   const struct op_record *part, bool selected)
 {
 	struct osd_record *osd =
 		part->side == SIDE_MDS ? NULL : evidence_osd(evidence, part->id.cluster, part->osd);
@@ -41,10 +41,10 @@ static inline struct osd_record *evidence_meet_osd(struct evidence *evidence,
 	return osd;
 }
 
-const struct op_class *evidence_class(struct evidence *evidence, const struct part *part);
+const struct op_class *evidence_class(struct evidence *evidence, const struct op_record *part);
 /* A primary and its peer see different ops and sizes. They agree on this class, of PART's pool. */
-const struct op_class *evidence_peer_link_class(struct evidence *evidence, const struct part *part,
-						bool write);
+const struct op_class *evidence_peer_link_class(struct evidence *evidence,
+						const struct op_record *part, bool write);
 
 /* These take a CLASS of NULL too. */
 struct own_cell *evidence_own_cell(struct evidence *evidence, const struct op_class *class,
@@ -61,7 +61,7 @@ struct shared_stalls *evidence_shared_stalls(struct evidence *evidence, uint16_t
 void set_charge_for_link(struct set_charge *charge, const struct op_class *class, enum cause cause,
 			 int32_t accused, int32_t far_end);
 void set_charge_for_client(struct set_charge *charge, const struct op_class *class,
-			   const struct part *client);
+			   const struct op_record *client);
 struct set_cell *evidence_set_cell(struct evidence *evidence, const struct set_charge *charge);
 
 /* Notes that OSD has a row or a summary of an op that began at TIME_US. */
@@ -72,25 +72,25 @@ bool evidence_was_traced(const struct evidence *evidence, const struct osd_recor
 
 /* Notes that OSD took LATENCY_US for PART's op, if that is a client's write. */
 void evidence_note_held(struct evidence *evidence, const struct osd_record *osd,
-			const struct part *part, uint64_t latency_us);
+			const struct op_record *part, uint64_t latency_us);
 /* The stall_level_of the longest such write that began at about TIME_US. */
 size_t evidence_held_level(const struct evidence *evidence, const struct osd_record *osd,
 			   uint64_t time_us);
 
 /* An op that was resent or held back waited for a map, not for the OSDs that it ended up with. */
-static inline bool was_sent_once(const struct part *client)
+static inline bool was_sent_once(const struct op_record *client)
 {
 	return client->attempts != 0 && client->attempts <= 1;
 }
 
 /* What a primary asks of its own shard takes another way in, which is slower by nature. */
-static inline bool came_by_messenger(const struct part *part)
+static inline bool came_by_messenger(const struct op_record *part)
 {
 	return part->primary != part->osd;
 }
 
 /* Of the stage `osd`; CAUSE_COUNT for a write to shards, which may wait there for others' reads. */
-static inline enum cause osd_stage_cause(const struct part *part)
+static inline enum cause osd_stage_cause(const struct op_record *part)
 {
 	if (part->side != SIDE_PRIMARY)
 		return CAUSE_REPLICA_OSD;

@@ -3,16 +3,16 @@
 /* The request that is being shared out. */
 struct case_file {
 	struct evidence *evidence;
-	const struct part *head;
+	const struct op_record *head;
 	const struct op_class *class;
 	struct period period; /* by the head's clock, which serves for all its parts */
 };
 
-static inline void occupy(struct occupancy *occupancy, const struct part *part,
+static inline void occupy(struct occupancy *occupancy, const struct op_record *part,
 			  uint64_t duration_us)
 {
 	uint64_t from_us = max_u64(part->time_us, occupancy->busy_until_us);
-	double traffic = 1 + (double)part_size_bytes(part) / BYTES_PER_OP;
+	double traffic = 1 + (double)op_record_size_bytes(part) / BYTES_PER_OP;
 
 	occupancy->traffic += traffic;
 	origin_sums_add(&occupancy->traffic_by_origin, part->origin, traffic);
@@ -23,7 +23,7 @@ static inline void occupy(struct occupancy *occupancy, const struct part *part,
 	occupancy->busy_us += occupancy->busy_until_us - from_us;
 }
 
-void evidence_add_part(struct evidence *evidence, const struct part *part, bool selected)
+void evidence_add_part(struct evidence *evidence, const struct op_record *part, bool selected)
 {
 	const struct value *cluster = part->id.cluster;
 	struct osd_record *osd = evidence_meet_osd(evidence, part, selected);
@@ -69,7 +69,8 @@ static inline void charge(const struct case_file *file, struct own_cell *cell, e
 }
 
 /* Delays and the stages after `store` are waits for other ops or other OSDs. */
-static void add_stages(const struct case_file *file, struct own_cell *cell, const struct part *part)
+static void add_stages(const struct case_file *file, struct own_cell *cell,
+		       const struct op_record *part)
 {
 	const uint64_t *stages = part->stages;
 
@@ -93,7 +94,7 @@ static void add_stages(const struct case_file *file, struct own_cell *cell, cons
 void evidence_settle(struct evidence *evidence)
 {
 	const struct set_charge *charges = evidence->pending;
-	struct set_cell *cells[MOST_PENDING_CHARGES];
+	struct set_cell *cells[MAX_PENDING_CHARGES];
 	size_t count = evidence->pending_count;
 
 	for (size_t i = 0; i < count; i++) {
@@ -129,7 +130,7 @@ static inline void finish_charge(const struct case_file *file, uint64_t time_us,
 		stalls_note_for_set(evidence, evidence_set_cell(evidence, charge),
 				    stalled_op_of(file, time_us));
 	hash_map_expect(&evidence->set_cells, charge->key);
-	if (++evidence->pending_count == MOST_PENDING_CHARGES)
+	if (++evidence->pending_count == MAX_PENDING_CHARGES)
 		evidence_settle(evidence);
 }
 
@@ -146,7 +147,7 @@ static struct osd_record *summarizing_osd(const struct case_file *file, int32_t 
 }
 
 static void add_asked(const struct case_file *file, const struct op_class *class,
-		      struct osd_record *osd, const struct part *asker, uint64_t time_us)
+		      struct osd_record *osd, const struct op_record *asker, uint64_t time_us)
 {
 	struct unjoined_link *link = evidence_unjoined_link(
 		file->evidence, class, osd->id, asker->side == SIDE_CLIENT ? NO_OSD : asker->osd);
@@ -157,7 +158,7 @@ static void add_asked(const struct case_file *file, const struct op_class *class
 }
 
 /* PART's asker has no row of it, but may have it in a summary. */
-static void add_unasked(const struct case_file *file, const struct part *part)
+static void add_unasked(const struct case_file *file, const struct op_record *part)
 {
 	struct evidence *evidence = file->evidence;
 	struct unjoined_link *link;
@@ -174,8 +175,8 @@ static void add_unasked(const struct case_file *file, const struct part *part)
 	link->max_inside_us = max_u64(link->max_inside_us, part->latency_us);
 }
 
-static void add_peer(const struct case_file *file, const struct part *primary,
-		     const struct part_peer *peer)
+static void add_peer(const struct case_file *file, const struct op_record *primary,
+		     const struct op_record_peer *peer)
 {
 	struct evidence *evidence = file->evidence;
 	uint64_t round_trip_us = peer_round_trip_us(primary, peer);
@@ -204,7 +205,7 @@ static void add_peer(const struct case_file *file, const struct part *primary,
 }
 
 /* A peer's round trip holds its store, so it is more than the primary's own store should take. */
-static void add_beside_peers(struct osd_record *osd, const struct part *primary)
+static void add_beside_peers(struct osd_record *osd, const struct op_record *primary)
 {
 	uint64_t round_trip_us = mean_round_trip_us_of(primary);
 
@@ -214,9 +215,9 @@ static void add_beside_peers(struct osd_record *osd, const struct part *primary)
 	tally_add(&osd->peer_trips, round_trip_us);
 }
 
-static void add_client(const struct case_file *file, const struct part *primary)
+static void add_client(const struct case_file *file, const struct op_record *primary)
 {
-	const struct part *client = file->head;
+	const struct op_record *client = file->head;
 	struct osd_record *summarizing = NULL;
 
 	if (!duration_known(client->latency_us) || !was_sent_once(client))
@@ -230,7 +231,8 @@ static void add_client(const struct case_file *file, const struct part *primary)
 }
 
 /* A replica's summary does not know its primary's op, and its rows must be classed as it is. */
-static const struct op_class *class_of_part(const struct case_file *file, const struct part *part)
+static const struct op_class *class_of_part(const struct case_file *file,
+					    const struct op_record *part)
 {
 	if (part->side == SIDE_REPLICA && file->evidence->has_summaries)
 		return evidence_class(file->evidence, part);
@@ -238,10 +240,10 @@ static const struct op_class *class_of_part(const struct case_file *file, const 
 }
 
 void evidence_add_request(struct evidence *evidence, const struct request *request,
-			  const struct part *head)
+			  const struct op_record *head)
 {
-	struct case_file file = { evidence, head, NULL, { head->time_us, part_end_us(head) } };
-	const struct part *primary = NULL;
+	struct case_file file = { evidence, head, NULL, { head->time_us, op_record_end_us(head) } };
+	const struct op_record *primary = NULL;
 	bool has_primary = false;
 
 	file.class = head->side == SIDE_MDS ? NULL : evidence_class(evidence, head);
@@ -282,7 +284,7 @@ void evidence_add_request(struct evidence *evidence, const struct request *reque
 static void charge_unjoined(struct evidence *evidence, const struct unjoined_link *link)
 {
 	bool is_known = link->inside.count, of_clients = link->primary == NO_OSD;
-	const struct part asked = { .osd = link->osd };
+	const struct op_record asked = { .osd = link->osd };
 	struct tally time = link->in_rows;
 	struct set_charge charge;
 	struct set_cell *set;

@@ -110,7 +110,7 @@ struct set_charge {
 	uint64_t time_us;
 };
 
-#define MOST_PENDING_CHARGES 64
+#define MAX_PENDING_CHARGES 64
 
 /* A zeroed struct is empty. */
 struct evidence {
@@ -118,7 +118,7 @@ struct evidence {
 	struct hash_map shared_stalls; /* by an OSD and its set of sharers */
 	struct hash_map osd_processes, distrusted_processes;
 	struct osd_record *recent_osds[1024]; /* by id */
-	struct set_charge pending[MOST_PENDING_CHARGES];
+	struct set_charge pending[MAX_PENDING_CHARGES];
 	size_t pending_count;
 	struct arena arena;
 	bool is_full; /* so some ops were left out */
@@ -134,18 +134,18 @@ struct evidence {
  * Each part must come here in order of time, before its request does. One that a filter has left
  * out is not SELECTED, but is still a load on its OSDs.
  */
-void evidence_add_part(struct evidence *evidence, const struct part *part, bool selected);
+void evidence_add_part(struct evidence *evidence, const struct op_record *part, bool selected);
 void evidence_add_request(struct evidence *evidence, const struct request *request,
-			  const struct part *head);
+			  const struct op_record *head);
 /* Completes what was added. The requests must live until this has been called. */
 void evidence_settle(struct evidence *evidence);
 /*
  * The same for the ops of a SUMMARY, of which PART is an example. Their times should wait until all
  * that began in their second has been added as a load.
  */
-void evidence_add_summary_load(struct evidence *evidence, const struct part *part,
+void evidence_add_summary_load(struct evidence *evidence, const struct op_record *part,
 			       const struct op_summary *summary, bool selected);
-void evidence_add_summary_times(struct evidence *evidence, const struct part *part,
+void evidence_add_summary_times(struct evidence *evidence, const struct op_record *part,
 				const struct op_summary *summary);
 /* After all has been added and settled. */
 void evidence_finish(struct evidence *evidence, const struct origins *origins);

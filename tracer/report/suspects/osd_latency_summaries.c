@@ -3,7 +3,7 @@
 
 struct added_summary {
 	struct evidence *evidence;
-	const struct part *part;
+	const struct op_record *part;
 	const struct op_class *class;
 	struct period all, slowest; /* when its ops ran, and the slowest of them */
 };
@@ -15,7 +15,7 @@ static bool is_round_trip(const struct summary_time *time)
 
 /* Nothing says how the ops overlapped, so they are taken to have run in turn where they can have.
  */
-static void occupy(struct occupancy *occupancy, const struct part *part,
+static void occupy(struct occupancy *occupancy, const struct op_record *part,
 		   const struct op_summary *summary, const struct tally *times)
 {
 	uint64_t from_us = max_u64(summary->first_start_us, occupancy->busy_until_us);
@@ -30,7 +30,7 @@ static void occupy(struct occupancy *occupancy, const struct part *part,
 	occupancy->busy_us += occupancy->busy_until_us - from_us;
 }
 
-void evidence_add_summary_load(struct evidence *evidence, const struct part *part,
+void evidence_add_summary_load(struct evidence *evidence, const struct op_record *part,
 			       const struct op_summary *summary, bool selected)
 {
 	const struct value *cluster = part->id.cluster;
@@ -71,7 +71,7 @@ static struct stalled_op slowest_op(const struct added_summary *added, uint64_t 
 	return (struct stalled_op){ STALLS_IN_SUMMARIES, added->slowest, time_us };
 }
 
-static enum cause stage_cause(const struct part *part, enum stage stage)
+static enum cause stage_cause(const struct op_record *part, enum stage stage)
 {
 	if (stage >= MAIN_STAGE_COUNT && stage < MAIN_STAGE_COUNT + STORE_PART_COUNT)
 		return CAUSE_FIRST_STORE_PART + (stage - MAIN_STAGE_COUNT);
@@ -87,7 +87,7 @@ static enum cause stage_cause(const struct part *part, enum stage stage)
 }
 
 /* CAUSE_COUNT for a time that counts against nobody. */
-static enum cause own_cause(const struct part *part, const struct summary_time *time)
+static enum cause own_cause(const struct op_record *part, const struct summary_time *time)
 {
 	if (time->measure == MEASURE_STAGE)
 		return stage_cause(part, stage_named(&time->name));
@@ -149,7 +149,7 @@ static void add_round_trips(const struct added_summary *added, const struct summ
 
 static void add_inside_latency(const struct added_summary *added, const struct summary_time *time)
 {
-	const struct part *part = added->part;
+	const struct op_record *part = added->part;
 	const struct op_class *class =
 		part->side == SIDE_REPLICA
 			? evidence_peer_link_class(added->evidence, part, part->write)
@@ -198,7 +198,7 @@ static void add_osd_times(const struct added_summary *added, const struct op_sum
 	}
 }
 
-void evidence_add_summary_times(struct evidence *evidence, const struct part *part,
+void evidence_add_summary_times(struct evidence *evidence, const struct op_record *part,
 				const struct op_summary *summary)
 {
 	const struct added_summary added = {

@@ -1,6 +1,6 @@
 #include "tracer/report/suspects/ranking.h"
 
-#define MOST_ROUNDS 128
+#define MAX_ROUNDS 128
 
 struct inquiry {
 	struct ranking *ranking; /* whose `osds` are by index until the end */
@@ -91,7 +91,7 @@ static struct ranked_osd *judge(struct inquiry *inquiry, struct ranked_osd *late
 		if (inquiry->named[i])
 			continue;
 		if (latest && was_rival(&before[i], osd, latest) &&
-		    latest->alternative_count < MOST_ALTERNATIVES)
+		    latest->alternative_count < MAX_ALTERNATIVES)
 			latest->alternatives[latest->alternative_count++] = osd->osd->id;
 		if (latest && before[i].verdict.kind != VERDICT_NOT_COMPARED &&
 		    osd->verdict.kind == VERDICT_NOT_COMPARED)
@@ -109,7 +109,7 @@ static void find_suspects(struct ranking *ranking, struct comparison *comparison
 	struct inquiry inquiry = { ranking, comparison, scores, named };
 	struct ranked_osd *worst = NULL;
 
-	for (size_t round = 0; (worst = judge(&inquiry, worst)) && round < MOST_ROUNDS; round++) {
+	for (size_t round = 0; (worst = judge(&inquiry, worst)) && round < MAX_ROUNDS; round++) {
 		named[worst->osd->index] = true;
 		comparison_exclude(comparison, worst->osd);
 	}

@@ -9,7 +9,7 @@
 #include "tracer/report/suspects/osd_tree.h"
 #include "tracer/report/suspects/verdict.h"
 
-#define MOST_ALTERNATIVES 32 /* as many as an acting set that is compared */
+#define MAX_ALTERNATIVES 32 /* as many as an acting set that is compared */
 
 struct ranked_osd {
 	const struct osd_record *osd;
@@ -19,7 +19,7 @@ struct ranked_osd {
 	double load;
 	struct verdict verdict;
 	/* OSDs that had a part in the same slow ops, so that the traces cannot tell them from it */
-	int32_t alternatives[MOST_ALTERNATIVES];
+	int32_t alternatives[MAX_ALTERNATIVES];
 	size_t alternative_count;
 };
 

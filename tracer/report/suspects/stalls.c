@@ -91,8 +91,8 @@ void stalls_note_own(struct evidence *evidence, struct osd_record *osd, struct s
 	note(evidence, osd, (struct osd_set){ 0 }, &op);
 }
 
-void stalls_note_asked(struct evidence *evidence, struct osd_record *osd, const struct part *asker,
-		       struct stalled_op op)
+void stalls_note_asked(struct evidence *evidence, struct osd_record *osd,
+		       const struct op_record *asker, struct stalled_op op)
 {
 	bool has_copies = asker->side == SIDE_CLIENT && asker->write;
 	size_t id_count = has_copies ? min_u64(asker->acting_count, MAX_IN_SET) : 1, count = 0;

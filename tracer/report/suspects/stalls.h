@@ -38,8 +38,8 @@ void stalls_note_own(struct evidence *evidence, struct osd_record *osd, struct s
  * For the time until OSD answered ASKER. A client's write may have waited for its other copies, but
  * only for as long as OSD held any write then.
  */
-void stalls_note_asked(struct evidence *evidence, struct osd_record *osd, const struct part *asker,
-		       struct stalled_op op);
+void stalls_note_asked(struct evidence *evidence, struct osd_record *osd,
+		       const struct op_record *asker, struct stalled_op op);
 /* Notes it for each OSD that CELL accuses. CELL may be NULL. */
 void stalls_note_for_set(struct evidence *evidence, const struct set_cell *cell,
 			 struct stalled_op op);

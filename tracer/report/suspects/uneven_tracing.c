@@ -22,7 +22,7 @@ static bool has_room(struct evidence *evidence, const struct hash_map *map)
 }
 
 void evidence_note_process(struct evidence *evidence, struct osd_record *osd,
-			   const struct part *part)
+			   const struct op_record *part)
 {
 	struct hash_key key = { name_serial(part->host), part->pid, osd->index };
 	struct osd_process *entry;

@@ -9,7 +9,7 @@
 
 /* Notes that OSD, which has rows, is the process of PART. */
 void evidence_note_process(struct evidence *evidence, struct osd_record *osd,
-			   const struct part *part);
+			   const struct op_record *part);
 /* The process has failed a self-check. HOST is a name, and PID is 0 if it is not known. */
 void evidence_distrust_process(struct evidence *evidence, const struct value *host, uint32_t pid);
 

@@ -12,9 +12,9 @@
 #define FNV_PRIME 0x01000193u
 #define FNV_PRIME_INVERSE 0x359c449bu
 
-#define FIELD(name)                                                             \
-	{                                                                       \
-		offsetof(struct label, name), sizeof(((struct label *)0)->name) \
+#define FIELD(name)                                                                           \
+	{                                                                                     \
+		offsetof(struct chunk_header, name), sizeof(((struct chunk_header *)0)->name) \
 	}
 
 /* In file order, after the signature. `reach_us` follows, but not in every label. */
@@ -50,7 +50,7 @@ bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum)
 	return checksum == (length % 2 ? (sum ^ *front) * FNV_PRIME : sum);
 }
 
-void label_append(struct buffer *out, const struct label *label)
+void chunk_header_append(struct buffer *out, const struct chunk_header *label)
 {
 	uint32_t size = LABEL_BYTES - FRAME_HEADER_BYTES, checksum;
 	size_t start = out->length;
@@ -78,7 +78,7 @@ static bool could_start(const char *bytes, size_t length)
 	       agrees(bytes, length, FRAME_HEADER_BYTES, SIGNATURE);
 }
 
-static enum label_result judge(const struct label *label, bool whole)
+static enum chunk_header_result judge(const struct chunk_header *label, bool whole)
 {
 	if (label->version > TRACE_FORMAT_VERSION)
 		return LABEL_NEWER;
@@ -90,8 +90,8 @@ static enum label_result judge(const struct label *label, bool whole)
 	return LABEL_GOOD;
 }
 
-enum label_result label_parse(const void *bytes, size_t length, struct label *label,
-			      size_t *label_bytes)
+enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,
+					    struct chunk_header *label, size_t *label_bytes)
 {
 	struct cursor cursor = cursor_over(bytes, length), body;
 	uint32_t checksum;
@@ -125,7 +125,7 @@ enum label_result label_parse(const void *bytes, size_t length, struct label *la
 	return judge(label, !body.failed);
 }
 
-size_t label_search(const void *bytes, size_t length)
+size_t chunk_header_search(const void *bytes, size_t length)
 {
 	const char *start = bytes;
 
@@ -136,7 +136,7 @@ size_t label_search(const void *bytes, size_t length)
 	return length;
 }
 
-bool label_resembles(const void *bytes, size_t length)
+bool chunk_header_resembles(const void *bytes, size_t length)
 {
 	return (length && agrees(bytes, length, 0, MAGIC)) ||
 	       (length >= FRAME_HEADER_BYTES + WORD_BYTES &&

@@ -8,7 +8,7 @@
 #define LABEL_BYTES 84	    /* as we write it */
 #define LABEL_MAX_BYTES 256 /* later writers may add fields */
 
-struct label {
+struct chunk_header {
 	uint16_t version;
 	uint16_t kind;
 	uint64_t recording; /* random */
@@ -23,7 +23,7 @@ struct label {
 	uint64_t reach_us; /* the latest row_reach_us of its rows; 0 if the label does not say */
 };
 
-enum label_result {
+enum chunk_header_result {
 	LABEL_GOOD,
 	LABEL_SHORT, /* more bytes could make it a label */
 	LABEL_NONE,
@@ -36,21 +36,21 @@ uint32_t trace_checksum(const void *bytes, size_t length);
 /* Twice as quick as making one to compare. */
 bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum);
 
-void label_append(struct buffer *out, const struct label *label);
-enum label_result label_parse(const void *bytes, size_t length, struct label *label,
-			      size_t *label_bytes);
+void chunk_header_append(struct buffer *out, const struct chunk_header *label);
+enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,
+					    struct chunk_header *label, size_t *label_bytes);
 /* The first offset above zero where a label could start, or else LENGTH. */
-size_t label_search(const void *bytes, size_t length);
+size_t chunk_header_search(const void *bytes, size_t length);
 /* Whether these bytes start as a label does, or did before one of them was changed. */
-bool label_resembles(const void *bytes, size_t length);
+bool chunk_header_resembles(const void *bytes, size_t length);
 
-static inline bool label_has_rows(const struct label *label)
+static inline bool chunk_header_has_rows(const struct chunk_header *label)
 {
 	return label->kind == CHUNK_ROWS || label->kind == CHUNK_LATE_ROWS;
 }
 
 /* Whether a row of the chunk may overlap RANGE. */
-static inline bool label_meets(const struct label *label, struct time_range range)
+static inline bool chunk_header_meets(const struct chunk_header *label, struct time_range range)
 {
 	return time_range_meets(range, label->first_us,
 				max_u64(label->last_us, label->reach_us ?: UINT64_MAX));

@@ -8,24 +8,24 @@
 
 #include "schema/row/row.h"
 
-struct fact_item {
+struct metadata_item {
 	const char *key;
 	enum column_type type; /* not a list or a map */
 	struct value value;
 };
 
-struct fact {
+struct metadata {
 	const char *kind;
 	const char *id; /* or NULL */
-	const struct fact_item *items;
+	const struct metadata_item *items;
 	size_t item_count;
 };
 
 /* The item of FACT that has KEY and TYPE, or else an unknown value. */
-static inline struct value fact_value(const struct fact *fact, const char *key,
-				      enum column_type type)
+static inline struct value metadata_value(const struct metadata *fact, const char *key,
+					  enum column_type type)
 {
-	for (const struct fact_item *item = fact->items; item < fact->items + fact->item_count;
+	for (const struct metadata_item *item = fact->items; item < fact->items + fact->item_count;
 	     item++) {
 		if (item->type == type && value_present(&item->value) && !strcmp(item->key, key))
 			return item->value;

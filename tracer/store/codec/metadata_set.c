@@ -26,7 +26,7 @@ static bool same_key(const struct stored_fact *a, const struct stored_fact *b)
 	       !memcmp(a->bytes, b->bytes, a->key_bytes);
 }
 
-static void forget(struct fact_set *set, size_t index)
+static void forget(struct metadata_set *set, size_t index)
 {
 	struct stored_fact *fact = &set->facts[index];
 
@@ -36,7 +36,7 @@ static void forget(struct fact_set *set, size_t index)
 }
 
 /* The oldest fact of a list, so that the facts about the whole recording outlast the lists. */
-static size_t least_needed(const struct fact_set *set)
+static size_t least_needed(const struct metadata_set *set)
 {
 	for (size_t i = 0; i < set->count; i++) {
 		if (set->facts[i].key_bytes > set->facts[i].kind_bytes + 1)
@@ -46,7 +46,7 @@ static size_t least_needed(const struct fact_set *set)
 }
 
 /* Returns false if the set has FACT already, just as it is. */
-static bool make_room(struct fact_set *set, const struct stored_fact *fact)
+static bool make_room(struct metadata_set *set, const struct stored_fact *fact)
 {
 	size_t of_kind = 0, oldest = 0;
 
@@ -74,7 +74,8 @@ static bool make_room(struct fact_set *set, const struct stored_fact *fact)
 	return true;
 }
 
-static void put_stored(struct fact_set *set, const void *bytes, size_t length, size_t weight_bytes)
+static void put_stored(struct metadata_set *set, const void *bytes, size_t length,
+		       size_t weight_bytes)
 {
 	struct stored_fact fact = { .bytes = (char *)bytes,
 				    .length = length,
@@ -97,12 +98,12 @@ static void put_stored(struct fact_set *set, const void *bytes, size_t length, s
 	set->changed = true;
 }
 
-static size_t weigh(const struct fact *fact, size_t stored_bytes)
+static size_t weigh(const struct metadata *fact, size_t stored_bytes)
 {
 	return stored_bytes + sizeof(*fact) + fact->item_count * sizeof(*fact->items);
 }
 
-static void append_item(struct buffer *out, const struct fact_item *item)
+static void append_item(struct buffer *out, const struct metadata_item *item)
 {
 	const struct value *value = &item->value;
 	bool too_long =
@@ -119,7 +120,7 @@ static void append_item(struct buffer *out, const struct fact_item *item)
 		section_append(out, &value->u, sizeof(value->u));
 }
 
-void fact_set_put(struct fact_set *set, const struct fact *fact)
+void metadata_set_put(struct metadata_set *set, const struct metadata *fact)
 {
 	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
 
@@ -140,9 +141,9 @@ static const char *take_string(struct cursor *cursor, struct arena *arena)
 }
 
 /* An item of a type that this program does not know comes out as unknown text. */
-static struct fact_item take_item(struct cursor *cursor, struct arena *arena)
+static struct metadata_item take_item(struct cursor *cursor, struct arena *arena)
 {
-	struct fact_item item = { .key = take_string(cursor, arena), .type = TYPE_TEXT };
+	struct metadata_item item = { .key = take_string(cursor, arena), .type = TYPE_TEXT };
 	uint64_t type = cursor_varint(cursor), state = cursor_varint(cursor);
 	struct cursor content = section_take(cursor);
 
@@ -161,9 +162,9 @@ static struct fact_item take_item(struct cursor *cursor, struct arena *arena)
 	return item;
 }
 
-static bool decode(struct cursor stored, struct fact *fact, struct arena *arena)
+static bool decode(struct cursor stored, struct metadata *fact, struct arena *arena)
 {
-	SCOPED_FREE struct fact_item *items = NULL;
+	SCOPED_FREE struct metadata_item *items = NULL;
 	size_t count = 0;
 
 	fact->kind = take_string(&stored, arena);
@@ -175,13 +176,13 @@ static bool decode(struct cursor stored, struct fact *fact, struct arena *arena)
 	return !stored.failed && !cursor_left(&stored);
 }
 
-bool fact_set_take(struct fact_set *set, struct cursor *from)
+bool metadata_set_take(struct metadata_set *set, struct cursor *from)
 {
 	RELEASED_BY(arena_release) struct arena scratch = { 0 };
 
 	for (size_t count = 0; cursor_left(from); count++) {
 		struct cursor stored = section_take(from);
-		struct fact fact;
+		struct metadata fact;
 
 		if (count == CHUNK_MAX_FACTS || !decode(stored, &fact, &scratch))
 			return false;
@@ -192,14 +193,14 @@ bool fact_set_take(struct fact_set *set, struct cursor *from)
 	return !from->failed;
 }
 
-void fact_set_copy(struct fact_set *set, const struct fact_set *from)
+void metadata_set_copy(struct metadata_set *set, const struct metadata_set *from)
 {
 	for (size_t i = 0; i < from->count; i++)
 		put_stored(set, from->facts[i].bytes, from->facts[i].length,
 			   from->facts[i].weight_bytes);
 }
 
-void fact_set_append(struct fact_set *set, bool all, struct buffer *out)
+void metadata_set_append(struct metadata_set *set, bool all, struct buffer *out)
 {
 	for (size_t i = 0; i < set->count; i++) {
 		struct stored_fact *fact = &set->facts[i];
@@ -211,19 +212,19 @@ void fact_set_append(struct fact_set *set, bool all, struct buffer *out)
 	set->changed = false;
 }
 
-const struct fact *fact_set_list(const struct fact_set *set, struct arena *arena)
+const struct metadata *metadata_set_list(const struct metadata_set *set, struct arena *arena)
 {
-	struct fact *facts = arena_alloc(arena, set->count, sizeof(*facts));
+	struct metadata *facts = arena_alloc(arena, set->count, sizeof(*facts));
 
 	for (size_t i = 0; i < set->count; i++)
 		decode(cursor_over(set->facts[i].bytes, set->facts[i].length), &facts[i], arena);
 	return facts;
 }
 
-void fact_set_release(struct fact_set *set)
+void metadata_set_release(struct metadata_set *set)
 {
 	for (size_t i = 0; i < set->count; i++)
 		free(set->facts[i].bytes);
 	free(set->facts);
-	*set = (struct fact_set){ 0 };
+	*set = (struct metadata_set){ 0 };
 }

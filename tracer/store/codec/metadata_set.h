@@ -12,22 +12,22 @@
 
 #define FACT_KIND_MAX 1000
 
-struct fact_set {
+struct metadata_set {
 	struct stored_fact *facts; /* the oldest first */
 	size_t count;
 	size_t total_bytes;
-	bool changed; /* since the last fact_set_append */
+	bool changed; /* since the last metadata_set_append */
 };
 
 /* Copies FACT in place of any with its kind and id. */
-void fact_set_put(struct fact_set *set, const struct fact *fact);
+void metadata_set_put(struct metadata_set *set, const struct metadata *fact);
 /* Puts each stored fact that is left in FROM. Returns false if one is malformed. */
-bool fact_set_take(struct fact_set *set, struct cursor *from);
-void fact_set_copy(struct fact_set *set, const struct fact_set *from);
+bool metadata_set_take(struct metadata_set *set, struct cursor *from);
+void metadata_set_copy(struct metadata_set *set, const struct metadata_set *from);
 
 /* Appends all the facts, or those that changed since the last call. */
-void fact_set_append(struct fact_set *set, bool all, struct buffer *out);
+void metadata_set_append(struct metadata_set *set, bool all, struct buffer *out);
 /* The set's `count` facts, valid while neither the set nor ARENA changes. */
-const struct fact *fact_set_list(const struct fact_set *set, struct arena *arena);
+const struct metadata *metadata_set_list(const struct metadata_set *set, struct arena *arena);
 
-void fact_set_release(struct fact_set *set);
+void metadata_set_release(struct metadata_set *set);

@@ -11,10 +11,10 @@
 struct account {
 	struct trace_part part; /* first, so that a part leads back to its account */
 	uint64_t chunks_read;
-	struct fact_set facts;
+	struct metadata_set facts;
 };
 
-struct ledger {
+struct chunk_index {
 	struct hash_map accounts; /* by recording and part */
 	struct trace_part **parts;
 	size_t part_count;
@@ -26,28 +26,28 @@ struct ledger {
 	struct arena listed_facts;
 };
 
-struct ledger *ledger_create(struct error *err)
+struct chunk_index *chunk_index_create(struct error *err)
 {
 	ZSTD_DCtx *decompressor = ZSTD_createDCtx();
-	struct ledger *ledger;
+	struct chunk_index *ledger;
 
 	if (!decompressor) {
 		error_errno(err, ENOMEM, "cannot start zstd");
 		return NULL;
 	}
-	ledger = NEW(struct ledger);
+	ledger = NEW(struct chunk_index);
 	ledger->decompressor = decompressor;
 	return ledger;
 }
 
-void ledger_destroy(struct ledger *ledger)
+void chunk_index_destroy(struct chunk_index *ledger)
 {
 	if (!ledger)
 		return;
 	for (size_t i = 0; i < ledger->part_count; i++) {
 		struct account *account = (struct account *)ledger->parts[i];
 
-		fact_set_release(&account->facts);
+		metadata_set_release(&account->facts);
 		free(account);
 	}
 	free(ledger->parts);
@@ -59,9 +59,9 @@ void ledger_destroy(struct ledger *ledger)
 	free(ledger);
 }
 
-static struct account *account_of(struct ledger *ledger, const struct chunk *chunk)
+static struct account *account_of(struct chunk_index *ledger, const struct chunk *chunk)
 {
-	const struct label *label = &chunk->label;
+	const struct chunk_header *label = &chunk->label;
 	struct hash_key key = { label->recording, label->part, 0 };
 	struct account *account = hash_map_get(&ledger->accounts, key);
 
@@ -85,7 +85,7 @@ static struct hash_key identity(const struct chunk *chunk)
 				  chunk->label.sequence };
 }
 
-bool ledger_claim(struct ledger *ledger, const struct chunk *chunk)
+bool chunk_index_claim(struct chunk_index *ledger, const struct chunk *chunk)
 {
 	if (!bit_set_add(&ledger->chunks_read, identity(chunk)))
 		return false;
@@ -94,7 +94,7 @@ bool ledger_claim(struct ledger *ledger, const struct chunk *chunk)
 }
 
 /* The label gives the size, so a frame cannot ask for more memory than the format allows. */
-static bool decompress(struct ledger *ledger, const struct chunk *chunk, struct buffer *plain)
+static bool decompress(struct chunk_index *ledger, const struct chunk *chunk, struct buffer *plain)
 {
 	size_t length = chunk->label.plain_bytes;
 
@@ -103,14 +103,15 @@ static bool decompress(struct ledger *ledger, const struct chunk *chunk, struct 
 	if (ZSTD_decompressDCtx(ledger->decompressor, buffer_reserve(plain, length), length,
 				chunk->stored ?: ledger->stored.bytes,
 				chunk->label.stored_bytes) != length) {
-		chunk_condemn(chunk);
+		chunk_mark_corrupt(chunk);
 		return false;
 	}
 	plain->length = length;
 	return true;
 }
 
-static void take_facts(struct ledger *ledger, struct account *account, const struct chunk *chunk)
+static void take_facts(struct chunk_index *ledger, struct account *account,
+		       const struct chunk *chunk)
 {
 	RELEASED_BY(buffer_release) struct buffer plain = { 0 };
 	struct cursor cursor;
@@ -123,14 +124,14 @@ static void take_facts(struct ledger *ledger, struct account *account, const str
 	if (chunk->label.kind != CHUNK_FACTS)
 		section_take(&cursor);
 	ledger->fact_bytes -= account->facts.total_bytes;
-	if (!fact_set_take(&account->facts, &cursor))
-		chunk_condemn(chunk);
+	if (!metadata_set_take(&account->facts, &cursor))
+		chunk_mark_corrupt(chunk);
 	ledger->fact_bytes += account->facts.total_bytes;
 }
 
-void ledger_enter(struct ledger *ledger, const struct chunk *chunk)
+void chunk_index_enter(struct chunk_index *ledger, const struct chunk *chunk)
 {
-	const struct label *label = &chunk->label;
+	const struct chunk_header *label = &chunk->label;
 	struct account *account = account_of(ledger, chunk);
 	struct trace_part *part = &account->part;
 	bool has_facts = label->kind == CHUNK_DESCRIPTION || label->kind == CHUNK_FACTS ||
@@ -139,22 +140,22 @@ void ledger_enter(struct ledger *ledger, const struct chunk *chunk)
 	part->chunks = max_u64(part->chunks, label->sequence + 1ull);
 	if (!label->sequence)
 		part->begun_us = label->first_us;
-	part->lacks_reach |= label_has_rows(label) && !label->reach_us;
+	part->lacks_reach |= chunk_header_has_rows(label) && !label->reach_us;
 	part->closed |= label->kind == CHUNK_CLOSING;
 	part->lost = max_u64(part->lost, label->lost);
 	if (label->first_us && (!part->first_us || label->first_us < part->first_us))
 		part->first_us = label->first_us;
 	part->last_us = max_u64(part->last_us, label->last_us);
 
-	if (label_has_rows(label) || !ledger_claim(ledger, chunk))
+	if (chunk_header_has_rows(label) || !chunk_index_claim(ledger, chunk))
 		return;
 	part->foreign_rows += label->rows;
 	if (has_facts)
 		take_facts(ledger, account, chunk);
 }
 
-struct row_chunk *ledger_open_rows(struct ledger *ledger, const struct chunk *chunk, bool again,
-				   uint64_t wanted)
+struct row_chunk *chunk_index_open_rows(struct chunk_index *ledger, const struct chunk *chunk,
+					bool again, uint64_t wanted)
 {
 	RELEASED_BY(buffer_release) struct buffer plain = { 0 };
 	struct row_chunk *rows;
@@ -163,24 +164,24 @@ struct row_chunk *ledger_open_rows(struct ledger *ledger, const struct chunk *ch
 	    !decompress(ledger, chunk, &plain))
 		return NULL;
 	rows = row_chunk_create(&chunk->label, &plain, wanted, ++ledger->opened_chunks);
-	if (ledger_claim(ledger, chunk) && row_chunk_is_foreign(rows))
+	if (chunk_index_claim(ledger, chunk) && row_chunk_is_foreign(rows))
 		account_of(ledger, chunk)->part.foreign_rows += chunk->label.rows;
 	return rows;
 }
 
-uint64_t ledger_part_last_us(struct ledger *ledger, const struct chunk *chunk)
+uint64_t chunk_index_part_last_us(struct chunk_index *ledger, const struct chunk *chunk)
 {
 	return account_of(ledger, chunk)->part.last_us;
 }
 
-void ledger_summarise(struct ledger *ledger, struct trace_summary *summary)
+void chunk_index_summarise(struct chunk_index *ledger, struct trace_summary *summary)
 {
 	arena_reset(&ledger->listed_facts);
 	for (size_t i = 0; i < ledger->part_count; i++) {
 		struct account *account = (struct account *)ledger->parts[i];
 
 		account->part.missing_chunks = account->part.chunks - account->chunks_read;
-		account->part.facts = fact_set_list(&account->facts, &ledger->listed_facts);
+		account->part.facts = metadata_set_list(&account->facts, &ledger->listed_facts);
 		account->part.fact_count = account->facts.count;
 	}
 	summary->parts = (const struct trace_part **)ledger->parts;

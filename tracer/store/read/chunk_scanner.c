@@ -27,28 +27,28 @@ static const struct {
 	{ "\x28\xb5\x2f\xfd", "It is plain zstd data. If a trace is inside, unpack it first." },
 };
 
-bool source_open(struct source *source, const char *path, bool follow, bool keep_descriptor,
-		 struct error *err)
+bool chunk_scanner_open(struct chunk_scanner *source, const char *path, bool follow,
+			bool keep_descriptor, struct error *err)
 {
 	bool opened;
 
-	*source = (struct source){
+	*source = (struct chunk_scanner){
 		.follow = follow,
 		.remedy = "Give a file as `cephtrace record -o FILE` wrote it, not decompressed.",
 	};
-	opened = feed_open(&source->feed, path, follow, keep_descriptor, err);
+	opened = input_window_open(&source->feed, path, follow, keep_descriptor, err);
 	source->file.name = source->feed.name;
 	return opened;
 }
 
-void source_close(struct source *source)
+void chunk_scanner_close(struct chunk_scanner *source)
 {
-	feed_close(&source->feed);
+	input_window_close(&source->feed);
 	spool_release(&source->spool);
 }
 
-static void note_damage(struct source *source, uint64_t offset, uint64_t bytes, const char *reason,
-			int code)
+static void note_damage(struct chunk_scanner *source, uint64_t offset, uint64_t bytes,
+			const char *reason, int code)
 {
 	struct trace_damage *damage = &source->file.damage;
 
@@ -85,9 +85,10 @@ static ssize_t read_stored(const struct chunk *chunk, struct buffer *stored)
 
 	stored->length = 0;
 	room = buffer_reserve(stored, length);
-	if (source_is_stream(chunk->source))
+	if (chunk_scanner_is_stream(chunk->source))
 		return spool_read_at(&chunk->source->spool, chunk->spool_offset, room, length);
-	return feed_read_at(&chunk->source->feed, chunk->offset + chunk->label_bytes, room, length);
+	return input_window_read_at(&chunk->source->feed, chunk->offset + chunk->label_bytes, room,
+				    length);
 }
 
 bool chunk_fetch(const struct chunk *chunk, struct buffer *stored)
@@ -111,17 +112,17 @@ bool chunk_is_intact(const struct chunk *chunk)
 	       checksum_holds(chunk, stored.bytes);
 }
 
-void chunk_condemn(const struct chunk *chunk)
+void chunk_mark_corrupt(const struct chunk *chunk)
 {
 	note_damage(chunk->source, chunk->offset, whole_bytes(chunk), REASON_MALFORMED, 0);
 }
 
-static void identify(struct source *source)
+static void identify(struct chunk_scanner *source)
 {
-	const char *bytes = feed_window(&source->feed);
-	size_t length = feed_window_bytes(&source->feed);
+	const char *bytes = input_window_data(&source->feed);
+	size_t length = input_window_bytes(&source->feed);
 
-	source->recognised |= label_resembles(bytes, length);
+	source->recognised |= chunk_header_resembles(bytes, length);
 	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++) {
 		const char *start = other_formats[i].start;
 
@@ -131,19 +132,20 @@ static void identify(struct source *source)
 }
 
 /* Gives up at least BYTES, and then all up to where a label could start. */
-static void skip_damage(struct source *source, size_t bytes, const char *reason)
+static void skip_damage(struct chunk_scanner *source, size_t bytes, const char *reason)
 {
-	struct feed *feed = &source->feed;
+	struct input_window *feed = &source->feed;
 
 	if (!feed->offset)
 		identify(source);
-	bytes += label_search(feed_window(feed) + bytes - 1, feed_window_bytes(feed) - bytes + 1) -
+	bytes += chunk_header_search(input_window_data(feed) + bytes - 1,
+				     input_window_bytes(feed) - bytes + 1) -
 		 1;
 	note_damage(source, feed->offset, bytes, reason, 0);
-	feed_skip(feed, bytes);
+	input_window_skip(feed, bytes);
 }
 
-static enum scan_result refuse(const struct source *source, struct error *err)
+static enum scan_result refuse(const struct chunk_scanner *source, struct error *err)
 {
 	if (source->feed.offset) {
 		error_set(err, "%s is not a cephtrace trace", source->file.name);
@@ -155,7 +157,7 @@ static enum scan_result refuse(const struct source *source, struct error *err)
 	return SCAN_FAILED;
 }
 
-static enum scan_result refuse_newer(const struct source *source, unsigned version,
+static enum scan_result refuse_newer(const struct chunk_scanner *source, unsigned version,
 				     struct error *err)
 {
 	error_set(err, "%s is in trace format %u, and this program reads up to format %u",
@@ -165,15 +167,15 @@ static enum scan_result refuse_newer(const struct source *source, unsigned versi
 }
 
 /* There is nothing in the window, and nothing more to be had for now. */
-static enum scan_result run_dry(struct source *source, struct error *err)
+static enum scan_result run_dry(struct chunk_scanner *source, struct error *err)
 {
-	struct feed *feed = &source->feed;
+	struct input_window *feed = &source->feed;
 
 	if (!source->recognised && (feed->ended || (feed->is_file && feed->offset)))
 		return refuse(source, err);
 	if (!feed->ended && !(source->follow && source->at_closing))
 		return SCAN_WAIT;
-	feed_rest(feed);
+	input_window_rest(feed);
 	return SCAN_END;
 }
 
@@ -182,17 +184,19 @@ static enum scan_result run_dry(struct source *source, struct error *err)
  * another file joined on, claims bytes that are not its own; so its size is believed only if its
  * own successor is where that says.
  */
-static bool can_pass_over(const struct source *source, const struct chunk *chunk)
+static bool can_pass_over(const struct chunk_scanner *source, const struct chunk *chunk)
 {
 	char bytes[LABEL_MAX_BYTES];
-	struct label next;
+	struct chunk_header next;
 	size_t label_bytes;
 	ssize_t got;
 
-	if (source_is_stream(source) || !label_has_rows(&chunk->label))
+	if (chunk_scanner_is_stream(source) || !chunk_header_has_rows(&chunk->label))
 		return false;
-	got = feed_read_at(&source->feed, chunk->offset + whole_bytes(chunk), bytes, sizeof(bytes));
-	return got > 0 && label_parse(bytes, (size_t)got, &next, &label_bytes) == LABEL_GOOD &&
+	got = input_window_read_at(&source->feed, chunk->offset + whole_bytes(chunk), bytes,
+				   sizeof(bytes));
+	return got > 0 &&
+	       chunk_header_parse(bytes, (size_t)got, &next, &label_bytes) == LABEL_GOOD &&
 	       next.recording == chunk->label.recording && next.part == chunk->label.part &&
 	       next.sequence == chunk->label.sequence + 1;
 }
@@ -201,7 +205,7 @@ static bool can_pass_over(const struct source *source, const struct chunk *chunk
  * Good labels may lie within what a bad chunk claims, so the search starts right after its own.
  * A file made of nothing but such labels would take quadratic time, hence the allowance.
  */
-static void skip_bad_chunk(struct source *source, const struct chunk *chunk)
+static void skip_bad_chunk(struct chunk_scanner *source, const struct chunk *chunk)
 {
 	bool affordable = source->wasted_bytes < 2 * chunk->offset + SPARE_WASTE_BYTES;
 
@@ -210,26 +214,26 @@ static void skip_bad_chunk(struct source *source, const struct chunk *chunk)
 }
 
 /* Deals with a good label. Returns false if it only skipped damage, or else sets *RESULT. */
-static bool take_chunk(struct source *source, struct chunk *chunk, enum scan_result *result,
+static bool take_chunk(struct chunk_scanner *source, struct chunk *chunk, enum scan_result *result,
 		       struct error *err)
 {
-	struct feed *feed = &source->feed;
+	struct input_window *feed = &source->feed;
 
 	source->recognised = true;
 	source->at_closing = chunk->label.kind == CHUNK_CLOSING;
 	*result = SCAN_CHUNK;
 	if (can_pass_over(source, chunk)) {
-		feed_skip(feed, whole_bytes(chunk));
-	} else if (!feed_fill(feed, whole_bytes(chunk), err)) {
+		input_window_skip(feed, whole_bytes(chunk));
+	} else if (!input_window_fill(feed, whole_bytes(chunk), err)) {
 		*result = SCAN_FAILED;
-	} else if (feed_window_bytes(feed) < whole_bytes(chunk)) {
+	} else if (input_window_bytes(feed) < whole_bytes(chunk)) {
 		*result = SCAN_WAIT;
 		if (feed->ended)
 			skip_damage(source, chunk->label_bytes, REASON_CUT);
 		return !feed->ended;
-	} else if (checksum_holds(chunk, feed_window(feed) + chunk->label_bytes)) {
-		chunk->stored = feed_window(feed) + chunk->label_bytes;
-		feed_skip(feed, whole_bytes(chunk));
+	} else if (checksum_holds(chunk, input_window_data(feed) + chunk->label_bytes)) {
+		chunk->stored = input_window_data(feed) + chunk->label_bytes;
+		input_window_skip(feed, whole_bytes(chunk));
 	} else {
 		skip_bad_chunk(source, chunk);
 		return false;
@@ -237,21 +241,21 @@ static bool take_chunk(struct source *source, struct chunk *chunk, enum scan_res
 	return true;
 }
 
-static enum scan_result scan(struct source *source, struct chunk *chunk, struct error *err)
+static enum scan_result scan(struct chunk_scanner *source, struct chunk *chunk, struct error *err)
 {
-	struct feed *feed = &source->feed;
+	struct input_window *feed = &source->feed;
 	enum scan_result result;
 
 	for (;;) {
 		if (!source->recognised && feed->offset > FIRST_LABEL_WITHIN_BYTES)
 			return refuse(source, err);
-		if (!feed_fill(feed, LABEL_MAX_BYTES, err))
+		if (!input_window_fill(feed, LABEL_MAX_BYTES, err))
 			return SCAN_FAILED;
-		if (!feed_window_bytes(feed))
+		if (!input_window_bytes(feed))
 			return run_dry(source, err);
 		*chunk = (struct chunk){ .source = source, .offset = feed->offset };
-		switch (label_parse(feed_window(feed), feed_window_bytes(feed), &chunk->label,
-				    &chunk->label_bytes)) {
+		switch (chunk_header_parse(input_window_data(feed), input_window_bytes(feed),
+					   &chunk->label, &chunk->label_bytes)) {
 		case LABEL_GOOD:
 			if (take_chunk(source, chunk, &result, err))
 				return result;
@@ -264,7 +268,7 @@ static enum scan_result scan(struct source *source, struct chunk *chunk, struct 
 		case LABEL_NONE:
 			skip_damage(source, 1, REASON_NO_LABEL);
 			/* A pipe may bring such bytes for ever, and the caller may want to stop. */
-			if (!feed->is_file && !feed->ended && !feed_window_bytes(feed))
+			if (!feed->is_file && !feed->ended && !input_window_bytes(feed))
 				return SCAN_WAIT;
 			break;
 		case LABEL_BEYOND_LIMITS:
@@ -276,7 +280,8 @@ static enum scan_result scan(struct source *source, struct chunk *chunk, struct 
 	}
 }
 
-enum scan_result source_next(struct source *source, struct chunk *chunk, struct error *err)
+enum scan_result chunk_scanner_next(struct chunk_scanner *source, struct chunk *chunk,
+				    struct error *err)
 {
 	enum scan_result result = scan(source, chunk, err);
 

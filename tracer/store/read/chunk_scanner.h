@@ -6,8 +6,8 @@
 #include "tracer/store/read/spool.h"
 #include "tracer/store/read/summary.h"
 
-struct source {
-	struct feed feed;
+struct chunk_scanner {
+	struct input_window feed;
 	struct trace_file file;
 	bool follow;
 	bool recognised;    /* as a trace */
@@ -19,8 +19,8 @@ struct source {
 };
 
 struct chunk {
-	struct label label;
-	struct source *source;
+	struct chunk_header label;
+	struct chunk_scanner *source;
 	uint64_t offset; /* of the label */
 	size_t label_bytes;
 	const char *stored;    /* checked; or NULL if it is still to be fetched */
@@ -35,18 +35,19 @@ enum scan_result {
 };
 
 /* The source must not move. Close it whether or not this succeeds. */
-bool source_open(struct source *source, const char *path, bool follow, bool keep_descriptor,
-		 struct error *err);
-void source_close(struct source *source);
+bool chunk_scanner_open(struct chunk_scanner *source, const char *path, bool follow,
+			bool keep_descriptor, struct error *err);
+void chunk_scanner_close(struct chunk_scanner *source);
 
 /* Whether it has to be read as it comes. */
-static inline bool source_is_stream(const struct source *source)
+static inline bool chunk_scanner_is_stream(const struct chunk_scanner *source)
 {
 	return source->follow || !source->feed.is_file;
 }
 
 /* CHUNK's `stored` is valid until the next call. After the end or a failure there is none. */
-enum scan_result source_next(struct source *source, struct chunk *chunk, struct error *err);
+enum scan_result chunk_scanner_next(struct chunk_scanner *source, struct chunk *chunk,
+				    struct error *err);
 
 /* Moves the `stored` of a stream's chunk to the disk. */
 bool chunk_spool(struct chunk *chunk, struct error *err);
@@ -55,4 +56,4 @@ bool chunk_fetch(const struct chunk *chunk, struct buffer *stored);
 /* Whether chunk_fetch would succeed. It notes nothing. */
 bool chunk_is_intact(const struct chunk *chunk);
 /* Notes as damage a chunk that passed its checksums, and yet is not as the format says. */
-void chunk_condemn(const struct chunk *chunk);
+void chunk_mark_corrupt(const struct chunk *chunk);

@@ -162,7 +162,7 @@ bool findings_export_says(const struct findings *findings, const char *key)
 
 		for (size_t j = 0; j < part->fact_count; j++) {
 			if (!strcmp(part->facts[j].kind, "export") &&
-			    fact_value(&part->facts[j], key, TYPE_BOOL).u)
+			    metadata_value(&part->facts[j], key, TYPE_BOOL).u)
 				return true;
 		}
 	}
@@ -177,13 +177,13 @@ struct threshold threshold_of(const struct trace_summary *summary)
 		const struct trace_part *part = summary->parts[i];
 
 		for (size_t j = 0; j < part->fact_count; j++) {
-			const struct fact *fact = &part->facts[j];
-			uint64_t latency_us = fact_value(fact, "min_latency_us", TYPE_UINT).u;
+			const struct metadata *fact = &part->facts[j];
+			uint64_t latency_us = metadata_value(fact, "min_latency_us", TYPE_UINT).u;
 
-			if (strcmp(fact->kind, THRESHOLD_FACT) != 0)
+			if (strcmp(fact->kind, THRESHOLD_METADATA) != 0)
 				continue;
 			highest.min_latency_us = max_u64(highest.min_latency_us, latency_us);
-			if (!fact_value(fact, "summarized", TYPE_BOOL).u)
+			if (!metadata_value(fact, "summarized", TYPE_BOOL).u)
 				highest.uncounted_below_us =
 					max_u64(highest.uncounted_below_us, latency_us);
 		}

@@ -47,7 +47,7 @@ struct threshold {
 				      */
 };
 
-#define THRESHOLD_FACT "threshold"
+#define THRESHOLD_METADATA "threshold"
 
 /* Keeps ROW if it tells of a loss, a gap or a file that was not probed. */
 void findings_add_event(struct findings *findings, const struct row *row);

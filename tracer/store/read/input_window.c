@@ -12,7 +12,8 @@
 #define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
 #define READ_AHEAD_BYTES 4096
 
-static bool check_kind(const struct feed *feed, const struct stat *status, struct error *err)
+static bool check_kind(const struct input_window *feed, const struct stat *status,
+		       struct error *err)
 {
 	if (S_ISDIR(status->st_mode)) {
 		error_set(err, "%s is a directory, not a trace", feed->name);
@@ -25,13 +26,13 @@ static bool check_kind(const struct feed *feed, const struct stat *status, struc
 	return true;
 }
 
-bool feed_open(struct feed *feed, const char *path, bool growing, bool keep_descriptor,
-	       struct error *err)
+bool input_window_open(struct input_window *feed, const char *path, bool growing,
+		       bool keep_descriptor, struct error *err)
 {
 	bool standard = !strcmp(path, "-");
 	struct stat status;
 
-	*feed = (struct feed){ .name = memory_strdup(standard ? "standard input" : path) };
+	*feed = (struct input_window){ .name = memory_strdup(standard ? "standard input" : path) };
 	feed->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
 			    : open(path, READ_FLAGS);
 	if (feed->fd < 0 || fstat(feed->fd, &status) != 0) {
@@ -59,14 +60,14 @@ bool feed_open(struct feed *feed, const char *path, bool growing, bool keep_desc
 	return true;
 }
 
-void feed_close(struct feed *feed)
+void input_window_close(struct input_window *feed)
 {
 	scoped_close(&feed->fd);
 	buffer_release(&feed->buffer);
 	free(feed->name);
 }
 
-static ssize_t read_file(const struct feed *feed, int fd, uint64_t offset, char *bytes,
+static ssize_t read_file(const struct input_window *feed, int fd, uint64_t offset, char *bytes,
 			 size_t length)
 {
 	size_t done = 0;
@@ -91,7 +92,8 @@ static ssize_t read_file(const struct feed *feed, int fd, uint64_t offset, char 
 	return (ssize_t)done;
 }
 
-ssize_t feed_read_at(const struct feed *feed, uint64_t offset, void *bytes, size_t length)
+ssize_t input_window_read_at(const struct input_window *feed, uint64_t offset, void *bytes,
+			     size_t length)
 {
 	SCOPED_FD reopened = -1;
 	struct stat status;
@@ -109,13 +111,14 @@ ssize_t feed_read_at(const struct feed *feed, uint64_t offset, void *bytes, size
 }
 
 /* Returns 0 both at the end and when there is nothing for now. */
-static ssize_t read_more(struct feed *feed, char *bytes, size_t length)
+static ssize_t read_more(struct input_window *feed, char *bytes, size_t length)
 {
 	struct pollfd ready = { .fd = feed->fd, .events = POLLIN };
 	ssize_t got;
 
 	if (feed->is_file) {
-		got = feed_read_at(feed, feed->offset + feed_window_bytes(feed), bytes, length);
+		got = input_window_read_at(feed, feed->offset + input_window_bytes(feed), bytes,
+					   length);
 		feed->ended = !got && !feed->growing;
 		return got;
 	}
@@ -126,17 +129,17 @@ static ssize_t read_more(struct feed *feed, char *bytes, size_t length)
 	return got < 0 && (errno == EINTR || errno == EAGAIN) ? 0 : got;
 }
 
-bool feed_fill(struct feed *feed, size_t bytes, struct error *err)
+bool input_window_fill(struct input_window *feed, size_t bytes, struct error *err)
 {
 	struct buffer *buffer = &feed->buffer;
 
-	while (feed_window_bytes(feed) < bytes && !feed->ended) {
-		size_t length = bytes - feed_window_bytes(feed) + READ_AHEAD_BYTES;
+	while (input_window_bytes(feed) < bytes && !feed->ended) {
+		size_t length = bytes - input_window_bytes(feed) + READ_AHEAD_BYTES;
 		ssize_t got;
 
 		/* Moving no more than was consumed keeps the cost linear. */
-		if (feed->start >= feed_window_bytes(feed)) {
-			memmove(buffer->bytes, feed_window(feed), feed_window_bytes(feed));
+		if (feed->start >= input_window_bytes(feed)) {
+			memmove(buffer->bytes, input_window_data(feed), input_window_bytes(feed));
 			buffer->length -= feed->start;
 			feed->start = 0;
 		}
@@ -153,13 +156,13 @@ bool feed_fill(struct feed *feed, size_t bytes, struct error *err)
 	return true;
 }
 
-void feed_skip(struct feed *feed, size_t bytes)
+void input_window_skip(struct input_window *feed, size_t bytes)
 {
-	feed->start += min_u64(bytes, feed_window_bytes(feed));
+	feed->start += min_u64(bytes, input_window_bytes(feed));
 	feed->offset += bytes;
 }
 
-void feed_rest(struct feed *feed)
+void input_window_rest(struct input_window *feed)
 {
 	buffer_release(&feed->buffer);
 	feed->start = 0;

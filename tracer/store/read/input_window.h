@@ -10,7 +10,7 @@
 
 #include "schema/base/buffer.h"
 
-struct feed {
+struct input_window {
 	char *name;   /* the path, or words for standard input */
 	int fd;	      /* or -1, for a file that is opened for each read */
 	bool is_file; /* and so can be read at any offset */
@@ -25,26 +25,27 @@ struct feed {
 };
 
 /* "-" is standard input. Close the feed whether or not this succeeds. */
-bool feed_open(struct feed *feed, const char *path, bool growing, bool keep_descriptor,
-	       struct error *err);
-void feed_close(struct feed *feed);
+bool input_window_open(struct input_window *feed, const char *path, bool growing,
+		       bool keep_descriptor, struct error *err);
+void input_window_close(struct input_window *feed);
 
-static inline const char *feed_window(const struct feed *feed)
+static inline const char *input_window_data(const struct input_window *feed)
 {
 	return feed->buffer.bytes + feed->start;
 }
 
-static inline size_t feed_window_bytes(const struct feed *feed)
+static inline size_t input_window_bytes(const struct input_window *feed)
 {
 	return feed->buffer.length - feed->start;
 }
 
 /* Widens the window to at least BYTES, or as far as it can for now. It may move in memory. */
-bool feed_fill(struct feed *feed, size_t bytes, struct error *err);
+bool input_window_fill(struct input_window *feed, size_t bytes, struct error *err);
 /* Moves the window's start. Only in a file may it move beyond the window's end. */
-void feed_skip(struct feed *feed, size_t bytes);
+void input_window_skip(struct input_window *feed, size_t bytes);
 /* Frees the window, which must be empty. */
-void feed_rest(struct feed *feed);
+void input_window_rest(struct input_window *feed);
 
 /* Reads a file, apart from the window. Returns how many bytes there were, or -1 with errno set. */
-ssize_t feed_read_at(const struct feed *feed, uint64_t offset, void *bytes, size_t length);
+ssize_t input_window_read_at(const struct input_window *feed, uint64_t offset, void *bytes,
+			     size_t length);

@@ -34,7 +34,7 @@ struct head {
 };
 
 struct merge {
-	struct ledger *ledger;
+	struct chunk_index *ledger;
 	struct time_range range;
 	uint64_t columns; /* those to decode */
 	struct entry *entries;
@@ -45,7 +45,7 @@ struct merge {
 	size_t open_bytes, kept_bytes;
 };
 
-struct merge *merge_create(struct ledger *ledger, struct time_range range)
+struct merge *merge_create(struct chunk_index *ledger, struct time_range range)
 {
 	struct merge *merge = NEW(struct merge);
 
@@ -81,10 +81,10 @@ static bool is_late(const struct entry *entry)
 }
 
 /* A late chunk that has no row for the range may still replace the rows of another. */
-static bool may_matter(const struct merge *merge, const struct label *label)
+static bool may_matter(const struct merge *merge, const struct chunk_header *label)
 {
 	if (label->kind != CHUNK_LATE_ROWS)
-		return label_meets(label, merge->range);
+		return chunk_header_meets(label, merge->range);
 	return label->first_us - min_u64(label->first_us, SERIAL_SPREAD_US) <= merge->range.last_us;
 }
 
@@ -95,10 +95,10 @@ bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err
 	struct entry *entry;
 
 	if (!may_matter(merge, &chunk->label)) {
-		ledger_claim(merge->ledger, chunk);
+		chunk_index_claim(merge->ledger, chunk);
 		return true;
 	}
-	if (!source_is_stream(chunk->source))
+	if (!chunk_scanner_is_stream(chunk->source))
 		kept.stored = NULL;
 	else if (merge->kept_bytes + bytes > MAX_KEPT_BYTES && !chunk_spool(&kept, err))
 		return false;
@@ -128,7 +128,7 @@ static uint64_t guess_reach_us(const struct merge *merge, const struct entry *en
 void merge_note_time(struct merge *merge, const struct chunk *chunk)
 {
 	for (size_t i = merge->entry_count; i--;) {
-		struct label *label = &merge->entries[i].chunk.label;
+		struct chunk_header *label = &merge->entries[i].chunk.label;
 
 		if (label->reach_us || label->recording != chunk->label.recording ||
 		    label->part != chunk->label.part || label->sequence > chunk->label.sequence)
@@ -139,8 +139,8 @@ void merge_note_time(struct merge *merge, const struct chunk *chunk)
 
 static int compare_as_written(const void *left, const void *right)
 {
-	const struct label *a = &((const struct entry *)left)->chunk.label;
-	const struct label *b = &((const struct entry *)right)->chunk.label;
+	const struct chunk_header *a = &((const struct entry *)left)->chunk.label;
+	const struct chunk_header *b = &((const struct entry *)right)->chunk.label;
 	int order = COMPARE(a->recording, b->recording);
 
 	order = order ?: COMPARE(a->part, b->part);
@@ -190,8 +190,8 @@ static void index_entry(struct merge *merge, uint32_t number, struct serial_inde
 {
 	struct entry *entry = &merge->entries[number];
 	SCOPED(row_chunk)
-	rows = ledger_open_rows(merge->ledger, &entry->chunk, entry->indexed,
-				1ull << COLUMN_SERIAL | 1ull << COLUMN_STATE);
+	rows = chunk_index_open_rows(merge->ledger, &entry->chunk, entry->indexed,
+				     1ull << COLUMN_SERIAL | 1ull << COLUMN_STATE);
 	SCOPED_FREE struct serial_row *found =
 		memory_resize(NULL, entry->chunk.label.rows + 1, sizeof(*found));
 	const struct row *row;
@@ -204,7 +204,7 @@ static void index_entry(struct merge *merge, uint32_t number, struct serial_inde
 								is_final(row) } };
 	}
 	if (rows && row_chunk_failed(rows))
-		chunk_condemn(&entry->chunk);
+		chunk_mark_corrupt(&entry->chunk);
 	entry->indexed = true;
 	entry->dropped = !rows || row_chunk_failed(rows);
 	for (size_t i = 0; i < count && !entry->dropped; i++) {
@@ -223,8 +223,9 @@ static void index_recording(struct merge *merge, size_t first, size_t end)
 	SCOPED(serial_index) index = serial_index_create(MAX_SERIAL_SLOTS);
 
 	/* A row replaces only earlier ones, so nothing matters before the first that is wanted. */
-	while (first < end && !(is_late(&merge->entries[first]) &&
-				label_meets(&merge->entries[first].chunk.label, merge->range)))
+	while (first < end &&
+	       !(is_late(&merge->entries[first]) &&
+		 chunk_header_meets(&merge->entries[first].chunk.label, merge->range)))
 		first++;
 	do {
 		for (size_t i = first; i < end; i++) {
@@ -250,11 +251,11 @@ static void start(struct merge *merge)
 		first = end;
 	}
 	for (size_t i = 0; i < merge->entry_count; i++) {
-		if (label_meets(&entries[i].chunk.label, merge->range))
+		if (chunk_header_meets(&entries[i].chunk.label, merge->range))
 			continue;
 		entries[i].dropped = true;
 		if (!entries[i].indexed)
-			ledger_claim(merge->ledger, &entries[i].chunk);
+			chunk_index_claim(merge->ledger, &entries[i].chunk);
 	}
 	qsort(entries, merge->entry_count, sizeof(*entries), compare_by_time);
 }
@@ -274,7 +275,7 @@ static inline bool advance(struct merge *merge, struct entry *entry)
 	} while (entry->row && is_superseded(entry, entry->position++));
 	if (!entry->row) {
 		if (row_chunk_failed(entry->rows))
-			chunk_condemn(&entry->chunk);
+			chunk_mark_corrupt(&entry->chunk);
 		close_rows(merge, entry);
 		return false;
 	}
@@ -302,7 +303,7 @@ static inline struct head head_or_pause(struct merge *merge, struct entry *entry
 /* Opens a paused chunk again, at the row that it had got to. */
 static bool resume(struct merge *merge, struct entry *entry)
 {
-	entry->rows = ledger_open_rows(merge->ledger, &entry->chunk, true, merge->columns);
+	entry->rows = chunk_index_open_rows(merge->ledger, &entry->chunk, true, merge->columns);
 	if (!entry->rows)
 		return false;
 	entry->position--;
@@ -350,7 +351,7 @@ static inline void replace_top(struct merge *merge, struct head head)
 static inline void advance_top(struct merge *merge)
 {
 	struct head top = merge->heap[0], next = { 0 };
-	const struct label *label = &top.entry->chunk.label;
+	const struct chunk_header *label = &top.entry->chunk.label;
 
 	if (advance(merge, top.entry))
 		next = head_or_pause(merge, top.entry,
@@ -375,8 +376,8 @@ static void open_next_entry(struct merge *merge)
 	struct entry *entry = &merge->entries[merge->next_entry++];
 
 	if (!entry->dropped)
-		entry->rows = ledger_open_rows(merge->ledger, &entry->chunk, entry->indexed,
-					       merge->columns);
+		entry->rows = chunk_index_open_rows(merge->ledger, &entry->chunk, entry->indexed,
+						    merge->columns);
 	if (entry->rows && advance(merge, entry))
 		heap_push(merge, head_or_pause(merge, entry, entry->chunk.label.first_us));
 }

@@ -12,26 +12,26 @@
 struct trace_reader {
 	struct trace_read_options options;
 	struct time_range range;
-	struct source *sources;
+	struct chunk_scanner *sources;
 	struct trace_summary summary; /* its file_count is that of `sources` too */
-	struct ledger *ledger;
+	struct chunk_index *ledger;
 	struct merge *merge;
 	bool has_range, has_begun, merged;
-	struct source **streams; /* those that have not ended */
+	struct chunk_scanner **streams; /* those that have not ended */
 	size_t stream_count, next_stream;
 	struct chunk chunk; /* of a stream, and its rows, or NULL */
 	struct row_chunk *rows;
 	struct row renumbered;
 };
 
-static bool scan_file(struct trace_reader *reader, struct source *source, struct error *err)
+static bool scan_file(struct trace_reader *reader, struct chunk_scanner *source, struct error *err)
 {
 	enum scan_result result;
 	struct chunk chunk;
 
-	while ((result = source_next(source, &chunk, err)) == SCAN_CHUNK) {
-		ledger_enter(reader->ledger, &chunk);
-		if (!label_has_rows(&chunk.label))
+	while ((result = chunk_scanner_next(source, &chunk, err)) == SCAN_CHUNK) {
+		chunk_index_enter(reader->ledger, &chunk);
+		if (!chunk_header_has_rows(&chunk.label))
 			merge_note_time(reader->merge, &chunk);
 		else if (!merge_add(reader->merge, &chunk, err))
 			return false;
@@ -42,16 +42,17 @@ static bool scan_file(struct trace_reader *reader, struct source *source, struct
 bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err)
 {
 	size_t index = reader->summary.file_count;
-	struct source *source = &reader->sources[index];
+	struct chunk_scanner *source = &reader->sources[index];
 
 	*APPEND(reader->summary.files, reader->summary.file_count) = &source->file;
-	if (!source_open(source, path, reader->options.follow, index < KEPT_DESCRIPTORS, err))
+	if (!chunk_scanner_open(source, path, reader->options.follow, index < KEPT_DESCRIPTORS,
+				err))
 		return false;
-	if (!source_is_stream(source))
+	if (!chunk_scanner_is_stream(source))
 		return scan_file(reader, source, err);
 	/* Two readers of one pipe would each get half of it. */
 	for (size_t i = 0; i < reader->stream_count; i++) {
-		const struct feed *other = &reader->streams[i]->feed;
+		const struct input_window *other = &reader->streams[i]->feed;
 
 		if (other->device == source->feed.device && other->inode == source->feed.inode)
 			return true;
@@ -64,12 +65,12 @@ bool trace_reader_add(struct trace_reader *reader, const char *path, struct erro
 static bool start_over(struct trace_reader *reader, struct error *err)
 {
 	merge_destroy(TAKE(reader->merge));
-	ledger_destroy(TAKE(reader->ledger));
+	chunk_index_destroy(TAKE(reader->ledger));
 	reader->merged = false;
 	reader->has_range = reader->options.since_us || reader->options.until_us;
 	reader->range =
 		(struct time_range){ reader->options.since_us, reader->options.until_us - 1 };
-	reader->ledger = ledger_create(err);
+	reader->ledger = chunk_index_create(err);
 	if (reader->ledger)
 		reader->merge = merge_create(reader->ledger, reader->range);
 	return reader->ledger;
@@ -103,22 +104,24 @@ void trace_reader_close(struct trace_reader *reader)
 		return;
 	row_chunk_destroy(reader->rows);
 	merge_destroy(reader->merge);
-	ledger_destroy(reader->ledger);
+	chunk_index_destroy(reader->ledger);
 	/* One has no name, and no descriptor, if memory ran out while it was being opened. */
 	for (size_t i = 0; i < reader->summary.file_count && reader->sources[i].feed.name; i++)
-		source_close(&reader->sources[i]);
+		chunk_scanner_close(&reader->sources[i]);
 	free((void *)reader->summary.files);
 	free(reader->sources);
 	free(reader->streams);
 	free(reader);
 }
 
-static bool scan_file_again(struct trace_reader *reader, struct source *source, struct error *err)
+static bool scan_file_again(struct trace_reader *reader, struct chunk_scanner *source,
+			    struct error *err)
 {
-	struct feed *feed = &source->feed;
+	struct input_window *feed = &source->feed;
 
-	*source =
-		(struct source){ .feed = *feed, .file.name = feed->name, .remedy = source->remedy };
+	*source = (struct chunk_scanner){ .feed = *feed,
+					  .file.name = feed->name,
+					  .remedy = source->remedy };
 	feed->offset = 0;
 	feed->ended = false;
 	/* The last scan ended by freeing the window. */
@@ -130,7 +133,7 @@ bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t 
 		       struct error *err)
 {
 	for (size_t i = 0; reader->has_begun && i < reader->summary.file_count; i++) {
-		if (source_is_stream(&reader->sources[i]))
+		if (chunk_scanner_is_stream(&reader->sources[i]))
 			return error_set(err,
 					 "cannot seek in %s once reading has begun, as it is %s",
 					 reader->sources[i].file.name,
@@ -141,9 +144,9 @@ bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t 
 	if (!start_over(reader, err))
 		return false;
 	for (size_t i = 0; i < reader->summary.file_count; i++) {
-		struct source *source = &reader->sources[i];
+		struct chunk_scanner *source = &reader->sources[i];
 
-		if (!source_is_stream(source) && !scan_file_again(reader, source, err))
+		if (!chunk_scanner_is_stream(source) && !scan_file_again(reader, source, err))
 			return false;
 	}
 	return true;
@@ -151,17 +154,18 @@ bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t 
 
 static bool take_stream_chunk(struct trace_reader *reader, struct error *err)
 {
-	const struct label *label = &reader->chunk.label;
+	const struct chunk_header *label = &reader->chunk.label;
 
-	ledger_enter(reader->ledger, &reader->chunk);
-	if (!label_has_rows(label))
+	chunk_index_enter(reader->ledger, &reader->chunk);
+	if (!chunk_header_has_rows(label))
 		return true;
 	if (reader->options.settle && label->kind == CHUNK_LATE_ROWS)
 		return merge_add(reader->merge, &reader->chunk, err);
-	if (label_meets(label, reader->range))
-		reader->rows = ledger_open_rows(reader->ledger, &reader->chunk, false, ALL_COLUMNS);
+	if (chunk_header_meets(label, reader->range))
+		reader->rows =
+			chunk_index_open_rows(reader->ledger, &reader->chunk, false, ALL_COLUMNS);
 	else
-		ledger_claim(reader->ledger, &reader->chunk);
+		chunk_index_claim(reader->ledger, &reader->chunk);
 	return true;
 }
 
@@ -172,7 +176,7 @@ static void wait_for_streams(const struct trace_reader *reader)
 	size_t count = 0;
 
 	for (size_t i = 0; i < reader->stream_count; i++) {
-		const struct feed *feed = &reader->streams[i]->feed;
+		const struct input_window *feed = &reader->streams[i]->feed;
 
 		if (!feed->is_file)
 			pipes[count++] = (struct pollfd){ .fd = feed->fd, .events = POLLIN };
@@ -188,9 +192,9 @@ static bool poll_streams(struct trace_reader *reader, struct error *err)
 {
 	for (size_t tried = 0; tried < reader->stream_count; tried++, reader->next_stream++) {
 		size_t index = reader->next_stream %= reader->stream_count;
-		struct source **stream = &reader->streams[index];
+		struct chunk_scanner **stream = &reader->streams[index];
 
-		switch (source_next(*stream, &reader->chunk, err)) {
+		switch (chunk_scanner_next(*stream, &reader->chunk, err)) {
 		case SCAN_CHUNK:
 			reader->next_stream += !(*stream)->feed.is_file;
 			return take_stream_chunk(reader, err);
@@ -219,7 +223,7 @@ static enum read_result next_streamed(struct trace_reader *reader, const struct 
 	if (*row)
 		return READ_ROW;
 	if (row_chunk_failed(reader->rows))
-		chunk_condemn(&reader->chunk);
+		chunk_mark_corrupt(&reader->chunk);
 	row_chunk_destroy(TAKE(reader->rows));
 	return READ_PAUSE;
 }
@@ -249,7 +253,7 @@ static bool is_in_range(const struct trace_reader *reader, const struct row *row
 	/* The end of a stream is not known yet. An op that lasts into the range will come again. */
 	if (chunk == &reader->chunk)
 		return row->table == TABLE_EVENT;
-	return ledger_part_last_us(reader->ledger, chunk) >= reader->range.first_us;
+	return chunk_index_part_last_us(reader->ledger, chunk) >= reader->range.first_us;
 }
 
 enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
@@ -296,6 +300,6 @@ void trace_reader_end_streams(struct trace_reader *reader)
 
 const struct trace_summary *trace_reader_summary(struct trace_reader *reader)
 {
-	ledger_summarise(reader->ledger, &reader->summary);
+	chunk_index_summarise(reader->ledger, &reader->summary);
 	return &reader->summary;
 }

@@ -50,8 +50,8 @@ static bool open_columns(struct row_chunk *chunk, size_t rows, uint64_t wanted)
 	return true;
 }
 
-struct row_chunk *row_chunk_create(const struct label *label, struct buffer *plain, uint64_t wanted,
-				   uint32_t text_lease)
+struct row_chunk *row_chunk_create(const struct chunk_header *label, struct buffer *plain,
+				   uint64_t wanted, uint32_t text_lease)
 {
 	struct row_chunk *chunk = NEW(struct row_chunk);
 

@@ -33,7 +33,7 @@ struct trace_part {
 	uint64_t begun_us; /* the time of its first chunk; 0 if that is missing */
 	uint64_t
 		foreign_rows; /* skipped, as their table or kind of chunk is from a later release */
-	const struct fact *facts; /* if they were asked for; the oldest first */
+	const struct metadata *facts; /* if they were asked for; the oldest first */
 	size_t fact_count;
 	bool facts_dropped; /* some or all, as the parts together have too many */
 };
@@ -46,7 +46,8 @@ struct trace_summary {
 };
 
 /* The first of its facts of KIND, or NULL. */
-static inline const struct fact *trace_part_fact(const struct trace_part *part, const char *kind)
+static inline const struct metadata *trace_part_fact(const struct trace_part *part,
+						     const char *kind)
 {
 	for (size_t i = 0; i < part->fact_count; i++) {
 		if (!strcmp(part->facts[i].kind, kind))

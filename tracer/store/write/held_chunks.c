@@ -5,7 +5,7 @@
 
 #include "schema/base/memory.h"
 
-void held_chunks_add(struct held_chunks *held, const struct label *label, const char *stored)
+void held_chunks_add(struct held_chunks *held, const struct chunk_header *label, const char *stored)
 {
 	struct held_chunk *chunk = memory_resize(NULL, 1, sizeof(*chunk) + label->stored_bytes);
 
@@ -18,7 +18,8 @@ void held_chunks_add(struct held_chunks *held, const struct label *label, const 
 
 void held_chunks_mark(struct held_chunks *held, uint64_t time_us, uint64_t lost)
 {
-	held_chunks_add(held, &(struct label){ .kind = CHUNK_HEARTBEAT, .last_us = time_us }, "");
+	held_chunks_add(held, &(struct chunk_header){ .kind = CHUNK_HEARTBEAT, .last_us = time_us },
+			"");
 	held->newest->lost = lost;
 }
 
@@ -26,14 +27,14 @@ const struct held_chunk *held_chunks_first_mark(const struct held_chunks *held)
 {
 	const struct held_chunk *chunk = held->oldest;
 
-	while (chunk && label_has_rows(&chunk->label))
+	while (chunk && chunk_header_has_rows(&chunk->label))
 		chunk = chunk->next;
 	return chunk;
 }
 
 void held_chunks_drop_to_mark(struct held_chunks *held)
 {
-	while (held->oldest && label_has_rows(&held->oldest->label))
+	while (held->oldest && chunk_header_has_rows(&held->oldest->label))
 		free(held_chunks_take(held));
 	free(held_chunks_take(held));
 }

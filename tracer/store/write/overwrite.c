@@ -15,7 +15,7 @@ static bool holds_trace(const char *path)
 	char start[LABEL_BYTES];
 
 	return fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
-	       label_resembles(start, sizeof(start));
+	       chunk_header_resembles(start, sizeof(start));
 }
 
 bool overwrite_check(const char *path, const char *what, struct error *err)

@@ -9,7 +9,7 @@
 /* Larger chunks are hardly smaller for each row, and a merge holds one or two of each file. */
 #define FULL_ROWS 4096
 #define FULL_BYTES (4u << 20)
-#define MOST_MOVES_PER_ROW 32
+#define MAX_MOVES_PER_ROW 32
 #define ROW_MAX_TEXT_BYTES (1u << 20)
 
 struct sort_key {
@@ -117,7 +117,7 @@ static void sort_keys(struct sort_key *keys, size_t count)
 			keys[place] = keys[place - 1];
 		keys[place] = key;
 		moves += i - place;
-		if (moves > MOST_MOVES_PER_ROW * count) {
+		if (moves > MAX_MOVES_PER_ROW * count) {
 			qsort(keys, count, sizeof(*keys), compare_keys);
 			return;
 		}
@@ -144,7 +144,7 @@ static void append_columns(struct row_batch *batch, const uint32_t *order, struc
 	}
 }
 
-void row_batch_drain(struct row_batch *batch, struct payload *payload, struct label *label)
+void row_batch_drain(struct row_batch *batch, struct payload *payload, struct chunk_header *label)
 {
 	uint32_t order[FULL_ROWS];
 

@@ -74,7 +74,7 @@ static uint64_t size_if_ours(const char *file)
 	if (fd < 0 || status.st_uid != geteuid() ||
 	    (flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
 	    read(fd, start, sizeof(start)) != sizeof(start) ||
-	    !label_resembles(start, sizeof(start)))
+	    !chunk_header_resembles(start, sizeof(start)))
 		return 0;
 	return (uint64_t)status.st_size;
 }
@@ -84,7 +84,7 @@ static int newest_first(const struct dirent **a, const struct dirent **b)
 	return strcmp((*b)->d_name, (*a)->d_name);
 }
 
-bool series_prune(const char *path, uint64_t most_bytes, uint64_t *left_bytes, struct error *err)
+bool series_prune(const char *path, uint64_t max_bytes, uint64_t *left_bytes, struct error *err)
 {
 	SCOPED_FREE char *folder = folder_of(path);
 	size_t length = (size_t)stem_length(basename(path));
@@ -101,7 +101,7 @@ bool series_prune(const char *path, uint64_t most_bytes, uint64_t *left_bytes, s
 		uint64_t bytes = is_member ? size_if_ours(file) : 0;
 
 		total_bytes += bytes;
-		if (!bytes || total_bytes <= most_bytes)
+		if (!bytes || total_bytes <= max_bytes)
 			*left_bytes += bytes;
 		else if (unlink(file) == 0)
 			log_debug("deleted %s", file);

@@ -12,7 +12,7 @@ int series_open_folder(const char *path, struct error *err);
 char *series_file_path(const char *path, uint64_t time_us);
 
 /*
- * Deletes the oldest files until those that are left have at most MOST_BYTES, and sets *LEFT_BYTES.
+ * Deletes the oldest files until those that are left have at most MAX_BYTES, and sets *LEFT_BYTES.
  * It touches, and counts, only this user's traces that no recording is writing to.
  */
-bool series_prune(const char *path, uint64_t most_bytes, uint64_t *left_bytes, struct error *err);
+bool series_prune(const char *path, uint64_t max_bytes, uint64_t *left_bytes, struct error *err);

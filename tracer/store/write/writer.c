@@ -24,7 +24,7 @@ struct trace_writer {
 	uint64_t lost, lost_before_part;
 	uint64_t clock_us; /* the last flush, or the latest start since */
 	uint64_t described_us;
-	struct fact_set facts;
+	struct metadata_set facts;
 	struct row_batch *batches[TABLE_COUNT][2]; /* ordinary and late; NULL until needed */
 	struct payload payload;
 	ZSTD_CCtx *compressor;
@@ -78,7 +78,7 @@ void trace_writer_close(struct trace_writer *writer)
 		row_batch_destroy(writer->batches[table][true]);
 	}
 	held_chunks_release(&writer->held);
-	fact_set_release(&writer->facts);
+	metadata_set_release(&writer->facts);
 	payload_release(&writer->payload);
 	ZSTD_freeCCtx(writer->compressor);
 	buffer_release(&writer->stored);
@@ -96,9 +96,9 @@ void trace_writer_set_budget(struct trace_writer *writer, struct disk_budget *bu
 	writer->budget = budget;
 }
 
-void trace_writer_set_fact(struct trace_writer *writer, const struct fact *fact)
+void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *fact)
 {
-	fact_set_put(&writer->facts, fact);
+	metadata_set_put(&writer->facts, fact);
 }
 
 void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost)
@@ -106,8 +106,8 @@ void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost)
 	writer->lost = max_u64(writer->lost, lost);
 }
 
-static bool label_and_write(struct trace_writer *writer, struct label *label, const char *stored,
-			    struct error *err)
+static bool label_and_write(struct trace_writer *writer, struct chunk_header *label,
+			    const char *stored, struct error *err)
 {
 	label->version = TRACE_FORMAT_VERSION;
 	label->recording = writer->recording;
@@ -116,12 +116,12 @@ static bool label_and_write(struct trace_writer *writer, struct label *label, co
 	label->lost = writer->lost - writer->lost_before_part;
 	if (writer->holds) {
 		writer->held_since_us = writer->held_since_us ?: writer->clock_us;
-		if (label_has_rows(label))
+		if (chunk_header_has_rows(label))
 			held_chunks_add(&writer->held, label, stored);
 		return true;
 	}
 	writer->chunk.length = 0;
-	label_append(&writer->chunk, label);
+	chunk_header_append(&writer->chunk, label);
 	buffer_append(&writer->chunk, stored, label->stored_bytes);
 	if (!destination_begin(&writer->destination, err) ||
 	    (writer->budget && !disk_budget_spend(writer->budget, writer->chunk.length, err)))
@@ -131,7 +131,8 @@ static bool label_and_write(struct trace_writer *writer, struct label *label, co
 				 err);
 }
 
-static bool compress_and_write(struct trace_writer *writer, struct label *label, struct error *err)
+static bool compress_and_write(struct trace_writer *writer, struct chunk_header *label,
+			       struct error *err)
 {
 	writer->stored.length = 0;
 	if (!payload_compress(&writer->payload, writer->compressor, &writer->stored, err))
@@ -143,7 +144,7 @@ static bool compress_and_write(struct trace_writer *writer, struct label *label,
 }
 
 /* Nothing follows a chunk that failed, least of all a closing chunk that vouches for the file. */
-static void write_chunk(struct trace_writer *writer, struct label *label)
+static void write_chunk(struct trace_writer *writer, struct chunk_header *label)
 {
 	writer->failed = writer->failed || !compress_and_write(writer, label, &writer->failure);
 	payload_reset(&writer->payload);
@@ -152,7 +153,7 @@ static void write_chunk(struct trace_writer *writer, struct label *label)
 static void write_without_rows(struct trace_writer *writer, enum chunk_kind kind)
 {
 	bool whole = kind == CHUNK_DESCRIPTION || kind == CHUNK_CLOSING;
-	struct label label = {
+	struct chunk_header label = {
 		.kind = kind,
 		.first_us = writer->clock_us,
 		.last_us = writer->clock_us,
@@ -163,14 +164,14 @@ static void write_without_rows(struct trace_writer *writer, enum chunk_kind kind
 		writer->described_us = writer->clock_us;
 	}
 	if (kind != CHUNK_HEARTBEAT)
-		fact_set_append(&writer->facts, whole, &writer->payload.plain);
+		metadata_set_append(&writer->facts, whole, &writer->payload.plain);
 	write_chunk(writer, &label);
 }
 
 static void write_batch(struct trace_writer *writer, enum table_id table, bool late)
 {
 	struct row_batch *batch = writer->batches[table][late];
-	struct label label = { .kind = late ? CHUNK_LATE_ROWS : CHUNK_ROWS };
+	struct chunk_header label = { .kind = late ? CHUNK_LATE_ROWS : CHUNK_ROWS };
 
 	if (!batch || row_batch_is_empty(batch))
 		return;
@@ -199,7 +200,7 @@ static void write_held(struct trace_writer *writer, struct trace_writer *holder)
 		SCOPED_FREE struct held_chunk *chunk = held_chunks_take(&holder->held);
 
 		writer->failed =
-			label_has_rows(&chunk->label) &&
+			chunk_header_has_rows(&chunk->label) &&
 			!label_and_write(writer, &chunk->label, chunk->stored, &writer->failure);
 	}
 }
@@ -209,20 +210,20 @@ void trace_writer_continue(struct trace_writer *writer, struct trace_writer *pre
 	writer->recording = previous->recording;
 	writer->part = previous->part + 1;
 	writer->lost = writer->lost_before_part = previous->lost;
-	fact_set_copy(&writer->facts, &previous->facts);
+	metadata_set_copy(&writer->facts, &previous->facts);
 	if (previous->holds)
 		write_held(writer, previous);
 }
 
 bool trace_writer_forget(struct trace_writer *writer, uint64_t now_us, uint64_t keep_us,
-			 size_t most_bytes)
+			 size_t max_bytes)
 {
 	uint64_t since_us = now_us - min_u64(now_us, keep_us);
 	const struct held_chunk *mark;
 	bool fits = true;
 
 	while ((mark = held_chunks_first_mark(&writer->held)) &&
-	       (mark->label.last_us <= since_us || writer->held.bytes > most_bytes)) {
+	       (mark->label.last_us <= since_us || writer->held.bytes > max_bytes)) {
 		fits &= mark->label.last_us <= since_us;
 		writer->held_since_us = mark->label.last_us;
 		writer->lost_before_part = mark->lost;

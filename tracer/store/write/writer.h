@@ -38,10 +38,10 @@ void trace_writer_set_budget(struct trace_writer *writer, struct disk_budget *bu
 void trace_writer_continue(struct trace_writer *writer, struct trace_writer *previous);
 /*
  * Drops the rows up to the last flush that is at least KEEP_US old. False if it had to drop more
- * for MOST_BYTES.
+ * for MAX_BYTES.
  */
 bool trace_writer_forget(struct trace_writer *writer, uint64_t now_us, uint64_t keep_us,
-			 size_t most_bytes);
+			 size_t max_bytes);
 /* It holds every row that came after this time. */
 uint64_t trace_writer_held_since_us(const struct trace_writer *writer);
 size_t trace_writer_largest_held_bytes(const struct trace_writer *writer);
@@ -49,7 +49,7 @@ size_t trace_writer_largest_held_bytes(const struct trace_writer *writer);
 uint64_t trace_writer_bytes(const struct trace_writer *writer);
 
 /* Copies FACT into the description of the recording, in place of one with its kind and id. */
-void trace_writer_set_fact(struct trace_writer *writer, const struct fact *fact);
+void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *fact);
 /* How many hits were lost since the recording began. */
 void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost);
 

@@ -50,19 +50,20 @@ static bool give_rows(struct row_sink sink, struct error *err)
 	return true;
 }
 
-static bool record(const struct outlet_options *options)
+static bool record(const struct record_output_options *options)
 {
 	const struct selection selection = { .probes = { .sources = SOURCE_OSD, .dropped = ~0u } };
 	struct error err;
-	SCOPED(outlet) outlet = outlet_open(options, &err);
+	SCOPED(record_output) record_output = record_output_open(options, &err);
 
-	if (!outlet || !outlet_start(outlet, &err))
+	if (!record_output || !record_output_start(record_output, &err))
 		return false;
-	if (outlet_writer(outlet))
-		facts_set_recording(outlet_writer(outlet), "", &selection, 0);
-	if (!give_rows(outlet_sink(outlet), &err) || !outlet_finish(outlet, &err))
+	if (record_output_writer(record_output))
+		metadata_set_recording(record_output_writer(record_output), "", &selection, 0);
+	if (!give_rows(record_output_sink(record_output), &err) ||
+	    !record_output_finish(record_output, &err))
 		return false;
-	outlet_report(outlet, false);
+	record_output_report(record_output, false);
 	return true;
 }
 
@@ -75,10 +76,10 @@ static void read_text(struct buffer *text, int fd)
 	buffer_string(text);
 }
 
-static void describe_fact(struct buffer *out, const struct fact *fact)
+static void describe_fact(struct buffer *out, const struct metadata *fact)
 {
 	buffer_append_string(out, fact->kind);
-	for (const struct fact_item *item = fact->items; item < fact->items + fact->item_count;
+	for (const struct metadata_item *item = fact->items; item < fact->items + fact->item_count;
 	     item++) {
 		if (item->value.state == VALUE_ABSENT)
 			continue;
@@ -107,7 +108,7 @@ static void read_trace(struct outcome *outcome, int fd)
 	buffer_string(&outcome->facts);
 }
 
-static struct outcome run(struct outlet_options options)
+static struct outcome run(struct record_output_options options)
 {
 	SCOPED_FD out = memfd_create("out", 0);
 	SCOPED_FD messages = memfd_create("messages", 0);
@@ -133,7 +134,7 @@ static struct outcome run(struct outlet_options options)
 
 #define OUTCOME(...)                 \
 	RELEASED_BY(outcome_release) \
-	struct outcome outcome = run((struct outlet_options){ __VA_ARGS__ })
+	struct outcome outcome = run((struct record_output_options){ __VA_ARGS__ })
 
 static void a_trace_gets_every_row_and_they_are_counted(void **state)
 {
