@@ -92,16 +92,21 @@ embed = { printf '.section .rodata\n.globl $(1)\n$(1):\n'; \
 	printf '.asciz "%s"\n.incbin "%s"\n.byte 0\n' $(foreach file,$(2),$(file) $(file)); \
 	printf '.byte 0\n.section .note.GNU-stack,"",%%progbits\n'; } | $(CC) -c -x assembler -o $@ -
 
-# Its pages link to each other, so each package that needs one has them all.
-MANUAL := doc/*.md doc/report.png doc/*.yaml
+# $(call install_manual,NAME). The pages link to each other, so every package has all of them.
+define install_manual
+	umask 022 && mkdir -p "$(SHARE)/doc/$(1)/dev"
+	install -m 644 doc/*.md doc/report.png doc/*.yaml "$(SHARE)/doc/$(1)"
+	install -m 644 doc/dev/*.md "$(SHARE)/doc/$(1)/dev"
+endef
 
 # $(call install_program,NAME,LINKS,FILES BESIDE THE MANUAL)
 define install_program
-	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(SHARE)/man/man1" "$(SHARE)/doc/$(1)" \
+	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(SHARE)/man/man1" \
 		"$(SHARE)/bash-completion/completions"
 	install -m 755 $(BIN)/$(1) "$(DESTDIR)$(PREFIX)/bin"
 	install -m 644 $(patsubst %,$(BUILD)/man/%.1,$(1) $(2)) "$(SHARE)/man/man1"
-	install -m 644 $(MANUAL) $(3) "$(SHARE)/doc/$(1)"
+	$(call install_manual,$(1))
+	$(if $(3),install -m 644 $(3) "$(SHARE)/doc/$(1)")
 	install -m 644 schema/cli/completion.bash "$(SHARE)/bash-completion/completions/$(1)"
 	for name in $(2); do ln -sf $(1) "$(DESTDIR)$(PREFIX)/bin/$$name" && \
 		ln -sf $(1) "$(SHARE)/bash-completion/completions/$$name" || exit; done

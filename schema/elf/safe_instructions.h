@@ -3,7 +3,7 @@
  *
  * A breakpoint takes the instruction's place, and the kernel then emulates it or single-steps a
  * copy. Some kernels do that wrongly for some instructions, and say nothing. So this is a list of
- * what all supported kernels do right, and all else is refused. doc/profile-format.md has the
+ * what all supported kernels do right, and all else is refused. doc/dev/profile-format.md has the
  * classes, and the reason for each that is left out. tests/vm/test_sites.py tries every class.
  */
 #pragma once

@@ -3,7 +3,7 @@
  *
  * cephtrace-symgen writes it and the tracer reads it. Everything that it points to lives in its
  * arena. A loaded profile has passed validation, so its users need not check the invariants stated
- * here. The text form is in doc/profile-format.md and profile.schema.json.
+ * here. The text form is in doc/dev/profile-format.md and profile.schema.json.
  */
 #pragma once
 

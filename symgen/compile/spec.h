@@ -1,8 +1,8 @@
 /*
  * Probe specs as they were written: names only, the same for every build.
  *
- * Loading checks all that can be checked without a binary. The language is in doc/probe-specs.md
- * and schema/probe-spec.schema.json.
+ * Loading checks all that can be checked without a binary. The language is in
+ * doc/dev/probe-specs.md and schema/probe-spec.schema.json.
  */
 #pragma once
 

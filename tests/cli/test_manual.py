@@ -7,7 +7,8 @@ import pytest
 
 from support.programs import REPOSITORY, make, run
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "doc").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "doc").rglob("*.md"))]
+INSTALLED_FOLDERS = [REPOSITORY / "doc", REPOSITORY / "doc/dev"]
 CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 
 
@@ -23,14 +24,14 @@ def anchors(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for name, anchor in links(page):
-        target = page.parent / name if name else page
+        target = (page.parent / name).resolve() if name else page
         assert target.exists()
-        assert page == PAGES[0] or target.parent == page.parent, "only doc/ is installed"
+        assert page == PAGES[0] or target.parent in INSTALLED_FOLDERS
         assert not anchor or anchor in anchors(target)
 
 
 def test_the_readme_lists_every_page():
-    assert {f"doc/{page.name}" for page in PAGES[1:]} <= {name for name, _ in links(PAGES[0])}
+    assert set(PAGES[1:]) <= {REPOSITORY / name for name, _ in links(PAGES[0])}
 
 
 def test_make_has_every_target_that_is_named():

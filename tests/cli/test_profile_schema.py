@@ -43,7 +43,7 @@ def test_another_parser_finds_the_same_values_in_the_writers_layout():
 
 
 def test_the_example_in_the_manual_is_valid():
-    manual = (REPOSITORY / "doc" / "profile-format.md").read_text()
+    manual = (REPOSITORY / "doc/dev/profile-format.md").read_text()
     VALIDATOR.validate(yaml.safe_load(manual.split("```yaml")[1].split("```")[0]))
 
 

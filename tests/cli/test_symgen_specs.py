@@ -34,7 +34,7 @@ def test_specs_fit_the_schema(path):
 
 
 def test_the_manuals_specs_fit_the_schema():
-    manual = (REPOSITORY / "doc" / "probe-specs.md").read_text()
+    manual = (REPOSITORY / "doc/dev/probe-specs.md").read_text()
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert examples
     for example in examples:

@@ -1,4 +1,4 @@
-"""The files are as doc/trace-format.md says, in both directions."""
+"""The files are as doc/dev/trace-format.md says, in both directions."""
 
 import json
 import random

@@ -3,7 +3,7 @@
     with Cluster("reef") as cluster:
         cluster.run(["rados", "-p", "rbd", "put", "greeting", "/etc/hosts"], check=True)
 
-The manual is doc/testing.md.
+The manual is doc/dev/testing.md.
 """
 
 import json

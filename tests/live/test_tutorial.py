@@ -1,4 +1,4 @@
-"""Runs the commands of doc/tutorial.md, and checks its span against the OSDs' own rows."""
+"""Runs the commands of doc/dev/tutorial.md, and checks its span against the OSDs' own rows."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from support.report_truth import rows_in
 from support.requests import where
 from support.tracing import OUR_BIN, inside, scratch
 
-TEXT = (REPOSITORY / "doc/tutorial.md").read_text()
+TEXT = (REPOSITORY / "doc/dev/tutorial.md").read_text()
 # Each command, and the output that the page shows after it, if any.
 STEPS = re.findall(r"```sh\n(.*)\n```\n(?:\n```\n((?:.*\n)*?)```)?", TEXT)
 

@@ -9,7 +9,7 @@ from collections import namedtuple
 
 from support.programs import BIN, REPOSITORY, make, run
 
-MANUAL = (REPOSITORY / "doc/library.md").read_text()
+MANUAL = (REPOSITORY / "doc/dev/library.md").read_text()
 Example = namedtuple("Example", "name source commands")
 
 

@@ -15,7 +15,7 @@ def bits(number):
 
 
 def nodes(name, value):
-    """The members of the nodes of VALUE, as doc/trace-format.md has them."""
+    """The members of the nodes of VALUE, as doc/dev/trace-format.md has them."""
     if isinstance(value, Typed):
         return [name, *value]
     if isinstance(value, (str, bytes, Cut)):

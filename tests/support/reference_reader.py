@@ -1,4 +1,4 @@
-"""A reader of undamaged traces that follows doc/trace-format.md, and shares no code with ours."""
+"""A reader of undamaged traces that follows doc/dev/trace-format.md and shares no code with us."""
 
 import itertools
 import struct

@@ -1,5 +1,5 @@
 /*
- * libcephtrace reads the trace files of cephtrace. The manual is library.md.
+ * libcephtrace reads the trace files of cephtrace. The manual is dev/library.md.
  *
  * It prints nothing, handles no signal and never exits. Readers share nothing, so each thread may
  * have its own; one reader is for one thread at a time.

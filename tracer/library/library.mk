@@ -66,10 +66,9 @@ install-library: $(LIBRARY)
 for_pkg_config = $(subst $() ,\\ ,$(1))
 
 install-header:
-	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig" \
-		"$(SHARE)/doc/libcephtrace"
+	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	install -m 644 tracer/library/cephtrace.h "$(DESTDIR)$(PREFIX)/include"
-	install -m 644 $(MANUAL) "$(SHARE)/doc/libcephtrace"
+	$(call install_manual,libcephtrace)
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libcephtrace.so"
 	umask 022 && sed -e 's|@PREFIX@|$(call for_pkg_config,$(PREFIX))|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBDIR@|$(call for_pkg_config,$(LIBDIR))|' tracer/library/cephtrace.pc.in \

@@ -1,4 +1,4 @@
-/* The numbers of the trace format that writer and reader share. See doc/trace-format.md. */
+/* The numbers of the trace format that writer and reader share. See doc/dev/trace-format.md. */
 #pragma once
 
 #define TRACE_FORMAT_VERSION 1

@@ -2,7 +2,7 @@
  * Trace writer: groups rows into chunks and appends them to a file.
  *
  * Written bytes are never revisited, so the output may be a pipe and a crash costs only the rows
- * since the last flush. One thread at a time. Layout: doc/trace-format.md.
+ * since the last flush. One thread at a time. Layout: doc/dev/trace-format.md.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
     for row in cephtrace.Reader("slow.ctrace"):
         print(row["type"], row["latency_us"])
 
-The manual is library.md, and rows.md has the keys.
+The manual is dev/library.md, and rows.md has the keys.
 """
 
 from __future__ import annotations
