@@ -19,11 +19,6 @@ struct name {
 
 struct names {
 	struct hash_map by_hash;
-	struct recent_name {
-		struct value text;
-		const struct value *name;
-		uint32_t lease;
-	} recent[1024]; /* by the address of the text */
 	struct arena arena;
 	bool is_full; /* so some texts got no name */
 };
@@ -31,24 +26,6 @@ struct names {
 /* NULL if TEXT is not present, or the set is full. A longer text than NAME_MAX_BYTES is cut. */
 const struct value *names_intern(struct names *names, const struct value *text);
 void names_release(struct names *names);
-
-/* Whether they have the same address, length and state. */
-static inline bool text_is_same_copy(const struct value *a, const struct value *b)
-{
-	return a->text == b->text && a->length == b->length && a->state == b->state;
-}
-
-/* As names_intern, and quick for a text that it was given before under LEASE: see row.h. */
-static inline const struct value *names_recall(struct names *names, const struct value *text,
-					       uint32_t lease)
-{
-	struct recent_name *recent =
-		&names->recent[(text->u ^ text->u >> 10) % ARRAY_SIZE(names->recent)];
-
-	if (!lease || recent->lease != lease || !text_is_same_copy(&recent->text, text))
-		*recent = (struct recent_name){ *text, names_intern(names, text), lease };
-	return recent->name;
-}
 
 static inline struct value name_value(const struct value *name)
 {

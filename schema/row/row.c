@@ -2,7 +2,6 @@
 
 #include "schema/base/memory.h"
 #include "schema/row/fields.h"
-#include "schema/row/stage.h"
 
 static const struct column acting_members[] = {
 	{ .name = "osd", .type = TYPE_INT },
@@ -17,7 +16,7 @@ static const struct column op_members[OP_MEMBER_COUNT] = {
 };
 
 static const struct column stage_members[SPAN_MEMBER_COUNT] = {
-	[SPAN_NAME] = { .name = "stage", .type = TYPE_TEXT, .share = stage_share_name },
+	[SPAN_NAME] = { .name = "stage", .type = TYPE_TEXT },
 	[SPAN_LATENCY] = { .name = "latency_us", .type = TYPE_UINT },
 };
 
@@ -58,9 +57,9 @@ static const struct column times_members[TIMES_MEMBER_COUNT] = {
 	[TIMES_DEVIATION] = { .name = "deviation_us", .type = TYPE_UINT },
 };
 
-#define SCALAR(id, name, type, tables) { name, TYPE_##type, tables, NULL, 0, NULL },
+#define SCALAR(id, name, type, tables) { name, TYPE_##type, tables, NULL, 0 },
 #define NESTED(id, name, type, tables, record) \
-	{ name, TYPE_##type, tables, record##_members, ARRAY_SIZE(record##_members), NULL },
+	{ name, TYPE_##type, tables, record##_members, ARRAY_SIZE(record##_members) },
 const struct column columns[COLUMN_COUNT] = { COLUMNS(SCALAR, NESTED) };
 
 const char *const table_names[TABLE_COUNT] = {
@@ -145,7 +144,6 @@ struct row *row_clone(const struct row *row)
 	}
 	clone = memory_resize(NULL, 1, bytes);
 	*clone = *row;
-	clone->text_lease = 0;
 	space = (char *)(clone + 1);
 	for (; filled; filled &= filled - 1)
 		move_inside(&columns[__builtin_ctzll(filled)],

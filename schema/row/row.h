@@ -30,8 +30,6 @@ struct column {
 	unsigned tables;	      /* IN() bits; 0 for a member */
 	const struct column *members; /* of a list or map */
 	size_t member_count;
-	/* Points a text that was read at the model's own copy, if it has one. May be NULL. */
-	void (*share)(struct value *text);
 };
 
 enum table_id {
@@ -196,8 +194,6 @@ extern const char *const table_names[TABLE_COUNT];
 /* Values of columns that the table lacks are unknown. What they point to is the producer's. */
 struct row {
 	enum table_id table;
-	/* Among rows that share one other than 0, a text with the same address is the same text. */
-	uint32_t text_lease;
 	bool comes_again;   /* from the assembler: a later row of this op will replace it */
 	uint64_t recording; /* the id of the one that it was read from, or 0 */
 	struct value values[COLUMN_COUNT];

@@ -1,23 +1,16 @@
 #include "schema/row/stage.h"
 
 #define STAGE_NAME(id, name) name,
-const char stage_names[STAGE_COUNT][STAGE_NAME_BYTES] = { STAGES(STAGE_NAME) };
+const char *const stage_names[STAGE_COUNT] = { STAGES(STAGE_NAME) };
 
-enum stage stage_search(const struct value *name)
+#define RETURN_IF_NAMED(id, text)      \
+	if (value_is_text(name, text)) \
+		return STAGE_##id;
+
+enum stage stage_named(const struct value *name)
 {
-	enum stage stage = 0;
-
-	while (stage < STAGE_COUNT && !value_is_text(name, stage_names[stage]))
-		stage++;
-	return stage;
-}
-
-void stage_share_name(struct value *name)
-{
-	enum stage stage = stage_search(name);
-
-	if (stage < STAGE_COUNT)
-		name->text = stage_names[stage];
+	STAGES(RETURN_IF_NAMED)
+	return STAGE_COUNT;
 }
 
 struct value row_stage(const struct row *row, enum stage stage)

@@ -28,31 +28,9 @@ enum stage {
 };
 #undef STAGE_ID
 
-#define STAGE_NAME_BYTES 32
-
-extern const char stage_names[STAGE_COUNT][STAGE_NAME_BYTES];
+extern const char *const stage_names[STAGE_COUNT];
 
 /* STAGE_COUNT if NAME is no stage's. */
-enum stage stage_search(const struct value *name);
-/* If NAME is a stage's, points it into `stage_names`. */
-void stage_share_name(struct value *name);
-
-static inline bool stage_is_shared(const struct value *name)
-{
-	return (uintptr_t)name->text - (uintptr_t)stage_names < sizeof(stage_names) &&
-	       name->state == VALUE_KNOWN;
-}
-
-static inline enum stage stage_of_shared(const struct value *name)
-{
-	return (enum stage)(((uintptr_t)name->text - (uintptr_t)stage_names) / STAGE_NAME_BYTES);
-}
-
-/* The same as stage_search, and quick for a name that is shared. */
-static inline enum stage stage_named(const struct value *name)
-{
-	return stage_is_shared(name) ? stage_of_shared(name) : stage_search(name);
-}
-
+enum stage stage_named(const struct value *name);
 /* The microseconds of one stage: absent if the op had no such stage. */
 struct value row_stage(const struct row *row, enum stage stage);

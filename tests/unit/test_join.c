@@ -147,26 +147,6 @@ static void the_mds_has_its_own_numbers(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
-static void a_text_at_an_old_address_is_read_again_under_another_lease(void **state)
-{
-	struct rig *rig = *state;
-	const uint32_t leases[] = { 1, 1 + ARRAY_SIZE(rig->maker.steady), 0, 0, 2 };
-	char host[] = "a";
-
-	for (size_t i = 0; i < ARRAY_SIZE(leases); i++, host[0]++) {
-		struct row row = { .table = TABLE_CLIENT_OP, .text_lease = leases[i] };
-		SCOPED_FREE struct op_record *first = NULL, *second = NULL;
-
-		row.values[COLUMN_HOST] = value_string(host);
-		first = op_record_make(&rig->maker, &row);
-		assert_true(value_is_text(first->host, host));
-		row.values[COLUMN_COMM] = value_string("fio");
-		second = op_record_make(&rig->maker, &row);
-		assert_null(first->comm);
-		assert_true(value_is_text(second->comm, "fio"));
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -176,7 +156,6 @@ int main(void)
 		TEST(a_clock_that_is_ahead_is_learnt),
 		TEST(a_second_host_ends_the_hope_of_one_clock),
 		TEST(the_mds_has_its_own_numbers),
-		TEST(a_text_at_an_old_address_is_read_again_under_another_lease),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

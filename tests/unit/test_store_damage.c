@@ -187,7 +187,7 @@ static void wrong_payloads_are_read_safely(void **state)
 		row_batch_drain(batch, &payload, &label);
 		for (int round = 0; round < 500; round++, tried++) {
 			struct buffer plain = mangle(&dice, &payload.plain);
-			SCOPED(row_chunk) chunk = row_chunk_create(&label, &plain, ALL_COLUMNS, 0);
+			SCOPED(row_chunk) chunk = row_chunk_create(&label, &plain, ALL_COLUMNS);
 
 			for (const struct row *row; (row = row_chunk_next(chunk));) {
 				assert_in_range(row_time_us(row), label.first_us, label.last_us);

@@ -149,7 +149,6 @@ struct row redact_row(struct siphash_key key, const struct row *row, struct aren
 {
 	struct row hidden = *row;
 
-	hidden.text_lease = 0;
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (value_present(&row->values[id]))
 			hidden.values[id] = hide(key, row, id, arena);

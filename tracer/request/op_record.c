@@ -20,28 +20,7 @@ static uint16_t record_count(const struct value *list)
 static inline const struct value *name_of(struct op_record_maker *maker, const struct row *row,
 					  enum column_id id)
 {
-	if (!value_present(&row->values[id]))
-		return NULL;
-	return names_recall(&maker->names, &row->values[id], row->text_lease);
-}
-
-static const struct value *const *steady_names_of(struct op_record_maker *maker,
-						  const struct row *row)
-{
-	static const enum column_id ids[STEADY_COUNT] = { COLUMN_FSID, COLUMN_ENTITY, COLUMN_HOST,
-							  COLUMN_COMM };
-	struct steady_names *steady = &maker->steady[row->text_lease % ARRAY_SIZE(maker->steady)];
-
-	if (!row->text_lease || steady->lease != row->text_lease)
-		*steady = (struct steady_names){ .lease = row->text_lease };
-#pragma GCC unroll 4
-	for (size_t i = 0; i < STEADY_COUNT; i++) {
-		if (text_is_same_copy(&steady->texts[i], &row->values[ids[i]]))
-			continue;
-		steady->texts[i] = row->values[ids[i]];
-		steady->names[i] = name_of(maker, row, ids[i]);
-	}
-	return steady->names;
+	return names_intern(&maker->names, &row->values[id]);
 }
 
 enum side row_side(const struct row *row)
@@ -115,8 +94,7 @@ static void set_op(struct op_record_maker *maker, const struct row *row, struct 
 		return;
 	}
 	part->moves_data = value_present(&op[OP_LENGTH]);
-	part->op =
-		method_of(maker, op) ?: names_recall(&maker->names, &op[OP_NAME], row->text_lease);
+	part->op = method_of(maker, op) ?: names_intern(&maker->names, &op[OP_NAME]);
 }
 
 static void set_stages(const struct value *map, uint64_t *stages)
@@ -124,14 +102,8 @@ static void set_stages(const struct value *map, uint64_t *stages)
 	const struct value *span = map->items,
 			   *end = span + (size_t)map->length * SPAN_MEMBER_COUNT;
 
-#pragma GCC unroll 16
 	for (size_t i = 0; i < STAGE_COUNT; i++)
 		stages[i] = DURATION_ABSENT;
-	/* What is usual takes no call, so that this loop keeps all in registers. */
-	for (; span < end && stage_is_shared(&span[SPAN_NAME]) &&
-	       span[SPAN_LATENCY].state == VALUE_KNOWN && duration_known(span[SPAN_LATENCY].u);
-	     span += SPAN_MEMBER_COUNT)
-		stages[stage_of_shared(&span[SPAN_NAME])] = span[SPAN_LATENCY].u;
 	for (; span < end; span += SPAN_MEMBER_COUNT) {
 		enum stage stage = stage_named(&span[SPAN_NAME]);
 
@@ -174,14 +146,14 @@ static void set_lists(struct op_record_maker *maker, const struct row *row, stru
 		part->acting[i] = id_of(&values[COLUMN_ACTING].items[i]);
 }
 
-static struct request_id id_from(const struct row *row, const struct value *const *names)
+static struct request_id id_from(struct op_record_maker *maker, const struct row *row)
 {
 	const struct value *values = row->values;
-	struct request_id id = { .cluster = names[STEADY_FSID] };
+	struct request_id id = { .cluster = name_of(maker, row, COLUMN_FSID) };
 
 	if (!value_present(&values[COLUMN_CLIENT]) || !value_present(&values[COLUMN_TID]))
 		return id;
-	id.entity = names[STEADY_ENTITY];
+	id.entity = name_of(maker, row, COLUMN_ENTITY);
 	id.client = values[COLUMN_CLIENT].i;
 	id.incarnation =
 		value_present(&values[COLUMN_INCARNATION]) ? values[COLUMN_INCARNATION].i : 0;
@@ -234,7 +206,6 @@ struct op_record *op_record_make(struct op_record_maker *maker, const struct row
 	const struct value *values = row->values;
 	enum side side = row_side(row);
 	const struct value *object = &values[side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT];
-	const struct value *const *names;
 	struct op_record *part;
 
 	if (!table_is_op(row->table))
@@ -247,8 +218,7 @@ struct op_record *op_record_make(struct op_record_maker *maker, const struct row
 	part->next = NULL;
 	part->beside = NULL;
 	part->pid = value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0;
-	names = steady_names_of(maker, row);
-	part->id = id_from(row, names);
+	part->id = id_from(maker, row);
 	part->time_us = min_u64(row_time_us(row), LATEST_TIME_US);
 	part->latency_us = duration_of(&values[COLUMN_LATENCY]);
 	part->backend_tid = values[COLUMN_BACKEND_TID].u;
@@ -257,8 +227,8 @@ struct op_record *op_record_make(struct op_record_maker *maker, const struct row
 	part->size.u = value_present(&values[COLUMN_SIZE]) ? values[COLUMN_SIZE].u : 0;
 	part->pg = values[COLUMN_PG];
 	part->result = values[COLUMN_RESULT];
-	part->host = names[STEADY_HOST];
-	part->comm = names[STEADY_COMM];
+	part->host = name_of(maker, row, COLUMN_HOST);
+	part->comm = name_of(maker, row, COLUMN_COMM);
 	part->cut_hash = part->object.state == VALUE_CUT ? text_hash(0, object) : 0;
 	part->origin = 0;
 	part->counts_in_rates = false;

@@ -88,25 +88,8 @@ struct op_record {
 	uint16_t delay_count, acting_count;
 };
 
-/* The columns that seldom differ among the rows of a chunk. */
-enum steady_column {
-	STEADY_FSID,
-	STEADY_ENTITY,
-	STEADY_HOST,
-	STEADY_COMM,
-	STEADY_COUNT,
-};
-
-/* Their latest values under one lease. Zeroed, they are unknown ones, which have no name. */
-struct steady_names {
-	struct value texts[STEADY_COUNT];
-	const struct value *names[STEADY_COUNT];
-	uint32_t lease;
-};
-
 /* Starts zeroed, and must outlive its parts. */
 struct op_record_maker {
-	struct steady_names steady[64]; /* by lease */
 	struct names names;
 	struct spares spares;
 	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */

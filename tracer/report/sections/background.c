@@ -109,11 +109,10 @@ void background_add_row(struct background *background, struct names *names, cons
 	if (row->table != TABLE_SPAN || values[COLUMN_TID].state != VALUE_ABSENT ||
 	    !value_present(&values[COLUMN_OSD]) || values[COLUMN_OSD].u > INT32_MAX)
 		return;
-	worker = worker_of(background, names_recall(names, &values[COLUMN_HOST], row->text_lease),
+	worker = worker_of(background, names_intern(names, &values[COLUMN_HOST]),
 			   value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0,
 			   (int32_t)values[COLUMN_OSD].i);
-	work = worker ? work_of(background, worker,
-				names_recall(names, &values[COLUMN_PROBE], row->text_lease))
+	work = worker ? work_of(background, worker, names_intern(names, &values[COLUMN_PROBE]))
 		      : NULL;
 	if (!work)
 		return;

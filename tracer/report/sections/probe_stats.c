@@ -58,7 +58,7 @@ static void count(struct probe_group *group, const struct row *row,
 static void add(struct probe_stats *stats, struct names *names, const struct row *row,
 		const struct op_summary *summary)
 {
-	const struct value *name = names_recall(names, &row->values[COLUMN_PROBE], row->text_lease);
+	const struct value *name = names_intern(names, &row->values[COLUMN_PROBE]);
 	const struct value *op = NULL;
 
 	stats->rows += summary ? summary->ops : 1;
@@ -66,7 +66,7 @@ static void add(struct probe_stats *stats, struct names *names, const struct row
 	/* Any text may be an op, and must not use up the names that the rest of a report needs. */
 	if (stats->is_full && names->by_hash.count >= NAMES_MAX / 2)
 		return;
-	op = names_recall(names, &row->values[COLUMN_OP], row->text_lease);
+	op = names_intern(names, &row->values[COLUMN_OP]);
 	if (op)
 		count(group_of(stats, row->table, name, op), row, summary);
 }

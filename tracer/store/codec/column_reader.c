@@ -161,8 +161,6 @@ static bool open_column(struct column_reader *reader, const struct column *colum
 					 expansion))
 			return false;
 	}
-	for (size_t i = 0; column->share && i < reader->dictionary.count; i++)
-		column->share(&reader->dictionary.entries[i]);
 	reader->fixed = is_fixed(reader);
 	if (reader->fixed)
 		return column_reader_take(reader, &reader->value, 1, 1);

@@ -19,7 +19,6 @@ struct chunk_index {
 	struct trace_part **parts;
 	size_t part_count;
 	struct bit_set chunks_read;
-	uint32_t opened_chunks;
 	ZSTD_DCtx *decompressor;
 	struct buffer stored;
 	size_t fact_bytes;
@@ -163,7 +162,7 @@ struct row_chunk *chunk_index_open_rows(struct chunk_index *ledger, const struct
 	if ((!again && bit_set_has(&ledger->chunks_read, identity(chunk))) ||
 	    !decompress(ledger, chunk, &plain))
 		return NULL;
-	rows = row_chunk_create(&chunk->label, &plain, wanted, ++ledger->opened_chunks);
+	rows = row_chunk_create(&chunk->label, &plain, wanted);
 	if (chunk_index_claim(ledger, chunk) && row_chunk_is_foreign(rows))
 		account_of(ledger, chunk)->part.foreign_rows += chunk->label.rows;
 	return rows;

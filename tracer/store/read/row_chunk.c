@@ -51,11 +51,10 @@ static bool open_columns(struct row_chunk *chunk, size_t rows, uint64_t wanted)
 }
 
 struct row_chunk *row_chunk_create(const struct chunk_header *label, struct buffer *plain,
-				   uint64_t wanted, uint32_t text_lease)
+				   uint64_t wanted)
 {
 	struct row_chunk *chunk = NEW(struct row_chunk);
 
-	chunk->row.text_lease = text_lease;
 	chunk->row.recording = label->recording;
 	chunk->plain = *plain;
 	*plain = (struct buffer){ 0 };

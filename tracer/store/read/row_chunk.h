@@ -13,7 +13,7 @@ struct row_chunk;
  * in WANTED are decoded; the others are unknown.
  */
 struct row_chunk *row_chunk_create(const struct chunk_header *label, struct buffer *plain,
-				   uint64_t wanted, uint32_t text_lease);
+				   uint64_t wanted);
 void row_chunk_destroy(struct row_chunk *chunk);
 DEFINE_SCOPED(row_chunk, row_chunk_destroy)
 
