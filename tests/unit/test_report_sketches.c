@@ -2,8 +2,8 @@
 #include "schema/base/scoped.h"
 #include "tests/unit/assert_text.h"
 #include "tracer/export/siphash.h"
-#include "tracer/report/sections/heat_map.h"
-#include "tracer/report/sections/top_counts.h"
+#include "tracer/report/heat_map.h"
+#include "tracer/report/top_counts.h"
 
 #define THINGS 50000
 #define DRAWS 600000

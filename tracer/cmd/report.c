@@ -5,8 +5,8 @@
 #include "tracer/print/output_stream.h"
 #include "tracer/report/compose.h"
 #include "tracer/report/render/formats.h"
-#include "tracer/report/sections/report_coverage.h"
-#include "tracer/report/sections/report_omissions.h"
+#include "tracer/report/sections/coverage.h"
+#include "tracer/report/sections/omissions.h"
 
 #define DEFAULT_TOP 10
 #define MAX_TOP 1000

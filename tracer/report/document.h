@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tracer/report/report_stats.h"
+#include "tracer/report/engine.h"
 
 enum unit {
 	UNIT_TEXT,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/input/input.h"
-#include "tracer/report/report_stats.h"
+#include "tracer/report/engine.h"
 
 /* What the traces say of the ops that the filters select. */
 enum op_detail {

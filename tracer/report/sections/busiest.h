@@ -1,7 +1,7 @@
 /* The clients, pools, PGs, objects and RBD images with the most ops, as one side sees them. */
 #pragma once
 
-#include "tracer/report/sections/top_counts.h"
+#include "tracer/report/top_counts.h"
 #include "tracer/request/op_record.h"
 
 enum busy_kind {

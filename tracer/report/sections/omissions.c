@@ -1,4 +1,4 @@
-#include "tracer/report/sections/report_omissions.h"
+#include "tracer/report/sections/omissions.h"
 
 #define MAX_TOLD_HOLES 10
 #define MAX_TOLD_CHECKS 5

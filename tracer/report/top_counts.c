@@ -1,4 +1,4 @@
-#include "tracer/report/sections/top_counts.h"
+#include "tracer/report/top_counts.h"
 
 #include <stdlib.h>
 

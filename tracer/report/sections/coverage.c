@@ -1,7 +1,7 @@
-#include "tracer/report/sections/report_coverage.h"
+#include "tracer/report/sections/coverage.h"
 
 #include "tracer/report/compose.h"
-#include "tracer/report/sections/report_omissions.h"
+#include "tracer/report/sections/omissions.h"
 
 #define MAX_LISTED 10
 

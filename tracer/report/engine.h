@@ -1,9 +1,9 @@
 /* All that a report needs to know of the rows, gathered in one pass and in bounded memory. */
 #pragma once
 
+#include "tracer/report/heat_map.h"
 #include "tracer/report/sections/background.h"
 #include "tracer/report/sections/busiest.h"
-#include "tracer/report/sections/heat_map.h"
 #include "tracer/report/sections/latency_groups.h"
 #include "tracer/report/sections/longest.h"
 #include "tracer/report/sections/network.h"

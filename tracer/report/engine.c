@@ -1,4 +1,4 @@
-#include "tracer/report/report_stats.h"
+#include "tracer/report/engine.h"
 
 #include "tracer/report/suspects/uneven_tracing.h"
 

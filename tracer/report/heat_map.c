@@ -1,4 +1,4 @@
-#include "tracer/report/sections/heat_map.h"
+#include "tracer/report/heat_map.h"
 
 #include <string.h>
 
