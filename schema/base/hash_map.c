@@ -6,6 +6,43 @@
 
 #include "schema/base/memory.h"
 
+static uint64_t absorb(uint64_t state, uint64_t first, uint64_t second)
+{
+	unsigned __int128 product =
+		(unsigned __int128)(state ^ first) * (second ^ 0x9e3779b97f4a7c15);
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static uint64_t word_at(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t length)
+{
+	uint64_t state = absorb(seed, (uint64_t)length << 8, 0), word = 0;
+	size_t done = 0;
+
+	if (length < 8) {
+		for (size_t i = 0; i < length; i++)
+			word = word << 8 | (uint8_t)bytes[i];
+		return absorb(state, word, 0);
+	}
+	for (; length - done > 16; done += 16)
+		state = absorb(state, word_at(bytes + done), word_at(bytes + done + 8));
+	return absorb(state, word_at(bytes + min_u64(done, length - 8)),
+		      word_at(bytes + length - 8));
+}
+
+uint64_t hash_string(uint64_t seed, const char *text)
+{
+	return hash_bytes(seed, text, strlen(text));
+}
+
 static size_t home_of(const struct hash_map *map, struct hash_key key)
 {
 	return hash_key_mix(key) & (map->capacity - 1);

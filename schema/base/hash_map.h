@@ -21,6 +21,10 @@ struct hash_map {
 	size_t count;
 };
 
+/* The hash for all text. It is not cryptographic. SEED is 0, or the hash of what comes before. */
+uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t length);
+uint64_t hash_string(uint64_t seed, const char *text);
+
 static inline uint64_t hash_step(uint64_t state, uint64_t word)
 {
 	state = (state ^ word) * 0x9e3779b97f4a7c15;

@@ -1,36 +1,8 @@
 #include "schema/row/names.h"
 
-static uint64_t absorb(uint64_t state, uint64_t first, uint64_t second)
-{
-	unsigned __int128 product =
-		(unsigned __int128)(state ^ first) * (second ^ 0x9e3779b97f4a7c15);
-
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-static uint64_t word_at(const char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
 uint64_t text_hash(uint64_t seed, const struct value *text)
 {
-	uint64_t state = absorb(seed, (uint64_t)text->length << 8 | text->state, 0), word = 0;
-	size_t length = value_present(text) ? text->length : 0, done = 0;
-	const char *bytes = text->text;
-
-	if (length < 8) {
-		for (size_t i = 0; i < length; i++)
-			word = word << 8 | (uint8_t)bytes[i];
-		return absorb(state, word, 0);
-	}
-	for (; length - done > 16; done += 16)
-		state = absorb(state, word_at(bytes + done), word_at(bytes + done + 8));
-	return absorb(state, word_at(bytes + min_u64(done, length - 8)),
-		      word_at(bytes + length - 8));
+	return hash_bytes(seed ^ text->state, text->text, value_present(text) ? text->length : 0);
 }
 
 uint64_t value_hash(uint64_t seed, const struct column *column, const struct value *value)

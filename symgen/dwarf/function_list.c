@@ -18,15 +18,6 @@ struct lister {
 	bool has_news_in_bodies; /* a wanted function may be inlined, and is not yet known to be */
 };
 
-static uint64_t hash_of(const char *text)
-{
-	uint64_t hash = 0;
-
-	while (*text)
-		hash = hash_step(hash, (uint8_t)*text++);
-	return hash;
-}
-
 /* Functions are told apart as function_find does it: by their line and their parameters. */
 static struct listed_function *describe(struct lister *lister, Dwarf_Die *origin)
 {
@@ -42,7 +33,7 @@ static struct listed_function *describe(struct lister *lister, Dwarf_Die *origin
 		return &lister->unwanted;
 	name_length = text->length;
 	type_write_parameters_in(&lister->scopes, origin, TYPE_WITHOUT_TYPEDEFS, text);
-	key.a = hash_of(buffer_string(text));
+	key.a = hash_bytes(0, text->bytes, text->length);
 	function = hash_map_get(&lister->by_spelling, key);
 	if (function)
 		return function;

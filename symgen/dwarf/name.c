@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "schema/base/hash_map.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 
@@ -82,11 +83,7 @@ size_t name_word_length(const char *text)
 
 uint64_t name_word_hash(const char *text)
 {
-	uint64_t hash = 1;
-
-	for (size_t i = 0, length = name_word_length(text); i < length; i++)
-		hash = hash * 1099511628211u + (uint8_t)text[i];
-	return hash;
+	return hash_bytes(1, text, name_word_length(text));
 }
 
 /* Takes the words of an integer type, in any order, and writes them in one. */

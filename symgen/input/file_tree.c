@@ -70,14 +70,12 @@ static struct file_node *child_of(const struct walk *walk, struct file_node *fol
 				  const char *name)
 {
 	struct file_tree *tree = walk->tree;
-	struct hash_key key = { .a = folder->folder_id };
+	struct hash_key key = { folder->folder_id, hash_string(0, name), 0 };
 	size_t path_length = folder->path_length + 1 + strlen(name);
 	struct file_node *node;
 
 	if (!strcmp(name, ".."))
 		return folder->parent ?: folder;
-	for (const char *at = name; *at; at++)
-		key.b = hash_step(key.b, (unsigned char)*at);
 	while ((node = hash_map_get(&tree->by_name, key)) && strcmp(node->name, name) != 0)
 		key.c++;
 	if (node || !walk->makes_folders || path_length >= PATH_MAX)

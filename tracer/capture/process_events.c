@@ -27,19 +27,10 @@ static bool write_event(struct process_events *events, const struct process *pro
 	return assembler_event_row(events->assembler, time_ns, &row, err);
 }
 
-static uint64_t hash_text(const char *text)
-{
-	uint64_t hash = 0;
-
-	while (*text)
-		hash = hash_step(hash, (unsigned char)*text++);
-	return hash;
-}
-
 /* Two clusters on one host can each have an osd.0. */
 static struct hash_key key_of(const struct daemon_names *daemon)
 {
-	return (struct hash_key){ hash_text(daemon->name), hash_text(daemon->fsid), 0 };
+	return (struct hash_key){ hash_string(0, daemon->name), hash_string(0, daemon->fsid), 0 };
 }
 
 /* The last process that was this daemon; 0 if there was none, or if one still is. */

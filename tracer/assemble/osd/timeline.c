@@ -31,12 +31,9 @@ void reasons_release(struct reasons *reasons)
 
 static const char *keep_reason(struct reasons *reasons, const struct value *name)
 {
-	struct hash_key key = { .a = name->length };
-	char *kept;
+	struct hash_key key = { name->length, hash_bytes(0, name->text, name->length), 0 };
+	char *kept = hash_map_get(&reasons->by_hash, key);
 
-	for (size_t i = 0; i < name->length; i++)
-		key.b = key.b * 1099511628211u + (uint8_t)name->text[i];
-	kept = hash_map_get(&reasons->by_hash, key);
 	if (!kept && reasons->by_hash.count < MAX_REASONS) {
 		kept = arena_copy(&reasons->text, name->text, name->length);
 		hash_map_put(&reasons->by_hash, key, kept);

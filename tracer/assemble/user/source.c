@@ -32,17 +32,6 @@ static void mix_in(struct hash_key *key, uint64_t word)
 	key->c = hash_step(key->c + 1, __builtin_bswap64(word));
 }
 
-static void mix_in_text(struct hash_key *key, const char *text, size_t length)
-{
-	mix_in(key, length);
-	for (size_t i = 0; i < length; i += sizeof(uint64_t)) {
-		uint64_t word = 0;
-
-		memcpy(&word, text + i, min_u64(length - i, sizeof(word)));
-		mix_in(key, word);
-	}
-}
-
 static bool bind(const struct probe_to_bind *what, void *space, struct error *err)
 {
 	const struct field_list *fields = &what->probe->fields;
@@ -57,15 +46,13 @@ static bool bind(const struct probe_to_bind *what, void *space, struct error *er
 				     name_list_contains(&span->ends, what->probe->name),
 				     .cancels = name_list_contains(&span->cancels,
 								   what->probe->name) };
-		struct hash_key name = { 0 };
 
 		if (!role.starts && !role.ends && !role.cancels)
 			continue;
 		for (size_t j = 0; (role.starts || role.ends) && j < span->key.count; j++)
 			role.key_places[j] = (size_t)(field_list_find(fields, span->key.items[j]) -
 						      fields->items);
-		mix_in_text(&name, span->name, strlen(span->name));
-		role.name_hash = name.b;
+		role.name_hash = hash_string(0, span->name);
 		layout->roles[layout->role_count++] = role;
 	}
 	return true;
@@ -86,7 +73,7 @@ static bool key_of(const struct user_layout *layout, const struct role *role, co
 		if (layout->row.probe->fields.items[role->key_places[i]].kind == FIELD_SCALAR)
 			mix_in(key, value->u);
 		else
-			mix_in_text(key, value->text, value->length);
+			mix_in(key, hash_bytes(0, value->text, value->length));
 	}
 	return true;
 }

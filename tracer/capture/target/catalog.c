@@ -238,11 +238,7 @@ static struct ceph_file *identify(struct catalog *catalog, int fd, const char *p
 
 static struct hash_key key_of(const struct mapping *mapping)
 {
-	struct hash_key key = { mapping->device, mapping->inode, 0 };
-
-	for (const char *c = mapping->path; *c; c++)
-		key.c = key.c * 131 + (uint8_t)*c;
-	return key;
+	return (struct hash_key){ mapping->device, mapping->inode, hash_string(0, mapping->path) };
 }
 
 static struct ceph_file *mapped_out_of_reach(struct catalog *catalog, const struct mapping *mapping,

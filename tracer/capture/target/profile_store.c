@@ -81,9 +81,7 @@ static bool keeps_profiles(const struct profile_store *store)
 
 static void note_name(struct profile_store *store, const char *path, uint64_t inode)
 {
-	store->names_hash = hash_step(store->names_hash, inode);
-	for (; *path; path++)
-		store->names_hash = hash_step(store->names_hash, (uint8_t)*path);
+	store->names_hash = hash_string(hash_step(store->names_hash, inode), path);
 }
 
 static void stamp(struct profile_store *store, const struct stat *status)

@@ -5,19 +5,6 @@
 #define NUMBERS_AT_ONCE 64
 #define AHEAD_ROOM (NUMBERS_AT_ONCE + NUMBERS_SLACK)
 
-static uint64_t hash_of(const char *text, uint32_t length)
-{
-	uint64_t hash = 0, word = 0;
-
-	for (uint32_t i = 0; length < sizeof(word) && i < length; i++)
-		hash = hash << 8 | (uint8_t)text[i];
-	for (uint32_t i = 0; length >= sizeof(word) && i < length; i += sizeof(word)) {
-		memcpy(&word, text + min_u64(i, length - sizeof(word)), sizeof(word));
-		hash = hash_step(hash, word);
-	}
-	return hash;
-}
-
 struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary, const char *text,
 					   uint32_t length)
 {
@@ -29,7 +16,7 @@ struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary,
 
 	if (dictionary_entry_is(*recent, text, length))
 		return *recent;
-	key = (struct hash_key){ hash_of(text, length), length, 0 };
+	key = (struct hash_key){ hash_bytes(0, text, length), length, 0 };
 	entry = hash_map_get(&dictionary->by_hash, key);
 	/* Texts whose hashes collide take turns in the map, and may be stored more than once. */
 	if (!dictionary_entry_is(entry, text, length)) {
