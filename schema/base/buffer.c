@@ -41,14 +41,17 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	}
 }
 
-bool buffer_read_file(struct buffer *buffer, const char *path, size_t limit_bytes,
-		      struct error *err)
+void buffer_append_hex(struct buffer *buffer, const void *bytes, size_t length)
 {
-	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+	for (const uint8_t *byte = bytes; length--; byte++)
+		buffer_printf(buffer, "%02x", *byte);
+}
+
+bool buffer_read_fd(struct buffer *buffer, int fd, const char *path, size_t limit_bytes,
+		    struct error *err)
+{
 	size_t start = buffer->length;
 
-	if (fd < 0)
-		return error_errno(err, errno, "cannot open %s", path);
 	for (;;) {
 		ssize_t got = read(fd, buffer_reserve(buffer, READ_BYTES), READ_BYTES);
 
@@ -63,4 +66,28 @@ bool buffer_read_file(struct buffer *buffer, const char *path, size_t limit_byte
 			return error_set(err, "%s is larger than the limit of %zu bytes", path,
 					 limit_bytes);
 	}
+}
+
+bool buffer_read_file(struct buffer *buffer, const char *path, size_t limit_bytes,
+		      struct error *err)
+{
+	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_errno(err, errno, "cannot open %s", path);
+	return buffer_read_fd(buffer, fd, path, limit_bytes, err);
+}
+
+size_t write_all(int fd, const char *bytes, size_t length)
+{
+	size_t done = 0;
+
+	while (done < length) {
+		ssize_t written = write(fd, bytes + done, length - done);
+
+		if (written < 0)
+			break;
+		done += (size_t)written;
+	}
+	return done;
 }

@@ -48,7 +48,18 @@ static inline const char *buffer_string(struct buffer *buffer)
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Two lower-case digits a byte. */
+void buffer_append_hex(struct buffer *buffer, const void *bytes, size_t length);
 
 /* Appends a whole file, which may be a pipe or in /proc. More than LIMIT_BYTES is an error. */
 bool buffer_read_file(struct buffer *buffer, const char *path, size_t limit_bytes,
 		      struct error *err);
+/* The same for a file that is open. PATH is for messages. */
+bool buffer_read_fd(struct buffer *buffer, int fd, const char *path, size_t limit_bytes,
+		    struct error *err);
+
+/*
+ * Writes to a regular file. Returns the bytes written; if they are fewer than LENGTH, errno says
+ * why. For a pipe or a terminal, whose reader can stall, use stream_write.
+ */
+size_t write_all(int fd, const char *bytes, size_t length);

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "schema/base/json.h"
+#include "schema/base/scoped.h"
 #include "schema/base/utf8.h"
 
 #define INDENT 2
@@ -35,22 +37,21 @@ static bool can_be_plain(const char *text, bool is_one_line)
 
 static void append_quoted(struct buffer *out, const char *text)
 {
-	buffer_append_char(out, '"');
+	RELEASED_BY(buffer_release) struct buffer printable = { 0 };
+
 	for (size_t i = 0, length = strlen(text); i < length;) {
 		uint32_t code_point;
 		size_t size = utf8_decode(text + i, length - i, &code_point);
 
 		/* YAML forbids the last two characters of the basic plane. */
 		if (!size || utf8_is_control(code_point) || (code_point | 1) == 0xffff) {
-			buffer_printf(out, "%%%02X", (uint8_t)text[i++]);
-			continue;
+			buffer_printf(&printable, "%%%02X", (uint8_t)text[i++]);
+		} else {
+			buffer_append(&printable, text + i, size);
+			i += size;
 		}
-		if (code_point == '"' || code_point == '\\')
-			buffer_append_char(out, '\\');
-		buffer_append(out, text + i, size);
-		i += size;
 	}
-	buffer_append_char(out, '"');
+	json_text(&(struct json_writer){ .out = out }, NULL, printable.bytes, printable.length);
 }
 
 static void append_text(const struct yaml_writer *writer, const char *text)

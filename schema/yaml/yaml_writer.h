@@ -1,5 +1,6 @@
 /*
- * Writes nested data as YAML or as JSON, through the same calls.
+ * Writes nested data as indented YAML. With `is_json`, it keeps to the subset of YAML that is also
+ * JSON: brackets around every collection, and every string quoted by the JSON writer.
  *
  * libyaml's emitter is not used because its layout changes between its versions, and because it
  * leaves text such as 1e10 unquoted, which other readers then take for a number.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "schema/base/buffer.h"
 #include "schema/base/memory.h"
 
 struct archive *unpack_reader_create(void)
@@ -68,10 +69,5 @@ int unpack_file_create(struct error *err)
 
 bool unpack_file_append(int fd, const char *bytes, size_t length, struct error *err)
 {
-	for (ssize_t written; length; bytes += written, length -= (size_t)written) {
-		written = write(fd, bytes, length);
-		if (written < 0)
-			return explain_write_failure(errno, err);
-	}
-	return true;
+	return write_all(fd, bytes, length) == length || explain_write_failure(errno, err);
 }

@@ -1,6 +1,9 @@
 #include "tracer/format/escape.h"
 
+#include "schema/base/json.h"
 #include "tests/unit/example_rows.h"
+
+#define JSON_TO(buffer) (&(struct json_writer){ .out = (buffer) })
 
 struct sample {
 	const char *bytes;
@@ -57,12 +60,37 @@ static void json_says_when_it_lost_bytes(void **state)
 	struct buffer out = { 0 };
 
 	(void)state;
-	assert_true(escape_json(&out, BYTES("\"\\/ %\0\n\x7f\xc2\x85\u2028\U0001f419\ufffd")));
+	assert_true(json_text(JSON_TO(&out), NULL,
+			      BYTES("\"\\/ %\0\n\x7f\xc2\x85\u2028\U0001f419\ufffd")));
 	assert_appended(&out, "\"\\\"\\\\/ %\\u0000\\u000a\\u007f\\u0085\\u2028\U0001f419\ufffd\"");
-	assert_false(escape_json(&out, BYTES("x\xffy\xe2\x82")));
+	assert_false(json_text(JSON_TO(&out), NULL, BYTES("x\xffy\xe2\x82")));
 	assert_appended(&out, "\"x\ufffdy\ufffd\ufffd\"");
-	escape_hex(&out, BYTES("x\xff\0"));
+	buffer_append_hex(&out, BYTES("x\xff\0"));
 	assert_appended(&out, "78ff00");
+}
+
+static void json_has_commas_only_between_values(void **state)
+{
+	struct buffer out = { 0 };
+	struct json_writer json = { .out = &out };
+
+	(void)state;
+	json_open_object(&json, NULL);
+	json_open_array(&json, "empty");
+	json_close_array(&json);
+	json_new_line(&json);
+	json_open_array(&json, "a\"b");
+	json_new_line(&json);
+	json_uint(&json, NULL, UINT64_MAX);
+	json_open_object(&json, NULL);
+	json_close_object(&json);
+	json_string(&json, NULL, NULL);
+	json_close_array(&json);
+	json_string(&json, "name", "{\xff");
+	json_bool(&json, "last", false);
+	json_close_object(&json);
+	assert_appended(&out, "{\"empty\":[],\n\"a\\\"b\":[\n18446744073709551615,{},null],"
+			      "\"name\":\"{\ufffd\",\"name_hex\":\"7bff\",\"last\":false}");
 }
 
 static void csv_is_quoted_and_inert(void **state)
@@ -110,7 +138,7 @@ static void the_worst_growth_fits(void **state)
 	(void)state;
 	memset(bytes, 1, sizeof(bytes));
 	escape_text(&text, bytes, sizeof(bytes));
-	escape_json(&json, bytes, sizeof(bytes));
+	json_text(JSON_TO(&json), NULL, bytes, sizeof(bytes));
 	memset(bytes, ';', sizeof(bytes));
 	escape_csv_json(&cell, bytes, sizeof(bytes));
 	assert_int_equal(text.length, 3000);
@@ -127,6 +155,7 @@ int main(void)
 		cmocka_unit_test(text_is_safe_in_a_terminal),
 		cmocka_unit_test(a_word_is_one_field_and_no_mark),
 		cmocka_unit_test(json_says_when_it_lost_bytes),
+		cmocka_unit_test(json_has_commas_only_between_values),
 		cmocka_unit_test(csv_is_quoted_and_inert),
 		cmocka_unit_test(csv_encodes_nothing_twice),
 		cmocka_unit_test(the_worst_growth_fits),

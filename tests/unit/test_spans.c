@@ -86,7 +86,8 @@ static void the_key_pairs_them_and_no_field_is_lost(void **state)
 	assert_number(rig->rows[1]->values[COLUMN_TIME], RIG_EPOCH_US + 1000);
 	assert_number(rig->rows[1]->values[COLUMN_POOL], 1);
 	assert_number(rig->rows[1]->values[COLUMN_RESULT], -9);
-	fields_append_json(&json, &rig->rows[1]->values[COLUMN_FIELDS]);
+	fields_write_json(&(struct json_writer){ .out = &json },
+			  &rig->rows[1]->values[COLUMN_FIELDS]);
 	assert_string_equal(
 		buffer_string(&json),
 		"{\"id\":10,\"name\":\"a name of some length\",\"pool\":1,\"result\":-1,"
@@ -241,7 +242,7 @@ static void fields_of_known_names_fill_columns(void **state)
 	assert_bytes(values[COLUMN_OP], KNOWN, "mkdir");
 	assert_bytes(values[COLUMN_FSID], KNOWN, fsid);
 	assert_state(values[COLUMN_TID], ABSENT);
-	fields_append_json(&json, &values[COLUMN_FIELDS]);
+	fields_write_json(&(struct json_writer){ .out = &json }, &values[COLUMN_FIELDS]);
 	assert_text_has(buffer_string(&json), fsid);
 }
 

@@ -20,7 +20,7 @@ static void check(const struct column *column, struct value value, const char *j
 {
 	struct buffer out = { 0 };
 
-	format_json(&out, column, &value);
+	format_json(&(struct json_writer){ .out = &out }, column, &value);
 	assert_appended(&out, json);
 	format_text(&out, column, &value);
 	assert_appended(&out, text);
@@ -106,11 +106,12 @@ static void a_bare_list_gets_its_hex_beside_it(void **state)
 	struct value items[] = { TEXT("\xfe"), ABSENT_VALUE, TEXT("a") };
 	struct value value = value_list(items, 3);
 	struct buffer out = { 0 };
+	struct json_writer json = { .out = &out };
 
 	(void)state;
-	buffer_append_char(&out, '{');
-	format_json_member(&out, "none", &list, &ABSENT_VALUE);
-	format_json_member(&out, "names", &list, &value);
+	json_open_object(&json, NULL);
+	format_json_member(&json, "none", &list, &ABSENT_VALUE);
+	format_json_member(&json, "names", &list, &value);
 	assert_appended(&out,
 			"{\"names\":[\"\ufffd\",null,\"a\"],\"names_hex\":[\"fe\",null,\"61\"]");
 }

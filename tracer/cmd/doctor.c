@@ -1,11 +1,11 @@
 /* cephtrace doctor: prints the checkup of this host. */
 #include <stdio.h>
 
+#include "schema/base/json.h"
 #include "tracer/capture/doctor/doctor_checks.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/host_options.h"
 #include "tracer/format/escape.h"
-#include "tracer/format/value_format.h"
 
 #define VERDICT_WIDTH 9
 #define NAME_WIDTH 21
@@ -43,22 +43,23 @@ static void append_text(struct buffer *out, const struct check *check)
 	buffer_append_char(out, '\n');
 }
 
-static void append_json(struct buffer *out, const struct check *check)
+static void append_json(struct buffer *out, const struct check *checks)
 {
-	const char *members[][2] = {
-		{ "check", check->name },
-		{ "status", verdicts[check->verdict] },
-		{ "finding", check->finding.message },
-		{ "remedy", check->finding.remedy[0] ? check->finding.remedy : NULL },
-	};
+	struct json_writer json = { .out = out };
 
-	buffer_append_string(out, out->length ? ",\n{" : "{");
-	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
-		struct value text = value_string(members[i][1]);
-
-		format_json_member(out, members[i][0], COLUMN_OF_TYPE(TYPE_TEXT), &text);
+	json_open_array(&json, NULL);
+	for (const struct check *check = checks; check < checks + CHECK_COUNT; check++) {
+		if (check > checks)
+			json_new_line(&json);
+		json_open_object(&json, NULL);
+		json_string(&json, "check", check->name);
+		json_string(&json, "status", verdicts[check->verdict]);
+		json_string(&json, "finding", check->finding.message);
+		json_string(&json, "remedy", *check->finding.remedy ? check->finding.remedy : NULL);
+		json_close_object(&json);
 	}
-	buffer_append_char(out, '}');
+	json_close_array(&json);
+	buffer_append_char(out, '\n');
 }
 
 enum exit_status doctor_main(int argc, char **argv, struct error *err)
@@ -75,10 +76,13 @@ enum exit_status doctor_main(int argc, char **argv, struct error *err)
 	if (!checks)
 		return EXIT_FAILED;
 	for (size_t i = 0; i < CHECK_COUNT; i++) {
-		(options.as_json ? append_json : append_text)(&out, &checks[i]);
+		if (!options.as_json)
+			append_text(&out, &checks[i]);
 		failed += checks[i].verdict == VERDICT_FAILED;
 	}
-	printf(options.as_json ? "[%s]\n" : "%s", buffer_string(&out));
+	if (options.as_json)
+		append_json(&out, checks);
+	fputs(buffer_string(&out), stdout);
 	if (!failed)
 		return EXIT_OK;
 	fflush(stdout);

@@ -24,22 +24,22 @@ struct slice {
 };
 
 struct perfetto {
-	struct buffer *out;
+	struct json_writer json;
 	struct buffer text;
 	struct hash_map tracks;
 	struct waterfall waterfall;
 	uint32_t next_id; /* of a process or a thread: they share their numbers */
 	uint64_t flows, left_out;
-	bool has_event;
 };
 
 struct perfetto *perfetto_begin(struct buffer *out)
 {
 	struct perfetto *perfetto = NEW(struct perfetto);
 
-	perfetto->out = out;
+	perfetto->json.out = out;
 	perfetto->next_id = 1;
-	buffer_append_string(out, "{\"traceEvents\":[");
+	json_open_object(&perfetto->json, NULL);
+	json_open_array(&perfetto->json, "traceEvents");
 	return perfetto;
 }
 
@@ -59,26 +59,33 @@ void perfetto_destroy(struct perfetto *perfetto)
 
 static void begin_event(struct perfetto *perfetto, const char *phase, const struct slice *slice)
 {
-	buffer_printf(perfetto->out, "%s\n{\"ph\":\"%s\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32,
-		      perfetto->has_event ? "," : "", phase, slice->process, slice->thread);
-	perfetto->has_event = true;
+	json_new_line(&perfetto->json);
+	json_open_object(&perfetto->json, NULL);
+	json_string(&perfetto->json, "ph", phase);
+	json_uint(&perfetto->json, "pid", slice->process);
+	json_uint(&perfetto->json, "tid", slice->thread);
+}
+
+static void end_arguments_and_event(struct perfetto *perfetto)
+{
+	json_close_object(&perfetto->json);
+	json_close_object(&perfetto->json);
 }
 
 /* Appends `text` as a member of the event, and empties it. */
 static void append_text(struct perfetto *perfetto, const char *key)
 {
-	struct value text = value_text(perfetto->text.bytes, perfetto->text.length);
-
-	format_json_member(perfetto->out, key, COLUMN_OF_TYPE(TYPE_TEXT), &text);
+	json_text(&perfetto->json, key, perfetto->text.bytes, perfetto->text.length);
 	perfetto->text.length = 0;
 }
 
 static void name_track(struct perfetto *perfetto, const char *kind, const struct slice *slice)
 {
 	begin_event(perfetto, "M", slice);
-	buffer_printf(perfetto->out, ",\"name\":\"%s_name\",\"args\":{", kind);
+	json_string(&perfetto->json, "name", kind);
+	json_open_object(&perfetto->json, "args");
 	append_text(perfetto, "name");
-	buffer_append_string(perfetto->out, "}}");
+	end_arguments_and_event(perfetto);
 }
 
 /* Its name is in `text`, but for its host, which may be NULL. */
@@ -93,7 +100,8 @@ static struct track *add_track(struct perfetto *perfetto, struct hash_key key,
 		buffer_append_string(&perfetto->text, " on ");
 		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), host);
 	}
-	name_track(perfetto, "process", &(struct slice){ track->process, track->process, 0, 0 });
+	name_track(perfetto, "process_name",
+		   &(struct slice){ track->process, track->process, 0, 0 });
 	return track;
 }
 
@@ -165,14 +173,15 @@ static void choose_lane(struct perfetto *perfetto, struct track *track, struct s
 		track->lanes[hole] = track->lanes[(hole - 1) / 2];
 	track->lanes[hole] = lane;
 	buffer_printf(&perfetto->text, "lane %zu", track->lane_count);
-	name_track(perfetto, "thread", slice);
+	name_track(perfetto, "thread_name", slice);
 }
 
 static void begin_slice(struct perfetto *perfetto, const char *category, const struct slice *slice)
 {
 	begin_event(perfetto, "X", slice);
-	buffer_printf(perfetto->out, ",\"cat\":\"%s\",\"ts\":%" PRIu64 ",\"dur\":%" PRIu64,
-		      category, slice->start_us, slice->end_us - slice->start_us);
+	json_string(&perfetto->json, "cat", category);
+	json_uint(&perfetto->json, "ts", slice->start_us);
+	json_uint(&perfetto->json, "dur", slice->end_us - slice->start_us);
 	append_text(perfetto, "name");
 }
 
@@ -192,7 +201,7 @@ static void append_arguments(struct perfetto *perfetto, const struct op_record *
 		{ COLUMN_ATTEMPTS, osd_value(part->attempts) },
 	};
 
-	buffer_append_string(perfetto->out, ",\"args\":{");
+	json_open_object(&perfetto->json, "args");
 	request_id_append(&perfetto->text,
 			  part->id.entity ? &part->id : &perfetto->waterfall.bars->part->id);
 	append_text(perfetto, "id");
@@ -200,10 +209,10 @@ static void append_arguments(struct perfetto *perfetto, const struct op_record *
 		const struct column *column = &columns[arguments[i].id];
 
 		if (value_present(&arguments[i].value))
-			format_json_member(perfetto->out, column->name, column,
+			format_json_member(&perfetto->json, column->name, column,
 					   &arguments[i].value);
 	}
-	buffer_append_string(perfetto->out, "}}");
+	end_arguments_and_event(perfetto);
 }
 
 static bool has_inner_part(const struct waterfall *waterfall, const struct bar *outer)
@@ -220,10 +229,14 @@ static bool has_inner_part(const struct waterfall *waterfall, const struct bar *
 static void append_flow(struct perfetto *perfetto, bool enters, bool leaves)
 {
 	perfetto->flows += !enters && leaves;
-	if (enters || leaves)
-		buffer_printf(perfetto->out, ",\"bind_id\":\"0x%" PRIx64 "\"%s%s", perfetto->flows,
-			      enters ? ",\"flow_in\":true" : "",
-			      leaves ? ",\"flow_out\":true" : "");
+	if (enters || leaves) {
+		buffer_printf(&perfetto->text, "0x%" PRIx64, perfetto->flows);
+		append_text(perfetto, "bind_id");
+	}
+	if (enters)
+		json_bool(&perfetto->json, "flow_in", true);
+	if (leaves)
+		json_bool(&perfetto->json, "flow_out", true);
 }
 
 static void add_part(struct perfetto *perfetto, const struct bar *bar, struct slice *slice,
@@ -262,7 +275,7 @@ void perfetto_add(struct perfetto *perfetto, const struct request *request)
 			slice->thread = outer->thread;
 			bar_append_label(&perfetto->text, bar);
 			begin_slice(perfetto, "stage", slice);
-			buffer_append_char(perfetto->out, '}');
+			json_close_object(&perfetto->json);
 		}
 	}
 }
@@ -282,24 +295,28 @@ void perfetto_add_probe(struct perfetto *perfetto, const struct row *row)
 		begin_slice(perfetto, table_names[row->table], &slice);
 	} else {
 		begin_event(perfetto, "i", &slice);
-		buffer_printf(perfetto->out, ",\"s\":\"t\",\"cat\":\"%s\",\"ts\":%" PRIu64,
-			      table_names[row->table], start_us);
+		json_string(&perfetto->json, "s", "t");
+		json_string(&perfetto->json, "cat", table_names[row->table]);
+		json_uint(&perfetto->json, "ts", start_us);
 		append_text(perfetto, "name");
 	}
-	buffer_append_string(perfetto->out, ",\"args\":{");
+	json_open_object(&perfetto->json, "args");
 	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
 		const struct column *column = &columns[arguments[i]];
 
 		if (value_present(&row->values[arguments[i]]))
-			format_json_member(perfetto->out, column->name, column,
+			format_json_member(&perfetto->json, column->name, column,
 					   &row->values[arguments[i]]);
 	}
-	buffer_append_string(perfetto->out, "}}");
+	end_arguments_and_event(perfetto);
 }
 
 void perfetto_end(struct perfetto *perfetto)
 {
-	buffer_append_string(perfetto->out, "\n]}\n");
+	buffer_append_char(perfetto->json.out, '\n');
+	json_close_array(&perfetto->json);
+	json_close_object(&perfetto->json);
+	buffer_append_char(perfetto->json.out, '\n');
 }
 
 uint64_t perfetto_left_out(const struct perfetto *perfetto)

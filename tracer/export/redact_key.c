@@ -9,7 +9,6 @@
 #include "schema/base/text_file.h"
 #include "schema/cli/log.h"
 #include "schema/cli/output_file.h"
-#include "tracer/format/escape.h"
 
 #define KEY_BYTES 16
 #define KEY_MODE 0600
@@ -44,7 +43,7 @@ static bool create(const char *path, struct error *err)
 
 	if (getrandom(bytes, sizeof(bytes), 0) != sizeof(bytes))
 		return error_errno(err, errno, "cannot draw a key");
-	escape_hex(&text, bytes, sizeof(bytes));
+	buffer_append_hex(&text, bytes, sizeof(bytes));
 	buffer_append_char(&text, '\n');
 	if (!output_file_save(path, KEY_MODE, false, &text, err))
 		return access(path, F_OK) == 0 || error_wrap(err, "there is no key yet");

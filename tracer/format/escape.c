@@ -10,16 +10,6 @@ enum encoding {
 	DOUBLE_QUOTES = 1 << 3,
 };
 
-static const char upper_digits[] = "0123456789ABCDEF";
-static const char lower_digits[] = "0123456789abcdef";
-
-static char *put_byte(char *next, const char *digits, uint8_t byte)
-{
-	*next++ = digits[byte >> 4];
-	*next++ = digits[byte & 15];
-	return next;
-}
-
 /* Unicode's white space that is not a control, and the spaces that have no width. */
 static bool is_space(uint32_t c)
 {
@@ -75,7 +65,8 @@ static void percent_encode(struct buffer *out, const char *bytes, size_t length,
 		for (size_t end = i + (size ?: 1); i < end; i++) {
 			if (encode) {
 				*next++ = '%';
-				next = put_byte(next, upper_digits, bytes[i]);
+				*next++ = "0123456789ABCDEF"[(uint8_t)bytes[i] >> 4];
+				*next++ = "0123456789ABCDEF"[bytes[i] & 15];
 			} else {
 				*next++ = bytes[i];
 			}
@@ -109,55 +100,6 @@ void escape_html(struct buffer *out, const char *text, size_t length)
 		else
 			buffer_append_char(out, text[i]);
 	}
-}
-
-/* Every control character is below U+10000, so none needs a surrogate pair. */
-static char *put_json_escape(char *next, uint32_t c)
-{
-	*next++ = '\\';
-	*next++ = 'u';
-	return put_byte(put_byte(next, lower_digits, c >> 8), lower_digits, c);
-}
-
-bool escape_json(struct buffer *out, const char *bytes, size_t length)
-{
-	char *next = buffer_reserve(out, 6 * length + 2);
-	bool exact = true;
-
-	*next++ = '"';
-	for (size_t i = 0; i < length;) {
-		uint32_t c;
-		size_t size;
-
-		if (is_ordinary(bytes[i]) && bytes[i] != '\\') {
-			*next++ = bytes[i++];
-			continue;
-		}
-		size = utf8_decode(bytes + i, length - i, &c);
-		if (!size) {
-			next = mempcpy(next, "\ufffd", 3);
-			exact = false;
-		} else if (utf8_is_control(c)) {
-			next = put_json_escape(next, c);
-		} else {
-			if (c == '"' || c == '\\')
-				*next++ = '\\';
-			next = mempcpy(next, bytes + i, size);
-		}
-		i += size ?: 1;
-	}
-	*next++ = '"';
-	out->length = (size_t)(next - out->bytes);
-	return exact;
-}
-
-void escape_hex(struct buffer *out, const char *bytes, size_t length)
-{
-	char *next = buffer_reserve(out, 2 * length);
-
-	for (size_t i = 0; i < length; i++)
-		next = put_byte(next, lower_digits, bytes[i]);
-	out->length += 2 * length;
 }
 
 /* Line breaks need no quotes, as they are encoded. An empty cell would mean unknown. */
@@ -197,7 +139,7 @@ void escape_csv_json(struct buffer *out, const char *json, size_t length)
 			*next++ = '"';
 		/* It can only be inside a string, and a formula could start after it. */
 		if (json[i] == ';')
-			next = put_json_escape(next, ';');
+			next = mempcpy(next, "\\u003b", 6);
 		else
 			*next++ = json[i];
 	}

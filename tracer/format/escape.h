@@ -14,11 +14,6 @@ void escape_word(struct buffer *out, const char *bytes, size_t length);
 /* Text that is safe in a terminal, as the content or a quoted attribute of an HTML element. */
 void escape_html(struct buffer *out, const char *text, size_t length);
 
-/* A JSON string, with its quotes. Returns false if invalid bytes had to become U+FFFD. */
-bool escape_json(struct buffer *out, const char *bytes, size_t length);
-/* Two lower-case digits a byte. */
-void escape_hex(struct buffer *out, const char *bytes, size_t length);
-
 /* A CSV cell, quoted if need be: as escape_text, and the sign that starts a formula is encoded. */
 void escape_csv(struct buffer *out, const char *bytes, size_t length);
 /* The same for what is percent-encoded already. */

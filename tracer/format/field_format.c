@@ -5,7 +5,7 @@
 
 #include "schema/base/scoped.h"
 #include "tracer/format/escape.h"
-#include "tracer/format/value_format.h"
+#include "tracer/format/scalar_format.h"
 
 /* The fewest digits that tell it from other floats: 0.1, where its double has 17. */
 static void append_narrow(struct buffer *out, float number)
@@ -52,81 +52,74 @@ static void append_number(struct buffer *out, const struct field_node *node)
 	}
 }
 
-static bool json_node(struct buffer *out, const struct field_node *node, bool as_hex);
+static bool write_node(struct json_writer *json, const struct field_node *node, bool as_hex);
 
-/* A record has keys, and so carries its own `_hex`; only a bare element can lose bytes. */
-static bool json_list(struct buffer *out, struct field_nodes nodes, bool as_hex)
+/* A record's members get their own `_hex` keys, so only a list's own strings can lose bytes. */
+static bool write_list(struct json_writer *json, struct field_nodes nodes, bool as_hex)
 {
 	struct field_node node;
 	bool exact = true;
 
-	buffer_append_char(out, '[');
-	for (size_t i = 0; field_nodes_next(&nodes, &node); i++) {
-		buffer_append(out, ",", i > 0);
+	json_open_array(json, NULL);
+	while (field_nodes_next(&nodes, &node)) {
 		if (as_hex && node.type == NODE_RECORD)
-			buffer_append_string(out, "null");
+			json_null(json, NULL);
 		else
-			exact &= json_node(out, &node, as_hex);
+			exact &= write_node(json, &node, as_hex);
 	}
-	buffer_append_char(out, ']');
+	json_close_array(json);
 	return exact;
 }
 
-static void json_record(struct buffer *out, struct field_nodes nodes)
+static void write_record(struct json_writer *json, struct field_nodes nodes)
 {
 	struct field_node node;
-	size_t count = 0;
 
-	buffer_append_char(out, '{');
+	json_open_object(json, NULL);
 	while (field_nodes_next(&nodes, &node)) {
 		size_t name_length = value_present(&node.name) ? node.name.length : 0;
 
 		if (node.value.state == VALUE_ABSENT)
 			continue;
-		buffer_append(out, ",", count++ > 0);
-		escape_json(out, node.name.text, name_length);
-		buffer_append_char(out, ':');
-		if (json_node(out, &node, false))
+		json_key(json, node.name.text, name_length);
+		if (write_node(json, &node, false))
 			continue;
-		buffer_append_char(out, ',');
-		escape_json(out, node.name.text, name_length);
-		out->length--; /* the closing quote */
-		buffer_append_string(out, "_hex\":");
-		json_node(out, &node, true);
+		json_hex_key(json, node.name.text, name_length);
+		write_node(json, &node, true);
 	}
-	buffer_append_char(out, '}');
+	json_close_object(json);
 }
 
 /* Returns false if text was not UTF-8, and so lost bytes. */
-static bool json_node(struct buffer *out, const struct field_node *node, bool as_hex)
+static bool write_node(struct json_writer *json, const struct field_node *node, bool as_hex)
 {
 	const struct value *value = &node->value;
 
 	if (!value_present(value)) {
-		buffer_append_string(out, "null");
+		json_null(json, NULL);
 	} else if (node->type == NODE_LIST) {
-		return json_list(out, node->children, as_hex);
+		return write_list(json, node->children, as_hex);
 	} else if (node->type == NODE_RECORD) {
-		json_record(out, node->children);
+		write_record(json, node->children);
 	} else if (node->type == NODE_STRING && as_hex) {
-		buffer_append_char(out, '"');
-		escape_hex(out, value->text, value->length);
-		buffer_append_char(out, '"');
+		json_hex(json, NULL, value->text, value->length);
 	} else if (node->type == NODE_STRING) {
-		return escape_json(out, value->text, value->length);
+		return json_text(json, NULL, value->text, value->length);
 	} else if (value_present(&node->label)) {
-		escape_json(out, node->label.text, node->label.length);
+		json_text(json, NULL, node->label.text, node->label.length);
+	} else if (needs_quotes(node)) {
+		buffer_append_char(json_begin_value(json, NULL), '"');
+		append_number(json->out, node);
+		buffer_append_char(json->out, '"');
 	} else {
-		buffer_append(out, "\"", needs_quotes(node));
-		append_number(out, node);
-		buffer_append(out, "\"", needs_quotes(node));
+		append_number(json_begin_value(json, NULL), node);
 	}
 	return true;
 }
 
-void fields_append_json(struct buffer *out, const struct value *fields)
+void fields_write_json(struct json_writer *json, const struct value *fields)
 {
-	json_record(out, field_nodes_of(fields));
+	write_record(json, field_nodes_of(fields));
 }
 
 static void append_word(struct buffer *out, const struct field_node *node)

@@ -19,33 +19,32 @@ static bool holds_cut(const struct column *column, const struct value *value)
 	return false;
 }
 
-static void append_cut_names(struct buffer *out, const struct row *row)
+static void write_cut_names(struct json_writer *json, const char *key, const struct row *row)
 {
-	bool any = false;
-
-	buffer_append_char(out, '[');
+	json_open_array(json, key);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (!is_printed(id, 1u << row->table) || !holds_cut(&columns[id], &row->values[id]))
-			continue;
-		buffer_append(out, ",", any);
-		escape_json(out, columns[id].name, strlen(columns[id].name));
-		any = true;
+		if (is_printed(id, 1u << row->table) && holds_cut(&columns[id], &row->values[id]))
+			json_string(json, NULL, columns[id].name);
 	}
-	buffer_append_char(out, ']');
+	json_close_array(json);
+}
+
+void row_write_json(struct json_writer *json, const struct row *row)
+{
+	json_open_object(json, NULL);
+	json_string(json, "type", table_names[row->table]);
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (is_printed(id, 1u << row->table))
+			format_json_member(json, columns[id].name, &columns[id], &row->values[id]);
+	}
+	write_cut_names(json, "cut", row);
+	json_close_object(json);
 }
 
 void row_append_json(struct buffer *out, const struct row *row)
 {
-	buffer_append_string(out, "{\"type\":\"");
-	buffer_append_string(out, table_names[row->table]);
-	buffer_append_char(out, '"');
-	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (is_printed(id, 1u << row->table))
-			format_json_member(out, columns[id].name, &columns[id], &row->values[id]);
-	}
-	buffer_append_string(out, ",\"cut\":");
-	append_cut_names(out, row);
-	buffer_append_string(out, "}\n");
+	row_write_json(&(struct json_writer){ .out = out }, row);
+	buffer_append_char(out, '\n');
 }
 
 unsigned csv_tables(enum table_id table)
@@ -74,7 +73,7 @@ static void append_cell(struct buffer *out, struct buffer *scratch, const struct
 		escape_csv(out, value->text, value->length);
 	} else if (column->member_count) {
 		scratch->length = 0;
-		format_json(scratch, column, value);
+		format_json(&(struct json_writer){ .out = scratch }, column, value);
 		escape_csv_json(out, scratch->bytes, scratch->length);
 	} else {
 		format_plain(out, column->type, value);
@@ -94,7 +93,7 @@ void row_append_csv(struct buffer *out, struct buffer *scratch, const struct row
 			append_cell(out, scratch, &columns[id], &row->values[id]);
 	}
 	scratch->length = 0;
-	append_cut_names(scratch, row);
+	write_cut_names(&(struct json_writer){ .out = scratch }, NULL, row);
 	buffer_append_char(out, ',');
 	escape_csv_json(out, scratch->bytes, scratch->length);
 	buffer_append_char(out, '\n');

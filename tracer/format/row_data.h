@@ -1,12 +1,13 @@
 /*
  * Rows for programs: JSON Lines and CSV, both made from the declarations in schema/row/row.h.
- * Each function appends one line. SCRATCH is working space that the caller keeps between rows.
+ * An _append function adds one line. SCRATCH is working space that the caller keeps between rows.
  */
 #pragma once
 
-#include "schema/base/buffer.h"
+#include "schema/base/json.h"
 #include "schema/row/row.h"
 
+void row_write_json(struct json_writer *json, const struct row *row);
 void row_append_json(struct buffer *out, const struct row *row);
 
 /* The tables that share TABLE's CSV header, as IN() bits. Ops and timers share one. */

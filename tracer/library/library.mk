@@ -4,7 +4,8 @@ LIBRARY := $(BUILD)/lib/$(SONAME)
 MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.typed))
 
 # Nothing that prints or exits is among these, so the link fails if the reader comes to need that.
-LIBRARY_SOURCES := $(call sources,tracer/library) \
+LIBRARY_SOURCES := $(call sources,tracer/library) schema/base/json.c \
+	tracer/format/scalar_format.c \
 	schema/base/arena.c schema/base/bit_set.c schema/base/buffer.c schema/base/error.c \
 	schema/base/hash_map.c schema/base/memory.c schema/base/utf8.c schema/row/fields.c \
 	schema/row/row.c schema/row/stage.c tracer/format/escape.c tracer/format/field_format.c \

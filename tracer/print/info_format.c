@@ -185,34 +185,30 @@ void info_append_text(struct buffer *out, const struct census *census,
 	}
 }
 
-static void json_items(struct buffer *out, const struct metadata_item *items, size_t count)
+static void json_items(struct json_writer *json, const struct metadata_item *items, size_t count)
 {
 	for (const struct metadata_item *item = items; item < items + count; item++)
-		format_json_member(out, item->key, COLUMN_OF_TYPE(item->type), &item->value);
+		format_json_member(json, item->key, COLUMN_OF_TYPE(item->type), &item->value);
 }
 
-static void json_counts(struct buffer *out, const char *key, const char *const *names,
+static void json_counts(struct json_writer *json, const char *key, const char *const *names,
 			const uint64_t *counts, size_t count)
 {
-	buffer_printf(out, ",\"%s\":{", key);
+	json_open_object(json, key);
 	for (size_t i = 0; i < count; i++) {
 		if (counts[i])
-			json_items(out,
-				   &(struct metadata_item){ names[i], TYPE_UINT,
-							    value_uint(counts[i]) },
-				   1);
+			json_uint(json, names[i], counts[i]);
 	}
-	buffer_append_char(out, '}');
+	json_close_object(json);
 }
 
-static void json_fact(struct buffer *out, const struct metadata *fact)
+static void json_fact(struct json_writer *json, const char *key, const struct metadata *fact)
 {
-	buffer_append_char(out, '{');
+	json_open_object(json, key);
 	if (fact->id)
-		json_items(out, &(struct metadata_item){ "id", TYPE_TEXT, value_string(fact->id) },
-			   1);
-	json_items(out, fact->items, fact->item_count);
-	buffer_append_char(out, '}');
+		json_string(json, "id", fact->id);
+	json_items(json, fact->items, fact->item_count);
+	json_close_object(json);
 }
 
 static bool key_is_ours(const struct overview *overview, const char *key)
@@ -227,26 +223,25 @@ static bool key_is_ours(const struct overview *overview, const char *key)
 }
 
 /* Adds a key for each kind to the open object. A file must not be able to overrule our figures. */
-static void json_facts(struct buffer *out, const struct trace_part *part,
+static void json_facts(struct json_writer *json, const struct trace_part *part,
 		       const struct overview *overview)
 {
 	for (size_t i = 0; i < part->fact_count; i++) {
 		const struct metadata *first = &part->facts[i];
-		bool list = first->id || next_of_kind(part, first);
 		SCOPED_FREE char *key = NULL;
 
 		if (!opens_kind(part, i))
 			continue;
 		key = memory_printf("%s%s", key_is_ours(overview, first->kind) ? "fact_" : "",
 				    first->kind);
-		buffer_append(out, ",", out->bytes[out->length - 1] != '{');
-		escape_json(out, key, strlen(key));
-		buffer_append_string(out, list ? ":[" : ":");
-		for (const struct metadata *fact = first; fact; fact = next_of_kind(part, fact)) {
-			buffer_append(out, ",", fact != first);
-			json_fact(out, fact);
+		if (!first->id && !next_of_kind(part, first)) {
+			json_fact(json, key, first);
+			continue;
 		}
-		buffer_append(out, "]", list);
+		json_open_array(json, key);
+		for (const struct metadata *fact = first; fact; fact = next_of_kind(part, fact))
+			json_fact(json, NULL, fact);
+		json_close_array(json);
 	}
 }
 
@@ -255,24 +250,28 @@ void info_append_json(struct buffer *out, const struct census *census,
 {
 	const struct trace_summary *summary = findings->summary;
 	struct overview overview = overview_of(census, findings);
+	struct json_writer json = { .out = out };
 
-	buffer_append_char(out, '{');
-	json_items(out, overview.items, OVERVIEW_ITEMS);
-	json_counts(out, "types", table_names, census->by_table, TABLE_COUNT);
-	json_counts(out, "states", census_states, census->by_state, CENSUS_STATES);
-	buffer_append_string(out, ",\"events\":[");
-	for (size_t i = 0; i < findings->event_count; i++) {
-		buffer_append(out, ",", i > 0);
-		row_append_json(out, findings->events[i]);
-		out->length--; /* the line's end */
-	}
-	buffer_printf(out, "],\"unlisted_events\":%" PRIu64, findings->unlisted_events);
+	json_open_object(&json, NULL);
+	json_items(&json, overview.items, OVERVIEW_ITEMS);
+	json_counts(&json, "types", table_names, census->by_table, TABLE_COUNT);
+	json_counts(&json, "states", census_states, census->by_state, CENSUS_STATES);
+	json_open_array(&json, "events");
+	for (size_t i = 0; i < findings->event_count; i++)
+		row_write_json(&json, findings->events[i]);
+	json_close_array(&json);
+	json_uint(&json, "unlisted_events", findings->unlisted_events);
 	if (summary->part_count)
-		json_facts(out, summary->parts[0], &overview);
-	for (size_t i = 1; i < summary->part_count; i++) {
-		buffer_append_string(out, i == 1 ? ",\"joined\":[{" : ",{");
-		json_facts(out, summary->parts[i], &overview);
-		buffer_append_string(out, i + 1 == summary->part_count ? "}]" : "}");
+		json_facts(&json, summary->parts[0], &overview);
+	if (summary->part_count > 1) {
+		json_open_array(&json, "joined");
+		for (size_t i = 1; i < summary->part_count; i++) {
+			json_open_object(&json, NULL);
+			json_facts(&json, summary->parts[i], &overview);
+			json_close_object(&json);
+		}
+		json_close_array(&json);
 	}
-	buffer_append_string(out, "}\n");
+	json_close_object(&json);
+	buffer_append_char(out, '\n');
 }

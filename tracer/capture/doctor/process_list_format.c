@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "schema/base/json.h"
 #include "schema/cli/log.h"
 #include "tracer/capture/doctor/process_list.h"
 #include "tracer/capture/doctor/process_list_gaps.h"
 #include "tracer/format/escape.h"
-#include "tracer/format/value_format.h"
 
 #define PROCESS_COLUMNS 12
 #define PROFILE_LINE "%-40s  %-7s  %-10s  %-26s  %s\n"
@@ -75,77 +75,85 @@ static void print_table(struct process_list *survey)
 	}
 }
 
-static void json_member(struct buffer *out, const char *key, enum column_type type,
-			struct value value)
+static void write_unless_empty(struct json_writer *json, const char *key, const char *text)
 {
-	format_json_member(out, key, COLUMN_OF_TYPE(type), &value);
+	json_string(json, key, *text ? text : NULL);
 }
 
-static void json_text(struct buffer *out, const char *key, const char *text)
+static void write_file(struct json_writer *json, const struct listed_file *listed)
 {
-	json_member(out, key, TYPE_TEXT, value_string(text));
+	const struct ceph_file *file = listed->file;
+
+	json_open_object(json, NULL);
+	json_string(json, "path", file->elf->path);
+	write_unless_empty(json, "build_id", file->elf->build_id);
+	json_string(json, "profile", listed->state);
+	json_string(json, "profile_path", file->stored ? file->stored->path : NULL);
+	json_open_array(json, "unavailable_groups");
+	for (size_t i = 0; i < file->lost_groups.count; i++) {
+		const struct lost_group *group = &file->lost_groups.items[i];
+
+		json_open_object(json, NULL);
+		json_string(json, "group", group->name);
+		json_string(json, "probe", group->probe);
+		json_string(json, "reason", group->reason);
+		json_close_object(json);
+	}
+	json_close_array(json);
+	json_close_object(json);
 }
 
-static void json_names(struct buffer *out, const struct process_names *names)
-{
-	const char *const members[][2] = {
-		{ "daemon", names->daemon.name },
-		{ "fsid", names->daemon.fsid },
-		{ "container", names->container.id },
-		{ "container_name", names->container.name },
-		{ "pod", names->container.pod },
-		{ "pod_namespace", names->container.pod_namespace },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(members); i++)
-		json_text(out, members[i][0], members[i][1][0] ? members[i][1] : NULL);
-}
-
-static void json_process(struct buffer *out, const struct listed_process *process)
+static void write_process(struct json_writer *json, const struct listed_process *process)
 {
 	const struct listed_file *files = process->files, *end = files + process->file_count;
+	const struct process_names *names = &process->names;
 
-	buffer_append_char(out, '{');
-	json_member(out, "pid", TYPE_UINT, value_uint(process->pid));
-	json_text(out, "comm", process->comm);
-	json_text(out, "role", process->role);
-	json_member(out, "osd", TYPE_INT,
-		    process->osd < 0 ? UNKNOWN_VALUE : value_int(process->osd));
-	json_names(out, &process->names);
-	json_text(out, "ceph_version", process->ceph_version);
-	json_text(out, "traceable", process->traceable);
-	inventory_json_missing_probes(out, process);
-	buffer_append_string(out, ",\"missing_build_ids\":[");
+	json_open_object(json, NULL);
+	json_uint(json, "pid", process->pid);
+	json_string(json, "comm", process->comm);
+	json_string(json, "role", process->role);
+	if (process->osd < 0)
+		json_null(json, "osd");
+	else
+		json_uint(json, "osd", (uint64_t)process->osd);
+	write_unless_empty(json, "daemon", names->daemon.name);
+	write_unless_empty(json, "fsid", names->daemon.fsid);
+	write_unless_empty(json, "container", names->container.id);
+	write_unless_empty(json, "container_name", names->container.name);
+	write_unless_empty(json, "pod", names->container.pod);
+	write_unless_empty(json, "pod_namespace", names->container.pod_namespace);
+	json_string(json, "ceph_version", process->ceph_version);
+	json_string(json, "traceable", process->traceable);
+	json_open_array(json, "missing_probes");
+	for (size_t i = 0; i < process->shortfall.count; i++)
+		json_string(json, NULL, process->shortfall.probes[i]);
+	json_close_array(json);
+	json_open_array(json, "missing_build_ids");
 	for (const struct listed_file *file = files; file < end; file++) {
 		if (!file->is_traceable && file->file->elf->build_id[0])
-			buffer_printf(out, "%s\"%s\"",
-				      out->bytes[out->length - 1] == '[' ? "" : ",",
-				      file->file->elf->build_id);
+			json_string(json, NULL, file->file->elf->build_id);
 	}
-	buffer_append_string(out, "],\"files\":[");
-	for (const struct listed_file *file = files; file < end; file++) {
-		buffer_append_string(out, file == files ? "{" : ",{");
-		json_text(out, "path", file->file->elf->path);
-		json_text(out, "build_id",
-			  file->file->elf->build_id[0] ? file->file->elf->build_id : NULL);
-		json_text(out, "profile", file->state);
-		json_text(out, "profile_path",
-			  file->file->stored ? file->file->stored->path : NULL);
-		inventory_json_lost_groups(out, file->file);
-		buffer_append_char(out, '}');
-	}
-	buffer_append_string(out, "]}");
+	json_close_array(json);
+	json_open_array(json, "files");
+	for (const struct listed_file *file = files; file < end; file++)
+		write_file(json, file);
+	json_close_array(json);
+	json_close_object(json);
 }
 
 static void print_json(const struct process_list *survey)
 {
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
+	struct json_writer json = { .out = &out };
 
+	json_open_array(&json, NULL);
 	for (size_t i = 0; i < survey->process_count; i++) {
-		buffer_append_string(&out, i ? ",\n" : "");
-		json_process(&out, &survey->processes[i]);
+		if (i)
+			json_new_line(&json);
+		write_process(&json, &survey->processes[i]);
 	}
-	printf("[%s]\n", buffer_string(&out));
+	json_close_array(&json);
+	puts(buffer_string(&out));
 }
 
 bool process_list_print(const struct profile_search *search, const struct probe_choice *choice,

@@ -3,37 +3,6 @@
 #include <inttypes.h>
 
 #include "schema/cli/log.h"
-#include "tracer/format/value_format.h"
-
-void inventory_json_missing_probes(struct buffer *out, const struct listed_process *process)
-{
-	buffer_append_string(out, ",\"missing_probes\":[");
-	for (size_t i = 0; i < process->shortfall.count; i++)
-		buffer_printf(out, "%s\"%s\"", i ? "," : "", process->shortfall.probes[i]);
-	buffer_append_char(out, ']');
-}
-
-static void json_text(struct buffer *out, const char *key, const char *text)
-{
-	struct value value = value_string(text);
-
-	format_json_member(out, key, COLUMN_OF_TYPE(TYPE_TEXT), &value);
-}
-
-void inventory_json_lost_groups(struct buffer *out, const struct ceph_file *file)
-{
-	buffer_append_string(out, ",\"unavailable_groups\":[");
-	for (size_t i = 0; i < file->lost_groups.count; i++) {
-		const struct lost_group *group = &file->lost_groups.items[i];
-
-		buffer_append_string(out, i ? ",{" : "{");
-		json_text(out, "group", group->name);
-		json_text(out, "probe", group->probe);
-		json_text(out, "reason", group->reason);
-		buffer_append_char(out, '}');
-	}
-	buffer_append_char(out, ']');
-}
 
 static void tell_lost_groups(const struct ceph_file *file, const struct probe_choice *choice)
 {

@@ -106,16 +106,9 @@ static int open_as(struct process_root *root, const char *path, mode_t type)
 bool process_root_read_file(struct process_root *root, const char *path, struct buffer *text)
 {
 	SCOPED_FD fd = open_as(root, path, S_IFREG);
-	struct stat status;
-	size_t bytes;
+	struct error ignored;
 
-	if (fd < 0 || fstat(fd, &status) != 0 || status.st_size > LARGEST_FILE_BYTES)
-		return false;
-	bytes = (size_t)status.st_size;
-	if (read(fd, buffer_reserve(text, bytes), bytes) != status.st_size)
-		return false;
-	text->length += bytes;
-	return true;
+	return fd >= 0 && buffer_read_fd(text, fd, path, LARGEST_FILE_BYTES, &ignored);
 }
 
 int process_root_open_folder(struct process_root *root, const char *path)

@@ -1,80 +1,88 @@
+/* Each finding, table row and gap is on a line of its own, so that the output is easy to compare.
+ */
 #include "tracer/format/value_format.h"
 #include "tracer/report/render/formats.h"
 
-static void append_text(struct buffer *out, const char *key, const char *text)
+static void write_optional(struct json_writer *json, const char *key, const char *text)
 {
-	struct value value = value_string(text);
-
 	if (text)
-		format_json_member(out, key, COLUMN_OF_TYPE(TYPE_TEXT), &value);
+		json_string(json, key, text);
 }
 
-/* One element a line, so that the output can be read and compared as it is. */
-static void begin_element(struct buffer *out)
+static void write_finding(struct json_writer *json, const struct finding *finding)
 {
-	buffer_append_string(out, out->bytes[out->length - 1] == '[' ? "\n" : ",\n");
+	json_open_object(json, NULL);
+	write_optional(json, "kind", finding->kind);
+	write_optional(json, "headline", finding->headline);
+	write_optional(json, "detail", finding->detail);
+	write_optional(json, "advice", finding->advice);
+	json_close_object(json);
 }
 
-static void append_row(struct buffer *out, const struct table *table, const struct table_row *row)
+static void write_row(struct json_writer *json, const char *key, const struct table *table,
+		      const struct table_row *row)
 {
-	buffer_append_char(out, '{');
+	json_open_object(json, key);
 	for (size_t i = 0; i < table->field_count; i++) {
 		if (table->fields[i].key)
-			format_json_member(out, table->fields[i].key,
+			format_json_member(json, table->fields[i].key,
 					   unit_column(table->fields[i].unit), &row->cells[i]);
 	}
-	buffer_append_char(out, '}');
+	json_close_object(json);
 }
 
-static void append_tables(struct buffer *out, const struct document *document)
+/* Consecutive tables with the same key share one array. */
+static void write_tables(struct json_writer *json, const struct document *document)
 {
-	const char *open_key = "";
+	const char *open_key = NULL;
 
 	for (size_t i = 0; i < document->table_count; i++) {
 		const struct table *table = document->tables[i];
 
 		if (!table->key)
 			continue;
+		if (open_key && strcmp(open_key, table->key) != 0) {
+			json_close_array(json);
+			open_key = NULL;
+		}
 		if (table->is_single) {
-			buffer_printf(out, ",\n\"%s\":", table->key);
-			append_row(out, table, table->rows);
+			json_new_line(json);
+			write_row(json, table->key, table, table->rows);
 			continue;
 		}
-		if (!strcmp(open_key, table->key))
-			out->length--; /* the array's end */
-		else
-			buffer_printf(out, ",\n\"%s\":[", table->key);
-		open_key = table->key;
-		for (size_t row = 0; row < table->row_count; row++) {
-			begin_element(out);
-			append_row(out, table, &table->rows[row]);
+		if (!open_key) {
+			json_new_line(json);
+			json_open_array(json, table->key);
+			open_key = table->key;
 		}
-		buffer_append_char(out, ']');
+		for (size_t row = 0; row < table->row_count; row++) {
+			json_new_line(json);
+			write_row(json, NULL, table, &table->rows[row]);
+		}
 	}
+	if (open_key)
+		json_close_array(json);
 }
 
 void report_append_json(struct buffer *out, const struct document *document)
 {
-	buffer_append_string(out, "{\"findings\":[");
+	struct json_writer json = { .out = out };
+
+	json_open_object(&json, NULL);
+	json_open_array(&json, "findings");
 	for (size_t i = 0; i < document->finding_count; i++) {
-		const struct finding *finding = &document->findings[i];
-
-		begin_element(out);
-		buffer_append_char(out, '{');
-		append_text(out, "kind", finding->kind);
-		append_text(out, "headline", finding->headline);
-		append_text(out, "detail", finding->detail);
-		append_text(out, "advice", finding->advice);
-		buffer_append_char(out, '}');
+		json_new_line(&json);
+		write_finding(&json, &document->findings[i]);
 	}
-	buffer_append_char(out, ']');
-	append_tables(out, document);
-	buffer_append_string(out, ",\n\"gaps\":[");
+	json_close_array(&json);
+	write_tables(&json, document);
+	json_new_line(&json);
+	json_open_array(&json, "gaps");
 	for (size_t i = 0; i < document->gap_count; i++) {
-		struct value text = value_string(document->gaps[i]);
-
-		begin_element(out);
-		format_json(out, COLUMN_OF_TYPE(TYPE_TEXT), &text);
+		json_new_line(&json);
+		json_string(&json, NULL, document->gaps[i]);
 	}
-	buffer_append_string(out, "]}\n");
+	json_close_array(&json);
+	json_close_object(&json);
+	buffer_append_char(out, '\n');
 }
