@@ -101,7 +101,7 @@ static bool record(const char *path, struct series_options options)
 	struct error err;
 	bool is_new;
 	SCOPED(trace_files)
-	files = series_options_settle(&options, path, &err)
+	files = series_options_complete(&options, path, &err)
 			? trace_files_open(path, false, &options, &err)
 			: NULL;
 
@@ -111,7 +111,7 @@ static bool record(const char *path, struct series_options options)
 		for (int j = 0; j < ROWS_IN_FLUSH; j++)
 			write_large_row(trace_files_writer(files), ++time_us);
 		flush_at(trace_files_writer(files), time_us += SECOND_US - ROWS_IN_FLUSH);
-		if (!trace_files_turn(files, i == FLUSHES - 1, &is_new, &err))
+		if (!trace_files_switch(files, i == FLUSHES - 1, &is_new, &err))
 			return false;
 	}
 	return trace_files_finish(files, &err);

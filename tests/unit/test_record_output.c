@@ -1,5 +1,5 @@
 /* What a recording does with the rows that it is given: its trace, its output and its last word. */
-#include "tracer/record/record_output.h"
+#include "tracer/record/sink_list.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -8,21 +8,21 @@
 #include "tests/unit/assert_text.h"
 #include "tests/unit/example_osd_rows.h"
 #include "tests/unit/printed.h"
+#include "tracer/capture/processes.h"
 #include "tracer/format/value_format.h"
-#include "tracer/record/recording_metadata.h"
 #include "tracer/store/read/reader.h"
 
 struct outcome {
 	struct buffer out, messages;
 	size_t rows[TABLE_COUNT]; /* of the trace */
-	struct buffer facts;	  /* a line each */
+	struct buffer metadata;	  /* a line each */
 };
 
 static void outcome_release(struct outcome *outcome)
 {
 	buffer_release(&outcome->out);
 	buffer_release(&outcome->messages);
-	buffer_release(&outcome->facts);
+	buffer_release(&outcome->metadata);
 }
 
 /* A client's op, and from one OSD: a fast read, a write, a dropped write and two timers. */
@@ -50,20 +50,21 @@ static bool give_rows(struct row_sink sink, struct error *err)
 	return true;
 }
 
-static bool record(const struct record_output_options *options)
+static bool record(const struct sink_options *options)
 {
 	const struct selection selection = { .probes = { .sources = SOURCE_OSD, .dropped = ~0u } };
+	const struct recording_status status = { .host_name = "",
+						 .selection = &selection,
+						 .processes = &(struct process_table){ 0 },
+						 .attached = &(struct target_list){ 0 },
+						 .ended_us = UINT64_MAX };
+	RELEASED_BY(sink_list_close) struct sink_list sinks = { 0 };
 	struct error err;
-	SCOPED(record_output) record_output = record_output_open(options, &err);
 
-	if (!record_output || !record_output_start(record_output, &err))
+	if (!sink_list_open(&sinks, options, &err) || !sink_list_start(&sinks, &status, &err) ||
+	    !give_rows(sink_list_input(&sinks), &err) || !sink_list_finish(&sinks, &status, &err))
 		return false;
-	if (record_output_writer(record_output))
-		metadata_set_recording(record_output_writer(record_output), "", &selection, 0);
-	if (!give_rows(record_output_sink(record_output), &err) ||
-	    !record_output_finish(record_output, &err))
-		return false;
-	record_output_report(record_output, false);
+	sink_list_report(&sinks, false);
 	return true;
 }
 
@@ -76,7 +77,7 @@ static void read_text(struct buffer *text, int fd)
 	buffer_string(text);
 }
 
-static void describe_fact(struct buffer *out, const struct metadata *fact)
+static void describe_metadata(struct buffer *out, const struct metadata *fact)
 {
 	buffer_append_string(out, fact->kind);
 	for (const struct metadata_item *item = fact->items; item < fact->items + fact->item_count;
@@ -104,11 +105,11 @@ static void read_trace(struct outcome *outcome, int fd)
 		outcome->rows[row->table]++;
 	part = trace_reader_summary(reader)->parts[0];
 	for (size_t i = 0; i < part->fact_count; i++)
-		describe_fact(&outcome->facts, &part->facts[i]);
-	buffer_string(&outcome->facts);
+		describe_metadata(&outcome->metadata, &part->facts[i]);
+	buffer_string(&outcome->metadata);
 }
 
-static struct outcome run(struct record_output_options options)
+static struct outcome run(struct sink_options options)
 {
 	SCOPED_FD out = memfd_create("out", 0);
 	SCOPED_FD messages = memfd_create("messages", 0);
@@ -117,6 +118,7 @@ static struct outcome run(struct record_output_options options)
 	struct outcome outcome = { 0 };
 	bool recorded;
 
+	sink_options_add(&options, options.trace_path ? &trace_sink : &print_sink);
 	fflush(stdout);
 	dup2(out, STDOUT_FILENO);
 	dup2(messages, STDERR_FILENO);
@@ -134,7 +136,7 @@ static struct outcome run(struct record_output_options options)
 
 #define OUTCOME(...)                 \
 	RELEASED_BY(outcome_release) \
-	struct outcome outcome = run((struct record_output_options){ __VA_ARGS__ })
+	struct outcome outcome = run((struct sink_options){ __VA_ARGS__ })
 
 static void a_trace_gets_every_row_and_they_are_counted(void **state)
 {
@@ -148,15 +150,15 @@ static void a_trace_gets_every_row_and_they_are_counted(void **state)
 			    "and 2 timer readings in standard output\n");
 }
 
-static void the_facts_name_the_probes_and_the_osd(void **state)
+static void the_metadata_names_the_probes_and_the_osd(void **state)
 {
 	OUTCOME(.trace_path = "-");
 
 	(void)state;
-	assert_text_has(outcome.facts.bytes, " sources=osd groups=timeline ");
-	assert_text_has(outcome.facts.bytes, "targets pid=2667 fsid=5f1c0b2e osd=1\n");
-	assert_text_has(outcome.facts.bytes, "targets pid=2667 comm=fio fsid=5f1c0b2e\n");
-	assert_int_equal(count_of(outcome.facts.bytes, "targets"), 2);
+	assert_text_has(outcome.metadata.bytes, " sources=osd groups=timeline ");
+	assert_text_has(outcome.metadata.bytes, "targets pid=2667 fsid=5f1c0b2e osd=1\n");
+	assert_text_has(outcome.metadata.bytes, "targets pid=2667 comm=fio fsid=5f1c0b2e\n");
+	assert_int_equal(count_of(outcome.metadata.bytes, "targets"), 2);
 }
 
 static void the_least_latency_applies_to_timers_but_not_events(void **state)
@@ -195,7 +197,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_trace_gets_every_row_and_they_are_counted),
-		cmocka_unit_test(the_facts_name_the_probes_and_the_osd),
+		cmocka_unit_test(the_metadata_names_the_probes_and_the_osd),
 		cmocka_unit_test(the_least_latency_applies_to_timers_but_not_events),
 		cmocka_unit_test(live_output_has_timers_but_not_events),
 		cmocka_unit_test(a_summary_of_slow_ops_says_so),

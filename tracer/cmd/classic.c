@@ -61,12 +61,13 @@ bool classic_parse(const struct usage *usage, const struct option_set *sets,
 	return recording_check_groups(usage, &options->recording, status, err);
 }
 
-enum exit_status classic_run(const struct classic_options *options, struct error *err)
+enum exit_status classic_run(struct classic_options *options, struct error *err)
 {
 	const struct capture_options *capture = &options->recording.capture;
 	bool ok;
 
 	log_set_debug(options->recording.debug);
+	sink_options_add(&options->recording.sinks, &print_sink);
 	if (options->list_processes)
 		ok = process_list_print(&capture->profiles, &capture->selection.probes, false, err);
 	else if (options->list_profiles)

@@ -20,4 +20,4 @@ void classic_options_release(struct classic_options *options);
 bool classic_parse(const struct usage *usage, const struct option_set *sets,
 		   const struct classic_options *options, int argc, char **argv,
 		   enum exit_status *status, struct error *err);
-enum exit_status classic_run(const struct classic_options *options, struct error *err);
+enum exit_status classic_run(struct classic_options *options, struct error *err);

@@ -50,7 +50,7 @@ static bool option_microseconds(void *destination, const char *text, struct erro
 static const struct option_spec own_specs[] = {
 	{ "mode", 'm', "MODE", option_mode, AT(capture.selection.probes),
 	  "whose requests: mds, osd or all" },
-	{ "latency", 'l', "MICROSECONDS", option_microseconds, AT(record_output.min_latency_us),
+	{ "latency", 'l', "MICROSECONDS", option_microseconds, AT(sinks.min_latency_us),
 	  "leave out ops whose caller waited less" },
 	{ 0 },
 };

@@ -30,8 +30,7 @@ static const struct option_spec own_specs[] = {
 	{ "all", 'a', NULL, option_ignored, 0, "no effect: every OSD is the default" },
 	{ NULL, 'x', NULL, option_ignored, 0, "no effect: every stage is the default" },
 	{ "latency", 'l', "MILLISECONDS", option_milliseconds,
-	  AT(classic.recording.record_output.min_latency_us),
-	  "leave out ops and timers that are faster" },
+	  AT(classic.recording.sinks.min_latency_us), "leave out ops and timers that are faster" },
 	{ "summary", 's', NULL, option_flag, AT(summary),
 	  "use the cheapest probes, and print no ops but\neach OSD's latency by size, at the end" },
 	{ "bluestore", 'b', NULL, option_flag, AT(timers), "also print BlueStore's own timers" },
@@ -56,7 +55,7 @@ enum exit_status osdtrace_main(int argc, char **argv, struct error *err)
 	enum exit_status status;
 
 	probes->sources = SOURCE_OSD;
-	options.classic.recording.record_output.print.format = PRINT_OSDTRACE;
+	options.classic.recording.sinks.print.format = PRINT_OSDTRACE;
 	options.classic.default_export_path = "osdtrace_dwarf.json";
 	if (!classic_parse(&usage, sets, &options.classic, argc, argv, &status, err))
 		return status;
@@ -65,7 +64,7 @@ enum exit_status osdtrace_main(int argc, char **argv, struct error *err)
 		return EXIT_FAILED;
 	if (options.summary) {
 		probe_choice_drop_defaults(probes);
-		options.classic.recording.record_output.print.format = PRINT_SIZE_SUMMARY;
+		options.classic.recording.sinks.print.format = PRINT_SIZE_SUMMARY;
 	}
 	return classic_run(&options.classic, err);
 }

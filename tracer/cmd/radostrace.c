@@ -19,8 +19,7 @@ static bool option_csv_path(void *destination, const char *text, struct error *e
 }
 
 static const struct option_spec own_specs[] = {
-	{ "output", 'o', "[FILE]", option_csv_path,
-	  offsetof(struct record_output_options, csv_path),
+	{ "output", 'o', "[FILE]", option_csv_path, offsetof(struct sink_options, csv_path),
 	  "also write the ops to FILE as CSV\n(default: " DEFAULT_CSV_PATH ")" },
 	{ 0 },
 };
@@ -28,8 +27,7 @@ static const struct option_spec own_specs[] = {
 enum exit_status radostrace_main(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(classic_options_release) struct classic_options options = { 0 };
-	const struct option_set sets[] = { { "Options", own_specs,
-					     &options.recording.record_output },
+	const struct option_set sets[] = { { "Options", own_specs, &options.recording.sinks },
 					   { NULL, classic_option_specs, &options },
 					   { NULL, classic_profile_specs, &options },
 					   { 0 } };
@@ -39,5 +37,8 @@ enum exit_status radostrace_main(int argc, char **argv, struct error *err)
 	options.default_export_path = "radostrace_dwarf.json";
 	if (!classic_parse(&usage, sets, &options, argc, argv, &status, err))
 		return status;
+	/* It comes before the printer, so it is complete even if standard output blocks. */
+	if (options.recording.sinks.csv_path)
+		sink_options_add(&options.recording.sinks, &csv_sink);
 	return classic_run(&options, err);
 }

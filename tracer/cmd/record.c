@@ -74,7 +74,7 @@ static const struct option_spec selecting[] = {
 	  "add or drop groups of probes; 'help' lists them" },
 	{ "timeout", 't', "SECONDS", option_seconds, AT(duration_us),
 	  "stop after this long (also 90s, 10m, 2h)" },
-	{ "min-latency", 0, "DURATION", option_latency, AT(record_output.min_latency_us),
+	{ "min-latency", 0, "DURATION", option_latency, AT(sinks.min_latency_us),
 	  "leave out ops and timers that are faster: 20ms" },
 	{ "profiles", 0, "DIR", option_strings, AT(capture.profiles.first),
 	  "look here first for profiles; may be repeated" },
@@ -87,34 +87,34 @@ static const struct option_spec selecting[] = {
 };
 
 static const struct option_spec writing[] = {
-	{ "output", 'o', "FILE", option_string, AT(record_output.trace_path),
+	{ "output", 'o', "FILE", option_string, AT(sinks.trace_path),
 	  "write a trace; - is standard output" },
-	{ "force", 0, NULL, option_flag, AT(record_output.force), "overwrite FILE if it exists" },
+	{ "force", 0, NULL, option_flag, AT(sinks.force), "overwrite FILE if it exists" },
 	{ "host-name", 0, "NAME", option_host_name, AT(host_name),
 	  "call the host this in rows and traces; by default\nits own name, also from inside a "
 	  "container" },
-	{ "format", 0, "FORMAT", option_print_format, AT(record_output.print.format),
+	{ "format", 0, "FORMAT", option_print_format, AT(sinks.print.format),
 	  "without -o: text (the default), csv or jsonl" },
-	{ "time", 0, NULL, option_flag, AT(record_output.print.timestamps),
+	{ "time", 0, NULL, option_flag, AT(sinks.print.timestamps),
 	  "without -o: start each text row with its time" },
-	{ "in-flight", 0, NULL, option_flag, AT(record_output.print.in_flight),
+	{ "in-flight", 0, NULL, option_flag, AT(sinks.print.in_flight),
 	  "without -o: print the ops that are stuck instead" },
 	{ 0 },
 };
 
 static const struct option_spec lasting[] = {
-	{ "rotate-size", 0, "BYTES", option_size, AT(record_output.series.rotate_bytes),
+	{ "rotate-size", 0, "BYTES", option_size, AT(sinks.series.rotate_bytes),
 	  "begin a new file at this size: 100M" },
-	{ "rotate-time", 0, "SECONDS", option_seconds, AT(record_output.series.rotate_us),
+	{ "rotate-time", 0, "SECONDS", option_seconds, AT(sinks.series.rotate_us),
 	  "begin a new file after this long: 1h" },
-	{ "max-total", 0, "BYTES", option_size, AT(record_output.series.total_bytes),
+	{ "max-total", 0, "BYTES", option_size, AT(sinks.series.total_bytes),
 	  "delete the oldest files beyond this size in all" },
-	{ "keep-last", 0, "SECONDS", option_seconds, AT(record_output.series.keep_us),
+	{ "keep-last", 0, "SECONDS", option_seconds, AT(sinks.series.keep_us),
 	  "be a flight recorder: hold this much in memory,\nand write it at a trigger or at "
 	  "SIGUSR1" },
-	{ "keep-memory", 0, "BYTES", option_size, AT(record_output.series.keep_bytes),
+	{ "keep-memory", 0, "BYTES", option_size, AT(sinks.series.keep_bytes),
 	  "the most memory for that (default 128M)" },
-	{ "trigger", 0, "DURATION", option_trigger, AT(record_output.series.trigger_us),
+	{ "trigger", 0, "DURATION", option_trigger, AT(sinks.series.trigger_us),
 	  "write a file when an op takes this long, or is\nstuck for this long (default 1s)" },
 	{ 0 },
 };
@@ -126,7 +126,7 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 					   { "Output", writing, &options },
 					   { "Long recordings", lasting, &options },
 					   { 0 } };
-	const struct print_options *print = &options.record_output.print;
+	const struct print_options *print = &options.sinks.print;
 	struct operands operands;
 	enum exit_status status;
 	struct utsname system;
@@ -144,17 +144,17 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 	if (operands.count && selection_is_of_processes(&options.capture.selection))
 		return options_misuse(&usage, err,
 				      "give either a command or -p and --osd, not both");
-	if (options.record_output.trace_path &&
+	if (options.sinks.trace_path &&
 	    (print->format != PRINT_TEXT || print->timestamps || print->in_flight))
 		return options_misuse(&usage, err,
 				      "-o writes a binary trace; give --format, --time and "
 				      "--in-flight to replay, or leave out -o");
-	if (!series_options_settle(&options.record_output.series, options.record_output.trace_path,
-				   err))
+	if (!series_options_complete(&options.sinks.series, options.sinks.trace_path, err))
 		return options_misuse(&usage, err, "%s", err->message);
-	options.capture.forgets_rows = options.record_output.series.keep_us;
+	sink_options_add(&options.sinks, options.sinks.trace_path ? &trace_sink : &print_sink);
+	options.capture.forgets_rows = options.sinks.series.keep_us;
 	options.capture.alarm_us =
-		options.record_output.series.keep_us ? options.record_output.series.trigger_us : 0;
+		options.sinks.series.keep_us ? options.sinks.series.trigger_us : 0;
 	options.capture.selection.command = operands.count ? operands.items : NULL;
 	options.host_name = options.host_name ?: host_name_find(&system);
 	return recording_run(&options, err);

@@ -1,12 +1,12 @@
-/* What a trace says of the groups of probes that it has, and of those that it was to have. */
+/* The metadata that says which groups of probes a trace has, and which were unavailable. */
 #pragma once
 
 #include "tracer/capture/target/targets.h"
 #include "tracer/store/write/writer.h"
 
-/* CHOICE without the groups that one of the ATTACHED files has lost, and no other gives. */
+/* CHOICE without the groups that are unavailable in an ATTACHED file, unless another has them. */
 struct probe_choice groups_in_use(const struct probe_choice *choice,
 				  const struct target_list *attached);
-/* A fact for each chosen group that FILE has lost. */
+/* Sets an entry for each chosen group that is unavailable in FILE. */
 void metadata_set_lost_groups(struct trace_writer *writer, const struct ceph_file *file,
 			      const struct probe_choice *choice);

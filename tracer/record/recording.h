@@ -2,11 +2,11 @@
 #pragma once
 
 #include "tracer/capture/capture.h"
-#include "tracer/record/record_output.h"
+#include "tracer/record/sink.h"
 
 struct recording_options {
 	struct capture_options capture;
-	struct record_output_options record_output;
+	struct sink_options sinks;
 	const char *host_name; /* NULL for the classic tools, which print none */
 	uint64_t duration_us;  /* or 0 for no limit */
 	bool debug;

@@ -11,18 +11,16 @@
 #include "tracer/capture/host/procfs.h"
 #include "tracer/record/group_metadata.h"
 
-#define SET_FACT(writer, kind, id, items) \
+#define SET_METADATA(writer, kind, id, items) \
 	trace_writer_set_metadata(writer, &(struct metadata){ kind, id, items, ARRAY_SIZE(items) })
 
 static void describe_numbers(const char *one, const char *many, const struct number_list *list,
 			     struct buffer *out)
 {
+	const char *noun = list->count > 1 ? many : one;
+
 	for (size_t i = 0; i < list->count; i++)
-		buffer_printf(out, "%s%" PRIu64,
-			      i			? ","
-			      : list->count > 1 ? many
-						: one,
-			      list->items[i]);
+		buffer_printf(out, "%s%" PRIu64, i ? "," : noun, list->items[i]);
 }
 
 void selection_describe(const struct selection *selection, struct buffer *out)
@@ -64,7 +62,7 @@ void metadata_set_recording(struct trace_writer *writer, const char *host,
 		{ "started_monotonic_us", TYPE_UINT, value_uint(now_ns / 1000) },
 	};
 
-	SET_FACT(writer, "recording", NULL, items);
+	SET_METADATA(writer, "recording", NULL, items);
 }
 
 static void set_probe(struct trace_writer *writer, const struct profile *profile,
@@ -83,7 +81,7 @@ static void set_probe(struct trace_writer *writer, const struct profile *profile
 		{ "fields", TYPE_TEXT, value_string(buffer_string(&fields)) },
 	};
 
-	SET_FACT(writer, "probes", id, items);
+	SET_METADATA(writer, "probes", id, items);
 }
 
 static struct value joined(const struct name_list *names, struct arena *arena)
@@ -107,8 +105,8 @@ static void set_span(struct trace_writer *writer, const struct profile *profile,
 		{ "key", TYPE_TEXT, joined(&span->key, &texts) },
 	};
 
-	SET_FACT(writer, "spans", arena_printf(&texts, "%s/%s", profile->build_id, span->name),
-		 items);
+	SET_METADATA(writer, "spans", arena_printf(&texts, "%s/%s", profile->build_id, span->name),
+		     items);
 }
 
 static bool makes_rows_alone(const struct ceph_file *file, const struct probe *probe,
@@ -130,7 +128,7 @@ void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file
 		{ "profile", TYPE_TEXT, value_string(file->stored->path) },
 	};
 
-	SET_FACT(writer, "files", file->elf->build_id, items);
+	SET_METADATA(writer, "files", file->elf->build_id, items);
 	metadata_set_lost_groups(writer, file, choice);
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		if (makes_rows_alone(file, &profile->probes[i], choice))
@@ -151,7 +149,7 @@ struct value metadata_target_osd(const struct row *row)
 	return IN_CLIENTS & 1u << row->table ? ABSENT_VALUE : row->values[COLUMN_OSD];
 }
 
-/* An item that is absent would take room in every file. */
+/* Absent names are left out, since they would take room in every file. */
 static void set_process(struct trace_writer *writer, const char *kind, const char *id,
 			const struct metadata_item *first, size_t first_count,
 			const struct process_names *names)
@@ -189,7 +187,7 @@ void metadata_set_daemons(struct trace_writer *writer, const struct process_tabl
 
 		if (!daemon->name[0])
 			continue;
-		/* An export hides no id, so this has no name in it. */
+		/* Redaction leaves ids as they are, so the id must not contain a name. */
 		snprintf(id, sizeof(id), "%" PRIu32 "/%" PRIu64, process->pid,
 			 process->stat.start_ticks);
 		set_process(writer, "daemons", id, items, ARRAY_SIZE(items), &process->names);
@@ -213,10 +211,10 @@ void metadata_set_target(struct trace_writer *writer, const struct row *row,
 
 	buffer_printf(&id, "%" PRIu64 "/%.*s", pid->u, (int)fsid->length,
 		      value_present(fsid) ? fsid->text : "");
-	/* An OSD can be a client too, and neither fact may replace the other. */
+	/* An OSD can be a client too, and neither entry may replace the other. */
 	if (osd.state != VALUE_ABSENT)
 		buffer_printf(&id, "/osd.%" PRId64, value_present(&osd) ? osd.i : -1);
-	/* Nor may a later process with the same pid replace it. */
+	/* Nor may the entry of a later process with the same pid replace this one. */
 	if (process && process->stat.start_ticks)
 		buffer_printf(&id, "/%" PRIu64, process->stat.start_ticks);
 	set_process(writer, "targets", buffer_string(&id), items, ARRAY_SIZE(items),
@@ -234,7 +232,7 @@ void metadata_set_counters(struct trace_writer *writer, struct capture_totals to
 		{ "failed_reads", TYPE_UINT, value_uint(totals.unreadable) },
 	};
 
-	SET_FACT(writer, "counters", NULL, items);
+	SET_METADATA(writer, "counters", NULL, items);
 }
 
 struct cost_mark cost_mark_now(void)
@@ -258,5 +256,5 @@ void metadata_set_cost(struct trace_writer *writer, struct cost_mark live, uint6
 		{ "peak_memory_kib", TYPE_UINT, peak_kib ? value_uint(peak_kib) : UNKNOWN_VALUE },
 	};
 
-	SET_FACT(writer, "cost", NULL, items);
+	SET_METADATA(writer, "cost", NULL, items);
 }

@@ -24,8 +24,8 @@ struct cost_mark {
 };
 
 struct cost_mark cost_mark_now(void);
-/* What the tracer has taken since its probes were live, at LIVE, for ROWS rows. */
+/* The CPU time and memory that the tracer has used for ROWS rows since LIVE, when probing began. */
 void metadata_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows);
 
-/* In words, such as "processes 12,14". Of a command only the name, as arguments can hold keys. */
+/* Such as "processes 12,14". A command's arguments are left out, as they can hold secret keys. */
 void selection_describe(const struct selection *selection, struct buffer *out);

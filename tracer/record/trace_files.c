@@ -14,7 +14,7 @@
 /* What the slow op set off, such as the rows of its replicas, comes a little after it. */
 #define AFTER_TRIGGER_NS (2 * NS_PER_S)
 
-/* On what a flight recorder holds. */
+/* A limit on the rows that a flight recorder holds. */
 struct hold_limit {
 	uint64_t bytes;
 	const char *remedy;
@@ -30,18 +30,20 @@ struct trace_files {
 	uint64_t file_count;
 	uint64_t end_us; /* of the recording, or 0 */
 	uint64_t begun_ns;
-	uint64_t repeated_bytes; /* at its start */
+	uint64_t repeated_bytes; /* of the open ops that the file begins with */
 	uint64_t ended_us;	 /* the time in the last closing chunk */
 	const char *cause;	 /* of a trigger that is still to be acted on */
 	uint64_t cut_us;	 /* held rows up to this time were dropped early; 0 if none were */
 	struct hold_limit cut_by;
 	bool warned_of_memory;
-	/* The start of the youngest stuck op that was a trigger. Each is written again and again.
+	/*
+	 * The start of the youngest stuck op that was a trigger, so that its repeats are no
+	 * triggers.
 	 */
 	uint64_t stuck_us;
 };
 
-bool series_options_settle(struct series_options *options, const char *path, struct error *err)
+bool series_options_complete(struct series_options *options, const char *path, struct error *err)
 {
 	if (options->trigger_us && !options->keep_us)
 		return error_set(err, "--trigger is for the flight recorder: add --keep-last");
@@ -191,11 +193,11 @@ static bool finish_file(struct trace_files *files, struct error *err)
 }
 
 /*
- * NEXT is NULL if ERR says why. Readers take the time of a file's first flush for the start of what
- * it covers, unless it is given held rows.
+ * NEXT is NULL if opening it failed, and ERR then says why. To readers, a file's coverage starts at
+ * its first flush, at FLUSH_US, unless the file is given held rows.
  */
-static bool go_on_with(struct trace_files *files, struct trace_writer *next, uint64_t flush_us,
-		       struct error *err)
+static bool continue_with(struct trace_files *files, struct trace_writer *next, uint64_t flush_us,
+			  struct error *err)
 {
 	SCOPED(trace_writer) previous = next ? files->writer : NULL;
 
@@ -206,7 +208,7 @@ static bool go_on_with(struct trace_files *files, struct trace_writer *next, uin
 	return trace_writer_flush(next, flush_us, err);
 }
 
-/* On a disk that is smaller than the total, so are the files, or one deletion would take all. */
+/* If the disk is smaller than --max-total the files shrink too, or one deletion would lose all. */
 static uint64_t rotate_bytes(const struct trace_files *files)
 {
 	uint64_t series_bytes;
@@ -246,7 +248,7 @@ static struct hold_limit hold_limit(const struct series_options *options)
 	return (struct hold_limit){ options->keep_bytes, "--keep-memory raises that limit" };
 }
 
-static void forget(struct trace_files *files, struct hold_limit limit)
+static void drop_old_rows(struct trace_files *files, struct hold_limit limit)
 {
 	if (trace_writer_forget(files->writer, wall_clock_us(), files->options.keep_us,
 				limit.bytes))
@@ -282,15 +284,16 @@ static bool save_held_rows(struct trace_files *files, const char *cause, struct 
 	    !disk_budget_check(&files->budget, 0, err))
 		return false;
 	write_bytes = trace_writer_largest_held_bytes(files->writer);
-	forget(files, (struct hold_limit){ disk_budget_room_for_held(&files->budget, write_bytes),
+	drop_old_rows(files,
+		      (struct hold_limit){ disk_budget_room_for_held(&files->budget, write_bytes),
 					   "the disk has no room for more" });
 	warn_if_cut(files, "this file has");
 	files->cut_us = 0;
-	return go_on_with(files, open_next(files, err), wall_clock_us(), err);
+	return continue_with(files, open_next(files, err), wall_clock_us(), err);
 }
 
-static bool turn_flight_recorder(struct trace_files *files, bool is_asked, bool *is_new,
-				 struct error *err)
+static bool switch_flight_recorder(struct trace_files *files, bool is_asked, bool *is_new,
+				   struct error *err)
 {
 	const char *cause;
 
@@ -303,11 +306,11 @@ static bool turn_flight_recorder(struct trace_files *files, bool is_asked, bool 
 			return false;
 		log_note("wrote %s", files->file_path);
 		free(TAKE(files->file_path));
-		return go_on_with(files, trace_writer_open_held(err), files->ended_us, err);
+		return continue_with(files, trace_writer_open_held(err), files->ended_us, err);
 	}
-	forget(files, hold_limit(&files->options));
+	drop_old_rows(files, hold_limit(&files->options));
 	cause = TAKE(files->cause);
-	*is_new = cause;
+	*is_new = cause != NULL;
 	if (cause)
 		return save_held_rows(files, cause, err);
 	if (files->cut_us && !files->warned_of_memory) {
@@ -320,10 +323,10 @@ static bool turn_flight_recorder(struct trace_files *files, bool is_asked, bool 
 static bool rotate(struct trace_files *files, struct error *err)
 {
 	return finish_file(files, err) && disk_budget_begin_file(&files->budget, 0, err) &&
-	       go_on_with(files, open_next(files, err), files->ended_us, err);
+	       continue_with(files, open_next(files, err), files->ended_us, err);
 }
 
-bool trace_files_turn(struct trace_files *files, bool is_asked, bool *is_new, struct error *err)
+bool trace_files_switch(struct trace_files *files, bool is_asked, bool *is_new, struct error *err)
 {
 	*is_new = false;
 	if (files->budget.is_spent)
@@ -331,7 +334,7 @@ bool trace_files_turn(struct trace_files *files, bool is_asked, bool *is_new, st
 	if (!series_is_wanted(&files->options))
 		return true;
 	if (files->options.keep_us)
-		return turn_flight_recorder(files, is_asked, is_new, err) &&
+		return switch_flight_recorder(files, is_asked, is_new, err) &&
 		       stay_within_total(files, err);
 	*is_new = is_asked || is_full(files);
 	return (!*is_new || rotate(files, err)) && stay_within_total(files, err);
@@ -343,7 +346,7 @@ bool trace_files_finish(struct trace_files *files, struct error *err)
 
 	/* The last rows may be a trigger. */
 	if (files->options.keep_us && !files->file_path &&
-	    !turn_flight_recorder(files, false, &is_new, err))
+	    !switch_flight_recorder(files, false, &is_new, err))
 		return false;
 	return (files->options.keep_us && !files->file_path) || finish_file(files, err);
 }

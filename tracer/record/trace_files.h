@@ -22,8 +22,8 @@ static inline bool series_is_wanted(const struct series_options *options)
 	       options->keep_us;
 }
 
-/* Fails for options that do not go together, and fills in the defaults. */
-bool series_options_settle(struct series_options *options, const char *path, struct error *err);
+/* Fills in the defaults. Fails for options that do not go together. */
+bool series_options_complete(struct series_options *options, const char *path, struct error *err);
 
 struct trace_files;
 
@@ -35,26 +35,28 @@ DEFINE_SCOPED(trace_files, trace_files_close)
 
 /* Before the first write. Makes room for it, or fails if the disk has none. */
 bool trace_files_start(struct trace_files *files, struct error *err);
-/* Valid until the next turn. */
+/* Valid until the next trace_files_switch. */
 struct trace_writer *trace_files_writer(const struct trace_files *files);
 bool trace_files_add(struct trace_files *files, const struct row *row, struct error *err);
 /* For a row that is not added, and may still be a flight recorder's trigger. */
 void trace_files_look_for_trigger(struct trace_files *files, const struct row *row);
-/* Whether the next turn will end a file, even if it is not asked to. */
+/* Whether the next trace_files_switch will end a file, even without IS_ASKED. */
 bool trace_files_is_ending(const struct trace_files *files);
 /*
- * Ends or begins a file if that is due, or IS_ASKED for. Call it often. *IS_NEW says that a file
- * was begun, which needs the ops that are open again. Once the disk's reserve is near, it fails
+ * Ends or begins a file if that is due, or if IS_ASKED. Call it often. *IS_NEW says that a file was
+ * begun, and the caller must then add the open ops again. Once the disk's reserve is near, it fails
  * with the code ENOSPC, and the trace can still be finished.
  */
-bool trace_files_turn(struct trace_files *files, bool is_asked, bool *is_new, struct error *err);
-/* What a new file holds so far does not make it full, or stuck ops alone could fill file after
- * file. */
+bool trace_files_switch(struct trace_files *files, bool is_asked, bool *is_new, struct error *err);
+/*
+ * Call it once the open ops have been added to a new file. They do not count towards its size
+ * limit, or stuck ops alone could fill file after file.
+ */
 void trace_files_end_repeats(struct trace_files *files);
-/* An output that was blocked is finished long after the probes were removed, at END_US. */
+/* The probes were removed at END_US. A trace that is finished later still covers no more. */
 void trace_files_set_end(struct trace_files *files, uint64_t end_us);
-/* The time of day, but no later than that. */
+/* The time of day, but no later than END_US. */
 uint64_t trace_files_covered_us(const struct trace_files *files);
 bool trace_files_finish(struct trace_files *files, struct error *err);
-/* How many have been begun. */
+/* How many files have been begun. */
 uint64_t trace_files_count(const struct trace_files *files);

@@ -1,0 +1,92 @@
+/* Prints rows on standard output. It prints no events: losses and gaps are logged as warnings. */
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+
+#include "schema/base/clock.h"
+#include "schema/base/memory.h"
+#include "schema/cli/log.h"
+#include "tracer/record/sink.h"
+
+struct print_output {
+	const struct sink_options *options;
+	struct printer *printer;
+};
+
+static void *print_open(const struct sink_options *options, struct sink_needs *needs,
+			struct error *err)
+{
+	struct print_output *output = NEW(struct print_output);
+	struct print_options print = options->print;
+
+	(void)err;
+	print.spares_disk = true;
+	needs->standard_output = true;
+	output->options = options;
+	output->printer = printer_create(STDOUT_FILENO, "standard output", &print);
+	return output;
+}
+
+static void print_close(void *sink)
+{
+	struct print_output *output = sink;
+
+	printer_destroy(output->printer);
+	free(output);
+}
+
+static bool print_row(void *sink, const struct row *row, struct error *err)
+{
+	struct print_output *output = sink;
+
+	if (sink_options_select(output->options, row))
+		return printer_write(output->printer, row, err);
+	printer_skip(output->printer, row);
+	return true;
+}
+
+/* With nothing to print, no write would fail, and the probes would stay attached for nobody. */
+static bool check_reader(struct error *err)
+{
+	struct pollfd standard_output = { .fd = STDOUT_FILENO };
+
+	if (poll(&standard_output, 1, 0) == 1 && (standard_output.revents & POLLERR))
+		return error_errno(err, EPIPE, "cannot write to standard output");
+	return true;
+}
+
+static bool print_tick(void *sink, const struct recording_status *status, struct error *err)
+{
+	struct print_output *output = sink;
+
+	(void)status;
+	return printer_flush(output->printer, err) && check_reader(err);
+}
+
+static bool print_finish(void *sink, const struct recording_status *status, struct error *err)
+{
+	struct print_output *output = sink;
+
+	(void)status;
+	return printer_finish(output->printer, err);
+}
+
+static void print_report(const void *sink)
+{
+	const struct print_output *output = sink;
+
+	if (output->options->print.format == PRINT_SIZE_SUMMARY && output->options->min_latency_us)
+		log_note("the summary is only of ops that took at least %" PRIu64 " us",
+			 output->options->min_latency_us);
+}
+
+const struct sink_type print_sink = {
+	.tick_every_ns = 20 * NS_PER_MS,
+	.reader_may_leave = true,
+	.open = print_open,
+	.row = print_row,
+	.tick = print_tick,
+	.finish = print_finish,
+	.report = print_report,
+	.close = print_close,
+};
