@@ -5,10 +5,10 @@
 #include "schema/cli/log.h"
 #include "schema/profile/profile_match.h"
 #include "schema/profile/profile_safety.h"
-#include "symgen/cmd/batch.h"
-#include "symgen/cmd/roaming.h"
+#include "symgen/cmd/generate.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/losses.h"
+#include "symgen/compile/multi_binary.h"
 #include "symgen/compile/spans.h"
 
 struct check {

@@ -4,8 +4,8 @@
 
 #include "schema/cli/log.h"
 #include "schema/elf/usdt_notes.h"
-#include "symgen/cmd/batch.h"
-#include "symgen/dwarf/function_list.h"
+#include "symgen/cmd/generate.h"
+#include "symgen/dwarf/listing/function_list.h"
 
 struct pattern {
 	struct arena arena;

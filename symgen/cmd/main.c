@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "schema/cli/log.h"
-#include "symgen/cmd/batch.h"
+#include "symgen/cmd/generate.h"
 
 /* From symgen.mk: the name and the text of each of profiles/probes, then an empty name. */
 extern const char builtin_specs[];

@@ -7,7 +7,7 @@
 
 #include "schema/cli/log.h"
 #include "schema/profile/profile_text.h"
-#include "symgen/cmd/batch.h"
+#include "symgen/cmd/generate.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/fields.h"
 #include "symgen/dwarf/types/layout.h"

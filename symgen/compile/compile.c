@@ -11,7 +11,7 @@
 #include "symgen/compile/losses.h"
 #include "symgen/compile/site_move.h"
 #include "symgen/compile/spans.h"
-#include "symgen/dwarf/similar.h"
+#include "symgen/dwarf/listing/similar.h"
 
 struct compiler {
 	struct module *module;

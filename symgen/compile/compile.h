@@ -1,9 +1,9 @@
 /* Specs and a binary's debug data in, a profile out. */
 #pragma once
 
+#include "schema/cli/nearest.h"
+#include "symgen/compile/field_scope.h"
 #include "symgen/compile/presence.h"
-#include "symgen/compile/scope.h"
-#include "symgen/dwarf/nearest.h"
 
 /* Makes the zeroed RESOLVER that of MODULE, with the types of the SPECS that apply to it. */
 void resolver_init(struct resolver *resolver, const struct spec_list *specs,

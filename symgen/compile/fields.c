@@ -1,9 +1,9 @@
 #include "symgen/compile/fields.h"
 
 #include "schema/cli/log.h"
+#include "schema/cli/nearest.h"
 #include "schema/yaml/yaml_tree.h"
 #include "symgen/compile/alternatives.h"
-#include "symgen/dwarf/nearest.h"
 #include "symgen/dwarf/types/type.h"
 
 #define DEFAULT_MAX_BYTES 256

@@ -1,7 +1,7 @@
 /* Turning a probe's field specs into the fields of a profile. */
 #pragma once
 
-#include "symgen/compile/scope.h"
+#include "symgen/compile/field_scope.h"
 
 /* Leaves out the optional fields that do not resolve, and notes in ROOTS what the others need. */
 bool fields_compile(const struct resolver *resolver, struct roots *roots,

@@ -4,7 +4,7 @@
 
 #include "schema/cli/log.h"
 #include "schema/profile/profile_safety.h"
-#include "symgen/compile/disturbance.h"
+#include "symgen/compile/clobber.h"
 #include "symgen/dwarf/code/straight_run.h"
 #include "symgen/elf/machine_code.h"
 

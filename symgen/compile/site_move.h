@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "symgen/compile/roots.h"
+#include "symgen/compile/arguments.h"
 #include "symgen/compile/spec.h"
 
 /* The sites of a profile so far. Those of one probe, or of one span, must keep their order. */

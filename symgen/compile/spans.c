@@ -1,9 +1,9 @@
 #include "symgen/compile/spans.h"
 
 #include "schema/cli/log.h"
+#include "schema/cli/nearest.h"
 #include "schema/profile/profile_text.h"
 #include "symgen/compile/losses.h"
-#include "symgen/dwarf/nearest.h"
 
 static size_t count_left_out(const struct spec *spec, const struct name_list *names,
 			     const struct profile *profile)

@@ -1,8 +1,8 @@
 #include "symgen/compile/spec.h"
 
+#include "schema/cli/nearest.h"
 #include "schema/profile/profile_text.h"
 #include "symgen/compile/spec_fields.h"
-#include "symgen/dwarf/nearest.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)

@@ -9,7 +9,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "symgen/elf/debug_image.h"
+#include "symgen/elf/debug_sections.h"
 
 /* How far a walk may descend or follow references, which damaged data can make endless. */
 #define DIE_MAX_DEPTH 200

@@ -7,7 +7,7 @@
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
 #include "symgen/elf/debug_file.h"
-#include "symgen/elf/libraries.h"
+#include "symgen/elf/needed_library.h"
 
 static void unload_dwarf(struct module *module)
 {

@@ -8,8 +8,8 @@
 
 #include "schema/base/hash_map.h"
 #include "symgen/dwarf/name.h"
-#include "symgen/elf/debug_image.h"
-#include "symgen/elf/pool.h"
+#include "symgen/elf/debug_sections.h"
+#include "symgen/elf/known_files.h"
 #include "symgen/elf/symbols.h"
 
 /* A compiler may put a name in its DIE if that is no longer than a reference to .debug_str. */

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "symgen/elf/pool.h"
+#include "symgen/elf/known_files.h"
 
 bool debug_file_has_dwarf(const struct elf_file *file);
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symgen/elf/pool.h"
+#include "symgen/elf/known_files.h"
 
 /* A zeroed struct has nothing. */
 struct inputs {

@@ -4,9 +4,9 @@
 
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
-#include "symgen/dwarf/similar.h"
+#include "symgen/dwarf/listing/similar.h"
 #include "symgen/dwarf/types/type.h"
-#include "symgen/dwarf/types/unit_search.h"
+#include "symgen/dwarf/types/unit_lookup.h"
 
 /* A class that none of so many of its functions' units defines is probably in none of them. */
 #define MAX_HINTED_UNITS 8

@@ -1,4 +1,4 @@
-#include "symgen/dwarf/function_list.h"
+#include "symgen/dwarf/listing/function_list.h"
 
 #include "schema/cli/log.h"
 #include "symgen/dwarf/types/type.h"

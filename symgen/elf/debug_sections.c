@@ -1,4 +1,4 @@
-#include "symgen/elf/debug_image.h"
+#include "symgen/elf/debug_sections.h"
 
 #include <errno.h>
 #include <stdio.h>

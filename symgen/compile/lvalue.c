@@ -1,8 +1,8 @@
-#include "symgen/compile/place.h"
+#include "symgen/compile/lvalue.h"
 
 #include <fnmatch.h>
 
-#include "symgen/dwarf/nearest.h"
+#include "schema/cli/nearest.h"
 #include "symgen/dwarf/types/layout.h"
 #include "symgen/dwarf/types/type.h"
 

@@ -1,7 +1,7 @@
 /* Finding the libraries that were built and shipped together with a binary. */
 #pragma once
 
-#include "symgen/elf/pool.h"
+#include "symgen/elf/known_files.h"
 
 /*
  * Opens the library NAME that BINARY needs, or returns NULL. One of the same origin comes first.

@@ -1,4 +1,4 @@
-#include "symgen/cmd/roaming.h"
+#include "symgen/compile/multi_binary.h"
 
 #include "symgen/compile/compile.h"
 

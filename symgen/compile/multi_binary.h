@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symgen/cmd/batch.h"
+#include "symgen/cmd/generate.h"
 
 /* Whether SPEC would roam if there were several binaries. */
 bool roaming_suits(const struct spec *spec);

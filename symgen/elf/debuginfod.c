@@ -1,4 +1,4 @@
-#include "symgen/elf/server.h"
+#include "symgen/elf/debuginfod.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "symgen/compile/roots.h"
+#include "symgen/compile/arguments.h"
 
-#include "symgen/dwarf/nearest.h"
+#include "schema/cli/nearest.h"
 #include "symgen/dwarf/types/type.h"
 #include "symgen/elf/machine_code.h"
 

@@ -1,4 +1,4 @@
-#include "symgen/dwarf/nearest.h"
+#include "schema/cli/nearest.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "symgen/elf/pool.h"
+#include "symgen/elf/known_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

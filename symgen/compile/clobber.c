@@ -1,4 +1,4 @@
-#include "symgen/compile/disturbance.h"
+#include "symgen/compile/clobber.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "schema/base/arena.h"
 #include "symgen/elf/binary.h"
-#include "symgen/elf/server.h"
+#include "symgen/elf/debuginfod.h"
 
 struct pool_file {
 	const char *path; /* only for messages, if it has a descriptor */

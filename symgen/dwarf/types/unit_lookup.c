@@ -1,4 +1,4 @@
-#include "symgen/dwarf/types/unit_search.h"
+#include "symgen/dwarf/types/unit_lookup.h"
 
 #include "schema/base/memory.h"
 #include "symgen/dwarf/types/type.h"

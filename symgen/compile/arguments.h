@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "symgen/compile/place.h"
+#include "symgen/compile/lvalue.h"
 #include "symgen/compile/usdt.h"
 #include "symgen/dwarf/code/function.h"
 #include "symgen/dwarf/code/location.h"

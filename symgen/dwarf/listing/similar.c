@@ -1,7 +1,7 @@
-#include "symgen/dwarf/similar.h"
+#include "symgen/dwarf/listing/similar.h"
 
 #include "schema/elf/usdt_notes.h"
-#include "symgen/dwarf/function_list.h"
+#include "symgen/dwarf/listing/function_list.h"
 #include "symgen/dwarf/types/signature.h"
 #include "symgen/dwarf/types/type.h"
 

@@ -1,12 +1,12 @@
-#include "symgen/cmd/batch.h"
+#include "symgen/cmd/generate.h"
 
 #include <stdio.h>
 
 #include "schema/base/utf8.h"
 #include "schema/cli/log.h"
-#include "symgen/cmd/roaming.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/losses.h"
+#include "symgen/compile/multi_binary.h"
 
 void batch_release(struct batch *batch)
 {

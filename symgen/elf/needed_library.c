@@ -1,4 +1,4 @@
-#include "symgen/elf/libraries.h"
+#include "symgen/elf/needed_library.h"
 
 #include <string.h>
 

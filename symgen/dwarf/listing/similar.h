@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "schema/cli/nearest.h"
 #include "symgen/dwarf/module.h"
-#include "symgen/dwarf/nearest.h"
 
 /* Each offers NEAREST those that are like its wrong name. They need MODULE's DWARF loaded. */
 void similar_functions(struct module *module, struct nearest *nearest);

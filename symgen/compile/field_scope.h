@@ -1,7 +1,7 @@
 /* From the paths of a field to the references of a profile. */
 #pragma once
 
-#include "symgen/compile/roots.h"
+#include "symgen/compile/arguments.h"
 
 /* Where a field stands. */
 /* The cases of one probe that did not resolve, and that cost a group. A zeroed struct has none. */

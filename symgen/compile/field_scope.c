@@ -1,4 +1,4 @@
-#include "symgen/compile/scope.h"
+#include "symgen/compile/field_scope.h"
 
 #include "symgen/dwarf/types/type.h"
 
