@@ -5,27 +5,6 @@
 
 #include "schema/base/memory.h"
 
-static void read_dynamic_section(struct binary *binary)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = elf_file_section(binary->file, ".dynamic", &header);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Dyn entry;
-
-	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-		const char *text = elf_strptr(binary->file->elf, header.sh_link, entry.d_un.d_val);
-
-		if (!text || !text[0])
-			continue;
-		if (entry.d_tag == DT_NEEDED)
-			*APPEND(binary->needed.items, binary->needed.count) = text;
-		else if (entry.d_tag == DT_SONAME && !binary->name)
-			binary->name = memory_strdup(basename(text));
-		else if (entry.d_tag == DT_RUNPATH || (entry.d_tag == DT_RPATH && !binary->runpath))
-			binary->runpath = text;
-	}
-}
-
 /* A section that libelf cannot read would look like one that is absent or empty. */
 static bool check_sections(const struct elf_file *file, struct error *err)
 {
@@ -82,8 +61,10 @@ struct binary *binary_adopt(struct elf_file *opened, struct error *err)
 		return NULL;
 	binary = NEW(struct binary);
 	binary->file = TAKE(file);
-	read_dynamic_section(binary);
-	if (!binary->name) {
+	dynamic_section_read(&binary->dynamic, binary->file);
+	if (binary->dynamic.soname) {
+		binary->name = memory_strdup(basename(binary->dynamic.soname));
+	} else {
 		SCOPED_FREE char *resolved = realpath(opened->path, NULL);
 
 		binary->name = memory_strdup(basename(resolved ?: opened->path));
@@ -93,7 +74,7 @@ struct binary *binary_adopt(struct elf_file *opened, struct error *err)
 
 void binary_close(struct binary *binary)
 {
-	string_list_release(&binary->needed);
+	dynamic_section_release(&binary->dynamic);
 	elf_file_close(binary->file);
 	free(binary->name);
 	free(binary);

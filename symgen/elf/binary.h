@@ -1,15 +1,12 @@
 /* A program or library as the loader sees it: its segments and what its dynamic section says. */
 #pragma once
 
-#include "schema/cli/option_values.h"
-#include "schema/elf/elf_file.h"
+#include "schema/elf/shared_libraries.h"
 
-/* The strings belong to the file. */
 struct binary {
 	struct elf_file *file;
-	char *name;	     /* its soname, or else its file name with links followed */
-	const char *runpath; /* or NULL */
-	struct string_list needed;
+	char *name; /* its soname, or else its file name with links followed */
+	struct dynamic_section dynamic;
 };
 
 /* Accepts only a file that has code and a build-id, and takes it over even if it fails. */

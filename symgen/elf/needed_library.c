@@ -4,14 +4,6 @@
 
 #include "symgen/elf/file_path.h"
 
-struct search {
-	const struct binary *user;
-	const char *name;
-	const char *folder; /* the user's */
-	const char *root;   /* without a final slash; the folder itself if it is in no root */
-	struct binary *found;
-};
-
 static const char *last_component(const char *folder, const char *name)
 {
 	size_t length = strlen(name);
@@ -24,6 +16,7 @@ static const char *last_component(const char *folder, const char *name)
 	return last;
 }
 
+/* Without a final slash. A folder that lies in no root file system is its own root. */
 static char *root_of(const char *folder)
 {
 	static const char *const tops[] = { "/usr", "/lib", "/lib64", "/bin", "/sbin" };
@@ -37,64 +30,36 @@ static char *root_of(const char *folder)
 	return memory_strdup(folder);
 }
 
-static struct binary *open_if_suitable(const struct search *search, const char *path)
+static struct binary *open_if_suitable(const struct binary *user, const char *path)
 {
 	struct error ignored;
 	struct elf_file *file = elf_file_open(path, &ignored);
 	SCOPED(binary) library = file ? binary_adopt(file, &ignored) : NULL;
 
-	if (!library || library->file->architecture != search->user->file->architecture)
+	if (!library || library->file->architecture != user->file->architecture)
 		return NULL;
 	return TAKE(library);
 }
 
-static void try_folder(struct search *search, const char *start, const char *rest)
+static struct binary *find_on_disk(const struct binary *user, const char *name)
 {
-	SCOPED_FREE char *path = memory_printf("%s%s/%s", start, rest, search->name);
-	SCOPED_FREE char *target = file_path_follow(path, search->root);
+	SCOPED_FREE char *folder = file_path_folder(user->file->path);
+	SCOPED_FREE char *root = root_of(folder);
+	RELEASED_BY(library_path_release) struct library_path path = { .root = root };
+	struct binary *library = NULL;
+	size_t position = 0;
 
-	if (!search->found)
-		search->found = open_if_suitable(search, target);
-}
-
-static const char *after_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
-static void try_runpath(struct search *search)
-{
-	SCOPED_FREE char *copy = memory_strdup(search->user->runpath ?: "");
-	char *entries = copy;
-
-	for (const char *entry; (entry = strsep(&entries, ":"));) {
-		const char *near =
-			after_prefix(entry, "$ORIGIN") ?: after_prefix(entry, "${ORIGIN}");
-		/* A build tree's binaries name their libraries by the tree's own place. */
-		const char *inside = after_prefix(entry, search->root);
-
-		if (near)
-			try_folder(search, search->folder, near);
-		else if (entry[0] == '/')
-			try_folder(search, search->root,
-				   inside && inside[0] == '/' ? inside : entry);
-	}
-}
-
-static void try_root(struct search *search)
-{
-	static const char *const folders[] = { "/usr/lib64", "/usr/lib", "/lib64", "/lib" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-		SCOPED_FREE char *plain = memory_printf("%s%s", search->root, folders[i]);
-		SCOPED_FREE char *multiarch = memory_printf("%s/%s-linux-gnu", plain,
-							    search->user->file->architecture->name);
-
-		try_folder(search, multiarch, "");
-		try_folder(search, multiarch, "/ceph");
-		try_folder(search, plain, "");
-		try_folder(search, plain, "/ceph");
-	}
+	/* A file from a package or a server lies in no folder. */
+	if (access(user->file->path, F_OK) != 0)
+		return NULL;
+	library_path_add(&path, user->dynamic.runpath ?: user->dynamic.rpath, folder);
+	library_path_add(&path, "$ORIGIN:$ORIGIN/ceph:/usr/lib64:/usr/lib64/ceph", folder);
+	library_path_add_prefix(&path, "/usr", user->file->architecture, true);
+	library_path_add(&path, "/lib64:/lib64/ceph", folder);
+	library_path_add_prefix(&path, "", user->file->architecture, true);
+	for (char *file; !library && (file = library_path_find(&path, name, &position)); free(file))
+		library = open_if_suitable(user, file);
+	return library;
 }
 
 static const char *origin_of(const struct pool *pool, const struct binary *binary)
@@ -105,8 +70,9 @@ static const char *origin_of(const struct pool *pool, const struct binary *binar
 }
 
 /* With IS_OWN it must be of ORIGIN, and otherwise not be known to be of another. */
-static const struct pool_file *find_in_pool(const struct search *search, const struct pool *pool,
-					    const char *origin, bool is_own, struct error *err)
+static const struct pool_file *find_in_pool(const struct pool *pool, const struct binary *user,
+					    const char *name, const char *origin, bool is_own,
+					    struct error *err)
 {
 	const struct pool_file *found = NULL;
 
@@ -114,8 +80,8 @@ static const struct pool_file *find_in_pool(const struct search *search, const s
 	for (size_t i = 0; i < pool->count; i++) {
 		const struct pool_file *file = pool->files[i];
 
-		if (!file->name || strcmp(file->name, search->name) != 0 ||
-		    file->architecture != search->user->file->architecture)
+		if (!file->name || strcmp(file->name, name) != 0 ||
+		    file->architecture != user->file->architecture)
 			continue;
 		if (origin && file->origin ? strcmp(origin, file->origin) != 0 : is_own) {
 			error_set(err, "given only in another version");
@@ -132,23 +98,14 @@ static const struct pool_file *find_in_pool(const struct search *search, const s
 struct binary *library_find(const struct binary *binary, const char *name, const struct pool *pool,
 			    bool *is_assumed, struct error *err)
 {
-	SCOPED_FREE char *folder = file_path_folder(binary->file->path);
-	SCOPED_FREE char *root = root_of(folder);
-	struct search search = { .user = binary, .name = name, .folder = folder, .root = root };
 	const char *origin = origin_of(pool, binary);
-	const struct pool_file *file = find_in_pool(&search, pool, origin, true, err);
+	const struct pool_file *file = find_in_pool(pool, binary, name, origin, true, err);
+	struct binary *on_disk = file ? NULL : find_on_disk(binary, name);
 
 	*is_assumed = false;
-	if (file)
-		return pool_file_open_binary(file, err);
-	/* A file from a package or a server lies in no folder. */
-	if (access(binary->file->path, F_OK) == 0) {
-		try_runpath(&search);
-		try_folder(&search, folder, "");
-		try_folder(&search, folder, "/ceph");
-		try_root(&search);
+	if (!file && !on_disk) {
+		file = find_in_pool(pool, binary, name, origin, false, err);
+		*is_assumed = file && (origin || file->origin);
 	}
-	file = search.found ? NULL : find_in_pool(&search, pool, origin, false, err);
-	*is_assumed = file && (origin || file->origin);
-	return file ? pool_file_open_binary(file, err) : search.found;
+	return file ? pool_file_open_binary(file, err) : on_disk;
 }

@@ -99,6 +99,8 @@ def test_debug_data_shared_by_dwz(tmp_path, program, spec):
     ("root/usr/lib64", []),
     ("root/usr/lib/private", ["-Wl,-rpath,/usr/lib/private"]),
     ("root/usr/near", ["-Wl,-rpath,$ORIGIN/../near"]),
+    ("root/usr/near", ["-Wl,--disable-new-dtags,-rpath,/nowhere:${ORIGIN}/../near"]),
+    ("root/lib/ceph", []),
 ])
 def test_a_type_that_only_a_library_defines(tmp_path, spec, folder, flags):
     engine = library(tmp_path / folder)

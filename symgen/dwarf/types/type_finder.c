@@ -186,7 +186,7 @@ static void note_unsearched(struct query *query, struct module *library, const c
 static bool search_libraries(struct query *query)
 {
 	struct type_finder *finder = query->finder;
-	const struct string_list *needed = &finder->module->binary->needed;
+	const struct string_list *needed = &finder->module->binary->dynamic.needed;
 	SCOPED_FREE struct module **libraries = memory_alloc(needed->count, sizeof(*libraries));
 	struct error why;
 

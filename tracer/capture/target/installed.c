@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "tracer/capture/target/search_path.h"
+#include "schema/elf/shared_libraries.h"
 
 static const char *const prefixes[] = { "/usr", "/usr/local" };
 static const char *const library_names[] = { "librados*.so*", "librbd.so*", "libceph*.so*",
@@ -18,7 +18,7 @@ static const char *const no_names[] = { NULL };
 static bool matches(const char *const *patterns, const char *name)
 {
 	for (; *patterns; patterns++) {
-		if (name[0] == (*patterns)[0] && fnmatch(*patterns, name, 0) == 0)
+		if (fnmatch(*patterns, name, 0) == 0)
 			return true;
 	}
 	return false;
@@ -42,62 +42,105 @@ static void find_in(struct catalog *catalog, const char *folder, const char *con
 	closedir(listing);
 }
 
-/* Packages keep libceph-common in a folder of its own. */
-static void find_libraries(struct catalog *catalog, const char *folder, struct file_set *set)
-{
-	SCOPED_FREE char *private_folder = memory_printf("%s/ceph", folder);
-
-	find_in(catalog, folder, library_names, no_names, set);
-	find_in(catalog, private_folder, library_names, no_names, set);
-}
-
 void installed_find(struct catalog *catalog, bool with_daemons, struct file_set *set)
 {
-	RELEASED_BY(arena_release) struct arena paths = { 0 };
-
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		const char *prefix = prefixes[i], *machine = architecture_native()->name;
+		RELEASED_BY(library_path_release) struct library_path path = { 0 };
+		SCOPED_FREE char *programs = memory_printf("%s/bin", prefixes[i]);
 
-		find_libraries(catalog,
-			       arena_printf(&paths, "%s/lib/%s-linux-gnu", prefix, machine), set);
-		find_libraries(catalog, arena_printf(&paths, "%s/lib64", prefix), set);
-		find_libraries(catalog, arena_printf(&paths, "%s/lib", prefix), set);
-		find_in(catalog, arena_printf(&paths, "%s/bin", prefix), program_names,
-			with_daemons ? no_names : daemon_names, set);
+		library_path_add_prefix(&path, prefixes[i], architecture_native(), true);
+		for (size_t j = 0; j < path.folders.count; j++)
+			find_in(catalog, path.folders.items[j], library_names, no_names, set);
+		find_in(catalog, programs, program_names, with_daemons ? no_names : daemon_names,
+			set);
 	}
 }
 
-/* Each library is looked for where the loader would, but for its cache. */
-static void find_needed(struct catalog *catalog, const char *program,
-			const struct string_list *inherited, struct search_path *seen,
-			struct file_set *linked, struct file_set *set)
+/* A walk through the libraries that a program needs, directly or not. */
+struct dependency_walk {
+	struct catalog *catalog;
+	struct file_set *linked, *set;
+	struct library_path fallback; /* the program's folders, and then the system's */
+	struct string_list seen;      /* each name is looked up once, so cycles end */
+	struct arena names;
+};
+
+static bool is_first_mention(struct dependency_walk *walk, const char *name)
 {
-	RELEASED_BY(search_path_release) struct search_path own = { 0 };
+	for (size_t i = 0; i < walk->seen.count; i++) {
+		if (!strcmp(walk->seen.items[i], name))
+			return false;
+	}
+	*APPEND(walk->seen.items, walk->seen.count) = arena_strdup(&walk->names, name);
+	return true;
+}
 
-	catalog_look_at_path(catalog, program, linked);
-	catalog_look_at_path(catalog, program, set);
-	search_path_read(&own, program);
-	for (size_t i = 0; !inherited && i < own.folders.count; i++)
-		find_libraries(catalog, own.folders.items[i], set);
-	for (size_t i = 0; i < own.needed.count; i++) {
-		SCOPED_FREE char *path = NULL;
+/* Looks where the loader would, except in its cache. OWN has the folders of the needing file. */
+static char *find_library(const struct dependency_walk *walk, const struct library_path *own,
+			  const char *name)
+{
+	if (strchr(name, '/'))
+		return realpath(name, NULL);
+	return library_path_find(own, name, &(size_t){ 0 })
+		       ?: library_path_find(&walk->fallback, name, &(size_t){ 0 });
+}
 
-		if (!search_path_note_needed(seen, own.needed.items[i]))
-			continue;
-		path = search_path_find(&own.folders, inherited, own.needed.items[i]);
-		if (path)
-			find_needed(catalog, path, inherited ?: &own.folders, seen, linked, set);
+/* Adds the Ceph libraries in the program's own folders, and completes the fallback. */
+static void add_program_folders(struct dependency_walk *walk, const struct library_path *own)
+{
+	struct string_list *fallback = &walk->fallback.folders;
+
+	for (size_t i = 0; i < own->folders.count; i++) {
+		const char *folder = own->folders.items[i];
+		SCOPED_FREE char *ceph_folder = memory_printf("%s/ceph", folder);
+
+		find_in(walk->catalog, folder, library_names, no_names, walk->set);
+		find_in(walk->catalog, ceph_folder, library_names, no_names, walk->set);
+		*APPEND(fallback->items, fallback->count) = folder;
+	}
+	library_path_add(&walk->fallback, "/usr/local/lib64:/usr/local/lib", "");
+	library_path_add_prefix(&walk->fallback, "/usr", architecture_native(), false);
+}
+
+/* FILE is an absolute path. A file that is not ELF, such as a script, needs nothing. */
+static void add_with_libraries(struct dependency_walk *walk, const char *file, bool is_command)
+{
+	SCOPED_FREE char *origin = memory_printf("%.*s", (int)(strrchr(file, '/') - file), file);
+	RELEASED_BY(dynamic_section_release) struct dynamic_section dynamic = { 0 };
+	RELEASED_BY(library_path_release) struct library_path own = { 0 };
+	struct error ignored;
+	SCOPED(elf_file) elf = elf_file_open(file, &ignored);
+
+	catalog_look_at_path(walk->catalog, file, walk->linked);
+	catalog_look_at_path(walk->catalog, file, walk->set);
+	if (elf)
+		dynamic_section_read(&dynamic, elf);
+	library_path_add(&own, getenv("LD_LIBRARY_PATH"), origin);
+	library_path_add(&own, dynamic.rpath, origin);
+	library_path_add(&own, dynamic.runpath, origin);
+	if (is_command)
+		add_program_folders(walk, &own);
+	for (size_t i = 0; i < dynamic.needed.count; i++) {
+		const char *name = dynamic.needed.items[i];
+		SCOPED_FREE char *library =
+			is_first_mention(walk, name) ? find_library(walk, &own, name) : NULL;
+
+		if (library)
+			add_with_libraries(walk, library, false);
 	}
 }
 
 void installed_find_for_program(struct catalog *catalog, const char *program,
 				struct file_set *linked, struct file_set *set)
 {
-	RELEASED_BY(search_path_release) struct search_path seen = { 0 };
+	struct dependency_walk walk = { .catalog = catalog, .linked = linked, .set = set };
 	SCOPED_FREE char *real = realpath(program, NULL);
 
 	if (real)
-		find_needed(catalog, real, NULL, &seen, linked, set);
+		add_with_libraries(&walk, real, true);
+	library_path_release(&walk.fallback);
+	string_list_release(&walk.seen);
+	arena_release(&walk.names);
 }
 
 static bool is_program(const char *path)
