@@ -175,11 +175,6 @@ struct profile_list {
 	size_t count;
 };
 
-enum profile_syntax {
-	PROFILE_YAML,
-	PROFILE_JSON,
-};
-
 struct profile *profile_create(void);
 void profile_destroy(struct profile *profile);
 DEFINE_SCOPED(profile, profile_destroy)
@@ -200,16 +195,3 @@ const struct probe_span *profile_find_span(const struct profile *profile, const 
 bool profile_find_constant(const struct profile *profile, const char *name, int64_t *number);
 const struct argument *site_find_argument(const struct site *site, const char *name);
 const struct field *field_list_find(const struct field_list *list, const char *name);
-
-/* A file that holds exactly one profile. Errors name the file and the line. */
-struct profile *profile_load(const char *path, struct error *err);
-/* The same from memory; NAME is for messages. */
-struct profile *profile_parse(const char *text, size_t length, const char *name, struct error *err);
-/* Adds to LIST the profiles of a file that holds one or more: YAML documents or a JSON array. */
-bool profile_list_load(struct profile_list *list, const char *path, struct error *err);
-
-/* Appends the canonical YAML. Equal profiles give equal bytes. */
-void profile_format(const struct profile *profile, struct buffer *out);
-/* Writes COUNT profiles to PATH, which is replaced whole or not at all. */
-bool profile_save(const struct profile *const *profiles, size_t count, enum profile_syntax syntax,
-		  const char *path, struct error *err);

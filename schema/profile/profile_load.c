@@ -1,9 +1,12 @@
-/* Reads and validates profiles: the file, its probes and their sites. */
+#include "schema/profile/profile_load.h"
+
 #include <ctype.h>
 
 #include "schema/base/utf8.h"
 #include "schema/elf/elf_file.h"
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_load_fields.h"
+#include "schema/profile/profile_primitives.h"
+#include "schema/profile/profile_spans.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 

@@ -1,5 +1,6 @@
-/* Reads and validates a probe's fields. */
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_load_fields.h"
+
+#include "schema/profile/profile_primitives.h"
 
 /* In the order of enum field_kind. */
 #define FIELD_KINDS "scalar bytes cstring array list case"

@@ -1,5 +1,4 @@
-/* The smallest parts of a profile's text: names, scalar types and references. */
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_primitives.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"

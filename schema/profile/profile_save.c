@@ -1,7 +1,9 @@
-/* Writes profiles in their canonical form. */
+#include "schema/profile/profile_save.h"
+
 #include "schema/cli/output_file.h"
+#include "schema/profile/profile_load.h"
+#include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_save_fields.h"
-#include "schema/profile/profile_text.h"
 
 /* Profiles hold nothing secret, and `cephtrace list` reads them without root. */
 #define PROFILE_MODE 0644

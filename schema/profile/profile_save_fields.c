@@ -1,7 +1,8 @@
 #include "schema/profile/profile_save_fields.h"
 
+#include "schema/profile/profile_load_fields.h"
 #include "schema/profile/profile_match.h"
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_primitives.h"
 
 /* It bounds the anchors, of which a reader takes only so many, and the time to find them. */
 #define MAX_SHARED_LISTS YAML_MAX_ITEMS

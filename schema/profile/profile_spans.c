@@ -1,5 +1,6 @@
-/* Spans, which a spec and a profile write in the same way. */
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_spans.h"
+
+#include "schema/profile/profile_primitives.h"
 
 static bool load_names(struct arena *arena, const struct yaml_node *node, enum name_rule rule,
 		       struct name_list *list, struct error *err)

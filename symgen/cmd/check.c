@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "schema/cli/log.h"
+#include "schema/profile/profile_load.h"
 #include "schema/profile/profile_match.h"
 #include "schema/profile/profile_safety.h"
 #include "symgen/cmd/generate.h"

@@ -4,6 +4,7 @@
 
 #include "schema/base/utf8.h"
 #include "schema/cli/log.h"
+#include "schema/profile/profile_save.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/losses.h"
 #include "symgen/compile/multi_binary.h"

@@ -6,7 +6,8 @@
 #include <errno.h>
 
 #include "schema/cli/log.h"
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_load_fields.h"
+#include "schema/profile/profile_primitives.h"
 #include "symgen/cmd/generate.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/fields.h"

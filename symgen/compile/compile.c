@@ -5,6 +5,8 @@
 #include "schema/base/utf8.h"
 #include "schema/cli/log.h"
 #include "schema/elf/ceph_version.h"
+#include "schema/profile/profile_load.h"
+#include "schema/profile/profile_save.h"
 #include "symgen/compile/alternatives.h"
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"

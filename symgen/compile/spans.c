@@ -2,7 +2,7 @@
 
 #include "schema/cli/log.h"
 #include "schema/cli/nearest.h"
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_spans.h"
 #include "symgen/compile/losses.h"
 
 static size_t count_left_out(const struct spec *spec, const struct name_list *names,

@@ -1,7 +1,8 @@
 #include "symgen/compile/spec.h"
 
 #include "schema/cli/nearest.h"
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_primitives.h"
+#include "schema/profile/profile_spans.h"
 #include "symgen/compile/spec_fields.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,

@@ -1,6 +1,6 @@
 #include "symgen/compile/spec_fields.h"
 
-#include "schema/profile/profile_text.h"
+#include "schema/profile/profile_primitives.h"
 
 struct loader {
 	struct arena *arena;

@@ -1,4 +1,6 @@
 /* The profile loader. What loads must be written back the same, and be safe to make plans of. */
+#include "schema/profile/profile_load.h"
+#include "schema/profile/profile_save.h"
 #include "tests/fuzz/harness.h"
 #include "tracer/assemble/assembler.h"
 #include "tracer/capture/plan/plan.h"

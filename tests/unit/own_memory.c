@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
+#include "schema/profile/profile_load.h"
 #include "tests/unit/assert_text.h"
 
 static unsigned read_count;

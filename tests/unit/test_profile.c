@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "schema/profile/profile_load.h"
 #include "schema/profile/profile_match.h"
+#include "schema/profile/profile_save.h"
 #include "schema/yaml/yaml_tree.h"
 #include "tests/unit/assert_text.h"
 

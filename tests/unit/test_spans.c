@@ -1,5 +1,6 @@
 #include "tests/unit/rig.h"
 
+#include "schema/profile/profile_load.h"
 #include "schema/row/fields.h"
 #include "tests/unit/assert_value.h"
 #include "tracer/format/field_format.h"

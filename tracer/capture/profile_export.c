@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "schema/cli/log.h"
+#include "schema/profile/profile_save.h"
 #include "tracer/capture/target/generate.h"
 #include "tracer/store/write/overwrite.h"
 

@@ -8,6 +8,7 @@
 #include "schema/base/clock.h"
 #include "schema/base/hash_map.h"
 #include "schema/cli/log.h"
+#include "schema/profile/profile_load.h"
 #include "tracer/capture/plan/probe_choice.h"
 
 /* It also ends a loop of symbolic links. */

@@ -1,4 +1,4 @@
-/* What the files that read and write a profile's text share. Others need only profile.h. */
+/* The smallest elements of a profile's text: names, scalar types and references. */
 #pragma once
 
 #include "schema/profile/profile.h"
@@ -22,30 +22,16 @@ enum ref_use {
 /* For a probe called NAME that does not give them. The caller frees the group. */
 const char *probe_default_source(const char *name);
 char *probe_default_group(const char *name);
-const char *field_kind_name(enum field_kind kind);
-/* Whether a field's other keys tell its kind. */
-bool field_kind_is_evident(enum field_kind kind);
+
 /* Appends the spelling, such as "u32". */
 void scalar_type_format(struct scalar_type type, struct buffer *out);
 
-/*
- * Each loader copies what it keeps into ARENA. Given no node, it succeeds and changes nothing.
- * A name is TEXT, which is NODE's key or its value.
- */
+/* Checks TEXT, which is NODE's key or its value, against RULE, and copies it into ARENA. */
 bool name_load(struct arena *arena, const struct yaml_node *node, const char *text,
 	       enum name_rule rule, const char **name, struct error *err);
+
+/* These copy what they keep into ARENA. If NODE is NULL, they succeed and change nothing. */
 bool named_numbers_load(struct arena *arena, const struct yaml_node *node,
 			struct named_number **items, size_t *count, struct error *err);
 bool ref_load(struct arena *arena, const struct yaml_node *node, enum ref_use use, struct ref *ref,
 	      struct error *err);
-bool probe_fields_load(struct arena *arena, const struct yaml_node *node, struct field_list *list,
-		       struct error *err);
-
-bool span_load(struct arena *arena, const struct yaml_node *node, struct probe_span *span,
-	       struct error *err);
-/* Whether SPAN fits the probes of PROFILE, and can be added to its spans. */
-bool span_check(const struct profile *profile, const struct probe_span *span, struct error *err);
-
-/* profile_list_load from memory. */
-bool profile_list_parse(struct profile_list *list, const char *text, size_t length,
-			const char *name, struct error *err);
