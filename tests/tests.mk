@@ -52,7 +52,7 @@ fuzz:
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -qs tests/fuzz
 
 # Writes the traces that tests/cli reads. Linking with zstd alone keeps the store free of the rest.
-$(BUILD)/fixtures/make_trace: $(call objects,$(filter-out %/findings.c %/overwrite.c,$(call sources,tracer/store)) \
+$(BUILD)/fixtures/make_trace: $(call objects,$(filter-out %/overwrite.c,$(call sources,tracer/store)) \
 		$(addprefix tests/fixtures/,make_trace.c trace_backlog.c trace_script.c trace_workload.c)) \
 		$(BUILD)/schema.a
 	@mkdir -p $(@D)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tracer/input/duplicates.h"
-#include "tracer/store/read/findings.h"
+#include "tracer/problems/problems.h"
 #include "tracer/store/read/reader.h"
 #include "tracer/summary/op_summary.h"
 

@@ -14,8 +14,8 @@ LIBRARY_SOURCES := $(call sources,tracer/library) schema/base/json.c \
 	tracer/store/codec/declaration.c tracer/store/codec/dictionary.c \
 	tracer/store/codec/metadata_set.c tracer/store/codec/numbers.c \
 	tracer/store/codec/varints.c tracer/store/read/chunk_index.c \
-	tracer/store/read/chunk_scanner.c tracer/store/read/disk_reserve.c \
-	tracer/store/read/findings.c tracer/store/read/input_window.c tracer/store/read/merge.c \
+	tracer/store/read/chunk_scanner.c schema/base/disk_reserve.c \
+	tracer/problems/problems.c tracer/store/read/input_window.c tracer/store/read/merge.c \
 	tracer/store/read/reader.c tracer/store/read/row_chunk.c \
 	tracer/store/read/serial_index.c tracer/store/read/spool.c
 # The store's files have the writer's half too, which is dropped along with what it refers to.

@@ -8,7 +8,7 @@
 #include "tracer/format/row_data.h"
 #include "tracer/library/guard.h"
 #include "tracer/library/tree.h"
-#include "tracer/store/read/findings.h"
+#include "tracer/problems/problems.h"
 
 #define KNOWN_FLAGS (CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES)
 #define OUT_OF_MEMORY "out of memory"

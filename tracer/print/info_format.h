@@ -1,7 +1,7 @@
 /* What `cephtrace info` prints. Facts are shown whatever their kind, with no meaning given them. */
 #pragma once
 
-#include "tracer/store/read/findings.h"
+#include "tracer/problems/problems.h"
 
 #define CENSUS_STATES 5
 

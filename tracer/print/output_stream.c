@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "schema/base/disk_reserve.h"
 #include "schema/cli/log.h"
 #include "schema/cli/output_file.h"
 #include "schema/cli/stream.h"
-#include "tracer/store/read/disk_reserve.h"
 
 #define LARGE_BYTES 65536
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "schema/base/disk_reserve.h"
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
 #include "schema/cli/stream.h"
@@ -12,7 +13,6 @@
 #include "tracer/print/classic/size_table.h"
 #include "tracer/print/held_ops.h"
 #include "tracer/print/row_text.h"
-#include "tracer/store/read/disk_reserve.h"
 
 #define FLUSH_BYTES (64 << 10)
 

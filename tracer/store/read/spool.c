@@ -4,9 +4,9 @@
 #include <fcntl.h>
 
 #include "schema/base/buffer.h"
+#include "schema/base/disk_reserve.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
-#include "tracer/store/read/disk_reserve.h"
 
 void spool_release(struct spool *spool)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "tracer/store/read/disk_reserve.h"
+#include "schema/base/disk_reserve.h"
 
 /* Fill in the first three, and zero the others. */
 struct disk_budget {

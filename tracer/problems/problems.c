@@ -1,4 +1,4 @@
-#include "tracer/store/read/findings.h"
+#include "tracer/problems/problems.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "tracer/store/read/disk_reserve.h"
+#include "schema/base/disk_reserve.h"
 
 #include <errno.h>
 #include <sys/stat.h>
