@@ -20,7 +20,7 @@ $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanit
 	$(call show,LINK) $(CC) $(SANITIZE) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) \
 		$(WRAPPED:%=-Wl,--wrap=%) $(call libraries,cmocka $(TRACER_LIBRARIES) $(SYMGEN_LIBRARIES))
 
-# The library's own files take the place of some in the archive. Its test makes allocations fail.
+# The archive lacks the library's own files. Its test makes allocations fail.
 $(BUILD)/unit/test_library: $(call sanitized,$(call sources,tracer/library))
 $(BUILD)/unit/test_library: WRAPPED := calloc reallocarray strdup
 
@@ -52,7 +52,7 @@ fuzz:
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -qs tests/fuzz
 
 # Writes the traces that tests/cli reads. Linking with zstd alone keeps the store free of the rest.
-$(BUILD)/fixtures/make_trace: $(call objects,$(filter-out %/overwrite.c,$(call sources,tracer/store)) \
+$(BUILD)/fixtures/make_trace: $(call objects,$(call sources,tracer/store/codec tracer/store/write) \
 		$(addprefix tests/fixtures/,make_trace.c trace_backlog.c trace_script.c trace_workload.c)) \
 		$(BUILD)/schema.a
 	@mkdir -p $(@D)

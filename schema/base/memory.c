@@ -1,9 +1,36 @@
 #include "schema/base/memory.h"
 
+#include <err.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static _Thread_local jmp_buf *current_try;
+
+bool memory_try(void (*work)(void *context), void *context)
+{
+	jmp_buf way_out;
+
+	if (setjmp(way_out)) {
+		current_try = NULL;
+		return false;
+	}
+	current_try = &way_out;
+	work(context);
+	current_try = NULL;
+	return true;
+}
+
+void memory_exhausted(void)
+{
+#ifndef BUILDING_LIBRARY /* which allocates only within memory_try */
+	if (!current_try)
+		errx(EXIT_FAILURE, "out of memory");
+#endif
+	longjmp(*current_try, 1);
+}
 
 static void *checked(void *pointer)
 {

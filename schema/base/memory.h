@@ -15,8 +15,13 @@ char *memory_strdup(const char *text) ALLOCATOR;
 char *memory_printf(const char *format, ...) ALLOCATOR PRINTF_LIKE(1, 2);
 void *memory_grow(void *items, size_t count, size_t size) ALLOCATOR;
 
-/* It has a file to itself, so that the library can link one that does not exit. */
+/* For an allocation that failed elsewhere. Ends this thread's memory_try, or else the program. */
 _Noreturn void memory_exhausted(void);
+/*
+ * For the library, which must not exit. Calls WORK, and returns false if memory ran out. WORK is
+ * then abandoned without the cleanup of its scopes. Calls must not be nested.
+ */
+bool memory_try(void (*work)(void *context), void *context);
 
 #define NEW(type) ((type *)memory_alloc(1, sizeof(type)))
 

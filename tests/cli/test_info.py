@@ -118,7 +118,7 @@ def test_the_facts_of_joined_traces_are_bounded(tmp_path):
     make_trace(tmp_path / "first", *lines)
     joined = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     result = run("cephtrace", "info", "-", input=joined, text=False)
-    assert b"too many facts" in result.stderr and len(result.stdout) < 70 << 20
+    assert b"too much metadata" in result.stderr and len(result.stdout) < 70 << 20
 
 
 def test_a_fact_cannot_overrule_a_figure(tmp_path):

@@ -162,7 +162,7 @@ def test_each_kind_of_damage_is_named(tmp_path, trace):
         (data[:chunks[2].start] + data[chunks[2].end:], [1, 2, 5, 6], "lacks 1 of its 5 chunks"),
         (flipped(data, chunks[2].end - 9), [1, 2, 5, 6], "a chunk fails its checksum"),
         (data + b"\n", [1, 2, 3, 4, 5, 6], "skipped 1 byte in 1 place"),
-        (b"Last login: today\n" + data, [1, 2, 3, 4, 5, 6], "offset 0: no valid chunk label"),
+        (b"Last login: today\n" + data, [1, 2, 3, 4, 5, 6], "offset 0: no valid chunk header"),
     ]:
         rows, stderr = replay(write(tmp_path / "damaged", damaged), status=3)
         assert [row["tid"] for row in rows] == expected

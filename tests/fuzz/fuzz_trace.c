@@ -55,23 +55,23 @@ static void append_chunk(struct cursor *input, struct buffer *file)
 	static ZSTD_CCtx *compressor;
 	RELEASED_BY(payload_release) struct payload payload = { 0 };
 	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
-	struct chunk_header label = { .version = TRACE_FORMAT_VERSION };
+	struct chunk_header header = { .version = TRACE_FORMAT_VERSION };
 	struct error err;
 
-	label.kind = (uint16_t)cursor_uint(input, 1);
-	label.part = (uint32_t)cursor_uint(input, 1);
-	label.sequence = (uint32_t)cursor_uint(input, 1);
-	label.rows = (uint32_t)cursor_uint(input, 2);
-	label.first_us = cursor_uint(input, 8);
-	label.last_us = cursor_uint(input, 8);
-	label.plain_bytes = (uint32_t)cursor_uint(input, 2);
-	label.plain_bytes = (uint32_t)min_u64(label.plain_bytes, cursor_left(input));
-	buffer_append(&payload.plain, cursor_bytes(input, label.plain_bytes), label.plain_bytes);
+	header.kind = (uint16_t)cursor_uint(input, 1);
+	header.segment = (uint32_t)cursor_uint(input, 1);
+	header.sequence = (uint32_t)cursor_uint(input, 1);
+	header.rows = (uint32_t)cursor_uint(input, 2);
+	header.first_us = cursor_uint(input, 8);
+	header.last_us = cursor_uint(input, 8);
+	header.plain_bytes = (uint32_t)cursor_uint(input, 2);
+	header.plain_bytes = (uint32_t)min_u64(header.plain_bytes, cursor_left(input));
+	buffer_append(&payload.plain, cursor_bytes(input, header.plain_bytes), header.plain_bytes);
 	compressor = compressor ?: ZSTD_createCCtx();
 	REQUIRE(payload_compress(&payload, compressor, &stored, &err));
-	label.stored_bytes = (uint32_t)stored.length;
-	label.stored_checksum = trace_checksum(stored.bytes, stored.length);
-	chunk_header_append(file, &label);
+	header.stored_bytes = (uint32_t)stored.length;
+	header.stored_checksum = trace_checksum(stored.bytes, stored.length);
+	chunk_header_append(file, &header);
 	buffer_append(file, stored.bytes, stored.length);
 }
 

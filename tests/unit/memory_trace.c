@@ -123,9 +123,9 @@ const struct row *read_row(struct trace_reader *reader)
 bool read_completely(struct trace_reader *reader)
 {
 	const struct trace_summary *summary = trace_reader_summary(reader);
-	bool complete = summary->part_count && !summary->files[0]->damage.places;
+	bool complete = summary->segment_count && !summary->files[0]->damage.places;
 
-	for (size_t i = 0; i < summary->part_count; i++)
-		complete &= summary->parts[i]->closed && !summary->parts[i]->missing_chunks;
+	for (size_t i = 0; i < summary->segment_count; i++)
+		complete &= summary->segments[i]->closed && !summary->segments[i]->missing_chunks;
 	return complete;
 }

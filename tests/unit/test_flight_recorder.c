@@ -51,7 +51,7 @@ static struct saved read_saved(const char *path)
 	assert_true(read_completely(reader));
 	assert_true(buffer_read_file(&bytes, path, 1 << 30, &err));
 	assert_int_equal(chunk_header_parse(bytes.bytes, bytes.length, &label, &label_bytes),
-			 LABEL_GOOD);
+			 CHUNK_HEADER_GOOD);
 	assert_int_equal(label.kind, CHUNK_DESCRIPTION);
 	saved.described_us = label.first_us;
 	return saved;

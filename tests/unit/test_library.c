@@ -6,19 +6,12 @@
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
 
-#include "schema/cli/log.h"
 #include "tests/unit/memory_trace.h"
 
 #define SECOND_US 1000000
 #define AT_SECOND(n) (EXAMPLE_TIME_US + (uint64_t)(n)*SECOND_US)
 
 DEFINE_SCOPED(cephtrace_reader, cephtrace_close)
-
-/* The test's writer refers to this, and the real one would bring a second log_warning with it. */
-void log_debug(const char *format, ...)
-{
-	(void)format;
-}
 
 /* The allocation that brings this to 0 fails. */
 static _Thread_local int allocations_left;

@@ -97,15 +97,15 @@ static void read_trace(struct outcome *outcome, int fd)
 	SCOPED(trace_reader)
 	reader = trace_reader_open((const char *[]){ path }, 1, &(struct trace_read_options){ 0 },
 				   &err);
-	const struct trace_part *part;
+	const struct trace_segment *part;
 	const struct row *row;
 
 	assert_non_null(reader);
 	while (trace_reader_next(reader, &row, &err) == READ_ROW)
 		outcome->rows[row->table]++;
-	part = trace_reader_summary(reader)->parts[0];
-	for (size_t i = 0; i < part->fact_count; i++)
-		describe_metadata(&outcome->metadata, &part->facts[i]);
+	part = trace_reader_summary(reader)->segments[0];
+	for (size_t i = 0; i < part->metadata_count; i++)
+		describe_metadata(&outcome->metadata, &part->metadata[i]);
 	buffer_string(&outcome->metadata);
 }
 

@@ -177,20 +177,20 @@ static void wrong_payloads_are_read_safely(void **state)
 		struct dice dice = { .style = seed };
 		struct row_batch *batch = row_batch_create(TABLE_CLIENT_OP);
 		RELEASED_BY(payload_release) struct payload payload = { 0 };
-		struct chunk_header label;
+		struct chunk_header header;
 
 		for (size_t i = 0; i < ROW_COUNT; i++) {
 			struct row row = random_op(&dice, EXAMPLE_TIME_US + i);
 
 			row_batch_add(batch, &row);
 		}
-		row_batch_drain(batch, &payload, &label);
+		row_batch_drain(batch, &payload, &header);
 		for (int round = 0; round < 500; round++, tried++) {
 			struct buffer plain = mangle(&dice, &payload.plain);
-			SCOPED(row_chunk) chunk = row_chunk_create(&label, &plain, ALL_COLUMNS);
+			SCOPED(row_chunk) chunk = row_chunk_create(&header, &plain, ALL_COLUMNS);
 
 			for (const struct row *row; (row = row_chunk_next(chunk));) {
-				assert_in_range(row_time_us(row), label.first_us, label.last_us);
+				assert_in_range(row_time_us(row), header.first_us, header.last_us);
 				free(row_clone(row));
 			}
 			refused += row_chunk_failed(chunk);

@@ -222,7 +222,7 @@ static void write_slow_ops(const struct memory_file *file, uint64_t *attempts)
 static void check_last_rows(const struct memory_file *file, const uint64_t *attempts)
 {
 	SCOPED(trace_reader)
-	reader = reader_of(file, (struct trace_read_options){ .settle = true });
+	reader = reader_of(file, (struct trace_read_options){ .each_op_once = true });
 
 	for (uint64_t tid = 0; tid < SLOW_OPS; tid++) {
 		const struct row *row = read_row(reader);

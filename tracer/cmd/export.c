@@ -231,7 +231,7 @@ static const char *misuse_in(const struct export_options *options, const struct 
 static enum exit_status export_files(const struct operands *files,
 				     const struct export_options *options, struct error *err)
 {
-	const struct input_options reading = { options->filter, .settle = true,
+	const struct input_options reading = { options->filter, .each_op_once = true,
 					       .drops_duplicates = true, .progress = true };
 	SCOPED(input) input = input_open(files, &reading, err);
 

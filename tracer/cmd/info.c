@@ -57,24 +57,24 @@ static bool count_summary(void *context, const struct op_summary *summary, struc
 	return true;
 }
 
-static void warn_of_full_lists(const struct trace_part *part)
+static void warn_of_full_lists(const struct trace_segment *part)
 {
-	for (size_t i = 0; i + FACT_KIND_MAX <= part->fact_count; i++) {
+	for (size_t i = 0; i + MAX_METADATA_PER_KIND <= part->metadata_count; i++) {
 		size_t alike = 0;
 
-		for (size_t j = i; j < part->fact_count; j++)
-			alike += !strcmp(part->facts[i].kind, part->facts[j].kind);
-		if (alike == FACT_KIND_MAX)
+		for (size_t j = i; j < part->metadata_count; j++)
+			alike += !strcmp(part->metadata[i].kind, part->metadata[j].kind);
+		if (alike == MAX_METADATA_PER_KIND)
 			log_warning("a trace keeps only its last %d %s, so earlier ones may be "
 				    "missing from the list",
-				    FACT_KIND_MAX, part->facts[i].kind);
+				    MAX_METADATA_PER_KIND, part->metadata[i].kind);
 	}
 }
 
 static enum exit_status describe(const struct operands *files, bool json, struct error *err)
 {
 	const struct row_filter everything = { 0 };
-	const struct input_options options = { &everything, .settle = true };
+	const struct input_options options = { &everything, .each_op_once = true };
 	SCOPED(input) input = input_open(files, &options, err);
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 	struct census census = { 0 };
@@ -83,14 +83,14 @@ static enum exit_status describe(const struct operands *files, bool json, struct
 
 	if (!input || !input_read(input, &consumer, err))
 		return input_failure(err);
-	(json ? info_append_json : info_append_text)(&out, &census, input_findings(input));
+	(json ? info_append_json : info_append_text)(&out, &census, input_problems(input));
 	if (fwrite(out.bytes, 1, out.length, stdout) != out.length || fflush(stdout) != 0) {
 		error_errno(err, errno, "cannot write to standard output");
 		return input_failure(err);
 	}
-	for (size_t i = 0; i < input_findings(input)->summary->part_count; i++)
-		warn_of_full_lists(input_findings(input)->summary->parts[i]);
-	return findings_report(input_findings(input));
+	for (size_t i = 0; i < input_problems(input)->summary->segment_count; i++)
+		warn_of_full_lists(input_problems(input)->summary->segments[i]);
+	return input_warn(input);
 }
 
 enum exit_status info_main(int argc, char **argv, struct error *err)

@@ -119,7 +119,7 @@ static void append_report(struct buffer *out, const struct report_options *optio
 static enum exit_status report(const struct operands *files, const struct report_options *options,
 			       const struct osd_tree *tree, struct error *err)
 {
-	const struct input_options how = { options->filter, .settle = true,
+	const struct input_options how = { options->filter, .each_op_once = true,
 					   .drops_duplicates = true, .progress = true };
 	SCOPED(input) input = input_open(files, &how, err);
 	RELEASED_BY(report_reading_release) struct report_reading reading = { 0 };

@@ -199,8 +199,8 @@ static void search_release(struct search *search)
 static enum exit_status show(struct search *search, const char *id, const struct operands *files,
 			     const struct row_filter *filter, struct error *err)
 {
-	const struct input_options reading = { filter, .settle = true, .drops_duplicates = true,
-					       .progress = true };
+	const struct input_options reading = { filter, .each_op_once = true,
+					       .drops_duplicates = true, .progress = true };
 	SCOPED(input) input = input_open(files, &reading, err);
 	const struct input_consumer consumer = { .sink = { add_row, search } };
 	enum exit_status status;

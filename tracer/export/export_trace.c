@@ -101,23 +101,23 @@ static void copy_facts(struct copy *copy, const struct trace_summary *summary)
 {
 	bool several = false;
 
-	for (size_t i = 1; i < summary->part_count; i++)
-		several |= summary->parts[i]->recording != summary->parts[0]->recording;
-	for (size_t i = 0; i < summary->part_count; i++) {
-		const struct trace_part *part = summary->parts[i];
+	for (size_t i = 1; i < summary->segment_count; i++)
+		several |= summary->segments[i]->recording != summary->segments[0]->recording;
+	for (size_t i = 0; i < summary->segment_count; i++) {
+		const struct trace_segment *part = summary->segments[i];
 		SCOPED_FREE char *recording =
 			memory_printf("%016llx", (unsigned long long)part->recording);
 
-		for (size_t j = 0; j < part->fact_count; j++) {
-			if (!is_of_source_alone(&part->facts[j]))
-				copy_fact(copy, &part->facts[j], several ? recording : NULL);
+		for (size_t j = 0; j < part->metadata_count; j++) {
+			if (!is_of_source_alone(&part->metadata[j]))
+				copy_fact(copy, &part->metadata[j], several ? recording : NULL);
 		}
 	}
 }
 
 static void note_coverage(struct copy *copy, const struct coverage *coverage)
 {
-	for (size_t i = 0; i < min_u64(coverage->count, MAX_COVERED_FACTS); i++) {
+	for (size_t i = 0; i < min_u64(coverage->count, MAX_COVERED_PERIODS); i++) {
 		const struct covered_period *covered = &coverage->periods[i];
 		SCOPED_FREE char *id = memory_printf("%zu", i);
 		const struct metadata_item items[] = {
@@ -132,9 +132,9 @@ static void note_coverage(struct copy *copy, const struct coverage *coverage)
 	}
 }
 
-static void note_threshold(struct copy *copy, const struct findings *findings)
+static void note_threshold(struct copy *copy, const struct trace_problems *problems)
 {
-	struct threshold source = threshold_of(findings->summary);
+	struct threshold source = threshold_of(problems->summary);
 	uint64_t latency_us = max_u64(source.min_latency_us, copy->min_latency_us);
 	bool has_uncounted = copy->has_uncounted || source.uncounted_below_us ||
 			     (source.min_latency_us && filter_splits_seconds(&copy->but_latency));
@@ -143,31 +143,31 @@ static void note_threshold(struct copy *copy, const struct findings *findings)
 		metadata_set_threshold(copy->writer, latency_us, !has_uncounted);
 }
 
-static void note_export(struct copy *copy, const struct findings *findings,
+static void note_export(struct copy *copy, const struct trace_problems *problems,
 			const struct export_options *options)
 {
 	const struct row_filter *filter = options->filter;
 	struct period left_out =
-		period_to_ends(period_around(copy->left_out, coverage_left_out(findings->summary)),
+		period_to_ends(period_around(copy->left_out, coverage_left_out(problems->summary)),
 			       filter->since_us, filter->until_us);
 	RELEASED_BY(coverage_release) struct coverage coverage;
 
-	coverage_find(&coverage, findings->summary,
+	coverage_find(&coverage, problems->summary,
 		      period_of_range(filter->since_us, filter->until_us));
 	const struct metadata_item items[] = {
 		{ "filtered", TYPE_BOOL,
 		  value_uint(!row_filter_is_empty(filter) ||
-			     findings_export_says(findings, "filtered")) },
+			     problems_export_says(problems, "filtered")) },
 		{ "by_outcome", TYPE_BOOL,
 		  value_uint(filter->errors || filter->in_flight ||
-			     findings_export_says(findings, "by_outcome")) },
+			     problems_export_says(problems, "by_outcome")) },
 		{ "redacted", TYPE_BOOL, value_uint(options->redact) },
 		{ "left_out_start", TYPE_TIME,
 		  left_out.until_us ? value_uint(left_out.from_us) : ABSENT_VALUE },
 		{ "left_out_end", TYPE_TIME,
 		  left_out.until_us ? value_uint(left_out.until_us) : ABSENT_VALUE },
 		{ "covered_periods", TYPE_UINT,
-		  value_uint(coverage.is_unknown ? MAX_COVERED_FACTS + 1 : coverage.count) },
+		  value_uint(coverage.is_unknown ? MAX_COVERED_PERIODS + 1 : coverage.count) },
 	};
 
 	note_coverage(copy, &coverage);
@@ -189,14 +189,14 @@ static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct e
 	return trace_writer_add(copy->writer, &event, err);
 }
 
-static bool finish(struct copy *copy, const struct findings *findings,
+static bool finish(struct copy *copy, const struct trace_problems *problems,
 		   const struct export_options *options, struct error *err)
 {
-	struct findings_totals totals = findings_total(findings);
+	struct trace_totals totals = problems_total(problems);
 	uint64_t end_us =
 		max_u64(copy->last_us, min_u64(totals.last_us, options->filter->until_us - 1));
 	bool is_whole =
-		totals.complete && !totals.foreign_rows && findings->ending == ENDED_BY_ITSELF;
+		totals.complete && !totals.foreign_rows && problems->ending == ENDED_BY_ITSELF;
 
 	if (copy->has_failed) {
 		*err = copy->failure;
@@ -204,9 +204,9 @@ static bool finish(struct copy *copy, const struct findings *findings,
 	}
 	if (!summarizer_flush(copy->summarizer, UINT64_MAX, err))
 		return false;
-	copy_facts(copy, findings->summary);
-	note_threshold(copy, findings);
-	note_export(copy, findings, options);
+	copy_facts(copy, problems->summary);
+	note_threshold(copy, problems);
+	note_export(copy, problems, options);
 	trace_writer_set_lost(copy->writer, totals.lost);
 	return (is_whole || note_incomplete_source(copy, end_us, err)) &&
 	       trace_writer_finish(copy->writer, end_us, err);
@@ -236,7 +236,7 @@ bool export_trace(struct input *input, const struct export_options *options, str
 	trace_writer_set_budget(writer, &copy.budget);
 	ok = (!options->redact || redact_key_load(options->key_path, &options->file, &key, err)) &&
 	     input_read(input, &consumer, err) &&
-	     finish(&copy, input_findings(input), options, err);
+	     finish(&copy, input_problems(input), options, err);
 	arena_release(&copy.scratch);
 	return ok;
 }

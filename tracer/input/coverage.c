@@ -15,20 +15,20 @@ static struct period period_within(struct period period, struct period window)
 }
 
 /* False if the export does not list the time that its sources covered. */
-static bool add_exported(struct coverage *coverage, const struct trace_part *part)
+static bool add_exported(struct coverage *coverage, const struct trace_segment *segment)
 {
 	size_t before = coverage->count;
 
-	for (const struct metadata *fact = part->facts; fact < part->facts + part->fact_count;
-	     fact++) {
-		const struct period period = { metadata_value(fact, "start", TYPE_TIME).u,
-					       metadata_value(fact, "end", TYPE_TIME).u };
+	for (const struct metadata *metadata = segment->metadata;
+	     metadata < segment->metadata + segment->metadata_count; metadata++) {
+		const struct period period = { metadata_value(metadata, "start", TYPE_TIME).u,
+					       metadata_value(metadata, "end", TYPE_TIME).u };
 
-		if (!strcmp(fact->kind, COVERED_METADATA))
-			*APPEND(coverage->periods, coverage->count) =
-				(struct covered_period){ part->recording,
-							 metadata_value(fact, "host", TYPE_TEXT),
-							 true, period };
+		if (!strcmp(metadata->kind, COVERED_METADATA))
+			*APPEND(coverage->periods, coverage->count) = (struct covered_period){
+				segment->recording, metadata_value(metadata, "host", TYPE_TEXT),
+				true, period
+			};
 	}
 	return coverage->count > before;
 }
@@ -37,31 +37,32 @@ static bool add_exported(struct coverage *coverage, const struct trace_part *par
  * A recorder's file can hold ops that were stuck since long before it began. The first release's
  * flight recorder also kept the rows of up to one flush before the time in its first chunk.
  */
-static uint64_t start_of(const struct trace_part *part, const struct metadata *recording)
+static uint64_t start_of(const struct trace_segment *segment, const struct metadata *recording)
 {
 	uint64_t earliest_us = max_u64(metadata_value(recording, "started", TYPE_TIME).u,
-				       part->begun_us - min_u64(part->begun_us, FLUSH_US));
+				       segment->begun_us - min_u64(segment->begun_us, FLUSH_US));
 
-	if (!part->lacks_reach)
-		return part->begun_us;
-	return min_u64(part->begun_us, max_u64(earliest_us, part->first_us));
+	if (!segment->lacks_reach)
+		return segment->begun_us;
+	return min_u64(segment->begun_us, max_u64(earliest_us, segment->first_us));
 }
 
-static void add_part(struct coverage *coverage, const struct trace_part *part)
+static void add_segment(struct coverage *coverage, const struct trace_segment *segment)
 {
-	const struct metadata *export = trace_part_fact(part, "export");
-	const struct metadata *recording = export ? NULL : trace_part_fact(part, "recording");
-	struct covered_period covered = { part->recording,
-					  .period = { part->first_us, part->last_us } };
+	const struct metadata *export = trace_segment_metadata(segment, "export");
+	const struct metadata *recording =
+		export ? NULL : trace_segment_metadata(segment, "recording");
+	struct covered_period covered = { segment->recording,
+					  .period = { segment->first_us, segment->last_us } };
 
-	if (export && metadata_value(export, "covered_periods", TYPE_UINT).u > MAX_COVERED_FACTS)
+	if (export && metadata_value(export, "covered_periods", TYPE_UINT).u > MAX_COVERED_PERIODS)
 		coverage->is_unknown = true;
-	if (export && add_exported(coverage, part))
+	if (export && add_exported(coverage, segment))
 		return;
 	if (recording)
 		covered.host = metadata_value(recording, "host", TYPE_TEXT);
-	if (recording && part->begun_us)
-		covered.period.from_us = start_of(part, recording);
+	if (recording && segment->begun_us)
+		covered.period.from_us = start_of(segment, recording);
 	*APPEND(coverage->periods, coverage->count) = covered;
 }
 
@@ -134,8 +135,8 @@ void coverage_find(struct coverage *coverage, const struct trace_summary *summar
 	size_t kept = 0;
 
 	*coverage = (struct coverage){ 0 };
-	for (size_t i = 0; i < summary->part_count; i++)
-		add_part(coverage, summary->parts[i]);
+	for (size_t i = 0; i < summary->segment_count; i++)
+		add_segment(coverage, summary->segments[i]);
 	if (!coverage->count)
 		return;
 	join_turns(coverage);
@@ -155,8 +156,9 @@ struct period coverage_left_out(const struct trace_summary *summary)
 {
 	struct period all = { 0 };
 
-	for (size_t i = 0; i < summary->part_count; i++) {
-		const struct metadata *export = trace_part_fact(summary->parts[i], "export");
+	for (size_t i = 0; i < summary->segment_count; i++) {
+		const struct metadata *export =
+			trace_segment_metadata(summary->segments[i], "export");
 
 		if (export)
 			all = period_around(

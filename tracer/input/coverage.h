@@ -6,7 +6,7 @@
 #include "tracer/store/read/summary.h"
 
 #define COVERED_METADATA "covered"
-#define MAX_COVERED_FACTS FACT_KIND_MAX
+#define MAX_COVERED_PERIODS MAX_METADATA_PER_KIND
 
 struct period {
 	uint64_t from_us, until_us;

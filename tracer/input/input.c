@@ -17,7 +17,7 @@
 struct input {
 	struct input_options options;
 	struct trace_reader *reader;
-	struct findings findings;
+	struct trace_problems problems;
 	const struct input_consumer *consumer;
 	struct duplicate_filter *duplicates; /* or NULL */
 	uint64_t read_rows, selected_rows;
@@ -39,15 +39,15 @@ struct input *input_open(const struct operands *files, const struct input_option
 		.since_us = options->filter->since_us,
 		.until_us = options->filter->until_us,
 		.follow = options->follow,
-		.settle = options->settle,
+		.each_op_once = options->each_op_once,
 	};
 	SCOPED(input) input = NEW(struct input);
 
 	signal(SIGPIPE, SIG_IGN);
 	input->options = *options;
 	input->takes_all = row_filter_is_empty(options->filter);
-	input->findings.since_us = options->filter->since_us;
-	input->findings.until_us = options->filter->until_us;
+	input->problems.since_us = options->filter->since_us;
+	input->problems.until_us = options->filter->until_us;
 	input->opened_ms = monotonic_ms();
 	input->reader = trace_reader_open((const char *const *)files->items, files->count,
 					  &read_options, err);
@@ -56,7 +56,7 @@ struct input *input_open(const struct operands *files, const struct input_option
 
 void input_close(struct input *input)
 {
-	findings_release(&input->findings);
+	problems_release(&input->problems);
 	duplicate_filter_destroy(input->duplicates);
 	trace_reader_close(input->reader);
 	free(input);
@@ -95,7 +95,7 @@ static bool pass_on(void *context, const struct row *row, struct error *err)
 	    (consumer->summary || !(input->options.filter->tables & IN_SUMMARY)))
 		return pass_on_summary(input, row, err);
 	if (is_event)
-		findings_add_event(&input->findings, row);
+		problems_add_event(&input->problems, row);
 	if (is_event && consumer->takes_events)
 		return consumer->sink.write(consumer->sink.context, row, err);
 	if (is_event != input->options.events)
@@ -138,7 +138,7 @@ static void heed_stop(struct input *input)
 	if (awaited == AWAITS_PIPE && monotonic_ms() - input->stopped_ms < PIPE_GRACE_MS)
 		return;
 	trace_reader_end_streams(input->reader);
-	input->findings.ending = input->options.follow ? ENDED_FOLLOWING : ENDED_EARLY;
+	input->problems.ending = input->options.follow ? ENDED_FOLLOWING : ENDED_EARLY;
 }
 
 /* Before reading. Any stream may turn out to have several. */
@@ -146,8 +146,8 @@ static bool may_have_several_recordings(struct input *input)
 {
 	const struct trace_summary *summary = trace_reader_summary(input->reader);
 
-	for (size_t i = 1; i < summary->part_count; i++) {
-		if (summary->parts[i]->recording != summary->parts[0]->recording)
+	for (size_t i = 1; i < summary->segment_count; i++) {
+		if (summary->segments[i]->recording != summary->segments[0]->recording)
 			return true;
 	}
 	return trace_reader_awaits(input->reader) != AWAITS_NOTHING;
@@ -183,7 +183,7 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 			break;
 		case READ_END:
 			log_end_progress();
-			input->findings.summary = trace_reader_summary(input->reader);
+			input->problems.summary = trace_reader_summary(input->reader);
 			return !input->duplicates ||
 			       duplicate_filter_finish(input->duplicates, err);
 		case READ_FAILED:
@@ -196,13 +196,13 @@ bool input_has_one_clock(struct input *input)
 {
 	const struct trace_summary *summary = trace_reader_summary(input->reader);
 
-	for (size_t i = 0; i < summary->part_count; i++) {
-		const struct trace_part *part = summary->parts[i];
+	for (size_t i = 0; i < summary->segment_count; i++) {
+		const struct trace_segment *segment = summary->segments[i];
 
-		if (part->recording != summary->parts[0]->recording || !part->closed)
+		if (segment->recording != summary->segments[0]->recording || !segment->closed)
 			return false;
-		for (size_t j = 0; j < part->fact_count; j++) {
-			if (!strcmp(part->facts[j].kind, "export"))
+		for (size_t j = 0; j < segment->metadata_count; j++) {
+			if (!strcmp(segment->metadata[j].kind, "export"))
 				return false;
 		}
 	}
@@ -220,14 +220,26 @@ struct duplicate_totals input_duplicates(const struct input *input)
 				 : (struct duplicate_totals){ 0 };
 }
 
-const struct findings *input_findings(const struct input *input)
+const struct trace_problems *input_problems(const struct input *input)
 {
-	return &input->findings;
+	return &input->problems;
+}
+
+static void print_warning(void *context, const char *message)
+{
+	(void)context;
+	log_warning("%s", message);
+}
+
+enum exit_status input_warn(const struct input *input)
+{
+	problems_warn(&input->problems, (struct warning_sink){ print_warning, NULL });
+	return problems_exit_status(&input->problems);
 }
 
 enum exit_status input_conclude(const struct input *input)
 {
-	const struct trace_summary *summary = input->findings.summary;
+	const struct trace_summary *summary = input->problems.summary;
 	const struct row_filter *filter = input->options.filter;
 	const char *noun = input->options.events ? "event" : "op";
 
@@ -244,7 +256,7 @@ enum exit_status input_conclude(const struct input *input)
 			    " op%s of unknown latency, such as those "
 			    "from before the recording; they may be the slowest",
 			    input->untimed_rows, input->untimed_rows == 1 ? "" : "s");
-	return findings_report(&input->findings);
+	return input_warn(input);
 }
 
 enum exit_status input_failure(const struct error *err)

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "tracer/input/duplicates.h"
-#include "tracer/problems/problems.h"
+#include "tracer/problems/threshold.h"
+#include "tracer/problems/warnings.h"
 #include "tracer/store/read/reader.h"
 #include "tracer/summary/op_summary.h"
 
@@ -18,7 +19,7 @@ struct input_options {
 	const struct row_filter *filter; /* must outlive the input */
 	bool events;			 /* select the rows of TABLE_EVENT, and no others */
 	/* As for the reader. Whoever counts ops needs `settle`. */
-	bool follow, settle;
+	bool follow, each_op_once;
 	bool drops_duplicates; /* ops that another recording has too; it needs `settle` */
 	bool progress;	       /* show it on a terminal */
 };
@@ -52,9 +53,11 @@ bool input_has_one_clock(struct input *input);
 const struct trace_summary *input_summary(struct input *input);
 
 /* Valid from the end of input_read. */
-const struct findings *input_findings(const struct input *input);
+const struct trace_problems *input_problems(const struct input *input);
 struct duplicate_totals input_duplicates(const struct input *input);
-/* Reports the findings on standard error, and says so if no row was selected. */
+/* Prints the problems as warnings, and returns EXIT_OK or EXIT_INCOMPLETE. */
+enum exit_status input_warn(const struct input *input);
+/* The same, after a note if no row was selected. */
 enum exit_status input_conclude(const struct input *input);
 
 /* The status for a failure with ERR. That the reader of our output has gone is no failure. */

@@ -3,22 +3,10 @@ SONAME := libcephtrace.so.1
 LIBRARY := $(BUILD)/lib/$(SONAME)
 MODULE_FILES := $(wildcard $(addprefix tracer/library/python/cephtrace/,*.py py.typed))
 
-# Nothing that prints or exits is among these, so the link fails if the reader comes to need that.
-LIBRARY_SOURCES := $(call sources,tracer/library) schema/base/json.c \
-	tracer/format/scalar_format.c \
-	schema/base/arena.c schema/base/bit_set.c schema/base/buffer.c schema/base/error.c \
-	schema/base/hash_map.c schema/base/memory.c schema/base/utf8.c schema/row/fields.c \
-	schema/row/row.c schema/row/stage.c tracer/format/escape.c tracer/format/field_format.c \
-	tracer/format/row_data.c tracer/format/value_format.c tracer/store/codec/byte_codes.c \
-	tracer/store/codec/chunk_header.c tracer/store/codec/column_reader.c \
-	tracer/store/codec/declaration.c tracer/store/codec/dictionary.c \
-	tracer/store/codec/metadata_set.c tracer/store/codec/numbers.c \
-	tracer/store/codec/varints.c tracer/store/read/chunk_index.c \
-	tracer/store/read/chunk_scanner.c schema/base/disk_reserve.c \
-	tracer/problems/problems.c tracer/store/read/input_window.c tracer/store/read/merge.c \
-	tracer/store/read/reader.c tracer/store/read/row_chunk.c \
-	tracer/store/read/serial_index.c tracer/store/read/spool.c
-# The store's files have the writer's half too, which is dropped along with what it refers to.
+# No code in these folders prints or exits, so the link fails if the reader calls schema/cli.
+LIBRARY_SOURCES := $(call sources,schema/base schema/row tracer/format tracer/store/codec \
+	tracer/store/read tracer/problems tracer/library)
+# The link drops the functions that the reader does not call, such as the codec's encoders.
 SECTIONS := -ffunction-sections -fdata-sections
 # Not under a sanitizer, whose functions clang leaves for the program to bring.
 NO_UNDEFINED := -Wl,-z,defs
@@ -37,7 +25,8 @@ library: $(LIBRARY) $(BUILD)/python/cephtrace/$(SONAME)
 
 $(BUILD)/pic/%.o: %.c
 	@mkdir -p $(@D)
-	$(call show,CC) $(COMPILE) -fPIC -fno-semantic-interposition $(SECTIONS) -c -o $@ $<
+	$(call show,CC) $(COMPILE) -DBUILDING_LIBRARY -fPIC -fno-semantic-interposition $(SECTIONS) \
+		-c -o $@ $<
 
 $(LIBRARY): PARTS_BUILT += library
 $(LIBRARY): $(LIBRARY_SOURCES:%.c=$(BUILD)/pic/%.o) tracer/library/libcephtrace.map

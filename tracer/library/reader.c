@@ -1,14 +1,19 @@
-/* The library's functions on readers. Whatever may allocate goes through run(). */
+/*
+ * The library's functions on readers. All code that may allocate is called through run(), which
+ * abandons it if memory runs out. So a file must be reachable from the reader before the next
+ * allocation, or cephtrace_close could not close it.
+ */
 #include "tracer/store/read/reader.h"
 
 #include <locale.h>
 
+#include "schema/base/memory.h"
 #include "schema/base/utf8.h"
 #include "schema/base/version.h"
 #include "tracer/format/row_data.h"
-#include "tracer/library/guard.h"
 #include "tracer/library/tree.h"
-#include "tracer/problems/problems.h"
+#include "tracer/problems/threshold.h"
+#include "tracer/problems/warnings.h"
 
 #define KNOWN_FLAGS (CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES)
 #define OUT_OF_MEMORY "out of memory"
@@ -27,9 +32,9 @@ struct cephtrace_reader {
 	struct arena tree_space;
 	struct buffer json; /* of the row, or empty until it is asked for */
 
-	struct findings findings;
+	struct trace_problems problems;
 	struct arena summary_space;
-	unsigned problems;
+	unsigned problem_flags;
 	uint64_t lost;
 	struct buffer warnings;
 };
@@ -57,7 +62,7 @@ const char *cephtrace_error(const struct cephtrace_reader *reader)
 
 static bool run(struct cephtrace_reader *reader, void (*work)(void *context), void *context)
 {
-	if (!cephtrace_error(reader) && !guard_run(work, context, &reader->warnings))
+	if (!cephtrace_error(reader) && !memory_try(work, context))
 		reader->failure = OUT_OF_MEMORY;
 	return !cephtrace_error(reader);
 }
@@ -137,7 +142,7 @@ void cephtrace_close(struct cephtrace_reader *reader)
 	buffer_release(&reader->failure_text);
 	arena_release(&reader->tree_space);
 	buffer_release(&reader->json);
-	findings_release(&reader->findings);
+	problems_release(&reader->problems);
 	arena_release(&reader->summary_space);
 	buffer_release(&reader->warnings);
 	free(reader);
@@ -149,9 +154,9 @@ static void seek(void *context)
 	struct cephtrace_reader *reader = seeking->reader;
 
 	reader->step = CEPHTRACE_PAUSE;
-	findings_release(&reader->findings);
-	reader->findings =
-		(struct findings){ .since_us = seeking->since_us, .until_us = seeking->until_us };
+	problems_release(&reader->problems);
+	reader->problems = (struct trace_problems){ .since_us = seeking->since_us,
+						    .until_us = seeking->until_us };
 	if (!trace_reader_seek(reader->trace, seeking->since_us, seeking->until_us, &reader->err))
 		fail(reader);
 }
@@ -170,7 +175,7 @@ static enum cephtrace_step find_row(struct cephtrace_reader *reader)
 				break;
 			if (reader->row->table != TABLE_EVENT)
 				return CEPHTRACE_ROW;
-			findings_add_event(&reader->findings, reader->row);
+			problems_add_event(&reader->problems, reader->row);
 			if (reader->flags & CEPHTRACE_EVENTS)
 				return CEPHTRACE_ROW;
 			break;
@@ -240,18 +245,19 @@ const char *cephtrace_row_json(struct cephtrace_reader *reader)
 	return has_row(reader) ? reader->json.bytes : NULL;
 }
 
-/* The books count a chunk as missing until it has been read, which holds only at the end. */
+/* The summary counts every unread chunk as missing, which is true only at the end. */
 static const struct trace_summary *without_missing_chunks(struct arena *arena,
 							  const struct trace_summary *summary)
 {
 	struct trace_summary *copy = arena_copy(arena, summary, sizeof(*summary));
 
-	copy->parts = arena_alloc(arena, summary->part_count, sizeof(*copy->parts));
-	for (size_t i = 0; i < summary->part_count; i++) {
-		struct trace_part *part = arena_copy(arena, summary->parts[i], sizeof(*part));
+	copy->segments = arena_alloc(arena, summary->segment_count, sizeof(*copy->segments));
+	for (size_t i = 0; i < summary->segment_count; i++) {
+		struct trace_segment *segment =
+			arena_copy(arena, summary->segments[i], sizeof(*segment));
 
-		part->missing_chunks = 0;
-		copy->parts[i] = part;
+		segment->missing_chunks = 0;
+		copy->segments[i] = segment;
 	}
 	return copy;
 }
@@ -259,38 +265,38 @@ static const struct trace_summary *without_missing_chunks(struct arena *arena,
 static void total_up(void *context)
 {
 	struct cephtrace_reader *reader = context;
-	struct findings *findings = &reader->findings;
+	struct trace_problems *problems = &reader->problems;
 	bool has_ended = reader->step == CEPHTRACE_END;
 	bool awaits = trace_reader_awaits(reader->trace) != AWAITS_NOTHING;
-	struct findings_totals totals;
+	struct trace_totals totals;
 
-	findings->summary = trace_reader_summary(reader->trace);
+	problems->summary = trace_reader_summary(reader->trace);
 	arena_reset(&reader->summary_space);
 	if (!has_ended)
-		findings->summary =
-			without_missing_chunks(&reader->summary_space, findings->summary);
+		problems->summary =
+			without_missing_chunks(&reader->summary_space, problems->summary);
 	/* A stream that has not ended is not unfinished yet. */
-	findings->ending = awaits ? ENDED_FOLLOWING : ENDED_BY_ITSELF;
-	totals = findings_total(findings);
+	problems->ending = awaits ? ENDED_FOLLOWING : ENDED_BY_ITSELF;
+	totals = problems_total(problems);
 	reader->lost = totals.lost;
-	reader->problems =
+	reader->problem_flags =
 		(has_ended ? 0 : CEPHTRACE_UNREAD) |
 		(totals.damaged_places || totals.missing_chunks || totals.missing_files ||
-				 findings->has_incomplete_source
+				 problems->has_incomplete_source
 			 ? CEPHTRACE_DAMAGED
 			 : 0) |
 		(totals.closed || awaits ? 0 : CEPHTRACE_UNFINISHED) |
-		(totals.lost ? CEPHTRACE_LOST : 0) | (findings->event_count ? CEPHTRACE_GAPS : 0) |
+		(totals.lost ? CEPHTRACE_LOST : 0) | (problems->event_count ? CEPHTRACE_GAPS : 0) |
 		(totals.foreign_rows ? CEPHTRACE_SKIPPED : 0) |
-		(findings->has_untraced ? CEPHTRACE_UNTRACED : 0) |
-		(threshold_of(findings->summary).min_latency_us ? CEPHTRACE_THRESHOLD : 0);
+		(problems->has_untraced ? CEPHTRACE_UNTRACED : 0) |
+		(threshold_of(problems->summary).min_latency_us ? CEPHTRACE_THRESHOLD : 0);
 }
 
 unsigned cephtrace_problems(struct cephtrace_reader *reader)
 {
 	if (run(reader, total_up, reader))
-		return reader->problems;
-	return CEPHTRACE_UNREAD | (reader ? reader->problems : 0);
+		return reader->problem_flags;
+	return CEPHTRACE_UNREAD | (reader ? reader->problem_flags : 0);
 }
 
 uint64_t cephtrace_lost(struct cephtrace_reader *reader)
@@ -299,17 +305,24 @@ uint64_t cephtrace_lost(struct cephtrace_reader *reader)
 	return reader ? reader->lost : 0;
 }
 
-static void word_warnings(void *context)
+static void append_warning(void *out, const char *message)
+{
+	append_printable(out, message, strlen(message));
+	buffer_append_char(out, '\n');
+}
+
+static void make_warnings(void *context)
 {
 	struct cephtrace_reader *reader = context;
 
 	total_up(reader);
 	reader->warnings.length = 0;
-	findings_report(&reader->findings);
+	problems_warn(&reader->problems,
+		      (struct warning_sink){ append_warning, &reader->warnings });
 	buffer_string(&reader->warnings);
 }
 
 const char *cephtrace_warnings(struct cephtrace_reader *reader)
 {
-	return run(reader, word_warnings, reader) ? reader->warnings.bytes : "";
+	return run(reader, make_warnings, reader) ? reader->warnings.bytes : "";
 }

@@ -7,6 +7,8 @@
 #include "tracer/format/escape.h"
 #include "tracer/format/row_data.h"
 #include "tracer/format/value_format.h"
+#include "tracer/problems/threshold.h"
+#include "tracer/problems/warnings.h"
 
 #define NAME_WIDTH 18
 #define OVERVIEW_ITEMS 18
@@ -30,34 +32,36 @@ static struct value unless_zero(uint64_t number)
 }
 
 /* A summary's time is the start of its second, which may lie before the recording. */
-static uint64_t start_us(const struct census *census, const struct findings *findings)
+static uint64_t start_us(const struct census *census, const struct trace_problems *problems)
 {
 	uint64_t first_us = census->first_us;
 
 	if (!census->summarized)
-		return findings_total(findings).first_us;
-	for (size_t i = 0; i < findings->summary->part_count; i++)
-		first_us = min_u64(first_us, findings->summary->parts[i]->begun_us ?: UINT64_MAX);
+		return problems_total(problems).first_us;
+	for (size_t i = 0; i < problems->summary->segment_count; i++)
+		first_us =
+			min_u64(first_us, problems->summary->segments[i]->begun_us ?: UINT64_MAX);
 	return first_us;
 }
 
-static struct overview overview_of(const struct census *census, const struct findings *findings)
+static struct overview overview_of(const struct census *census,
+				   const struct trace_problems *problems)
 {
-	struct findings_totals totals = findings_total(findings);
+	struct trace_totals totals = problems_total(problems);
 
 	return (struct overview){ {
-		{ "file", TYPE_TEXT, value_string(findings->summary->files[0]->name) },
+		{ "file", TYPE_TEXT, value_string(problems->summary->files[0]->name) },
 		{ "format_version", TYPE_UINT, unless_zero(totals.version) },
 		{ "complete", TYPE_BOOL,
-		  value_uint(totals.complete && !findings->has_untraced &&
-			     !findings->has_incomplete_source) },
+		  value_uint(totals.complete && !problems->has_untraced &&
+			     !problems->has_incomplete_source) },
 		{ "closed", TYPE_BOOL, value_uint(totals.closed) },
 		{ "rows", TYPE_UINT, value_uint(census->rows) },
 		{ "summarized_ops", TYPE_UINT,
-		  threshold_of(findings->summary).min_latency_us ? value_uint(census->summarized)
+		  threshold_of(problems->summary).min_latency_us ? value_uint(census->summarized)
 								 : ABSENT_VALUE },
 		{ "lost", TYPE_UINT, totals.chunks ? value_uint(totals.lost) : UNKNOWN_VALUE },
-		{ "start", TYPE_TIME, unless_zero(start_us(census, findings)) },
+		{ "start", TYPE_TIME, unless_zero(start_us(census, problems)) },
 		{ "end", TYPE_TIME, unless_zero(totals.last_us) },
 		{ "first_op", TYPE_TIME, unless_zero(census->first_us) },
 		{ "last_op", TYPE_TIME, unless_zero(census->last_us) },
@@ -72,20 +76,20 @@ static struct overview overview_of(const struct census *census, const struct fin
 }
 
 /* Facts of one kind are shown together, at the place of the first. */
-static bool opens_kind(const struct trace_part *part, size_t index)
+static bool opens_kind(const struct trace_segment *part, size_t index)
 {
 	for (size_t i = index; i--;) {
-		if (!strcmp(part->facts[i].kind, part->facts[index].kind))
+		if (!strcmp(part->metadata[i].kind, part->metadata[index].kind))
 			return false;
 	}
 	return true;
 }
 
 /* The next fact of the same kind, or NULL. */
-static const struct metadata *next_of_kind(const struct trace_part *part,
+static const struct metadata *next_of_kind(const struct trace_segment *part,
 					   const struct metadata *fact)
 {
-	for (const struct metadata *next = fact + 1; next < part->facts + part->fact_count;
+	for (const struct metadata *next = fact + 1; next < part->metadata + part->metadata_count;
 	     next++) {
 		if (!strcmp(next->kind, fact->kind))
 			return next;
@@ -144,15 +148,15 @@ static void text_listed_fact(struct buffer *out, const struct metadata *fact)
 	buffer_append_char(out, '\n');
 }
 
-static void text_facts(struct buffer *out, const struct trace_part *part)
+static void text_facts(struct buffer *out, const struct trace_segment *part)
 {
-	for (size_t i = 0; i < part->fact_count; i++) {
+	for (size_t i = 0; i < part->metadata_count; i++) {
 		if (!opens_kind(part, i))
 			continue;
 		buffer_append_char(out, '\n');
-		escape_text(out, part->facts[i].kind, strlen(part->facts[i].kind));
+		escape_text(out, part->metadata[i].kind, strlen(part->metadata[i].kind));
 		buffer_append_string(out, ":\n");
-		for (const struct metadata *fact = &part->facts[i]; fact;
+		for (const struct metadata *fact = &part->metadata[i]; fact;
 		     fact = next_of_kind(part, fact)) {
 			if (fact->id)
 				text_listed_fact(out, fact);
@@ -163,25 +167,25 @@ static void text_facts(struct buffer *out, const struct trace_part *part)
 }
 
 void info_append_text(struct buffer *out, const struct census *census,
-		      const struct findings *findings)
+		      const struct trace_problems *problems)
 {
-	const struct trace_summary *summary = findings->summary;
-	struct overview overview = overview_of(census, findings);
+	const struct trace_summary *summary = problems->summary;
+	struct overview overview = overview_of(census, problems);
 
 	text_items(out, 0, overview.items, OVERVIEW_ITEMS);
 	text_counts(out, "\nrows by type:\n", table_names, census->by_table, TABLE_COUNT);
 	text_counts(out, "\nrows by state:\n", census_states, census->by_state, CENSUS_STATES);
-	for (size_t i = 0; i < findings->event_count; i++) {
+	for (size_t i = 0; i < problems->event_count; i++) {
 		buffer_append_string(out, i ? "  " : "\nlosses and gaps:\n  ");
-		findings_describe_event(out, findings->events[i]);
+		problems_describe_event(out, problems->events[i]);
 		buffer_append_char(out, '\n');
 	}
-	if (findings->unlisted_events)
-		buffer_printf(out, "  and %" PRIu64 " more\n", findings->unlisted_events);
-	for (size_t i = 0; i < summary->part_count; i++) {
+	if (problems->unlisted_events)
+		buffer_printf(out, "  and %" PRIu64 " more\n", problems->unlisted_events);
+	for (size_t i = 0; i < summary->segment_count; i++) {
 		if (i)
 			buffer_printf(out, "\n== joined trace %zu ==\n", i + 1);
-		text_facts(out, summary->parts[i]);
+		text_facts(out, summary->segments[i]);
 	}
 }
 
@@ -223,11 +227,11 @@ static bool key_is_ours(const struct overview *overview, const char *key)
 }
 
 /* Adds a key for each kind to the open object. A file must not be able to overrule our figures. */
-static void json_facts(struct json_writer *json, const struct trace_part *part,
+static void json_facts(struct json_writer *json, const struct trace_segment *part,
 		       const struct overview *overview)
 {
-	for (size_t i = 0; i < part->fact_count; i++) {
-		const struct metadata *first = &part->facts[i];
+	for (size_t i = 0; i < part->metadata_count; i++) {
+		const struct metadata *first = &part->metadata[i];
 		SCOPED_FREE char *key = NULL;
 
 		if (!opens_kind(part, i))
@@ -246,10 +250,10 @@ static void json_facts(struct json_writer *json, const struct trace_part *part,
 }
 
 void info_append_json(struct buffer *out, const struct census *census,
-		      const struct findings *findings)
+		      const struct trace_problems *problems)
 {
-	const struct trace_summary *summary = findings->summary;
-	struct overview overview = overview_of(census, findings);
+	const struct trace_summary *summary = problems->summary;
+	struct overview overview = overview_of(census, problems);
 	struct json_writer json = { .out = out };
 
 	json_open_object(&json, NULL);
@@ -257,17 +261,17 @@ void info_append_json(struct buffer *out, const struct census *census,
 	json_counts(&json, "types", table_names, census->by_table, TABLE_COUNT);
 	json_counts(&json, "states", census_states, census->by_state, CENSUS_STATES);
 	json_open_array(&json, "events");
-	for (size_t i = 0; i < findings->event_count; i++)
-		row_write_json(&json, findings->events[i]);
+	for (size_t i = 0; i < problems->event_count; i++)
+		row_write_json(&json, problems->events[i]);
 	json_close_array(&json);
-	json_uint(&json, "unlisted_events", findings->unlisted_events);
-	if (summary->part_count)
-		json_facts(&json, summary->parts[0], &overview);
-	if (summary->part_count > 1) {
+	json_uint(&json, "unlisted_events", problems->unlisted_events);
+	if (summary->segment_count)
+		json_facts(&json, summary->segments[0], &overview);
+	if (summary->segment_count > 1) {
 		json_open_array(&json, "joined");
-		for (size_t i = 1; i < summary->part_count; i++) {
+		for (size_t i = 1; i < summary->segment_count; i++) {
 			json_open_object(&json, NULL);
-			json_facts(&json, summary->parts[i], &overview);
+			json_facts(&json, summary->segments[i], &overview);
 			json_close_object(&json);
 		}
 		json_close_array(&json);

@@ -1,6 +1,7 @@
 /* What `cephtrace info` prints. Facts are shown whatever their kind, with no meaning given them. */
 #pragma once
 
+#include "schema/base/buffer.h"
 #include "tracer/problems/problems.h"
 
 #define CENSUS_STATES 5
@@ -18,6 +19,6 @@ struct census {
 };
 
 void info_append_text(struct buffer *out, const struct census *census,
-		      const struct findings *findings);
+		      const struct trace_problems *problems);
 void info_append_json(struct buffer *out, const struct census *census,
-		      const struct findings *findings);
+		      const struct trace_problems *problems);

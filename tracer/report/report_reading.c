@@ -107,7 +107,7 @@ static void conclude(struct report_reading *reading, const struct input *input,
 {
 	const struct row_filter *filter = reading->filter;
 
-	reading->findings = input_findings(input);
+	reading->findings = input_problems(input);
 	reading->duplicates = input_duplicates(input);
 	reading->threshold = threshold_of(reading->findings->summary);
 	coverage_find(&reading->coverage, reading->findings->summary,
@@ -119,7 +119,7 @@ static void conclude(struct report_reading *reading, const struct input *input,
 	reading->detail = detail_of(reading->selected, filter, reading->threshold);
 	reading->can_compare = detail_of(reading->compared, &reading->any_outcome,
 					 reading->threshold) != DETAIL_SLOW_ONLY &&
-			       !findings_export_says(reading->findings, "by_outcome");
+			       !problems_export_says(reading->findings, "by_outcome");
 }
 
 bool report_read(struct report_reading *reading, struct input *input,

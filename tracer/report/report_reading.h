@@ -23,7 +23,7 @@ struct report_reading {
 	struct row_filter scope; /* those of the filters that choose times and points of view */
 
 	/* Once it has been read */
-	const struct findings *findings;
+	const struct trace_problems *findings;
 	struct coverage coverage;
 	struct threshold threshold;
 	struct duplicate_totals duplicates;

@@ -1,6 +1,6 @@
 #include "tracer/summary/threshold_metadata.h"
 
-#include "tracer/problems/problems.h"
+#include "tracer/problems/threshold.h"
 
 void metadata_set_threshold(struct trace_writer *writer, uint64_t min_latency_us,
 			    bool is_summarized)

@@ -1,4 +1,4 @@
-/* The fact by which a trace says that it has a threshold. output/findings.c reads it. */
+/* Writes the metadata that says that a trace has a threshold. problems/threshold.c reads it. */
 #pragma once
 
 #include "tracer/store/write/writer.h"

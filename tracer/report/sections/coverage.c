@@ -52,8 +52,8 @@ static void tell_if(struct document *document, uint64_t count, const char *forma
 		document_add_gap(document, document_phrase(document, format, count));
 }
 
-static void tell_losses(struct document *document, const struct findings *findings,
-			const struct findings_totals *totals)
+static void tell_losses(struct document *document, const struct trace_problems *findings,
+			const struct trace_totals *totals)
 {
 	RELEASED_BY(buffer_release) struct buffer event = { 0 };
 	size_t before = document->gap_count, shown = min_u64(findings->event_count, MAX_LISTED);
@@ -68,7 +68,7 @@ static void tell_losses(struct document *document, const struct findings *findin
 	tell_if(document, !totals->closed || findings->ending == ENDED_EARLY,
 		"A file is unfinished, or was not read to its end.");
 	for (size_t i = 0; i < shown; i++) {
-		findings_describe_event(&event, findings->events[i]);
+		problems_describe_event(&event, findings->events[i]);
 		document_add_gap(document, document_keep(document, &event));
 	}
 	tell_if(document, findings->event_count - shown + findings->unlisted_events,
@@ -220,11 +220,11 @@ void compose_coverage(struct document *document, const struct report_reading *re
 		      const struct osd_tree *tree)
 {
 	const struct report_stats *stats = reading->selected, *compared = reading->compared;
-	const struct findings *findings = reading->findings;
-	struct findings_totals totals = findings_total(findings);
+	const struct trace_problems *findings = reading->findings;
+	struct trace_totals totals = problems_total(findings);
 	struct sums sums = sum_sides(stats);
 	struct value untraced = untraced_osds(document, &compared->ranking);
-	bool source_is_filtered = findings_export_says(findings, "filtered");
+	bool source_is_filtered = problems_export_says(findings, "filtered");
 	uint64_t threshold_us = reading->threshold.min_latency_us;
 	bool has_all_rows = reading->can_compare && !compared->summarized;
 	uint64_t covered_us = coverage_total_us(&reading->coverage,

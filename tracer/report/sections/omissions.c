@@ -11,7 +11,7 @@ static const struct field hole_fields[] = {
 	{ "length_us", NULL, UNIT_DURATION },
 };
 
-void compose_failed_checks(struct document *document, const struct findings *findings)
+void compose_failed_checks(struct document *document, const struct trace_problems *findings)
 {
 	for (size_t i = 0; i < min_u64(findings->failed_check_count, MAX_TOLD_CHECKS); i++) {
 		const struct value *event = findings->events[i]->values;
@@ -108,7 +108,7 @@ void compose_withheld(struct document *document, const struct report_reading *re
 		finding.headline =
 			"These traces cannot give counts, rates, percentiles or suspects";
 	if (reading->detail != DETAIL_SLOW_ONLY &&
-	    findings_export_says(reading->findings, "by_outcome")) {
+	    problems_export_says(reading->findings, "by_outcome")) {
 		finding.detail =
 			"One was exported with --errors or --in-flight, so it lacks the usual "
 			"ops that an OSD is compared by.";
@@ -196,7 +196,7 @@ static void tell_duplicates(struct document *document, const struct report_readi
 }
 
 void compose_omissions(struct document *document, const struct report_reading *reading,
-		       const struct findings_totals *totals)
+		       const struct trace_totals *totals)
 {
 	if (reading->can_compare)
 		tell_uneven_tracing(document, &reading->compared->ranking);

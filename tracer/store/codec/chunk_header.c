@@ -21,7 +21,7 @@
 static const struct {
 	size_t offset, size;
 } fields[] = {
-	FIELD(version),		FIELD(kind),	     FIELD(recording),	 FIELD(part),
+	FIELD(version),		FIELD(kind),	     FIELD(recording),	 FIELD(segment),
 	FIELD(sequence),	FIELD(stored_bytes), FIELD(plain_bytes), FIELD(rows),
 	FIELD(stored_checksum), FIELD(first_us),     FIELD(last_us),	 FIELD(lost),
 };
@@ -50,17 +50,17 @@ bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum)
 	return checksum == (length % 2 ? (sum ^ *front) * FNV_PRIME : sum);
 }
 
-void chunk_header_append(struct buffer *out, const struct chunk_header *label)
+void chunk_header_append(struct buffer *out, const struct chunk_header *header)
 {
-	uint32_t size = LABEL_BYTES - FRAME_HEADER_BYTES, checksum;
+	uint32_t size = CHUNK_HEADER_BYTES - FRAME_HEADER_BYTES, checksum;
 	size_t start = out->length;
 
 	buffer_append(out, MAGIC, WORD_BYTES);
 	buffer_append(out, &size, sizeof(size));
 	buffer_append(out, SIGNATURE, WORD_BYTES);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		buffer_append(out, (const char *)label + fields[i].offset, fields[i].size);
-	buffer_append(out, &label->reach_us, sizeof(label->reach_us));
+		buffer_append(out, (const char *)header + fields[i].offset, fields[i].size);
+	buffer_append(out, &header->reach_us, sizeof(header->reach_us));
 	checksum = trace_checksum(out->bytes + start, out->length - start);
 	buffer_append(out, &checksum, sizeof(checksum));
 }
@@ -78,51 +78,51 @@ static bool could_start(const char *bytes, size_t length)
 	       agrees(bytes, length, FRAME_HEADER_BYTES, SIGNATURE);
 }
 
-static enum chunk_header_result judge(const struct chunk_header *label, bool whole)
+static enum chunk_header_result judge(const struct chunk_header *header, bool whole)
 {
-	if (label->version > TRACE_FORMAT_VERSION)
-		return LABEL_NEWER;
-	if (!whole || !label->version || label->first_us > label->last_us)
-		return LABEL_NONE;
-	if (label->stored_bytes > CHUNK_MAX_STORED_BYTES ||
-	    label->plain_bytes > CHUNK_MAX_PLAIN_BYTES || label->rows > CHUNK_MAX_ROWS)
-		return LABEL_BEYOND_LIMITS;
-	return LABEL_GOOD;
+	if (header->version > TRACE_FORMAT_VERSION)
+		return CHUNK_HEADER_NEWER;
+	if (!whole || !header->version || header->first_us > header->last_us)
+		return CHUNK_HEADER_NONE;
+	if (header->stored_bytes > CHUNK_MAX_STORED_BYTES ||
+	    header->plain_bytes > CHUNK_MAX_PLAIN_BYTES || header->rows > CHUNK_MAX_ROWS)
+		return CHUNK_HEADER_BEYOND_LIMITS;
+	return CHUNK_HEADER_GOOD;
 }
 
 enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,
-					    struct chunk_header *label, size_t *label_bytes)
+					    struct chunk_header *header, size_t *header_bytes)
 {
 	struct cursor cursor = cursor_over(bytes, length), body;
 	uint32_t checksum;
 	uint64_t size;
 
 	if (!could_start(bytes, length))
-		return LABEL_NONE;
+		return CHUNK_HEADER_NONE;
 	cursor_bytes(&cursor, WORD_BYTES);
 	size = FRAME_HEADER_BYTES + cursor_uint(&cursor, WORD_BYTES);
 	if (cursor.failed)
-		return LABEL_SHORT;
-	if (size < SMALLEST_BYTES || size > LABEL_MAX_BYTES)
-		return LABEL_NONE;
+		return CHUNK_HEADER_SHORT;
+	if (size < SMALLEST_BYTES || size > CHUNK_HEADER_MAX_BYTES)
+		return CHUNK_HEADER_NONE;
 	if (size > length)
-		return LABEL_SHORT;
+		return CHUNK_HEADER_SHORT;
 	memcpy(&checksum, (const char *)bytes + size - WORD_BYTES, WORD_BYTES);
 	if (!trace_checksum_is(bytes, size - WORD_BYTES, checksum))
-		return LABEL_NONE;
+		return CHUNK_HEADER_NONE;
 
 	body = cursor_over(bytes, size - WORD_BYTES);
 	cursor_bytes(&body, FRAME_HEADER_BYTES + WORD_BYTES);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		uint64_t number = cursor_uint(&body, fields[i].size);
 
-		memcpy((char *)label + fields[i].offset, &number, fields[i].size);
+		memcpy((char *)header + fields[i].offset, &number, fields[i].size);
 	}
-	label->reach_us = cursor_left(&body) >= sizeof(label->reach_us)
-				  ? cursor_uint(&body, sizeof(label->reach_us))
-				  : 0;
-	*label_bytes = size;
-	return judge(label, !body.failed);
+	header->reach_us = cursor_left(&body) >= sizeof(header->reach_us)
+				   ? cursor_uint(&body, sizeof(header->reach_us))
+				   : 0;
+	*header_bytes = size;
+	return judge(header, !body.failed);
 }
 
 size_t chunk_header_search(const void *bytes, size_t length)

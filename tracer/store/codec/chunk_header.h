@@ -5,14 +5,14 @@
 #include "tracer/store/codec/format.h"
 #include "tracer/store/codec/time_range.h"
 
-#define LABEL_BYTES 84	    /* as we write it */
-#define LABEL_MAX_BYTES 256 /* later writers may add fields */
+#define CHUNK_HEADER_BYTES 84	   /* as we write it */
+#define CHUNK_HEADER_MAX_BYTES 256 /* later writers may add fields */
 
 struct chunk_header {
 	uint16_t version;
 	uint16_t kind;
 	uint64_t recording; /* random */
-	uint32_t part;	    /* which file of the recording, from 0 */
+	uint32_t segment;   /* which file of the recording, from 0 */
 	uint32_t sequence;  /* which chunk of the part, from 0 */
 	uint32_t stored_bytes;
 	uint32_t plain_bytes;
@@ -24,11 +24,11 @@ struct chunk_header {
 };
 
 enum chunk_header_result {
-	LABEL_GOOD,
-	LABEL_SHORT, /* more bytes could make it a label */
-	LABEL_NONE,
-	LABEL_BEYOND_LIMITS,
-	LABEL_NEWER, /* only `version` means anything */
+	CHUNK_HEADER_GOOD,
+	CHUNK_HEADER_SHORT, /* more bytes could make it a label */
+	CHUNK_HEADER_NONE,
+	CHUNK_HEADER_BEYOND_LIMITS,
+	CHUNK_HEADER_NEWER, /* only `version` means anything */
 };
 
 /* FNV-1a. A change to any one byte always changes it. */
@@ -36,22 +36,22 @@ uint32_t trace_checksum(const void *bytes, size_t length);
 /* Twice as quick as making one to compare. */
 bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum);
 
-void chunk_header_append(struct buffer *out, const struct chunk_header *label);
+void chunk_header_append(struct buffer *out, const struct chunk_header *header);
 enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,
-					    struct chunk_header *label, size_t *label_bytes);
+					    struct chunk_header *header, size_t *header_bytes);
 /* The first offset above zero where a label could start, or else LENGTH. */
 size_t chunk_header_search(const void *bytes, size_t length);
 /* Whether these bytes start as a label does, or did before one of them was changed. */
 bool chunk_header_resembles(const void *bytes, size_t length);
 
-static inline bool chunk_header_has_rows(const struct chunk_header *label)
+static inline bool chunk_header_has_rows(const struct chunk_header *header)
 {
-	return label->kind == CHUNK_ROWS || label->kind == CHUNK_LATE_ROWS;
+	return header->kind == CHUNK_ROWS || header->kind == CHUNK_LATE_ROWS;
 }
 
 /* Whether a row of the chunk may overlap RANGE. */
-static inline bool chunk_header_meets(const struct chunk_header *label, struct time_range range)
+static inline bool chunk_header_meets(const struct chunk_header *header, struct time_range range)
 {
-	return time_range_meets(range, label->first_us,
-				max_u64(label->last_us, label->reach_us ?: UINT64_MAX));
+	return time_range_meets(range, header->first_us,
+				max_u64(header->last_us, header->reach_us ?: UINT64_MAX));
 }

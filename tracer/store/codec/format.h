@@ -8,7 +8,7 @@ enum chunk_kind {
 	CHUNK_DESCRIPTION = 1,
 	CHUNK_ROWS = 2,
 	CHUNK_LATE_ROWS = 3, /* rows with a serial, and those that started long before the others */
-	CHUNK_FACTS = 4,     /* those that changed */
+	CHUNK_METADATA = 4,  /* those that changed */
 	CHUNK_HEARTBEAT = 5,
 	CHUNK_CLOSING = 6, /* holds a description */
 };
@@ -20,9 +20,9 @@ enum chunk_kind {
 #define CHUNK_MAX_ENTRIES (1u << 20)	 /* of its dictionaries */
 #define CHUNK_MAX_RECORDS (1u << 20)	 /* of its lists */
 #define CHUNK_MAX_ROWS 65536u
-#define CHUNK_MAX_FACTS 8192u
+#define CHUNK_MAX_METADATA 8192u
 #define TABLE_MAX_COLUMNS 1024u
 #define COLUMN_MAX_MEMBERS 64u
 #define LIST_MAX_RECORDS 4096u
 #define TEXT_MAX_BYTES 65536u
-#define FACT_MAX_ITEMS 1024u
+#define METADATA_MAX_ITEMS 1024u

@@ -22,11 +22,11 @@ struct metadata {
 };
 
 /* The item of FACT that has KEY and TYPE, or else an unknown value. */
-static inline struct value metadata_value(const struct metadata *fact, const char *key,
+static inline struct value metadata_value(const struct metadata *metadata, const char *key,
 					  enum column_type type)
 {
-	for (const struct metadata_item *item = fact->items; item < fact->items + fact->item_count;
-	     item++) {
+	for (const struct metadata_item *item = metadata->items;
+	     item < metadata->items + metadata->item_count; item++) {
 		if (item->type == type && value_present(&item->value) && !strcmp(item->key, key))
 			return item->value;
 	}

@@ -6,7 +6,7 @@
 /* With the count, this keeps a description within the limits of a chunk. */
 #define SET_MAX_BYTES (4u << 20)
 
-struct stored_fact {
+struct stored_metadata {
 	char *bytes; /* the kind, the id, the items */
 	uint32_t length;
 	uint32_t weight_bytes;		/* once it is decoded too */
@@ -15,12 +15,12 @@ struct stored_fact {
 	bool changed;
 };
 
-static bool same_kind(const struct stored_fact *a, const struct stored_fact *b)
+static bool same_kind(const struct stored_metadata *a, const struct stored_metadata *b)
 {
 	return a->kind_checksum == b->kind_checksum && a->kind_bytes == b->kind_bytes;
 }
 
-static bool same_key(const struct stored_fact *a, const struct stored_fact *b)
+static bool same_key(const struct stored_metadata *a, const struct stored_metadata *b)
 {
 	return a->key_checksum == b->key_checksum && a->key_bytes == b->key_bytes &&
 	       !memcmp(a->bytes, b->bytes, a->key_bytes);
@@ -28,48 +28,48 @@ static bool same_key(const struct stored_fact *a, const struct stored_fact *b)
 
 static void forget(struct metadata_set *set, size_t index)
 {
-	struct stored_fact *fact = &set->facts[index];
+	struct stored_metadata *entry = &set->entries[index];
 
-	set->total_bytes -= fact->weight_bytes;
-	free(fact->bytes);
-	memmove(fact, fact + 1, (--set->count - index) * sizeof(*fact));
+	set->total_bytes -= entry->weight_bytes;
+	free(entry->bytes);
+	memmove(entry, entry + 1, (--set->count - index) * sizeof(*entry));
 }
 
 /* The oldest fact of a list, so that the facts about the whole recording outlast the lists. */
 static size_t least_needed(const struct metadata_set *set)
 {
 	for (size_t i = 0; i < set->count; i++) {
-		if (set->facts[i].key_bytes > set->facts[i].kind_bytes + 1)
+		if (set->entries[i].key_bytes > set->entries[i].kind_bytes + 1)
 			return i;
 	}
 	return 0;
 }
 
 /* Returns false if the set has FACT already, just as it is. */
-static bool make_room(struct metadata_set *set, const struct stored_fact *fact)
+static bool make_room(struct metadata_set *set, const struct stored_metadata *entry)
 {
 	size_t of_kind = 0, oldest = 0;
 
 	for (size_t i = set->count; i--;) {
-		const struct stored_fact *old = &set->facts[i];
+		const struct stored_metadata *old = &set->entries[i];
 
-		if (same_key(old, fact)) {
-			if (old->length == fact->length &&
-			    !memcmp(old->bytes, fact->bytes, fact->length))
+		if (same_key(old, entry)) {
+			if (old->length == entry->length &&
+			    !memcmp(old->bytes, entry->bytes, entry->length))
 				return false;
 			forget(set, i);
 			of_kind = 0;
 			break;
 		}
-		if (same_kind(old, fact)) {
+		if (same_kind(old, entry)) {
 			of_kind++;
 			oldest = i;
 		}
 	}
-	if (of_kind >= FACT_KIND_MAX)
+	if (of_kind >= MAX_METADATA_PER_KIND)
 		forget(set, oldest);
-	while (set->count >= CHUNK_MAX_FACTS ||
-	       set->total_bytes + fact->weight_bytes > SET_MAX_BYTES)
+	while (set->count >= CHUNK_MAX_METADATA ||
+	       set->total_bytes + entry->weight_bytes > SET_MAX_BYTES)
 		forget(set, least_needed(set));
 	return true;
 }
@@ -77,30 +77,30 @@ static bool make_room(struct metadata_set *set, const struct stored_fact *fact)
 static void put_stored(struct metadata_set *set, const void *bytes, size_t length,
 		       size_t weight_bytes)
 {
-	struct stored_fact fact = { .bytes = (char *)bytes,
-				    .length = length,
-				    .weight_bytes = weight_bytes,
-				    .changed = true };
+	struct stored_metadata entry = { .bytes = (char *)bytes,
+					 .length = length,
+					 .weight_bytes = weight_bytes,
+					 .changed = true };
 	struct cursor cursor = cursor_over(bytes, length);
 
 	section_take(&cursor);
-	fact.kind_bytes = length - cursor_left(&cursor);
-	fact.kind_checksum = trace_checksum(bytes, fact.kind_bytes);
+	entry.kind_bytes = length - cursor_left(&cursor);
+	entry.kind_checksum = trace_checksum(bytes, entry.kind_bytes);
 	if (cursor_varint(&cursor))
 		section_take(&cursor);
-	fact.key_bytes = length - cursor_left(&cursor);
-	fact.key_checksum = trace_checksum(bytes, fact.key_bytes);
-	if (weight_bytes > SET_MAX_BYTES || !make_room(set, &fact))
+	entry.key_bytes = length - cursor_left(&cursor);
+	entry.key_checksum = trace_checksum(bytes, entry.key_bytes);
+	if (weight_bytes > SET_MAX_BYTES || !make_room(set, &entry))
 		return;
-	fact.bytes = memcpy(memory_resize(NULL, length, 1), bytes, length);
-	*APPEND(set->facts, set->count) = fact;
+	entry.bytes = memcpy(memory_resize(NULL, length, 1), bytes, length);
+	*APPEND(set->entries, set->count) = entry;
 	set->total_bytes += weight_bytes;
 	set->changed = true;
 }
 
-static size_t weigh(const struct metadata *fact, size_t stored_bytes)
+static size_t weigh(const struct metadata *entry, size_t stored_bytes)
 {
-	return stored_bytes + sizeof(*fact) + fact->item_count * sizeof(*fact->items);
+	return stored_bytes + sizeof(*entry) + entry->item_count * sizeof(*entry->items);
 }
 
 static void append_item(struct buffer *out, const struct metadata_item *item)
@@ -120,17 +120,17 @@ static void append_item(struct buffer *out, const struct metadata_item *item)
 		section_append(out, &value->u, sizeof(value->u));
 }
 
-void metadata_set_put(struct metadata_set *set, const struct metadata *fact)
+void metadata_set_put(struct metadata_set *set, const struct metadata *entry)
 {
 	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
 
-	section_append_string(&stored, fact->kind);
-	varint_append(&stored, fact->id != NULL);
-	if (fact->id)
-		section_append_string(&stored, fact->id);
-	for (size_t i = 0; i < min_u64(fact->item_count, FACT_MAX_ITEMS); i++)
-		append_item(&stored, &fact->items[i]);
-	put_stored(set, stored.bytes, stored.length, weigh(fact, stored.length));
+	section_append_string(&stored, entry->kind);
+	varint_append(&stored, entry->id != NULL);
+	if (entry->id)
+		section_append_string(&stored, entry->id);
+	for (size_t i = 0; i < min_u64(entry->item_count, METADATA_MAX_ITEMS); i++)
+		append_item(&stored, &entry->items[i]);
+	put_stored(set, stored.bytes, stored.length, weigh(entry, stored.length));
 }
 
 static const char *take_string(struct cursor *cursor, struct arena *arena)
@@ -162,17 +162,17 @@ static struct metadata_item take_item(struct cursor *cursor, struct arena *arena
 	return item;
 }
 
-static bool decode(struct cursor stored, struct metadata *fact, struct arena *arena)
+static bool decode(struct cursor stored, struct metadata *entry, struct arena *arena)
 {
 	SCOPED_FREE struct metadata_item *items = NULL;
 	size_t count = 0;
 
-	fact->kind = take_string(&stored, arena);
-	fact->id = cursor_varint(&stored) ? take_string(&stored, arena) : NULL;
-	while (cursor_left(&stored) && count < FACT_MAX_ITEMS)
+	entry->kind = take_string(&stored, arena);
+	entry->id = cursor_varint(&stored) ? take_string(&stored, arena) : NULL;
+	while (cursor_left(&stored) && count < METADATA_MAX_ITEMS)
 		*APPEND(items, count) = take_item(&stored, arena);
-	fact->items = arena_copy(arena, items, count * sizeof(*items));
-	fact->item_count = count;
+	entry->items = arena_copy(arena, items, count * sizeof(*items));
+	entry->item_count = count;
 	return !stored.failed && !cursor_left(&stored);
 }
 
@@ -182,12 +182,12 @@ bool metadata_set_take(struct metadata_set *set, struct cursor *from)
 
 	for (size_t count = 0; cursor_left(from); count++) {
 		struct cursor stored = section_take(from);
-		struct metadata fact;
+		struct metadata entry;
 
-		if (count == CHUNK_MAX_FACTS || !decode(stored, &fact, &scratch))
+		if (count == CHUNK_MAX_METADATA || !decode(stored, &entry, &scratch))
 			return false;
 		put_stored(set, stored.next, cursor_left(&stored),
-			   weigh(&fact, cursor_left(&stored)));
+			   weigh(&entry, cursor_left(&stored)));
 		arena_reset(&scratch);
 	}
 	return !from->failed;
@@ -196,35 +196,36 @@ bool metadata_set_take(struct metadata_set *set, struct cursor *from)
 void metadata_set_copy(struct metadata_set *set, const struct metadata_set *from)
 {
 	for (size_t i = 0; i < from->count; i++)
-		put_stored(set, from->facts[i].bytes, from->facts[i].length,
-			   from->facts[i].weight_bytes);
+		put_stored(set, from->entries[i].bytes, from->entries[i].length,
+			   from->entries[i].weight_bytes);
 }
 
 void metadata_set_append(struct metadata_set *set, bool all, struct buffer *out)
 {
 	for (size_t i = 0; i < set->count; i++) {
-		struct stored_fact *fact = &set->facts[i];
+		struct stored_metadata *entry = &set->entries[i];
 
-		if (all || fact->changed)
-			section_append(out, fact->bytes, fact->length);
-		fact->changed = false;
+		if (all || entry->changed)
+			section_append(out, entry->bytes, entry->length);
+		entry->changed = false;
 	}
 	set->changed = false;
 }
 
 const struct metadata *metadata_set_list(const struct metadata_set *set, struct arena *arena)
 {
-	struct metadata *facts = arena_alloc(arena, set->count, sizeof(*facts));
+	struct metadata *entries = arena_alloc(arena, set->count, sizeof(*entries));
 
 	for (size_t i = 0; i < set->count; i++)
-		decode(cursor_over(set->facts[i].bytes, set->facts[i].length), &facts[i], arena);
-	return facts;
+		decode(cursor_over(set->entries[i].bytes, set->entries[i].length), &entries[i],
+		       arena);
+	return entries;
 }
 
 void metadata_set_release(struct metadata_set *set)
 {
 	for (size_t i = 0; i < set->count; i++)
-		free(set->facts[i].bytes);
-	free(set->facts);
+		free(set->entries[i].bytes);
+	free(set->entries);
 	*set = (struct metadata_set){ 0 };
 }

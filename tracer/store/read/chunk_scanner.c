@@ -5,10 +5,10 @@
 #include "schema/base/scoped.h"
 
 /* Beyond any chunk, so that a damaged first one is not taken for a file of another kind. */
-#define FIRST_LABEL_WITHIN_BYTES (64u << 20)
+#define FIRST_HEADER_WITHIN_BYTES (64u << 20)
 #define SPARE_WASTE_BYTES (64u << 20)
 
-#define REASON_NO_LABEL "no valid chunk label"
+#define REASON_NO_HEADER "no valid chunk header"
 #define REASON_CHECKSUM "a chunk fails its checksum"
 #define REASON_CUT "the file ends inside a chunk"
 #define REASON_LIMITS "a chunk is larger than the format allows"
@@ -27,79 +27,79 @@ static const struct {
 	{ "\x28\xb5\x2f\xfd", "It is plain zstd data. If a trace is inside, unpack it first." },
 };
 
-bool chunk_scanner_open(struct chunk_scanner *source, const char *path, bool follow,
+bool chunk_scanner_open(struct chunk_scanner *scanner, const char *path, bool follow,
 			bool keep_descriptor, struct error *err)
 {
 	bool opened;
 
-	*source = (struct chunk_scanner){
+	*scanner = (struct chunk_scanner){
 		.follow = follow,
 		.remedy = "Give a file as `cephtrace record -o FILE` wrote it, not decompressed.",
 	};
-	opened = input_window_open(&source->feed, path, follow, keep_descriptor, err);
-	source->file.name = source->feed.name;
+	opened = input_window_open(&scanner->window, path, follow, keep_descriptor, err);
+	scanner->file.name = scanner->window.name;
 	return opened;
 }
 
-void chunk_scanner_close(struct chunk_scanner *source)
+void chunk_scanner_close(struct chunk_scanner *scanner)
 {
-	input_window_close(&source->feed);
-	spool_release(&source->spool);
+	input_window_close(&scanner->window);
+	spool_release(&scanner->spool);
 }
 
-static void note_damage(struct chunk_scanner *source, uint64_t offset, uint64_t bytes,
+static void note_damage(struct chunk_scanner *scanner, uint64_t offset, uint64_t bytes,
 			const char *reason, int code)
 {
-	struct trace_damage *damage = &source->file.damage;
+	struct trace_damage *damage = &scanner->file.damage;
 
 	if (!damage->places || offset < damage->first_offset) {
 		damage->first_offset = offset;
 		damage->first_reason = reason;
 		damage->first_code = code;
 	}
-	damage->places += !damage->places || offset != source->damage_end;
+	damage->places += !damage->places || offset != scanner->damage_end;
 	damage->bytes += bytes;
-	source->damage_end = offset + bytes;
+	scanner->damage_end = offset + bytes;
 }
 
 static size_t whole_bytes(const struct chunk *chunk)
 {
-	return chunk->label_bytes + chunk->label.stored_bytes;
+	return chunk->header_bytes + chunk->header.stored_bytes;
 }
 
 static bool checksum_holds(const struct chunk *chunk, const char *stored)
 {
-	return trace_checksum_is(stored, chunk->label.stored_bytes, chunk->label.stored_checksum);
+	return trace_checksum_is(stored, chunk->header.stored_bytes, chunk->header.stored_checksum);
 }
 
 bool chunk_spool(struct chunk *chunk, struct error *err)
 {
-	return spool_append(&chunk->source->spool, TAKE(chunk->stored), chunk->label.stored_bytes,
+	return spool_append(&chunk->scanner->spool, TAKE(chunk->stored), chunk->header.stored_bytes,
 			    &chunk->spool_offset, err);
 }
 
 static ssize_t read_stored(const struct chunk *chunk, struct buffer *stored)
 {
-	size_t length = chunk->label.stored_bytes;
+	size_t length = chunk->header.stored_bytes;
 	char *room;
 
 	stored->length = 0;
 	room = buffer_reserve(stored, length);
-	if (chunk_scanner_is_stream(chunk->source))
-		return spool_read_at(&chunk->source->spool, chunk->spool_offset, room, length);
-	return input_window_read_at(&chunk->source->feed, chunk->offset + chunk->label_bytes, room,
-				    length);
+	if (chunk_scanner_is_stream(chunk->scanner))
+		return spool_read_at(&chunk->scanner->spool, chunk->spool_offset, room, length);
+	return input_window_read_at(&chunk->scanner->window, chunk->offset + chunk->header_bytes,
+				    room, length);
 }
 
 bool chunk_fetch(const struct chunk *chunk, struct buffer *stored)
 {
 	ssize_t got = read_stored(chunk, stored);
-	bool is_whole = got == (ssize_t)chunk->label.stored_bytes;
+	bool is_whole = got == (ssize_t)chunk->header.stored_bytes;
 	int code = got < 0 ? errno : 0;
 
 	if (is_whole && checksum_holds(chunk, stored->bytes))
 		return true;
-	note_damage(chunk->source, chunk->offset, whole_bytes(chunk),
+	note_damage(chunk->scanner, chunk->offset, whole_bytes(chunk),
 		    is_whole ? REASON_CHECKSUM : REASON_UNREADABLE, code);
 	return false;
 }
@@ -108,74 +108,74 @@ bool chunk_is_intact(const struct chunk *chunk)
 {
 	RELEASED_BY(buffer_release) struct buffer stored = { 0 };
 
-	return read_stored(chunk, &stored) == (ssize_t)chunk->label.stored_bytes &&
+	return read_stored(chunk, &stored) == (ssize_t)chunk->header.stored_bytes &&
 	       checksum_holds(chunk, stored.bytes);
 }
 
 void chunk_mark_corrupt(const struct chunk *chunk)
 {
-	note_damage(chunk->source, chunk->offset, whole_bytes(chunk), REASON_MALFORMED, 0);
+	note_damage(chunk->scanner, chunk->offset, whole_bytes(chunk), REASON_MALFORMED, 0);
 }
 
-static void identify(struct chunk_scanner *source)
+static void identify(struct chunk_scanner *scanner)
 {
-	const char *bytes = input_window_data(&source->feed);
-	size_t length = input_window_bytes(&source->feed);
+	const char *bytes = input_window_data(&scanner->window);
+	size_t length = input_window_bytes(&scanner->window);
 
-	source->recognised |= chunk_header_resembles(bytes, length);
+	scanner->recognised |= chunk_header_resembles(bytes, length);
 	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++) {
 		const char *start = other_formats[i].start;
 
 		if (length >= strlen(start) && !memcmp(bytes, start, strlen(start)))
-			source->remedy = other_formats[i].remedy;
+			scanner->remedy = other_formats[i].remedy;
 	}
 }
 
 /* Gives up at least BYTES, and then all up to where a label could start. */
-static void skip_damage(struct chunk_scanner *source, size_t bytes, const char *reason)
+static void skip_damage(struct chunk_scanner *scanner, size_t bytes, const char *reason)
 {
-	struct input_window *feed = &source->feed;
+	struct input_window *window = &scanner->window;
 
-	if (!feed->offset)
-		identify(source);
-	bytes += chunk_header_search(input_window_data(feed) + bytes - 1,
-				     input_window_bytes(feed) - bytes + 1) -
+	if (!window->offset)
+		identify(scanner);
+	bytes += chunk_header_search(input_window_data(window) + bytes - 1,
+				     input_window_bytes(window) - bytes + 1) -
 		 1;
-	note_damage(source, feed->offset, bytes, reason, 0);
-	input_window_skip(feed, bytes);
+	note_damage(scanner, window->offset, bytes, reason, 0);
+	input_window_skip(window, bytes);
 }
 
-static enum scan_result refuse(const struct chunk_scanner *source, struct error *err)
+static enum scan_result refuse(const struct chunk_scanner *scanner, struct error *err)
 {
-	if (source->feed.offset) {
-		error_set(err, "%s is not a cephtrace trace", source->file.name);
-		error_remedy(err, "%s", source->remedy);
+	if (scanner->window.offset) {
+		error_set(err, "%s is not a cephtrace trace", scanner->file.name);
+		error_remedy(err, "%s", scanner->remedy);
 	} else {
-		error_set(err, "%s is empty, not a trace", source->file.name);
+		error_set(err, "%s is empty, not a trace", scanner->file.name);
 		error_remedy(err, "For a recording that has only just begun, use replay --follow.");
 	}
 	return SCAN_FAILED;
 }
 
-static enum scan_result refuse_newer(const struct chunk_scanner *source, unsigned version,
+static enum scan_result refuse_newer(const struct chunk_scanner *scanner, unsigned version,
 				     struct error *err)
 {
 	error_set(err, "%s is in trace format %u, and this program reads up to format %u",
-		  source->file.name, version, TRACE_FORMAT_VERSION);
+		  scanner->file.name, version, TRACE_FORMAT_VERSION);
 	error_remedy(err, "Upgrade cephtrace to read it.");
 	return SCAN_FAILED;
 }
 
 /* There is nothing in the window, and nothing more to be had for now. */
-static enum scan_result run_dry(struct chunk_scanner *source, struct error *err)
+static enum scan_result run_dry(struct chunk_scanner *scanner, struct error *err)
 {
-	struct input_window *feed = &source->feed;
+	struct input_window *window = &scanner->window;
 
-	if (!source->recognised && (feed->ended || (feed->is_file && feed->offset)))
-		return refuse(source, err);
-	if (!feed->ended && !(source->follow && source->at_closing))
+	if (!scanner->recognised && (window->ended || (window->is_file && window->offset)))
+		return refuse(scanner, err);
+	if (!window->ended && !(scanner->follow && scanner->at_closing))
 		return SCAN_WAIT;
-	input_window_rest(feed);
+	input_window_rest(window);
 	return SCAN_END;
 }
 
@@ -184,107 +184,108 @@ static enum scan_result run_dry(struct chunk_scanner *source, struct error *err)
  * another file joined on, claims bytes that are not its own; so its size is believed only if its
  * own successor is where that says.
  */
-static bool can_pass_over(const struct chunk_scanner *source, const struct chunk *chunk)
+static bool can_pass_over(const struct chunk_scanner *scanner, const struct chunk *chunk)
 {
-	char bytes[LABEL_MAX_BYTES];
+	char bytes[CHUNK_HEADER_MAX_BYTES];
 	struct chunk_header next;
-	size_t label_bytes;
+	size_t header_bytes;
 	ssize_t got;
 
-	if (chunk_scanner_is_stream(source) || !chunk_header_has_rows(&chunk->label))
+	if (chunk_scanner_is_stream(scanner) || !chunk_header_has_rows(&chunk->header))
 		return false;
-	got = input_window_read_at(&source->feed, chunk->offset + whole_bytes(chunk), bytes,
+	got = input_window_read_at(&scanner->window, chunk->offset + whole_bytes(chunk), bytes,
 				   sizeof(bytes));
 	return got > 0 &&
-	       chunk_header_parse(bytes, (size_t)got, &next, &label_bytes) == LABEL_GOOD &&
-	       next.recording == chunk->label.recording && next.part == chunk->label.part &&
-	       next.sequence == chunk->label.sequence + 1;
+	       chunk_header_parse(bytes, (size_t)got, &next, &header_bytes) == CHUNK_HEADER_GOOD &&
+	       next.recording == chunk->header.recording && next.segment == chunk->header.segment &&
+	       next.sequence == chunk->header.sequence + 1;
 }
 
 /*
  * Good labels may lie within what a bad chunk claims, so the search starts right after its own.
  * A file made of nothing but such labels would take quadratic time, hence the allowance.
  */
-static void skip_bad_chunk(struct chunk_scanner *source, const struct chunk *chunk)
+static void skip_bad_chunk(struct chunk_scanner *scanner, const struct chunk *chunk)
 {
-	bool affordable = source->wasted_bytes < 2 * chunk->offset + SPARE_WASTE_BYTES;
+	bool affordable = scanner->wasted_bytes < 2 * chunk->offset + SPARE_WASTE_BYTES;
 
-	source->wasted_bytes += chunk->label.stored_bytes;
-	skip_damage(source, affordable ? chunk->label_bytes : whole_bytes(chunk), REASON_CHECKSUM);
+	scanner->wasted_bytes += chunk->header.stored_bytes;
+	skip_damage(scanner, affordable ? chunk->header_bytes : whole_bytes(chunk),
+		    REASON_CHECKSUM);
 }
 
 /* Deals with a good label. Returns false if it only skipped damage, or else sets *RESULT. */
-static bool take_chunk(struct chunk_scanner *source, struct chunk *chunk, enum scan_result *result,
+static bool take_chunk(struct chunk_scanner *scanner, struct chunk *chunk, enum scan_result *result,
 		       struct error *err)
 {
-	struct input_window *feed = &source->feed;
+	struct input_window *window = &scanner->window;
 
-	source->recognised = true;
-	source->at_closing = chunk->label.kind == CHUNK_CLOSING;
+	scanner->recognised = true;
+	scanner->at_closing = chunk->header.kind == CHUNK_CLOSING;
 	*result = SCAN_CHUNK;
-	if (can_pass_over(source, chunk)) {
-		input_window_skip(feed, whole_bytes(chunk));
-	} else if (!input_window_fill(feed, whole_bytes(chunk), err)) {
+	if (can_pass_over(scanner, chunk)) {
+		input_window_skip(window, whole_bytes(chunk));
+	} else if (!input_window_fill(window, whole_bytes(chunk), err)) {
 		*result = SCAN_FAILED;
-	} else if (input_window_bytes(feed) < whole_bytes(chunk)) {
+	} else if (input_window_bytes(window) < whole_bytes(chunk)) {
 		*result = SCAN_WAIT;
-		if (feed->ended)
-			skip_damage(source, chunk->label_bytes, REASON_CUT);
-		return !feed->ended;
-	} else if (checksum_holds(chunk, input_window_data(feed) + chunk->label_bytes)) {
-		chunk->stored = input_window_data(feed) + chunk->label_bytes;
-		input_window_skip(feed, whole_bytes(chunk));
+		if (window->ended)
+			skip_damage(scanner, chunk->header_bytes, REASON_CUT);
+		return !window->ended;
+	} else if (checksum_holds(chunk, input_window_data(window) + chunk->header_bytes)) {
+		chunk->stored = input_window_data(window) + chunk->header_bytes;
+		input_window_skip(window, whole_bytes(chunk));
 	} else {
-		skip_bad_chunk(source, chunk);
+		skip_bad_chunk(scanner, chunk);
 		return false;
 	}
 	return true;
 }
 
-static enum scan_result scan(struct chunk_scanner *source, struct chunk *chunk, struct error *err)
+static enum scan_result scan(struct chunk_scanner *scanner, struct chunk *chunk, struct error *err)
 {
-	struct input_window *feed = &source->feed;
+	struct input_window *window = &scanner->window;
 	enum scan_result result;
 
 	for (;;) {
-		if (!source->recognised && feed->offset > FIRST_LABEL_WITHIN_BYTES)
-			return refuse(source, err);
-		if (!input_window_fill(feed, LABEL_MAX_BYTES, err))
+		if (!scanner->recognised && window->offset > FIRST_HEADER_WITHIN_BYTES)
+			return refuse(scanner, err);
+		if (!input_window_fill(window, CHUNK_HEADER_MAX_BYTES, err))
 			return SCAN_FAILED;
-		if (!input_window_bytes(feed))
-			return run_dry(source, err);
-		*chunk = (struct chunk){ .source = source, .offset = feed->offset };
-		switch (chunk_header_parse(input_window_data(feed), input_window_bytes(feed),
-					   &chunk->label, &chunk->label_bytes)) {
-		case LABEL_GOOD:
-			if (take_chunk(source, chunk, &result, err))
+		if (!input_window_bytes(window))
+			return run_dry(scanner, err);
+		*chunk = (struct chunk){ .scanner = scanner, .offset = window->offset };
+		switch (chunk_header_parse(input_window_data(window), input_window_bytes(window),
+					   &chunk->header, &chunk->header_bytes)) {
+		case CHUNK_HEADER_GOOD:
+			if (take_chunk(scanner, chunk, &result, err))
 				return result;
 			break;
-		case LABEL_SHORT:
-			if (!feed->ended)
+		case CHUNK_HEADER_SHORT:
+			if (!window->ended)
 				return SCAN_WAIT;
-			skip_damage(source, 1, REASON_CUT);
+			skip_damage(scanner, 1, REASON_CUT);
 			break;
-		case LABEL_NONE:
-			skip_damage(source, 1, REASON_NO_LABEL);
+		case CHUNK_HEADER_NONE:
+			skip_damage(scanner, 1, REASON_NO_HEADER);
 			/* A pipe may bring such bytes for ever, and the caller may want to stop. */
-			if (!feed->is_file && !feed->ended && !input_window_bytes(feed))
+			if (!window->is_file && !window->ended && !input_window_bytes(window))
 				return SCAN_WAIT;
 			break;
-		case LABEL_BEYOND_LIMITS:
-			skip_damage(source, chunk->label_bytes, REASON_LIMITS);
+		case CHUNK_HEADER_BEYOND_LIMITS:
+			skip_damage(scanner, chunk->header_bytes, REASON_LIMITS);
 			break;
-		case LABEL_NEWER:
-			return refuse_newer(source, chunk->label.version, err);
+		case CHUNK_HEADER_NEWER:
+			return refuse_newer(scanner, chunk->header.version, err);
 		}
 	}
 }
 
-enum scan_result chunk_scanner_next(struct chunk_scanner *source, struct chunk *chunk,
+enum scan_result chunk_scanner_next(struct chunk_scanner *scanner, struct chunk *chunk,
 				    struct error *err)
 {
-	enum scan_result result = scan(source, chunk, err);
+	enum scan_result result = scan(scanner, chunk, err);
 
-	source->file.bytes = source->feed.offset;
+	scanner->file.bytes = scanner->window.offset;
 	return result;
 }

@@ -7,7 +7,7 @@
 #include "tracer/store/read/summary.h"
 
 struct chunk_scanner {
-	struct input_window feed;
+	struct input_window window;
 	struct trace_file file;
 	bool follow;
 	bool recognised;    /* as a trace */
@@ -19,10 +19,10 @@ struct chunk_scanner {
 };
 
 struct chunk {
-	struct chunk_header label;
-	struct chunk_scanner *source;
+	struct chunk_header header;
+	struct chunk_scanner *scanner;
 	uint64_t offset; /* of the label */
-	size_t label_bytes;
+	size_t header_bytes;
 	const char *stored;    /* checked; or NULL if it is still to be fetched */
 	uint64_t spool_offset; /* of a stream's chunk that was spooled */
 };
@@ -35,18 +35,18 @@ enum scan_result {
 };
 
 /* The source must not move. Close it whether or not this succeeds. */
-bool chunk_scanner_open(struct chunk_scanner *source, const char *path, bool follow,
+bool chunk_scanner_open(struct chunk_scanner *scanner, const char *path, bool follow,
 			bool keep_descriptor, struct error *err);
-void chunk_scanner_close(struct chunk_scanner *source);
+void chunk_scanner_close(struct chunk_scanner *scanner);
 
 /* Whether it has to be read as it comes. */
-static inline bool chunk_scanner_is_stream(const struct chunk_scanner *source)
+static inline bool chunk_scanner_is_stream(const struct chunk_scanner *scanner)
 {
-	return source->follow || !source->feed.is_file;
+	return scanner->follow || !scanner->window.is_file;
 }
 
 /* CHUNK's `stored` is valid until the next call. After the end or a failure there is none. */
-enum scan_result chunk_scanner_next(struct chunk_scanner *source, struct chunk *chunk,
+enum scan_result chunk_scanner_next(struct chunk_scanner *scanner, struct chunk *chunk,
 				    struct error *err);
 
 /* Moves the `stored` of a stream's chunk to the disk. */

@@ -25,27 +25,27 @@ struct input_window {
 };
 
 /* "-" is standard input. Close the feed whether or not this succeeds. */
-bool input_window_open(struct input_window *feed, const char *path, bool growing,
+bool input_window_open(struct input_window *window, const char *path, bool growing,
 		       bool keep_descriptor, struct error *err);
-void input_window_close(struct input_window *feed);
+void input_window_close(struct input_window *window);
 
-static inline const char *input_window_data(const struct input_window *feed)
+static inline const char *input_window_data(const struct input_window *window)
 {
-	return feed->buffer.bytes + feed->start;
+	return window->buffer.bytes + window->start;
 }
 
-static inline size_t input_window_bytes(const struct input_window *feed)
+static inline size_t input_window_bytes(const struct input_window *window)
 {
-	return feed->buffer.length - feed->start;
+	return window->buffer.length - window->start;
 }
 
 /* Widens the window to at least BYTES, or as far as it can for now. It may move in memory. */
-bool input_window_fill(struct input_window *feed, size_t bytes, struct error *err);
+bool input_window_fill(struct input_window *window, size_t bytes, struct error *err);
 /* Moves the window's start. Only in a file may it move beyond the window's end. */
-void input_window_skip(struct input_window *feed, size_t bytes);
+void input_window_skip(struct input_window *window, size_t bytes);
 /* Frees the window, which must be empty. */
-void input_window_rest(struct input_window *feed);
+void input_window_rest(struct input_window *window);
 
 /* Reads a file, apart from the window. Returns how many bytes there were, or -1 with errno set. */
-ssize_t input_window_read_at(const struct input_window *feed, uint64_t offset, void *bytes,
+ssize_t input_window_read_at(const struct input_window *window, uint64_t offset, void *bytes,
 			     size_t length);

@@ -34,7 +34,7 @@ struct head {
 };
 
 struct merge {
-	struct chunk_index *ledger;
+	struct chunk_index *index;
 	struct time_range range;
 	uint64_t columns; /* those to decode */
 	struct entry *entries;
@@ -45,11 +45,11 @@ struct merge {
 	size_t open_bytes, kept_bytes;
 };
 
-struct merge *merge_create(struct chunk_index *ledger, struct time_range range)
+struct merge *merge_create(struct chunk_index *index, struct time_range range)
 {
 	struct merge *merge = NEW(struct merge);
 
-	merge->ledger = ledger;
+	merge->index = index;
 	merge->range = range;
 	merge->columns = ALL_COLUMNS & ~(1ull << COLUMN_SERIAL);
 	return merge;
@@ -77,28 +77,29 @@ void merge_give_serials(struct merge *merge)
 
 static bool is_late(const struct entry *entry)
 {
-	return entry->chunk.label.kind == CHUNK_LATE_ROWS;
+	return entry->chunk.header.kind == CHUNK_LATE_ROWS;
 }
 
 /* A late chunk that has no row for the range may still replace the rows of another. */
-static bool may_matter(const struct merge *merge, const struct chunk_header *label)
+static bool may_matter(const struct merge *merge, const struct chunk_header *header)
 {
-	if (label->kind != CHUNK_LATE_ROWS)
-		return chunk_header_meets(label, merge->range);
-	return label->first_us - min_u64(label->first_us, SERIAL_SPREAD_US) <= merge->range.last_us;
+	if (header->kind != CHUNK_LATE_ROWS)
+		return chunk_header_meets(header, merge->range);
+	return header->first_us - min_u64(header->first_us, SERIAL_SPREAD_US) <=
+	       merge->range.last_us;
 }
 
 bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err)
 {
-	size_t bytes = chunk->label.stored_bytes;
+	size_t bytes = chunk->header.stored_bytes;
 	struct chunk kept = *chunk;
 	struct entry *entry;
 
-	if (!may_matter(merge, &chunk->label)) {
-		chunk_index_claim(merge->ledger, chunk);
+	if (!may_matter(merge, &chunk->header)) {
+		chunk_index_claim(merge->index, chunk);
 		return true;
 	}
-	if (!chunk_scanner_is_stream(chunk->source))
+	if (!chunk_scanner_is_stream(chunk->scanner))
 		kept.stored = NULL;
 	else if (merge->kept_bytes + bytes > MAX_KEPT_BYTES && !chunk_spool(&kept, err))
 		return false;
@@ -120,7 +121,7 @@ static uint64_t guess_reach_us(const struct merge *merge, const struct entry *en
 			       uint64_t written_by_us)
 {
 	if (is_late(entry) || written_by_us >= merge->range.first_us ||
-	    (entry->chunk.label.rows <= MAX_EVENTS_IN_CHUNK && chunk_is_intact(&entry->chunk)))
+	    (entry->chunk.header.rows <= MAX_EVENTS_IN_CHUNK && chunk_is_intact(&entry->chunk)))
 		return UINT64_MAX;
 	return max_u64(written_by_us, 1);
 }
@@ -128,22 +129,23 @@ static uint64_t guess_reach_us(const struct merge *merge, const struct entry *en
 void merge_note_time(struct merge *merge, const struct chunk *chunk)
 {
 	for (size_t i = merge->entry_count; i--;) {
-		struct chunk_header *label = &merge->entries[i].chunk.label;
+		struct chunk_header *header = &merge->entries[i].chunk.header;
 
-		if (label->reach_us || label->recording != chunk->label.recording ||
-		    label->part != chunk->label.part || label->sequence > chunk->label.sequence)
+		if (header->reach_us || header->recording != chunk->header.recording ||
+		    header->segment != chunk->header.segment ||
+		    header->sequence > chunk->header.sequence)
 			break;
-		label->reach_us = guess_reach_us(merge, &merge->entries[i], chunk->label.last_us);
+		header->reach_us = guess_reach_us(merge, &merge->entries[i], chunk->header.last_us);
 	}
 }
 
 static int compare_as_written(const void *left, const void *right)
 {
-	const struct chunk_header *a = &((const struct entry *)left)->chunk.label;
-	const struct chunk_header *b = &((const struct entry *)right)->chunk.label;
+	const struct chunk_header *a = &((const struct entry *)left)->chunk.header;
+	const struct chunk_header *b = &((const struct entry *)right)->chunk.header;
 	int order = COMPARE(a->recording, b->recording);
 
-	order = order ?: COMPARE(a->part, b->part);
+	order = order ?: COMPARE(a->segment, b->segment);
 	return order ?: COMPARE(a->sequence, b->sequence);
 }
 
@@ -151,7 +153,7 @@ static int compare_by_time(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	return COMPARE(a->chunk.label.first_us, b->chunk.label.first_us)
+	return COMPARE(a->chunk.header.first_us, b->chunk.header.first_us)
 		       ?: compare_as_written(a, b);
 }
 
@@ -174,9 +176,9 @@ static void supersede(struct entry *entry, uint32_t position)
 	if (entry->dropped || is_superseded(entry, position))
 		return;
 	if (!entry->superseded)
-		entry->superseded = memory_alloc(entry->chunk.label.rows / 8 + 1, 1);
+		entry->superseded = memory_alloc(entry->chunk.header.rows / 8 + 1, 1);
 	entry->superseded[position / 8] |= 1u << position % 8;
-	entry->dropped = ++entry->superseded_count == entry->chunk.label.rows;
+	entry->dropped = ++entry->superseded_count == entry->chunk.header.rows;
 	if (entry->dropped)
 		free(TAKE(entry->superseded));
 }
@@ -186,14 +188,14 @@ struct serial_row {
 	struct row_place place;
 };
 
-static void index_entry(struct merge *merge, uint32_t number, struct serial_index *index)
+static void index_entry(struct merge *merge, uint32_t number, struct serial_index *serials)
 {
 	struct entry *entry = &merge->entries[number];
 	SCOPED(row_chunk)
-	rows = chunk_index_open_rows(merge->ledger, &entry->chunk, entry->indexed,
+	rows = chunk_index_open_rows(merge->index, &entry->chunk, entry->indexed,
 				     1ull << COLUMN_SERIAL | 1ull << COLUMN_STATE);
 	SCOPED_FREE struct serial_row *found =
-		memory_resize(NULL, entry->chunk.label.rows + 1, sizeof(*found));
+		memory_resize(NULL, entry->chunk.header.rows + 1, sizeof(*found));
 	const struct row *row;
 	size_t count = 0;
 
@@ -211,8 +213,8 @@ static void index_entry(struct merge *merge, uint32_t number, struct serial_inde
 		struct row_place replaced;
 
 		if (i + PREFETCH_AHEAD < count)
-			serial_index_prefetch(index, found[i + PREFETCH_AHEAD].serial);
-		if (serial_index_add(index, found[i].serial, found[i].place, &replaced))
+			serial_index_prefetch(serials, found[i + PREFETCH_AHEAD].serial);
+		if (serial_index_add(serials, found[i].serial, found[i].place, &replaced))
 			supersede(&merge->entries[replaced.chunk], replaced.row);
 	}
 }
@@ -220,19 +222,19 @@ static void index_entry(struct merge *merge, uint32_t number, struct serial_inde
 /* The entries from FIRST up to END are those of one recording, as they were written. */
 static void index_recording(struct merge *merge, size_t first, size_t end)
 {
-	SCOPED(serial_index) index = serial_index_create(MAX_SERIAL_SLOTS);
+	SCOPED(serial_index) serials = serial_index_create(MAX_SERIAL_SLOTS);
 
 	/* A row replaces only earlier ones, so nothing matters before the first that is wanted. */
 	while (first < end &&
 	       !(is_late(&merge->entries[first]) &&
-		 chunk_header_meets(&merge->entries[first].chunk.label, merge->range)))
+		 chunk_header_meets(&merge->entries[first].chunk.header, merge->range)))
 		first++;
 	do {
 		for (size_t i = first; i < end; i++) {
 			if (is_late(&merge->entries[i]) && !merge->entries[i].dropped)
-				index_entry(merge, (uint32_t)i, index);
+				index_entry(merge, (uint32_t)i, serials);
 		}
-	} while (serial_index_next_pass(index));
+	} while (serial_index_next_pass(serials));
 }
 
 static void start(struct merge *merge)
@@ -245,17 +247,17 @@ static void start(struct merge *merge)
 	qsort(entries, merge->entry_count, sizeof(*entries), compare_as_written);
 	for (size_t first = 0, end = 1; end <= merge->entry_count; end++) {
 		if (end < merge->entry_count &&
-		    entries[end].chunk.label.recording == entries[first].chunk.label.recording)
+		    entries[end].chunk.header.recording == entries[first].chunk.header.recording)
 			continue;
 		index_recording(merge, first, end);
 		first = end;
 	}
 	for (size_t i = 0; i < merge->entry_count; i++) {
-		if (chunk_header_meets(&entries[i].chunk.label, merge->range))
+		if (chunk_header_meets(&entries[i].chunk.header, merge->range))
 			continue;
 		entries[i].dropped = true;
 		if (!entries[i].indexed)
-			chunk_index_claim(merge->ledger, &entries[i].chunk);
+			chunk_index_claim(merge->index, &entries[i].chunk);
 	}
 	qsort(entries, merge->entry_count, sizeof(*entries), compare_by_time);
 }
@@ -303,7 +305,7 @@ static inline struct head head_or_pause(struct merge *merge, struct entry *entry
 /* Opens a paused chunk again, at the row that it had got to. */
 static bool resume(struct merge *merge, struct entry *entry)
 {
-	entry->rows = chunk_index_open_rows(merge->ledger, &entry->chunk, true, merge->columns);
+	entry->rows = chunk_index_open_rows(merge->index, &entry->chunk, true, merge->columns);
 	if (!entry->rows)
 		return false;
 	entry->position--;
@@ -351,11 +353,12 @@ static inline void replace_top(struct merge *merge, struct head head)
 static inline void advance_top(struct merge *merge)
 {
 	struct head top = merge->heap[0], next = { 0 };
-	const struct chunk_header *label = &top.entry->chunk.label;
+	const struct chunk_header *header = &top.entry->chunk.header;
 
 	if (advance(merge, top.entry))
 		next = head_or_pause(merge, top.entry,
-				     top.time_us + (label->last_us - label->first_us) / MAX_PAUSES);
+				     top.time_us +
+					     (header->last_us - header->first_us) / MAX_PAUSES);
 	replace_top(merge, next);
 }
 
@@ -363,7 +366,7 @@ static inline bool next_entry_is_due(const struct merge *merge)
 {
 	return merge->next_entry < merge->entry_count &&
 	       (!merge->heap_count ||
-		merge->entries[merge->next_entry].chunk.label.first_us <= merge->heap[0].time_us);
+		merge->entries[merge->next_entry].chunk.header.first_us <= merge->heap[0].time_us);
 }
 
 static inline bool top_is_paused(const struct merge *merge)
@@ -376,10 +379,10 @@ static void open_next_entry(struct merge *merge)
 	struct entry *entry = &merge->entries[merge->next_entry++];
 
 	if (!entry->dropped)
-		entry->rows = chunk_index_open_rows(merge->ledger, &entry->chunk, entry->indexed,
+		entry->rows = chunk_index_open_rows(merge->index, &entry->chunk, entry->indexed,
 						    merge->columns);
 	if (entry->rows && advance(merge, entry))
-		heap_push(merge, head_or_pause(merge, entry, entry->chunk.label.first_us));
+		heap_push(merge, head_or_pause(merge, entry, entry->chunk.header.first_us));
 }
 
 /* Out of line, so that merge_next has few registers to save for each row. */

@@ -12,7 +12,7 @@
 struct merge;
 
 /* Chunks that cannot matter for RANGE are never read. Rows outside it may still come. */
-struct merge *merge_create(struct chunk_index *ledger, struct time_range range);
+struct merge *merge_create(struct chunk_index *index, struct time_range range);
 void merge_destroy(struct merge *merge);
 
 /* These three come before the first row. Serials are left out, unless a stream may replace a row.

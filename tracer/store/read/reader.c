@@ -12,9 +12,9 @@
 struct trace_reader {
 	struct trace_read_options options;
 	struct time_range range;
-	struct chunk_scanner *sources;
+	struct chunk_scanner *scanners;
 	struct trace_summary summary; /* its file_count is that of `sources` too */
-	struct chunk_index *ledger;
+	struct chunk_index *index;
 	struct merge *merge;
 	bool has_range, has_begun, merged;
 	struct chunk_scanner **streams; /* those that have not ended */
@@ -24,14 +24,14 @@ struct trace_reader {
 	struct row renumbered;
 };
 
-static bool scan_file(struct trace_reader *reader, struct chunk_scanner *source, struct error *err)
+static bool scan_file(struct trace_reader *reader, struct chunk_scanner *scanner, struct error *err)
 {
 	enum scan_result result;
 	struct chunk chunk;
 
-	while ((result = chunk_scanner_next(source, &chunk, err)) == SCAN_CHUNK) {
-		chunk_index_enter(reader->ledger, &chunk);
-		if (!chunk_header_has_rows(&chunk.label))
+	while ((result = chunk_scanner_next(scanner, &chunk, err)) == SCAN_CHUNK) {
+		chunk_index_enter(reader->index, &chunk);
+		if (!chunk_header_has_rows(&chunk.header))
 			merge_note_time(reader->merge, &chunk);
 		else if (!merge_add(reader->merge, &chunk, err))
 			return false;
@@ -42,22 +42,23 @@ static bool scan_file(struct trace_reader *reader, struct chunk_scanner *source,
 bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err)
 {
 	size_t index = reader->summary.file_count;
-	struct chunk_scanner *source = &reader->sources[index];
+	struct chunk_scanner *scanner = &reader->scanners[index];
 
-	*APPEND(reader->summary.files, reader->summary.file_count) = &source->file;
-	if (!chunk_scanner_open(source, path, reader->options.follow, index < KEPT_DESCRIPTORS,
+	*APPEND(reader->summary.files, reader->summary.file_count) = &scanner->file;
+	if (!chunk_scanner_open(scanner, path, reader->options.follow, index < KEPT_DESCRIPTORS,
 				err))
 		return false;
-	if (!chunk_scanner_is_stream(source))
-		return scan_file(reader, source, err);
+	if (!chunk_scanner_is_stream(scanner))
+		return scan_file(reader, scanner, err);
 	/* Two readers of one pipe would each get half of it. */
 	for (size_t i = 0; i < reader->stream_count; i++) {
-		const struct input_window *other = &reader->streams[i]->feed;
+		const struct input_window *other = &reader->streams[i]->window;
 
-		if (other->device == source->feed.device && other->inode == source->feed.inode)
+		if (other->device == scanner->window.device &&
+		    other->inode == scanner->window.inode)
 			return true;
 	}
-	*APPEND(reader->streams, reader->stream_count) = source;
+	*APPEND(reader->streams, reader->stream_count) = scanner;
 	return true;
 }
 
@@ -65,15 +66,15 @@ bool trace_reader_add(struct trace_reader *reader, const char *path, struct erro
 static bool start_over(struct trace_reader *reader, struct error *err)
 {
 	merge_destroy(TAKE(reader->merge));
-	chunk_index_destroy(TAKE(reader->ledger));
+	chunk_index_destroy(TAKE(reader->index));
 	reader->merged = false;
 	reader->has_range = reader->options.since_us || reader->options.until_us;
 	reader->range =
 		(struct time_range){ reader->options.since_us, reader->options.until_us - 1 };
-	reader->ledger = chunk_index_create(err);
-	if (reader->ledger)
-		reader->merge = merge_create(reader->ledger, reader->range);
-	return reader->ledger;
+	reader->index = chunk_index_create(err);
+	if (reader->index)
+		reader->merge = merge_create(reader->index, reader->range);
+	return reader->index;
 }
 
 struct trace_reader *trace_reader_create(size_t count, const struct trace_read_options *options,
@@ -82,7 +83,7 @@ struct trace_reader *trace_reader_create(size_t count, const struct trace_read_o
 	SCOPED(trace_reader) reader = NEW(struct trace_reader);
 
 	reader->options = *options;
-	reader->sources = memory_alloc(count, sizeof(*reader->sources));
+	reader->scanners = memory_alloc(count, sizeof(*reader->scanners));
 	return start_over(reader, err) ? TAKE(reader) : NULL;
 }
 
@@ -104,39 +105,39 @@ void trace_reader_close(struct trace_reader *reader)
 		return;
 	row_chunk_destroy(reader->rows);
 	merge_destroy(reader->merge);
-	chunk_index_destroy(reader->ledger);
+	chunk_index_destroy(reader->index);
 	/* One has no name, and no descriptor, if memory ran out while it was being opened. */
-	for (size_t i = 0; i < reader->summary.file_count && reader->sources[i].feed.name; i++)
-		chunk_scanner_close(&reader->sources[i]);
+	for (size_t i = 0; i < reader->summary.file_count && reader->scanners[i].window.name; i++)
+		chunk_scanner_close(&reader->scanners[i]);
 	free((void *)reader->summary.files);
-	free(reader->sources);
+	free(reader->scanners);
 	free(reader->streams);
 	free(reader);
 }
 
-static bool scan_file_again(struct trace_reader *reader, struct chunk_scanner *source,
+static bool scan_file_again(struct trace_reader *reader, struct chunk_scanner *scanner,
 			    struct error *err)
 {
-	struct input_window *feed = &source->feed;
+	struct input_window *window = &scanner->window;
 
-	*source = (struct chunk_scanner){ .feed = *feed,
-					  .file.name = feed->name,
-					  .remedy = source->remedy };
-	feed->offset = 0;
-	feed->ended = false;
+	*scanner = (struct chunk_scanner){ .window = *window,
+					   .file.name = window->name,
+					   .remedy = scanner->remedy };
+	window->offset = 0;
+	window->ended = false;
 	/* The last scan ended by freeing the window. */
-	buffer_reserve(&feed->buffer, 1);
-	return scan_file(reader, source, err);
+	buffer_reserve(&window->buffer, 1);
+	return scan_file(reader, scanner, err);
 }
 
 bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
 		       struct error *err)
 {
 	for (size_t i = 0; reader->has_begun && i < reader->summary.file_count; i++) {
-		if (chunk_scanner_is_stream(&reader->sources[i]))
+		if (chunk_scanner_is_stream(&reader->scanners[i]))
 			return error_set(err,
 					 "cannot seek in %s once reading has begun, as it is %s",
-					 reader->sources[i].file.name,
+					 reader->scanners[i].file.name,
 					 reader->options.follow ? "followed" : "a pipe");
 	}
 	reader->options.since_us = since_us;
@@ -144,9 +145,9 @@ bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t 
 	if (!start_over(reader, err))
 		return false;
 	for (size_t i = 0; i < reader->summary.file_count; i++) {
-		struct chunk_scanner *source = &reader->sources[i];
+		struct chunk_scanner *scanner = &reader->scanners[i];
 
-		if (!chunk_scanner_is_stream(source) && !scan_file_again(reader, source, err))
+		if (!chunk_scanner_is_stream(scanner) && !scan_file_again(reader, scanner, err))
 			return false;
 	}
 	return true;
@@ -154,18 +155,18 @@ bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t 
 
 static bool take_stream_chunk(struct trace_reader *reader, struct error *err)
 {
-	const struct chunk_header *label = &reader->chunk.label;
+	const struct chunk_header *header = &reader->chunk.header;
 
-	chunk_index_enter(reader->ledger, &reader->chunk);
-	if (!chunk_header_has_rows(label))
+	chunk_index_enter(reader->index, &reader->chunk);
+	if (!chunk_header_has_rows(header))
 		return true;
-	if (reader->options.settle && label->kind == CHUNK_LATE_ROWS)
+	if (reader->options.each_op_once && header->kind == CHUNK_LATE_ROWS)
 		return merge_add(reader->merge, &reader->chunk, err);
-	if (chunk_header_meets(label, reader->range))
+	if (chunk_header_meets(header, reader->range))
 		reader->rows =
-			chunk_index_open_rows(reader->ledger, &reader->chunk, false, ALL_COLUMNS);
+			chunk_index_open_rows(reader->index, &reader->chunk, false, ALL_COLUMNS);
 	else
-		chunk_index_claim(reader->ledger, &reader->chunk);
+		chunk_index_claim(reader->index, &reader->chunk);
 	return true;
 }
 
@@ -176,10 +177,10 @@ static void wait_for_streams(const struct trace_reader *reader)
 	size_t count = 0;
 
 	for (size_t i = 0; i < reader->stream_count; i++) {
-		const struct input_window *feed = &reader->streams[i]->feed;
+		const struct input_window *window = &reader->streams[i]->window;
 
-		if (!feed->is_file)
-			pipes[count++] = (struct pollfd){ .fd = feed->fd, .events = POLLIN };
+		if (!window->is_file)
+			pipes[count++] = (struct pollfd){ .fd = window->fd, .events = POLLIN };
 	}
 	poll(pipes, count, WAIT_MS);
 }
@@ -196,7 +197,7 @@ static bool poll_streams(struct trace_reader *reader, struct error *err)
 
 		switch (chunk_scanner_next(*stream, &reader->chunk, err)) {
 		case SCAN_CHUNK:
-			reader->next_stream += !(*stream)->feed.is_file;
+			reader->next_stream += !(*stream)->window.is_file;
 			return take_stream_chunk(reader, err);
 		case SCAN_END:
 			memmove(stream, stream + 1,
@@ -233,7 +234,7 @@ static enum read_result next_anywhere(struct trace_reader *reader, const struct 
 {
 	bool streaming = reader->stream_count || reader->rows;
 
-	if (!reader->merged && !(streaming && reader->options.settle)) {
+	if (!reader->merged && !(streaming && reader->options.each_op_once)) {
 		if (!merge_next(reader->merge, row, chunk, err))
 			return READ_FAILED;
 		reader->merged = !*row;
@@ -253,7 +254,7 @@ static bool is_in_range(const struct trace_reader *reader, const struct row *row
 	/* The end of a stream is not known yet. An op that lasts into the range will come again. */
 	if (chunk == &reader->chunk)
 		return row->table == TABLE_EVENT;
-	return chunk_index_part_last_us(reader->ledger, chunk) >= reader->range.first_us;
+	return chunk_index_segment_last_us(reader->index, chunk) >= reader->range.first_us;
 }
 
 enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
@@ -261,7 +262,7 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 {
 	const struct chunk *chunk;
 
-	if (!reader->has_begun && reader->stream_count && !reader->options.settle)
+	if (!reader->has_begun && reader->stream_count && !reader->options.each_op_once)
 		merge_give_serials(reader->merge);
 	reader->has_begun = true;
 	do {
@@ -273,7 +274,7 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 	/* The id is random, so the serials of two recordings will not meet. */
 	if (value_present(&(*row)->values[COLUMN_SERIAL])) {
 		reader->renumbered = **row;
-		reader->renumbered.values[COLUMN_SERIAL].u += chunk->label.recording;
+		reader->renumbered.values[COLUMN_SERIAL].u += chunk->header.recording;
 		*row = &reader->renumbered;
 	}
 	return READ_ROW;
@@ -287,7 +288,7 @@ int trace_reader_progress(const struct trace_reader *reader)
 enum awaited trace_reader_awaits(const struct trace_reader *reader)
 {
 	for (size_t i = 0; i < reader->stream_count; i++) {
-		if (!reader->streams[i]->feed.is_file)
+		if (!reader->streams[i]->window.is_file)
 			return AWAITS_PIPE;
 	}
 	return reader->stream_count ? AWAITS_FILE : AWAITS_NOTHING;
@@ -300,6 +301,6 @@ void trace_reader_end_streams(struct trace_reader *reader)
 
 const struct trace_summary *trace_reader_summary(struct trace_reader *reader)
 {
-	chunk_index_summarise(reader->ledger, &reader->summary);
+	chunk_index_summarise(reader->index, &reader->summary);
 	return &reader->summary;
 }

@@ -22,7 +22,7 @@ struct trace_read_options {
 	 * Give each op once from streams too: those that might come again are held, compressed and
 	 * if need be on disk, until the streams end, and are then merged with the regular files.
 	 */
-	bool settle;
+	bool each_op_once;
 };
 
 enum read_result {

@@ -50,24 +50,24 @@ static bool open_columns(struct row_chunk *chunk, size_t rows, uint64_t wanted)
 	return true;
 }
 
-struct row_chunk *row_chunk_create(const struct chunk_header *label, struct buffer *plain,
+struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buffer *plain,
 				   uint64_t wanted)
 {
 	struct row_chunk *chunk = NEW(struct row_chunk);
 
-	chunk->row.recording = label->recording;
+	chunk->row.recording = header->recording;
 	chunk->plain = *plain;
 	*plain = (struct buffer){ 0 };
-	chunk->time_us = label->first_us;
-	chunk->last_us = label->last_us;
+	chunk->time_us = header->first_us;
+	chunk->last_us = header->last_us;
 	chunk->expansion = (struct expansion){
 		.text_bytes_left = CHUNK_MAX_TEXT_BYTES,
 		.entries_left = CHUNK_MAX_ENTRIES,
 		.records_left = CHUNK_MAX_RECORDS,
 	};
-	chunk->failed = !open_columns(chunk, label->rows,
+	chunk->failed = !open_columns(chunk, header->rows,
 				      wanted | 1ull << COLUMN_TIME | 1ull << COLUMN_SEEN_AT);
-	chunk->rows_left = chunk->foreign ? 0 : label->rows;
+	chunk->rows_left = chunk->foreign ? 0 : header->rows;
 	return chunk;
 }
 

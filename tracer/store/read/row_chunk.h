@@ -12,7 +12,7 @@ struct row_chunk;
  * Takes over PLAIN, the decompressed payload. Only the times and the columns whose bit 1 << id is
  * in WANTED are decoded; the others are unknown.
  */
-struct row_chunk *row_chunk_create(const struct chunk_header *label, struct buffer *plain,
+struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buffer *plain,
 				   uint64_t wanted);
 void row_chunk_destroy(struct row_chunk *chunk);
 DEFINE_SCOPED(row_chunk, row_chunk_destroy)

@@ -19,7 +19,7 @@ struct trace_file {
 };
 
 /* What one writer wrote: a file of a recording, though it may have been joined to others since. */
-struct trace_part {
+struct trace_segment {
 	const struct trace_file *file; /* where it was found first */
 	uint64_t recording;
 	uint32_t number;
@@ -33,25 +33,25 @@ struct trace_part {
 	uint64_t begun_us; /* the time of its first chunk; 0 if that is missing */
 	uint64_t
 		foreign_rows; /* skipped, as their table or kind of chunk is from a later release */
-	const struct metadata *facts; /* if they were asked for; the oldest first */
-	size_t fact_count;
-	bool facts_dropped; /* some or all, as the parts together have too many */
+	const struct metadata *metadata; /* if they were asked for; the oldest first */
+	size_t metadata_count;
+	bool metadata_dropped; /* some or all, as the parts together have too many */
 };
 
 struct trace_summary {
 	const struct trace_file **files;
 	size_t file_count;
-	const struct trace_part **parts;
-	size_t part_count;
+	const struct trace_segment **segments;
+	size_t segment_count;
 };
 
 /* The first of its facts of KIND, or NULL. */
-static inline const struct metadata *trace_part_fact(const struct trace_part *part,
-						     const char *kind)
+static inline const struct metadata *trace_segment_metadata(const struct trace_segment *segment,
+							    const char *kind)
 {
-	for (size_t i = 0; i < part->fact_count; i++) {
-		if (!strcmp(part->facts[i].kind, kind))
-			return &part->facts[i];
+	for (size_t i = 0; i < segment->metadata_count; i++) {
+		if (!strcmp(segment->metadata[i].kind, kind))
+			return &segment->metadata[i];
 	}
 	return NULL;
 }

@@ -5,15 +5,16 @@
 
 #include "schema/base/memory.h"
 
-void held_chunks_add(struct held_chunks *held, const struct chunk_header *label, const char *stored)
+void held_chunks_add(struct held_chunks *held, const struct chunk_header *header,
+		     const char *stored)
 {
-	struct held_chunk *chunk = memory_resize(NULL, 1, sizeof(*chunk) + label->stored_bytes);
+	struct held_chunk *chunk = memory_resize(NULL, 1, sizeof(*chunk) + header->stored_bytes);
 
-	*chunk = (struct held_chunk){ .label = *label };
-	memcpy(chunk->stored, stored, label->stored_bytes);
+	*chunk = (struct held_chunk){ .header = *header };
+	memcpy(chunk->stored, stored, header->stored_bytes);
 	*(held->oldest ? &held->newest->next : &held->oldest) = chunk;
 	held->newest = chunk;
-	held->bytes += sizeof(*chunk) + label->stored_bytes;
+	held->bytes += sizeof(*chunk) + header->stored_bytes;
 }
 
 void held_chunks_mark(struct held_chunks *held, uint64_t time_us, uint64_t lost)
@@ -27,14 +28,14 @@ const struct held_chunk *held_chunks_first_mark(const struct held_chunks *held)
 {
 	const struct held_chunk *chunk = held->oldest;
 
-	while (chunk && chunk_header_has_rows(&chunk->label))
+	while (chunk && chunk_header_has_rows(&chunk->header))
 		chunk = chunk->next;
 	return chunk;
 }
 
 void held_chunks_drop_to_mark(struct held_chunks *held)
 {
-	while (held->oldest && chunk_header_has_rows(&held->oldest->label))
+	while (held->oldest && chunk_header_has_rows(&held->oldest->header))
 		free(held_chunks_take(held));
 	free(held_chunks_take(held));
 }
@@ -45,7 +46,7 @@ struct held_chunk *held_chunks_take(struct held_chunks *held)
 
 	if (chunk) {
 		held->oldest = chunk->next;
-		held->bytes -= sizeof(*chunk) + chunk->label.stored_bytes;
+		held->bytes -= sizeof(*chunk) + chunk->header.stored_bytes;
 	}
 	return chunk;
 }
@@ -55,7 +56,7 @@ size_t held_chunks_largest_bytes(const struct held_chunks *held)
 	size_t largest = 0;
 
 	for (const struct held_chunk *chunk = held->oldest; chunk; chunk = chunk->next)
-		largest = max_u64(largest, sizeof(*chunk) + chunk->label.stored_bytes);
+		largest = max_u64(largest, sizeof(*chunk) + chunk->header.stored_bytes);
 	return largest;
 }
 

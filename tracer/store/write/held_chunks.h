@@ -10,8 +10,8 @@
 
 struct held_chunk {
 	struct held_chunk *next;
-	struct chunk_header label; /* a mark's is a heartbeat's, with the time of the flush */
-	uint64_t lost;		   /* of a mark: by then, since the recording began */
+	struct chunk_header header; /* a mark's is a heartbeat's, with the time of the flush */
+	uint64_t lost;		    /* of a mark: by then, since the recording began */
 	char stored[];
 };
 
@@ -20,7 +20,7 @@ struct held_chunks {
 	size_t bytes;
 };
 
-void held_chunks_add(struct held_chunks *held, const struct chunk_header *label,
+void held_chunks_add(struct held_chunks *held, const struct chunk_header *header,
 		     const char *stored);
 void held_chunks_mark(struct held_chunks *held, uint64_t time_us, uint64_t lost);
 /* NULL if there is none. */

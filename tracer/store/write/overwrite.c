@@ -12,7 +12,7 @@ static bool holds_trace(const char *path)
 	SCOPED_FD fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
 			       ? open(path, O_RDONLY | O_CLOEXEC)
 			       : -1;
-	char start[LABEL_BYTES];
+	char start[CHUNK_HEADER_BYTES];
 
 	return fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
 	       chunk_header_resembles(start, sizeof(start));

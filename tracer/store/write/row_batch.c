@@ -144,7 +144,7 @@ static void append_columns(struct row_batch *batch, const uint32_t *order, struc
 	}
 }
 
-void row_batch_drain(struct row_batch *batch, struct payload *payload, struct chunk_header *label)
+void row_batch_drain(struct row_batch *batch, struct payload *payload, struct chunk_header *header)
 {
 	uint32_t order[FULL_ROWS];
 
@@ -152,10 +152,10 @@ void row_batch_drain(struct row_batch *batch, struct payload *payload, struct ch
 	for (size_t i = 0; i < batch->row_count; i++)
 		order[i] = batch->keys[i].position;
 	append_columns(batch, order, payload);
-	label->rows = batch->row_count;
-	label->first_us = batch->keys[0].time_us;
-	label->last_us = batch->keys[batch->row_count - 1].time_us;
-	label->reach_us = batch->reach_us;
+	header->rows = batch->row_count;
+	header->first_us = batch->keys[0].time_us;
+	header->last_us = batch->keys[batch->row_count - 1].time_us;
+	header->reach_us = batch->reach_us;
 
 	hash_map_release(&batch->latest_keys);
 	batch->budget.used_bytes = 0;

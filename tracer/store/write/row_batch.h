@@ -20,4 +20,4 @@ bool row_batch_is_empty(const struct row_batch *batch);
 bool row_batch_can_take(const struct row_batch *batch, const struct row *row);
 void row_batch_add(struct row_batch *batch, const struct row *row);
 /* Moves the rows, at least one, into PAYLOAD, and sets their count and times in LABEL. */
-void row_batch_drain(struct row_batch *batch, struct payload *payload, struct chunk_header *label);
+void row_batch_drain(struct row_batch *batch, struct payload *payload, struct chunk_header *header);

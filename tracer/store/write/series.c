@@ -54,10 +54,10 @@ int series_open_folder(const char *path, struct error *err)
 char *series_file_path(const char *path, uint64_t time_us)
 {
 	time_t seconds = (time_t)(time_us / 1000000);
-	struct tm parts;
+	struct tm utc;
 	char stamp[32];
 
-	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&seconds, &parts));
+	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
 	return memory_printf("%.*s.%s.%06uZ" EXTENSION, stem_length(path), path, stamp,
 			     (unsigned)(time_us % 1000000));
 }
@@ -65,7 +65,7 @@ char *series_file_path(const char *path, uint64_t time_us)
 /* 0 for a file that is not ours to delete. */
 static uint64_t size_if_ours(const char *file)
 {
-	char start[LABEL_BYTES];
+	char start[CHUNK_HEADER_BYTES];
 	struct stat status;
 	SCOPED_FD fd = lstat(file, &status) == 0 && S_ISREG(status.st_mode)
 			       ? open(file, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)

@@ -20,11 +20,11 @@ struct trace_writer {
 	struct held_chunks held;
 	uint64_t held_since_us;
 	uint64_t recording;
-	uint32_t part, sequence;
-	uint64_t lost, lost_before_part;
+	uint32_t segment, sequence;
+	uint64_t lost, lost_before_segment;
 	uint64_t clock_us; /* the last flush, or the latest start since */
 	uint64_t described_us;
-	struct metadata_set facts;
+	struct metadata_set metadata;
 	struct row_batch *batches[TABLE_COUNT][2]; /* ordinary and late; NULL until needed */
 	struct payload payload;
 	ZSTD_CCtx *compressor;
@@ -78,7 +78,7 @@ void trace_writer_close(struct trace_writer *writer)
 		row_batch_destroy(writer->batches[table][true]);
 	}
 	held_chunks_release(&writer->held);
-	metadata_set_release(&writer->facts);
+	metadata_set_release(&writer->metadata);
 	payload_release(&writer->payload);
 	ZSTD_freeCCtx(writer->compressor);
 	buffer_release(&writer->stored);
@@ -96,9 +96,9 @@ void trace_writer_set_budget(struct trace_writer *writer, struct disk_budget *bu
 	writer->budget = budget;
 }
 
-void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *fact)
+void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *metadata)
 {
-	metadata_set_put(&writer->facts, fact);
+	metadata_set_put(&writer->metadata, metadata);
 }
 
 void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost)
@@ -106,23 +106,23 @@ void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost)
 	writer->lost = max_u64(writer->lost, lost);
 }
 
-static bool label_and_write(struct trace_writer *writer, struct chunk_header *label,
-			    const char *stored, struct error *err)
+static bool add_header_and_write(struct trace_writer *writer, struct chunk_header *header,
+				 const char *stored, struct error *err)
 {
-	label->version = TRACE_FORMAT_VERSION;
-	label->recording = writer->recording;
-	label->part = writer->part;
-	label->sequence = writer->sequence++;
-	label->lost = writer->lost - writer->lost_before_part;
+	header->version = TRACE_FORMAT_VERSION;
+	header->recording = writer->recording;
+	header->segment = writer->segment;
+	header->sequence = writer->sequence++;
+	header->lost = writer->lost - writer->lost_before_segment;
 	if (writer->holds) {
 		writer->held_since_us = writer->held_since_us ?: writer->clock_us;
-		if (chunk_header_has_rows(label))
-			held_chunks_add(&writer->held, label, stored);
+		if (chunk_header_has_rows(header))
+			held_chunks_add(&writer->held, header, stored);
 		return true;
 	}
 	writer->chunk.length = 0;
-	chunk_header_append(&writer->chunk, label);
-	buffer_append(&writer->chunk, stored, label->stored_bytes);
+	chunk_header_append(&writer->chunk, header);
+	buffer_append(&writer->chunk, stored, header->stored_bytes);
 	if (!destination_begin(&writer->destination, err) ||
 	    (writer->budget && !disk_budget_spend(writer->budget, writer->chunk.length, err)))
 		return false;
@@ -131,29 +131,29 @@ static bool label_and_write(struct trace_writer *writer, struct chunk_header *la
 				 err);
 }
 
-static bool compress_and_write(struct trace_writer *writer, struct chunk_header *label,
+static bool compress_and_write(struct trace_writer *writer, struct chunk_header *header,
 			       struct error *err)
 {
 	writer->stored.length = 0;
 	if (!payload_compress(&writer->payload, writer->compressor, &writer->stored, err))
 		return false;
-	label->stored_bytes = (uint32_t)writer->stored.length;
-	label->plain_bytes = (uint32_t)writer->payload.plain.length;
-	label->stored_checksum = trace_checksum(writer->stored.bytes, writer->stored.length);
-	return label_and_write(writer, label, writer->stored.bytes, err);
+	header->stored_bytes = (uint32_t)writer->stored.length;
+	header->plain_bytes = (uint32_t)writer->payload.plain.length;
+	header->stored_checksum = trace_checksum(writer->stored.bytes, writer->stored.length);
+	return add_header_and_write(writer, header, writer->stored.bytes, err);
 }
 
 /* Nothing follows a chunk that failed, least of all a closing chunk that vouches for the file. */
-static void write_chunk(struct trace_writer *writer, struct chunk_header *label)
+static void write_chunk(struct trace_writer *writer, struct chunk_header *header)
 {
-	writer->failed = writer->failed || !compress_and_write(writer, label, &writer->failure);
+	writer->failed = writer->failed || !compress_and_write(writer, header, &writer->failure);
 	payload_reset(&writer->payload);
 }
 
 static void write_without_rows(struct trace_writer *writer, enum chunk_kind kind)
 {
 	bool whole = kind == CHUNK_DESCRIPTION || kind == CHUNK_CLOSING;
-	struct chunk_header label = {
+	struct chunk_header header = {
 		.kind = kind,
 		.first_us = writer->clock_us,
 		.last_us = writer->clock_us,
@@ -164,21 +164,21 @@ static void write_without_rows(struct trace_writer *writer, enum chunk_kind kind
 		writer->described_us = writer->clock_us;
 	}
 	if (kind != CHUNK_HEARTBEAT)
-		metadata_set_append(&writer->facts, whole, &writer->payload.plain);
-	write_chunk(writer, &label);
+		metadata_set_append(&writer->metadata, whole, &writer->payload.plain);
+	write_chunk(writer, &header);
 }
 
 static void write_batch(struct trace_writer *writer, enum table_id table, bool late)
 {
 	struct row_batch *batch = writer->batches[table][late];
-	struct chunk_header label = { .kind = late ? CHUNK_LATE_ROWS : CHUNK_ROWS };
+	struct chunk_header header = { .kind = late ? CHUNK_LATE_ROWS : CHUNK_ROWS };
 
 	if (!batch || row_batch_is_empty(batch))
 		return;
 	if (!writer->sequence)
 		write_without_rows(writer, CHUNK_DESCRIPTION);
-	row_batch_drain(batch, &writer->payload, &label);
-	write_chunk(writer, &label);
+	row_batch_drain(batch, &writer->payload, &header);
+	write_chunk(writer, &header);
 }
 
 static void write_batches(struct trace_writer *writer)
@@ -192,25 +192,25 @@ static void write_batches(struct trace_writer *writer)
 static void write_held(struct trace_writer *writer, struct trace_writer *holder)
 {
 	write_batches(holder);
-	writer->part = holder->part;
-	writer->lost_before_part = holder->lost_before_part;
+	writer->segment = holder->segment;
+	writer->lost_before_segment = holder->lost_before_segment;
 	writer->clock_us = holder->held_since_us;
 	write_without_rows(writer, CHUNK_DESCRIPTION);
 	while (holder->held.oldest && !writer->failed) {
 		SCOPED_FREE struct held_chunk *chunk = held_chunks_take(&holder->held);
 
-		writer->failed =
-			chunk_header_has_rows(&chunk->label) &&
-			!label_and_write(writer, &chunk->label, chunk->stored, &writer->failure);
+		writer->failed = chunk_header_has_rows(&chunk->header) &&
+				 !add_header_and_write(writer, &chunk->header, chunk->stored,
+						       &writer->failure);
 	}
 }
 
 void trace_writer_continue(struct trace_writer *writer, struct trace_writer *previous)
 {
 	writer->recording = previous->recording;
-	writer->part = previous->part + 1;
-	writer->lost = writer->lost_before_part = previous->lost;
-	metadata_set_copy(&writer->facts, &previous->facts);
+	writer->segment = previous->segment + 1;
+	writer->lost = writer->lost_before_segment = previous->lost;
+	metadata_set_copy(&writer->metadata, &previous->metadata);
 	if (previous->holds)
 		write_held(writer, previous);
 }
@@ -223,10 +223,10 @@ bool trace_writer_forget(struct trace_writer *writer, uint64_t now_us, uint64_t 
 	bool fits = true;
 
 	while ((mark = held_chunks_first_mark(&writer->held)) &&
-	       (mark->label.last_us <= since_us || writer->held.bytes > max_bytes)) {
-		fits &= mark->label.last_us <= since_us;
-		writer->held_since_us = mark->label.last_us;
-		writer->lost_before_part = mark->lost;
+	       (mark->header.last_us <= since_us || writer->held.bytes > max_bytes)) {
+		fits &= mark->header.last_us <= since_us;
+		writer->held_since_us = mark->header.last_us;
+		writer->lost_before_segment = mark->lost;
 		held_chunks_drop_to_mark(&writer->held);
 	}
 	return fits;
@@ -280,8 +280,8 @@ bool trace_writer_flush(struct trace_writer *writer, uint64_t now_us, struct err
 	/* A clock that was set back wraps around, which costs one description. */
 	if (!sequence || now_us - writer->described_us >= DESCRIBE_EVERY_US)
 		write_without_rows(writer, CHUNK_DESCRIPTION);
-	else if (writer->facts.changed)
-		write_without_rows(writer, CHUNK_FACTS);
+	else if (writer->metadata.changed)
+		write_without_rows(writer, CHUNK_METADATA);
 	write_batches(writer);
 	if (writer->sequence == sequence)
 		write_without_rows(writer, CHUNK_HEARTBEAT);

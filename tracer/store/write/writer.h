@@ -49,7 +49,7 @@ size_t trace_writer_largest_held_bytes(const struct trace_writer *writer);
 uint64_t trace_writer_bytes(const struct trace_writer *writer);
 
 /* Copies FACT into the description of the recording, in place of one with its kind and id. */
-void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *fact);
+void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *metadata);
 /* How many hits were lost since the recording began. */
 void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost);
 
