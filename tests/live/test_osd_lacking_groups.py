@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("pools")
 # A probe of each group that gives something to the rows of OSDs that have their op tracker on.
 PROBES = {"in_flight": "osd.queued", "errors": "osd.proxied", "store": "osd.committed",
           "ec": "osd.reading", "results": "osd.reply"}
+UNKNOWN_WITHOUT = {"errors": ["log_commit"], "ec": ["reply", "store"]}
 OTHER_BUILD_ID = "ab" * 20
 
 
@@ -83,7 +84,7 @@ def test_each_group(cluster, client, restart, cleanup):
         rows = [row for row in rows if row["state"] != "in_flight" and row["entity"] == "client"
                 and row["pg"]]
         assert not recording.events("failed_check")
-        assert_times_match(rows, recording.history(rows))
+        assert_times_match(rows, recording.history(rows), UNKNOWN_WITHOUT.get(group, ()))
         for entry in entries:
             row, = rows_for(client, entry, rows)
             may_lack_result = (row["osd"], group) == (lacking, "errors") and entry["result"] < 0

@@ -17,9 +17,9 @@ from support.osd_truth import (assert_is_whole, assert_matches_entry, assert_tim
 
 pytestmark = pytest.mark.usefixtures("pools")
 
-STRETCH_OPS, STRETCHES = 15_000, 5
-# Less than the smallest allocation for each op
-MOST_GROWTH_KIB = STRETCH_OPS * 32 // 1024
+BURST_OPS, MEASURED_OPS = 15_000, 60_000
+# Half of the smallest allocation for each op
+MAX_GROWTH_KIB = MEASURED_OPS * 16 // 1024
 
 
 def heap_kib(recording):
@@ -34,18 +34,23 @@ def test_flood_of_failing_ops(cluster, monitor, connect, record_property):
             client.read("normal", pool="size3")
             return flooder.ask("flood_count") >= count
         wait_until(has_sent, f"{count} failed ops")
-        return heap_kib(recording)
 
     client, flooder = connect(), connect(debug_ms=0)
-    with OsdRecording(cluster) as recording:
+    with OsdRecording(cluster, "--ring-size", "64M") as recording:
+        # Buffers grow with the rate of ops. After a backlog they have seen the highest there is.
+        recording.process.send_signal(signal.SIGSTOP)
         flooder.ask("start_flood", pool="rbd")
-        heaps = [work_until(STRETCH_OPS * (i + 1)) for i in range(STRETCHES)]
+        work_until(BURST_OPS)
+        recording.process.send_signal(signal.SIGCONT)
+        work_until(2 * BURST_OPS)
+        heaps = [heap_kib(recording)]
+        work_until(2 * BURST_OPS + MEASURED_OPS)
+        heaps.append(heap_kib(recording))
         assert flooder.ask("end_flood") == [-errno.ENOENT]
         rows = recording.finish()
 
     record_property("heap_kib", heaps)
-    # Buffers grow to their caps whenever the ops come faster. A leak shows in every stretch.
-    assert min(later - earlier for earlier, later in zip(heaps, heaps[1:])) < MOST_GROWTH_KIB
+    assert heaps[1] - heaps[0] < MAX_GROWTH_KIB
     failed = [row for row in rows if row["client"] == flooder.identity["client"]]
     assert sorted(row["tid"] for row in failed) == list(range(1, flooder.ask("flood_count") + 1))
     assert ({(row["kind"], row["state"], row["result"]) for row in failed}
@@ -84,7 +89,7 @@ def test_loss_gives_unknowns_and_nothing_wrong(cluster, monitor, client, history
     assert info["lost"] > 0 and f"{info['lost']} hits were lost" in recording.stderr
     assert {row["state"] for row in rows} == {"done", "unknown_end"}
     assert any(None in row["stages"].values() for row in finished)
-    assert_times_match(finished, requests)
+    assert_times_match(finished, requests, may_be_unknown=["reply", "log_commit"])
     for entry in client.log():
         found = rows_for(client, entry, rows)
         assert len(found) <= 1

@@ -45,7 +45,8 @@ def recorded(cluster, *choices):
         recordings = [stack.enter_context(OsdRecording(cluster, f"--groups={groups}"))
                       for groups in choices]
         yield (found := [])
-        found += map(finished_rows, recordings)
+        found += (finished_rows(recording, ["log_commit"] if "minimal" in groups else [])
+                  for recording, groups in zip(recordings, choices))
 
 
 def last_stage(row):

@@ -58,10 +58,12 @@ def test_no_profile(cluster, client, selection):
 
     message = refusal(cluster, program, "record", "-o", trace, *arguments)
 
-    for file in (binary(cluster, name) for name in LIBRARIES):
+    remedy = re.search("cephtrace-symgen -o profiles (/.*)", message)[1].split()
+    in_use = (*LIBRARIES, "ceph-osd") if selection == "host" else LIBRARIES
+    for file in (binary(cluster, name) for name in in_use):
         assert re.search(f"no profile for {file.path} .*build-id {file.build_id}", message)
-        assert re.search(f"cephtrace-symgen -o .* {file.path}", message) or selection == "host"
-    assert "cephtrace-symgen -o profiles /" in message and "--profiles" in message
+        assert str(file.path) in remedy
+    assert "--profiles" in message
     assert not trace.exists()
 
 

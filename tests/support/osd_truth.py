@@ -1,7 +1,9 @@
 """Holds osd_op rows against the OSDs' history, the workload's log and the monitor's map.
 
-The checks of times pass over what is unknown; `assert_is_whole` is for where nothing may be.
+A time that is unknown or missing fails its check, unless the test names it as `may_be_unknown`.
 """
+
+import errno
 
 from support.client_truth import as_recorded, assert_between, assert_has, placement, start_us
 from support.osd_history import KINDS, by_row, row_key
@@ -15,10 +17,12 @@ UNNAMED_DELAYS = ("requeued", "copying")
 SENT_TO_REPLICAS = "waiting for subops from "
 ANSWERS = {None: "osd_repop_reply", "subop_w": "MOSDECSubOpWriteReply",
            "subop_r": "MOSDECSubOpReadReply"}
+EXCUSED = object()  # in place of an unknown time that the test expects
 
 
 def assert_within(least_us, value_us, most_us, slack_us=PAIRING_US):
-    assert value_us is None or least_us - slack_us <= value_us <= most_us + slack_us
+    assert value_us is not None, "the time is unknown"
+    assert value_us is EXCUSED or least_us - slack_us <= value_us <= most_us + slack_us
 
 
 def assert_is(value_us, expected_us):
@@ -87,7 +91,7 @@ def assert_write_matches(row, request):
         assert_is(stages.get("peer_wait", 0), answered_us - committed_us)
         assert_is(stages["reply"], ended_us - answered_us)
     elif request.message == "osd_op":
-        assert_within(0, stages.get("reply"), ended_us - committed_us)
+        assert_within(0, stages.get("reply", 0), ended_us - committed_us)
 
 
 def assert_work_matches(row, request):
@@ -99,8 +103,11 @@ def assert_work_matches(row, request):
         assert_is(row["latency_us"], last("done") - request.start_us)
         if is_read and "store" in stages:
             assert_is(stages["store"], last("done") - last("started", "reached_pg"))
+        elif "log_commit" in stages:
+            assert_within(1, stages["log_commit"], last("done") - last("started"))
         elif row["state"] == "done" and not is_read:
-            assert_within(1, stages.get("log_commit"), last("done") - last("started"))
+            # Only a write that finds its pool full is answered with no entry in the PG's log.
+            assert row["result"] in (-errno.ENOSPC, None)
     else:
         # An early answer has no event either.
         assert_within(last("queued_for_pg", "reached_pg") - request.start_us, row["latency_us"],
@@ -156,24 +163,30 @@ def assert_is_request(row, request):
         facts = {**facts, "entity": "osd", "client": row["primary"], "tid": facts["backend_tid"]}
     assert_has(row, **facts)
     assert_arrival_matches(row, request)
-    assert_adds_up(row)
 
 
-def assert_times_match(rows, history):
-    """Whatever these finished rows say of times is what the OSDs say."""
+def excuse(row, names):
+    """A copy of the row with EXCUSED for each of those stages that is unknown."""
+    return {**row, "stages": {name: EXCUSED if time_us is None and name in names else time_us
+                              for name, time_us in row["stages"].items()}}
+
+
+def assert_times_match(rows, history, may_be_unknown=()):
+    """These finished rows have the times that the OSDs have, but for the stages named."""
     requests = by_row(history)
     for row in rows:
         request = requests[row_key(row)]
         try:
             assert_is_request(row, request)
+            assert_adds_up(row)
             assert_delays_match(row, request)
-            assert_work_matches(row, request)
+            assert_work_matches(excuse(row, may_be_unknown), request)
             assert_peers_match(row, request, history)
         except (AssertionError, KeyError, ValueError) as error:
             raise AssertionError(f"{row}\nis not\n{request}") from error
 
 
-def finished_rows(recording):
+def finished_rows(recording, may_be_unknown=()):
     """Ends an OsdRecording, whose rows must be the OSDs' requests, each once and in full."""
     rows = recording.finish()
     history = recording.history(rows)
@@ -188,7 +201,7 @@ def finished_rows(recording):
     assert len(set(seen)) == len(seen)
     assert not {request for request in requests.values()
                 if recording.live_us < request.last("done") < recording.idle_us} - set(seen)
-    assert_times_match(rows, history)
+    assert_times_match(rows, history, may_be_unknown)
     return rows
 
 
