@@ -19,7 +19,8 @@ FAILING = ("failure", "error", *(["skipped"] if os.environ.get("CI") else []))
 OTHER_RELEASES = "pacific or tentacle"
 SELECTIONS = {"live/reef": ("-k", f"not ({OTHER_RELEASES})"), "live/others": ("-k", OTHER_RELEASES)}
 # Tests of a cluster spend much of their time waiting, so the lanes run side by side.
-LANES = (("live/reef",), ("vm",), ("unit", "cli", "fuzz", "live/others", "lab"), ("lint",))
+LANES = (("live/reef",), ("vm",), ("unit", "cli", "browser", "fuzz", "live/others", "lab"),
+         ("lint",))
 
 printing, interrupted = threading.Lock(), threading.Event()
 failures = []  # a line for each, repeated at the end: the lanes bury them in the log

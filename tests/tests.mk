@@ -58,7 +58,8 @@ $(BUILD)/fixtures/make_trace: $(call objects,$(call sources,tracer/store/codec t
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libzstd)
 
-# Linting. A stamp records each file that passed, so that only changed files are checked again.
+# Linting. A stamp records each file that passed clang-tidy. The file is checked again only when it
+# changes, or a header that it includes does.
 C_FILES := $(sort $(shell find bpf schema symgen tracer tests -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 PYTHON_FILES := $(sort $(shell find schema symgen tracer tests -name '*.py') tests/lab/lab)
@@ -66,16 +67,19 @@ SHELL_FILES := $(sort $(shell find profiles schema symgen tracer tests -name '*.
 
 # Huge pages save the analyser about a seventh of its time.
 $(BUILD)/tidy/%.ok: export GLIBC_TUNABLES = glibc.malloc.hugetlb=1
-$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+$(BUILD)/tidy/%.ok: TIDY_FLAGS = $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(LANGUAGE))
+$(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
-	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(LANGUAGE)) \
-		>$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(call show,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@mv $@.log $@
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-types
+.PHONY: lint lint-format lint-structure lint-tidy lint-shell lint-python lint-types
 lint: lint-format lint-tidy lint-shell lint-python lint-types
 lint-format:
 	$(call show,FORMAT) clang-format --dry-run --Werror $(C_FILES)
+lint-structure:
+	$(call show,INCLUDE) $(PYTHON) -B tests/lint/structure.py
 lint-tidy: $(TIDY_STAMPS)
 lint-shell:
 	$(call show,SHELL) shellcheck $(SHELL_FILES)
@@ -89,7 +93,7 @@ lint-types:
 HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUILD) profiles' EXIT; \
 	trap 'exit 130' INT TERM;
 
-.PHONY: test-programs demo check test test-builds test-toolchains
+.PHONY: test-programs demo check test test-one test-builds test-toolchains
 test-programs: all unit-tests $(BUILD)/fixtures/make_trace
 
 demo:
@@ -103,7 +107,15 @@ check:
 test:
 	@tests/lab/install_prerequisites.sh test
 	$(SHARING)@$(HAND_BACK) $(SUBMAKE) test-programs fuzzers && \
-		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli fuzz lab live vm
+		BUILD=$(BUILD) $(PYTHON) -B tests/run.py lint unit cli browser fuzz lab live vm
+
+# TEST is the source of a unit test, or arguments for pytest. Only what that needs is built.
+ONE_UNIT_TEST = $(filter $(UNIT_TESTS),$(TEST:tests/unit/%.c=$(BUILD)/unit/%))
+test-one:
+	$(if $(TEST),,$(error Name a test, such as TEST=tests/unit/test_join.c or TEST=tests/cli/test_info.py))
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) $(or $(ONE_UNIT_TEST),all $(BUILD)/fixtures/make_trace \
+		$(if $(filter tests/fuzz%,$(TEST)),fuzzers))
+	@set -f; $(or $(ONE_UNIT_TEST),CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -q $(TEST))
 
 test-builds:
 	@tests/lab/install_prerequisites.sh test

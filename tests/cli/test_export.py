@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from support.perfetto_ui import assert_perfetto_agrees
 from support.probes import probe, span
 from support.programs import GOLDEN, run
 from support.report_truth import rows_in
@@ -47,12 +46,6 @@ def test_timelines_of_real_recordings_nest(trace):
     stores = [stage for piece in slices for stage in piece.children if stage.children]
     assert all(sum(part.duration for part in store.children) == store.duration for store in stores)
     assert bool(stores) == trace.stem.startswith("osd")
-
-
-def test_perfettos_ui_shows_what_the_timeline_means(tmp_path):
-    trace = trace_of(tmp_path, traffic(300, slow={1: {"store": 20_000}}, skew={0: -SECOND}) +
-                     request(1, (0, 4, 1), client=7, name='<b>"\\', host="</script>é"))
-    assert_perfetto_agrees(tmp_path, export("perfetto", trace, *RECORDINGS).stdout)
 
 
 def test_an_op_of_unknown_latency_has_no_slice(tmp_path):

@@ -1,7 +1,8 @@
 """No limit of `report` changes a result in silence."""
 
+from support.programs import run
 from support.requests import report, where
-from support.traces import finish, make_trace, op
+from support.traces import finish, make_trace, make_workload, op
 
 MANY = 33_000
 
@@ -30,3 +31,10 @@ def test_too_many_names_and_errors_are_told(tmp_path):
     rows = [op(tid, comm=f"job{tid}", result=-tid) for tid in range(1, MANY)]
     gaps = "\n".join(report(make_trace(tmp_path / "t", *rows, finish()))["gaps"])
     assert "too many names" in gaps and "too many kinds of error" in gaps
+
+
+def test_the_size_of_the_page_does_not_grow_with_the_trace(tmp_path):
+    small, large = (len(run("cephtrace", "report", "--format=html",
+                            make_workload(tmp_path / str(rows), "joined", rows, 2000)).stdout)
+                    for rows in (30_000, 480_000))
+    assert large < 1.15 * small < 200_000

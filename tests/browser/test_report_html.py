@@ -10,7 +10,6 @@ import pytest
 from support.browser import chromium
 from support.programs import run
 from support.requests import report, request, trace_of, traffic
-from support.traces import make_workload
 
 HOSTILE = "<script>document.title='x'</script><img src=//a/ onerror=alert(1)>\"'&amp;"
 BEFORE = """<script>const faults = []; onerror = (message) => faults.push(message);
@@ -82,9 +81,3 @@ def test_the_table_of_osds_sorts_by_value(viewed):
     assert [means[osd] for osd in up] == [means[osd] for osd in down[::-1]]
     assert [means[osd] for osd in up] == sorted(means.values())
     assert by_id == [5, 4, 3, 2, 1, 0]
-
-
-def test_its_size_does_not_grow_with_the_trace(tmp_path):
-    small, large = (len(page_of(make_workload(tmp_path / str(rows), "joined", rows, 2000)))
-                    for rows in (30_000, 480_000))
-    assert large < 1.15 * small < 200_000
