@@ -1,7 +1,7 @@
 /* One run of cephtrace-symgen: which binaries it is about, and what it does with them. */
 #pragma once
 
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 #include "symgen/dwarf/module.h"
 #include "symgen/input/inputs.h"
 

@@ -2,7 +2,7 @@
 
 #include "schema/cli/nearest.h"
 #include "symgen/dwarf/types/type.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 bool roots_find(struct roots *roots, struct arena *arena, struct module *module,
 		struct type_finder *types, const char *name, struct error *err)

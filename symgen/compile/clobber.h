@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/profile/profile.h"
-#include "symgen/elf/effects.h"
+#include "symgen/elf/code/effects.h"
 
 /* Whether EFFECTS can change ARGUMENT, or anything that FIELDS read through it. */
 bool argument_is_disturbed(const struct argument *argument, const struct field_list *fields,

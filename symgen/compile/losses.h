@@ -1,7 +1,7 @@
 /* The probes of one binary that do not resolve and cost their groups, but not the whole profile. */
 #pragma once
 
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 
 struct loss {
 	const struct spec *spec;

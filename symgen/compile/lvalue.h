@@ -1,7 +1,7 @@
 /* Following a path through types, to the place of an object relative to a parameter. */
 #pragma once
 
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 #include "symgen/dwarf/types/type_finder.h"
 
 /*

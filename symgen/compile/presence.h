@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 #include "symgen/dwarf/module.h"
 
 /* A zeroed struct is an empty list. */

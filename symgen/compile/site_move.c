@@ -6,7 +6,7 @@
 #include "schema/profile/profile_safety.h"
 #include "symgen/compile/clobber.h"
 #include "symgen/dwarf/code/straight_run.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 /* One site that is being placed. */
 struct mover {

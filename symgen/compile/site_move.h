@@ -8,7 +8,7 @@
 #pragma once
 
 #include "symgen/compile/arguments.h"
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 
 /* The sites of a profile so far. Those of one probe, or of one span, must keep their order. */
 struct site_moves {

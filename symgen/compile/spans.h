@@ -1,7 +1,7 @@
 /* A spec's spans, as far as a build has their probes. */
 #pragma once
 
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 
 /*
  * Adds the spans of SPEC to PROFILE, which has room for them and has the spec's probes. It removes

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "symgen/elf/machine_code.h"
-#include "symgen/elf/usdt_operand.h"
+#include "symgen/elf/code/machine_code.h"
+#include "symgen/elf/code/usdt_operand.h"
 
 static const char *const argument_names[USDT_MAX_ARGUMENTS] = {
 	"arg0", "arg1", "arg2", "arg3", "arg4",	 "arg5",

@@ -1,6 +1,6 @@
 /* The loader of probe specs. A refusal must name the file. */
 #include "schema/base/scoped.h"
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "schema/elf/safe_instructions.h"
-#include "symgen/elf/effects.h"
-#include "symgen/elf/instruction.h"
+#include "symgen/elf/code/effects.h"
+#include "symgen/elf/code/instruction.h"
 #include "tests/unit/assert_text.h"
 #include "tests/unit/listing.h"
 

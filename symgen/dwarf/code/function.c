@@ -11,7 +11,7 @@
 #include "symgen/dwarf/code/unit_filter.h"
 #include "symgen/dwarf/types/signature.h"
 #include "symgen/dwarf/types/type.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 /* One function of the wanted name. Many units can each have their own DIEs of it. */
 struct overload {

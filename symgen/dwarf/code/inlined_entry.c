@@ -6,7 +6,7 @@
 
 #include "schema/base/hash_map.h"
 #include "schema/base/memory.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 enum owner {
 	OWNER_NOBODY, /* padding, and instructions that have no line */

@@ -2,7 +2,7 @@
 
 #include "schema/base/cursor.h"
 #include "symgen/dwarf/code/convention.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 /*
  * Statements that need no instruction share an address, and a variable may change between them.

@@ -2,8 +2,8 @@
 
 #include "schema/base/memory.h"
 #include "symgen/dwarf/code/convention.h"
-#include "symgen/elf/landing_pads.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/landing_pads.h"
+#include "symgen/elf/code/machine_code.h"
 
 /* Whether the function has moved the stack pointer at some instruction. */
 enum stack_state {

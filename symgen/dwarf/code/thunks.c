@@ -1,7 +1,7 @@
 #include "symgen/dwarf/code/thunks.h"
 
 #include "schema/base/scoped.h"
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 /* Room for a landing pad, an adjustment and a jump. */
 #define MAX_PLAIN_THUNK_BYTES 32

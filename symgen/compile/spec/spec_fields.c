@@ -1,4 +1,4 @@
-#include "symgen/compile/spec_fields.h"
+#include "symgen/compile/spec/spec_fields.h"
 
 #include "schema/profile/profile_primitives.h"
 

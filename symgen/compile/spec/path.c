@@ -1,4 +1,4 @@
-#include "symgen/compile/path.h"
+#include "symgen/compile/spec/path.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "symgen/elf/instruction.h"
+#include "symgen/elf/code/instruction.h"
 
 #include <elf.h>
 

@@ -1,4 +1,4 @@
-#include "symgen/elf/machine_code.h"
+#include "symgen/elf/code/machine_code.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The part of the spec loader that reads paths and fields. */
 #pragma once
 
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 
 /* Given no node, each succeeds and changes nothing. */
 bool spec_path_load(struct arena *arena, const struct yaml_node *node, struct path *path,

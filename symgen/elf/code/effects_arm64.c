@@ -1,5 +1,5 @@
 #include "schema/base/cursor.h"
-#include "symgen/elf/effects.h"
+#include "symgen/elf/code/effects.h"
 
 #define LINK_REGISTER 30
 #define STACK_POINTER 31

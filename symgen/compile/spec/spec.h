@@ -10,7 +10,7 @@
 #include "schema/elf/markers.h"
 #include "schema/profile/profile.h"
 #include "schema/yaml/yaml_tree.h"
-#include "symgen/compile/path.h"
+#include "symgen/compile/spec/path.h"
 
 #define SPEC_FORMAT "cephtrace-probes/1"
 

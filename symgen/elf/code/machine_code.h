@@ -2,13 +2,13 @@
 #pragma once
 
 #include "symgen/elf/binary.h"
-#include "symgen/elf/effects.h"
-#include "symgen/elf/instruction.h"
+#include "symgen/elf/code/effects.h"
+#include "symgen/elf/code/instruction.h"
 #include "symgen/elf/symbols.h"
 
 bool machine_code_read(const struct binary *binary, uint64_t vaddr,
 		       struct instruction *instruction);
-/* False as symgen/elf/effects.h says. */
+/* False as symgen/elf/code/effects.h says. */
 bool machine_code_effects(const struct binary *binary, uint64_t vaddr, struct effects *effects);
 
 /* The cheapest place for a probe that sees the registers and the stack as they are at VADDR. */

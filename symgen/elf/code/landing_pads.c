@@ -1,5 +1,5 @@
 /* .eh_frame points each function to a table of its calls, with the landing pad of each. */
-#include "symgen/elf/landing_pads.h"
+#include "symgen/elf/code/landing_pads.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,5 +1,5 @@
 #include "schema/elf/x86_encoding.h"
-#include "symgen/elf/effects.h"
+#include "symgen/elf/code/effects.h"
 
 enum {
 	RAX,

@@ -1,9 +1,9 @@
-#include "symgen/compile/spec.h"
+#include "symgen/compile/spec/spec.h"
 
 #include "schema/cli/nearest.h"
 #include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_spans.h"
-#include "symgen/compile/spec_fields.h"
+#include "symgen/compile/spec/spec_fields.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)

@@ -1,4 +1,4 @@
-#include "symgen/elf/usdt_operand.h"
+#include "symgen/elf/code/usdt_operand.h"
 
 #include <ctype.h>
 #include <elf.h>
