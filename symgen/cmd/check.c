@@ -6,7 +6,7 @@
 #include "schema/profile/profile_load.h"
 #include "schema/profile/profile_match.h"
 #include "schema/profile/profile_safety.h"
-#include "symgen/cmd/generate.h"
+#include "symgen/cmd/commands.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/losses.h"
 #include "symgen/compile/multi_binary.h"
@@ -295,11 +295,12 @@ static bool note_foreign_probes(struct check *check)
 }
 
 /* MODULE is NULL without the binary. *AGAINST says how far the check went. */
-static bool examine(const struct spec_set *specs, struct module_set *modules, struct module *module,
-		    struct check *check, const char **against, struct error *err)
+static bool examine(struct batch *batch, struct module *module, struct check *check,
+		    const char **against, struct error *err)
 {
 	RELEASED_BY(spec_list_release) struct spec_list applying = { 0 };
 	SCOPED(profile) fresh = NULL;
+	const struct spec_set *specs = &batch->specs;
 	struct spec_set quiet = *specs;
 	struct error why_no_fresh;
 	bool has_debug_data;
@@ -314,7 +315,7 @@ static bool examine(const struct spec_set *specs, struct module_set *modules, st
 	quiet.on_loss = LOSS_IGNORE;
 	if (has_debug_data)
 		check->fresh = fresh =
-			compile_profile(&quiet, modules, module, NULL, &why_no_fresh);
+			compile_profile(&quiet, &batch->modules, module, NULL, &why_no_fresh);
 	if (!check_parts(check, &applying, err))
 		return false;
 	*against = module ? "the format and its binary" : "the format alone";
@@ -343,20 +344,20 @@ static bool check_name(const char *path, const struct profile *profile, struct e
 			 profile->build_id);
 }
 
-static bool check_profile(struct batch *batch, struct module_set *modules, const char *path,
-			  const struct profile *profile, struct error *err)
+static bool check_profile(struct batch *batch, const char *path, const struct profile *profile,
+			  struct error *err)
 {
-	const struct pool_file *file = pool_find_binary(modules->pool, profile->build_id);
-	struct module *module = file ? module_open(modules, file, err) : NULL;
+	const struct pool_file *file = pool_find_binary(&batch->inputs.pool, profile->build_id);
+	struct module *module = file ? module_open(&batch->modules, file, err) : NULL;
 	struct check check = { .profile = profile, .elf = module ? module->binary->file : NULL };
 	const char *against = "";
 	bool ok = (module || !file) && check_name(path, profile, err) &&
-		  examine(&batch->specs, modules, module, &check, &against, err);
+		  examine(batch, module, &check, &against, err);
 	bool is_refused = ok && check.losses && batch->specs.on_loss == LOSS_REFUSE;
 
 	ok &= !is_refused;
 	if (module)
-		module_close(modules, module);
+		module_close(&batch->modules, module);
 	log_end_progress();
 	printf("%s %s: %s%s\n%s", profile->build_id, profile->file, ok ? "ok against " : "FAILED",
 	       ok ? against : "", buffer_string(&check.lacks));
@@ -413,7 +414,6 @@ static void check_roaming_specs(struct batch *batch, const struct profile_list *
 void batch_check(struct batch *batch)
 {
 	struct inputs *inputs = &batch->inputs;
-	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &inputs->pool };
 	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
 	struct error err;
 
@@ -425,7 +425,7 @@ void batch_check(struct batch *batch)
 		if (!profile_list_load(&list, path, &err))
 			inputs_fail(inputs, &err);
 		for (; done < list.count; done++) {
-			if (!check_profile(batch, &modules, path, list.items[done], &err))
+			if (!check_profile(batch, path, list.items[done], &err))
 				inputs_fail(inputs, &err);
 		}
 	}

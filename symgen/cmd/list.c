@@ -4,7 +4,7 @@
 
 #include "schema/cli/log.h"
 #include "schema/elf/usdt_notes.h"
-#include "symgen/cmd/generate.h"
+#include "symgen/cmd/commands.h"
 #include "symgen/dwarf/listing/function_list.h"
 
 struct pattern {
@@ -137,14 +137,13 @@ static void list_usdt_probes(struct listing *listing, const struct elf_file *fil
 
 void batch_list(struct batch *batch, const char *pattern)
 {
-	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &batch->inputs.pool };
 	struct listing listing = { 0 };
 	struct error err;
 
 	pattern_init(&listing.pattern, pattern);
 	for (size_t i = 0; i < batch->chosen_count; i++) {
 		const struct pool_file *file = batch->chosen[i];
-		struct module *module = module_open(&modules, file, &err);
+		struct module *module = module_open(&batch->modules, file, &err);
 
 		if (!module) {
 			inputs_fail(&batch->inputs, &err);
@@ -156,9 +155,9 @@ void batch_list(struct batch *batch, const char *pattern)
 		else
 			batch_note_unsearched(batch, i, &err);
 		list_usdt_probes(&listing, module->binary->file);
-		if (!module_set_check(&modules, module, &err))
+		if (!module_set_check(&batch->modules, module, &err))
 			inputs_fail(&batch->inputs, &err);
-		module_close(&modules, module);
+		module_close(&batch->modules, module);
 	}
 	pattern_release(&listing.pattern);
 	if (listing.count || batch->inputs.failures)

@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 
 #include "schema/cli/log.h"
-#include "symgen/cmd/generate.h"
+#include "symgen/cmd/commands.h"
+#include "symgen/input/gather.h"
 
 /* From symgen.mk: the name and the text of each of profiles/probes, then an empty name. */
 extern const char builtin_specs[];
@@ -224,7 +225,7 @@ static const char *misuse_in(const struct settings *settings, const struct opera
 static enum exit_status run(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(settings_release) struct settings settings = { .show.depth = DEPTH_NOT_GIVEN };
-	RELEASED_BY(batch_release) struct batch batch = { 0 };
+	RELEASED_BY(batch_release) struct batch batch = { .modules.pool = &batch.inputs.pool };
 	const struct option_set sets[] = { { "Options", options, &settings }, { 0 } };
 	struct operands operands;
 	enum exit_status status;

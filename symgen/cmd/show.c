@@ -8,9 +8,10 @@
 #include "schema/cli/log.h"
 #include "schema/profile/profile_load_fields.h"
 #include "schema/profile/profile_primitives.h"
-#include "symgen/cmd/generate.h"
+#include "symgen/cmd/commands.h"
 #include "symgen/compile/compile.h"
 #include "symgen/compile/fields.h"
+#include "symgen/dwarf/listing/similar.h"
 #include "symgen/dwarf/types/layout.h"
 #include "symgen/dwarf/types/type.h"
 
@@ -185,7 +186,7 @@ static bool add_from_path(struct table *table, const struct scope *scope,
 	if (!path_parse(&table->arena, request->path, &path, err))
 		return false;
 	if (!scope_resolve(scope, NULL, &path, &place, err)) {
-		type_finder_suggest(scope->resolver->types, err);
+		similar_suggest_missing(scope->resolver->types, err);
 		return false;
 	}
 	add_path(table, *scope, request->path, place.untyped.kind ? "" : NULL, request->depth);
@@ -263,8 +264,8 @@ static void print_losses(const struct resolver *resolver, struct module *module,
 }
 
 /* ERR's code is ENOENT if MODULE has no such function. */
-static bool show(struct batch *batch, struct module_set *modules, struct module *module,
-		 const struct show_request *request, struct error *err)
+static bool show(struct batch *batch, struct module *module, const struct show_request *request,
+		 struct error *err)
 {
 	RELEASED_BY(spec_list_release) struct spec_list specs = { 0 };
 	RELEASED_BY(resolver_release) struct resolver resolver = { 0 };
@@ -272,7 +273,7 @@ static bool show(struct batch *batch, struct module_set *modules, struct module 
 
 	if (!presence_find_specs(&batch->specs, module, &specs, err))
 		return false;
-	resolver_init(&resolver, &specs, modules, module);
+	resolver_init(&resolver, &specs, &batch->modules, module);
 	ok = show_paths(&resolver, module, request, err);
 	for (size_t i = 0; i < specs.count; i++)
 		print_losses(&resolver, module, specs.items[i], request->function);
@@ -280,11 +281,11 @@ static bool show(struct batch *batch, struct module_set *modules, struct module 
 }
 
 /* Whether MODULE has the function, even if that then fails. If not, NEAREST gets what it has. */
-static bool look_into(struct batch *batch, struct module_set *modules, size_t index,
-		      const struct show_request *request, struct nearest *nearest)
+static bool look_into(struct batch *batch, size_t index, const struct show_request *request,
+		      struct nearest *nearest)
 {
 	struct error err;
-	struct module *module = module_open(modules, batch->chosen[index], &err);
+	struct module *module = module_open(&batch->modules, batch->chosen[index], &err);
 	bool is_there = false;
 
 	if (!module) {
@@ -293,7 +294,7 @@ static bool look_into(struct batch *batch, struct module_set *modules, size_t in
 	}
 	if (!usdt_is_name(request->function) && !module_load_dwarf(module, &err)) {
 		batch_note_unsearched(batch, index, &err);
-	} else if (show(batch, modules, module, request, &err)) {
+	} else if (show(batch, module, request, &err)) {
 		is_there = true;
 	} else if (err.code != ENOENT) {
 		error_wrap(&err, "%s", batch->chosen[index]->path);
@@ -302,20 +303,19 @@ static bool look_into(struct batch *batch, struct module_set *modules, size_t in
 	} else {
 		compile_offer_functions(module, nearest);
 	}
-	if (!module_set_check(modules, module, &err))
+	if (!module_set_check(&batch->modules, module, &err))
 		inputs_fail(&batch->inputs, &err);
-	module_close(modules, module);
+	module_close(&batch->modules, module);
 	return is_there;
 }
 
 void batch_show(struct batch *batch, const struct show_request *request)
 {
-	RELEASED_BY(module_set_release) struct module_set modules = { .pool = &batch->inputs.pool };
 	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = request->function };
 	struct error err;
 
 	for (size_t i = 0; i < batch->chosen_count; i++) {
-		if (look_into(batch, &modules, i, request, &nearest))
+		if (look_into(batch, i, request, &nearest))
 			return;
 	}
 	if (batch->inputs.failures)

@@ -275,7 +275,7 @@ static bool handle_failure(struct compiler *compiler, struct loss *loss, enum ou
 	}
 	if (outcome == OUTCOME_ABSENT)
 		return suggest_functions(compiler->module, wanted->functions.items[0], err);
-	type_finder_suggest(compiler->resolver.types, err);
+	similar_suggest_missing(compiler->resolver.types, err);
 	return false;
 }
 
@@ -356,7 +356,7 @@ static bool add_constant(struct compiler *compiler, const struct spec *spec,
 	if (wanted->is_optional)
 		log_debug("%s: leaving out %s", profile->file, err->message);
 	else
-		type_finder_suggest(compiler->resolver.types, err);
+		similar_suggest_missing(compiler->resolver.types, err);
 	return wanted->is_optional;
 }
 

@@ -29,9 +29,9 @@ bool roaming_needs_dwarf(const struct spec_set *specs)
 	return false;
 }
 
-static bool explain_absence(struct batch *batch, struct module_set *modules,
-			    const struct spec *spec, const struct probe_spec *probe,
-			    struct error *err)
+static bool explain_absence(struct module_set *modules, const struct pool_file *const *files,
+			    size_t file_count, const struct spec *spec,
+			    const struct probe_spec *probe, struct error *err)
 {
 	RELEASED_BY(nearest_release)
 	struct nearest nearest = { .wrong = probe->functions.items[0] };
@@ -40,19 +40,19 @@ static bool explain_absence(struct batch *batch, struct module_set *modules,
 	size_t unsearched_count = 0;
 	struct error ignored;
 
-	for (size_t i = 0; i < batch->chosen_count; i++) {
-		struct module *module = module_open(modules, batch->chosen[i], &ignored);
+	for (size_t i = 0; i < file_count; i++) {
+		struct module *module = module_open(modules, files[i], &ignored);
 
 		if (module && (is_usdt || module_load_dwarf(module, &ignored)))
 			compile_offer_functions(module, &nearest);
 		else if (++unsearched_count <= MAX_FILES_NAMED)
-			buffer_printf(&unsearched, " %s", batch->chosen[i]->name);
+			buffer_printf(&unsearched, " %s", files[i]->name);
 		if (module)
 			module_close(modules, module);
 	}
 	error_set(err, "%s:%u: probe %s: none of the %zu binaries has the %s %s", spec->file,
-		  probe->line, probe->name, batch->chosen_count,
-		  is_usdt ? "USDT probe" : "function", nearest.wrong);
+		  probe->line, probe->name, file_count, is_usdt ? "USDT probe" : "function",
+		  nearest.wrong);
 	if (unsearched_count)
 		error_remedy(err, "Not searched, for lack of debug data:%s%s",
 			     buffer_string(&unsearched),
@@ -104,19 +104,25 @@ static const struct probe_spec *find_absent(const struct spec *spec, const struc
 	return fits ? NULL : spec->probes;
 }
 
-bool roaming_check(struct batch *batch, struct module_set *modules, const struct name_list *placed,
-		   const struct profile_list *profiles, struct error *err)
+bool roaming_check_probes(const struct spec_set *specs, const struct name_list *placed,
+			  struct module_set *modules, const struct pool_file *const *files,
+			  size_t file_count, struct error *err)
 {
-	for (size_t i = 0; i < batch->specs.count; i++) {
-		const struct spec *spec = &batch->specs.items[i];
+	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
 		const struct probe_spec *absent = spec->roams ? find_absent(spec, placed) : NULL;
 
 		if (absent)
-			return explain_absence(batch, modules, spec, absent, err);
-		/* A binary that has failed may be the one with the span. */
-		for (size_t j = 0; spec->roams && !batch->inputs.failures && j < spec->span_count;
-		     j++) {
-			if (!check_span(spec, &spec->spans[j], placed, profiles, err))
+			return explain_absence(modules, files, file_count, spec, absent, err);
+	}
+	return true;
+}
+
+bool roaming_check_spans(const struct spec_set *specs, const struct name_list *placed,
+			 const struct profile_list *profiles, struct error *err)
+{
+	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
+		for (size_t i = 0; spec->roams && i < spec->span_count; i++) {
+			if (!check_span(spec, &spec->spans[i], placed, profiles, err))
 				return false;
 		}
 	}

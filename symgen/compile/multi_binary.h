@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "symgen/cmd/generate.h"
+#include "symgen/compile/spec/spec.h"
+#include "symgen/dwarf/module.h"
 
 /* Whether SPEC would roam if there were several binaries. */
 bool roaming_suits(const struct spec *spec);
@@ -13,8 +14,12 @@ bool roaming_is_on(const struct spec_set *specs);
 bool roaming_needs_dwarf(const struct spec_set *specs);
 
 /*
- * Fails if a required probe is not among the PLACED, if a spec has none there, or if a span that
- * has placed probes is in none of the PROFILES.
+ * PLACED names the probes whose functions some binary has. Fails if it lacks a required probe, or
+ * all the probes of a spec. The error then suggests names from the FILE_COUNT FILES.
  */
-bool roaming_check(struct batch *batch, struct module_set *modules, const struct name_list *placed,
-		   const struct profile_list *profiles, struct error *err);
+bool roaming_check_probes(const struct spec_set *specs, const struct name_list *placed,
+			  struct module_set *modules, const struct pool_file *const *files,
+			  size_t file_count, struct error *err);
+/* Fails if the probes of a span were placed, but none of the PROFILES has them all. */
+bool roaming_check_spans(const struct spec_set *specs, const struct name_list *placed,
+			 const struct profile_list *profiles, struct error *err);

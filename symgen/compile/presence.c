@@ -4,7 +4,6 @@
 
 #include "schema/cli/log.h"
 #include "symgen/dwarf/code/function.h"
-#include "symgen/elf/debug_file.h"
 
 void spec_list_release(struct spec_list *list)
 {
@@ -66,7 +65,7 @@ static bool debug_data_has_part(struct module *module, const struct spec *spec)
 {
 	struct error err;
 
-	if (!debug_file_has_dwarf(module->binary->file) && has_rodata(module) &&
+	if (!debug_sections_exist(module->binary->file) && has_rodata(module) &&
 	    !presence_is_client_library(module->binary->name))
 		return false;
 	if (!module_load_dwarf(module, &err)) {

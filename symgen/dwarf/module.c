@@ -132,7 +132,7 @@ bool module_load_symbols(struct module *module, struct error *err)
 		return true;
 	if (!module->debug_file)
 		module->debug_file =
-			debug_file_has_dwarf(own) ? own : debug_file_find(own, module->pool, err);
+			debug_sections_exist(own) ? own : debug_file_find(own, module->pool, err);
 	if (!module->debug_file)
 		return false;
 	if (symbol_table_load(&module->symbols, module->debug_file, ".symtab") ||

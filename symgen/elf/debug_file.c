@@ -9,6 +9,7 @@
 
 #include "schema/base/buffer.h"
 #include "schema/cli/log.h"
+#include "symgen/elf/debug_sections.h"
 #include "symgen/elf/file_path.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
@@ -20,18 +21,6 @@ struct search {
 	struct error refusal; /* why the first file that was there would not do */
 };
 
-bool debug_file_has_dwarf(const struct elf_file *file)
-{
-	static const char *const sections[] = { ".debug_info", ".zdebug_info", ".debug_str" };
-	GElf_Shdr header;
-
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		if (elf_file_section(file, sections[i], &header) && header.sh_type != SHT_NOBITS)
-			return true;
-	}
-	return false;
-}
-
 static bool fits(const struct elf_file *file, const char *build_id, struct error *err)
 {
 	if (strcmp(file->build_id, build_id) != 0) {
@@ -39,7 +28,7 @@ static bool fits(const struct elf_file *file, const char *build_id, struct error
 			  file->path, file->build_id[0] ? file->build_id : "missing", build_id);
 		return error_remedy(err, "Get the debug package of exactly this version.");
 	}
-	if (!debug_file_has_dwarf(file)) {
+	if (!debug_sections_exist(file)) {
 		error_set(err, "%s holds no DWARF", file->path);
 		return error_remedy(err, "Compile with -g.");
 	}

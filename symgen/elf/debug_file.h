@@ -9,8 +9,6 @@
 
 #include "symgen/elf/known_files.h"
 
-bool debug_file_has_dwarf(const struct elf_file *file);
-
 /* The separate debug file of BINARY, by its build-id or by its .gnu_debuglink. */
 struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *pool,
 				 struct error *err);

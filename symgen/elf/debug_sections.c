@@ -194,3 +194,15 @@ const Elf_Data *debug_image_section(const struct debug_image *image, const char 
 	}
 	return NULL;
 }
+
+bool debug_sections_exist(const struct elf_file *file)
+{
+	static const char *const sections[] = { ".debug_info", ".zdebug_info", ".debug_str" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (elf_file_section(file, sections[i], &header) && header.sh_type != SHT_NOBITS)
+			return true;
+	}
+	return false;
+}

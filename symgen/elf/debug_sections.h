@@ -23,3 +23,5 @@ struct debug_image *debug_image_of(Elf *elf);
 
 /* NULL if the image has no such section. */
 const Elf_Data *debug_image_section(const struct debug_image *image, const char *name);
+
+bool debug_sections_exist(const struct elf_file *file);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "symgen/elf/debug_file.h"
+#include "symgen/elf/debug_sections.h"
 
 void pool_truncate(struct pool *pool, size_t count)
 {
@@ -50,7 +50,7 @@ static bool describe(struct pool *pool, struct pool_file *file, struct error *er
 		return false;
 	file->build_id = arena_strdup(&pool->arena, elf->build_id);
 	file->architecture = elf->architecture;
-	file->has_dwarf = elf->build_id[0] && debug_file_has_dwarf(elf);
+	file->has_dwarf = elf->build_id[0] && debug_sections_exist(elf);
 	binary = binary_adopt(elf, err);
 	file->name = binary ? arena_strdup(&pool->arena, binary->name) : NULL;
 	return file->name || file->has_dwarf;

@@ -1,5 +1,5 @@
-/* Walks a folder. Links to binaries are not followed: in an unpacked root they lead to the host's.
- */
+#include "symgen/input/folder.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -10,8 +10,9 @@
 
 #include "schema/cli/log.h"
 #include "schema/profile/profile.h"
+#include "symgen/input/image.h"
 #include "symgen/input/image_format.h"
-#include "symgen/input/inputs.h"
+#include "symgen/input/package.h"
 
 static bool starts_like_elf(const char *path)
 {

@@ -1,4 +1,4 @@
-#include "symgen/input/inputs.h"
+#include "symgen/input/gather.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -8,45 +8,14 @@
 
 #include "schema/cli/log.h"
 #include "schema/elf/mappings.h"
+#include "symgen/input/folder.h"
+#include "symgen/input/image.h"
 #include "symgen/input/image_format.h"
+#include "symgen/input/package.h"
 
 #define DELETED " (deleted)"
 /* Where a binary of Ceph is installed, below the root. */
 #define USUAL_PLACES "/usr/{bin/{ceph,rados,rbd}*,{lib64,lib/*-linux-gnu}/{,ceph/}lib*.so*}"
-
-void inputs_release(struct inputs *inputs)
-{
-	string_list_release(&inputs->profiles);
-	pool_release(&inputs->pool);
-}
-
-void inputs_fail(struct inputs *inputs, const struct error *err)
-{
-	log_error(err);
-	inputs->failures++;
-}
-
-static bool has_name_of_ceph(const char *path)
-{
-	const char *name = basename(path), *suffix = strrchr(name, '.');
-
-	return (strstr(name, "ceph") || strstr(name, "rados") || strstr(name, "rbd")) &&
-	       (!suffix || strstr(name, ".so") || !strcmp(suffix, ".debug"));
-}
-
-void inputs_add_found(struct inputs *inputs, const char *path, int fd, const char *origin)
-{
-	struct error err;
-
-	if (pool_add(&inputs->pool, path, fd, origin, &err))
-		return;
-	/* A debug file has no DWARF if its binary was compiled without. That binary will say so. */
-	if ((has_name_of_ceph(path) && err.code != ENODATA) || err.code == EMFILE ||
-	    err.code == EIO)
-		inputs_fail(inputs, &err);
-	else
-		log_debug("passing over a file: %s", err.message);
-}
 
 void inputs_add_path(struct inputs *inputs, const char *path)
 {
@@ -119,7 +88,8 @@ static void add_installed(struct inputs *inputs)
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i];
 
-		if (has_name_of_ceph(path) && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+		if (inputs_has_ceph_name(path) && lstat(path, &status) == 0 &&
+		    S_ISREG(status.st_mode))
 			pool_add(&inputs->pool, path, -1, "this host", &ignored);
 	}
 	globfree(&found);

@@ -1,8 +1,8 @@
-/* Adds the ELF files of saved container images, as a container of each would see them. */
+#include "symgen/input/image.h"
+
 #include <string.h>
 
 #include "symgen/input/image_layer.h"
-#include "symgen/input/inputs.h"
 
 #define SHORT_ID_DIGITS 12 /* as `podman images` shows them */
 

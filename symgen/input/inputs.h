@@ -17,18 +17,7 @@ struct inputs {
 void inputs_release(struct inputs *inputs);
 void inputs_fail(struct inputs *inputs, const struct error *err);
 
-/* A binary, a debug file, a package, a saved image or a folder. */
-void inputs_add_path(struct inputs *inputs, const char *path);
-void inputs_add_process(struct inputs *inputs, uint64_t pid);
-/* Unless the pool has that binary already. Give the other inputs first. */
-void inputs_add_build_id(struct inputs *inputs, const char *build_id);
-
-/* For the files of this folder. */
-void inputs_add_folder(struct inputs *inputs, const char *path);
-bool inputs_is_package(const char *path);
-void inputs_add_package(struct inputs *inputs, const char *path);
-/* A tar archive or a folder. Either all of its images are added, or none. */
-void inputs_add_image(struct inputs *inputs, const char *path);
-/* As pool_add, for a file that the user did not name. It counts as a failure only if it is Ceph's.
- */
+/* Whether PATH is named like one of Ceph's binaries or debug files. */
+bool inputs_has_ceph_name(const char *path);
+/* As pool_add, for a file that the user did not name. Only an error in a Ceph file is a failure. */
 void inputs_add_found(struct inputs *inputs, const char *path, int fd, const char *origin);

@@ -1,10 +1,10 @@
-/* Reads the ELF files of .deb and .rpm packages. */
+#include "symgen/input/package.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "schema/cli/log.h"
-#include "symgen/input/inputs.h"
 #include "symgen/input/rpm_header.h"
 #include "symgen/input/unpack.h"
 

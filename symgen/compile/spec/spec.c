@@ -3,7 +3,6 @@
 #include "schema/cli/nearest.h"
 #include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_spans.h"
-#include "symgen/compile/spec/spec_fields.h"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)
@@ -176,6 +175,8 @@ static bool load_functions(struct arena *arena, const struct yaml_node *node,
 static bool load_probe(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
 		       struct probe_spec *probe, struct error *err)
 {
+	bool names_enums = !strcmp(spec->source, USER_SOURCE);
+
 	probe->group = spec->source;
 	return yaml_check_keys(node, "name", "function usdt group optional marker request fields",
 			       err) &&
@@ -184,7 +185,8 @@ static bool load_probe(struct arena *arena, const struct spec *spec, const struc
 	       load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
 	       load_functions(arena, node, probe, err) &&
 	       yaml_bool(yaml_get(node, "optional"), &probe->is_optional, err) &&
-	       spec_fields_load(arena, spec, yaml_get(node, "fields"), &probe->fields, err) &&
+	       spec_fields_load(arena, names_enums, yaml_get(node, "fields"), &probe->fields,
+				err) &&
 	       spec_request_load(arena, yaml_get(node, "request"), &probe->fields, err);
 }
 
@@ -334,7 +336,6 @@ static bool load_spec(struct arena *arena, const struct yaml_node *node, struct 
 	    !load_name(arena, yaml_get(node, "source"), &spec->source, err) ||
 	    !load_markers(arena, yaml_get(node, "marker"), &spec->markers, err))
 		return false;
-	spec->names_enums = !strcmp(spec->source, USER_SOURCE);
 	if (!load_contents(arena, node, spec, err) ||
 	    !load_required_groups(yaml_get(node, "required_groups"), spec, err))
 		return false;

@@ -8,9 +8,7 @@
 
 #include "schema/cli/option_values.h"
 #include "schema/elf/markers.h"
-#include "schema/profile/profile.h"
-#include "schema/yaml/yaml_tree.h"
-#include "symgen/compile/spec/path.h"
+#include "symgen/compile/spec/spec_fields.h"
 
 #define SPEC_FORMAT "cephtrace-probes/1"
 
@@ -33,48 +31,6 @@ struct container_spec {
 	const char *element;
 	struct path element_owner;
 	bool is_inline;
-};
-
-struct field_spec_list {
-	struct field_spec *items;
-	size_t count;
-};
-
-enum form_kind {
-	FORM_PATH,  /* path, max, as, with_names, fields */
-	FORM_BYTES, /* path (the data), skip, length or fixed_length, max */
-	FORM_CASE,  /* selector, matches, fields */
-};
-
-enum reading {
-	READ_BY_TYPE,
-	READ_AS_BYTES, /* from here on, in the order of the words that `as` takes */
-	READ_AS_STRING,
-	READ_AS_POINTER,
-};
-
-/* One way to have a field. */
-struct field_form {
-	enum form_kind kind;
-	struct path path, skip, length;
-	uint32_t fixed_length;
-	uint32_t max; /* or 0 for the default */
-	enum reading as;
-	bool with_names;
-	const char *selector;
-	struct named_number matches[CASE_MAX_VALUES]; /* an enumerator's name, or else a number */
-	size_t match_count;
-	struct field_spec_list fields;
-};
-
-struct field_spec {
-	const char *name;
-	unsigned line;
-	bool is_optional;
-	const char *group;	  /* that is lost with it, where it does not resolve; or NULL */
-	bool follows_previous;	  /* it takes the alternative that the field before it took */
-	struct field_form *forms; /* the first that resolves is taken */
-	size_t form_count;
 };
 
 struct probe_spec {
@@ -120,7 +76,6 @@ struct spec {
 	bool is_built_in;
 	/* Each probe goes to whichever binaries have its function. A batch sets this. */
 	bool roams;
-	bool names_enums; /* unless a field says otherwise */
 	struct container_spec *containers;
 	size_t container_count;
 	struct constant_spec *constants;

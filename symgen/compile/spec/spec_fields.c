@@ -4,7 +4,7 @@
 
 struct loader {
 	struct arena *arena;
-	const struct spec *spec;
+	bool names_enums;		    /* unless a field says otherwise */
 	const struct field_spec_list *list; /* so far, without the field being loaded */
 	struct field_spec *field;
 };
@@ -148,7 +148,7 @@ static const struct {
 
 static bool load_alternative(struct loader *loader, const struct yaml_node *node, struct error *err)
 {
-	struct field_form form = { .with_names = loader->spec->names_enums };
+	struct field_form form = { .with_names = loader->names_enums };
 
 	if (node->kind != YAML_MAPPING)
 		return load_paths(loader, node, &form, err);
@@ -159,17 +159,17 @@ static bool load_alternative(struct loader *loader, const struct yaml_node *node
 		return yaml_check_keys(node, forms[i].required, forms[i].optional, err) &&
 		       yaml_bool(yaml_get(node, "optional"), &loader->field->is_optional, err) &&
 		       load_size(yaml_get(node, "max"), &form.max, err) &&
-		       spec_fields_load(loader->arena, loader->spec, yaml_get(node, "fields"),
-					&form.fields, err) &&
+		       spec_fields_load(loader->arena, loader->names_enums,
+					yaml_get(node, "fields"), &form.fields, err) &&
 		       forms[i].load(loader, node, &form, err);
 	}
 	return yaml_error(node, err, "a field needs one of the keys 'path', 'data' and 'when'");
 }
 
-bool spec_fields_load(struct arena *arena, const struct spec *spec, const struct yaml_node *node,
+bool spec_fields_load(struct arena *arena, bool names_enums, const struct yaml_node *node,
 		      struct field_spec_list *list, struct error *err)
 {
-	struct loader loader = { .arena = arena, .spec = spec, .list = list };
+	struct loader loader = { .arena = arena, .names_enums = names_enums, .list = list };
 	struct yaml_node alternatives;
 
 	if (!node)

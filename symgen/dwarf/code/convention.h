@@ -1,8 +1,15 @@
 /* Calling conventions: what is known at a function's first instruction without any debug data. */
 #pragma once
 
-#include "symgen/dwarf/code/location.h"
+#include "symgen/dwarf/code/instances.h"
 #include "symgen/dwarf/expression.h"
+
+/* Some bytes of a parameter. */
+struct parameter_part {
+	const char *parameter;
+	uint64_t offset_bytes;
+	unsigned size_bytes; /* at most 8; or 0 for the parameter's address */
+};
 
 /* The stack pointer as it was before the call. */
 struct term convention_call_frame(const struct architecture *architecture);

@@ -5,7 +5,6 @@
 
 #include "schema/base/memory.h"
 #include "symgen/dwarf/code/copies.h"
-#include "symgen/dwarf/code/fragments.h"
 #include "symgen/dwarf/code/inlined_entry.h"
 #include "symgen/dwarf/code/thunks.h"
 #include "symgen/dwarf/code/unit_filter.h"
@@ -349,7 +348,7 @@ bool function_find(struct module *module, const char *text, struct function *fun
 		err->code = count ? 0 : ENOENT;
 		return search.overload_count && list_overloads(&search, err);
 	}
-	fragments_remove(&chosen->instances);
+	instances_remove_fragments(&chosen->instances);
 	copies_add(&chosen->instances);
 	if (!chosen->instances.count)
 		return error_set(err, "the debug data has only a part of the function %s", text);

@@ -28,7 +28,7 @@ struct instance {
 	bool is_uncertain;	     /* or could not be */
 	bool is_copy;		     /* of the call that the DIE gives the start of */
 	bool is_split_body;	     /* and so no call; only copies_add() sees these */
-	/* For fragments.c: the functions that it is inlined in, the nearest first. */
+	/* The functions that it is inlined in, innermost first. */
 	struct instance_holder holders[INSTANCE_MAX_HOLDERS];
 	bool is_fragment;
 	/* A thunk borrows the function's DIE, and its `this` points to a base class. */
@@ -46,6 +46,12 @@ struct instance_list {
 void instances_find(struct module *module, Dwarf_Die *unit, const struct name *name,
 		    struct instance_list *list);
 void instance_list_release(struct instance_list *list);
+/*
+ * GCC may inline a call, and then split the caller in the middle of it, as at a failed assertion.
+ * Both halves then describe the call, but only the first has its start. This removes the second
+ * halves from LIST, which has the instances of one function.
+ */
+void instances_remove_fragments(struct instance_list *list);
 
 /* Whether a walk may enter DIE at DEPTH. If not, the data counts as unreadable: calls would be
  * missed. */

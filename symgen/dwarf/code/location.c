@@ -1,7 +1,6 @@
 #include "symgen/dwarf/code/location.h"
 
 #include "schema/base/cursor.h"
-#include "symgen/dwarf/code/convention.h"
 #include "symgen/elf/code/machine_code.h"
 
 /*

@@ -150,26 +150,22 @@ static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
 	}
 }
 
-static void search_units(struct module *module, bool wants_constants, struct nearest *nearest)
+void similar_suggest_missing(const struct type_finder *types, struct error *err)
 {
+	struct missing_name missing = type_finder_missing(types);
+	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = missing.name };
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
-	struct search search = { split(nearest->wrong), wants_constants, nearest, { 0 } };
+	struct search search = { .wants_constants = missing.is_constant, .nearest = &nearest };
 
-	module_list_units(module, &units);
+	if (!missing.name)
+		return;
+	search.wanted = split(missing.name);
+	module_list_units(missing.module, &units);
 	for (size_t i = 0; i < units.count; i++)
 		search_scope(&search, &units.items[i], 0);
+	nearest_suggest(&nearest, err);
 	wanted_release(&search.wanted);
 	buffer_release(&search.name);
-}
-
-void similar_types(struct module *module, struct nearest *nearest)
-{
-	search_units(module, false, nearest);
-}
-
-void similar_constants(struct module *module, struct nearest *nearest)
-{
-	search_units(module, true, nearest);
 }
 
 void similar_usdt_probes(const struct module *module, struct nearest *nearest)

@@ -5,13 +5,10 @@
 #pragma once
 
 #include "schema/cli/nearest.h"
-#include "symgen/dwarf/module.h"
+#include "symgen/dwarf/types/type_finder.h"
 
-/* Each offers NEAREST those that are like its wrong name. They need MODULE's DWARF loaded. */
+/* Suggests in ERR the types or constants that are like the one that TYPES failed to find. */
+void similar_suggest_missing(const struct type_finder *types, struct error *err);
+/* These offer NEAREST the names that are like its wrong one. Only the first needs loaded DWARF. */
 void similar_functions(struct module *module, struct nearest *nearest);
-void similar_types(struct module *module, struct nearest *nearest);
-/* Enumerators, and the constants of classes and namespaces. */
-void similar_constants(struct module *module, struct nearest *nearest);
-
-/* This needs no debug data. */
 void similar_usdt_probes(const struct module *module, struct nearest *nearest);

@@ -4,7 +4,6 @@
 
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
-#include "symgen/dwarf/listing/similar.h"
 #include "symgen/dwarf/types/type.h"
 #include "symgen/dwarf/types/unit_lookup.h"
 
@@ -29,8 +28,7 @@ struct type_finder {
 	struct full_search *full_searches;
 	size_t full_search_count;
 	struct arena text;
-	const char *missing; /* the first name from a spec that was sought in vain */
-	enum wanted missing_kind;
+	struct missing_name missing;
 };
 
 struct query {
@@ -233,10 +231,10 @@ static bool find(struct type_finder *finder, const char *name, enum wanted wante
 		       error_set(err, "%s has different definitions in different source files",
 				 name);
 	}
-	if (wanted != WANTED_DEFINITION && !finder->missing) {
-		finder->missing = arena_strdup(&finder->text, name);
-		finder->missing_kind = wanted;
-	}
+	if (wanted != WANTED_DEFINITION && !finder->missing.name)
+		finder->missing =
+			(struct missing_name){ finder->module, arena_strdup(&finder->text, name),
+					       wanted == WANTED_CONSTANT };
 	error_set(err, "the debug data defines no %s %s",
 		  wanted == WANTED_CONSTANT ? "constant" : "type", name);
 	if (query.unsearched.length) {
@@ -290,16 +288,10 @@ bool type_finder_constant(struct type_finder *finder, const char *name, int64_t 
 
 void type_finder_forget_missing(struct type_finder *finder)
 {
-	finder->missing = NULL;
+	finder->missing.name = NULL;
 }
 
-void type_finder_suggest(struct type_finder *finder, struct error *err)
+struct missing_name type_finder_missing(const struct type_finder *finder)
 {
-	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = finder->missing };
-
-	if (!finder->missing)
-		return;
-	(finder->missing_kind == WANTED_CONSTANT ? similar_constants
-						 : similar_types)(finder->module, &nearest);
-	nearest_suggest(&nearest, err);
+	return finder->missing;
 }

@@ -28,6 +28,12 @@ bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct erro
 bool type_finder_constant(struct type_finder *finder, const char *name, int64_t *value,
 			  struct error *err);
 
-/* Adds to ERR the names that are like the first type or constant that was missing. It is slow. */
-void type_finder_suggest(struct type_finder *finder, struct error *err);
+/* The first type or constant that a spec named and that was not found, since the last forget. */
+struct missing_name {
+	struct module *module;
+	const char *name; /* NULL if there is none */
+	bool is_constant;
+};
+
+struct missing_name type_finder_missing(const struct type_finder *finder);
 void type_finder_forget_missing(struct type_finder *finder);

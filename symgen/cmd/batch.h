@@ -9,6 +9,7 @@
 struct batch {
 	struct spec_set specs;
 	struct inputs inputs;
+	struct module_set modules;
 	const struct pool_file **chosen; /* one for each build-id */
 	size_t chosen_count;
 	size_t firm_count; /* the others get a profile only if a roaming spec has probes for them */
@@ -23,22 +24,7 @@ void batch_release(struct batch *batch);
  */
 void batch_choose(struct batch *batch, const struct string_list *build_ids, bool for_looking);
 
-/* These report each failure themselves and count it in `inputs`, so that the rest is still done. */
-void batch_generate(struct batch *batch, const char *folder);
-void batch_check(struct batch *batch);
-/* Prints the functions and USDT probes whose names match PATTERN. */
-void batch_list(struct batch *batch, const char *pattern);
-
-struct show_request {
-	const char *function; /* or a USDT probe */
-	const char *path;     /* to start at; NULL for all the parameters */
-	uint64_t depth;
-};
-
-/* Prints the paths that a spec could read there. */
-void batch_show(struct batch *batch, const struct show_request *request);
-
-/* For those two. A line of output, safe for a terminal whatever names a binary holds. */
+/* For --list and --show. Prints a line, with "?" for each control character or invalid byte. */
 void batch_print(const char *line);
 void batch_print_heading(const char *path);
 /* Says that ERR keeps the functions of the chosen binary INDEX from being searched. */

@@ -1,0 +1,123 @@
+#include "symgen/cmd/batch.h"
+
+#include <stdio.h>
+
+#include "schema/base/utf8.h"
+#include "schema/cli/log.h"
+#include "symgen/compile/multi_binary.h"
+#include "symgen/compile/presence.h"
+#include "symgen/input/gather.h"
+
+void batch_release(struct batch *batch)
+{
+	module_set_release(&batch->modules);
+	free((void *)batch->chosen);
+	inputs_release(&batch->inputs);
+	spec_set_release(&batch->specs);
+}
+
+static bool is_wanted(const struct batch *batch, const struct pool_file *file)
+{
+	struct error ignored;
+	SCOPED(elf_file) elf = NULL;
+
+	if (file->is_named || presence_is_client_library(file->name))
+		return true;
+	log_progress("looking into %s", file->path);
+	elf = pool_file_open(file, &ignored);
+	for (size_t i = 0; elf && i < batch->specs.count; i++) {
+		const struct markers *markers = &batch->specs.items[i].markers;
+
+		if (markers->count && markers_search(markers, elf, &ignored) != MARKER_ABSENT)
+			return true;
+	}
+	/* One that cannot be opened or searched must fail, and not seem to have nothing to probe.
+	 */
+	return !elf;
+}
+
+static void choose(struct batch *batch, const struct pool_file *file)
+{
+	for (size_t i = 0; i < batch->chosen_count; i++) {
+		if (!strcmp(batch->chosen[i]->build_id, file->build_id))
+			return;
+	}
+	*APPEND(batch->chosen, batch->chosen_count) = file;
+}
+
+/* A debug file may be named beside its binary. A dwz file is of none. */
+static void check_debug_file(struct batch *batch, const struct pool_file *file)
+{
+	struct error err;
+	SCOPED(elf_file) elf = pool_file_open(file, &err);
+	SCOPED(binary) binary = NULL;
+	GElf_Shdr header;
+
+	if (pool_find_binary(&batch->inputs.pool, file->build_id) ||
+	    (elf && !elf_file_section(elf, ".text", &header)))
+		return;
+	binary = pool_file_open_binary(file, &err);
+	if (!binary)
+		inputs_fail(&batch->inputs, &err);
+}
+
+void batch_choose(struct batch *batch, const struct string_list *build_ids, bool for_looking)
+{
+	const struct pool *pool = &batch->inputs.pool;
+	bool wants_all = for_looking;
+
+	for (size_t i = 0; i < build_ids->count; i++) {
+		inputs_add_build_id(&batch->inputs, build_ids->items[i]);
+		if (pool_find_binary(pool, build_ids->items[i]))
+			choose(batch, pool_find_binary(pool, build_ids->items[i]));
+	}
+	for (size_t i = 0; i < pool->count; i++) {
+		const struct pool_file *file = pool->files[i];
+
+		if (!file->name && file->is_named)
+			check_debug_file(batch, file);
+		else if (file->name && !build_ids->count && is_wanted(batch, file))
+			choose(batch, file);
+	}
+	batch->firm_count = batch->chosen_count;
+	for (size_t i = 0; i < batch->specs.count; i++)
+		wants_all |= roaming_suits(&batch->specs.items[i]);
+	for (size_t i = 0; wants_all && !build_ids->count && i < pool->count; i++) {
+		if (pool->files[i]->name)
+			choose(batch, pool->files[i]);
+	}
+	if (batch->chosen_count == 1)
+		batch->firm_count = 1;
+	for (size_t i = 0; batch->chosen_count > 1 && i < batch->specs.count; i++)
+		batch->specs.items[i].roams = roaming_suits(&batch->specs.items[i]);
+}
+
+void batch_print(const char *line)
+{
+	uint32_t code_point;
+
+	for (size_t i = 0, length = strlen(line), size; i < length; i += size ?: 1) {
+		size = utf8_decode(line + i, length - i, &code_point);
+		if (size && !utf8_is_control(code_point))
+			fwrite_unlocked(line + i, size, 1, stdout);
+		else
+			putchar_unlocked('?');
+	}
+	putchar_unlocked('\n');
+}
+
+void batch_print_heading(const char *path)
+{
+	SCOPED_FREE char *line = memory_printf("# %s", path);
+
+	batch_print(line);
+}
+
+void batch_note_unsearched(const struct batch *batch, size_t index, struct error *err)
+{
+	error_wrap(err, "cannot search the functions of %s", batch->chosen[index]->path);
+	if (index < batch->firm_count)
+		log_error_as_warning(err);
+	else
+		log_debug("%s", err->message);
+}
