@@ -1,10 +1,9 @@
 /* cephtrace export: the ops of trace files, for other programs and other people. */
-#include "tracer/cmd/export.h"
-
 #include <inttypes.h>
 
 #include "schema/cli/log.h"
 #include "tracer/cmd/commands.h"
+#include "tracer/export/export_trace.h"
 #include "tracer/export/perfetto.h"
 #include "tracer/request/join.h"
 

@@ -1,7 +1,7 @@
 /* kfstrace, and kerneltrace, which differs only in its default mode */
 #include <strings.h>
 
-#include "tracer/cmd/classic.h"
+#include "tracer/cmd/classic_options.h"
 #include "tracer/cmd/commands.h"
 
 #define SUMMARY                                                                          \

@@ -1,5 +1,5 @@
 /* osdtrace */
-#include "tracer/cmd/classic.h"
+#include "tracer/cmd/classic_options.h"
 #include "tracer/cmd/commands.h"
 
 static const struct usage usage = {

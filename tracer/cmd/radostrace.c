@@ -1,5 +1,5 @@
 /* radostrace */
-#include "tracer/cmd/classic.h"
+#include "tracer/cmd/classic_options.h"
 #include "tracer/cmd/commands.h"
 
 #define DEFAULT_CSV_PATH "radostrace_events.csv"

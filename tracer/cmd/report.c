@@ -1,8 +1,8 @@
 /* cephtrace report: says what was slow in trace files, and who is to blame. */
 #include "tracer/cmd/commands.h"
-#include "tracer/cmd/result_file.h"
 #include "tracer/input/input.h"
 #include "tracer/print/output_stream.h"
+#include "tracer/print/result_file.h"
 #include "tracer/report/compose.h"
 #include "tracer/report/render/formats.h"
 #include "tracer/report/sections/coverage.h"

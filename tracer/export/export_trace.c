@@ -1,5 +1,5 @@
 /* cephtrace export --format ctrace: the selected rows as a trace of their own. */
-#include "tracer/cmd/export.h"
+#include "tracer/export/export_trace.h"
 #include "tracer/export/redact.h"
 #include "tracer/export/redact_key.h"
 #include "tracer/input/coverage.h"

@@ -1,8 +1,8 @@
 /* The key of `export --redact`. It is kept in a file, so that later exports get the same hashes. */
 #pragma once
 
-#include "tracer/cmd/result_file.h"
 #include "tracer/export/siphash.h"
+#include "tracer/print/result_file.h"
 
 /* PATH is NULL for the user's own file. A file that does not exist is made, with a random key. */
 bool redact_key_load(const char *path, const struct result_file *output, struct siphash_key *key,

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "tracer/assemble/recent_table.h"
+#include "tracer/assemble/lru_table.h"
 #include "tracer/assemble/self_check.h"
 
 struct client_check {

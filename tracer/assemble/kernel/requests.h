@@ -9,7 +9,7 @@
 
 #include "schema/base/cursor.h"
 #include "schema/hit/kernel_hit.h"
-#include "tracer/assemble/recent_table.h"
+#include "tracer/assemble/lru_table.h"
 #include "tracer/assemble/source.h"
 
 struct kernel_state {

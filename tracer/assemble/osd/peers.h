@@ -7,8 +7,8 @@
 #pragma once
 
 #include "tracer/assemble/assembler.h"
+#include "tracer/assemble/lru_table.h"
 #include "tracer/assemble/osd/fields.h"
-#include "tracer/assemble/recent_table.h"
 
 /* One message and its answer. Times are monotonic, or 0 if they are not known. */
 struct exchange {

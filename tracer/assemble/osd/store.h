@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "tracer/assemble/lru_table.h"
 #include "tracer/assemble/open_ops.h"
-#include "tracer/assemble/recent_table.h"
 
 /* Each is monotonic, or 0 if it was not seen. */
 struct store_times {

@@ -1,4 +1,4 @@
-#include "tracer/cmd/classic.h"
+#include "tracer/cmd/classic_options.h"
 
 #include "schema/cli/log.h"
 #include "tracer/capture/doctor/process_list_format.h"

@@ -1,4 +1,4 @@
-#include "tracer/cmd/result_file.h"
+#include "tracer/print/result_file.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* The formats of `cephtrace export`. Each reads INPUT to its end and writes its result. */
 #pragma once
 
-#include "tracer/cmd/result_file.h"
 #include "tracer/export/fio_log.h"
 #include "tracer/input/input.h"
+#include "tracer/print/result_file.h"
 
 struct export_options {
 	const struct export_format *format;

@@ -1,4 +1,4 @@
-#include "tracer/assemble/recent_table.h"
+#include "tracer/assemble/lru_table.h"
 
 #include <stdlib.h>
 
