@@ -1,9 +1,12 @@
 #include "tracer/assemble/assembler.h"
 
+#include "schema/row/event_row.h"
 #include "tracer/assemble/source.h"
 
-static const struct source *const sources[] = { &kernel_source, &client_source, &osd_source };
-#define KERNEL_SOURCE 0
+#define SOURCE_ADDRESS(name) &name##_source,
+static const struct source *const sources[] = { HIT_SOURCES(SOURCE_ADDRESS) };
+#define KERNEL_SOURCE 0 /* its index */
+
 #define TELL_OVERFLOWS_EVERY_NS 10000000000
 
 struct binding {
@@ -309,7 +312,7 @@ bool assembler_has_failed_check(const struct assembler *assembler)
 bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
 		     struct value amount, const char *detail, struct error *err)
 {
-	struct row row = open_ops_event_row(event, pid, amount, detail);
+	struct row row = event_row(event, pid, amount, detail);
 
 	return assembler_event_row(assembler, time_ns, &row, err);
 }
@@ -317,8 +320,5 @@ bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *
 bool assembler_event_row(struct assembler *assembler, uint64_t time_ns, struct row *row,
 			 struct error *err)
 {
-	struct open_ops *open = &assembler->assembly.open;
-
-	row->values[COLUMN_TIME] = open_ops_wall_time(open, time_ns);
-	return open_ops_emit(open, row, err);
+	return open_ops_emit_at(&assembler->assembly.open, row, time_ns, err);
 }

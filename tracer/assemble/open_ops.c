@@ -54,20 +54,10 @@ bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err)
 	return table->options.sink.write(table->options.sink.context, row, err);
 }
 
-struct row open_ops_event_row(const char *event, uint32_t pid, struct value amount,
-			      const char *detail)
+bool open_ops_emit_at(struct open_ops *table, struct row *row, uint64_t time_ns, struct error *err)
 {
-	struct row row = { .table = TABLE_EVENT };
-
-	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (table_has(TABLE_EVENT, id))
-			row.values[id] = ABSENT_VALUE;
-	}
-	row.values[COLUMN_PID] = pid ? value_uint(pid) : ABSENT_VALUE;
-	row.values[COLUMN_EVENT] = value_string(event);
-	row.values[COLUMN_AMOUNT] = amount;
-	row.values[COLUMN_DETAIL] = detail ? value_string(detail) : ABSENT_VALUE;
-	return row;
+	row->values[COLUMN_TIME] = open_ops_wall_time(table, time_ns);
+	return open_ops_emit(table, row, err);
 }
 
 struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key)
@@ -206,15 +196,15 @@ static struct open_op *choose_victim(struct open_ops *table)
 /* Keeps what the op's end will need, or else counts what is lost. */
 static void remember(struct open_ops *table, const struct open_op *op)
 {
+	bool is_kernel = op->table == TABLE_KERNEL_OP || op->table == TABLE_MDS_OP;
 	struct evicted_op *evicted;
 
 	if (op->class || table->evicts_for_good) {
-		table->overflows[op->class ? OVERFLOW_OSD_OP : OVERFLOW_SPAN]++;
+		table->overflows[op->class ? op->class->eviction_overflow : OVERFLOW_SPAN]++;
 		return;
 	}
 	if (table->evicted.count * EVICTED_OP_BYTES > percent_of_limit(table, EVICTED_PERCENT)) {
-		table->overflows[op->table == TABLE_CLIENT_OP ? OVERFLOW_LATENCY
-							      : OVERFLOW_KERNEL_OP]++;
+		table->overflows[is_kernel ? OVERFLOW_KERNEL_OP : OVERFLOW_LATENCY]++;
 		return;
 	}
 	evicted = evicted_ops_add(&table->evicted, op->identity.key);
@@ -266,7 +256,7 @@ bool open_ops_make_room(struct open_ops *table, uint64_t now_ns, struct error *e
 static struct open_op *add(struct open_ops *table, struct op_identity identity,
 			   const struct hit *hit, enum table_id row_table)
 {
-	struct open_op *op = memory_resize(NULL, 1, sizeof(*op));
+	struct open_op *op = NEW(struct open_op);
 
 	*op = first_sight(table, identity, hit);
 	op->table = row_table;

@@ -11,9 +11,10 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
-#include "tracer/assemble/assembler.h"
 #include "tracer/assemble/evicted_ops.h"
+#include "tracer/assemble/inputs.h"
 #include "tracer/assemble/live_ops.h"
+#include "tracer/assemble/overflow.h"
 #include "tracer/assemble/wall_clock.h"
 
 /* Which op a hit is about. */
@@ -37,6 +38,7 @@ struct open_op;
 /* For ops whose rows are made only when they are needed. */
 struct open_op_class {
 	enum table_id table;
+	enum overflow eviction_overflow; /* counts its evictions */
 	/*
 	 * The row as of the op's `doubt_ns`, or else NOW_NS; NULL if too little is known. With
 	 * MAY_LOOK it may ask the process, and clear the doubt.
@@ -89,9 +91,8 @@ void open_ops_release(struct open_ops *table);
 struct value open_ops_wall_time(const struct open_ops *table, uint64_t time_ns);
 /* Writes a row as it is, but for its host. */
 bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err);
-/* An event, but for its time and host. The arguments are as for assembler_event. */
-struct row open_ops_event_row(const char *event, uint32_t pid, struct value amount,
-			      const char *detail);
+/* As above, and sets the row's time too. */
+bool open_ops_emit_at(struct open_ops *table, struct row *row, uint64_t time_ns, struct error *err);
 
 struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key);
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "schema/row/event_row.h"
+
 #define WINDOW_OPS 32 /* the bits of `faults` */
 /* While more ops may come. */
 #define MIN_FAULTS 8
@@ -179,10 +181,9 @@ static bool write_event(struct self_check *checks, const struct checked_process 
 {
 	SCOPED_FREE char *failure = describe_failure(checked, check);
 	SCOPED_FREE char *detail = memory_printf("%s %s", failure, descriptions[check].remedy);
-	struct row row = open_ops_event_row(EVENT_FAILED_CHECK, checked->pid, ABSENT_VALUE, detail);
+	struct row row = event_row(EVENT_FAILED_CHECK, checked->pid, ABSENT_VALUE, detail);
 
-	row.values[COLUMN_TIME] = open_ops_wall_time(checks->open, checked->first_ns);
-	return open_ops_emit(checks->open, &row, err);
+	return open_ops_emit_at(checks->open, &row, checked->first_ns, err);
 }
 
 static void doubt_open_ops(struct self_check *checks, const struct checked_process *checked)

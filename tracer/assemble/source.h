@@ -49,7 +49,12 @@ struct source {
 	bool (*tick)(void *state, uint64_t now_ns, struct error *err);
 };
 
-extern const struct source client_source, osd_source, kernel_source;
+/* Each of these folders defines NAME_source. The assembler calls them in this order. */
+#define HIT_SOURCES(SOURCE) SOURCE(kernel) SOURCE(client) SOURCE(osd)
+
+#define DECLARE_SOURCE(name) extern const struct source name##_source;
+HIT_SOURCES(DECLARE_SOURCE)
+#undef DECLARE_SOURCE
 
 /* For a probe of USER_SOURCE. Its state is the assembly. */
 const struct probe_handler *user_probe_handler(const struct profile *profile,

@@ -1,5 +1,7 @@
 #include "tracer/capture/process_events.h"
 
+#include "schema/row/event_row.h"
+
 /* Any user can start a program under a daemon's name. */
 #define MAX_DAEMONS 4096
 
@@ -12,11 +14,8 @@ static bool write_event(struct process_events *events, const struct process *pro
 			uint64_t time_ns, const char *event, struct value amount, struct error *err)
 {
 	const struct process_names *names = &process->names;
-	struct row row = { .table = TABLE_EVENT };
+	struct row row = event_row(event, process->pid, amount, NULL);
 
-	row.values[COLUMN_PID] = value_uint(process->pid);
-	row.values[COLUMN_EVENT] = value_string(event);
-	row.values[COLUMN_AMOUNT] = amount;
 	row.values[COLUMN_DETAIL] =
 		name_value(names->daemon.name[0] ? names->daemon.name : process->stat.comm);
 	row.values[COLUMN_FSID] = name_value(names->daemon.fsid);

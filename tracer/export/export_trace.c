@@ -1,5 +1,6 @@
 /* cephtrace export --format ctrace: the selected rows as a trace of their own. */
 #include "tracer/export/export_trace.h"
+#include "schema/row/event_row.h"
 #include "tracer/export/redact.h"
 #include "tracer/export/redact_key.h"
 #include "tracer/input/coverage.h"
@@ -178,14 +179,9 @@ static void note_export(struct copy *copy, const struct trace_problems *problems
 /* The copy is whole in itself, so it has to say that its source was not. */
 static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct error *err)
 {
-	struct row event = { .table = TABLE_EVENT };
+	struct row event = event_row("incomplete_source", 0, ABSENT_VALUE, NULL);
 
-	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (table_has(TABLE_EVENT, id) && id != COLUMN_HOST)
-			event.values[id] = ABSENT_VALUE;
-	}
 	event.values[COLUMN_TIME] = value_uint(time_us);
-	event.values[COLUMN_EVENT] = value_string("incomplete_source");
 	return trace_writer_add(copy->writer, &event, err);
 }
 

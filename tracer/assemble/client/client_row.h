@@ -1,7 +1,7 @@
 /* From the fields of an Objecter::Op to a client_op row, but for how and when it ended. */
 #pragma once
 
-#include "tracer/assemble/assembler.h"
+#include "tracer/assemble/inputs.h"
 #include "tracer/assemble/op_list.h"
 
 enum client_field {

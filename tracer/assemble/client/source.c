@@ -315,8 +315,8 @@ static bool bind_finish(const struct probe_to_bind *what, void *layout, struct e
 
 	finish->has_cancel_result = field_list_find(&what->probe->fields, need.name);
 	return client_row_bind(&what->probe->fields, &finish->op, err) &&
-	       field_layout_find(&what->probe->fields, &need, finish->has_cancel_result,
-				 &finish->cancel_result, err);
+	       (!finish->has_cancel_result ||
+		field_layout_find(&what->probe->fields, &need, 1, &finish->cancel_result, err));
 }
 
 /* Ceph passes 0 to _finish_op whatever the answer was, and when there was none. */

@@ -37,7 +37,7 @@ static struct value join_names(struct cursor names, size_t length, bool is_whole
 	}
 	if (!length)
 		return value_string(is_whole ? "/" : NULL);
-	return value_text(text + !is_whole, length - !is_whole);
+	return is_whole ? value_text(text, length) : value_text(text + 1, length - 1);
 }
 
 static struct value take_path(struct cursor *record, struct kernel_path path, struct arena *space)

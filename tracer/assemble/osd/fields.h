@@ -126,6 +126,12 @@ static inline uint64_t osd_fields_stamp_ns(const struct osd_fields *fields, enum
 	return stamp_ns(&fields->at[stamp], &fields->at[stamp + 1]);
 }
 
+static inline uint64_t osd_fields_event_ns(const struct osd_fields *fields, size_t index)
+{
+	return stamp_ns(osd_fields_member(fields, F_EVENTS, index, F_STAMP),
+			osd_fields_member(fields, F_EVENTS, index, F_STAMP_NS));
+}
+
 static inline bool message_makes_row(uint64_t type)
 {
 	return type == MESSAGE_CLIENT_OP || type == MESSAGE_REPLICA_WRITE ||

@@ -118,7 +118,7 @@ bool held_rows_add(struct held_rows *held, struct account *account, struct row *
 	}
 	if (!reply_key.b && !awaits_peers)
 		return write_row(held, account, row, err);
-	entry = memory_resize(NULL, 1, sizeof(*entry));
+	entry = NEW(struct held_row);
 	*entry = (struct held_row){ *account, row_clone(row), reply_key, held->newest, NULL };
 	*(entry->older ? &entry->older->newer : &held->oldest) = entry;
 	held->newest = entry;

@@ -93,11 +93,7 @@ static void note_ended_in_memory(struct osd_state *state, struct open_op *op,
 	bool is_last_tick = state->tick_ns == UINT64_MAX;
 	uint64_t wait_ns = is_last_tick ? USUAL_END_NS : SLOWEST_RING_NS;
 	size_t last = osd_fields_count(fields, F_EVENTS) - 1;
-	uint64_t done_ns =
-		monotonic_of(state,
-			     stamp_ns(osd_fields_member(fields, F_EVENTS, last, F_STAMP),
-				      osd_fields_member(fields, F_EVENTS, last, F_STAMP_NS)),
-			     now_ns);
+	uint64_t done_ns = monotonic_of(state, osd_fields_event_ns(fields, last), now_ns);
 
 	if (!done_ns || done_ns + wait_ns > now_ns || op->doubt_ns)
 		return;
@@ -226,7 +222,8 @@ static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_look)
 	return row;
 }
 
-static const struct open_op_class request_class = { TABLE_OSD_OP, describe, release };
+static const struct open_op_class request_class = { TABLE_OSD_OP, OVERFLOW_OSD_OP, describe,
+						    release };
 
 struct request *open_requests_find(struct osd_state *state, struct op_identity identity)
 {
@@ -237,18 +234,22 @@ struct request *open_requests_find(struct osd_state *state, struct op_identity i
 		       : NULL;
 }
 
+static bool abandon(struct osd_state *state, struct open_op *op, struct error *err)
+{
+	count_missed_end(state, op);
+	return open_ops_abandon(&state->assembly->open, op, err);
+}
+
 /* Leaves in *OP the open op that has the identity, having ended any other that has its key. */
 static bool find_alone(struct osd_state *state, struct op_identity identity, struct open_op **op,
 		       struct error *err)
 {
-	struct open_ops *table = &state->assembly->open;
-	struct open_op *other = *op = open_ops_find(table, identity.key);
+	struct open_op *other = *op = open_ops_find(&state->assembly->open, identity.key);
 
 	if (!other || other->identity.number == identity.number)
 		return true;
 	*op = NULL;
-	count_missed_end(state, other);
-	return open_ops_abandon(table, other, err);
+	return abandon(state, other, err);
 }
 
 struct request *open_requests_get(struct osd_state *state, const struct hit *hit,
@@ -268,8 +269,9 @@ struct request *open_requests_get(struct osd_state *state, const struct hit *hit
 	}
 	if (!open_ops_make_room(table, hit->time_ns, err))
 		return NULL;
-	open = memory_resize(NULL, 1, sizeof(*open));
-	*open = (struct open_request){ .state = state, .first_fields = *fields };
+	open = NEW(struct open_request);
+	open->state = state;
+	open->first_fields = *fields;
 	osd_fields_keep_numbers(&open->first_fields);
 	open_ops_add_detailed(table, identity, hit,
 			      monotonic_of(state, request_start_stamp_ns(fields), hit->time_ns),
@@ -311,10 +313,8 @@ bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
 
 	if (!find_alone(state, identity, &op, err))
 		return false;
-	if (op && !message_makes_row(fields->at[F_TYPE].u))
-		count_missed_end(state, op);
 	if (!message_makes_row(fields->at[F_TYPE].u))
-		return !op || open_ops_abandon(table, op, err);
+		return !op || abandon(state, op, err);
 	if (op)
 		request = &((struct open_request *)op->detail)->request;
 	request_account(state, request, &sighting, &account, &row);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "tracer/assemble/assembler.h"
+#include "tracer/assemble/inputs.h"
 #include "tracer/assemble/lru_table.h"
 #include "tracer/assemble/osd/fields.h"
 

@@ -13,39 +13,35 @@ struct event_stamps {
 	bool has_unreadable_stamp;
 };
 
-static uint64_t *stamp_named(struct event_stamps *stamps, const struct value *name)
-{
-	if (value_is_text(name, "header_read"))
-		return &stamps->header_read;
-	if (value_is_text(name, "throttled"))
-		return &stamps->throttled;
-	if (value_is_text(name, "all_read"))
-		return &stamps->all_read;
-	if (value_is_text(name, "queued_for_pg"))
-		return &stamps->queued;
-	if (value_is_text(name, "reached_pg"))
-		return &stamps->reached;
-	if (value_is_text(name, "started"))
-		return &stamps->started;
-	if (value_is_text(name, "commit_sent"))
-		return &stamps->commit_sent;
-	return value_is_text(name, "done") ? &stamps->done : NULL;
-}
-
 static struct event_stamps read_event_stamps(const struct osd_fields *fields)
 {
 	struct event_stamps stamps = { 0 };
+	/* A message that an OSD sends to itself may lack the messenger's stamps. */
+	const struct {
+		const char *name;
+		uint64_t *stamp_ns;
+		bool is_required;
+	} events[] = {
+		{ "header_read", &stamps.header_read, false },
+		{ "throttled", &stamps.throttled, false },
+		{ "all_read", &stamps.all_read, false },
+		{ "queued_for_pg", &stamps.queued, true },
+		{ "reached_pg", &stamps.reached, true },
+		{ "started", &stamps.started, true },
+		{ "commit_sent", &stamps.commit_sent, true },
+		{ "done", &stamps.done, true },
+	};
 
 	for (size_t i = 0; i < osd_fields_count(fields, F_EVENTS); i++) {
-		uint64_t *stamp =
-			stamp_named(&stamps, osd_fields_member(fields, F_EVENTS, i, F_NAME));
+		const struct value *name = osd_fields_member(fields, F_EVENTS, i, F_NAME);
 
-		if (!stamp)
-			continue;
-		*stamp = stamp_ns(osd_fields_member(fields, F_EVENTS, i, F_STAMP),
-				  osd_fields_member(fields, F_EVENTS, i, F_STAMP_NS));
-		/* A message that an OSD sends to itself may lack the messenger's stamps. */
-		stamps.has_unreadable_stamp |= !*stamp && stamp >= &stamps.queued;
+		for (size_t j = 0; j < ARRAY_SIZE(events); j++) {
+			if (!value_is_text(name, events[j].name))
+				continue;
+			*events[j].stamp_ns = osd_fields_event_ns(fields, i);
+			stamps.has_unreadable_stamp |=
+				events[j].is_required && !*events[j].stamp_ns;
+		}
 	}
 	return stamps;
 }

@@ -5,7 +5,20 @@
  */
 #pragma once
 
-#include "tracer/assemble/osd/request.h"
+#include "tracer/assemble/osd/layout.h"
+#include "tracer/assemble/wall_clock.h"
+
+/* From the event `done` to our hit, even on a starved host. */
+#define SLOWEST_END_NS 1000000000
+
+/* One look at a request in the OSD's memory. */
+struct sighting {
+	uint32_t process;
+	const struct osd_fields *fields;
+	const struct osd_constants *constants;
+	uint64_t time_ns;
+	bool is_end;
+};
 
 enum misreading {
 	MISREAD_NOTHING,

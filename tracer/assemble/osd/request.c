@@ -1,7 +1,6 @@
 #include "tracer/assemble/osd/request.h"
 
 #include "tracer/assemble/osd/description.h"
-#include "tracer/assemble/osd/plausibility.h"
 
 /* A stuck request is read a little after the time that its row is for. */
 #define LATEST_PEEK_NS 60000000000ull
@@ -44,9 +43,7 @@ static void read_events(struct osd_state *state, const struct request *request,
 
 	for (size_t i = 0; i < osd_fields_count(fields, F_EVENTS); i++) {
 		uint64_t time_ns =
-			time_of(state, request, sighting,
-				stamp_ns(osd_fields_member(fields, F_EVENTS, i, F_STAMP),
-					 osd_fields_member(fields, F_EVENTS, i, F_STAMP_NS)));
+			time_of(state, request, sighting, osd_fields_event_ns(fields, i));
 
 		if (!sighting->is_end && time_ns > sighting->time_ns)
 			break;

@@ -3,6 +3,7 @@
 
 #include "schema/ceph/transaction_ops.h"
 #include "tracer/assemble/osd/outcome.h"
+#include "tracer/assemble/osd/plausibility.h"
 #include "tracer/assemble/osd/state.h"
 
 /* A zeroed struct is one of which nothing was seen. */
@@ -21,18 +22,6 @@ void request_release(struct request *request);
 
 /* The time of day at which the request began to arrive, or 0. */
 uint64_t request_start_stamp_ns(const struct osd_fields *fields);
-
-/* From the event `done` to our hit, even on a starved host. */
-#define SLOWEST_END_NS 1000000000
-
-/* One look at a request in the OSD's memory. */
-struct sighting {
-	uint32_t process;
-	const struct osd_fields *fields;
-	const struct osd_constants *constants;
-	uint64_t time_ns;
-	bool is_end;
-};
 
 /* Fills ROW but for its serial, and ACCOUNT, whose timeline the caller must release. */
 void request_account(struct osd_state *state, const struct request *request,

@@ -211,6 +211,7 @@ static bool feed_answer(struct osd_hit *in, enum answer_kind kind, struct error 
 	return true;
 }
 
+/* osd.redirected comes here too. It has no result to read, so its result stays unknown. */
 static bool feed_answered(struct osd_hit *in, struct error *err)
 {
 	return feed_answer(in, ANSWER_SENT, err);
@@ -224,12 +225,6 @@ static bool feed_logged(struct osd_hit *in, struct error *err)
 static bool feed_proxied(struct osd_hit *in, struct error *err)
 {
 	return feed_answer(in, ANSWER_ELSEWHERE, err);
-}
-
-/* The probe has no result to read, so it stays unknown. */
-static bool feed_redirected(struct osd_hit *in, struct error *err)
-{
-	return feed_answer(in, ANSWER_SENT, err);
 }
 
 static bool feed_reply(struct osd_hit *in, struct error *err)
@@ -324,7 +319,6 @@ static bool feed_event(struct osd_hit *in, struct error *err)
 static bool feed_timer(struct osd_hit *in, struct error *err)
 {
 	const struct daemon *daemon = daemon_of(in->state, in->hit->process);
-	struct open_ops *out = &in->state->assembly->open;
 	struct row row = { .table = TABLE_STORE_TIMER };
 	uint64_t duration_ns = AT(DURATION)->u;
 
@@ -332,12 +326,12 @@ static bool feed_timer(struct osd_hit *in, struct error *err)
 		row.values[COLUMN_LATENCY] = value_uint(duration_ns / 1000);
 	else
 		duration_ns = 0;
-	row.values[COLUMN_TIME] = open_ops_wall_time(out, in->hit->time_ns - duration_ns);
 	row.values[COLUMN_PID] = in->hit->pid;
 	row.values[COLUMN_FSID] = daemon->fsid;
 	row.values[COLUMN_OSD] = value_present(&daemon->osd) ? daemon->osd : in->hit->osd;
 	row.values[COLUMN_TIMER] = *AT(NAME);
-	return open_ops_emit(out, &row, err);
+	return open_ops_emit_at(&in->state->assembly->open, &row, in->hit->time_ns - duration_ns,
+				err);
 }
 
 static struct build *get_build(struct osd_state *state, const struct probe_to_bind *what)
@@ -382,12 +376,8 @@ static void osd_note_unavailable(void *context, const struct probe *probe,
 static bool feed(void *state, const void *layout, const struct hit *hit, struct error *err)
 {
 	const struct bound_probe *bound = layout;
-	struct osd_hit in;
+	struct osd_hit in = { state, &bound->layout, bound->build, .hit = hit };
 
-	in.state = state;
-	in.layout = &bound->layout;
-	in.build = bound->build;
-	in.hit = hit;
 	osd_fields_decode(&in.fields, bound->layout.map, hit->fields);
 	return bound->probe->feed(&in, err);
 }
@@ -411,8 +401,7 @@ static const struct probe_handler handlers[] = {
 	HANDLER("osd.proxied", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST, WATCH_PROXIED),
 	HANDLER("osd.proxied_chunks", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST,
 		WATCH_PROXIED_CHUNKS),
-	HANDLER("osd.redirected", PROBE_OPENS_OPS, feed_redirected, NEEDS_REQUEST,
-		WATCH_REDIRECTED),
+	HANDLER("osd.redirected", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST, WATCH_REDIRECTED),
 	HANDLER("osd.reply", 0, feed_reply, NEEDS(CONNECTION) | NEEDS(MESSAGE_TID) | NEEDS(RESULT),
 		WATCH_REPLIES),
 	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), WATCH_SHARDS),

@@ -5,22 +5,19 @@
 #define MAX_REASONS 256
 #define SENT_TO_REPLICAS "waiting for subops from "
 
-#define TEXT(literal) literal, sizeof(literal) - 1
-
 static const struct {
 	const char *name;
-	size_t length;
 	enum mark_kind kind;
 } events[] = {
-	{ TEXT("queued_for_pg"), MARK_QUEUED },
-	{ TEXT("reached_pg"), MARK_REACHED },
-	{ TEXT("started"), MARK_STARTED },
-	{ TEXT("sub_op_started"), MARK_SHARD_STARTED },
-	{ TEXT("op_commit"), MARK_COMMITTED },
-	{ TEXT("sub_op_committed"), MARK_COMMITTED },
-	{ TEXT("sub_op_commit_rec"), MARK_PEER_ANSWERED },
-	{ TEXT("commit_sent"), MARK_REPLIED },
-	{ TEXT("done"), MARK_DONE },
+	{ "queued_for_pg", MARK_QUEUED },
+	{ "reached_pg", MARK_REACHED },
+	{ "started", MARK_STARTED },
+	{ "sub_op_started", MARK_SHARD_STARTED },
+	{ "op_commit", MARK_COMMITTED },
+	{ "sub_op_committed", MARK_COMMITTED },
+	{ "sub_op_commit_rec", MARK_PEER_ANSWERED },
+	{ "commit_sent", MARK_REPLIED },
+	{ "done", MARK_DONE },
 };
 
 void reasons_release(struct reasons *reasons)
@@ -44,9 +41,7 @@ static const char *keep_reason(struct reasons *reasons, const struct value *name
 void timeline_release(struct timeline *timeline)
 {
 	free(timeline->marks);
-	timeline->marks = NULL;
-	timeline->count = timeline->replica_count = 0;
-	timeline->is_cut = timeline->has_more_replicas = false;
+	*timeline = (struct timeline){ 0 };
 }
 
 void timeline_copy(struct timeline *copy, const struct timeline *timeline)
@@ -89,20 +84,20 @@ void timeline_insert_after(struct timeline *timeline, const struct mark *earlier
 	insert_at(timeline, (size_t)(earlier - timeline->marks) + 1, mark);
 }
 
-static bool starts_with(const struct value *name, const char *start, size_t length)
+static bool starts_with(const struct value *name, const char *start)
 {
-	return name->length >= length && !memcmp(name->text, start, length);
+	return name->length >= strlen(start) && !memcmp(name->text, start, strlen(start));
 }
 
 /* The list is like "0,2". An id that the cut may have shortened is left out. */
 static void parse_replicas(struct timeline *timeline, const struct value *name)
 {
+	size_t end = name->state == VALUE_CUT ? name->length : name->length + 1;
 	int64_t id = -1;
 
 	timeline->replica_count = 0;
 	timeline->has_more_replicas = name->state == VALUE_CUT;
-	for (size_t i = strlen(SENT_TO_REPLICAS); i < name->length + (name->state != VALUE_CUT);
-	     i++) {
+	for (size_t i = strlen(SENT_TO_REPLICAS); i < end; i++) {
 		if (i < name->length && name->text[i] >= '0' && name->text[i] <= '9') {
 			id = (int64_t)min_u64(id < 0 ? 0 : (uint64_t)id, INT32_MAX) * 10 +
 			     (name->text[i] - '0');
@@ -124,21 +119,20 @@ void timeline_append_event(struct timeline *timeline, const struct value *name, 
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		if (name->length == events[i].length &&
-		    !memcmp(name->text, events[i].name, name->length)) {
+		if (name->length == strlen(events[i].name) && starts_with(name, events[i].name)) {
 			timeline_append(timeline,
 					(struct mark){ time_ns, events[i].kind, 0, NULL });
 			return;
 		}
 	}
-	if (starts_with(name, TEXT(SENT_TO_REPLICAS))) {
+	if (starts_with(name, SENT_TO_REPLICAS)) {
 		parse_replicas(timeline, name);
 		timeline_append(timeline, (struct mark){ time_ns, MARK_WRITES_SENT,
 							 timeline->has_more_replicas
 								 ? UINT32_MAX
 								 : timeline->replica_count,
 							 NULL });
-	} else if (starts_with(name, TEXT("waiting")) || starts_with(name, TEXT("op must wait"))) {
+	} else if (starts_with(name, "waiting") || starts_with(name, "op must wait")) {
 		timeline_append(timeline, (struct mark){ time_ns, MARK_DELAYED, 0,
 							 keep_reason(reasons, name) });
 	}

@@ -120,8 +120,8 @@ static struct value tree_of(const struct field_list *fields, const struct value 
 	struct tree tree = { 0 };
 
 	add_record(&tree, fields, values);
-	tree = (struct tree){ .items = arena_take(space, tree.count * NODE_MEMBER_COUNT *
-								 sizeof(struct value)) };
+	tree = (struct tree){ .items = arena_alloc(space, tree.count,
+						   NODE_MEMBER_COUNT * sizeof(struct value)) };
 	add_record(&tree, fields, values);
 	return value_list(tree.items, tree.count);
 }
@@ -256,7 +256,8 @@ static void describe_type(const struct field *field, struct buffer *out)
 		buffer_append_string(out, field->enumerator_count ? "enum" : node_type_name(type));
 		return;
 	}
-	buffer_append(out, "[", type == NODE_LIST);
+	if (type == NODE_LIST)
+		buffer_append_char(out, '[');
 	if (type == NODE_LIST && has_bare_elements(field)) {
 		describe_type(field->fields.items, out);
 	} else {
@@ -264,7 +265,8 @@ static void describe_type(const struct field *field, struct buffer *out)
 		probe_fields_describe(&field->fields, out);
 		buffer_append_char(out, '}');
 	}
-	buffer_append(out, "]", type == NODE_LIST);
+	if (type == NODE_LIST)
+		buffer_append_char(out, ']');
 }
 
 void probe_fields_describe(const struct field_list *fields, struct buffer *out)

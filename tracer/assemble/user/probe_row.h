@@ -1,7 +1,7 @@
 /* Makes a row of one hit of any probe, going by the profile alone. */
 #pragma once
 
-#include "tracer/assemble/assembler.h"
+#include "tracer/assemble/inputs.h"
 
 /* The top-level fields that also fill a column, by their names. */
 enum known_field {

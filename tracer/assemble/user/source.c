@@ -78,11 +78,16 @@ static bool key_of(const struct user_layout *layout, const struct role *role, co
 	return true;
 }
 
+static bool has_field(const struct value *fields, const struct value *name)
+{
+	struct field_node node;
+
+	return field_nodes_find(field_nodes_of(fields), name->text, name->length, &node);
+}
+
 static bool is_in_key(const struct probe_span *span, const struct value *start,
 		      const struct value *name)
 {
-	struct field_node namesake;
-
 	for (size_t i = 0; i < span->key.count; i++) {
 		if (value_is_text(name, span->key.items[i]))
 			return true;
@@ -90,9 +95,10 @@ static bool is_in_key(const struct probe_span *span, const struct value *start,
 	/* These go with the request's id. */
 	return (value_is_text(name, "entity") || value_is_text(name, "incarnation")) &&
 	       name_list_contains(&span->key, "client") && name_list_contains(&span->key, "tid") &&
-	       field_nodes_find(field_nodes_of(start), name->text, name->length, &namesake);
+	       has_field(start, name);
 }
 
+/* The start's fields, then the end's without the key. A name that both have gets AT_END. */
 static struct value join_fields(const struct probe_span *span, const struct value *start,
 				const struct value *end, struct arena *space)
 {
@@ -100,7 +106,7 @@ static struct value join_fields(const struct probe_span *span, const struct valu
 					  NODE_MEMBER_COUNT * sizeof(*items));
 	size_t count = (size_t)start->length * NODE_MEMBER_COUNT;
 	struct field_nodes nodes = field_nodes_of(end);
-	struct field_node node, namesake;
+	struct field_node node;
 
 	if (count)
 		memcpy(items, start->items, count * sizeof(*items));
@@ -112,13 +118,12 @@ static struct value join_fields(const struct probe_span *span, const struct valu
 			continue;
 		memcpy(copy, first, (size_t)(nodes.next - first) * sizeof(*items));
 		count += (size_t)(nodes.next - first);
-		while (field_nodes_find(field_nodes_of(start), copy[NODE_NAME].text,
-					copy[NODE_NAME].length, &namesake) ||
-		       (copy[NODE_NAME].text != node.name.text &&
-			field_nodes_find(field_nodes_of(end), copy[NODE_NAME].text,
-					 copy[NODE_NAME].length, &namesake)))
+		if (!has_field(start, &node.name))
+			continue;
+		do
 			copy[NODE_NAME] = value_string(
 				arena_printf(space, "%s" AT_END, copy[NODE_NAME].text));
+		while (has_field(start, &copy[NODE_NAME]) || has_field(end, &copy[NODE_NAME]));
 	}
 	return value_list(items, count / NODE_MEMBER_COUNT);
 }
@@ -255,20 +260,21 @@ static bool feed(void *state, const void *bound, const struct hit *hit, struct e
 	}
 	if (layout->role_count)
 		return true;
-	row.values[COLUMN_TIME] = open_ops_wall_time(&assembly->spans, hit->time_ns);
-	return open_ops_emit(&assembly->spans, &row, err);
+	return open_ops_emit_at(&assembly->spans, &row, hit->time_ns, err);
 }
+
+static const struct probe_handler span_start = { NULL, PROBE_OPENS_OPS,
+						 bind, sizeof(struct user_layout),
+						 feed, NULL };
+static const struct probe_handler other = { NULL, 0, bind, sizeof(struct user_layout), feed, NULL };
 
 const struct probe_handler *user_probe_handler(const struct profile *profile,
 					       const struct probe *probe)
 {
-	static const struct probe_handler handlers[] = {
-		{ NULL, 0, bind, sizeof(struct user_layout), feed, NULL },
-		{ NULL, PROBE_OPENS_OPS, bind, sizeof(struct user_layout), feed, NULL },
-	};
-	bool starts = false;
 
-	for (size_t i = 0; i < profile->span_count; i++)
-		starts |= name_list_contains(&profile->spans[i].starts, probe->name);
-	return &handlers[starts];
+	for (size_t i = 0; i < profile->span_count; i++) {
+		if (name_list_contains(&profile->spans[i].starts, probe->name))
+			return &span_start;
+	}
+	return &other;
 }
