@@ -11,7 +11,7 @@ static void test_answers_to_requests_that_never_end(void **state)
 		.at = { [F_TYPE] = value_uint(MESSAGE_REPLICA_REPLY), [F_SENDER] = value_int(1) }
 	};
 	RELEASED_BY(peer_tracker_release) struct peer_tracker tracker;
-	const struct exchange_list *list;
+	const struct round_trip_list *list;
 	size_t kept = 0;
 
 	(void)state;

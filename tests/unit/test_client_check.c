@@ -127,7 +127,7 @@ static void test_ops_without_starts_among_some_that_have_them(void **state)
 	assert_true(assembler_has_pending_check(client->rig->assembler));
 	assert_int_equal(rig_conclude(client->rig), 1);
 	assert_text_has(client->rig->last_failure, "17 of 32 client ops of rigged had no start");
-	assert_true(assembler_restate_checks(client->rig->assembler, &err));
+	assert_true(assembler_repeat_failed_checks(client->rig->assembler, &err));
 	assert_int_equal(failures_at_end(client), 2);
 }
 
@@ -137,7 +137,7 @@ static void test_a_reused_address_proves_that_starts_are_missed(void **state)
 
 	for (int64_t tid = 500; tid < 520; tid++) {
 		answer(client, SHARED + 8 * (tid % 4), tid);
-		assembler_doubt_clients(client->rig->assembler, RIG_PID, client->now_ns);
+		assembler_mark_client_ends_unknown(client->rig->assembler, RIG_PID, client->now_ns);
 	}
 	assert_int_equal(rig_conclude(client->rig), 1);
 }
@@ -151,7 +151,7 @@ static void test_one_op_is_enough_once_its_process_has_ended(void **state)
 	assert_int_equal(rig_conclude(client->rig), 0);
 	assert_true(assembler_end_process(client->rig->assembler, RIG_PID, client->now_ns, &err));
 	assert_text_has(client->rig->last_failure, "1 of 1 client op of rigged had no start");
-	assert_true(assembler_restate_checks(client->rig->assembler, &err));
+	assert_true(assembler_repeat_failed_checks(client->rig->assembler, &err));
 	assert_int_equal(failures_at_end(client), 1);
 }
 

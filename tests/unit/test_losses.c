@@ -20,8 +20,8 @@ static void hide(struct open_op *op)
 static void test_a_loss_does_not_look_at_ops_that_it_leaves_as_they_are(void **state)
 {
 	RELEASED_BY(open_ops_release) struct open_ops table;
-	struct loss of_clients = { MS, 9 * MS, .process = RIG_PID, .tables = IN(CLIENT_OP) };
-	struct loss general = { 2 * MS, 9 * MS, .is_general = true };
+	struct hit_loss of_clients = { MS, 9 * MS, .process = RIG_PID, .tables = IN(CLIENT_OP) };
+	struct hit_loss general = { 2 * MS, 9 * MS, .is_global = true };
 	struct open_op *ops[OPS];
 	struct error err;
 
@@ -39,18 +39,18 @@ static void test_a_loss_does_not_look_at_ops_that_it_leaves_as_they_are(void **s
 		if (i % 3)
 			hide(ops[i]);
 	}
-	open_ops_doubt(&table, &of_clients);
+	open_ops_note_loss(&table, &of_clients);
 	for (size_t i = 0; i < OPS; i++)
 		__asan_unpoison_memory_region(ops[i], sizeof(*ops[i]));
-	open_ops_doubt(&table, &general);
+	open_ops_note_loss(&table, &general);
 	open_ops_note_alive(&table, ops[0], &(struct hit){ .time_ns = 3 * MS });
 	for (size_t i = 1; i < OPS; i++)
 		hide(ops[i]);
-	open_ops_doubt(&table, &general);
-	open_ops_doubt(&table, &of_clients);
+	open_ops_note_loss(&table, &general);
+	open_ops_note_loss(&table, &of_clients);
 	for (size_t i = 0; i < OPS; i++) {
 		__asan_unpoison_memory_region(ops[i], sizeof(*ops[i]));
-		assert_int_equal(ops[i]->doubt_ns, !i ? 3 * MS : i % 3 ? 2 * MS : MS);
+		assert_int_equal(ops[i]->end_unknown_ns, !i ? 3 * MS : i % 3 ? 2 * MS : MS);
 	}
 }
 

@@ -74,7 +74,7 @@ static void test_without_a_peek_a_stuck_request_has_its_id_and_age(void **state)
 	const struct fake_request *write = scripts[REPLICA_WRITE].hits->request;
 	struct fake_osd *osd = *state;
 
-	osd->rig->options.access.peek = NULL;
+	osd->rig->options.access.remote_read = NULL;
 	fake_osd_start(osd, DEFAULT_GROUPS);
 	FEED(HIT(1095, "queued", MESSENGER, write));
 	fake_osd_tick(osd, 1001000);

@@ -4,10 +4,10 @@
 #include "tracer/assemble/source.h"
 
 #define SOURCE_ADDRESS(name) &name##_source,
-static const struct source *const sources[] = { HIT_SOURCES(SOURCE_ADDRESS) };
+static const struct hit_source *const sources[] = { HIT_SOURCES(SOURCE_ADDRESS) };
 #define KERNEL_SOURCE 0 /* its index */
 
-#define TELL_OVERFLOWS_EVERY_NS 10000000000
+#define OVERFLOW_REPORT_INTERVAL_NS 10000000000
 
 struct binding {
 	const struct probe_handler *handler;
@@ -21,7 +21,7 @@ struct assembler {
 	void *states[ARRAY_SIZE(sources)];
 	struct {
 		uint64_t count, time_ns;
-	} told[OVERFLOW_COUNT];
+	} reported[OVERFLOW_COUNT];
 };
 
 struct assembler *assembler_create(const struct assembler_options *options)
@@ -30,7 +30,7 @@ struct assembler *assembler_create(const struct assembler_options *options)
 
 	open_ops_init(&assembler->assembly.open, options);
 	open_ops_init(&assembler->assembly.spans, options);
-	assembler->assembly.spans.evicts_for_good = true;
+	assembler->assembly.spans.eviction_is_final = true;
 	assembler->assembly.checks.open = &assembler->assembly.open;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		assembler->states[i] = sources[i]->create(&assembler->assembly);
@@ -44,7 +44,7 @@ void assembler_destroy(struct assembler *assembler)
 	self_check_release(&assembler->assembly.checks);
 	open_ops_release(&assembler->assembly.open);
 	open_ops_release(&assembler->assembly.spans);
-	arena_release(&assembler->assembly.row_space);
+	arena_release(&assembler->assembly.row_arena);
 	arena_release(&assembler->bindings);
 	free(assembler);
 }
@@ -56,7 +56,7 @@ void assembler_set_clock(struct assembler *assembler, int64_t wall_offset_ns, ui
 	assembler->assembly.spans.clock = assembler->assembly.open.clock;
 }
 
-static bool is_users(const struct probe *probe)
+static bool is_user_probe(const struct probe *probe)
 {
 	return !strcmp(probe->source, USER_SOURCE);
 }
@@ -77,7 +77,7 @@ bool assembler_knows(const struct probe *probe)
 {
 	size_t source_index;
 
-	return is_users(probe) || find_handler(probe, &source_index);
+	return is_user_probe(probe) || find_handler(probe, &source_index);
 }
 
 bool assembler_check_profile(const struct profile *profile, struct error *err)
@@ -104,15 +104,15 @@ const struct binding *assembler_bind(struct assembler *assembler, const struct p
 				      .arena = &assembler->bindings };
 	size_t source_index = 0;
 
-	binding->handler = is_users(probe) ? user_probe_handler(profile, probe)
-					   : find_handler(probe, &source_index);
+	binding->handler = is_user_probe(probe) ? user_probe_handler(profile, probe)
+						: find_handler(probe, &source_index);
 	if (!binding->handler) {
 		error_set(err, "probe %s is not one that this release knows", probe->name);
 		return NULL;
 	}
 	what.handler = binding->handler;
 	what.state = binding->state =
-		is_users(probe) ? &assembler->assembly : assembler->states[source_index];
+		is_user_probe(probe) ? &assembler->assembly : assembler->states[source_index];
 	binding->layout = arena_alloc(&assembler->bindings, 1, binding->handler->layout_bytes);
 	if (!binding->handler->bind(&what, binding->layout, err)) {
 		error_wrap(err, "probe %s", probe->name);
@@ -138,20 +138,20 @@ bool binding_opens_ops(const struct binding *binding)
 bool assembler_feed(struct assembler *assembler, const struct binding *binding,
 		    const struct hit *hit, struct error *err)
 {
-	arena_reset(&assembler->assembly.row_space);
+	arena_reset(&assembler->assembly.row_arena);
 	return binding->handler->feed(binding->state, binding->layout, hit, err);
 }
 
 bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
 			   const struct hit *hit, struct error *err)
 {
-	arena_reset(&assembler->assembly.row_space);
+	arena_reset(&assembler->assembly.row_arena);
 	return kernel_source.handlers[probe].feed(assembler->states[KERNEL_SOURCE], NULL, hit, err);
 }
 
 static bool tick_sources(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
-	arena_reset(&assembler->assembly.row_space);
+	arena_reset(&assembler->assembly.row_arena);
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		if (sources[i]->tick && !sources[i]->tick(assembler->states[i], now_ns, err))
 			return false;
@@ -171,18 +171,18 @@ uint64_t assembler_overflows(const struct assembler *assembler, enum overflow ov
 	       assembler->assembly.spans.overflows[overflow];
 }
 
-/* A backlog overflows all the time, and its events must not crowd out the others. */
-static bool tell_overflows(struct assembler *assembler, uint64_t now_ns, uint64_t interval_ns,
-			   struct error *err)
+/* A backlog overflows constantly. INTERVAL_NS keeps its events from crowding out others. */
+static bool report_overflows(struct assembler *assembler, uint64_t now_ns, uint64_t interval_ns,
+			     struct error *err)
 {
 	for (enum overflow i = 0; i < OVERFLOW_COUNT; i++) {
-		uint64_t more = assembler_overflows(assembler, i) - assembler->told[i].count;
+		uint64_t more = assembler_overflows(assembler, i) - assembler->reported[i].count;
 
-		if (!more || (assembler->told[i].time_ns &&
-			      now_ns < assembler->told[i].time_ns + interval_ns))
+		if (!more || (assembler->reported[i].time_ns &&
+			      now_ns < assembler->reported[i].time_ns + interval_ns))
 			continue;
-		assembler->told[i].count += more;
-		assembler->told[i].time_ns = now_ns;
+		assembler->reported[i].count += more;
+		assembler->reported[i].time_ns = now_ns;
 		if (!assembler_event(assembler, now_ns, "over_limit", 0, value_uint(more),
 				     overflow_details[i], err))
 			return false;
@@ -192,22 +192,22 @@ static bool tell_overflows(struct assembler *assembler, uint64_t now_ns, uint64_
 
 bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
-	self_check_doubt_open_ops(&assembler->assembly.checks);
+	self_check_mark_ends_unknown(&assembler->assembly.checks);
 	return tick_sources(assembler, now_ns, err) &&
 	       open_ops_write_overdue(&assembler->assembly.open, now_ns, err) &&
 	       open_ops_write_overdue(&assembler->assembly.spans, now_ns, err) &&
-	       tell_overflows(assembler, now_ns, TELL_OVERFLOWS_EVERY_NS, err);
+	       report_overflows(assembler, now_ns, OVERFLOW_REPORT_INTERVAL_NS, err);
 }
 
-static void note_loss(struct assembler *assembler, struct loss loss)
+static void note_loss(struct assembler *assembler, struct hit_loss loss)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		if (sources[i]->note_loss && (sources[i]->tables & loss.tables))
 			sources[i]->note_loss(assembler->states[i], &loss);
 	}
 	self_check_note_loss(&assembler->assembly.checks, &loss);
-	open_ops_doubt(&assembler->assembly.open, &loss);
-	open_ops_doubt(&assembler->assembly.spans, &loss);
+	open_ops_note_loss(&assembler->assembly.open, &loss);
+	open_ops_note_loss(&assembler->assembly.spans, &loss);
 }
 
 void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t from_ns,
@@ -216,19 +216,19 @@ void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t
 	/* The kernel's requests belong to no process. */
 	unsigned tables = process ? IN_LASTING & ~kernel_source.tables : IN_LASTING;
 
-	note_loss(assembler, (struct loss){ from_ns, to_ns, .is_general = !process,
-					    .process = process, .tables = tables });
+	note_loss(assembler, (struct hit_loss){ from_ns, to_ns, .is_global = !process,
+						.process = process, .tables = tables });
 }
 
 void assembler_note_gap(struct assembler *assembler, uint32_t process,
 			const struct profile *profile, uint64_t from_ns, uint64_t to_ns)
 {
-	struct loss loss = { from_ns, to_ns, .process = process };
+	struct hit_loss loss = { from_ns, to_ns, .process = process };
 
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		size_t index;
 
-		if (is_users(&profile->probes[i]))
+		if (is_user_probe(&profile->probes[i]))
 			loss.tables |= IN(SPAN);
 		else if (find_handler(&profile->probes[i], &index))
 			loss.tables |= sources[index]->tables;
@@ -239,23 +239,24 @@ void assembler_note_gap(struct assembler *assembler, uint32_t process,
 void assembler_note_kernel_gap(struct assembler *assembler, enum table_id table, uint64_t from_ns,
 			       uint64_t to_ns)
 {
-	note_loss(assembler, (struct loss){ from_ns, to_ns, .tables = 1u << table });
+	note_loss(assembler, (struct hit_loss){ from_ns, to_ns, .tables = 1u << table });
 }
 
-/* The probes that open ops come last, so no end was missed. Only the checks are misled. */
+/* The probes that open ops are attached last, so no end was missed. Only checks are affected. */
 void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns)
 {
-	const struct loss loss = { .to_ns = to_ns, .is_general = true };
+	const struct hit_loss loss = { .to_ns = to_ns, .is_global = true };
 
 	self_check_note_loss(&assembler->assembly.checks, &loss);
 }
 
-void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns)
+void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t process,
+					uint64_t to_ns)
 {
-	/* This is no loss that passes, so it must not keep the checks from failing. */
-	open_ops_doubt(
+	/* Unlike a loss this is permanent, so the self-check is not told to excuse it. */
+	open_ops_note_loss(
 		&assembler->assembly.open,
-		&(struct loss){ .to_ns = to_ns, .process = process, .tables = IN(CLIENT_OP) });
+		&(struct hit_loss){ .to_ns = to_ns, .process = process, .tables = IN(CLIENT_OP) });
 }
 
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
@@ -280,13 +281,13 @@ bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error
 {
 	struct self_check *checks = &assembler->assembly.checks;
 
-	self_check_doubt_open_ops(checks);
-	/* The last look at an OSD's open requests can show that they have ended. */
+	self_check_mark_ends_unknown(checks);
+	/* Writing an OSD's open requests reads its memory, which can reveal more missed ends. */
 	return tick_sources(assembler, UINT64_MAX, err) && self_check_conclude(checks, true, err) &&
 	       open_ops_write_all(&assembler->assembly.open, now_ns, err) &&
 	       self_check_conclude(checks, true, err) &&
 	       open_ops_write_all(&assembler->assembly.spans, now_ns, err) &&
-	       tell_overflows(assembler, now_ns, 0, err);
+	       report_overflows(assembler, now_ns, 0, err);
 }
 
 bool assembler_has_pending_check(const struct assembler *assembler)
@@ -299,9 +300,9 @@ bool assembler_conclude_checks(struct assembler *assembler, struct error *err)
 	return self_check_conclude(&assembler->assembly.checks, false, err);
 }
 
-bool assembler_restate_checks(struct assembler *assembler, struct error *err)
+bool assembler_repeat_failed_checks(struct assembler *assembler, struct error *err)
 {
-	return self_check_restate(&assembler->assembly.checks, err);
+	return self_check_repeat_failures(&assembler->assembly.checks, err);
 }
 
 bool assembler_has_failed_check(const struct assembler *assembler)

@@ -1,6 +1,6 @@
 /*
  * The assembler pairs hits into rows. It does no I/O and reads no clock, so tests can drive it.
- * Times are CLOCK_MONOTONIC. A failure is always the sink's.
+ * Times are CLOCK_MONOTONIC. A function that writes rows fails only if the row sink does.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "tracer/assemble/overflow.h"
 
 struct assembler;
-/* What the assembler knows of one probe. It lasts as long as the assembler. */
+/* A probe with its handler and the positions of its fields. The assembler owns it. */
 struct binding;
 
 struct assembler *assembler_create(const struct assembler_options *options);
@@ -17,24 +17,24 @@ void assembler_destroy(struct assembler *assembler);
 DEFINE_SCOPED(assembler, assembler_destroy)
 
 /*
- * What to add to a monotonic time to get the time of day. It changed between the two monotonic
- * times, which are 0 in the first call.
+ * Sets the offset from monotonic time to the time of day. The offset changed at some time between
+ * AFTER_NS and BEFORE_NS, which are both 0 in the first call.
  */
 void assembler_set_clock(struct assembler *assembler, int64_t wall_offset_ns, uint64_t after_ns,
 			 uint64_t before_ns);
 
 /* Whether this release can make rows of the probe's hits. */
 bool assembler_knows(const struct probe *probe);
-/* Fails if a known probe has another source. A file may have any part of a source's probes. */
+/* Fails if PROFILE puts a known probe under the wrong source. It need not have all probes. */
 bool assembler_check_profile(const struct profile *profile, struct error *err);
 /* Fails if the probe, which must be known, lacks a field that its rows need. */
 const struct binding *assembler_bind(struct assembler *assembler, const struct profile *profile,
 				     const struct probe *probe, struct error *err);
 
-/* The files of PROBE's profile go without it, so its silence there proves nothing. */
+/* PROBE could not be attached, so the absence of its hits proves nothing for its profile. */
 void assembler_note_unavailable(struct assembler *assembler, const struct probe *probe);
 
-/* Whether its hits open ops. Attach those probes last, or an early op's end would be missed. */
+/* Whether its hits open ops. Attach such probes last, or an early op's end would be missed. */
 bool binding_opens_ops(const struct binding *binding);
 
 bool assembler_feed(struct assembler *assembler, const struct binding *binding,
@@ -44,51 +44,55 @@ bool assembler_feed(struct assembler *assembler, const struct binding *binding,
 bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
 			   const struct hit *hit, struct error *err);
 
-/* The next tick writes each op that has been open for long, however lately it was written. */
+/* Makes the next tick write every stuck op again, even one that was written recently. */
 void assembler_make_all_due(struct assembler *assembler);
 
-/* Before each of these, feed every hit up to the time that it names. */
+/* Before calling a function below, feed every hit up to the time that you pass to it. */
 
-/* Writes the ops that have been open for long as in flight. */
+/* Writes the ops that have been open for a second or more as in flight, when each is due. */
 bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *err);
 /*
- * Hits of PROCESS, or with 0 of any process, were missed between the two times. An op that was open
- * then may have ended unseen.
+ * Hits of PROCESS were missed between the two times; 0 stands for all processes. An op that was
+ * open then may have ended unseen.
  */
 void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t from_ns,
 			 uint64_t to_ns);
-/* The same, for the sources of PROFILE alone: PROCESS used its file before that was probed. */
+/* As above, but only for the sources of PROFILE: PROCESS used that file before it was probed. */
 void assembler_note_gap(struct assembler *assembler, uint32_t process,
 			const struct profile *profile, uint64_t from_ns, uint64_t to_ns);
-/* The same, for the kernel's requests of one TABLE. */
+/* As above, but only for the kernel's requests in TABLE. */
 void assembler_note_kernel_gap(struct assembler *assembler, enum table_id table, uint64_t from_ns,
 			       uint64_t to_ns);
-/* A file was being probed until TO_NS, in processes that may have no gap as they cannot be seen. */
-void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns);
-/* The client ops of PROCESS that were open until then may have ended in a file that has no probes.
+/*
+ * Probes were being attached until TO_NS. Processes that the tracer cannot see get no gap event, so
+ * the self-check must ignore all hits up to then.
  */
-void assembler_doubt_clients(struct assembler *assembler, uint32_t process, uint64_t to_ns);
+void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns);
+/* PROCESS uses a file without probes, so its ops that were open by TO_NS may end unseen. */
+void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t process,
+					uint64_t to_ns);
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
 			   struct error *err);
 /* Writes every op that is still open. */
 bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error *err);
 
 /*
- * Whether the ops of a process seem to lack their starts, ends or stages: see self_check.h. Note
- * any gap that explains it, and then conclude. The end of a process and the finish conclude too.
+ * Whether a self-check is about to fail: see self_check.h. The caller first notes any gap that
+ * explains the failure, and then concludes the checks. Ending a process and finishing conclude them
+ * too.
  */
 bool assembler_has_pending_check(const struct assembler *assembler);
 bool assembler_conclude_checks(struct assembler *assembler, struct error *err);
 /* Writes the events of the failed checks again, for the processes that have not ended. */
-bool assembler_restate_checks(struct assembler *assembler, struct error *err);
+bool assembler_repeat_failed_checks(struct assembler *assembler, struct error *err);
 bool assembler_has_failed_check(const struct assembler *assembler);
 
-/* How many ops a limit has touched so far. Ticks and the finish write that as events too. */
+/* How many ops a limit has affected so far. Ticks and the finish also write this as events. */
 uint64_t assembler_overflows(const struct assembler *assembler, enum overflow overflow);
 
-/* Writes a row of TABLE_EVENT. PID may be 0 for none, and DETAIL may be NULL. */
+/* Writes an event. The last arguments are those of event_row. */
 bool assembler_event(struct assembler *assembler, uint64_t time_ns, const char *event, uint32_t pid,
 		     struct value amount, const char *detail, struct error *err);
-/* The same for an event with more values. ROW gets its time and its host. */
+/* Writes an event that the caller has made, and sets its time and host. */
 bool assembler_event_row(struct assembler *assembler, uint64_t time_ns, struct row *row,
 			 struct error *err);

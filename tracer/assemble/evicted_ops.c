@@ -1,4 +1,4 @@
-/* Chained, so that the entries reuse the memory of the ops that they stand for. */
+/* A chained hash table, so that its entries can reuse the memory that the evicted ops freed. */
 #include "tracer/assemble/evicted_ops.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ void evicted_ops_release(struct evicted_ops *ops)
 	ops->buckets = NULL;
 }
 
-/* The link to the entry of KEY, or else the one that ends its chain. */
+/* Returns the link to KEY's entry, or else the NULL link at the end of its chain. */
 static struct evicted_op **find_link(const struct evicted_ops *ops, struct hash_key key)
 {
 	uint64_t hash = hash_key_mix(key);

@@ -1,6 +1,6 @@
 /*
- * What is kept of the open ops that had to make room: enough to give each its latency at its end.
- * An entry takes a seventeenth of what a client's open op does.
+ * What is kept of an evicted op: enough to compute its latency when it ends. An entry is about a
+ * seventeenth of the size of a client's open op.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 struct evicted_op {
 	struct evicted_op *next;
 	uint64_t key_hash;
-	/* As in its open op. The start is 0 if it is not known. */
+	/* Copied from the open op. `start_ns` is 0 if the start is not known. */
 	uint64_t number, serial, start_ns, answered_ns;
 	uint32_t process;
 	uint32_t pid; /* of its row, or 0 */
@@ -26,7 +26,7 @@ struct evicted_ops {
 void evicted_ops_release(struct evicted_ops *ops);
 
 struct evicted_op *evicted_ops_find(const struct evicted_ops *ops, struct hash_key key);
-/* Returns a zeroed entry for KEY, which has none. */
+/* Adds a zeroed entry for KEY, which must not have one. */
 struct evicted_op *evicted_ops_add(struct evicted_ops *ops, struct hash_key key);
 /* Moves the entry of KEY to *TAKEN, if there is one. */
 bool evicted_ops_take(struct evicted_ops *ops, struct hash_key key, struct evicted_op *taken);

@@ -1,4 +1,4 @@
-/* Finds by name, once for each probe, where its hits will have the fields that a row needs. */
+/* Looks up a probe's fields by name, once, so that each hit can be read by index. */
 #pragma once
 
 #include "schema/profile/profile.h"
@@ -15,10 +15,10 @@ struct field_need {
 	enum field_shape shape;
 };
 
-/* Sets INDEXES[i] to the place in FIELDS of NEEDS[i], each of which must be there in its shape. */
+/* Sets INDEXES[i] to the position of NEEDS[i] in FIELDS. Fails if one is missing or misshapen. */
 bool field_layout_find(const struct field_list *fields, const struct field_need *needs,
 		       size_t count, size_t *indexes, struct error *err);
 
-/* For records that must consist of a single value of SHAPE. */
+/* Fails unless each record of RECORDS is a single value of SHAPE. */
 bool field_layout_check_single(const struct field *records, enum field_shape shape,
 			       struct error *err);

@@ -4,36 +4,37 @@
 #include "schema/profile/profile.h"
 #include "schema/row/row.h"
 
-/* Of a kernel hit, which comes whatever process was chosen. */
+/* Kernel probes fire in every process. This says whether the user selected the hit's process. */
 enum hit_selection {
 	SELECTED_ALL,
-	SELECTED_PROCESS, /* some are, and the hit is on a thread of one */
+	SELECTED_PROCESS, /* only some processes are selected, and this is one */
 	SELECTED_NOT,
 };
 
 struct hit {
 	uint64_t time_ns;
-	uint32_t process; /* a key, which is the pid where that is known */
+	uint32_t process; /* identifies the process; its pid if that is known */
 	uint32_t thread;
 	struct value pid;
 	struct value comm;
-	struct value osd;	    /* by the process's command line */
+	struct value osd;	    /* the OSD id on the process's command line */
 	const struct value *fields; /* as tracer/capture/plan/hit_decoder.h describes them */
-	/* In place of those, for a kernel hit: what follows the header in schema/hit/kernel_hit.h.
-	 */
+	/* A kernel hit has no fields, but a record: the bytes after its header (kernel_hit.h). */
 	const void *record;
 	size_t record_bytes;
 	enum hit_selection selected;
 };
 
-/* What the assembler may ask about the traced processes. Either function may be NULL. */
+/* Callbacks into the capture. Either may be NULL. */
 struct target_access {
 	/*
-	 * The fields that PROBE, which has one argument, would capture now if that were ADDRESS.
-	 * They last until the next call. NULL if the memory cannot be read, or is changing.
+	 * Reads the process's memory, and returns the fields that PROBE would capture if its only
+	 * argument were ADDRESS. They are valid until the next call. Returns NULL if the memory
+	 * cannot be read, or changes while it is read.
 	 */
-	const struct value *(*peek)(void *context, uint32_t process, const struct profile *profile,
-				    const struct probe *probe, uint64_t address);
+	const struct value *(*remote_read)(void *context, uint32_t process,
+					   const struct profile *profile, const struct probe *probe,
+					   uint64_t address);
 	/* Called once for an OSD whose op tracker is off. */
 	void (*note_untracked)(void *context, uint32_t process);
 	void *context;
@@ -42,11 +43,11 @@ struct target_access {
 struct assembler_options {
 	struct row_sink sink;
 	const char *host;
-	size_t open_limit_bytes; /* for open ops, and again for spans: see open_ops.h */
+	size_t open_limit_bytes; /* the limit of each table in open_ops.h: ops, and spans */
 	struct target_access access;
-	uint64_t alarm_ns; /* an age at which an op that is overdue is written too, or 0 */
-	bool forgets_rows; /* whether the sink does, as a flight recorder's */
-	/* If set, is told once of each failed check, with the context of `access`. PID may be 0. */
+	uint64_t alarm_ns; /* a stuck op is also written when it reaches this age; 0 for none */
+	bool forgets_rows; /* the sink discards old rows, as a flight recorder does */
+	/* Called once for each failed check, with `access.context`. May be NULL. PID may be 0. */
 	void (*note_failed_check)(void *context, uint32_t pid, const char *failure,
 				  const char *remedy);
 };

@@ -1,15 +1,15 @@
 /*
- * The open ops whose end would be seen, by process and table.
+ * The live ops, by process and table. An open op is live if its end cannot have been missed.
  *
- * A loss of hits takes ops out of here, and only a later sign of life puts one back. So however
- * many losses there are, they cost one step for each such sign, and none for other processes' ops.
+ * A loss of hits removes ops from here, and only a later sign of life puts one back. So a loss
+ * visits only the ops that it changes, however many ops are open.
  */
 #pragma once
 
 #include "schema/base/hash_map.h"
 #include "schema/row/row.h"
 
-/* A member of the op. A zeroed one is in no group. */
+/* Embedded in an open op. A zeroed link is in no group. */
 struct live_link {
 	struct live_link *next, **previous;
 };
@@ -17,7 +17,7 @@ struct live_link {
 struct live_group {
 	struct live_link *first;
 	struct live_group *next_used;
-	bool is_used; /* it is in that list, which has all that are not empty */
+	bool is_used; /* it is in the list `used`, as every non-empty group is */
 };
 
 /* A zeroed struct is empty. */
@@ -36,5 +36,5 @@ void live_ops_remove(struct live_link *link);
 struct live_group *live_ops_find(const struct live_ops *ops, uint32_t process, enum table_id table);
 /* Takes the empty groups out of `used`. */
 void live_ops_prune(struct live_ops *ops);
-/* Its groups must be empty. */
+/* The groups of PROCESS must be empty. */
 void live_ops_forget_process(struct live_ops *ops, uint32_t process);

@@ -4,43 +4,43 @@
 
 #include "schema/base/memory.h"
 
-struct recent_node {
+struct lru_node {
 	struct hash_key key;
-	struct recent_node *older, *newer;
+	struct lru_node *older, *newer;
 	size_t weight;
 	uint64_t entry[];
 };
 
-void recent_table_release(struct recent_table *table)
+void lru_table_release(struct lru_table *table)
 {
 	while (table->oldest)
-		recent_table_remove(table, table->oldest->key);
+		lru_table_remove(table, table->oldest->key);
 	hash_map_release(&table->by_key);
 }
 
-void *recent_table_find(const struct recent_table *table, struct hash_key key)
+void *lru_table_find(const struct lru_table *table, struct hash_key key)
 {
-	struct recent_node *node = hash_map_get(&table->by_key, key);
+	struct lru_node *node = hash_map_get(&table->by_key, key);
 
 	return node ? node->entry : NULL;
 }
 
-static void unlink_node(struct recent_table *table, const struct recent_node *node)
+static void unlink_node(struct lru_table *table, const struct lru_node *node)
 {
 	*(node->older ? &node->older->newer : &table->oldest) = node->newer;
 	*(node->newer ? &node->newer->older : &table->newest) = node->older;
 }
 
-static void evict(struct recent_table *table, const struct recent_node *node)
+static void evict(struct lru_table *table, const struct lru_node *node)
 {
 	if (table->note_evicted)
 		table->note_evicted(table->context, node->entry);
-	recent_table_remove(table, node->key);
+	lru_table_remove(table, node->key);
 }
 
-void *recent_table_get(struct recent_table *table, struct hash_key key)
+void *lru_table_get(struct lru_table *table, struct hash_key key)
 {
-	struct recent_node *node = hash_map_get(&table->by_key, key);
+	struct lru_node *node = hash_map_get(&table->by_key, key);
 
 	if (node) {
 		unlink_node(table, node);
@@ -58,9 +58,9 @@ void *recent_table_get(struct recent_table *table, struct hash_key key)
 	return node->entry;
 }
 
-void recent_table_weigh(struct recent_table *table, struct hash_key key, size_t weight)
+void lru_table_set_weight(struct lru_table *table, struct hash_key key, size_t weight)
 {
-	struct recent_node *node = hash_map_get(&table->by_key, key);
+	struct lru_node *node = hash_map_get(&table->by_key, key);
 
 	table->weight += weight - node->weight;
 	node->weight = weight;
@@ -68,9 +68,9 @@ void recent_table_weigh(struct recent_table *table, struct hash_key key, size_t 
 		evict(table, table->oldest == node ? node->newer : table->oldest);
 }
 
-void recent_table_remove(struct recent_table *table, struct hash_key key)
+void lru_table_remove(struct lru_table *table, struct hash_key key)
 {
-	struct recent_node *node = hash_map_remove(&table->by_key, key);
+	struct lru_node *node = hash_map_remove(&table->by_key, key);
 
 	if (!node)
 		return;
@@ -81,11 +81,11 @@ void recent_table_remove(struct recent_table *table, struct hash_key key)
 	free(node);
 }
 
-void recent_table_remove_all(struct recent_table *table, uint64_t first_word)
+void lru_table_remove_all(struct lru_table *table, uint64_t first_word)
 {
-	for (struct recent_node *node = table->oldest, *next; node; node = next) {
+	for (struct lru_node *node = table->oldest, *next; node; node = next) {
 		next = node->newer;
 		if (node->key.a == first_word)
-			recent_table_remove(table, node->key);
+			lru_table_remove(table, node->key);
 	}
 }

@@ -41,14 +41,14 @@ bool op_list_bind(const struct field *ops, struct op_list_layout *layout, struct
 
 static struct value slice(const struct value *bytes, uint64_t offset, uint64_t length)
 {
-	struct value part;
+	struct value text;
 
 	if (offset > bytes->length)
 		return UNKNOWN_VALUE;
-	part = value_text(bytes->text + offset, min_u64(length, bytes->length - offset));
-	if (part.length < length)
-		part.state = VALUE_CUT;
-	return part;
+	text = value_text(bytes->text + offset, min_u64(length, bytes->length - offset));
+	if (text.length < length)
+		text.state = VALUE_CUT;
+	return text;
 }
 
 /* A call's input starts with the names of the class and the method, with nothing between. */
@@ -71,7 +71,7 @@ static void fill_call(const struct op_list_layout *layout, const struct value *c
 }
 
 void op_list_describe(struct value *op, struct value code, struct value offset, struct value length,
-		      struct arena *space)
+		      struct arena *arena)
 {
 	const struct osd_opcode *opcode = osd_opcode_find(code.u);
 
@@ -80,14 +80,14 @@ void op_list_describe(struct value *op, struct value code, struct value offset, 
 	if (!value_present(&code))
 		return;
 	op[OP_NAME] = value_string(opcode ? opcode->name
-					  : arena_printf(space, "0x%04x", (unsigned)code.u));
+					  : arena_printf(arena, "0x%04x", (unsigned)code.u));
 	if (opcode && opcode->has_extent) {
 		op[OP_OFFSET] = offset;
 		op[OP_LENGTH] = length;
 	}
 }
 
-/* An op that has no name may have an extent. */
+/* An unknown opcode, whose name is "0x...", may have an extent. The size is then unknown. */
 struct value op_list_size(const struct value *ops)
 {
 	uint64_t size = 0;
@@ -106,19 +106,19 @@ struct value op_list_size(const struct value *ops)
 }
 
 void op_list_fill(const struct op_list_layout *layout, const struct value *captured,
-		  struct arena *space, struct row *row)
+		  struct arena *arena, struct row *row)
 {
 	struct value *ops;
 
 	if (!value_present(captured))
 		return;
-	ops = arena_alloc(space, (size_t)captured->length * OP_MEMBER_COUNT, sizeof(*ops));
+	ops = arena_alloc(arena, (size_t)captured->length * OP_MEMBER_COUNT, sizeof(*ops));
 	for (size_t i = 0; i < captured->length; i++) {
 		const struct value *from = captured->items + i * layout->width;
 		struct value *op = ops + i * OP_MEMBER_COUNT;
 
 		op_list_describe(op, from[layout->op[CODE]], from[layout->op[OFFSET]],
-				 from[layout->op[LENGTH]], space);
+				 from[layout->op[LENGTH]], arena);
 		if (from[layout->op[CODE]].u == OSD_OPCODE_CALL)
 			fill_call(layout, &from[layout->op[CALL]], op);
 	}

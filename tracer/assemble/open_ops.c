@@ -3,10 +3,10 @@
 #include <malloc.h>
 
 #define OVERDUE_NS 1000000000
-#define LONGEST_INTERVAL_NS 10000000000
+#define MAX_INTERVAL_NS 10000000000
 /* An MDS writes its journal every 5 s. */
-#define LONGEST_AFTERMATH_NS 10000000000
-/* Of the table's limit. The rest is for the newest ops, which mostly end soon. */
+#define MAX_SAFE_REPLY_WAIT_NS 10000000000
+/* Shares of the table's limit. The rest is for the newest ops, which mostly end soon. */
 #define PROTECTED_PERCENT 15
 #define EVICTED_PERCENT 70
 
@@ -66,8 +66,8 @@ struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key)
 }
 
 /*
- * It follows from the identity alone, so the end of an op that was forgotten can work it out.
- * Serials that run on take no room in a trace, where a hash takes nine bytes.
+ * The serial depends only on the identity, so the end of an evicted op can compute it again.
+ * Consecutive serials compress to nothing in a trace, whereas a hash takes nine bytes.
  */
 static uint64_t serial_of(struct op_identity identity)
 {
@@ -82,14 +82,14 @@ struct value open_ops_last_serial(const struct open_op *op, struct op_identity i
 				  : value_uint(op ? op->serial : serial_of(identity));
 }
 
-/* An op of a class has stages, whose bounds are rounded one by one. They must add up to this. */
+/* An op with a class has stages. Its age is rounded as they are, so that they add up to it. */
 static uint64_t age_us(const struct open_op *op, uint64_t at_ns)
 {
 	return op->class ? at_ns / 1000 - op->first_seen_ns / 1000
 			 : (at_ns - op->first_seen_ns) / 1000;
 }
 
-/* Writes ROW as what is known of OP at AT_NS. LAST says that no later row will replace it. */
+/* Writes ROW as the state of OP at AT_NS. LAST means that no later row will replace it. */
 static bool write_op(struct open_ops *table, struct open_op *op, struct row *row, const char *state,
 		     uint64_t at_ns, bool last, struct error *err)
 {
@@ -115,34 +115,35 @@ static bool write_op(struct open_ops *table, struct open_op *op, struct row *row
 	return open_ops_emit(table, row, err);
 }
 
-enum occasion {
+enum write_reason {
 	STILL_OPEN,
 	EVICTED,
 	RECORDING_ENDS,
 	ENDED_UNSEEN,
 };
 
-/* An op that may have ended unseen must not pass for a stuck one. */
+/* An op that may have ended unseen is written as unknown_end, so that it does not look stuck. */
 static bool write_open(struct open_ops *table, struct open_op *op, uint64_t now_ns,
-		       enum occasion occasion, struct error *err)
+		       enum write_reason reason, struct error *err)
 {
-	bool may_look = occasion == STILL_OPEN || occasion == RECORDING_ENDS;
-	struct row *row = op->class ? op->class->describe(op, now_ns, may_look) : op->row;
-	const char *state = op->doubt_ns ? STATE_UNKNOWN_END : STATE_IN_FLIGHT;
+	bool may_read_memory = reason == STILL_OPEN || reason == RECORDING_ENDS;
+	struct row *row = op->class ? op->class->describe(op, now_ns, may_read_memory) : op->row;
+	const char *state = op->end_unknown_ns ? STATE_UNKNOWN_END : STATE_IN_FLIGHT;
 
-	/* To its caller it is done, and its end follows in the normal course. */
-	if (op->answered_ns && (op->doubt_ns || now_ns < op->answered_ns + LONGEST_AFTERMATH_NS)) {
-		if (occasion == STILL_OPEN)
+	/* The caller has resumed, and the safe reply is not yet late, so the op is not stuck. */
+	if (op->answered_ns &&
+	    (op->end_unknown_ns || now_ns < op->answered_ns + MAX_SAFE_REPLY_WAIT_NS)) {
+		if (reason == STILL_OPEN)
 			return true;
 		state = STATE_DONE;
 	}
-	return !row || write_op(table, op, row, state, op->doubt_ns ?: now_ns,
-				occasion == RECORDING_ENDS || occasion == ENDED_UNSEEN, err);
+	return !row || write_op(table, op, row, state, op->end_unknown_ns ?: now_ns,
+				reason == RECORDING_ENDS || reason == ENDED_UNSEEN, err);
 }
 
 void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_bytes)
 {
-	size_t growth = sizeof(*op) + detail_bytes - op->bytes; /* it may wrap around */
+	size_t growth = sizeof(*op) + detail_bytes - op->bytes; /* wraps around if the op shrinks */
 
 	op->bytes += growth;
 	table->bytes += growth;
@@ -159,7 +160,7 @@ static void keep_row(struct open_ops *table, struct open_op *op, const struct ro
 	open_ops_resize(table, op, malloc_usable_size(op->row));
 }
 
-static struct open_op first_sight(const struct open_ops *table, struct op_identity identity,
+static struct open_op new_open_op(const struct open_ops *table, struct op_identity identity,
 				  const struct hit *hit)
 {
 	return (struct open_op){
@@ -178,7 +179,7 @@ static size_t percent_of_limit(const struct open_ops *table, size_t percent)
 	return table->options.open_limit_bytes / 100 * percent;
 }
 
-/* The oldest op beyond those that are protected. */
+/* Returns the oldest op that is not protected. */
 static struct open_op *choose_victim(struct open_ops *table)
 {
 	struct open_op *op = table->last_protected ? table->last_protected->newer : table->oldest;
@@ -193,13 +194,13 @@ static struct open_op *choose_victim(struct open_ops *table)
 	return op ?: table->newest;
 }
 
-/* Keeps what the op's end will need, or else counts what is lost. */
-static void remember(struct open_ops *table, const struct open_op *op)
+/* Saves what the end of an evicted op will need. If it cannot, it counts the overflow. */
+static void save_evicted(struct open_ops *table, const struct open_op *op)
 {
 	bool is_kernel = op->table == TABLE_KERNEL_OP || op->table == TABLE_MDS_OP;
 	struct evicted_op *evicted;
 
-	if (op->class || table->evicts_for_good) {
+	if (op->class || table->eviction_is_final) {
 		table->overflows[op->class ? op->class->eviction_overflow : OVERFLOW_SPAN]++;
 		return;
 	}
@@ -216,8 +217,8 @@ static void remember(struct open_ops *table, const struct open_op *op)
 	evicted->pid = (uint32_t)op->row->values[COLUMN_PID].u;
 }
 
-/* If OP, which is new, is one that was evicted, gives it back what was remembered. */
-static void recall(struct open_ops *table, struct open_op *op)
+/* If the new OP was evicted earlier, restores what was saved of it. */
+static void restore_evicted(struct open_ops *table, struct open_op *op)
 {
 	struct evicted_op evicted;
 
@@ -241,12 +242,12 @@ bool open_ops_make_room(struct open_ops *table, uint64_t now_ns, struct error *e
 					table->options.open_limit_bytes) {
 		struct open_op *op = choose_victim(table);
 
-		if (table->evicts_for_good)
-			op->doubt_ns = op->doubt_ns ?: now_ns;
-		if (!write_open(table, op, now_ns, table->evicts_for_good ? ENDED_UNSEEN : EVICTED,
-				err))
+		if (table->eviction_is_final)
+			op->end_unknown_ns = op->end_unknown_ns ?: now_ns;
+		if (!write_open(table, op, now_ns,
+				table->eviction_is_final ? ENDED_UNSEEN : EVICTED, err))
 			return false;
-		remember(table, op);
+		save_evicted(table, op);
 		table->evicted_ns[op->table] = now_ns;
 		open_ops_forget(table, op);
 	}
@@ -258,7 +259,7 @@ static struct open_op *add(struct open_ops *table, struct op_identity identity,
 {
 	struct open_op *op = NEW(struct open_op);
 
-	*op = first_sight(table, identity, hit);
+	*op = new_open_op(table, identity, hit);
 	op->table = row_table;
 	op->older = table->newest;
 	*(op->older ? &op->older->newer : &table->oldest) = op;
@@ -277,9 +278,9 @@ bool open_ops_add(struct open_ops *table, struct op_identity identity, const str
 		return false;
 	op = add(table, identity, hit, row->table);
 	op->start_known = is_start;
-	/* An op that is first seen in mid-course may be one that was written and forgotten. */
+	/* If this is not its start, the op may have been written before and then evicted. */
 	op->written = !is_start;
-	recall(table, op);
+	restore_evicted(table, op);
 	keep_row(table, op, row);
 	return true;
 }
@@ -305,19 +306,19 @@ void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t sta
 	op->due_ns = start_ns + OVERDUE_NS;
 }
 
-void open_ops_clear_doubt(struct open_ops *table, struct open_op *op)
+void open_ops_mark_live(struct open_ops *table, struct open_op *op)
 {
-	if (op->doubt_ns)
+	if (op->end_unknown_ns)
 		live_ops_add(&table->live, &op->live, op->process, op->table);
-	op->doubt_ns = 0;
+	op->end_unknown_ns = 0;
 }
 
 void open_ops_note_alive(struct open_ops *table, struct open_op *op, const struct hit *hit)
 {
 	op->last_seen_ns = max_u64(op->last_seen_ns, hit->time_ns);
-	if (op->doubt_ns)
+	if (op->end_unknown_ns)
 		op->due_ns = op->first_seen_ns + OVERDUE_NS;
-	open_ops_clear_doubt(table, op);
+	open_ops_mark_live(table, op);
 }
 
 void open_ops_update(struct open_ops *table, struct open_op *op, uint64_t number,
@@ -345,9 +346,9 @@ bool open_ops_end(struct open_ops *table, struct open_op *op, struct op_identity
 
 	if (op)
 		return open_ops_end_as(table, op, STATE_DONE, hit, row, err);
-	unseen = first_sight(table, identity, hit);
-	recall(table, &unseen);
-	/* It may be one that was written and forgotten. */
+	unseen = new_open_op(table, identity, hit);
+	restore_evicted(table, &unseen);
+	/* The op may have been written before and then evicted. */
 	unseen.written = true;
 	return write_op(table, &unseen, row, STATE_DONE, hit->time_ns, true, err);
 }
@@ -357,8 +358,8 @@ static bool end_unseen(struct open_ops *table, struct open_op *op, uint64_t open
 {
 	bool ok;
 
-	op->doubt_ns = op->doubt_ns ?: max_u64(open_until_ns, op->last_seen_ns);
-	ok = write_open(table, op, op->doubt_ns, ENDED_UNSEEN, err);
+	op->end_unknown_ns = op->end_unknown_ns ?: max_u64(open_until_ns, op->last_seen_ns);
+	ok = write_open(table, op, op->end_unknown_ns, ENDED_UNSEEN, err);
 	open_ops_forget(table, op);
 	return ok;
 }
@@ -371,7 +372,7 @@ bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *
 void open_ops_make_all_due(struct open_ops *table)
 {
 	for (struct open_op *op = table->oldest; op; op = op->newer) {
-		if (op->written && !op->doubt_ns)
+		if (op->written && !op->end_unknown_ns)
 			op->due_ns = 0;
 	}
 }
@@ -384,24 +385,25 @@ bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct erro
 			continue;
 		if (!write_open(table, op, now_ns, STILL_OPEN, err))
 			return false;
-		op->due_ns = op->doubt_ns ? UINT64_MAX
-					  : now_ns + min_u64(now_ns - op->first_seen_ns,
-							     LONGEST_INTERVAL_NS);
-		if (!op->doubt_ns && now_ns - op->first_seen_ns < table->options.alarm_ns)
+		op->due_ns = op->end_unknown_ns ? UINT64_MAX
+						: now_ns + min_u64(now_ns - op->first_seen_ns,
+								   MAX_INTERVAL_NS);
+		if (!op->end_unknown_ns && now_ns - op->first_seen_ns < table->options.alarm_ns)
 			op->due_ns =
 				min_u64(op->due_ns, op->first_seen_ns + table->options.alarm_ns);
 	}
 	return true;
 }
 
-void open_ops_doubt_one(struct open_op *op, uint64_t from_ns)
+void open_ops_mark_end_unknown(struct open_op *op, uint64_t from_ns)
 {
 	live_ops_remove(&op->live);
-	op->doubt_ns = max_u64(max_u64(from_ns, op->last_seen_ns), 1);
+	op->end_unknown_ns = max_u64(max_u64(from_ns, op->last_seen_ns), 1);
 	op->due_ns = op->first_seen_ns + OVERDUE_NS;
 }
 
-void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64_t from_ns)
+void open_ops_mark_objecter_ends_unknown(struct open_ops *table, struct hash_key key,
+					 uint64_t from_ns)
 {
 	struct live_group *group = live_ops_find(&table->live, (uint32_t)key.a, TABLE_CLIENT_OP);
 
@@ -410,32 +412,32 @@ void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64
 
 		next = link->next;
 		if (op->identity.key.b == key.b)
-			open_ops_doubt_one(op, from_ns);
+			open_ops_mark_end_unknown(op, from_ns);
 	}
 }
 
-static void doubt_group(struct live_group *group, const struct loss *loss)
+static void note_loss_in_group(struct live_group *group, const struct hit_loss *loss)
 {
 	for (struct live_link *link = group ? group->first : NULL, *next; link; link = next) {
 		struct open_op *op = (struct open_op *)link;
 
 		next = link->next;
 		if (op->last_seen_ns <= loss->to_ns)
-			open_ops_doubt_one(op, loss->from_ns);
+			open_ops_mark_end_unknown(op, loss->from_ns);
 	}
 }
 
-void open_ops_doubt(struct open_ops *table, const struct loss *loss)
+void open_ops_note_loss(struct open_ops *table, const struct hit_loss *loss)
 {
-	if (loss->is_general) {
+	if (loss->is_global) {
 		for (struct live_group *group = table->live.used; group; group = group->next_used)
-			doubt_group(group, loss);
+			note_loss_in_group(group, loss);
 		live_ops_prune(&table->live);
 		return;
 	}
 	for (enum table_id id = 0; id < TABLE_COUNT; id++) {
 		if (loss->tables & 1u << id)
-			doubt_group(live_ops_find(&table->live, loss->process, id), loss);
+			note_loss_in_group(live_ops_find(&table->live, loss->process, id), loss);
 	}
 }
 

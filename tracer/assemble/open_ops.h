@@ -1,12 +1,12 @@
 /*
- * The ops that have started and not ended, and the way out for every row.
+ * The table of ops that have started and not ended. Every row leaves the assembler through here.
  *
- * This is where a row gets its time, latency, state and serial. An op that stays open is written as
- * in flight, at ever longer intervals.
+ * The table gives a row its time, latency, state and serial. An op that stays open is written as in
+ * flight, at growing intervals.
  *
- * The table has a cap. The oldest ops, which are the slowest, always stay. Of the others the oldest
- * is evicted: it is written, and its end makes a row with the same serial that takes its place.
- * Its start is remembered for that row, for as long as there is room for that too.
+ * The table has a size limit. The oldest ops are the slowest, so they are protected. The oldest of
+ * the other ops is evicted: it is written as in flight, and its end later makes a row with the same
+ * serial that replaces that one. evicted_ops.h keeps its start time while there is room.
  */
 #pragma once
 
@@ -20,17 +20,17 @@
 /* Which op a hit is about. */
 struct op_identity {
 	struct hash_key key; /* no two open ops share it, but a later op may reuse it */
-	uint64_t number;     /* tells apart the ops that had the key in turn */
-	/* If not 0: tells apart counters of which `number` is a reading that no other op has. */
+	uint64_t number;     /* distinguishes the ops that use one key in turn */
+	/* If not 0, `number` never repeats in one sequence, and this identifies the sequence. */
 	uint64_t counter;
 };
 
 /* Hits that were missed between two times. */
-struct loss {
+struct hit_loss {
 	uint64_t from_ns, to_ns;
-	bool is_general;  /* of any process and source. If not: */
+	bool is_global;	  /* every process and source; if set, the next two are ignored */
 	uint32_t process; /* 0 for the kernel */
-	unsigned tables;  /* IN() bits, of the rows that the hits would have made */
+	unsigned tables;  /* the IN() bits of the rows that the hits would have made */
 };
 
 struct open_op;
@@ -40,15 +40,15 @@ struct open_op_class {
 	enum table_id table;
 	enum overflow eviction_overflow; /* counts its evictions */
 	/*
-	 * The row as of the op's `doubt_ns`, or else NOW_NS; NULL if too little is known. With
-	 * MAY_LOOK it may ask the process, and clear the doubt.
+	 * Makes the op's row as of its `end_unknown_ns`, or else of NOW_NS. Returns NULL if too
+	 * little is known. With MAY_READ_MEMORY it may read the process, and mark the op as live.
 	 */
-	struct row *(*describe)(struct open_op *op, uint64_t now_ns, bool may_look);
+	struct row *(*describe)(struct open_op *op, uint64_t now_ns, bool may_read_memory);
 	void (*release)(void *detail);
 };
 
 struct open_op {
-	struct live_link live; /* first, so that it leads back to the op */
+	struct live_link live; /* must be first: a link is cast to its op */
 	struct op_identity identity;
 	struct row *row; /* as last seen; NULL if it has a class */
 	const struct open_op_class *class;
@@ -65,9 +65,9 @@ struct open_op {
 	uint64_t first_seen_ns;
 	struct value first_seen_time;
 	uint64_t last_seen_ns;
-	uint64_t due_ns;   /* when it is next written as in flight */
-	uint64_t doubt_ns; /* from when on it may have ended unseen, or 0 */
-	/* When its caller went on, if before its end. Its start stands for an unknown time. */
+	uint64_t due_ns;	 /* when it is next written as in flight */
+	uint64_t end_unknown_ns; /* it may have ended unseen since then; 0 if it is live */
+	/* When its caller resumed, if that was before its end. The op's start means "unknown". */
 	uint64_t answered_ns;
 };
 
@@ -76,41 +76,41 @@ struct open_ops {
 	struct wall_clock clock;
 	struct hash_map by_key;
 	struct open_op *oldest, *newest;
-	struct open_op *last_protected; /* as are all older ones; or NULL */
+	struct open_op *last_protected; /* the newest protected op, or NULL */
 	size_t bytes, protected_bytes;
-	struct live_ops live; /* those without a doubt */
+	struct live_ops live; /* the ops whose `end_unknown_ns` is 0 */
 	struct evicted_ops evicted;
-	uint64_t evicted_ns[TABLE_COUNT]; /* when an op last had to make room, or 0 */
+	uint64_t evicted_ns[TABLE_COUNT]; /* the time of the last eviction, or 0 */
 	uint64_t overflows[OVERFLOW_COUNT];
-	bool evicts_for_good; /* since an end could not tell which op it replaces */
+	bool eviction_is_final; /* an evicted op's end cannot be matched with it */
 };
 
 void open_ops_init(struct open_ops *table, const struct assembler_options *options);
 void open_ops_release(struct open_ops *table);
 
 struct value open_ops_wall_time(const struct open_ops *table, uint64_t time_ns);
-/* Writes a row as it is, but for its host. */
+/* Sets the row's host, and writes the row. */
 bool open_ops_emit(struct open_ops *table, struct row *row, struct error *err);
 /* As above, and sets the row's time too. */
 bool open_ops_emit_at(struct open_ops *table, struct row *row, uint64_t time_ns, struct error *err);
 
 struct open_op *open_ops_find(const struct open_ops *table, struct hash_key key);
 
-/* Opens an op whose key is free, or an evicted one again. IS_START: HIT is the very start of it. */
+/* Opens an op, or reopens an evicted one. The key must be free. IS_START: HIT is its start. */
 bool open_ops_add(struct open_ops *table, struct op_identity identity, const struct hit *hit,
 		  bool is_start, const struct row *row, struct error *err);
-/* The same in two steps, for an op of a class. START_NS is 0 if it is not known. */
+/* An op with a class is opened by these two calls. START_NS is 0 if it is not known. */
 bool open_ops_make_room(struct open_ops *table, uint64_t now_ns, struct error *err);
 void open_ops_add_detailed(struct open_ops *table, struct op_identity identity,
 			   const struct hit *hit, uint64_t start_ns,
 			   const struct open_op_class *class, void *detail, size_t detail_bytes);
-/* For an op that knows when it started. */
+/* For an op whose start time is known from its fields, not from its first hit. */
 void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t start_ns);
 void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_bytes);
 /* A hit shows that the op has not ended, whatever was lost before. */
 void open_ops_note_alive(struct open_ops *table, struct open_op *op, const struct hit *hit);
-/* The same, for a sign that is no hit. */
-void open_ops_clear_doubt(struct open_ops *table, struct open_op *op);
+/* As above, when a read of the process's memory shows it. */
+void open_ops_mark_live(struct open_ops *table, struct open_op *op);
 /* An open op was seen again, and may have a new number. */
 void open_ops_update(struct open_ops *table, struct open_op *op, uint64_t number,
 		     const struct hit *hit, const struct row *row);
@@ -119,20 +119,21 @@ bool open_ops_end(struct open_ops *table, struct open_op *op, struct op_identity
 		  const struct hit *hit, struct row *row, struct error *err);
 bool open_ops_end_as(struct open_ops *table, struct open_op *op, const char *state,
 		     const struct hit *hit, struct row *row, struct error *err);
-/* For a source that writes the last row itself. OP is NULL if the op may have been forgotten. */
+/* The serial of a last row that its source writes itself. OP is NULL if it may be evicted. */
 struct value open_ops_last_serial(const struct open_op *op, struct op_identity identity);
 void open_ops_forget(struct open_ops *table, struct open_op *op);
-/* For an op that must have ended, since another has its key. */
+/* Writes OP as unknown_end and forgets it. Use it when another op has taken OP's key. */
 bool open_ops_abandon(struct open_ops *table, struct open_op *op, struct error *err);
 /* OP may have ended unseen from FROM_NS on. */
-void open_ops_doubt_one(struct open_op *op, uint64_t from_ns);
-/* The client ops whose keys differ from KEY only in the last word may end unseen from now on. */
-void open_ops_doubt_siblings(struct open_ops *table, struct hash_key key, uint64_t from_ns);
+void open_ops_mark_end_unknown(struct open_op *op, uint64_t from_ns);
+/* Marks the client ops of one Objecter: those whose keys share KEY's first two words. */
+void open_ops_mark_objecter_ends_unknown(struct open_ops *table, struct hash_key key,
+					 uint64_t from_ns);
 
-/* These do the work of the assembler's functions of like name. */
+/* These implement the similarly named functions of assembler.h. */
 void open_ops_make_all_due(struct open_ops *table);
 bool open_ops_write_overdue(struct open_ops *table, uint64_t now_ns, struct error *err);
-void open_ops_doubt(struct open_ops *table, const struct loss *loss);
+void open_ops_note_loss(struct open_ops *table, const struct hit_loss *loss);
 bool open_ops_end_process(struct open_ops *table, uint32_t process, uint64_t end_ns,
 			  struct error *err);
 bool open_ops_write_all(struct open_ops *table, uint64_t now_ns, struct error *err);

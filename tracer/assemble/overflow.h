@@ -1,4 +1,4 @@
-/* What the assembler's limits can cost. Each case is counted, and told in an `over_limit` event. */
+/* What is lost when a table of the assembler is full. An `over_limit` event gives each count. */
 #pragma once
 
 enum overflow {
@@ -13,5 +13,5 @@ enum overflow {
 	OVERFLOW_COUNT,
 };
 
-/* What went over its limit, and what the ops that are counted lack. */
+/* The detail of each event: which limit was reached, and what the affected ops lack. */
 extern const char *const overflow_details[OVERFLOW_COUNT];

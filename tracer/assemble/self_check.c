@@ -6,7 +6,7 @@
 #include "schema/row/event_row.h"
 
 #define WINDOW_OPS 32 /* the bits of `faults` */
-/* While more ops may come. */
+/* The faults that a failure needs while the process is still being traced. */
 #define MIN_FAULTS 8
 
 #define REMAKE_PROFILES                                                                \
@@ -15,7 +15,7 @@
 
 static const struct {
 	enum table_id table;
-	bool is_of_ends;
+	bool checks_ends;
 	const char *ops, *fault, *cause, *remedy;
 } descriptions[CHECK_COUNT] = {
 	[CHECK_CLIENT_STARTS] = { TABLE_CLIENT_OP, false, "client op",
@@ -49,8 +49,8 @@ enum window_state {
 	WINDOW_FAILED,
 };
 
-/* The last ops that one check has counted. They stay as they were when it failed. */
-struct window {
+/* The most recent ops that one check has counted. A window stops changing once it has failed. */
+struct check_window {
 	uint32_t faults; /* a bit for each op, the last one lowest */
 	unsigned ops;
 	enum window_state state;
@@ -58,11 +58,11 @@ struct window {
 
 struct checked_process {
 	uint32_t process;
-	uint32_t pid;		 /* or 0 */
-	char name[32];		 /* may be empty */
-	uint64_t first_ns;	 /* of the first op that was counted */
-	uint64_t general_losses; /* that its windows allow for */
-	struct window windows[CHECK_COUNT];
+	uint32_t pid;		/* or 0 */
+	char name[32];		/* may be empty */
+	uint64_t first_ns;	/* of the first op that was counted */
+	uint64_t global_losses; /* the count when its windows were last cleared */
+	struct check_window windows[CHECK_COUNT];
 	bool has_failed;
 };
 
@@ -80,19 +80,19 @@ static struct hash_key key_of(uint32_t process)
 	return (struct hash_key){ process, 0, 0 };
 }
 
-static void clear_window(struct window *window)
+static void clear_window(struct check_window *window)
 {
 	if (window->state != WINDOW_FAILED)
-		*window = (struct window){ 0 };
+		*window = (struct check_window){ 0 };
 }
 
-/* There can be a loss before each hit, so one costs no walk over the processes. */
-static void allow_for_losses(const struct self_check *checks, struct checked_process *checked)
+/* Clears the windows after a global loss. This is lazy, as there can be a loss before each hit. */
+static void apply_global_losses(const struct self_check *checks, struct checked_process *checked)
 {
-	if (checked->general_losses == checks->general_losses)
+	if (checked->global_losses == checks->global_losses)
 		return;
-	checked->general_losses = checks->general_losses;
-	for (enum check check = 0; check < CHECK_COUNT; check++)
+	checked->global_losses = checks->global_losses;
+	for (enum self_check_id check = 0; check < CHECK_COUNT; check++)
 		clear_window(&checked->windows[check]);
 }
 
@@ -115,23 +115,23 @@ static struct checked_process *get_process(struct self_check *checks, const stru
 	return checked;
 }
 
-static unsigned count_faults(const struct window *window)
+static unsigned count_faults(const struct check_window *window)
 {
 	return (unsigned)__builtin_popcount(window->faults);
 }
 
-static bool is_mostly_faulty(const struct window *window)
+static bool is_mostly_faulty(const struct check_window *window)
 {
 	return 2 * count_faults(window) > window->ops;
 }
 
-void self_check_count(struct self_check *checks, enum check check, const struct hit *hit,
+void self_check_count(struct self_check *checks, enum self_check_id check, const struct hit *hit,
 		      bool is_faulty)
 {
 	struct checked_process *checked = get_process(checks, hit);
-	struct window *window = &checked->windows[check];
+	struct check_window *window = &checked->windows[check];
 
-	allow_for_losses(checks, checked);
+	apply_global_losses(checks, checked);
 	if (window->state != WINDOW_COUNTING)
 		return;
 	window->faults = window->faults << 1 | is_faulty;
@@ -142,7 +142,7 @@ void self_check_count(struct self_check *checks, enum check check, const struct 
 	}
 }
 
-void self_check_withdraw(struct self_check *checks, enum check check, uint32_t process)
+void self_check_withdraw(struct self_check *checks, enum self_check_id check, uint32_t process)
 {
 	struct checked_process *checked = hash_map_get(&checks->processes, key_of(process));
 
@@ -150,24 +150,24 @@ void self_check_withdraw(struct self_check *checks, enum check check, uint32_t p
 		clear_window(&checked->windows[check]);
 }
 
-void self_check_note_loss(struct self_check *checks, const struct loss *loss)
+void self_check_note_loss(struct self_check *checks, const struct hit_loss *loss)
 {
-	if (loss->is_general) {
-		checks->general_losses++;
+	if (loss->is_global) {
+		checks->global_losses++;
 		checks->missed_until_ns = max_u64(checks->missed_until_ns, loss->to_ns);
 		checks->has_pending = false;
 		return;
 	}
-	for (enum check check = 0; check < CHECK_COUNT; check++) {
+	for (enum self_check_id check = 0; check < CHECK_COUNT; check++) {
 		if (loss->tables & 1u << descriptions[check].table)
 			self_check_withdraw(checks, check, loss->process);
 	}
 }
 
-/* For the caller to free. */
-static char *describe_failure(const struct checked_process *checked, enum check check)
+/* The caller frees the result. */
+static char *describe_failure(const struct checked_process *checked, enum self_check_id check)
 {
-	const struct window *window = &checked->windows[check];
+	const struct check_window *window = &checked->windows[check];
 
 	return memory_printf("%u of %u %s%s%s%s had %s. Likely cause: %s.", count_faults(window),
 			     window->ops, descriptions[check].ops, window->ops == 1 ? "" : "s",
@@ -175,9 +175,9 @@ static char *describe_failure(const struct checked_process *checked, enum check 
 			     descriptions[check].cause);
 }
 
-/* It is dated back, so that any range of time with the process's rows has the event too. */
+/* The event has the time of the process's first op, so a range with its rows includes it. */
 static bool write_event(struct self_check *checks, const struct checked_process *checked,
-			enum check check, struct error *err)
+			enum self_check_id check, struct error *err)
 {
 	SCOPED_FREE char *failure = describe_failure(checked, check);
 	SCOPED_FREE char *detail = memory_printf("%s %s", failure, descriptions[check].remedy);
@@ -186,20 +186,20 @@ static bool write_event(struct self_check *checks, const struct checked_process 
 	return open_ops_emit_at(checks->open, &row, checked->first_ns, err);
 }
 
-static void doubt_open_ops(struct self_check *checks, const struct checked_process *checked)
+static void mark_ends_unknown(struct self_check *checks, const struct checked_process *checked)
 {
-	struct loss loss = { .to_ns = UINT64_MAX, .process = checked->process };
+	struct hit_loss loss = { .to_ns = UINT64_MAX, .process = checked->process };
 
-	for (enum check check = 0; check < CHECK_COUNT; check++) {
-		if (descriptions[check].is_of_ends &&
+	for (enum self_check_id check = 0; check < CHECK_COUNT; check++) {
+		if (descriptions[check].checks_ends &&
 		    checked->windows[check].state == WINDOW_FAILED)
 			loss.tables |= 1u << descriptions[check].table;
 	}
-	open_ops_doubt(checks->open, &loss);
+	open_ops_note_loss(checks->open, &loss);
 }
 
-static bool fail(struct self_check *checks, struct checked_process *checked, enum check check,
-		 struct error *err)
+static bool fail(struct self_check *checks, struct checked_process *checked,
+		 enum self_check_id check, struct error *err)
 {
 	const struct assembler_options *options = &checks->open->options;
 	SCOPED_FREE char *failure = describe_failure(checked, check);
@@ -207,7 +207,7 @@ static bool fail(struct self_check *checks, struct checked_process *checked, enu
 	checked->windows[check].state = WINDOW_FAILED;
 	checks->failed_processes += !checked->has_failed;
 	checks->has_failed = checked->has_failed = true;
-	doubt_open_ops(checks, checked);
+	mark_ends_unknown(checks, checked);
 	if (options->note_failed_check)
 		options->note_failed_check(options->access.context, checked->pid, failure,
 					   descriptions[check].remedy);
@@ -217,9 +217,9 @@ static bool fail(struct self_check *checks, struct checked_process *checked, enu
 static bool conclude_process(struct self_check *checks, struct checked_process *checked,
 			     bool is_last, struct error *err)
 {
-	allow_for_losses(checks, checked);
-	for (enum check check = 0; check < CHECK_COUNT; check++) {
-		const struct window *window = &checked->windows[check];
+	apply_global_losses(checks, checked);
+	for (enum self_check_id check = 0; check < CHECK_COUNT; check++) {
+		const struct check_window *window = &checked->windows[check];
 		bool fails =
 			window->state == WINDOW_PENDING ||
 			(is_last && window->state == WINDOW_COUNTING && is_mostly_faulty(window));
@@ -244,10 +244,10 @@ bool self_check_conclude(struct self_check *checks, bool is_last, struct error *
 	return true;
 }
 
-static bool restate_process(struct self_check *checks, const struct checked_process *checked,
+static bool repeat_failures(struct self_check *checks, const struct checked_process *checked,
 			    struct error *err)
 {
-	for (enum check check = 0; check < CHECK_COUNT; check++) {
+	for (enum self_check_id check = 0; check < CHECK_COUNT; check++) {
 		if (checked->windows[check].state == WINDOW_FAILED &&
 		    !write_event(checks, checked, check, err))
 			return false;
@@ -263,25 +263,27 @@ bool self_check_end_process(struct self_check *checks, uint32_t process, struct 
 
 	if (!checked)
 		return true;
-	/* A flight recorder may hold the process's last rows for longer than the first event. */
-	ok = (!checks->open->options.forgets_rows || restate_process(checks, checked, err)) &&
+	/*
+	 * A flight recorder may have discarded the first event and still hold the process's rows.
+	 */
+	ok = (!checks->open->options.forgets_rows || repeat_failures(checks, checked, err)) &&
 	     conclude_process(checks, checked, true, err);
 	checks->failed_processes -= checked->has_failed;
 	return ok;
 }
 
-bool self_check_restate(struct self_check *checks, struct error *err)
+bool self_check_repeat_failures(struct self_check *checks, struct error *err)
 {
 	const struct checked_process *checked;
 
 	for (size_t position = 0; (checked = hash_map_next(&checks->processes, &position));) {
-		if (!restate_process(checks, checked, err))
+		if (!repeat_failures(checks, checked, err))
 			return false;
 	}
 	return true;
 }
 
-void self_check_doubt_open_ops(struct self_check *checks)
+void self_check_mark_ends_unknown(struct self_check *checks)
 {
 	const struct checked_process *checked;
 
@@ -289,6 +291,6 @@ void self_check_doubt_open_ops(struct self_check *checks)
 		return;
 	for (size_t position = 0; (checked = hash_map_next(&checks->processes, &position));) {
 		if (checked->has_failed)
-			doubt_open_ops(checks, checked);
+			mark_ends_unknown(checks, checked);
 	}
 }

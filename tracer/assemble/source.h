@@ -1,13 +1,16 @@
-/* What the assembler needs of each kind of traced program, and what it gives them. */
+/*
+ * The interface between the assembler and its sources. A source turns the hits of one kind of
+ * traced program into rows, and has a folder of its own.
+ */
 #pragma once
 
 #include "tracer/assemble/self_check.h"
 
 struct assembly {
 	struct open_ops open;
-	struct open_ops spans; /* apart, so that those that never end cannot crowd out ops */
+	struct open_ops spans; /* separate, so that endless spans cannot evict ops */
 	struct self_check checks;
-	struct arena row_space; /* for the text and lists of the row that is being made */
+	struct arena row_arena; /* the current row's text and lists; reset for each hit */
 };
 
 enum probe_trait {
@@ -19,23 +22,23 @@ struct probe_to_bind {
 	const struct probe *probe;
 	const struct probe_handler *handler;
 	void *state;
-	struct arena *arena; /* which lasts as long as the binding */
+	struct arena *arena; /* lives as long as the binding */
 };
 
 /* One probe that a source understands. */
 struct probe_handler {
 	const char *probe;
 	unsigned traits;
-	/* Fills LAYOUT, of `layout_bytes`, with the places of the fields that `feed` will read. */
+	/* Fills LAYOUT, of `layout_bytes`, with the positions of the fields that `feed` reads. */
 	bool (*bind)(const struct probe_to_bind *what, void *layout, struct error *err);
 	size_t layout_bytes;
 	bool (*feed)(void *state, const void *layout, const struct hit *hit, struct error *err);
-	const void *detail; /* the source's own */
+	const void *detail; /* for the source's private use */
 };
 
-struct source {
+struct hit_source {
 	const char *name;
-	unsigned tables; /* IN() bits, of its ops */
+	unsigned tables; /* the IN() bits of the ops that it makes */
 	const struct probe_handler *handlers;
 	size_t handler_count;
 	void *(*create)(struct assembly *assembly);
@@ -43,7 +46,7 @@ struct source {
 	/* These may be NULL. The last tick has the time UINT64_MAX. */
 	void (*note_exit)(void *state, uint32_t process); /* before its open ops are written */
 	void (*forget_process)(void *state, uint32_t process);
-	void (*note_loss)(void *state, const struct loss *loss); /* of one of its `tables` */
+	void (*note_loss)(void *state, const struct hit_loss *loss); /* if it affects `tables` */
 	void (*note_unavailable)(void *state, const struct probe *probe,
 				 const struct probe_handler *handler);
 	bool (*tick)(void *state, uint64_t now_ns, struct error *err);
@@ -52,10 +55,10 @@ struct source {
 /* Each of these folders defines NAME_source. The assembler calls them in this order. */
 #define HIT_SOURCES(SOURCE) SOURCE(kernel) SOURCE(client) SOURCE(osd)
 
-#define DECLARE_SOURCE(name) extern const struct source name##_source;
+#define DECLARE_SOURCE(name) extern const struct hit_source name##_source;
 HIT_SOURCES(DECLARE_SOURCE)
 #undef DECLARE_SOURCE
 
-/* For a probe of USER_SOURCE. Its state is the assembly. */
+/* The handler for a probe of USER_SOURCE. Its `state` argument is the struct assembly. */
 const struct probe_handler *user_probe_handler(const struct profile *profile,
 					       const struct probe *probe);

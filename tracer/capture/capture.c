@@ -118,7 +118,8 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 		process->has_new_files = false;
 		process->alive_ns = min_u64(process->alive_ns, capture->ended_ns);
 		if (is_partly_traced(capture, process))
-			assembler_doubt_clients(capture->assembler, process->pid, now_ns);
+			assembler_mark_client_ends_unknown(capture->assembler, process->pid,
+							   now_ns);
 		if (process->has_ended && selection_is_of_processes(capture->selection))
 			doubt_foreigners(capture, process->alive_ns, now_ns);
 		if (process->has_ended &&
@@ -298,7 +299,7 @@ bool capture_restate(struct capture *capture, struct error *err)
 {
 	assembler_make_all_due(capture->assembler);
 	return scan_restate_untraced(capture, err) &&
-	       assembler_restate_checks(capture->assembler, err) && settle(capture, err) &&
+	       assembler_repeat_failed_checks(capture->assembler, err) && settle(capture, err) &&
 	       assembler_tick(capture->assembler, capture->tick_ns, err);
 }
 
@@ -320,7 +321,7 @@ bool capture_finish(struct capture *capture, struct error *err)
 	/* The last rows may be a flight recorder's trigger. */
 	if (capture->untraced.repeats_at_end &&
 	    !(scan_restate_untraced(capture, err) &&
-	      assembler_restate_checks(capture->assembler, err)))
+	      assembler_repeat_failed_checks(capture->assembler, err)))
 		return false;
 	if (!assembler_finish(capture->assembler, capture->tick_ns, err))
 		return false;

@@ -5,22 +5,22 @@
 #define NO_TID UINT64_MAX
 
 /* What the hits since the last loss have shown of one Objecter. */
-struct objecter {
+struct objecter_state {
 	bool is_set_up, has_finished_op;
-	bool has_used_reply;	   /* one has finished its op */
-	uint64_t general_losses;   /* that had been when it was set up */
+	bool has_used_reply;	   /* a reply was seen to finish its op */
+	uint64_t global_losses;	   /* the count when this entry was reset */
 	uint64_t client;	   /* 0 until an op has shown it */
-	uint64_t first_new_tid;	   /* from which on ops began under the probes, or NO_TID */
+	uint64_t first_new_tid;	   /* ops from this tid on began while probed; or NO_TID */
 	uint64_t highest_tid;	   /* of any op that was seen */
-	uint64_t answered_tid;	   /* the highest that had a reply while it was untouched */
-	uint64_t forgotten_tid;	   /* up to which a start may have been seen and forgotten */
-	uint64_t forgotten_starts; /* of all clients, when that was set */
+	uint64_t answered_tid;	   /* the highest untouched op that got a reply */
+	uint64_t forgotten_tid;	   /* starts up to this tid may have been evicted */
+	uint64_t forgotten_starts; /* their count, over all clients, at that time */
 	/*
-	 * The ops from this tid to the highest began after the last finish or resend of any op. So
-	 * none was cancelled or sent elsewhere. Or NO_TID.
+	 * The ops from this tid to `highest_tid` are untouched: they began after the last finish or
+	 * resend of any op, so none has been cancelled or sent elsewhere. Or NO_TID.
 	 */
 	uint64_t first_untouched_tid;
-	/* Ops that have finished. Another at the same address was allocated after that. */
+	/* Ops that have finished. A later op at the same address must have begun while probed. */
 	struct finished_op {
 		uint64_t address, tid;
 	} finished[ADDRESS_SLOTS];
@@ -30,25 +30,25 @@ void client_check_init(struct client_check *check, struct self_check *checks)
 {
 	*check = (struct client_check){
 		.checks = checks,
-		.objecters = { .entry_bytes = sizeof(struct objecter),
+		.objecters = { .entry_bytes = sizeof(struct objecter_state),
 			       .max_entries = MAX_OBJECTERS },
 	};
 }
 
 void client_check_release(struct client_check *check)
 {
-	recent_table_release(&check->objecters);
+	lru_table_release(&check->objecters);
 }
 
 void client_check_forget_process(struct client_check *check, uint32_t process)
 {
-	recent_table_remove_all(&check->objecters, process);
+	lru_table_remove_all(&check->objecters, process);
 }
 
-void client_check_note_loss(struct client_check *check, const struct loss *loss)
+void client_check_note_loss(struct client_check *check, const struct hit_loss *loss)
 {
 	check->missed_until_ns = max_u64(check->missed_until_ns, loss->to_ns);
-	if (!loss->is_general)
+	if (!loss->is_global)
 		client_check_forget_process(check, loss->process);
 }
 
@@ -62,41 +62,40 @@ static uint64_t count_forgotten_starts(const struct client_check *check)
 	return check->checks->open->overflows[OVERFLOW_LATENCY];
 }
 
-static void reset(const struct client_check *check, struct objecter *objecter)
+static void reset(const struct client_check *check, struct objecter_state *objecter)
 {
-	*objecter = (struct objecter){ .is_set_up = true,
-				       .general_losses = check->checks->general_losses,
-				       .first_new_tid = NO_TID,
-				       .first_untouched_tid = NO_TID,
-				       .forgotten_starts = count_forgotten_starts(check) };
+	*objecter = (struct objecter_state){ .is_set_up = true,
+					     .global_losses = check->checks->global_losses,
+					     .first_new_tid = NO_TID,
+					     .first_untouched_tid = NO_TID,
+					     .forgotten_starts = count_forgotten_starts(check) };
 }
 
 /* NULL if the hit proves nothing. */
-static struct objecter *get_objecter(struct client_check *check, const struct hit *hit,
-				     uint64_t address)
+static struct objecter_state *get_objecter(struct client_check *check, const struct hit *hit,
+					   uint64_t address)
 {
-	struct objecter *objecter;
+	struct objecter_state *objecter;
 
 	if (hit->time_ns <= missed_until_ns(check))
 		return NULL;
-	objecter =
-		recent_table_get(&check->objecters, (struct hash_key){ hit->process, address, 0 });
-	if (!objecter->is_set_up || objecter->general_losses != check->checks->general_losses)
+	objecter = lru_table_get(&check->objecters, (struct hash_key){ hit->process, address, 0 });
+	if (!objecter->is_set_up || objecter->global_losses != check->checks->global_losses)
 		reset(check, objecter);
 	return objecter;
 }
 
-static struct finished_op *slot_of(struct objecter *objecter, uint64_t address)
+static struct finished_op *slot_of(struct objecter_state *objecter, uint64_t address)
 {
 	return &objecter->finished[hash_key_mix((struct hash_key){ address, 0, 0 }) %
 				   ADDRESS_SLOTS];
 }
 
-/* A process that connects anew can have another Objecter at the same address. */
-static struct objecter *get_objecter_of(struct client_check *check, const struct hit *hit,
-					struct checked_op op)
+/* A process that reconnects can have another Objecter at the same address. */
+static struct objecter_state *get_objecter_of(struct client_check *check, const struct hit *hit,
+					      struct checked_op op)
 {
-	struct objecter *objecter = get_objecter(check, hit, op.objecter);
+	struct objecter_state *objecter = get_objecter(check, hit, op.objecter);
 	const struct finished_op *earlier;
 
 	if (!objecter)
@@ -118,7 +117,7 @@ static struct objecter *get_objecter_of(struct client_check *check, const struct
 void client_check_note_map(struct client_check *check, const struct hit *hit, uint64_t address,
 			   uint64_t last_tid)
 {
-	struct objecter *objecter = get_objecter(check, hit, address);
+	struct objecter_state *objecter = get_objecter(check, hit, address);
 
 	if (!objecter)
 		return;
@@ -130,19 +129,20 @@ void client_check_note_map(struct client_check *check, const struct hit *hit, ui
 void client_check_note_start(struct client_check *check, const struct hit *hit,
 			     struct checked_op op, const struct open_op *replaced)
 {
-	struct objecter *objecter = get_objecter_of(check, hit, op);
+	struct objecter_state *objecter = get_objecter_of(check, hit, op);
 
 	if (!objecter)
 		return;
 	/*
-	 * A map that came before the probes may still be releasing old ops, which look new. No op
-	 * finishes until it is through.
+	 * A map that arrived before the probes may still be releasing old ops, which look new. No
+	 * op finishes until that map has been handled.
 	 */
 	if (objecter->has_finished_op)
 		objecter->first_new_tid = min_u64(objecter->first_new_tid, op.tid);
 	if (objecter->first_untouched_tid == NO_TID)
 		objecter->first_untouched_tid = objecter->highest_tid;
-	if (replaced && !replaced->doubt_ns && replaced->last_seen_ns > missed_until_ns(check) &&
+	if (replaced && !replaced->end_unknown_ns &&
+	    replaced->last_seen_ns > missed_until_ns(check) &&
 	    replaced->identity.number > objecter->answered_tid)
 		self_check_count(check->checks, CHECK_CLIENT_ENDS, hit, true);
 }
@@ -150,7 +150,7 @@ void client_check_note_start(struct client_check *check, const struct hit *hit,
 void client_check_note_resend(struct client_check *check, const struct hit *hit,
 			      struct checked_op op)
 {
-	struct objecter *objecter = get_objecter_of(check, hit, op);
+	struct objecter_state *objecter = get_objecter_of(check, hit, op);
 
 	if (objecter)
 		objecter->first_untouched_tid = objecter->highest_tid + 1;
@@ -159,7 +159,7 @@ void client_check_note_resend(struct client_check *check, const struct hit *hit,
 void client_check_note_finish(struct client_check *check, const struct hit *hit,
 			      struct checked_op op, bool was_seen)
 {
-	struct objecter *objecter = get_objecter_of(check, hit, op);
+	struct objecter_state *objecter = get_objecter_of(check, hit, op);
 
 	if (!objecter)
 		return;
@@ -172,14 +172,13 @@ void client_check_note_finish(struct client_check *check, const struct hit *hit,
 }
 
 /*
- * At the end of a backoff, Ceph resends ops without a hit, and discards the replies to their
- * earlier attempts. So replies prove nothing once the way from a reply to its op's end is known to
- * be probed.
+ * After a backoff, Ceph resends ops without a hit, and discards the replies to their earlier
+ * attempts. So once any reply is seen to finish its op, an unused reply is not counted as a fault.
  */
 void client_check_note_used_reply(struct client_check *check, const struct hit *hit,
 				  uint64_t address)
 {
-	struct objecter *objecter = get_objecter(check, hit, address);
+	struct objecter_state *objecter = get_objecter(check, hit, address);
 
 	if (!objecter || objecter->has_used_reply)
 		return;
@@ -188,7 +187,7 @@ void client_check_note_used_reply(struct client_check *check, const struct hit *
 	self_check_withdraw(check->checks, CHECK_CLIENT_ENDS, hit->process);
 }
 
-static bool must_finish_on_reply(const struct objecter *objecter, uint64_t tid)
+static bool must_finish_on_reply(const struct objecter_state *objecter, uint64_t tid)
 {
 	return objecter && !objecter->has_used_reply && tid >= objecter->first_untouched_tid &&
 	       tid <= objecter->highest_tid;
@@ -197,7 +196,7 @@ static bool must_finish_on_reply(const struct objecter *objecter, uint64_t tid)
 void client_check_note_reply(struct client_check *check, const struct hit *hit, uint64_t address,
 			     uint64_t tid)
 {
-	struct objecter *objecter = get_objecter(check, hit, address);
+	struct objecter_state *objecter = get_objecter(check, hit, address);
 
 	if (must_finish_on_reply(objecter, tid))
 		objecter->answered_tid = max_u64(objecter->answered_tid, tid);

@@ -1,9 +1,9 @@
 /*
  * Finds the client ops whose start or end was provably missed, for the self-check.
  *
- * An op that ends without a start may be from before the recording. But an Objecter gives out tids
- * in order, so once one op is known to have begun under the probes, so has each with a higher tid.
- * An op that has no end may be stuck. It is not if a new op has its address, or if it was answered.
+ * An op that ends without a start may have begun before the recording. But an Objecter gives out
+ * tids in order, so once one op is known to have begun while probed, so has every op with a higher
+ * tid. An op without an end may be stuck, unless a new op has its address or it got a reply.
  */
 #pragma once
 
@@ -12,11 +12,11 @@
 
 struct client_check {
 	struct self_check *checks;
-	struct recent_table objecters;
+	struct lru_table objecters;
 	uint64_t missed_until_ns; /* hits up to then prove nothing */
 };
 
-/* As a hit of client.start or client.finish has it. */
+/* The identity of an op, from a hit of client.start or client.finish. */
 struct checked_op {
 	uint64_t objecter, client, address, tid;
 };
@@ -24,7 +24,7 @@ struct checked_op {
 void client_check_init(struct client_check *check, struct self_check *checks);
 void client_check_release(struct client_check *check);
 void client_check_forget_process(struct client_check *check, uint32_t process);
-void client_check_note_loss(struct client_check *check, const struct loss *loss);
+void client_check_note_loss(struct client_check *check, const struct hit_loss *loss);
 
 void client_check_note_map(struct client_check *check, const struct hit *hit, uint64_t objecter,
 			   uint64_t last_tid);
@@ -39,9 +39,9 @@ void client_check_note_finish(struct client_check *check, const struct hit *hit,
 			      struct checked_op op, bool was_seen);
 void client_check_note_reply(struct client_check *check, const struct hit *hit, uint64_t objecter,
 			     uint64_t tid);
-/* The thread that had a reply has finished its op. */
+/* The thread that received a reply has finished the reply's op. */
 void client_check_note_used_reply(struct client_check *check, const struct hit *hit,
 				  uint64_t objecter);
-/* The thread that had this reply went on without finishing or resending the op. */
+/* The thread that received this reply went on without finishing or resending the op. */
 void client_check_note_unused_reply(struct client_check *check, const struct hit *hit,
 				    uint64_t objecter, uint64_t tid);

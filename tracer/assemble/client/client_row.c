@@ -55,7 +55,7 @@ static void fill_request_id(const struct client_layout *layout, const struct hit
 
 /* An op for a pool that does not exist has no PG. With a cache tier, the PG is in another pool. */
 static void fill_placement(const struct client_layout *layout, const struct hit *hit,
-			   struct arena *space, struct value *values)
+			   struct arena *arena, struct value *values)
 {
 	values[COLUMN_POOL] = *FIELD(POOL);
 	if (FIELD(OSD)->i >= 0)
@@ -64,10 +64,10 @@ static void fill_placement(const struct client_layout *layout, const struct hit 
 		return;
 	values[COLUMN_POOL] = *FIELD(PG_POOL);
 	values[COLUMN_PG] = ceph_pg(FIELD(PG_POOL), FIELD(PG_SEED));
-	values[COLUMN_ACTING] = ceph_acting_set(FIELD(ACTING), space);
+	values[COLUMN_ACTING] = ceph_acting_set(FIELD(ACTING), arena);
 }
 
-void client_row_fill(const struct client_layout *layout, const struct hit *hit, struct arena *space,
+void client_row_fill(const struct client_layout *layout, const struct hit *hit, struct arena *arena,
 		     struct row *row)
 {
 	struct value *values = row->values;
@@ -75,13 +75,13 @@ void client_row_fill(const struct client_layout *layout, const struct hit *hit, 
 	*row = (struct row){ .table = TABLE_CLIENT_OP };
 	values[COLUMN_PID] = hit->pid;
 	values[COLUMN_COMM] = hit->comm;
-	values[COLUMN_FSID] = ceph_fsid(FIELD(FSID), space);
+	values[COLUMN_FSID] = ceph_fsid(FIELD(FSID), arena);
 	values[COLUMN_OBJECT] = *FIELD(OBJECT);
 	values[COLUMN_NAMESPACE] = *FIELD(NAMESPACE);
-	values[COLUMN_SNAPSHOT] = ceph_snapshot(FIELD(SNAPSHOT), space);
+	values[COLUMN_SNAPSHOT] = ceph_snapshot(FIELD(SNAPSHOT), arena);
 	values[COLUMN_WRITE] = ceph_is_write(FIELD(FLAGS));
 	values[COLUMN_ATTEMPTS] = *FIELD(ATTEMPTS);
 	fill_request_id(layout, hit, values);
-	fill_placement(layout, hit, space, values);
-	op_list_fill(&layout->ops, FIELD(OPS), space, row);
+	fill_placement(layout, hit, arena, values);
+	op_list_fill(&layout->ops, FIELD(OPS), arena, row);
 }

@@ -1,4 +1,4 @@
-/* From the fields of an Objecter::Op to a client_op row, but for how and when it ended. */
+/* Makes a client_op row from the fields of an Objecter::Op. It sets no time, state or result. */
 #pragma once
 
 #include "tracer/assemble/inputs.h"
@@ -11,7 +11,7 @@ enum client_field {
 	CLIENT_NUMBER,
 	CLIENT_INCARNATION,
 	CLIENT_TID,
-	/* The same four, of the request that an OSD passes on. */
+	/* The same four fields of the original request, when an OSD proxies one. */
 	CLIENT_PROXIED_ENTITY,
 	CLIENT_PROXIED_NUMBER,
 	CLIENT_PROXIED_INCARNATION,
@@ -47,6 +47,6 @@ static inline const struct value *client_field(const struct client_layout *layou
 	return &hit->fields[layout->at[field]];
 }
 
-/* The row's values point into HIT and SPACE. */
-void client_row_fill(const struct client_layout *layout, const struct hit *hit, struct arena *space,
+/* The row's values point into HIT and ARENA. */
+void client_row_fill(const struct client_layout *layout, const struct hit *hit, struct arena *arena,
 		     struct row *row);

@@ -2,7 +2,7 @@
  * Pairs the hits of profiles/probes/client.yaml into client_op rows.
  *
  * An op is known by its address, because a resend can change its tid. Addresses are reused at once,
- * so a hit counts for an open op only if the tid agrees too, or a reply explains why it does not.
+ * so a hit belongs to an open op only if the tid matches too, or if a reply explains the new tid.
  *
  * The hits of one op may come from different files of its process. Where a function is inlined in
  * pieces, one call may hit twice.
@@ -16,7 +16,7 @@
 #define SAME_CALL_NS 100000
 
 /* What a thread was last doing in an Objecter, which explains its next hit. */
-struct thread {
+struct client_thread {
 	struct hash_key key;
 	bool handles_messages; /* replies or maps */
 	struct {
@@ -71,7 +71,7 @@ static void *client_create(struct assembly *assembly)
 static void client_destroy(void *context)
 {
 	struct client_state *state = context;
-	struct thread *thread;
+	struct client_thread *thread;
 
 	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));)
 		free(thread);
@@ -80,16 +80,16 @@ static void client_destroy(void *context)
 	free(state);
 }
 
-static void client_note_loss(void *context, const struct loss *loss)
+static void client_note_loss(void *context, const struct hit_loss *loss)
 {
 	client_check_note_loss(&((struct client_state *)context)->check, loss);
 }
 
-/* No later reply will show that the last ones finished nothing. */
+/* Checks each thread's last reply, which is otherwise checked when the next reply arrives. */
 static void client_note_exit(void *context, uint32_t process)
 {
 	struct client_state *state = context;
-	const struct thread *thread;
+	const struct client_thread *thread;
 
 	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));) {
 		const struct hit reply = { thread->reply.time_ns, process,
@@ -105,7 +105,7 @@ static void client_forget_process(void *context, uint32_t process)
 {
 	struct client_state *state = context;
 	struct hash_map kept = { 0 };
-	struct thread *thread;
+	struct client_thread *thread;
 
 	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));) {
 		if (thread->key.a == process)
@@ -119,24 +119,24 @@ static void client_forget_process(void *context, uint32_t process)
 }
 
 /* Only the few threads that handle replies and maps, or cancel ops, get an entry. */
-static struct thread *find_thread(const struct client_state *state, const struct hit *hit)
+static struct client_thread *find_thread(const struct client_state *state, const struct hit *hit)
 {
 	return hash_map_get(&state->threads, (struct hash_key){ hit->process, hit->thread, 0 });
 }
 
-static struct thread *get_thread(struct client_state *state, const struct hit *hit)
+static struct client_thread *get_thread(struct client_state *state, const struct hit *hit)
 {
-	struct thread *thread = find_thread(state, hit);
+	struct client_thread *thread = find_thread(state, hit);
 
 	if (!thread) {
-		thread = NEW(struct thread);
+		thread = NEW(struct client_thread);
 		thread->key = (struct hash_key){ hit->process, hit->thread, 0 };
 		hash_map_put(&state->threads, thread->key, thread);
 	}
 	return thread;
 }
 
-/* A process that connects anew can reuse both addresses and the tid, but not its client number. */
+/* A process that reconnects can reuse both addresses and the tid, but not its client number. */
 static struct op_identity identify(const struct client_layout *layout, const struct hit *hit)
 {
 	struct hash_key op = { client_field(layout, hit, CLIENT_OP)->u,
@@ -150,7 +150,7 @@ static struct op_identity identify(const struct client_layout *layout, const str
 	};
 }
 
-/* A read fails while the kernel moves its page. Such a hit may not meet its op's others. */
+/* A read fails while the kernel moves its page. Such a hit cannot be matched with its op. */
 static bool is_identified(const struct client_layout *layout, const struct hit *hit)
 {
 	return value_present(client_field(layout, hit, CLIENT_NUMBER));
@@ -166,15 +166,15 @@ static struct checked_op checked_op_of(const struct client_layout *layout, const
 
 static void fill_from_start(struct row *row, const struct row *start)
 {
-	static const enum column_id lasting[] = { COLUMN_FSID, COLUMN_OBJECT, COLUMN_NAMESPACE };
+	static const enum column_id unchanging[] = { COLUMN_FSID, COLUMN_OBJECT, COLUMN_NAMESPACE };
 
-	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++) {
-		if (row->values[lasting[i]].state == VALUE_UNKNOWN)
-			row->values[lasting[i]] = start->values[lasting[i]];
+	for (size_t i = 0; i < ARRAY_SIZE(unchanging); i++) {
+		if (row->values[unchanging[i]].state == VALUE_UNKNOWN)
+			row->values[unchanging[i]] = start->values[unchanging[i]];
 	}
 }
 
-static bool just_answered(const struct thread *thread, struct op_identity op)
+static bool just_answered(const struct client_thread *thread, struct op_identity op)
 {
 	return thread && op.number && thread->reply.tid == op.number &&
 	       thread->reply.objecter == op.key.b;
@@ -186,7 +186,7 @@ static bool bind_start(const struct probe_to_bind *what, void *layout, struct er
 }
 
 /* An op that was sent before, or that a new map has released, began before this hit. */
-static bool is_first_hit(const struct thread *thread, struct op_identity op,
+static bool is_first_hit(const struct client_thread *thread, struct op_identity op,
 			 const struct value *attempts)
 {
 	if (!value_present(attempts) || attempts->u)
@@ -195,17 +195,19 @@ static bool is_first_hit(const struct thread *thread, struct op_identity op,
 }
 
 /*
- * Only a reply or a map makes an Objecter resend. On any other thread, an op comes round again
- * because the Objecter is shutting down, and will throw away all its ops without finishing them.
+ * Only a reply or a map makes an Objecter resend. If a thread that handles neither passes an op
+ * again, the Objecter is shutting down, and will discard all its ops without finishing them.
  */
-static bool is_shutdown(const struct thread *thread, bool is_open, const struct value *attempts)
+static bool is_shutdown(const struct client_thread *thread, bool is_open,
+			const struct value *attempts)
 {
 	return !(thread && thread->handles_messages) && (is_open || attempts->u);
 }
 
 /*
- * Whether the call that opened OP has hit again. By any later call an op that could be sent has
- * made an attempt. A shutdown passes over those without an OSD, but not those that are paused.
+ * Whether this is a second hit of the call that opened OP. In any later call, an op that could be
+ * sent has made an attempt. A shutdown skips the ops that have no OSD but not the paused ones, so
+ * for those only the time tells.
  */
 static bool repeats_start(const struct open_op *op, const struct client_layout *layout,
 			  const struct hit *hit)
@@ -219,9 +221,9 @@ static bool repeats_start(const struct open_op *op, const struct client_layout *
 		hit->time_ns - op->last_seen_ns < SAME_CALL_NS);
 }
 
-/* Whether the hit is of an op that was evicted, which is then known by its present tid. */
-static bool is_evicted(struct open_ops *open, const struct thread *thread, struct op_identity op,
-		       const struct value *attempts)
+/* Whether the hit belongs to an evicted op. If a resend changed the tid, updates the entry. */
+static bool is_evicted(struct open_ops *open, const struct client_thread *thread,
+		       struct op_identity op, const struct value *attempts)
 {
 	struct evicted_op *evicted = evicted_ops_find(&open->evicted, op.key);
 
@@ -238,7 +240,7 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	const struct value *attempts = client_field(layout, hit, CLIENT_ATTEMPTS);
 	struct op_identity identity = identify(layout, hit);
 	struct open_op *op = open_ops_find(open, identity.key);
-	struct thread *thread = find_thread(state, hit);
+	struct client_thread *thread = find_thread(state, hit);
 	bool resubmitted = op && attempts->u && just_answered(thread, op->identity);
 	bool is_open = op && (resubmitted || op->identity.number == identity.number);
 	bool was_evicted = is_evicted(open, thread, identity, attempts);
@@ -251,15 +253,15 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 		client_check_note_start(&state->check, hit, checked_op_of(layout, hit), op);
 	else if (is_identified(layout, hit) && !is_repeat)
 		client_check_note_resend(&state->check, hit, checked_op_of(layout, hit));
-	/* Replies are discarded from a little before then. */
+	/* An Objecter discards replies shortly before it shuts down, so missing ends are normal. */
 	if (shuts_down)
 		self_check_withdraw(&state->assembly->checks, CHECK_CLIENT_ENDS, hit->process);
-	/* One walk over the table does for all the ops of a shutdown. */
-	if (shuts_down && is_open && op->doubt_ns)
+	/* The shutdown's first hit has already marked all the ops of this Objecter. */
+	if (shuts_down && is_open && op->end_unknown_ns)
 		return true;
 	if (thread)
 		thread->reply.tid = 0;
-	client_row_fill(layout, hit, &state->assembly->row_space, &row);
+	client_row_fill(layout, hit, &state->assembly->row_arena, &row);
 	/* The probe comes just before the op is sent, if it can be. */
 	if (!shuts_down && value_present(&row.values[COLUMN_OSD]) &&
 	    !client_field(layout, hit, CLIENT_PAUSED)->u)
@@ -270,7 +272,7 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 		 !open_ops_add(open, identity, hit, is_first, &row, err))
 		return false;
 	if (shuts_down || !is_identified(layout, hit))
-		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
+		open_ops_mark_objecter_ends_unknown(open, identity.key, hit->time_ns);
 	return true;
 }
 
@@ -289,7 +291,7 @@ static bool bind_reply(const struct probe_to_bind *what, void *layout, struct er
 static bool feed_reply(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
 	struct client_state *state = context;
-	struct thread *thread = get_thread(state, hit);
+	struct client_thread *thread = get_thread(state, hit);
 	const size_t *at = layout;
 	uint64_t objecter = hit->fields[at[REPLY_OBJECTER]].u, tid = hit->fields[at[REPLY_TID]].u;
 
@@ -320,7 +322,7 @@ static bool bind_finish(const struct probe_to_bind *what, void *layout, struct e
 }
 
 /* Ceph passes 0 to _finish_op whatever the answer was, and when there was none. */
-static struct value result_of(const struct thread *thread, struct op_identity op,
+static struct value result_of(const struct client_thread *thread, struct op_identity op,
 			      const struct value *attempts, const struct value *cancel_result)
 {
 	if (cancel_result->i)
@@ -331,8 +333,9 @@ static struct value result_of(const struct thread *thread, struct op_identity op
 	return UNKNOWN_VALUE;
 }
 
-/* An op finishes once. */
-static bool repeats_finish(const struct thread *thread, struct op_identity op, uint64_t time_ns)
+/* An op finishes once, so a second hit comes from another inlined piece of the same call. */
+static bool repeats_finish(const struct client_thread *thread, struct op_identity op,
+			   uint64_t time_ns)
 {
 	return op.number && thread->finish.op.number == op.number &&
 	       !memcmp(&thread->finish.op.key, &op.key, sizeof(op.key)) &&
@@ -357,7 +360,7 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 	struct open_ops *open = &state->assembly->open;
 	struct op_identity identity = identify(&finish->op, hit);
 	struct open_op *op = open_ops_find(open, identity.key);
-	struct thread *thread = get_thread(state, hit);
+	struct client_thread *thread = get_thread(state, hit);
 	struct row row;
 
 	if (!op && repeats_finish(thread, identity, hit->time_ns))
@@ -369,7 +372,7 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 	if (is_identified(&finish->op, hit))
 		client_check_note_finish(&state->check, hit, checked_op_of(&finish->op, hit),
 					 was_seen(open, op, identity));
-	client_row_fill(&finish->op, hit, &state->assembly->row_space, &row);
+	client_row_fill(&finish->op, hit, &state->assembly->row_arena, &row);
 	row.values[COLUMN_RESULT] = result_of(
 		thread, identity, &row.values[COLUMN_ATTEMPTS],
 		finish->has_cancel_result ? &hit->fields[finish->cancel_result] : &UNKNOWN_VALUE);
@@ -382,7 +385,7 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 	if (op)
 		fill_from_start(&row, op->row);
 	else if (!is_identified(&finish->op, hit))
-		open_ops_doubt_siblings(open, identity.key, hit->time_ns);
+		open_ops_mark_objecter_ends_unknown(open, identity.key, hit->time_ns);
 	return open_ops_end(open, op, identity, hit, &row, err);
 }
 
@@ -399,7 +402,7 @@ static bool bind_map(const struct probe_to_bind *what, void *layout, struct erro
 static bool feed_map(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
 	struct client_state *state = context;
-	struct thread *thread = get_thread(state, hit);
+	struct client_thread *thread = get_thread(state, hit);
 	const size_t *at = layout;
 
 	(void)err;
@@ -420,7 +423,7 @@ static const struct probe_handler handlers[] = {
 	{ "client.map", 0, bind_map, sizeof(size_t[MAP_FIELD_COUNT]), feed_map, NULL },
 };
 
-const struct source client_source = {
+const struct hit_source client_source = {
 	.name = "client",
 	.tables = IN(CLIENT_OP),
 	.handlers = handlers,

@@ -1,8 +1,8 @@
 /*
  * mds_op rows, from the hits of bpf/kernel_mds.bpf.c.
  *
- * The caller of a change goes on at the first reply, the unsafe one, and that ends the op's
- * latency. Its row waits for the safe reply, which comes when the MDS has written its journal.
+ * The caller of a change resumes at the first, unsafe reply, which ends the op's latency. The row
+ * waits for the safe reply, which comes when the MDS has written its journal.
  */
 #include <errno.h>
 
@@ -22,11 +22,11 @@ static struct hash_key key_of(uint64_t owner, uint64_t tid)
 	return (struct hash_key){ 0, owner, tid };
 }
 
-/* The names come last first. Each length byte makes room for a slash. */
+/* Builds a path from length-prefixed names, which come leaf first. Each prefix becomes a slash. */
 static struct value join_names(struct cursor names, size_t length, bool is_whole,
-			       struct arena *space)
+			       struct arena *arena)
 {
-	char *text = arena_alloc(space, length, 1), *start = text + length;
+	char *text = arena_alloc(arena, length, 1), *start = text + length;
 	uint8_t name_length;
 
 	while (start > text) {
@@ -40,7 +40,7 @@ static struct value join_names(struct cursor names, size_t length, bool is_whole
 	return is_whole ? value_text(text, length) : value_text(text + 1, length - 1);
 }
 
-static struct value take_path(struct cursor *record, struct kernel_path path, struct arena *space)
+static struct value take_path(struct cursor *record, struct kernel_path path, struct arena *arena)
 {
 	const char *bytes = cursor_bytes(record, path.length);
 
@@ -49,28 +49,28 @@ static struct value take_path(struct cursor *record, struct kernel_path path, st
 	if (path.form == PATH_TEXT)
 		return path.length ? value_text(bytes, path.length) : value_string("/");
 	return join_names(cursor_over(bytes, path.length), path.length, path.form == PATH_WHOLE,
-			  space);
+			  arena);
 }
 
 static bool decode(struct kernel_state *state, const struct hit *hit,
 		   struct kernel_mds_hit *request, struct row *row)
 {
 	struct cursor record = cursor_over(hit->record, hit->record_bytes);
-	struct arena *space = &state->assembly->row_space;
+	struct arena *arena = &state->assembly->row_arena;
 	struct value *values = row->values;
 
 	if (!record_take(&record, request, sizeof(*request)) || !request->request.tid)
 		return false;
 	kernel_row_begin(state, TABLE_MDS_OP, &request->request, row);
 	values[COLUMN_OP] = value_string(mds_op_name(request->op)
-						 ?: arena_printf(space, "0x%04x", request->op));
+						 ?: arena_printf(arena, "0x%04x", request->op));
 	values[COLUMN_WRITE] = value_uint((request->op & MDS_OP_CHANGES) != 0);
 	values[COLUMN_ASYNC] = value_uint((request->flags & REQUEST_ASYNC) != 0);
-	values[COLUMN_PATH] = take_path(&record, request->path, space);
+	values[COLUMN_PATH] = take_path(&record, request->path, arena);
 	values[COLUMN_NEW_PATH] = ABSENT_VALUE;
 	if (request->old_path.form != PATH_NONE) {
 		values[COLUMN_NEW_PATH] = values[COLUMN_PATH];
-		values[COLUMN_PATH] = take_path(&record, request->old_path, space);
+		values[COLUMN_PATH] = take_path(&record, request->old_path, arena);
 	}
 	/* Once a rename is answered, its dentries no longer have the names that it was given. */
 	if ((request->op == MDS_OP_RENAME || request->op == MDS_OP_RENAME_SNAPSHOT) &&
@@ -86,12 +86,13 @@ static bool decode(struct kernel_state *state, const struct hit *hit,
 	return true;
 }
 
-static bool see(struct kernel_state *state, const struct hit *hit,
-		const struct kernel_mds_hit *request, bool can_be_first, struct row *row,
-		struct open_op **op, struct error *err)
+static bool find_open_op(struct kernel_state *state, const struct hit *hit,
+			 const struct kernel_mds_hit *request, bool can_be_first, struct row *row,
+			 struct open_op **op, struct error *err)
 {
-	return kernel_request_see(state, hit, key_of(request->request.owner, request->request.tid),
-				  &request->request, can_be_first, row, op, err);
+	return kernel_request_open_op(state, hit,
+				      key_of(request->request.owner, request->request.tid),
+				      &request->request, can_be_first, row, op, err);
 }
 
 static struct value since_start(const struct open_op *op, const struct hit *hit)
@@ -118,13 +119,15 @@ bool kernel_mds_feed_try(void *context, const void *layout, const struct hit *hi
 	(void)layout;
 	if (!decode(state, hit, &request, &row))
 		return true;
-	if (!see(state, hit, &request, !request.request.attempts && !request.forwards, &row, &op,
-		 err))
+	if (!find_open_op(state, hit, &request, !request.request.attempts && !request.forwards,
+			  &row, &op, err))
 		return false;
 	if (!op)
 		return true;
 	open_ops_note_alive(&state->assembly->open, op, hit);
-	/* One that has failed already could not be registered, and so has no other end. */
+	/*
+	 * A request that failed before its first try was never registered, and gets no other end.
+	 */
 	if (request.request.result >= 0 || (request.flags & REQUEST_ABORTED) ||
 	    request.request.attempts)
 		return true;
@@ -185,10 +188,10 @@ bool kernel_mds_feed_reply(void *context, const void *layout, const struct hit *
 
 	(void)layout;
 	(void)err;
-	/* A safe reply counts if the kernel takes it, which the thread's next hit shows. */
+	/* A safe reply counts only if the kernel accepts it, which the thread's next hit shows. */
 	if (message.is_safe) {
-		*(struct kernel_mds_message *)recent_table_get(&state->safe_replies,
-							       key_of_thread(hit)) = message;
+		*(struct kernel_mds_message *)lru_table_get(&state->safe_replies,
+							    key_of_thread(hit)) = message;
 		return true;
 	}
 	if (!op)
@@ -208,7 +211,7 @@ static void fill_end(struct kernel_state *state, const struct hit *hit,
 		     struct open_op *op)
 {
 	const struct kernel_mds_message *reply =
-		recent_table_find(&state->safe_replies, key_of_thread(hit));
+		lru_table_find(&state->safe_replies, key_of_thread(hit));
 	struct value *values = op->row->values, *counted = &values[COLUMN_ATTEMPTS];
 
 	if (op->start_known && op->answered_ns > op->first_seen_ns)
@@ -242,15 +245,15 @@ bool kernel_mds_feed_end(void *context, const void *layout, const struct hit *hi
 	(void)layout;
 	if (!decode(state, hit, &request, &row))
 		return true;
-	if (!see(state, hit, &request, false, &row, &op, err))
+	if (!find_open_op(state, hit, &request, false, &row, &op, err))
 		return false;
 	if (!op)
 		return true;
 	fill_end(state, hit, &request, &row, op);
-	/* The caller went on at a reply that was not seen. */
+	/* The caller resumed at an unsafe reply that was not seen. */
 	if ((request.flags & REQUEST_GOT_UNSAFE) && !op->answered_ns)
 		op->answered_ns = op->first_seen_ns;
-	/* When its session is closed, a change that is not yet safe is given up. */
+	/* The kernel drops a change that is not yet safe when its session is closed. */
 	return open_ops_end_as(&state->assembly->open, op,
 			       (request.flags & REQUEST_GOT_SAFE) || request.request.result < 0
 				       ? STATE_DONE

@@ -6,13 +6,13 @@
 #include "tracer/assemble/kernel/requests.h"
 #include "tracer/assemble/op_list.h"
 
-struct osd_record {
+struct kernel_osd_record {
 	struct kernel_osd_hit hit;
 	struct kernel_osd_op ops[KERNEL_MAX_OPS];
 	struct cursor texts;
 };
 
-static bool record_open(struct osd_record *record, const struct hit *hit)
+static bool record_open(struct kernel_osd_record *record, const struct hit *hit)
 {
 	record->texts = cursor_over(hit->record, hit->record_bytes);
 	return record_take(&record->texts, &record->hit, sizeof(record->hit)) &&
@@ -32,17 +32,17 @@ static struct value take_text(struct cursor *texts, struct kernel_text text)
 	return value;
 }
 
-static void fill_ops(struct osd_record *record, struct arena *space, struct row *row)
+static void fill_ops(struct kernel_osd_record *record, struct arena *arena, struct row *row)
 {
 	size_t count = record->hit.op_count;
-	struct value *ops = arena_alloc(space, count, OP_MEMBER_COUNT * sizeof(*ops));
+	struct value *ops = arena_alloc(arena, count, OP_MEMBER_COUNT * sizeof(*ops));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct kernel_osd_op *from = &record->ops[i];
 		struct value *op = ops + i * OP_MEMBER_COUNT;
 
 		op_list_describe(op, value_uint(from->code), value_uint(from->offset),
-				 value_uint(from->length), space);
+				 value_uint(from->length), arena);
 		if (from->code != OSD_OPCODE_CALL)
 			continue;
 		op[OP_CLASS] = take_text(&record->texts, from->class_name);
@@ -55,7 +55,7 @@ static void fill_ops(struct osd_record *record, struct arena *space, struct row 
 }
 
 /* A request for a pool that does not exist has no PG. */
-static void fill_placement(const struct kernel_osd_hit *hit, struct arena *space,
+static void fill_placement(const struct kernel_osd_hit *hit, struct arena *arena,
 			   struct value *values)
 {
 	struct value osds[KERNEL_MAX_ACTING], seed = value_uint(hit->pg_seed);
@@ -72,30 +72,30 @@ static void fill_placement(const struct kernel_osd_hit *hit, struct arena *space
 	if (hit->acting_count > KERNEL_MAX_ACTING)
 		acting.state = VALUE_CUT;
 	values[COLUMN_PG] = ceph_pg(&values[COLUMN_POOL], &seed);
-	values[COLUMN_ACTING] = ceph_acting_set(&acting, space);
+	values[COLUMN_ACTING] = ceph_acting_set(&acting, arena);
 	if (acting.length && hit->primary >= 0 && hit->primary != hit->acting[0])
 		values[COLUMN_PRIMARY] = value_int(hit->primary);
 }
 
-static void fill_row(struct kernel_state *state, struct osd_record *record, struct row *row)
+static void fill_row(struct kernel_state *state, struct kernel_osd_record *record, struct row *row)
 {
 	struct value snapshot = value_uint(record->hit.snapshot);
 	struct value flags = value_uint(record->hit.flags);
-	struct arena *space = &state->assembly->row_space;
+	struct arena *arena = &state->assembly->row_arena;
 	struct value *values = row->values;
 
 	kernel_row_begin(state, TABLE_KERNEL_OP, &record->hit.request, row);
 	values[COLUMN_OBJECT] = take_text(&record->texts, record->hit.object);
 	values[COLUMN_NAMESPACE] = take_text(&record->texts, record->hit.name_space);
-	values[COLUMN_SNAPSHOT] = ceph_snapshot(&snapshot, space);
+	values[COLUMN_SNAPSHOT] = ceph_snapshot(&snapshot, arena);
 	values[COLUMN_WRITE] = ceph_is_write(&flags);
 	values[COLUMN_ATTEMPTS] = value_uint(record->hit.request.attempts);
-	fill_placement(&record->hit, space, values);
-	fill_ops(record, space, row);
+	fill_placement(&record->hit, arena, values);
+	fill_ops(record, arena, row);
 }
 
 /* A redirect gives the request a new tid, so it is known by its address. */
-static struct hash_key key_of(const struct osd_record *record)
+static struct hash_key key_of(const struct kernel_osd_record *record)
 {
 	return (struct hash_key){ 0, record->hit.request.owner, 0 };
 }
@@ -104,7 +104,7 @@ bool kernel_osd_feed_link(void *context, const void *layout, const struct hit *h
 			  struct error *err)
 {
 	struct kernel_state *state = context;
-	struct osd_record record;
+	struct kernel_osd_record record;
 	struct open_op *op;
 	struct row row;
 
@@ -114,16 +114,19 @@ bool kernel_osd_feed_link(void *context, const void *layout, const struct hit *h
 	fill_row(state, &record, &row);
 	/* The probe comes just before the request is sent, if it can be. */
 	row.values[COLUMN_ATTEMPTS].u += record.hit.osd >= 0 && !record.hit.is_paused;
-	if (!kernel_request_see(state, hit, key_of(&record), &record.hit.request,
-				!record.hit.request.attempts, &row, &op, err))
+	if (!kernel_request_open_op(state, hit, key_of(&record), &record.hit.request,
+				    !record.hit.request.attempts, &row, &op, err))
 		return false;
 	if (op && op->last_seen_ns != hit->time_ns)
 		open_ops_update(&state->assembly->open, op, op->identity.number, hit, &row);
 	return true;
 }
 
-/* The kernel puts the length of the reply's data in place of a 0, and nothing if it gives up. */
-static struct value result_of(const struct osd_record *record)
+/*
+ * On success the kernel stores the length of the reply's data, not 0. On a cancel it stores no
+ * result.
+ */
+static struct value result_of(const struct kernel_osd_record *record)
 {
 	int64_t result = record->hit.request.result, output_bytes = 0;
 
@@ -140,7 +143,7 @@ bool kernel_osd_feed_finish(void *context, const void *layout, const struct hit 
 			    struct error *err)
 {
 	struct kernel_state *state = context;
-	struct osd_record record;
+	struct kernel_osd_record record;
 	struct open_op *op;
 	struct row row;
 
@@ -150,7 +153,7 @@ bool kernel_osd_feed_finish(void *context, const void *layout, const struct hit 
 	fill_row(state, &record, &row);
 	row.values[COLUMN_RESULT] = result_of(&record);
 	kernel_count_end(state, hit, false);
-	return kernel_request_see(state, hit, key_of(&record), &record.hit.request, false, &row,
-				  &op, err) &&
+	return kernel_request_open_op(state, hit, key_of(&record), &record.hit.request, false, &row,
+				      &op, err) &&
 	       (!op || open_ops_end(&state->assembly->open, op, op->identity, hit, &row, err));
 }

@@ -16,7 +16,7 @@ void kernel_row_begin(struct kernel_state *state, enum table_id table,
 	if (request->is_unreadable)
 		return;
 	row->values[COLUMN_CLIENT] = value_uint(request->client);
-	row->values[COLUMN_FSID] = ceph_fsid(&fsid, &state->assembly->row_space);
+	row->values[COLUMN_FSID] = ceph_fsid(&fsid, &state->assembly->row_arena);
 }
 
 bool kernel_request_is_recent(const struct kernel_state *state, enum table_id table,
@@ -33,9 +33,9 @@ void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool wa
 				 &(struct hit){ .time_ns = hit->time_ns }, was_missed);
 }
 
-bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struct hash_key key,
-			const struct kernel_request *request, bool can_be_first, struct row *row,
-			struct open_op **op, struct error *err)
+bool kernel_request_open_op(struct kernel_state *state, const struct hit *hit, struct hash_key key,
+			    const struct kernel_request *request, bool can_be_first,
+			    struct row *row, struct open_op **op, struct error *err)
 {
 	struct open_ops *table = &state->assembly->open;
 	struct op_identity identity = { .key = key, .number = request->start_ns };
@@ -49,7 +49,7 @@ bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struc
 		row->values[COLUMN_COMM] = (*op)->row->values[COLUMN_COMM];
 		return true;
 	}
-	if (*op && !(*op)->doubt_ns && (*op)->table == TABLE_KERNEL_OP)
+	if (*op && !(*op)->end_unknown_ns && (*op)->table == TABLE_KERNEL_OP)
 		kernel_count_end(state, hit, true);
 	if (*op && !open_ops_abandon(table, *op, err))
 		return false;
@@ -86,11 +86,11 @@ static void kernel_destroy(void *context)
 {
 	struct kernel_state *state = context;
 
-	recent_table_release(&state->safe_replies);
+	lru_table_release(&state->safe_replies);
 	free(state);
 }
 
-static void kernel_note_loss(void *context, const struct loss *loss)
+static void kernel_note_loss(void *context, const struct hit_loss *loss)
 {
 	struct kernel_state *state = context;
 
@@ -110,8 +110,8 @@ static const struct probe_handler handlers[KERNEL_PROBE_COUNT] = {
 	[KERNEL_MDS_REPLY] = { .feed = kernel_mds_feed_reply },
 };
 
-/* No profile names these probes, so they are found by number and none is counted. */
-const struct source kernel_source = {
+/* No profile names these probes. They are found by number, so `handler_count` stays 0. */
+const struct hit_source kernel_source = {
 	.name = "kernel",
 	.tables = IN(KERNEL_OP) | IN(MDS_OP),
 	.handlers = handlers,

@@ -1,9 +1,9 @@
 /*
  * What the kernel's OSD and MDS requests have in common.
  *
- * A request knows when it started, so each has its time and latency however little of it was seen.
- * It does not know its process: that is the one on whose thread its very first hit comes. It can
- * outlive that process, so its hits belong to none.
+ * A request holds its start time, so a single hit gives its time and latency. It does not hold its
+ * process, which is taken from the thread of its very first hit. A request can outlive that
+ * process, so kernel hits have the `process` 0.
  */
 #pragma once
 
@@ -16,10 +16,10 @@ struct kernel_state {
 	struct assembly *assembly;
 	uint64_t missed_until_ns[TABLE_COUNT]; /* every hit since then has been fed */
 	/* The last safe reply of an MDS, by thread. */
-	struct recent_table safe_replies;
+	struct lru_table safe_replies;
 };
 
-/* Starts ROW afresh, with the request's id and cluster. */
+/* Initializes ROW with the request's id and cluster. */
 void kernel_row_begin(struct kernel_state *state, enum table_id table,
 		      const struct kernel_request *request, struct row *row);
 
@@ -28,18 +28,18 @@ bool kernel_request_is_recent(const struct kernel_state *state, enum table_id ta
 			      const struct kernel_request *request);
 
 /*
- * Leaves in *OP the open op of a request, which is opened with ROW if need be, and gives ROW its
- * process. *OP is NULL if the request is not of a selected process. CAN_BE_FIRST says that nothing
- * in the hit speaks against its being the request's first.
+ * Finds the request's open op, or opens it with ROW, and sets ROW's pid and comm. *OP is NULL if
+ * the request's process is not selected. CAN_BE_FIRST is false if the hit shows that the request
+ * had earlier hits.
  */
-bool kernel_request_see(struct kernel_state *state, const struct hit *hit, struct hash_key key,
-			const struct kernel_request *request, bool can_be_first, struct row *row,
-			struct open_op **op, struct error *err);
+bool kernel_request_open_op(struct kernel_state *state, const struct hit *hit, struct hash_key key,
+			    const struct kernel_request *request, bool can_be_first,
+			    struct row *row, struct open_op **op, struct error *err);
 
-/* Counts the end of a request to an OSD for the self-check. Its start is in the request. */
+/* Counts the end of an OSD request for the self-check. Starts need no check, as they are read. */
 void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool was_missed);
 
-/* The handlers. Each takes a hit's `record`, and passes over one that is too short. */
+/* The handlers. Each decodes a hit's `record`, and ignores one that is too short. */
 bool kernel_osd_feed_link(void *state, const void *layout, const struct hit *hit,
 			  struct error *err);
 bool kernel_osd_feed_finish(void *state, const void *layout, const struct hit *hit,
@@ -51,7 +51,7 @@ bool kernel_mds_feed_send(void *state, const void *layout, const struct hit *hit
 bool kernel_mds_feed_reply(void *state, const void *layout, const struct hit *hit,
 			   struct error *err);
 
-/* Copies the next BYTES of a record, which has no alignment that can be relied on. */
+/* Copies the next BYTES of a record, which may be unaligned. */
 static inline bool record_take(struct cursor *record, void *to, size_t bytes)
 {
 	const void *from = cursor_bytes(record, bytes);

@@ -13,7 +13,7 @@ static void fill_request_id(const struct value *id, struct value *values)
 	values[COLUMN_TID] = id[3];
 }
 
-static void fill_client_op(const struct osd_fields *fields, struct arena *space, struct row *row)
+static void fill_client_op(const struct osd_fields *fields, struct arena *arena, struct row *row)
 {
 	struct value *values = row->values;
 
@@ -22,16 +22,16 @@ static void fill_client_op(const struct osd_fields *fields, struct arena *space,
 					  ? value_uint(AT(ATTEMPT)->u + 1)
 					  : UNKNOWN_VALUE;
 	if (fields->maps[F_OPS])
-		op_list_fill(&fields->maps[F_OPS]->ops, AT(OPS), space, row);
+		op_list_fill(&fields->maps[F_OPS]->ops, AT(OPS), arena, row);
 }
 
-/* A write without a version only rolls the log forward. Its client's id is left over in it. */
+/* A write without a version only rolls the log forward, and the client id in it is stale. */
 static void fill_shard_write(const struct osd_fields *fields, struct value *values)
 {
 	values[COLUMN_BACKEND_TID] = *AT(BACKEND_TID);
 	if (value_present(AT(FRONT_BYTES)) && value_present(AT(DATA_BYTES)))
 		values[COLUMN_SIZE] = value_uint(AT(FRONT_BYTES)->u + AT(DATA_BYTES)->u);
-	/* A profile that lacks this case has only the request's own id, which Ceph leaves at 0. */
+	/* If the profile lacks this message type, only the OpRequest's id is read, which is 0. */
 	if (!value_present(AT(VERSION)))
 		fill_request_id((const struct value[4]){ UNKNOWN_VALUE }, values);
 	if (!value_present(AT(VERSION)) || AT(VERSION)->u)
@@ -43,13 +43,13 @@ static void fill_shard_write(const struct osd_fields *fields, struct value *valu
 }
 
 static void fill_shard_read(const struct osd_fields *fields, const struct peer_tracker *peers,
-			    struct arena *space, struct value *values)
+			    struct arena *arena, struct value *values)
 {
 	size_t count = osd_fields_count(fields, F_EXTENTS);
-	struct value *ops = arena_alloc(space, count, OP_MEMBER_COUNT * sizeof(*ops)), id[4];
+	struct value *ops = arena_alloc(arena, count, OP_MEMBER_COUNT * sizeof(*ops)), id[4];
 	struct value size = AT(EXTENTS)->state == VALUE_KNOWN ? value_uint(0) : UNKNOWN_VALUE;
 
-	peers_name_read(peers, fields, id);
+	peers_find_request_id(peers, fields, id);
 	fill_request_id(id, values);
 	values[COLUMN_BACKEND_TID] = *AT(BACKEND_TID);
 	for (size_t i = 0; i < count; i++) {
@@ -71,7 +71,7 @@ static void fill_shard_read(const struct osd_fields *fields, const struct peer_t
 }
 
 void description_fill(const struct osd_fields *fields, const struct peer_tracker *peers,
-		      struct arena *space, struct row *row)
+		      struct arena *arena, struct row *row)
 {
 	bool is_replicated = AT(TYPE)->u == MESSAGE_REPLICA_WRITE ||
 			     (value_present(AT(SHARD)) && !osd_fields_are_erasure_coded(fields));
@@ -86,13 +86,13 @@ void description_fill(const struct osd_fields *fields, const struct peer_tracker
 	values[COLUMN_BACKEND_TID] = values[COLUMN_ATTEMPTS] = ABSENT_VALUE;
 	values[COLUMN_OBJECT] = *AT(OBJECT);
 	values[COLUMN_NAMESPACE] = *AT(NAMESPACE);
-	values[COLUMN_SNAPSHOT] = ceph_snapshot(AT(SNAPSHOT), space);
+	values[COLUMN_SNAPSHOT] = ceph_snapshot(AT(SNAPSHOT), arena);
 	if (AT(TYPE)->u == MESSAGE_CLIENT_OP)
-		fill_client_op(fields, space, row);
+		fill_client_op(fields, arena, row);
 	else if (AT(TYPE)->u == MESSAGE_REPLICA_WRITE)
 		values[COLUMN_SIZE] = *AT(DATA_BYTES);
 	else if (AT(TYPE)->u == MESSAGE_SHARD_WRITE)
 		fill_shard_write(fields, values);
 	else
-		fill_shard_read(fields, peers, space, values);
+		fill_shard_read(fields, peers, arena, values);
 }

@@ -1,8 +1,8 @@
-/* The columns of an osd_op that say what was asked, by whom and of which OSD. */
+/* Fills the columns of an osd_op that describe the request: its id, PG, object and ops. */
 #pragma once
 
 #include "tracer/assemble/osd/peers.h"
 
-/* Starts ROW afresh. Its values point into FIELDS' hit and SPACE. */
+/* Initializes ROW. Its values point into the hit behind FIELDS, and into ARENA. */
 void description_fill(const struct osd_fields *fields, const struct peer_tracker *peers,
-		      struct arena *space, struct row *row);
+		      struct arena *arena, struct row *row);

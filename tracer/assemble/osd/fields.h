@@ -1,12 +1,12 @@
 /*
- * The fields of profiles/probes/osd.yaml. A name means the same wherever it stands, so a hit's
- * cases are flattened into one array, in which what the hit lacks is unknown.
+ * The fields of profiles/probes/osd.yaml. A name means the same in every probe and case, so a hit
+ * is flattened into one array with a slot for each name. A field that the hit lacks is unknown.
  */
 #pragma once
 
 #include "tracer/assemble/op_list.h"
 
-/* The nanoseconds of a stamp follow its seconds. */
+/* The RECORDS fields must come first, and a stamp's nanoseconds directly after its seconds. */
 #define OSD_FIELDS(FIELD)                           \
 	FIELD(EVENTS, "events", RECORDS)            \
 	FIELD(OPS, "ops", RECORDS)                  \
@@ -91,20 +91,20 @@ struct field_map {
 	struct op_list_layout ops;     /* if this maps the records of F_OPS */
 };
 
-/* Its text and records point into the hit. */
+/* A flattened hit. Its text and records point into the hit. */
 struct osd_fields {
 	struct value at[OSD_FIELD_COUNT];
 	const struct field_map *maps[RECORD_FIELD_COUNT];
 };
 
-/* Fails unless FIELDS has all that NEEDED names. Names that are not known are passed over. */
+/* Fails unless FIELDS has every field in NEEDED, a set of NEEDS() bits. Ignores unknown names. */
 const struct field_map *field_map_create(const struct field_list *fields, uint64_t needed,
 					 struct arena *arena, struct error *err);
 
 void osd_fields_decode(struct osd_fields *fields, const struct field_map *map,
 		       const struct value *values);
 
-/* Makes unknown whatever points into the hit, so that FIELDS can outlast it. */
+/* Makes the text and records unknown, so that FIELDS can outlive the hit. */
 void osd_fields_keep_numbers(struct osd_fields *fields);
 
 static inline size_t osd_fields_count(const struct osd_fields *fields, enum osd_field records)

@@ -5,54 +5,54 @@
 #define MAX_HELD_ROWS 4096
 #define MAX_EARLY_REPLIES 16384
 
-/* A reply that was encoded before its request was let go. */
+/* A reply that was encoded before its request ended. */
 struct early_reply {
 	struct value result;
 	uint64_t time_ns;
 };
 
-struct held_row {
-	struct account account;
+struct held_osd_row {
+	struct pending_row pending;
 	struct row *row;
-	struct hash_key reply_key; /* zero once it is not waited for */
-	struct held_row *older, *newer;
+	struct hash_key reply_key; /* zero if no reply is awaited */
+	struct held_osd_row *older, *newer;
 };
 
 void held_rows_init(struct held_rows *held, struct open_ops *out, struct peer_tracker *peers,
-		    struct arena *space)
+		    struct arena *arena)
 {
-	*held = (struct held_rows){ .out = out, .peers = peers, .space = space };
+	*held = (struct held_rows){ .out = out, .peers = peers, .arena = arena };
 	held->early_replies.entry_bytes = sizeof(struct early_reply);
 	held->early_replies.max_entries = MAX_EARLY_REPLIES;
 }
 
-static void unlist(struct hash_map *map, struct hash_key key, const struct held_row *entry)
+static void unlist(struct hash_map *map, struct hash_key key, const struct held_osd_row *entry)
 {
 	if (hash_map_get(map, key) == entry)
 		hash_map_remove(map, key);
 }
 
-static void forget(struct held_rows *held, struct held_row *entry)
+static void forget(struct held_rows *held, struct held_osd_row *entry)
 {
 	*(entry == held->oldest ? &held->oldest : &entry->older->newer) = entry->newer;
 	*(entry->newer ? &entry->newer->older : &held->newest) = entry->older;
 	held->count--;
-	unlist(&held->by_request, entry->account.request_key, entry);
+	unlist(&held->by_request, entry->pending.request_key, entry);
 	unlist(&held->by_reply, entry->reply_key, entry);
-	timeline_release(&entry->account.history.timeline);
+	timeline_release(&entry->pending.history.timeline);
 	free(entry->row);
 	free(entry);
 }
 
 void held_rows_release(struct held_rows *held)
 {
-	for (struct held_row *entry = held->oldest, *next; entry; entry = next) {
+	for (struct held_osd_row *entry = held->oldest, *next; entry; entry = next) {
 		next = entry->newer;
 		forget(held, entry);
 	}
 	hash_map_release(&held->by_request);
 	hash_map_release(&held->by_reply);
-	recent_table_release(&held->early_replies);
+	lru_table_release(&held->early_replies);
 }
 
 struct hash_key held_rows_key_of_reply(uint32_t process, const struct osd_fields *fields)
@@ -61,35 +61,39 @@ struct hash_key held_rows_key_of_reply(uint32_t process, const struct osd_fields
 				  fields->at[F_CONNECTION].u, fields->at[F_MESSAGE_TID].u };
 }
 
-/* The writes to one object end in order, but the row of an earlier one may still be held. */
-static uint64_t reads_wanted_from_ns(const struct held_rows *held, const struct account *account)
+/*
+ * The time from which the object's reads must be kept. Writes to one object end in order, but an
+ * earlier write's row may still be held, and need its reads.
+ */
+static uint64_t reads_wanted_from_ns(const struct held_rows *held,
+				     const struct pending_row *pending)
 {
-	uint64_t from_ns = account->dequeued_ns;
+	uint64_t from_ns = pending->dequeued_ns;
 
-	if (!account_may_have_read(account))
+	if (!pending_row_may_have_read(pending))
 		return from_ns;
-	for (const struct held_row *entry = held->oldest; entry; entry = entry->newer) {
-		const struct account *other = &entry->account;
+	for (const struct held_osd_row *entry = held->oldest; entry; entry = entry->newer) {
+		const struct pending_row *other = &entry->pending;
 
-		if (!memcmp(&other->object_key, &account->object_key, sizeof(other->object_key)))
+		if (!memcmp(&other->object_key, &pending->object_key, sizeof(other->object_key)))
 			from_ns = min_u64(from_ns, other->dequeued_ns);
 	}
 	return from_ns;
 }
 
-static bool write_row(struct held_rows *held, struct account *account, struct row *row,
+static bool write_row(struct held_rows *held, struct pending_row *pending, struct row *row,
 		      struct error *err)
 {
-	account_complete(account, held->peers, held->space, row);
-	held->out->overflows[OVERFLOW_PEERS] += account->lost_peers;
-	account_forget_peers(account, reads_wanted_from_ns(held, account), held->peers);
-	timeline_release(&account->history.timeline);
+	pending_row_complete(pending, held->peers, held->arena, row);
+	held->out->overflows[OVERFLOW_PEERS] += pending->lost_peers;
+	pending_row_forget_peers(pending, reads_wanted_from_ns(held, pending), held->peers);
+	timeline_release(&pending->history.timeline);
 	return open_ops_emit(held->out, row, err);
 }
 
-static bool write_held(struct held_rows *held, struct held_row *entry, struct error *err)
+static bool write_held(struct held_rows *held, struct held_osd_row *entry, struct error *err)
 {
-	bool ok = write_row(held, &entry->account, entry->row, err);
+	bool ok = write_row(held, &entry->pending, entry->row, err);
 
 	forget(held, entry);
 	return ok;
@@ -102,28 +106,28 @@ static void apply_reply(struct row *row, struct value result)
 		row->values[COLUMN_RESULT] = result;
 }
 
-bool held_rows_add(struct held_rows *held, struct account *account, struct row *row,
+bool held_rows_add(struct held_rows *held, struct pending_row *pending, struct row *row,
 		   struct hash_key reply_key, struct error *err)
 {
 	const struct early_reply *early =
-		reply_key.b ? recent_table_find(&held->early_replies, reply_key) : NULL;
-	bool awaits_peers = account_awaits_peers(account, held->peers, held->space);
-	struct held_row *entry;
+		reply_key.b ? lru_table_find(&held->early_replies, reply_key) : NULL;
+	bool awaits_peers = pending_row_awaits_peers(pending, held->peers, held->arena);
+	struct held_osd_row *entry;
 
-	/* One that nobody took may be for an earlier client, whose connection had this address. */
-	if (early && account->dequeued_ns && early->time_ns >= account->dequeued_ns) {
+	/* An older reply may be for an earlier client, whose connection had the same address. */
+	if (early && pending->dequeued_ns && early->time_ns >= pending->dequeued_ns) {
 		apply_reply(row, early->result);
-		recent_table_remove(&held->early_replies, reply_key);
+		lru_table_remove(&held->early_replies, reply_key);
 		reply_key = (struct hash_key){ 0 };
 	}
 	if (!reply_key.b && !awaits_peers)
-		return write_row(held, account, row, err);
-	entry = NEW(struct held_row);
-	*entry = (struct held_row){ *account, row_clone(row), reply_key, held->newest, NULL };
+		return write_row(held, pending, row, err);
+	entry = NEW(struct held_osd_row);
+	*entry = (struct held_osd_row){ *pending, row_clone(row), reply_key, held->newest, NULL };
 	*(entry->older ? &entry->older->newer : &held->oldest) = entry;
 	held->newest = entry;
 	if (awaits_peers)
-		hash_map_put(&held->by_request, account->request_key, entry);
+		hash_map_put(&held->by_request, pending->request_key, entry);
 	if (reply_key.b)
 		hash_map_put(&held->by_reply, reply_key, entry);
 	if (++held->count <= MAX_HELD_ROWS)
@@ -132,16 +136,16 @@ bool held_rows_add(struct held_rows *held, struct account *account, struct row *
 	return write_held(held, held->oldest, err);
 }
 
-static bool write_if_ready(struct held_rows *held, struct held_row *entry, struct error *err)
+static bool write_if_ready(struct held_rows *held, struct held_osd_row *entry, struct error *err)
 {
 	return entry->reply_key.b ||
-	       account_awaits_peers(&entry->account, held->peers, held->space) ||
+	       pending_row_awaits_peers(&entry->pending, held->peers, held->arena) ||
 	       write_held(held, entry, err);
 }
 
 bool held_rows_note_answer(struct held_rows *held, struct hash_key request_key, struct error *err)
 {
-	struct held_row *entry = hash_map_get(&held->by_request, request_key);
+	struct held_osd_row *entry = hash_map_get(&held->by_request, request_key);
 
 	return !entry || write_if_ready(held, entry, err);
 }
@@ -149,10 +153,10 @@ bool held_rows_note_answer(struct held_rows *held, struct hash_key request_key, 
 bool held_rows_note_reply(struct held_rows *held, struct hash_key reply_key, struct value result,
 			  uint64_t time_ns, struct error *err)
 {
-	struct held_row *entry = hash_map_remove(&held->by_reply, reply_key);
+	struct held_osd_row *entry = hash_map_remove(&held->by_reply, reply_key);
 
 	if (!entry) {
-		struct early_reply *early = recent_table_get(&held->early_replies, reply_key);
+		struct early_reply *early = lru_table_get(&held->early_replies, reply_key);
 
 		*early = (struct early_reply){ result, time_ns };
 		return true;
@@ -164,7 +168,7 @@ bool held_rows_note_reply(struct held_rows *held, struct hash_key reply_key, str
 
 bool held_rows_write_until(struct held_rows *held, uint64_t until_ns, struct error *err)
 {
-	while (held->oldest && held->oldest->account.history.until_ns <= until_ns) {
+	while (held->oldest && held->oldest->pending.history.until_ns <= until_ns) {
 		if (!write_held(held, held->oldest, err))
 			return false;
 	}

@@ -1,4 +1,4 @@
-/* What one probe of one build of the OSD needs in order to be understood. */
+/* How to decode the hits of one probe, in one build of the OSD. */
 #pragma once
 
 #include "tracer/assemble/osd/fields.h"
@@ -11,7 +11,7 @@ struct osd_constants {
 
 struct osd_layout {
 	const struct field_map *map;
-	/* The rest is of osd.done, which is also how a stuck request is read; zero without it. */
+	/* The rest describes osd.done, whose fields also read a stuck request. It may be zero. */
 	const struct profile *profile;
 	const struct probe *done;
 	const struct field_map *done_map;

@@ -5,21 +5,21 @@
 
 /* What a request holds besides its struct, roughly. */
 #define USUAL_EXTRA_BYTES 512
-/* The later writes of its PG that are looked at, to tell a write's read from theirs. */
+/* How many later writes of a PG are read, to decide which write a shard read belongs to. */
 #define MAX_LATER_WRITES 64
-/* From the event `done` to our hit, for all but a few requests. */
-#define USUAL_END_NS 10000000
-/* Until the last tick, a thread that is preempted in a probe can hold up the hits behind it. */
-#define SLOWEST_RING_NS 500000000
+/* The time from the event `done` to the hit of osd.done, for all but a few requests. */
+#define USUAL_DONE_TO_HIT_NS 10000000
+/* How long a thread that is preempted in a probe can delay the hits behind it in the ring. */
+#define MAX_RING_DELAY_NS 500000000
 
 struct open_request {
-	struct request request;
+	struct osd_request request;
 	struct osd_state *state;
 	struct osd_fields first_fields; /* only the numbers */
-	struct row *last_row;		/* from the last time that it could be read, or NULL */
-	bool has_missed_end;		/* and has been counted for that */
-	/* From the last look at it as a later write */
-	uint64_t looked_tick_ns, dequeued_ns;
+	struct row *last_row;		/* from the last successful remote read, or NULL */
+	bool has_missed_end;		/* and the self-check has counted that */
+	/* Set by read_later_write. */
+	uint64_t read_tick_ns, dequeued_ns;
 	struct hash_key object_key;
 };
 
@@ -32,7 +32,8 @@ struct op_identity request_identity(uint32_t process, const struct osd_fields *f
 static size_t bytes_of(const struct open_request *open)
 {
 	return sizeof(*open) + USUAL_EXTRA_BYTES + malloc_usable_size(open->last_row) +
-	       (open->request.hits.count + open->request.events.count) * sizeof(struct mark);
+	       (open->request.hits.count + open->request.events.count) *
+		       sizeof(struct timeline_mark);
 }
 
 static void release(void *detail)
@@ -52,18 +53,18 @@ static bool has_ended(const struct osd_fields *fields)
 	       value_is_text(osd_fields_member(fields, F_EVENTS, count - 1, F_NAME), "done");
 }
 
-/* Whether the request is still at its address, ended or not. */
-static bool peek(struct osd_state *state, const struct open_op *op, const struct osd_layout *layout,
-		 struct osd_fields *fields)
+/* Reads the request from the OSD's memory. Fails unless it is still there, ended or not. */
+static bool remote_read(struct osd_state *state, const struct open_op *op,
+			const struct osd_layout *layout, struct osd_fields *fields)
 {
 	const struct target_access *access = &state->assembly->open.options.access;
 	const struct value *values;
 
-	if (!access->peek || !state->peeks_left)
+	if (!access->remote_read || !state->remote_reads_left)
 		return false;
-	state->peeks_left--;
-	values = access->peek(access->context, op->process, layout->profile, layout->done,
-			      op->identity.key.b);
+	state->remote_reads_left--;
+	values = access->remote_read(access->context, op->process, layout->profile, layout->done,
+				     op->identity.key.b);
 	if (!values)
 		return false;
 	osd_fields_decode(fields, layout->done_map, values);
@@ -73,10 +74,10 @@ static bool peek(struct osd_state *state, const struct open_op *op, const struct
 
 static void count_missed_end(struct osd_state *state, struct open_op *op)
 {
-	const struct daemon *daemon = daemon_of(state, op->process);
+	const struct osd_daemon *daemon = daemon_of(state, op->process);
 	struct open_request *open = op->detail;
 
-	if (op->doubt_ns || open->has_missed_end ||
+	if (op->end_unknown_ns || open->has_missed_end ||
 	    op->last_seen_ns <= missed_until_ns(state, op->process))
 		return;
 	open->has_missed_end = true;
@@ -86,21 +87,24 @@ static void count_missed_end(struct osd_state *state, struct open_op *op)
 			 true);
 }
 
-/* The op tracker keeps a request for a while after its end. Each hit up to NOW_NS has been fed. */
+/*
+ * The op tracker keeps a request for a while after its end. If that end is long enough before
+ * NOW_NS, up to which every hit has been fed, then its hit was missed.
+ */
 static void note_ended_in_memory(struct osd_state *state, struct open_op *op,
 				 const struct osd_fields *fields, uint64_t now_ns)
 {
 	bool is_last_tick = state->tick_ns == UINT64_MAX;
-	uint64_t wait_ns = is_last_tick ? USUAL_END_NS : SLOWEST_RING_NS;
+	uint64_t wait_ns = is_last_tick ? USUAL_DONE_TO_HIT_NS : MAX_RING_DELAY_NS;
 	size_t last = osd_fields_count(fields, F_EVENTS) - 1;
 	uint64_t done_ns = monotonic_of(state, osd_fields_event_ns(fields, last), now_ns);
 
-	if (!done_ns || done_ns + wait_ns > now_ns || op->doubt_ns)
+	if (!done_ns || done_ns + wait_ns > now_ns || op->end_unknown_ns)
 		return;
 	count_missed_end(state, op);
-	/* Until then, a check that fails can still put its row right. */
+	/* Before the last tick, this is left to the self-check, in case that fails. */
 	if (is_last_tick)
-		open_ops_doubt_one(op, op->last_seen_ns);
+		open_ops_mark_end_unknown(op, op->last_seen_ns);
 }
 
 static bool is_write_of_same_pg(const struct open_op *op, const struct open_op *other)
@@ -114,31 +118,31 @@ static bool is_write_of_same_pg(const struct open_op *op, const struct open_op *
 	       theirs[F_POOL].u == ours[F_POOL].u && theirs[F_SEED].u == ours[F_SEED].u;
 }
 
-/* Sets its `dequeued_ns` and `object_key`, once in a tick. Returns false if it cannot be read. */
-static bool look_at_later_write(const struct open_op *op, const struct osd_layout *layout)
+/* Sets the request's `dequeued_ns` and `object_key`, once a tick. Fails if it cannot be read. */
+static bool read_later_write(const struct open_op *op, const struct osd_layout *layout)
 {
 	struct open_request *open = op->detail;
 	struct osd_state *state = open->state;
 	struct osd_fields fields;
 
-	if (open->looked_tick_ns == state->tick_ns)
+	if (open->read_tick_ns == state->tick_ns)
 		return true;
-	if (!peek(state, op, layout, &fields) || has_ended(&fields))
+	if (!remote_read(state, op, layout, &fields) || has_ended(&fields))
 		return false;
-	open->looked_tick_ns = state->tick_ns;
+	open->read_tick_ns = state->tick_ns;
 	open->dequeued_ns =
 		monotonic_of(state, osd_fields_stamp_ns(&fields, F_DEQUEUED), UINT64_MAX / 2);
 	open->object_key = peers_key_of_object(op->process, &fields);
 	return true;
 }
 
-/* For the `next_write_ns` of OP's ACCOUNT. No probe fires when a request leaves the queue. */
+/* Finds PENDING's `next_write_ns` by remote reads: no probe fires when a request is dequeued. */
 static uint64_t find_next_write_ns(const struct open_op *op, const struct osd_layout *layout,
-				   const struct account *account, uint64_t read_sent_ns)
+				   const struct pending_row *pending, uint64_t read_sent_ns)
 {
-	size_t looks = 0;
+	size_t reads = 0;
 
-	/* One that came after the read was sent cannot have sent it. */
+	/* A write that was queued after the read was sent cannot have sent it. */
 	for (const struct open_op *other = op->newer; other; other = other->newer) {
 		const struct open_request *later = other->detail;
 
@@ -146,10 +150,10 @@ static uint64_t find_next_write_ns(const struct open_op *op, const struct osd_la
 			continue;
 		if (later->request.queued_ns > read_sent_ns)
 			return later->request.queued_ns;
-		if (++looks > MAX_LATER_WRITES || !look_at_later_write(other, layout))
+		if (++reads > MAX_LATER_WRITES || !read_later_write(other, layout))
 			return 0;
-		if (later->dequeued_ns > account->dequeued_ns &&
-		    !memcmp(&later->object_key, &account->object_key, sizeof(later->object_key)))
+		if (later->dequeued_ns > pending->dequeued_ns &&
+		    !memcmp(&later->object_key, &pending->object_key, sizeof(later->object_key)))
 			return later->dequeued_ns;
 	}
 	return UINT64_MAX;
@@ -157,67 +161,68 @@ static uint64_t find_next_write_ns(const struct open_op *op, const struct osd_la
 
 /* Returns a row for the caller to free. */
 static struct row *make_row(const struct open_op *op, const struct osd_layout *layout,
-			    const struct sighting *sighting)
+			    const struct request_snapshot *snapshot)
 {
 	struct open_request *open = op->detail;
 	struct osd_state *state = open->state;
 	const struct store_times *store = &open->request.store;
-	struct account account;
+	struct pending_row pending;
 	SCOPED_FREE struct row *row = NULL;
 	struct row seen;
 	uint64_t read_sent_ns;
-	bool knows_nothing;
+	bool is_cut;
 
-	request_account(state, &open->request, sighting, &account, &seen);
-	/* Its text may point into a peek, which lasts only until the next. */
+	request_begin_row(state, &open->request, snapshot, &pending, &seen);
+	/* Its text may point into a remote read, which is valid only until the next one. */
 	row = row_clone(&seen);
-	read_sent_ns = account_unclaimed_read_ns(&account, &state->peers);
+	read_sent_ns = pending_row_unclaimed_read_ns(&pending, &state->peers);
 	if (read_sent_ns)
-		account.next_write_ns = find_next_write_ns(op, layout, &account, read_sent_ns);
-	knows_nothing = account.history.timeline.is_cut;
-	account_complete(&account, &state->peers, &state->assembly->row_space, row);
-	timeline_release(&account.history.timeline);
-	if (knows_nothing)
+		pending.next_write_ns = find_next_write_ns(op, layout, &pending, read_sent_ns);
+	is_cut = pending.history.timeline.is_cut;
+	pending_row_complete(&pending, &state->peers, &state->assembly->row_arena, row);
+	timeline_release(&pending.history.timeline);
+	if (is_cut)
 		row->values[COLUMN_STAGE] =
 			value_string(store->submitted_ns && !store->committed_ns ? "store" : NULL);
 	return row_clone(row);
 }
 
-static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_look)
+static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_read_memory)
 {
 	struct open_request *open = op->detail;
 	struct osd_state *state = open->state;
 	const struct osd_layout *layout = daemon_of(state, op->process)->layout;
-	struct osd_fields peeked;
-	struct sighting sighting = { .process = op->process, .fields = &open->first_fields };
+	struct osd_fields remote;
+	struct request_snapshot snapshot = { .process = op->process,
+					     .fields = &open->first_fields };
 	struct row *row;
 	bool is_in_memory;
 
-	if (!is_watched(state, op->process, WATCH_STARTS) || !layout)
+	if (!is_probed(state, op->process, PROBED_STARTS) || !layout)
 		return NULL;
-	/* One that was first seen in mid-course may have been written and forgotten. */
+	/* If its start was not seen, the request may have been written before and then evicted. */
 	op->written |= !open->request.queued_ns;
-	is_in_memory = may_look && peek(state, op, layout, &peeked);
-	if (is_in_memory && has_ended(&peeked))
-		note_ended_in_memory(state, op, &peeked, now_ns);
-	if (is_in_memory && !has_ended(&peeked)) {
-		sighting.fields = &peeked;
-		/* A request that the op tracker does not keep looks the same once it is freed. */
-		if (peeked.at[F_TRACKED].u && peeked.at[F_EVENTS].state == VALUE_KNOWN)
-			open_ops_clear_doubt(&state->assembly->open, op);
+	is_in_memory = may_read_memory && remote_read(state, op, layout, &remote);
+	if (is_in_memory && has_ended(&remote))
+		note_ended_in_memory(state, op, &remote, now_ns);
+	if (is_in_memory && !has_ended(&remote)) {
+		snapshot.fields = &remote;
+		/* An untracked request looks the same after it is freed, so it may not be live. */
+		if (remote.at[F_TRACKED].u && remote.at[F_EVENTS].state == VALUE_KNOWN)
+			open_ops_mark_live(&state->assembly->open, op);
 	} else if (open->last_row || !open->request.queued_ns) {
 		return open->last_row;
 	}
-	sighting.constants = &layout->constants;
-	sighting.time_ns = max_u64(op->doubt_ns ?: now_ns, op->last_seen_ns);
-	row = make_row(op, layout, &sighting);
-	if (sighting.fields == &peeked) {
+	snapshot.constants = &layout->constants;
+	snapshot.time_ns = max_u64(op->end_unknown_ns ?: now_ns, op->last_seen_ns);
+	row = make_row(op, layout, &snapshot);
+	if (snapshot.fields == &remote) {
 		free(open->last_row);
 		open->last_row = row;
 		open_ops_resize(&state->assembly->open, op, bytes_of(open));
 	} else {
-		free(state->unkept_row);
-		state->unkept_row = row;
+		free(state->scratch_row);
+		state->scratch_row = row;
 	}
 	return row;
 }
@@ -225,7 +230,7 @@ static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_look)
 static const struct open_op_class request_class = { TABLE_OSD_OP, OVERFLOW_OSD_OP, describe,
 						    release };
 
-struct request *open_requests_find(struct osd_state *state, struct op_identity identity)
+struct osd_request *open_requests_find(struct osd_state *state, struct op_identity identity)
 {
 	struct open_op *op = open_ops_find(&state->assembly->open, identity.key);
 
@@ -240,9 +245,9 @@ static bool abandon(struct osd_state *state, struct open_op *op, struct error *e
 	return open_ops_abandon(&state->assembly->open, op, err);
 }
 
-/* Leaves in *OP the open op that has the identity, having ended any other that has its key. */
-static bool find_alone(struct osd_state *state, struct op_identity identity, struct open_op **op,
-		       struct error *err)
+/* Sets *OP to the open op with IDENTITY, or NULL. Abandons an older op that has the same key. */
+static bool find_current(struct osd_state *state, struct op_identity identity, struct open_op **op,
+			 struct error *err)
 {
 	struct open_op *other = *op = open_ops_find(&state->assembly->open, identity.key);
 
@@ -252,15 +257,15 @@ static bool find_alone(struct osd_state *state, struct op_identity identity, str
 	return abandon(state, other, err);
 }
 
-struct request *open_requests_get(struct osd_state *state, const struct hit *hit,
-				  const struct osd_fields *fields, struct error *err)
+struct osd_request *open_requests_get(struct osd_state *state, const struct hit *hit,
+				      const struct osd_fields *fields, struct error *err)
 {
 	struct op_identity identity = request_identity(hit->process, fields);
 	struct open_ops *table = &state->assembly->open;
 	struct open_request *open;
 	struct open_op *op;
 
-	if (!find_alone(state, identity, &op, err))
+	if (!find_current(state, identity, &op, err))
 		return NULL;
 	if (op) {
 		open_ops_note_alive(table, op, hit);
@@ -280,50 +285,51 @@ struct request *open_requests_get(struct osd_state *state, const struct hit *hit
 }
 
 static void count_request(struct osd_state *state, const struct hit *hit,
-			  const struct request *request, const struct account *account)
+			  const struct osd_request *request, const struct pending_row *pending)
 {
 	struct self_check *checks = &state->assembly->checks;
 	uint64_t missed_ns = max_u64(missed_until_ns(state, hit->process), checks->missed_until_ns);
-	/* What was known of a request that made room for others has gone with it. */
-	bool began_under_probes =
-		account->history.received_ns >
+	/* An evicted request has lost its start, which is not the probe's fault. */
+	bool began_while_probed =
+		pending->history.received_ns >
 		max_u64(missed_ns, state->assembly->open.evicted_ns[TABLE_OSD_OP]);
 
-	self_check_count(checks, CHECK_OSD_STAGES, hit, account->is_implausible);
+	self_check_count(checks, CHECK_OSD_STAGES, hit, pending->is_implausible);
 	self_check_count(checks, CHECK_OSD_ENDS, hit, false);
-	if (is_watched(state, hit->process, WATCH_STARTS) && !account->is_implausible &&
-	    began_under_probes && account->dequeued_ns)
+	if (is_probed(state, hit->process, PROBED_STARTS) && !pending->is_implausible &&
+	    began_while_probed && pending->dequeued_ns)
 		self_check_count(checks, CHECK_OSD_STARTS, hit, !request->queued_ns);
 }
 
 bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
 		       const struct hit *hit, const struct osd_fields *fields, struct error *err)
 {
-	static const struct request unseen;
-	const struct request *request = &unseen;
+	static const struct osd_request unseen;
+	const struct osd_request *request = &unseen;
 	struct op_identity identity = request_identity(hit->process, fields);
-	struct sighting sighting = { hit->process, fields, &layout->constants, hit->time_ns, true };
-	bool awaits_reply = is_watched(state, hit->process, WATCH_REPLIES) &&
+	struct request_snapshot snapshot = { hit->process, fields, &layout->constants, hit->time_ns,
+					     true };
+	bool awaits_reply = is_probed(state, hit->process, PROBED_REPLIES) &&
 			    fields->at[F_TYPE].u == MESSAGE_CLIENT_OP;
 	struct open_ops *table = &state->assembly->open;
-	struct account account;
+	struct pending_row pending;
 	struct open_op *op;
 	struct row row;
 	bool ok;
 
-	if (!find_alone(state, identity, &op, err))
+	if (!find_current(state, identity, &op, err))
 		return false;
 	if (!message_makes_row(fields->at[F_TYPE].u))
 		return !op || abandon(state, op, err);
 	if (op)
 		request = &((struct open_request *)op->detail)->request;
-	request_account(state, request, &sighting, &account, &row);
-	count_request(state, hit, request, &account);
+	request_begin_row(state, request, &snapshot, &pending, &row);
+	count_request(state, hit, request, &pending);
 	row.values[COLUMN_SERIAL] =
-		is_watched(state, hit->process, WATCH_STARTS)
+		is_probed(state, hit->process, PROBED_STARTS)
 			? open_ops_last_serial(request->queued_ns ? op : NULL, identity)
 			: ABSENT_VALUE;
-	ok = held_rows_add(&state->held, &account, &row,
+	ok = held_rows_add(&state->held, &pending, &row,
 			   awaits_reply ? held_rows_key_of_reply(hit->process, fields)
 					: (struct hash_key){ 0 },
 			   err);

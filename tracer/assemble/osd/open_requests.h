@@ -1,8 +1,8 @@
 /*
- * The requests that have not ended, as open ops.
+ * The OSD requests that have not ended, as open ops.
  *
- * Nothing fires while a request is stuck, so one that is overdue is read from the OSD's memory. It
- * may have ended just then, so what is read counts only if it is still the same request.
+ * No probe fires while a request is stuck, so an overdue request is read from the OSD's memory. It
+ * may have just ended, so the read counts only if the same request is still at that address.
  */
 #pragma once
 
@@ -11,10 +11,10 @@
 struct op_identity request_identity(uint32_t process, const struct osd_fields *fields);
 
 /* NULL if it is not open. */
-struct request *open_requests_find(struct osd_state *state, struct op_identity identity);
-/* Opens it if need be. NULL with an error; FIELDS must name a request. */
-struct request *open_requests_get(struct osd_state *state, const struct hit *hit,
-				  const struct osd_fields *fields, struct error *err);
+struct osd_request *open_requests_find(struct osd_state *state, struct op_identity identity);
+/* Finds or opens the request that FIELDS identifies. Returns NULL on an error. */
+struct osd_request *open_requests_get(struct osd_state *state, const struct hit *hit,
+				      const struct osd_fields *fields, struct error *err);
 /* Makes the row of a request's last hit, whether the request is open or not. */
 bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
 		       const struct hit *hit, const struct osd_fields *fields, struct error *err);

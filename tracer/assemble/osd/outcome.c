@@ -3,7 +3,7 @@
 #include "schema/ceph/ceph_values.h"
 #include "schema/ceph/osd_opcodes.h"
 
-/* Of the wire protocol. */
+/* Constants of Ceph's wire protocol. */
 #define REQUEST_FULL_TRY 0x800000
 #define REQUEST_RETURN_VECTOR 0x4000000
 #define OP_MAY_FAIL 0x2
@@ -15,17 +15,17 @@
 #define ERROR_AGAIN (-11)
 #define ERROR_IN_PROGRESS (-115)
 
-#define AT(id) (&evidence->fields->at[F_##id])
+#define AT(id) (&inputs->fields->at[F_##id])
 #define OP(index, id) osd_fields_member(fields, F_OPS, index, F_##id)
 
-static struct outcome done(struct value result)
+static struct request_outcome done(struct value result)
 {
-	return (struct outcome){ STATE_DONE, result };
+	return (struct request_outcome){ STATE_DONE, result };
 }
 
-static struct outcome dropped_if(bool is_certain)
+static struct request_outcome dropped_if(bool is_certain)
 {
-	return (struct outcome){ is_certain ? STATE_DROPPED : STATE_DONE, UNKNOWN_VALUE };
+	return (struct request_outcome){ is_certain ? STATE_DROPPED : STATE_DONE, UNKNOWN_VALUE };
 }
 
 static bool op_reads_data(const struct osd_fields *fields, size_t index)
@@ -57,7 +57,7 @@ bool outcome_copies(const struct osd_fields *fields)
 	return false;
 }
 
-/* The first error that counts, or else what the last op returned. */
+/* The first error of an op that is not allowed to fail, or else what the last op returned. */
 static struct value result_of_ops(const struct osd_fields *fields)
 {
 	bool awaits_shards = false;
@@ -70,7 +70,7 @@ static struct value result_of_ops(const struct osd_fields *fields)
 			return UNKNOWN_VALUE;
 		if (last < 0 && !(OP(i, FLAGS)->u & OP_MAY_FAIL))
 			return value_int(last);
-		/* A read that was given up before its shards answered has no error either. */
+		/* A read that was abandoned before its shards answered shows no error. */
 		awaits_shards |= osd_fields_are_erasure_coded(fields) && last >= 0 &&
 				 (op_reads_data(fields, i) || OP(i, CODE)->u == OPCODE_COPY_GET) &&
 				 !OP(i, OUTPUT_BYTES)->u;
@@ -80,80 +80,82 @@ static struct value result_of_ops(const struct osd_fields *fields)
 	return value_int(last < 0 ? 0 : last);
 }
 
-static struct outcome outcome_of_committed(const struct evidence *evidence)
+static struct request_outcome outcome_of_committed(const struct outcome_inputs *inputs)
 {
-	const struct osd_constants *bits = evidence->constants;
+	const struct osd_constants *bits = inputs->constants;
 
-	/* One that did not start here was written by another pool, which may have failed it. */
+	/*
+	 * A write that did not start here was proxied to another pool, and may have failed there.
+	 */
 	if (!(AT(POINTS)->u & bits->point_started))
 		return done(UNKNOWN_VALUE);
 	if ((AT(ACCESS)->u & bits->access_write) && !(AT(FLAGS)->u & REQUEST_RETURN_VECTOR))
 		return done(value_int(0));
-	return done(result_of_ops(evidence->fields));
+	return done(result_of_ops(inputs->fields));
 }
 
-static struct outcome outcome_of_started(const struct evidence *evidence)
+static struct request_outcome outcome_of_started(const struct outcome_inputs *inputs)
 {
-	const struct osd_constants *bits = evidence->constants;
-	struct value result = result_of_ops(evidence->fields);
+	const struct osd_constants *bits = inputs->constants;
+	struct value result = result_of_ops(inputs->fields);
 	uint64_t access = AT(ACCESS)->u;
 
 	if (!access || (access & bits->access_pg))
 		return done(UNKNOWN_VALUE);
 	if (result.i < 0 || !(access & (bits->access_write | bits->access_cache)))
 		return done(result);
-	/* A write to a full pool fails without a trace if it asked to, and is dropped if not. */
-	return dropped_if(evidence->saw_any_answer_probe && (access & bits->access_write) &&
+	/* A write to a full pool is dropped. With FULL_TRY it fails instead, and no probe fires. */
+	return dropped_if(inputs->would_see_answer && (access & bits->access_write) &&
 			  !(AT(FLAGS)->u & REQUEST_FULL_TRY));
 }
 
-static struct outcome outcome_of_client_op(const struct evidence *evidence)
+static struct request_outcome outcome_of_client_op(const struct outcome_inputs *inputs)
 {
-	const struct osd_constants *bits = evidence->constants;
-	const struct osd_fields *fields = evidence->fields;
+	const struct osd_constants *bits = inputs->constants;
+	const struct osd_fields *fields = inputs->fields;
 
-	if (evidence->answer == ANSWER_SENT || evidence->answer == ANSWER_LOGGED)
-		return done(evidence->answer_result);
+	if (inputs->answer == ANSWER_SENT || inputs->answer == ANSWER_LOGGED)
+		return done(inputs->answer_result);
 	if (!value_present(AT(POINTS)) || !value_present(AT(FLAGS)))
 		return done(UNKNOWN_VALUE);
 	if (AT(POINTS)->u & bits->point_commit_sent)
-		return outcome_of_committed(evidence);
-	if (evidence->answer == ANSWER_ELSEWHERE)
+		return outcome_of_committed(inputs);
+	if (inputs->answer == ANSWER_ELSEWHERE)
 		return done(UNKNOWN_VALUE);
-	if (evidence->was_submitted || AT(LAST_POINT)->u == bits->point_sent_to_peers)
+	if (inputs->was_submitted || AT(LAST_POINT)->u == bits->point_sent_to_peers)
 		return dropped_if(true);
 	if (AT(LAST_POINT)->u == bits->point_started)
-		return outcome_of_started(evidence);
-	/* Nothing answers an op before it is decoded. A copy's source has its own way to fail. */
+		return outcome_of_started(inputs);
+	/* An op that is still encoded cannot have been answered. A copy-get can fail unseen. */
 	return dropped_if(AT(ENCODED)->u ||
-			  (evidence->saw_any_answer_probe && osd_fields_count(fields, F_OPS) &&
+			  (inputs->would_see_answer && osd_fields_count(fields, F_OPS) &&
 			   OP(0, CODE)->u != OPCODE_COPY_GET));
 }
 
-struct outcome outcome_of(const struct evidence *evidence)
+struct request_outcome outcome_of(const struct outcome_inputs *inputs)
 {
 	switch (AT(TYPE)->u) {
 	case MESSAGE_CLIENT_OP:
-		return outcome_of_client_op(evidence);
+		return outcome_of_client_op(inputs);
 	case MESSAGE_REPLICA_WRITE:
-		if (AT(POINTS)->u & evidence->constants->point_commit_sent)
+		if (AT(POINTS)->u & inputs->constants->point_commit_sent)
 			return done(value_int(0));
 		return dropped_if(value_present(AT(POINTS)));
 	case MESSAGE_SHARD_WRITE:
-		if (evidence->was_committed)
+		if (inputs->was_committed)
 			return done(value_int(0));
-		return dropped_if(evidence->has_every_mark);
+		return dropped_if(inputs->has_every_mark);
 	default:
 		return done(UNKNOWN_VALUE);
 	}
 }
 
 /* The OSD knows which class methods write, and the client does not. */
-struct value outcome_is_write(const struct evidence *evidence)
+struct value outcome_is_write(const struct outcome_inputs *inputs)
 {
-	const struct osd_constants *bits = evidence->constants;
+	const struct osd_constants *bits = inputs->constants;
 
-	if (evidence->was_submitted ||
+	if (inputs->was_submitted ||
 	    (AT(POINTS)->u & (bits->point_commit_sent | bits->point_sent_to_peers)))
 		return value_uint(true);
 	if (AT(ACCESS)->u)

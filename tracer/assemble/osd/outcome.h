@@ -1,8 +1,8 @@
 /*
- * Whether a request was answered, and with what.
+ * Decides whether a request was answered, and with which result.
  *
- * The request itself does not say. An op that fails early looks like one that succeeded, and so
- * does one that was thrown away. A result is given only where the evidence leaves no other.
+ * The request itself does not say. An op that failed early, and one that was dropped, both look
+ * like one that succeeded. A result is given only if the inputs allow no other.
  */
 #pragma once
 
@@ -15,28 +15,28 @@ enum answer_kind {
 	ANSWER_ELSEWHERE, /* the op was passed on to another pool */
 };
 
-struct evidence {
+struct outcome_inputs {
 	const struct osd_fields *fields;
 	const struct osd_constants *constants;
-	/* These are of the request's last pass through its PG. */
+	/* The rest describes the request's last pass through its PG. */
 	enum answer_kind answer;
 	struct value answer_result;
-	bool saw_any_answer_probe; /* they were all live, and no hit was lost */
-	bool was_submitted;	   /* to the store, or to shards */
+	bool would_see_answer; /* all the answer probes were live, and lost no hit */
+	bool was_submitted;    /* to the store, or to shards */
 	bool was_committed;
 	bool has_every_mark;
 };
 
-struct outcome {
+struct request_outcome {
 	const char *state;
 	struct value result;
 };
 
-struct outcome outcome_of(const struct evidence *evidence);
+struct request_outcome outcome_of(const struct outcome_inputs *inputs);
 
-/* For a client's op, finished or not; unknown if its fields could not be read. */
-struct value outcome_is_write(const struct evidence *evidence);
+/* Whether a client's op, finished or not, writes. Unknown if its fields could not be read. */
+struct value outcome_is_write(const struct outcome_inputs *inputs);
 /* Whether a client's op reads data, which in an erasure-coded pool comes from the shards. */
 bool outcome_reads_data(const struct osd_fields *fields);
-/* Whether it makes the OSD copy an object, which the OSD does as a client of another. */
+/* Whether the op makes the OSD copy an object, which it fetches as a client of another OSD. */
 bool outcome_copies(const struct osd_fields *fields);

@@ -3,41 +3,41 @@
 #include <stdlib.h>
 
 #define MAX_LISTS 16384
-#define MAX_EXCHANGES 512 /* in one list */
+#define MAX_ROUND_TRIPS 512 /* in one list */
 #define MAX_IN_ALL_LISTS 65536
 #define MAX_THREADS 4096
 #define ID_FIELDS 4 /* from F_ENTITY on */
 
-/* The messages that share a back-end tid. */
-struct round {
+/* The subops that share a back-end tid. */
+struct subop_batch {
 	struct hash_key list;
 	struct value id[ID_FIELDS];
 	uint64_t sent_ns;
-	uint32_t awaited; /* answers */
+	uint32_t awaited; /* answers that have not come */
 };
 
 /* The read that a thread is about to send. */
-struct reader {
-	struct round round;
+struct unsent_read {
+	struct subop_batch batch;
 	struct value object_hash;
 };
 
 static void release_list(void *entry)
 {
-	struct exchange_list *list = entry;
+	struct round_trip_list *list = entry;
 
 	free(list->items);
-	*list = (struct exchange_list){ 0 };
+	*list = (struct round_trip_list){ 0 };
 }
 
-static uint64_t time_of(const struct exchange *exchange)
+static uint64_t time_of(const struct subop_round_trip *trip)
 {
-	return exchange->sent_ns ?: exchange->answer_dequeued_ns;
+	return trip->sent_ns ?: trip->answer_dequeued_ns;
 }
 
 static void note_evicted_list(void *context, const void *entry)
 {
-	const struct exchange_list *list = entry;
+	const struct round_trip_list *list = entry;
 	struct peer_tracker *tracker = context;
 
 	for (size_t i = 0; i < list->count; i++)
@@ -45,39 +45,40 @@ static void note_evicted_list(void *context, const void *entry)
 			max_u64(tracker->dropped_until_ns, time_of(&list->items[i]));
 }
 
-static void note_evicted_round(void *context, const void *entry)
+static void note_evicted_batch(void *context, const void *entry)
 {
-	const struct round *round = entry;
+	const struct subop_batch *batch = entry;
 	struct peer_tracker *tracker = context;
 
-	tracker->dropped_until_ns = max_u64(tracker->dropped_until_ns, round->sent_ns);
+	tracker->dropped_until_ns = max_u64(tracker->dropped_until_ns, batch->sent_ns);
 }
 
 void peer_tracker_init(struct peer_tracker *tracker)
 {
 	*tracker = (struct peer_tracker){
-		.exchanges = { .entry_bytes = sizeof(struct exchange_list),
-			       .max_entries = MAX_LISTS,
-			       .release = release_list,
-			       .max_weight = MAX_IN_ALL_LISTS,
-			       .note_evicted = note_evicted_list,
-			       .context = tracker },
-		.rounds = { .entry_bytes = sizeof(struct round),
-			    .max_entries = MAX_LISTS,
-			    .note_evicted = note_evicted_round,
-			    .context = tracker },
-		.answered_rounds = { .entry_bytes = sizeof(struct round),
-				     .max_entries = MAX_LISTS },
-		.readers = { .entry_bytes = sizeof(struct reader), .max_entries = MAX_THREADS },
+		.round_trips = { .entry_bytes = sizeof(struct round_trip_list),
+				 .max_entries = MAX_LISTS,
+				 .release = release_list,
+				 .max_weight = MAX_IN_ALL_LISTS,
+				 .note_evicted = note_evicted_list,
+				 .context = tracker },
+		.batches = { .entry_bytes = sizeof(struct subop_batch),
+			     .max_entries = MAX_LISTS,
+			     .note_evicted = note_evicted_batch,
+			     .context = tracker },
+		.answered_batches = { .entry_bytes = sizeof(struct subop_batch),
+				      .max_entries = MAX_LISTS },
+		.unsent_reads = { .entry_bytes = sizeof(struct unsent_read),
+				  .max_entries = MAX_THREADS },
 	};
 }
 
 void peer_tracker_release(struct peer_tracker *tracker)
 {
-	recent_table_release(&tracker->exchanges);
-	recent_table_release(&tracker->rounds);
-	recent_table_release(&tracker->answered_rounds);
-	recent_table_release(&tracker->readers);
+	lru_table_release(&tracker->round_trips);
+	lru_table_release(&tracker->batches);
+	lru_table_release(&tracker->answered_batches);
+	lru_table_release(&tracker->unsent_reads);
 }
 
 struct hash_key peers_key_of_request(uint32_t process, const struct osd_fields *fields)
@@ -95,22 +96,22 @@ static uint64_t pg_of(const struct osd_fields *fields)
 
 struct hash_key peers_key_of_object(uint32_t process, const struct osd_fields *fields)
 {
-	/* No request has such a tid. */
+	/* No request has a tid this large, so the key differs from every request's. */
 	return (struct hash_key){ process, pg_of(fields), ~fields->at[F_OBJECT_HASH].u };
 }
 
-/* Not by process, so that a shard's OSD can look here too. */
-static struct hash_key key_of_round(const struct value *primary, const struct osd_fields *fields)
+/* The key has the primary's OSD id, not its process, so that a shard's OSD can find it too. */
+static struct hash_key key_of_batch(const struct value *primary, const struct osd_fields *fields)
 {
 	return (struct hash_key){ primary->u, pg_of(fields), fields->at[F_BACKEND_TID].u };
 }
 
-static struct round round_of_request(uint32_t process, const struct osd_fields *fields)
+static struct subop_batch batch_of_request(uint32_t process, const struct osd_fields *fields)
 {
-	struct round round = { .list = peers_key_of_request(process, fields) };
+	struct subop_batch batch = { .list = peers_key_of_request(process, fields) };
 
-	memcpy(round.id, &fields->at[F_ENTITY], sizeof(round.id));
-	return round;
+	memcpy(batch.id, &fields->at[F_ENTITY], sizeof(batch.id));
+	return batch;
 }
 
 static struct hash_key key_of_thread(const struct hit *hit)
@@ -121,70 +122,71 @@ static struct hash_key key_of_thread(const struct hit *hit)
 void peers_note_reading(struct peer_tracker *tracker, const struct hit *hit,
 			const struct osd_fields *fields)
 {
-	struct reader *reader = recent_table_get(&tracker->readers, key_of_thread(hit));
+	struct unsent_read *unsent = lru_table_get(&tracker->unsent_reads, key_of_thread(hit));
 
-	*reader = (struct reader){ round_of_request(hit->process, fields),
-				   fields->at[F_OBJECT_HASH] };
+	*unsent = (struct unsent_read){ batch_of_request(hit->process, fields),
+					fields->at[F_OBJECT_HASH] };
 }
 
-static void add_exchange(struct peer_tracker *tracker, struct hash_key key, struct exchange added)
+static void add_round_trip(struct peer_tracker *tracker, struct hash_key key,
+			   struct subop_round_trip added)
 {
-	struct exchange_list *list = recent_table_get(&tracker->exchanges, key);
+	struct round_trip_list *list = lru_table_get(&tracker->round_trips, key);
 
-	if (list->count == MAX_EXCHANGES) {
+	if (list->count == MAX_ROUND_TRIPS) {
 		list->dropped_until_ns = time_of(list->items);
 		memmove(list->items, list->items + 1, --list->count * sizeof(*list->items));
 	}
 	*APPEND(list->items, list->count) = added;
-	recent_table_weigh(&tracker->exchanges, key, list->count);
+	lru_table_set_weight(&tracker->round_trips, key, list->count);
 }
 
-static struct round *find_round(const struct peer_tracker *tracker, struct hash_key key)
+static struct subop_batch *find_batch(const struct peer_tracker *tracker, struct hash_key key)
 {
-	return recent_table_find(&tracker->rounds, key)
-		       ?: recent_table_find(&tracker->answered_rounds, key);
+	return lru_table_find(&tracker->batches, key)
+		       ?: lru_table_find(&tracker->answered_batches, key);
 }
 
-/* Adds a message to its round. A read that failed on one shard goes on to others under one tid. */
-static const struct round *add_to_round(struct peer_tracker *tracker, const struct hit *hit,
-					const struct value *primary,
-					const struct osd_fields *message)
+/* Adds a subop to its batch. A read that fails on one shard is retried on others with its tid. */
+static const struct subop_batch *add_to_batch(struct peer_tracker *tracker, const struct hit *hit,
+					      const struct value *primary,
+					      const struct osd_fields *message)
 {
-	struct reader *reader = recent_table_find(&tracker->readers, key_of_thread(hit));
-	struct hash_key key = key_of_round(primary, message);
-	const struct round *earlier = find_round(tracker, key);
+	struct unsent_read *unsent = lru_table_find(&tracker->unsent_reads, key_of_thread(hit));
+	struct hash_key key = key_of_batch(primary, message);
+	const struct subop_batch *earlier = find_batch(tracker, key);
 	const struct value *hash = &message->at[F_OBJECT_HASH];
-	struct round round = { .list = peers_key_of_object(hit->process, message) }, *kept;
+	struct subop_batch batch = { .list = peers_key_of_object(hit->process, message) }, *kept;
 
 	if (earlier && (uint32_t)earlier->list.a != hit->process)
 		earlier = NULL;
 	if (message->at[F_TYPE].u == MESSAGE_SHARD_WRITE)
-		round = round_of_request(hit->process, message);
-	else if (reader && value_present(hash) && value_present(&reader->object_hash) &&
-		 reader->object_hash.u == hash->u)
-		round = reader->round;
+		batch = batch_of_request(hit->process, message);
+	else if (unsent && value_present(hash) && value_present(&unsent->object_hash) &&
+		 unsent->object_hash.u == hash->u)
+		batch = unsent->batch;
 	else if (earlier)
-		round = *earlier;
-	round.awaited = 1 + (earlier ? earlier->awaited : 0);
-	round.sent_ns = hit->time_ns;
-	kept = recent_table_get(&tracker->rounds, key);
-	*kept = round;
+		batch = *earlier;
+	batch.awaited = 1 + (earlier ? earlier->awaited : 0);
+	batch.sent_ns = hit->time_ns;
+	kept = lru_table_get(&tracker->batches, key);
+	*kept = batch;
 	return kept;
 }
 
-/* Returns the key of the round's list; all zero if PROCESS has no such round. */
-static struct hash_key answer_round(struct peer_tracker *tracker, uint32_t process,
+/* Counts an answer. Returns the key of the batch's list, or zero if PROCESS has no such batch. */
+static struct hash_key answer_batch(struct peer_tracker *tracker, uint32_t process,
 				    struct hash_key key)
 {
-	struct round *round = find_round(tracker, key);
+	struct subop_batch *batch = find_batch(tracker, key);
 	struct hash_key list;
 
-	if (!round || (uint32_t)round->list.a != process)
+	if (!batch || (uint32_t)batch->list.a != process)
 		return (struct hash_key){ 0 };
-	list = round->list;
-	if (round->awaited && !--round->awaited) {
-		*(struct round *)recent_table_get(&tracker->answered_rounds, key) = *round;
-		recent_table_remove(&tracker->rounds, key);
+	list = batch->list;
+	if (batch->awaited && !--batch->awaited) {
+		*(struct subop_batch *)lru_table_get(&tracker->answered_batches, key) = *batch;
+		lru_table_remove(&tracker->batches, key);
 	}
 	return list;
 }
@@ -202,63 +204,63 @@ void peers_note_sending(struct peer_tracker *tracker, const struct hit *hit,
 		if (!value_present(&message.at[F_BACKEND_TID]) ||
 		    (!is_read && !message.at[F_VERSION].u))
 			continue;
-		add_exchange(tracker,
-			     add_to_round(tracker, hit, &fields->at[F_OSD], &message)->list,
-			     (struct exchange){ .sent_ns = hit->time_ns,
-						.backend_tid = message.at[F_BACKEND_TID].u,
-						.osd = (int32_t)message.at[F_OSD].i,
-						.shard = (int8_t)message.at[F_SHARD].i,
-						.is_shard = true,
-						.is_read = is_read });
+		add_round_trip(
+			tracker, add_to_batch(tracker, hit, &fields->at[F_OSD], &message)->list,
+			(struct subop_round_trip){ .sent_ns = hit->time_ns,
+						   .backend_tid = message.at[F_BACKEND_TID].u,
+						   .osd = (int32_t)message.at[F_OSD].i,
+						   .shard = (int8_t)message.at[F_SHARD].i,
+						   .is_shard = true,
+						   .is_read = is_read });
 	}
-	recent_table_remove(&tracker->readers, key_of_thread(hit));
+	lru_table_remove(&tracker->unsent_reads, key_of_thread(hit));
 }
 
-static void answer(struct exchange *exchange, uint64_t received_ns, uint64_t dequeued_ns)
+static void answer(struct subop_round_trip *trip, uint64_t received_ns, uint64_t dequeued_ns)
 {
-	exchange->answer_received_ns = received_ns;
-	exchange->answer_dequeued_ns = dequeued_ns;
-	exchange->is_answered = true;
+	trip->answer_received_ns = received_ns;
+	trip->answer_dequeued_ns = dequeued_ns;
+	trip->is_answered = true;
 }
 
 struct hash_key peers_note_answer(struct peer_tracker *tracker, uint32_t process,
 				  const struct osd_fields *fields, uint64_t received_ns,
 				  uint64_t dequeued_ns)
 {
-	struct exchange replica = { .osd = (int32_t)fields->at[F_SENDER].i };
-	struct exchange_list *list;
+	struct subop_round_trip replica = { .osd = (int32_t)fields->at[F_SENDER].i };
+	struct round_trip_list *list;
 	struct hash_key key;
 
 	if (!value_present(&fields->at[F_SENDER]))
 		return (struct hash_key){ 0 };
 	if (fields->at[F_TYPE].u == MESSAGE_REPLICA_REPLY) {
 		answer(&replica, received_ns, dequeued_ns);
-		add_exchange(tracker, peers_key_of_request(process, fields), replica);
+		add_round_trip(tracker, peers_key_of_request(process, fields), replica);
 		return peers_key_of_request(process, fields);
 	}
-	key = answer_round(tracker, process, key_of_round(&fields->at[F_OSD], fields));
-	list = recent_table_find(&tracker->exchanges, key);
+	key = answer_batch(tracker, process, key_of_batch(&fields->at[F_OSD], fields));
+	list = lru_table_find(&tracker->round_trips, key);
 	for (size_t i = 0; list && i < list->count; i++) {
-		struct exchange *exchange = &list->items[i];
+		struct subop_round_trip *trip = &list->items[i];
 
-		if (!exchange->is_answered && exchange->osd == replica.osd &&
-		    exchange->shard == (int8_t)fields->at[F_SHARD].i &&
-		    exchange->backend_tid == fields->at[F_BACKEND_TID].u) {
-			answer(exchange, received_ns, dequeued_ns);
+		if (!trip->is_answered && trip->osd == replica.osd &&
+		    trip->shard == (int8_t)fields->at[F_SHARD].i &&
+		    trip->backend_tid == fields->at[F_BACKEND_TID].u) {
+			answer(trip, received_ns, dequeued_ns);
 			return key;
 		}
 	}
 	return (struct hash_key){ 0 };
 }
 
-const struct exchange_list *peers_find(const struct peer_tracker *tracker, struct hash_key key)
+const struct round_trip_list *peers_find(const struct peer_tracker *tracker, struct hash_key key)
 {
-	return recent_table_find(&tracker->exchanges, key);
+	return lru_table_find(&tracker->round_trips, key);
 }
 
 void peers_remove(struct peer_tracker *tracker, struct hash_key key, uint64_t until_ns)
 {
-	struct exchange_list *list = recent_table_find(&tracker->exchanges, key);
+	struct round_trip_list *list = lru_table_find(&tracker->round_trips, key);
 	size_t kept = 0;
 
 	if (!list)
@@ -269,15 +271,15 @@ void peers_remove(struct peer_tracker *tracker, struct hash_key key, uint64_t un
 	}
 	list->count = kept;
 	if (!kept)
-		recent_table_remove(&tracker->exchanges, key);
+		lru_table_remove(&tracker->round_trips, key);
 }
 
-void peers_name_read(const struct peer_tracker *tracker, const struct osd_fields *fields,
-		     struct value id[static ID_FIELDS])
+void peers_find_request_id(const struct peer_tracker *tracker, const struct osd_fields *fields,
+			   struct value id[static ID_FIELDS])
 {
-	const struct round *round =
-		find_round(tracker, key_of_round(&fields->at[F_SENDER], fields));
+	const struct subop_batch *batch =
+		find_batch(tracker, key_of_batch(&fields->at[F_SENDER], fields));
 
 	for (size_t i = 0; i < ID_FIELDS; i++)
-		id[i] = round ? round->id[i] : UNKNOWN_VALUE;
+		id[i] = batch ? batch->id[i] : UNKNOWN_VALUE;
 }

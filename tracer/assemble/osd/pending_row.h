@@ -1,36 +1,37 @@
-/* A row that lacks only its peers and its stages, and what those are worked out from. */
+/* The inputs from which an osd_op row's peers and stages are computed when it is written. */
 #pragma once
 
 #include "tracer/assemble/osd/peers.h"
 #include "tracer/assemble/osd/stages.h"
 
-struct account {
-	struct history history;
-	struct hash_key request_key, object_key; /* of its lists in the peer tracker */
-	uint64_t dequeued_ns;			 /* for the last time, or 0 */
-	bool has_shards;			 /* it is a client's op, in an erasure-coded pool */
-	bool has_started;			 /* without which any exchange is another's */
-	bool has_every_hit;			 /* none was lost since it was dequeued */
+struct pending_row {
+	struct request_history history;
+	struct hash_key request_key, object_key; /* the keys of its lists in the peer tracker */
+	uint64_t dequeued_ns;			 /* when it last left the queue, or 0 */
+	bool has_shards;			 /* a client's op in an erasure-coded pool */
+	bool has_started;			 /* if not, no round trip can belong to it */
+	bool has_every_hit;			 /* no hit was lost since it was dequeued */
 	bool is_implausible;			 /* its stamps or events were misread or missed */
-	bool has_sent;				 /* it is known to have had peers */
-	/* See account_unclaimed_read_ns. UINT64_MAX if there is none, and 0 if it is not known. */
+	bool has_sent;				 /* it is known to have sent subops */
+	/* When the object's next write left the queue: UINT64_MAX if none has, 0 if not known. */
 	uint64_t next_write_ns;
-	bool lost_peers; /* to a limit; set by account_complete */
+	bool lost_peers; /* a limit evicted some; set on completion */
 };
 
-/* Whether answers that the request has had are still to be seen. */
-bool account_awaits_peers(const struct account *account, const struct peer_tracker *peers,
-			  struct arena *space);
+/* Whether the request received answers whose hits have not yet come. */
+bool pending_row_awaits_peers(const struct pending_row *pending, const struct peer_tracker *peers,
+			      struct arena *arena);
 /*
- * For an open write that has not gone out: when a read was sent that may be its own; or else 0. The
- * caller then sets `next_write_ns` to when the next write of the object left the queue.
+ * For an open write that has sent no subops: the time of a shard read that may belong to it, or 0.
+ * If there is one, the caller must set `next_write_ns`.
  */
-uint64_t account_unclaimed_read_ns(const struct account *account, const struct peer_tracker *peers);
-/* Completes ROW. It may add to the account's timeline, so it is done once. */
-void account_complete(struct account *account, const struct peer_tracker *peers,
-		      struct arena *space, struct row *row);
-/* Whether it is a write that looks for its reads under `object_key`. */
-bool account_may_have_read(const struct account *account);
-/* For a request that has ended. Its object's reads from WANTED_FROM_NS on are kept. */
-void account_forget_peers(const struct account *account, uint64_t wanted_from_ns,
-			  struct peer_tracker *peers);
+uint64_t pending_row_unclaimed_read_ns(const struct pending_row *pending,
+				       const struct peer_tracker *peers);
+/* Sets ROW's peers and stages. Call it only once, as it may add marks to the timeline. */
+void pending_row_complete(struct pending_row *pending, const struct peer_tracker *peers,
+			  struct arena *arena, struct row *row);
+/* Whether it is an erasure-coded write, whose shard reads are listed under `object_key`. */
+bool pending_row_may_have_read(const struct pending_row *pending);
+/* Removes an ended request's round trips. Keeps its object's reads after WANTED_FROM_NS. */
+void pending_row_forget_peers(const struct pending_row *pending, uint64_t wanted_from_ns,
+			      struct peer_tracker *peers);

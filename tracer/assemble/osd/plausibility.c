@@ -1,11 +1,11 @@
 #include "tracer/assemble/osd/plausibility.h"
 
-/* The usual bound from the stamp of leaving the queue to the event that follows it. */
+/* The usual limit on the time from the dequeue stamp to the event `reached_pg`. */
 #define USUAL_DEQUEUE_NS 1000000000
 /* The clock may have been stepped before the recording, while the request was open. */
-#define LARGEST_STEP_NS (86400 * 1000000000ull)
+#define MAX_CLOCK_STEP_NS (86400 * 1000000000ull)
 
-#define AT(id) (&sighting->fields->at[F_##id])
+#define AT(id) (&snapshot->fields->at[F_##id])
 
 /* The stamps of a request's last event of each name, or 0. */
 struct event_stamps {
@@ -51,26 +51,27 @@ static bool differs(const struct osd_fields *fields, enum osd_field member, uint
 	return event_ns && event_ns != osd_fields_stamp_ns(fields, member);
 }
 
-/* A stamp that was never set is no misreading, but each request has been received. */
-static bool are_stamps_possible(const struct wall_clock *clock, const struct sighting *sighting)
+/* A stamp may be unset, except for the time of receipt, which every request has. */
+static bool are_stamps_possible(const struct wall_clock *clock,
+				const struct request_snapshot *snapshot)
 {
 	static const enum osd_field members[] = { F_RECEIVED, F_THROTTLED, F_ALL_READ, F_DEQUEUED };
 
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
-		uint64_t stamp_ns = osd_fields_stamp_ns(sighting->fields, members[i]);
+		uint64_t stamp_ns = osd_fields_stamp_ns(snapshot->fields, members[i]);
 
 		if ((stamp_ns || members[i] == F_RECEIVED) &&
-		    !wall_clock_is_near(clock, stamp_ns, sighting->time_ns,
-					sighting->time_ns + LARGEST_STEP_NS, LARGEST_STEP_NS))
+		    !wall_clock_is_near(clock, stamp_ns, snapshot->time_ns,
+					snapshot->time_ns + MAX_CLOCK_STEP_NS, MAX_CLOCK_STEP_NS))
 			return false;
 	}
 	return true;
 }
 
 /*
- * A request whose PG is being deleted leaves the queue once more, and gets no event for that. Any
- * other can wait for the disk before its event, or have a stamp from before it was queued if the
- * clock was set back meanwhile.
+ * The dequeue stamp usually comes just before `reached_pg`. It is later if the PG is being deleted,
+ * when the request is dequeued once more with no event. It can be much earlier if the thread waits
+ * for the disk, and before `queued_for_pg` if the clock was set back.
  */
 static bool fits_dequeuing(const struct event_stamps *events, uint64_t dequeued_ns)
 {
@@ -79,18 +80,19 @@ static bool fits_dequeuing(const struct event_stamps *events, uint64_t dequeued_
 	return dequeued_ns >= events->queued || events->reached - dequeued_ns <= USUAL_DEQUEUE_NS;
 }
 
-static enum misreading check_end(const struct wall_clock *clock, const struct sighting *sighting,
+static enum misreading check_end(const struct wall_clock *clock,
+				 const struct request_snapshot *snapshot,
 				 const struct event_stamps *events)
 {
-	const struct osd_constants *bits = sighting->constants;
+	const struct osd_constants *bits = snapshot->constants;
 	uint64_t points = AT(POINTS)->u;
 
 	if (!events->done)
 		return MISREAD_EVENTS;
-	/* An OSD can be held up for any time between that event and our hit. */
-	if (!wall_clock_is_near(clock, events->done, sighting->time_ns, LARGEST_STEP_NS,
-				SLOWEST_END_NS) ||
-	    !fits_dequeuing(events, osd_fields_stamp_ns(sighting->fields, F_DEQUEUED)))
+	/* An OSD can stall for any time between the event `done` and the hit. */
+	if (!wall_clock_is_near(clock, events->done, snapshot->time_ns, MAX_CLOCK_STEP_NS,
+				MAX_DONE_TO_HIT_NS) ||
+	    !fits_dequeuing(events, osd_fields_stamp_ns(snapshot->fields, F_DEQUEUED)))
 		return MISREAD_STAMPS;
 	if (value_present(AT(POINTS)) &&
 	    ((points && !events->queued) || !(points & bits->point_started) != !events->started ||
@@ -100,23 +102,23 @@ static enum misreading check_end(const struct wall_clock *clock, const struct si
 }
 
 enum misreading plausibility_find_misreading(const struct wall_clock *clock,
-					     const struct sighting *sighting)
+					     const struct request_snapshot *snapshot)
 {
-	const struct osd_fields *fields = sighting->fields;
+	const struct osd_fields *fields = snapshot->fields;
 	struct event_stamps events;
 
-	if (!AT(TRACKED)->u || (!sighting->is_end && !value_present(AT(EVENTS))))
-		return are_stamps_possible(clock, sighting) ? MISREAD_NOTHING : MISREAD_STAMPS;
+	if (!AT(TRACKED)->u || (!snapshot->is_end && !value_present(AT(EVENTS))))
+		return are_stamps_possible(clock, snapshot) ? MISREAD_NOTHING : MISREAD_STAMPS;
 	events = read_event_stamps(fields);
 	if (events.has_unreadable_stamp || differs(fields, F_RECEIVED, events.header_read) ||
 	    differs(fields, F_THROTTLED, events.throttled) ||
 	    differs(fields, F_ALL_READ, events.all_read) ||
-	    (!events.header_read && !are_stamps_possible(clock, sighting)))
+	    (!events.header_read && !are_stamps_possible(clock, snapshot)))
 		return MISREAD_STAMPS;
 	/* A list that is cut lacks its last events, but not its first. */
 	if (AT(EVENTS)->state == VALUE_CUT)
 		return events.queued ? MISREAD_NOTHING : MISREAD_EVENTS;
-	if (!sighting->is_end)
+	if (!snapshot->is_end)
 		return osd_fields_count(fields, F_EVENTS) ? MISREAD_NOTHING : MISREAD_EVENTS;
-	return check_end(clock, sighting, &events);
+	return check_end(clock, snapshot, &events);
 }

@@ -1,11 +1,11 @@
-/* Takes the hits of profiles/probes/osd.yaml to the parts of this folder that they concern. */
+/* Dispatches the hits of profiles/probes/osd.yaml to the other modules of this folder. */
 #include "schema/ceph/ceph_values.h"
 #include "tracer/assemble/osd/open_requests.h"
 
 #define MAX_DAEMONS 4096
-/* Each costs the tracer some tens of system calls, and the OSD nothing. */
-#define PEEKS_PER_TICK 256
-#define LONGEST_HOLD_NS 200000000
+/* Each read costs the tracer some tens of system calls, and the OSD nothing. */
+#define MAX_REMOTE_READS_PER_TICK 256
+#define MAX_HOLD_NS 200000000
 
 #define NEEDS_REQUEST (NEEDS(REQUEST) | NEEDS(RECEIVED) | NEEDS(RECEIVED_NS))
 #define NEEDS_ID (NEEDS(ENTITY) | NEEDS(CLIENT) | NEEDS(INCARNATION) | NEEDS(TID))
@@ -18,7 +18,7 @@
 struct osd_hit {
 	struct osd_state *state;
 	const struct osd_layout *layout;
-	const struct build *build;
+	const struct osd_build *build;
 	const struct hit *hit;
 	struct osd_fields fields;
 };
@@ -26,13 +26,13 @@ struct osd_hit {
 struct osd_probe {
 	bool (*feed)(struct osd_hit *, struct error *);
 	uint64_t needs;
-	enum watch watch;
+	enum probe_bit bit;
 };
 
 struct bound_probe {
 	struct osd_layout layout;
 	const struct osd_probe *probe;
-	const struct build *build;
+	const struct osd_build *build;
 };
 
 #define AT(id) (&in->fields.at[F_##id])
@@ -42,11 +42,11 @@ static void *osd_create(struct assembly *assembly)
 	struct osd_state *state = NEW(struct osd_state);
 
 	state->assembly = assembly;
-	state->daemons.entry_bytes = sizeof(struct daemon);
+	state->daemons.entry_bytes = sizeof(struct osd_daemon);
 	state->daemons.max_entries = MAX_DAEMONS;
 	store_tracker_init(&state->store, &assembly->open.overflows[OVERFLOW_TRANSACTION]);
 	peer_tracker_init(&state->peers);
-	held_rows_init(&state->held, &assembly->open, &state->peers, &assembly->row_space);
+	held_rows_init(&state->held, &assembly->open, &state->peers, &assembly->row_arena);
 	return state;
 }
 
@@ -58,20 +58,20 @@ static void osd_destroy(void *context)
 	peer_tracker_release(&state->peers);
 	store_tracker_release(&state->store);
 	reasons_release(&state->reasons);
-	recent_table_release(&state->daemons);
-	free(state->unkept_row);
+	lru_table_release(&state->daemons);
+	free(state->scratch_row);
 	free(state);
 }
 
-/* Most processes are no OSDs, and have none. */
+/* Forgets the state that links one hit of a thread to its next. Only an OSD has any. */
 static void forget_links(struct osd_state *state, uint32_t process)
 {
-	const struct daemon *daemon = find_daemon(state, process);
+	const struct osd_daemon *daemon = find_daemon(state, process);
 
 	if (!daemon || !daemon->layout)
 		return;
 	store_tracker_forget_process(&state->store, process);
-	recent_table_remove_all(&state->peers.readers, process);
+	lru_table_remove_all(&state->peers.unsent_reads, process);
 }
 
 static void osd_forget_process(void *context, uint32_t process)
@@ -79,18 +79,18 @@ static void osd_forget_process(void *context, uint32_t process)
 	struct osd_state *state = context;
 
 	forget_links(state, process);
-	recent_table_remove(&state->daemons, (struct hash_key){ process, 0, 0 });
+	lru_table_remove(&state->daemons, (struct hash_key){ process, 0, 0 });
 }
 
-static void osd_note_loss(void *context, const struct loss *loss)
+static void osd_note_loss(void *context, const struct hit_loss *loss)
 {
 	struct osd_state *state = context;
-	struct daemon *daemon;
+	struct osd_daemon *daemon;
 
-	if (loss->is_general) {
+	if (loss->is_global) {
 		state->missed_until_ns = max_u64(state->missed_until_ns, loss->to_ns);
 		store_tracker_release(&state->store);
-		recent_table_release(&state->peers.readers);
+		lru_table_release(&state->peers.unsent_reads);
 		return;
 	}
 	forget_links(state, loss->process);
@@ -103,14 +103,14 @@ static bool osd_tick(void *context, uint64_t now_ns, struct error *err)
 	struct osd_state *state = context;
 
 	state->tick_ns = now_ns;
-	state->peeks_left = PEEKS_PER_TICK;
-	return held_rows_write_until(&state->held, now_ns - min_u64(now_ns, LONGEST_HOLD_NS), err);
+	state->remote_reads_left = MAX_REMOTE_READS_PER_TICK;
+	return held_rows_write_until(&state->held, now_ns - min_u64(now_ns, MAX_HOLD_NS), err);
 }
 
 static void note_daemon(struct osd_hit *in)
 {
 	const struct target_access *access = &in->state->assembly->open.options.access;
-	struct daemon *daemon = daemon_of(in->state, in->hit->process);
+	struct osd_daemon *daemon = daemon_of(in->state, in->hit->process);
 
 	daemon->pid = in->hit->pid;
 	daemon->build = in->build;
@@ -118,7 +118,7 @@ static void note_daemon(struct osd_hit *in)
 	if (value_present(AT(OSD)))
 		daemon->osd = *AT(OSD);
 	if (!value_present(&daemon->fsid)) {
-		daemon->fsid = ceph_fsid(AT(FSID), &in->state->assembly->row_space);
+		daemon->fsid = ceph_fsid(AT(FSID), &in->state->assembly->row_arena);
 		if (value_present(&daemon->fsid))
 			daemon->fsid.text =
 				memcpy(daemon->fsid_text, daemon->fsid.text, FSID_TEXT_BYTES);
@@ -133,14 +133,14 @@ static void note_daemon(struct osd_hit *in)
 static bool feed_answer_of_peer(struct osd_hit *in, struct error *err)
 {
 	struct osd_state *state = in->state;
-	const struct daemon *daemon = find_daemon(state, in->hit->process);
+	const struct osd_daemon *daemon = find_daemon(state, in->hit->process);
 	uint64_t received_ns = osd_fields_stamp_ns(&in->fields, F_RECEIVED);
 	uint64_t dequeued_ns = osd_fields_stamp_ns(&in->fields, F_DEQUEUED);
 
 	/* An answer's hit has no events to check its stamps by. */
 	if (daemon && daemon->has_misread_stamps)
 		received_ns = dequeued_ns = 0;
-	/* One from before a change of the PG's OSDs is thrown away unread. */
+	/* The OSD discards, unread, an answer from before the PG's OSDs changed. */
 	if (AT(TYPE)->u == MESSAGE_REPLICA_REPLY &&
 	    !(AT(POINTS)->u & in->layout->constants.point_started))
 		return true;
@@ -163,8 +163,8 @@ static bool feed_done(struct osd_hit *in, struct error *err)
 	return open_requests_end(in->state, in->layout, in->hit, &in->fields, err);
 }
 
-/* Leaves *REQUEST as NULL if the hit is not about one that makes a row. */
-static bool get_request(struct osd_hit *in, struct request **request, struct error *err)
+/* Sets *REQUEST to NULL if the hit's message is of a type that makes no row. */
+static bool get_request(struct osd_hit *in, struct osd_request **request, struct error *err)
 {
 	*request = NULL;
 	if (!AT(REQUEST)->u || !osd_fields_stamp_ns(&in->fields, F_RECEIVED) ||
@@ -174,14 +174,14 @@ static bool get_request(struct osd_hit *in, struct request **request, struct err
 	return *request;
 }
 
-static void add_mark(struct request *request, const struct osd_hit *in, enum mark_kind kind)
+static void add_mark(struct osd_request *request, const struct osd_hit *in, enum mark_kind kind)
 {
-	timeline_append(&request->hits, (struct mark){ in->hit->time_ns, kind, 0, NULL });
+	timeline_append(&request->hits, (struct timeline_mark){ in->hit->time_ns, kind, 0, NULL });
 }
 
 static bool feed_queued(struct osd_hit *in, struct error *err)
 {
-	struct request *request;
+	struct osd_request *request;
 
 	if (!get_request(in, &request, err))
 		return false;
@@ -194,7 +194,7 @@ static bool feed_queued(struct osd_hit *in, struct error *err)
 
 static bool feed_answer(struct osd_hit *in, enum answer_kind kind, struct error *err)
 {
-	struct request *request;
+	struct osd_request *request;
 
 	if (!get_request(in, &request, err))
 		return false;
@@ -204,8 +204,9 @@ static bool feed_answer(struct osd_hit *in, enum answer_kind kind, struct error 
 	request->answer_result = *AT(RESULT);
 	request->answer_ns = in->hit->time_ns;
 	if (kind == ANSWER_ELSEWHERE)
-		timeline_append(&request->hits,
-				(struct mark){ in->hit->time_ns, MARK_DELAYED, 0, "proxied" });
+		timeline_append(
+			&request->hits,
+			(struct timeline_mark){ in->hit->time_ns, MARK_DELAYED, 0, "proxied" });
 	else
 		add_mark(request, in, kind == ANSWER_SENT ? MARK_REPLIED : MARK_LOGGING);
 	return true;
@@ -250,7 +251,7 @@ static bool feed_reading(struct osd_hit *in, struct error *err)
 
 static bool feed_submit(struct osd_hit *in, struct error *err)
 {
-	struct request *request;
+	struct osd_request *request;
 
 	if (!get_request(in, &request, err))
 		return false;
@@ -281,9 +282,9 @@ static bool feed_io_done(struct osd_hit *in, struct error *err)
 
 static bool feed_committed(struct osd_hit *in, struct error *err)
 {
-	struct transaction transaction =
+	struct store_transaction transaction =
 		store_note_commit(&in->state->store, in->hit, AT(CONTEXT)->u, AT(SEQUENCER)->u);
-	struct request *request = open_requests_find(in->state, transaction.request);
+	struct osd_request *request = open_requests_find(in->state, transaction.request);
 
 	(void)err;
 	if (request && request->store.submitted_ns == transaction.times.submitted_ns)
@@ -291,8 +292,8 @@ static bool feed_committed(struct osd_hit *in, struct error *err)
 	return true;
 }
 
-/* The sites of osd.event are attached one by one while the OSD runs, but between two ticks. */
-static void note_events_live(const struct osd_state *state, struct daemon *daemon)
+/* The sites of osd.event are attached one by one, but all are live by the following tick. */
+static void note_events_live(const struct osd_state *state, struct osd_daemon *daemon)
 {
 	if (!daemon->has_had_event)
 		daemon->first_event_tick_ns = state->tick_ns;
@@ -303,7 +304,7 @@ static void note_events_live(const struct osd_state *state, struct daemon *daemo
 
 static bool feed_event(struct osd_hit *in, struct error *err)
 {
-	struct request *request;
+	struct osd_request *request;
 
 	if (AT(TRACKED)->u)
 		return true;
@@ -318,7 +319,7 @@ static bool feed_event(struct osd_hit *in, struct error *err)
 
 static bool feed_timer(struct osd_hit *in, struct error *err)
 {
-	const struct daemon *daemon = daemon_of(in->state, in->hit->process);
+	const struct osd_daemon *daemon = daemon_of(in->state, in->hit->process);
 	struct row row = { .table = TABLE_STORE_TIMER };
 	uint64_t duration_ns = AT(DURATION)->u;
 
@@ -334,27 +335,27 @@ static bool feed_timer(struct osd_hit *in, struct error *err)
 				err);
 }
 
-static struct build *get_build(struct osd_state *state, const struct probe_to_bind *what)
+static struct osd_build *get_build(struct osd_state *state, const struct probe_to_bind *what)
 {
-	struct build *build = state->builds;
+	struct osd_build *build = state->builds;
 
 	while (build && build->profile != what->profile)
 		build = build->next;
 	if (build)
 		return build;
 	build = arena_alloc(what->arena, 1, sizeof(*build));
-	*build = (struct build){ what->profile, .next = state->builds };
+	*build = (struct osd_build){ what->profile, .next = state->builds };
 	return state->builds = build;
 }
 
 static bool bind(const struct probe_to_bind *what, void *layout, struct error *err)
 {
-	struct build *build = get_build(what->state, what);
+	struct osd_build *build = get_build(what->state, what);
 	struct bound_probe *bound = layout;
 
 	bound->probe = what->handler->detail;
 	bound->build = build;
-	build->watches |= bound->probe->watch & ~build->unavailable_watches;
+	build->probes |= bound->probe->bit & ~build->unavailable_probes;
 	return osd_layout_bind(&bound->layout, what->profile, what->probe, bound->probe->needs,
 			       what->arena, err);
 }
@@ -362,14 +363,14 @@ static bool bind(const struct probe_to_bind *what, void *layout, struct error *e
 static void osd_note_unavailable(void *context, const struct probe *probe,
 				 const struct probe_handler *handler)
 {
-	enum watch watch = ((const struct osd_probe *)handler->detail)->watch;
+	enum probe_bit bit = ((const struct osd_probe *)handler->detail)->bit;
 	struct osd_state *state = context;
 
-	for (struct build *build = state->builds; build; build = build->next) {
+	for (struct osd_build *build = state->builds; build; build = build->next) {
 		if (profile_find_probe(build->profile, probe->name) != probe)
 			continue;
-		build->watches &= ~watch;
-		build->unavailable_watches |= watch;
+		build->probes &= ~bit;
+		build->unavailable_probes |= bit;
 	}
 }
 
@@ -393,21 +394,21 @@ static bool feed(void *state, const void *layout, const struct hit *hit, struct 
 /* Whatever can open a request is attached after osd.done. */
 static const struct probe_handler handlers[] = {
 	HANDLER("osd.done", 0, feed_done, NEEDS_DONE, 0),
-	HANDLER("osd.queued", PROBE_OPENS_OPS, feed_queued, NEEDS_MESSAGE, WATCH_STARTS),
+	HANDLER("osd.queued", PROBE_OPENS_OPS, feed_queued, NEEDS_MESSAGE, PROBED_STARTS),
 	HANDLER("osd.answered", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST | NEEDS(RESULT),
-		WATCH_ANSWERED),
+		PROBED_ANSWERED),
 	HANDLER("osd.logged", PROBE_OPENS_OPS, feed_logged, NEEDS_REQUEST | NEEDS(RESULT),
-		WATCH_LOGGED),
-	HANDLER("osd.proxied", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST, WATCH_PROXIED),
+		PROBED_LOGGED),
+	HANDLER("osd.proxied", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST, PROBED_PROXIED),
 	HANDLER("osd.proxied_chunks", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST,
-		WATCH_PROXIED_CHUNKS),
-	HANDLER("osd.redirected", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST, WATCH_REDIRECTED),
+		PROBED_PROXIED_CHUNKS),
+	HANDLER("osd.redirected", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST, PROBED_REDIRECTED),
 	HANDLER("osd.reply", 0, feed_reply, NEEDS(CONNECTION) | NEEDS(MESSAGE_TID) | NEEDS(RESULT),
-		WATCH_REPLIES),
-	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), WATCH_SHARDS),
+		PROBED_REPLIES),
+	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), PROBED_SHARDS),
 	HANDLER("osd.reading", 0, feed_reading, NEEDS_ID, 0),
 	HANDLER("osd.submit", PROBE_OPENS_OPS, feed_submit, NEEDS_REQUEST | NEEDS(TYPE),
-		WATCH_STORE),
+		PROBED_STORE),
 	HANDLER("osd.io_submitted", 0, feed_io_submitted, NEEDS(CONTEXT), 0),
 	HANDLER("osd.io_done", 0, feed_io_done, NEEDS(CONTEXT), 0),
 	HANDLER("osd.committed", 0, feed_committed, NEEDS(CONTEXT) | NEEDS(SEQUENCER), 0),
@@ -417,7 +418,7 @@ static const struct probe_handler handlers[] = {
 	HANDLER("osd.lazy_timer", 0, feed_timer, NEEDS(DURATION), 0),
 };
 
-const struct source osd_source = {
+const struct hit_source osd_source = {
 	.name = "osd",
 	.tables = IN(OSD_OP),
 	.handlers = handlers,

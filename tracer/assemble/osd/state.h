@@ -1,4 +1,4 @@
-/* All that is remembered about the traced OSDs, for the files of this folder. */
+/* The state of the OSD source, which the modules of this folder share. */
 #pragma once
 
 #include "schema/ceph/ceph_values.h"
@@ -6,37 +6,37 @@
 #include "tracer/assemble/osd/layout.h"
 #include "tracer/assemble/source.h"
 
-/* The probes whose silence means something. */
-enum watch {
-	WATCH_STARTS = 1 << 0,
-	WATCH_STORE = 1 << 1,
-	WATCH_REPLIES = 1 << 2,
-	WATCH_ANSWERED = 1 << 3,
-	WATCH_LOGGED = 1 << 4,
-	WATCH_PROXIED = 1 << 5,
-	WATCH_PROXIED_CHUNKS = 1 << 6,
-	WATCH_REDIRECTED = 1 << 7,
-	WATCH_ANSWERS = WATCH_ANSWERED | WATCH_LOGGED | WATCH_PROXIED | WATCH_PROXIED_CHUNKS |
-			WATCH_REDIRECTED,
-	WATCH_SHARDS = 1 << 8,
+/* Bits for the probes whose lack of hits proves something, provided that they are attached. */
+enum probe_bit {
+	PROBED_STARTS = 1 << 0,
+	PROBED_STORE = 1 << 1,
+	PROBED_REPLIES = 1 << 2,
+	PROBED_ANSWERED = 1 << 3,
+	PROBED_LOGGED = 1 << 4,
+	PROBED_PROXIED = 1 << 5,
+	PROBED_PROXIED_CHUNKS = 1 << 6,
+	PROBED_REDIRECTED = 1 << 7,
+	PROBED_ANSWERS = PROBED_ANSWERED | PROBED_LOGGED | PROBED_PROXIED | PROBED_PROXIED_CHUNKS |
+			 PROBED_REDIRECTED,
+	PROBED_SHARDS = 1 << 8,
 };
 
-/* The probes of one profile. Each OSD is judged by those of its own. */
-struct build {
+/* Which probes of one profile are attached. OSDs of different builds can differ. */
+struct osd_build {
 	const struct profile *profile;
-	unsigned watches;	      /* that are live */
-	unsigned unavailable_watches; /* that were wanted, and are not */
-	struct build *next;
+	unsigned probes;	     /* PROBED_ bits */
+	unsigned unavailable_probes; /* wanted, but could not be attached */
+	struct osd_build *next;
 };
 
-/* One process. Each value is unknown until a hit has it. */
-struct daemon {
+/* One OSD process. Each value is unknown until a hit provides it. */
+struct osd_daemon {
 	uint64_t missed_until_ns; /* the end of its own last gap */
 	struct value pid, osd, fsid;
 	char fsid_text[FSID_TEXT_BYTES];
 	const struct osd_layout *layout; /* one that has `done`, or NULL */
-	const struct build *build;	 /* or NULL */
-	/* The first tick by which osd.event was live, or 0; and the tick before its first hit. */
+	const struct osd_build *build;	 /* or NULL */
+	/* The tick by which all of osd.event was live, or 0; and the tick before its first hit. */
 	uint64_t events_live_ns, first_event_tick_ns;
 	bool has_had_event;
 	bool has_misread_stamps; /* in its last request */
@@ -45,49 +45,49 @@ struct daemon {
 
 struct osd_state {
 	struct assembly *assembly;
-	struct build *builds;
+	struct osd_build *builds;
 	uint64_t missed_until_ns; /* the end of the last loss that may have been any OSD's */
 	uint64_t tick_ns;
-	unsigned peeks_left; /* in this tick */
-	struct recent_table daemons;
-	struct reasons reasons;
+	unsigned remote_reads_left; /* in this tick */
+	struct lru_table daemons;
+	struct delay_reasons reasons;
 	struct store_tracker store;
 	struct peer_tracker peers;
 	struct held_rows held;
-	struct row *unkept_row; /* the last of an open request that could not be read, or NULL */
+	struct row *scratch_row; /* owns the last row that was made without a remote read */
 };
 
-static inline struct daemon *daemon_of(struct osd_state *state, uint32_t process)
+static inline struct osd_daemon *daemon_of(struct osd_state *state, uint32_t process)
 {
-	return recent_table_get(&state->daemons, (struct hash_key){ process, 0, 0 });
+	return lru_table_get(&state->daemons, (struct hash_key){ process, 0, 0 });
 }
 
-/* NULL if PROCESS has none. */
-static inline const struct daemon *find_daemon(const struct osd_state *state, uint32_t process)
+/* Unlike daemon_of, it adds no entry, and may return NULL. */
+static inline const struct osd_daemon *find_daemon(const struct osd_state *state, uint32_t process)
 {
-	return recent_table_find(&state->daemons, (struct hash_key){ process, 0, 0 });
+	return lru_table_find(&state->daemons, (struct hash_key){ process, 0, 0 });
 }
 
-/* Whether all of WATCHES are live in the OSD. */
-static inline bool is_watched(const struct osd_state *state, uint32_t process, unsigned watches)
+/* Whether all of PROBES are attached in the OSD. */
+static inline bool is_probed(const struct osd_state *state, uint32_t process, unsigned probes)
 {
-	const struct daemon *daemon = find_daemon(state, process);
+	const struct osd_daemon *daemon = find_daemon(state, process);
 
-	return daemon && daemon->build && (daemon->build->watches & watches) == watches;
+	return daemon && daemon->build && (daemon->build->probes & probes) == probes;
 }
 
-/* Whether the OSD lacks any of WATCHES, though the recording asked for it. */
-static inline bool is_unavailable(const struct osd_state *state, uint32_t process, unsigned watches)
+/* Whether any of PROBES was wanted for the OSD, and could not be attached. */
+static inline bool is_unavailable(const struct osd_state *state, uint32_t process, unsigned probes)
 {
-	const struct daemon *daemon = find_daemon(state, process);
+	const struct osd_daemon *daemon = find_daemon(state, process);
 
-	return daemon && daemon->build && (daemon->build->unavailable_watches & watches);
+	return daemon && daemon->build && (daemon->build->unavailable_probes & probes);
 }
 
 /* Every hit of the OSD since then has been fed. */
 static inline uint64_t missed_until_ns(const struct osd_state *state, uint32_t process)
 {
-	const struct daemon *daemon = find_daemon(state, process);
+	const struct osd_daemon *daemon = find_daemon(state, process);
 
 	return max_u64(state->missed_until_ns, daemon ? daemon->missed_until_ns : 0);
 }

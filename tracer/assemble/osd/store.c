@@ -19,9 +19,9 @@ static void count_eviction(void *evictions, const void *transaction)
 void store_tracker_init(struct store_tracker *tracker, uint64_t *evictions)
 {
 	*tracker = (struct store_tracker){
-		.threads = { .entry_bytes = sizeof(struct transaction),
+		.threads = { .entry_bytes = sizeof(struct store_transaction),
 			     .max_entries = MAX_THREADS },
-		.contexts = { .entry_bytes = sizeof(struct transaction),
+		.contexts = { .entry_bytes = sizeof(struct store_transaction),
 			      .max_entries = MAX_CONTEXTS,
 			      .note_evicted = count_eviction,
 			      .context = evictions },
@@ -32,16 +32,16 @@ void store_tracker_init(struct store_tracker *tracker, uint64_t *evictions)
 
 void store_tracker_release(struct store_tracker *tracker)
 {
-	recent_table_release(&tracker->threads);
-	recent_table_release(&tracker->contexts);
-	recent_table_release(&tracker->sequencers);
+	lru_table_release(&tracker->threads);
+	lru_table_release(&tracker->contexts);
+	lru_table_release(&tracker->sequencers);
 }
 
 void store_tracker_forget_process(struct store_tracker *tracker, uint32_t process)
 {
-	recent_table_remove_all(&tracker->threads, process);
-	recent_table_remove_all(&tracker->contexts, process);
-	recent_table_remove_all(&tracker->sequencers, process);
+	lru_table_remove_all(&tracker->threads, process);
+	lru_table_remove_all(&tracker->contexts, process);
+	lru_table_remove_all(&tracker->sequencers, process);
 }
 
 static struct hash_key key_of(const struct hit *hit, uint64_t number)
@@ -52,21 +52,22 @@ static struct hash_key key_of(const struct hit *hit, uint64_t number)
 void store_note_submit(struct store_tracker *tracker, const struct hit *hit,
 		       struct op_identity request)
 {
-	struct transaction *next = recent_table_get(&tracker->threads, key_of(hit, hit->thread));
+	struct store_transaction *next = lru_table_get(&tracker->threads, key_of(hit, hit->thread));
 
-	*next = (struct transaction){ request, { .submitted_ns = hit->time_ns } };
+	*next = (struct store_transaction){ request, { .submitted_ns = hit->time_ns } };
 }
 
-/* The transaction that the hit's thread has just submitted, if any, is the one in CONTEXT. */
-static struct transaction *link_context(struct store_tracker *tracker, const struct hit *hit,
-					uint64_t context)
+/* Links CONTEXT to the transaction that the hit's thread has just submitted, if there is one. */
+static struct store_transaction *link_context(struct store_tracker *tracker, const struct hit *hit,
+					      uint64_t context)
 {
-	struct transaction *next = recent_table_find(&tracker->threads, key_of(hit, hit->thread));
-	struct transaction *transaction;
+	struct store_transaction *next =
+		lru_table_find(&tracker->threads, key_of(hit, hit->thread));
+	struct store_transaction *transaction;
 
 	if (!next || !next->times.submitted_ns)
 		return NULL;
-	transaction = recent_table_get(&tracker->contexts, key_of(hit, context));
+	transaction = lru_table_get(&tracker->contexts, key_of(hit, context));
 	*transaction = *next;
 	transaction->times.prepared_ns = hit->time_ns;
 	next->times.submitted_ns = 0;
@@ -76,29 +77,29 @@ static struct transaction *link_context(struct store_tracker *tracker, const str
 void store_note_io_submitted(struct store_tracker *tracker, const struct hit *hit, uint64_t context)
 {
 	if (!link_context(tracker, hit, context))
-		recent_table_remove(&tracker->contexts, key_of(hit, context));
+		lru_table_remove(&tracker->contexts, key_of(hit, context));
 }
 
 /* A transaction with no I/O of its own comes here at once, on the thread that submitted it. */
 void store_note_io_done(struct store_tracker *tracker, const struct hit *hit, uint64_t context)
 {
-	struct transaction *transaction =
+	struct store_transaction *transaction =
 		link_context(tracker, hit, context)
-			?: recent_table_find(&tracker->contexts, key_of(hit, context));
+			?: lru_table_find(&tracker->contexts, key_of(hit, context));
 
 	if (transaction && transaction->times.io_done_ns)
-		recent_table_remove(&tracker->contexts, key_of(hit, context));
+		lru_table_remove(&tracker->contexts, key_of(hit, context));
 	else if (transaction)
 		transaction->times.io_done_ns = hit->time_ns;
 }
 
-struct transaction store_note_commit(struct store_tracker *tracker, const struct hit *hit,
-				     uint64_t context, uint64_t sequencer)
+struct store_transaction store_note_commit(struct store_tracker *tracker, const struct hit *hit,
+					   uint64_t context, uint64_t sequencer)
 {
-	const struct transaction *found =
-		recent_table_find(&tracker->contexts, key_of(hit, context));
-	struct sequencer *last = recent_table_get(&tracker->sequencers, key_of(hit, sequencer));
-	struct transaction transaction = found ? *found : (struct transaction){ 0 };
+	const struct store_transaction *found =
+		lru_table_find(&tracker->contexts, key_of(hit, context));
+	struct sequencer *last = lru_table_get(&tracker->sequencers, key_of(hit, sequencer));
+	struct store_transaction transaction = found ? *found : (struct store_transaction){ 0 };
 	struct store_times *times = &transaction.times;
 
 	times->committed_ns = hit->time_ns;
@@ -107,6 +108,6 @@ struct transaction store_note_commit(struct store_tracker *tracker, const struct
 	else if (sequencer && times->io_done_ns && last->is_exact)
 		times->in_order_ns = last->in_order_ns;
 	*last = (struct sequencer){ times->in_order_ns ?: hit->time_ns, times->in_order_ns != 0 };
-	recent_table_remove(&tracker->contexts, key_of(hit, context));
+	lru_table_remove(&tracker->contexts, key_of(hit, context));
 	return transaction;
 }

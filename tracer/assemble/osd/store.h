@@ -1,8 +1,8 @@
 /*
  * Follows transactions through BlueStore.
  *
- * A transaction's context does not point to its request. The thread that submits a request's
- * transaction goes straight on to that context's first step, which links the two.
+ * A TransContext does not point to its request. But the thread that submits a request's transaction
+ * goes straight on to the TransContext's first step, so the thread links the two.
  */
 #pragma once
 
@@ -14,22 +14,22 @@ struct store_times {
 	uint64_t submitted_ns;
 	uint64_t prepared_ns;
 	uint64_t io_done_ns;
-	uint64_t in_order_ns; /* when those before it in its sequencer had done their I/O too */
+	uint64_t in_order_ns; /* when its sequencer's earlier transactions finished I/O too */
 	uint64_t committed_ns;
 };
 
-struct transaction {
-	struct op_identity request; /* all zero for the OSD's own */
+struct store_transaction {
+	struct op_identity request; /* zero for the OSD's internal transactions */
 	struct store_times times;
 };
 
 struct store_tracker {
-	struct recent_table threads, contexts, sequencers;
+	struct lru_table threads, contexts, sequencers;
 };
 
-/* *EVICTIONS counts the transactions that had to make room. */
+/* *EVICTIONS counts the transactions that are evicted. */
 void store_tracker_init(struct store_tracker *tracker, uint64_t *evictions);
-/* It can be used again. That is for when hits were missed, after which no link can be trusted. */
+/* Leaves the tracker empty and usable. Call it after a loss too, as no link can be trusted. */
 void store_tracker_release(struct store_tracker *tracker);
 void store_tracker_forget_process(struct store_tracker *tracker, uint32_t process);
 
@@ -39,5 +39,5 @@ void store_note_io_submitted(struct store_tracker *tracker, const struct hit *hi
 			     uint64_t context);
 void store_note_io_done(struct store_tracker *tracker, const struct hit *hit, uint64_t context);
 /* Forgets the transaction, and returns what was seen of it. */
-struct transaction store_note_commit(struct store_tracker *tracker, const struct hit *hit,
-				     uint64_t context, uint64_t sequencer);
+struct store_transaction store_note_commit(struct store_tracker *tracker, const struct hit *hit,
+					   uint64_t context, uint64_t sequencer);

@@ -20,13 +20,13 @@ static const struct {
 	{ "done", MARK_DONE },
 };
 
-void reasons_release(struct reasons *reasons)
+void reasons_release(struct delay_reasons *reasons)
 {
 	hash_map_release(&reasons->by_hash);
 	arena_release(&reasons->text);
 }
 
-static const char *keep_reason(struct reasons *reasons, const struct value *name)
+static const char *keep_reason(struct delay_reasons *reasons, const struct value *name)
 {
 	struct hash_key key = { name->length, hash_bytes(0, name->text, name->length), 0 };
 	char *kept = hash_map_get(&reasons->by_hash, key);
@@ -38,13 +38,13 @@ static const char *keep_reason(struct reasons *reasons, const struct value *name
 	return kept;
 }
 
-void timeline_release(struct timeline *timeline)
+void timeline_release(struct request_timeline *timeline)
 {
 	free(timeline->marks);
-	*timeline = (struct timeline){ 0 };
+	*timeline = (struct request_timeline){ 0 };
 }
 
-void timeline_copy(struct timeline *copy, const struct timeline *timeline)
+void timeline_copy(struct request_timeline *copy, const struct request_timeline *timeline)
 {
 	*copy = *timeline;
 	copy->marks = NULL;
@@ -53,7 +53,7 @@ void timeline_copy(struct timeline *copy, const struct timeline *timeline)
 		*APPEND(copy->marks, copy->count) = timeline->marks[i];
 }
 
-static void insert_at(struct timeline *timeline, size_t index, struct mark mark)
+static void insert_at(struct request_timeline *timeline, size_t index, struct timeline_mark mark)
 {
 	if (timeline->count == MAX_MARKS) {
 		timeline->is_cut = true;
@@ -65,12 +65,12 @@ static void insert_at(struct timeline *timeline, size_t index, struct mark mark)
 	timeline->marks[index] = mark;
 }
 
-void timeline_append(struct timeline *timeline, struct mark mark)
+void timeline_append(struct request_timeline *timeline, struct timeline_mark mark)
 {
 	insert_at(timeline, timeline->count, mark);
 }
 
-void timeline_insert(struct timeline *timeline, struct mark mark)
+void timeline_insert(struct request_timeline *timeline, struct timeline_mark mark)
 {
 	size_t index = 0;
 
@@ -79,7 +79,8 @@ void timeline_insert(struct timeline *timeline, struct mark mark)
 	insert_at(timeline, index, mark);
 }
 
-void timeline_insert_after(struct timeline *timeline, const struct mark *earlier, struct mark mark)
+void timeline_insert_after(struct request_timeline *timeline, const struct timeline_mark *earlier,
+			   struct timeline_mark mark)
 {
 	insert_at(timeline, (size_t)(earlier - timeline->marks) + 1, mark);
 }
@@ -89,8 +90,8 @@ static bool starts_with(const struct value *name, const char *start)
 	return name->length >= strlen(start) && !memcmp(name->text, start, strlen(start));
 }
 
-/* The list is like "0,2". An id that the cut may have shortened is left out. */
-static void parse_replicas(struct timeline *timeline, const struct value *name)
+/* The list is like "0,2". If the text is cut, its last id may be incomplete, and is left out. */
+static void parse_replicas(struct request_timeline *timeline, const struct value *name)
 {
 	size_t end = name->state == VALUE_CUT ? name->length : name->length + 1;
 	int64_t id = -1;
@@ -111,8 +112,8 @@ static void parse_replicas(struct timeline *timeline, const struct value *name)
 	}
 }
 
-void timeline_append_event(struct timeline *timeline, const struct value *name, uint64_t time_ns,
-			   struct reasons *reasons)
+void timeline_append_event(struct request_timeline *timeline, const struct value *name,
+			   uint64_t time_ns, struct delay_reasons *reasons)
 {
 	if (timeline->is_cut || !value_present(name)) {
 		timeline->is_cut = true;
@@ -121,24 +122,24 @@ void timeline_append_event(struct timeline *timeline, const struct value *name, 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (name->length == strlen(events[i].name) && starts_with(name, events[i].name)) {
 			timeline_append(timeline,
-					(struct mark){ time_ns, events[i].kind, 0, NULL });
+					(struct timeline_mark){ time_ns, events[i].kind, 0, NULL });
 			return;
 		}
 	}
 	if (starts_with(name, SENT_TO_REPLICAS)) {
 		parse_replicas(timeline, name);
-		timeline_append(timeline, (struct mark){ time_ns, MARK_WRITES_SENT,
-							 timeline->has_more_replicas
-								 ? UINT32_MAX
-								 : timeline->replica_count,
-							 NULL });
+		timeline_append(timeline, (struct timeline_mark){ time_ns, MARK_WRITES_SENT,
+								  timeline->has_more_replicas
+									  ? UINT32_MAX
+									  : timeline->replica_count,
+								  NULL });
 	} else if (starts_with(name, "waiting") || starts_with(name, "op must wait")) {
-		timeline_append(timeline, (struct mark){ time_ns, MARK_DELAYED, 0,
-							 keep_reason(reasons, name) });
+		timeline_append(timeline, (struct timeline_mark){ time_ns, MARK_DELAYED, 0,
+								  keep_reason(reasons, name) });
 	}
 }
 
-const struct mark *timeline_first(const struct timeline *timeline, unsigned kinds)
+const struct timeline_mark *timeline_first(const struct request_timeline *timeline, unsigned kinds)
 {
 	for (size_t i = 0; i < timeline->count; i++) {
 		if (kinds & 1u << timeline->marks[i].kind)
@@ -147,7 +148,7 @@ const struct mark *timeline_first(const struct timeline *timeline, unsigned kind
 	return NULL;
 }
 
-const struct mark *timeline_last(const struct timeline *timeline, unsigned kinds)
+const struct timeline_mark *timeline_last(const struct request_timeline *timeline, unsigned kinds)
 {
 	for (size_t i = timeline->count; i-- > 0;) {
 		if (kinds & 1u << timeline->marks[i].kind)

@@ -1,4 +1,4 @@
-/* What happened to a request, in order: the op tracker's events and our own hits, as marks. */
+/* What happened to a request, in order. Each mark is an event of the op tracker, or a hit. */
 #pragma once
 
 #include "schema/base/arena.h"
@@ -24,7 +24,7 @@ enum mark_kind {
 	MARK_DONE,
 };
 
-struct mark {
+struct timeline_mark {
 	uint64_t time_ns; /* monotonic, or 0 if it is not known */
 	enum mark_kind kind;
 	uint32_t count;
@@ -32,37 +32,38 @@ struct mark {
 };
 
 /* A zeroed struct is empty. */
-struct timeline {
-	struct mark *marks;
+struct request_timeline {
+	struct timeline_mark *marks;
 	size_t count;
 	bool is_cut; /* marks are missing after the last */
-	/* Those of the last MARK_WRITES_SENT that was an event. */
+	/* The replicas that the last "waiting for subops" event named. */
 	uint8_t replica_count;
 	bool has_more_replicas;
 	int32_t replicas[MAX_REPLICAS];
 };
 
-/* The reasons for delays are few, so each is kept once. A zeroed struct is empty. */
-struct reasons {
+/* There are few reasons for delays, so each text is stored once. A zeroed struct is empty. */
+struct delay_reasons {
 	struct hash_map by_hash;
 	struct arena text;
 };
 
-void reasons_release(struct reasons *reasons);
+void reasons_release(struct delay_reasons *reasons);
 
-void timeline_release(struct timeline *timeline);
-void timeline_copy(struct timeline *copy, const struct timeline *timeline);
+void timeline_release(struct request_timeline *timeline);
+void timeline_copy(struct request_timeline *copy, const struct request_timeline *timeline);
 
-void timeline_append(struct timeline *timeline, struct mark mark);
-/* An event of the op tracker, by its name. Those that bound no stage are left out. */
-void timeline_append_event(struct timeline *timeline, const struct value *name, uint64_t time_ns,
-			   struct reasons *reasons);
-/* Puts MARK before the first that is known to be later. */
-void timeline_insert(struct timeline *timeline, struct mark mark);
-void timeline_insert_after(struct timeline *timeline, const struct mark *earlier, struct mark mark);
+void timeline_append(struct request_timeline *timeline, struct timeline_mark mark);
+/* Appends the op tracker's event NAME, unless it neither begins nor ends a stage. */
+void timeline_append_event(struct request_timeline *timeline, const struct value *name,
+			   uint64_t time_ns, struct delay_reasons *reasons);
+/* Inserts MARK before the first mark that is known to be later. */
+void timeline_insert(struct request_timeline *timeline, struct timeline_mark mark);
+void timeline_insert_after(struct request_timeline *timeline, const struct timeline_mark *earlier,
+			   struct timeline_mark mark);
 
-/* NULL if there is none. KINDS has the bit 1 << kind of each that will do. */
-const struct mark *timeline_first(const struct timeline *timeline, unsigned kinds);
-const struct mark *timeline_last(const struct timeline *timeline, unsigned kinds);
+/* Each finds a mark of one of KINDS, a set of MARKS() bits. NULL if there is none. */
+const struct timeline_mark *timeline_first(const struct request_timeline *timeline, unsigned kinds);
+const struct timeline_mark *timeline_last(const struct request_timeline *timeline, unsigned kinds);
 
 #define MARKS(kind) (1u << MARK_##kind)

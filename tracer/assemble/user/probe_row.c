@@ -4,7 +4,7 @@
 #include "schema/ceph/mds_ops.h"
 #include "schema/row/fields.h"
 
-/* What a spec calls an element whose own fields it does not name. */
+/* The name of a list's only field when its elements are plain values, not records. */
 #define BARE_ELEMENT "value"
 
 static enum node_type type_of(const struct field *field)
@@ -34,7 +34,7 @@ static bool has_bare_elements(const struct field *list)
 	return list->fields.count == 1 && !strcmp(list->fields.items[0].name, BARE_ELEMENT);
 }
 
-static struct value label_of(const struct field *field, const struct value *value)
+static struct value enumerator_name(const struct field *field, const struct value *value)
 {
 	for (size_t i = 0; value_present(value) && i < field->enumerator_count; i++) {
 		if (field->enumerators[i].number == value->i)
@@ -43,13 +43,13 @@ static struct value label_of(const struct field *field, const struct value *valu
 	return ABSENT_VALUE;
 }
 
-/* Nodes are counted in a first pass, which has no `items`. */
-struct tree {
+/* A first pass, in which `items` is NULL, only counts the nodes. */
+struct field_tree {
 	struct value *items;
 	size_t count;
 };
 
-static size_t add_node(struct tree *tree, const char *name, enum node_type type,
+static size_t add_node(struct field_tree *tree, const char *name, enum node_type type,
 		       struct value number, struct value text)
 {
 	if (tree->items) {
@@ -63,23 +63,24 @@ static size_t add_node(struct tree *tree, const char *name, enum node_type type,
 	return tree->count++;
 }
 
-static void close_node(struct tree *tree, size_t index)
+static void close_node(struct field_tree *tree, size_t index)
 {
 	if (tree->items)
 		tree->items[index * NODE_MEMBER_COUNT + NODE_NUMBER].u = tree->count - index - 1;
 }
 
-static void add_field(struct tree *tree, const char *name, const struct field *field,
+static void add_field(struct field_tree *tree, const char *name, const struct field *field,
 		      const struct value *value);
 
-static void add_record(struct tree *tree, const struct field_list *fields,
+static void add_record(struct field_tree *tree, const struct field_list *fields,
 		       const struct value *values)
 {
 	for (size_t i = 0; i < fields->count; i++)
 		add_field(tree, fields->items[i].name, &fields->items[i], &values[i]);
 }
 
-static void add_element(struct tree *tree, const struct field *list, const struct value *values)
+static void add_element(struct field_tree *tree, const struct field *list,
+			const struct value *values)
 {
 	size_t index;
 
@@ -92,7 +93,7 @@ static void add_element(struct tree *tree, const struct field *list, const struc
 	close_node(tree, index);
 }
 
-static void add_field(struct tree *tree, const char *name, const struct field *field,
+static void add_field(struct field_tree *tree, const char *name, const struct field *field,
 		      const struct value *value)
 {
 	enum node_type type = type_of(field);
@@ -103,7 +104,7 @@ static void add_field(struct tree *tree, const char *name, const struct field *f
 		return;
 	}
 	if (!node_is_container(type)) {
-		add_node(tree, name, type, *value, label_of(field, value));
+		add_node(tree, name, type, *value, enumerator_name(field, value));
 		return;
 	}
 	index = add_node(tree, name, type, (struct value){ .state = value->state }, ABSENT_VALUE);
@@ -115,13 +116,14 @@ static void add_field(struct tree *tree, const char *name, const struct field *f
 }
 
 static struct value tree_of(const struct field_list *fields, const struct value *values,
-			    struct arena *space)
+			    struct arena *arena)
 {
-	struct tree tree = { 0 };
+	struct field_tree tree = { 0 };
 
 	add_record(&tree, fields, values);
-	tree = (struct tree){ .items = arena_alloc(space, tree.count,
-						   NODE_MEMBER_COUNT * sizeof(struct value)) };
+	tree = (struct field_tree){
+		.items = arena_alloc(arena, tree.count, NODE_MEMBER_COUNT * sizeof(struct value))
+	};
 	add_record(&tree, fields, values);
 	return value_list(tree.items, tree.count);
 }
@@ -172,32 +174,32 @@ void probe_layout_init(struct probe_layout *layout, const struct probe *probe)
 }
 
 static struct value op_of(const struct probe_layout *layout, const struct value *known,
-			  struct arena *space)
+			  struct arena *arena)
 {
 	const struct value *code = &known[KNOWN_MDS_OP], *op = &known[KNOWN_OP];
-	struct value label;
+	struct value name;
 
 	if (value_present(code))
 		return value_string(mds_op_name((uint32_t)code->u)
-					    ?: arena_printf(space, "0x%x", (unsigned)code->u));
+					    ?: arena_printf(arena, "0x%x", (unsigned)code->u));
 	if (!value_present(op) || is_text(layout->known[KNOWN_OP]))
 		return layout->known[KNOWN_OP] ? *op : *code;
-	label = label_of(layout->known[KNOWN_OP], op);
-	return value_present(&label) ? label : UNKNOWN_VALUE;
+	name = enumerator_name(layout->known[KNOWN_OP], op);
+	return value_present(&name) ? name : UNKNOWN_VALUE;
 }
 
-static struct value fsid_of(const struct value *field, struct arena *space)
+static struct value fsid_of(const struct value *field, struct arena *arena)
 {
 	static const char form[] = "01234567-89ab-cdef-0123-456789abcdef";
-	bool is_spelled = field->state == VALUE_KNOWN && field->length == strlen(form);
+	bool is_uuid_text = field->state == VALUE_KNOWN && field->length == strlen(form);
 
-	for (size_t i = 0; is_spelled && i < field->length; i++)
-		is_spelled = field->text[i] && strchr(form, field->text[i]);
-	return is_spelled || field->state == VALUE_ABSENT ? *field : ceph_fsid(field, space);
+	for (size_t i = 0; is_uuid_text && i < field->length; i++)
+		is_uuid_text = field->text[i] && strchr(form, field->text[i]);
+	return is_uuid_text || field->state == VALUE_ABSENT ? *field : ceph_fsid(field, arena);
 }
 
 static void fill_columns(struct value *values, const struct probe_layout *layout,
-			 const struct hit *hit, struct arena *space)
+			 const struct hit *hit, struct arena *arena)
 {
 	const struct field *const *has = layout->known;
 	struct value known[KNOWN_FIELD_COUNT];
@@ -221,14 +223,14 @@ static void fill_columns(struct value *values, const struct probe_layout *layout
 	values[COLUMN_OSD] =
 		!has[KNOWN_OSD] && value_present(&hit->osd) ? hit->osd : known[KNOWN_OSD];
 	values[COLUMN_MDS] = known[KNOWN_MDS];
-	values[COLUMN_OP] = op_of(layout, known, space);
+	values[COLUMN_OP] = op_of(layout, known, arena);
 	values[COLUMN_OBJECT] = known[KNOWN_OBJECT];
 	values[COLUMN_PATH] = known[KNOWN_PATH];
-	values[COLUMN_FSID] = fsid_of(&known[KNOWN_FSID], space);
+	values[COLUMN_FSID] = fsid_of(&known[KNOWN_FSID], arena);
 }
 
 void probe_row_make(struct row *row, const struct probe_layout *layout, const struct hit *hit,
-		    struct arena *space)
+		    struct arena *arena)
 {
 	const struct field_list *fields = &layout->probe->fields;
 	const struct value *values = hit->fields;
@@ -238,14 +240,16 @@ void probe_row_make(struct row *row, const struct probe_layout *layout, const st
 	row->values[COLUMN_COMM] = hit->comm;
 	row->values[COLUMN_THREAD] = value_uint(hit->thread);
 	row->values[COLUMN_PROBE] = value_string(layout->probe->name);
-	fill_columns(row->values, layout, hit, space);
+	fill_columns(row->values, layout, hit, arena);
 	if (value_present(&row->values[COLUMN_FSID])) {
-		struct value *spelled = arena_copy(space, values, fields->count * sizeof(*values));
+		struct value *with_fsid_text =
+			arena_copy(arena, values, fields->count * sizeof(*values));
 
-		spelled[layout->known[KNOWN_FSID] - fields->items] = row->values[COLUMN_FSID];
-		values = spelled;
+		with_fsid_text[layout->known[KNOWN_FSID] - fields->items] =
+			row->values[COLUMN_FSID];
+		values = with_fsid_text;
 	}
-	row->values[COLUMN_FIELDS] = tree_of(fields, values, space);
+	row->values[COLUMN_FIELDS] = tree_of(fields, values, arena);
 }
 
 static void describe_type(const struct field *field, struct buffer *out)

@@ -1,9 +1,9 @@
-/* Makes a row of one hit of any probe, going by the profile alone. */
+/* Makes a row from one hit of any probe, using only the profile. */
 #pragma once
 
 #include "tracer/assemble/inputs.h"
 
-/* The top-level fields that also fill a column, by their names. */
+/* A top-level field with one of these names also fills the column of that name. */
 enum known_field {
 	KNOWN_ENTITY,
 	KNOWN_CLIENT,
@@ -24,14 +24,14 @@ enum known_field {
 
 struct probe_layout {
 	const struct probe *probe;
-	const struct field *known[KNOWN_FIELD_COUNT]; /* NULL for those that it lacks */
+	const struct field *known[KNOWN_FIELD_COUNT]; /* NULL if the probe lacks the field */
 };
 
 void probe_layout_init(struct probe_layout *layout, const struct probe *probe);
 
-/* A row of TABLE_PROBE without its time. It points into the hit, the profile and SPACE. */
+/* A row of TABLE_PROBE without its time. It points into the hit, the profile and ARENA. */
 void probe_row_make(struct row *row, const struct probe_layout *layout, const struct hit *hit,
-		    struct arena *space);
+		    struct arena *arena);
 
 /* Appends FIELDS with their types: "tid:uint,ops:[{code:uint}]". */
 void probe_fields_describe(const struct field_list *fields, struct buffer *out);

@@ -1,8 +1,7 @@
 /*
- * Rows of the probes that this release does not know by name: each hit alone, or two as a span.
+ * Makes rows from the probes that users define: a row for each hit, or a span for a pair of hits.
  *
- * Keys are used again, so after a loss an end may be that of a later start. It then gets no
- * latency.
+ * Keys are reused, so after a loss an end may belong to a later start. Such a span gets no latency.
  */
 #include "tracer/assemble/source.h"
 
@@ -11,66 +10,68 @@
 
 #define AT_END "_at_end"
 
-/* What a probe is to one span. */
-struct role {
+/* The role that a probe has in one span. */
+struct span_role {
 	const struct probe_span *span;
 	bool starts, ends, cancels;
-	size_t key_places[SPAN_MAX_KEYS];
+	size_t key_indexes[SPAN_MAX_KEYS];
 	uint64_t name_hash;
 };
 
 struct user_layout {
 	struct probe_layout row;
-	struct role *roles;
+	struct span_role *roles;
 	size_t role_count;
 };
 
-/* Two hashes of 64 bits that have nothing in common. */
+/* Adds WORD to two independent 64-bit hashes. */
 static void mix_in(struct hash_key *key, uint64_t word)
 {
 	key->b = hash_step(key->b, word);
 	key->c = hash_step(key->c + 1, __builtin_bswap64(word));
 }
 
-static bool bind(const struct probe_to_bind *what, void *space, struct error *err)
+static bool bind(const struct probe_to_bind *what, void *bound, struct error *err)
 {
 	const struct field_list *fields = &what->probe->fields;
-	struct user_layout *layout = space;
+	struct user_layout *layout = bound;
 
 	(void)err;
 	probe_layout_init(&layout->row, what->probe);
-	layout->roles = arena_alloc(what->arena, what->profile->span_count, sizeof(struct role));
+	layout->roles =
+		arena_alloc(what->arena, what->profile->span_count, sizeof(struct span_role));
 	for (size_t i = 0; i < what->profile->span_count; i++) {
 		const struct probe_span *span = &what->profile->spans[i];
-		struct role role = { span, name_list_contains(&span->starts, what->probe->name),
-				     name_list_contains(&span->ends, what->probe->name),
-				     .cancels = name_list_contains(&span->cancels,
-								   what->probe->name) };
+		struct span_role role = {
+			span, name_list_contains(&span->starts, what->probe->name),
+			name_list_contains(&span->ends, what->probe->name),
+			.cancels = name_list_contains(&span->cancels, what->probe->name)
+		};
 
 		if (!role.starts && !role.ends && !role.cancels)
 			continue;
 		for (size_t j = 0; (role.starts || role.ends) && j < span->key.count; j++)
-			role.key_places[j] = (size_t)(field_list_find(fields, span->key.items[j]) -
-						      fields->items);
+			role.key_indexes[j] = (size_t)(field_list_find(fields, span->key.items[j]) -
+						       fields->items);
 		role.name_hash = hash_string(0, span->name);
 		layout->roles[layout->role_count++] = role;
 	}
 	return true;
 }
 
-/* Returns false if a part of it could not be read in full. */
-static bool key_of(const struct user_layout *layout, const struct role *role, const struct hit *hit,
-		   struct hash_key *key)
+/* Computes the span's key. Returns false if one of its fields could not be read in full. */
+static bool key_of(const struct user_layout *layout, const struct span_role *role,
+		   const struct hit *hit, struct hash_key *key)
 {
 	*key = (struct hash_key){ hit->process, role->name_hash, role->name_hash };
 	if (!role->span->key.count)
 		mix_in(key, hit->thread);
 	for (size_t i = 0; i < role->span->key.count; i++) {
-		const struct value *value = &hit->fields[role->key_places[i]];
+		const struct value *value = &hit->fields[role->key_indexes[i]];
 
 		if (value->state != VALUE_KNOWN)
 			return false;
-		if (layout->row.probe->fields.items[role->key_places[i]].kind == FIELD_SCALAR)
+		if (layout->row.probe->fields.items[role->key_indexes[i]].kind == FIELD_SCALAR)
 			mix_in(key, value->u);
 		else
 			mix_in(key, hash_bytes(0, value->text, value->length));
@@ -92,7 +93,7 @@ static bool is_in_key(const struct probe_span *span, const struct value *start,
 		if (value_is_text(name, span->key.items[i]))
 			return true;
 	}
-	/* These go with the request's id. */
+	/* A key of client and tid is a request id, which includes these two fields. */
 	return (value_is_text(name, "entity") || value_is_text(name, "incarnation")) &&
 	       name_list_contains(&span->key, "client") && name_list_contains(&span->key, "tid") &&
 	       has_field(start, name);
@@ -100,9 +101,9 @@ static bool is_in_key(const struct probe_span *span, const struct value *start,
 
 /* The start's fields, then the end's without the key. A name that both have gets AT_END. */
 static struct value join_fields(const struct probe_span *span, const struct value *start,
-				const struct value *end, struct arena *space)
+				const struct value *end, struct arena *arena)
 {
-	struct value *items = arena_alloc(space, ((size_t)start->length + end->length),
+	struct value *items = arena_alloc(arena, ((size_t)start->length + end->length),
 					  NODE_MEMBER_COUNT * sizeof(*items));
 	size_t count = (size_t)start->length * NODE_MEMBER_COUNT;
 	struct field_nodes nodes = field_nodes_of(end);
@@ -122,30 +123,30 @@ static struct value join_fields(const struct probe_span *span, const struct valu
 			continue;
 		do
 			copy[NODE_NAME] = value_string(
-				arena_printf(space, "%s" AT_END, copy[NODE_NAME].text));
+				arena_printf(arena, "%s" AT_END, copy[NODE_NAME].text));
 		while (has_field(start, &copy[NODE_NAME]) || has_field(end, &copy[NODE_NAME]));
 	}
 	return value_list(items, count / NODE_MEMBER_COUNT);
 }
 
-/* What the start knew holds, but for the result. */
+/* Merges START into END. The start's values win, except for the result. */
 static void join_rows(const struct probe_span *span, const struct row *start, struct row *end,
-		      struct arena *space)
+		      struct arena *arena)
 {
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		const struct value *earlier = &start->values[id];
 		struct value *value = &end->values[id];
 
 		if (id == COLUMN_FIELDS)
-			*value = join_fields(span, earlier, value, space);
+			*value = join_fields(span, earlier, value, arena);
 		else if (value->state == VALUE_ABSENT ||
 			 (value_present(earlier) && id != COLUMN_RESULT))
 			*value = *earlier;
 	}
 }
 
-static bool write_alone(struct assembly *assembly, struct row *row, const char *state,
-			enum column_id time_column, const struct hit *hit, struct error *err)
+static bool write_unpaired(struct assembly *assembly, struct row *row, const char *state,
+			   enum column_id time_column, const struct hit *hit, struct error *err)
 {
 	row->values[COLUMN_SEEN_AT] = row->values[COLUMN_SERIAL] = ABSENT_VALUE;
 	row->values[time_column] = open_ops_wall_time(&assembly->spans, hit->time_ns);
@@ -158,25 +159,25 @@ static bool end_span(struct assembly *assembly, const struct probe_span *span, s
 {
 	struct open_ops *spans = &assembly->spans;
 
-	if (open && !open->doubt_ns) {
-		join_rows(span, open->row, row, &assembly->row_space);
+	if (open && !open->end_unknown_ns) {
+		join_rows(span, open->row, row, &assembly->row_arena);
 		return open_ops_end_as(spans, open, STATE_DONE, hit, row, err);
 	}
 	return (!open || open_ops_abandon(spans, open, err)) &&
 	       (span->drops_lone_ends ||
-		write_alone(assembly, row, STATE_DONE, COLUMN_SEEN_AT, hit, err));
+		write_unpaired(assembly, row, STATE_DONE, COLUMN_SEEN_AT, hit, err));
 }
 
-enum match {
+enum cancel_match {
 	MATCHES,
 	MAY_MATCH,
 	DIFFERS,
 };
 
-static enum match match(const struct row *start, const struct row *cancel)
+static enum cancel_match match(const struct row *start, const struct row *cancel)
 {
 	struct field_nodes nodes = field_nodes_of(&cancel->values[COLUMN_FIELDS]);
-	enum match result = MATCHES;
+	enum cancel_match result = MATCHES;
 	struct field_node a, b;
 
 	while (field_nodes_next(&nodes, &a)) {
@@ -195,18 +196,18 @@ static enum match match(const struct row *start, const struct row *cancel)
 }
 
 static bool cancel_spans(struct open_ops *spans, const struct probe_span *span,
-			 const struct hit *hit, const struct row *of_hit, struct error *err)
+			 const struct hit *hit, const struct row *hit_row, struct error *err)
 {
 	for (struct open_op *op = spans->oldest, *next; op; op = next) {
-		enum match found = DIFFERS;
+		enum cancel_match found = DIFFERS;
 		bool ok = true;
 
 		next = op->newer;
 		if (op->process == hit->process &&
 		    value_is_text(&op->row->values[COLUMN_PROBE], span->name))
-			found = match(op->row, of_hit);
-		if (found == MATCHES && !op->doubt_ns) {
-			op->row->values[COLUMN_END] = of_hit->values[COLUMN_PROBE];
+			found = match(op->row, hit_row);
+		if (found == MATCHES && !op->end_unknown_ns) {
+			op->row->values[COLUMN_END] = hit_row->values[COLUMN_PROBE];
 			ok = open_ops_end_as(spans, op, STATE_DROPPED, hit, op->row, err);
 		} else if (found != DIFFERS) {
 			ok = open_ops_abandon(spans, op, err);
@@ -217,28 +218,28 @@ static bool cancel_spans(struct open_ops *spans, const struct probe_span *span,
 	return true;
 }
 
-static bool play(struct assembly *assembly, const struct user_layout *layout,
-		 const struct role *role, const struct hit *hit, const struct row *of_hit,
-		 struct error *err)
+static bool apply_role(struct assembly *assembly, const struct user_layout *layout,
+		       const struct span_role *role, const struct hit *hit,
+		       const struct row *hit_row, struct error *err)
 {
 	struct op_identity identity = { .number = hit->time_ns };
 	bool has_key = key_of(layout, role, hit, &identity.key);
 	struct open_op *open = has_key ? open_ops_find(&assembly->spans, identity.key) : NULL;
-	struct row start = *of_hit;
+	struct row start = *hit_row;
 
 	start.table = TABLE_SPAN;
 	start.values[COLUMN_PROBE] = value_string(role->span->name);
 	if (role->ends) {
 		struct row end = start;
 
-		end.values[COLUMN_END] = of_hit->values[COLUMN_PROBE];
+		end.values[COLUMN_END] = hit_row->values[COLUMN_PROBE];
 		if (!end_span(assembly, role->span, TAKE(open), hit, &end, err))
 			return false;
 	}
 	if (!role->starts)
 		return true;
 	if (!has_key)
-		return write_alone(assembly, &start, STATE_UNKNOWN_END, COLUMN_TIME, hit, err);
+		return write_unpaired(assembly, &start, STATE_UNKNOWN_END, COLUMN_TIME, hit, err);
 	return (!open || open_ops_abandon(&assembly->spans, open, err)) &&
 	       open_ops_add(&assembly->spans, identity, hit, true, &start, err);
 }
@@ -249,13 +250,14 @@ static bool feed(void *state, const void *bound, const struct hit *hit, struct e
 	struct assembly *assembly = state;
 	struct row row;
 
-	probe_row_make(&row, &layout->row, hit, &assembly->row_space);
+	probe_row_make(&row, &layout->row, hit, &assembly->row_arena);
 	for (size_t i = 0; i < layout->role_count; i++) {
-		const struct role *role = &layout->roles[i];
+		const struct span_role *role = &layout->roles[i];
 
 		if ((role->cancels &&
 		     !cancel_spans(&assembly->spans, role->span, hit, &row, err)) ||
-		    ((role->starts || role->ends) && !play(assembly, layout, role, hit, &row, err)))
+		    ((role->starts || role->ends) &&
+		     !apply_role(assembly, layout, role, hit, &row, err)))
 			return false;
 	}
 	if (layout->role_count)
