@@ -1,4 +1,4 @@
-# A GitHub Actions workflow that makes packages of profiles. images.md explains it.
+# A GitHub Actions workflow that makes packages of profiles. dev/releasing.md explains it.
 # It expects to be in a copy of this repository, as .github/workflows/profiles.yaml.
 #
 # Each day, it publishes a GitHub release for each release of Ceph's image that has none yet.
@@ -58,7 +58,7 @@ jobs:
   release:
     needs: find
     if: ${{ needs.find.outputs.tags != '[]' }}
-    runs-on: ubuntu-24.04  # see images.md for the room that it needs
+    runs-on: ubuntu-24.04  # see dev/releasing.md for the room that it needs
     permissions:
       contents: write
     strategy:

@@ -165,7 +165,7 @@ enum bucket_member {
 	BUCKET_MEMBER_COUNT,
 };
 
-/* The members of a record of `times`. doc/rows.md lists the measures, and their names and OSDs. */
+/* The members of a record of `times`. doc/dev/row-details.md lists the measures. */
 enum times_member {
 	TIMES_MEASURE,
 	TIMES_NAME,

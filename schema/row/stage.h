@@ -1,4 +1,4 @@
-/* The names in an osd_op's `stages`. doc/osd.md defines each by the events that bound it. */
+/* The names in an osd_op's `stages`. doc/dev/row-details.md defines each. */
 #pragma once
 
 #include "schema/row/row.h"

@@ -25,9 +25,25 @@ def anchors(page):
 def test_links_lead_somewhere(page):
     for name, anchor in links(page):
         target = (page.parent / name).resolve() if name else page
-        assert target.exists()
-        assert page == PAGES[0] or target.parent in INSTALLED_FOLDERS
-        assert not anchor or anchor in anchors(target)
+        assert target.exists(), name
+        assert page == PAGES[0] or target.parent in INSTALLED_FOLDERS, name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_pages_that_the_sources_name_are_there():
+    """In messages, help texts, man pages and comments. A name without doc/ is relative to it."""
+    folders = "bpf doc profiles schema symgen tests tracer".split()
+    page_name = r"[\w/\\-]*\w\.md\b(#[\w-]+)?"
+    found = subprocess.run(
+        ["grep", "-rIoP", "--exclude=*.md", page_name, "Makefile", *folders],
+        cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    assert "Makefile:doc/building.md" in found
+    for line in found:
+        name, _, anchor = line.partition(":")[2].replace("\\", "").partition("#")
+        name = re.sub(r"^(share/doc/[\w-]+|doc)/", "", name)
+        page = PAGES[0] if name == PAGES[0].name else REPOSITORY / "doc" / name
+        assert page in PAGES, line
+        assert not anchor or anchor in anchors(page), line
 
 
 def test_the_readme_lists_every_page():

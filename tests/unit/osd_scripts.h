@@ -1,4 +1,4 @@
-/* Whole ops as an OSD handles them, each with the row that doc/osd.md asks for. */
+/* Whole ops as an OSD handles them, each with the row that doc/dev/row-details.md asks for. */
 #pragma once
 
 #include "tests/unit/fake_osd.h"

@@ -250,6 +250,7 @@ static void the_reference_names_every_key(void **state)
 	struct error err;
 
 	assert_true(buffer_read_file(page, "doc/rows.md", 1 << 20, &err));
+	assert_true(buffer_read_file(page, "doc/dev/row-details.md", 1 << 20, &err));
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		char cell[64];
 

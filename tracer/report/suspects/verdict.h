@@ -1,4 +1,4 @@
-/* What one OSD's score comes to. doc/report.md gives the rules in words. */
+/* What one OSD's score comes to. doc/dev/verdicts.md gives the rules in words. */
 #pragma once
 
 #include "tracer/report/suspects/comparison.h"
