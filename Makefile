@@ -75,6 +75,7 @@ all:
 all install: PARTS_BUILT += tracer symgen library
 
 SCHEMA_SOURCES := $(call sources,schema)
+BUILTIN_SPECS := $(sort $(wildcard profiles/probes/*.yaml))
 SHIPPED_PROFILES := $(sort $(shell find profiles/debian -name '*.yaml'))
 
 $(BUILD)/obj/%.o: %.c
@@ -91,6 +92,13 @@ $(BUILD)/schema.a: $(call objects,$(SCHEMA_SOURCES))
 embed = { printf '.section .rodata\n.globl $(1)\n$(1):\n'; \
 	printf '.asciz "%s"\n.incbin "%s"\n.byte 0\n' $(foreach file,$(2),$(file) $(file)); \
 	printf '.byte 0\n.section .note.GNU-stack,"",%%progbits\n'; } | $(CC) -c -x assembler -o $@ -
+
+# The folder is a prerequisite because its time changes when a spec is removed.
+$(BUILD)/obj/builtin_specs.o: $(BUILTIN_SPECS) profiles/probes
+	@mkdir -p $(@D)
+	$(call show,EMBED) $(call embed,builtin_specs,$(BUILTIN_SPECS))
+
+$(addprefix $(BUILD)/,schema.a sanitized.a fuzzed.a): $(BUILD)/obj/builtin_specs.o
 
 # $(call install_manual,NAME). The pages link to each other, so every package has all of them.
 define install_manual

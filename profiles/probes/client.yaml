@@ -2,7 +2,17 @@
 # tracer/assemble/client/source.c makes rows of these hits, and knows the fields by name.
 format: cephtrace-probes/1
 source: client
-# With LTO, a file keeps only the functions that it calls. schema/elf/markers.c explains the texts.
+order: 10
+groups:
+  client:
+    use: always
+    gives: the ops of librados clients
+    costs: 3 hits an op
+files: [ceph-osd, ceph-mds, ceph-mgr, ceph-fuse, radosgw, rados, rbd, rbd-mirror, rbd-nbd,
+  libceph-common.so*, libcephfs.so*, librados.so*, librbd.so*]
+# LTO drops the functions that a file does not call, and their texts with them. Each probed function
+# has an assertion, which names it wherever it is inlined. The two log messages, one from each half
+# of Objecter, do not depend on how a compiler spells such names.
 marker:
   - &assign "Objecter::_session_op_assign("
   - &finish "Objecter::_finish_op("

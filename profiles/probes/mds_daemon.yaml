@@ -1,7 +1,13 @@
 # Requests in an MDS. doc/background.md explains the rows.
 format: cephtrace-probes/1
+order: 70
+groups:
+  mds_daemon:
+    use: on_request
+    gives: each request in ceph-mds, as a span
+    costs: a few hits a request
+expected_with: {group: client, file: ceph-mds}
 marker: ["usage: ceph-mds", "with the ceph-mds instance name"]
-required_groups: []
 probes:
   # Once for each request that the MDS takes up, however often it then has to wait and try again.
   - name: mds.started

@@ -5,8 +5,44 @@
 # 109 its reply, 110 a shard's read, 111 its reply.
 format: cephtrace-probes/1
 source: osd
+order: 20
+groups:
+  timeline:
+    use: always
+    gives: each request of an OSD, with its stages, delays and replicas
+    costs: 1 hit a request; a write to 3 copies is 5 requests
+  in_flight:
+    use: by_default
+    gives: ops that are stuck, while they are
+    costs: 1 hit a request
+  errors:
+    use: by_default
+    gives: the results of ops that fail early, and which ops were dropped
+    costs: 1 hit for each op that fails or changes nothing
+  store:
+    use: by_default
+    gives: BlueStore's stages of a write, and a replica's transaction ops
+    costs: 3 or 4 hits a transaction, on each OSD
+  ec:
+    use: by_default
+    gives: each shard's round trip in erasure-coded pools
+    costs: 1 or 2 hits an op in those pools
+  untracked:
+    use: if_needed
+    gives: the stages in an OSD that has osd_enable_op_tracker=false
+    costs: 3 to 8 hits a request
+  results:
+    use: on_request
+    gives: every op's result, exactly as it was sent
+    costs: 1 hit an op
+  timers:
+    use: on_request
+    gives: BlueStore's own timers, reads included
+    costs: about 5 hits, and as many rows, for each read or transaction
+expected_with: {group: timeline}
+files: [ceph-osd]
+# These are in main(): the offline tools link the OSD's classes too, but serve no request.
 marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
-required_groups: [timeline]
 constants:
   point_delayed: {enum: OpRequest::flag_delayed}
   point_started: {enum: OpRequest::flag_started}

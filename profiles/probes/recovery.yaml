@@ -1,7 +1,14 @@
 # Recovery and backfill, object by object. doc/background.md explains the rows.
 format: cephtrace-probes/1
+order: 40
+groups:
+  recovery:
+    source: osd
+    use: on_request
+    gives: when each object was recovered or backfilled, as spans
+    costs: a few hits an object
+expected_with: {group: timeline}
 marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
-required_groups: []
 probes:
   # PG::start_recovery_op would serve for both kinds of pool, but it also counts a backfill's
   # listings, which have no object.

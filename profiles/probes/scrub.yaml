@@ -1,7 +1,14 @@
 # Scrubs, on the primary and on the other OSDs of a PG. doc/background.md explains the rows.
 format: cephtrace-probes/1
+order: 30
+groups:
+  scrub:
+    source: osd
+    use: on_request
+    gives: when each PG was scrubbed, as spans
+    costs: a few hits a PG, and for each chunk of its objects
+expected_with: {group: timeline}
 marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
-required_groups: []
 probes:
   # The other OSDs have agreed. A scrub that they turn down never gets here.
   - name: scrub.begun

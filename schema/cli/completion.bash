@@ -16,10 +16,12 @@ _cephtrace_complete() {
 		help="--help --version $(sed -n '/^Examples/q; s/^  \([a-z]*\) .*/\1/p' <<<"$help")"
 	elif [[ $word == -* ]]; then
 		help=$(sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p' <<<"$help")
-	elif [[ $before == --format || $before == --source || $before == --mode ]]; then
+	elif [[ $before == --source ]]; then
+		help=$(sed -n 's/^  ....--source .*any of //p' <<<"$help" | tr , ' ')
+	elif [[ $before == --format || $before == --mode ]]; then
 		# Such an option's line names its values.
 		help=$(grep -m 1 -e "^  ....$before " <<<"$help" |
-			grep -owE 'text|csv|jsonl?|html|perfetto|fio|ctrace|client|osd|kernel|mds|all')
+			grep -owE 'text|csv|jsonl?|html|perfetto|fio|ctrace|osd|mds|all')
 	else
 		return 0
 	fi

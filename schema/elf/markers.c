@@ -6,24 +6,6 @@
 
 #define WINDOW_BYTES (256 << 10)
 
-/*
- * LTO drops the functions that a file does not call, and their texts with them. Each probed
- * function has an assertion, which names it wherever it is inlined. The two log messages, one of
- * each half, do not depend on how a compiler spells such names.
- */
-static const char *const objecter_texts[] = {
-	"Objecter::_session_op_assign(", "Objecter::_finish_op(", "Objecter::handle_osd_op_reply(",
-	"Objecter::handle_osd_map(",	 "_op_submit oid ",	  "in handle_osd_op_reply",
-};
-
-/* These are of main(): the offline tools link the daemons' classes too, but serve no request. */
-static const char *const osd_texts[] = { "usage: ceph-osd", "ERROR: osd init failed: " };
-static const char *const mds_texts[] = { "usage: ceph-mds", "with the ceph-mds instance name" };
-
-const struct markers objecter_markers = { objecter_texts, ARRAY_SIZE(objecter_texts) };
-const struct markers osd_markers = { osd_texts, ARRAY_SIZE(osd_texts) };
-const struct markers mds_markers = { mds_texts, ARRAY_SIZE(mds_texts) };
-
 static enum marker_result unknown(const char *why, struct error *err)
 {
 	error_set(err, "%s", why);

@@ -1,8 +1,4 @@
-/*
- * The texts by which a stripped file is known to hold code that Ceph's probes go into.
- *
- * The built-in specs and the lab have the same lists, and a test holds them to this one.
- */
+/* The texts by which a stripped file is known to hold a spec's functions. */
 #pragma once
 
 #include "schema/elf/elf_file.h"
@@ -15,10 +11,6 @@ struct markers {
 	const char *const *texts;
 	size_t count;
 };
-
-extern const struct markers objecter_markers; /* any part of one */
-extern const struct markers osd_markers;
-extern const struct markers mds_markers;
 
 enum marker_result {
 	MARKER_ABSENT,

@@ -7,11 +7,9 @@
 #include <sys/stat.h>
 
 #include "schema/cli/log.h"
+#include "schema/profile/spec_header.h"
 #include "symgen/cmd/commands.h"
 #include "symgen/input/gather.h"
-
-/* From symgen.mk: the name and the text of each of profiles/probes, then an empty name. */
-extern const char builtin_specs[];
 
 #define DEPTH_NOT_GIVEN UINT64_MAX
 
@@ -126,11 +124,9 @@ static bool load_specs(const struct settings *settings, struct spec_set *specs, 
 {
 	for (const char *name = builtin_specs, *text; *name; name = text + strlen(text) + 1) {
 		text = name + strlen(name) + 1;
-		if (!spec_set_parse(specs, text, name, err))
+		if (!spec_set_parse_built_in(specs, text, name, err))
 			return false;
 	}
-	for (size_t i = 0; i < specs->count; i++)
-		specs->items[i].is_built_in = true;
 	specs->on_loss = settings->strict ? LOSS_REFUSE : LOSS_WARN;
 	for (size_t i = 0; i < settings->spec_files.count; i++) {
 		if (!spec_set_load(specs, settings->spec_files.items[i], err))

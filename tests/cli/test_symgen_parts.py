@@ -11,7 +11,7 @@ import yaml
 
 from profiles import MARKERS
 from support import debugger
-from support.programs import REPOSITORY, require, run
+from support.programs import require, run
 from support.symgen import (build, build_id, by_build_id, generate, profile_text, refusal,
                             split_debug, tool, write_spec)
 
@@ -66,17 +66,6 @@ def empty_profile(folder, binary):
     return path
 
 
-def test_the_tracer_the_specs_and_the_lab_know_files_by_the_same_texts():
-    source = (REPOSITORY / "schema/elf/markers.c").read_text()
-    assert MARKERS == {name: tuple(re.findall(r'"(.*?)"', texts))
-                       for name, texts in re.findall(r"(\w+)_texts\[\] = \{(.*?)\};", source, re.S)}
-    specs = {path.stem: yaml.safe_load(path.read_text()).get("marker")
-             for path in REPOSITORY.glob("profiles/probes/*.yaml")}
-    kinds = {"client": "objecter", "osd": "osd", "recovery": "osd", "scrub": "osd",
-             "mds_daemon": "mds"}
-    assert specs == {"types": None, **{name: list(MARKERS[kind]) for name, kind in kinds.items()}}
-
-
 @traces
 @pytest.mark.parametrize("name", BUILDS)
 def test_each_call_in_any_part_is_seen_once(tmp_path, name):
@@ -116,7 +105,7 @@ def test_debug_data_shows_a_part_that_has_none_of_the_texts(tmp_path):
     library = link(tmp_path / "librbd.so.1", "-DCANCELS -DNO_TEXTS -DPROBED=always_inline")
     assert probes_of(tmp_path, library) == ["client.finish"]
     split_debug(library, by_build_id(tmp_path / "debug", library))
-    assert not any(text.encode() in library.read_bytes() for text in MARKERS["objecter"])
+    assert not any(text.encode() in library.read_bytes() for text in MARKERS["client"])
     assert probes_of(tmp_path, library, "--debug-dir", tmp_path / "debug") == ["client.finish"]
 
 

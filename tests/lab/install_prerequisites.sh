@@ -5,14 +5,15 @@ set -eu
 
 BUILD="gcc libc6-dev make pkg-config clang libbpf-dev libelf-dev libdw-dev libyaml-dev libzstd-dev
 	zlib1g-dev libdeflate-dev libdebuginfod-dev libarchive-dev"
-DEMO="python3 debootstrap debian-archive-keyring ca-certificates util-linux mount iproute2"
-TEST="g++ dwz libcmocka-dev clang-format clang-tidy shellcheck flake8 python3-pytest python3-yaml
+DEMO="python3 python3-yaml debootstrap debian-archive-keyring ca-certificates util-linux mount
+	iproute2"
+TEST="g++ dwz libcmocka-dev clang-format clang-tidy shellcheck flake8 python3-pytest
 	createrepo-c libxml2-utils jq bzip2
 	python3-jsonschema zstd qemu-system-x86 busybox-static cpio kmod xz-utils binutils lld elfutils
 	curl debuginfod rpm dpkg-dev man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	qemu-system-arm debugedit rpm2cpio file libclang-rt-dev squashfs-tools strace chromium
 	fonts-dejavu-core mypy locales systemtap-sdt-dev podman runc catatonit"
-BENCH="g++ binutils bpftrace python3-pytest python3-yaml time"
+BENCH="g++ binutils bpftrace python3-pytest time"
 
 fail() {
 	echo "install_prerequisites: $*" >&2

@@ -11,20 +11,18 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
+
 from roots import CHECKOUT, LabError, locked, say
 
 SHIPPED = CHECKOUT / "profiles"
 SYMGEN = CHECKOUT / "build/bin/cephtrace-symgen"
 
-# As in schema/elf/markers.c. Most copies of Objecter are local symbols, so in a stripped file only
-# its texts show one.
-MARKERS = {
-    "objecter": ("Objecter::_session_op_assign(", "Objecter::_finish_op(",
-                 "Objecter::handle_osd_op_reply(", "Objecter::handle_osd_map(", "_op_submit oid ",
-                 "in handle_osd_op_reply"),
-    "osd": ("usage: ceph-osd", "ERROR: osd init failed: "),
-    "mds": ("usage: ceph-mds", "with the ceph-mds instance name"),
-}
+# Of each spec. Most copies of Objecter are local symbols, so in a stripped file only its texts
+# show one.
+MARKERS = {path.stem: yaml.safe_load(path.read_text()).get("marker", [])
+           for path in sorted(SHIPPED.glob("probes/*.yaml"))}
+MARKER_TEXTS = sorted({text for texts in MARKERS.values() for text in texts})
 # The tracer looks for these libraries' profiles even where they have nothing to probe.
 LIBRARIES = ("librados", "librbd", "libceph-common")
 NEEDED_BY_TESTS = (*LIBRARIES, "rados", "rbd", "ceph-osd", "ceph-mds")
@@ -64,7 +62,7 @@ def build_id(image):
 
 
 def is_marked(image):
-    return any(image.find(text.encode()) >= 0 for texts in MARKERS.values() for text in texts)
+    return any(image.find(text.encode()) >= 0 for text in MARKER_TEXTS)
 
 
 def scan(root):
@@ -83,7 +81,7 @@ def scan(root):
 def binaries(root):
     """The files of ROOT that need a profile. The scan is kept until a package changes."""
     cache = root.home / "binaries.json"
-    key = digest(root.path / "var/lib/dpkg/status", Path(__file__))
+    key = [digest(root.path / "var/lib/dpkg/status", Path(__file__)), *MARKER_TEXTS]
     with locked(root.home):
         saved = json.loads(cache.read_text()) if cache.exists() else {}
         if saved.get("key") != key:

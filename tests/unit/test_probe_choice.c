@@ -22,6 +22,7 @@ static void check_groups(struct probe_choice choice, const char *expected)
 	assert_true(probe_choice_check(&choice, &(struct profile_list){ 0 }, &err));
 	probe_choice_describe(&choice, &groups);
 	assert_appended(&groups, expected);
+	probe_choice_release(&choice);
 }
 
 static void the_last_word_on_a_group_holds(void **state)
@@ -40,7 +41,7 @@ static void dropping_the_defaults_keeps_what_was_added(void **state)
 	struct probe_choice choice = choose("osd", "timers,errors");
 
 	(void)state;
-	probe_choice_drop_defaults(&choice);
+	choice.drops_defaults = true;
 	check_groups(choice, "timeline,errors,timers");
 }
 
@@ -55,6 +56,7 @@ static void a_probe_is_used_as_its_group_is(void **state)
 	assert_int_equal(probe_choice_use(&usual, &client), USE_NEVER);
 	assert_int_equal(probe_choice_use(&forced, &untracked), USE_ALWAYS);
 	assert_int_equal(probe_choice_use(&forced, &client), USE_ALWAYS);
+	probe_choice_release(&forced);
 }
 
 static void a_users_group_is_on_until_it_is_dropped(void **state)

@@ -52,7 +52,8 @@ static bool give_rows(struct row_sink sink, struct error *err)
 
 static bool record(const struct sink_options *options)
 {
-	const struct selection selection = { .probes = { .sources = SOURCE_OSD, .dropped = ~0u } };
+	const struct selection selection = { .probes = { .sources = source_bit("osd"),
+							 .drops_defaults = true } };
 	const struct recording_status status = { .host_name = "",
 						 .selection = &selection,
 						 .processes = &(struct process_table){ 0 },

@@ -62,7 +62,7 @@ const struct targets *capture_targets(const struct capture *capture);
 const struct process_table *capture_processes(const struct capture *capture);
 /* What the last poll attached, or before any poll the opening. */
 const struct target_list *capture_attached(const struct capture *capture);
-/* The enum probe_source bits of the kernel's sources that are being traced. */
+/* The source_bit of each kernel source that is being traced. */
 unsigned capture_kernel_sources(const struct capture *capture);
 /* Whether there are probes, and all have the source "user". */
 bool capture_has_only_own_probes(const struct capture *capture);

@@ -185,7 +185,7 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 		if (previous_ns && !note_gap(capture, &found.items[i], previous_ns, err))
 			return false;
 	}
-	if (probe_choice_has_source(capture->attachments.choice, SOURCE_OSD))
+	if (probe_choice_has_source(capture->attachments.choice, "osd"))
 		untracked_osds_look(&capture->untracked, capture->targets);
 	return true;
 }

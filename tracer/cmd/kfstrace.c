@@ -30,11 +30,11 @@ static bool option_mode(void *destination, const char *text, struct error *err)
 
 	probes->one_source_will_do = !strcasecmp(text, "all");
 	if (probes->one_source_will_do)
-		probes->sources = SOURCE_MDS | SOURCE_KERNEL;
+		probes->sources = builtin()->kernel_sources;
 	else if (!strcasecmp(text, "mds"))
-		probes->sources = SOURCE_MDS;
+		probes->sources = source_bit("mds");
 	else if (!strcasecmp(text, "osd"))
-		probes->sources = SOURCE_KERNEL;
+		probes->sources = source_bit("kernel");
 	else
 		return error_set(err, "'%s' is not a mode: use mds, osd or all", text);
 	return true;
@@ -55,8 +55,8 @@ static const struct option_spec own_specs[] = {
 	{ 0 },
 };
 
-static enum exit_status run(const struct usage *usage, enum probe_source source, int argc,
-			    char **argv, struct error *err)
+static enum exit_status run(const struct usage *usage, const char *source, int argc, char **argv,
+			    struct error *err)
 {
 	RELEASED_BY(classic_options_release) struct classic_options options = { 0 };
 	const struct option_set sets[] = { { "Options", own_specs, &options.recording },
@@ -64,7 +64,7 @@ static enum exit_status run(const struct usage *usage, enum probe_source source,
 					   { 0 } };
 	enum exit_status status;
 
-	options.recording.capture.selection.probes.sources = source;
+	options.recording.capture.selection.probes.sources = source_bit(source);
 	if (!classic_parse(usage, sets, &options, argc, argv, &status, err))
 		return status;
 	return classic_run(&options, err);
@@ -72,10 +72,10 @@ static enum exit_status run(const struct usage *usage, enum probe_source source,
 
 enum exit_status kfstrace_main(int argc, char **argv, struct error *err)
 {
-	return run(&kfstrace_usage, SOURCE_MDS, argc, argv, err);
+	return run(&kfstrace_usage, "mds", argc, argv, err);
 }
 
 enum exit_status kerneltrace_main(int argc, char **argv, struct error *err)
 {
-	return run(&kerneltrace_usage, SOURCE_KERNEL, argc, argv, err);
+	return run(&kerneltrace_usage, "kernel", argc, argv, err);
 }

@@ -54,7 +54,7 @@ enum exit_status osdtrace_main(int argc, char **argv, struct error *err)
 	struct probe_choice *probes = &options.classic.recording.capture.selection.probes;
 	enum exit_status status;
 
-	probes->sources = SOURCE_OSD;
+	probes->sources = source_bit("osd");
 	options.classic.recording.sinks.print.format = PRINT_OSDTRACE;
 	options.classic.default_export_path = "osdtrace_dwarf.json";
 	if (!classic_parse(&usage, sets, &options.classic, argc, argv, &status, err))
@@ -63,7 +63,7 @@ enum exit_status osdtrace_main(int argc, char **argv, struct error *err)
 	if (options.timers && !option_groups(probes, "timers", err))
 		return EXIT_FAILED;
 	if (options.summary) {
-		probe_choice_drop_defaults(probes);
+		probes->drops_defaults = true;
 		options.classic.recording.sinks.print.format = PRINT_SIZE_SUMMARY;
 	}
 	return classic_run(&options.classic, err);

@@ -33,7 +33,7 @@ enum exit_status radostrace_main(int argc, char **argv, struct error *err)
 					   { 0 } };
 	enum exit_status status;
 
-	options.recording.capture.selection.probes.sources = SOURCE_CLIENT;
+	options.recording.capture.selection.probes.sources = source_bit("client");
 	options.default_export_path = "radostrace_dwarf.json";
 	if (!classic_parse(&usage, sets, &options, argc, argv, &status, err))
 		return status;

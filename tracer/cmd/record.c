@@ -67,9 +67,10 @@ static const struct option_spec selecting[] = {
 	{ "wait", 0, NULL, option_flag, AT(capture.selection.waits),
 	  "start even if there is nothing to trace yet; with\n-p, also trace what they load "
 	  "later" },
-	{ "source", 0, "LIST", option_sources, AT(capture.selection.probes),
-	  "any of client, osd, user, kernel and mds; by default\nall, and with -p or --osd the "
-	  "first three" },
+	{ 0 },
+};
+
+static const struct option_spec probing[] = {
 	{ "groups", 0, "LIST", option_groups, AT(capture.selection.probes),
 	  "add or drop groups of probes; 'help' lists them" },
 	{ "timeout", 't', "SECONDS", option_seconds, AT(duration_us),
@@ -122,7 +123,14 @@ static const struct option_spec lasting[] = {
 enum exit_status record_main(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(recording_options_release) struct recording_options options = { 0 };
+	SCOPED_FREE char *sources_help = probe_sources_help();
+	const struct option_spec source[] = {
+		{ "source", 0, "LIST", option_sources, AT(capture.selection.probes), sources_help },
+		{ 0 },
+	};
 	const struct option_set sets[] = { { "What to trace", selecting, &options },
+					   { NULL, source, &options },
+					   { NULL, probing, &options },
 					   { "Output", writing, &options },
 					   { "Long recordings", lasting, &options },
 					   { 0 } };

@@ -4,9 +4,9 @@ struct probe_choice groups_in_use(const struct probe_choice *choice,
 				  const struct target_list *attached)
 {
 	struct probe_choice in_use = *choice;
-	const char *name;
 
-	for (size_t i = 0; (name = probe_group_name(i)); i++) {
+	for (size_t i = 0; i < builtin()->group_count; i++) {
+		const char *name = builtin()->groups[i]->name;
 		bool is_lost = false, is_given = false;
 
 		for (size_t j = 0; j < attached->count; j++) {
@@ -18,7 +18,7 @@ struct probe_choice groups_in_use(const struct probe_choice *choice,
 				is_given = true;
 		}
 		if (is_lost && !is_given)
-			probe_choice_lose(&in_use, name);
+			in_use.lost |= group_bit(name);
 	}
 	return in_use;
 }

@@ -131,17 +131,16 @@ static void announce(const struct recording *recording)
 {
 	const struct recording_options *options = recording->options;
 	RELEASED_BY(buffer_release) struct buffer what = { 0 };
-	struct probe_choice kernel = { .sources = capture_kernel_sources(recording->capture) };
+	unsigned kernel_sources = capture_kernel_sources(recording->capture);
 	size_t files = count_files(capture_attached(recording->capture));
 
 	selection_describe(&options->capture.selection, &what);
 	buffer_append_string(&what, " (");
 	if (files)
 		buffer_printf(&what, "%zu file%s%s", files, files == 1 ? "" : "s",
-			      kernel.sources ? "; " : "");
-	if (kernel.sources)
-		probe_choice_describe_sources(&kernel, &what);
-	buffer_append_string(&what, files || kernel.sources ? ")" : "nothing yet)");
+			      kernel_sources ? "; " : "");
+	sources_describe(kernel_sources, ",", &what);
+	buffer_append_string(&what, files || kernel_sources ? ")" : "nothing yet)");
 	if (options->duration_us)
 		buffer_printf(&what, " for %g s", (double)options->duration_us / 1e6);
 	else if (!options->capture.selection.command)

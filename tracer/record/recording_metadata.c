@@ -38,17 +38,15 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 void metadata_set_recording(struct trace_writer *writer, const char *host,
 			    const struct selection *selection, unsigned kernel_sources)
 {
-	struct probe_choice traced = { .sources = ((selection->probes.sources
-							    ?: SOURCE_CLIENT | SOURCE_OSD) &
-						   SOURCES_IN_FILES) |
-						  kernel_sources };
+	unsigned chosen = selection->probes.sources ?: ~source_bit(USER_SOURCE);
+	unsigned traced = (chosen & ~builtin()->kernel_sources) | kernel_sources;
 	RELEASED_BY(buffer_release) struct buffer selected = { 0 }, sources = { 0 }, groups = { 0 };
 	uint64_t now_ns = monotonic_ns();
 	struct utsname system;
 
 	uname(&system);
 	selection_describe(selection, &selected);
-	probe_choice_describe_sources(&traced, &sources);
+	sources_describe(traced, ",", &sources);
 	probe_choice_describe(&selection->probes, &groups);
 	const struct metadata_item items[] = {
 		{ "host", TYPE_TEXT, value_string(host) },

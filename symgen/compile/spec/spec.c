@@ -3,6 +3,9 @@
 #include "schema/cli/nearest.h"
 #include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_spans.h"
+#include "schema/profile/spec_header.h"
+
+#define SPEC_KEYS "source marker types constants probes spans"
 
 static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
 		      struct error *err)
@@ -237,7 +240,8 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 	    !yaml_check_kind(probes, YAML_SEQUENCE, err) ||
 	    !yaml_check_kind(spans, YAML_SEQUENCE, err))
 		return false;
-	if (!count_of(types) && !count_of(constants) && !count_of(probes))
+	if (!count_of(types) && !count_of(constants) && !count_of(probes) &&
+	    !yaml_get(node, "kernel_module"))
 		return yaml_error(node, err, "the spec has no probes, constants or types");
 	spec->containers = arena_alloc(arena, count_of(types), sizeof(*spec->containers));
 	spec->constants = arena_alloc(arena, count_of(constants), sizeof(*spec->constants));
@@ -287,6 +291,14 @@ static bool load_required_groups(const struct yaml_node *node, struct spec *spec
 	return true;
 }
 
+/* Declared groups say themselves which of them are required. */
+static void require_essential_groups(const struct spec_header *header, struct spec *spec)
+{
+	for (size_t i = 0; i < spec->probe_count; i++)
+		spec->probes[i].costs_only_group =
+			!spec_header_find_group(header, spec->probes[i].group)->is_essential;
+}
+
 static bool can_lose_group(const struct spec *spec, const char *group)
 {
 	for (size_t i = 0; i < spec->probe_count; i++) {
@@ -326,19 +338,27 @@ bool spec_is_partial(const struct spec *spec)
 	return spec->probe_count > 0;
 }
 
-static bool load_spec(struct arena *arena, const struct yaml_node *node, struct spec *spec,
-		      struct error *err)
+static bool load_spec(struct arena *arena, const struct yaml_node *node, bool is_built_in,
+		      struct spec *spec, struct error *err)
 {
-	*spec = (struct spec){ .file = node->file, .source = USER_SOURCE };
+	/* The tracer has only the built-in specs, so it could not heed these in a user's. */
+	const char *keys = is_built_in ? SPEC_KEYS " groups order files expected_with kernel_module"
+				       : SPEC_KEYS " required_groups";
+	struct spec_header header;
+
 	if (!yaml_check_format(node, SPEC_FORMAT, err) ||
-	    !yaml_check_keys(node, "format",
-			     "source marker required_groups types constants probes spans", err) ||
-	    !load_name(arena, yaml_get(node, "source"), &spec->source, err) ||
-	    !load_markers(arena, yaml_get(node, "marker"), &spec->markers, err))
+	    !yaml_check_keys(node, "format", keys, err) ||
+	    !spec_header_load(arena, node, &header, err))
 		return false;
+	*spec = (struct spec){ .file = node->file,
+			       .source = header.source,
+			       .markers = header.markers,
+			       .is_built_in = is_built_in };
 	if (!load_contents(arena, node, spec, err) ||
 	    !load_required_groups(yaml_get(node, "required_groups"), spec, err))
 		return false;
+	if (header.group_count)
+		require_essential_groups(&header, spec);
 	for (size_t i = 0; i < spec->probe_count; i++) {
 		if (!check_case_groups(spec, &spec->probes[i].fields, err))
 			return false;
@@ -347,10 +367,11 @@ static bool load_spec(struct arena *arena, const struct yaml_node *node, struct 
 }
 
 static bool load_documents(struct spec_set *set, const struct yaml_node *documents,
-			   struct error *err)
+			   bool is_built_in, struct error *err)
 {
 	YAML_FOR_EACH(document, documents) {
-		if (!load_spec(&set->arena, document, APPEND(set->items, set->count), err))
+		if (!load_spec(&set->arena, document, is_built_in, APPEND(set->items, set->count),
+			       err))
 			return false;
 	}
 	return documents != NULL;
@@ -358,13 +379,14 @@ static bool load_documents(struct spec_set *set, const struct yaml_node *documen
 
 bool spec_set_load(struct spec_set *set, const char *path, struct error *err)
 {
-	return load_documents(set, yaml_tree_load(&set->arena, path, err), err);
+	return load_documents(set, yaml_tree_load(&set->arena, path, err), false, err);
 }
 
-bool spec_set_parse(struct spec_set *set, const char *text, const char *name, struct error *err)
+bool spec_set_parse_built_in(struct spec_set *set, const char *text, const char *name,
+			     struct error *err)
 {
 	return load_documents(set, yaml_tree_parse(&set->arena, text, strlen(text), name, err),
-			      err);
+			      true, err);
 }
 
 void spec_set_release(struct spec_set *set)

@@ -109,5 +109,6 @@ bool usdt_is_name(const char *text);
 
 /* Each adds a spec for every YAML document. Errors name the file and the line. */
 bool spec_set_load(struct spec_set *set, const char *path, struct error *err);
-bool spec_set_parse(struct spec_set *set, const char *text, const char *name, struct error *err);
+bool spec_set_parse_built_in(struct spec_set *set, const char *text, const char *name,
+			     struct error *err);
 void spec_set_release(struct spec_set *set);

@@ -156,7 +156,7 @@ bool process_list_take(struct process_list *survey, const struct profile_search 
 		}
 		if (files.count)
 			add_process(survey, pid, &stat, &files, !is_closed);
-		if (probe_choice_has_source(choice, SOURCE_OSD) &&
+		if (probe_choice_has_source(choice, "osd") &&
 		    is_crimson(pid, !files.count && !is_closed))
 			*APPEND(survey->crimson_pids.items, survey->crimson_pids.count) = pid;
 	}

@@ -13,7 +13,7 @@ static void tell_lost_groups(const struct ceph_file *file, const struct probe_ch
 		if (probe_choice_group_use(choice, group->name) == USE_ALWAYS)
 			log_warning("%s: group %s is unavailable: %s", file->elf->path, group->name,
 				    cause);
-		else if (probe_choice_has_source(choice, probe_group_source(group->name)))
+		else if (probe_choice_has_source(choice, builtin_group(group->name)->source))
 			log_note("%s: group %s, which is not on by default, is unavailable: %s",
 				 file->elf->path, group->name, cause);
 	}

@@ -73,9 +73,9 @@ void check_groups(struct check *check, const struct process_list *survey)
 {
 	RELEASED_BY(buffer_release) struct buffer names = { 0 };
 	bool has_profile = false, lacks_essential = false;
-	const char *name;
 
-	for (size_t i = 0; (name = probe_group_name(i)); i++) {
+	for (size_t i = 0; i < builtin()->group_count; i++) {
+		const char *name = builtin()->groups[i]->name;
 		bool is_lost = false;
 
 		for (size_t j = 0; j < survey->file_count; j++) {
@@ -84,7 +84,7 @@ void check_groups(struct check *check, const struct process_list *survey)
 		}
 		if (is_lost)
 			buffer_printf(&names, "%s%s", names.length ? ", " : "", name);
-		lacks_essential |= is_lost && probe_group_is_essential(name);
+		lacks_essential |= is_lost && builtin()->groups[i]->is_essential;
 	}
 	if (names.length) {
 		check->verdict = lacks_essential ? VERDICT_FAILED : VERDICT_WARNING;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "schema/profile/profile_safety.h"
-#include "tracer/capture/plan/probe_choice.h"
+#include "tracer/capture/plan/builtin.h"
 
 #define MAX_CPUINFO_BYTES (16 << 20)
 
@@ -57,7 +57,7 @@ const struct lost_group *lost_groups_find(const struct lost_groups *groups, cons
 
 void lost_groups_add(struct lost_groups *groups, const struct probe *probe, const char *reason)
 {
-	if (probe_is_built_in(probe) && !lost_groups_find(groups, probe->group))
+	if (builtin_group(probe->group) && !lost_groups_find(groups, probe->group))
 		*APPEND(groups->items, groups->count) =
 			(struct lost_group){ probe->group, probe->name, memory_strdup(reason) };
 }
@@ -71,32 +71,37 @@ bool profile_has_group(const struct profile *profile, const char *name)
 	return false;
 }
 
-static bool should_have(const struct profile *profile, const char *group)
+/* The profile of an earlier symgen lacks the groups that it did not know, or could not resolve. */
+static void add_omitted(struct lost_groups *groups, const struct profile *profile,
+			const struct spec_header *spec)
 {
-	if (!strcmp(group, "mds_daemon"))
-		return !strcmp(profile->file, "ceph-mds") && profile_has_group(profile, "client");
-	return probe_group_source(group) == SOURCE_OSD && profile_has_group(profile, "timeline");
+	if (!spec->expected_group || !profile_has_group(profile, spec->expected_group) ||
+	    (spec->expected_file && strcmp(profile->file, spec->expected_file) != 0))
+		return;
+	for (size_t i = 0; i < spec->group_count; i++) {
+		const char *name = spec->groups[i].name;
+
+		if (!profile_has_group(profile, name))
+			*APPEND(groups->items, groups->count) = (struct lost_group){
+				name, NULL, memory_strdup("the profile has none of its probes")
+			};
+	}
 }
 
 void lost_groups_add_all(struct lost_groups *groups, const struct profile *profile,
 			 const struct elf_file *elf)
 {
-	const char *name;
 	struct error why;
 
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		const struct probe *probe = &profile->probes[i];
 
-		if (probe_is_built_in(probe) && !probe_check_available(profile, probe, elf, &why))
+		if (builtin_group(probe->group) &&
+		    !probe_check_available(profile, probe, elf, &why))
 			lost_groups_add(groups, probe, why.message);
 	}
-	/* An earlier symgen left out the optional probes that it could not resolve. */
-	for (size_t i = 0; (name = probe_group_name(i)); i++) {
-		if (should_have(profile, name) && !profile_has_group(profile, name))
-			*APPEND(groups->items, groups->count) = (struct lost_group){
-				name, NULL, memory_strdup("the profile has none of its probes")
-			};
-	}
+	for (size_t i = 0; i < builtin()->spec_count; i++)
+		add_omitted(groups, profile, &builtin()->specs[i]);
 }
 
 char *lost_group_cause(const struct lost_group *group)

@@ -365,9 +365,11 @@ static bool same_scope(const struct plan_scope *a, const struct plan_scope *b)
 
 bool plan_equals(const struct plan *a, const struct plan *b)
 {
-	/* To read stuck requests with, or for the names of enumerators and for spans. */
-	bool needs_profile =
-		!strcmp(a->probe->source, "osd") || !strcmp(a->probe->source, USER_SOURCE);
+	/*
+	 * Other sources use the profile itself: to read stuck requests, to name enumerators and to
+	 * find spans. The client does not, and its code is in many files of each process.
+	 */
+	bool needs_profile = strcmp(a->probe->source, "client") != 0;
 
 	return !strcmp(a->probe->name, b->probe->name) &&
 	       !strcmp(a->probe->source, b->probe->source) &&

@@ -5,19 +5,21 @@
 #include "tracer/capture/probe/runtime.h"
 #include "tracer/capture/target/targets.h"
 
-#define KERNEL_PART_COUNT 2
+#define KERNEL_SOURCE_COUNT 2
 
 /* Set the first two members, and zero the rest. */
 struct kernel_probes {
 	struct runtime *runtime;
 	const struct selection *selection;
 
-	struct kernel_part {
+	struct kprobe_source {
+		const char *name, *module;
+		enum kernel_object object;
 		uint64_t module_identity; /* when it was last tried */
 		size_t link_count;	  /* in the probe guard */
 		struct error failure;	  /* if it has no links, and was tried */
 		bool is_noted_untraced;
-	} parts[KERNEL_PART_COUNT];
+	} sources[KERNEL_SOURCE_COUNT];
 	uint64_t hits[KERNEL_PROBE_COUNT];
 };
 
@@ -35,6 +37,6 @@ const char *kernel_probes_follow_modules(struct kernel_probes *probes);
 const char *kernel_probes_next_untraced(struct kernel_probes *probes);
 void kernel_probes_forget_untraced(struct kernel_probes *probes);
 
-/* The enum probe_source bits of those that are live. */
+/* The source_bit of each source whose kprobes are attached. */
 unsigned kernel_probes_sources(const struct kernel_probes *probes);
 void kernel_probes_log_counters(const struct kernel_probes *probes);

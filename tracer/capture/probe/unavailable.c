@@ -35,14 +35,15 @@ bool unavailable_list_has(const struct unavailable_list *list, const struct ceph
 static bool needs(const struct profile *profile, const struct probe *probe,
 		  const struct probe *needed)
 {
+	const struct declared_group *group = builtin_group(needed->group);
 	bool is_users = !strcmp(probe->source, USER_SOURCE);
 
 	if (strcmp(probe->source, needed->source) != 0)
 		return false;
-	if ((!is_users || probe_is_built_in(needed)) && !strcmp(probe->group, needed->group))
+	if ((!is_users || group) && !strcmp(probe->group, needed->group))
 		return true;
 	if (!is_users)
-		return probe_group_is_essential(needed->group);
+		return group && group->is_essential;
 	for (size_t i = 0; i < profile->span_count; i++) {
 		if (span_has_probe(&profile->spans[i], probe->name) &&
 		    span_has_probe(&profile->spans[i], needed->name))
@@ -53,7 +54,9 @@ static bool needs(const struct profile *profile, const struct probe *probe,
 
 static bool is_in_optional_group(const struct probe *probe)
 {
-	return probe_is_built_in(probe) && !probe_group_is_essential(probe->group);
+	const struct declared_group *group = builtin_group(probe->group);
+
+	return group && !group->is_essential;
 }
 
 static void append(struct unavailable_list *list, const struct target *target,
@@ -78,7 +81,7 @@ static void warn_of_group(const struct ceph_file *file, const char *group,
 
 	error_wrap(why, "%s: group %s%s is unavailable", file->elf->path, group,
 		   was_asked_for ? ", which was asked for," : "");
-	error_remedy(why, "The recording will lack %s.", probe_group_gives(group));
+	error_remedy(why, "The recording will lack %s.", builtin_group(group)->gives);
 	if (!was_asked_for)
 		error_remedy(why, "If that will do, add:  --groups -%s", group);
 	log_error_as_warning(why);

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-static const char *const needed_probes[] = { "client.start", "client.reply", "client.finish",
-					     "client.map" };
-
 static bool has_client_probe(const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->probe_count; i++) {
@@ -27,9 +24,10 @@ static bool any_has_probe(const struct file_set *files, const char *name)
 struct client_shortfall client_shortfall_find(const struct file_set *files,
 					      const struct probe_choice *choice)
 {
+	const struct name_list *needed = &builtin_group("client")->probes;
 	struct client_shortfall shortfall = { 0 };
 
-	if (!probe_choice_has_source(choice, SOURCE_CLIENT))
+	if (!probe_choice_has_source(choice, "client"))
 		return shortfall;
 	for (size_t i = 0; i < files->count; i++) {
 		if (!ceph_file_has_usable_profile(files->items[i]))
@@ -37,9 +35,9 @@ struct client_shortfall client_shortfall_find(const struct file_set *files,
 		if (!shortfall.file && has_client_probe(files->items[i]->stored->profile))
 			shortfall.file = files->items[i];
 	}
-	for (size_t i = 0; shortfall.file && i < ARRAY_SIZE(needed_probes); i++) {
-		if (!any_has_probe(files, needed_probes[i]))
-			shortfall.probes[shortfall.count++] = needed_probes[i];
+	for (size_t i = 0; shortfall.file && i < needed->count; i++) {
+		if (!any_has_probe(files, needed->items[i]))
+			shortfall.probes[shortfall.count++] = needed->items[i];
 	}
 	return shortfall;
 }

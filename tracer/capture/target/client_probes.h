@@ -8,7 +8,7 @@
 
 /* The probes that a process cannot do without, and that none of its files has. */
 struct client_shortfall {
-	const char *probes[4];
+	const char *probes[GROUP_MAX_PROBES];
 	size_t count;
 	const struct ceph_file *file; /* one that has another client probe, if `count` is not 0 */
 };

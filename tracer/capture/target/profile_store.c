@@ -9,7 +9,7 @@
 #include "schema/base/hash_map.h"
 #include "schema/cli/log.h"
 #include "schema/profile/profile_load.h"
-#include "tracer/capture/plan/probe_choice.h"
+#include "tracer/capture/plan/builtin.h"
 
 /* It also ends a loop of symbolic links. */
 #define DEEPEST_FOLDER 8
@@ -44,7 +44,7 @@ bool stored_profile_lacks_built_in_probes(struct stored_profile *stored)
 	if (!stored_profile_load(stored, &later))
 		return false;
 	for (size_t i = 0; i < stored->profile->probe_count; i++) {
-		if (probe_is_built_in(&stored->profile->probes[i]))
+		if (builtin_group(stored->profile->probes[i].group))
 			return false;
 	}
 	return true;

@@ -319,7 +319,7 @@ static void find_expendable(const struct targets *targets, struct file_set *set)
 bool targets_scan(struct targets *targets, struct target_list *found, struct number_list *users,
 		  struct error *err)
 {
-	bool wants_files = probe_choice_has_source(&targets->selection->probes, SOURCES_IN_FILES);
+	bool wants_files = probe_choice_wants_files(&targets->selection->probes);
 	RELEASED_BY(file_set_release) struct file_set expendable = { 0 };
 
 	/* Before the scan, which so meets every process that can still have them. */
@@ -349,17 +349,19 @@ static const struct scanned *find_selected(const struct targets *targets, uint64
 static const char *kind_wanted(const struct targets *targets)
 {
 	const struct probe_choice *choice = &targets->selection->probes;
+	bool wants_clients = probe_choice_has_source(choice, "client");
 
-	if (!probe_choice_has_source(choice, SOURCE_CLIENT | SOURCE_OSD))
-		return "file whose profile has the chosen probes";
-	if (!probe_choice_has_source(choice, SOURCE_OSD))
-		return "Ceph client";
-	return probe_choice_has_source(choice, SOURCE_CLIENT) ? "Ceph client or OSD" : "Ceph OSD";
+	if (probe_choice_has_source(choice, "osd"))
+		return wants_clients ? "Ceph client or OSD" : "Ceph OSD";
+	return wants_clients ? "Ceph client" : "file whose profile has the chosen probes";
 }
 
 /* Warns of each process of -p that has nothing to trace, or with ONLY fails for the first. */
 static bool check_processes(const struct targets *targets, bool only, struct error *err)
 {
+	RELEASED_BY(buffer_release) struct buffer kernel = { 0 };
+
+	sources_describe(builtin()->kernel_sources, ",", &kernel);
 	for (size_t i = 0; i < targets->pids.count; i++) {
 		const struct scanned *process = find_selected(targets, targets->pids.items[i]);
 
@@ -369,8 +371,9 @@ static bool check_processes(const struct targets *targets, bool only, struct err
 			  kind_wanted(targets));
 		error_remedy(err, "See the processes that have with:  cephtrace list");
 		error_remedy(err, "If it will load one later, add:  --wait");
-		error_remedy(err, "For its I/O through the kernel, add:  --source kernel,mds");
-		if (probe_choice_has_source(&targets->selection->probes, SOURCE_USER))
+		error_remedy(err, "For its I/O through the kernel, add:  --source %s",
+			     buffer_string(&kernel));
+		if (probe_choice_has_source(&targets->selection->probes, USER_SOURCE))
 			error_remedy(err, "For your own probes in it, add:  --profiles DIR");
 		if (only)
 			return false;

@@ -1,0 +1,51 @@
+/*
+ * What a probe spec says about its source and its groups, as opposed to its probes' fields.
+ *
+ * symgen and the tracer both have profiles/probes built in, and both read the headers through here.
+ * So a source or a group is declared in its spec and nowhere else.
+ */
+#pragma once
+
+#include "schema/elf/markers.h"
+#include "schema/profile/profile.h"
+#include "schema/yaml/yaml_tree.h"
+
+#define GROUP_MAX_PROBES 32
+
+/* From the Makefile: the name and the text of each of profiles/probes, then an empty name. */
+extern const char builtin_specs[];
+
+enum probe_use {
+	USE_NEVER,
+	USE_ON_DEMAND, /* only in a process that turns out to need it */
+	USE_ALWAYS,
+};
+
+struct declared_group {
+	const char *name;
+	const char *source; /* the value of --source that selects it */
+	enum probe_use by_default;
+	bool is_essential; /* its source makes no rows without it, so it cannot be dropped */
+	const char *gives, *costs;
+	struct name_list probes; /* at most GROUP_MAX_PROBES; none for a kernel source */
+};
+
+struct spec_header {
+	const char *source;
+	const char *kernel_module; /* that a kernel source probes; otherwise NULL */
+	int64_t order;		   /* of its groups in lists, among those of the other specs */
+	struct markers markers;	   /* perhaps none */
+	struct name_list files; /* patterns for the names of files that usually have the probes */
+	/* A profile with this group, of a file with this name if any, should have all the groups.
+	 */
+	const char *expected_group, *expected_file;
+	struct declared_group *groups;
+	size_t group_count;
+};
+
+/* SPEC is one YAML document. HEADER points into that, and into ARENA. */
+bool spec_header_load(struct arena *arena, const struct yaml_node *spec, struct spec_header *header,
+		      struct error *err);
+/* NULL if it declares no such group. */
+const struct declared_group *spec_header_find_group(const struct spec_header *header,
+						    const char *name);
