@@ -1,4 +1,4 @@
-#include "schema/base/histogram.h"
+#include "tracer/summary/histogram.h"
 
 #include "schema/base/hash_map.h"
 #include "schema/base/scoped.h"

@@ -1,8 +1,8 @@
 /* A row of TABLE_OP_SUMMARY, as its readers need it. */
 #pragma once
 
-#include "schema/base/histogram.h"
 #include "tracer/filter/filter.h"
+#include "tracer/summary/histogram.h"
 #include "tracer/summary/measures.h"
 #include "tracer/summary/tally.h"
 

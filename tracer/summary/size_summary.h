@@ -2,8 +2,8 @@
 #pragma once
 
 #include "schema/base/hash_map.h"
-#include "schema/base/histogram.h"
 #include "schema/row/row.h"
+#include "tracer/summary/histogram.h"
 
 #define SIZE_BAND_COUNT 14
 

@@ -1,6 +1,6 @@
 #include "tracer/summary/summarizer.h"
 
-#include "schema/base/histogram.h"
+#include "tracer/summary/histogram.h"
 #include "tracer/summary/op_summary.h"
 #include "tracer/summary/size_summary.h"
 

@@ -1,8 +1,8 @@
 /* The remainders of requests, and how many could not be worked out. A zeroed struct is empty. */
 #pragma once
 
-#include "schema/base/histogram.h"
 #include "tracer/request/request.h"
+#include "tracer/summary/histogram.h"
 
 enum leg {
 	LEG_CLIENT_READ,

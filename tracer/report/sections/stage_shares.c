@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "schema/base/histogram.h"
+#include "tracer/summary/histogram.h"
 
 static void add_durations(uint64_t *restrict sums_us, const uint64_t *restrict stages)
 {
