@@ -31,6 +31,11 @@ size_t utf8_decode(const char *text, size_t length, uint32_t *code_point)
 	return size;
 }
 
+size_t utf8_bom_length(const char *text, size_t length)
+{
+	return length >= 3 && !memcmp(text, "\ufeff", 3) ? 3 : 0;
+}
+
 bool utf8_is_control(uint32_t code_point)
 {
 	return code_point < 0x20 || (code_point >= 0x7f && code_point <= 0x9f) ||

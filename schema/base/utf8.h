@@ -1,4 +1,4 @@
-/* Telling text from bytes that only claim to be. */
+/* Decoding and validating UTF-8. */
 #pragma once
 
 #include "schema/base/macros.h"
@@ -9,6 +9,9 @@
  * beyond U+10FFFF and sequences that end early.
  */
 size_t utf8_decode(const char *text, size_t length, uint32_t *code_point);
+
+/* The length of the UTF-8 byte order mark at the start of TEXT, or 0 if there is none. */
+size_t utf8_bom_length(const char *text, size_t length);
 
 /* Whether a terminal may act on this character instead of drawing it: C0, C1 and bidi controls. */
 bool utf8_is_control(uint32_t code_point);

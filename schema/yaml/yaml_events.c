@@ -3,23 +3,14 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "schema/base/utf8.h"
+
 #define ESCAPE_BYTES 6 /* of \uXXXX */
 #define HIGH_SURROGATE 0xd800
 #define LOW_SURROGATE 0xdc00
 #define SURROGATE_BITS 10
 
-/* What editors, browsers and chats put into a file, and what its reader may not see. */
-static const struct {
-	const char *sign;
-	const char *remedy;
-} accidents[] = {
-	{ "\t", "Indent with spaces, not tabs." },
-	{ "\u00a0", "Replace the no-break spaces (U+00A0) with ordinary ones." },
-	{ "```", "Remove the lines of backquotes that mark a block in Markdown." },
-	{ "// ", "A comment starts with #, not with //." },
-};
-
-/* The limit on a run also bounds %TAG directives, which cost libyaml the square of their number. */
+/* YAML_MAX_RUN_BYTES also bounds %TAG directives, for which libyaml takes quadratic time. */
 static int read_input(void *data, unsigned char *buffer, size_t size, size_t *size_read)
 {
 	struct yaml_events *events = data;
@@ -34,7 +25,7 @@ static int read_input(void *data, unsigned char *buffer, size_t size, size_t *si
 	return 1;
 }
 
-/* If TEXT starts with the escape of a surrogate of the kind FIRST, its ten bits; otherwise -1. */
+/* The ten bits of the \uXXXX at TEXT, if it is a surrogate in the range from FIRST; else -1. */
 static long surrogate_at(const char *text, size_t length, long first)
 {
 	char digits[ESCAPE_BYTES - 1] = "";
@@ -48,8 +39,8 @@ static long surrogate_at(const char *text, size_t length, long first)
 }
 
 /*
- * JSON escapes a character beyond U+FFFF as two surrogates, which libyaml refuses. They become
- * YAML's own escape. A surrogate that stands alone is no character, and becomes U+FFFD.
+ * JSON escapes a character beyond U+FFFF as two surrogates, which libyaml refuses. A pair becomes
+ * YAML's \U escape. An unpaired surrogate becomes U+FFFD.
  */
 static void rewrite_surrogates(const char *text, size_t length, struct buffer *out)
 {
@@ -72,10 +63,10 @@ static void rewrite_surrogates(const char *text, size_t length, struct buffer *o
 	}
 }
 
-/* In YAML, a backslash outside double quotes is no escape. */
+/* Only JSON is rewritten: in YAML, a backslash outside double quotes is an ordinary character. */
 static bool is_json(const char *text, size_t length)
 {
-	size_t start = length >= 3 && !memcmp(text, "\ufeff", 3) ? 3 : 0;
+	size_t start = utf8_bom_length(text, length);
 
 	while (start < length && isspace((unsigned char)text[start]))
 		start++;
@@ -146,15 +137,9 @@ static bool syntax_error(const struct yaml_events *events, struct error *err)
 			   parser->context, parser->context_mark.line + 1);
 	else
 		yaml_error(&place, err, "bad YAML: %s", parser->problem);
-	for (size_t i = 0; i < ARRAY_SIZE(accidents); i++) {
-		const char *sign = accidents[i].sign;
-		const char *found = memmem(events->text, events->length, sign, strlen(sign));
-		unsigned line = found ? line_of(events, (size_t)(found - events->text)) : 0;
-
-		/* The parser may notice only a few lines later. */
-		if (found && line <= place.line && place.line <= line + 3)
-			error_remedy(err, "Line %u: %s", line, accidents[i].remedy);
-	}
+	/* libyaml's own message does not name the character at which it stopped. */
+	if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
+		error_remedy(err, "Line %u: Indent with spaces, not tabs.", place.line);
 	return false;
 }
 

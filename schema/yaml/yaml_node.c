@@ -1,5 +1,4 @@
-/* Typed access to the nodes of a YAML tree, and the messages for those that do not fit. */
-#include "schema/yaml/yaml_tree.h"
+#include "schema/yaml/yaml_node.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_COMPARED 32
+#define MAX_COMPARED_BYTES 32
 
 static const char *const kind_names[] = {
 	[YAML_NULL] = "nothing",
@@ -18,12 +17,12 @@ static const char *const kind_names[] = {
 	[YAML_MAPPING] = "a mapping",
 };
 
-static const struct format {
+static const struct yaml_file_format {
 	const char *prefix;
 	const char *noun;
-	const char *use;
+	const char *remedy; /* for a file of this format that was given as the other */
 } formats[] = {
-	{ "cephtrace-profile/", "profile", "A profile is for cephtrace's --profiles, or for -i." },
+	{ "cephtrace-profile/", "profile", "Give a profile to cephtrace with --profiles, or to a classic tool with -i." },
 	{ "cephtrace-probes/", "probe spec",
 	  "Make a profile from it:  cephtrace-symgen -o DIR --probes SPEC BINARY" },
 };
@@ -93,7 +92,7 @@ static bool word_is(const char *word, const char *text)
 	return (size_t)word_length(word) == length && !memcmp(word, text, length);
 }
 
-/* The position of TEXT among WORDS, or -1. */
+/* The index of TEXT among WORDS, or -1. */
 static int word_index(const char *words, const char *text)
 {
 	for (int index = 0; *words; words = next_word(words), index++) {
@@ -103,12 +102,12 @@ static int word_index(const char *words, const char *text)
 	return -1;
 }
 
-/* Levenshtein's, without regard to case. */
+/* The Levenshtein distance, ignoring case. */
 static size_t edit_distance(const char *text, const char *word)
 {
-	size_t row[LONGEST_COMPARED + 1], length = strlen(text);
+	size_t row[MAX_COMPARED_BYTES + 1], length = strlen(text);
 
-	if (length > LONGEST_COMPARED)
+	if (length > MAX_COMPARED_BYTES)
 		return SIZE_MAX;
 	for (size_t i = 0; i <= length; i++)
 		row[i] = i;
@@ -128,14 +127,14 @@ static size_t edit_distance(const char *text, const char *word)
 static bool unknown_word(const struct yaml_node *place, const char *what, const char *text,
 			 const char *words, struct error *err)
 {
-	size_t least = strlen(text) < 4 ? 2 : 3;
+	size_t best_distance = strlen(text) < 4 ? 2 : 3;
 	const char *nearest = NULL;
 
 	for (const char *word = words; *word; word = next_word(word)) {
 		size_t distance = edit_distance(text, word);
 
-		if (distance < least) {
-			least = distance;
+		if (distance < best_distance) {
+			best_distance = distance;
 			nearest = word;
 		}
 	}
@@ -214,7 +213,7 @@ bool yaml_is_numeric(const struct yaml_node *node)
 	return node && node->kind == YAML_SCALAR && isdigit((unsigned char)*skip_sign(node->text));
 }
 
-bool yaml_integer(const struct yaml_node *node, int64_t least, int64_t most, int64_t *value,
+bool yaml_integer(const struct yaml_node *node, int64_t min, int64_t max, int64_t *value,
 		  struct error *err)
 {
 	const char *digits;
@@ -234,9 +233,9 @@ bool yaml_integer(const struct yaml_node *node, int64_t least, int64_t most, int
 	if (digits[0] == '0' && isdigit((unsigned char)digits[1]))
 		return yaml_error(node, err, "%.80s is octal to some readers; drop the leading 0",
 				  node->text);
-	if (errno || number < least || number > most)
+	if (errno || number < min || number > max)
 		return yaml_error(node, err, "%.80s is not from %" PRId64 " to %" PRId64,
-				  node->text, least, most);
+				  node->text, min, max);
 	*value = number;
 	return true;
 }
@@ -258,8 +257,8 @@ bool yaml_bool(const struct yaml_node *node, bool *value, struct error *err)
 	return yaml_error(node, err, "'%.80s' is neither true nor false", node->text);
 }
 
-/* The format that TEXT, such as "cephtrace-profile/1", is a version of; or NULL. */
-static const struct format *format_of(const char *text, unsigned long *version)
+/* Splits TEXT, such as "cephtrace-profile/1", into format and version. NULL if it is unknown. */
+static const struct yaml_file_format *format_of(const char *text, unsigned long *version)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		size_t length = strlen(formats[i].prefix);
@@ -277,7 +276,7 @@ bool yaml_check_format(const struct yaml_node *document, const char *expected, s
 {
 	const struct yaml_node *node = yaml_get(document, "format");
 	unsigned long our_version = 0, version = 0;
-	const struct format *ours = format_of(expected, &our_version), *found;
+	const struct yaml_file_format *ours = format_of(expected, &our_version), *found;
 	const char *text = "";
 
 	if (!node)
@@ -290,7 +289,7 @@ bool yaml_check_format(const struct yaml_node *document, const char *expected, s
 	found = format_of(text, &version);
 	if (found && found != ours) {
 		yaml_error(node, err, "this is a %s, not a %s", found->noun, ours->noun);
-		return error_remedy(err, "%s", found->use);
+		return error_remedy(err, "%s", found->remedy);
 	}
 	if (found && version > our_version) {
 		yaml_error(node, err, "%.80s is newer than this program, which reads %s", text,

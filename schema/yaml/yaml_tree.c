@@ -1,4 +1,4 @@
-/* Builds the tree from libyaml's events. Its own loader has no limits and no merges. */
+/* Builds the tree from libyaml's events. libyaml's own loader has no limits and no merges. */
 #include "schema/yaml/yaml_tree.h"
 
 #include "schema/base/buffer.h"
@@ -7,42 +7,42 @@
 
 #define MERGE_KEY "<<"
 
-/* What a walk over some nodes would meet. */
-struct extent {
+/* The size of some nodes, with each alias counted as a full copy. */
+struct yaml_size {
 	size_t nodes;
 	size_t text_bytes;
 	unsigned depth;
 };
 
-struct anchor {
+struct yaml_anchor {
 	const char *name;
 	struct yaml_node node;
-	struct extent extent;
+	struct yaml_size size;
 };
 
-struct builder {
+struct yaml_builder {
 	struct arena *arena;
 	struct yaml_events events;
-	struct extent total;	/* its depth is the greatest within the node being built */
-	struct anchor *anchors; /* of the current document */
+	struct yaml_size total;	/* but its depth is the maximum within the current node only */
+	struct yaml_anchor *anchors; /* of the current document */
 	size_t anchor_count;
 };
 
-struct node_list {
+struct yaml_node_list {
 	struct yaml_node *items;
 	size_t count;
 };
 
-static bool build_node(struct builder *b, struct yaml_node *node, unsigned depth,
+static bool build_node(struct yaml_builder *b, struct yaml_node *node, unsigned depth,
 		       struct error *err);
 
-static void builder_release(struct builder *b)
+static void builder_release(struct yaml_builder *b)
 {
 	yaml_events_close(&b->events);
 	free(b->anchors);
 }
 
-static void node_list_release(struct node_list *list)
+static void node_list_release(struct yaml_node_list *list)
 {
 	free(list->items);
 }
@@ -52,22 +52,22 @@ static bool over_limit(const struct yaml_node *node, int limit, const char *what
 	return yaml_error(node, err, "over the limit of %d %s", limit, what);
 }
 
-static bool account(struct builder *b, const struct yaml_node *node, struct extent more,
+static bool add_size(struct yaml_builder *b, const struct yaml_node *node, struct yaml_size more,
 		    struct error *err)
 {
 	b->total.nodes += more.nodes;
 	b->total.text_bytes += more.text_bytes;
 	b->total.depth = max_u64(b->total.depth, more.depth);
 	if (b->total.nodes > YAML_MAX_NODES)
-		return over_limit(node, YAML_MAX_NODES, "values, with aliases written out", err);
+		return over_limit(node, YAML_MAX_NODES, "values, counting each alias as a copy", err);
 	if (b->total.text_bytes > YAML_MAX_BYTES)
-		return over_limit(node, YAML_MAX_BYTES, "bytes, with aliases written out", err);
+		return over_limit(node, YAML_MAX_BYTES, "bytes, counting each alias as a copy", err);
 	if (b->total.depth > YAML_MAX_DEPTH)
 		return over_limit(node, YAML_MAX_DEPTH, "levels of nesting", err);
 	return true;
 }
 
-static bool node_list_add(struct node_list *list, const struct yaml_node *node, struct error *err)
+static bool node_list_add(struct yaml_node_list *list, const struct yaml_node *node, struct error *err)
 {
 	if (list->count == YAML_MAX_ITEMS)
 		return over_limit(node, YAML_MAX_ITEMS, "items in one list or mapping", err);
@@ -75,7 +75,7 @@ static bool node_list_add(struct node_list *list, const struct yaml_node *node, 
 	return true;
 }
 
-static struct yaml_node *node_list_find(const struct node_list *list, const char *key)
+static struct yaml_node *node_list_find(const struct yaml_node_list *list, const char *key)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		if (!strcmp(list->items[i].key, key))
@@ -84,8 +84,8 @@ static struct yaml_node *node_list_find(const struct node_list *list, const char
 	return NULL;
 }
 
-static void adopt(struct builder *b, struct yaml_node *parent, enum yaml_kind kind,
-		  const struct node_list *list)
+static void set_items(struct yaml_builder *b, struct yaml_node *parent, enum yaml_kind kind,
+		  const struct yaml_node_list *list)
 {
 	parent->kind = kind;
 	parent->items = arena_copy(b->arena, list->items, list->count * sizeof(*list->items));
@@ -110,7 +110,7 @@ static bool check_tag(const struct yaml_node *node, const yaml_char_t *tag, stru
 	return true;
 }
 
-static bool build_scalar(struct builder *b, struct yaml_node *node, struct error *err)
+static bool build_scalar(struct yaml_builder *b, struct yaml_node *node, struct error *err)
 {
 	static const char *const nulls[] = { "", "~", "null", "Null", "NULL", NULL };
 	size_t length = b->events.current.data.scalar.length;
@@ -121,19 +121,19 @@ static bool build_scalar(struct builder *b, struct yaml_node *node, struct error
 			     : YAML_SCALAR;
 	if (strlen(node->text) != length)
 		return yaml_error(node, err, "the text holds a NUL character");
-	return account(b, node, (struct extent){ .text_bytes = length }, err);
+	return add_size(b, node, (struct yaml_size){ .text_bytes = length }, err);
 }
 
-static bool build_sequence(struct builder *b, struct yaml_node *node, unsigned depth,
+static bool build_sequence(struct yaml_builder *b, struct yaml_node *node, unsigned depth,
 			   struct error *err)
 {
-	RELEASED_BY(node_list_release) struct node_list list = { 0 };
+	RELEASED_BY(node_list_release) struct yaml_node_list list = { 0 };
 
 	while (yaml_events_advance(&b->events, err)) {
 		struct yaml_node item = yaml_events_place(&b->events, node->key);
 
 		if (b->events.current.type == YAML_SEQUENCE_END_EVENT) {
-			adopt(b, node, YAML_SEQUENCE, &list);
+			set_items(b, node, YAML_SEQUENCE, &list);
 			return true;
 		}
 		if (!build_node(b, &item, depth + 1, err) || !node_list_add(&list, &item, err))
@@ -142,8 +142,8 @@ static bool build_sequence(struct builder *b, struct yaml_node *node, unsigned d
 	return false;
 }
 
-/* An entry keeps the first place that its key had, also where the mapping overrides its value. */
-static bool merge(struct node_list *merged, const struct yaml_node *entry, struct error *err)
+/* A key keeps its first position, even if the mapping later overrides its value. */
+static bool merge(struct yaml_node_list *merged, const struct yaml_node *entry, struct error *err)
 {
 	struct yaml_node sources = yaml_as_sequence(entry);
 
@@ -158,31 +158,34 @@ static bool merge(struct node_list *merged, const struct yaml_node *entry, struc
 	return true;
 }
 
-static bool finish_mapping(struct builder *b, struct yaml_node *node,
-			   const struct node_list *written, struct error *err)
+static bool finish_mapping(struct yaml_builder *b, struct yaml_node *node,
+			   const struct yaml_node_list *written, struct error *err)
 {
-	RELEASED_BY(node_list_release) struct node_list merged = { 0 };
+	RELEASED_BY(node_list_release) struct yaml_node_list merged = { 0 };
 	bool has_merged = false;
 
 	for (size_t i = 0; i < written->count; i++) {
 		const struct yaml_node *entry = &written->items[i];
 		struct yaml_node *earlier = has_merged ? node_list_find(&merged, entry->key) : NULL;
-		bool is_merge = !strcmp(entry->key, MERGE_KEY);
 
-		if (earlier)
+		if (earlier) {
 			*earlier = *entry;
-		else if (!(is_merge ? merge : node_list_add)(&merged, entry, err))
+		} else if (!strcmp(entry->key, MERGE_KEY)) {
+			if (!merge(&merged, entry, err))
+				return false;
+			has_merged = true;
+		} else if (!node_list_add(&merged, entry, err)) {
 			return false;
-		has_merged |= is_merge;
+		}
 	}
-	adopt(b, node, YAML_MAPPING, &merged);
+	set_items(b, node, YAML_MAPPING, &merged);
 	return true;
 }
 
-static bool build_mapping(struct builder *b, struct yaml_node *node, unsigned depth,
+static bool build_mapping(struct yaml_builder *b, struct yaml_node *node, unsigned depth,
 			  struct error *err)
 {
-	RELEASED_BY(node_list_release) struct node_list list = { 0 };
+	RELEASED_BY(node_list_release) struct yaml_node_list list = { 0 };
 
 	while (yaml_events_advance(&b->events, err)) {
 		struct yaml_node key = yaml_events_place(&b->events, node->key), value = key;
@@ -207,14 +210,14 @@ static bool build_mapping(struct builder *b, struct yaml_node *node, unsigned de
 }
 
 /* An anchor is known only once its node is complete, so no node can contain itself. */
-static bool build_alias(struct builder *b, struct yaml_node *node, unsigned depth,
+static bool build_alias(struct yaml_builder *b, struct yaml_node *node, unsigned depth,
 			struct error *err)
 {
 	const char *name = (const char *)b->events.current.data.alias.anchor;
 
 	for (size_t i = b->anchor_count; i-- > 0;) {
-		const struct anchor *anchor = &b->anchors[i];
-		struct extent extent = anchor->extent;
+		const struct yaml_anchor *anchor = &b->anchors[i];
+		struct yaml_size size = anchor->size;
 
 		if (strcmp(anchor->name, name) != 0)
 			continue;
@@ -222,14 +225,14 @@ static bool build_alias(struct builder *b, struct yaml_node *node, unsigned dept
 		node->text = anchor->node.text;
 		node->items = anchor->node.items;
 		node->count = anchor->node.count;
-		extent.depth += depth;
-		return account(b, node, extent, err);
+		size.depth += depth;
+		return add_size(b, node, size, err);
 	}
 	return yaml_error(node, err, "*%.80s refers to no anchor that is complete before it", name);
 }
 
-/* Fills in the contents of a node that starts with the current event and is no alias. */
-static bool build_contents(struct builder *b, struct yaml_node *node, unsigned depth,
+/* Fills in the contents of a node that starts with the current event and is not an alias. */
+static bool build_contents(struct yaml_builder *b, struct yaml_node *node, unsigned depth,
 			   const char **anchor_name, struct error *err)
 {
 	/* The events of scalars, sequences and mappings all begin with these two members. */
@@ -238,7 +241,7 @@ static bool build_contents(struct builder *b, struct yaml_node *node, unsigned d
 
 	*anchor_name = anchor ? arena_strdup(b->arena, (const char *)anchor) : NULL;
 	if (!check_tag(node, tag, err) ||
-	    !account(b, node, (struct extent){ .nodes = 1, .depth = depth }, err))
+	    !add_size(b, node, (struct yaml_size){ .nodes = 1, .depth = depth }, err))
 		return false;
 	if (b->events.current.type == YAML_SCALAR_EVENT)
 		return build_scalar(b, node, err);
@@ -247,11 +250,11 @@ static bool build_contents(struct builder *b, struct yaml_node *node, unsigned d
 	return build_mapping(b, node, depth, err);
 }
 
-/* NODE comes with its place and its key. */
-static bool build_node(struct builder *b, struct yaml_node *node, unsigned depth, struct error *err)
+/* The caller has set NODE's file, line and key. */
+static bool build_node(struct yaml_builder *b, struct yaml_node *node, unsigned depth, struct error *err)
 {
-	struct extent before = b->total;
-	struct anchor anchor;
+	struct yaml_size before = b->total;
+	struct yaml_anchor anchor;
 
 	if (b->events.current.type == YAML_ALIAS_EVENT)
 		return build_alias(b, node, depth, err);
@@ -259,9 +262,9 @@ static bool build_node(struct builder *b, struct yaml_node *node, unsigned depth
 	if (!build_contents(b, node, depth, &anchor.name, err))
 		return false;
 	anchor.node = *node;
-	anchor.extent.nodes = b->total.nodes - before.nodes;
-	anchor.extent.text_bytes = b->total.text_bytes - before.text_bytes;
-	anchor.extent.depth = b->total.depth - depth;
+	anchor.size.nodes = b->total.nodes - before.nodes;
+	anchor.size.text_bytes = b->total.text_bytes - before.text_bytes;
+	anchor.size.depth = b->total.depth - depth;
 	b->total.depth = max_u64(b->total.depth, before.depth);
 	if (!anchor.name)
 		return true;
@@ -271,7 +274,7 @@ static bool build_node(struct builder *b, struct yaml_node *node, unsigned depth
 	return true;
 }
 
-static bool build_document(struct builder *b, struct node_list *documents, struct error *err)
+static bool build_document(struct yaml_builder *b, struct yaml_node_list *documents, struct error *err)
 {
 	struct yaml_node document = yaml_events_place(&b->events, NULL);
 
@@ -285,9 +288,9 @@ static bool build_document(struct builder *b, struct node_list *documents, struc
 	       (document.kind == YAML_NULL || node_list_add(documents, &document, err));
 }
 
-static bool build_stream(struct builder *b, struct yaml_node *stream, struct error *err)
+static bool build_stream(struct yaml_builder *b, struct yaml_node *stream, struct error *err)
 {
-	RELEASED_BY(node_list_release) struct node_list documents = { 0 };
+	RELEASED_BY(node_list_release) struct yaml_node_list documents = { 0 };
 
 	while (b->events.current.type != YAML_STREAM_END_EVENT) {
 		if (!yaml_events_advance(&b->events, err))
@@ -296,14 +299,14 @@ static bool build_stream(struct builder *b, struct yaml_node *stream, struct err
 		    !build_document(b, &documents, err))
 			return false;
 	}
-	adopt(b, stream, YAML_SEQUENCE, &documents);
+	set_items(b, stream, YAML_SEQUENCE, &documents);
 	return documents.count || yaml_error(stream, err, "the file is empty, or all comments");
 }
 
 const struct yaml_node *yaml_tree_parse(struct arena *arena, const char *text, size_t length,
 					const char *name, struct error *err)
 {
-	RELEASED_BY(builder_release) struct builder b = { .arena = arena };
+	RELEASED_BY(builder_release) struct yaml_builder b = { .arena = arena };
 	struct yaml_node *stream = arena_alloc(arena, 1, sizeof(*stream));
 
 	*stream = (struct yaml_node){ .file = arena_strdup(arena, name), .line = 1 };

@@ -132,9 +132,9 @@ static void mistakes_name_their_line(void **state)
 		{ "a: 1\n# caf\xe9 noir\n", "t:2: this is not YAML or JSON text", "UTF-8" },
 		{ "\177ELF\2\1", "t:1: this is not YAML or JSON text", "" },
 		{ "a:\n\tb: 1", "t:2: bad YAML", "Line 2: Indent with spaces" },
-		{ "a:\u00a01\nb: 2", "t:2: bad YAML", "Line 1: Replace the no-break spaces" },
-		{ "```yaml\na: 1\n```", "t:1: bad YAML", "Markdown" },
-		{ "// note\n[\n{\n\"a\": 1}]", "t:4: bad YAML", "Line 1: A comment starts with #" },
+		{ "a:\u00a01\nb: 2", "t:2: bad YAML", "" },
+		{ "```yaml\na: 1\n```", "t:1: bad YAML", "" },
+		{ "// note\n[\n{\n\"a\": 1}]", "t:4: bad YAML", "" },
 	};
 
 	(void)state;

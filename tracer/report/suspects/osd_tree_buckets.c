@@ -8,6 +8,7 @@
 
 #define BLANKS " \t"
 #define INDENT_COLUMNS 4
+#define MAX_JSON_DEPTH 64
 
 static bool parse_id(const char *text, int32_t *id)
 {
@@ -211,7 +212,7 @@ bool crush_buckets_from_json(struct crush_buckets *buckets, const char *text, co
 	while (yaml_events_advance(&events, err)) {
 		if (event->type == YAML_MAPPING_START_EVENT ||
 		    event->type == YAML_SEQUENCE_START_EVENT) {
-			if (++at.depth > YAML_MAX_DEPTH)
+			if (++at.depth > MAX_JSON_DEPTH)
 				return error_set(err, "%s is nested too deeply", path);
 			if (at.depth == IN_NODE && at.is_under_nodes)
 				APPEND(buckets->items, buckets->count)->name = "";
