@@ -36,6 +36,11 @@ size_t utf8_bom_length(const char *text, size_t length)
 	return length >= 3 && !memcmp(text, "\ufeff", 3) ? 3 : 0;
 }
 
+bool has_utf16_bom(const char *text, size_t length)
+{
+	return length >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2));
+}
+
 bool utf8_is_control(uint32_t code_point)
 {
 	return code_point < 0x20 || (code_point >= 0x7f && code_point <= 0x9f) ||

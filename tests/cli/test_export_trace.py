@@ -118,6 +118,37 @@ def test_hashes_are_the_same_for_one_key_alone(tmp_path, export):
     assert not export("refused", trace, "--redact", "--key", tmp_path / "weak", status=1).exists()
 
 
+KEY = "3f9c0a7be1d24856c07e5ab913f4d862"
+
+
+@pytest.mark.parametrize("saved", [f"{KEY}\n", KEY, f"\ufeff{KEY}\r\n"],
+                         ids=["as generated", "no newline", "windows"])
+def test_a_generated_key_gives_the_released_hashes(tmp_path, export, saved):
+    """The hashes are those of cephtrace 0.1.0."""
+    (tmp_path / "key").write_bytes(saved.encode())
+    rows = rows_in(export("copy", secretive(tmp_path / "t"), "--redact", "--key", tmp_path / "key"))
+    assert [rows[0]["host"], rows[0]["object"], rows[1]["object"], rows[4]["path"]] == [
+        "cb90675e622e188f", "98eef68c2b5de89b", "rbd_data.98eef68c2b5de89b.00000000000000ab",
+        "/98eef68c2b5de89b/5ad0ae90815a1fe2"]
+
+
+def test_every_byte_inside_a_key_counts(tmp_path, export):
+    trace, hosts = secretive(tmp_path / "t"), set()
+    middles = [b"", b"\0", b"\r", b"\n", b"\r\n", b" ", b"\xc2\xa0", b"\xef\xbb\xbf"]
+    for middle in middles:
+        (tmp_path / "key").write_bytes(b"12345678" + middle + b"12345678")
+        copy = export("copy", trace, "--redact", "--key", tmp_path / "key", "--force")
+        hosts.add(rows_in(copy)[0]["host"])
+    assert len(hosts) == len(middles)
+
+
+def test_a_key_saved_as_utf16_is_refused(tmp_path):
+    (tmp_path / "key").write_bytes(f"{KEY}\r\n".encode("utf-16"))
+    error = run("cephtrace", "export", "--format=ctrace", "--redact", "--key", tmp_path / "key",
+                "-o", tmp_path / "copy", secretive(tmp_path / "t"), status=1).stderr
+    assert "is saved as UTF-16" in error and "iconv" in error
+
+
 def test_a_redacted_trace_names_the_same_culprit(tmp_path, export):
     trace = trace_of(tmp_path, traffic(slow={2: {"queue": 20_000}}))
     assert blamed(report(export("copy", trace, "--redact"))) == [(2, "queue")]

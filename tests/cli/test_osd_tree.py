@@ -12,6 +12,8 @@ from support.programs import REPOSITORY, run
 DF_TREE = (REPOSITORY / "tests/fixtures/osd_df_tree.txt").read_text()
 DF_HOSTS = {**dict.fromkeys(range(24)), **dict.fromkeys((0, 5, 13, 14, 16), "0"),
             **dict.fromkeys((19, 21), "up"), **dict.fromkeys((1, 2, 4, 6, 9, 15, 20), "root")}
+ONE_HOST = json.dumps({"nodes": [{"id": -1, "name": "ant", "type": "host", "children": [0]}]},
+                      indent=4)
 
 
 def hosts_of(folder, text, osds=range(24)):
@@ -35,13 +37,35 @@ def test_osd_df_tree(tmp_path, edit):
     (lambda text: re.sub(" +", " ", text), "the names are not indented"),
     (lambda text: text.replace("    ", "\t"), "the names are not indented"),
     (lambda text: re.sub(r"(?m)^(.{132})(.+)", r"\1\n\2", text), "Were long lines wrapped"),
+    (lambda text: text.replace(" ", "\u00a0"), "has no OSD in a bucket of the type host"),
     (lambda text: text.replace("host ", "node "), "has no OSD in a bucket of the type host"),
-], ids=["collapsed", "tabs", "wrapped", "no hosts"])
+], ids=["collapsed", "tabs", "wrapped", "other spaces", "no hosts"])
 def test_a_table_that_has_lost_its_shape_is_refused(tmp_path, edit, message):
     (tmp_path / "tree").write_text(edit(DF_TREE))
     error = run("cephtrace", "report", "--osd-tree", tmp_path / "tree",
                 trace_with_osds(tmp_path, [0]), status=1).stderr
     assert message in error and "ceph osd tree --format json" in error
+
+
+@pytest.mark.parametrize("text", [DF_TREE.partition("\n")[2], ONE_HOST], ids=["table", "json"])
+def test_a_tree_saved_on_windows_reads_the_same(tmp_path, text):
+    clean = hosts_of(tmp_path, text)
+    (tmp_path / "saved").write_bytes(text.rstrip().replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "again").mkdir()
+    trace = trace_with_osds(tmp_path / "again", range(24))
+    assert hosts_by_tree(trace, tmp_path / "saved") == clean
+
+
+@pytest.mark.parametrize("content, message, remedy", [
+    (DF_TREE.encode("utf-16"), "is saved as UTF-16", "iconv -f UTF-16 -t UTF-8"),
+    (f"\ufeff{ONE_HOST}".encode("utf-16-be"), "is saved as UTF-16", "iconv -f UTF-16 -t UTF-8"),
+    (DF_TREE.encode("utf-16-le"), "is not UTF-8 text", "ceph osd tree --format json"),
+], ids=["table", "json", "no mark"])
+def test_another_encoding_is_named(tmp_path, content, message, remedy):
+    (tmp_path / "tree").write_bytes(content)
+    error = run("cephtrace", "report", "--osd-tree", tmp_path / "tree",
+                trace_with_osds(tmp_path, [0]), status=1).stderr
+    assert message in error and remedy in error
 
 
 def test_json_of_8000_osds_with_a_pool_whose_name_has_surrogates(tmp_path):

@@ -423,8 +423,8 @@ JSON_TREE = {"nodes": [
       for osd in range(5))], "stray": [{"id": 5, "name": "osd.5", "type": "osd"}]}
 TREES = {
     "text": TEXT_TREE.encode(),
-    "windows": TEXT_TREE.replace("\n", "\r\n").encode("utf-16"),
-    "pasted": ("$ ceph osd tree\n" + TEXT_TREE.replace(" ", "\u00a0")).encode("utf-8-sig"),
+    "windows": TEXT_TREE.replace("\n", "\r\n").encode("utf-8-sig"),
+    "pasted": ("$ ceph osd tree\n" + TEXT_TREE.rstrip()).encode("utf-8-sig"),
     "json": json.dumps(JSON_TREE).encode(),
     "cephadm": b"Inferring fsid 4b5c\n\n" + json.dumps(JSON_TREE, indent="\t").encode() + b"\n$ ",
 }

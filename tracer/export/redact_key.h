@@ -4,6 +4,6 @@
 #include "tracer/export/siphash.h"
 #include "tracer/print/result_file.h"
 
-/* PATH is NULL for the user's own file. A file that does not exist is made, with a random key. */
+/* PATH is NULL for the user's default file. A missing file is created, with a random key. */
 bool redact_key_load(const char *path, const struct result_file *output, struct siphash_key *key,
 		     struct error *err);

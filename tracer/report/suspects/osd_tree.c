@@ -1,8 +1,9 @@
 #include "tracer/report/suspects/osd_tree.h"
 
+#include "schema/base/buffer.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
-#include "schema/base/text_file.h"
+#include "schema/base/utf8.h"
 #include "tracer/report/suspects/osd_tree_buckets.h"
 
 #define TREE_MAX_BYTES (64u << 20)
@@ -22,7 +23,7 @@ static bool is_shadow(const struct crush_bucket *bucket)
 
 /*
  * A second hierarchy, such as one for SSDs, has its own names for the same hosts. The bucket that
- * the OSDs made for themselves is usually the older one, whose id is nearer to 0.
+ * the OSDs created at their start is usually the older one, whose id is nearer to 0.
  */
 static int compare_buckets(const void *left, const void *right)
 {
@@ -31,8 +32,11 @@ static int compare_buckets(const void *left, const void *right)
 	return COMPARE(is_shadow(a), is_shadow(b)) ?: COMPARE(b->id, a->id);
 }
 
-/* INNER has the buckets that are no hosts. Each is entered once, so that a cycle does no harm. */
-static void place_below(struct osd_tree *tree, const struct crush_bucket *host,
+/*
+ * Assigns HOST to the OSDs below it. INNER holds the buckets that are not hosts. Each is removed
+ * when it is visited, so a cycle ends.
+ */
+static void assign_host(struct osd_tree *tree, const struct crush_bucket *host,
 			struct hash_map *inner)
 {
 	const char *name = arena_copy(&tree->arena, host->name,
@@ -56,7 +60,7 @@ static void place_below(struct osd_tree *tree, const struct crush_bucket *host,
 	}
 }
 
-static void place_osds(struct osd_tree *tree, struct crush_buckets *buckets)
+static void assign_hosts(struct osd_tree *tree, struct crush_buckets *buckets)
 {
 	RELEASED_BY(hash_map_release) struct hash_map inner = { 0 };
 
@@ -68,15 +72,15 @@ static void place_osds(struct osd_tree *tree, struct crush_buckets *buckets)
 	}
 	for (size_t i = 0; i < buckets->count; i++) {
 		if (buckets->items[i].is_host)
-			place_below(tree, &buckets->items[i], &inner);
+			assign_host(tree, &buckets->items[i], &inner);
 	}
 }
 
-/* Blanks any lines before the JSON, such as those of `cephadm shell`. False if there is none. */
+/* False if TEXT has no JSON. Blanks the lines before it, such as `cephadm shell` prints. */
 static bool find_json(char *text)
 {
 	for (char *line = text; *line; line += strcspn(line, "\n")) {
-		line += strspn(line, " \t\n");
+		line += strspn(line, " \t\r\n");
 		if (*line != '{')
 			continue;
 		for (; text < line; text++)
@@ -86,21 +90,40 @@ static bool find_json(char *text)
 	return false;
 }
 
+/* Returns the file as a C string inside CONTENTS, or NULL. */
+static char *read_text(struct buffer *contents, const char *path, struct error *err)
+{
+	if (!buffer_read_file(contents, path, TREE_MAX_BYTES, err))
+		return NULL;
+	if (has_utf16_bom(contents->bytes, contents->length)) {
+		error_set(err, "%s is saved as UTF-16, and an OSD tree must be UTF-8", path);
+		error_remedy(err, UTF16_REMEDY);
+		return NULL;
+	}
+	if (strlen(buffer_string(contents)) != contents->length) {
+		error_set(err, "%s is not UTF-8 text: it has NUL bytes", path);
+		error_remedy(err, REMEDY);
+		return NULL;
+	}
+	return contents->bytes + utf8_bom_length(contents->bytes, contents->length);
+}
+
 bool osd_tree_load(struct osd_tree *tree, const char *path, struct error *err)
 {
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	RELEASED_BY(buffer_release) struct buffer contents = { 0 };
 	RELEASED_BY(crush_buckets_release) struct crush_buckets buckets = { 0 };
+	char *text = read_text(&contents, path, err);
 	bool ok;
 
-	if (!text_file_read(&text, path, TREE_MAX_BYTES, err))
+	if (!text)
 		return false;
-	if (find_json(text.bytes))
-		ok = crush_buckets_from_json(&buckets, text.bytes, path, err);
+	if (find_json(text))
+		ok = crush_buckets_from_json(&buckets, text, path, err);
 	else
-		ok = crush_buckets_from_table(&buckets, text.bytes, path, err);
+		ok = crush_buckets_from_table(&buckets, text, path, err);
 	if (!ok)
 		return error_remedy(err, REMEDY);
-	place_osds(tree, &buckets);
+	assign_hosts(tree, &buckets);
 	if (tree->hosts.count)
 		return true;
 	error_set(err, "%s has no OSD in a bucket of the type host", path);

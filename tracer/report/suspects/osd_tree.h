@@ -7,11 +7,11 @@
 
 /* A zeroed struct is empty. */
 struct osd_tree {
-	struct hash_map hosts; /* by OSD */
+	struct hash_map hosts; /* from OSD id to host name */
 	struct arena arena;
 };
 
-/* The file holds text or JSON. Release the tree whether or not this succeeds. */
+/* The file holds a table or JSON, in UTF-8. Release the tree whether or not this succeeds. */
 bool osd_tree_load(struct osd_tree *tree, const char *path, struct error *err);
 void osd_tree_release(struct osd_tree *tree);
 

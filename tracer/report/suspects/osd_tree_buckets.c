@@ -6,7 +6,7 @@
 #include "schema/base/scoped.h"
 #include "schema/yaml/yaml_events.h"
 
-#define BLANKS " \t"
+#define BLANKS " \t\r"
 #define INDENT_COLUMNS 4
 #define MAX_JSON_DEPTH 64
 
@@ -28,27 +28,27 @@ void crush_buckets_release(struct crush_buckets *buckets)
 }
 
 /*
- * A line of the table. Only the indentation of the column "TYPE NAME" tells what is inside what.
+ * A line of the table. Only the indentation of the column "TYPE NAME" shows the hierarchy.
  * Positions count from the end of the id, which is the same in all lines, so that blanks at the
  * start of a line do not matter.
  */
-struct table_row {
+struct osd_tree_line {
 	int32_t id;
 	const char *type, *name; /* of a bucket */
 	size_t start;		 /* of a bucket's type, or an OSD's name */
-	size_t figures_end;	 /* of the word before that */
+	size_t previous_end;	 /* of the word before `start` */
 	size_t line_number;
-	size_t bucket; /* its place among the buckets */
+	size_t bucket; /* its index among the buckets */
 };
 
-struct table {
-	struct table_row *rows;
+struct osd_tree_table {
+	struct osd_tree_line *rows;
 	size_t count;
-	size_t root_start;	 /* the least of the rows' starts */
-	size_t interrupted_line; /* the first after a row that is neither a row nor empty, or 0 */
+	size_t root_start;	 /* the smallest `start` of any row */
+	size_t interrupted_line; /* the first other text after a row, or 0 */
 };
 
-static void table_release(struct table *table)
+static void table_release(struct osd_tree_table *table)
 {
 	free(table->rows);
 }
@@ -59,10 +59,10 @@ static bool is_weight(const char *word)
 }
 
 /*
- * A row starts with an id, perhaps a class, and a weight. A bucket's ends with its type and name.
- * An OSD's has the word osd.ID, and so may its class.
+ * A row starts with an id, perhaps a class, and a weight. A bucket's row ends with its type and
+ * name. An OSD's row has the word osd.ID; the last one counts, as a class can have that name too.
  */
-static bool read_row(char *line, struct table_row *row)
+static bool read_row(char *line, struct osd_tree_line *row)
 {
 	SCOPED_FREE char **words = NULL;
 	size_t count = 0, at;
@@ -84,18 +84,18 @@ static bool read_row(char *line, struct table_row *row)
 		return false;
 	origin = strchr(words[0], '\0');
 	row->start = (size_t)(words[at] - origin);
-	row->figures_end = (size_t)(strchr(words[at - 1], '\0') - origin);
+	row->previous_end = (size_t)(strchr(words[at - 1], '\0') - origin);
 	row->type = words[at];
 	row->name = words[count - 1];
 	return true;
 }
 
-static bool read_rows(struct table *table, char *text, const char *path, struct error *err)
+static bool read_rows(struct osd_tree_table *table, char *text, const char *path, struct error *err)
 {
 	for (size_t number = 1; text; number++) {
 		char *line = strsep(&text, "\n");
 		bool is_empty = !line[strspn(line, BLANKS)];
-		struct table_row row = { .line_number = number };
+		struct osd_tree_line row = { .line_number = number };
 
 		if (!read_row(line, &row)) {
 			if (table->count && !is_empty && !table->interrupted_line)
@@ -104,7 +104,8 @@ static bool read_rows(struct table *table, char *text, const char *path, struct 
 		}
 		if (table->interrupted_line)
 			return error_set(err,
-					 "%s:%zu: this line is amid the tree, and is no row of it. "
+					 "%s:%zu: this line is inside the tree, but is not a "
+					 "bucket or an OSD. "
 					 "Were long lines wrapped, or two outputs joined?",
 					 path, table->interrupted_line);
 		table->root_start = min_u64(table->root_start, row.start);
@@ -113,16 +114,16 @@ static bool read_rows(struct table *table, char *text, const char *path, struct 
 	return true;
 }
 
-static bool check_columns(const struct table *table, const char *path, struct error *err)
+static bool check_columns(const struct osd_tree_table *table, const char *path, struct error *err)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		const struct table_row *row = &table->rows[i];
+		const struct osd_tree_line *row = &table->rows[i];
 
-		if (row->figures_end >= table->root_start ||
+		if (row->previous_end >= table->root_start ||
 		    (row->start - table->root_start) % INDENT_COLUMNS)
 			return error_set(err,
 					 "%s:%zu: the names are not indented as in a tree from "
-					 "Ceph, so nothing tells which host an OSD is on",
+					 "Ceph, so the OSDs' hosts cannot be determined",
 					 path, row->line_number);
 	}
 	return true;
@@ -131,26 +132,26 @@ static bool check_columns(const struct table *table, const char *path, struct er
 bool crush_buckets_from_table(struct crush_buckets *buckets, char *text, const char *path,
 			      struct error *err)
 {
-	RELEASED_BY(table_release) struct table table = { .root_start = SIZE_MAX };
-	SCOPED_FREE const struct table_row **around = NULL; /* outermost first */
+	RELEASED_BY(table_release) struct osd_tree_table table = { .root_start = SIZE_MAX };
+	SCOPED_FREE const struct osd_tree_line **ancestors = NULL; /* outermost first */
 	size_t depth = 0;
 
 	if (!read_rows(&table, text, path, err) || !check_columns(&table, path, err))
 		return false;
 	for (size_t i = 0; i < table.count; i++) {
-		struct table_row *row = &table.rows[i];
+		struct osd_tree_line *row = &table.rows[i];
 
-		while (depth && around[depth - 1]->start >= row->start)
+		while (depth && ancestors[depth - 1]->start >= row->start)
 			depth--;
 		if (depth) {
-			struct crush_bucket *parent = &buckets->items[around[depth - 1]->bucket];
+			struct crush_bucket *parent = &buckets->items[ancestors[depth - 1]->bucket];
 
 			*APPEND(parent->children, parent->child_count) = row->id;
 		}
 		if (row->id >= 0)
 			continue;
 		row->bucket = buckets->count;
-		*APPEND(around, depth) = row;
+		*APPEND(ancestors, depth) = row;
 		*APPEND(buckets->items, buckets->count) =
 			(struct crush_bucket){ .id = row->id,
 					       .name = arena_strdup(&buckets->names, row->name),
@@ -171,10 +172,10 @@ struct json_position {
 	size_t depth;
 	bool at_key;
 	bool is_under_nodes;
-	char key[16]; /* the node's latest; a longer one is cut, and is none of ours */
+	char key[16]; /* the node's latest key; the keys that are read all fit */
 };
 
-/* False if TEXT should be an id and is none. */
+/* False if TEXT should be an id and is not. */
 static bool take_scalar(struct crush_buckets *buckets, struct json_position *at, const char *text)
 {
 	struct crush_bucket *node;
@@ -199,7 +200,7 @@ static bool take_scalar(struct crush_buckets *buckets, struct json_position *at,
 	return true;
 }
 
-/* A tree is too large for yaml_tree. The nodes of OSDs become buckets that hold nothing. */
+/* Uses events, as a large cluster exceeds yaml_tree's limits. OSDs become empty buckets. */
 bool crush_buckets_from_json(struct crush_buckets *buckets, const char *text, const char *path,
 			     struct error *err)
 {

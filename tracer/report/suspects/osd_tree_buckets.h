@@ -1,11 +1,11 @@
-/* The buckets of a CRUSH map, as either form of a tree gives them. */
+/* The buckets of a CRUSH map, parsed from the text table or the JSON of `ceph osd tree`. */
 #pragma once
 
 #include "schema/base/arena.h"
 #include "schema/base/error.h"
 
 struct crush_bucket {
-	int32_t id; /* negative; an OSD's is not */
+	int32_t id; /* negative, unless the node is an OSD */
 	const char *name;
 	bool is_host;
 	int32_t *children;
@@ -19,7 +19,7 @@ struct crush_buckets {
 	struct arena names;
 };
 
-/* Both fill the empty BUCKETS. PATH is for messages. The first changes TEXT. */
+/* Both fill the empty BUCKETS. PATH is for messages. The table parser modifies TEXT. */
 bool crush_buckets_from_table(struct crush_buckets *buckets, char *text, const char *path,
 			      struct error *err);
 bool crush_buckets_from_json(struct crush_buckets *buckets, const char *text, const char *path,
