@@ -105,6 +105,8 @@ static void mistakes_are_named(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
 		check_refused(malformed[i], "is not a date and time");
 	check_refused("2025-02-29", "not on the calendar");
+	check_refused("2025-03-45", "not on the calendar");
+	check_refused("2025-03-01 09:75", "not on the calendar");
 	check_refused("2025-13-01", "not on the calendar");
 	check_refused("2025-03-01 24:00", "not on the calendar");
 	check_refused("2025-03-01 09:41:61", "not on the calendar");

@@ -1,126 +1,78 @@
 #include "tracer/filter/time_parse.h"
 
-#include <ctype.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 #define DIGITS "0123456789"
 #define SPACES " \t\r\n"
 #define SECONDS_PER_DAY 86400
-/* Seconds until the year 5138. Milliseconds have had more digits since 1973. */
+/* Seconds fit in 11 digits until the year 5138. Milliseconds have had more since 1973. */
 #define MAX_EPOCH_DIGITS 11
 
-/* A time as it was written, not yet checked against the calendar. */
-struct written_time {
-	struct tm fields;
-	uint64_t fraction_us;
-	bool has_clock;
-	bool has_zone;
-	long offset_s; /* east of UTC */
-};
+/*
+ * strptime accepts too much, such as 2025-3-1, so these patterns check the form first. The comma is
+ * for `date -Ins`. A date alone takes no offset, because "-09:00" after it could be a clock.
+ */
+#define FRACTION "([.,][0-9]+)?"
+#define BLANKS "[" SPACES "]*"
+#define DATE "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+#define CLOCK "[0-9]{2}:[0-9]{2}(:[0-9]{2}" FRACTION ")?"
+#define OFFSET "[+-]([01][0-9]|2[0-3])(:?[0-5][0-9])?"
+#define DATE_PATTERN "^" DATE BLANKS "(Z|UTC)?" BLANKS "$"
+#define DATE_TIME_PATTERN "^" DATE "[T ]" CLOCK BLANKS "(Z|UTC|" OFFSET ")?" BLANKS "$"
+#define EPOCH_PATTERN "^@?[0-9]+" FRACTION BLANKS "$"
 
-static bool take_one_of(const char **next, const char *characters)
+static bool has_form(const char *text, const char *pattern)
 {
-	if (!**next || !strchr(characters, **next))
+	regex_t compiled;
+	bool matches;
+
+	if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
 		return false;
-	(*next)++;
-	return true;
+	matches = regexec(&compiled, text, 0, NULL, 0) == 0;
+	regfree(&compiled);
+	return matches;
 }
 
-static bool take_number(const char **next, size_t digits, int *number)
+/* Reads the fraction of a second in TEXT, if there is one. */
+static uint64_t fraction_us_of(const char *text)
 {
-	if (strspn(*next, DIGITS) < digits)
-		return false;
-	for (*number = 0; digits--; (*next)++)
-		*number = 10 * *number + (**next - '0');
-	return true;
+	const char *point = strpbrk(text, ".,"), *digit = point ? point + 1 : "";
+	uint64_t fraction_us = 0;
+
+	for (uint64_t unit_us = 100000; unit_us && strspn(digit, DIGITS); unit_us /= 10)
+		fraction_us += unit_us * (uint64_t)(*digit++ - '0');
+	return strspn(digit, "0") < strspn(digit, DIGITS) ? fraction_us + 1 : fraction_us;
 }
 
-/* `date -Ins` writes a comma. */
-static bool take_fraction(const char **next, uint64_t *fraction_us)
+/*
+ * Reads the date and the clock as if they were UTC. Returns the text after them, or NULL if no such
+ * date or clock exists. A leap second counts as the following second.
+ */
+static const char *read_as_utc(const char *text, bool has_clock, time_t *seconds)
 {
-	if (!take_one_of(next, ".,"))
-		return true;
-	if (!isdigit((uint8_t)(*next)[0]))
-		return false;
-	for (unsigned unit_us = 100000; unit_us && isdigit((uint8_t)(*next)[0]); unit_us /= 10)
-		*fraction_us += unit_us * (uint64_t)(*(*next)++ - '0');
-	*fraction_us += strspn(*next, "0") < strspn(*next, DIGITS);
-	*next += strspn(*next, DIGITS);
-	return true;
-}
+	struct tm fields = { 0 };
+	const char *rest = strptime(text, "%F", &fields);
+	int day = fields.tm_mday, second;
 
-static bool take_date(const char **next, struct tm *fields)
-{
-	if (!take_number(next, 4, &fields->tm_year) || !take_one_of(next, "-") ||
-	    !take_number(next, 2, &fields->tm_mon) || !take_one_of(next, "-") ||
-	    !take_number(next, 2, &fields->tm_mday))
-		return false;
-	fields->tm_year -= 1900;
-	fields->tm_mon--;
-	return true;
-}
+	/* strptime stops inside a number that is out of range: it reads the day 45 as 4. */
+	if (rest != text + strlen("2025-03-01"))
+		return NULL;
+	if (has_clock) {
+		const char *clock = rest + 1;
+		size_t length = strspn(clock, DIGITS ":");
 
-static bool take_clock(const char **next, struct written_time *time)
-{
-	if (!take_number(next, 2, &time->fields.tm_hour) || !take_one_of(next, ":") ||
-	    !take_number(next, 2, &time->fields.tm_min))
-		return false;
-	return !take_one_of(next, ":") || (take_number(next, 2, &time->fields.tm_sec) &&
-					   take_fraction(next, &time->fraction_us));
-}
-
-static bool take_zone(const char **next, struct written_time *time)
-{
-	long sign = **next == '-' ? -1 : 1;
-	int hours, minutes = 0;
-
-	if (!strncasecmp(*next, "UTC", 3)) {
-		*next += 3;
-		return true;
+		rest = strptime(clock, length > strlen("09:41") ? "%T" : "%R", &fields);
+		if (rest != clock + length)
+			return NULL;
 	}
-	if (take_one_of(next, "Zz"))
-		return true;
-	if (!take_one_of(next, "+-") || !take_number(next, 2, &hours))
-		return false;
-	if ((take_one_of(next, ":") || isdigit((uint8_t)(*next)[0])) &&
-	    !take_number(next, 2, &minutes))
-		return false;
-	time->offset_s = sign * (hours * 3600 + minutes * 60);
-	return hours < 24 && minutes < 60;
-}
-
-static bool is_blank(const char *text)
-{
-	return !text[strspn(text, SPACES)];
-}
-
-static bool read_written_time(const char *next, struct written_time *time)
-{
-	if (!take_date(&next, &time->fields))
-		return false;
-	time->has_clock = strspn(next, "Tt ") == 1 && isdigit((uint8_t)next[1]);
-	next += time->has_clock;
-	if (time->has_clock && !take_clock(&next, time))
-		return false;
-	next += strspn(next, SPACES);
-	/* After a date alone, "-09:00" is as likely a clock as an offset. */
-	time->has_zone = *next && (time->has_clock || isalpha((uint8_t)*next));
-	return (!time->has_zone || take_zone(&next, time)) && is_blank(next);
-}
-
-/* The seconds since the epoch that FIELDS would be in UTC. A leap second is the next one. */
-static bool wall_seconds(const struct tm *fields, time_t *seconds)
-{
-	struct tm normal = *fields;
-
-	normal.tm_sec = 0;
-	*seconds = timegm(&normal) + fields->tm_sec;
-	return fields->tm_sec <= 60 && normal.tm_min == fields->tm_min &&
-	       normal.tm_hour == fields->tm_hour && normal.tm_mday == fields->tm_mday &&
-	       normal.tm_mon == fields->tm_mon;
+	second = fields.tm_sec;
+	fields.tm_sec = 0;
+	*seconds = timegm(&fields) + second;
+	/* timegm turns 30 February into a day in March. */
+	return second <= 60 && fields.tm_mday == day ? rest : NULL;
 }
 
 static long local_offset_at(time_t moment)
@@ -130,8 +82,11 @@ static long local_offset_at(time_t moment)
 	return localtime_r(&moment, &fields) ? fields.tm_gmtoff : 0;
 }
 
-/* mktime would guess. Any change of the clocks near WALL lies between these two offsets. */
-static bool find_local_offset(const char *text, time_t wall, struct written_time *time,
+/*
+ * mktime would guess at a time that daylight saving skips or repeats. So this tries the offsets of
+ * the day before and the day after WALL, which is the local time as read by read_as_utc.
+ */
+static bool find_local_offset(const char *text, time_t wall, bool has_clock, long *offset_s,
 			      struct error *err)
 {
 	long before, after;
@@ -142,11 +97,11 @@ static bool find_local_offset(const char *text, time_t wall, struct written_time
 	after = local_offset_at(wall + SECONDS_PER_DAY);
 	fits_before = local_offset_at(wall - before) == before;
 	fits_after = local_offset_at(wall - after) == after;
-	time->offset_s = fits_after && !fits_before ? after : before;
-	/* A day has a first moment even where the clocks change at midnight. */
-	if (before == after || fits_before != fits_after || !time->has_clock)
+	*offset_s = fits_after && !fits_before ? after : before;
+	/* A date alone means the day's first moment, even if the clocks change at midnight. */
+	if (before == after || fits_before != fits_after || !has_clock)
 		return true;
-	error_set(err, "'%s' %s in the local time zone, as the clocks change then", text,
+	error_set(err, "'%s' %s in the local time zone, because the clocks change then", text,
 		  fits_before ? "comes twice" : "does not exist");
 	return error_remedy(err, "Add the offset from UTC, such as +02:00, or Z for UTC itself.");
 }
@@ -158,35 +113,46 @@ static bool refuse(const char *text, const char *reason, struct error *err)
 				 "time), 2025-03-01 or 1740822067 (seconds since 1970).");
 }
 
-static bool parse_epoch(const char *text, const char *number, uint64_t *time_us, struct error *err)
+static bool parse_epoch(const char *text, uint64_t *time_us, struct error *err)
 {
+	const char *number = *text == '@' ? text + 1 : text;
 	size_t digits = strspn(number, DIGITS);
-	const char *next = number + digits;
-	uint64_t fraction_us = 0;
 
-	if (!digits || !take_fraction(&next, &fraction_us) || !is_blank(next))
-		return refuse(text, "is not a date and time", err);
 	if (digits > MAX_EPOCH_DIGITS)
 		return refuse(text, "is too large for seconds since 1970", err);
 	if (digits == strlen("20250301") && number == text)
 		return refuse(text, "looks like a date without its dashes", err);
-	*time_us = strtoull(number, NULL, 10) * 1000000 + fraction_us;
+	*time_us = strtoull(number, NULL, 10) * 1000000 + fraction_us_of(number);
+	return true;
+}
+
+static bool parse_date(const char *text, bool has_clock, uint64_t *time_us, struct error *err)
+{
+	time_t seconds;
+	const char *rest = read_as_utc(text, has_clock, &seconds), *offset;
+	struct tm zone = { 0 };
+
+	if (!rest)
+		return error_set(err, "'%s' is not on the calendar or the clock", text);
+	offset = strpbrk(rest, "+-");
+	if (offset)
+		strptime(offset, "%z", &zone);
+	else if (!strpbrk(rest, "ZzUu") &&
+		 !find_local_offset(text, seconds, has_clock, &zone.tm_gmtoff, err))
+		return false;
+	seconds -= zone.tm_gmtoff;
+	*time_us = seconds < 0 ? 0 : (uint64_t)seconds * 1000000 + fraction_us_of(rest);
 	return true;
 }
 
 bool time_parse(const char *text, uint64_t *time_us, struct error *err)
 {
-	struct written_time time = { 0 };
-	time_t seconds;
-
 	text += strspn(text, SPACES);
-	if (!read_written_time(text, &time))
-		return parse_epoch(text, text + (*text == '@'), time_us, err);
-	if (!wall_seconds(&time.fields, &seconds))
-		return error_set(err, "'%s' is not on the calendar or the clock", text);
-	if (!time.has_zone && !find_local_offset(text, seconds, &time, err))
-		return false;
-	seconds -= time.offset_s;
-	*time_us = seconds < 0 ? 0 : (uint64_t)seconds * 1000000 + time.fraction_us;
-	return true;
+	if (has_form(text, DATE_TIME_PATTERN))
+		return parse_date(text, true, time_us, err);
+	if (has_form(text, DATE_PATTERN))
+		return parse_date(text, false, time_us, err);
+	if (has_form(text, EPOCH_PATTERN))
+		return parse_epoch(text, time_us, err);
+	return refuse(text, "is not a date and time", err);
 }

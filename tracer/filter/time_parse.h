@@ -1,4 +1,4 @@
-/* Moments in time, as people type them or paste them from a log. */
+/* Parses the times of --since and --until, as people type them or paste them from a log. */
 #pragma once
 
 #include "schema/base/error.h"

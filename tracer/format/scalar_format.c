@@ -2,15 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "tracer/format/escape.h"
 
 #define YEAR_10000_US 253402300800000000ull
-#define SECONDS_PER_DAY 86400
-
-struct date {
-	unsigned year, month, day;
-};
 
 static inline void format_in_base(struct buffer *out, uint64_t number, unsigned base)
 {
@@ -41,51 +37,15 @@ void format_hex(struct buffer *out, uint64_t number)
 	format_in_base(out, number, 16);
 }
 
-/*
- * A few multiplications, where gmtime_r takes a lock and heeds the leap seconds of some zones.
- * Years are counted from 1 March of the year 0, which puts each leap day last in its year, its
- * four years (1,461 days) and its four centuries (146,097 days). From March on, every five months
- * have 153 days.
- */
-static struct date date_of(unsigned days_since_epoch)
-{
-	unsigned quarter_days = 4 * (days_since_epoch + 719468) + 3;
-	unsigned in_century = quarter_days % 146097 | 3;
-	unsigned year = quarter_days / 146097 * 100 + in_century / 1461;
-	unsigned fifth_days = 5 * (in_century % 1461 / 4) + 2;
-	unsigned months_since_january = fifth_days / 153 + 2;
-
-	return (struct date){ .year = year + months_since_january / 12,
-			      .month = months_since_january % 12 + 1,
-			      .day = fifth_days % 153 / 5 + 1 };
-}
-
-static inline char *put_field(char *next, unsigned number, size_t width, char separator)
-{
-	for (size_t i = width; i--; number /= 10)
-		next[i] = (char)('0' + number % 10);
-	next[width] = separator;
-	return next + width + 1;
-}
-
 static bool append_time(struct buffer *out, uint64_t time_us)
 {
-	uint64_t seconds = time_us / 1000000;
-	unsigned of_day = seconds % SECONDS_PER_DAY;
-	struct date date;
-	char *next;
+	time_t seconds = (time_t)(time_us / 1000000);
+	struct tm utc;
 
-	if (time_us >= YEAR_10000_US)
+	if (time_us >= YEAR_10000_US || !gmtime_r(&seconds, &utc))
 		return false;
-	date = date_of(seconds / SECONDS_PER_DAY);
-	next = put_field(buffer_reserve(out, TIME_WIDTH), date.year, 4, '-');
-	next = put_field(next, date.month, 2, '-');
-	next = put_field(next, date.day, 2, 'T');
-	next = put_field(next, of_day / 3600, 2, ':');
-	next = put_field(next, of_day / 60 % 60, 2, ':');
-	next = put_field(next, of_day % 60, 2, '.');
-	put_field(next, time_us % 1000000, 6, 'Z');
-	out->length += TIME_WIDTH;
+	out->length += strftime(buffer_reserve(out, TIME_WIDTH), TIME_WIDTH, "%FT%T", &utc);
+	buffer_printf(out, ".%06uZ", (unsigned)(time_us % 1000000));
 	return true;
 }
 
