@@ -18,7 +18,7 @@ void *arena_take_from_new_block(struct arena *arena, size_t bytes)
 	size_t capacity = arena->newest ? 2 * arena->newest->capacity_bytes : FIRST_BLOCK_BYTES;
 	struct arena_block *block;
 
-	/* A request that overflows asks the allocator for too much, which ends the program. */
+	/* The clamp prevents overflow. Such a size still fails, as out of memory. */
 	bytes = (min_u64(bytes, SIZE_MAX / 2) + 7) & ~(size_t)7;
 	capacity = max_u64(capacity, bytes + 8);
 	block = memory_resize(NULL, 1, sizeof(*block) + capacity);

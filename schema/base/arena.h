@@ -28,13 +28,13 @@ static inline ALLOCATOR void *arena_take(struct arena *arena, size_t bytes)
 	return start;
 }
 
-/* The same, zeroed. */
+/* As arena_take, but zeroed. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size) ALLOCATOR;
 /* A copy, followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *bytes, size_t length) ALLOCATOR;
 char *arena_strdup(struct arena *arena, const char *text) ALLOCATOR;
 char *arena_printf(struct arena *arena, const char *format, ...) ALLOCATOR PRINTF_LIKE(2, 3);
 
-/* Forgets the contents but keeps the largest block, so that steady use allocates nothing. */
+/* Frees the contents but keeps the largest block, so that steady use needs no malloc. */
 void arena_reset(struct arena *arena);
 void arena_release(struct arena *arena);

@@ -1,4 +1,4 @@
-/* A set of numbers that mostly run on, at about two bits each. A zeroed struct is empty. */
+/* A set of mostly consecutive numbers, at about two bits each. A zeroed struct is empty. */
 #pragma once
 
 #include "schema/base/arena.h"
@@ -9,7 +9,7 @@ struct bit_set {
 	struct arena arena;
 };
 
-/* The numbers that run on are in the key's `c`. Adding returns false if it was there already. */
+/* Put the consecutive part in the key's `c`. Adding returns false if the key was in the set. */
 bool bit_set_add(struct bit_set *set, struct hash_key key);
 bool bit_set_has(const struct bit_set *set, struct hash_key key);
 void bit_set_release(struct bit_set *set);

@@ -1,4 +1,4 @@
-/* A growing run of bytes. A zeroed struct is an empty buffer. Growth moves the bytes. */
+/* A growable array of bytes. A zeroed struct is an empty buffer. Growth moves the bytes. */
 #pragma once
 
 #include <string.h>

@@ -14,11 +14,10 @@
 #define CHILDRENS_NAMESPACE "/proc/self/ns/time_for_children"
 #define TIME_NAMESPACE_FLAG 0x80 /* CLONE_NEWTIME, which glibc names only since 2.36 */
 
-/* What the tracer's time namespace adds to the host's clocks. Set once, before any thread starts.
- */
+/* What our time namespace adds to the host's clocks. Set once, before any thread starts. */
 static struct {
 	uint64_t monotonic_ns;
-	uint64_t boot_ns; /* 0 if /proc adds it to the starts of processes too */
+	uint64_t boot_ns; /* 0 from Linux 5.11, whose /proc adds it to start times too */
 } offsets;
 
 /* A line is "monotonic SECONDS NANOSECONDS". A negative offset wraps around, as it should. */
@@ -38,7 +37,7 @@ static uint64_t find_offset_ns(const char *text, const char *clock)
  * /proc gives the offsets of the namespace that children get. On older kernels, a program that
  * `unshare --time` runs without a fork is not in that one yet, and cannot start threads either.
  */
-static bool join_childrens_namespace(const struct stat *own, struct error *err)
+static bool enter_childrens_namespace(const struct stat *own, struct error *err)
 {
 	SCOPED_FD fd = open(CHILDRENS_NAMESPACE, O_RDONLY | O_CLOEXEC);
 	struct stat childrens;
@@ -46,8 +45,9 @@ static bool join_childrens_namespace(const struct stat *own, struct error *err)
 	if (fd >= 0 && fstat(fd, &childrens) == 0 &&
 	    (childrens.st_ino == own->st_ino || setns(fd, TIME_NAMESPACE_FLAG) == 0))
 		return true;
-	error_errno(err, errno, "cannot enter the time namespace that was made for this process");
-	return error_remedy(err, "Give unshare the option:  --fork");
+	error_errno(err, errno,
+		    "cannot enter the time namespace that was created for this process");
+	return error_remedy(err, "Run unshare with --fork.");
 }
 
 bool clock_learn_offsets(struct error *err)
@@ -59,7 +59,7 @@ bool clock_learn_offsets(struct error *err)
 	/* The kernel was built without time namespaces. */
 	if (stat(OWN_NAMESPACE, &own) != 0)
 		return true;
-	if (!join_childrens_namespace(&own, err) ||
+	if (!enter_childrens_namespace(&own, err) ||
 	    !buffer_read_file(&text, "/proc/self/timens_offsets", 4096, err))
 		return false;
 	offsets.monotonic_ns = find_offset_ns(buffer_string(&text), "monotonic");

@@ -1,4 +1,4 @@
-/* The two clocks: hits are stamped by the monotonic one, and rows by the time of day. */
+/* The two clocks: hits carry monotonic time, and rows carry wall-clock time. */
 #pragma once
 
 #include <stdint.h>
@@ -17,7 +17,7 @@ static inline uint64_t clock_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-/* Call it before the first reading that is compared with the time of a hit or of a process. */
+/* Reads the time namespace's offsets. Call it before comparing times with a hit or a process. */
 bool clock_learn_offsets(struct error *err);
 /* The host's monotonic clock, which BPF reads whatever the time namespace of tracer or target. */
 uint64_t monotonic_ns(void);
@@ -29,7 +29,7 @@ static inline uint64_t wall_clock_us(void)
 	return clock_ns(CLOCK_REALTIME) / 1000;
 }
 
-/* The time of day less the monotonic time, from the least disturbed of a few readings. */
+/* Wall-clock time minus monotonic time, from the quickest of three readings. */
 static inline int64_t wall_offset_ns(void)
 {
 	uint64_t narrowest = UINT64_MAX;

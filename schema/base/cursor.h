@@ -1,7 +1,7 @@
 /*
  * The one way to read untrusted bytes.
  *
- * A read past the end yields zero or NULL and sets `failed`, which stays set. A parser can so take
+ * A read past the end yields zero or NULL and sets `failed`, which stays set. So a parser can take
  * several values and check once. Integers are little-endian.
  */
 #pragma once

@@ -1,4 +1,4 @@
-/* Puts a file into the program. The makefile must know that the user of this depends on it. */
+/* Embeds a file in the program. The makefile must list the file as the object's prerequisite. */
 #pragma once
 
 /*

@@ -18,7 +18,7 @@ enum exit_status {
 
 struct error {
 	char message[1536];
-	char remedy[1536]; /* what to do next; may be empty or hold several lines */
+	char remedy[1536]; /* what the user should do; may be empty or hold several lines */
 	int code;	   /* the errno behind it, or 0 */
 };
 

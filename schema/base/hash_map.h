@@ -33,7 +33,7 @@ static inline uint64_t hash_step(uint64_t state, uint64_t word)
 
 /*
  * Every bit of the result depends on every bit of the key, so any part of it can be an index. One
- * step carries a word's top bits only down to the middle, hence the last.
+ * step carries a word's top bits only down to the middle, so a fourth step is needed.
  */
 static inline uint64_t hash_key_mix(struct hash_key key)
 {
@@ -42,7 +42,7 @@ static inline uint64_t hash_key_mix(struct hash_key key)
 	return hash_step(state, state >> 29);
 }
 
-/* The slot that holds KEY, or else the empty one where it belongs. The map has a capacity. */
+/* The slot that holds KEY, or else the empty one where it belongs. The capacity must not be 0. */
 static inline struct hash_slot *hash_map_slot(const struct hash_map *map, struct hash_key key)
 {
 	for (size_t i = hash_key_mix(key);; i++) {
@@ -72,8 +72,8 @@ void hash_map_put(struct hash_map *map, struct hash_key key, void *value);
 void *hash_map_remove(struct hash_map *map, struct hash_key key);
 /* Yields each value once, then NULL. *POSITION starts at 0; the map must not change meanwhile. */
 void *hash_map_next(const struct hash_map *map, size_t *position);
-/* An array of the `count` values, for the caller to free. COMPARE is given addresses in it. */
+/* An array of the `count` values, for the caller to free. COMPARE is as for qsort. */
 void **hash_map_sorted(const struct hash_map *map, int (*compare)(const void *, const void *));
-/* Empties it, and keeps its room. */
+/* Empties the map, and keeps its capacity. */
 void hash_map_clear(struct hash_map *map);
 void hash_map_release(struct hash_map *map);

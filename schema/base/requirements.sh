@@ -3,7 +3,7 @@
 # it compiles, with its CC, CLANG, PKG_CONFIG and flags in the environment.
 set -eu
 
-# The name, the least version, the parts that need it, and its package on Debian and on el9.
+# The name, the minimum version, the parts that need it, and its package on Debian and on el9.
 # doc/building.md says what each version is needed for.
 REQUIREMENTS='
 clang         12    tracer                clang             clang
@@ -18,7 +18,7 @@ libdeflate    1.0   symgen                libdeflate-dev    libdeflate-devel
 yaml-0.1      0.1   tracer,symgen         libyaml-dev       libyaml-devel
 libzstd       1.4.0 tracer,symgen,library libzstd-dev       libzstd-devel
 cmocka        1.1   unit-tests            libcmocka-dev     libcmocka-devel'
-LEAST_GCC=7 LEAST_CLANG=12
+MIN_GCC=7 MIN_CLANG=12
 
 parts=$* problems='' has_old_library='' has_old_clang='' lacks_bpf=''
 
@@ -40,7 +40,7 @@ stop() {
 	exit 1
 } >&2
 
-# expand COMMAND HEADER TEXT prints TEXT as the preprocessor leaves it, less its blanks.
+# expand COMMAND HEADER TEXT prints TEXT as the preprocessor leaves it, without blanks.
 # COMMAND is read as make reads a recipe.
 expand() {
 	printf '%s\nversion_is %s\n' "${2:+#include <$2>}" "$3" | eval "$1 -E -P -x c -" 2>/dev/null |
@@ -53,7 +53,7 @@ version_of() {
 	clang) expand "$CLANG" '' __clang_major__ ;;
 	glibc) expand "$compiler" features.h '__GLIBC__ . __GLIBC_MINOR__' ;;
 	linux-headers)
-		# Distributions add to old headers, so their number says too little.
+		# Distributions backport to old headers, so look for a feature first.
 		if expand "$compiler" linux/capability.h CAP_CHECKPOINT_RESTORE >/dev/null; then
 			echo 5.9
 		else
@@ -70,7 +70,7 @@ version_of() {
 	esac
 }
 
-# check NAME LEAST FOUND DEBIAN EL9
+# check NAME MINIMUM FOUND DEBIAN EL9
 check() {
 	if [ -z "$3" ]; then
 		add_problem "$1 $2 or later: it is missing. Install $4 (on el9, $5)."
@@ -84,17 +84,17 @@ check() {
 
 check_compiler() {
 	if found=$(expand "$CC" '' __clang_major__); then
-		check clang "$LEAST_CLANG" "$found" clang clang
+		check clang "$MIN_CLANG" "$found" clang clang
 	else
-		check gcc "$LEAST_GCC" "$(expand "$CC" '' __GNUC__)" gcc gcc
+		check gcc "$MIN_GCC" "$(expand "$CC" '' __GNUC__)" gcc gcc
 	fi
 }
 
 check_each() {
-	while read -r name least users debian el9; do
+	while read -r name minimum users debian el9; do
 		is_wanted "$users" || continue
 		found=$(version_of "$name") || found=
-		check "$name" "$least" "$found" "$debian" "$el9" && continue
+		check "$name" "$minimum" "$found" "$debian" "$el9" && continue
 		case $name in clang | libbpf) lacks_bpf=1 ;; esac
 		case $name in
 		clang) has_old_clang=$found ;;

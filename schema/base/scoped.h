@@ -20,7 +20,7 @@
 /* For a structure held by value, whose release function takes its address. */
 #define RELEASED_BY(release) __attribute__((cleanup(release)))
 
-/* Moves a pointer out of a scoped variable, which then cleans up nothing. */
+/* Moves a pointer out of a scoped variable, so that it is not freed at the end of the scope. */
 #define TAKE(variable)                                   \
 	({                                               \
 		__typeof__(variable) taken = (variable); \

@@ -3,7 +3,7 @@
 
 #include "schema/base/macros.h"
 
-#define MDS_OP_CHANGES 0x1000 /* a bit of the code */
+#define MDS_OP_CHANGES 0x1000 /* this bit is set in the code of an op that writes */
 #define MDS_OP_RENAME 0x1204
 #define MDS_OP_RENAME_SNAPSHOT 0x1403
 

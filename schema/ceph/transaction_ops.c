@@ -5,7 +5,7 @@
 
 #include "schema/base/memory.h"
 
-/* Every op is encoded in the same size, with these at the same places. */
+/* Every encoded op has the same size, with its offset and length at fixed positions. */
 #define ENCODED_BYTES 72
 #define OFFSET_AT 12
 #define LENGTH_AT 20
@@ -81,32 +81,32 @@ static void decode_op(const uint8_t *bytes, struct value *op)
 void transaction_ops_decode(struct transaction_ops *ops, const struct value *pieces)
 {
 	uint8_t bytes[TRANSACTION_MAX_OPS * ENCODED_BYTES];
-	bool is_whole = true;
+	bool is_complete = true;
 	size_t length = 0, count;
 	struct value *items;
 
 	transaction_ops_release(ops);
 	if (!value_present(pieces))
 		return;
-	for (size_t i = 0; is_whole && i < pieces->length; i++) {
+	for (size_t i = 0; is_complete && i < pieces->length; i++) {
 		const struct value *piece = &pieces->items[i];
 		size_t taken = min_u64(piece->length, sizeof(bytes) - length);
 
-		is_whole = piece->state == VALUE_KNOWN && taken == piece->length;
+		is_complete = piece->state == VALUE_KNOWN && taken == piece->length;
 		if (!value_present(piece) || !taken)
 			continue;
 		memcpy(bytes + length, piece->text, taken);
 		length += taken;
 	}
-	is_whole = is_whole && pieces->state == VALUE_KNOWN;
+	is_complete = is_complete && pieces->state == VALUE_KNOWN;
 	count = length / ENCODED_BYTES;
-	if (is_whole ? length % ENCODED_BYTES : !count)
+	if (is_complete ? length % ENCODED_BYTES : !count)
 		return;
 	items = memory_resize(NULL, count * OP_MEMBER_COUNT + 1, sizeof(*items));
 	for (size_t i = 0; i < count; i++)
 		decode_op(bytes + i * ENCODED_BYTES, items + i * OP_MEMBER_COUNT);
 	ops->list = value_list(items, count);
-	if (!is_whole)
+	if (!is_complete)
 		ops->list.state = VALUE_CUT;
 }
 

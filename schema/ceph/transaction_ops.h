@@ -7,7 +7,7 @@
 
 /* A zeroed struct is unknown. */
 struct transaction_ops {
-	struct value list; /* as the column `ops` has it */
+	struct value list; /* the value of the column `ops` */
 };
 
 /* PIECES is a list of texts that together are the encoded ops. */

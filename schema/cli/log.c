@@ -125,7 +125,9 @@ static void print_error(const char *level, const struct error *err)
 
 		make_safe(safe, line, length);
 		fprintf(stderr, "  %s\n", safe);
-		line += length + (line[length] == '\n');
+		line += length;
+		if (*line)
+			line++;
 	}
 }
 

@@ -1,6 +1,6 @@
 /*
  * Messages on standard error. Each is one line that starts with the program's name. Paths and
- * process names come from strangers, so control characters in a message are percent-encoded.
+ * process names are untrusted, so control characters in a message are percent-encoded.
  */
 #pragma once
 
@@ -22,5 +22,5 @@ void log_end_progress(void);
 
 /* The message, then the remedy, indented. */
 void log_error(const struct error *err);
-/* The same for a failure that the program goes on after. */
+/* The same as a warning, for a failure after which the program continues. */
 void log_error_as_warning(const struct error *err);

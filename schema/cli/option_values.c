@@ -9,9 +9,9 @@
 
 #include "schema/base/memory.h"
 
-#define LARGEST_QUANTITY 1e15
+#define MAX_QUANTITY 1e15
 
-struct unit {
+struct unit_suffix {
 	const char *suffix;
 	uint64_t factor;
 };
@@ -84,23 +84,24 @@ bool option_numbers(void *destination, const char *text, struct error *err)
 		if (!number_list_contains(list, number))
 			*APPEND(list->items, list->count) = number;
 		next = end + strspn(end, " \t\n");
-		next += *next == ',';
+		if (*next == ',')
+			next++;
 	} while (*next);
 	return true;
 }
 
-bool count_parse(const char *text, uint64_t most, uint64_t *count, struct error *err)
+bool count_parse(const char *text, uint64_t max, uint64_t *count, struct error *err)
 {
 	char *end;
 
 	*count = strtoull(text, &end, 10);
-	if (*end || strchr(text, '-') || *count < 1 || *count > most)
-		return error_set(err, "'%s' is not a number from 1 to %" PRIu64, text, most);
+	if (*end || strchr(text, '-') || *count < 1 || *count > max)
+		return error_set(err, "'%s' is not a number from 1 to %" PRIu64, text, max);
 	return true;
 }
 
 /* A plain decimal number and one of UNITS, which ends with a NULL suffix. */
-static bool quantity_parse(const char *text, const struct unit *units, uint64_t *quantity)
+static bool quantity_parse(const char *text, const struct unit_suffix *units, uint64_t *quantity)
 {
 	size_t digits = strspn(text, "0123456789.");
 	char *end;
@@ -113,7 +114,7 @@ static bool quantity_parse(const char *text, const struct unit *units, uint64_t 
 
 		if (strcasecmp(end, units->suffix) != 0)
 			continue;
-		if (scaled > LARGEST_QUANTITY || (!units->factor && number != 0))
+		if (scaled > MAX_QUANTITY || (!units->factor && number != 0))
 			return false;
 		*quantity = (uint64_t)(2 * scaled + 1) / 2;
 		return true;
@@ -124,7 +125,7 @@ static bool quantity_parse(const char *text, const struct unit *units, uint64_t 
 bool duration_parse(const char *text, uint64_t bare_unit_us, uint64_t *duration_us,
 		    struct error *err)
 {
-	const struct unit units[] = {
+	const struct unit_suffix units[] = {
 		{ "", bare_unit_us }, { "us", 1 },
 		{ "\u03bcs", 1 },     { "\u00b5s", 1 },
 		{ "ms", 1000 },	      { "s", 1000000 },
@@ -143,12 +144,12 @@ bool option_seconds(void *destination, const char *text, struct error *err)
 {
 	if (!duration_parse(text, 1000000, destination, err))
 		return false;
-	return *(uint64_t *)destination || error_set(err, "the time must be more than zero");
+	return *(uint64_t *)destination || error_set(err, "the duration must be greater than zero");
 }
 
 bool option_bytes(void *destination, const char *text, struct error *err)
 {
-	static const struct unit units[] = {
+	static const struct unit_suffix units[] = {
 		{ "", 1 },	    { "k", 1 << 10 }, { "kib", 1 << 10 }, { "m", 1 << 20 },
 		{ "mib", 1 << 20 }, { "g", 1 << 30 }, { "gib", 1 << 30 }, { 0 },
 	};

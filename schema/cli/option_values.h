@@ -1,9 +1,9 @@
-/* Parsers for the usual kinds of option value. Each names the type of its destination. */
+/* Parsers for the usual kinds of option value. Each comment gives the destination's type. */
 #pragma once
 
 #include "schema/cli/options.h"
 
-/* The strings are argv's. */
+/* The strings point into argv. */
 struct string_list {
 	const char **items;
 	size_t count;
@@ -33,8 +33,8 @@ bool option_seconds(void *destination, const char *text, struct error *err);
 /* uint64_t bytes, from a number with an optional K, M or G (powers of 1,024) */
 bool option_bytes(void *destination, const char *text, struct error *err);
 
-/* Reads a decimal number from 1 to MOST. */
-bool count_parse(const char *text, uint64_t most, uint64_t *count, struct error *err);
+/* Reads a decimal number from 1 to MAX. */
+bool count_parse(const char *text, uint64_t max, uint64_t *count, struct error *err);
 /*
  * Reads "250", "1.5ms" or "2m". The units are us, ms, s, m and h. A bare number counts in units of
  * BARE_UNIT_US microseconds; if that is 0, only zero may go without a unit.

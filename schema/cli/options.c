@@ -8,7 +8,7 @@
 
 #define HELP_INDENT 28
 
-struct parser {
+struct argv_parser {
 	const struct option_set *sets;
 	char **next; /* the next word of argv */
 };
@@ -29,7 +29,9 @@ static void print_option(char letter, const char *name, const char *argument, co
 		int length = (int)strcspn(help, "\n");
 
 		printf("%*s%.*s\n", HELP_INDENT - width, "", length, help);
-		help += length + (help[length] == '\n');
+		help += length;
+		if (*help)
+			help++;
 	}
 }
 
@@ -50,9 +52,9 @@ static void print_help(const struct usage *usage, const struct option_set *sets)
 	printf("\nExamples:\n%s\n", usage->examples);
 }
 
-/* Looks for NAME, of LENGTH bytes, or without one for LETTER. */
-static const struct option_spec *find(const struct parser *parser, const char *name, size_t length,
-				      char letter, void **destination)
+/* Looks for NAME, of LENGTH bytes; or for LETTER, if NAME is NULL. */
+static const struct option_spec *find_option(const struct argv_parser *parser, const char *name,
+					     size_t length, char letter, void **destination)
 {
 	for (const struct option_set *set = parser->sets; set->specs; set++) {
 		for (const struct option_spec *spec = set->specs; spec->parse; spec++) {
@@ -72,8 +74,8 @@ static bool is_option(const char *word)
 	return word[0] == '-' && word[1];
 }
 
-/* ATTACHED is an argument that came in the option's own word, or NULL. */
-static bool apply(struct parser *parser, const struct option_spec *spec, void *destination,
+/* ATTACHED is the value in --name=value or -nvalue, or NULL. */
+static bool apply(struct argv_parser *parser, const struct option_spec *spec, void *destination,
 		  const char *attached, struct error *err)
 {
 	if (!spec->argument && attached)
@@ -87,11 +89,11 @@ static bool apply(struct parser *parser, const struct option_spec *spec, void *d
 	return spec->parse(destination, *parser->next++, err);
 }
 
-static bool parse_long(struct parser *parser, const char *name, struct error *err)
+static bool parse_long(struct argv_parser *parser, const char *name, struct error *err)
 {
 	size_t length = strcspn(name, "=");
 	void *destination;
-	const struct option_spec *spec = find(parser, name, length, 0, &destination);
+	const struct option_spec *spec = find_option(parser, name, length, 0, &destination);
 
 	if (!spec)
 		return error_set(err, "unknown option --%.*s", (int)length, name);
@@ -100,11 +102,12 @@ static bool parse_long(struct parser *parser, const char *name, struct error *er
 	return true;
 }
 
-static bool parse_letters(struct parser *parser, const char *letters, struct error *err)
+static bool parse_letters(struct argv_parser *parser, const char *letters, struct error *err)
 {
 	for (; *letters; letters++) {
 		void *destination;
-		const struct option_spec *spec = find(parser, NULL, 0, *letters, &destination);
+		const struct option_spec *spec =
+			find_option(parser, NULL, 0, *letters, &destination);
 
 		if (!spec)
 			return error_set(err, "unknown option -%c", *letters);
@@ -139,7 +142,7 @@ static enum exit_status point_to_help(const struct usage *usage, struct error *e
 bool options_parse(const struct usage *usage, const struct option_set *sets, int argc, char **argv,
 		   struct operands *operands, enum exit_status *status, struct error *err)
 {
-	struct parser parser = { .sets = sets, .next = argv + (argc > 0) };
+	struct argv_parser parser = { .sets = sets, .next = argc ? argv + 1 : argv };
 
 	*operands = (struct operands){ .items = parser.next };
 	*status = EXIT_OK;

@@ -53,6 +53,6 @@ struct operands {
 bool options_parse(const struct usage *usage, const struct option_set *sets, int argc, char **argv,
 		   struct operands *operands, enum exit_status *status, struct error *err);
 
-/* For a misuse that the command finds itself: points to --help, and returns EXIT_USAGE. */
+/* For a usage error that the command itself finds: points to --help, and returns EXIT_USAGE. */
 enum exit_status options_misuse(const struct usage *usage, struct error *err, const char *format,
 				...) PRINTF_LIKE(3, 4);

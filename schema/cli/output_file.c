@@ -54,22 +54,22 @@ static bool copy_descriptor(const char *path, int *fd, struct error *err)
 {
 	int original = named_descriptor(path);
 
-	/* Those that the program opens for itself are all closed on exec. */
+	/* Only inherited descriptors lack FD_CLOEXEC: the program sets it on all its own. */
 	if (fcntl(original, F_GETFD) != 0)
 		return error_errno(err, EBADF, "cannot use %s", output_name(path));
 	*fd = fcntl(original, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	return *fd >= 0 || error_errno(err, errno, "cannot use %s", output_name(path));
 }
 
-/* What can be written to without anything being overwritten. */
-static bool is_drain(const struct stat *status)
+/* Writing to one of these overwrites nothing. */
+static bool is_pipe_or_null_device(const struct stat *status)
 {
 	return S_ISFIFO(status->st_mode) ||
 	       (S_ISCHR(status->st_mode) &&
 		(status->st_rdev == DEVICE_NULL || status->st_rdev == DEVICE_FULL));
 }
 
-static const char *reason_to_spare(const struct stat *status)
+static const char *reason_to_refuse(const struct stat *status)
 {
 	if (S_ISLNK(status->st_mode))
 		return "it is a symbolic link";
@@ -85,7 +85,7 @@ static const char *reason_to_spare(const struct stat *status)
 static bool check_replacing(const char *path, const struct stat *status, bool may_replace,
 			    struct error *err)
 {
-	const char *reason = reason_to_spare(status);
+	const char *reason = reason_to_refuse(status);
 
 	if (reason) {
 		error_set(err, "will not write to %s: %s", path, reason);
@@ -98,7 +98,7 @@ static bool check_replacing(const char *path, const struct stat *status, bool ma
 	return error_remedy(err, "Choose another name, or add --force to overwrite it.");
 }
 
-/* A file system without locks is no reason not to record. */
+/* Succeeds on a file system that has no locks. */
 static bool lock(int fd, const char *path, struct error *err)
 {
 	if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
@@ -108,10 +108,11 @@ static bool lock(int fd, const char *path, struct error *err)
 }
 
 /*
- * Opens what was found as EXPECTED, and nothing that has taken its place since. Only with O_CREAT
+ * Opens PATH, and fails if it is not the file that lstat gave as EXPECTED. Only with O_CREAT
  * does the kernel apply fs.protected_fifos to a FIFO that another user has left in /tmp.
  */
-static bool open_found(const char *path, const struct stat *expected, int *fd, struct error *err)
+static bool open_same_file(const char *path, const struct stat *expected, int *fd,
+			   struct error *err)
 {
 	struct stat status;
 
@@ -129,11 +130,11 @@ static bool open_existing(const char *path, bool may_replace, int *fd, enum outp
 
 	if (lstat(path, &status) != 0)
 		return error_errno(err, errno, "cannot open %s", path);
-	if (is_drain(&status))
-		return open_found(path, &status, fd, err);
+	if (is_pipe_or_null_device(&status))
+		return open_same_file(path, &status, fd, err);
 	*origin = OUTPUT_EXISTING;
 	return check_replacing(path, &status, may_replace, err) &&
-	       open_found(path, &status, fd, err) && lock(*fd, path, err);
+	       open_same_file(path, &status, fd, err) && lock(*fd, path, err);
 }
 
 static bool open_path(const char *path, mode_t mode, bool may_replace, int *fd,
@@ -163,11 +164,11 @@ int output_file_open(const char *path, mode_t mode, bool may_replace, enum outpu
 }
 
 /* Neither rename nor link follows a symbolic link that has appeared at PATH since its check. */
-static bool save_by_draft(const char *path, mode_t mode, bool may_replace,
-			  const struct buffer *contents, struct error *err)
+static bool save_atomically(const char *path, mode_t mode, bool may_replace,
+			    const struct buffer *contents, struct error *err)
 {
-	SCOPED_FREE char *draft = memory_printf("%s.XXXXXX", path);
-	SCOPED_FD fd = mkostemp(draft, O_CLOEXEC);
+	SCOPED_FREE char *temporary = memory_printf("%s.XXXXXX", path);
+	SCOPED_FD fd = mkostemp(temporary, O_CLOEXEC);
 	size_t written;
 	bool ok;
 
@@ -175,10 +176,10 @@ static bool save_by_draft(const char *path, mode_t mode, bool may_replace,
 		return error_errno(err, errno, "cannot create %s", path);
 	ok = stream_write(fd, path, contents->bytes, contents->length, &written, err);
 	if (ok && (fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
-		   (may_replace ? rename(draft, path) : link(draft, path)) != 0))
+		   (may_replace ? rename(temporary, path) : link(temporary, path)) != 0))
 		ok = error_errno(err, errno, "cannot create %s", path);
 	if (!ok || !may_replace)
-		unlink(draft);
+		unlink(temporary);
 	return ok;
 }
 
@@ -193,11 +194,11 @@ bool output_file_save(const char *path, mode_t mode, bool may_replace,
 		if (!copy_descriptor(path, &fd, err))
 			return false;
 	} else if (lstat(path, &status) != 0) {
-		return save_by_draft(path, mode, may_replace, contents, err);
-	} else if (!is_drain(&status)) {
+		return save_atomically(path, mode, may_replace, contents, err);
+	} else if (!is_pipe_or_null_device(&status)) {
 		return check_replacing(path, &status, may_replace, err) &&
-		       save_by_draft(path, mode, may_replace, contents, err);
-	} else if (!open_found(path, &status, &fd, err)) {
+		       save_atomically(path, mode, may_replace, contents, err);
+	} else if (!open_same_file(path, &status, &fd, err)) {
 		return false;
 	}
 	return stream_write(fd, output_name(path), contents->bytes, contents->length, &written,

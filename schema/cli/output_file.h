@@ -3,7 +3,7 @@
  *
  * These programs run as root, often in a folder that others can write to. So they follow no
  * symbolic link in a path's last component, write to no device but /dev/null and /dev/full, and
- * replace only a regular file of their own user that has no other name.
+ * replace only a regular file of their own user that has no other hard link.
  *
  * "-", /dev/stdout, /dev/stderr, /dev/fd/N and /proc/self/fd/N name descriptors that the program
  * was started with. They are written to as the shell set them up, and never truncated.
@@ -32,6 +32,6 @@ const char *output_name(const char *path);
 int output_file_open(const char *path, mode_t mode, bool may_replace, enum output_origin *origin,
 		     struct error *err);
 
-/* Writes a small file by the same rules. Other processes see it either whole or not at all. */
+/* Writes a small file by the same rules. A regular file is replaced atomically. */
 bool output_file_save(const char *path, mode_t mode, bool may_replace,
 		      const struct buffer *contents, struct error *err);

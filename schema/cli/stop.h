@@ -1,4 +1,4 @@
-/* The request to stop. SIGINT, SIGTERM and SIGHUP make it, and interrupt a call that waits. */
+/* SIGINT, SIGTERM and SIGHUP request a stop, and interrupt a blocking system call. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,9 +6,9 @@
 /* Also turns SIGPIPE and SIGXFSZ into errors of the write that caused them. */
 void stop_catch_signals(void);
 bool stop_requested(void);
-/* For a thread that blocks signals. The main one runs no handler while a disk holds it up. */
+/* For a thread that blocks signals. The main thread runs no handler while it waits for a disk. */
 bool stop_requested_or_pending(void);
 
-/* SIGUSR1 asks only for the end of a file. Taking the request clears it. */
+/* SIGUSR1 asks to end the current file, not the program. Taking the request clears it. */
 void stop_catch_user_signal(void);
 bool stop_take_user_signal(void);

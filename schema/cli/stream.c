@@ -7,12 +7,12 @@
 
 #include "schema/cli/stop.h"
 
-#define PATIENCE_S 5
+#define STALL_TIMEOUT_S 5
 
 static bool give_up(const char *name, struct error *err)
 {
 	error_set(err, "cannot finish writing to %s: its reader has taken nothing for %d s", name,
-		  PATIENCE_S);
+		  STALL_TIMEOUT_S);
 	err->code = ETIMEDOUT;
 	return error_remedy(err, "What was written until now can be read.");
 }
@@ -24,8 +24,8 @@ bool stream_write(int fd, const char *name, const char *bytes, size_t length, si
 
 	for (*written = 0; *written < length;) {
 		bool is_stopping = stop_requested();
-		int ready = is_stopping ? poll(&room, 1, 1000 * PATIENCE_S) : 1;
-		/* A pipe that has room takes that much without waiting. */
+		int ready = is_stopping ? poll(&room, 1, 1000 * STALL_TIMEOUT_S) : 1;
+		/* A pipe that poll reports as writable takes PIPE_BUF bytes without blocking. */
 		size_t size = min_u64(length - *written, is_stopping ? PIPE_BUF : SIZE_MAX);
 		ssize_t count = ready > 0 ? write(fd, bytes + *written, size) : -1;
 
@@ -33,8 +33,8 @@ bool stream_write(int fd, const char *name, const char *bytes, size_t length, si
 			return give_up(name, err);
 		if (count > 0)
 			*written += (size_t)count;
-		else if (count < 0 && errno == EAGAIN) /* whoever shares it made it non-blocking */
-			poll(&room, 1, 1000 * PATIENCE_S);
+		else if (count < 0 && errno == EAGAIN) /* another process set O_NONBLOCK */
+			poll(&room, 1, 1000 * STALL_TIMEOUT_S);
 		else if (count == 0 || errno != EINTR)
 			return error_errno(err, count ? errno : ENOSPC, "cannot write to %s", name);
 	}

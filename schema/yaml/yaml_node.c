@@ -22,7 +22,8 @@ static const struct yaml_file_format {
 	const char *noun;
 	const char *remedy; /* for a file of this format that was given as the other */
 } formats[] = {
-	{ "cephtrace-profile/", "profile", "Give a profile to cephtrace with --profiles, or to a classic tool with -i." },
+	{ "cephtrace-profile/", "profile",
+	  "Give a profile to cephtrace with --profiles, or to a classic tool with -i." },
 	{ "cephtrace-probes/", "probe spec",
 	  "Make a profile from it:  cephtrace-symgen -o DIR --probes SPEC BINARY" },
 };
@@ -58,7 +59,7 @@ struct yaml_node yaml_as_sequence(const struct yaml_node *node)
 		sequence.kind = YAML_SEQUENCE;
 		sequence.text = NULL;
 		sequence.items = node;
-		sequence.count = node != NULL;
+		sequence.count = node ? 1 : 0;
 	}
 	return sequence;
 }
@@ -82,7 +83,7 @@ static int word_length(const char *word)
 static const char *next_word(const char *word)
 {
 	word += word_length(word);
-	return word + (*word == ' ');
+	return *word ? word + 1 : word;
 }
 
 static bool word_is(const char *word, const char *text)
@@ -205,7 +206,7 @@ bool yaml_choice(const struct yaml_node *node, const char *words, size_t *value,
 
 static const char *skip_sign(const char *text)
 {
-	return text + (*text == '-' || *text == '+');
+	return *text == '-' || *text == '+' ? text + 1 : text;
 }
 
 bool yaml_is_numeric(const struct yaml_node *node)

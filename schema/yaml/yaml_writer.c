@@ -11,13 +11,13 @@
 
 const char YAML_MERGE_KEY[] = "<<";
 
-/* Whether every reader of YAML 1.1 or 1.2 takes TEXT, without quotes, for that text. */
+/* Whether every reader of YAML 1.1 or 1.2 reads the unquoted TEXT as that string. */
 static bool can_be_plain(const char *text, bool is_one_line)
 {
 	static const char *const words[] = { "y",   "n",    "yes",   "no",  "on",
 					     "off", "true", "false", "null" };
 
-	/* No way to write a number has one of these four letters, but after 0x. */
+	/* Hex digits such as a build id: without 0x, no number has a, c, d or f. */
 	if (isdigit((unsigned char)*text))
 		return !text[strspn(text, "0123456789abcdef")] && strpbrk(text, "acdf");
 	if (!isalpha((unsigned char)*text) && *text != '_')
@@ -67,7 +67,7 @@ static bool has_brackets(const struct yaml_writer *writer)
 	return writer->is_json || writer->is_one_line;
 }
 
-/* Writes what comes before a value, but for the space after a key. */
+/* Writes what comes before a value, except the space after a key. */
 static void begin_item(struct yaml_writer *writer, const char *key)
 {
 	bool is_first = !writer->count++;

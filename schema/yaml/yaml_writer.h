@@ -12,7 +12,7 @@
 enum yaml_shape {
 	YAML_BLOCK_MAPPING, /* an entry a line */
 	YAML_BLOCK_SEQUENCE,
-	YAML_LINE_MAPPING, /* all on one line, and so is whatever it holds */
+	YAML_LINE_MAPPING, /* all on one line, including its contents */
 	YAML_LINE_SEQUENCE,
 	YAML_TIGHT_SEQUENCE, /* the same, with no space after a comma */
 	YAML_FOLDED_MAPPING, /* in braces, and with each entry on a new line */
@@ -40,7 +40,7 @@ struct yaml_writer yaml_write_open(struct yaml_writer *parent, const char *key,
 				   enum yaml_shape shape);
 void yaml_write_close(const struct yaml_writer *writer);
 
-/* Anchors are not for JSON. ANCHOR may be NULL; otherwise SHAPE is no block. */
+/* Anchors are not for JSON. ANCHOR may be NULL; otherwise SHAPE must not be a block. */
 struct yaml_writer yaml_write_open_anchored(struct yaml_writer *parent, const char *key,
 					    enum yaml_shape shape, const char *anchor);
 void yaml_write_alias(struct yaml_writer *writer, const char *key, const char *name);
@@ -51,7 +51,7 @@ extern const char YAML_MERGE_KEY[];
 void yaml_write_text(struct yaml_writer *writer, const char *key, const char *text);
 void yaml_write_integer(struct yaml_writer *writer, const char *key, int64_t number);
 void yaml_write_bool(struct yaml_writer *writer, const char *key, bool value);
-/* Hexadecimal where the syntax has it. */
+/* Hexadecimal in YAML, decimal in JSON. */
 void yaml_write_hex(struct yaml_writer *writer, const char *key, uint64_t number);
-/* Ends the current line with a comment where the syntax has them. */
+/* Ends the current line with a comment. Does nothing in JSON. */
 void yaml_write_comment(const struct yaml_writer *writer, const char *text);

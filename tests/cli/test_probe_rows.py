@@ -84,7 +84,7 @@ def test_a_name_that_matches_nothing_gets_a_hint(tmp_path, option):
     assert "`cephtrace info` lists" in run("cephtrace", "replay", option, trace).stderr
 
 
-@pytest.mark.parametrize("test, message", [("size", "quote it"), ("=3", "not a field's name"),
+@pytest.mark.parametrize("test, message", [("size", "quote it"), ("=3", "not a test of the form"),
                                            ("size>big", "'big' is not a number")])
 def test_a_wrong_test_is_explained(test, message):
     assert message in run("cephtrace", "replay", "--field", test, "x", status=2).stderr

@@ -9,17 +9,19 @@
 #include "schema/row/fields.h"
 #include "schema/row/names.h"
 
-static const enum column_id harmless_columns[] = {
+/* These hold only words from Ceph's code, ours or a spec, and never a name that a user chose. */
+static const enum column_id public_columns[] = {
 	COLUMN_FSID, COLUMN_ENTITY, COLUMN_STATE,     COLUMN_KIND,   COLUMN_SNAPSHOT,
 	COLUMN_OPS,  COLUMN_STAGE,  COLUMN_STAGES,    COLUMN_PEERS,  COLUMN_DELAYS,
 	COLUMN_OP,   COLUMN_TIMER,  COLUMN_EVENT,     COLUMN_ACTING, COLUMN_PROBE,
 	COLUMN_END,  COLUMN_OF,	    COLUMN_HISTOGRAM, COLUMN_TIMES,
 };
-static const char *const harmless_facts[] = { "recording", "files",   "targets",
-					      "counters",  "cost",    "export",
-					      "threshold", "covered", "daemons" };
-static const char *const harmless_items[] = { "kernel", "architecture", "version",	"sources",
-					      "groups", "build_id",	"ceph_version", "fsid" };
+static const char *const public_metadata_kinds[] = { "recording", "files",   "targets",
+						     "counters",  "cost",    "export",
+						     "threshold", "covered", "daemons" };
+static const char *const public_metadata_keys[] = { "kernel",	    "architecture", "version",
+						    "sources",	    "groups",	    "build_id",
+						    "ceph_version", "fsid" };
 
 static bool is_among(const char *word, const char *const *words, size_t count)
 {
@@ -34,38 +36,39 @@ static void append_hash(struct buffer *out, struct siphash_key key, const char *
 		buffer_printf(out, "%016" PRIx64, siphash(key, text, length));
 }
 
-static struct value kept(struct buffer *text, const struct value *original, struct arena *arena)
+static struct value copy_text(struct buffer *text, const struct value *original,
+			      struct arena *arena)
 {
 	return (struct value){ .text = arena_copy(arena, buffer_string(text), text->length),
 			       .length = (uint32_t)text->length,
 			       .state = original->state };
 }
 
-static struct value hide_name(struct siphash_key key, const struct value *name, struct arena *arena)
+static struct value hash_name(struct siphash_key key, const struct value *name, struct arena *arena)
 {
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 
 	append_hash(&out, key, name->text, name->length);
-	return kept(&out, name, arena);
+	return copy_text(&out, name, arena);
 }
 
 /* An image's objects keep their numbers, so that its pattern of access can still be seen. */
-static struct value hide_object(struct siphash_key key, const struct value *object,
+static struct value hash_object(struct siphash_key key, const struct value *object,
 				struct arena *arena)
 {
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 	struct rbd_name rbd;
 
 	if (!rbd_name_parse(object, &rbd))
-		return hide_name(key, object, arena);
+		return hash_name(key, object, arena);
 	buffer_append_string(&out, "rbd_data.");
 	append_hash(&out, key, rbd.image.text, rbd.image.length);
 	buffer_printf(&out, ".%016" PRIx64, rbd.number);
-	return kept(&out, object, arena);
+	return copy_text(&out, object, arena);
 }
 
-/* Name by name, so that what shares a folder still does. */
-static struct value hide_path(struct siphash_key key, const struct value *path, struct arena *arena)
+/* Hashes each component, so that paths in one folder keep a common prefix. */
+static struct value hash_path(struct siphash_key key, const struct value *path, struct arena *arena)
 {
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 
@@ -74,13 +77,14 @@ static struct value hide_path(struct siphash_key key, const struct value *path, 
 		size_t length = slash ? (size_t)(slash - path->text) - start : path->length - start;
 
 		append_hash(&out, key, path->text + start, length);
-		buffer_append(&out, "/", slash != NULL);
+		if (slash)
+			buffer_append_char(&out, '/');
 		start += length + 1;
 	}
-	return kept(&out, path, arena);
+	return copy_text(&out, path, arena);
 }
 
-static bool names_an_osd(const struct value *text)
+static bool is_osd_name(const struct value *text)
 {
 	size_t length = strlen("osd.");
 
@@ -91,8 +95,8 @@ static bool names_an_osd(const struct value *text)
 	return length == text->length;
 }
 
-/* Every text is hidden, and as its column would be. The names come from a spec or from the code. */
-static struct value hide_fields(struct siphash_key key, struct value fields,
+/* Hashes each text as its column would be hashed. Fields' names come from a spec, and stay. */
+static struct value hash_fields(struct siphash_key key, struct value fields,
 				const struct value *fsid, struct arena *arena)
 {
 	size_t count = (size_t)fields.length * NODE_MEMBER_COUNT;
@@ -106,14 +110,16 @@ static struct value hide_fields(struct siphash_key key, struct value fields,
 		    (value_is_text(&node[NODE_NAME], "fsid") && value_present(fsid) &&
 		     !name_compare(text, fsid)))
 			continue;
-		*text = (value_is_text(&node[NODE_NAME], "path") ? hide_path
-								 : hide_object)(key, text, arena);
+		if (value_is_text(&node[NODE_NAME], "path"))
+			*text = hash_path(key, text, arena);
+		else
+			*text = hash_object(key, text, arena);
 	}
 	fields.items = items;
 	return fields;
 }
 
-static bool names_an_mds_op(const struct value *text)
+static bool is_mds_op_name(const struct value *text)
 {
 	SCOPED_FREE char *name =
 		memory_printf("%.*s", (int)text->length, text->length ? text->text : "");
@@ -121,54 +127,57 @@ static bool names_an_mds_op(const struct value *text)
 	return strlen(name) == text->length && mds_op_name_exists(name);
 }
 
-static struct value hide(struct siphash_key key, const struct row *row, enum column_id id,
-			 struct arena *arena)
+static struct value redact_value(struct siphash_key key, const struct row *row, enum column_id id,
+				 struct arena *arena)
 {
 	const struct value *value = &row->values[id];
-	bool is_of_probe = table_is_probe(row->table) || value_present(&row->values[COLUMN_PROBE]);
+	bool is_probe = table_is_probe(row->table) || value_present(&row->values[COLUMN_PROBE]);
 
 	if (id == COLUMN_FIELDS)
-		return value->length ? hide_fields(key, *value, &row->values[COLUMN_FSID], arena)
+		return value->length ? hash_fields(key, *value, &row->values[COLUMN_FSID], arena)
 				     : *value;
-	if (id == COLUMN_OP && is_of_probe && !names_an_mds_op(value))
-		return hide_name(key, value, arena);
-	for (size_t i = 0; i < ARRAY_SIZE(harmless_columns); i++) {
-		if (harmless_columns[i] == id)
+	if (id == COLUMN_OP && is_probe && !is_mds_op_name(value))
+		return hash_name(key, value, arena);
+	for (size_t i = 0; i < ARRAY_SIZE(public_columns); i++) {
+		if (public_columns[i] == id)
 			return *value;
 	}
-	if (columns[id].member_count)
+	if (columns[id].member_count) /* a list that is not public is dropped */
 		return UNKNOWN_VALUE;
-	if (columns[id].type != TYPE_TEXT || (id == COLUMN_DETAIL && names_an_osd(value)))
+	if (columns[id].type != TYPE_TEXT || (id == COLUMN_DETAIL && is_osd_name(value)))
 		return *value;
 	if (id == COLUMN_PATH || id == COLUMN_NEW_PATH)
-		return hide_path(key, value, arena);
-	return (id == COLUMN_OBJECT ? hide_object : hide_name)(key, value, arena);
+		return hash_path(key, value, arena);
+	if (id == COLUMN_OBJECT)
+		return hash_object(key, value, arena);
+	return hash_name(key, value, arena);
 }
 
 struct row redact_row(struct siphash_key key, const struct row *row, struct arena *arena)
 {
-	struct row hidden = *row;
+	struct row redacted = *row;
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (value_present(&row->values[id]))
-			hidden.values[id] = hide(key, row, id, arena);
+			redacted.values[id] = redact_value(key, row, id, arena);
 	}
-	return hidden;
+	return redacted;
 }
 
-struct metadata redact_metadata(struct siphash_key key, const struct metadata *fact,
+struct metadata redact_metadata(struct siphash_key key, const struct metadata *metadata,
 				struct arena *arena)
 {
-	struct metadata_item *items = arena_alloc(arena, fact->item_count, sizeof(*items));
+	struct metadata_item *items = arena_alloc(arena, metadata->item_count, sizeof(*items));
 
-	if (!is_among(fact->kind, harmless_facts, ARRAY_SIZE(harmless_facts)))
+	if (!is_among(metadata->kind, public_metadata_kinds, ARRAY_SIZE(public_metadata_kinds)))
 		return (struct metadata){ 0 };
-	for (size_t i = 0; i < fact->item_count; i++) {
-		items[i] = fact->items[i];
+	for (size_t i = 0; i < metadata->item_count; i++) {
+		items[i] = metadata->items[i];
 		if (items[i].type == TYPE_TEXT && value_present(&items[i].value) &&
-		    !is_among(items[i].key, harmless_items, ARRAY_SIZE(harmless_items)) &&
-		    (strcmp(items[i].key, "daemon") != 0 || !names_an_osd(&items[i].value)))
-			items[i].value = hide_name(key, &items[i].value, arena);
+		    !is_among(items[i].key, public_metadata_keys,
+			      ARRAY_SIZE(public_metadata_keys)) &&
+		    (strcmp(items[i].key, "daemon") != 0 || !is_osd_name(&items[i].value)))
+			items[i].value = hash_name(key, &items[i].value, arena);
 	}
-	return (struct metadata){ fact->kind, fact->id, items, fact->item_count };
+	return (struct metadata){ metadata->kind, metadata->id, items, metadata->item_count };
 }

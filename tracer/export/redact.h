@@ -1,8 +1,8 @@
 /*
  * Replaces names by keyed hashes. With one key, a name always gets the same hash.
  *
- * Only text that is known to be Ceph's or our own is kept, so a column that is added later is
- * hidden until it is listed here.
+ * Redaction goes by column, not by row type. Unless redact.c lists a column as public, its text is
+ * hashed and its lists are dropped. So a new column or row type is redacted by default.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
 #include "tracer/export/siphash.h"
 #include "tracer/store/codec/metadata.h"
 
-/* What these return points into ARENA and into what they were given. */
+/* The results point into ARENA and into the originals. */
 struct row redact_row(struct siphash_key key, const struct row *row, struct arena *arena);
-/* The result has no kind if the whole fact has to go. */
-struct metadata redact_metadata(struct siphash_key key, const struct metadata *fact,
+/* The result's `kind` is NULL if the whole entry must be dropped. */
+struct metadata redact_metadata(struct siphash_key key, const struct metadata *metadata,
 				struct arena *arena);

@@ -10,16 +10,16 @@
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every integer of 64 bits");
 
-enum outcome {
+enum field_comparison {
 	BELOW = 1,
 	EQUAL = 2,
 	ABOVE = 4,
-	OTHER = 8, /* of text, and of a number that is none */
+	OTHER = 8, /* unequal and unordered: other text, or NaN */
 };
 
 struct field_test {
 	char *path;
-	unsigned outcomes; /* that pass */
+	unsigned accepted; /* the field_comparison bits that pass the test */
 	struct glob_list texts;
 	bool is_number;
 	long double number;
@@ -27,7 +27,7 @@ struct field_test {
 
 static const struct {
 	const char *sign;
-	unsigned outcomes;
+	unsigned accepted;
 } operators[] = {
 	{ "==", EQUAL },	 { "=", EQUAL }, { "!=", BELOW | ABOVE | OTHER },
 	{ "<=", BELOW | EQUAL }, { "<", BELOW }, { ">=", ABOVE | EQUAL },
@@ -35,19 +35,19 @@ static const struct {
 };
 
 static bool add_test(struct field_filter *filter, const char *text, size_t path_length,
-		     unsigned outcomes, const char *operand, struct error *err)
+		     unsigned accepted, const char *operand, struct error *err)
 {
 	struct field_test *test = APPEND(filter->tests, filter->count);
 	char *end;
 
 	test->path = memory_printf("%.*s", (int)path_length, text);
-	test->outcomes = outcomes;
+	test->accepted = accepted;
 	glob_list_add(&test->texts, operand, GLOB_WILDCARDS);
 	test->number = strtold(operand, &end);
 	test->is_number = end > operand && !*end;
-	if (test->is_number || outcomes == EQUAL || (outcomes & OTHER))
+	if (test->is_number || accepted == EQUAL || (accepted & OTHER))
 		return true;
-	return error_set(err, "'%s' is not a number, and only numbers have an order", operand);
+	return error_set(err, "'%s' is not a number, and < <= > >= compare only numbers", operand);
 }
 
 bool option_field_test(void *destination, const char *text, struct error *err)
@@ -60,10 +60,12 @@ bool option_field_test(void *destination, const char *text, struct error *err)
 
 		if (strncmp(sign, operators[i].sign, strlen(operators[i].sign)) != 0)
 			continue;
-		return add_test(destination, text, length, operators[i].outcomes,
+		return add_test(destination, text, length, operators[i].accepted,
 				operand + (blanks ? strspn(operand, " ") : 0), err);
 	}
-	error_set(err, "'%s' is not a field's name, one of = != < <= > >=, and a value", text);
+	error_set(err,
+		  "'%s' is not a test of the form NAME=VALUE; the operators are = != < <= > >=",
+		  text);
 	return error_remedy(err, "In a shell, quote it:  --field 'size>4096'");
 }
 
@@ -82,7 +84,7 @@ static unsigned compare_number(const struct field_test *test, const struct field
 	return have < wanted ? BELOW : have > wanted ? ABOVE : EQUAL;
 }
 
-/* No outcome at all if the value cannot tell. */
+/* Returns a field_comparison, or 0 if the value is unknown or cut and cannot be compared. */
 static unsigned compare(const struct field_test *test, const struct field_node *node)
 {
 	struct value text = node->type == NODE_STRING ? node->value : node->label;
@@ -94,15 +96,15 @@ static unsigned compare(const struct field_test *test, const struct field_node *
 	if (node->type == NODE_BOOL)
 		text = value_string(node->value.u ? "true" : "false");
 	if (glob_list_matches(&test->texts, &text))
-		return test->outcomes == EQUAL || (test->outcomes & OTHER) ? EQUAL : 0;
+		return test->accepted == EQUAL || (test->accepted & OTHER) ? EQUAL : 0;
 	return text.state == VALUE_CUT ? 0 : OTHER;
 }
 
-/* A step into a list is an element's number, or is left out to mean any element. */
+/* In PATH, a list is followed by an index. Without one, any element may pass. */
 static bool passes(const struct field_test *test, struct field_node node, const char *path)
 {
 	size_t length = strcspn(path, ".");
-	const char *rest = path + length + (path[length] == '.');
+	const char *rest = path[length] ? path + length + 1 : path + length;
 	struct field_nodes children = node.children;
 
 	if (node.type == NODE_LIST) {
@@ -116,14 +118,14 @@ static bool passes(const struct field_test *test, struct field_node node, const 
 		return false;
 	}
 	if (!*path)
-		return compare(test, &node) & test->outcomes;
+		return compare(test, &node) & test->accepted;
 	return field_nodes_find(children, path, length, &node) && passes(test, node, rest);
 }
 
 static bool are_alternatives(const struct field_test *a, const struct field_test *b)
 {
 	return a == b ||
-	       (a->outcomes == EQUAL && b->outcomes == EQUAL && !strcmp(a->path, b->path));
+	       (a->accepted == EQUAL && b->accepted == EQUAL && !strcmp(a->path, b->path));
 }
 
 bool field_filter_accepts(const struct field_filter *filter, const struct value *fields)

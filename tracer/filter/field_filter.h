@@ -13,6 +13,6 @@ struct field_filter {
 /* An option parser for a struct field_filter. */
 bool option_field_test(void *destination, const char *text, struct error *err);
 
-/* Every test must hold, but of those that give one field with `=`, any one. */
+/* Every test must pass, except that several `=` tests of one field are alternatives. */
 bool field_filter_accepts(const struct field_filter *filter, const struct value *fields);
 void field_filter_release(struct field_filter *filter);

@@ -2,7 +2,7 @@
  * Selects rows. A row must meet every condition that is set, and any one item of each list.
  *
  * A condition names a column, not a table, and an unknown value never meets it: so a row whose
- * table lacks the column is left out too. The options are described in doc/rows.md.
+ * table lacks the column is left out too. A new row type needs no change here.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct client_list {
 	size_t count;
 };
 
-/* A zeroed filter accepts every row. It owns its lists, and points into no option's text. */
+/* A zeroed filter accepts every row. It owns its lists, and keeps no pointer into argv. */
 struct row_filter {
 	uint64_t since_us; /* inclusive; 0 leaves the range open */
 	uint64_t until_us; /* exclusive; 0 leaves the range open */

@@ -33,7 +33,7 @@ static bool parse_list(void *destination, const char *text, option_parser parse_
 	return true;
 }
 
-/* Reads a number of at most LIMIT that is followed by END, and returns where that is, or NULL. */
+/* Reads a number of at most LIMIT followed by END. Returns the position of END, or NULL. */
 static const char *read_number(const char *text, int base, uint64_t limit, char end,
 			       uint64_t *number)
 {
@@ -44,7 +44,7 @@ static const char *read_number(const char *text, int base, uint64_t limit, char 
 	return length && text[length] == end && !errno && *number <= limit ? text + length : NULL;
 }
 
-/* The limit keeps it from matching a negative value in a signed column. */
+/* The limit keeps the id from matching a negative value in a signed column. */
 static bool read_id(const char *text, uint64_t *id)
 {
 	return read_number(text, 10, INT64_MAX, '\0', id);
@@ -69,7 +69,7 @@ static bool check_range(const struct row_filter *filter, struct error *err)
 {
 	if (!filter->until_us || filter->since_us < filter->until_us)
 		return true;
-	error_set(err, "no time is left, as --since is not before --until");
+	error_set(err, "the range is empty, because --since is not before --until");
 	return error_remedy(err, "The range ends just before --until; a date alone is 00:00.");
 }
 
@@ -245,7 +245,7 @@ static bool option_glob_list(void *destination, const char *text, struct error *
 	return parse_list(destination, text, option_glob, err);
 }
 
-/* Names may hold commas and may be empty, so this and option_glob take their text whole. */
+/* Names may hold commas and may be empty, so this and option_glob do not split their text. */
 static bool option_namespace(void *destination, const char *text, struct error *err)
 {
 	(void)err;
@@ -257,43 +257,47 @@ static bool option_namespace(void *destination, const char *text, struct error *
 
 const struct option_spec row_filter_options[] = {
 	{ "since", 0, "TIME", option_since, 0,
-	  "ops that had not ended by TIME: RFC 3339,\n"
-	  "'2025-03-01 09:41' (local), a date, epoch seconds" },
-	{ "until", 0, "TIME", option_until, 0, "ops that began before TIME" },
+	  "ops that were running at TIME or later; give\n"
+	  "2025-03-01T09:41:07Z, '2025-03-01 09:41' (local\n"
+	  "time), 2025-03-01, or seconds since 1970" },
+	{ "until", 0, "TIME", option_until, 0, "ops that started before TIME" },
 	{ "min-latency", 0, "DURATION", option_latency, AT(min_latency_us),
 	  "ops that took at least this long: 500us, 20ms, 1.5s" },
-	{ "errors", 0, NULL, option_flag, AT(errors), "ops whose result is an error" },
+	{ "errors", 0, NULL, option_flag, AT(errors), "ops that returned an error" },
 	{ "in-flight", 0, NULL, option_flag, AT(in_flight), "ops that had not finished" },
 	{ "pid", 'p', "PID,...", option_numbers, AT(pids), "ops of these processes" },
 	{ "fsid", 0, "ID,...", option_fsid_list, AT(clusters),
-	  "ops of these clusters; the start of an id will do" },
+	  "ops of these clusters; a prefix of the fsid is enough" },
 	{ "client", 0, "ID,...", option_client_list, AT(clients),
 	  "ops of these clients: 4119 or client.4119" },
-	{ "tid", 0, "TID,...", option_numbers, AT(tids), "ops with these request numbers" },
-	{ "pool", 0, "ID,...", option_pool_list, AT(pools), "ops in these pools" },
+	{ "tid", 0, "TID,...", option_numbers, AT(tids),
+	  "ops with these tids: the 52 of client.4119:52" },
+	{ "pool", 0, "ID,...", option_pool_list, AT(pools),
+	  "ops in these pools, given by id and not by name" },
 	{ "pg", 0, "PG,...", option_pg_list, AT(pgs), "ops in these placement groups: 2.1f" },
 	{ "osd", 0, "ID,...", option_osd_list, AT(osds),
-	  "ops that went to, or ran in, these OSDs" },
+	  "ops that were sent to, or ran in, these OSDs" },
 	{ "acting", 0, "ID,...", option_osd_list, AT(acting),
-	  "ops with one of these OSDs in their acting set" },
+	  "client ops whose acting set has one of these OSDs" },
 	{ "object", 0, "GLOB", option_glob, AT(objects),
-	  "ops on objects that match; may be repeated" },
+	  "ops whose object name matches; may be repeated" },
 	{ "namespace", 0, "NAME", option_namespace, AT(namespaces),
-	  "ops in this namespace, '' being the default one;\nmay be repeated" },
+	  "ops in this RADOS namespace ('' is the default\nnamespace); may be repeated" },
 	{ "mds", 0, "RANK,...", option_numbers, AT(ranks),
-	  "requests that went to these MDS ranks" },
+	  "requests that were sent to these MDS ranks" },
 	{ "path", 0, "GLOB", option_glob, AT(paths),
-	  "MDS requests with a path that matches; may be repeated" },
+	  "MDS requests whose path matches; may be repeated" },
 	{ "op", 0, "NAME,...", option_op_list, AT(ops),
-	  "requests with one of these ops: write, rbd.get_size, mkdir" },
+	  "requests that contain one of these operations:\nwrite, rbd.get_size, mkdir" },
 	{ "kind", 0, "KIND,...", option_kind_list, AT(kinds),
 	  "OSD ops of these kinds: op_r, op_w, subop_r, subop_w" },
 	{ "probe", 0, "GLOB,...", option_glob_list, AT(probes),
-	  "rows of the probes and spans whose names match" },
+	  "probe and span rows whose name matches" },
 	{ "field", 0, "TEST", option_field_test, AT(fields),
-	  "those of them with such a field: pool=2, 'name=a*',\n'size>4096', 'state!=CLEAN'; may "
-	  "be repeated" },
+	  "probe and span rows whose fields pass TEST: pool=2,\n"
+	  "'name=a*', 'size>4096', 'state!=CLEAN'; may be repeated" },
 	{ "type", 0, "TYPE,...", option_type_list, AT(tables),
-	  "rows of these types: client_op, osd_op, kernel_op,\nmds_op, store_timer, probe, span" },
+	  "rows of these types, such as client_op or osd_op;\n"
+	  "an unknown type gets a list of them all" },
 	{ 0 },
 };

@@ -7,39 +7,39 @@
 #include "schema/base/memory.h"
 #include "schema/base/utf8.h"
 
-/* Stray bytes are numbered from here, so that none equals a character. */
-#define STRAY_BYTES 0x110000
+/* Bytes that are not UTF-8 are numbered from here, above every code point. */
+#define FIRST_INVALID_BYTE 0x110000
 
-struct span {
+struct glob_text {
 	const char *next;
 	const char *end;
 };
 
-static bool at_end(const struct span *span)
+static bool at_end(const struct glob_text *text)
 {
-	return span->next == span->end;
+	return text->next == text->end;
 }
 
-static bool take_if(struct span *span, char wanted)
+static bool take_if(struct glob_text *text, char wanted)
 {
-	if (at_end(span) || *span->next != wanted)
+	if (at_end(text) || *text->next != wanted)
 		return false;
-	span->next++;
+	text->next++;
 	return true;
 }
 
-static uint32_t take_character(struct span *span)
+static uint32_t take_character(struct glob_text *text)
 {
 	uint32_t c;
-	size_t size = utf8_decode(span->next, (size_t)(span->end - span->next), &c);
+	size_t size = utf8_decode(text->next, (size_t)(text->end - text->next), &c);
 
 	if (!size)
-		return STRAY_BYTES + (uint8_t)*span->next++;
-	span->next += size;
+		return FIRST_INVALID_BYTE + (uint8_t)*text->next++;
+	text->next += size;
 	return c;
 }
 
-static uint32_t take_literal(struct span *pattern)
+static uint32_t take_literal(struct glob_text *pattern)
 {
 	if (take_if(pattern, '\\') && at_end(pattern))
 		return '\\';
@@ -47,9 +47,9 @@ static uint32_t take_literal(struct span *pattern)
 }
 
 /* Takes a class such as [:digit:], or returns 0 and takes nothing. */
-static wctype_t take_class(struct span *set)
+static wctype_t take_class(struct glob_text *set)
 {
-	struct span rest = *set;
+	struct glob_text rest = *set;
 	char name[8] = { 0 };
 	wctype_t class;
 
@@ -64,7 +64,7 @@ static wctype_t take_class(struct span *set)
 }
 
 /* Takes a class, a range or one character, and says whether C is in it. */
-static bool take_set_item(struct span *set, uint32_t c)
+static bool take_set_item(struct glob_text *set, uint32_t c)
 {
 	wctype_t class = take_class(set);
 	uint32_t low;
@@ -77,10 +77,10 @@ static bool take_set_item(struct span *set, uint32_t c)
 	return c <= take_literal(set) && c >= low;
 }
 
-/* PATTERN is just past a `[`. If nothing closes that, it stands for itself. */
-static bool take_set(struct span *pattern, uint32_t c)
+/* PATTERN is just past a `[`. If no `]` follows, the `[` is a literal. */
+static bool take_set(struct glob_text *pattern, uint32_t c)
 {
-	struct span set = *pattern;
+	struct glob_text set = *pattern;
 	bool negated = take_if(&set, '!') || take_if(&set, '^');
 	bool found = false;
 
@@ -95,7 +95,7 @@ static bool take_set(struct span *pattern, uint32_t c)
 }
 
 /* Takes the part of PATTERN that stands for one character, and says whether C fits it. */
-static bool take_match(struct span *pattern, uint32_t c)
+static bool take_match(struct glob_text *pattern, uint32_t c)
 {
 	if (take_if(pattern, '?'))
 		return true;
@@ -105,9 +105,9 @@ static bool take_match(struct span *pattern, uint32_t c)
 }
 
 /* Only the latest star is ever retried, so the time is at most the product of the lengths. */
-static bool matches(struct span pattern, struct span name, bool is_cut)
+static bool matches(struct glob_text pattern, struct glob_text name, bool is_cut)
 {
-	struct span retry_pattern = { 0 }, retry_name = { 0 };
+	struct glob_text retry_pattern = { 0 }, retry_name = { 0 };
 
 	for (;;) {
 		if (take_if(&pattern, '*')) {
@@ -127,18 +127,18 @@ static bool matches(struct span pattern, struct span name, bool is_cut)
 	}
 }
 
-static struct span span_over(const char *bytes, size_t length)
+static struct glob_text glob_text_of(const char *bytes, size_t length)
 {
 	const char *start = length ? bytes : "";
 
-	return (struct span){ start, start + length };
+	return (struct glob_text){ start, start + length };
 }
 
 bool glob_list_matches(const struct glob_list *list, const struct value *name)
 {
 	for (size_t i = 0; value_present(name) && i < list->count; i++) {
-		if (matches(span_over(list->patterns[i].bytes, list->patterns[i].length),
-			    span_over(name->text, name->length), name->state == VALUE_CUT))
+		if (matches(glob_text_of(list->patterns[i].bytes, list->patterns[i].length),
+			    glob_text_of(name->text, name->length), name->state == VALUE_CUT))
 			return true;
 	}
 	return false;

@@ -21,11 +21,11 @@ enum glob_syntax {
 };
 
 /*
- * People paste names from our own output, so a pattern that holds %XX is added twice: as it
- * stands, and with those bytes decoded.
+ * People paste names from our own output, so a pattern that holds %XX is added twice: literally,
+ * and with those bytes decoded.
  */
 void glob_list_add(struct glob_list *list, const char *pattern, enum glob_syntax syntax);
 void glob_list_release(struct glob_list *list);
 
-/* Whether any pattern matches. A cut name matches only if its lost end could not change that. */
+/* Whether any pattern matches. A cut name matches only if every possible ending would. */
 bool glob_list_matches(const struct glob_list *list, const struct value *name);

@@ -3,7 +3,7 @@
 #include "schema/base/utf8.h"
 
 /* What percent_encode does beyond encoding control characters and invalid bytes. */
-enum encoding {
+enum escape_flags {
 	ENCODE_PERCENT = 1 << 0,
 	ENCODE_SPACE = 1 << 1,
 	ENCODE_FORMULA = 1 << 2,
@@ -31,22 +31,22 @@ static bool formula_may_follow(uint32_t c, bool could_before)
 	return c == ';' || (could_before && (c == '"' || is_space(c)));
 }
 
-/* No encoding treats these specially, except at the start of a formula. */
+/* No flag treats these specially, except at the start of a formula. */
 static bool is_ordinary(uint8_t byte)
 {
 	return byte > '%' && byte < 0x7f && byte != ';';
 }
 
-static bool must_encode(uint32_t c, unsigned encoding, bool at_formula)
+static bool must_encode(uint32_t c, unsigned flags, bool at_formula)
 {
-	return utf8_is_control(c) || (c == '%' && (encoding & ENCODE_PERCENT)) ||
-	       ((encoding & ENCODE_SPACE) && is_space(c)) || (at_formula && is_formula_sign(c));
+	return utf8_is_control(c) || (c == '%' && (flags & ENCODE_PERCENT)) ||
+	       ((flags & ENCODE_SPACE) && is_space(c)) || (at_formula && is_formula_sign(c));
 }
 
-static void percent_encode(struct buffer *out, const char *bytes, size_t length, unsigned encoding)
+static void percent_encode(struct buffer *out, const char *bytes, size_t length, unsigned flags)
 {
 	char *next = buffer_reserve(out, 3 * length);
-	bool at_formula = encoding & ENCODE_FORMULA;
+	bool at_formula = flags & ENCODE_FORMULA;
 
 	for (size_t i = 0; i < length;) {
 		uint32_t c = 0;
@@ -58,9 +58,9 @@ static void percent_encode(struct buffer *out, const char *bytes, size_t length,
 			continue;
 		}
 		size = utf8_decode(bytes + i, length - i, &c);
-		encode = !size || must_encode(c, encoding, at_formula);
-		at_formula = (encoding & ENCODE_FORMULA) && formula_may_follow(c, at_formula);
-		if (c == '"' && (encoding & DOUBLE_QUOTES))
+		encode = !size || must_encode(c, flags, at_formula);
+		at_formula = (flags & ENCODE_FORMULA) && formula_may_follow(c, at_formula);
+		if (c == '"' && (flags & DOUBLE_QUOTES))
 			*next++ = '"';
 		for (size_t end = i + (size ?: 1); i < end; i++) {
 			if (encode) {
@@ -108,13 +108,15 @@ static bool needs_quotes(const char *bytes, size_t length)
 	return !length || memchr(bytes, ',', length) || memchr(bytes, '"', length);
 }
 
-static void csv_cell(struct buffer *out, const char *bytes, size_t length, unsigned encoding)
+static void csv_cell(struct buffer *out, const char *bytes, size_t length, unsigned flags)
 {
 	bool quoted = needs_quotes(bytes, length);
 
-	buffer_append(out, "\"", quoted);
-	percent_encode(out, bytes, length, encoding | ENCODE_FORMULA | DOUBLE_QUOTES);
-	buffer_append(out, "\"", quoted);
+	if (quoted)
+		buffer_append_char(out, '"');
+	percent_encode(out, bytes, length, flags | ENCODE_FORMULA | DOUBLE_QUOTES);
+	if (quoted)
+		buffer_append_char(out, '"');
 }
 
 void escape_csv(struct buffer *out, const char *bytes, size_t length)
@@ -137,7 +139,7 @@ void escape_csv_json(struct buffer *out, const char *json, size_t length)
 	for (size_t i = 0; i < length; i++) {
 		if (json[i] == '"')
 			*next++ = '"';
-		/* It can only be inside a string, and a formula could start after it. */
+		/* A `;` is always inside a string, and a spreadsheet may start a cell after it. */
 		if (json[i] == ';')
 			next = mempcpy(next, "\\u003b", 6);
 		else

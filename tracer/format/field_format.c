@@ -7,8 +7,8 @@
 #include "tracer/format/escape.h"
 #include "tracer/format/scalar_format.h"
 
-/* The fewest digits that tell it from other floats: 0.1, where its double has 17. */
-static void append_narrow(struct buffer *out, float number)
+/* The fewest digits that read back as the same float: 0.1, not 0.10000000149011612. */
+static void append_float32(struct buffer *out, float number)
 {
 	size_t start = out->length;
 
@@ -21,7 +21,7 @@ static void append_narrow(struct buffer *out, float number)
 	}
 }
 
-/* Whether the number has no spelling in JSON but as a string. */
+/* Whether JSON can hold the number only as a string. */
 static bool needs_quotes(const struct field_node *node)
 {
 	return node->type == NODE_POINTER ||
@@ -46,7 +46,7 @@ static void append_number(struct buffer *out, const struct field_node *node)
 					  : real > 0  ? "Infinity"
 						      : "-Infinity");
 	} else if (node->type == NODE_FLOAT && fabs(real) <= FLT_MAX) {
-		append_narrow(out, (float)real);
+		append_float32(out, (float)real);
 	} else {
 		format_plain(out, types[node->type], &node->value);
 	}
@@ -136,14 +136,15 @@ static void append_word(struct buffer *out, const struct field_node *node)
 		buffer_append_string(out, node->type == NODE_LIST ? "[]" : "{}");
 }
 
-/* PATH is the name of the node that holds NODE, whose place there is INDEX. */
+/* PATH is the dotted name of NODE's parent, and INDEX is NODE's position in the parent. */
 static void append_words(struct buffer *out, struct buffer *path, struct field_node node,
 			 size_t index)
 {
 	size_t path_length = path->length, count = 0;
 	struct field_node child;
 
-	buffer_append(path, ".", path_length > 0);
+	if (path_length)
+		buffer_append_char(path, '.');
 	if (value_present(&node.name))
 		escape_word(path, node.name.text, node.name.length);
 	else

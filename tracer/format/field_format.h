@@ -7,8 +7,8 @@
 /* As one JSON object. */
 void fields_write_json(struct json_writer *json, const struct value *fields);
 /*
- * As " NAME=VALUE" for each, safe in a terminal. What is nested has names such as ops.0.code. OMITS
- * picks those of the top level to leave out.
+ * As " NAME=VALUE" for each field, safe in a terminal. Nested fields have names such as ops.0.code.
+ * A top-level field is left out if OMITS returns true for its name.
  */
 void fields_append_words(struct buffer *out, const struct value *fields,
 			 bool (*omits)(const void *context, const struct value *name),

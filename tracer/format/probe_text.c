@@ -13,22 +13,22 @@ static bool is_shown_as_column(const void *row, const struct value *name)
 	static const struct {
 		const char *field;
 		enum column_id column;
-	} spellings[] = {
+	} field_columns[] = {
 		{ "osd", COLUMN_OSD }, { "pool", COLUMN_PG },	{ "seed", COLUMN_PG },
 		{ "op", COLUMN_OP },   { "mds_op", COLUMN_OP }, { "fsid", COLUMN_FSID },
 	};
 	const struct value *values = ((const struct row *)row)->values;
 
-	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-		if (value_is_text(name, spellings[i].field))
-			return value_present(&values[spellings[i].column]);
+	for (size_t i = 0; i < ARRAY_SIZE(field_columns); i++) {
+		if (value_is_text(name, field_columns[i].field))
+			return value_present(&values[field_columns[i].column]);
 	}
 	return has_request_id(values) &&
 	       (value_is_text(name, "entity") || value_is_text(name, "client") ||
 		value_is_text(name, "incarnation") || value_is_text(name, "tid"));
 }
 
-/* As `show` takes it. */
+/* In the form that `cephtrace show` accepts. */
 static void append_request_id(struct buffer *out, const struct value *values)
 {
 	const struct value *entity = &values[COLUMN_ENTITY];

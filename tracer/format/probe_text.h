@@ -1,10 +1,10 @@
-/* What the row of a probe or a span holds, as " NAME=VALUE" words that are safe in a terminal. */
+/* Formats a probe or span row as " NAME=VALUE" words that are safe in a terminal. */
 #pragma once
 
 #include "schema/base/buffer.h"
 #include "schema/row/row.h"
 
-/* Fields that Ceph spells otherwise, such as a pool and a seed, appear as their columns do. */
+/* Fields that also fill a column are printed once, as that column: pool and seed as pg=2.1f. */
 void probe_append_words(struct buffer *out, const struct row *row, bool with_request_id);
-/* COMM[PID] NAME, of a span its state and latency, and then the words. */
+/* COMM[PID] NAME, then a span's state and latency, then the words. */
 void probe_append_row(struct buffer *out, const struct row *row);

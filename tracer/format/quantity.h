@@ -1,4 +1,4 @@
-/* Figures as people read them, to three digits. Nothing here depends on the locale. */
+/* Human-readable numbers, to three significant digits. Nothing here depends on the locale. */
 #pragma once
 
 #include "schema/base/buffer.h"
