@@ -86,14 +86,14 @@ static void a_map_of_floats_comes_back(void **state)
 {
 	static const struct column members[] = { { .name = "k", .type = TYPE_TEXT },
 						 { .name = "v", .type = TYPE_FLOAT } };
-	static const struct column map = { "m", TYPE_MAP, 0, members, ARRAY_SIZE(members), NULL };
+	static const struct column map = { "m", TYPE_MAP, 0, members, ARRAY_SIZE(members) };
 	static const char declaration[] = "\1m\11\10\1k\5\0\1v\4\0";
 
 	(void)state;
 	for (uint64_t seed = 1; seed <= 50; seed++) {
 		struct dice dice = { .style = seed };
 		struct column_budget budget = { .text_bytes_left = SIZE_MAX };
-		struct expansion expansion = { { 0 }, 0, UINT32_MAX, UINT32_MAX, UINT32_MAX };
+		struct chunk_memory memory = { { 0 }, 0, UINT32_MAX, UINT32_MAX, UINT32_MAX };
 		RELEASED_BY(payload_release) struct payload payload = { 0 };
 		RELEASED_BY(column_writer_release) struct column_writer writer;
 		struct column_reader reader = { 0 };
@@ -104,22 +104,19 @@ static void a_map_of_floats_comes_back(void **state)
 		column_writer_init(&writer, &map);
 		for (uint32_t i = 0; i < ARRAY_SIZE(values); i++) {
 			values[i] = random_value(&dice, &map);
-			column_writers_add(&writer, &values[i], &(uint8_t){ 0 }, 1, &budget);
+			column_writer_add(&writer, &values[i], &budget);
 			order[i] = ARRAY_SIZE(values) - 1 - i;
 		}
 		column_writer_append(&writer, order, ARRAY_SIZE(values), &payload, &dice.arena);
 		data = cursor_over(payload.plain.bytes, payload.plain.length);
 		assert_true(column_readers_open(&reader, &map, 1, ALL_COLUMNS,
 						cursor_over(BYTES(declaration)), &data, 1,
-						&expansion));
+						&memory));
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
-			value = reader.value;
-			assert_true(reader.fixed ||
-				    (column_reader_take(&reader, &value, 1, 1) &&
-				     column_reader_fill_list(&reader, &value, &expansion)));
+			assert_true(column_reader_next(&reader, &value, &memory));
 			assert_same_value(&map, &values[order[i]], &value);
 		}
-		arena_release(&expansion.arena);
+		arena_release(&memory.arena);
 		arena_release(&dice.arena);
 	}
 }

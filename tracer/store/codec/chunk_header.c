@@ -10,7 +10,6 @@
 
 #define FNV_START 0x811c9dc5u
 #define FNV_PRIME 0x01000193u
-#define FNV_PRIME_INVERSE 0x359c449bu
 
 #define FIELD(name)                                                                           \
 	{                                                                                     \
@@ -34,20 +33,6 @@ uint32_t trace_checksum(const void *bytes, size_t length)
 	for (size_t i = 0; i < length; i++)
 		sum = (sum ^ byte[i]) * FNV_PRIME;
 	return sum;
-}
-
-/* Each step waits for the one before, but can be undone. So two halves can meet in the middle. */
-bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum)
-{
-	const uint8_t *front = bytes, *back = front + length;
-	uint32_t sum = FNV_START;
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < length / 2; i++) {
-		sum = (sum ^ *front++) * FNV_PRIME;
-		checksum = checksum * FNV_PRIME_INVERSE ^ *--back;
-	}
-	return checksum == (length % 2 ? (sum ^ *front) * FNV_PRIME : sum);
 }
 
 void chunk_header_append(struct buffer *out, const struct chunk_header *header)
@@ -108,7 +93,7 @@ enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,
 	if (size > length)
 		return CHUNK_HEADER_SHORT;
 	memcpy(&checksum, (const char *)bytes + size - WORD_BYTES, WORD_BYTES);
-	if (!trace_checksum_is(bytes, size - WORD_BYTES, checksum))
+	if (trace_checksum(bytes, size - WORD_BYTES) != checksum)
 		return CHUNK_HEADER_NONE;
 
 	body = cursor_over(bytes, size - WORD_BYTES);

@@ -33,8 +33,6 @@ enum chunk_header_result {
 
 /* FNV-1a. A change to any one byte always changes it. */
 uint32_t trace_checksum(const void *bytes, size_t length);
-/* Twice as quick as making one to compare. */
-bool trace_checksum_is(const void *bytes, size_t length, uint32_t checksum);
 
 void chunk_header_append(struct buffer *out, const struct chunk_header *header);
 enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,

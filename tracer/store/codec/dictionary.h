@@ -1,13 +1,13 @@
 /*
- * The texts of one column in one chunk. Each is stored once, as the part that differs from the one
- * before it, and the values refer to them.
+ * The texts of one column in one chunk. Each text is stored once, without the prefix that it shares
+ * with the text before it. A value is a reference: the position of its text plus one, or 0 for the
+ * first text that no value has used yet.
  */
 #pragma once
 
-#include "schema/base/arena.h"
 #include "schema/base/hash_map.h"
 #include "schema/row/value.h"
-#include "tracer/store/codec/expansion.h"
+#include "tracer/store/codec/chunk_memory.h"
 #include "tracer/store/codec/numbers.h"
 
 struct dictionary_entry {
@@ -20,33 +20,12 @@ struct dictionary_entry {
 struct dictionary_writer {
 	struct arena arena;
 	struct hash_map by_hash;
-	struct dictionary_entry *recent[32]; /* by length and last byte */
 };
-
-/* Names are short, so this is quicker than a call. */
-static inline bool dictionary_entry_is(const struct dictionary_entry *entry, const char *text,
-				       uint32_t length)
-{
-	const char *own = entry ? entry->text : NULL;
-
-	if (!own || entry->length != length)
-		return false;
-	if (length < 4)
-		return !length || (own[0] == text[0] && own[length / 2] == text[length / 2] &&
-				   own[length - 1] == text[length - 1]);
-	if (length < 8)
-		return !memcmp(own, text, 4) && !memcmp(own + length - 4, text + length - 4, 4);
-	for (; length > 8; length -= 8) {
-		if (memcmp(own + length - 8, text + length - 8, 8) != 0)
-			return false;
-	}
-	return !memcmp(own, text, 8);
-}
 
 /* The entry for TEXT, valid until the reset. */
 struct dictionary_entry *dictionary_intern(struct dictionary_writer *dictionary, const char *text,
 					   uint32_t length);
-/* Appends the dictionary of these values, then the values. Once for each reset. */
+/* Appends the dictionary of VALUES, and then their references. Call it once between resets. */
 void dictionary_append(struct payload *payload, struct dictionary_entry *const *values,
 		       size_t count, struct arena *scratch);
 void dictionary_reset(struct dictionary_writer *dictionary);
@@ -55,13 +34,22 @@ void dictionary_release(struct dictionary_writer *dictionary);
 struct dictionary_reader {
 	struct value *entries;
 	uint64_t count;
-	uint64_t introduced;
+	uint64_t used_count; /* how many references were 0 so far */
 };
 
-/* Reads up to the series of references, which is for dictionary_resolve. */
+/* Reads the texts, and leaves FROM at the references. Returns false if they are malformed. */
 bool dictionary_open(struct dictionary_reader *dictionary, struct cursor *from,
-		     struct expansion *expansion);
+		     struct chunk_memory *memory);
 
-/* Sets every STRIDE-th of TEXTS from the next references. Returns how many have an entry. */
-size_t dictionary_resolve(struct dictionary_reader *dictionary, const uint64_t *references,
-			  size_t count, struct value *texts, size_t stride);
+/* Sets the text and length of VALUE from the column's next REFERENCE. False if that is invalid. */
+static inline bool dictionary_look_up(struct dictionary_reader *dictionary, uint64_t reference,
+				      struct value *value)
+{
+	if (!reference)
+		reference = ++dictionary->used_count;
+	if (reference > dictionary->count)
+		return false;
+	value->text = dictionary->entries[reference - 1].text;
+	value->length = dictionary->entries[reference - 1].length;
+	return true;
+}

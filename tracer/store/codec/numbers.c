@@ -2,9 +2,9 @@
 
 #define PALETTE_MAX 256
 #define PALETTE_SLOT_BITS 10
-#define PALETTE_ENTRY_BITS 24 /* about what an entry comes to once compressed */
+#define PALETTE_ENTRY_BITS 24 /* about what an entry takes after compression */
 
-struct series {
+struct number_series {
 	const uint64_t *numbers;
 	size_t count;
 	uint64_t smallest; /* as signed numbers, so that -1 is near 0 */
@@ -22,9 +22,9 @@ static unsigned width_bits(uint64_t number)
 	return 64 - (unsigned)__builtin_clzll(number | 1);
 }
 
-static struct series survey(const uint64_t *numbers, size_t count)
+static struct number_series describe_series(const uint64_t *numbers, size_t count)
 {
-	struct series series = { numbers, count, count ? numbers[0] : 0, 64 };
+	struct number_series series = { numbers, count, count ? numbers[0] : 0, 64 };
 	uint64_t differing = 0;
 
 	for (size_t i = 1; i < count; i++) {
@@ -37,12 +37,12 @@ static struct series survey(const uint64_t *numbers, size_t count)
 	return series;
 }
 
-static uint64_t offset_at(const struct series *series, size_t i)
+static uint64_t offset_at(const struct number_series *series, size_t i)
 {
 	return (series->numbers[i] - series->smallest) >> series->shift;
 }
 
-static uint64_t delta_at(const struct series *series, size_t i)
+static uint64_t delta_at(const struct number_series *series, size_t i)
 {
 	int64_t delta = (int64_t)(series->numbers[i] - series->numbers[i ? i - 1 : 0]);
 
@@ -65,8 +65,8 @@ static size_t palette_index(struct palette *palette, uint64_t number)
 	return palette->size - 1;
 }
 
-/* Appends nothing unless a palette is likely to take fewer than RIVAL_BITS. */
-static bool try_palette(struct buffer *out, const struct series *series, uint64_t rival_bits)
+/* Appends nothing unless a palette is likely to take fewer than OTHER_BITS. */
+static bool try_palette(struct buffer *out, const struct number_series *series, uint64_t other_bits)
 {
 	struct palette palette = { 0 };
 
@@ -75,7 +75,7 @@ static bool try_palette(struct buffer *out, const struct series *series, uint64_
 			return false;
 	}
 	if (series->count * width_bits(palette.size - 1) + palette.size * PALETTE_ENTRY_BITS >=
-	    rival_bits)
+	    other_bits)
 		return false;
 	varint_append(out, NUMBERS_PALETTE);
 	section_append(out, palette.entries, palette.size * sizeof(palette.entries[0]));
@@ -84,8 +84,8 @@ static bool try_palette(struct buffer *out, const struct series *series, uint64_
 	return true;
 }
 
-/* Widths in bits stand in for compressed sizes, which would be too dear to find out. */
-static void append_varying(struct buffer *out, const struct series *series)
+/* Widths in bits stand in for compressed sizes, which would be too costly to compute. */
+static void append_varying(struct buffer *out, const struct number_series *series)
 {
 	uint64_t offset_bits = 0, delta_bits = 0, best_bits;
 	bool deltas;
@@ -112,7 +112,7 @@ static void append_varying(struct buffer *out, const struct series *series)
 
 void numbers_append(struct payload *payload, const uint64_t *numbers, size_t count)
 {
-	struct series series = survey(numbers, count);
+	struct number_series series = describe_series(numbers, count);
 	size_t start = payload->plain.length;
 
 	if (series.shift < 64) {
@@ -146,62 +146,4 @@ bool numbers_open(struct numbers_reader *reader, struct cursor *from)
 	reader->encoding = (enum numbers_encoding)encoding;
 	reader->shift = (unsigned)shift;
 	return true;
-}
-
-bool numbers_meaning_of(const struct numbers_reader *reader, uint8_t byte, uint64_t *number)
-{
-	if (reader->encoding == NUMBERS_PALETTE && byte < reader->palette_size) {
-		memcpy(number, reader->palette + byte * sizeof(*number), sizeof(*number));
-		return true;
-	}
-	*number = reader->base + ((uint64_t)byte << reader->shift);
-	return reader->encoding == NUMBERS_OFFSETS && byte < 0x80;
-}
-
-static size_t take_from_palette(struct numbers_reader *reader, uint64_t *numbers, size_t count)
-{
-	const uint8_t *indexes = reader->cursor.next, *palette = reader->palette;
-	uint64_t size = reader->palette_size;
-	size_t taken = 0;
-
-	count = min_u64(count, cursor_left(&reader->cursor));
-#pragma GCC unroll 4
-	for (; taken < count; taken++) {
-		if (indexes[taken] >= size)
-			break;
-		memcpy(&numbers[taken], palette + indexes[taken] * sizeof(*numbers),
-		       sizeof(*numbers));
-	}
-	reader->cursor.next += taken;
-	return taken;
-}
-
-static size_t take_deltas(struct numbers_reader *reader, uint64_t *numbers, size_t count)
-{
-	uint64_t sum = reader->base;
-	unsigned shift = reader->shift;
-
-	count = varints_take(&reader->cursor, numbers, count, 0, 0);
-#pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++)
-		numbers[i] = sum += unzigzag(numbers[i]) << shift;
-	reader->base = sum;
-	return count;
-}
-
-size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count)
-{
-	uint64_t base = reader->base;
-
-	if (reader->encoding == NUMBERS_PALETTE)
-		return take_from_palette(reader, numbers, count);
-	if (reader->encoding == NUMBERS_CONSTANT) {
-#pragma GCC unroll 8
-		for (size_t i = 0; i < count; i++)
-			numbers[i] = base;
-		return count;
-	}
-	if (reader->encoding == NUMBERS_DELTAS)
-		return take_deltas(reader, numbers, count);
-	return varints_take(&reader->cursor, numbers, count, base, reader->shift);
 }

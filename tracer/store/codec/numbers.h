@@ -1,11 +1,10 @@
 /*
- * A series of 64-bit numbers, in whichever encoding makes it smallest. Every column is made of
- * such series. One does not hold its own length: its reader knows how many to take.
+ * A series of 64-bit numbers, in whichever encoding makes it smallest. Every column is made of such
+ * series. A series does not store its length: the caller knows how many numbers to read.
  */
 #pragma once
 
 #include "tracer/store/codec/payload.h"
-#include "tracer/store/codec/varints.h"
 #include "tracer/store/codec/wire.h"
 
 /* These numbers are stored in trace files. */
@@ -30,11 +29,26 @@ struct numbers_reader {
 /* Takes the next section of FROM. Returns false if that is no series. */
 bool numbers_open(struct numbers_reader *reader, struct cursor *from);
 
-/* False unless BYTE, wherever a number starts with it, is all of that number and means the same. */
-bool numbers_meaning_of(const struct numbers_reader *reader, uint8_t byte, uint64_t *number);
+/* Returns false if the series has ended or is malformed. Calls would double the time to decode. */
+static ALWAYS_INLINE bool numbers_next(struct numbers_reader *reader, uint64_t *number)
+{
+	struct cursor *cursor = &reader->cursor;
+	uint64_t index;
 
-#define NUMBERS_SLACK VARINTS_SLACK
-
-/* Takes up to COUNT numbers, and returns how many there were. NUMBERS has NUMBERS_SLACK to spare.
- */
-size_t numbers_take(struct numbers_reader *reader, uint64_t *numbers, size_t count);
+	if (reader->encoding == NUMBERS_CONSTANT) {
+		*number = reader->base;
+		return true;
+	}
+	if (reader->encoding == NUMBERS_OFFSETS) {
+		*number = reader->base + (cursor_varint(cursor) << reader->shift);
+	} else if (reader->encoding == NUMBERS_DELTAS) {
+		reader->base += unzigzag(cursor_varint(cursor)) << reader->shift;
+		*number = reader->base;
+	} else {
+		index = cursor_uint(cursor, 1);
+		if (index >= reader->palette_size)
+			return false;
+		memcpy(number, reader->palette + index * sizeof(*number), sizeof(*number));
+	}
+	return !cursor->failed;
+}

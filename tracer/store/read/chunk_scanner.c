@@ -69,7 +69,7 @@ static size_t whole_bytes(const struct chunk *chunk)
 
 static bool checksum_holds(const struct chunk *chunk, const char *stored)
 {
-	return trace_checksum_is(stored, chunk->header.stored_bytes, chunk->header.stored_checksum);
+	return trace_checksum(stored, chunk->header.stored_bytes) == chunk->header.stored_checksum;
 }
 
 bool chunk_spool(struct chunk *chunk, struct error *err)

@@ -11,7 +11,6 @@
 /* Beyond this, a chunk is closed during a long pause between its rows. */
 #define PAUSE_ABOVE_BYTES (8u << 20)
 #define MAX_PAUSES 4 /* of one chunk */
-#define PREFETCH_AHEAD 16
 #define MAX_EVENTS_IN_CHUNK 256
 
 struct entry {
@@ -212,8 +211,6 @@ static void index_entry(struct merge *merge, uint32_t number, struct serial_inde
 	for (size_t i = 0; i < count && !entry->dropped; i++) {
 		struct row_place replaced;
 
-		if (i + PREFETCH_AHEAD < count)
-			serial_index_prefetch(serials, found[i + PREFETCH_AHEAD].serial);
 		if (serial_index_add(serials, found[i].serial, found[i].place, &replaced))
 			supersede(&merge->entries[replaced.chunk], replaced.row);
 	}
@@ -270,7 +267,7 @@ static void close_rows(struct merge *merge, struct entry *entry)
 }
 
 /* Moves ENTRY to its next row that holds. If it has none, frees its rows and returns false. */
-static inline bool advance(struct merge *merge, struct entry *entry)
+static bool advance(struct merge *merge, struct entry *entry)
 {
 	do {
 		entry->row = row_chunk_next(entry->rows);
@@ -292,8 +289,7 @@ static inline bool advance(struct merge *merge, struct entry *entry)
  * an hour is in hundreds of chunks, which must not all stay open from its start to their other
  * rows.
  */
-static inline struct head head_or_pause(struct merge *merge, struct entry *entry,
-					uint64_t pause_after_us)
+static struct head head_or_pause(struct merge *merge, struct entry *entry, uint64_t pause_after_us)
 {
 	struct head head = { row_time_us(entry->row), entry };
 
@@ -314,11 +310,10 @@ static bool resume(struct merge *merge, struct entry *entry)
 	return advance(merge, entry);
 }
 
-/* Without a branch: which of several files is next is too random for one. */
-static inline bool comes_before(struct head a, struct head b)
+/* Rows of the same time come in the order of `entries`. */
+static bool comes_before(struct head a, struct head b)
 {
-	return ((unsigned __int128)a.time_us << 64 | (uintptr_t)a.entry) <
-	       ((unsigned __int128)b.time_us << 64 | (uintptr_t)b.entry);
+	return a.time_us != b.time_us ? a.time_us < b.time_us : a.entry < b.entry;
 }
 
 static void heap_push(struct merge *merge, struct head head)
@@ -332,7 +327,7 @@ static void heap_push(struct merge *merge, struct head head)
 }
 
 /* Puts HEAD in the place of the top. One without an entry only removes the top. */
-static inline void replace_top(struct merge *merge, struct head head)
+static void replace_top(struct merge *merge, struct head head)
 {
 	struct head *heap = merge->heap;
 	size_t hole = 0, count;
@@ -341,8 +336,8 @@ static inline void replace_top(struct merge *merge, struct head head)
 		head = heap[--merge->heap_count];
 	count = merge->heap_count;
 	for (size_t child = 1; child < count; hole = child, child = 2 * child + 1) {
-		if (child + 1 < count)
-			child += comes_before(heap[child + 1], heap[child]);
+		if (child + 1 < count && comes_before(heap[child + 1], heap[child]))
+			child++;
 		if (!comes_before(heap[child], head))
 			break;
 		heap[hole] = heap[child];
@@ -350,7 +345,7 @@ static inline void replace_top(struct merge *merge, struct head head)
 	heap[hole] = head;
 }
 
-static inline void advance_top(struct merge *merge)
+static void advance_top(struct merge *merge)
 {
 	struct head top = merge->heap[0], next = { 0 };
 	const struct chunk_header *header = &top.entry->chunk.header;
@@ -362,14 +357,14 @@ static inline void advance_top(struct merge *merge)
 	replace_top(merge, next);
 }
 
-static inline bool next_entry_is_due(const struct merge *merge)
+static bool next_entry_is_due(const struct merge *merge)
 {
 	return merge->next_entry < merge->entry_count &&
 	       (!merge->heap_count ||
 		merge->entries[merge->next_entry].chunk.header.first_us <= merge->heap[0].time_us);
 }
 
-static inline bool top_is_paused(const struct merge *merge)
+static bool top_is_paused(const struct merge *merge)
 {
 	return merge->heap_count && !merge->heap[0].entry->rows;
 }
@@ -385,8 +380,7 @@ static void open_next_entry(struct merge *merge)
 		heap_push(merge, head_or_pause(merge, entry, entry->chunk.header.first_us));
 }
 
-/* Out of line, so that merge_next has few registers to save for each row. */
-static __attribute__((noinline)) bool open_due_entries(struct merge *merge, struct error *err)
+static bool open_due_entries(struct merge *merge, struct error *err)
 {
 	if (!merge->started)
 		start(merge);
@@ -410,9 +404,7 @@ bool merge_next(struct merge *merge, const struct row **row, const struct chunk 
 {
 	if (merge->heap_count)
 		advance_top(merge);
-	if ((next_entry_is_due(merge) || top_is_paused(merge) ||
-	     merge->open_bytes > OPEN_MAX_BYTES) &&
-	    !open_due_entries(merge, err))
+	if (!open_due_entries(merge, err))
 		return false;
 	*row = merge->heap_count ? merge->heap[0].entry->row : NULL;
 	*chunk = merge->heap_count ? &merge->heap[0].entry->chunk : NULL;

@@ -96,20 +96,10 @@ static void make_room(struct serial_index *index)
 	}
 }
 
-static uint64_t hash_of(uint64_t serial)
-{
-	return hash_key_mix((struct hash_key){ .a = serial });
-}
-
-void serial_index_prefetch(const struct serial_index *index, uint64_t serial)
-{
-	__builtin_prefetch(&index->slots[hash_of(serial) & (index->capacity - 1)]);
-}
-
 bool serial_index_add(struct serial_index *index, uint64_t serial, struct row_place place,
 		      struct row_place *replaced)
 {
-	uint64_t hash = hash_of(serial);
+	uint64_t hash = hash_key_mix((struct hash_key){ .a = serial });
 	struct slot *slot;
 	bool replaces;
 

@@ -29,7 +29,5 @@ DEFINE_SCOPED(serial_index, serial_index_destroy)
 /* Returns true, and sets *REPLACED, if the row at PLACE replaces one. A pass may repeat that. */
 bool serial_index_add(struct serial_index *index, uint64_t serial, struct row_place place,
 		      struct row_place *replaced);
-/* Asks the CPU to fetch where SERIAL would be. */
-void serial_index_prefetch(const struct serial_index *index, uint64_t serial);
 /* After the last row: whether all rows must be added again. */
 bool serial_index_next_pass(struct serial_index *index);

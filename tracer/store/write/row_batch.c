@@ -9,7 +9,6 @@
 /* Larger chunks are hardly smaller for each row, and a merge holds one or two of each file. */
 #define FULL_ROWS 4096
 #define FULL_BYTES (4u << 20)
-#define MAX_MOVES_PER_ROW 32
 #define ROW_MAX_TEXT_BYTES (1u << 20)
 
 struct sort_key {
@@ -19,7 +18,7 @@ struct sort_key {
 
 struct row_batch {
 	enum table_id table;
-	uint8_t ids[COLUMN_COUNT];
+	enum column_id ids[COLUMN_COUNT];
 	struct column_writer writers[COLUMN_COUNT]; /* in step with `ids` */
 	size_t column_count;
 	struct column_budget budget;
@@ -91,52 +90,30 @@ void row_batch_add(struct row_batch *batch, const struct row *row)
 		hash_map_put(&batch->latest_keys, (struct hash_key){ .a = serial->u }, key);
 	batch->reach_us = max_u64(batch->reach_us, row_reach_us(row));
 	batch->budget.text_bytes_left = ROW_MAX_TEXT_BYTES;
-	column_writers_add(batch->writers, row->values, batch->ids, batch->column_count,
-			   &batch->budget);
+	for (size_t i = 0; i < batch->column_count; i++)
+		column_writer_add(&batch->writers[i], &row->values[batch->ids[i]], &batch->budget);
 }
 
 static int compare_keys(const void *left, const void *right)
 {
 	const struct sort_key *a = left, *b = right;
 
-	if (a->time_us != b->time_us)
-		return a->time_us < b->time_us ? -1 : 1;
-	return a->position < b->position ? -1 : 1;
-}
-
-/* Ops end nearly in the order in which they began, so most need not move far. */
-static void sort_keys(struct sort_key *keys, size_t count)
-{
-	size_t moves = 0;
-
-	for (size_t i = 1; i < count; i++) {
-		struct sort_key key = keys[i];
-		size_t place = i;
-
-		for (; place && keys[place - 1].time_us > key.time_us; place--)
-			keys[place] = keys[place - 1];
-		keys[place] = key;
-		moves += i - place;
-		if (moves > MAX_MOVES_PER_ROW * count) {
-			qsort(keys, count, sizeof(*keys), compare_keys);
-			return;
-		}
-	}
+	return COMPARE(a->time_us, b->time_us) ?: COMPARE(a->position, b->position);
 }
 
 /* A column with nothing but unknown values is left out. */
 static void append_columns(struct row_batch *batch, const uint32_t *order, struct payload *payload)
 {
-	enum column_id stated[COLUMN_COUNT];
-	size_t stated_count = 0;
+	enum column_id stored_ids[COLUMN_COUNT];
+	size_t stored_count = 0;
 
 	for (size_t i = 0; i < batch->column_count; i++) {
-		if (column_writer_has_stated(&batch->writers[i]))
-			stated[stated_count++] = batch->ids[i];
+		if (batch->writers[i].has_values)
+			stored_ids[stored_count++] = batch->ids[i];
 	}
-	declaration_append_table(&payload->plain, batch->table, stated, stated_count);
+	declaration_append_table(&payload->plain, batch->table, stored_ids, stored_count);
 	for (size_t i = 0; i < batch->column_count; i++) {
-		if (column_writer_has_stated(&batch->writers[i]))
+		if (batch->writers[i].has_values)
 			column_writer_append(&batch->writers[i], order, batch->row_count, payload,
 					     &batch->scratch);
 		column_writer_reset(&batch->writers[i]);
@@ -148,7 +125,7 @@ void row_batch_drain(struct row_batch *batch, struct payload *payload, struct ch
 {
 	uint32_t order[FULL_ROWS];
 
-	sort_keys(batch->keys, batch->row_count);
+	qsort(batch->keys, batch->row_count, sizeof(*batch->keys), compare_keys);
 	for (size_t i = 0; i < batch->row_count; i++)
 		order[i] = batch->keys[i].position;
 	append_columns(batch, order, payload);
