@@ -132,8 +132,7 @@ $(BUILD)/bench/bare_dwarf: $(call objects,tests/bench/bare_dwarf.c)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libdw)
 
 $(BUILD)/bench/empty_probes: $(call objects,tests/bench/empty_probes.c $(addprefix tracer/capture/,\
-		probe/uprobe.c probe/perf_probe.c host/attach_failure.c host/privileges.c host/procfs.c \
-		host/thread.c)) \
+		probe/uprobe.c probe/perf_probe.c host/attach_failure.c host/privileges.c host/procfs.c)) \
 		$(BUILD)/schema.a
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(call libraries,libbpf libelf)

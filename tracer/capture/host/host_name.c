@@ -9,8 +9,8 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "schema/cli/log.h"
+#include "schema/cli/thread.h"
 #include "tracer/capture/host/container.h"
-#include "tracer/capture/host/thread.h"
 
 #define INITIAL_UTS_INODE 0xEFFFFFFEU /* the kernel's PROC_UTS_INIT_INO */
 

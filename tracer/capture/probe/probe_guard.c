@@ -5,8 +5,8 @@
 
 #include "schema/base/clock.h"
 #include "schema/cli/stop.h"
+#include "schema/cli/thread.h"
 #include "tracer/capture/host/privileges.h"
-#include "tracer/capture/host/thread.h"
 
 #define CHECK_EVERY_NS (200 * NS_PER_MS)
 

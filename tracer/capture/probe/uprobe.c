@@ -7,7 +7,7 @@
 
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
-#include "tracer/capture/host/thread.h"
+#include "schema/cli/thread.h"
 #include "tracer/capture/probe/perf_probe.h"
 
 #define MAX_CLOSERS 64

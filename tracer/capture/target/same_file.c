@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "schema/base/clock.h"
-#include "tracer/capture/host/thread.h"
+#include "schema/cli/thread.h"
 
 #define WINDOW_BYTES 4096
 #define PAUSE_US 100

@@ -1,4 +1,4 @@
-#include "tracer/capture/host/thread.h"
+#include "schema/cli/thread.h"
 
 #include <signal.h>
 
