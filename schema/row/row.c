@@ -1,85 +1,24 @@
 #include "schema/row/row.h"
 
 #include "schema/base/memory.h"
-#include "schema/row/fields.h"
 
-static const struct column acting_members[] = {
-	{ .name = "osd", .type = TYPE_INT },
-};
+const struct op_side *row_side(const struct row *row)
+{
+	const struct row_type *type = &row_types[row->table];
+	const struct value *kind = &row->values[COLUMN_KIND];
 
-static const struct column op_members[OP_MEMBER_COUNT] = {
-	[OP_NAME] = { .name = "op", .type = TYPE_TEXT },
-	[OP_OFFSET] = { .name = "offset", .type = TYPE_UINT },
-	[OP_LENGTH] = { .name = "length", .type = TYPE_UINT },
-	[OP_CLASS] = { .name = "class", .type = TYPE_TEXT },
-	[OP_METHOD] = { .name = "method", .type = TYPE_TEXT },
-};
-
-static const struct column stage_members[SPAN_MEMBER_COUNT] = {
-	[SPAN_NAME] = { .name = "stage", .type = TYPE_TEXT },
-	[SPAN_LATENCY] = { .name = "latency_us", .type = TYPE_UINT },
-};
-
-static const struct column delay_members[SPAN_MEMBER_COUNT] = {
-	[SPAN_NAME] = { .name = "reason", .type = TYPE_TEXT },
-	[SPAN_LATENCY] = { .name = "latency_us", .type = TYPE_UINT },
-};
-
-static const struct column peer_members[PEER_MEMBER_COUNT] = {
-	[PEER_OSD] = { .name = "osd", .type = TYPE_INT },
-	[PEER_LATENCY] = { .name = "latency_us", .type = TYPE_UINT },
-	[PEER_QUEUE] = { .name = "queue_us", .type = TYPE_UINT },
-	[PEER_KIND] = { .name = "kind", .type = TYPE_TEXT },
-	[PEER_SHARD] = { .name = "shard", .type = TYPE_INT },
-	[PEER_BACKEND_TID] = { .name = "backend_tid", .type = TYPE_UINT },
-};
-
-static const struct column node_members[NODE_MEMBER_COUNT] = {
-	[NODE_NAME] = { .name = "name", .type = TYPE_TEXT },
-	[NODE_TYPE] = { .name = "type", .type = TYPE_UINT },
-	[NODE_NUMBER] = { .name = "number", .type = TYPE_UINT },
-	[NODE_TEXT] = { .name = "text", .type = TYPE_TEXT },
-};
-
-static const struct column bucket_members[BUCKET_MEMBER_COUNT] = {
-	[BUCKET_FROM] = { .name = "from_us", .type = TYPE_UINT },
-	[BUCKET_OPS] = { .name = "count", .type = TYPE_UINT },
-};
-
-static const struct column times_members[TIMES_MEMBER_COUNT] = {
-	[TIMES_MEASURE] = { .name = "measure", .type = TYPE_TEXT },
-	[TIMES_NAME] = { .name = "name", .type = TYPE_TEXT },
-	[TIMES_OSD] = { .name = "osd", .type = TYPE_INT },
-	[TIMES_COUNT] = { .name = "count", .type = TYPE_UINT },
-	[TIMES_TOTAL] = { .name = "total_us", .type = TYPE_UINT },
-	[TIMES_MIN] = { .name = "min_us", .type = TYPE_UINT },
-	[TIMES_MAX] = { .name = "max_us", .type = TYPE_UINT },
-	[TIMES_DEVIATION] = { .name = "deviation_us", .type = TYPE_UINT },
-};
-
-#define SCALAR(id, name, type, tables) { name, TYPE_##type, tables, NULL, 0 },
-#define NESTED(id, name, type, tables, record) \
-	{ name, TYPE_##type, tables, record##_members, ARRAY_SIZE(record##_members) },
-const struct column columns[COLUMN_COUNT] = { COLUMNS(SCALAR, NESTED) };
-
-const char *const table_names[TABLE_COUNT] = {
-	[TABLE_CLIENT_OP] = "client_op",
-	[TABLE_OSD_OP] = "osd_op",
-	[TABLE_KERNEL_OP] = "kernel_op",
-	[TABLE_MDS_OP] = "mds_op",
-	[TABLE_STORE_TIMER] = "store_timer",
-	[TABLE_EVENT] = "event",
-	[TABLE_PROBE] = "probe",
-	[TABLE_SPAN] = "span",
-	[TABLE_OP_SUMMARY] = "op_summary",
-};
+	if (type->subop_side &&
+	    (value_is_text(kind, KIND_SUB_WRITE) || value_is_text(kind, KIND_SUB_READ)))
+		return type->subop_side;
+	return type->side;
+}
 
 static size_t padded(size_t bytes)
 {
 	return (bytes + 7) & ~(size_t)7;
 }
 
-static inline size_t text_bytes(const struct column *column, const struct value *value)
+static size_t text_bytes(const struct column *column, const struct value *value)
 {
 	return column->type == TYPE_TEXT && value_present(value) ? padded(value->length) : 0;
 }
@@ -96,7 +35,7 @@ static size_t outside_bytes(const struct column *column, const struct value *val
 	return bytes;
 }
 
-static inline void move_text(const struct column *column, struct value *value, char **space)
+static void move_text(const struct column *column, struct value *value, char **space)
 {
 	if (!text_bytes(column, value))
 		return;
@@ -121,32 +60,22 @@ static void move_inside(const struct column *column, struct value *value, char *
 	}
 }
 
-#define IF_TEXT(id, name, type, tables) | (uint64_t)(TYPE_##type == TYPE_TEXT) << COLUMN_##id
-#define ALWAYS(id, ...) | 1ull << COLUMN_##id
-/* The columns whose values point to something. */
-static const uint64_t indirect_columns = 0 COLUMNS(IF_TEXT, ALWAYS);
-_Static_assert(COLUMN_COUNT <= 64, "each column needs a bit");
-
 struct row *row_clone(const struct row *row)
 {
 	size_t bytes = sizeof(*row);
 	struct row *clone;
-	uint64_t filled = 0;
 	char *space;
 
-	for (uint64_t left = indirect_columns; left; left &= left - 1) {
-		int id = __builtin_ctzll(left);
-
-		if (!row->values[id].length)
-			continue;
-		filled |= 1ull << id;
-		bytes += outside_bytes(&columns[id], &row->values[id]);
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (row->values[id].length)
+			bytes += outside_bytes(&columns[id], &row->values[id]);
 	}
 	clone = memory_resize(NULL, 1, bytes);
 	*clone = *row;
 	space = (char *)(clone + 1);
-	for (; filled; filled &= filled - 1)
-		move_inside(&columns[__builtin_ctzll(filled)],
-			    &clone->values[__builtin_ctzll(filled)], &space);
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (row->values[id].length)
+			move_inside(&columns[id], &clone->values[id], &space);
+	}
 	return clone;
 }

@@ -20,7 +20,7 @@ static void count(void *context, struct request *request)
 
 	FOR_EACH_PART(part, request) {
 		assert_int_equal(part->id.tid, request->parts->id.tid);
-		assert_true(part->side == SIDE_REPLICA || value_is_text(&part->object, "name"));
+		assert_true(part->side->is_replica || value_is_text(&part->object, "name"));
 		parts++;
 	}
 	rig->by_part_count[min_u64(parts, 3)]++;

@@ -239,7 +239,7 @@ static void every_table_prints_in_every_format(void **state)
 		struct row row = { .table = table };
 
 		assert_holds(print(state, PRINT_TEXT, &row), "-");
-		assert_holds(print(state, PRINT_JSONL, &row), table_names[table]);
+		assert_holds(print(state, PRINT_JSONL, &row), row_types[table].name);
 		check_cell(print(state, PRINT_CSV, &row), "cut", "[]");
 	}
 }

@@ -214,7 +214,7 @@ void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t
 			 uint64_t to_ns)
 {
 	/* The kernel's requests belong to no process. */
-	unsigned tables = process ? IN_LASTING & ~kernel_source.tables : IN_LASTING;
+	unsigned tables = process ? ALL_TABLES & ~kernel_source.tables : ALL_TABLES;
 
 	note_loss(assembler, (struct hit_loss){ from_ns, to_ns, .is_global = !process,
 						.process = process, .tables = tables });

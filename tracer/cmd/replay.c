@@ -82,7 +82,7 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 	if (filter.tables && filter.tables != IN(EVENT) &&
 	    (options.input.events || filter.tables & IN(EVENT)))
 		return options_misuse(&usage, err, "events and ops cannot be printed together");
-	if (filter.tables & IN_SUMMARY && filter.tables != IN_SUMMARY)
+	if (filter.tables & IN(OP_SUMMARY) && filter.tables != IN(OP_SUMMARY))
 		return options_misuse(&usage, err, "summaries and ops cannot be printed together");
 	options.print.in_flight = filter.in_flight;
 	return replay(&files, &options, err);

@@ -140,7 +140,7 @@ static bool belongs_to(const struct row *note, const struct op_record *head)
 			 (value_is_text(&values[COLUMN_COMM], "ceph-mds") &&
 			  !value_is_text(head->id.entity, "mds"));
 
-	return is_of_mds == (head->side == SIDE_MDS) &&
+	return (is_of_mds ? head->side == &op_sides[SIDE_MDS] : head->side->is_rados) &&
 	       may_be(&values[COLUMN_FSID], head->id.cluster) &&
 	       may_be(&values[COLUMN_ENTITY], head->id.entity) &&
 	       (!value_present(&values[COLUMN_INCARNATION]) ||

@@ -177,9 +177,10 @@ static bool spool_op(struct fio_log *log, struct record record, const struct val
 static bool is_of_client(const struct row *row)
 {
 	const struct value *kind = &row->values[COLUMN_KIND];
+	const struct op_side *side = row_side(row);
 
-	if (row->table != TABLE_OSD_OP)
-		return row->table == TABLE_CLIENT_OP || row->table == TABLE_KERNEL_OP;
+	if (!side || !side->is_primary)
+		return side && side->is_rados_client;
 	return (value_is_text(kind, KIND_READ) || value_is_text(kind, KIND_WRITE)) &&
 	       !value_is_text(&row->values[COLUMN_STATE], STATE_DROPPED);
 }

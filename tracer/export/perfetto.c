@@ -107,7 +107,7 @@ static struct track *add_track(struct perfetto *perfetto, struct hash_key key,
 
 static struct track *track_of(struct perfetto *perfetto, const struct op_record *part)
 {
-	bool is_osd = part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA;
+	bool is_osd = part->side->is_in_osd;
 	struct hash_key key = { name_serial(part->id.cluster),
 				is_osd ? 0 : 1 + name_serial(part->id.entity),
 				(uint64_t)(is_osd ? part->osd : part->id.client) };
@@ -195,7 +195,7 @@ static void append_arguments(struct perfetto *perfetto, const struct op_record *
 		{ COLUMN_STATE, value_string(op_record_state_names[part->state]) },
 		{ COLUMN_COMM, name_value(part->comm) },
 		{ COLUMN_PG, part->pg },
-		{ part->side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT, part->object },
+		{ part->side->object_column, part->object },
 		{ COLUMN_SIZE, part->size },
 		{ COLUMN_RESULT, part->result },
 		{ COLUMN_ATTEMPTS, osd_value(part->attempts) },
@@ -245,11 +245,11 @@ static void add_part(struct perfetto *perfetto, const struct bar *bar, struct sl
 	const struct op_record *part = bar->part;
 
 	choose_lane(perfetto, track_of(perfetto, part), slice);
-	if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA || !part->op)
+	if (part->side->is_in_osd || !part->op)
 		buffer_append_string(&perfetto->text, op_record_kind(part->side, part->write));
 	else
 		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), part->op);
-	begin_slice(perfetto, side_names[part->side], slice);
+	begin_slice(perfetto, part->side->name, slice);
 	append_flow(perfetto, waiter && waiter->process, has_inner_part(&perfetto->waterfall, bar));
 	append_arguments(perfetto, part);
 }
@@ -292,11 +292,11 @@ void perfetto_add_probe(struct perfetto *perfetto, const struct row *row)
 	choose_lane(perfetto, track_of_probes(perfetto, row->values), &slice);
 	format_text(&perfetto->text, &columns[COLUMN_PROBE], &row->values[COLUMN_PROBE]);
 	if (duration_known(latency_us)) {
-		begin_slice(perfetto, table_names[row->table], &slice);
+		begin_slice(perfetto, row_types[row->table].name, &slice);
 	} else {
 		begin_event(perfetto, "i", &slice);
 		json_string(&perfetto->json, "s", "t");
-		json_string(&perfetto->json, "cat", table_names[row->table]);
+		json_string(&perfetto->json, "cat", row_types[row->table].name);
 		json_uint(&perfetto->json, "ts", start_us);
 		append_text(perfetto, "name");
 	}

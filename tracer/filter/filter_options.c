@@ -209,11 +209,11 @@ static bool parse_type(void *destination, const char *text, struct error *err)
 	RELEASED_BY(buffer_release) struct buffer names = { 0 };
 
 	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
-		if (!strcmp(text, table_names[table])) {
+		if (!strcmp(text, row_types[table].name)) {
 			*(unsigned *)destination |= 1u << table;
 			return true;
 		}
-		buffer_printf(&names, "%s%s", table ? ", " : "", table_names[table]);
+		buffer_printf(&names, "%s%s", table ? ", " : "", row_types[table].name);
 	}
 	return error_set(err, "'%s' is not a type of row; the types are %s", text,
 			 buffer_string(&names));

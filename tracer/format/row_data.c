@@ -5,7 +5,7 @@
 
 static bool is_printed(enum column_id column, unsigned tables)
 {
-	return column != COLUMN_SERIAL && (columns[column].tables & tables);
+	return column != COLUMN_SERIAL && tables_have(tables, column);
 }
 
 static bool holds_cut(const struct column *column, const struct value *value)
@@ -32,7 +32,7 @@ static void write_cut_names(struct json_writer *json, const char *key, const str
 void row_write_json(struct json_writer *json, const struct row *row)
 {
 	json_open_object(json, NULL);
-	json_string(json, "type", table_names[row->table]);
+	json_string(json, "type", row_types[row->table].name);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (is_printed(id, 1u << row->table))
 			format_json_member(json, columns[id].name, &columns[id], &row->values[id]);
@@ -49,9 +49,15 @@ void row_append_json(struct buffer *out, const struct row *row)
 
 unsigned csv_tables(enum table_id table)
 {
-	const unsigned apart = IN(EVENT) | IN_SUMMARY;
+	unsigned shared = 0;
 
-	return apart & 1u << table ? 1u << table : IN_ALL & ~apart;
+	if (row_types[table].has_own_csv_header)
+		return 1u << table;
+	for (enum table_id other = 0; other < TABLE_COUNT; other++) {
+		if (!row_types[other].has_own_csv_header)
+			shared |= 1u << other;
+	}
+	return shared;
 }
 
 void csv_append_header(struct buffer *out, unsigned tables)
@@ -84,7 +90,7 @@ void row_append_csv(struct buffer *out, struct buffer *scratch, const struct row
 {
 	unsigned tables = csv_tables(row->table);
 
-	buffer_append_string(out, table_names[row->table]);
+	buffer_append_string(out, row_types[row->table].name);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (!is_printed(id, tables))
 			continue;

@@ -92,7 +92,7 @@ static bool pass_on(void *context, const struct row *row, struct error *err)
 	bool is_event = row->table == TABLE_EVENT;
 
 	if (row->table == TABLE_OP_SUMMARY &&
-	    (consumer->summary || !(input->options.filter->tables & IN_SUMMARY)))
+	    (consumer->summary || !(input->options.filter->tables & IN(OP_SUMMARY))))
 		return pass_on_summary(input, row, err);
 	if (is_event)
 		problems_add_event(&input->problems, row);

@@ -129,7 +129,7 @@ static struct cephtrace_value node_of(struct arena *arena, const struct column *
 const struct cephtrace_value *tree_of_row(struct arena *arena, const struct row *row)
 {
 	struct cephtrace_value *root = arena_take(arena, sizeof(*root));
-	struct value table = value_string(table_names[row->table]);
+	struct value table = value_string(row_types[row->table].name);
 
 	*root = (struct cephtrace_value){ .type = CEPHTRACE_RECORD, .state = CEPHTRACE_KNOWN };
 	make_room(arena, root, 1 + COLUMN_COUNT);

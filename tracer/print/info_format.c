@@ -120,6 +120,12 @@ static void text_items(struct buffer *out, size_t indent, const struct metadata_
 	}
 }
 
+static void get_type_names(const char *names[static TABLE_COUNT])
+{
+	for (enum table_id table = 0; table < TABLE_COUNT; table++)
+		names[table] = row_types[table].name;
+}
+
 static void text_counts(struct buffer *out, const char *title, const char *const *names,
 			const uint64_t *counts, size_t count)
 {
@@ -171,9 +177,11 @@ void info_append_text(struct buffer *out, const struct census *census,
 {
 	const struct trace_summary *summary = problems->summary;
 	struct overview overview = overview_of(census, problems);
+	const char *type_names[TABLE_COUNT];
 
+	get_type_names(type_names);
 	text_items(out, 0, overview.items, OVERVIEW_ITEMS);
-	text_counts(out, "\nrows by type:\n", table_names, census->by_table, TABLE_COUNT);
+	text_counts(out, "\nrows by type:\n", type_names, census->by_table, TABLE_COUNT);
 	text_counts(out, "\nrows by state:\n", census_states, census->by_state, CENSUS_STATES);
 	for (size_t i = 0; i < problems->event_count; i++) {
 		buffer_append_string(out, i ? "  " : "\nlosses and gaps:\n  ");
@@ -255,10 +263,12 @@ void info_append_json(struct buffer *out, const struct census *census,
 	const struct trace_summary *summary = problems->summary;
 	struct overview overview = overview_of(census, problems);
 	struct json_writer json = { .out = out };
+	const char *type_names[TABLE_COUNT];
 
+	get_type_names(type_names);
 	json_open_object(&json, NULL);
 	json_items(&json, overview.items, OVERVIEW_ITEMS);
-	json_counts(&json, "types", table_names, census->by_table, TABLE_COUNT);
+	json_counts(&json, "types", type_names, census->by_table, TABLE_COUNT);
 	json_counts(&json, "states", census_states, census->by_state, CENSUS_STATES);
 	json_open_array(&json, "events");
 	for (size_t i = 0; i < problems->event_count; i++)

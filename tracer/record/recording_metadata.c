@@ -143,8 +143,12 @@ void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file
 
 struct value metadata_target_osd(const struct row *row)
 {
-	/* A client's row has the OSD that it sent to. */
-	return IN_CLIENTS & 1u << row->table ? ABSENT_VALUE : row->values[COLUMN_OSD];
+	const struct op_side *side = row_side(row);
+
+	/* An op that was seen outside an OSD has the OSD that it was sent to. */
+	if (side && !side->is_in_osd && table_has(row->table, COLUMN_OSD))
+		return ABSENT_VALUE;
+	return row->values[COLUMN_OSD];
 }
 
 /* Absent names are left out, since they would take room in every file. */

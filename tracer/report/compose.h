@@ -18,4 +18,3 @@ void compose_latency(struct document *document);
 void compose_busiest(struct document *document);
 
 /* What people call the ops of each side, in the plural. */
-extern const char *const side_titles[SIDE_COUNT];

@@ -140,7 +140,7 @@ static void count_part(struct report_stats *stats, const struct op_record *part)
 {
 	widen_scope(stats, part->id.cluster,
 		    (struct period){ part->time_us, op_record_end_us(part) });
-	count_outcome(&stats->sides[part->side], part, 1, duration_or_zero(part->latency_us));
+	count_outcome(&stats->sides[part->side->id], part, 1, duration_or_zero(part->latency_us));
 	for (size_t i = 0; i < part->delay_count; i++) {
 		uint64_t delay_us = duration_or_zero(part->delays[i].latency_us);
 
@@ -150,7 +150,7 @@ static void count_part(struct report_stats *stats, const struct op_record *part)
 
 static bool has_stage_shares(const struct op_record *part)
 {
-	return part->is_measured & (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA);
+	return part->is_measured && part->side->is_in_osd;
 }
 
 /* One short loop for each large table lets the CPU wait for several of its lines at once. */
@@ -167,16 +167,16 @@ static void digest_parts(struct report_stats *stats)
 		count_part(stats, part);
 		measured[measured_count] = outer[outer_count] = staged[staged_count] = part;
 		measured_count += part->is_measured;
-		outer_count += part->side != SIDE_REPLICA;
+		outer_count += !part->side->is_replica;
 		staged_count += has_stage_shares(part);
 	}
 	busiest_add(stats->busiest, outer, outer_count);
 	latency_groups_add(&stats->latency, measured, measured_count);
 	for (size_t i = 0; stats->has_heat && i < measured_count; i++)
-		heat_map_add(&sides[measured[i]->side].heat, measured[i]->time_us,
+		heat_map_add(&sides[measured[i]->side->id].heat, measured[i]->time_us,
 			     measured[i]->latency_us);
 	for (size_t i = 0; i < staged_count; i++)
-		stage_shares_add(&sides[staged[i]->side].stages[staged[i]->write], staged[i]);
+		stage_shares_add(&sides[staged[i]->side->id].stages[staged[i]->write], staged[i]);
 	for (size_t i = 0; i < stats->part_count; i++) {
 		evidence_add_part(&stats->evidence, stats->parts[i], true);
 		join_add(stats->join, stats->parts[i]);
@@ -285,7 +285,7 @@ static void add_waiting_summaries(struct report_stats *stats)
 static void count_summary(struct report_stats *stats, const struct op_record *part,
 			  const struct op_summary *summary)
 {
-	struct side_stats *side = &stats->sides[part->side];
+	struct side_stats *side = &stats->sides[part->side->id];
 	uint64_t last_us = min_u64(summary->last_end_us, part->time_us + SUMMARY_PERIOD_US - 1);
 
 	widen_scope(stats, part->id.cluster,

@@ -22,7 +22,7 @@ static void widen_rate_time(struct report_reading *reading, const struct row *ro
 {
 	if (table_is_op(row->table) && value_is_text(&row->values[COLUMN_STATE], STATE_DONE) &&
 	    duration_known(duration_of(&row->values[COLUMN_LATENCY])))
-		latency_groups_widen(&reading->selected->latency, row_side(row), period.from_us,
+		latency_groups_widen(&reading->selected->latency, row_side(row)->id, period.from_us,
 				     period.until_us);
 }
 
@@ -97,7 +97,7 @@ static void widen_for_unread(struct report_reading *reading)
 		period_to_ends(coverage_left_out(reading->findings->summary),
 			       reading->filter->since_us, reading->filter->until_us);
 
-	for (enum side side = 0; left_out.until_us && side < SIDE_COUNT; side++)
+	for (enum side_id side = 0; left_out.until_us && side < SIDE_COUNT; side++)
 		latency_groups_widen(&reading->selected->latency, side, left_out.from_us,
 				     left_out.until_us);
 }

@@ -3,7 +3,6 @@
 /* A chunk has its objects' names side by side, in the order of their first rows. */
 #define NEXT_OBJECTS_BYTES 256
 
-const char *const side_names[SIDE_COUNT] = { "client", "primary", "replica", "mds" };
 const char *const op_record_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
 					      STATE_UNKNOWN_END };
 
@@ -23,15 +22,13 @@ static inline const struct value *name_of(struct op_record_maker *maker, const s
 	return names_intern(&maker->names, &row->values[id]);
 }
 
-enum side row_side(const struct row *row)
+static struct value pool_of(const struct row *row)
 {
-	const struct value *kind = &row->values[COLUMN_KIND];
+	const struct value *pg = &row->values[COLUMN_PG];
 
-	if (row->table != TABLE_OSD_OP)
-		return row->table == TABLE_MDS_OP ? SIDE_MDS : SIDE_CLIENT;
-	if (value_is_text(kind, KIND_SUB_WRITE) || value_is_text(kind, KIND_SUB_READ))
-		return SIDE_REPLICA;
-	return SIDE_PRIMARY;
+	if (!table_has(row->table, COLUMN_PG))
+		return row->values[COLUMN_POOL];
+	return value_present(pg) ? value_int(pg_pool(pg->u)) : UNKNOWN_VALUE;
 }
 
 static bool is_write(const struct row *row)
@@ -204,15 +201,16 @@ static struct op_record *allocate(struct spares *spares, const struct row *row, 
 struct op_record *op_record_make(struct op_record_maker *maker, const struct row *row)
 {
 	const struct value *values = row->values;
-	enum side side = row_side(row);
-	const struct value *object = &values[side == SIDE_MDS ? COLUMN_PATH : COLUMN_OBJECT];
+	const struct op_side *side = row_side(row);
+	const struct value *object;
 	struct op_record *part;
 
-	if (!table_is_op(row->table))
+	if (!side)
 		return NULL;
+	object = &values[side->object_column];
 	fetch_lines(object->text, NEXT_OBJECTS_BYTES, 1);
 	part = allocate(&maker->spares, row,
-			side == SIDE_REPLICA
+			side->is_replica
 				? ABSENT_VALUE
 				: text_shortened(*object, maker->object_bytes ?: NAME_MAX_BYTES));
 	part->next = NULL;
@@ -226,6 +224,7 @@ struct op_record *op_record_make(struct op_record_maker *maker, const struct row
 	part->size = values[COLUMN_SIZE];
 	part->size.u = value_present(&values[COLUMN_SIZE]) ? values[COLUMN_SIZE].u : 0;
 	part->pg = values[COLUMN_PG];
+	part->pool = pool_of(row);
 	part->result = values[COLUMN_RESULT];
 	part->host = name_of(maker, row, COLUMN_HOST);
 	part->comm = name_of(maker, row, COLUMN_COMM);
@@ -233,7 +232,8 @@ struct op_record *op_record_make(struct op_record_maker *maker, const struct row
 	part->origin = 0;
 	part->counts_in_rates = false;
 	part->stuck_in = name_of(maker, row, COLUMN_STAGE);
-	part->osd = id_of(&values[side == SIDE_MDS ? COLUMN_MDS : COLUMN_OSD]);
+	part->osd = id_of(&values[COLUMN_OSD]);
+	part->mds = id_of(&values[COLUMN_MDS]);
 	part->primary = id_of(&values[COLUMN_PRIMARY]);
 	part->shard = id_of(&values[COLUMN_SHARD]);
 	part->attempts = id_of(&values[COLUMN_ATTEMPTS]);
@@ -243,7 +243,7 @@ struct op_record *op_record_make(struct op_record_maker *maker, const struct row
 	part->write = is_write(row);
 	part->op = NULL;
 	part->moves_data = true;
-	if (side != SIDE_REPLICA)
+	if (!side->is_replica)
 		set_op(maker, row, part);
 	set_lists(maker, row, part);
 	return part;

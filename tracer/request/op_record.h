@@ -14,14 +14,6 @@
 #define NO_OSD (-1)
 #define PART_MAX_RECORDS 512 /* of each list; a recorder writes far fewer */
 
-enum side {
-	SIDE_CLIENT,  /* librados, or the kernel's OSD client */
-	SIDE_PRIMARY, /* the OSD that a client sent to */
-	SIDE_REPLICA, /* or a shard */
-	SIDE_MDS,     /* the kernel's MDS client */
-	SIDE_COUNT,
-};
-
 enum op_record_state {
 	OP_DONE,
 	OP_DROPPED,
@@ -29,7 +21,6 @@ enum op_record_state {
 	OP_UNKNOWN_END,
 };
 
-extern const char *const side_names[SIDE_COUNT];
 extern const char *const op_record_state_names[OP_UNKNOWN_END + 1];
 
 /* A zeroed one, but for its cluster, is unknown. */
@@ -54,14 +45,15 @@ struct op_record_delay {
 /* What is wanted once its request is whole comes first, in few lines of the CPU's cache. */
 struct op_record {
 	struct op_record *next;
-	uint8_t side, state;
+	const struct op_side *side;
+	uint8_t state;
 	bool write, moves_data, has_backend_tid;
 	bool asks_shards; /* a peer `reads` */
 	bool is_measured; /* its latency is that of an answered op, and so belongs in statistics */
 	uint16_t peer_count;
 	bool counts_in_rates; /* like `origin`, set by a report */
 	uint16_t origin;      /* see rates.h; 0 until a report sets it */
-	int32_t osd;	      /* or an MDS's rank */
+	int32_t osd, mds;
 	int32_t primary, shard;
 	int32_t attempts; /* -1 if unknown */
 	uint32_t pid;	  /* 0 if unknown */
@@ -74,7 +66,7 @@ struct op_record {
 	const struct value *host; /* a name */
 	struct request_id id;
 	uint64_t backend_tid;
-	struct value size, pg, result;
+	struct value size, pool, pg, result;
 	struct value object;	 /* or path; absent at a replica */
 	struct value namespace;	 /* absent for the default one */
 	uint64_t namespace_hash; /* of all its bytes; 0 for the default one */
@@ -95,8 +87,6 @@ struct op_record_maker {
 	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */
 };
 
-/* ROW is of an op. */
-enum side row_side(const struct row *row);
 /* NULL for a row that is no op. */
 struct op_record *op_record_make(struct op_record_maker *maker, const struct row *row);
 void op_record_maker_release(struct op_record_maker *maker);
@@ -146,9 +136,9 @@ static inline uint64_t op_record_end_us(const struct op_record *part)
 }
 
 /* As in a row of an OSD. */
-static inline const char *op_record_kind(enum side side, bool write)
+static inline const char *op_record_kind(const struct op_side *side, bool write)
 {
-	if (side == SIDE_REPLICA)
+	if (side->is_replica)
 		return write ? KIND_SUB_WRITE : KIND_SUB_READ;
 	return write ? KIND_WRITE : KIND_READ;
 }

@@ -16,7 +16,7 @@ const struct op_record *request_head(const struct request *request)
 	const struct op_record *head = request->parts;
 
 	FOR_EACH_PART(part, request) {
-		if (part->side < head->side ||
+		if (part->side->id < head->side->id ||
 		    (part->side == head->side &&
 		     duration_or_zero(part->latency_us) > duration_or_zero(head->latency_us)))
 			head = part;
@@ -30,8 +30,7 @@ const struct op_record *request_served_by(const struct request *request,
 	const struct op_record *found = NULL;
 
 	FOR_EACH_PART(part, request) {
-		if (part->side != SIDE_PRIMARY ||
-		    (client->osd != NO_OSD && part->osd != client->osd))
+		if (!part->side->is_primary || (client->osd != NO_OSD && part->osd != client->osd))
 			continue;
 		if (!found || found->state == OP_DROPPED || part->attempts > found->attempts)
 			found = part;
@@ -42,7 +41,7 @@ const struct op_record *request_served_by(const struct request *request,
 static bool answers(const struct op_record *part, const struct op_record *primary,
 		    const struct op_record_peer *peer)
 {
-	return part->side == SIDE_REPLICA && part->osd == peer->osd && part->write != peer->reads &&
+	return part->side->is_replica && part->osd == peer->osd && part->write != peer->reads &&
 	       (part->primary == NO_OSD || part->primary == primary->osd) &&
 	       (!peer->has_backend_tid || !part->has_backend_tid ||
 		(part->backend_tid == peer->backend_tid && part->shard == peer->shard));

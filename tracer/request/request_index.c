@@ -36,7 +36,7 @@ static uint64_t hash_of_read(const struct shard_read *read)
 
 static bool is_nameless_read(const struct op_record *part)
 {
-	return !part->id.entity && part->side == SIDE_REPLICA && part->has_backend_tid;
+	return !part->id.entity && part->side->is_replica && part->has_backend_tid;
 }
 
 /* The kernel numbers its requests to the MDS apart from those to OSDs. */
@@ -47,7 +47,7 @@ static bool has_id(const struct op_record *part, const void *other_part)
 	return part->id.tid == other->id.tid && part->id.client == other->id.client &&
 	       part->id.entity == other->id.entity && part->id.cluster == other->id.cluster &&
 	       part->id.incarnation == other->id.incarnation &&
-	       (part->side == SIDE_MDS) == (other->side == SIDE_MDS);
+	       side_outermost(part->side) == side_outermost(other->side);
 }
 
 static bool is_of_read(const struct op_record *part, const void *shard_read)

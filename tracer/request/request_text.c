@@ -106,7 +106,7 @@ void bar_append_label(struct buffer *out, const struct bar *bar)
 		append_name(out, bar->reason);
 	} else if (bar->kind == BAR_STAGE) {
 		buffer_append_string(out, stage_names[bar->stage]);
-	} else if (part->side == SIDE_PRIMARY || part->side == SIDE_REPLICA) {
+	} else if (part->side->is_in_osd) {
 		append_osd(out, part->osd, op_record_kind(part->side, part->write), part->shard);
 	} else {
 		append_name(out, part->id.entity);
@@ -160,9 +160,9 @@ void bar_append_remark(struct buffer *out, const struct bar *bar)
 		buffer_append_string(out, part->comm ? " on " : "on ");
 		append_name(out, part->host);
 	}
-	if (part->side == SIDE_MDS && part->osd >= 0) {
+	if (part->mds >= 0) {
 		separate(out, start);
-		buffer_printf(out, "to mds.%" PRId32, part->osd);
+		buffer_printf(out, "to mds.%" PRId32, part->mds);
 	}
 	if (part->attempts > 1 || part->attempts == 0) {
 		separate(out, start);

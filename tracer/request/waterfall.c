@@ -142,7 +142,7 @@ static void add_served(struct waterfall *waterfall, const struct request *reques
 	FOR_EACH_PART(part, request) {
 		struct frame frame = { client.part, client.start_us, client.duration_us, false, 0 };
 
-		if (part->side != SIDE_PRIMARY)
+		if (!part->side->is_primary)
 			continue;
 		frame.has_remainder =
 			part == server && client_remainder(client.part, part, &frame.remainder_us);
@@ -167,9 +167,9 @@ static void add_part(struct waterfall *waterfall, const struct request *request,
 	add(waterfall, bar);
 	if (part->stages)
 		add_stages(waterfall, bar, sent_us);
-	if (part->side == SIDE_CLIENT)
+	if (part->side->is_rados_client)
 		add_served(waterfall, request, bar);
-	else if (part->side == SIDE_PRIMARY)
+	else if (part->side->is_primary)
 		add_peers(waterfall, request, bar, sent_us);
 }
 
@@ -178,10 +178,10 @@ void waterfall_lay_out(struct waterfall *waterfall, const struct request *reques
 	const struct op_record *head = request_head(request);
 
 	*waterfall = (struct waterfall){ .bars = waterfall->bars, .start_us = UINT64_MAX };
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
 		FOR_EACH_PART(part, request) {
 			/* A replica whose primary has no row, or none that lists its peers. */
-			bool inside = side == SIDE_REPLICA && head->side != SIDE_REPLICA &&
+			bool inside = side->is_replica && !head->side->is_replica &&
 				      head->attempts <= 1 && waterfall->count;
 			struct frame frame = { head, waterfall->start_us, head->latency_us, false,
 					       0 };

@@ -57,7 +57,7 @@ void part_measure(const struct op_record *part, measurement_taker *take, void *c
 	const struct receiver to = { take, context };
 	enum measure trip = primary_lags(part) ? MEASURE_LATE_ROUND_TRIP : MEASURE_ROUND_TRIP;
 
-	give(to, MEASURE_LATENCY, ABSENT_VALUE, part->side == SIDE_REPLICA ? part->primary : NO_OSD,
+	give(to, MEASURE_LATENCY, ABSENT_VALUE, part->side->is_replica ? part->primary : NO_OSD,
 	     part->latency_us);
 	if (part->stages)
 		give_stages(to, part);
@@ -68,7 +68,8 @@ void part_measure(const struct op_record *part, measurement_taker *take, void *c
 		const struct op_record_peer *peer = &part->peers[i];
 
 		if (peer->osd != part->osd)
-			give(to, trip, value_string(op_record_kind(SIDE_REPLICA, !peer->reads)),
+			give(to, trip,
+			     value_string(op_record_kind(&op_sides[SIDE_REPLICA], !peer->reads)),
 			     peer->osd, peer_round_trip_us(part, peer));
 	}
 }

@@ -5,12 +5,9 @@
 
 enum table_id summary_table_of(const struct row *row)
 {
-	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
-		if (table_is_lasting(table) &&
-		    value_is_text(&row->values[COLUMN_OF], table_names[table]))
-			return table;
-	}
-	return TABLE_COUNT;
+	enum table_id table = table_named(&row->values[COLUMN_OF]);
+
+	return table < TABLE_COUNT && table_is_lasting(table) ? table : TABLE_COUNT;
 }
 
 static uint64_t number_of(const struct value *value, uint64_t limit)
@@ -117,8 +114,10 @@ struct row op_summary_example(const struct op_summary *summary)
 
 	example.table = summary_table_of(summary->row);
 	values[COLUMN_LATENCY] = value_uint(summary->max_us);
-	values[COLUMN_PG] = values[COLUMN_POOL];
-	values[COLUMN_PG].u = pg_pack((uint32_t)values[COLUMN_POOL].u, 0);
+	if (table_has(example.table, COLUMN_PG)) {
+		values[COLUMN_PG] = values[COLUMN_POOL];
+		values[COLUMN_PG].u = pg_pack((uint32_t)values[COLUMN_POOL].u, 0);
+	}
 	return example;
 }
 

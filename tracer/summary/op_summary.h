@@ -35,7 +35,7 @@ static inline uint64_t summary_start_us(uint64_t time_us)
 /* Whether summaries of TABLE's rows keep clients apart. */
 static inline bool summary_has_client(enum table_id table)
 {
-	return table != TABLE_OSD_OP && table != TABLE_SPAN;
+	return table < TABLE_COUNT && row_types[table].is_summarized_by_client;
 }
 
 /* The table of the rows that ROW stands for; TABLE_COUNT if this release does not know it. */

@@ -125,11 +125,11 @@ static void describe_op(struct row *shared, const struct row *row, const struct 
 		values[COLUMN_ENTITY] = row->values[COLUMN_ENTITY];
 		values[COLUMN_CLIENT] = row->values[COLUMN_CLIENT];
 	}
-	if (part->side == SIDE_CLIENT && part->write)
+	if (part->side->is_rados_client && part->write)
 		values[COLUMN_ACTING] = row->values[COLUMN_ACTING];
-	if (part->side == SIDE_REPLICA && part->primary == part->osd)
+	if (part->side->is_replica && part->primary == part->osd)
 		values[COLUMN_PRIMARY] = row->values[COLUMN_PRIMARY];
-	if (part->side != SIDE_REPLICA)
+	if (!part->side->is_replica)
 		values[COLUMN_OP] = name_value(part->op);
 	values[COLUMN_HAS_EXTENT] = value_uint(part->moves_data);
 	values[COLUMN_ATTEMPTS] = row->values[COLUMN_ATTEMPTS];
@@ -149,7 +149,7 @@ static struct row shared_columns(const struct row *row, const struct op_record *
 			values[copied_columns[i]] = row->values[copied_columns[i]];
 	}
 	values[COLUMN_TIME] = value_uint(start_us);
-	values[COLUMN_OF] = value_string(table_names[row->table]);
+	values[COLUMN_OF] = value_string(row_types[row->table].name);
 	/* A result above zero is often the number of bytes that were read. */
 	if (value_present(&values[COLUMN_RESULT]) && values[COLUMN_RESULT].i > 0)
 		values[COLUMN_RESULT].i = 0;

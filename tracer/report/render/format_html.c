@@ -41,14 +41,16 @@ static void append_findings(struct buffer *out, const struct document *document)
 
 static void append_heat_maps(struct buffer *out, const struct report_stats *stats)
 {
-	bool has_outer = false;
+	bool is_drawn[SIDE_COUNT] = { 0 }; /* by the outermost side */
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		if (!stats->sides[side].heat.column_count || (has_outer && side != SIDE_MDS))
+	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
+		enum side_id outermost = side_outermost(&op_sides[side])->id;
+
+		if (!stats->sides[side].heat.column_count || is_drawn[outermost])
 			continue;
-		has_outer = true;
+		is_drawn[outermost] = true;
 		buffer_printf(out, "<section class=\"heat-map\"><h2>Latency of %s over time</h2>\n",
-			      side_titles[side]);
+			      op_sides[side].title);
 		chart_heat_map(out, &stats->sides[side].heat);
 		buffer_append_string(out, "</section>\n");
 	}

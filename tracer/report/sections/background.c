@@ -141,10 +141,10 @@ static void judge(struct work *work, struct op_record *part, size_t kind)
 void background_add_request(struct background *background, struct request *request)
 {
 	for (struct op_record *part = request->parts; part; part = part->next) {
-		size_t kind = 2 * (part->side == SIDE_REPLICA) + part->write;
+		size_t kind = 2 * part->side->is_replica + part->write;
 		struct worker *worker;
 
-		if (part->side != SIDE_PRIMARY && part->side != SIDE_REPLICA)
+		if (!part->side->is_in_osd)
 			continue;
 		worker = worker_of(background, part->host, part->pid, part->osd);
 		if (!worker)

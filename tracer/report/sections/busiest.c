@@ -168,14 +168,14 @@ void busiest_add(struct busiest sides[static SIDE_COUNT], const struct op_record
 	uint64_t pgs[BUSIEST_BATCH], objects[BUSIEST_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
-		pgs[i] = expect(&sides[parts[i]->side], BUSY_PGS, parts[i]);
-		objects[i] = expect(&sides[parts[i]->side], BUSY_OBJECTS, parts[i]);
+		pgs[i] = expect(&sides[parts[i]->side->id], BUSY_PGS, parts[i]);
+		objects[i] = expect(&sides[parts[i]->side->id], BUSY_OBJECTS, parts[i]);
 	}
 	for (size_t i = 0; i < count; i++)
-		top_counts_expect_item(&sides[parts[i]->side].kinds[BUSY_PGS], pgs[i]);
+		top_counts_expect_item(&sides[parts[i]->side->id].kinds[BUSY_PGS], pgs[i]);
 	for (size_t i = 0; i < count; i++) {
 		const struct op_record *part = parts[i];
-		struct busiest *busiest = &sides[part->side];
+		struct busiest *busiest = &sides[part->side->id];
 		struct counted *client = &stream_of(busiest, part)->client;
 
 		add_part(client, part);

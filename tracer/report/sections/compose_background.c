@@ -58,7 +58,7 @@ static int compare_contrasts(const void *left, const void *right)
 
 static const char *kind_name(size_t kind)
 {
-	return op_record_kind(kind / 2 ? SIDE_REPLICA : SIDE_PRIMARY, kind % 2);
+	return op_record_kind(&op_sides[kind / 2 ? SIDE_REPLICA : SIDE_PRIMARY], kind % 2);
 }
 
 static struct value certain(const struct contrast *contrast, struct value value)

@@ -30,29 +30,30 @@ static struct value only_if(bool condition, struct value value)
 	return condition ? value : ABSENT_VALUE;
 }
 
-static void add_item(struct document *document, struct table *table, enum side side,
+static void add_item(struct document *document, struct table *table, enum side_id side,
 		     enum busy_kind kind, const struct counted *item)
 {
 	const struct counted_key *key = &item->key;
-	bool is_client = kind == BUSY_CLIENTS, at_client = is_client && side != SIDE_PRIMARY;
+	bool is_client = kind == BUSY_CLIENTS, at_client = is_client && !op_sides[side].is_in_osd;
 
-	TABLE_ADD(document, table, value_string(side_names[side]), value_string(kind_names[kind]),
-		  name_value(key->cluster), value_uint(item->ops), value_uint(item->missed),
-		  cell_quotient((double)item->ops, (double)document->stats->sides[side].rows),
-		  only_if(side != SIDE_MDS, value_uint(item->bytes)),
-		  cell_whole_quotient((double)item->latency_us, (double)item->timed_ops),
-		  only_if(is_client, name_value(key->name)),
-		  only_if(is_client, value_uint(key->number)),
-		  only_if(at_client, name_value(item->comm)),
-		  only_if(at_client, name_value(item->host)),
-		  only_if(!is_client && kind != BUSY_PGS, value_uint(key->number)),
-		  only_if(kind == BUSY_PGS, value_uint(key->number)),
-		  only_if(key->namespace.length, key->namespace),
-		  only_if(kind == BUSY_OBJECTS, key->text),
-		  only_if(kind == BUSY_IMAGES, key->text));
+	TABLE_ADD(
+		document, table, value_string(op_sides[side].name), value_string(kind_names[kind]),
+		name_value(key->cluster), value_uint(item->ops), value_uint(item->missed),
+		cell_quotient((double)item->ops, (double)document->stats->sides[side].rows),
+		only_if(op_sides[side].has_size, value_uint(item->bytes)),
+		cell_whole_quotient((double)item->latency_us, (double)item->timed_ops),
+		only_if(is_client, name_value(key->name)),
+		only_if(is_client, value_uint(key->number)),
+		only_if(at_client, name_value(item->comm)),
+		only_if(at_client, name_value(item->host)),
+		only_if(!is_client && kind != BUSY_PGS, value_uint(key->number)),
+		only_if(kind == BUSY_PGS, value_uint(key->number)),
+		only_if(key->namespace.length, key->namespace),
+		only_if(kind == BUSY_OBJECTS, key->text), only_if(kind == BUSY_IMAGES, key->text));
 }
 
-static void add_list(struct document *document, enum side side, enum busy_kind kind, bool is_shown)
+static void add_list(struct document *document, enum side_id side, enum busy_kind kind,
+		     bool is_shown)
 {
 	const struct top_counts *counts = &document->stats->busiest[side].kinds[kind];
 	struct table *table =
@@ -69,7 +70,7 @@ static void add_list(struct document *document, enum side side, enum busy_kind k
 	if (!is_shown)
 		return;
 	table->title = document_phrase(document, "The busiest %s, by %s", kind_titles[kind],
-				       side_titles[side]);
+				       op_sides[side].title);
 	if (missed)
 		table->note = document_phrase(
 			document,
@@ -87,13 +88,13 @@ void compose_busiest(struct document *document)
 {
 	const struct side_stats *sides = document->stats->sides;
 	/* The clients' rows know their processes, but the OSDs see every client. */
-	enum side shown = sides[SIDE_PRIMARY].rows / 11 * 10 > sides[SIDE_CLIENT].rows ||
-					  !sides[SIDE_CLIENT].rows
-				  ? SIDE_PRIMARY
-				  : SIDE_CLIENT;
+	enum side_id shown = sides[SIDE_PRIMARY].rows / 11 * 10 > sides[SIDE_CLIENT].rows ||
+					     !sides[SIDE_CLIENT].rows
+				     ? SIDE_PRIMARY
+				     : SIDE_CLIENT;
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
 		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++)
-			add_list(document, side, kind, side == shown || side == SIDE_MDS);
+			add_list(document, side, kind, side == shown || !op_sides[side].is_rados);
 	}
 }

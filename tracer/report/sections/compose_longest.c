@@ -43,10 +43,10 @@ static bool is_innermost(const struct waterfall *waterfall, const struct bar *ba
 static void append_link(struct buffer *out, const struct op_record *asked)
 {
 	buffer_append_string(out, STAGE_NETWORK ", ");
-	if (asked->side == SIDE_REPLICA && asked->primary != NO_OSD)
+	if (asked->side->is_replica && asked->primary != NO_OSD)
 		buffer_printf(out, "osd.%d", asked->primary);
 	else
-		buffer_append_string(out, asked->side == SIDE_REPLICA ? "primary" : "client");
+		buffer_append_string(out, asked->side->is_replica ? "primary" : "client");
 	buffer_printf(out, " and osd.%d", asked->osd);
 }
 
@@ -103,14 +103,14 @@ static void add_requests(struct document *document, struct table spec, const str
 			  name_value(id->cluster), name_value(id->entity),
 			  id->entity ? value_int(id->client) : UNKNOWN_VALUE,
 			  id->entity ? value_uint(id->tid) : UNKNOWN_VALUE,
-			  value_string(side_names[head->side]),
+			  value_string(head->side->name),
 			  value_string(op_record_state_names[head->state]),
 			  duration_value(head->latency_us),
 			  longest_place(document, list->requests[i]),
 			  work_beside(document, list->requests[i]), value_uint(head->time_us),
 			  name_value(head->op),
-			  head->side == SIDE_MDS ? ABSENT_VALUE : osd_value(head->osd),
-			  head->side == SIDE_MDS ? ABSENT_VALUE : head->pg, head->result,
+			  head->side->is_rados ? osd_value(head->osd) : ABSENT_VALUE,
+			  head->side->is_rados ? head->pg : ABSENT_VALUE, head->result,
 			  head->object);
 	}
 }

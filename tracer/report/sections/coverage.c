@@ -38,10 +38,11 @@ static struct sums sum_sides(const struct report_stats *stats)
 {
 	struct sums sums = { 0 };
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
 		sums.rows += stats->sides[side].rows;
 		sums.unknown_latency += stats->sides[side].unknown_latency;
-		sums.unknown_result += side == SIDE_REPLICA ? 0 : stats->sides[side].unknown_result;
+		sums.unknown_result +=
+			op_sides[side].is_replica ? 0 : stats->sides[side].unknown_result;
 	}
 	return sums;
 }
@@ -145,7 +146,7 @@ static void tell_limits(struct document *document, const struct report_stats *st
 {
 	bool has_many_errors = false;
 
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum side_id side = 0; side < SIDE_COUNT; side++)
 		has_many_errors |= stats->sides[side].errors.forgotten > 0;
 	tell_if(document, stats->evidence.is_full,
 		"There are too many PGs and kinds of op to compare all. Select fewer with "

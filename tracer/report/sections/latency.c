@@ -55,14 +55,14 @@ static struct table_row *add_group(struct document *document, struct table *tabl
 	const struct period window = { groups->first_us[group->side],
 				       groups->last_us[group->side] };
 	struct value keys[GROUPING_COUNT];
-	bool sized = group->side != SIDE_MDS;
+	bool sized = op_sides[group->side].has_size;
 
 	for (enum grouping by = 0; by < GROUPING_COUNT; by++)
 		keys[by] = by == group->by ? group->key : ABSENT_VALUE;
 	if (group->by == BY_SIZE)
 		keys[BY_SIZE] = value_string(
 			group->key.u + 1 < SIZE_BAND_COUNT ? size_band_names[group->key.u] : NULL);
-	return TABLE_ADD(document, table, value_string(side_names[group->side]),
+	return TABLE_ADD(document, table, value_string(op_sides[group->side].name),
 			 value_string(grouping_names[group->by]), keys[BY_POOL], keys[BY_OP],
 			 keys[BY_OSD], keys[BY_SIZE], value_string(label_of(document, group)),
 			 group->by == BY_POOL || group->by == BY_OSD ? name_value(group->cluster)
@@ -84,7 +84,7 @@ static void add_histogram(struct document *document, const struct latency_group 
 	struct table *table = document_add_table(
 		document, (struct table){ NULL,
 					  document_phrase(document, "Histogram of %s",
-							  side_titles[group->side]),
+							  op_sides[group->side].title),
 					  FIELDS(histogram_fields) });
 
 	for (const struct value *bucket = buckets.items;
@@ -102,11 +102,11 @@ void compose_latency(struct document *document)
 	/* Of the outermost side alone: the rows of the others have their own, in small. */
 	if (groups->groups.count)
 		add_histogram(document, sorted[0]);
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
 		struct table *table = document_add_table(
 			document, (struct table){ "latency",
 						  document_phrase(document, "Latency of %s",
-								  side_titles[side]),
+								  op_sides[side].title),
 						  FIELDS(latency_fields) });
 		size_t seen[GROUPING_COUNT] = { 0 };
 

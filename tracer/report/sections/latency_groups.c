@@ -7,7 +7,7 @@
 
 /* Counting an op once here, and not in four groups, saves time. */
 struct mix {
-	enum side side;
+	enum side_id side;
 	const struct value *cluster;
 	const struct value *op;
 	struct value size, pool; /* of its latest op */
@@ -40,7 +40,7 @@ static void throughput_release(struct throughput *throughput)
 }
 
 /* An op's name is kept only once, so the address of its text stands for it. */
-static struct latency_group *group_of(struct latency_groups *groups, enum side side,
+static struct latency_group *group_of(struct latency_groups *groups, enum side_id side,
 				      enum grouping by, const struct value *cluster,
 				      struct value key)
 {
@@ -90,11 +90,11 @@ void latency_groups_finish(struct latency_groups *groups)
 static struct mix *look_up_mix(struct latency_groups *groups, const struct op_record *part)
 {
 	size_t band = size_band_of(&part->size);
-	bool has_pool = value_present(&part->pg), of_osd = part->side != SIDE_MDS;
-	const struct hash_key key = { band << 8 | part->side << 2 | part->write << 1 | has_pool,
+	bool has_pool = value_present(&part->pool);
+	const struct hash_key key = { band << 8 | part->side->id << 2 | part->write << 1 | has_pool,
 				      (uint64_t)name_serial(part->id.cluster) << 32 |
 					      name_serial(part->op),
-				      pg_pool(part->pg.u) };
+				      part->pool.u };
 	struct mix *mix = hash_map_get(&groups->mixes, key);
 
 	if (mix)
@@ -102,29 +102,28 @@ static struct mix *look_up_mix(struct latency_groups *groups, const struct op_re
 	if (groups->mixes.count == MAX_MIXES)
 		latency_groups_finish(groups);
 	mix = NEW(struct mix);
-	mix->side = part->side;
+	mix->side = part->side->id;
 	mix->cluster = part->id.cluster;
 	mix->op = part->op;
-	mix->pool = part->pg;
+	mix->pool = part->pool;
 	mix->keys[BY_NOTHING] = mix->keys[BY_OSD] = ABSENT_VALUE;
-	mix->keys[BY_OP] = part->side == SIDE_REPLICA
+	mix->keys[BY_OP] = part->side->is_replica
 				   ? value_string(op_record_kind(part->side, part->write))
 				   : name_value(part->op);
-	mix->keys[BY_POOL] = !of_osd	? ABSENT_VALUE
-			     : has_pool ? value_int(pg_pool(part->pg.u))
-					: UNKNOWN_VALUE;
-	mix->keys[BY_SIZE] = of_osd ? value_uint(band) : ABSENT_VALUE;
+	mix->keys[BY_POOL] = part->side->has_pool ? part->pool : ABSENT_VALUE;
+	mix->keys[BY_SIZE] = part->side->has_size ? value_uint(band) : ABSENT_VALUE;
 	hash_map_put(&groups->mixes, key, mix);
 	return mix;
 }
 
 static inline struct mix *mix_of(struct latency_groups *groups, const struct op_record *part)
 {
-	struct mix **recent = &groups->recent_mixes[2 * part->side + part->write], *mix = *recent;
+	struct mix **recent = &groups->recent_mixes[2 * part->side->id + part->write],
+		   *mix = *recent;
 
 	if (mix && mix->op == part->op && mix->cluster == part->id.cluster &&
 	    mix->size.u == part->size.u && mix->size.state == part->size.state &&
-	    pg_pool(mix->pool.u) == pg_pool(part->pg.u) && mix->pool.state == part->pg.state)
+	    mix->pool.u == part->pool.u && mix->pool.state == part->pool.state)
 		return mix;
 	mix = look_up_mix(groups, part);
 	mix->size = part->size;
@@ -135,19 +134,19 @@ static inline struct latency_group *osd_group_of(struct latency_groups *groups,
 						 const struct op_record *part)
 {
 	struct latency_group **recent =
-		&groups->recent_osds[((uint32_t)part->osd * SIDE_COUNT + part->side) %
+		&groups->recent_osds[((uint32_t)part->osd * SIDE_COUNT + part->side->id) %
 				     ARRAY_SIZE(groups->recent_osds)];
 
-	if (part->side == SIDE_MDS)
+	if (!part->side->is_rados)
 		return NULL;
 	if (!*recent || (*recent)->key.i != part->osd || (*recent)->cluster != part->id.cluster ||
 	    !value_present(&(*recent)->key))
-		*recent = group_of(groups, part->side, BY_OSD, part->id.cluster,
+		*recent = group_of(groups, part->side->id, BY_OSD, part->id.cluster,
 				   osd_value(part->osd));
 	return *recent;
 }
 
-void latency_groups_widen(struct latency_groups *groups, enum side side, uint64_t from_us,
+void latency_groups_widen(struct latency_groups *groups, enum side_id side, uint64_t from_us,
 			  uint64_t until_us)
 {
 	if (!groups->last_us[side] || from_us < groups->first_us[side])
@@ -164,7 +163,7 @@ void latency_groups_add(struct latency_groups *groups, const struct op_record *c
 		const struct op_record *part = parts[i];
 		struct mix *mix = mix_of(groups, part);
 
-		latency_groups_widen(groups, part->side, part->time_us, op_record_end_us(part));
+		latency_groups_widen(groups, part->side->id, part->time_us, op_record_end_us(part));
 		histogram_add(&mix->latency_us, part->latency_us);
 		throughput_add(&mix->throughput, part, 1, op_record_size_bytes(part));
 		osds[i] = osd_group_of(groups, part);
@@ -185,7 +184,7 @@ void latency_groups_add_summary(struct latency_groups *groups, const struct op_r
 	struct mix *mix = mix_of(groups, part);
 	struct latency_group *osd = osd_group_of(groups, part);
 
-	latency_groups_widen(groups, part->side, summary->first_start_us, summary->last_end_us);
+	latency_groups_widen(groups, part->side->id, summary->first_start_us, summary->last_end_us);
 	op_summary_add_latencies(summary, &mix->latency_us);
 	throughput_add(&mix->throughput, part, summary->ops, summary->bytes);
 	if (!osd)

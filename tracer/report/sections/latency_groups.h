@@ -21,7 +21,7 @@ struct throughput {
 };
 
 struct latency_group {
-	enum side side;
+	enum side_id side;
 	enum grouping by;
 	const struct value *cluster; /* only for a pool or an OSD */
 	struct value key;	     /* the pool, op, OSD or size band */
@@ -48,7 +48,7 @@ void latency_groups_add(struct latency_groups *groups, const struct op_record *c
 void latency_groups_add_summary(struct latency_groups *groups, const struct op_record *part,
 				const struct op_summary *summary);
 /* Rates are over the time in which SIDE had ops, even if a filter has left those out. */
-void latency_groups_widen(struct latency_groups *groups, enum side side, uint64_t from_us,
+void latency_groups_widen(struct latency_groups *groups, enum side_id side, uint64_t from_us,
 			  uint64_t until_us);
 void latency_groups_finish(struct latency_groups *groups);
 /* All `groups.count` of them by side and grouping, OSDs with the highest p99 first. Free it. */

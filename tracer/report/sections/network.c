@@ -29,8 +29,8 @@ void network_add(struct network *network, const struct request *request,
 
 	FOR_EACH_PART(part, request)
 		add_peers(network, part);
-	network->primaries_alone += head->side == SIDE_PRIMARY;
-	if (head->side != SIDE_CLIENT)
+	network->primaries_alone += head->side->is_primary;
+	if (!head->side->is_rados_client)
 		return;
 	primary = request_served_by(request, head);
 	network->clients_alone += !primary;

@@ -3,9 +3,6 @@
 #include "tracer/report/compose.h"
 #include "tracer/request/request_text.h"
 
-const char *const side_titles[SIDE_COUNT] = { "clients' ops", "ops at their primaries",
-					      "ops at replicas and shards", "MDS requests" };
-
 static const struct field outcome_fields[] = {
 	{ "side", "side", UNIT_TEXT },
 	{ "ops", "ops", UNIT_COUNT },
@@ -29,7 +26,7 @@ static bool is_routine(int64_t result)
 	return result == -ENOENT || result == -ENODATA || result == -EEXIST;
 }
 
-static void tell_errors(struct document *document, enum side side)
+static void tell_errors(struct document *document, enum side_id side)
 {
 	const struct top_counts *errors = &document->stats->sides[side].errors;
 	RELEASED_BY(buffer_release) struct buffer result = { 0 };
@@ -51,7 +48,8 @@ static void tell_errors(struct document *document, enum side side)
 		document,
 		(struct finding){
 			"errors", SEVERITY_NOTE,
-			document_phrase(document, "%c of the %s failed", count, side_titles[side]),
+			document_phrase(document, "%c of the %s failed", count,
+					op_sides[side].title),
 			document_phrase(document,
 					"The commonest is %s from %v, %c time%p. ENOENT, ENODATA "
 					"and EEXIST are not counted here.",
@@ -63,11 +61,14 @@ static void tell_errors(struct document *document, enum side side)
 static void tell(struct document *document)
 {
 	const struct side_stats *sides = document->stats->sides;
-	enum side outer = sides[SIDE_CLIENT].rows ? SIDE_CLIENT : SIDE_PRIMARY;
+	enum side_id outer = sides[SIDE_CLIENT].rows ? SIDE_CLIENT : SIDE_PRIMARY;
 
 	tell_errors(document, sides[SIDE_PRIMARY].failed > sides[SIDE_CLIENT].failed ? SIDE_PRIMARY
 										     : SIDE_CLIENT);
-	tell_errors(document, SIDE_MDS);
+	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
+		if (!op_sides[side].is_rados)
+			tell_errors(document, side);
+	}
 	if (sides[outer].resent)
 		document_add_finding(
 			document,
@@ -88,28 +89,28 @@ void compose_outcomes(struct document *document)
 	tell(document);
 	table = document_add_table(
 		document, (struct table){ "outcomes", "Outcomes", FIELDS(outcome_fields) });
-	for (enum side id = 0; id < SIDE_COUNT; id++) {
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
 		const struct side_stats *side = &stats->sides[id];
 
 		if (side->rows)
-			TABLE_ADD(document, table, value_string(side_names[id]),
+			TABLE_ADD(document, table, value_string(op_sides[id].name),
 				  value_uint(side->rows), value_uint(side->by_state[OP_DONE]),
 				  value_uint(side->failed),
-				  id == SIDE_REPLICA ? ABSENT_VALUE : value_uint(side->resent),
+				  op_sides[id].is_replica ? ABSENT_VALUE : value_uint(side->resent),
 				  value_uint(side->by_state[OP_DROPPED]),
 				  value_uint(side->by_state[OP_IN_FLIGHT]),
 				  value_uint(side->by_state[OP_UNKNOWN_END]));
 	}
 	table = document_add_table(document,
 				   (struct table){ "errors", "Errors", FIELDS(error_fields) });
-	for (enum side id = 0; id < SIDE_COUNT; id++) {
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
 		const struct top_counts *errors = &stats->sides[id].errors;
 
 		for (size_t i = 0; i < errors->count; i++) {
 			const struct counted *item = &errors->items[i];
 			int64_t result = (int64_t)item->key.number;
 
-			TABLE_ADD(document, table, value_string(side_names[id]),
+			TABLE_ADD(document, table, value_string(op_sides[id].name),
 				  name_value(item->key.cluster), value_int(result),
 				  value_string(result_name(result)), name_value(item->key.name),
 				  value_uint(item->ops))

@@ -54,11 +54,11 @@ static void add_stage(struct document *document, struct table *table, const char
 			  cell_quotient(tail_us, (double)tail->latency_us));
 }
 
-static void add_stages(struct document *document, enum side side, bool write)
+static void add_stages(struct document *document, enum side_id side, bool write)
 {
 	const struct stage_shares *shares = &document->stats->sides[side].stages[write];
 	struct stage_sums *sums = arena_alloc(&document->arena, 2, sizeof(*sums));
-	const char *kind = op_record_kind(side, write);
+	const char *kind = op_record_kind(&op_sides[side], write);
 	struct table *table;
 	const char *note;
 	uint64_t from_us = 0;
@@ -77,7 +77,7 @@ static void add_stages(struct document *document, enum side side, bool write)
 		document, (struct table){ "stages",
 					  document_phrase(document, "Stages of %s at %s (%s)",
 							  write ? "writes" : "reads",
-							  side == SIDE_PRIMARY ? "primaries"
+							  op_sides[side].is_primary ? "primaries"
 							  : write ? "replicas and shards"
 								  : "shards",
 							  kind),
@@ -150,7 +150,9 @@ void compose_network(struct document *document)
 
 void compose_stages(struct document *document)
 {
-	for (enum side side = SIDE_PRIMARY; side <= SIDE_REPLICA; side++) {
+	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
+		if (!op_sides[side].is_in_osd)
+			continue;
 		add_stages(document, side, false);
 		add_stages(document, side, true);
 	}

@@ -210,7 +210,7 @@ void evidence_note_held(struct evidence *evidence, const struct osd_record *osd,
 {
 	size_t level = duration_known(latency_us) ? stall_level_of(latency_us) : 0;
 
-	if (level && part->side == SIDE_PRIMARY && part->write)
+	if (level && part->side->is_primary && part->write)
 		bit_set_add(&evidence->traced_seconds,
 			    (struct hash_key){ osd->index, level,
 					       part->time_us / SUMMARY_PERIOD_US + 1 });

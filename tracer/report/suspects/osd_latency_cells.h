@@ -28,12 +28,12 @@ static inline struct osd_record *evidence_meet_osd(struct evidence *evidence,
 						   const struct op_record *part, bool selected)
 {
 	struct osd_record *osd =
-		part->side == SIDE_MDS ? NULL : evidence_osd(evidence, part->id.cluster, part->osd);
+		part->side->is_rados ? evidence_osd(evidence, part->id.cluster, part->osd) : NULL;
 
 	if (!osd)
 		return NULL;
 	osd->is_selected |= selected;
-	if (part->side == SIDE_CLIENT)
+	if (part->side->is_rados_client)
 		return osd;
 	if (!osd->has_process || osd->pid != part->pid || osd->host != part->host)
 		evidence_note_process(evidence, osd, part);
@@ -92,7 +92,7 @@ static inline bool came_by_messenger(const struct op_record *part)
 /* Of the stage `osd`; CAUSE_COUNT for a write to shards, which may wait there for others' reads. */
 static inline enum cause osd_stage_cause(const struct op_record *part)
 {
-	if (part->side != SIDE_PRIMARY)
+	if (!part->side->is_primary)
 		return CAUSE_REPLICA_OSD;
 	return part->write && part->shard >= 0 ? CAUSE_COUNT : CAUSE_PRIMARY_OSD;
 }

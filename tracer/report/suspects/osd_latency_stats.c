@@ -31,9 +31,9 @@ void evidence_add_part(struct evidence *evidence, const struct op_record *part, 
 
 	if (!osd)
 		return;
-	occupy(part->side == SIDE_CLIENT ? &osd->for_clients : &osd->inside, part,
+	occupy(part->side->is_rados_client ? &osd->for_clients : &osd->inside, part,
 	       part->latency_us);
-	if (part->side != SIDE_CLIENT && selected && evidence->has_summaries) {
+	if (part->side->is_in_osd && selected && evidence->has_summaries) {
 		evidence_note_traced(evidence, osd, part->time_us);
 		evidence_note_held(evidence, osd, part, part->latency_us);
 	}
@@ -150,7 +150,7 @@ static void add_asked(const struct case_file *file, const struct op_class *class
 		      struct osd_record *osd, const struct op_record *asker, uint64_t time_us)
 {
 	struct unjoined_link *link = evidence_unjoined_link(
-		file->evidence, class, osd->id, asker->side == SIDE_CLIENT ? NO_OSD : asker->osd);
+		file->evidence, class, osd->id, asker->side->is_rados_client ? NO_OSD : asker->osd);
 
 	if (link)
 		tally_add(&link->in_rows, time_us);
@@ -163,7 +163,7 @@ static void add_unasked(const struct case_file *file, const struct op_record *pa
 	struct evidence *evidence = file->evidence;
 	struct unjoined_link *link;
 
-	if (part->side == SIDE_REPLICA)
+	if (part->side->is_replica)
 		link = evidence_unjoined_link(evidence,
 					      evidence_peer_link_class(evidence, part, part->write),
 					      part->osd, part->primary);
@@ -234,7 +234,7 @@ static void add_client(const struct case_file *file, const struct op_record *pri
 static const struct op_class *class_of_part(const struct case_file *file,
 					    const struct op_record *part)
 {
-	if (part->side == SIDE_REPLICA && file->evidence->has_summaries)
+	if (part->side->is_replica && file->evidence->has_summaries)
 		return evidence_class(file->evidence, part);
 	return file->class;
 }
@@ -246,16 +246,16 @@ void evidence_add_request(struct evidence *evidence, const struct request *reque
 	const struct op_record *primary = NULL;
 	bool has_primary = false;
 
-	file.class = head->side == SIDE_MDS ? NULL : evidence_class(evidence, head);
+	file.class = head->side->is_rados ? evidence_class(evidence, head) : NULL;
 	if (!file.class)
 		return;
-	if (head->side == SIDE_CLIENT) {
+	if (head->side->is_rados_client) {
 		primary = request_served_by(request, head);
 		add_client(&file, primary);
 	}
 	FOR_EACH_PART(part, request) {
 		struct own_cell *cell =
-			part->side == SIDE_CLIENT
+			part->side->is_rados_client
 				? NULL
 				: evidence_own_cell(evidence, class_of_part(&file, part),
 						    part->osd);
@@ -269,13 +269,13 @@ void evidence_add_request(struct evidence *evidence, const struct request *reque
 			charge(&file, cell, CAUSE_CLIENT_LINK, not_below_zero(remainder_us));
 		for (size_t i = 0; i < part->peer_count; i++)
 			add_peer(&file, part, &part->peers[i]);
-		has_primary |= part->side == SIDE_PRIMARY;
+		has_primary |= part->side->is_primary;
 	}
 	if (!evidence->has_summaries)
 		return;
 	FOR_EACH_PART(part, request) {
-		if (part->is_measured && ((part->side == SIDE_REPLICA && !has_primary) ||
-					  (part->side == SIDE_PRIMARY && part == head)))
+		if (part->is_measured && ((part->side->is_replica && !has_primary) ||
+					  (part->side->is_primary && part == head)))
 			add_unasked(&file, part);
 	}
 }

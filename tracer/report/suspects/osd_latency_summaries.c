@@ -39,10 +39,10 @@ void evidence_add_summary_load(struct evidence *evidence, const struct op_record
 
 	if (!osd)
 		return;
-	occupy(part->side == SIDE_CLIENT ? &osd->for_clients : &osd->inside, part, summary,
+	occupy(part->side->is_rados_client ? &osd->for_clients : &osd->inside, part, summary,
 	       &summary->latency);
 	evidence->has_summaries |= selected;
-	if (part->side != SIDE_CLIENT && selected) {
+	if (part->side->is_in_osd && selected) {
 		osd->has_summaries = true;
 		evidence_note_traced(evidence, osd, part->time_us);
 		evidence_note_held(evidence, osd, part, summary->max_us);
@@ -151,7 +151,7 @@ static void add_inside_latency(const struct added_summary *added, const struct s
 {
 	const struct op_record *part = added->part;
 	const struct op_class *class =
-		part->side == SIDE_REPLICA
+		part->side->is_replica
 			? evidence_peer_link_class(added->evidence, part, part->write)
 			: added->class;
 	struct unjoined_link *link =
@@ -204,14 +204,14 @@ void evidence_add_summary_times(struct evidence *evidence, const struct op_recor
 	const struct added_summary added = {
 		.evidence = evidence,
 		.part = part,
-		.class = part->side == SIDE_MDS ? NULL : evidence_class(evidence, part),
+		.class = part->side->is_rados ? evidence_class(evidence, part) : NULL,
 		.all = { summary->first_start_us, summary->last_end_us },
 		.slowest = { summary->slowest_at_us, summary->slowest_at_us + summary->max_us },
 	};
 
 	if (!added.class)
 		return;
-	if (part->side != SIDE_CLIENT) {
+	if (part->side->is_in_osd) {
 		add_osd_times(&added, summary);
 		return;
 	}

@@ -94,7 +94,7 @@ void stalls_note_own(struct evidence *evidence, struct osd_record *osd, struct s
 void stalls_note_asked(struct evidence *evidence, struct osd_record *osd,
 		       const struct op_record *asker, struct stalled_op op)
 {
-	bool has_copies = asker->side == SIDE_CLIENT && asker->write;
+	bool has_copies = asker->side->is_rados_client && asker->write;
 	size_t id_count = has_copies ? min_u64(asker->acting_count, MAX_IN_SET) : 1, count = 0;
 	const int32_t *ids = has_copies ? asker->acting : &asker->osd;
 	struct osd_record *others[MAX_IN_SET];

@@ -18,7 +18,7 @@ void declaration_append_table(struct buffer *out, enum table_id table, const enu
 {
 	RELEASED_BY(buffer_release) struct buffer declaration = { 0 };
 
-	section_append_string(&declaration, table_names[table]);
+	section_append_string(&declaration, row_types[table].name);
 	for (size_t i = 0; i < count; i++)
 		append_column(&declaration, &columns[ids[i]]);
 	section_append(out, declaration.bytes, declaration.length);
@@ -46,7 +46,7 @@ enum table_id declaration_take_table(struct cursor *declarations)
 	struct cursor name = section_take(declarations);
 	enum table_id table = 0;
 
-	while (table < TABLE_COUNT && !section_is(name, table_names[table]))
+	while (table < TABLE_COUNT && !section_is(name, row_types[table].name))
 		table++;
 	return table;
 }

@@ -156,12 +156,11 @@ static int compare_by_time(const void *left, const void *right)
 		       ?: compare_as_written(a, b);
 }
 
-/* An MDS request that had to make room is written as done at its first reply, and again later. */
 static bool is_final(const struct row *row)
 {
 	const struct value *state = &row->values[COLUMN_STATE];
 
-	return row->table != TABLE_MDS_OP &&
+	return !row_types[row->table].may_repeat_when_done &&
 	       (value_is_text(state, STATE_DONE) || value_is_text(state, STATE_DROPPED));
 }
 

@@ -1,0 +1,145 @@
+#include "schema/row/row_type.h"
+
+const struct op_side op_sides[SIDE_COUNT] = {
+	[SIDE_CLIENT] = {
+		.id = SIDE_CLIENT,
+		.name = "client",
+		.title = "clients' ops",
+		.object_column = COLUMN_OBJECT,
+		.has_pool = true,
+		.has_size = true,
+		.is_rados = true,
+		.is_rados_client = true,
+	},
+	[SIDE_PRIMARY] = {
+		.id = SIDE_PRIMARY,
+		.name = "primary",
+		.title = "ops at their primaries",
+		.parent = &op_sides[SIDE_CLIENT],
+		.object_column = COLUMN_OBJECT,
+		.has_pool = true,
+		.has_size = true,
+		.is_rados = true,
+		.is_primary = true,
+		.is_in_osd = true,
+	},
+	[SIDE_REPLICA] = {
+		.id = SIDE_REPLICA,
+		.name = "replica",
+		.title = "ops at replicas and shards",
+		.parent = &op_sides[SIDE_PRIMARY],
+		.object_column = COLUMN_OBJECT,
+		.has_pool = true,
+		.has_size = true,
+		.is_rados = true,
+		.is_replica = true,
+		.is_in_osd = true,
+	},
+	[SIDE_MDS] = {
+		.id = SIDE_MDS,
+		.name = "mds",
+		.title = "MDS requests",
+		.object_column = COLUMN_PATH,
+	},
+};
+
+#define HAS(id) [COLUMN_##id] = true
+#define COMMON_COLUMNS HAS(TIME), HAS(HOST), HAS(PID), HAS(FSID)
+#define LASTING_COLUMNS HAS(SEEN_AT), HAS(STATE), HAS(LATENCY), HAS(SERIAL)
+#define REQUEST_COLUMNS HAS(ENTITY), HAS(CLIENT), HAS(INCARNATION), HAS(TID), HAS(RESULT)
+#define RADOS_COLUMNS                                                                         \
+	HAS(POOL), HAS(PG), HAS(OSD), HAS(OBJECT), HAS(NAMESPACE), HAS(SNAPSHOT), HAS(WRITE), \
+		HAS(SIZE), HAS(ATTEMPTS), HAS(OPS)
+#define PROBE_COLUMNS                                                                       \
+	HAS(COMM), HAS(POOL), HAS(PG), HAS(OSD), HAS(OBJECT), HAS(MDS), HAS(OP), HAS(PATH), \
+		HAS(THREAD), HAS(PROBE), HAS(FIELDS)
+
+const struct row_type row_types[TABLE_COUNT] = {
+	[TABLE_CLIENT_OP] = {
+		.name = "client_op",
+		.has_column = { COMMON_COLUMNS, LASTING_COLUMNS, REQUEST_COLUMNS, RADOS_COLUMNS,
+				HAS(COMM), HAS(ACTING) },
+		.side = &op_sides[SIDE_CLIENT],
+		.is_lasting = true,
+		.is_summarized_by_client = true,
+	},
+	[TABLE_OSD_OP] = {
+		.name = "osd_op",
+		.has_column = { COMMON_COLUMNS, LASTING_COLUMNS, REQUEST_COLUMNS, RADOS_COLUMNS,
+				HAS(KIND), HAS(SHARD), HAS(PRIMARY), HAS(BACKEND_TID), HAS(STAGE),
+				HAS(STAGES), HAS(PEERS), HAS(DELAYS) },
+		.side = &op_sides[SIDE_PRIMARY],
+		.subop_side = &op_sides[SIDE_REPLICA],
+		.is_lasting = true,
+	},
+	[TABLE_KERNEL_OP] = {
+		.name = "kernel_op",
+		.has_column = { COMMON_COLUMNS, LASTING_COLUMNS, REQUEST_COLUMNS, RADOS_COLUMNS,
+				HAS(COMM), HAS(ACTING), HAS(PRIMARY) },
+		.side = &op_sides[SIDE_CLIENT],
+		.is_lasting = true,
+		.is_summarized_by_client = true,
+	},
+	[TABLE_MDS_OP] = {
+		.name = "mds_op",
+		.has_column = { COMMON_COLUMNS, LASTING_COLUMNS, REQUEST_COLUMNS, HAS(COMM),
+				HAS(WRITE), HAS(ATTEMPTS), HAS(MDS), HAS(OP), HAS(PATH),
+				HAS(NEW_PATH), HAS(ASYNC), HAS(UNSAFE), HAS(SAFE) },
+		.side = &op_sides[SIDE_MDS],
+		.is_lasting = true,
+		.is_summarized_by_client = true,
+		/* A request that is evicted is written at its first reply, and again later. */
+		.may_repeat_when_done = true,
+	},
+	[TABLE_STORE_TIMER] = {
+		.name = "store_timer",
+		.has_column = { COMMON_COLUMNS, HAS(LATENCY), HAS(OSD), HAS(TIMER) },
+	},
+	[TABLE_EVENT] = {
+		.name = "event",
+		.has_column = { COMMON_COLUMNS, HAS(EVENT), HAS(AMOUNT), HAS(DETAIL),
+				HAS(CONTAINER), HAS(CONTAINER_NAME), HAS(POD),
+				HAS(POD_NAMESPACE) },
+		.has_own_csv_header = true,
+	},
+	[TABLE_PROBE] = {
+		.name = "probe",
+		.has_column = { COMMON_COLUMNS, REQUEST_COLUMNS, PROBE_COLUMNS },
+		.is_probe = true,
+	},
+	[TABLE_SPAN] = {
+		.name = "span",
+		.has_column = { COMMON_COLUMNS, LASTING_COLUMNS, REQUEST_COLUMNS, PROBE_COLUMNS,
+				HAS(END) },
+		.is_lasting = true,
+		.is_probe = true,
+	},
+	[TABLE_OP_SUMMARY] = {
+		.name = "op_summary",
+		.has_column = { COMMON_COLUMNS, HAS(ENTITY), HAS(CLIENT), HAS(STATE), HAS(RESULT),
+				HAS(KIND), HAS(POOL), HAS(SHARD), HAS(ACTING), HAS(OSD),
+				HAS(PRIMARY), HAS(WRITE), HAS(SIZE), HAS(ATTEMPTS), HAS(MDS),
+				HAS(OP), HAS(PROBE), HAS(OF), HAS(HAS_EXTENT), HAS(OP_COUNT),
+				HAS(BYTES), HAS(FIRST_START), HAS(LAST_END), HAS(SLOWEST_AT),
+				HAS(HISTOGRAM), HAS(TIMES) },
+		.has_own_csv_header = true,
+	},
+};
+
+enum table_id table_named(const struct value *name)
+{
+	enum table_id table = 0;
+
+	while (table < TABLE_COUNT && !value_is_text(name, row_types[table].name))
+		table++;
+	return table;
+}
+
+bool tables_have(unsigned tables, enum column_id column)
+{
+	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+		if (tables & 1u << table && table_has(table, column))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,97 @@
+/*
+ * The descriptors of the row types, and of the sides from which an op is seen. Generic code asks a
+ * descriptor for a property. Every property is false or NULL unless the descriptor declares it.
+ */
+#pragma once
+
+#include "schema/row/column.h"
+
+/* Indexes `op_sides`. A parent comes before its children, and reports keep this order. */
+enum side_id {
+	SIDE_CLIENT,  /* librados, or the kernel's OSD client */
+	SIDE_PRIMARY, /* the OSD that a client sent the op to */
+	SIDE_REPLICA, /* a replica or a shard */
+	SIDE_MDS,     /* the kernel's MDS client */
+	SIDE_COUNT,
+};
+
+/* The place at which an op was seen. A report keeps the statistics of each side apart. */
+struct op_side {
+	enum side_id id;
+	const char *name;  /* in JSON and in tables */
+	const char *title; /* in sentences: "Latency of ..." */
+	/* The side whose op waits for this side's op, and has the same request id. May be NULL. */
+	const struct op_side *parent;
+	enum column_id object_column; /* the text that names what the op works on */
+	bool has_pool, has_size;
+	bool is_rados; /* it has a PG and an OSD, and plays exactly one of the next three roles */
+	bool is_rados_client, is_primary, is_replica;
+	bool is_in_osd; /* it was measured inside an OSD, and has stages */
+};
+
+/* Indexes `row_types`. The rows of one type are a table of the trace file. */
+enum table_id {
+	TABLE_CLIENT_OP,
+	TABLE_OSD_OP,
+	TABLE_KERNEL_OP,
+	TABLE_MDS_OP,
+	TABLE_STORE_TIMER, /* one reading of one of BlueStore's own timers */
+	TABLE_EVENT,	   /* what happened to the recording itself: a loss, a gap */
+	TABLE_PROBE,	   /* one hit of a probe of the source "user" */
+	TABLE_SPAN,	   /* two such hits that share a key */
+	TABLE_OP_SUMMARY,  /* similar ops or spans of one second that --min-latency left out */
+	TABLE_COUNT,
+};
+
+struct row_type {
+	const char *name; /* stored in trace files, and printed as `type` */
+	bool has_column[COLUMN_COUNT];
+	const struct op_side *side;	  /* NULL if the rows are not ops */
+	const struct op_side *subop_side; /* replaces `side` in a row whose `kind` is a subop */
+	bool is_lasting;		  /* it has a start and an end, as ops and spans do */
+	bool is_probe;			  /* it comes from a user's own probes */
+	bool is_summarized_by_client;	  /* its summaries keep clients apart */
+	bool may_repeat_when_done;	  /* a later row can replace one whose state is `done` */
+	bool has_own_csv_header;	  /* the other types share one header */
+};
+
+extern const struct op_side op_sides[SIDE_COUNT];
+extern const struct row_type row_types[TABLE_COUNT];
+
+/* A set of tables is an `unsigned` with the bit `1u << table` for each. */
+#define IN(table) (1u << TABLE_##table)
+#define ALL_TABLES ((1u << TABLE_COUNT) - 1)
+_Static_assert(TABLE_COUNT < 32, "a set of tables needs a bit for each");
+
+/* TABLE_COUNT if NAME is no row type's. */
+enum table_id table_named(const struct value *name);
+/* Whether any table of the set TABLES has COLUMN. */
+bool tables_have(unsigned tables, enum column_id column);
+
+static inline bool table_has(enum table_id table, enum column_id column)
+{
+	return row_types[table].has_column[column];
+}
+
+static inline bool table_is_op(enum table_id table)
+{
+	return row_types[table].side != NULL;
+}
+
+static inline bool table_is_lasting(enum table_id table)
+{
+	return row_types[table].is_lasting;
+}
+
+static inline bool table_is_probe(enum table_id table)
+{
+	return row_types[table].is_probe;
+}
+
+/* The last of SIDE's chain of parents, or SIDE. Only sides that share it can share a request. */
+static inline const struct op_side *side_outermost(const struct op_side *side)
+{
+	while (side->parent)
+		side = side->parent;
+	return side;
+}
