@@ -26,9 +26,10 @@ def hosts_of(folder, text, osds=range(24)):
     lambda text: re.sub(r"(?m)^ +", "", text),
     lambda text: re.sub(r"(?m)^", "\t  ", text),
     lambda text: text.partition("\n")[2].replace("\n", "\n\n"),
+    lambda text: text.replace("\n", "\r"),
     lambda text: f"# ceph osd df tree\n3 osds down\n{text}# exit\n",
     lambda text: re.sub(r"(root|hall|chassis|rack|host|shelf) (\S+)", r"\1 \2~hdd", text),
-], ids=["plain", "trimmed", "indented", "spaced", "in a session", "only shadows"])
+], ids=["plain", "trimmed", "indented", "spaced", "CR", "in a session", "only shadows"])
 def test_osd_df_tree(tmp_path, edit):
     assert hosts_of(tmp_path, edit(DF_TREE)) == DF_HOSTS
 

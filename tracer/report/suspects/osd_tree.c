@@ -90,7 +90,7 @@ static bool find_json(char *text)
 	return false;
 }
 
-/* Returns the file as a C string inside CONTENTS, or NULL. */
+/* Returns the file as a C string inside CONTENTS, or NULL. Its lines end with LF or CRLF. */
 static char *read_text(struct buffer *contents, const char *path, struct error *err)
 {
 	if (!buffer_read_file(contents, path, TREE_MAX_BYTES, err))
@@ -104,6 +104,10 @@ static char *read_text(struct buffer *contents, const char *path, struct error *
 		error_set(err, "%s is not UTF-8 text: it has NUL bytes", path);
 		error_remedy(err, REMEDY);
 		return NULL;
+	}
+	for (char *cr = strchr(contents->bytes, '\r'); cr; cr = strchr(cr + 1, '\r')) {
+		if (cr[1] != '\n')
+			*cr = '\n';
 	}
 	return contents->bytes + utf8_bom_length(contents->bytes, contents->length);
 }
