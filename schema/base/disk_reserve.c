@@ -7,12 +7,12 @@
 #define RESERVE_PERCENT 5
 #define MAX_RESERVE_BYTES (1u << 30)
 /* Leaves room for sums in an int64_t. */
-#define ENDLESS_BYTES (UINT64_C(1) << 60)
+#define UNLIMITED_BYTES (UINT64_C(1) << 60)
 #define MIB (1024.0 * 1024)
 
 static uint64_t bytes_of(uint64_t blocks, uint64_t block_bytes)
 {
-	return min_u64(blocks, ENDLESS_BYTES / block_bytes) * block_bytes;
+	return min_u64(blocks, UNLIMITED_BYTES / block_bytes) * block_bytes;
 }
 
 struct disk_space disk_space_of(int fd)
@@ -22,7 +22,7 @@ struct disk_space disk_space_of(int fd)
 
 	if (fstat(fd, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) ||
 	    fstatvfs(fd, &disk) != 0 || !disk.f_blocks || !disk.f_frsize)
-		return (struct disk_space){ .free_bytes = ENDLESS_BYTES };
+		return (struct disk_space){ .free_bytes = UNLIMITED_BYTES };
 	return (struct disk_space){
 		.free_bytes = bytes_of(disk.f_bavail, disk.f_frsize),
 		.reserve_bytes =

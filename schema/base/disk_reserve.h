@@ -12,9 +12,10 @@ struct disk_space {
 	uint64_t block_bytes;
 };
 
-/* Where FD, a file or a folder, lies. Pipes, devices and file systems of no size have no end. */
+/* The space on FD's file system. It is unlimited for a pipe, a device, or a size of 0. */
 struct disk_space disk_space_of(int fd);
-/* What can be written before the reserve begins. Negative if some of that is in use already. */
+/* What can be written before the reserve begins. Negative if part of the reserve is already used.
+ */
 int64_t disk_spare_bytes(struct disk_space space);
 
 /* Sets ERR, with the code ENOSPC, to say that there is no room for more of NAME. */

@@ -8,10 +8,10 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 
-#define LONGEST_COMPARED 128
-#define SHORTEST_PART 3
-/* A name that is this much further off than the nearest would only distract. */
-#define WIDEST_SPREAD 2
+#define MAX_COMPARED_BYTES 128
+#define MIN_SUBSTRING_BYTES 3
+/* A name is not suggested if its distance exceeds the nearest one's by more than this. */
+#define MAX_SPREAD 2
 
 void nearest_release(struct nearest *nearest)
 {
@@ -25,11 +25,12 @@ static bool is_same(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours, without regard to case. */
-static size_t count_edits(const char *a, size_t a_length, const char *b, size_t b_length)
+size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-	size_t rows[3][LONGEST_COMPARED + 1] = { 0 };
+	size_t rows[3][MAX_COMPARED_BYTES + 1] = { 0 };
 
+	if (b_length > MAX_COMPARED_BYTES)
+		return SIZE_MAX;
 	for (size_t i = 0; i <= a_length; i++) {
 		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *third = rows[(i + 1) % 3];
 
@@ -52,18 +53,18 @@ size_t nearest_distance(const char *wrong, const char *name)
 {
 	size_t wrong_length = strlen(wrong), length = strlen(name);
 	size_t shorter = min_u64(wrong_length, length), longer = max_u64(wrong_length, length);
-	size_t most = min_u64((wrong_length + 2) / 3, 4);
+	size_t max_edits = min_u64((wrong_length + 2) / 3, 4);
 
-	if (longer <= LONGEST_COMPARED && longer - shorter <= most) {
-		size_t edits = count_edits(wrong, wrong_length, name, length);
+	if (longer <= MAX_COMPARED_BYTES && longer - shorter <= max_edits) {
+		size_t edits = edit_distance(wrong, wrong_length, name, length);
 
-		if (edits <= most)
+		if (edits <= max_edits)
 			return edits;
 	}
-	/* As `pool` for `m_pool`. */
-	if (shorter >= SHORTEST_PART &&
+	/* One name contains the other, as `m_pool` contains `pool`. */
+	if (shorter >= MIN_SUBSTRING_BYTES &&
 	    (strcasestr(name, wrong) || (2 * length >= wrong_length && strcasestr(wrong, name))))
-		return most + 1 + (longer - shorter) / 8;
+		return max_edits + 1 + (longer - shorter) / 8;
 	return SIZE_MAX;
 }
 
@@ -75,23 +76,23 @@ void nearest_offer(struct nearest *nearest, const char *name)
 
 void nearest_offer_at(struct nearest *nearest, const char *name, size_t distance)
 {
-	size_t place = 0;
+	size_t position = 0;
 
 	if (!name || distance == SIZE_MAX)
 		return;
 	for (size_t i = 0; i < nearest->count; i++) {
 		if (!strcmp(nearest->best[i].name, name))
 			return;
-		place += nearest->best[i].distance <= distance;
+		position += nearest->best[i].distance <= distance;
 	}
-	if (place == NEAREST_MAX_NAMES)
+	if (position == NEAREST_MAX_NAMES)
 		return;
 	if (nearest->count == NEAREST_MAX_NAMES)
 		free(nearest->best[--nearest->count].name);
-	for (size_t i = nearest->count++; i > place; i--)
+	for (size_t i = nearest->count++; i > position; i--)
 		nearest->best[i] = nearest->best[i - 1];
-	nearest->best[place].name = memory_strdup(name);
-	nearest->best[place].distance = distance;
+	nearest->best[position].name = memory_strdup(name);
+	nearest->best[position].distance = distance;
 }
 
 bool nearest_suggest(const struct nearest *nearest, struct error *err)
@@ -100,7 +101,7 @@ bool nearest_suggest(const struct nearest *nearest, struct error *err)
 	size_t count = 0;
 
 	while (count < nearest->count &&
-	       nearest->best[count].distance <= nearest->best[0].distance + WIDEST_SPREAD)
+	       nearest->best[count].distance <= nearest->best[0].distance + MAX_SPREAD)
 		count++;
 	for (size_t i = 0; i < count; i++) {
 		if (i)

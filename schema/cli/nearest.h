@@ -1,4 +1,4 @@
-/* The right names that are most like a wrong one, for a message. */
+/* Finds the valid names that are nearest to a misspelled one, for "Did you mean ...?". */
 #pragma once
 
 #include "schema/base/error.h"
@@ -17,7 +17,10 @@ struct nearest {
 
 void nearest_release(struct nearest *nearest);
 
-/* How unlike two names are; SIZE_MAX if one is not worth suggesting for the other. */
+/* Counts insertions, deletions, replacements and swaps, ignoring case. SIZE_MAX if B is too long.
+ */
+size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length);
+/* How much two names differ, or SIZE_MAX if NAME is not worth suggesting for WRONG. */
 size_t nearest_distance(const char *wrong, const char *name);
 
 /* Each keeps a copy of NAME if it is among the nearest so far. NAME may be NULL. */

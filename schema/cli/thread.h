@@ -3,5 +3,5 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* Starts a thread with a small stack that takes no signals, so that they interrupt the main one. */
+/* Starts a thread with a small stack and all signals blocked, so signals go to the main thread. */
 bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_COMPARED_BYTES 32
+#include "schema/cli/nearest.h"
 
 static const char *const kind_names[] = {
 	[YAML_NULL] = "nothing",
@@ -103,28 +103,6 @@ static int word_index(const char *words, const char *text)
 	return -1;
 }
 
-/* The Levenshtein distance, ignoring case. */
-static size_t edit_distance(const char *text, const char *word)
-{
-	size_t row[MAX_COMPARED_BYTES + 1], length = strlen(text);
-
-	if (length > MAX_COMPARED_BYTES)
-		return SIZE_MAX;
-	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *word && *word != ' '; word++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t i = 1; i <= length; i++) {
-			size_t replaced = diagonal + (strncasecmp(&text[i - 1], word, 1) != 0);
-
-			diagonal = row[i];
-			row[i] = min_u64(replaced, min_u64(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
 static bool unknown_word(const struct yaml_node *place, const char *what, const char *text,
 			 const char *words, struct error *err)
 {
@@ -132,7 +110,8 @@ static bool unknown_word(const struct yaml_node *place, const char *what, const 
 	const char *nearest = NULL;
 
 	for (const char *word = words; *word; word = next_word(word)) {
-		size_t distance = edit_distance(text, word);
+		size_t distance =
+			edit_distance(word, (size_t)word_length(word), text, strlen(text));
 
 		if (distance < best_distance) {
 			best_distance = distance;
