@@ -107,7 +107,7 @@ const struct binding *assembler_bind(struct assembler *assembler, const struct p
 	binding->handler = is_user_probe(probe) ? user_probe_handler(profile, probe)
 						: find_handler(probe, &source_index);
 	if (!binding->handler) {
-		error_set(err, "probe %s is not one that this release knows", probe->name);
+		error_set(err, "probe %s is unknown to this version of cephtrace", probe->name);
 		return NULL;
 	}
 	what.handler = binding->handler;
@@ -132,7 +132,7 @@ void assembler_note_unavailable(struct assembler *assembler, const struct probe 
 
 bool binding_opens_ops(const struct binding *binding)
 {
-	return binding->handler->traits & PROBE_OPENS_OPS;
+	return binding->handler->opens_ops;
 }
 
 bool assembler_feed(struct assembler *assembler, const struct binding *binding,
@@ -146,7 +146,7 @@ bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
 			   const struct hit *hit, struct error *err)
 {
 	arena_reset(&assembler->assembly.row_arena);
-	return kernel_source.handlers[probe].feed(assembler->states[KERNEL_SOURCE], NULL, hit, err);
+	return kernel_source_feed(assembler->states[KERNEL_SOURCE], probe, hit, err);
 }
 
 static bool tick_sources(struct assembler *assembler, uint64_t now_ns, struct error *err)

@@ -41,7 +41,7 @@ bool field_layout_check_single(const struct field *records, enum field_shape sha
 			       struct error *err)
 {
 	if (records->fields.count != 1 || !has_shape(&records->fields.items[0], shape))
-		return error_set(err, "each item of field %s must be %s and nothing more",
+		return error_set(err, "each item of field %s must be a single value: %s",
 				 records->name, shape_names[shape]);
 	return true;
 }

@@ -21,7 +21,7 @@ static const struct {
 	[CHECK_CLIENT_STARTS] = { TABLE_CLIENT_OP, false, "client op",
 				  "no start, so latencies are unknown and stuck ops have no row",
 				  "a file that sends ops, such as a librbd built with LTO, has no "
-				  "probe where it does so",
+				  "probe on the code that sends them",
 				  REMAKE_PROFILES },
 	[CHECK_CLIENT_ENDS] = { TABLE_CLIENT_OP, true, "client op",
 				"no end, so latencies and results are unknown",

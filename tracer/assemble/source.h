@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "schema/hit/kernel_hit.h"
 #include "tracer/assemble/self_check.h"
 
 struct assembly {
@@ -11,10 +12,6 @@ struct assembly {
 	struct open_ops spans; /* separate, so that endless spans cannot evict ops */
 	struct self_check checks;
 	struct arena row_arena; /* the current row's text and lists; reset for each hit */
-};
-
-enum probe_trait {
-	PROBE_OPENS_OPS = 1,
 };
 
 struct probe_to_bind {
@@ -28,12 +25,12 @@ struct probe_to_bind {
 /* One probe that a source understands. */
 struct probe_handler {
 	const char *probe;
-	unsigned traits;
 	/* Fills LAYOUT, of `layout_bytes`, with the positions of the fields that `feed` reads. */
 	bool (*bind)(const struct probe_to_bind *what, void *layout, struct error *err);
 	size_t layout_bytes;
 	bool (*feed)(void *state, const void *layout, const struct hit *hit, struct error *err);
 	const void *detail; /* for the source's private use */
+	bool opens_ops;
 };
 
 struct hit_source {
@@ -59,6 +56,9 @@ struct hit_source {
 HIT_SOURCES(DECLARE_SOURCE)
 #undef DECLARE_SOURCE
 
+/* No profile names the kernel's probes, so that source has no `handlers`, and is fed by number. */
+bool kernel_source_feed(void *state, enum kernel_probe probe, const struct hit *hit,
+			struct error *err);
 /* The handler for a probe of USER_SOURCE. Its `state` argument is the struct assembly. */
 const struct probe_handler *user_probe_handler(const struct profile *profile,
 					       const struct probe *probe);

@@ -9,6 +9,7 @@ struct classic_options {
 	const char *default_export_path; /* for a bare -j */
 	bool list_processes;
 	bool list_profiles;
+	bool summary, timers; /* osdtrace's -s and -b */
 };
 
 /* For option_sets whose values are a struct classic_options: of all tools, and of two. */

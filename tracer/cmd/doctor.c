@@ -33,12 +33,14 @@ static void append_text(struct buffer *out, const struct check *check)
 	buffer_printf(out, "%-*s%-*s", VERDICT_WIDTH, verdicts[check->verdict], NAME_WIDTH,
 		      check->name);
 	escape_text(out, check->finding.message, strlen(check->finding.message));
-	for (const char *line = check->finding.remedy; *line; line += *line == '\n') {
+	for (const char *line = check->finding.remedy; *line;) {
 		size_t length = strcspn(line, "\n");
 
 		buffer_printf(out, "\n%*s", VERDICT_WIDTH + NAME_WIDTH, "");
 		escape_text(out, line, length);
 		line += length;
+		if (*line == '\n')
+			line++;
 	}
 	buffer_append_char(out, '\n');
 }

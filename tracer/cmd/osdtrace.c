@@ -11,60 +11,49 @@ static const struct usage usage = {
 		    "  osdtrace -s -t 60",
 };
 
-struct osdtrace_options {
-	struct classic_options classic;
-	bool summary;
-	bool timers;
-};
-
 static bool option_milliseconds(void *destination, const char *text, struct error *err)
 {
 	return duration_parse(text, 1000, destination, err);
 }
 
-#define AT(member) offsetof(struct osdtrace_options, member)
+#define AT(member) offsetof(struct classic_options, member)
 
 static const struct option_spec own_specs[] = {
-	{ "id", 0, "ID,...", option_numbers, AT(classic.recording.capture.selection.osds),
+	{ "id", 0, "ID,...", option_numbers, AT(recording.capture.selection.osds),
 	  "only these OSDs" },
 	{ "all", 'a', NULL, option_ignored, 0, "no effect: every OSD is the default" },
 	{ NULL, 'x', NULL, option_ignored, 0, "no effect: every stage is the default" },
-	{ "latency", 'l', "MILLISECONDS", option_milliseconds,
-	  AT(classic.recording.sinks.min_latency_us), "leave out ops and timers that are faster" },
+	{ "latency", 'l', "MILLISECONDS", option_milliseconds, AT(recording.sinks.min_latency_us),
+	  "leave out ops and timers that are faster" },
 	{ "summary", 's', NULL, option_flag, AT(summary),
 	  "use the cheapest probes, and print no ops but\neach OSD's latency by size, at the end" },
 	{ "bluestore", 'b', NULL, option_flag, AT(timers), "also print BlueStore's own timers" },
-	{ "groups", 0, "LIST", option_groups, AT(classic.recording.capture.selection.probes),
+	{ "groups", 0, "LIST", option_groups, AT(recording.capture.selection.probes),
 	  "add or drop groups of probes; 'help' lists them" },
 	{ 0 },
 };
 
-static void osdtrace_options_release(struct osdtrace_options *options)
-{
-	classic_options_release(&options->classic);
-}
-
 enum exit_status osdtrace_main(int argc, char **argv, struct error *err)
 {
-	RELEASED_BY(osdtrace_options_release) struct osdtrace_options options = { 0 };
+	RELEASED_BY(classic_options_release) struct classic_options options = { 0 };
 	const struct option_set sets[] = { { "Options", own_specs, &options },
-					   { NULL, classic_option_specs, &options.classic },
-					   { NULL, classic_profile_specs, &options.classic },
+					   { NULL, classic_option_specs, &options },
+					   { NULL, classic_profile_specs, &options },
 					   { 0 } };
-	struct probe_choice *probes = &options.classic.recording.capture.selection.probes;
+	struct probe_choice *probes = &options.recording.capture.selection.probes;
 	enum exit_status status;
 
 	probes->sources = source_bit("osd");
-	options.classic.recording.sinks.print.format = PRINT_OSDTRACE;
-	options.classic.default_export_path = "osdtrace_dwarf.json";
-	if (!classic_parse(&usage, sets, &options.classic, argc, argv, &status, err))
+	options.recording.sinks.print.format = PRINT_OSDTRACE;
+	options.default_export_path = "osdtrace_dwarf.json";
+	if (!classic_parse(&usage, sets, &options, argc, argv, &status, err))
 		return status;
 	/* These come after --groups, so that the order of the flags does not matter. */
 	if (options.timers && !option_groups(probes, "timers", err))
 		return EXIT_FAILED;
 	if (options.summary) {
 		probes->drops_defaults = true;
-		options.classic.recording.sinks.print.format = PRINT_SIZE_SUMMARY;
+		options.recording.sinks.print.format = PRINT_SIZE_SUMMARY;
 	}
-	return classic_run(&options.classic, err);
+	return classic_run(&options, err);
 }

@@ -38,16 +38,19 @@ static bool option_latency(void *destination, const char *text, struct error *er
 	return duration_parse(text, 0, destination, err);
 }
 
+static bool check_positive(const uint64_t *value, struct error *err)
+{
+	return *value || error_set(err, "the value must be above zero");
+}
+
 static bool option_trigger(void *destination, const char *text, struct error *err)
 {
-	return option_latency(destination, text, err) &&
-	       (*(uint64_t *)destination || error_set(err, "it must be above zero"));
+	return option_latency(destination, text, err) && check_positive(destination, err);
 }
 
 static bool option_size(void *destination, const char *text, struct error *err)
 {
-	return option_bytes(destination, text, err) &&
-	       (*(uint64_t *)destination || error_set(err, "it must be above zero"));
+	return option_bytes(destination, text, err) && check_positive(destination, err);
 }
 
 /* A node's name in Kubernetes may be longer than the kernel's limit for a host's. */

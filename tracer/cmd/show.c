@@ -175,7 +175,8 @@ static void draw(struct search *search)
 		}
 		if (!request && !count)
 			break;
-		buffer_append(out, "\n", i > 0);
+		if (i > 0)
+			buffer_append_char(out, '\n');
 		request_append_waterfall(out, request, notes, count, terminal_width());
 	}
 	if (search->unshown)

@@ -91,29 +91,18 @@ void held_ops_put(struct held_ops *held, const struct row *row)
 	hash_map_put(&held->rows, key, clone);
 }
 
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = *(const struct row *const *)left;
 	const struct row *b = *(const struct row *const *)right;
 
-	return compare_numbers(row_time_us(a), row_time_us(b))
-		       ?: compare_numbers(a->values[COLUMN_TID].u, b->values[COLUMN_TID].u);
+	return COMPARE(row_time_us(a), row_time_us(b))
+		       ?: COMPARE(a->values[COLUMN_TID].u, b->values[COLUMN_TID].u);
 }
 
 const struct row **held_ops_sorted(const struct held_ops *held)
 {
-	const struct row **rows = memory_alloc(held->rows.count, sizeof(*rows));
-	size_t position = 0;
-
-	for (size_t i = 0; i < held->rows.count; i++)
-		rows[i] = hash_map_next(&held->rows, &position);
-	qsort((void *)rows, held->rows.count, sizeof(*rows), compare_rows);
-	return rows;
+	return (const struct row **)hash_map_sorted(&held->rows, compare_rows);
 }
 
 void held_ops_release(struct held_ops *held)

@@ -69,6 +69,7 @@ static void print_radostrace_csv(struct printer *printer, const struct row *row)
 		radostrace_append_csv(&printer->lines, &printer->scratch, row);
 }
 
+/* PRINT_OSDTRACE and PRINT_SIZE_SUMMARY differ from the text only in an OSD's finished ops. */
 static void print_osdtrace(struct printer *printer, const struct row *row)
 {
 	if (row->table != TABLE_OSD_OP || row_is_open(row)) {
@@ -76,18 +77,12 @@ static void print_osdtrace(struct printer *printer, const struct row *row)
 		return;
 	}
 	held_ops_remove(&printer->held, row);
-	osdtrace_append_classic_op(&printer->lines, row);
-	buffer_append_char(&printer->lines, '\n');
-}
-
-static void print_size_summary(struct printer *printer, const struct row *row)
-{
-	if (row->table != TABLE_OSD_OP || row_is_open(row)) {
-		print_text(printer, row);
+	if (printer->options.format == PRINT_SIZE_SUMMARY) {
+		size_summary_add(&printer->summary, row);
 		return;
 	}
-	held_ops_remove(&printer->held, row);
-	size_summary_add(&printer->summary, row);
+	osdtrace_append_classic_op(&printer->lines, row);
+	buffer_append_char(&printer->lines, '\n');
 }
 
 static const struct format formats[] = {
@@ -96,7 +91,7 @@ static const struct format formats[] = {
 	[PRINT_JSONL] = { "jsonl", print_jsonl },
 	[PRINT_RADOSTRACE_CSV] = { NULL, print_radostrace_csv },
 	[PRINT_OSDTRACE] = { NULL, print_osdtrace },
-	[PRINT_SIZE_SUMMARY] = { NULL, print_size_summary },
+	[PRINT_SIZE_SUMMARY] = { NULL, print_osdtrace },
 };
 
 bool option_print_format(void *destination, const char *text, struct error *err)
@@ -151,7 +146,7 @@ static bool drain(struct buffer *lines, int fd, const char *name, struct error *
 
 static bool has_room(const struct printer *printer, struct error *err)
 {
-	return !printer->options.spares_disk || !printer->lines.length ||
+	return !printer->options.keeps_disk_reserve || !printer->lines.length ||
 	       disk_reserve_check(printer->fd, printer->name, printer->lines.length, err);
 }
 

@@ -21,7 +21,7 @@ struct print_options {
 	 * With this it prints the open ones like any other.
 	 */
 	bool in_flight;
-	bool spares_disk; /* fail rather than write into its reserve */
+	bool keeps_disk_reserve; /* fail rather than write into its reserve */
 };
 
 struct printer;

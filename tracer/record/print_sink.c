@@ -1,4 +1,7 @@
-/* Prints rows on standard output. It prints no events: losses and gaps are logged as warnings. */
+/*
+ * The two sinks that print rows: on standard output, and into the CSV file of `radostrace -o`.
+ * They print no events, since losses and gaps are logged as warnings.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -7,10 +10,14 @@
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
 #include "tracer/record/sink.h"
+#include "tracer/store/write/destination.h"
+#include "tracer/store/write/overwrite.h"
 
 struct print_output {
 	const struct sink_options *options;
 	struct printer *printer;
+	bool is_csv;
+	struct destination csv_file;
 };
 
 static void *print_open(const struct sink_options *options, struct sink_needs *needs,
@@ -20,11 +27,30 @@ static void *print_open(const struct sink_options *options, struct sink_needs *n
 	struct print_options print = options->print;
 
 	(void)err;
-	print.spares_disk = true;
+	print.keeps_disk_reserve = true;
 	needs->standard_output = true;
 	output->options = options;
 	output->printer = printer_create(STDOUT_FILENO, "standard output", &print);
 	return output;
+}
+
+static void *csv_open(const struct sink_options *options, struct sink_needs *needs,
+		      struct error *err)
+{
+	const struct print_options print = { PRINT_RADOSTRACE_CSV, .keeps_disk_reserve = true };
+	SCOPED_FREE struct print_output *output = NEW(struct print_output);
+
+	(void)needs;
+	if (!overwrite_check(options->csv_path, "CSV", err))
+		return NULL;
+	if (!destination_open(&output->csv_file, options->csv_path, true, err)) {
+		destination_close(&output->csv_file);
+		return NULL;
+	}
+	output->options = options;
+	output->is_csv = true;
+	output->printer = printer_create(output->csv_file.fd, output->csv_file.name, &print);
+	return TAKE(output);
 }
 
 static void print_close(void *sink)
@@ -32,7 +58,17 @@ static void print_close(void *sink)
 	struct print_output *output = sink;
 
 	printer_destroy(output->printer);
+	if (output->is_csv)
+		destination_close(&output->csv_file);
 	free(output);
+}
+
+static bool csv_start(void *sink, const struct recording_status *status, struct error *err)
+{
+	struct print_output *output = sink;
+
+	(void)status;
+	return destination_begin(&output->csv_file, err);
 }
 
 static bool print_row(void *sink, const struct row *row, struct error *err)
@@ -60,7 +96,7 @@ static bool print_tick(void *sink, const struct recording_status *status, struct
 	struct print_output *output = sink;
 
 	(void)status;
-	return printer_flush(output->printer, err) && check_reader(err);
+	return printer_flush(output->printer, err) && (output->is_csv || check_reader(err));
 }
 
 static bool print_finish(void *sink, const struct recording_status *status, struct error *err)
@@ -68,7 +104,8 @@ static bool print_finish(void *sink, const struct recording_status *status, stru
 	struct print_output *output = sink;
 
 	(void)status;
-	return printer_finish(output->printer, err);
+	return printer_finish(output->printer, err) &&
+	       (!output->is_csv || destination_finish(&output->csv_file, err));
 }
 
 static void print_report(const void *sink)
@@ -88,5 +125,16 @@ const struct sink_type print_sink = {
 	.tick = print_tick,
 	.finish = print_finish,
 	.report = print_report,
+	.close = print_close,
+};
+
+const struct sink_type csv_sink = {
+	.tick_every_ns = 20 * NS_PER_MS,
+	.reader_may_leave = true,
+	.open = csv_open,
+	.start = csv_start,
+	.row = print_row,
+	.tick = print_tick,
+	.finish = print_finish,
 	.close = print_close,
 };

@@ -9,7 +9,6 @@
 #include "schema/base/version.h"
 #include "tracer/assemble/user/probe_row.h"
 #include "tracer/capture/host/procfs.h"
-#include "tracer/record/group_metadata.h"
 
 #define SET_METADATA(writer, kind, id, items) \
 	trace_writer_set_metadata(writer, &(struct metadata){ kind, id, items, ARRAY_SIZE(items) })
@@ -35,9 +34,35 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 	describe_numbers("OSD ", "OSDs ", &selection->osds, out);
 }
 
-void metadata_set_recording(struct trace_writer *writer, const char *host,
-			    const struct selection *selection, unsigned kernel_sources)
+/* CHOICE without the groups that are unavailable in an ATTACHED file, unless another has them. */
+static struct probe_choice groups_in_use(const struct probe_choice *choice,
+					 const struct target_list *attached)
 {
+	struct probe_choice in_use = *choice;
+
+	for (size_t i = 0; i < builtin()->group_count; i++) {
+		const char *name = builtin()->groups[i]->name;
+		bool is_lost = false, is_given = false;
+
+		for (size_t j = 0; j < attached->count; j++) {
+			const struct ceph_file *file = attached->items[j].file;
+
+			if (lost_groups_find(&file->lost_groups, name))
+				is_lost = true;
+			else if (profile_has_group(file->stored->profile, name))
+				is_given = true;
+		}
+		if (is_lost && !is_given)
+			in_use.lost |= group_bit(name);
+	}
+	return in_use;
+}
+
+void metadata_set_recording(struct trace_writer *writer, const char *host,
+			    const struct selection *selection, const struct target_list *attached,
+			    unsigned kernel_sources)
+{
+	struct probe_choice in_use = groups_in_use(&selection->probes, attached);
 	unsigned chosen = selection->probes.sources ?: ~source_bit(USER_SOURCE);
 	unsigned traced = (chosen & ~builtin()->kernel_sources) | kernel_sources;
 	RELEASED_BY(buffer_release) struct buffer selected = { 0 }, sources = { 0 }, groups = { 0 };
@@ -47,7 +72,7 @@ void metadata_set_recording(struct trace_writer *writer, const char *host,
 	uname(&system);
 	selection_describe(selection, &selected);
 	sources_describe(traced, ",", &sources);
-	probe_choice_describe(&selection->probes, &groups);
+	probe_choice_describe(&in_use, &groups);
 	const struct metadata_item items[] = {
 		{ "host", TYPE_TEXT, value_string(host) },
 		{ "kernel", TYPE_TEXT, value_string(system.release) },
@@ -115,6 +140,25 @@ static bool makes_rows_alone(const struct ceph_file *file, const struct probe *p
 	       !lost_groups_find(&file->lost_groups, probe->group);
 }
 
+static void set_lost_groups(struct trace_writer *writer, const struct ceph_file *file,
+			    const struct probe_choice *choice)
+{
+	for (size_t i = 0; i < file->lost_groups.count; i++) {
+		const struct lost_group *group = &file->lost_groups.items[i];
+		SCOPED_FREE char *id = memory_printf("%s/%s", file->elf->build_id, group->name);
+		const struct metadata_item items[] = {
+			{ "group", TYPE_TEXT, value_string(group->name) },
+			{ "path", TYPE_TEXT, value_string(file->elf->path) },
+			{ "probe", TYPE_TEXT,
+			  group->probe ? value_string(group->probe) : ABSENT_VALUE },
+			{ "reason", TYPE_TEXT, value_string(group->reason) },
+		};
+
+		if (probe_choice_group_use(choice, group->name) != USE_NEVER)
+			SET_METADATA(writer, "unavailable_groups", id, items);
+	}
+}
+
 void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file,
 		       const struct probe_choice *choice)
 {
@@ -127,7 +171,7 @@ void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file
 	};
 
 	SET_METADATA(writer, "files", file->elf->build_id, items);
-	metadata_set_lost_groups(writer, file, choice);
+	set_lost_groups(writer, file, choice);
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		if (makes_rows_alone(file, &profile->probes[i], choice))
 			set_probe(writer, profile, &profile->probes[i]);

@@ -6,7 +6,8 @@
 #include "tracer/store/write/writer.h"
 
 void metadata_set_recording(struct trace_writer *writer, const char *host,
-			    const struct selection *selection, unsigned kernel_sources);
+			    const struct selection *selection, const struct target_list *attached,
+			    unsigned kernel_sources);
 void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file,
 		       const struct probe_choice *choice);
 /* The id of the OSD that made the row; absent if a client did. */

@@ -6,7 +6,6 @@
 #include "schema/cli/output_file.h"
 #include "schema/cli/stop.h"
 #include "tracer/capture/host/privileges.h"
-#include "tracer/record/group_metadata.h"
 #include "tracer/record/recording_metadata.h"
 #include "tracer/record/sink.h"
 #include "tracer/summary/summarizer.h"
@@ -176,16 +175,14 @@ static bool flush(struct trace_output *trace, const struct recording_status *sta
 static bool trace_start(void *sink, const struct recording_status *status, struct error *err)
 {
 	struct trace_output *trace = sink;
-	struct selection in_use = *status->selection;
 
-	in_use.probes = groups_in_use(&status->selection->probes, status->attached);
 	trace->processes = status->processes;
 	if (!trace_files_start(trace->files, err))
 		return false;
 	trace->started = cost_mark_now();
 	trace->cost_ns = trace->started.monotonic_ns;
-	metadata_set_recording(writer_of(trace), status->host_name, &in_use,
-			       status->kernel_sources);
+	metadata_set_recording(writer_of(trace), status->host_name, status->selection,
+			       status->attached, status->kernel_sources);
 	/* The first write replaces an old file, so it waits until a traced command has started. */
 	return status->selection->command || flush(trace, status, err);
 }

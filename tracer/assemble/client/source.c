@@ -416,11 +416,10 @@ static bool feed_map(void *context, const void *layout, const struct hit *hit, s
 }
 
 static const struct probe_handler handlers[] = {
-	{ "client.start", PROBE_OPENS_OPS, bind_start, sizeof(struct client_layout), feed_start,
-	  NULL },
-	{ "client.reply", 0, bind_reply, sizeof(size_t[REPLY_FIELD_COUNT]), feed_reply, NULL },
-	{ "client.finish", 0, bind_finish, sizeof(struct finish_layout), feed_finish, NULL },
-	{ "client.map", 0, bind_map, sizeof(size_t[MAP_FIELD_COUNT]), feed_map, NULL },
+	{ "client.start", bind_start, sizeof(struct client_layout), feed_start, .opens_ops = true },
+	{ "client.reply", bind_reply, sizeof(size_t[REPLY_FIELD_COUNT]), .feed = feed_reply },
+	{ "client.finish", bind_finish, sizeof(struct finish_layout), .feed = feed_finish },
+	{ "client.map", bind_map, sizeof(size_t[MAP_FIELD_COUNT]), .feed = feed_map },
 };
 
 const struct hit_source client_source = {

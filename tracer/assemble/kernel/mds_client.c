@@ -108,15 +108,12 @@ static struct value error_of(const struct kernel_mds_hit *request)
 								  : request->request.result);
 }
 
-bool kernel_mds_feed_try(void *context, const void *layout, const struct hit *hit,
-			 struct error *err)
+bool kernel_mds_feed_try(struct kernel_state *state, const struct hit *hit, struct error *err)
 {
-	struct kernel_state *state = context;
 	struct kernel_mds_hit request;
 	struct open_op *op;
 	struct row row;
 
-	(void)layout;
 	if (!decode(state, hit, &request, &row))
 		return true;
 	if (!find_open_op(state, hit, &request, !request.request.attempts && !request.forwards,
@@ -146,14 +143,11 @@ static struct open_op *find_by_message(struct kernel_state *state, const struct 
 	return open_ops_find(&state->assembly->open, key_of(message->owner, message->tid));
 }
 
-bool kernel_mds_feed_send(void *context, const void *layout, const struct hit *hit,
-			  struct error *err)
+bool kernel_mds_feed_send(struct kernel_state *state, const struct hit *hit, struct error *err)
 {
-	struct kernel_state *state = context;
 	struct kernel_mds_message message;
 	struct open_op *op = find_by_message(state, hit, &message);
 
-	(void)layout;
 	(void)err;
 	if (!op)
 		return true;
@@ -178,15 +172,12 @@ static void note_answer_of_evicted(struct kernel_state *state, const struct hit 
 		evicted->answered_ns = hit->time_ns;
 }
 
-bool kernel_mds_feed_reply(void *context, const void *layout, const struct hit *hit,
-			   struct error *err)
+bool kernel_mds_feed_reply(struct kernel_state *state, const struct hit *hit, struct error *err)
 {
-	struct kernel_state *state = context;
 	struct kernel_mds_message message;
 	struct open_op *op = find_by_message(state, hit, &message);
 	struct value *values = op ? op->row->values : NULL;
 
-	(void)layout;
 	(void)err;
 	/* A safe reply counts only if the kernel accepts it, which the thread's next hit shows. */
 	if (message.is_safe) {
@@ -234,15 +225,12 @@ static void fill_end(struct kernel_state *state, const struct hit *hit,
 				   : UNKNOWN_VALUE;
 }
 
-bool kernel_mds_feed_end(void *context, const void *layout, const struct hit *hit,
-			 struct error *err)
+bool kernel_mds_feed_end(struct kernel_state *state, const struct hit *hit, struct error *err)
 {
-	struct kernel_state *state = context;
 	struct kernel_mds_hit request;
 	struct open_op *op;
 	struct row row;
 
-	(void)layout;
 	if (!decode(state, hit, &request, &row))
 		return true;
 	if (!find_open_op(state, hit, &request, false, &row, &op, err))

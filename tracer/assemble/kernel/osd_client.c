@@ -100,15 +100,12 @@ static struct hash_key key_of(const struct kernel_osd_record *record)
 	return (struct hash_key){ 0, record->hit.request.owner, 0 };
 }
 
-bool kernel_osd_feed_link(void *context, const void *layout, const struct hit *hit,
-			  struct error *err)
+bool kernel_osd_feed_link(struct kernel_state *state, const struct hit *hit, struct error *err)
 {
-	struct kernel_state *state = context;
 	struct kernel_osd_record record;
 	struct open_op *op;
 	struct row row;
 
-	(void)layout;
 	if (!record_open(&record, hit))
 		return true;
 	fill_row(state, &record, &row);
@@ -139,15 +136,12 @@ static struct value result_of(const struct kernel_osd_record *record)
 	return value_int(result == output_bytes ? 0 : result);
 }
 
-bool kernel_osd_feed_finish(void *context, const void *layout, const struct hit *hit,
-			    struct error *err)
+bool kernel_osd_feed_finish(struct kernel_state *state, const struct hit *hit, struct error *err)
 {
-	struct kernel_state *state = context;
 	struct kernel_osd_record record;
 	struct open_op *op;
 	struct row row;
 
-	(void)layout;
 	if (!record_open(&record, hit))
 		return true;
 	fill_row(state, &record, &row);

@@ -101,20 +101,21 @@ static void kernel_note_loss(void *context, const struct hit_loss *loss)
 	}
 }
 
-static const struct probe_handler handlers[KERNEL_PROBE_COUNT] = {
-	[KERNEL_OSD_LINK] = { .feed = kernel_osd_feed_link },
-	[KERNEL_OSD_FINISH] = { .feed = kernel_osd_feed_finish },
-	[KERNEL_MDS_TRY] = { .feed = kernel_mds_feed_try },
-	[KERNEL_MDS_END] = { .feed = kernel_mds_feed_end },
-	[KERNEL_MDS_SEND] = { .feed = kernel_mds_feed_send },
-	[KERNEL_MDS_REPLY] = { .feed = kernel_mds_feed_reply },
+static kernel_handler *const handlers[KERNEL_PROBE_COUNT] = {
+	[KERNEL_OSD_LINK] = kernel_osd_feed_link, [KERNEL_OSD_FINISH] = kernel_osd_feed_finish,
+	[KERNEL_MDS_TRY] = kernel_mds_feed_try,	  [KERNEL_MDS_END] = kernel_mds_feed_end,
+	[KERNEL_MDS_SEND] = kernel_mds_feed_send, [KERNEL_MDS_REPLY] = kernel_mds_feed_reply,
 };
 
-/* No profile names these probes. They are found by number, so `handler_count` stays 0. */
+bool kernel_source_feed(void *state, enum kernel_probe probe, const struct hit *hit,
+			struct error *err)
+{
+	return handlers[probe](state, hit, err);
+}
+
 const struct hit_source kernel_source = {
 	.name = "kernel",
 	.tables = IN(KERNEL_OP) | IN(MDS_OP),
-	.handlers = handlers,
 	.create = kernel_create,
 	.destroy = kernel_destroy,
 	.note_loss = kernel_note_loss,

@@ -40,16 +40,10 @@ bool kernel_request_open_op(struct kernel_state *state, const struct hit *hit, s
 void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool was_missed);
 
 /* The handlers. Each decodes a hit's `record`, and ignores one that is too short. */
-bool kernel_osd_feed_link(void *state, const void *layout, const struct hit *hit,
-			  struct error *err);
-bool kernel_osd_feed_finish(void *state, const void *layout, const struct hit *hit,
-			    struct error *err);
-bool kernel_mds_feed_try(void *state, const void *layout, const struct hit *hit, struct error *err);
-bool kernel_mds_feed_end(void *state, const void *layout, const struct hit *hit, struct error *err);
-bool kernel_mds_feed_send(void *state, const void *layout, const struct hit *hit,
-			  struct error *err);
-bool kernel_mds_feed_reply(void *state, const void *layout, const struct hit *hit,
-			   struct error *err);
+typedef bool kernel_handler(struct kernel_state *state, const struct hit *hit, struct error *err);
+kernel_handler kernel_osd_feed_link, kernel_osd_feed_finish;
+kernel_handler kernel_mds_feed_try, kernel_mds_feed_end, kernel_mds_feed_send,
+	kernel_mds_feed_reply;
 
 /* Copies the next BYTES of a record, which may be unaligned. */
 static inline bool record_take(struct cursor *record, void *to, size_t bytes)

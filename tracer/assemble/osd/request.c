@@ -58,12 +58,10 @@ static void read_events(struct osd_state *state, const struct osd_request *reque
 static void read_stamps(const struct osd_request *request, const struct request_snapshot *snapshot,
 			uint64_t dequeued_ns, struct request_timeline *timeline)
 {
-	timeline_append(timeline,
-			(struct timeline_mark){ request->queued_ns, MARK_QUEUED, 0, NULL });
+	timeline_add(timeline, request->queued_ns, MARK_QUEUED);
 	if (dequeued_ns && dequeued_ns <= snapshot->time_ns &&
 	    !(AT(POINTS)->u & snapshot->constants->point_delayed))
-		timeline_append(timeline,
-				(struct timeline_mark){ dequeued_ns, MARK_REACHED, 0, NULL });
+		timeline_add(timeline, dequeued_ns, MARK_REACHED);
 	timeline->is_cut = true;
 }
 

@@ -19,6 +19,7 @@ struct osd_hit {
 	struct osd_state *state;
 	const struct osd_layout *layout;
 	const struct osd_build *build;
+	enum answer_kind answer;
 	const struct hit *hit;
 	struct osd_fields fields;
 };
@@ -27,6 +28,7 @@ struct osd_probe {
 	bool (*feed)(struct osd_hit *, struct error *);
 	uint64_t needs;
 	enum probe_bit bit;
+	enum answer_kind answer; /* for feed_answer */
 };
 
 struct bound_probe {
@@ -174,11 +176,6 @@ static bool get_request(struct osd_hit *in, struct osd_request **request, struct
 	return *request;
 }
 
-static void add_mark(struct osd_request *request, const struct osd_hit *in, enum mark_kind kind)
-{
-	timeline_append(&request->hits, (struct timeline_mark){ in->hit->time_ns, kind, 0, NULL });
-}
-
 static bool feed_queued(struct osd_hit *in, struct error *err)
 {
 	struct osd_request *request;
@@ -192,7 +189,7 @@ static bool feed_queued(struct osd_hit *in, struct error *err)
 	return true;
 }
 
-static bool feed_answer(struct osd_hit *in, enum answer_kind kind, struct error *err)
+static bool feed_answer(struct osd_hit *in, struct error *err)
 {
 	struct osd_request *request;
 
@@ -200,32 +197,17 @@ static bool feed_answer(struct osd_hit *in, enum answer_kind kind, struct error 
 		return false;
 	if (!request)
 		return true;
-	request->answer = kind;
+	request->answer = in->answer;
 	request->answer_result = *AT(RESULT);
 	request->answer_ns = in->hit->time_ns;
-	if (kind == ANSWER_ELSEWHERE)
+	if (in->answer == ANSWER_ELSEWHERE)
 		timeline_append(
 			&request->hits,
 			(struct timeline_mark){ in->hit->time_ns, MARK_DELAYED, 0, "proxied" });
 	else
-		add_mark(request, in, kind == ANSWER_SENT ? MARK_REPLIED : MARK_LOGGING);
+		timeline_add(&request->hits, in->hit->time_ns,
+			     in->answer == ANSWER_SENT ? MARK_REPLIED : MARK_LOGGING);
 	return true;
-}
-
-/* osd.redirected comes here too. It has no result to read, so its result stays unknown. */
-static bool feed_answered(struct osd_hit *in, struct error *err)
-{
-	return feed_answer(in, ANSWER_SENT, err);
-}
-
-static bool feed_logged(struct osd_hit *in, struct error *err)
-{
-	return feed_answer(in, ANSWER_LOGGED, err);
-}
-
-static bool feed_proxied(struct osd_hit *in, struct error *err)
-{
-	return feed_answer(in, ANSWER_ELSEWHERE, err);
 }
 
 static bool feed_reply(struct osd_hit *in, struct error *err)
@@ -260,7 +242,7 @@ static bool feed_submit(struct osd_hit *in, struct error *err)
 				  : (struct op_identity){ 0 });
 	if (!request)
 		return true;
-	add_mark(request, in, MARK_SUBMITTED);
+	timeline_add(&request->hits, in->hit->time_ns, MARK_SUBMITTED);
 	request->store = (struct store_times){ .submitted_ns = in->hit->time_ns };
 	transaction_ops_decode(&request->transaction, AT(TRANSACTION));
 	return true;
@@ -377,45 +359,43 @@ static void osd_note_unavailable(void *context, const struct probe *probe,
 static bool feed(void *state, const void *layout, const struct hit *hit, struct error *err)
 {
 	const struct bound_probe *bound = layout;
-	struct osd_hit in = { state, &bound->layout, bound->build, .hit = hit };
+	struct osd_hit in = { state, &bound->layout, bound->build, bound->probe->answer,
+			      .hit = hit };
 
 	osd_fields_decode(&in.fields, bound->layout.map, hit->fields);
 	return bound->probe->feed(&in, err);
 }
 
-#define HANDLER(name, traits, ...)                                                              \
-	{                                                                                       \
-		name, traits, bind, sizeof(struct bound_probe), feed, &(const struct osd_probe) \
-		{                                                                               \
-			__VA_ARGS__                                                             \
-		}                                                                               \
+#define HANDLER(name, opens_ops, ...)                                       \
+	{                                                                   \
+		name, bind, sizeof(struct bound_probe), feed,               \
+			&(const struct osd_probe){ __VA_ARGS__ }, opens_ops \
 	}
+#define PROBE(name, feed, needs, bit) HANDLER(name, false, feed, needs, bit, ANSWER_NONE)
+/* These can open a request, so they are attached after osd.done. */
+#define OPENING_PROBE(name, feed, needs, bit) HANDLER(name, true, feed, needs, bit, ANSWER_NONE)
+#define ANSWER_PROBE(name, needs, bit, answer) HANDLER(name, true, feed_answer, needs, bit, answer)
 
-/* Whatever can open a request is attached after osd.done. */
 static const struct probe_handler handlers[] = {
-	HANDLER("osd.done", 0, feed_done, NEEDS_DONE, 0),
-	HANDLER("osd.queued", PROBE_OPENS_OPS, feed_queued, NEEDS_MESSAGE, PROBED_STARTS),
-	HANDLER("osd.answered", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST | NEEDS(RESULT),
-		PROBED_ANSWERED),
-	HANDLER("osd.logged", PROBE_OPENS_OPS, feed_logged, NEEDS_REQUEST | NEEDS(RESULT),
-		PROBED_LOGGED),
-	HANDLER("osd.proxied", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST, PROBED_PROXIED),
-	HANDLER("osd.proxied_chunks", PROBE_OPENS_OPS, feed_proxied, NEEDS_REQUEST,
-		PROBED_PROXIED_CHUNKS),
-	HANDLER("osd.redirected", PROBE_OPENS_OPS, feed_answered, NEEDS_REQUEST, PROBED_REDIRECTED),
-	HANDLER("osd.reply", 0, feed_reply, NEEDS(CONNECTION) | NEEDS(MESSAGE_TID) | NEEDS(RESULT),
-		PROBED_REPLIES),
-	HANDLER("osd.shards", 0, feed_shards, NEEDS(MESSAGES), PROBED_SHARDS),
-	HANDLER("osd.reading", 0, feed_reading, NEEDS_ID, 0),
-	HANDLER("osd.submit", PROBE_OPENS_OPS, feed_submit, NEEDS_REQUEST | NEEDS(TYPE),
-		PROBED_STORE),
-	HANDLER("osd.io_submitted", 0, feed_io_submitted, NEEDS(CONTEXT), 0),
-	HANDLER("osd.io_done", 0, feed_io_done, NEEDS(CONTEXT), 0),
-	HANDLER("osd.committed", 0, feed_committed, NEEDS(CONTEXT) | NEEDS(SEQUENCER), 0),
-	HANDLER("osd.event", PROBE_OPENS_OPS, feed_event, NEEDS_REQUEST | NEEDS(TYPE) | NEEDS(NAME),
-		0),
-	HANDLER("osd.timer", 0, feed_timer, NEEDS(DURATION), 0),
-	HANDLER("osd.lazy_timer", 0, feed_timer, NEEDS(DURATION), 0),
+	PROBE("osd.done", feed_done, NEEDS_DONE, 0),
+	OPENING_PROBE("osd.queued", feed_queued, NEEDS_MESSAGE, PROBED_STARTS),
+	ANSWER_PROBE("osd.answered", NEEDS_REQUEST | NEEDS(RESULT), PROBED_ANSWERED, ANSWER_SENT),
+	ANSWER_PROBE("osd.logged", NEEDS_REQUEST | NEEDS(RESULT), PROBED_LOGGED, ANSWER_LOGGED),
+	ANSWER_PROBE("osd.proxied", NEEDS_REQUEST, PROBED_PROXIED, ANSWER_ELSEWHERE),
+	ANSWER_PROBE("osd.proxied_chunks", NEEDS_REQUEST, PROBED_PROXIED_CHUNKS, ANSWER_ELSEWHERE),
+	/* It has no result to read, so the result stays unknown. */
+	ANSWER_PROBE("osd.redirected", NEEDS_REQUEST, PROBED_REDIRECTED, ANSWER_SENT),
+	PROBE("osd.reply", feed_reply, NEEDS(CONNECTION) | NEEDS(MESSAGE_TID) | NEEDS(RESULT),
+	      PROBED_REPLIES),
+	PROBE("osd.shards", feed_shards, NEEDS(MESSAGES), PROBED_SHARDS),
+	PROBE("osd.reading", feed_reading, NEEDS_ID, 0),
+	OPENING_PROBE("osd.submit", feed_submit, NEEDS_REQUEST | NEEDS(TYPE), PROBED_STORE),
+	PROBE("osd.io_submitted", feed_io_submitted, NEEDS(CONTEXT), 0),
+	PROBE("osd.io_done", feed_io_done, NEEDS(CONTEXT), 0),
+	PROBE("osd.committed", feed_committed, NEEDS(CONTEXT) | NEEDS(SEQUENCER), 0),
+	OPENING_PROBE("osd.event", feed_event, NEEDS_REQUEST | NEEDS(TYPE) | NEEDS(NAME), 0),
+	PROBE("osd.timer", feed_timer, NEEDS(DURATION), 0),
+	PROBE("osd.lazy_timer", feed_timer, NEEDS(DURATION), 0),
 };
 
 const struct hit_source osd_source = {

@@ -70,6 +70,11 @@ void timeline_append(struct request_timeline *timeline, struct timeline_mark mar
 	insert_at(timeline, timeline->count, mark);
 }
 
+void timeline_add(struct request_timeline *timeline, uint64_t time_ns, enum mark_kind kind)
+{
+	timeline_append(timeline, (struct timeline_mark){ time_ns, kind, 0, NULL });
+}
+
 void timeline_insert(struct request_timeline *timeline, struct timeline_mark mark)
 {
 	size_t index = 0;
@@ -115,27 +120,27 @@ static void parse_replicas(struct request_timeline *timeline, const struct value
 void timeline_append_event(struct request_timeline *timeline, const struct value *name,
 			   uint64_t time_ns, struct delay_reasons *reasons)
 {
+	struct timeline_mark mark = { .time_ns = time_ns };
+
 	if (timeline->is_cut || !value_present(name)) {
 		timeline->is_cut = true;
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (name->length == strlen(events[i].name) && starts_with(name, events[i].name)) {
-			timeline_append(timeline,
-					(struct timeline_mark){ time_ns, events[i].kind, 0, NULL });
+			timeline_add(timeline, time_ns, events[i].kind);
 			return;
 		}
 	}
 	if (starts_with(name, SENT_TO_REPLICAS)) {
 		parse_replicas(timeline, name);
-		timeline_append(timeline, (struct timeline_mark){ time_ns, MARK_WRITES_SENT,
-								  timeline->has_more_replicas
-									  ? UINT32_MAX
-									  : timeline->replica_count,
-								  NULL });
+		mark.kind = MARK_WRITES_SENT;
+		mark.count = timeline->has_more_replicas ? UINT32_MAX : timeline->replica_count;
+		timeline_append(timeline, mark);
 	} else if (starts_with(name, "waiting") || starts_with(name, "op must wait")) {
-		timeline_append(timeline, (struct timeline_mark){ time_ns, MARK_DELAYED, 0,
-								  keep_reason(reasons, name) });
+		mark.kind = MARK_DELAYED;
+		mark.reason = keep_reason(reasons, name);
+		timeline_append(timeline, mark);
 	}
 }
 

@@ -53,6 +53,8 @@ void reasons_release(struct delay_reasons *reasons);
 void timeline_release(struct request_timeline *timeline);
 void timeline_copy(struct request_timeline *copy, const struct request_timeline *timeline);
 
+/* Appends a mark that has no count and no reason. */
+void timeline_add(struct request_timeline *timeline, uint64_t time_ns, enum mark_kind kind);
 void timeline_append(struct request_timeline *timeline, struct timeline_mark mark);
 /* Appends the op tracker's event NAME, unless it neither begins nor ends a stage. */
 void timeline_append_event(struct request_timeline *timeline, const struct value *name,

@@ -265,10 +265,9 @@ static bool feed(void *state, const void *bound, const struct hit *hit, struct e
 	return open_ops_emit_at(&assembly->spans, &row, hit->time_ns, err);
 }
 
-static const struct probe_handler span_start = { NULL, PROBE_OPENS_OPS,
-						 bind, sizeof(struct user_layout),
-						 feed, NULL };
-static const struct probe_handler other = { NULL, 0, bind, sizeof(struct user_layout), feed, NULL };
+static const struct probe_handler span_start = { NULL, bind, sizeof(struct user_layout), feed,
+						 .opens_ops = true };
+static const struct probe_handler other = { NULL, bind, sizeof(struct user_layout), .feed = feed };
 
 const struct probe_handler *user_probe_handler(const struct profile *profile,
 					       const struct probe *probe)
