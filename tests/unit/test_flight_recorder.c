@@ -161,10 +161,10 @@ static void a_limit_that_cuts_it_short_is_named(void **state)
 			 3 * ROWS_IN_FLUSH);
 	assert_text_has(buffer_string(&memory), "the flight recorder holds only ");
 	assert_text_has(buffer_string(&memory), "this file has only ");
-	assert_text_has(buffer_string(&memory), "over 2.00 MiB; --keep-memory raises");
+	assert_text_has(buffer_string(&memory), "limit of 2.00 MiB; raise --keep-memory");
 	assert_int_equal(rows_saved((struct series_options){ .total_bytes = 4 << 20 }, &total),
 			 3 * ROWS_IN_FLUSH);
-	assert_text_has(buffer_string(&total), "over 2.00 MiB; that is half of --max-total");
+	assert_text_has(buffer_string(&total), "limit of 2.00 MiB; that is half of --max-total");
 }
 
 int main(void)

@@ -191,7 +191,7 @@ static void a_summary_of_slow_ops_says_so(void **state)
 	(void)state;
 	assert_text_has(outcome.out.bytes, " write ");
 	assert_null(strstr(outcome.out.bytes, " read "));
-	assert_text_has(outcome.messages.bytes, "only of ops that took at least 2000 us\n");
+	assert_text_has(outcome.messages.bytes, "only the ops that took at least 2000 us\n");
 }
 
 int main(void)

@@ -16,28 +16,29 @@ static bool option_export_path(void *destination, const char *text, struct error
 
 const struct option_spec classic_option_specs[] = {
 	{ "pid", 'p', "PID,...", option_numbers, AT(recording.capture.selection.pids),
-	  "only these processes" },
+	  "trace only these processes" },
 	{ "timeout", 't', "SECONDS", option_seconds, AT(recording.duration_us),
 	  "stop after this long; also --time" },
 	{ "time", 0, "SECONDS", option_seconds, AT(recording.duration_us), NULL },
 	{ "debug", 'd', NULL, option_flag, AT(recording.debug),
-	  "explain what is found and attached, and count hits" },
+	  "log the files found, the probes and the hit counts" },
 	{ 0 },
 };
 
 const struct option_spec classic_profile_specs[] = {
 	{ "profiles", 0, "DIR", option_strings, AT(recording.capture.profiles.first),
-	  "look here first for profiles; may be repeated" },
+	  "search DIR first for profiles; may be repeated" },
 	{ "export-json", 'j', "[FILE]", option_export_path, 0,
-	  "write the profiles that this run would use, and exit;\n"
-	  "as JSON if the name ends in .json\n(default: this tool's name and _dwarf.json)" },
+	  "write the profiles that this run would use to FILE,\n"
+	  "and exit; a name that ends in .json gives JSON\n"
+	  "(default: TOOL_dwarf.json)" },
 	{ "import-json", 'i', "FILE", option_string, AT(recording.capture.profiles.only),
 	  "use only the profiles in FILE" },
 	{ "list", 0, NULL, option_flag, AT(list_processes), "list the Ceph processes, and exit" },
 	{ "list-embedded", 0, NULL, option_flag, AT(list_profiles),
 	  "list the installed profiles, and exit" },
 	{ "skip-version-check", 0, NULL, option_ignored, 0,
-	  "no effect: the build-id always decides" },
+	  "no effect: profiles are matched by build-id" },
 	{ 0 },
 };
 

@@ -12,7 +12,7 @@ struct classic_options {
 	bool summary, timers; /* osdtrace's -s and -b */
 };
 
-/* For option_sets whose values are a struct classic_options: of all tools, and of two. */
+/* Both fill a struct classic_options. The second is for the tools that use profiles. */
 extern const struct option_spec classic_option_specs[], classic_profile_specs[];
 
 void classic_options_release(struct classic_options *options);

@@ -1,6 +1,6 @@
 /*
- * The subcommands and the classic tools. argv[0] is the command's own name.
- * With EXIT_FAILED or EXIT_USAGE a command leaves its reason in ERR, for main to print.
+ * The subcommands and the classic tools. argv[0] is the command's own name. A command that returns
+ * EXIT_FAILED or EXIT_USAGE leaves the reason in ERR, and main prints it.
  */
 #pragma once
 

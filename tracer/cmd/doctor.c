@@ -1,4 +1,4 @@
-/* cephtrace doctor: prints the checkup of this host. */
+/* cephtrace doctor: prints the results of the checks of this host. */
 #include <stdio.h>
 
 #include "schema/base/json.h"
@@ -13,9 +13,8 @@
 static const struct usage usage = {
 	.command = "cephtrace doctor",
 	.synopsis = "[OPTION...]",
-	.summary = "Says whether this host can trace, and if not, what to change. It tries a probe "
-		   "on\n"
-		   "itself, and on no other process. Run it as you would run record.\n"
+	.summary = "Checks that this host can trace, and says what to fix if it cannot. It probes\n"
+		   "only its own process. Run it with the same privileges as `cephtrace record`.\n"
 		   "The exit status is 1 if a check failed.",
 	.examples = "  cephtrace doctor\n"
 		    "  cephtrace doctor --format json --profiles profiles",

@@ -1,4 +1,4 @@
-/* cephtrace export: the ops of trace files, for other programs and other people. */
+/* cephtrace export: converts trace files for other programs, or for sharing. */
 #include <inttypes.h>
 
 #include "schema/cli/log.h"
@@ -8,7 +8,7 @@
 #include "tracer/request/join.h"
 
 #define DEFAULT_OBJECT_BYTES (4u << 20)
-#define LEAST_LAYOUT_BYTES 512
+#define MIN_LAYOUT_BYTES 512
 /* A viewer holds the whole timeline in its browser's memory. */
 #define LARGE_TIMELINE_OPS 1000000
 
@@ -18,7 +18,7 @@ struct export_format {
 	bool (*run)(struct input *input, const struct export_options *options, struct error *err);
 };
 
-struct timeline {
+struct timeline_export {
 	struct op_record_maker maker;
 	struct output_stream out;
 	struct perfetto *perfetto;
@@ -31,9 +31,9 @@ struct timeline {
 static const struct usage usage = {
 	.command = "cephtrace export",
 	.synopsis = "--format FORMAT [OPTION...] FILE...",
-	.summary = "Writes the ops of trace files as a timeline for Perfetto, as a log of an RBD\n"
-		   "image's I/O for fio to replay, or as a smaller trace, in which names can be "
-		   "hidden.\n" INCOMPLETE_HELP,
+	.summary = "Converts trace files to a timeline for Perfetto, a log of an RBD image's I/O\n"
+		   "that fio can replay, or a smaller trace with names optionally "
+		   "redacted.\n" INCOMPLETE_HELP,
 	.examples =
 		"  cephtrace export --format perfetto --since 1740822067 --until 1740822069 \\\n"
 		"      -o timeline.json host*.ctrace\n"
@@ -43,7 +43,7 @@ static const struct usage usage = {
 
 static void add_request(void *context, struct request *request)
 {
-	struct timeline *timeline = context;
+	struct timeline_export *timeline = context;
 
 	if (!timeline->failed) {
 		perfetto_add(timeline->perfetto, request);
@@ -54,12 +54,12 @@ static void add_request(void *context, struct request *request)
 
 static bool add_to_timeline(void *context, const struct row *row, struct error *err)
 {
-	struct timeline *timeline = context;
-	struct op_record *part = op_record_make(&timeline->maker, row);
+	struct timeline_export *timeline = context;
+	struct op_record *record = op_record_make(&timeline->maker, row);
 
-	timeline->rows += part || table_is_probe(row->table);
-	if (part)
-		join_add(timeline->join, part);
+	timeline->rows += record || table_is_probe(row->table);
+	if (record)
+		join_add(timeline->join, record);
 	if (table_is_probe(row->table)) {
 		perfetto_add_probe(timeline->perfetto, row);
 		return output_stream_drain(&timeline->out, err);
@@ -67,7 +67,7 @@ static bool add_to_timeline(void *context, const struct row *row, struct error *
 	return !timeline->failed;
 }
 
-static void timeline_release(struct timeline *timeline)
+static void timeline_release(struct timeline_export *timeline)
 {
 	join_destroy(timeline->join);
 	perfetto_destroy(timeline->perfetto);
@@ -78,7 +78,7 @@ static void timeline_release(struct timeline *timeline)
 static bool export_timeline(struct input *input, const struct export_options *options,
 			    struct error *err)
 {
-	RELEASED_BY(timeline_release) struct timeline timeline = { .err = err };
+	RELEASED_BY(timeline_release) struct timeline_export timeline = { .err = err };
 	const struct input_consumer consumer = { .sink = { add_to_timeline, &timeline } };
 
 	timeline.perfetto = perfetto_begin(&timeline.out.buffer);
@@ -95,7 +95,7 @@ static bool export_timeline(struct input *input, const struct export_options *op
 		log_warning("rows of unknown latency are left out: %" PRIu64,
 			    perfetto_left_out(timeline.perfetto));
 	if (timeline.rows > LARGE_TIMELINE_OPS)
-		log_warning("a browser may not hold %" PRIu64
+		log_warning("a browser may run out of memory with %" PRIu64
 			    " ops; select fewer with --since and --until",
 			    timeline.rows);
 	return true;
@@ -106,7 +106,7 @@ static bool add_to_log(void *log, const struct row *row, struct error *err)
 	return fio_log_add(log, row, err);
 }
 
-/* A log of the slow ops alone would pass for the workload. */
+/* A log of only the slow ops would be mistaken for the whole workload. */
 static bool has_whole_workload(struct input *input, const struct export_options *options,
 			       struct error *err)
 {
@@ -117,11 +117,10 @@ static bool has_whole_workload(struct input *input, const struct export_options 
 	error_set(
 		err,
 		"a trace was made with --min-latency, so it lacks the faster ops of the workload");
-	return error_remedy(
-		err,
-		"Record without it. For a log of the slow ops alone, add --min-latency %" PRIu64
-		"us.",
-		threshold_us);
+	return error_remedy(err,
+			    "Record without --min-latency. For a log of only the slow ops, add "
+			    "--min-latency %" PRIu64 "us.",
+			    threshold_us);
 }
 
 static bool export_log(struct input *input, const struct export_options *options, struct error *err)
@@ -167,9 +166,10 @@ static bool option_layout_size(void *destination, const char *text, struct error
 {
 	if (!option_bytes(destination, text, err))
 		return false;
-	return *(uint64_t *)destination >= LEAST_LAYOUT_BYTES ||
-	       error_set(err, "it must be at least %d bytes; write 64 KiB as 64K, and 4 MiB as 4M",
-			 LEAST_LAYOUT_BYTES);
+	return *(uint64_t *)destination >= MIN_LAYOUT_BYTES ||
+	       error_set(err,
+			 "the size must be at least %d bytes; write 64 KiB as 64K, and 4 MiB as 4M",
+			 MIN_LAYOUT_BYTES);
 }
 
 static bool option_stripe_count(void *destination, const char *text, struct error *err)
@@ -184,17 +184,17 @@ static const struct option_spec export_specs[] = {
 	{ "image", 0, "ID", option_image, AT(fio.image),
 	  "fio: the image's id, if there are several" },
 	{ "object-size", 0, "SIZE", option_layout_size, AT(fio.object_bytes),
-	  "fio: the size of its objects (default: 4M)" },
+	  "fio: the image's object size (default: 4M)" },
 	{ "stripe-unit", 0, "SIZE", option_layout_size, AT(fio.stripe_unit_bytes),
-	  "fio: its stripe unit, if `rbd info` shows one" },
+	  "fio: the stripe unit, if `rbd info` shows one" },
 	{ "stripe-count", 0, "N", option_stripe_count, AT(fio.stripe_count),
-	  "fio: its stripe count, likewise" },
+	  "fio: the stripe count, if `rbd info` shows one" },
 	{ "redact", 0, NULL, option_flag, AT(redact),
 	  "ctrace: replace the names of objects, namespaces,\npaths, processes and hosts by keyed "
 	  "hashes" },
 	{ "key", 0, "FILE", option_string, AT(key_path),
-	  "the key for that; made if it does not exist\n(default: "
-	  "~/.config/cephtrace/redact.key)" },
+	  "the key for --redact; created if it is missing\n"
+	  "(default: ~/.config/cephtrace/redact.key)" },
 	{ 0 },
 };
 
@@ -215,12 +215,13 @@ static const char *misuse_in(const struct export_options *options, const struct 
 	if (!files->count)
 		return NO_INPUT_GIVEN;
 	if (options->redact && options->format->run != export_trace)
-		return "--redact is for --format ctrace; export that first, and then export its "
-		       "result";
+		return "--redact needs --format ctrace; export a redacted trace first, then "
+		       "convert that trace";
 	if (options->key_path && !options->redact)
-		return "--key hides nothing without --redact";
+		return "--key has no effect without --redact";
 	if ((options->fio.image || options->fio.object_bytes) && options->format->run != export_log)
-		return "--image and --object-size are for --format fio; --object selects by name";
+		return "--image and --object-size are for --format fio; to select objects by name, "
+		       "use --object";
 	if ((options->fio.stripe_unit_bytes || options->fio.stripe_count) &&
 	    options->format->run != export_log)
 		return "--stripe-unit and --stripe-count are for --format fio";

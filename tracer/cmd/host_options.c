@@ -6,7 +6,7 @@ static const struct option_spec specs[] = {
 	{ "format", 0, "FORMAT", option_json, offsetof(struct host_options, as_json),
 	  "text (the default) or json" },
 	{ "profiles", 0, "DIR", option_strings, offsetof(struct host_options, profiles.first),
-	  "look here first for profiles; may be repeated" },
+	  "search DIR first for profiles; may be repeated" },
 	{ 0 },
 };
 

@@ -12,10 +12,9 @@
 static const struct usage usage = {
 	.command = "cephtrace info",
 	.synopsis = "[OPTION...] FILE",
-	.summary =
-		"Describes a trace file, or one on standard input (-): what it holds, how it was\n"
-		"recorded, what that cost the tracer, and what is missing from "
-		"it.\n" INCOMPLETE_HELP,
+	.summary = "Describes a trace: its contents, how it was recorded, the tracer's CPU and\n"
+		   "memory use, and any missing data. FILE may be - for standard "
+		   "input.\n" INCOMPLETE_HELP,
 	.examples = "  cephtrace info slow.ctrace\n"
 		    "  cephtrace info --format json slow.ctrace | jq .lost",
 };
@@ -27,47 +26,47 @@ static const struct option_spec info_specs[] = {
 
 static bool count_row(void *context, const struct row *row, struct error *err)
 {
-	struct census *census = context;
+	struct row_counts *counts = context;
 	uint64_t time_us = row_time_us(row);
 	size_t state = 0;
 
 	(void)err;
-	census->rows++;
-	census->by_table[row->table]++;
+	counts->rows++;
+	counts->by_table[row->table]++;
 	if (!table_is_op(row->table))
 		return true;
-	if (time_us && (!census->first_us || time_us < census->first_us))
-		census->first_us = time_us;
-	census->last_us = max_u64(census->last_us, time_us);
-	while (state < CENSUS_STATES - 1 &&
-	       !value_is_text(&row->values[COLUMN_STATE], census_states[state]))
+	if (time_us && (!counts->first_us || time_us < counts->first_us))
+		counts->first_us = time_us;
+	counts->last_us = max_u64(counts->last_us, time_us);
+	while (state < COUNTED_STATE_COUNT - 1 &&
+	       !value_is_text(&row->values[COLUMN_STATE], counted_states[state]))
 		state++;
-	census->by_state[state]++;
+	counts->by_state[state]++;
 	return true;
 }
 
 static bool count_summary(void *context, const struct op_summary *summary, struct error *err)
 {
-	struct census *census = context;
+	struct row_counts *counts = context;
 
 	(void)err;
-	census->summarized += summary->ops;
-	census->first_us = min_u64(census->first_us ?: UINT64_MAX, summary->first_start_us);
-	census->last_us = max_u64(census->last_us, summary->slowest_at_us);
+	counts->summarized += summary->ops;
+	counts->first_us = min_u64(counts->first_us ?: UINT64_MAX, summary->first_start_us);
+	counts->last_us = max_u64(counts->last_us, summary->slowest_at_us);
 	return true;
 }
 
-static void warn_of_full_lists(const struct trace_segment *part)
+static void warn_of_full_lists(const struct trace_segment *segment)
 {
-	for (size_t i = 0; i + MAX_METADATA_PER_KIND <= part->metadata_count; i++) {
+	for (size_t i = 0; i + MAX_METADATA_PER_KIND <= segment->metadata_count; i++) {
 		size_t alike = 0;
 
-		for (size_t j = i; j < part->metadata_count; j++)
-			alike += !strcmp(part->metadata[i].kind, part->metadata[j].kind);
+		for (size_t j = i; j < segment->metadata_count; j++)
+			alike += !strcmp(segment->metadata[i].kind, segment->metadata[j].kind);
 		if (alike == MAX_METADATA_PER_KIND)
 			log_warning("a trace keeps only its last %d %s, so earlier ones may be "
 				    "missing from the list",
-				    MAX_METADATA_PER_KIND, part->metadata[i].kind);
+				    MAX_METADATA_PER_KIND, segment->metadata[i].kind);
 	}
 }
 
@@ -77,13 +76,16 @@ static enum exit_status describe(const struct operands *files, bool json, struct
 	const struct input_options options = { &everything, .each_op_once = true };
 	SCOPED(input) input = input_open(files, &options, err);
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
-	struct census census = { 0 };
-	const struct input_consumer consumer = { .sink = { count_row, &census },
+	struct row_counts counts = { 0 };
+	const struct input_consumer consumer = { .sink = { count_row, &counts },
 						 .summary = count_summary };
 
 	if (!input || !input_read(input, &consumer, err))
 		return input_failure(err);
-	(json ? info_append_json : info_append_text)(&out, &census, input_problems(input));
+	if (json)
+		info_append_json(&out, &counts, input_problems(input));
+	else
+		info_append_text(&out, &counts, input_problems(input));
 	if (fwrite(out.bytes, 1, out.length, stdout) != out.length || fflush(stdout) != 0) {
 		error_errno(err, errno, "cannot write to standard output");
 		return input_failure(err);

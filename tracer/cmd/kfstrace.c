@@ -6,7 +6,7 @@
 
 #define SUMMARY                                                                          \
 	"Prints each request of the kernel's CephFS mounts and RBD images as it ends.\n" \
-	"It needs no profile. `cephtrace record` keeps more, and in a file.\n"
+	"It needs no profile. To save a full trace, use `cephtrace record`.\n"
 
 static const struct usage kfstrace_usage = {
 	.command = "kfstrace",
@@ -49,9 +49,9 @@ static bool option_microseconds(void *destination, const char *text, struct erro
 
 static const struct option_spec own_specs[] = {
 	{ "mode", 'm', "MODE", option_mode, AT(capture.selection.probes),
-	  "whose requests: mds, osd or all" },
+	  "the requests to trace: mds, osd or all" },
 	{ "latency", 'l', "MICROSECONDS", option_microseconds, AT(sinks.min_latency_us),
-	  "leave out ops whose caller waited less" },
+	  "leave out ops whose caller waited less than this" },
 	{ 0 },
 };
 

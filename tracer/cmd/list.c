@@ -6,10 +6,9 @@
 static const struct usage usage = {
 	.command = "cephtrace list",
 	.synopsis = "[OPTION...]",
-	.summary = "Lists the Ceph processes of this host, and whether each can be traced. There "
-		   "is a\n"
-		   "line for each of its files that needs a profile, with the build-id. It names\n"
-		   "each daemon, its cluster, and its container or pod.",
+	.summary = "Lists the Ceph processes on this host, and whether each can be traced. Shows\n"
+		   "each daemon's name, cluster and container or pod, and the build-id of each\n"
+		   "binary or library that needs a profile.",
 	.examples = "  cephtrace list\n"
 		    "  cephtrace list --format json | jq -r '.[].missing_build_ids[]' | sort -u",
 };

@@ -7,25 +7,25 @@
 #include "schema/cli/log.h"
 #include "tracer/cmd/commands.h"
 
-struct command {
+struct subcommand {
 	const char *name;
 	enum exit_status (*run)(int argc, char **argv, struct error *err);
 	const char *summary;
 };
 
-static const struct command subcommands[] = {
+static const struct subcommand subcommands[] = {
 	{ "list", list_main, "show the Ceph processes, and whether they have profiles" },
-	{ "doctor", doctor_main, "say whether this host can trace, and if not, what to change" },
-	{ "record", record_main, "trace ops, into a file or to the terminal" },
+	{ "doctor", doctor_main, "check that this host can trace, and say what to fix" },
+	{ "record", record_main, "trace ops into a file, or to the terminal" },
 	{ "replay", replay_main, "print the ops of trace files" },
-	{ "report", report_main, "say what was slow in trace files, and which OSD is to blame" },
-	{ "show", show_main, "draw one op across its client and OSDs" },
+	{ "report", report_main, "find what was slow in trace files, and which OSD caused it" },
+	{ "show", show_main, "draw the timeline of one op, across its client and OSDs" },
 	{ "export", export_main, "write a timeline, a fio log, or a smaller or redacted trace" },
 	{ "info", info_main, "describe a trace file" },
 	{ 0 },
 };
 
-static const struct command classic_tools[] = {
+static const struct subcommand classic_tools[] = {
 	{ "radostrace", radostrace_main, "ops of librados clients" },
 	{ "osdtrace", osdtrace_main, "ops of OSDs, with the time of each stage" },
 	{ "kfstrace", kfstrace_main, "the kernel client's requests to the MDS" },
@@ -33,7 +33,7 @@ static const struct command classic_tools[] = {
 	{ 0 },
 };
 
-static const struct command *find(const struct command *table, const char *name)
+static const struct subcommand *find(const struct subcommand *table, const char *name)
 {
 	for (; table->name; table++) {
 		if (!strcmp(table->name, name))
@@ -42,7 +42,7 @@ static const struct command *find(const struct command *table, const char *name)
 	return NULL;
 }
 
-static void print_commands(FILE *out, const char *title, const struct command *table)
+static void print_commands(FILE *out, const char *title, const struct subcommand *table)
 {
 	fprintf(out, "\n%s:\n", title);
 	for (; table->name; table++)
@@ -64,14 +64,14 @@ static void print_help(FILE *out)
 	      out);
 }
 
-static const struct command *find_any(const char *name)
+static const struct subcommand *find_any(const char *name)
 {
 	return find(subcommands, name) ?: find(classic_tools, name);
 }
 
 static enum exit_status dispatch(int argc, char **argv, struct error *err)
 {
-	const struct command *command = find(classic_tools, program_invocation_short_name);
+	const struct subcommand *command = find(classic_tools, program_invocation_short_name);
 	const char *word = argc > 1 ? argv[1] : NULL;
 
 	if (command)

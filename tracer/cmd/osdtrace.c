@@ -6,7 +6,7 @@ static const struct usage usage = {
 	.command = "osdtrace",
 	.synopsis = "[OPTION...]",
 	.summary = "Prints each op of every OSD on this host as it finishes, with its stages.\n"
-		   "Latency is in microseconds. `cephtrace record` keeps more, and in a file.",
+		   "Latency is in microseconds. To save a full trace, use `cephtrace record`.",
 	.examples = "  osdtrace --id 3,5 -l 50\n"
 		    "  osdtrace -s -t 60",
 };
@@ -20,13 +20,13 @@ static bool option_milliseconds(void *destination, const char *text, struct erro
 
 static const struct option_spec own_specs[] = {
 	{ "id", 0, "ID,...", option_numbers, AT(recording.capture.selection.osds),
-	  "only these OSDs" },
-	{ "all", 'a', NULL, option_ignored, 0, "no effect: every OSD is the default" },
-	{ NULL, 'x', NULL, option_ignored, 0, "no effect: every stage is the default" },
+	  "trace only these OSDs" },
+	{ "all", 'a', NULL, option_ignored, 0, "no effect: all OSDs are traced by default" },
+	{ NULL, 'x', NULL, option_ignored, 0, "no effect: all stages are shown by default" },
 	{ "latency", 'l', "MILLISECONDS", option_milliseconds, AT(recording.sinks.min_latency_us),
-	  "leave out ops and timers that are faster" },
+	  "leave out ops and timers faster than this" },
 	{ "summary", 's', NULL, option_flag, AT(summary),
-	  "use the cheapest probes, and print no ops but\neach OSD's latency by size, at the end" },
+	  "print only each OSD's latency by op size, at the\nend; uses the fewest probes" },
 	{ "bluestore", 'b', NULL, option_flag, AT(timers), "also print BlueStore's own timers" },
 	{ "groups", 0, "LIST", option_groups, AT(recording.capture.selection.probes),
 	  "add or drop groups of probes; 'help' lists them" },

@@ -8,7 +8,7 @@ static const struct usage usage = {
 	.command = "radostrace",
 	.synopsis = "[OPTION...]",
 	.summary = "Prints each op of every librados client on this host as it finishes.\n"
-		   "Latency is in microseconds. `cephtrace record` keeps more, and in a file.",
+		   "Latency is in microseconds. To save a full trace, use `cephtrace record`.",
 	.examples = "  radostrace -t 30\n"
 		    "  radostrace -p 8120 -o ops.csv",
 };
@@ -37,7 +37,7 @@ enum exit_status radostrace_main(int argc, char **argv, struct error *err)
 	options.default_export_path = "radostrace_dwarf.json";
 	if (!classic_parse(&usage, sets, &options, argc, argv, &status, err))
 		return status;
-	/* It comes before the printer, so it is complete even if standard output blocks. */
+	/* The CSV sink comes first, so that its file is complete even if standard output blocks. */
 	if (options.recording.sinks.csv_path)
 		sink_options_add(&options.recording.sinks, &csv_sink);
 	return classic_run(&options, err);

@@ -3,15 +3,16 @@
 #include "tracer/cmd/commands.h"
 #include "tracer/record/recording.h"
 
-#define LARGEST_RING_BYTES (1u << 30)
-#define LONGEST_HOST_NAME 253
+#define MAX_RING_BYTES (1u << 30)
+#define MAX_HOST_NAME_BYTES 253
 
 static const struct usage usage = {
 	.command = "cephtrace record",
 	.synopsis = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
-	.summary = "Traces Ceph's ops into a file, or without -o prints them as they finish.\n"
-		   "It traces the whole host, or some processes, or a command and its children.\n"
-		   "A command that is still running at the end is sent SIGTERM.",
+	.summary =
+		"Traces Ceph's ops into a file. Without -o, prints them as they finish.\n"
+		"Traces the whole host, unless you select processes or give a command. A command\n"
+		"is traced with its children, and gets SIGTERM if it outlasts the recording.",
 	.examples = "  cephtrace record -o host.ctrace -t 60\n"
 		    "  cephtrace record -p 8120 --format jsonl\n"
 		    "  cephtrace record --osd 3,5 --source osd --groups results -o osds.ctrace\n"
@@ -26,8 +27,7 @@ static bool option_ring_size(void *destination, const char *text, struct error *
 
 	if (!option_bytes(bytes, text, err))
 		return false;
-	if (*bytes < (uint64_t)getpagesize() || *bytes > LARGEST_RING_BYTES ||
-	    (*bytes & (*bytes - 1)))
+	if (*bytes < (uint64_t)getpagesize() || *bytes > MAX_RING_BYTES || (*bytes & (*bytes - 1)))
 		return error_set(err, "the size must be a power of two, from %dK to 1G",
 				 getpagesize() >> 10);
 	return true;
@@ -53,23 +53,23 @@ static bool option_size(void *destination, const char *text, struct error *err)
 	return option_bytes(destination, text, err) && check_positive(destination, err);
 }
 
-/* A node's name in Kubernetes may be longer than the kernel's limit for a host's. */
+/* A Kubernetes node name may be longer than the kernel's limit for a host name. */
 static bool option_host_name(void *destination, const char *text, struct error *err)
 {
-	if (strlen(text) > LONGEST_HOST_NAME)
-		return error_set(err, "a host's name has at most %d bytes", LONGEST_HOST_NAME);
+	if (strlen(text) > MAX_HOST_NAME_BYTES)
+		return error_set(err, "a host name has at most %d bytes", MAX_HOST_NAME_BYTES);
 	return option_string(destination, text, err);
 }
 
 #define AT(member) offsetof(struct recording_options, member)
 
-static const struct option_spec selecting[] = {
+static const struct option_spec selection_specs[] = {
 	{ "pid", 'p', "PID,...", option_numbers, AT(capture.selection.pids),
-	  "only these processes; others pay nothing" },
-	{ "osd", 0, "ID,...", option_numbers, AT(capture.selection.osds), "only these OSDs" },
+	  "trace only these processes; no other is slowed" },
+	{ "osd", 0, "ID,...", option_numbers, AT(capture.selection.osds), "trace only these OSDs" },
 	{ "wait", 0, NULL, option_flag, AT(capture.selection.waits),
-	  "start even if there is nothing to trace yet; with\n-p, also trace what they load "
-	  "later" },
+	  "start even if there is nothing to trace yet;\n"
+	  "with -p, also trace libraries that are loaded later" },
 	{ 0 },
 };
 
@@ -79,45 +79,45 @@ static const struct option_spec probing[] = {
 	{ "timeout", 't', "SECONDS", option_seconds, AT(duration_us),
 	  "stop after this long (also 90s, 10m, 2h)" },
 	{ "min-latency", 0, "DURATION", option_latency, AT(sinks.min_latency_us),
-	  "leave out ops and timers that are faster: 20ms" },
+	  "leave out ops and timers faster than this, e.g. 20ms" },
 	{ "profiles", 0, "DIR", option_strings, AT(capture.profiles.first),
-	  "look here first for profiles; may be repeated" },
+	  "search DIR first for profiles; may be repeated" },
 	{ "generate", 0, NULL, option_flag, AT(capture.generate),
-	  "first have cephtrace-symgen make missing profiles" },
+	  "run cephtrace-symgen first to make missing profiles" },
 	{ "ring-size", 0, "BYTES", option_ring_size, AT(capture.ring_bytes),
-	  "the kernel's buffer for hits (default 16M)" },
-	{ "debug", 'd', NULL, option_flag, AT(debug), "explain what is found and attached" },
+	  "size of the kernel's ring buffer (default 16M)" },
+	{ "debug", 'd', NULL, option_flag, AT(debug),
+	  "log the files found and the probes attached" },
 	{ 0 },
 };
 
-static const struct option_spec writing[] = {
+static const struct option_spec output_specs[] = {
 	{ "output", 'o', "FILE", option_string, AT(sinks.trace_path),
-	  "write a trace; - is standard output" },
+	  "write a trace to FILE; - is standard output" },
 	{ "force", 0, NULL, option_flag, AT(sinks.force), "overwrite FILE if it exists" },
 	{ "host-name", 0, "NAME", option_host_name, AT(host_name),
-	  "call the host this in rows and traces; by default\nits own name, also from inside a "
-	  "container" },
+	  "the host name to record (default: the host's own\nname, even when run in a container)" },
 	{ "format", 0, "FORMAT", option_print_format, AT(sinks.print.format),
 	  "without -o: text (the default), csv or jsonl" },
 	{ "time", 0, NULL, option_flag, AT(sinks.print.timestamps),
 	  "without -o: start each text row with its time" },
 	{ "in-flight", 0, NULL, option_flag, AT(sinks.print.in_flight),
-	  "without -o: print the ops that are stuck instead" },
+	  "without -o: print stuck ops, not finished ones" },
 	{ 0 },
 };
 
-static const struct option_spec lasting[] = {
+static const struct option_spec series_specs[] = {
 	{ "rotate-size", 0, "BYTES", option_size, AT(sinks.series.rotate_bytes),
-	  "begin a new file at this size: 100M" },
+	  "begin a new file at this size, e.g. 100M" },
 	{ "rotate-time", 0, "SECONDS", option_seconds, AT(sinks.series.rotate_us),
-	  "begin a new file after this long: 1h" },
+	  "begin a new file after this long, e.g. 1h" },
 	{ "max-total", 0, "BYTES", option_size, AT(sinks.series.total_bytes),
-	  "delete the oldest files beyond this size in all" },
+	  "delete the oldest files when the total exceeds this" },
 	{ "keep-last", 0, "SECONDS", option_seconds, AT(sinks.series.keep_us),
-	  "be a flight recorder: hold this much in memory,\nand write it at a trigger or at "
-	  "SIGUSR1" },
+	  "flight recorder: keep the last SECONDS in memory,\n"
+	  "and write them to a file on --trigger or SIGUSR1" },
 	{ "keep-memory", 0, "BYTES", option_size, AT(sinks.series.keep_bytes),
-	  "the most memory for that (default 128M)" },
+	  "memory limit for --keep-last (default 128M)" },
 	{ "trigger", 0, "DURATION", option_trigger, AT(sinks.series.trigger_us),
 	  "write a file when an op takes this long, or is\nstuck for this long (default 1s)" },
 	{ 0 },
@@ -131,11 +131,11 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 		{ "source", 0, "LIST", option_sources, AT(capture.selection.probes), sources_help },
 		{ 0 },
 	};
-	const struct option_set sets[] = { { "What to trace", selecting, &options },
+	const struct option_set sets[] = { { "What to trace", selection_specs, &options },
 					   { NULL, source, &options },
 					   { NULL, probing, &options },
-					   { "Output", writing, &options },
-					   { "Long recordings", lasting, &options },
+					   { "Output", output_specs, &options },
+					   { "Long recordings", series_specs, &options },
 					   { 0 } };
 	const struct print_options *print = &options.sinks.print;
 	struct operands operands;

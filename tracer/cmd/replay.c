@@ -11,9 +11,10 @@ struct replay_options {
 static const struct usage usage = {
 	.command = "cephtrace replay",
 	.synopsis = "[OPTION...] FILE...",
-	.summary = "Prints the ops of trace files, merged in order of their start, each once.\n"
-		   "From a pipe (-) and with --follow, ops come as they were "
-		   "recorded.\n" INCOMPLETE_HELP,
+	.summary =
+		"Prints each op in the trace files once, in order of start time. From a pipe (-)\n"
+		"or with --follow, prints ops in the order in which they were "
+		"recorded.\n" INCOMPLETE_HELP,
 	.examples = "  cephtrace replay --time --min-latency 50ms slow.ctrace\n"
 		    "  cephtrace replay --format jsonl --errors host1.ctrace host2.ctrace\n"
 		    "  ssh host1 sudo cephtrace record -o - -t 10 | cephtrace replay -",
@@ -25,11 +26,11 @@ static const struct option_spec replay_specs[] = {
 	{ "format", 0, "FORMAT", option_print_format, AT(print.format),
 	  "text (the default), csv or jsonl" },
 	{ "time", 0, NULL, option_flag, AT(print.timestamps),
-	  "begin each line of text with the op's start" },
+	  "begin each line of text with the op's start time" },
 	{ "follow", 'f', NULL, option_flag, AT(input.follow),
 	  "keep reading files that are being recorded,\nuntil they are closed" },
 	{ "events", 0, NULL, option_flag, AT(input.events),
-	  "print what happened to the recording, such as\nlosses and gaps, instead of ops" },
+	  "print the recording's events, such as losses\nand gaps, instead of ops" },
 	{ 0 },
 };
 
@@ -81,9 +82,13 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 	options.input.events |= filter.tables == IN(EVENT);
 	if (filter.tables && filter.tables != IN(EVENT) &&
 	    (options.input.events || filter.tables & IN(EVENT)))
-		return options_misuse(&usage, err, "events and ops cannot be printed together");
+		return options_misuse(
+			&usage, err,
+			"events and ops cannot be printed together; run replay once for each");
 	if (filter.tables & IN(OP_SUMMARY) && filter.tables != IN(OP_SUMMARY))
-		return options_misuse(&usage, err, "summaries and ops cannot be printed together");
+		return options_misuse(
+			&usage, err,
+			"summaries and ops cannot be printed together; run replay once for each");
 	options.print.in_flight = filter.in_flight;
 	return replay(&files, &options, err);
 }

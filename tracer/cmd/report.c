@@ -36,9 +36,9 @@ static const struct usage usage = {
 	.command = "cephtrace report",
 	.synopsis = "[OPTION...] FILE...",
 	.summary =
-		"Says which OSD or host is slow and in which stage, with the evidence, then gives\n"
-		"latencies, stages, delays, time on the network, and the busiest and slowest ops.\n"
-		"Give it the traces of all hosts at once.\n" INCOMPLETE_HELP,
+		"Finds which OSD or host is slow and in which stage, and shows the evidence. Then\n"
+		"lists latencies, stages, delays, network time, and the busiest and slowest ops.\n"
+		"Pass the traces of all hosts together.\n" INCOMPLETE_HELP,
 	.examples =
 		"  cephtrace report slow.ctrace\n"
 		"  cephtrace report --osd-tree tree.txt --since '2025-03-01 09:40' host*.ctrace\n"
@@ -71,7 +71,7 @@ static bool option_top(void *destination, const char *text, struct error *err)
 static const struct option_spec report_specs[] = {
 	{ "format", 0, "FORMAT", option_format, AT(format), "text (the default), json or html" },
 	{ "osd-tree", 0, "FILE", option_string, AT(tree_path),
-	  "group OSDs by the hosts in this output of\n`ceph osd tree`, as text or JSON" },
+	  "group OSDs by host; FILE is the output of\n`ceph osd tree`, as text or JSON" },
 	{ "top", 0, "N", option_top, AT(top), "show N rows of each list (default: 10)" },
 	{ 0 },
 };

@@ -13,9 +13,9 @@
 #define DEFAULT_WIDTH 100
 #define MAX_WIDTH 200
 #define MAX_SHOWN 100
-#define MAX_NOTES 1000
+#define MAX_PROBE_ROWS 1000
 
-struct search {
+struct op_search {
 	const char *entity; /* NULL for any */
 	uint64_t client, tid;
 	struct value incarnation;
@@ -24,8 +24,8 @@ struct search {
 	struct output_stream out;
 	struct request *requests[MAX_SHOWN];
 	size_t request_count;
-	struct row *notes[MAX_NOTES]; /* rows of probes and spans that have the id */
-	size_t note_count;
+	struct row *probe_rows[MAX_PROBE_ROWS]; /* rows of probes and spans that have the id */
+	size_t probe_row_count;
 	uint64_t unshown;
 };
 
@@ -33,9 +33,9 @@ static const struct usage usage = {
 	.command = "cephtrace show",
 	.synopsis = "[OPTION...] CLIENT:TID FILE...",
 	.summary =
-		"Draws one op as a waterfall: at its client, its primary, each replica or shard,\n"
-		"and in BlueStore. The id is as `report` gives it (4119:5), or as in Ceph's logs\n"
-		"(client.4119.0:5). --since and --until make it quicker in large files.",
+		"Draws one op as a waterfall, across its client, its primary, each replica or\n"
+		"shard, and BlueStore. Give the op's id from `cephtrace report` (4119:5) or from\n"
+		"Ceph's logs (client.4119.0:5). On large files, --since and --until save time.",
 	.examples = "  cephtrace show 4119:5 client.ctrace osd-host*.ctrace",
 };
 
@@ -50,7 +50,7 @@ static bool take_number(const char **text, uint64_t *number)
 }
 
 /* [ENTITY.]NUMBER[.INCARNATION]:TID */
-static bool parse_id(struct search *search, const char *text)
+static bool parse_id(struct op_search *search, const char *text)
 {
 	size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
 
@@ -74,7 +74,7 @@ static bool is_number(const struct value *value, uint64_t number)
 	return value_present(value) && value->u == number;
 }
 
-static bool is_wanted(const struct search *search, const struct value *values)
+static bool is_wanted(const struct op_search *search, const struct value *values)
 {
 	return is_number(&values[COLUMN_TID], search->tid) &&
 	       is_number(&values[COLUMN_CLIENT], search->client) &&
@@ -85,16 +85,16 @@ static bool is_wanted(const struct search *search, const struct value *values)
 		values[COLUMN_INCARNATION].u == search->incarnation.u);
 }
 
-/* A shard's read may not know its request, and is then found through its primary's row. */
+/* A shard's read may lack its request id. The join then finds it through the primary's row. */
 static bool add_row(void *context, const struct row *row, struct error *err)
 {
-	struct search *search = context;
+	struct op_search *search = context;
 	const struct value *values = row->values;
 
 	(void)err;
 	if (table_is_probe(row->table) && is_wanted(search, values)) {
-		if (search->note_count < MAX_NOTES)
-			search->notes[search->note_count++] = row_clone(row);
+		if (search->probe_row_count < MAX_PROBE_ROWS)
+			search->probe_rows[search->probe_row_count++] = row_clone(row);
 		else
 			search->unshown++;
 	} else if (is_wanted(search, values) || (!value_present(&values[COLUMN_TID]) &&
@@ -113,11 +113,11 @@ static size_t terminal_width(void)
 	return min_u64(size.ws_col, MAX_WIDTH);
 }
 
-/* An id can be that of ops in several clusters, and of a request to an MDS too. */
-static void keep(void *context, struct request *given)
+/* One id can match several requests: one in each cluster, and one to an MDS. */
+static void keep_request(void *context, struct request *given)
 {
 	SCOPED(request) request = given;
-	struct search *search = context;
+	struct op_search *search = context;
 
 	if (!request_head(request)->id.entity)
 		return;
@@ -127,57 +127,58 @@ static void keep(void *context, struct request *given)
 		search->unshown++;
 }
 
-static bool may_be(const struct value *value, const struct value *name)
+static bool matches_if_known(const struct value *value, const struct value *name)
 {
 	return !value_present(value) || !name || !name_compare(value, name);
 }
 
-/* A client numbers its requests to an MDS apart from those to OSDs. */
-static bool belongs_to(const struct row *note, const struct op_record *head)
+/* A client's MDS requests and its OSD ops have separate tids, so one id can name both. */
+static bool belongs_to(const struct row *probe_row, const struct op_record *head)
 {
-	const struct value *values = note->values;
+	const struct value *values = probe_row->values;
 	bool is_of_mds = values[COLUMN_MDS].state != VALUE_ABSENT ||
 			 (value_is_text(&values[COLUMN_COMM], "ceph-mds") &&
 			  !value_is_text(head->id.entity, "mds"));
 
 	return (is_of_mds ? head->side == &op_sides[SIDE_MDS] : head->side->is_rados) &&
-	       may_be(&values[COLUMN_FSID], head->id.cluster) &&
-	       may_be(&values[COLUMN_ENTITY], head->id.entity) &&
+	       matches_if_known(&values[COLUMN_FSID], head->id.cluster) &&
+	       matches_if_known(&values[COLUMN_ENTITY], head->id.entity) &&
 	       (!value_present(&values[COLUMN_INCARNATION]) ||
 		values[COLUMN_INCARNATION].i == head->id.incarnation);
 }
 
-static int compare_notes(const void *left, const void *right)
+static int compare_times(const void *left, const void *right)
 {
 	return COMPARE(row_time_us(*(struct row *const *)left),
 		       row_time_us(*(struct row *const *)right));
 }
 
-/* Last come the notes that fit no request. */
-static void draw(struct search *search)
+/* Draws each request with its probe rows, and then the probe rows that fit no request. */
+static void draw(struct op_search *search)
 {
 	struct buffer *out = &search->out.buffer;
-	bool is_drawn[MAX_NOTES] = { 0 };
+	bool is_drawn[MAX_PROBE_ROWS] = { 0 };
 
-	qsort(search->notes, search->note_count, sizeof(*search->notes), compare_notes);
+	qsort(search->probe_rows, search->probe_row_count, sizeof(*search->probe_rows),
+	      compare_times);
 	for (size_t i = 0; i <= search->request_count; i++) {
 		const struct request *request =
 			i < search->request_count ? search->requests[i] : NULL;
-		const struct row *notes[MAX_NOTES];
+		const struct row *probe_rows[MAX_PROBE_ROWS];
 		size_t count = 0;
 
-		for (size_t j = 0; j < search->note_count; j++) {
-			if (request ? !belongs_to(search->notes[j], request_head(request))
+		for (size_t j = 0; j < search->probe_row_count; j++) {
+			if (request ? !belongs_to(search->probe_rows[j], request_head(request))
 				    : is_drawn[j])
 				continue;
-			notes[count++] = search->notes[j];
+			probe_rows[count++] = search->probe_rows[j];
 			is_drawn[j] = true;
 		}
 		if (!request && !count)
 			break;
 		if (i > 0)
 			buffer_append_char(out, '\n');
-		request_append_waterfall(out, request, notes, count, terminal_width());
+		request_append_waterfall(out, request, probe_rows, count, terminal_width());
 	}
 	if (search->unshown)
 		log_warning("%" PRIu64
@@ -185,19 +186,19 @@ static void draw(struct search *search)
 			    search->unshown);
 }
 
-static void search_release(struct search *search)
+static void search_release(struct op_search *search)
 {
 	if (search->join)
 		join_destroy(search->join);
 	while (search->request_count)
 		request_destroy(search->requests[--search->request_count]);
-	while (search->note_count)
-		free(search->notes[--search->note_count]);
+	while (search->probe_row_count)
+		free(search->probe_rows[--search->probe_row_count]);
 	op_record_maker_release(&search->maker);
 	output_stream_close(&search->out);
 }
 
-static enum exit_status show(struct search *search, const char *id, const struct operands *files,
+static enum exit_status show(struct op_search *search, const char *id, const struct operands *files,
 			     const struct row_filter *filter, struct error *err)
 {
 	const struct input_options reading = { filter, .each_op_once = true,
@@ -206,7 +207,8 @@ static enum exit_status show(struct search *search, const char *id, const struct
 	const struct input_consumer consumer = { .sink = { add_row, search } };
 	enum exit_status status;
 
-	search->join = join_create((struct request_sink){ keep, search }, JOIN_WINDOW_BYTES);
+	search->join =
+		join_create((struct request_sink){ keep_request, search }, JOIN_WINDOW_BYTES);
 	if (!input || !input_read(input, &consumer, err))
 		return input_failure(err);
 	join_finish(search->join);
@@ -214,20 +216,20 @@ static enum exit_status show(struct search *search, const char *id, const struct
 	if (!output_stream_finish(&search->out, err))
 		return input_failure(err);
 	status = input_conclude(input);
-	if (search->request_count || search->note_count)
+	if (search->request_count || search->probe_row_count)
 		return status;
 	error_set(err, "no op %s is in %s%s", id,
 		  files->count == 1 ? files->items[0] : "these traces",
-		  row_filter_is_empty(filter) ? "" : ", of those that pass the filters");
-	error_remedy(err,
-		     "`cephtrace report` lists the slowest ops by id, and `cephtrace replay` all.");
+		  row_filter_is_empty(filter) ? "" : " with these filters");
+	error_remedy(err, "`cephtrace report` lists the ids of the slowest ops, and `cephtrace "
+			  "replay` lists every op.");
 	return EXIT_FAILED;
 }
 
 enum exit_status show_main(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(row_filter_release) struct row_filter filter = { 0 };
-	RELEASED_BY(search_release) struct search search = { .maker.object_bytes = UINT16_MAX };
+	RELEASED_BY(search_release) struct op_search search = { .maker.object_bytes = UINT16_MAX };
 	const struct option_set sets[] = { { "Filters", row_filter_options, &filter }, { 0 } };
 	struct operands words;
 	enum exit_status status;

@@ -48,7 +48,7 @@ static void count_unlisted(struct held_ops *held, const struct value *serial)
 	}
 }
 
-/* Unlists the newest quarter. */
+/* Drops the rows of the newest quarter of the ops, and only counts them. */
 static void make_room(struct held_ops *held)
 {
 	SCOPED_FREE const struct row **rows = held_ops_sorted(held);

@@ -1,8 +1,8 @@
 /*
- * The ops that the text output holds back because they have not finished, in bounded memory.
+ * The unfinished ops that the text output lists at its end, in bounded memory.
  *
- * Up to HELD_ROWS_MAX are kept whole, the oldest for sure. Of the others only the serial is kept,
- * so that they still count once however often they are seen, and stop counting when they finish.
+ * The rows of up to HELD_ROWS_MAX ops are kept, always including the oldest. For other ops only the
+ * serial is kept, so that each is counted once, and is no longer counted when it finishes.
  */
 #pragma once
 
@@ -17,17 +17,17 @@
 struct held_ops {
 	struct hash_map rows;
 	size_t row_bytes;
-	uint64_t newest_us;	 /* a row from before this takes the place of others */
+	uint64_t newest_us;	 /* when full, a row older than this evicts newer ones */
 	struct hash_map serials; /* a set: its values mean nothing */
 	uint64_t arrivals;
 	uint64_t unlisted; /* open ops whose rows were not kept */
-	bool lost_count;   /* there may be more than that */
+	bool lost_count;   /* `unlisted` is only a lower bound */
 };
 
-/* ROW is open. It takes the place of an earlier row of its op. */
+/* Keeps ROW, which is open, in place of any earlier row of its op. */
 void held_ops_put(struct held_ops *held, const struct row *row);
 /* Drops the earlier row of ROW's op, if there is one. */
 void held_ops_remove(struct held_ops *held, const struct row *row);
-/* The `rows.count` rows that were kept, oldest first. The caller frees the array alone. */
+/* The `rows.count` rows that were kept, oldest first. The caller frees only the array. */
 const struct row **held_ops_sorted(const struct held_ops *held);
 void held_ops_release(struct held_ops *held);

@@ -39,7 +39,7 @@ bool output_stream_drain(struct output_stream *out, struct error *err)
 {
 	if (out->buffer.length < LARGE_BYTES)
 		return true;
-	/* A timeline is many times as large as its trace. */
+	/* A Perfetto timeline is many times larger than its trace, and can fill the disk. */
 	if (out->has_file &&
 	    !(destination_begin(&out->file, err) &&
 	      disk_reserve_check(out->file.fd, out->file.name, out->buffer.length, err)))

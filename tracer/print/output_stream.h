@@ -1,4 +1,4 @@
-/* Text on its way to standard output, or to a file that is created as a trace is. */
+/* Buffered text for standard output, or for a file that is created in the same way as a trace. */
 #pragma once
 
 #include "schema/base/buffer.h"
@@ -15,6 +15,6 @@ struct output_stream {
 bool output_stream_open(struct output_stream *out, const char *path, bool force, struct error *err);
 void output_stream_close(struct output_stream *out);
 
-/* Writes the buffer out if it has grown large, unless that would take from a disk's reserve. */
+/* Writes the buffer if it has grown large. Fails rather than use the disk's reserve. */
 bool output_stream_drain(struct output_stream *out, struct error *err);
 bool output_stream_finish(struct output_stream *out, struct error *err);

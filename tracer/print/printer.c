@@ -20,17 +20,17 @@ struct printer {
 	int fd;
 	char *name;
 	struct print_options options;
-	struct buffer lines; /* whole ones, between calls */
+	struct buffer lines; /* holds only whole lines between calls */
 	struct buffer scratch;
 	struct text_style style;
-	unsigned csv_tables; /* those of the last header; 0 before the first */
+	unsigned csv_tables; /* the tables of the last header; 0 before the first */
 	struct held_ops held;
 	struct size_summary summary;
 	bool has_failed;
 	struct error failure;
 };
 
-struct format {
+struct row_format {
 	const char *name; /* for --format, or NULL */
 	void (*print)(struct printer *printer, const struct row *row);
 };
@@ -85,7 +85,7 @@ static void print_osdtrace(struct printer *printer, const struct row *row)
 	buffer_append_char(&printer->lines, '\n');
 }
 
-static const struct format formats[] = {
+static const struct row_format formats[] = {
 	[PRINT_TEXT] = { "text", print_text },
 	[PRINT_CSV] = { "csv", print_csv },
 	[PRINT_JSONL] = { "jsonl", print_jsonl },
@@ -135,7 +135,7 @@ void printer_destroy(struct printer *printer)
 	free(printer);
 }
 
-/* Empties LINES either way, so that no line can go out twice. */
+/* Empties LINES even on failure, so that no line is written twice. */
 static bool drain(struct buffer *lines, int fd, const char *name, struct error *err)
 {
 	size_t length = lines->length, written;
@@ -152,7 +152,7 @@ static bool has_room(const struct printer *printer, struct error *err)
 
 bool printer_flush(struct printer *printer, struct error *err)
 {
-	/* Lines after a failure would join the half of one, and hide that some are missing. */
+	/* Write nothing after a failure: it would follow half a line, and hide the gap. */
 	printer->has_failed =
 		printer->has_failed || !has_room(printer, &printer->failure) ||
 		!drain(&printer->lines, printer->fd, printer->name, &printer->failure);
@@ -173,7 +173,7 @@ void printer_skip(struct printer *printer, const struct row *row)
 	held_ops_remove(&printer->held, row);
 }
 
-/* As with any message, there is nowhere to report that standard error failed. */
+/* Lists the rows on standard error. A failure there cannot be reported. */
 static void list_rows(const struct held_ops *held, bool timestamps)
 {
 	SCOPED_FREE const struct row **rows = held_ops_sorted(held);
@@ -214,7 +214,7 @@ bool printer_finish(struct printer *printer, struct error *err)
 	flushed = printer_flush(printer, err);
 	size_table_report_left_out(&printer->summary);
 	size_summary_release(&printer->summary);
-	/* Even after a failure: Ctrl-C also ends the grep that was reading the output. */
+	/* List them even after a failure: Ctrl-C also ends a grep that reads the output. */
 	list_open_ops(&printer->held, printer->options.timestamps);
 	held_ops_release(&printer->held);
 	return flushed;

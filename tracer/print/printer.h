@@ -1,4 +1,4 @@
-/* Prints rows. Live output and replay both come through here, so they print the same. */
+/* Prints rows. Live output and replay share this code, so their output is the same. */
 #pragma once
 
 #include "schema/base/scoped.h"
@@ -9,19 +9,19 @@ enum print_format {
 	PRINT_CSV,
 	PRINT_JSONL,
 	PRINT_RADOSTRACE_CSV, /* the columns of `radostrace -o` */
-	PRINT_OSDTRACE,	      /* text, with digits in every column of a finished op of an OSD */
-	PRINT_SIZE_SUMMARY,   /* text, with one table at the finish in place of OSDs' ops */
+	PRINT_OSDTRACE,	      /* text, but an OSD's finished op has no "unknown" marks */
+	PRINT_SIZE_SUMMARY,   /* text, but OSD ops become one table at the end */
 };
 
 struct print_options {
 	enum print_format format;
 	bool timestamps; /* text: start each line with the op's start */
 	/*
-	 * Text prints finished ops, and lists the open ones on standard error at the finish.
-	 * With this it prints the open ones like any other.
+	 * By default the text has the finished ops, and the open ones are listed on standard error
+	 * at the end. With this flag, open ops are printed like any other.
 	 */
 	bool in_flight;
-	bool keeps_disk_reserve; /* fail rather than write into its reserve */
+	bool keeps_disk_reserve; /* fail rather than write into the disk's reserve */
 };
 
 struct printer;
@@ -37,12 +37,12 @@ bool printer_flush(struct printer *printer, struct error *err);
 bool printer_finish(struct printer *printer, struct error *err);
 
 /*
- * For a row that a filter kept from printer_write. An earlier row of its op may have passed, and
- * without this the text would list that op as unfinished.
+ * Call this for each row that a filter rejects. An earlier row of the same op may have passed, and
+ * the text would otherwise list that op as unfinished.
  */
 void printer_skip(struct printer *printer, const struct row *row);
 
 /* An option_parser for an enum print_format: text, csv or jsonl. */
 bool option_print_format(void *destination, const char *text, struct error *err);
-/* The same for a bool that is set for json, and not for text. */
+/* An option_parser for a bool: true for json, false for text. */
 bool option_json(void *destination, const char *text, struct error *err);

@@ -31,7 +31,7 @@ bool result_file_check(const struct result_file *file, const struct operands *in
 	for (size_t i = 0; i < inputs->count; i++) {
 		if (examine(inputs->items[i], STDIN_FILENO, &input) &&
 		    input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-			error_set(err, "%s is both read and written", inputs->items[i]);
+			error_set(err, "%s is both an input and the output", inputs->items[i]);
 			return error_remedy(err, "Choose another name for the output.");
 		}
 	}

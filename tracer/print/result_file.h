@@ -10,7 +10,9 @@ struct result_file {
 
 extern const struct option_spec result_file_options[];
 
-/* Fails if the file is one of INPUTS. Unless WHAT, its new contents, is NULL, also if it is a
- * trace. */
+/*
+ * Fails if the output is one of INPUTS. WHAT names the new contents, such as "a report". Unless it
+ * is NULL, this also refuses to overwrite a trace.
+ */
 bool result_file_check(const struct result_file *file, const struct operands *inputs,
 		       const char *what, struct error *err);

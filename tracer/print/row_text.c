@@ -6,7 +6,7 @@
 #include "tracer/print/classic/osdtrace_format.h"
 #include "tracer/print/classic/radostrace_format.h"
 
-/* The functions leave the line open. */
+/* How one row type is shown as text. The functions append no newline. */
 struct text_layout {
 	void (*append_header)(struct buffer *out); /* NULL if there is none */
 	void (*append_row)(struct buffer *out, const struct row *row);

@@ -81,7 +81,7 @@ static bool print_row(void *sink, const struct row *row, struct error *err)
 	return true;
 }
 
-/* With nothing to print, no write would fail, and the probes would stay attached for nobody. */
+/* Detects a closed pipe while there is nothing to print, so that an idle recording ends too. */
 static bool check_reader(struct error *err)
 {
 	struct pollfd standard_output = { .fd = STDOUT_FILENO };
@@ -113,7 +113,7 @@ static void print_report(const void *sink)
 	const struct print_output *output = sink;
 
 	if (output->options->print.format == PRINT_SIZE_SUMMARY && output->options->min_latency_us)
-		log_note("the summary is only of ops that took at least %" PRIu64 " us",
+		log_note("the summary has only the ops that took at least %" PRIu64 " us",
 			 output->options->min_latency_us);
 }
 

@@ -32,7 +32,7 @@ void recording_options_release(struct recording_options *options)
 	probe_choice_release(&options->capture.selection.probes);
 }
 
-/* Moves the profiles out of STORE. A broken one gets a warning: it may have the wanted group. */
+/* Moves the profiles out of STORE. Warns of a broken one, as it may have the wanted group. */
 static bool load_profiles(const struct profile_search *search, struct profile_store *store,
 			  struct profile_list *profiles, struct error *err)
 {
@@ -112,7 +112,7 @@ static bool step(struct recording *recording, uint64_t end_ns, struct error *err
 	       sink_list_tick(recording->sinks, update_status(recording), err);
 }
 
-/* A file has a target for each process that it is probed in. */
+/* Counts distinct files. A file has one target for each process in which it is probed. */
 static size_t count_files(const struct target_list *targets)
 {
 	size_t files = 0;
@@ -144,7 +144,7 @@ static void announce(const struct recording *recording)
 	if (options->duration_us)
 		buffer_printf(&what, " for %g s", (double)options->duration_us / 1e6);
 	else if (!options->capture.selection.command)
-		buffer_append_string(&what, "; Ctrl-C ends it");
+		buffer_append_string(&what, "; press Ctrl-C to stop");
 	log_note("tracing %s", buffer_string(&what));
 }
 
@@ -225,20 +225,22 @@ static enum exit_status report_outcome(const struct recording *recording)
 	report_command(recording);
 	sink_list_report(recording->sinks, capture_has_only_own_probes(recording->capture));
 	if (totals.unreadable || totals.truncated)
-		log_warning("%" PRIu64
-			    " of the reads of the targets' memory failed; those values are unknown",
-			    totals.unreadable + totals.truncated);
+		log_warning(
+			"%" PRIu64
+			" reads of the traced processes' memory failed; those values are unknown",
+			totals.unreadable + totals.truncated);
 	if (totals.lost > totals.skipped)
 		log_warning("%" PRIu64 " hits were lost, so ops are missing or incomplete; "
 			    "record less, or use a larger --ring-size",
 			    totals.lost - totals.skipped);
 	if (totals.skipped)
-		log_warning("the kernel skipped %" PRIu64 " hits while their CPU was in other BPF "
-			    "work, so ops are missing or incomplete; stop other BPF tools",
+		log_warning("the kernel skipped %" PRIu64
+			    " hits because their CPU was running other BPF code, so ops are "
+			    "missing or incomplete; stop other BPF tools",
 			    totals.skipped);
 	if (capture_left_untraced(recording->capture))
-		log_warning("the recording is incomplete: a process was not traced, or only in "
-			    "part; the warnings above say why");
+		log_warning("the recording is incomplete: a process was not fully traced; the "
+			    "warnings above say why");
 	return finished_status(recording->capture);
 }
 
@@ -259,7 +261,7 @@ enum exit_status recording_run(const struct recording_options *options, struct e
 	if (!capture || !start(&recording, err))
 		return EXIT_FAILED;
 	if (!run(&recording, err)) {
-		/* Whatever went wrong, what was captured is kept if it can be. */
+		/* Try to keep what was captured before the failure. */
 		capture_note_failure(capture, err->message, &later);
 		finish(&recording, &later);
 	} else if (finish(&recording, err)) {

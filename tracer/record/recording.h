@@ -1,4 +1,4 @@
-/* One recording from start to end: what `record` and the classic tools have in common. */
+/* Runs one recording from start to end, for `record` and the classic tools. */
 #pragma once
 
 #include "tracer/capture/capture.h"
@@ -14,7 +14,7 @@ struct recording_options {
 
 void recording_options_release(struct recording_options *options);
 
-/* Answers `--groups help`, and refuses groups that do not fit. Returns as options_parse does. */
+/* Handles `--groups help`, and rejects invalid groups. Returns as options_parse does. */
 bool recording_check_groups(const struct usage *usage, const struct recording_options *options,
 			    enum exit_status *status, struct error *err);
 

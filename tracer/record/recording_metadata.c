@@ -291,7 +291,7 @@ void metadata_set_cost(struct trace_writer *writer, struct cost_mark live, uint6
 	struct cost_mark now = cost_mark_now();
 	uint64_t elapsed_us = (now.monotonic_ns - live.monotonic_ns) / 1000;
 	uint64_t cpu_us = (now.cpu_ns - live.cpu_ns) / 1000;
-	/* What getrusage gives may be the peak of the program that started this one. */
+	/* getrusage may report the peak of the program that ran before the exec. */
 	uint64_t peak_kib = procfs_status_number((uint32_t)getpid(), "VmHWM");
 	const struct metadata_item items[] = {
 		{ "startup_cpu_us", TYPE_UINT, value_uint(live.cpu_ns / 1000) },

@@ -10,12 +10,12 @@ void metadata_set_recording(struct trace_writer *writer, const char *host,
 			    unsigned kernel_sources);
 void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file,
 		       const struct probe_choice *choice);
-/* The id of the OSD that made the row; absent if a client did. */
+/* The id of the OSD that made the row; absent for a client's row. */
 struct value metadata_target_osd(const struct row *row);
-/* The process, cluster and OSD that an op's or a timer's row is from. PROCESS may be NULL. */
+/* Records the process, cluster and OSD of an op's or a timer's row. PROCESS may be NULL. */
 void metadata_set_target(struct trace_writer *writer, const struct row *row,
 			 const struct process *process);
-/* The daemons among PROCESSES, whether or not they have rows. */
+/* Records the daemons among PROCESSES, whether or not they have rows. */
 void metadata_set_daemons(struct trace_writer *writer, const struct process_table *processes);
 void metadata_set_counters(struct trace_writer *writer, struct capture_totals totals);
 
@@ -25,7 +25,7 @@ struct cost_mark {
 };
 
 struct cost_mark cost_mark_now(void);
-/* The CPU time and memory that the tracer has used for ROWS rows since LIVE, when probing began. */
+/* Records the tracer's CPU time and memory for ROWS rows. LIVE is when probing began. */
 void metadata_set_cost(struct trace_writer *writer, struct cost_mark live, uint64_t rows);
 
 /* Such as "processes 12,14". A command's arguments are left out, as they can hold secret keys. */

@@ -31,19 +31,19 @@ struct sink_needs {
 	bool standard_output;  /* so a traced command must not write there */
 };
 
-/* The state of the recording. What it points to outlives the last row. */
+/* The state of the recording. Everything that it points to outlives the last row. */
 struct recording_status {
 	const char *host_name;
 	const struct selection *selection;
 	const struct process_table *processes;
-	const struct target_list *attached; /* since the previous tick */
+	const struct target_list *attached; /* the files attached since the previous tick */
 	unsigned kernel_sources;
 	struct capture_totals totals;
-	uint64_t assembled_ns; /* when the rows that wait for a deadline were last written */
+	uint64_t assembled_ns; /* the time of the assembler's last tick */
 	uint64_t ended_us;     /* the time of day when the probes were removed, or UINT64_MAX */
 	/*
-	 * For a tick that begins a new file: sends the stuck ops and the untraced processes to all
-	 * sinks again, and updates this status.
+	 * A sink calls this from its tick when it begins a new file. It sends the stuck ops and the
+	 * events of untraced processes to all sinks again, and updates this status.
 	 */
 	bool (*repeat_open_rows)(void *context, struct error *err);
 	void *context;

@@ -1,8 +1,8 @@
 /*
  * The sinks of one recording.
  *
- * One sink's failure must not cost another its rows. So every row, tick and finish reaches every
- * sink, and the list keeps the first error, which each later start, tick and finish returns.
+ * One sink's failure must not make another lose rows. So every row, tick and finish reaches every
+ * sink. The list keeps the first error, and each later start, tick and finish returns it.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct sink_list {
 	struct sink_needs needs;
 	uint64_t tick_every_ns;		   /* the shortest that any sink asks for */
 	uint64_t seen_rows, selected_rows; /* not counting events */
-	const struct sink_type *failed;	   /* the first that did, or NULL */
+	const struct sink_type *failed;	   /* the first sink that failed, or NULL */
 	struct error failure;
 };
 
@@ -35,7 +35,7 @@ bool sink_list_tick(struct sink_list *list, const struct recording_status *statu
 bool sink_list_finish(struct sink_list *list, const struct recording_status *status,
 		      struct error *err);
 
-/* Whether the first failure was only that a reader of printed rows had seen enough. */
+/* Whether the first failure was a closed pipe that its sink excuses, as with `| head`. */
 bool sink_list_reader_left(const struct sink_list *list);
 /* Logs what the sinks wrote, or why they had no rows to write. */
 void sink_list_report(const struct sink_list *list, bool had_only_own_probes);

@@ -9,9 +9,9 @@
 #include "tracer/format/quantity.h"
 #include "tracer/store/write/series.h"
 
-#define SMALLEST_FILE_BYTES (4 << 10)
+#define MIN_FILE_BYTES (4 << 10)
 #define FILES_IN_TOTAL 10
-/* What the slow op set off, such as the rows of its replicas, comes a little after it. */
+/* Recording continues after a trigger, as related rows, such as the replicas', come later. */
 #define AFTER_TRIGGER_NS (2 * NS_PER_S)
 
 /* A limit on the rows that a flight recorder holds. */
@@ -32,14 +32,11 @@ struct trace_files {
 	uint64_t begun_ns;
 	uint64_t repeated_bytes; /* of the open ops that the file begins with */
 	uint64_t ended_us;	 /* the time in the last closing chunk */
-	const char *cause;	 /* of a trigger that is still to be acted on */
+	const char *trigger;	 /* describes the pending trigger, or NULL */
 	uint64_t cut_us;	 /* held rows up to this time were dropped early; 0 if none were */
 	struct hold_limit cut_by;
 	bool warned_of_memory;
-	/*
-	 * The start of the youngest stuck op that was a trigger, so that its repeats are no
-	 * triggers.
-	 */
+	/* The start of the newest stuck op that was a trigger. Its later rows do not trigger. */
 	uint64_t stuck_us;
 };
 
@@ -49,7 +46,7 @@ bool series_options_complete(struct series_options *options, const char *path, s
 		return error_set(err, "--trigger is for the flight recorder: add --keep-last");
 	if (options->keep_bytes && !options->keep_us)
 		return error_set(err, "--keep-memory is for the flight recorder: add --keep-last");
-	if (!series_is_wanted(options))
+	if (!series_is_enabled(options))
 		return true;
 	if (!path || output_is_standard_output(path))
 		return error_set(err, "rotation and the flight recorder write files: add -o FILE");
@@ -57,16 +54,15 @@ bool series_options_complete(struct series_options *options, const char *path, s
 		return error_set(
 			err,
 			"the flight recorder writes a file for each trigger, and does not rotate");
-	if (options->rotate_bytes && options->rotate_bytes < SMALLEST_FILE_BYTES)
-		return error_set(err, "--rotate-size must be at least %dK",
-				 SMALLEST_FILE_BYTES >> 10);
+	if (options->rotate_bytes && options->rotate_bytes < MIN_FILE_BYTES)
+		return error_set(err, "--rotate-size must be at least %dK", MIN_FILE_BYTES >> 10);
 	if (!options->keep_us && !options->rotate_bytes && options->total_bytes)
 		options->rotate_bytes =
-			max_u64(options->total_bytes / FILES_IN_TOTAL, SMALLEST_FILE_BYTES);
+			max_u64(options->total_bytes / FILES_IN_TOTAL, MIN_FILE_BYTES);
 	if (options->total_bytes &&
-	    options->total_bytes / 2 < max_u64(options->rotate_bytes, SMALLEST_FILE_BYTES))
+	    options->total_bytes / 2 < max_u64(options->rotate_bytes, MIN_FILE_BYTES))
 		return error_set(err, "--max-total must have room for two files of %" PRIu64 "K",
-				 max_u64(options->rotate_bytes, SMALLEST_FILE_BYTES) >> 10);
+				 max_u64(options->rotate_bytes, MIN_FILE_BYTES) >> 10);
 	options->trigger_us = options->trigger_us ?: DEFAULT_TRIGGER_US;
 	options->keep_bytes = options->keep_bytes ?: DEFAULT_KEEP_BYTES;
 	return true;
@@ -99,18 +95,18 @@ struct trace_files *trace_files_open(const char *path, bool force,
 
 	files->path = path;
 	files->options = *options;
-	files->folder_fd = series_is_wanted(options) ? series_open_folder(path, err) : -1;
+	files->folder_fd = series_is_enabled(options) ? series_open_folder(path, err) : -1;
 	files->budget = (struct disk_budget){ .path = path,
 					      .fd = files->folder_fd,
 					      .total_bytes = options->total_bytes };
-	if (!series_is_wanted(options))
+	if (!series_is_enabled(options))
 		files->writer = open_file(files, path, force, err);
 	else if (files->folder_fd >= 0)
 		files->writer =
 			options->keep_us ? trace_writer_open_held(err) : open_next(files, err);
 	if (!files->writer)
 		return NULL;
-	if (!series_is_wanted(options))
+	if (!series_is_enabled(options))
 		files->budget.fd = trace_writer_destination(files->writer)->fd;
 	return TAKE(files);
 }
@@ -146,7 +142,7 @@ void trace_files_look_for_trigger(struct trace_files *files, const struct row *r
 	if (is_stuck)
 		files->stuck_us = row_time_us(row);
 	if (!files->file_path)
-		files->cause = is_stuck ? "an op is stuck" : "an op was slow";
+		files->trigger = is_stuck ? "an op is stuck" : "an op was slow";
 }
 
 bool trace_files_add(struct trace_files *files, const struct row *row, struct error *err)
@@ -193,8 +189,8 @@ static bool finish_file(struct trace_files *files, struct error *err)
 }
 
 /*
- * NEXT is NULL if opening it failed, and ERR then says why. To readers, a file's coverage starts at
- * its first flush, at FLUSH_US, unless the file is given held rows.
+ * Switches to the writer NEXT. If NEXT is NULL, opening it failed and ERR says why. Readers take a
+ * file to cover the time from its first flush, FLUSH_US, unless it begins with held rows.
  */
 static bool continue_with(struct trace_files *files, struct trace_writer *next, uint64_t flush_us,
 			  struct error *err)
@@ -208,7 +204,7 @@ static bool continue_with(struct trace_files *files, struct trace_writer *next, 
 	return trace_writer_flush(next, flush_us, err);
 }
 
-/* If the disk is smaller than --max-total the files shrink too, or one deletion would lose all. */
+/* If the disk has less room than --max-total, files shrink, so one deletion does not lose all. */
 static uint64_t rotate_bytes(const struct trace_files *files)
 {
 	uint64_t series_bytes;
@@ -219,7 +215,7 @@ static uint64_t rotate_bytes(const struct trace_files *files)
 	if (series_bytes >= files->options.total_bytes)
 		return files->options.rotate_bytes;
 	return min_u64(files->options.rotate_bytes,
-		       max_u64(series_bytes / FILES_IN_TOTAL, SMALLEST_FILE_BYTES));
+		       max_u64(series_bytes / FILES_IN_TOTAL, MIN_FILE_BYTES));
 }
 
 static bool is_full(const struct trace_files *files)
@@ -239,13 +235,13 @@ bool trace_files_is_ending(const struct trace_files *files)
 	return (!files->options.keep_us || files->file_path) && is_full(files);
 }
 
-/* A file needs room for what comes after its trigger too. */
+/* Held rows may take only half of --max-total, as a file also gets the rows after its trigger. */
 static struct hold_limit hold_limit(const struct series_options *options)
 {
 	if (options->total_bytes && options->total_bytes / 2 < options->keep_bytes)
 		return (struct hold_limit){ options->total_bytes / 2,
 					    "that is half of --max-total, which you can raise" };
-	return (struct hold_limit){ options->keep_bytes, "--keep-memory raises that limit" };
+	return (struct hold_limit){ options->keep_bytes, "raise --keep-memory to keep more" };
 }
 
 static void drop_old_rows(struct trace_files *files, struct hold_limit limit)
@@ -268,17 +264,17 @@ static void warn_if_cut(const struct trace_files *files, const char *subject)
 	quantity_duration(&text, (double)held_us);
 	buffer_append_string(&text, " of the ");
 	quantity_duration(&text, (double)files->options.keep_us);
-	buffer_append_string(&text, " of --keep-last, as more would take over ");
+	buffer_append_string(&text, " that --keep-last asks for, because it reached its limit of ");
 	quantity_bytes(&text, (double)files->cut_by.bytes);
 	log_warning("%s only %s; %s", subject, buffer_string(&text), files->cut_by.remedy);
 }
 
-/* If the disk has no room for all rows, the newest are the ones to save. */
-static bool save_held_rows(struct trace_files *files, const char *cause, struct error *err)
+/* If the disk has no room for all the rows, this saves the newest. */
+static bool save_held_rows(struct trace_files *files, const char *trigger, struct error *err)
 {
 	size_t write_bytes;
 
-	log_note("%s: saving what led up to it", cause);
+	log_note("%s: saving the flight recorder's rows", trigger);
 	if (!trace_writer_flush(files->writer, trace_files_covered_us(files), err) ||
 	    !disk_budget_begin_file(&files->budget, trace_writer_bytes(files->writer), err) ||
 	    !disk_budget_check(&files->budget, 0, err))
@@ -292,13 +288,13 @@ static bool save_held_rows(struct trace_files *files, const char *cause, struct 
 	return continue_with(files, open_next(files, err), wall_clock_us(), err);
 }
 
-static bool switch_flight_recorder(struct trace_files *files, bool is_asked, bool *is_new,
+static bool switch_flight_recorder(struct trace_files *files, bool is_forced, bool *is_new,
 				   struct error *err)
 {
-	const char *cause;
+	const char *trigger;
 
-	if (is_asked)
-		files->cause = "SIGUSR1 came";
+	if (is_forced)
+		files->trigger = "received SIGUSR1";
 	if (files->file_path) {
 		if (!is_full(files))
 			return true;
@@ -309,10 +305,10 @@ static bool switch_flight_recorder(struct trace_files *files, bool is_asked, boo
 		return continue_with(files, trace_writer_open_held(err), files->ended_us, err);
 	}
 	drop_old_rows(files, hold_limit(&files->options));
-	cause = TAKE(files->cause);
-	*is_new = cause != NULL;
-	if (cause)
-		return save_held_rows(files, cause, err);
+	trigger = TAKE(files->trigger);
+	*is_new = trigger != NULL;
+	if (trigger)
+		return save_held_rows(files, trigger, err);
 	if (files->cut_us && !files->warned_of_memory) {
 		warn_if_cut(files, "the flight recorder holds");
 		files->warned_of_memory = true;
@@ -326,17 +322,17 @@ static bool rotate(struct trace_files *files, struct error *err)
 	       continue_with(files, open_next(files, err), files->ended_us, err);
 }
 
-bool trace_files_switch(struct trace_files *files, bool is_asked, bool *is_new, struct error *err)
+bool trace_files_switch(struct trace_files *files, bool is_forced, bool *is_new, struct error *err)
 {
 	*is_new = false;
 	if (files->budget.is_spent)
 		return disk_budget_error(&files->budget, err);
-	if (!series_is_wanted(&files->options))
+	if (!series_is_enabled(&files->options))
 		return true;
 	if (files->options.keep_us)
-		return switch_flight_recorder(files, is_asked, is_new, err) &&
+		return switch_flight_recorder(files, is_forced, is_new, err) &&
 		       stay_within_total(files, err);
-	*is_new = is_asked || is_full(files);
+	*is_new = is_forced || is_full(files);
 	return (!*is_new || rotate(files, err)) && stay_within_total(files, err);
 }
 

@@ -12,19 +12,19 @@
 #include "tracer/summary/threshold_metadata.h"
 
 /*
- * Every third tick of the assembler. An OSD's row is held for 200 ms, and still reaches the file
+ * Every third tick of the assembler. So an OSD's row, which is held for 200 ms, reaches the file
  * within a second.
  */
 #define FLUSH_NS (700 * NS_PER_MS)
-/* So that each file of a series has the cost, and the trace of a tracer that is killed. */
+/* The cost is updated regularly, so that a rotated file or a killed tracer's trace has it. */
 #define COST_EVERY_NS (10 * NS_PER_S)
-/* An OSD's row comes a while after its op has ended. */
+/* A second's summary waits this long, because an OSD's row comes after its op has ended. */
 #define SUMMARY_WAIT_US 300000
 #define RECENT_TARGETS 1024
 
 struct recent_target {
 	uint64_t hash;
-	uint64_t start_ticks; /* tells a process from the next one that gets its pid */
+	uint64_t start_ticks; /* distinguishes processes that reuse a pid */
 };
 
 struct trace_output {
@@ -67,7 +67,7 @@ static void *trace_open(const struct sink_options *options, struct sink_needs *n
 	}
 	needs->standard_output |= output_is_standard_output(options->trace_path);
 	/* Root needs this to make and delete files in another user's folder. */
-	if (series_is_wanted(&options->series))
+	if (series_is_enabled(&options->series))
 		needs->capabilities |= CAPABILITY(CAP_DAC_OVERRIDE);
 	return TAKE(trace);
 }
@@ -103,7 +103,7 @@ static void note_target(struct trace_output *trace, const struct row *row)
 	metadata_set_target(writer_of(trace), row, process);
 }
 
-static bool leave_out(struct trace_output *trace, const struct row *row, struct error *err)
+static bool summarize(struct trace_output *trace, const struct row *row, struct error *err)
 {
 	trace_files_look_for_trigger(trace->files, row);
 	if (!trace->summarizer || !table_is_lasting(row->table) || row->comes_again)
@@ -122,7 +122,7 @@ static bool trace_row(void *sink, const struct row *row, struct error *err)
 		return trace_files_add(trace->files, row, err);
 	trace->rows++;
 	if (!sink_options_select(trace->options, row))
-		return leave_out(trace, row, err);
+		return summarize(trace, row, err);
 	trace->done += table_is_op(row->table) && value_is_text(state, STATE_DONE);
 	trace->dropped += table_is_op(row->table) && value_is_text(state, STATE_DROPPED);
 	trace->timers += row->table == TABLE_STORE_TIMER;
@@ -166,7 +166,9 @@ static bool flush(struct trace_output *trace, const struct recording_status *sta
 	if (trace->flush_ns >= trace->cost_ns + COST_EVERY_NS)
 		note_cost(trace);
 	covered_us = trace_files_covered_us(trace->files);
-	/* A flight recorder forgets whole flushes, so each must have its own ops' summaries. */
+	/*
+	 * A flight recorder discards whole flushes, so each must contain the summaries of its ops.
+	 */
 	before_us = trace->options->series.keep_us ? UINT64_MAX : covered_us - SUMMARY_WAIT_US;
 	return flush_summaries(trace, before_us, err) &&
 	       trace_writer_flush(writer_of(trace), covered_us, err);
@@ -190,15 +192,15 @@ static bool trace_start(void *sink, const struct recording_status *status, struc
 static bool switch_file_if_due(struct trace_output *trace, const struct recording_status *status,
 			       struct error *err)
 {
-	bool is_asked = stop_take_user_signal(), is_new;
+	bool is_forced = stop_take_user_signal(), is_new;
 
 	note_status(trace, status);
-	if (is_asked || trace_files_is_ending(trace->files)) {
+	if (is_forced || trace_files_is_ending(trace->files)) {
 		note_cost(trace);
 		if (!flush_summaries(trace, UINT64_MAX, err))
 			return false;
 	}
-	if (!trace_files_switch(trace->files, is_asked, &is_new, err))
+	if (!trace_files_switch(trace->files, is_forced, &is_new, err))
 		return false;
 	if (!is_new)
 		return true;
@@ -254,10 +256,12 @@ static void trace_report(const void *sink)
 	if (series->keep_us)
 		log_note("saw %s, and wrote %" PRIu64 " file%s", buffer_string(&what), files,
 			 files == 1 ? "" : "s");
-	else if (series_is_wanted(series))
+	else if (series_is_enabled(series))
 		log_note("recorded %s in %" PRIu64 " file%s%s", buffer_string(&what), files,
 			 files == 1 ? "" : "s",
-			 series->total_bytes ? "; any beyond --max-total were deleted" : "");
+			 series->total_bytes
+				 ? "; the oldest were deleted if they exceeded --max-total"
+				 : "");
 	else
 		log_note("recorded %s in %s", buffer_string(&what),
 			 output_name(trace->options->trace_path));

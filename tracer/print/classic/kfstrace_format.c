@@ -15,11 +15,11 @@
 #define MICROSECONDS "\u03bcs"
 
 /* A table ends with a zeroed row. */
-struct field {
+struct kfstrace_field {
 	const char *title;
 	size_t width; /* in characters, without the space after it */
 	enum column_id column;
-	/* NULL if the column's type says enough. It appends nothing for what is unknown. */
+	/* NULL for the column's default format. It appends nothing for an unknown value. */
 	void (*print)(struct buffer *out, const struct row *row);
 };
 
@@ -27,11 +27,11 @@ struct field {
 static void print_time(struct buffer *out, const struct row *row)
 {
 	const struct value *safe = &row->values[COLUMN_SAFE];
-	const struct value *span = value_present(safe) ? safe : &row->values[COLUMN_LATENCY];
-	time_t seconds = (time_t)((row_time_us(row) + span->u) / 1000000);
+	const struct value *elapsed = value_present(safe) ? safe : &row->values[COLUMN_LATENCY];
+	time_t seconds = (time_t)((row_time_us(row) + elapsed->u) / 1000000);
 	struct tm local;
 
-	if (value_present(&row->values[COLUMN_TIME]) && !value_present(span))
+	if (value_present(&row->values[COLUMN_TIME]) && !value_present(elapsed))
 		return;
 	if (row_time_us(row) && localtime_r(&seconds, &local))
 		buffer_printf(out, "%02d:%02d:%02d", local.tm_hour, local.tm_min, local.tm_sec);
@@ -55,7 +55,7 @@ static void print_command(struct buffer *out, const struct row *row)
 	append_start_of(out, row->values[COLUMN_COMM], COMMAND_CHARACTERS);
 }
 
-/* The name that the request is about: of a rename or a link, the one that it makes. */
+/* The last component of the request's path; for a rename or a link, of the new path. */
 static void print_file(struct buffer *out, const struct row *row)
 {
 	const struct value *new_path = &row->values[COLUMN_NEW_PATH];
@@ -71,7 +71,7 @@ static void print_file(struct buffer *out, const struct row *row)
 	append_start_of(out, name, FILE_CHARACTERS);
 }
 
-/* Rounded down, so that it never reads as more than it was. */
+/* Rounds down, so that a duration never appears longer than it was. */
 static void append_duration(struct buffer *out, const struct value *duration)
 {
 	uint64_t unit_us = duration->u < 1000000 ? 1000 : 1000000;
@@ -90,7 +90,7 @@ static void print_unsafe(struct buffer *out, const struct row *row)
 	append_duration(out, &row->values[COLUMN_UNSAFE]);
 }
 
-/* No other column could show the age of an open op. */
+/* An open op shows its age here, as in ">1.5s", since no other column can. */
 static void print_safe(struct buffer *out, const struct row *row)
 {
 	bool has_age = row_is_open(row) && value_present(&row->values[COLUMN_LATENCY]);
@@ -161,7 +161,7 @@ static void print_latency(struct buffer *out, const struct row *row)
 		buffer_append_string(out, MICROSECONDS);
 }
 
-static const struct field caller_fields[] = {
+static const struct kfstrace_field caller_fields[] = {
 	{ "TIME", 9, .print = print_time },
 	{ "PID", 8, .column = COLUMN_PID },
 	{ "COMMAND", COMMAND_CHARACTERS + 1, .print = print_command },
@@ -170,7 +170,7 @@ static const struct field caller_fields[] = {
 	{ 0 },
 };
 
-static const struct field mds_fields[] = {
+static const struct kfstrace_field mds_fields[] = {
 	{ "MDS", 4, .column = COLUMN_MDS },
 	{ "OP", 9, .column = COLUMN_OP },
 	{ "FILE", FILE_CHARACTERS + 1, .print = print_file },
@@ -181,7 +181,7 @@ static const struct field mds_fields[] = {
 	{ 0 },
 };
 
-static const struct field osd_fields[] = {
+static const struct kfstrace_field osd_fields[] = {
 	{ "POOL", 5, .column = COLUMN_POOL },
 	{ "PG", 4, .print = print_seed },
 	{ "OP", 6, .print = print_direction },
@@ -194,7 +194,8 @@ static const struct field osd_fields[] = {
 };
 
 /* ROW is NULL for the header. */
-static void append_fields(struct buffer *out, const struct field *field, const struct row *row)
+static void append_fields(struct buffer *out, const struct kfstrace_field *field,
+			  const struct row *row)
 {
 	for (; field->title; field++) {
 		size_t start = out->length, characters;

@@ -7,7 +7,7 @@
 #include "schema/base/buffer.h"
 #include "schema/row/row.h"
 
-/* These leave the line open. */
+/* These append no newline. */
 void kfstrace_append_mds_header(struct buffer *out);
 void kfstrace_append_mds_row(struct buffer *out, const struct row *row);
 void kfstrace_append_osd_header(struct buffer *out);

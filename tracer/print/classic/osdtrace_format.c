@@ -6,11 +6,11 @@
 #include "tracer/format/value_format.h"
 #include "tracer/print/classic/classic_list.h"
 
-/* Each LABEL has the spaces that go around it. */
-static void append_column(struct buffer *out, const char *label, const struct row *row,
+/* PREFIX includes the spaces around it. */
+static void append_column(struct buffer *out, const char *prefix, const struct row *row,
 			  enum column_id column)
 {
-	buffer_append_string(out, label);
+	buffer_append_string(out, prefix);
 	format_word(out, columns[column].type, &row->values[column]);
 }
 
@@ -34,10 +34,10 @@ static void print_delay(struct buffer *out, const struct value *delay)
 	append_pair(out, TYPE_TEXT, &delay[SPAN_NAME], &delay[SPAN_LATENCY]);
 }
 
-static void append_pairs(struct buffer *out, const char *label, const struct row *row,
+static void append_pairs(struct buffer *out, const char *prefix, const struct row *row,
 			 enum column_id column, value_printer print_record)
 {
-	buffer_append_string(out, label);
+	buffer_append_string(out, prefix);
 	classic_append_list(out, column, &row->values[column], ", ", print_record);
 }
 
@@ -51,7 +51,7 @@ static bool is_kind(const struct row *row, const char *kind)
 	return value_is_text(&row->values[COLUMN_KIND], kind);
 }
 
-/* No position counts here, so Ceph's phrases keep their spaces and can be found with grep. */
+/* Scripts do not parse these by position, so Ceph's phrases keep their spaces, for grep. */
 static void append_remarks(struct buffer *out, const struct row *row)
 {
 	const struct value *result = &row->values[COLUMN_RESULT];
@@ -74,14 +74,14 @@ static void append_remarks(struct buffer *out, const struct row *row)
 	}
 }
 
-struct line {
+struct osdtrace_line {
 	struct buffer *out;
 	bool is_classic;
-	struct buffer unknown; /* the titles of the columns that were filled in, with commas */
+	struct buffer unknown; /* the titles of the unknown columns, comma-separated */
 };
 
-/* Appends TITLE. In a classic line, returns false after FILLER if there is no value to append. */
-static bool begin_column(struct line *line, const char *title, const struct value *value,
+/* Appends TITLE, and returns whether to append VALUE. A classic line gets FILLER for none. */
+static bool begin_column(struct osdtrace_line *line, const char *title, const struct value *value,
 			 const char *filler)
 {
 	buffer_append_char(line->out, ' ');
@@ -95,14 +95,14 @@ static bool begin_column(struct line *line, const char *title, const struct valu
 	return false;
 }
 
-static void append_number(struct line *line, const char *title, const struct row *row,
+static void append_number(struct osdtrace_line *line, const char *title, const struct row *row,
 			  enum column_id column)
 {
 	if (begin_column(line, title, &row->values[column], "0"))
 		format_word(line->out, columns[column].type, &row->values[column]);
 }
 
-static void append_stage(struct line *line, const char *title, const struct row *row,
+static void append_stage(struct osdtrace_line *line, const char *title, const struct row *row,
 			 enum stage stage)
 {
 	struct value latency = row_stage(row, stage);
@@ -115,7 +115,7 @@ static void append_op(struct buffer *out, const struct row *row, bool is_classic
 {
 	bool is_subop = is_kind(row, KIND_SUB_WRITE) || is_kind(row, KIND_SUB_READ);
 	const struct value *ops = &row->values[COLUMN_OPS], *peers = &row->values[COLUMN_PEERS];
-	struct line line = { .out = out, .is_classic = is_classic };
+	struct osdtrace_line line = { .out = out, .is_classic = is_classic };
 
 	append_column(out, "osd ", row, COLUMN_OSD);
 	append_column(out, " pg ", row, COLUMN_PG);

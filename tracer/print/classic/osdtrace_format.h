@@ -7,11 +7,12 @@
 #include "schema/base/buffer.h"
 #include "schema/row/row.h"
 
-/* These leave the line open. */
+/* These append no newline. */
 void osdtrace_append_op(struct buffer *out, const struct row *row);
 /*
- * For scripts that skip a line unless each column has digits or a list: what the op did not have is
- * 0. So is what is unknown, but for the total, and a last remark names those columns.
+ * For scripts that skip a line unless each column has digits or a list. An absent value is printed
+ * as 0. So is an unknown one, except for the total, and a final `unknown [...]` names those
+ * columns.
  */
 void osdtrace_append_classic_op(struct buffer *out, const struct row *row);
 void osdtrace_append_timer(struct buffer *out, const struct row *row);

@@ -6,11 +6,11 @@
 
 #define OBJECT_GAP "     "
 
-struct field {
+struct radostrace_field {
 	const char *title;
 	size_t width; /* with the space before it */
 	enum column_id column;
-	value_printer print; /* for a value that is present; NULL if its type says enough */
+	value_printer print; /* for a present value; NULL for the default format */
 };
 
 static void print_ops(struct buffer *out, const struct value *ops)
@@ -28,7 +28,7 @@ static void print_direction(struct buffer *out, const struct value *write)
 	buffer_append_char(out, write->u ? 'W' : 'R');
 }
 
-static const struct field aligned_fields[] = {
+static const struct radostrace_field aligned_fields[] = {
 	{ "pid", 8, COLUMN_PID, NULL },
 	{ "client", 8, COLUMN_CLIENT, NULL },
 	{ "tid", 8, COLUMN_TID, NULL },
@@ -39,10 +39,11 @@ static const struct field aligned_fields[] = {
 	{ "size", 9, COLUMN_SIZE, NULL },
 	{ "latency", 9, COLUMN_LATENCY, NULL },
 };
-static const struct field object_field = { .column = COLUMN_OBJECT };
-static const struct field ops_field = { .column = COLUMN_OPS, .print = print_ops };
+static const struct radostrace_field object_field = { .column = COLUMN_OBJECT };
+static const struct radostrace_field ops_field = { .column = COLUMN_OPS, .print = print_ops };
 
-static void append_field(struct buffer *out, const struct field *field, const struct row *row)
+static void append_field(struct buffer *out, const struct radostrace_field *field,
+			 const struct row *row)
 {
 	const struct value *value = &row->values[field->column];
 
@@ -64,7 +65,7 @@ static void align_right(struct buffer *out, size_t start, size_t width)
 	out->length += padding;
 }
 
-/* An extent that could not be read counts: a later op's must not be shown in its place. */
+/* An unreadable extent counts too, so that a later op's extent is not shown in its place. */
 static const struct value *first_op_with_extent(const struct row *row)
 {
 	const struct value *ops = &row->values[COLUMN_OPS];
@@ -113,12 +114,12 @@ void radostrace_append_csv_header(struct buffer *out)
 	buffer_append_string(out, "object,ops,offset,length\n");
 }
 
-static void append_cell(struct buffer *out, struct buffer *scratch, const struct field *field,
-			const struct row *row)
+static void append_cell(struct buffer *out, struct buffer *scratch,
+			const struct radostrace_field *field, const struct row *row)
 {
 	enum column_type type = columns[field->column].type;
 
-	/* Neither a negative number nor the mark for unknown is a formula. */
+	/* Only text needs escaping: a spreadsheet takes no number or unknown mark for a formula. */
 	if (value_present(&row->values[field->column]) &&
 	    (type == TYPE_TEXT || type == TYPE_LIST)) {
 		scratch->length = 0;

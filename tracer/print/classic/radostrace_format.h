@@ -7,7 +7,7 @@
 #include "schema/base/buffer.h"
 #include "schema/row/row.h"
 
-/* These leave the line open. */
+/* These append no newline. */
 void radostrace_append_header(struct buffer *out);
 void radostrace_append_row(struct buffer *out, const struct row *row);
 

@@ -1,4 +1,4 @@
-/* A size summary for people. */
+/* The table of `osdtrace -s`: each OSD's latency by op size. */
 #pragma once
 
 #include "schema/base/buffer.h"
