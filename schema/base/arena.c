@@ -52,18 +52,27 @@ char *arena_strdup(struct arena *arena, const char *text)
 	return arena_copy(arena, text, strlen(text));
 }
 
-char *arena_printf(struct arena *arena, const char *format, ...)
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-	va_list arguments;
+	va_list copy;
 	size_t size;
 	char *text;
 
-	va_start(arguments, format);
-	size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-	va_end(arguments);
+	va_copy(copy, arguments);
+	size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+	va_end(copy);
 	text = arena_take(arena, size);
-	va_start(arguments, format);
 	vsnprintf(text, size, format, arguments);
+	return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = arena_vprintf(arena, format, arguments);
 	va_end(arguments);
 	return text;
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdarg.h>
+
 #include "schema/base/memory.h"
 
 struct arena {
@@ -34,6 +36,8 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) ALLOCATOR;
 void *arena_copy(struct arena *arena, const void *bytes, size_t length) ALLOCATOR;
 char *arena_strdup(struct arena *arena, const char *text) ALLOCATOR;
 char *arena_printf(struct arena *arena, const char *format, ...) ALLOCATOR PRINTF_LIKE(2, 3);
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) ALLOCATOR
+	PRINTF_LIKE(2, 0);
 
 /* Frees the contents but keeps the largest block, so that steady use needs no malloc. */
 void arena_reset(struct arena *arena);

@@ -21,21 +21,21 @@ static void check_bounds(uint64_t most)
 
 	for (uint64_t i = 0; i < DRAWS; i++) {
 		uint64_t thing = draw(i) % (1 + draw(~i) % (i % 2 ? THINGS : 50));
-		const struct counted_key key = { .number = thing };
+		const struct top_key key = { .number = thing };
 		uint64_t ops = 1 + draw(i + DRAWS) % most;
 
 		truth[thing] += ops;
 		top_counts_get(&counts, &key)->ops += ops;
 	}
-	top_counts_sort(&counts);
-	assert_in_range(counts.forgotten, 1, most * DRAWS / 4096);
-	for (const struct counted *item = counts.items; item < counts.items + counts.count;
+	assert_in_range(counts.max_evicted_ops, 1, most * DRAWS / 4096);
+	for (const struct top_entry *item = counts.entries; item < counts.entries + counts.count;
 	     item++) {
-		assert_in_range(truth[item->key.number], item->ops, item->ops + item->missed);
+		assert_in_range(truth[item->key.number], item->ops,
+				item->ops + item->max_missed_ops);
 		truth[item->key.number] = 0;
 	}
 	for (size_t i = 0; i < THINGS; i++)
-		assert_in_range(truth[i], 0, counts.forgotten);
+		assert_in_range(truth[i], 0, counts.max_evicted_ops);
 }
 
 static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
@@ -45,16 +45,16 @@ static void counts_have_true_bounds_and_miss_nothing_frequent(void **state)
 	check_bounds(20);
 }
 
-static void no_more_is_forgotten_than_the_middle_count(void **state)
+static void no_more_is_evicted_than_the_middle_count(void **state)
 {
 	(void)state;
 	for (uint64_t middle = 1; middle < 3000; middle += 1 + middle / 1030 * 97) {
 		RELEASED_BY(top_counts_release) struct top_counts counts = { .capacity = 8 };
 
 		for (uint64_t thing = 0; thing <= counts.capacity; thing++)
-			top_counts_get(&counts, &(struct counted_key){ .number = thing })->ops +=
+			top_counts_get(&counts, &(struct top_key){ .number = thing })->ops +=
 				thing < 3 ? 1 : middle + thing - 3;
-		assert_int_equal(counts.forgotten, middle);
+		assert_int_equal(counts.max_evicted_ops, middle);
 		assert_int_equal(counts.count, 5);
 	}
 }
@@ -97,7 +97,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counts_have_true_bounds_and_miss_nothing_frequent),
-		cmocka_unit_test(no_more_is_forgotten_than_the_middle_count),
+		cmocka_unit_test(no_more_is_evicted_than_the_middle_count),
 		cmocka_unit_test(each_op_stays_in_its_cell_as_the_map_widens_both_ways),
 		cmocka_unit_test(siphash_gives_the_published_values),
 	};

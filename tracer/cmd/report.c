@@ -1,12 +1,10 @@
 /* cephtrace report: says what was slow in trace files, and who is to blame. */
+#include "tracer/report/report.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/input/input.h"
 #include "tracer/print/output_stream.h"
 #include "tracer/print/result_file.h"
-#include "tracer/report/compose.h"
 #include "tracer/report/render/formats.h"
-#include "tracer/report/sections/coverage.h"
-#include "tracer/report/sections/omissions.h"
 
 #define DEFAULT_TOP 10
 #define MAX_TOP 1000
@@ -14,8 +12,7 @@
 struct report_format {
 	const char *name;
 	void (*append)(struct buffer *out, const struct document *document);
-	size_t max_osds;
-	bool has_heat;
+	size_t min_osds; /* the OSDs that it lists, however small --top is */
 };
 
 struct report_options {
@@ -27,9 +24,9 @@ struct report_options {
 };
 
 static const struct report_format formats[] = {
-	{ "text", report_append_text, 0, false },
-	{ "json", report_append_json, 0, false },
-	{ "html", report_append_html, 200, true },
+	{ "text", report_append_text, 0 },
+	{ "json", report_append_json, 0 },
+	{ "html", report_append_html, 200 },
 };
 
 static const struct usage usage = {
@@ -76,61 +73,25 @@ static const struct option_spec report_specs[] = {
 	{ 0 },
 };
 
-static void compose_from(struct document *document, void (*compose)(struct document *document),
-			 const struct report_stats *stats)
-{
-	document->stats = stats;
-	compose(document);
-}
-
-/* A section that the traces cannot give is made from no rows, which leaves its lists empty. */
-static void append_report(struct buffer *out, const struct report_options *options,
-			  const struct report_reading *reading, const struct osd_tree *tree)
-{
-	SCOPED(report_stats) none = report_stats_create(options->top, false);
-	const struct report_stats *counted =
-		reading->detail == DETAIL_SLOW_ONLY ? none : reading->selected;
-	const struct report_stats *whole =
-		reading->detail == DETAIL_ROWS ? reading->selected : none;
-	RELEASED_BY(document_release)
-	struct document document = {
-		.top = options->top,
-		.max_osds = max_u64(options->top, options->format->max_osds),
-		.has_heat = reading->detail != DETAIL_SLOW_ONLY,
-	};
-
-	report_stats_finish(none, &reading->coverage, NULL);
-	compose_failed_checks(&document, reading->findings);
-	compose_withheld(&document, reading);
-	compose_from(&document, compose_suspects, reading->can_compare ? reading->compared : none);
-	compose_from(&document, compose_longest, reading->selected);
-	compose_from(&document, compose_outcomes, counted);
-	compose_from(&document, compose_stages, counted);
-	compose_from(&document, compose_network, whole);
-	compose_from(&document, compose_background, whole);
-	compose_from(&document, compose_probes, counted);
-	compose_from(&document, compose_latency, counted);
-	compose_from(&document, compose_busiest, whole);
-	document.stats = reading->selected;
-	compose_coverage(&document, reading, tree);
-	options->format->append(out, &document);
-}
-
-static enum exit_status report(const struct operands *files, const struct report_options *options,
-			       const struct osd_tree *tree, struct error *err)
+static enum exit_status write_report(const struct operands *files,
+				     const struct report_options *options,
+				     const struct osd_tree *tree, struct error *err)
 {
 	const struct input_options how = { options->filter, .each_op_once = true,
 					   .drops_duplicates = true, .progress = true };
+	const struct report_settings settings = { options->filter, options->top,
+						  max_u64(options->top, options->format->min_osds),
+						  tree };
 	SCOPED(input) input = input_open(files, &how, err);
-	RELEASED_BY(report_reading_release) struct report_reading reading = { 0 };
+	SCOPED(report) report = report_create(&settings);
+	RELEASED_BY(document_release) struct document document = { 0 };
 	RELEASED_BY(output_stream_close) struct output_stream out = { 0 };
 
 	if (!input || !result_file_check(&options->file, files, "a report", err) ||
 	    !output_stream_open(&out, options->file.path, options->file.force, err) ||
-	    !report_read(&reading, input, options->filter, options->top, options->format->has_heat,
-			 tree, err))
+	    !report_read(report, input, &document, err))
 		return input_failure(err);
-	append_report(&out.buffer, options, &reading, tree);
+	options->format->append(&out.buffer, &document);
 	return output_stream_finish(&out, err) ? input_conclude(input) : input_failure(err);
 }
 
@@ -154,5 +115,5 @@ enum exit_status report_main(int argc, char **argv, struct error *err)
 		return options_misuse(&usage, err, NO_INPUT_GIVEN);
 	if (options.tree_path && !osd_tree_load(&tree, options.tree_path, err))
 		return EXIT_FAILED;
-	return report(&files, &options, options.tree_path ? &tree : NULL, err);
+	return write_report(&files, &options, options.tree_path ? &tree : NULL, err);
 }

@@ -1,17 +1,19 @@
 /*
- * A report as sentences and tables. It is composed once, and the text, JSON and HTML are all made
- * from it, so they cannot disagree.
+ * A report as sentences and tables. The text, JSON and HTML are all rendered from one document, so
+ * they cannot disagree.
  */
 #pragma once
 
-#include "tracer/report/engine.h"
+#include "tracer/report/heat_map.h"
+#include "tracer/request/request.h"
+#include "tracer/summary/histogram.h"
 
 enum unit {
 	UNIT_TEXT,
-	UNIT_LABEL,   /* text that is safe in a terminal already */
-	UNIT_CLUSTER, /* text that people are shown only if there are several */
+	UNIT_LABEL,   /* text that is already escaped for a terminal */
+	UNIT_CLUSTER, /* an fsid; text and HTML show it only if there are several clusters */
 	UNIT_ID,      /* signed */
-	UNIT_IDS,     /* a list of those */
+	UNIT_IDS,     /* a list of ids */
 	UNIT_PG,
 	UNIT_TIME,
 	UNIT_FLAG,
@@ -21,37 +23,47 @@ enum unit {
 	/* Floating point */
 	UNIT_NUMBER,
 	UNIT_BYTE_RATE,
-	UNIT_SHARE,	/* of 1 */
-	UNIT_SHARE_BAR, /* the same, and drawn */
-	UNIT_HISTOGRAM, /* a list of a power of two of microseconds, and the ops from there on */
+	UNIT_SHARE,	/* from 0 to 1 */
+	UNIT_SHARE_BAR, /* a share that is also drawn as a bar */
+	UNIT_HISTOGRAM, /* a list of pairs: a bucket's start in microseconds, and its ops */
 };
 
-/* One without a key is not in the JSON, and one without a title only there. */
-struct field {
+/* The JSON has the columns that have a key. Text and HTML have the columns that have a title. */
+struct report_column {
 	const char *key, *title;
 	enum unit unit;
 };
 
 struct table_row {
 	struct value *cells;
-	bool is_detail; /* only for the JSON */
-	bool is_marked;
+	bool is_json_only;
+	bool is_highlighted;
 };
 
-/* Tables that share a key are neighbours, and make one array in the JSON. */
-struct table {
-	const char *key, *title; /* as for a field */
+/* The total time that some ops spent in each stage. */
+struct stage_sums {
+	uint64_t ops, latency_us;
+	uint64_t stages_us[STAGE_COUNT];
+};
+
+/* The part of the latency that is in no known stage. */
+uint64_t stage_sums_unknown_us(const struct stage_sums *sums);
+
+/* Consecutive tables with the same key make one array in the JSON. */
+struct report_table {
+	const char *key, *title; /* as for a column */
 	const char *note;
-	const struct field *fields;
-	size_t field_count;
-	bool is_single;		       /* its one row is a JSON object */
-	const struct stage_sums *sums; /* of all ops and of the slowest, to draw */
+	const struct report_column *columns;
+	size_t column_count;
+	bool is_json_object; /* it has one row, which the JSON does not wrap in an array */
+	bool is_prominent;   /* the HTML puts it before the waterfalls */
+	size_t max_shown;    /* later rows are only in the JSON; 0 for no limit */
+	const struct stage_sums *all_stages, *tail_stages; /* if set, the HTML draws them */
 	struct table_row *rows;
 	size_t row_count;
-	size_t max_shown; /* 0 for no limit */
 };
 
-#define FIELDS(array) .fields = (array), .field_count = ARRAY_SIZE(array)
+#define WITH_COLUMNS(array) .columns = (array), .column_count = ARRAY_SIZE(array)
 
 enum severity {
 	SEVERITY_FAULT,
@@ -59,67 +71,95 @@ enum severity {
 	SEVERITY_CLEAR,
 };
 
-/* The texts are safe in a terminal. */
-struct finding {
+struct report_finding {
 	const char *kind;
 	enum severity severity;
-	const char *headline, *detail, *advice; /* the last two may be NULL */
+	const char *headline;
+	const char *detail, *advice; /* either may be NULL */
 };
 
-/* Starts zeroed but for its first four members, and points into the digest. */
-struct document {
-	const struct report_stats *stats;
-	size_t top, max_osds; /* how many rows of a list are shown, and of one of OSDs */
-	bool has_heat;	      /* the digest's heat maps are of all its ops */
-	const char *scope;
-	struct finding *findings;
-	size_t finding_count;
-	const char **gaps; /* what the traces lost or do not cover */
-	size_t gap_count;
-	struct table **tables;
-	size_t table_count;
-	struct arena arena;
+struct heat_chart {
+	const char *title;
+	const struct heat_map *map;
+};
+
+struct waterfall_chart {
+	const char *title;
+	struct request *const *requests;
+	size_t request_count;
 };
 
 /*
- * Copies what FORMAT gives into the document. Beside %s and %%, it has %c for a uint64_t count, %d
- * for a double of microseconds, %n for any double, %i for an int, %t for a uint64_t time and %v
- * for a pointer to a stranger's text value. %p is "s" unless the last count was 1.
+ * A zeroed struct is empty. A document owns its sentences and tables. Only its charts, which only
+ * the HTML draws, point into the report's statistics.
  */
-const char *document_phrase(struct document *document, const char *format, ...);
-const char *document_keep(struct document *document, struct buffer *text);
+struct document {
+	const char *scope; /* one sentence on what was read */
+	bool has_several_clusters;
+	struct report_finding *findings;
+	size_t finding_count;
+	const char **gaps; /* what the traces lost or do not cover */
+	size_t gap_count;
+	struct report_table **tables;
+	size_t table_count;
+	struct heat_chart *heat_charts;
+	size_t heat_chart_count;
+	struct waterfall_chart *waterfall_charts;
+	size_t waterfall_chart_count;
+	struct arena arena;
+};
 
-void document_add_finding(struct document *document, struct finding finding);
-void document_add_gap(struct document *document, const char *text);
-struct table *document_add_table(struct document *document, struct table table);
-/* The row is valid until the next is added. */
-struct table_row *table_add_row(struct document *document, struct table *table,
+void document_release(struct document *doc);
+
+/*
+ * Strings that live as long as the document. Every sentence must be safe in a terminal, so text
+ * from a trace goes through escaped_text. The renderers add the escapes of JSON and HTML.
+ */
+#define document_printf(doc, ...) arena_printf(&(doc)->arena, __VA_ARGS__)
+/* Copies TEXT, and empties the buffer. */
+const char *document_take_text(struct document *doc, struct buffer *text);
+/* TEXT may be NULL, which means unknown. */
+const char *escaped_text(struct document *doc, const struct value *text);
+const char *count_text(struct document *doc, uint64_t count);
+/* "1 op", "1,200 ops" */
+const char *plural_text(struct document *doc, uint64_t count, const char *noun);
+const char *number_text(struct document *doc, double number);
+const char *duration_text(struct document *doc, double duration_us);
+const char *time_text(struct document *doc, uint64_t time_us);
+
+/* The caller may set the finding's detail and advice, until it adds the next finding. */
+struct report_finding *document_add_finding(struct document *doc, const char *kind,
+					    enum severity severity, const char *headline, ...)
+	PRINTF_LIKE(4, 5);
+void document_add_gap(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
+
+struct report_table *document_add_table(struct document *doc, struct report_table table);
+/* Copies CELLS and their texts. The row is valid until the next row is added. */
+struct table_row *table_add_row(struct document *doc, struct report_table *table,
 				const struct value *cells, size_t count);
-#define TABLE_ADD(document, table, ...)                                       \
-	table_add_row(document, table, (const struct value[]){ __VA_ARGS__ }, \
+#define TABLE_ADD(doc, table, ...)                                       \
+	table_add_row(doc, table, (const struct value[]){ __VA_ARGS__ }, \
 		      ARRAY_SIZE(((const struct value[]){ __VA_ARGS__ })))
-void document_release(struct document *document);
 
-/* Values for cells. Each is unknown if it cannot be worked out. */
+/* A quotient to four decimals, or rounded to an integer. Unknown unless DIVISOR is positive. */
 struct value cell_quotient(double dividend, double divisor);
 struct value cell_whole_quotient(double dividend, double divisor);
-struct value cell_histogram(struct document *document, const struct histogram *histogram);
+struct value cell_histogram(struct document *doc, const struct histogram *histogram);
 
-/* The type that a cell has in the JSON. */
-const struct column *unit_column(enum unit unit);
+static inline struct value known_if(bool is_known, struct value value)
+{
+	return is_known ? value : UNKNOWN_VALUE;
+}
 
-/* For the formats that people read. */
-bool table_is_shown(const struct table *table);
-bool field_is_shown(const struct document *document, const struct table *table, size_t index);
-bool unit_is_numeric(enum unit unit);
-/* Safe in a terminal. It appends nothing for a histogram, or for an absent value. */
-void cell_append(struct buffer *out, enum unit unit, const struct value *cell);
+static inline struct value present_if(bool applies, struct value value)
+{
+	return applies ? value : ABSENT_VALUE;
+}
 
 #define HISTOGRAM_POWERS 50
-/* The ops of CELL, a histogram, by powers of two, and the powers that any row of its field uses. */
-struct histogram_shape {
-	uint64_t ops[HISTOGRAM_POWERS], max_ops;
-	size_t first, end;
-};
-struct histogram_shape histogram_shape_of(const struct table *table, size_t index,
-					  const struct value *cell);
+
+/* The bucket of a UNIT_HISTOGRAM that NUMBER falls in. Each power of two has one bucket. */
+static inline size_t histogram_power_of(uint64_t number)
+{
+	return min_u64(number ? 64 - (size_t)__builtin_clzll(number) : 0, HISTOGRAM_POWERS - 1);
+}

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LEAST_WIDTH_BITS 10
+#define MIN_WIDTH_BITS 10
 
 static size_t row_of(uint64_t latency_us)
 {
@@ -16,6 +16,7 @@ uint64_t heat_row_start_us(size_t row)
 	return row < 2 ? row : (2 + row % 2) << (row / 2 - 1);
 }
 
+/* Doubles the width of the columns, by merging them in pairs. */
 static void widen_columns(struct heat_map *map)
 {
 	size_t odd = map->first % 2;
@@ -31,13 +32,14 @@ static void widen_columns(struct heat_map *map)
 	map->width_bits++;
 }
 
-static void cover(struct heat_map *map, uint64_t time_us)
+/* Adds columns, and widens them if need be, until one column holds TIME_US. */
+static void extend_to(struct heat_map *map, uint64_t time_us)
 {
 	uint64_t column, added;
 
 	if (!map->column_count) {
-		map->width_bits = LEAST_WIDTH_BITS;
-		map->first = time_us >> LEAST_WIDTH_BITS;
+		map->width_bits = MIN_WIDTH_BITS;
+		map->first = time_us >> MIN_WIDTH_BITS;
 		map->column_count = 1;
 	}
 	for (;; widen_columns(map)) {
@@ -57,7 +59,7 @@ static void cover(struct heat_map *map, uint64_t time_us)
 void heat_map_add(struct heat_map *map, uint64_t time_us, uint64_t latency_us)
 {
 	if ((time_us >> map->width_bits) - map->first >= map->column_count)
-		cover(map, time_us);
+		extend_to(map, time_us);
 	map->ops[(time_us >> map->width_bits) - map->first][row_of(latency_us)]++;
 }
 
@@ -66,11 +68,11 @@ void heat_map_spread(struct heat_map *map, uint64_t first_us, uint64_t last_us, 
 {
 	size_t first, count;
 
-	cover(map, first_us);
-	cover(map, last_us);
+	extend_to(map, first_us);
+	extend_to(map, last_us);
 	first = (first_us >> map->width_bits) - map->first;
 	count = (last_us >> map->width_bits) - map->first - first + 1;
-	/* What does not divide evenly starts at a column that varies, or it would draw stripes. */
+	/* The remainder starts at a different column for each latency, to avoid stripes. */
 	for (size_t i = 0; i < count; i++)
 		map->ops[first + (i + latency_us) % count][row_of(latency_us)] +=
 			ops * (i + 1) / count - ops * i / count;

@@ -14,9 +14,9 @@ struct heat_map {
 	uint64_t ops[HEAT_COLUMNS][HEAT_ROWS];
 };
 
-/* The latency is below 2^48. */
+/* LATENCY_US must be below 2^48. */
 void heat_map_add(struct heat_map *map, uint64_t time_us, uint64_t latency_us);
-/* Shares OPS out evenly among the columns from FIRST_US to LAST_US. */
+/* Spreads OPS evenly over the columns from FIRST_US to LAST_US. */
 void heat_map_spread(struct heat_map *map, uint64_t first_us, uint64_t last_us, uint64_t latency_us,
 		     uint64_t ops);
 uint64_t heat_row_start_us(size_t row);

@@ -4,23 +4,42 @@
 
 #define US_PER_S 1e6
 #define MAX_PROCESSES 65536
-/* A service that restarts may begin its next recording before it has closed the last. */
-#define HANDOVER_US 1000000
+/* A service that restarts may begin its next recording before it has closed the last one. */
+#define RESTART_OVERLAP_US 1000000
 
-static uint64_t start_of(const struct origins *origins, uint64_t recording)
+struct origin {
+	uint64_t recording;
+	const struct value *host; /* an interned name, or NULL */
+	uint16_t index;
+	/* Origins with a process in common form a tree, whose root is the one that came first. */
+	uint16_t parent;
+	uint64_t from_us; /* an op that began earlier is in no rate */
+	uint64_t first_counted_us;
+};
+
+struct origin_time {
+	uint16_t index;
+	uint16_t lane; /* the index of the lane's first origin */
+	struct period *periods;
+	size_t period_count;
+	struct period extent; /* from the first period's start to the last period's end */
+	uint64_t lane_end_us; /* only in the first origin of a lane */
+};
+
+static uint64_t start_of(const struct rate_start *start, uint64_t recording)
 {
-	const struct coverage *known = origins->known_coverage;
+	const struct coverage *known = start->coverage;
 	uint64_t from_us = UINT64_MAX;
 
 	for (size_t i = 0; known && i < known->count; i++) {
 		if (known->periods[i].recording == recording)
 			from_us = min_u64(from_us, known->periods[i].period.from_us);
 	}
-	return from_us == UINT64_MAX ? origins->since_us : from_us;
+	return from_us == UINT64_MAX ? start->since_us : from_us;
 }
 
 static struct origin *find_origin(struct origins *origins, uint64_t recording,
-				  const struct value *host)
+				  const struct value *host, const struct rate_start *start)
 {
 	const struct hash_key key = { recording, name_serial(host), 0 };
 	struct origin *origin = hash_map_get(&origins->by_key, key);
@@ -29,54 +48,60 @@ static struct origin *find_origin(struct origins *origins, uint64_t recording,
 	if (origin)
 		return origin;
 	if (origins->count == MAX_ORIGINS) {
-		origins->is_unknown = true;
+		origins->is_full = true;
 		return origins->items[0];
 	}
 	origin = NEW(struct origin);
 	*origin = (struct origin){ recording,
 				   host,
 				   index,
-				   .sharer = index,
-				   .from_us = start_of(origins, recording),
+				   .parent = index,
+				   .from_us = start_of(start, recording),
 				   .first_counted_us = UINT64_MAX };
 	hash_map_put(&origins->by_key, key, origin);
 	return *APPEND(origins->items, origins->count) = origin;
 }
 
-static struct origin *first_sharer(const struct origins *origins, struct origin *origin)
+static struct origin *root_of(const struct origins *origins, struct origin *origin)
 {
-	while (origin->sharer != origin->index)
-		origin = origins->items[origin->sharer];
+	while (origin->parent != origin->index)
+		origin = origins->items[origin->parent];
 	return origin;
 }
 
-static void note_process(struct origins *origins, struct origin *origin, uint32_t pid)
+static void add_process(struct origins *origins, struct origin *origin, uint32_t pid)
 {
 	const struct hash_key key = { name_serial(origin->host), pid, 0 };
-	struct origin *other = hash_map_get(&origins->processes, key);
+	struct origin *other = hash_map_get(&origins->by_process, key);
 
-	if (!other && origins->processes.count < MAX_PROCESSES)
-		hash_map_put(&origins->processes, key, origin);
-	if (!other)
-		return;
-	origin = first_sharer(origins, origin);
-	other = first_sharer(origins, other);
-	origin->sharer = other->sharer = (uint16_t)min_u64(origin->index, other->index);
+	if (other) {
+		origin = root_of(origins, origin);
+		other = root_of(origins, other);
+		origin->parent = other->parent = (uint16_t)min_u64(origin->index, other->index);
+	} else if (origins->by_process.count < MAX_PROCESSES) {
+		hash_map_put(&origins->by_process, key, origin);
+	}
 }
 
-uint16_t origins_index_of(struct origins *origins, uint64_t recording, const struct value *host,
-			  uint32_t pid)
+void origins_assign(struct origins *origins, struct op_record *op, uint64_t recording,
+		    uint64_t time_us, const struct rate_start *start)
 {
-	struct origin *origin = origins->latest;
-	uint32_t *recent;
+	struct origin *origin = find_origin(origins, recording, op->host, start);
 
-	if (!origin || origin->recording != recording || origin->host != host)
-		origin = origins->latest = find_origin(origins, recording, host);
-	recent = &origin->recent_pids[pid % ARRAY_SIZE(origin->recent_pids)];
-	if (*recent != pid + 1)
-		note_process(origins, origin, pid);
-	*recent = pid + 1;
-	return origin->index;
+	add_process(origins, origin, op->pid);
+	op->origin = origin->index;
+	op->counts_in_rates = time_us >= origin->from_us;
+	if (op->counts_in_rates)
+		origin->first_counted_us = min_u64(origin->first_counted_us, time_us);
+}
+
+void origins_release(struct origins *origins)
+{
+	for (size_t i = 0; i < origins->count; i++)
+		free(origins->items[i]);
+	free((void *)origins->items);
+	hash_map_release(&origins->by_key);
+	hash_map_release(&origins->by_process);
 }
 
 static bool is_of_origin(const struct covered_period *covered, const struct origin *origin)
@@ -87,46 +112,44 @@ static bool is_of_origin(const struct covered_period *covered, const struct orig
 	       !name_compare(&covered->host, origin->host);
 }
 
-static struct period span_of(const struct origin *origin)
+static void find_periods(struct origin_times *times, const struct origin *origin,
+			 const struct coverage *coverage)
 {
-	struct period span = { UINT64_MAX, 0 };
-
-	for (size_t i = 0; i < origin->period_count; i++) {
-		span.from_us = min_u64(span.from_us, origin->periods[i].from_us);
-		span.until_us = max_u64(span.until_us, origin->periods[i].until_us);
-	}
-	return span;
-}
-
-static void cover(struct origins *origins, struct origin *origin, const struct coverage *coverage)
-{
+	struct origin_time *time = &times->items[origin->index];
 	bool is_export = false;
 
+	*time = (struct origin_time){ origin->index, .extent = { UINT64_MAX, 0 } };
 	for (size_t i = 0; i < coverage->count; i++) {
-		if (!is_of_origin(&coverage->periods[i], origin))
+		const struct covered_period *covered = &coverage->periods[i];
+
+		if (!is_of_origin(covered, origin))
 			continue;
-		*APPEND(origin->periods, origin->period_count) = coverage->periods[i].period;
-		is_export |= coverage->periods[i].is_of_export;
+		*APPEND(time->periods, time->period_count) = covered->period;
+		time->extent.from_us = min_u64(time->extent.from_us, covered->period.from_us);
+		time->extent.until_us = max_u64(time->extent.until_us, covered->period.until_us);
+		is_export |= covered->is_of_export;
 	}
-	/* An export says only at its end what it covers, which from a pipe is too late. */
-	if (is_export && !origin->from_us && origin->first_counted_us < span_of(origin).from_us)
-		origins->is_unknown = true;
+	/* An export states its coverage at its end. From a pipe, earlier ops are counted by then.
+	 */
+	if (is_export && !origin->from_us && origin->first_counted_us < time->extent.from_us)
+		times->is_unknown = true;
 }
 
-/* The origins come in the order of their first rows. ENDS_US has the end of each lane so far. */
-static uint16_t choose_lane(struct origins *origins, struct origin *origin, const uint64_t *ends_us)
+/* TIMES is still in the order of ORIGINS, and every earlier origin has its lane. */
+static uint16_t choose_lane(const struct origin_times *times, const struct origins *origins,
+			    struct origin *origin)
 {
-	const struct origin *sharer = first_sharer(origins, origin);
-	uint64_t from_us = span_of(origin).from_us;
+	const struct origin *root = root_of(origins, origin);
+	struct period extent = times->items[origin->index].extent;
 
-	if (sharer != origin)
-		return sharer->lane;
+	if (root != origin)
+		return times->items[root->index].lane;
 	for (uint16_t lane = 0; lane < origin->index; lane++) {
-		const struct origin *first = origins->items[lane];
+		uint64_t end_us = times->items[lane].lane_end_us;
 
-		if (first->lane == lane && first->host == origin->host &&
-		    ends_us[lane] - min_u64(ends_us[lane], HANDOVER_US) <= from_us &&
-		    ends_us[lane] < span_of(origin).until_us)
+		if (times->items[lane].lane == lane && origins->items[lane]->host == origin->host &&
+		    end_us - min_u64(end_us, RESTART_OVERLAP_US) <= extent.from_us &&
+		    end_us < extent.until_us)
 			return lane;
 	}
 	return origin->index;
@@ -134,68 +157,57 @@ static uint16_t choose_lane(struct origins *origins, struct origin *origin, cons
 
 static int compare_lanes(const void *left, const void *right)
 {
-	const struct origin *a = *(const struct origin *const *)left;
-	const struct origin *b = *(const struct origin *const *)right;
+	const struct origin_time *a = left, *b = right;
 
 	return COMPARE(a->lane, b->lane) ?: COMPARE(a->index, b->index);
 }
 
-void origins_cover(struct origins *origins, const struct coverage *coverage)
+void origin_times_find(struct origin_times *times, const struct origins *origins,
+		       const struct coverage *coverage)
 {
-	SCOPED_FREE uint64_t *ends_us = memory_alloc(origins->count + 1, sizeof(*ends_us));
+	times->count = origins->count;
+	times->items = memory_alloc(times->count, sizeof(*times->items));
+	times->is_unknown = origins->is_full || coverage->is_unknown;
+	for (size_t i = 0; i < times->count; i++) {
+		struct origin_time *time = &times->items[i], *first;
 
-	origins->is_unknown |= coverage->is_unknown;
-	for (size_t i = 0; i < origins->count; i++) {
-		struct origin *origin = origins->items[i];
-
-		cover(origins, origin, coverage);
-		origin->lane = choose_lane(origins, origin, ends_us);
-		ends_us[origin->lane] = max_u64(ends_us[origin->lane], span_of(origin).until_us);
+		find_periods(times, origins->items[i], coverage);
+		time->lane = choose_lane(times, origins, origins->items[i]);
+		first = &times->items[time->lane];
+		first->lane_end_us = max_u64(first->lane_end_us, time->extent.until_us);
 	}
-	if (origins->count)
-		qsort((void *)origins->items, origins->count, sizeof(*origins->items),
-		      compare_lanes);
+	qsort(times->items, times->count, sizeof(*times->items), compare_lanes);
 }
 
-double origins_longest_s(const struct origins *origins)
+double origin_times_longest_s(const struct origin_times *times)
 {
 	uint64_t longest_us = 0;
 
-	for (size_t i = 0; i < origins->count; i++) {
-		struct origin *origin = origins->items[i];
+	for (size_t i = 0; i < times->count; i++) {
+		const struct origin_time *time = &times->items[i];
 
-		longest_us = max_u64(longest_us, periods_union_us(origin->periods,
-								  origin->period_count, ALL_TIME));
+		longest_us = max_u64(longest_us,
+				     periods_union_us(time->periods, time->period_count, ALL_TIME));
 	}
 	return (double)longest_us / US_PER_S;
 }
 
-void origins_release(struct origins *origins)
+void origin_times_release(struct origin_times *times)
 {
-	for (size_t i = 0; i < origins->count; i++) {
-		free(origins->items[i]->periods);
-		free(origins->items[i]);
-	}
-	free((void *)origins->items);
-	hash_map_release(&origins->by_key);
-	hash_map_release(&origins->processes);
+	for (size_t i = 0; i < times->count; i++)
+		free(times->items[i].periods);
+	free(times->items);
 }
 
-void origin_sums_grow(struct origin_sums *sums, size_t count)
+void origin_sums_add(struct origin_sums *sums, uint16_t origin, double amount)
 {
-	sums->by_origin = memory_resize(sums->by_origin, count, sizeof(*sums->by_origin));
-	while (sums->count < count)
-		sums->by_origin[sums->count++] = 0;
+	while (sums->count <= origin)
+		*APPEND(sums->by_origin, sums->count) = 0;
+	sums->by_origin[origin] += amount;
 }
 
-void origin_sums_merge(struct origin_sums *into, const struct origin_sums *from)
-{
-	for (size_t i = from->count; i--;)
-		origin_sums_add(into, (uint16_t)i, from->by_origin[i]);
-}
-
-/* Adds the rate of the COUNT ORIGINS of one lane. False if they have an amount and no time. */
-static bool add_lane_rate(const struct origin_sums *sums, struct origin *const *origins,
+/* Adds the rate of one LANE of COUNT origins. False if the lane has an amount but no time. */
+static bool add_lane_rate(const struct origin_sums *sums, const struct origin_time *lane,
 			  size_t count, struct period window, double *rate)
 {
 	SCOPED_FREE struct period *periods = NULL;
@@ -203,14 +215,12 @@ static bool add_lane_rate(const struct origin_sums *sums, struct origin *const *
 	uint64_t covered_us;
 	double amount = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct origin *origin = origins[i];
-
-		if (origin->index >= sums->count || sums->by_origin[origin->index] == 0)
+	for (const struct origin_time *time = lane; time < lane + count; time++) {
+		if (time->index >= sums->count || sums->by_origin[time->index] == 0)
 			continue;
-		amount += sums->by_origin[origin->index];
-		for (size_t j = 0; j < origin->period_count; j++)
-			*APPEND(periods, period_count) = origin->periods[j];
+		amount += sums->by_origin[time->index];
+		for (size_t i = 0; i < time->period_count; i++)
+			*APPEND(periods, period_count) = time->periods[i];
 	}
 	covered_us = periods_union_us(periods, period_count, window);
 	if (covered_us)
@@ -218,18 +228,17 @@ static bool add_lane_rate(const struct origin_sums *sums, struct origin *const *
 	return covered_us || amount == 0;
 }
 
-struct value origin_sums_per_s(const struct origin_sums *sums, const struct origins *origins,
+struct value origin_sums_per_s(const struct origin_sums *sums, const struct origin_times *times,
 			       struct period window)
 {
-	struct origin *const *by_lane = origins->items;
 	struct value rate = { .f = 0, .state = VALUE_KNOWN };
 
-	if (origins->is_unknown)
+	if (times->is_unknown)
 		return UNKNOWN_VALUE;
-	for (size_t first = 0, end = 0; first < origins->count; first = end) {
-		while (end < origins->count && by_lane[end]->lane == by_lane[first]->lane)
+	for (size_t first = 0, end = 0; first < times->count; first = end) {
+		while (end < times->count && times->items[end].lane == times->items[first].lane)
 			end++;
-		if (!add_lane_rate(sums, by_lane + first, end - first, window, &rate.f))
+		if (!add_lane_rate(sums, times->items + first, end - first, window, &rate.f))
 			return UNKNOWN_VALUE;
 	}
 	return rate;

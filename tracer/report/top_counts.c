@@ -2,133 +2,123 @@
 
 #include <stdlib.h>
 
-#include "schema/base/fetch.h"
-
 #define DEFAULT_CAPACITY 32768
-#define SLOTS_PER_ITEM 8
-#define LEAST_SLOTS 1024
+#define MARGINS_PER_ENTRY 8
 
-static void enter(struct top_counts *counts, size_t index)
+/* No address goes into the hash, so that every run evicts the same keys. */
+static uint64_t hash_of(const struct top_key *key)
 {
-	size_t i = counts->items[index].hash;
+	uint64_t names = (uint64_t)name_serial(key->cluster) << 32 | name_serial(key->name);
+	uint64_t hash = hash_key_mix(
+		(struct hash_key){ key->number, names, key->namespace_hash + key->cut_hash });
 
-	while (counts->slots[i & (counts->slot_count - 1)])
-		i++;
-	counts->slots[i & (counts->slot_count - 1)] = (uint16_t)(index + 1);
+	return value_present(&key->text) ? text_hash(hash, &key->text) : hash;
 }
 
-/* Slots that are no more than the items need stay in the CPU's cache. */
-static void grow_slots(struct top_counts *counts)
+static uint8_t *margin_of(const struct top_counts *counts, uint64_t hash)
 {
-	free(counts->slots);
-	counts->slot_count = max_u64(2 * counts->slot_count, LEAST_SLOTS);
-	counts->slots = memory_alloc(counts->slot_count, sizeof(*counts->slots));
-	for (size_t i = 0; i < counts->count; i++)
-		enter(counts, i);
+	return &counts->margins[hash >> 32 & (MARGINS_PER_ENTRY * counts->capacity - 1)];
 }
 
-static void keep_text(struct arena *arena, struct value *text)
+static uint64_t max_ops_of(const struct top_entry *entry)
+{
+	return entry->ops + entry->max_missed_ops;
+}
+
+static void copy_text(struct arena *arena, struct value *text)
 {
 	if (value_present(text) && text->length)
 		text->text = arena_copy(arena, text->text, text->length);
 }
 
-static void keep_texts(struct arena *arena, struct counted_key *key)
+static struct top_entry *append_entry(struct top_counts *counts, struct top_entry entry)
 {
-	keep_text(arena, &key->text);
-	keep_text(arena, &key->namespace);
+	struct top_entry *added = &counts->entries[counts->count++];
+
+	*added = entry;
+	copy_text(&counts->texts, &added->key.text);
+	copy_text(&counts->texts, &added->key.namespace);
+	hash_map_put(&counts->by_hash, (struct hash_key){ .a = added->hash }, added);
+	return added;
 }
 
-static bool holds_for_half(const struct top_counts *counts, uint64_t bound)
+static bool half_are_within(const struct top_counts *counts, uint64_t bound)
 {
-	size_t below = 0;
+	size_t within = 0;
 
 	for (size_t i = 0; i < counts->count; i++)
-		below += counts->items[i].ops + counts->items[i].missed <= bound;
-	return 2 * below >= counts->count;
+		within += max_ops_of(&counts->entries[i]) <= bound;
+	return 2 * within >= counts->count;
 }
 
-/* The least bound from `forgotten` on that half of the items do not exceed. It is usually near. */
-static uint64_t middle_bound(const struct top_counts *counts)
+/* The median of the entries' ops, and at least `max_evicted_ops`, from which it searches upward. */
+static uint64_t median_ops(const struct top_counts *counts)
 {
-	uint64_t too_low = counts->forgotten, step = 1;
+	uint64_t too_low = counts->max_evicted_ops, step = 1;
 
-	if (holds_for_half(counts, counts->forgotten))
-		return counts->forgotten;
-	for (; !holds_for_half(counts, too_low + step); step *= 2)
+	if (half_are_within(counts, too_low))
+		return too_low;
+	for (; !half_are_within(counts, too_low + step); step *= 2)
 		too_low += step;
 	while (step /= 2)
-		too_low += holds_for_half(counts, too_low + step) ? 0 : step;
+		too_low += half_are_within(counts, too_low + step) ? 0 : step;
 	return too_low + 1;
 }
 
-static void raise_forgotten(struct top_counts *counts, uint64_t bound)
+static void raise_max_evicted_ops(struct top_counts *counts, uint64_t bound)
 {
-	size_t count = MARGINS_PER_ITEM * counts->capacity;
-	uint8_t rise = min_u64(bound - counts->forgotten, UINT8_MAX), room = UINT8_MAX - rise;
-	uint8_t *margins = counts->margins ?: memory_alloc(count, 1);
+	size_t count = MARGINS_PER_ENTRY * counts->capacity;
+	uint64_t rise = min_u64(bound - counts->max_evicted_ops, UINT8_MAX);
 
-	for (size_t i = 0; i < count; i += MARGINS_PER_ITEM) {
-		for (size_t j = 0; j < MARGINS_PER_ITEM; j++)
-			margins[i + j] = rise + (margins[i + j] < room ? margins[i + j] : room);
-	}
-	counts->margins = margins;
-	counts->forgotten = bound;
+	counts->margins = counts->margins ?: memory_alloc(count, 1);
+	for (size_t i = 0; rise && i < count; i++)
+		counts->margins[i] = (uint8_t)min_u64(counts->margins[i] + rise, UINT8_MAX);
+	counts->max_evicted_ops = bound;
 }
 
-static void forget_rarer_half(struct top_counts *counts)
+static void evict_rarer_half(struct top_counts *counts)
 {
 	struct arena old_texts = counts->texts;
-	size_t kept = 0;
+	size_t old_count = counts->count;
 
-	raise_forgotten(counts, middle_bound(counts));
-	counts->texts = counts->spare_texts;
-	memset(counts->slots, 0, counts->slot_count * sizeof(*counts->slots));
-	for (size_t i = 0; i < counts->count; i++) {
-		uint64_t bound = counts->items[i].ops + counts->items[i].missed;
-		uint8_t *margin = top_counts_margin(counts, counts->items[i].hash);
+	raise_max_evicted_ops(counts, median_ops(counts));
+	counts->texts = (struct arena){ 0 };
+	counts->count = 0;
+	hash_map_clear(&counts->by_hash);
+	for (size_t i = 0; i < old_count; i++) {
+		uint64_t max_ops = max_ops_of(&counts->entries[i]);
+		uint8_t *margin = margin_of(counts, counts->entries[i].hash);
 
-		if (bound <= counts->forgotten) {
-			*margin = min_u64(*margin, counts->forgotten - bound);
-			continue;
-		}
-		counts->items[kept] = counts->items[i];
-		keep_texts(&counts->texts, &counts->items[kept].key);
-		enter(counts, kept++);
+		if (max_ops > counts->max_evicted_ops)
+			append_entry(counts, counts->entries[i]);
+		else
+			*margin = (uint8_t)min_u64(*margin, counts->max_evicted_ops - max_ops);
 	}
-	counts->count = kept;
-	arena_reset(&old_texts);
-	counts->spare_texts = old_texts;
+	arena_release(&old_texts);
 }
 
-struct counted *top_counts_insert(struct top_counts *counts, uint64_t hash,
-				  const struct counted_key *key)
+struct top_entry *top_counts_get(struct top_counts *counts, const struct top_key *key)
 {
-	struct counted *item;
+	uint64_t hash = hash_of(key), missed = 0;
+	struct top_entry *entry = hash_map_get(&counts->by_hash, (struct hash_key){ .a = hash });
 
-	if (!counts->items) {
+	if (entry)
+		return entry;
+	if (!counts->entries) {
 		counts->capacity = counts->capacity ?: DEFAULT_CAPACITY;
-		counts->items = memory_alloc(counts->capacity, sizeof(*counts->items));
+		counts->entries = memory_alloc(counts->capacity, sizeof(*counts->entries));
 	}
 	if (counts->count == counts->capacity)
-		forget_rarer_half(counts);
-	if (SLOTS_PER_ITEM * counts->count >= counts->slot_count)
-		grow_slots(counts);
-	item = &counts->items[counts->count];
-	fetch_lines(item, 2 * sizeof(*item), 2);
-	item->hash = hash;
-	item->missed = counts->forgotten - (counts->margins ? *top_counts_margin(counts, hash) : 0);
-	item->ops = item->bytes = item->timed_ops = item->latency_us = 0;
-	item->key = *key;
-	item->comm = item->host = NULL;
-	keep_texts(&counts->texts, &item->key);
-	enter(counts, counts->count++);
-	return item;
+		evict_rarer_half(counts);
+	if (counts->margins)
+		missed = counts->max_evicted_ops - *margin_of(counts, hash);
+	return append_entry(counts, (struct top_entry){ *key, hash, .max_missed_ops = missed });
 }
 
-static int compare_items(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-	const struct counted *a = left, *b = right;
+	const struct top_entry *a = *(const struct top_entry *const *)left;
+	const struct top_entry *b = *(const struct top_entry *const *)right;
 	int order = COMPARE(b->ops, a->ops);
 
 	order = order ?: COMPARE(b->bytes, a->bytes);
@@ -136,17 +126,15 @@ static int compare_items(const void *left, const void *right)
 	return order ?: COMPARE(a->hash, b->hash);
 }
 
-void top_counts_sort(struct top_counts *counts)
+const struct top_entry **top_counts_sorted(const struct top_counts *counts)
 {
-	if (counts->count)
-		qsort(counts->items, counts->count, sizeof(*counts->items), compare_items);
+	return (const struct top_entry **)hash_map_sorted(&counts->by_hash, compare_entries);
 }
 
 void top_counts_release(struct top_counts *counts)
 {
-	free(counts->items);
-	free(counts->slots);
+	free(counts->entries);
 	free(counts->margins);
+	hash_map_release(&counts->by_hash);
 	arena_release(&counts->texts);
-	arena_release(&counts->spare_texts);
 }

@@ -15,16 +15,16 @@
 #define MAX_BARS 120
 
 /* The part of a heat map that has ops. */
-struct plot {
+struct heat_plot {
 	const struct heat_map *map;
 	size_t first_row, end_row;
 	uint64_t max_ops;
 	double cell_width, cell_height;
 };
 
-static struct plot plot_of(const struct heat_map *map)
+static struct heat_plot plot_of(const struct heat_map *map)
 {
-	struct plot plot = { map, .first_row = HEAT_ROWS };
+	struct heat_plot plot = { map, .first_row = HEAT_ROWS };
 
 	for (size_t column = 0; column < map->column_count; column++) {
 		for (size_t row = 0; row < HEAT_ROWS; row++) {
@@ -40,7 +40,7 @@ static struct plot plot_of(const struct heat_map *map)
 	return plot;
 }
 
-/* The shades are powers of this, so that one slow op shows beside a million quick ones. */
+/* Shades are logarithmic to this base, so that one slow op shows beside a million fast ones. */
 static uint64_t shade_step(uint64_t max_ops)
 {
 	return 1ull << (64 - __builtin_clzll(max_ops | 1) + SHADES - 1) / SHADES;
@@ -52,7 +52,7 @@ static unsigned shade_of(uint64_t ops, uint64_t step)
 }
 
 /* One path for each shade keeps the page small. */
-static void append_shade(struct buffer *out, const struct plot *plot, unsigned shade)
+static void append_shade(struct buffer *out, const struct heat_plot *plot, unsigned shade)
 {
 	buffer_printf(out, "<path class=\"h%u\" d=\"", shade);
 	for (size_t column = 0; column < plot->map->column_count; column++) {
@@ -67,7 +67,7 @@ static void append_shade(struct buffer *out, const struct plot *plot, unsigned s
 	buffer_append_string(out, "\"/>");
 }
 
-static void append_latency_axis(struct buffer *out, const struct plot *plot)
+static void append_latency_axis(struct buffer *out, const struct heat_plot *plot)
 {
 	size_t step = 2 * (1 + (plot->end_row - plot->first_row) / 18);
 
@@ -87,7 +87,7 @@ static void append_time_axis(struct buffer *out, const struct heat_map *map)
 {
 	RELEASED_BY(buffer_release) struct buffer time = { 0 };
 	uint64_t span_us = (uint64_t)map->column_count << map->width_bits;
-	/* Of 2025-03-01T09:41:07.000250Z */
+	/* A label is the part of 2025-03-01T09:41:07.000250Z that changes along the axis. */
 	int from = span_us > 86400000000 ? 5 : 11;
 	int length = span_us > 86400000000 ? 11 : span_us > 30000000 ? 8 : 12;
 
@@ -107,7 +107,7 @@ static void append_time_axis(struct buffer *out, const struct heat_map *map)
 
 void chart_heat_map(struct buffer *out, const struct heat_map *map)
 {
-	struct plot plot = plot_of(map);
+	struct heat_plot plot = plot_of(map);
 	uint64_t step = shade_step(plot.max_ops), ops = 1;
 
 	buffer_printf(out,
@@ -180,7 +180,7 @@ void chart_histogram(struct buffer *out, struct histogram_shape shape)
 	buffer_append_string(out, "\"/></svg>");
 }
 
-static void append_span(struct buffer *out, const struct waterfall *waterfall, const char *class,
+static void append_bar_segment(struct buffer *out, const struct waterfall *waterfall, const char *class,
 			uint64_t start_us, uint64_t duration_us)
 {
 	double whole_us = (double)max_u64(waterfall->end_us - waterfall->start_us, 1);
@@ -211,9 +211,9 @@ static void append_bar(struct buffer *out, const struct waterfall *waterfall, co
 		quantity_duration(out, (double)bar->duration_us);
 	buffer_append_string(out, duration_known(bar->duration_us) ? "<td>" : UNKNOWN_MARK "<td>");
 	if (bar->gap_us)
-		append_span(out, waterfall, class, bar->start_us, bar->gap_us);
+		append_bar_segment(out, waterfall, class, bar->start_us, bar->gap_us);
 	if (duration_known(bar->duration_us))
-		append_span(out, waterfall, class, bar->start_us + bar->gap_us + bar->gap_length_us,
+		append_bar_segment(out, waterfall, class, bar->start_us + bar->gap_us + bar->gap_length_us,
 			    bar->duration_us - min_u64(bar->duration_us, bar->gap_us));
 	buffer_append_char(out, '\n');
 }
@@ -228,7 +228,7 @@ void chart_waterfall(struct buffer *out, const struct request *request)
 	for (size_t i = 0; i < waterfall.count && shown < MAX_BARS; i++) {
 		const struct bar *bar = &waterfall.bars[i];
 
-		/* A stage of under a hundredth would hardly show. */
+		/* A stage under 1% of the request would be too thin to see. */
 		if (bar->kind == BAR_STAGE &&
 		    bar->duration_us < (waterfall.end_us - waterfall.start_us) / 100)
 			continue;

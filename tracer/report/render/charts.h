@@ -1,12 +1,12 @@
-/* The pictures of the HTML report. Each appends markup that page.css styles. */
+/* The charts of the HTML report. Each function appends markup that page.css styles. */
 #pragma once
 
-#include "tracer/report/document.h"
+#include "tracer/report/render/cells.h"
 
 void chart_heat_map(struct buffer *out, const struct heat_map *map);
 /* One bar of the main stages. */
 void chart_stages(struct buffer *out, const char *label, const struct stage_sums *sums);
-/* The colours of the stages that SUMS has. */
+/* The legend: a colour for each stage that has time in SUMS. */
 void chart_stage_key(struct buffer *out, const struct stage_sums *sums);
 void chart_histogram(struct buffer *out, struct histogram_shape shape);
 void chart_waterfall(struct buffer *out, const struct request *request);

@@ -3,7 +3,6 @@
 #include "tracer/format/escape.h"
 #include "tracer/format/quantity.h"
 #include "tracer/format/value_format.h"
-#include "tracer/report/compose.h"
 #include "tracer/report/render/charts.h"
 #include "tracer/report/render/formats.h"
 #include "tracer/request/request_text.h"
@@ -17,18 +16,21 @@ static void append_element(struct buffer *out, const char *tag, const char *clas
 {
 	if (!text)
 		return;
-	buffer_printf(out, class ? "<%s class=\"%s\">" : "<%s>", tag, class);
+	if (class)
+		buffer_printf(out, "<%s class=\"%s\">", tag, class);
+	else
+		buffer_printf(out, "<%s>", tag);
 	escape_html(out, text, strlen(text));
 	buffer_printf(out, "</%s>\n", tag);
 }
 
-static void append_findings(struct buffer *out, const struct document *document)
+static void append_findings(struct buffer *out, const struct document *doc)
 {
 	static const char *const classes[] = { "fault", "note", "clear" };
 
 	buffer_append_string(out, "<section id=\"findings\"><h2>Findings</h2>\n");
-	for (size_t i = 0; i < document->finding_count; i++) {
-		const struct finding *finding = &document->findings[i];
+	for (size_t i = 0; i < doc->finding_count; i++) {
+		const struct report_finding *finding = &doc->findings[i];
 
 		buffer_printf(out, "<div class=\"finding %s\">", classes[finding->severity]);
 		append_element(out, "h3", NULL, finding->headline);
@@ -39,30 +41,20 @@ static void append_findings(struct buffer *out, const struct document *document)
 	buffer_append_string(out, "</section>\n");
 }
 
-static void append_heat_maps(struct buffer *out, const struct report_stats *stats)
+static void append_heat_chart(struct buffer *out, const struct heat_chart *chart)
 {
-	bool is_drawn[SIDE_COUNT] = { 0 }; /* by the outermost side */
-
-	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
-		enum side_id outermost = side_outermost(&op_sides[side])->id;
-
-		if (!stats->sides[side].heat.column_count || is_drawn[outermost])
-			continue;
-		is_drawn[outermost] = true;
-		buffer_printf(out, "<section class=\"heat-map\"><h2>Latency of %s over time</h2>\n",
-			      op_sides[side].title);
-		chart_heat_map(out, &stats->sides[side].heat);
-		buffer_append_string(out, "</section>\n");
-	}
+	buffer_printf(out, "<section class=\"heat-map\"><h2>%s</h2>\n", chart->title);
+	chart_heat_map(out, chart->map);
+	buffer_append_string(out, "</section>\n");
 }
 
-/* A number's cell has its exact value, to be sorted by. */
-static void append_cell(struct buffer *out, const struct table *table, const struct table_row *row,
+/* A numeric cell has its exact value in data-v, which page.js sorts by. */
+static void append_cell(struct buffer *out, const struct report_table *table, const struct table_row *row,
 			size_t index)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const struct value *cell = &row->cells[index];
-	enum unit unit = table->fields[index].unit;
+	enum unit unit = table->columns[index].unit;
 
 	buffer_append_string(out, unit_is_numeric(unit) ? "<td class=\"n\"" : "<td");
 	if (unit_is_numeric(unit) && value_present(cell)) {
@@ -80,29 +72,30 @@ static void append_cell(struct buffer *out, const struct table *table, const str
 			      value_present(cell) ? 100 * cell->f : 0);
 }
 
-static void append_table(struct buffer *out, const struct document *document,
-			 const struct table *table)
+static void append_table(struct buffer *out, const struct document *doc,
+			 const struct report_table *table)
 {
-	uint64_t shown = 0;
+	SCOPED_FREE bool *is_shown = memory_alloc(table->column_count, sizeof(*is_shown));
 	size_t hidden = 0;
 
 	buffer_append_string(out, "<div class=\"scroll\"><table class=\"data\"><thead><tr>");
-	for (size_t i = 0; i < table->field_count; i++) {
-		shown |= (uint64_t)field_is_shown(document, table, i) << i;
-		if (shown >> i & 1)
+	for (size_t i = 0; i < table->column_count; i++) {
+		is_shown[i] = column_is_shown(doc, table, i);
+		if (is_shown[i])
 			buffer_printf(out, "<th%s><button>%s</button>",
-				      unit_is_numeric(table->fields[i].unit) ? " class=\"n\"" : "",
-				      table->fields[i].title);
+				      unit_is_numeric(table->columns[i].unit) ? " class=\"n\"" : "",
+				      table->columns[i].title);
 	}
 	buffer_append_string(out, "<tbody>\n");
 	for (const struct table_row *row = table->rows; row < table->rows + table->row_count;
 	     row++) {
-		hidden += row->is_detail;
-		if (row->is_detail)
+		if (row->is_json_only) {
+			hidden++;
 			continue;
-		buffer_append_string(out, row->is_marked ? "<tr class=\"marked\">" : "<tr>");
-		for (size_t i = 0; i < table->field_count; i++) {
-			if (shown >> i & 1)
+		}
+		buffer_append_string(out, row->is_highlighted ? "<tr class=\"marked\">" : "<tr>");
+		for (size_t i = 0; i < table->column_count; i++) {
+			if (is_shown[i])
 				append_cell(out, table, row, i);
 		}
 		buffer_append_char(out, '\n');
@@ -112,35 +105,35 @@ static void append_table(struct buffer *out, const struct document *document,
 		buffer_printf(out, "<p class=\"dim\">The JSON report has %zu more.</p>\n", hidden);
 }
 
-static void append_section(struct buffer *out, const struct document *document,
-			   const struct table *table)
+static void append_section(struct buffer *out, const struct document *doc,
+			   const struct report_table *table)
 {
 	buffer_printf(out, "<section class=\"%s\">", table->key ?: "histogram");
 	append_element(out, "h2", NULL, table->title);
 	append_element(out, "p", "dim", table->note);
-	if (table->sums) {
-		chart_stages(out, "All ops", &table->sums[0]);
-		if (table->sums[1].ops)
-			chart_stages(out, "Slowest 1%", &table->sums[1]);
-		chart_stage_key(out, &table->sums[0]);
+	if (table->all_stages) {
+		chart_stages(out, "All ops", table->all_stages);
+		if (table->tail_stages->ops)
+			chart_stages(out, "Slowest 1%", table->tail_stages);
+		chart_stage_key(out, table->all_stages);
 		buffer_append_string(out, "<details><summary>Each stage</summary>");
 	}
-	append_table(out, document, table);
-	buffer_append_string(out, table->sums ? "</details></section>\n" : "</section>\n");
+	append_table(out, doc, table);
+	buffer_append_string(out, table->all_stages ? "</details></section>\n" : "</section>\n");
 }
 
-static void append_waterfalls(struct buffer *out, const char *title, const struct longest *list)
+static void append_waterfalls(struct buffer *out, const struct waterfall_chart *chart)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
-	if (!list->count)
+	if (!chart->request_count)
 		return;
 	buffer_printf(out,
 		      "<section class=\"waterfalls\"><h2>%s</h2>\n"
 		      "<p class=\"dim\">Stages of under 1%% are left out.</p>\n",
-		      title);
-	for (size_t i = 0; i < min_u64(list->count, MAX_WATERFALLS); i++) {
-		const struct op_record *head = request_head(list->requests[i]);
+		      chart->title);
+	for (size_t i = 0; i < min_u64(chart->request_count, MAX_WATERFALLS); i++) {
+		const struct op_record *head = request_head(chart->requests[i]);
 
 		text.length = 0;
 		request_id_append(&text, &head->id);
@@ -149,32 +142,37 @@ static void append_waterfalls(struct buffer *out, const char *title, const struc
 			quantity_duration(&text, (double)head->latency_us);
 		}
 		buffer_append_string(&text, ": ");
-		request_describe(&text, list->requests[i]);
+		request_describe(&text, chart->requests[i]);
 		buffer_append_string(out, i ? "<details>" : "<details open>");
 		append_element(out, "summary", NULL, buffer_string(&text));
-		chart_waterfall(out, list->requests[i]);
+		chart_waterfall(out, chart->requests[i]);
 		buffer_append_string(out, "</details>\n");
 	}
 	buffer_append_string(out, "</section>\n");
 }
 
-/* Those with a picture come first, then the OSDs, then the rest. */
-static int place_of(const struct table *table)
+enum page_place {
+	PLACE_CHARTS,
+	PLACE_PROMINENT,
+	PLACE_REST,
+};
+
+static enum page_place place_of(const struct report_table *table)
 {
-	if (table->sums)
-		return 0;
-	return table->key && (!strcmp(table->key, "osds") || !strcmp(table->key, "hosts")) ? 1 : 2;
+	if (table->all_stages)
+		return PLACE_CHARTS;
+	return table->is_prominent ? PLACE_PROMINENT : PLACE_REST;
 }
 
-static void append_sections(struct buffer *out, const struct document *document, int place)
+static void append_sections(struct buffer *out, const struct document *doc, enum page_place place)
 {
-	for (size_t i = 0; i < document->table_count; i++) {
-		if (table_is_shown(document->tables[i]) && place_of(document->tables[i]) == place)
-			append_section(out, document, document->tables[i]);
+	for (size_t i = 0; i < doc->table_count; i++) {
+		if (table_is_shown(doc->tables[i]) && place_of(doc->tables[i]) == place)
+			append_section(out, doc, doc->tables[i]);
 	}
 }
 
-void report_append_html(struct buffer *out, const struct document *document)
+void report_append_html(struct buffer *out, const struct document *doc)
 {
 	buffer_printf(out,
 		      "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -184,24 +182,24 @@ void report_append_html(struct buffer *out, const struct document *document)
 		      "<link rel=\"icon\" href=\"data:,\"><title>cephtrace report</title>\n"
 		      "<style>\n%s</style></head>\n<body><header><h1>cephtrace report</h1>\n",
 		      report_page_css_start);
-	append_element(out, "p", "dim", document->scope);
+	append_element(out, "p", "dim", doc->scope);
 	buffer_append_string(out, "</header>\n");
-	append_findings(out, document);
-	if (document->has_heat)
-		append_heat_maps(out, document->stats);
-	append_sections(out, document, 0);
-	append_sections(out, document, 1);
-	append_waterfalls(out, "Waterfalls of the stuck ops", &document->stats->stuck);
-	append_waterfalls(out, "Waterfalls of the slowest ops", &document->stats->slowest);
-	append_sections(out, document, 2);
-	if (document->gap_count)
+	append_findings(out, doc);
+	for (size_t i = 0; i < doc->heat_chart_count; i++)
+		append_heat_chart(out, &doc->heat_charts[i]);
+	append_sections(out, doc, PLACE_CHARTS);
+	append_sections(out, doc, PLACE_PROMINENT);
+	for (size_t i = 0; i < doc->waterfall_chart_count; i++)
+		append_waterfalls(out, &doc->waterfall_charts[i]);
+	append_sections(out, doc, PLACE_REST);
+	if (doc->gap_count)
 		buffer_append_string(
 			out,
 			"<section id=\"gaps\"><h2>What the traces lost or do not cover</h2>\n");
-	for (size_t i = 0; i < document->gap_count; i++)
-		append_element(out, "p", NULL, document->gaps[i]);
+	for (size_t i = 0; i < doc->gap_count; i++)
+		append_element(out, "p", NULL, doc->gaps[i]);
 	buffer_printf(out,
 		      "%s<footer class=\"dim\">cephtrace " CEPHTRACE_VERSION "</footer>\n"
 		      "<script>\n%s</script></body></html>\n",
-		      document->gap_count ? "</section>\n" : "", report_page_js_start);
+		      doc->gap_count ? "</section>\n" : "", report_page_js_start);
 }

@@ -1,6 +1,6 @@
-/* Each finding, table row and gap is on a line of its own, so that the output is easy to compare.
- */
+/* Each finding, table row and gap has its own line, so that two reports are easy to diff. */
 #include "tracer/format/value_format.h"
+#include "tracer/report/render/cells.h"
 #include "tracer/report/render/formats.h"
 
 static void write_optional(struct json_writer *json, const char *key, const char *text)
@@ -9,7 +9,7 @@ static void write_optional(struct json_writer *json, const char *key, const char
 		json_string(json, key, text);
 }
 
-static void write_finding(struct json_writer *json, const struct finding *finding)
+static void write_finding(struct json_writer *json, const struct report_finding *finding)
 {
 	json_open_object(json, NULL);
 	write_optional(json, "kind", finding->kind);
@@ -19,25 +19,25 @@ static void write_finding(struct json_writer *json, const struct finding *findin
 	json_close_object(json);
 }
 
-static void write_row(struct json_writer *json, const char *key, const struct table *table,
+static void write_row(struct json_writer *json, const char *key, const struct report_table *table,
 		      const struct table_row *row)
 {
 	json_open_object(json, key);
-	for (size_t i = 0; i < table->field_count; i++) {
-		if (table->fields[i].key)
-			format_json_member(json, table->fields[i].key,
-					   unit_column(table->fields[i].unit), &row->cells[i]);
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].key)
+			format_json_member(json, table->columns[i].key,
+					   unit_column(table->columns[i].unit), &row->cells[i]);
 	}
 	json_close_object(json);
 }
 
 /* Consecutive tables with the same key share one array. */
-static void write_tables(struct json_writer *json, const struct document *document)
+static void write_tables(struct json_writer *json, const struct document *doc)
 {
 	const char *open_key = NULL;
 
-	for (size_t i = 0; i < document->table_count; i++) {
-		const struct table *table = document->tables[i];
+	for (size_t i = 0; i < doc->table_count; i++) {
+		const struct report_table *table = doc->tables[i];
 
 		if (!table->key)
 			continue;
@@ -45,7 +45,7 @@ static void write_tables(struct json_writer *json, const struct document *docume
 			json_close_array(json);
 			open_key = NULL;
 		}
-		if (table->is_single) {
+		if (table->is_json_object) {
 			json_new_line(json);
 			write_row(json, table->key, table, table->rows);
 			continue;
@@ -64,23 +64,23 @@ static void write_tables(struct json_writer *json, const struct document *docume
 		json_close_array(json);
 }
 
-void report_append_json(struct buffer *out, const struct document *document)
+void report_append_json(struct buffer *out, const struct document *doc)
 {
 	struct json_writer json = { .out = out };
 
 	json_open_object(&json, NULL);
 	json_open_array(&json, "findings");
-	for (size_t i = 0; i < document->finding_count; i++) {
+	for (size_t i = 0; i < doc->finding_count; i++) {
 		json_new_line(&json);
-		write_finding(&json, &document->findings[i]);
+		write_finding(&json, &doc->findings[i]);
 	}
 	json_close_array(&json);
-	write_tables(&json, document);
+	write_tables(&json, doc);
 	json_new_line(&json);
 	json_open_array(&json, "gaps");
-	for (size_t i = 0; i < document->gap_count; i++) {
+	for (size_t i = 0; i < doc->gap_count; i++) {
 		json_new_line(&json);
-		json_string(&json, NULL, document->gaps[i]);
+		json_string(&json, NULL, doc->gaps[i]);
 	}
 	json_close_array(&json);
 	json_close_object(&json);

@@ -1,11 +1,12 @@
 #include "tracer/format/quantity.h"
+#include "tracer/report/render/cells.h"
 #include "tracer/report/render/formats.h"
 
 #define PAGE_WIDTH 100
 #define BAR_WIDTH 20
-#define MAX_FIELDS 32
+#define MAX_COLUMNS 32
 
-/* The first line starts with FIRST, and the others with as many spaces. */
+/* Wraps TEXT. The first line starts with FIRST, and later lines are indented to match. */
 static void append_paragraph(struct buffer *out, const char *first, const char *text)
 {
 	size_t indent = strlen(first), column = indent;
@@ -18,10 +19,15 @@ static void append_paragraph(struct buffer *out, const char *first, const char *
 			buffer_printf(out, "\n%*s", (int)indent, "");
 			column = indent;
 		}
-		buffer_append(out, " ", column > indent);
+		if (column > indent) {
+			buffer_append_char(out, ' ');
+			column++;
+		}
 		buffer_append(out, text, length);
-		column += width + (column > indent);
-		text += length + (text[length] == ' ');
+		column += width;
+		text += length;
+		if (*text == ' ')
+			text++;
 	}
 	buffer_append_char(out, '\n');
 }
@@ -36,7 +42,7 @@ static void append_bar(struct buffer *out, double share)
 		buffer_append_string(out, eighths[min_u64(left, 8)]);
 }
 
-/* A power that has any op shows, however few. */
+/* A bucket with even one op gets a visible bar. */
 static void append_histogram(struct buffer *out, struct histogram_shape shape)
 {
 	static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
@@ -46,19 +52,19 @@ static void append_histogram(struct buffer *out, struct histogram_shape shape)
 				     shape.ops[i] ? levels[7 * shape.ops[i] / shape.max_ops] : " ");
 }
 
-/* Without a ROW, the title. The bar of a share is not part of it. */
-static void append_content(struct buffer *out, const struct table *table,
+/* Appends a cell without its bar, or the column's title if ROW is NULL. */
+static void append_content(struct buffer *out, const struct report_table *table,
 			   const struct table_row *row, size_t index)
 {
 	if (!row)
-		buffer_append_string(out, table->fields[index].title);
-	else if (table->fields[index].unit == UNIT_HISTOGRAM)
+		buffer_append_string(out, table->columns[index].title);
+	else if (table->columns[index].unit == UNIT_HISTOGRAM)
 		append_histogram(out, histogram_shape_of(table, index, &row->cells[index]));
 	else
-		cell_append(out, table->fields[index].unit, &row->cells[index]);
+		cell_append(out, table->columns[index].unit, &row->cells[index]);
 }
 
-static size_t content_width(struct buffer *scratch, const struct table *table,
+static size_t content_width(struct buffer *scratch, const struct report_table *table,
 			    const struct table_row *row, size_t index)
 {
 	scratch->length = 0;
@@ -66,13 +72,13 @@ static size_t content_width(struct buffer *scratch, const struct table *table,
 	return text_width(scratch->bytes, scratch->length);
 }
 
-static void append_line(struct buffer *out, const struct table *table, const struct table_row *row,
+static void append_line(struct buffer *out, const struct report_table *table, const struct table_row *row,
 			const size_t *widths)
 {
 	RELEASED_BY(buffer_release) struct buffer cell = { 0 };
 
-	for (size_t i = 0; i < table->field_count; i++) {
-		enum unit unit = table->fields[i].unit;
+	for (size_t i = 0; i < table->column_count; i++) {
+		enum unit unit = table->columns[i].unit;
 		int padding;
 
 		if (!widths[i])
@@ -88,18 +94,18 @@ static void append_line(struct buffer *out, const struct table *table, const str
 	buffer_append_char(out, '\n');
 }
 
-static void append_table(struct buffer *out, const struct document *document,
-			 const struct table *table)
+static void append_table(struct buffer *out, const struct document *doc,
+			 const struct report_table *table)
 {
 	RELEASED_BY(buffer_release) struct buffer scratch = { 0 };
 	const struct table_row *end = table->rows + table->row_count;
-	size_t widths[MAX_FIELDS] = { 0 }, hidden = 0;
+	size_t widths[MAX_COLUMNS] = { 0 }, hidden = 0;
 
-	for (size_t i = 0; i < table->field_count; i++) {
-		if (field_is_shown(document, table, i))
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (column_is_shown(doc, table, i))
 			widths[i] = content_width(&scratch, table, NULL, i);
 		for (const struct table_row *row = table->rows; widths[i] && row < end; row++) {
-			if (!row->is_detail)
+			if (!row->is_json_only)
 				widths[i] =
 					max_u64(widths[i], content_width(&scratch, table, row, i));
 		}
@@ -109,23 +115,24 @@ static void append_table(struct buffer *out, const struct document *document,
 		append_paragraph(out, "", table->note);
 	append_line(out, table, NULL, widths);
 	for (const struct table_row *row = table->rows; row < end; row++) {
-		hidden += row->is_detail;
-		if (!row->is_detail)
+		if (row->is_json_only)
+			hidden++;
+		else
 			append_line(out, table, row, widths);
 	}
 	if (hidden)
 		buffer_printf(out, "  and %zu more: see --top, or --format json\n", hidden);
 }
 
-void report_append_text(struct buffer *out, const struct document *document)
+void report_append_text(struct buffer *out, const struct document *doc)
 {
 	static const char *const marks[] = {
 		[SEVERITY_FAULT] = "! ", [SEVERITY_NOTE] = "* ", [SEVERITY_CLEAR] = "* "
 	};
 
 	buffer_append_string(out, "== Findings ==\n");
-	for (size_t i = 0; i < document->finding_count; i++) {
-		const struct finding *finding = &document->findings[i];
+	for (size_t i = 0; i < doc->finding_count; i++) {
+		const struct report_finding *finding = &doc->findings[i];
 
 		append_paragraph(out, marks[finding->severity], finding->headline);
 		if (finding->detail)
@@ -134,11 +141,11 @@ void report_append_text(struct buffer *out, const struct document *document)
 			append_paragraph(out, "    ", finding->advice);
 	}
 	buffer_append_string(out, "\n== What the traces cover ==\n");
-	append_paragraph(out, "", document->scope);
-	for (size_t i = 0; i < document->gap_count; i++)
-		append_paragraph(out, "- ", document->gaps[i]);
-	for (size_t i = 0; i < document->table_count; i++) {
-		if (table_is_shown(document->tables[i]))
-			append_table(out, document, document->tables[i]);
+	append_paragraph(out, "", doc->scope);
+	for (size_t i = 0; i < doc->gap_count; i++)
+		append_paragraph(out, "- ", doc->gaps[i]);
+	for (size_t i = 0; i < doc->table_count; i++) {
+		if (table_is_shown(doc->tables[i]))
+			append_table(out, doc, doc->tables[i]);
 	}
 }

@@ -1,43 +1,105 @@
-#include "tracer/report/sections/background.h"
+/*
+ * Background work, such as a scrub, and the ops that it overlapped. Background work is any span in
+ * an OSD's process that belongs to no request. Spans are compared only with ops of the same
+ * process, so both have the same clock.
+ *
+ * A long op is more likely than a short one to overlap a span by chance. So the section compares
+ * the ops that began during the work with the ops that began at other times.
+ */
+#include "tracer/report/section.h"
 
-#define MAX_WORKERS 32768
+#define MAX_PROCESSES 32768
 #define MAX_WORKS 8192
 #define MAX_PERIODS (1u << 20)
-#define FEWEST_PERIODS_KEPT 16
+#define MIN_PERIODS_KEPT 16
 
-static struct worker *find_worker(struct background *background, const struct value *host,
-				  uint32_t pid, int32_t osd)
+/* A finding needs this many ops in both groups, this ratio of means and this share of time lost. */
+#define FINDING_MIN_OPS 30
+#define FINDING_MIN_RATIO 2
+#define FINDING_MIN_SHARE 0.05
+
+enum osd_op_kind {
+	PRIMARY_READ,
+	PRIMARY_WRITE,
+	REPLICA_READ,
+	REPLICA_WRITE,
+	OSD_OP_KIND_COUNT,
+};
+
+struct latency_sum {
+	uint64_t ops, latency_us;
+};
+
+struct background_process {
+	const struct value *host, *cluster;
+	uint32_t pid;
+	int32_t osd;
+	struct latency_sum all[OSD_OP_KIND_COUNT];
+	uint64_t last_op_end_us;
+	struct background_work *works;
+};
+
+/* The spans of one name in one process. */
+struct background_work {
+	struct background_work *next;
+	const struct background_process *process;
+	const struct value *name;
+	uint64_t spans;
+	uint64_t busy_us; /* in which at least one span ran */
+	uint64_t overlapped[OSD_OP_KIND_COUNT];
+	struct latency_sum began[OSD_OP_KIND_COUNT];
+	bool is_uncertain;	/* some ops may have overlapped spans that came late or were dropped */
+	struct period *periods; /* sorted, with no overlaps */
+	size_t period_count;
+	uint64_t dropped_until_us;
+};
+
+struct background_stats {
+	struct hash_map processes;
+	struct background_work **works;
+	size_t work_count, period_count;
+	bool is_full;
+};
+
+static const struct report_column background_columns[] = {
+	{ "work", "work", UNIT_TEXT },
+	{ "fsid", "cluster", UNIT_CLUSTER },
+	{ "osd", "osd", UNIT_ID },
+	{ "host", NULL, UNIT_TEXT },
+	{ "pid", NULL, UNIT_COUNT },
+	{ "spans", "spans", UNIT_COUNT },
+	{ "busy_us", "busy for", UNIT_DURATION },
+	{ "kind", "kind", UNIT_TEXT },
+	{ "ops", "ops overlapped", UNIT_COUNT },
+	{ "began_ops", NULL, UNIT_COUNT },
+	{ "mean_us", "mean during", UNIT_DURATION },
+	{ "other_ops", NULL, UNIT_COUNT },
+	{ "other_mean_us", "otherwise", UNIT_DURATION },
+	{ "ratio", "ratio", UNIT_NUMBER },
+};
+
+static struct background_process *find_process(struct background_stats *background,
+					       const struct value *host, uint32_t pid, int32_t osd)
 {
 	const struct hash_key key = { name_serial(host), pid, (uint32_t)osd };
-	struct worker *worker = hash_map_get(&background->workers, key);
+	struct background_process *process = hash_map_get(&background->processes, key);
 
-	if (worker)
-		return worker;
-	if (background->workers.count == MAX_WORKERS) {
+	if (process)
+		return process;
+	if (background->processes.count == MAX_PROCESSES) {
 		background->is_full = true;
 		return NULL;
 	}
-	worker = NEW(struct worker);
-	*worker = (struct worker){ .host = host, .pid = pid, .osd = osd };
-	hash_map_put(&background->workers, key, worker);
-	return worker;
+	process = NEW(struct background_process);
+	*process = (struct background_process){ .host = host, .pid = pid, .osd = osd };
+	hash_map_put(&background->processes, key, process);
+	return process;
 }
 
-static inline struct worker *worker_of(struct background *background, const struct value *host,
-				       uint32_t pid, int32_t osd)
+static struct background_work *find_work(struct background_stats *background,
+					 struct background_process *process, const struct value *name)
 {
-	struct worker **recent =
-		&background->recent[(uint32_t)osd % ARRAY_SIZE(background->recent)];
-
-	if (!*recent || (*recent)->osd != osd || (*recent)->pid != pid || (*recent)->host != host)
-		*recent = find_worker(background, host, pid, osd);
-	return *recent;
-}
-
-static struct work *work_of(struct background *background, struct worker *worker,
-			    const struct value *name)
-{
-	struct work *work = worker->works;
+	struct background_work *work = process->works;
 
 	while (work && work->name != name)
 		work = work->next;
@@ -47,13 +109,15 @@ static struct work *work_of(struct background *background, struct worker *worker
 		background->is_full = true;
 		return NULL;
 	}
-	work = NEW(struct work);
-	*work = (struct work){ worker->works, worker, .name = name };
-	return worker->works = *APPEND(background->works, background->work_count) = work;
+	work = NEW(struct background_work);
+	*work = (struct background_work){ process->works, process, .name = name };
+	process->works = work;
+	*APPEND(background->works, background->work_count) = work;
+	return work;
 }
 
-/* The first period that does not end before TIME_US. */
-static size_t first_from(const struct work *work, uint64_t time_us)
+/* The index of the first period that does not end before TIME_US. */
+static size_t first_period_from(const struct background_work *work, uint64_t time_us)
 {
 	size_t low = 0, high = work->period_count;
 
@@ -68,19 +132,20 @@ static size_t first_from(const struct work *work, uint64_t time_us)
 	return low;
 }
 
-static void forget_older_half(struct background *background, struct work *work)
+static void drop_older_half(struct background_stats *background, struct background_work *work)
 {
 	size_t count = work->period_count / 2;
 
-	work->forgotten_until_us = work->periods[count - 1].until_us;
+	work->dropped_until_us = work->periods[count - 1].until_us;
 	work->period_count -= count;
 	background->period_count -= count;
 	memmove(work->periods, work->periods + count, work->period_count * sizeof(*work->periods));
 }
 
-static void add_period(struct background *background, struct work *work, struct period period)
+/* Inserts PERIOD, and merges it with the periods that it overlaps. */
+static void add_period(struct background_stats *background, struct background_work *work, struct period period)
 {
-	size_t first = first_from(work, period.from_us), end = first, count = work->period_count;
+	size_t first = first_period_from(work, period.from_us), end = first, count = work->period_count;
 
 	for (; end < count && work->periods[end].from_us <= period.until_us; end++) {
 		work->busy_us -= work->periods[end].until_us - work->periods[end].from_us;
@@ -94,83 +159,222 @@ static void add_period(struct background *background, struct work *work, struct 
 	work->periods[first] = period;
 	work->period_count = first + 1 + count - end;
 	background->period_count += work->period_count - count;
-	if (background->period_count > MAX_PERIODS && work->period_count > FEWEST_PERIODS_KEPT)
-		forget_older_half(background, work);
+	if (background->period_count > MAX_PERIODS && work->period_count > MIN_PERIODS_KEPT)
+		drop_older_half(background, work);
 }
 
-void background_add_row(struct background *background, struct names *names, const struct row *row)
+static void add_row(void *stats, struct report_item *item)
 {
-	const struct value *values = row->values;
-	uint64_t from_us = min_u64(row_time_us(row), LATEST_TIME_US);
-	uint64_t latency_us = duration_of(&values[COLUMN_LATENCY]);
-	struct worker *worker;
-	struct work *work;
+	const struct value *values = item->row->values;
+	struct period period = period_of_row(item->row);
+	struct background_process *process;
+	struct background_work *work;
 
-	if (row->table != TABLE_SPAN || values[COLUMN_TID].state != VALUE_ABSENT ||
+	if (item->row->table != TABLE_SPAN || values[COLUMN_TID].state != VALUE_ABSENT ||
 	    !value_present(&values[COLUMN_OSD]) || values[COLUMN_OSD].u > INT32_MAX)
 		return;
-	worker = worker_of(background, names_intern(names, &values[COLUMN_HOST]),
+	process = find_process(stats, names_intern(item->names, &values[COLUMN_HOST]),
 			   value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0,
 			   (int32_t)values[COLUMN_OSD].i);
-	work = worker ? work_of(background, worker, names_intern(names, &values[COLUMN_PROBE]))
-		      : NULL;
+	if (!process)
+		return;
+	work = find_work(stats, process, names_intern(item->names, &values[COLUMN_PROBE]));
 	if (!work)
 		return;
 	work->spans++;
-	if (!duration_known(latency_us))
+	if (!duration_known(duration_of(&values[COLUMN_LATENCY])))
 		return;
-	work->is_uncertain |= from_us < max_u64(worker->judged_until_us, work->forgotten_until_us);
-	add_period(background, work, (struct period){ from_us, from_us + latency_us });
+	if (period.from_us < max_u64(process->last_op_end_us, work->dropped_until_us))
+		work->is_uncertain = true;
+	add_period(stats, work, period);
 }
 
-static void judge(struct work *work, struct op_record *part, size_t kind)
+static enum osd_op_kind kind_of(const struct op_record *op)
 {
-	size_t index = first_from(work, part->time_us + 1);
-
-	work->is_uncertain |= part->time_us < work->forgotten_until_us;
-	if (index == work->period_count || work->periods[index].from_us >= op_record_end_us(part))
-		return;
-	part->beside = work->name;
-	work->overlapped[kind]++;
-	if (work->periods[index].from_us > part->time_us || !part->is_measured)
-		return;
-	work->began[kind].ops++;
-	work->began[kind].latency_us += part->latency_us;
+	if (op->side->is_replica)
+		return op->write ? REPLICA_WRITE : REPLICA_READ;
+	return op->write ? PRIMARY_WRITE : PRIMARY_READ;
 }
 
-void background_add_request(struct background *background, struct request *request)
+/* If OP overlapped WORK, this also marks OP, for the table of the slowest ops. */
+static void match_op(struct background_work *work, struct op_record *op)
 {
-	for (struct op_record *part = request->parts; part; part = part->next) {
-		size_t kind = 2 * part->side->is_replica + part->write;
-		struct worker *worker;
+	size_t index = first_period_from(work, op->time_us + 1);
 
-		if (!part->side->is_in_osd)
+	if (op->time_us < work->dropped_until_us)
+		work->is_uncertain = true;
+	if (index == work->period_count || work->periods[index].from_us >= op_record_end_us(op))
+		return;
+	op->beside = work->name;
+	work->overlapped[kind_of(op)]++;
+	if (work->periods[index].from_us > op->time_us || !op->is_measured)
+		return;
+	work->began[kind_of(op)].ops++;
+	work->began[kind_of(op)].latency_us += op->latency_us;
+}
+
+/* A request leaves the join after its end, so every span that it overlapped has been added. */
+static void add_request(void *stats, struct report_item *item)
+{
+	for (struct op_record *op = item->request->parts; op; op = op->next) {
+		struct background_process *process =
+			op->side->is_in_osd ? find_process(stats, op->host, op->pid, op->osd) : NULL;
+
+		if (!process)
 			continue;
-		worker = worker_of(background, part->host, part->pid, part->osd);
-		if (!worker)
-			continue;
-		worker->cluster = part->id.cluster;
-		if (part->is_measured) {
-			worker->all[kind].ops++;
-			worker->all[kind].latency_us += part->latency_us;
-			worker->judged_until_us =
-				max_u64(worker->judged_until_us, op_record_end_us(part));
+		process->cluster = op->id.cluster;
+		if (op->is_measured) {
+			process->all[kind_of(op)].ops++;
+			process->all[kind_of(op)].latency_us += op->latency_us;
+			process->last_op_end_us = max_u64(process->last_op_end_us, op_record_end_us(op));
 		}
-		for (struct work *work = worker->works; work; work = work->next)
-			judge(work, part, kind);
+		for (struct background_work *work = process->works; work; work = work->next)
+			match_op(work, op);
 	}
 }
 
-void background_release(struct background *background)
+static void reset(void *stats)
 {
-	struct worker *worker;
+	struct background_stats *background = stats;
+	struct background_process *process;
 
-	for (size_t position = 0; (worker = hash_map_next(&background->workers, &position));)
-		free(worker);
+	for (size_t position = 0; (process = hash_map_next(&background->processes, &position));)
+		free(process);
 	for (size_t i = 0; i < background->work_count; i++) {
 		free(background->works[i]->periods);
 		free(background->works[i]);
 	}
 	free((void *)background->works);
-	hash_map_release(&background->workers);
+	hash_map_release(&background->processes);
 }
+
+/* The latency of one kind of op during one piece of work, and at other times. */
+struct work_effect {
+	const struct background_work *work;
+	enum osd_op_kind kind; /* OSD_OP_KIND_COUNT if the work overlapped no op */
+	struct latency_sum during, otherwise;
+	double mean_us, other_mean_us, lost_us; /* 0 unless both groups have ops */
+};
+
+static struct work_effect effect_of(const struct background_work *work, enum osd_op_kind kind)
+{
+	const struct latency_sum *all = &work->process->all[kind], *during = &work->began[kind];
+	struct work_effect effect = { work, kind, *during,
+				   .otherwise = { all->ops - during->ops, all->latency_us - during->latency_us } };
+
+	if (during->ops && effect.otherwise.ops) {
+		effect.mean_us = (double)during->latency_us / (double)during->ops;
+		effect.other_mean_us = (double)effect.otherwise.latency_us / (double)effect.otherwise.ops;
+		effect.lost_us = (effect.mean_us - effect.other_mean_us) * (double)during->ops;
+	}
+	return effect;
+}
+
+static int compare_effects(const void *left, const void *right)
+{
+	const struct work_effect *a = left, *b = right;
+	const struct background_process *of_a = a->work->process, *of_b = b->work->process;
+	int order = COMPARE(b->lost_us, a->lost_us) ?: name_compare(a->work->name, b->work->name);
+
+	order = order ?: COMPARE(of_a->osd, of_b->osd) ?: name_compare(of_a->host, of_b->host);
+	return order ?: COMPARE(of_a->pid, of_b->pid) ?: COMPARE(a->kind, b->kind);
+}
+
+static const char *const kind_names[OSD_OP_KIND_COUNT + 1] = { KIND_READ, KIND_WRITE, KIND_SUB_READ, KIND_SUB_WRITE };
+
+static struct value effect_cell(const struct work_effect *effect, struct value value)
+{
+	return known_if(!effect->work->is_uncertain, present_if(effect->kind < OSD_OP_KIND_COUNT, value));
+}
+
+static struct value mean_of(const struct latency_sum *sum)
+{
+	return cell_whole_quotient((double)sum->latency_us, (double)sum->ops);
+}
+
+static void list_effect(struct document *doc, struct report_table *table, const struct work_effect *effect)
+{
+	const struct background_work *work = effect->work;
+	const struct background_process *process = work->process;
+	bool has_kind = effect->kind < OSD_OP_KIND_COUNT;
+	bool is_overlap_known = !work->is_uncertain && (has_kind || process->last_op_end_us);
+
+	TABLE_ADD(doc, table, name_value(work->name), name_value(process->cluster),
+		osd_value(process->osd), name_value(process->host),
+		known_if(process->pid, value_uint(process->pid)), value_uint(work->spans),
+		known_if(work->period_count, value_uint(work->busy_us)),
+		present_if(has_kind, value_string(kind_names[effect->kind])),
+		known_if(is_overlap_known, value_uint(has_kind ? work->overlapped[effect->kind] : 0)),
+		effect_cell(effect, value_uint(effect->during.ops)),
+		effect_cell(effect, mean_of(&effect->during)),
+		effect_cell(effect, value_uint(effect->otherwise.ops)),
+		effect_cell(effect, mean_of(&effect->otherwise)),
+		effect_cell(effect, cell_quotient(effect->mean_us, effect->other_mean_us)));
+}
+
+static bool is_significant(const struct work_effect *effect)
+{
+	double all_us = (double)(effect->during.latency_us + effect->otherwise.latency_us);
+
+	return effect->during.ops >= FINDING_MIN_OPS && effect->otherwise.ops >= FINDING_MIN_OPS &&
+	       effect->lost_us > 0 && effect->mean_us >= FINDING_MIN_RATIO * effect->other_mean_us &&
+	       effect->lost_us >= FINDING_MIN_SHARE * all_us;
+}
+
+static void report_effect(struct document *doc, const struct work_effect *effect)
+{
+	const struct background_work *work = effect->work;
+	struct report_finding *finding = document_add_finding(doc, "background", SEVERITY_NOTE, "osd.%d was slower during %s",
+						  work->process->osd, escaped_text(doc, work->name));
+
+	finding->detail = document_printf(doc, "The %s %s that began then took %s on average, and the %s others %s. It ran for %s.",
+		count_text(doc, effect->during.ops), kind_names[effect->kind], duration_text(doc, effect->mean_us),
+		count_text(doc, effect->otherwise.ops), duration_text(doc, effect->other_mean_us), duration_text(doc, (double)work->busy_us));
+	finding->advice = "The two may have a common cause. See: cephtrace replay --type span FILE...";
+}
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	const struct background_stats *background = stats;
+	struct document *doc = snapshot->document;
+	struct report_table *table = document_add_table(doc, (struct report_table){ "background", "Background work, and the ops beside it",
+					  WITH_COLUMNS(background_columns), .max_shown = snapshot->settings->max_osds });
+	SCOPED_FREE struct work_effect *effects = NULL;
+	bool has_finding = false, is_uncertain = false;
+	size_t count = 0;
+
+	table->note = "The means are of the ops that began during the work in that OSD, and at other times.";
+	for (size_t i = 0; i < background->work_count; i++) {
+		const struct background_work *work = background->works[i];
+		size_t before = count;
+
+		is_uncertain |= work->is_uncertain;
+		for (enum osd_op_kind kind = 0; kind < OSD_OP_KIND_COUNT; kind++) {
+			if (work->overlapped[kind] && !work->is_uncertain)
+				*APPEND(effects, count) = effect_of(work, kind);
+		}
+		if (count == before)
+			*APPEND(effects, count) = (struct work_effect){ work, .kind = OSD_OP_KIND_COUNT };
+	}
+	if (count)
+		qsort(effects, count, sizeof(*effects), compare_effects);
+	for (size_t i = 0; i < count; i++) {
+		list_effect(doc, table, &effects[i]);
+		if (!has_finding && is_significant(&effects[i])) {
+			report_effect(doc, &effects[i]);
+			has_finding = true;
+		}
+	}
+	if (is_uncertain)
+		document_add_gap(doc, "Some background work could not be matched with ops: it has too many spans, or came late through a pipe.");
+	if (background->is_full && background->work_count)
+		document_add_gap(doc, "There is background work in too many processes to list all. Select fewer with filters.");
+}
+
+const struct report_section background_section = {
+	.stats_bytes = sizeof(struct background_stats),
+	.min_detail = DETAIL_ROWS,
+	.add = { [ITEM_ROW] = add_row, [ITEM_REQUEST] = add_request },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

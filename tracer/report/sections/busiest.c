@@ -1,204 +1,177 @@
-#include "tracer/report/sections/busiest.h"
-
+/* The clients, pools, PGs, objects and RBD images with the most ops, as each side sees them. */
 #include "schema/ceph/rbd_name.h"
+#include "tracer/report/section.h"
+#include "tracer/report/top_counts.h"
 
-/* There are usually too many in any case, and this many stay in the CPU's cache. */
-#define COUNTED_OBJECTS 2048
-#define STREAM_COUNT 1024
+/* A trace usually has too many objects to count exactly, whatever the size of the table. */
+#define MAX_COUNTED_OBJECTS 2048
 
-/* Ops that share their client, pool and image. Counting one here, and not in three, saves time. */
-struct stream {
-	struct counted client;
-	struct value namespace; /* its text is in `namespace_text` */
-	uint64_t namespace_hash;
-	uint32_t pool;
-	bool has_pool;
-	uint16_t stem_bytes;
-	char stem[NAME_MAX_BYTES], namespace_text[NAME_MAX_BYTES];
+enum busy_kind {
+	BUSY_CLIENTS,
+	BUSY_POOLS,
+	BUSY_PGS,
+	BUSY_OBJECTS,
+	BUSY_IMAGES,
+	BUSY_KIND_COUNT,
 };
 
-void busiest_init(struct busiest *busiest)
+struct busiest_stats {
+	struct top_counts counts[SIDE_COUNT][BUSY_KIND_COUNT];
+};
+
+static const char *const kind_names[BUSY_KIND_COUNT] = { "client", "pool", "pg", "object", "image" };
+static const char *const kind_titles[BUSY_KIND_COUNT] = { "clients", "pools", "PGs", "objects", "RBD images" };
+
+static const struct report_column busy_columns[] = {
+	{ "side", NULL, UNIT_TEXT },
+	{ "by", NULL, UNIT_TEXT },
+	{ "fsid", "cluster", UNIT_CLUSTER },
+	{ "ops", "ops", UNIT_COUNT },
+	{ "uncounted_ops", NULL, UNIT_COUNT },
+	{ "share", "share", UNIT_SHARE },
+	{ "bytes", "bytes", UNIT_BYTES },
+	{ "mean_us", "mean", UNIT_DURATION },
+	{ "entity", "entity", UNIT_TEXT },
+	{ "client", "id", UNIT_ID },
+	{ "comm", "process", UNIT_TEXT },
+	{ "host", "host", UNIT_TEXT },
+	{ "pool", "pool", UNIT_ID },
+	{ "pg", "pg", UNIT_PG },
+	{ "namespace", "namespace", UNIT_TEXT },
+	{ "object", "object", UNIT_TEXT },
+	{ "image", "image id", UNIT_TEXT },
+};
+
+static void count_op(struct top_counts *counts, const struct top_key *key, const struct op_record *op)
 {
-	*busiest = (struct busiest){ .kinds[BUSY_OBJECTS].capacity = COUNTED_OBJECTS };
-	busiest->streams = memory_alloc(STREAM_COUNT, sizeof(*busiest->streams));
-}
+	struct top_entry *entry = top_counts_get(counts, key);
 
-static inline void add_part(struct counted *item, const struct op_record *part)
-{
-	bool is_timed = part->is_measured;
-
-	item->ops++;
-	item->bytes += op_record_size_bytes(part);
-	item->timed_ops += is_timed;
-	item->latency_us += is_timed ? part->latency_us : 0;
-}
-
-/* A kernel client serves many processes, and must not pass for one of them. */
-static inline void add_comm(struct counted *client, const struct value *comm)
-{
-	if (client->comm != comm)
-		client->comm = NULL;
-}
-
-static void add_ops(struct top_counts *counts, const struct counted_key *key,
-		    const struct counted *ops)
-{
-	uint64_t hash = counted_hash(key);
-	struct counted *item = top_counts_find(counts, hash);
-
-	if (!item) {
-		item = top_counts_insert(counts, hash, key);
-		item->comm = ops->comm;
-		item->host = ops->host;
+	if (!entry->ops) {
+		entry->comm = op->comm;
+		entry->host = op->host;
 	}
-	add_comm(item, ops->comm);
-	item->ops += ops->ops;
-	item->bytes += ops->bytes;
-	item->timed_ops += ops->timed_ops;
-	item->latency_us += ops->latency_us;
+	/* A kernel client serves many processes, and must not be named after one of them. */
+	if (entry->comm != op->comm)
+		entry->comm = NULL;
+	entry->ops++;
+	entry->bytes += op_record_size_bytes(op);
+	if (op->is_measured) {
+		entry->timed_ops++;
+		entry->latency_us += op->latency_us;
+	}
 }
 
-static void share_out(struct busiest *busiest, const struct stream *stream)
+static void add_op(void *stats, struct report_item *item)
 {
-	const struct counted *ops = &stream->client;
-	const struct value stem = value_text(stream->stem, stream->stem_bytes);
-	struct counted_key key = { ops->key.cluster, .number = stream->pool };
+	struct busiest_stats *busiest = stats;
+	const struct op_record *op = item->op;
+	struct top_counts *counts = busiest->counts[op->side->id];
+	const struct top_key client = { op->id.cluster, op->id.entity, .number = (uint64_t)op->id.client };
+	const struct top_key pg = { op->id.cluster, .number = op->pg.u };
+	struct top_key in_pool = { op->id.cluster, .number = op->pool.u };
+	const struct value stem = rbd_stem_of(&op->object);
 
-	if (ops->key.name)
-		add_ops(&busiest->kinds[BUSY_CLIENTS], &ops->key, ops);
-	if (!stream->has_pool)
+	if (op->side->is_replica)
 		return;
-	add_ops(&busiest->kinds[BUSY_POOLS], &key, ops);
-	key.namespace = stream->namespace;
-	key.namespace_hash = stream->namespace_hash;
-	if (rbd_image_in(&stem, &key.text))
-		add_ops(&busiest->kinds[BUSY_IMAGES], &key, ops);
+	if (op->id.entity)
+		count_op(&counts[BUSY_CLIENTS], &client, op);
+	if (value_present(&op->pg))
+		count_op(&counts[BUSY_PGS], &pg, op);
+	if (!op->side->has_pool || !value_present(&op->pool))
+		return;
+	count_op(&counts[BUSY_POOLS], &in_pool, op);
+	in_pool.namespace = op->namespace;
+	in_pool.namespace_hash = op->namespace_hash;
+	if (rbd_image_in(&stem, &in_pool.text))
+		count_op(&counts[BUSY_IMAGES], &in_pool, op);
+	in_pool.text = op->object;
+	in_pool.cut_hash = op->cut_hash;
+	counts[BUSY_OBJECTS].capacity = MAX_COUNTED_OBJECTS;
+	if (value_present(&op->object))
+		count_op(&counts[BUSY_OBJECTS], &in_pool, op);
 }
 
-static void begin_stream(struct stream *stream, const struct op_record *part, size_t stem_bytes)
+static void reset(void *stats)
 {
-	stream->client = (struct counted){
-		.key = { part->id.cluster, part->id.entity, .number = (uint64_t)part->id.client },
-		.comm = part->comm,
-		.host = part->host,
-	};
-	stream->namespace = part->namespace;
-	stream->namespace_hash = part->namespace_hash;
-	if (part->namespace.length)
-		stream->namespace.text = memcpy(stream->namespace_text, part->namespace.text,
-						part->namespace.length);
-	stream->pool = pg_pool(part->pg.u);
-	stream->has_pool = value_present(&part->pg);
-	stream->stem_bytes = (uint16_t)stem_bytes;
-	if (stem_bytes)
-		memcpy(stream->stem, part->object.text, stem_bytes);
-}
+	struct busiest_stats *busiest = stats;
 
-static inline bool is_of_stream(const struct stream *stream, const struct op_record *part,
-				size_t stem_bytes)
-{
-	const struct counted_key *key = &stream->client.key;
-
-	return key->number == (uint64_t)part->id.client && key->cluster == part->id.cluster &&
-	       key->name == part->id.entity && stream->namespace_hash == part->namespace_hash &&
-	       stream->pool == pg_pool(part->pg.u) &&
-	       stream->has_pool == value_present(&part->pg) && stream->stem_bytes == stem_bytes &&
-	       (!stem_bytes || !memcmp(stream->stem, part->object.text, stem_bytes));
-}
-
-static inline struct stream *stream_of(struct busiest *busiest, const struct op_record *part)
-{
-	size_t stem_bytes = rbd_stem_of(&part->object).length;
-	uint64_t id_end = 0, bits;
-	struct stream *stream;
-
-	if (stem_bytes)
-		memcpy(&id_end, part->object.text + stem_bytes - sizeof(id_end), sizeof(id_end));
-	bits = hash_key_mix(
-		(struct hash_key){ (uint64_t)part->id.client, pg_pool(part->pg.u), id_end });
-	stream = &busiest->streams[bits % STREAM_COUNT];
-	if (!is_of_stream(stream, part, stem_bytes)) {
-		share_out(busiest, stream);
-		begin_stream(stream, part, stem_bytes);
-	}
-	return stream;
-}
-
-static inline struct counted_key key_of(const struct op_record *part, enum busy_kind kind)
-{
-	if (kind == BUSY_PGS)
-		return (struct counted_key){ part->id.cluster, .number = part->pg.u };
-	return (struct counted_key){
-		.cluster = part->id.cluster,
-		.number = pg_pool(part->pg.u),
-		.text = part->object,
-		.namespace = part->namespace,
-		.namespace_hash = part->namespace_hash,
-		.cut_hash = part->cut_hash,
-	};
-}
-
-static ALWAYS_INLINE uint64_t expect(const struct busiest *busiest, enum busy_kind kind,
-				     const struct op_record *part)
-{
-	const struct counted_key key = key_of(part, kind);
-	uint64_t hash = counted_hash(&key);
-
-	top_counts_expect_slot(&busiest->kinds[kind], hash);
-	return hash;
-}
-
-static ALWAYS_INLINE void count_part(struct busiest *busiest, enum busy_kind kind, uint64_t hash,
-				     const struct op_record *part)
-{
-	struct top_counts *counts = &busiest->kinds[kind];
-	struct counted *item = top_counts_find(counts, hash);
-
-	if (!item) {
-		const struct counted_key key = key_of(part, kind);
-
-		item = top_counts_insert(counts, hash, &key);
-	}
-	add_part(item, part);
-}
-
-void busiest_add(struct busiest sides[static SIDE_COUNT], const struct op_record *const *parts,
-		 size_t count)
-{
-	uint64_t pgs[BUSIEST_BATCH], objects[BUSIEST_BATCH];
-
-	for (size_t i = 0; i < count; i++) {
-		pgs[i] = expect(&sides[parts[i]->side->id], BUSY_PGS, parts[i]);
-		objects[i] = expect(&sides[parts[i]->side->id], BUSY_OBJECTS, parts[i]);
-	}
-	for (size_t i = 0; i < count; i++)
-		top_counts_expect_item(&sides[parts[i]->side->id].kinds[BUSY_PGS], pgs[i]);
-	for (size_t i = 0; i < count; i++) {
-		const struct op_record *part = parts[i];
-		struct busiest *busiest = &sides[part->side->id];
-		struct counted *client = &stream_of(busiest, part)->client;
-
-		add_part(client, part);
-		add_comm(client, part->comm);
-		if (!value_present(&part->pg))
-			continue;
-		count_part(busiest, BUSY_PGS, pgs[i], part);
-		if (value_present(&part->object))
-			count_part(busiest, BUSY_OBJECTS, objects[i], part);
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
+		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++)
+			top_counts_release(&busiest->counts[id][kind]);
 	}
 }
 
-void busiest_finish(struct busiest *busiest)
+static void list_entry(const struct report_snapshot *snapshot, struct report_table *table,
+		       const struct op_side *side, enum busy_kind kind, const struct top_entry *entry)
 {
-	for (size_t i = 0; i < STREAM_COUNT; i++)
-		share_out(busiest, &busiest->streams[i]);
-	for (size_t i = 0; i < BUSY_KIND_COUNT; i++)
-		top_counts_sort(&busiest->kinds[i]);
+	const struct top_key *key = &entry->key;
+	uint64_t all_ops = snapshot->selected.totals->ops_by_side[side->id];
+	bool is_client = kind == BUSY_CLIENTS, has_process = is_client && !side->is_in_osd;
+
+	TABLE_ADD(snapshot->document, table, value_string(side->name), value_string(kind_names[kind]),
+		  name_value(key->cluster), value_uint(entry->ops), value_uint(entry->max_missed_ops),
+		  cell_quotient((double)entry->ops, (double)all_ops),
+		  present_if(side->has_size, value_uint(entry->bytes)),
+		  cell_whole_quotient((double)entry->latency_us, (double)entry->timed_ops),
+		  present_if(is_client, name_value(key->name)),
+		  present_if(is_client, value_uint(key->number)),
+		  present_if(has_process, name_value(entry->comm)),
+		  present_if(has_process, name_value(entry->host)),
+		  present_if(!is_client && kind != BUSY_PGS, value_uint(key->number)),
+		  present_if(kind == BUSY_PGS, value_uint(key->number)),
+		  present_if(key->namespace.length, key->namespace),
+		  present_if(kind == BUSY_OBJECTS, key->text),
+		  present_if(kind == BUSY_IMAGES, key->text));
 }
 
-void busiest_release(struct busiest *busiest)
+/* Of the RADOS sides, text and HTML show one. Clients know their processes, but OSDs see all. */
+static bool is_side_shown(const struct op_side *side, const struct report_totals *totals)
 {
-	for (size_t i = 0; i < BUSY_KIND_COUNT; i++)
-		top_counts_release(&busiest->kinds[i]);
-	free(busiest->streams);
+	uint64_t at_clients = totals->ops_by_side[SIDE_CLIENT];
+	bool osds_saw_more = !at_clients || totals->ops_by_side[SIDE_PRIMARY] / 11 * 10 > at_clients;
+
+	return !side->is_rados || side->id == (osds_saw_more ? SIDE_PRIMARY : SIDE_CLIENT);
 }
+
+static void list_busiest(const struct report_snapshot *snapshot, const struct top_counts *counts,
+			 const struct op_side *side, enum busy_kind kind)
+{
+	struct document *doc = snapshot->document;
+	SCOPED_FREE const struct top_entry **entries = top_counts_sorted(counts);
+	struct report_table *table = document_add_table(doc, (struct report_table){ "busiest", WITH_COLUMNS(busy_columns) });
+	uint64_t max_missed_ops = 0;
+
+	for (size_t i = 0; i < min_u64(counts->count, snapshot->settings->top); i++) {
+		/* From here on, an evicted key may have had more ops than the entry. */
+		if (entries[i]->ops < counts->max_evicted_ops)
+			break;
+		list_entry(snapshot, table, side, kind, entries[i]);
+		max_missed_ops = max_u64(max_missed_ops, entries[i]->max_missed_ops);
+	}
+	if (!is_side_shown(side, snapshot->selected.totals))
+		return;
+	table->title = document_printf(doc, "The busiest %s, by %s", kind_titles[kind], side->title);
+	if (max_missed_ops)
+		table->note = document_printf(doc, "There are too many to count exactly: each may have had %s more.", plural_text(doc, max_missed_ops, "op"));
+	if (counts->max_evicted_ops && table->row_count < snapshot->settings->top)
+		document_add_gap(doc, "There are too many %s to count each. None that is not listed had over %s.",
+				 kind_titles[kind], plural_text(doc, 2 * counts->max_evicted_ops, "op"));
+}
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	const struct busiest_stats *busiest = stats;
+
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
+		for (enum busy_kind kind = 0; kind < BUSY_KIND_COUNT; kind++)
+			list_busiest(snapshot, &busiest->counts[id][kind], &op_sides[id], kind);
+	}
+}
+
+const struct report_section busiest_section = {
+	.stats_bytes = sizeof(struct busiest_stats),
+	.min_detail = DETAIL_ROWS,
+	.add = { [ITEM_OP] = add_op },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

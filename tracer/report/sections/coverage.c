@@ -1,11 +1,20 @@
-#include "tracer/report/sections/coverage.h"
-
-#include "tracer/report/compose.h"
-#include "tracer/report/sections/omissions.h"
+/*
+ * What the traces hold, what they lost and what they do not cover. This section comes last, as it
+ * adds a finding if no other section had one.
+ */
+#include "tracer/problems/warnings.h"
+#include "tracer/report/section.h"
 
 #define MAX_LISTED 10
 
-static const struct field coverage_fields[] = {
+static const struct report_column hole_columns[] = {
+	{ "host", NULL, UNIT_TEXT },
+	{ "start", NULL, UNIT_TIME },
+	{ "end", NULL, UNIT_TIME },
+	{ "length_us", NULL, UNIT_DURATION },
+};
+
+static const struct report_column coverage_columns[] = {
 	{ "files", NULL, UNIT_COUNT },
 	{ "rows", NULL, UNIT_COUNT },
 	{ "start", NULL, UNIT_TIME },
@@ -30,56 +39,85 @@ static const struct field coverage_fields[] = {
 	{ "untraced_osds", NULL, UNIT_IDS },
 };
 
-struct sums {
-	uint64_t rows, unknown_latency, unknown_result;
-};
-
-static struct sums sum_sides(const struct report_stats *stats)
+static void describe_scope(const struct report_snapshot *snapshot, uint64_t covered_us)
 {
-	struct sums sums = { 0 };
+	struct document *doc = snapshot->document;
+	const struct report_totals *totals = snapshot->selected.totals;
+	uint64_t length_us = totals->period.until_us - totals->period.from_us;
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
-	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
-		sums.rows += stats->sides[side].rows;
-		sums.unknown_latency += stats->sides[side].unknown_latency;
-		sums.unknown_result +=
-			op_sides[side].is_replica ? 0 : stats->sides[side].unknown_result;
-	}
-	return sums;
+	if (totals->probe_rows)
+		buffer_printf(&text, "%s of probes and ", plural_text(doc, totals->probe_rows, "row"));
+	if (snapshot->selected.detail == DETAIL_SUMMARIES)
+		buffer_append_string(&text, plural_text(doc, totals->ops, "op"));
+	else
+		buffer_printf(&text, "%s of ops", plural_text(doc, totals->ops, "row"));
+	if (!row_filter_is_empty(snapshot->settings->filter))
+		buffer_append_string(&text, " that pass the filters");
+	buffer_printf(&text, " in %s", plural_text(doc, snapshot->traces->problems->summary->file_count, "file"));
+	if (totals->ops)
+		buffer_printf(&text, ", over %s from %s", duration_text(doc, (double)length_us), time_text(doc, totals->period.from_us));
+	if (totals->ops && snapshot->traces->coverage->hole_count && covered_us < length_us)
+		buffer_printf(&text, ", of which %s were recorded", duration_text(doc, (double)covered_us));
+	doc->scope = document_printf(doc, "%s.", buffer_string(&text));
 }
 
-static void tell_if(struct document *document, uint64_t count, const char *format)
-{
-	if (count)
-		document_add_gap(document, document_phrase(document, format, count));
-}
-
-static void tell_losses(struct document *document, const struct trace_problems *findings,
-			const struct trace_totals *totals)
+static void report_losses(struct document *doc, const struct trace_problems *problems, const struct trace_totals *files)
 {
 	RELEASED_BY(buffer_release) struct buffer event = { 0 };
-	size_t before = document->gap_count, shown = min_u64(findings->event_count, MAX_LISTED);
+	size_t first_gap = doc->gap_count, listed = min_u64(problems->event_count, MAX_LISTED);
+	uint64_t unlisted = problems->event_count - listed + problems->unlisted_events;
+	struct report_finding *finding;
 
-	tell_if(document, totals->lost,
-		"The recording lost %c hit%p, so ops may be missing or lack an end.");
-	tell_if(document, totals->damaged_places, "The files are damaged in %c place%p.");
-	tell_if(document, totals->missing_chunks, "The files lack %c chunk%p of rows.");
-	tell_if(document, totals->missing_files,
-		"A series lacks %c file%p between its first and its last.");
-	tell_if(document, totals->foreign_rows, "This version of cephtrace cannot read %c row%p.");
-	tell_if(document, !totals->closed || findings->ending == ENDED_EARLY,
-		"A file is unfinished, or was not read to its end.");
-	for (size_t i = 0; i < shown; i++) {
-		problems_describe_event(&event, findings->events[i]);
-		document_add_gap(document, document_keep(document, &event));
+	if (files->lost)
+		document_add_gap(doc, "The recording lost %s, so ops may be missing or lack an end.", plural_text(doc, files->lost, "hit"));
+	if (files->damaged_places)
+		document_add_gap(doc, "The files are damaged in %s.", plural_text(doc, files->damaged_places, "place"));
+	if (files->missing_chunks)
+		document_add_gap(doc, "The files lack %s of rows.", plural_text(doc, files->missing_chunks, "chunk"));
+	if (files->missing_files)
+		document_add_gap(doc, "A series lacks %s between its first and its last.", plural_text(doc, files->missing_files, "file"));
+	if (files->foreign_rows)
+		document_add_gap(doc, "This version of cephtrace cannot read %s.", plural_text(doc, files->foreign_rows, "row"));
+	if (!files->closed || problems->ending == ENDED_EARLY)
+		document_add_gap(doc, "A file is unfinished, or was not read to its end.");
+	for (size_t i = 0; i < listed; i++) {
+		problems_describe_event(&event, problems->events[i]);
+		document_add_gap(doc, "%s", document_take_text(doc, &event));
 	}
-	tell_if(document, findings->event_count - shown + findings->unlisted_events,
-		"`cephtrace replay --events` has %c more such event%p.");
-	if (document->gap_count > before)
-		document_add_finding(
-			document,
-			(struct finding){ "incomplete", SEVERITY_NOTE,
-					  "The traces are incomplete, so counts may be too low",
-					  .detail = document->gaps[before] });
+	if (unlisted)
+		document_add_gap(doc, "`cephtrace replay --events` has %s.", plural_text(doc, unlisted, "more such event"));
+	if (doc->gap_count == first_gap)
+		return;
+	finding = document_add_finding(doc, "incomplete", SEVERITY_NOTE, "The traces are incomplete, so counts may be too low");
+	finding->detail = doc->gaps[first_gap];
+}
+
+/* Such as "osd.1, osd.4". */
+static const char *osd_list_text(struct document *doc, struct value ids)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	for (size_t i = 0; i < min_u64(ids.length, MAX_LISTED); i++)
+		buffer_printf(&text, "%sosd.%d", i ? ", " : "", (int)ids.items[i].i);
+	if (ids.length > MAX_LISTED)
+		buffer_append_string(&text, " and others");
+	return document_take_text(doc, &text);
+}
+
+static bool is_distrusted(const struct osd_record *osd)
+{
+	return osd->is_distrusted;
+}
+
+static bool lacks_store_stages(const struct osd_record *osd)
+{
+	return osd->lacks_store_stages;
+}
+
+static bool is_untraced(const struct osd_record *osd)
+{
+	return osd->inside.traffic == 0;
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -87,185 +125,209 @@ static int compare_ids(const void *left, const void *right)
 	return COMPARE(((const struct value *)left)->i, ((const struct value *)right)->i);
 }
 
-static struct value untraced_osds(struct document *document, const struct ranking *ranking)
+/* A list of the ids of the OSDs that MATCH, in the order of the ranking. */
+static struct value find_osds(const struct report_snapshot *snapshot, bool (*match)(const struct osd_record *osd), bool sorts_by_id)
 {
-	struct value *ids = arena_alloc(&document->arena, ranking->osd_count, sizeof(*ids));
+	const struct ranking *ranking = &snapshot->ranking;
+	struct value *ids = arena_alloc(&snapshot->document->arena, ranking->osd_count, sizeof(*ids));
 	size_t count = 0;
 
 	for (size_t i = 0; i < ranking->osd_count; i++) {
-		if (ranking->osds[i].osd->inside.traffic == 0)
+		if (match(ranking->osds[i].osd))
 			ids[count++] = value_int(ranking->osds[i].osd->id);
 	}
-	qsort(ids, count, sizeof(*ids), compare_ids);
+	if (sorts_by_id)
+		qsort(ids, count, sizeof(*ids), compare_ids);
 	return value_list(ids, count);
 }
 
-/* An id alone names an OSD only within one cluster. */
-static void tell_untraced(struct document *document, struct value ids)
+static void report_uneven_tracing(const struct report_snapshot *snapshot)
 {
-	size_t listed = document->stats->has_several_clusters ? 0 : min_u64(ids.length, MAX_LISTED);
-	const char *text = document_phrase(document, "There are no rows from inside %c OSD%p",
-					   (uint64_t)ids.length);
+	struct document *doc = snapshot->document;
+	struct value distrusted = find_osds(snapshot, is_distrusted, false);
+	struct value without_store = find_osds(snapshot, lacks_store_stages, false);
+
+	if (distrusted.length)
+		document_add_gap(doc, "The rows of %s failed the recording's check. Their stages and round trips count for no suspect.", osd_list_text(doc, distrusted));
+	if (without_store.length)
+		document_add_gap(doc, "The rows of %s lack the group 'store', which other OSDs have. So the stages osd and store of like writes were compared as one, in all OSDs.", osd_list_text(doc, without_store));
+}
+
+static void report_threshold(const struct report_snapshot *snapshot)
+{
+	struct document *doc = snapshot->document;
+	struct report_finding *finding = document_add_finding(doc, "threshold", SEVERITY_NOTE, "A trace has a threshold: --min-latency %s",
+						  duration_text(doc, (double)snapshot->threshold.min_latency_us));
+
+	finding->detail = document_printf(doc, "The %s have no rows, and are counted from summaries. Those cannot give the time on the network, the busiest clients and objects, or the ops beside background work.",
+		plural_text(doc, snapshot->selected.totals->summarized, "faster op"));
+}
+
+static void report_unrecorded_time(struct document *doc, const struct coverage *coverage, const struct trace_totals *files)
+{
+	struct report_table *table = document_add_table(doc, (struct report_table){ "holes", WITH_COLUMNS(hole_columns) });
+
+	for (size_t i = 0; i < coverage->hole_count; i++) {
+		const struct covered_period *hole = &coverage->holes[i];
+		uint64_t from_us = hole->period.from_us, until_us = hole->period.until_us;
+		const char *where = "";
+
+		TABLE_ADD(doc, table, hole->host, value_uint(from_us), value_uint(until_us), value_uint(until_us - from_us));
+		if (i >= MAX_LISTED)
+			continue;
+		if (value_present(&hole->host))
+			where = document_printf(doc, " on %s", escaped_text(doc, &hole->host));
+		document_add_gap(doc, "The %s from %s to %s are not covered%s, and do not count in rates.",
+				 duration_text(doc, (double)(until_us - from_us)), time_text(doc, from_us), time_text(doc, until_us), where);
+	}
+	if (coverage->hole_count > MAX_LISTED)
+		document_add_gap(doc, "The JSON report has %s.", plural_text(doc, coverage->hole_count - MAX_LISTED, "more such hole"));
+	if (files->earlier_files)
+		document_add_gap(doc, "A series began with %s, which this report does not cover.", plural_text(doc, files->earlier_files, "earlier file"));
+	if (files->has_later_files)
+		document_add_gap(doc, "A recording went on after the last of its files here, and this report does not cover the rest.");
+}
+
+static void report_duplicates(struct document *doc, const struct report_traces *traces)
+{
+	const struct duplicate_totals *duplicates = &traces->duplicates;
+	struct report_finding *finding;
+
+	if (duplicates->dropped)
+		document_add_gap(doc, "Recordings overlap. Each op counts once: %s did not count.", plural_text(doc, duplicates->dropped, "duplicate"));
+	if (!duplicates->may_have_missed || !(duplicates->dropped || traces->coverage->has_overlap))
+		return;
+	finding = document_add_finding(doc, "overlap", SEVERITY_NOTE, "Some ops may be counted twice");
+	finding->detail = "Recordings overlap, and their rows of one op came too far apart to be matched.";
+	finding->advice = "Name the files, without a pipe, or read one recording of each process.";
+}
+
+/* An id names an OSD only within one cluster. */
+static void report_untraced_osds(struct document *doc, struct value ids)
+{
+	size_t listed = doc->has_several_clusters ? 0 : min_u64(ids.length, MAX_LISTED);
+	const char *text = document_printf(doc, "There are no rows from inside %s", plural_text(doc, ids.length, "OSD"));
 
 	for (size_t i = 0; i < listed; i++)
-		text = document_phrase(document, "%s%s %i", text, i ? "," : ":",
-				       (int)ids.items[i].i);
-	if (ids.length)
-		document_add_gap(
-			document,
-			document_phrase(document, "%s%s.", text,
-					listed && ids.length > listed ? " and others" : ""));
+		text = document_printf(doc, "%s%s %d", text, i ? "," : ":", (int)ids.items[i].i);
+	document_add_gap(doc, "%s%s.", text, listed && ids.length > listed ? " and others" : "");
 }
 
-/* HAS_ALL_ROWS says that a row which finds no partner really has none. */
-static void tell_joins(struct document *document, const struct report_stats *stats,
-		       struct value untraced, bool has_all_rows)
+/* If not, a row for which the join found no match may have its match in a summary. */
+static bool has_all_rows(const struct report_snapshot *snapshot)
 {
-	bool has_osds = stats->sides[SIDE_PRIMARY].rows || stats->sides[SIDE_REPLICA].rows;
-	bool has_clients = stats->sides[SIDE_CLIENT].rows;
-
-	tell_if(document, has_clients && !has_osds,
-		"There are no rows of OSDs, so stages and time on the network are unknown.");
-	tell_if(document, has_osds && !has_clients,
-		"There are no rows of clients, so the time before an op reaches its OSD is "
-		"unknown.");
-	if (has_osds)
-		tell_untraced(document, untraced);
-	if (has_osds && has_clients && has_all_rows) {
-		tell_if(document, stats->network.clients_alone,
-			"No OSD's row was found for %c op%p of clients.");
-		tell_if(document, stats->network.primaries_alone,
-			"No client's row was found for %c op%p of OSDs.");
-	}
-	if (has_all_rows)
-		tell_if(document, stats->network.peers_alone,
-			"No row of the peer was found for %c round trip%p.");
+	return snapshot->can_compare && !snapshot->compared.totals->summarized;
 }
 
-static void tell_limits(struct document *document, const struct report_stats *stats)
+static void report_missing_sides(const struct report_snapshot *snapshot, struct value untraced)
 {
-	bool has_many_errors = false;
+	struct document *doc = snapshot->document;
+	const struct report_totals *totals = snapshot->compared.totals;
+	bool has_osds = totals->ops_by_side[SIDE_PRIMARY] || totals->ops_by_side[SIDE_REPLICA];
+	bool has_clients = totals->ops_by_side[SIDE_CLIENT];
 
-	for (enum side_id side = 0; side < SIDE_COUNT; side++)
-		has_many_errors |= stats->sides[side].errors.forgotten > 0;
-	tell_if(document, stats->evidence.is_full,
-		"There are too many PGs and kinds of op to compare all. Select fewer with "
-		"filters.");
-	tell_if(document, stats->maker.names.is_full,
-		"There are too many names of hosts, processes and ops to keep all. Later ones are "
-		"unknown, and their ops are counted together. Select fewer with filters.");
-	tell_if(document, has_many_errors || stats->delays.forgotten,
-		"There are too many kinds of error or delay to count each. Rare ones are missing.");
-	tell_if(document, stats->origins.is_unknown,
-		"Rates are unknown, as the time that each recording covers is. Read fewer "
-		"recordings at once, and name an export as a file.");
+	if (has_clients && !has_osds)
+		document_add_gap(doc, "There are no rows of OSDs, so stages and time on the network are unknown.");
+	if (has_osds && !has_clients)
+		document_add_gap(doc, "There are no rows of clients, so the time before an op reaches its OSD is unknown.");
+	if (has_osds && untraced.length)
+		report_untraced_osds(doc, untraced);
+	if (!has_all_rows(snapshot))
+		return;
+	if (has_osds && totals->clients_without_osd)
+		document_add_gap(doc, "No OSD's row was found for %s of clients.", plural_text(doc, totals->clients_without_osd, "op"));
+	if (has_clients && totals->primaries_without_client)
+		document_add_gap(doc, "No client's row was found for %s of OSDs.", plural_text(doc, totals->primaries_without_client, "op"));
+	if (totals->peers_without_row)
+		document_add_gap(doc, "No row of the peer was found for %s.", plural_text(doc, totals->peers_without_row, "round trip"));
 }
 
-static void tell_tree(struct document *document, const struct ranking *ranking,
-		      const struct osd_tree *tree)
+static void report_unknown_values(const struct report_snapshot *snapshot)
+{
+	struct document *doc = snapshot->document;
+	const struct report_totals *totals = snapshot->selected.totals;
+
+	if (snapshot->compared.has_too_many_names)
+		document_add_gap(doc, "There are too many names of hosts, processes and ops to keep all. Later ones are unknown, and their ops are counted together. Select fewer with filters.");
+	if (snapshot->compared.times.is_unknown)
+		document_add_gap(doc, "Rates are unknown, as the time that each recording covers is. Read fewer recordings at once, and name an export as a file.");
+	if (totals->unknown_latency)
+		document_add_gap(doc, "The latency of %s is unknown. Such ops may be the slowest.", plural_text(doc, totals->unknown_latency, "row"));
+	if (totals->unknown_result)
+		document_add_gap(doc, "The result of %s is unknown.", plural_text(doc, totals->unknown_result, "finished op"));
+	if (totals->timer_rows)
+		document_add_gap(doc, "BlueStore's timers have %s, which only `replay` shows.", plural_text(doc, totals->timer_rows, "row"));
+}
+
+static void report_tree_problems(struct document *doc, const struct ranking *ranking, const struct osd_tree *tree)
 {
 	uint64_t missing = 0;
 
-	for (size_t i = 0; i < ranking->osd_count; i++)
-		missing += !osd_tree_host(tree, ranking->osds[i].osd->id);
-	if (document->stats->has_several_clusters)
-		document_add_gap(
-			document,
-			"The OSD tree was not used, as the traces are of several clusters.");
-	else
-		tell_if(document, missing, "The OSD tree has no host for %c OSD%p of the traces.");
+	for (size_t i = 0; i < ranking->osd_count; i++) {
+		if (!osd_tree_host(tree, ranking->osds[i].osd->id))
+			missing++;
+	}
+	if (doc->has_several_clusters)
+		document_add_gap(doc, "The OSD tree was not used, as the traces are of several clusters.");
+	else if (missing)
+		document_add_gap(doc, "The OSD tree has no host for %s of the traces.", plural_text(doc, missing, "OSD"));
 }
 
-static void tell_scope(struct document *document, const struct report_reading *reading,
-		       uint64_t ops, uint64_t covered_us)
+static void list_coverage(const struct report_snapshot *snapshot, const struct trace_totals *files, uint64_t covered_us, struct value untraced)
 {
-	const struct report_stats *stats = document->stats;
-	const char *scope = document_phrase(
-		document, reading->detail == DETAIL_SUMMARIES ? "%c op%p" : "%c row%p of ops", ops);
+	const struct report_totals *totals = snapshot->selected.totals, *compared = snapshot->compared.totals;
+	const struct trace_problems *problems = snapshot->traces->problems;
+	const struct coverage *coverage = snapshot->traces->coverage;
+	uint64_t threshold_us = snapshot->threshold.min_latency_us;
+	bool is_filtered = !row_filter_is_empty(snapshot->settings->filter) || problems_export_says(problems, "filtered") || threshold_us;
+	bool is_complete = files->complete && !files->lost && !problems->event_count && !coverage->hole_count && !files->earlier_files && !files->has_later_files;
+	struct report_table *table = document_add_table(snapshot->document, (struct report_table){ "coverage", WITH_COLUMNS(coverage_columns), .is_json_object = true });
 
-	scope = document_phrase(document, "%s%s in %c file%p", scope,
-				row_filter_is_empty(reading->filter) ? ""
-								     : " that pass the filters",
-				(uint64_t)reading->findings->summary->file_count);
-	if (stats->probes.rows)
-		scope = document_phrase(document, "%c row%p of probes and %s", stats->probes.rows,
-					scope);
-	if (ops)
-		scope = document_phrase(document, "%s, over %d from %t", scope,
-					(double)(stats->last_us - stats->first_us),
-					stats->first_us);
-	if (ops && reading->coverage.hole_count && covered_us < stats->last_us - stats->first_us)
-		scope = document_phrase(document, "%s, of which %d were recorded", scope,
-					(double)covered_us);
-	document->scope = document_phrase(document, "%s.", scope);
-	if (document->finding_count)
-		return;
-	if (ops)
-		document_add_finding(
-			document,
-			(struct finding){
-				"no_osd_ops", SEVERITY_NOTE,
-				.headline = "No op went to an OSD, so there are no suspects" });
-	else
-		document_add_finding(document,
-				     (struct finding){ "no_ops", SEVERITY_NOTE,
-						       .headline = "There is no op to report on" });
+	TABLE_ADD(snapshot->document, table, value_uint(problems->summary->file_count), value_uint(totals->ops),
+		  known_if(totals->ops, value_uint(totals->period.from_us)), known_if(totals->ops, value_uint(totals->period.until_us)),
+		  known_if(totals->ops && !coverage->is_unknown, value_uint(covered_us)),
+		  value_uint(is_filtered), value_uint(threshold_us), value_uint(totals->summarized), value_uint(is_complete),
+		  value_uint(files->lost), value_uint(files->damaged_places),
+		  value_uint(files->missing_chunks), value_uint(files->missing_files),
+		  value_uint(problems->event_count + problems->unlisted_events),
+		  value_uint(totals->unknown_latency), value_uint(totals->unknown_result),
+		  value_uint(totals->stuck_requests),
+		  known_if(has_all_rows(snapshot), value_uint(compared->clients_without_osd)),
+		  known_if(has_all_rows(snapshot), value_uint(compared->primaries_without_client)),
+		  known_if(has_all_rows(snapshot), value_uint(compared->peers_without_row)),
+		  value_uint(snapshot->traces->duplicates.dropped), known_if(snapshot->can_compare, untraced));
 }
 
-static struct value count_if(bool is_known, uint64_t count)
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
-	return is_known ? value_uint(count) : UNKNOWN_VALUE;
+	struct document *doc = snapshot->document;
+	const struct report_traces *traces = snapshot->traces;
+	const struct report_totals *totals = snapshot->selected.totals;
+	const struct trace_totals files = problems_total(traces->problems);
+	uint64_t covered_us = coverage_total_us(traces->coverage, totals->period);
+	struct value untraced = find_osds(snapshot, is_untraced, true);
+
+	(void)stats;
+	describe_scope(snapshot, covered_us);
+	if (!doc->finding_count && totals->ops)
+		document_add_finding(doc, "no_osd_ops", SEVERITY_NOTE, "No op went to an OSD, so there are no suspects");
+	else if (!doc->finding_count)
+		document_add_finding(doc, "no_ops", SEVERITY_NOTE, "There is no op to report on");
+	report_losses(doc, traces->problems, &files);
+	if (snapshot->can_compare)
+		report_uneven_tracing(snapshot);
+	if (snapshot->selected.detail == DETAIL_SUMMARIES)
+		report_threshold(snapshot);
+	report_unrecorded_time(doc, traces->coverage, &files);
+	report_duplicates(doc, traces);
+	if (problems_export_says(traces->problems, "filtered"))
+		document_add_gap(doc, "A trace was exported with filters, so it has only some of the recorded ops.");
+	if (snapshot->can_compare)
+		report_missing_sides(snapshot, untraced);
+	report_unknown_values(snapshot);
+	if (snapshot->settings->tree)
+		report_tree_problems(doc, &snapshot->ranking, snapshot->settings->tree);
+	list_coverage(snapshot, &files, covered_us, untraced);
 }
 
-void compose_coverage(struct document *document, const struct report_reading *reading,
-		      const struct osd_tree *tree)
-{
-	const struct report_stats *stats = reading->selected, *compared = reading->compared;
-	const struct trace_problems *findings = reading->findings;
-	struct trace_totals totals = problems_total(findings);
-	struct sums sums = sum_sides(stats);
-	struct value untraced = untraced_osds(document, &compared->ranking);
-	bool source_is_filtered = problems_export_says(findings, "filtered");
-	uint64_t threshold_us = reading->threshold.min_latency_us;
-	bool has_all_rows = reading->can_compare && !compared->summarized;
-	uint64_t covered_us = coverage_total_us(&reading->coverage,
-						(struct period){ stats->first_us, stats->last_us });
-
-	tell_scope(document, reading, sums.rows, covered_us);
-	tell_losses(document, findings, &totals);
-	compose_omissions(document, reading, &totals);
-	tell_if(document, source_is_filtered,
-		"A trace was exported with filters, so it has only some of the recorded ops.");
-	if (reading->can_compare)
-		tell_joins(document, compared, untraced, has_all_rows);
-	tell_limits(document, compared);
-	tell_if(document, sums.unknown_latency,
-		"The latency of %c row%p is unknown. Such ops may be the slowest.");
-	tell_if(document, sums.unknown_result, "The result of %c finished op%p is unknown.");
-	tell_if(document, stats->timer_rows,
-		"BlueStore's timers have %c row%p, which only `replay` shows.");
-	if (tree)
-		tell_tree(document, &compared->ranking, tree);
-	TABLE_ADD(document,
-		  document_add_table(document, (struct table){ "coverage", FIELDS(coverage_fields),
-							       .is_single = true }),
-		  value_uint(findings->summary->file_count), value_uint(sums.rows),
-		  count_if(sums.rows, stats->first_us), count_if(sums.rows, stats->last_us),
-		  count_if(sums.rows && !reading->coverage.is_unknown, covered_us),
-		  value_uint(!row_filter_is_empty(reading->filter) || source_is_filtered ||
-			     threshold_us),
-		  value_uint(threshold_us), value_uint(stats->summarized),
-		  value_uint(totals.complete && !totals.lost && !findings->event_count &&
-			     !reading->coverage.hole_count && !totals.earlier_files &&
-			     !totals.has_later_files),
-		  value_uint(totals.lost), value_uint(totals.damaged_places),
-		  value_uint(totals.missing_chunks), value_uint(totals.missing_files),
-		  value_uint(findings->event_count + findings->unlisted_events),
-		  value_uint(sums.unknown_latency), value_uint(sums.unknown_result),
-		  value_uint(stats->stuck_count),
-		  count_if(has_all_rows, compared->network.clients_alone),
-		  count_if(has_all_rows, compared->network.primaries_alone),
-		  count_if(has_all_rows, compared->network.peers_alone),
-		  value_uint(reading->duplicates.dropped),
-		  reading->can_compare ? untraced : UNKNOWN_VALUE);
-}
+const struct report_section coverage_section = { .snapshot = take_snapshot };

@@ -1,8 +1,37 @@
-#include "tracer/report/compose.h"
+/* The latency and throughput of each side's answered ops: by pool, op, OSD and size, and by time. */
+#include "tracer/report/section.h"
+#include "tracer/summary/size_summary.h"
+
+#define MAX_GROUPS 6000
+
+enum grouping {
+	BY_NOTHING,
+	BY_POOL,
+	BY_OP,
+	BY_OSD,
+	BY_SIZE,
+	GROUPING_COUNT,
+};
+
+struct latency_group {
+	const struct op_side *side;
+	enum grouping by;
+	const struct value *cluster; /* only for a pool or an OSD */
+	struct value key;	     /* the pool, op, OSD or size band */
+	struct histogram latency_us;
+	uint64_t bytes;
+	struct origin_sums ops_by_origin, bytes_by_origin;
+};
+
+struct latency_stats {
+	struct hash_map groups;
+	bool is_full; /* so some groups are missing, but never a side's group of all ops */
+	struct heat_map heat_maps[SIDE_COUNT];
+};
 
 static const char *const grouping_names[GROUPING_COUNT] = { "all", "pool", "op", "osd", "size" };
 
-static const struct field latency_fields[] = {
+static const struct report_column latency_columns[] = {
 	{ "side", NULL, UNIT_TEXT },
 	{ "by", NULL, UNIT_TEXT },
 	{ "pool", NULL, UNIT_ID },
@@ -25,107 +54,219 @@ static const struct field latency_fields[] = {
 	{ "histogram", "histogram", UNIT_HISTOGRAM },
 };
 
-static const struct field histogram_fields[] = {
+static const struct report_column histogram_columns[] = {
 	{ NULL, "from", UNIT_DURATION },
 	{ NULL, "ops", UNIT_COUNT },
 	{ NULL, "share", UNIT_SHARE_BAR },
 };
 
-static const char *label_of(struct document *document, const struct latency_group *group)
+/* Adds ITEM to the group with KEY. ID is a number that differs for each key of this grouping. */
+static void add_to_group(struct latency_stats *latency, const struct report_item *item,
+			 enum grouping by, struct value key, uint64_t id)
+{
+	const struct op_record *op = item->op;
+	const struct value *cluster = by == BY_POOL || by == BY_OSD ? op->id.cluster : NULL;
+	const struct hash_key place = { op->side->id << 8 | by << 4 | key.state, name_serial(cluster), id };
+	struct latency_group *group = hash_map_get(&latency->groups, place);
+	uint64_t bytes = item->summary ? item->summary->bytes : op_record_size_bytes(op);
+
+	if (!group && by != BY_NOTHING && latency->groups.count >= MAX_GROUPS) {
+		latency->is_full = true;
+		return;
+	}
+	if (!group) {
+		group = NEW(struct latency_group);
+		*group = (struct latency_group){ op->side, by, cluster, .key = key };
+		hash_map_put(&latency->groups, place, group);
+	}
+	if (item->summary)
+		op_summary_add_latencies(item->summary, &group->latency_us);
+	else
+		histogram_add(&group->latency_us, op->latency_us);
+	group->bytes += bytes;
+	if (op->counts_in_rates) {
+		origin_sums_add(&group->ops_by_origin, op->origin, (double)item_count(item));
+		origin_sums_add(&group->bytes_by_origin, op->origin, (double)bytes);
+	}
+}
+
+static void add_to_heat_map(struct heat_map *map, const struct op_record *op, const struct op_summary *summary)
+{
+	uint64_t last_us;
+
+	if (!summary) {
+		heat_map_add(map, op->time_us, op->latency_us);
+		return;
+	}
+	last_us = min_u64(summary->last_end_us, op->time_us + SUMMARY_PERIOD_US - 1);
+	for (size_t i = 0; i < summary->bucket_count; i++) {
+		uint64_t latency_us, ops = op_summary_bucket(summary, i, &latency_us);
+
+		heat_map_spread(map, min_u64(summary->first_start_us, last_us), last_us, latency_us, ops);
+	}
+}
+
+static void add_ops(void *stats, struct report_item *item)
+{
+	struct latency_stats *latency = stats;
+	const struct op_record *op = item->op;
+	struct value osd = osd_value(op->osd), band = value_uint(size_band_of(&op->size));
+
+	if (!op->is_measured)
+		return;
+	add_to_group(latency, item, BY_NOTHING, ABSENT_VALUE, 0);
+	if (op->side->is_replica)
+		add_to_group(latency, item, BY_OP, value_string(op_record_kind(op->side, op->write)), op->write ? 1 : 0);
+	else
+		add_to_group(latency, item, BY_OP, name_value(op->op), name_serial(op->op));
+	if (op->side->has_pool && op->pool.state != VALUE_ABSENT)
+		add_to_group(latency, item, BY_POOL, op->pool, op->pool.u);
+	if (op->side->is_rados)
+		add_to_group(latency, item, BY_OSD, osd, osd.u);
+	if (op->side->has_size)
+		add_to_group(latency, item, BY_SIZE, band, band.u);
+	add_to_heat_map(&latency->heat_maps[op->side->id], op, item->summary);
+}
+
+static void reset(void *stats)
+{
+	struct latency_stats *latency = stats;
+	struct latency_group *group;
+
+	for (size_t position = 0; (group = hash_map_next(&latency->groups, &position));) {
+		histogram_release(&group->latency_us);
+		origin_sums_release(&group->ops_by_origin);
+		origin_sums_release(&group->bytes_by_origin);
+		free(group);
+	}
+	hash_map_release(&latency->groups);
+}
+
+/* By side and grouping. Then OSDs by their p99, sizes from the smallest, and the rest by ops. */
+static int compare_groups(const void *left, const void *right)
+{
+	const struct latency_group *a = *(const struct latency_group *const *)left;
+	const struct latency_group *b = *(const struct latency_group *const *)right;
+	int order = COMPARE(a->side->id, b->side->id) ?: COMPARE(a->by, b->by);
+
+	if (!order && a->by == BY_OSD) {
+		uint64_t a_us = histogram_percentile(&a->latency_us, 990).u;
+		uint64_t b_us = histogram_percentile(&b->latency_us, 990).u;
+
+		order = COMPARE(b_us, a_us);
+	} else if (!order && a->by != BY_SIZE) {
+		order = COMPARE(b->latency_us.count, a->latency_us.count);
+	}
+	order = order ?: name_compare(a->cluster, b->cluster);
+	if (order)
+		return order;
+	return a->by == BY_OP ? name_compare(&a->key, &b->key) : COMPARE(a->key.u, b->key.u);
+}
+
+static const char *label_of(struct document *doc, const struct latency_group *group)
 {
 	const char *by = grouping_names[group->by];
 
 	if (group->by == BY_NOTHING)
 		return by;
 	if (group->by == BY_SIZE)
-		return document_phrase(document, "size %s", size_band_names[group->key.u]);
+		return document_printf(doc, "size %s", size_band_names[group->key.u]);
 	if (group->by == BY_OP || !value_present(&group->key))
-		return document_phrase(document, "%s %v", by, &group->key);
-	return document_phrase(document, group->by == BY_OSD ? "osd.%i" : "pool %i",
-			       (int)group->key.i);
+		return document_printf(doc, "%s %s", by, escaped_text(doc, &group->key));
+	if (group->by == BY_OSD)
+		return document_printf(doc, "osd.%d", (int)group->key.i);
+	return document_printf(doc, "pool %d", (int)group->key.i);
 }
 
-static struct table_row *add_group(struct document *document, struct table *table,
+static struct table_row *list_group(const struct report_snapshot *snapshot, struct report_table *table,
 				   const struct latency_group *group)
 {
-	const struct latency_groups *groups = &document->stats->latency;
+	struct document *doc = snapshot->document;
 	const struct histogram *times = &group->latency_us;
-	const struct origins *origins = &document->stats->origins;
-	const struct throughput *throughput = &group->throughput;
-	const struct period window = { groups->first_us[group->side],
-				       groups->last_us[group->side] };
+	const struct origin_times *recorded = &snapshot->selected.times;
+	const struct period window = snapshot->selected.totals->rate_periods[group->side->id];
 	struct value keys[GROUPING_COUNT];
-	bool sized = op_sides[group->side].has_size;
+	bool has_size = group->side->has_size;
 
 	for (enum grouping by = 0; by < GROUPING_COUNT; by++)
-		keys[by] = by == group->by ? group->key : ABSENT_VALUE;
+		keys[by] = present_if(by == group->by, group->key);
 	if (group->by == BY_SIZE)
-		keys[BY_SIZE] = value_string(
-			group->key.u + 1 < SIZE_BAND_COUNT ? size_band_names[group->key.u] : NULL);
-	return TABLE_ADD(document, table, value_string(op_sides[group->side].name),
+		keys[BY_SIZE] = known_if(group->key.u + 1 < SIZE_BAND_COUNT, value_string(size_band_names[group->key.u]));
+	return TABLE_ADD(doc, table, value_string(group->side->name),
 			 value_string(grouping_names[group->by]), keys[BY_POOL], keys[BY_OP],
-			 keys[BY_OSD], keys[BY_SIZE], value_string(label_of(document, group)),
-			 group->by == BY_POOL || group->by == BY_OSD ? name_value(group->cluster)
-								     : ABSENT_VALUE,
-			 value_uint(times->count),
-			 sized ? value_uint(throughput->bytes) : ABSENT_VALUE,
-			 origin_sums_per_s(&throughput->ops_by_origin, origins, window),
-			 sized ? origin_sums_per_s(&throughput->bytes_by_origin, origins, window)
-			       : ABSENT_VALUE,
+			 keys[BY_OSD], keys[BY_SIZE], value_string(label_of(doc, group)),
+			 present_if(group->by == BY_POOL || group->by == BY_OSD, name_value(group->cluster)),
+			 value_uint(times->count), present_if(has_size, value_uint(group->bytes)),
+			 origin_sums_per_s(&group->ops_by_origin, recorded, window),
+			 present_if(has_size, origin_sums_per_s(&group->bytes_by_origin, recorded, window)),
 			 value_uint(times->min), histogram_mean(times),
 			 histogram_percentile(times, 500), histogram_percentile(times, 900),
 			 histogram_percentile(times, 990), histogram_percentile(times, 999),
-			 value_uint(times->max), cell_histogram(document, times));
+			 value_uint(times->max), cell_histogram(doc, times));
 }
 
-static void add_histogram(struct document *document, const struct latency_group *group)
+static void list_histogram(struct document *doc, const struct latency_group *group)
 {
-	struct value buckets = cell_histogram(document, &group->latency_us);
-	struct table *table = document_add_table(
-		document, (struct table){ NULL,
-					  document_phrase(document, "Histogram of %s",
-							  op_sides[group->side].title),
-					  FIELDS(histogram_fields) });
+	struct value buckets = cell_histogram(doc, &group->latency_us);
+	struct report_table *table = document_add_table(doc, (struct report_table){ NULL,
+					  document_printf(doc, "Histogram of %s", group->side->title),
+					  WITH_COLUMNS(histogram_columns) });
 
-	for (const struct value *bucket = buckets.items;
-	     bucket < buckets.items + 2 * buckets.length; bucket += 2)
-		TABLE_ADD(document, table, bucket[0], bucket[1],
-			  cell_quotient((double)bucket[1].u, (double)group->latency_us.count));
+	for (size_t i = 0; i < buckets.length; i++) {
+		const struct value *from_us = &buckets.items[2 * i], *ops = from_us + 1;
+
+		TABLE_ADD(doc, table, *from_us, *ops, cell_quotient((double)ops->u, (double)group->latency_us.count));
+	}
 }
 
-void compose_latency(struct document *document)
+/* Where several sides see the same requests, only the outermost side that has ops is drawn. */
+static void add_heat_charts(struct document *doc, const struct latency_stats *latency)
 {
-	const struct latency_groups *groups = &document->stats->latency;
-	SCOPED_FREE const struct latency_group **sorted = latency_groups_sorted(groups);
+	bool is_drawn[SIDE_COUNT] = { 0 };
+
+	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
+		const struct heat_map *map = &latency->heat_maps[side->id];
+
+		if (!map->column_count || is_drawn[side_outermost(side)->id])
+			continue;
+		is_drawn[side_outermost(side)->id] = true;
+		*APPEND(doc->heat_charts, doc->heat_chart_count) = (struct heat_chart){ document_printf(doc, "Latency of %s over time", side->title), map };
+	}
+}
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	const struct latency_stats *latency = stats;
+	struct document *doc = snapshot->document;
+	SCOPED_FREE const struct latency_group **groups = (const struct latency_group **)hash_map_sorted(&latency->groups, compare_groups);
 	size_t next = 0;
 
-	/* Of the outermost side alone: the rows of the others have their own, in small. */
-	if (groups->groups.count)
-		add_histogram(document, sorted[0]);
-	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
-		struct table *table = document_add_table(
-			document, (struct table){ "latency",
-						  document_phrase(document, "Latency of %s",
-								  op_sides[side].title),
-						  FIELDS(latency_fields) });
-		size_t seen[GROUPING_COUNT] = { 0 };
+	add_heat_charts(doc, latency);
+	/* Only the outermost side gets a full-size histogram. Each table row has a small one. */
+	if (latency->groups.count)
+		list_histogram(doc, groups[0]);
+	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
+		struct report_table *table = document_add_table(doc, (struct report_table){ "latency",
+						  document_printf(doc, "Latency of %s", side->title), WITH_COLUMNS(latency_columns) });
+		size_t listed[GROUPING_COUNT] = { 0 };
 
-		for (; next < groups->groups.count && sorted[next]->side == side; next++) {
-			const struct latency_group *group = sorted[next];
+		for (; next < latency->groups.count && groups[next]->side == side; next++) {
+			const struct latency_group *group = groups[next];
 
-			add_group(document, table, group)->is_detail =
-				group->by != BY_SIZE && ++seen[group->by] > document->top;
+			list_group(snapshot, table, group)->is_json_only = group->by != BY_SIZE && ++listed[group->by] > snapshot->settings->top;
 			if (group->by == BY_NOTHING)
-				table->note = document_phrase(
-					document,
-					"Each bar of a histogram is a power of two, from %d to %d.",
-					(double)group->latency_us.min,
-					(double)group->latency_us.max);
+				table->note = document_printf(doc, "Each bar of a histogram is a power of two, from %s to %s.",
+					duration_text(doc, (double)group->latency_us.min), duration_text(doc, (double)group->latency_us.max));
 		}
 	}
-	if (groups->is_full)
-		document_add_gap(
-			document,
-			"There are too many pools, ops and OSDs to keep the latency of each. "
-			"Some are missing: select fewer with filters.");
+	if (latency->is_full)
+		document_add_gap(doc, "There are too many pools, ops and OSDs to keep the latency of each. Some are missing: select fewer with filters.");
 }
+
+const struct report_section latency_section = {
+	.stats_bytes = sizeof(struct latency_stats),
+	.min_detail = DETAIL_SUMMARIES,
+	.add = { [ITEM_OP] = add_ops, [ITEM_OP_SUMMARY] = add_ops },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

@@ -1,46 +1,96 @@
-#include "tracer/report/sections/network.h"
+/* Time on the network: the latency that a client or a primary saw, less the time in the OSD. */
+#include "tracer/report/section.h"
+
+enum leg {
+	LEG_CLIENT_READ,
+	LEG_CLIENT_WRITE,
+	LEG_PEER_READ,
+	LEG_PEER_WRITE,
+	LEG_COUNT,
+};
+
+/* The statistics are an array of these, by leg. */
+struct leg_times {
+	struct histogram remainder_us; /* a negative remainder counts as 0 */
+	uint64_t negative;
+	uint64_t whole_us; /* the sum of the latencies or round trips that the remainders are part of */
+};
+
+static const struct report_column network_columns[] = {
+	{ "leg", "leg", UNIT_TEXT },	      { "op", "op", UNIT_TEXT },
+	{ "ops", "ops", UNIT_COUNT },	      { "below_zero", "below zero", UNIT_COUNT },
+	{ "mean_us", "mean", UNIT_DURATION }, { "p50_us", "p50", UNIT_DURATION },
+	{ "p99_us", "p99", UNIT_DURATION },   { "p999_us", "p99.9", UNIT_DURATION },
+	{ "max_us", "max", UNIT_DURATION },   { "share", "of the whole", UNIT_SHARE },
+};
 
 static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t whole_us)
 {
 	histogram_add(&leg->remainder_us, not_below_zero(remainder_us));
-	leg->negative += remainder_us < 0;
+	if (remainder_us < 0)
+		leg->negative++;
 	leg->whole_us += whole_us;
 }
 
-static void add_peers(struct network *network, const struct op_record *primary)
+static void add_peers(struct leg_times *legs, const struct op_record *primary)
 {
-	for (const struct op_record_peer *peer = primary->peers;
-	     peer < primary->peers + primary->peer_count; peer++) {
-		const struct op_record *own = peer->own;
+	for (size_t i = 0; i < primary->peer_count; i++) {
+		const struct op_record_peer *peer = &primary->peers[i];
 		int64_t remainder_us;
 
-		network->peers_alone += !own;
-		if (peer->osd != primary->osd && peer_remainder(peer, own, &remainder_us))
-			add_remainder(&network->legs[peer->reads ? LEG_PEER_READ : LEG_PEER_WRITE],
-				      remainder_us, peer->latency_us);
+		if (peer->osd != primary->osd && peer_remainder(peer, peer->own, &remainder_us))
+			add_remainder(&legs[peer->reads ? LEG_PEER_READ : LEG_PEER_WRITE], remainder_us, peer->latency_us);
 	}
 }
 
-void network_add(struct network *network, const struct request *request,
-		 const struct op_record *head)
+static void add_request(void *stats, struct report_item *item)
 {
-	const struct op_record *primary;
+	struct leg_times *legs = stats;
+	const struct op_record *head = item->op, *primary;
 	int64_t remainder_us;
 
-	FOR_EACH_PART(part, request)
-		add_peers(network, part);
-	network->primaries_alone += head->side->is_primary;
+	FOR_EACH_PART(op, item->request)
+		add_peers(legs, op);
 	if (!head->side->is_rados_client)
 		return;
-	primary = request_served_by(request, head);
-	network->clients_alone += !primary;
+	primary = request_served_by(item->request, head);
 	if (primary && client_remainder(head, primary, &remainder_us))
-		add_remainder(&network->legs[primary->write ? LEG_CLIENT_WRITE : LEG_CLIENT_READ],
-			      remainder_us, head->latency_us);
+		add_remainder(&legs[primary->write ? LEG_CLIENT_WRITE : LEG_CLIENT_READ], remainder_us, head->latency_us);
 }
 
-void network_release(struct network *network)
+static void reset(void *stats)
 {
-	for (size_t i = 0; i < LEG_COUNT; i++)
-		histogram_release(&network->legs[i].remainder_us);
+	struct leg_times *legs = stats;
+
+	for (enum leg id = 0; id < LEG_COUNT; id++)
+		histogram_release(&legs[id].remainder_us);
 }
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	static const char *const links[LEG_COUNT] = { "client", "client", "peer", "peer" };
+	static const char *const ops[LEG_COUNT] = { "read", "write", "read", "write" };
+	const struct leg_times *legs = stats;
+	struct document *doc = snapshot->document;
+	struct report_table *table = document_add_table(doc, (struct report_table){ "network", "On the network, or unread in a socket", WITH_COLUMNS(network_columns) });
+
+	table->note = "A client's latency less its primary's, and a peer's round trip less its own time. A read ends at its OSD after the reply has left, so this can be below zero, which counts as zero.";
+	for (enum leg id = 0; id < LEG_COUNT; id++) {
+		const struct histogram *times = &legs[id].remainder_us;
+
+		if (times->count)
+			TABLE_ADD(doc, table, value_string(links[id]), value_string(ops[id]),
+				  value_uint(times->count), value_uint(legs[id].negative),
+				  histogram_mean(times), histogram_percentile(times, 500),
+				  histogram_percentile(times, 990), histogram_percentile(times, 999), value_uint(times->max),
+				  cell_quotient((double)times->sum, (double)legs[id].whole_us));
+	}
+}
+
+const struct report_section network_section = {
+	.stats_bytes = sizeof(struct leg_times[LEG_COUNT]),
+	.min_detail = DETAIL_ROWS,
+	.add = { [ITEM_REQUEST] = add_request },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

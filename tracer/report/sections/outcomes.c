@@ -1,9 +1,18 @@
+/* How each side's ops ended: their states, errors and resends. */
 #include <errno.h>
 
-#include "tracer/report/compose.h"
+#include "tracer/report/section.h"
+#include "tracer/report/top_counts.h"
 #include "tracer/request/request_text.h"
 
-static const struct field outcome_fields[] = {
+/* The statistics are an array of these, by side. */
+struct side_outcomes {
+	uint64_t ops, by_state[OP_UNKNOWN_END + 1];
+	uint64_t failed, resent;
+	struct top_counts errors; /* by cluster, op and result */
+};
+
+static const struct report_column outcome_columns[] = {
 	{ "side", "side", UNIT_TEXT },
 	{ "ops", "ops", UNIT_COUNT },
 	{ "done", "done", UNIT_COUNT },
@@ -14,107 +23,139 @@ static const struct field outcome_fields[] = {
 	{ "unknown_end", "unknown end", UNIT_COUNT },
 };
 
-static const struct field error_fields[] = {
+static const struct report_column error_columns[] = {
 	{ "side", "side", UNIT_TEXT },	 { "fsid", "cluster", UNIT_CLUSTER },
 	{ "result", "result", UNIT_ID }, { "name", "name", UNIT_TEXT },
 	{ "op", "op", UNIT_TEXT },	 { "ops", "ops", UNIT_COUNT },
 };
 
-/* Clients ask after what may not be there all the time. */
-static bool is_routine(int64_t result)
+static void add_ops(void *stats, struct report_item *item)
+{
+	struct side_outcomes *sides = stats, *side = &sides[item->op->side->id];
+	const struct op_record *op = item->op;
+	uint64_t count = item_count(item);
+
+	side->ops += count;
+	side->by_state[op->state] += count;
+	if (op->attempts > 1)
+		side->resent += count;
+	if (value_present(&op->result) && op->result.i < 0) {
+		const struct top_key key = { op->id.cluster, op->op, .number = op->result.u };
+
+		side->failed += count;
+		top_counts_get(&side->errors, &key)->ops += count;
+	}
+}
+
+static void reset(void *stats)
+{
+	struct side_outcomes *sides = stats;
+
+	for (enum side_id id = 0; id < SIDE_COUNT; id++)
+		top_counts_release(&sides[id].errors);
+}
+
+/* Healthy clients get these errors all the time, when they test whether something exists. */
+static bool is_routine_error(int64_t result)
 {
 	return result == -ENOENT || result == -ENODATA || result == -EEXIST;
 }
 
-static void tell_errors(struct document *document, enum side_id side)
+static void report_errors(struct document *doc, const struct side_outcomes *sides, enum side_id id)
 {
-	const struct top_counts *errors = &document->stats->sides[side].errors;
+	SCOPED_FREE const struct top_entry **errors = top_counts_sorted(&sides[id].errors);
 	RELEASED_BY(buffer_release) struct buffer result = { 0 };
-	const struct counted *commonest = NULL;
+	const struct top_entry *commonest = NULL;
+	struct report_finding *finding;
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < errors->count; i++) {
-		const struct counted *item = &errors->items[i];
-
-		if (is_routine((int64_t)item->key.number))
+	for (size_t i = 0; i < sides[id].errors.count; i++) {
+		if (is_routine_error((int64_t)errors[i]->key.number))
 			continue;
-		count += item->ops;
-		commonest = commonest ?: item;
+		count += errors[i]->ops;
+		commonest = commonest ?: errors[i];
 	}
 	if (!commonest)
 		return;
 	result_append(&result, (int64_t)commonest->key.number);
-	document_add_finding(
-		document,
-		(struct finding){
-			"errors", SEVERITY_NOTE,
-			document_phrase(document, "%c of the %s failed", count,
-					op_sides[side].title),
-			document_phrase(document,
-					"The commonest is %s from %v, %c time%p. ENOENT, ENODATA "
-					"and EEXIST are not counted here.",
-					buffer_string(&result), commonest->key.name,
-					commonest->ops),
-			"See: cephtrace replay --errors FILE..." });
+	finding = document_add_finding(doc, "errors", SEVERITY_NOTE, "%s of the %s failed", count_text(doc, count), op_sides[id].title);
+	finding->detail = document_printf(doc, "The commonest is %s from %s, %s. ENOENT, ENODATA and EEXIST are not counted here.",
+		buffer_string(&result), escaped_text(doc, commonest->key.name), plural_text(doc, commonest->ops, "time"));
+	finding->advice = "See: cephtrace replay --errors FILE...";
 }
 
-static void tell(struct document *document)
+static void report_resends(struct document *doc, const struct side_outcomes *side)
 {
-	const struct side_stats *sides = document->stats->sides;
-	enum side_id outer = sides[SIDE_CLIENT].rows ? SIDE_CLIENT : SIDE_PRIMARY;
+	struct report_finding *finding;
 
-	tell_errors(document, sides[SIDE_PRIMARY].failed > sides[SIDE_CLIENT].failed ? SIDE_PRIMARY
-										     : SIDE_CLIENT);
-	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
-		if (!op_sides[side].is_rados)
-			tell_errors(document, side);
-	}
-	if (sides[outer].resent)
-		document_add_finding(
-			document,
-			(struct finding){
-				"resends", SEVERITY_NOTE,
-				document_phrase(document, "%c op%p had to be sent again",
-						sides[outer].resent),
-				"A client resends when a PG's OSDs change, or when it is told to "
-				"back off.",
-				"Look for OSDs that went down or came up, in the cluster's log." });
+	if (!side->resent)
+		return;
+	finding = document_add_finding(doc, "resends", SEVERITY_NOTE, "%s had to be sent again", plural_text(doc, side->resent, "op"));
+	finding->detail = "A client resends when a PG's OSDs change, or when it is told to back off.";
+	finding->advice = "Look for OSDs that went down or came up, in the cluster's log.";
 }
 
-void compose_outcomes(struct document *document)
+static void list_outcomes(struct document *doc, const struct side_outcomes *sides)
 {
-	const struct report_stats *stats = document->stats;
-	struct table *table;
+	struct report_table *table = document_add_table(doc, (struct report_table){ "outcomes", "Outcomes", WITH_COLUMNS(outcome_columns) });
 
-	tell(document);
-	table = document_add_table(
-		document, (struct table){ "outcomes", "Outcomes", FIELDS(outcome_fields) });
 	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
-		const struct side_stats *side = &stats->sides[id];
+		const struct side_outcomes *side = &sides[id];
 
-		if (side->rows)
-			TABLE_ADD(document, table, value_string(op_sides[id].name),
-				  value_uint(side->rows), value_uint(side->by_state[OP_DONE]),
-				  value_uint(side->failed),
-				  op_sides[id].is_replica ? ABSENT_VALUE : value_uint(side->resent),
+		if (side->ops)
+			TABLE_ADD(doc, table, value_string(op_sides[id].name), value_uint(side->ops),
+				  value_uint(side->by_state[OP_DONE]), value_uint(side->failed),
+				  present_if(!op_sides[id].is_replica, value_uint(side->resent)),
 				  value_uint(side->by_state[OP_DROPPED]),
 				  value_uint(side->by_state[OP_IN_FLIGHT]),
 				  value_uint(side->by_state[OP_UNKNOWN_END]));
 	}
-	table = document_add_table(document,
-				   (struct table){ "errors", "Errors", FIELDS(error_fields) });
-	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
-		const struct top_counts *errors = &stats->sides[id].errors;
-
-		for (size_t i = 0; i < errors->count; i++) {
-			const struct counted *item = &errors->items[i];
-			int64_t result = (int64_t)item->key.number;
-
-			TABLE_ADD(document, table, value_string(op_sides[id].name),
-				  name_value(item->key.cluster), value_int(result),
-				  value_string(result_name(result)), name_value(item->key.name),
-				  value_uint(item->ops))
-				->is_detail = i >= document->top;
-		}
-	}
 }
+
+static void list_errors(struct document *doc, const struct side_outcomes *sides, size_t top)
+{
+	struct report_table *table = document_add_table(doc, (struct report_table){ "errors", "Errors", WITH_COLUMNS(error_columns) });
+	bool has_evicted = false;
+
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
+		SCOPED_FREE const struct top_entry **errors = top_counts_sorted(&sides[id].errors);
+
+		for (size_t i = 0; i < sides[id].errors.count; i++) {
+			const struct top_key *key = &errors[i]->key;
+			struct table_row *row = TABLE_ADD(doc, table, value_string(op_sides[id].name),
+				  name_value(key->cluster), value_int((int64_t)key->number),
+				  value_string(result_name((int64_t)key->number)), name_value(key->name),
+				  value_uint(errors[i]->ops));
+
+			row->is_json_only = i >= top;
+		}
+		has_evicted |= sides[id].errors.max_evicted_ops > 0;
+	}
+	if (has_evicted)
+		document_add_gap(doc, "There are too many kinds of error to count each. Rare ones are missing.");
+}
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	const struct side_outcomes *sides = stats;
+	const struct side_outcomes *client = &sides[SIDE_CLIENT], *primary = &sides[SIDE_PRIMARY];
+	struct document *doc = snapshot->document;
+
+	/* Clients and primaries see the same RADOS ops, so only one of the two gets a finding. */
+	report_errors(doc, sides, primary->failed > client->failed ? SIDE_PRIMARY : SIDE_CLIENT);
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
+		if (!op_sides[id].is_rados)
+			report_errors(doc, sides, id);
+	}
+	report_resends(doc, client->ops ? client : primary);
+	list_outcomes(doc, sides);
+	list_errors(doc, sides, snapshot->settings->top);
+}
+
+const struct report_section outcomes_section = {
+	.stats_bytes = sizeof(struct side_outcomes[SIDE_COUNT]),
+	.min_detail = DETAIL_SUMMARIES,
+	.add = { [ITEM_OP] = add_ops, [ITEM_OP_SUMMARY] = add_ops },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

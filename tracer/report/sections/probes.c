@@ -1,6 +1,25 @@
-#include "tracer/report/compose.h"
+/* How often each of the user's probes was hit, and how long each span took. */
+#include "tracer/report/section.h"
 
-static const struct field span_fields[] = {
+#define MAX_GROUPS 2000
+#define RESERVED_GROUPS 1000 /* beyond MAX_GROUPS, for the groups that have no op */
+
+struct probe_group {
+	enum table_id table;
+	const struct value *name;
+	const struct value *op; /* NULL in the group of all rows of that name */
+	uint64_t rows, failed, dropped, in_flight, unknown_end;
+	uint64_t unknown_latency;    /* spans that ended, but whose start was not seen */
+	struct histogram latency_us; /* of the other spans that ended */
+	uint64_t slowest_at_us;
+};
+
+struct probe_stats {
+	struct hash_map groups;
+	bool is_full;
+};
+
+static const struct report_column span_columns[] = {
 	{ "span", "span", UNIT_TEXT },
 	{ "op", "op", UNIT_TEXT },
 	{ "rows", "rows", UNIT_COUNT },
@@ -22,97 +41,176 @@ static const struct field span_fields[] = {
 	{ "histogram", "histogram", UNIT_HISTOGRAM },
 };
 
-static const struct field probe_fields[] = {
+static const struct report_column probe_columns[] = {
 	{ "probe", "probe", UNIT_TEXT },
 	{ "op", "op", UNIT_TEXT },
 	{ "hits", "hits", UNIT_COUNT },
 };
+
+static struct probe_group *find_group(struct probe_stats *probes, enum table_id table,
+				    const struct value *name, const struct value *op)
+{
+	const struct hash_key key = { table, name_serial(name), name_serial(op) };
+	struct probe_group *group = hash_map_get(&probes->groups, key);
+
+	if (group)
+		return group;
+	if (probes->groups.count >= MAX_GROUPS + (op ? 0 : RESERVED_GROUPS)) {
+		probes->is_full = true;
+		return NULL;
+	}
+	group = NEW(struct probe_group);
+	*group = (struct probe_group){ table, name, .op = op };
+	hash_map_put(&probes->groups, key, group);
+	return group;
+}
+
+static void add_to_group(struct probe_group *group, const struct report_item *item)
+{
+	const struct op_summary *summary = item->summary;
+	const struct value *state = &item->row->values[COLUMN_STATE];
+	const struct value *result = &item->row->values[COLUMN_RESULT];
+	uint64_t latency_us = duration_of(&item->row->values[COLUMN_LATENCY]);
+	uint64_t rows = item_count(item);
+
+	if (!group)
+		return;
+	group->rows += rows;
+	if (value_present(result) && result->i < 0)
+		group->failed += rows;
+	if (value_is_text(state, STATE_IN_FLIGHT)) {
+		group->in_flight += rows;
+	} else if (value_is_text(state, STATE_DROPPED)) {
+		group->dropped += rows;
+	} else if (!value_is_text(state, STATE_DONE)) {
+		group->unknown_end += rows;
+	} else if (!duration_known(latency_us)) {
+		group->unknown_latency += rows;
+	} else {
+		if (!group->latency_us.count || latency_us > group->latency_us.max)
+			group->slowest_at_us = summary ? summary->slowest_at_us : row_time_us(item->row);
+		if (summary)
+			op_summary_add_latencies(summary, &group->latency_us);
+		else
+			histogram_add(&group->latency_us, latency_us);
+	}
+}
+
+static void add_rows(void *stats, struct report_item *item)
+{
+	struct probe_stats *probes = stats;
+	const struct row *row = item->row;
+	const struct value *name, *op;
+
+	if (!item->summary && !table_is_probe(row->table))
+		return;
+	name = names_intern(item->names, &row->values[COLUMN_PROBE]);
+	add_to_group(find_group(probes, row->table, name, NULL), item);
+	/* A probe's op can be any text. Leave half of the names for the other sections. */
+	if (probes->is_full && item->names->by_hash.count >= NAMES_MAX / 2)
+		return;
+	op = names_intern(item->names, &row->values[COLUMN_OP]);
+	if (op)
+		add_to_group(find_group(probes, row->table, name, op), item);
+}
+
+static void reset(void *stats)
+{
+	struct probe_stats *probes = stats;
+	struct probe_group *group;
+
+	for (size_t position = 0; (group = hash_map_next(&probes->groups, &position));) {
+		histogram_release(&group->latency_us);
+		free(group);
+	}
+	hash_map_release(&probes->groups);
+}
+
+/* By name. A name's group of all rows comes before its groups by op. */
+static int compare_groups(const void *left, const void *right)
+{
+	const struct probe_group *a = *(const struct probe_group *const *)left;
+	const struct probe_group *b = *(const struct probe_group *const *)right;
+	int order = name_compare(a->name, b->name) ?: COMPARE(a->table, b->table);
+
+	order = order ?: COMPARE(a->op != NULL, b->op != NULL);
+	return order ?: COMPARE(b->rows, a->rows) ?: name_compare(a->op, b->op);
+}
 
 static struct value op_of(const struct probe_group *group)
 {
 	return group->op ? *group->op : ABSENT_VALUE;
 }
 
-static struct table_row *add_span(struct document *document, struct table *table,
+static struct table_row *list_span(struct document *doc, struct report_table *table,
 				  const struct probe_group *group)
 {
 	const struct histogram *times = &group->latency_us;
-	enum value_state timed = times->count ? VALUE_KNOWN : VALUE_UNKNOWN;
+	bool is_timed = times->count > 0;
 
-	return TABLE_ADD(
-		document, table, name_value(group->name), op_of(group), value_uint(group->rows),
+	return TABLE_ADD(doc, table, name_value(group->name), op_of(group), value_uint(group->rows),
 		value_uint(times->count), value_uint(group->failed), value_uint(group->dropped),
 		value_uint(group->in_flight), value_uint(group->unknown_end),
 		value_uint(group->unknown_latency),
-		{ .u = (uint64_t)times->sum,
-		  .state = times->sum > INT64_MAX ? VALUE_UNKNOWN : timed },
-		{ .u = times->min, .state = timed }, histogram_mean(times),
+		known_if(is_timed && times->sum <= INT64_MAX, value_uint((uint64_t)times->sum)),
+		known_if(is_timed, value_uint(times->min)), histogram_mean(times),
 		histogram_percentile(times, 500), histogram_percentile(times, 900),
 		histogram_percentile(times, 990), histogram_percentile(times, 999),
-		{ .u = times->max, .state = timed }, { .u = group->slowest_at_us, .state = timed },
-		times->count ? cell_histogram(document, times) : UNKNOWN_VALUE);
+		known_if(is_timed, value_uint(times->max)), known_if(is_timed, value_uint(group->slowest_at_us)),
+		is_timed ? cell_histogram(doc, times) : UNKNOWN_VALUE);
 }
 
-/* With no ops in the traces, this is what the report leads with. */
-static void tell_slowest(struct document *document, const struct probe_group *group)
+static void report_slowest_span(struct document *doc, const struct probe_group *group)
 {
-	document_add_finding(
-		document,
-		(struct finding){
-			"spans", SEVERITY_NOTE,
-			document_phrase(document, "The slowest span, a %v, took %d", group->name,
-					(double)group->latency_us.max),
-			document_phrase(document,
-					"It began at %t. The median of %c such span%p is %d.",
-					group->slowest_at_us, group->latency_us.count,
-					(double)histogram_percentile(&group->latency_us, 500).u),
-			"See: cephtrace replay --type span --min-latency DURATION FILE..." });
+	const struct histogram *times = &group->latency_us;
+	struct report_finding *finding = document_add_finding(doc, "spans", SEVERITY_NOTE, "The slowest span, a %s, took %s",
+		escaped_text(doc, group->name), duration_text(doc, (double)times->max));
+
+	finding->detail = document_printf(doc, "It began at %s. The median of %s is %s.", time_text(doc, group->slowest_at_us),
+		plural_text(doc, times->count, "such span"), duration_text(doc, (double)histogram_percentile(times, 500).u));
+	finding->advice = "See: cephtrace replay --type span --min-latency DURATION FILE...";
 }
 
-static void tell_untimed(struct document *document, uint64_t count)
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
-	if (count)
-		document_add_gap(document,
-				 document_phrase(document,
-						 "The start or the end of %c span%p was not seen. "
-						 "Such spans may be the slowest.",
-						 count));
-}
-
-void compose_probes(struct document *document)
-{
-	const struct probe_stats *stats = &document->stats->probes;
-	SCOPED_FREE const struct probe_group **groups = probe_stats_sorted(stats);
-	struct table *spans = document_add_table(
-		document, (struct table){ "spans", "Spans",
-					  "Times are of those that were seen from start to end.",
-					  FIELDS(span_fields) });
-	struct table *probes = document_add_table(
-		document, (struct table){ "probes", "Probes", FIELDS(probe_fields) });
+	const struct probe_stats *probes = stats;
+	struct document *doc = snapshot->document;
+	SCOPED_FREE const struct probe_group **groups = (const struct probe_group **)hash_map_sorted(&probes->groups, compare_groups);
+	struct report_table *spans = document_add_table(doc, (struct report_table){ "spans", "Spans", WITH_COLUMNS(span_columns) });
+	struct report_table *hits = document_add_table(doc, (struct report_table){ "probes", "Probes", WITH_COLUMNS(probe_columns) });
 	const struct probe_group *slowest = NULL;
 	uint64_t untimed = 0;
 
-	for (size_t i = 0, ops = 0; i < stats->groups.count; i++) {
+	spans->note = "Times are of those that were seen from start to end.";
+	for (size_t i = 0, ops_of_name = 0; i < probes->groups.count; i++) {
 		const struct probe_group *group = groups[i];
-		struct table_row *row =
-			group->table == TABLE_SPAN
-				? add_span(document, spans, group)
-				: TABLE_ADD(document, probes, name_value(group->name), op_of(group),
-					    value_uint(group->rows));
+		struct table_row *row;
 
-		ops = group->op ? ops + 1 : 0;
-		row->is_detail = ops > document->top;
+		if (group->table == TABLE_SPAN)
+			row = list_span(doc, spans, group);
+		else
+			row = TABLE_ADD(doc, hits, name_value(group->name), op_of(group), value_uint(group->rows));
+		ops_of_name = group->op ? ops_of_name + 1 : 0;
+		row->is_json_only = ops_of_name > snapshot->settings->top;
 		if (group->op || group->table != TABLE_SPAN)
 			continue;
 		untimed += group->unknown_end + group->unknown_latency;
-		if (group->latency_us.count &&
-		    (!slowest || group->latency_us.max > slowest->latency_us.max))
+		if (group->latency_us.count && (!slowest || group->latency_us.max > slowest->latency_us.max))
 			slowest = group;
 	}
-	if (slowest && document->stats->first_us == UINT64_MAX)
-		tell_slowest(document, slowest);
-	tell_untimed(document, untimed);
-	if (stats->is_full)
-		document_add_gap(document, "There are too many probes and ops to list each. Select "
-					   "fewer with --probe.");
+	/* Spans get a finding only in a report that has no ops to describe. */
+	if (slowest && !snapshot->selected.totals->ops)
+		report_slowest_span(doc, slowest);
+	if (untimed)
+		document_add_gap(doc, "The start or the end of %s was not seen. Such spans may be the slowest.", plural_text(doc, untimed, "span"));
+	if (probes->is_full)
+		document_add_gap(doc, "There are too many probes and ops to list each. Select fewer with --probe.");
 }
+
+const struct report_section probes_section = {
+	.stats_bytes = sizeof(struct probe_stats),
+	.min_detail = DETAIL_SUMMARIES,
+	.add = { [ITEM_ROW] = add_rows, [ITEM_SPAN_SUMMARY] = add_rows },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

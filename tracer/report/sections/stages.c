@@ -1,10 +1,21 @@
-#include "tracer/report/compose.h"
+/* Where reads and writes spent their time inside the OSDs: all of them, and the slowest 1%. */
+#include "tracer/report/section.h"
 
 #define TAIL_PER_MILLE 10
-#define DELAY_SHARE_WORTH_TELLING 0.1
-#define DELAY_WORTH_TELLING_US 100000
 
-static const struct field stage_fields[] = {
+/* Of one kind of op. */
+struct stage_times {
+	struct stage_sums *by_latency; /* one for each bucket of a histogram */
+	size_t bucket_count;
+	struct stage_sums summarized;
+	uint64_t max_summarized_us;
+};
+
+struct stage_stats {
+	struct stage_times reads[SIDE_COUNT], writes[SIDE_COUNT];
+};
+
+static const struct report_column stage_columns[] = {
 	{ "kind", NULL, UNIT_TEXT },
 	{ "stage", NULL, UNIT_TEXT },
 	{ NULL, "stage", UNIT_LABEL },
@@ -17,144 +28,157 @@ static const struct field stage_fields[] = {
 	{ "tail_share", "slowest 1%", UNIT_SHARE_BAR },
 };
 
-static const struct field delay_fields[] = {
-	{ "reason", "reason", UNIT_TEXT },	   { "delays", "delays", UNIT_COUNT },
-	{ "lost_us", "time lost", UNIT_DURATION }, { "mean_us", "mean", UNIT_DURATION },
-	{ "max_us", "max", UNIT_DURATION },
+/* NULL if OP has no place in this section. */
+static struct stage_times *times_of(struct stage_stats *stats, const struct op_record *op)
+{
+	if (!op->is_measured || !op->side->is_in_osd)
+		return NULL;
+	return op->write ? &stats->writes[op->side->id] : &stats->reads[op->side->id];
+}
+
+static void add_op(void *stats, struct report_item *item)
+{
+	const struct op_record *op = item->op;
+	struct stage_times *times = times_of(stats, op);
+	size_t bucket = histogram_bucket_of(op->latency_us);
+	struct stage_sums *sums;
+
+	if (!times)
+		return;
+	while (times->bucket_count <= bucket)
+		APPEND(times->by_latency, times->bucket_count)->ops = 0;
+	sums = &times->by_latency[bucket];
+	sums->ops++;
+	sums->latency_us += op->latency_us;
+	for (size_t i = 0; op->stages && i < STAGE_COUNT; i++)
+		sums->stages_us[i] += duration_or_zero(op->stages[i]);
+}
+
+static void add_summary(void *stats, struct report_item *item)
+{
+	const struct op_summary *summary = item->summary;
+	struct stage_times *times = times_of(stats, item->op);
+
+	if (!times)
+		return;
+	times->summarized.ops += summary->ops;
+	times->summarized.latency_us += summary->latency.sum_us;
+	times->max_summarized_us = max_u64(times->max_summarized_us, summary->max_us);
+	for (size_t i = 0; i < summary->time_count; i++) {
+		struct summary_time time = op_summary_time(summary, i);
+
+		if (time.measure == MEASURE_STAGE && stage_named(&time.name) < STAGE_COUNT)
+			times->summarized.stages_us[stage_named(&time.name)] += time.tally.sum_us;
+	}
+}
+
+static void reset(void *stats)
+{
+	struct stage_stats *stages = stats;
+
+	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
+		free(stages->reads[id].by_latency);
+		free(stages->writes[id].by_latency);
+	}
+}
+
+struct stage_breakdown {
+	const char *kind;
+	struct stage_sums all;
+	/* Whole buckets of the slowest ops. It is empty if some of those are only in summaries. */
+	struct stage_sums tail;
+	uint64_t tail_from_us;
 };
 
-static const struct field network_fields[] = {
-	{ "leg", "leg", UNIT_TEXT },	      { "op", "op", UNIT_TEXT },
-	{ "ops", "ops", UNIT_COUNT },	      { "below_zero", "below zero", UNIT_COUNT },
-	{ "mean_us", "mean", UNIT_DURATION }, { "p50_us", "p50", UNIT_DURATION },
-	{ "p99_us", "p99", UNIT_DURATION },   { "p999_us", "p99.9", UNIT_DURATION },
-	{ "max_us", "max", UNIT_DURATION },   { "share", "of the whole", UNIT_SHARE },
-};
+static void add_sums(struct stage_sums *total, const struct stage_sums *sums)
+{
+	total->ops += sums->ops;
+	total->latency_us += sums->latency_us;
+	for (size_t i = 0; i < STAGE_COUNT; i++)
+		total->stages_us[i] += sums->stages_us[i];
+}
+
+static void sum_times(struct stage_breakdown *breakdown, const struct stage_times *times)
+{
+	size_t lowest = times->summarized.ops ? histogram_bucket_of(times->max_summarized_us) + 1 : 0;
+	size_t bucket = times->bucket_count;
+	struct stage_sums tail = { 0 };
+
+	breakdown->all = times->summarized;
+	for (size_t i = 0; i < times->bucket_count; i++)
+		add_sums(&breakdown->all, &times->by_latency[i]);
+	while (tail.ops * 1000 < breakdown->all.ops * TAIL_PER_MILLE) {
+		if (bucket <= lowest)
+			return;
+		add_sums(&tail, &times->by_latency[--bucket]);
+	}
+	breakdown->tail = tail;
+	breakdown->tail_from_us = histogram_bucket_start(bucket);
+}
 
 /* STAGE_COUNT stands for the time that is in no known stage. */
-static void add_stage(struct document *document, struct table *table, const char *kind,
-		      enum stage stage, uint64_t from_us)
+static void list_stage(struct document *doc, struct report_table *table,
+		       const struct stage_breakdown *breakdown, enum stage stage)
 {
-	const struct stage_sums *all = &table->sums[0], *tail = &table->sums[1];
-	bool known = stage < STAGE_COUNT;
-	double all_us = (double)(known ? all->stages_us[stage] : stage_sums_unknown_us(all));
-	double tail_us = (double)(known ? tail->stages_us[stage] : stage_sums_unknown_us(tail));
-	const char *name = known ? stage_names[stage] : "unknown";
+	const struct stage_sums *all = &breakdown->all, *tail = &breakdown->tail;
+	bool is_known = stage < STAGE_COUNT;
+	double all_us = (double)(is_known ? all->stages_us[stage] : stage_sums_unknown_us(all));
+	double tail_us = (double)(is_known ? tail->stages_us[stage] : stage_sums_unknown_us(tail));
+	const char *name = is_known ? stage_names[stage] : "unknown";
+	const char *indent = is_known && stage >= MAIN_STAGE_COUNT ? "  " : "";
 
 	if (all_us > 0)
-		TABLE_ADD(document, table, value_string(kind), value_string(name),
-			  value_string(document_phrase(
-				  document, known && stage >= MAIN_STAGE_COUNT ? "  %s" : "%s",
-				  name)),
+		TABLE_ADD(doc, table, value_string(breakdown->kind), value_string(name),
+			  value_string(document_printf(doc, "%s%s", indent, name)),
 			  value_uint(all->ops), cell_whole_quotient(all_us, (double)all->ops),
 			  cell_quotient(all_us, (double)all->latency_us),
-			  tail->ops ? value_uint(tail->ops) : UNKNOWN_VALUE,
-			  tail->ops ? value_uint(from_us) : UNKNOWN_VALUE,
+			  known_if(tail->ops, value_uint(tail->ops)),
+			  known_if(tail->ops, value_uint(breakdown->tail_from_us)),
 			  cell_whole_quotient(tail_us, (double)tail->ops),
 			  cell_quotient(tail_us, (double)tail->latency_us));
 }
 
-static void add_stages(struct document *document, enum side_id side, bool write)
+static void list_stages(struct document *doc, const struct stage_times *times, const char *kind,
+			const char *title)
 {
-	const struct stage_shares *shares = &document->stats->sides[side].stages[write];
-	struct stage_sums *sums = arena_alloc(&document->arena, 2, sizeof(*sums));
-	const char *kind = op_record_kind(&op_sides[side], write);
-	struct table *table;
-	const char *note;
-	uint64_t from_us = 0;
+	struct stage_breakdown *breakdown = arena_alloc(&doc->arena, 1, sizeof(*breakdown));
+	struct report_table *table = document_add_table(doc, (struct report_table){ "stages",
+			document_printf(doc, "Stages of %s (%s)", title, kind), WITH_COLUMNS(stage_columns),
+			.all_stages = &breakdown->all, .tail_stages = &breakdown->tail });
 
-	sums[0] = stage_shares_of_all(shares);
-	sums[1] = stage_shares_of_slowest(shares, TAIL_PER_MILLE, &from_us);
-	if (sums[1].ops)
-		note = document_phrase(document, "%c op%p; the slowest %c took %d or more.",
-				       sums[0].ops, sums[1].ops, (double)from_us);
+	breakdown->kind = kind;
+	sum_times(breakdown, times);
+	if (breakdown->tail.ops)
+		table->note = document_printf(doc, "%s; the slowest %s took %s or more.", plural_text(doc, breakdown->all.ops, "op"),
+			count_text(doc, breakdown->tail.ops), duration_text(doc, (double)breakdown->tail_from_us));
 	else
-		note = document_phrase(
-			document,
-			"%c op%p; some of the slowest 1%% are below the trace's threshold.",
-			sums[0].ops);
-	table = document_add_table(
-		document, (struct table){ "stages",
-					  document_phrase(document, "Stages of %s at %s (%s)",
-							  write ? "writes" : "reads",
-							  op_sides[side].is_primary ? "primaries"
-							  : write ? "replicas and shards"
-								  : "shards",
-							  kind),
-					  note, FIELDS(stage_fields), .sums = sums });
+		table->note = document_printf(doc, "%s; some of the slowest 1%% are below the trace's threshold.", plural_text(doc, breakdown->all.ops, "op"));
 	for (enum stage stage = 0; stage < MAIN_STAGE_COUNT; stage++) {
-		add_stage(document, table, kind, stage, from_us);
+		list_stage(doc, table, breakdown, stage);
 		for (size_t i = MAIN_STAGE_COUNT; stage == STAGE_STORE && i < STAGE_COUNT; i++)
-			add_stage(document, table, kind, (enum stage)i, from_us);
+			list_stage(doc, table, breakdown, (enum stage)i);
 	}
-	add_stage(document, table, kind, STAGE_COUNT, from_us);
+	list_stage(doc, table, breakdown, STAGE_COUNT);
 }
 
-static void add_delays(struct document *document)
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
-	const struct report_stats *stats = document->stats;
-	const struct counted *items = stats->delays.items;
-	double all_us = (double)stats->sides[SIDE_PRIMARY].latency_us;
-	struct table *table = document_add_table(
-		document, (struct table){ "delays", "Delays", "Why OSDs put ops aside.",
-					  FIELDS(delay_fields), .max_shown = document->top });
+	const struct stage_stats *stages = stats;
 
-	for (size_t i = 0; i < stats->delays.count; i++)
-		TABLE_ADD(document, table, name_value(items[i].key.name), value_uint(items[i].ops),
-			  value_uint(items[i].latency_us),
-			  cell_whole_quotient((double)items[i].latency_us, (double)items[i].ops),
-			  value_uint(items[i].bytes));
-	if (stats->delays.count && items->latency_us >= DELAY_WORTH_TELLING_US &&
-	    (double)items->latency_us >= DELAY_SHARE_WORTH_TELLING * all_us)
-		document_add_finding(
-			document,
-			(struct finding){
-				"delays", SEVERITY_NOTE,
-				document_phrase(document, "Ops lost %d to the delay \"%v\"",
-						(double)items->latency_us, items->key.name),
-				document_phrase(document,
-						"It came %c time%p and lasted up to %d. Ops spent "
-						"%d at their primaries in all.",
-						items->ops, (double)items->bytes, all_us),
-				NULL });
-}
-
-void compose_network(struct document *document)
-{
-	struct table *table = document_add_table(
-		document, (struct table){ "network", "On the network, or unread in a socket",
-					  "A client's latency less its primary's, and a peer's "
-					  "round trip less its own "
-					  "time. A read ends at its OSD after the reply has left, "
-					  "so this can be below "
-					  "zero, which counts as zero.",
-					  FIELDS(network_fields) });
-
-	for (enum leg id = 0; id < LEG_COUNT; id++) {
-		const struct leg_times *leg = &document->stats->network.legs[id];
-		const struct histogram *times = &leg->remainder_us;
-
-		if (times->count)
-			TABLE_ADD(document, table,
-				  value_string(id < LEG_PEER_READ ? "client" : "peer"),
-				  value_string(id == LEG_CLIENT_READ || id == LEG_PEER_READ
-						       ? "read"
-						       : "write"),
-				  value_uint(times->count), value_uint(leg->negative),
-				  histogram_mean(times), histogram_percentile(times, 500),
-				  histogram_percentile(times, 990),
-				  histogram_percentile(times, 999), value_uint(times->max),
-				  cell_quotient((double)times->sum, (double)leg->whole_us));
-	}
-}
-
-void compose_stages(struct document *document)
-{
-	for (enum side_id side = 0; side < SIDE_COUNT; side++) {
-		if (!op_sides[side].is_in_osd)
+	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
+		if (!side->is_in_osd)
 			continue;
-		add_stages(document, side, false);
-		add_stages(document, side, true);
+		list_stages(snapshot->document, &stages->reads[side->id], op_record_kind(side, false),
+			    side->is_primary ? "reads at primaries" : "reads at shards");
+		list_stages(snapshot->document, &stages->writes[side->id], op_record_kind(side, true),
+			    side->is_primary ? "writes at primaries" : "writes at replicas and shards");
 	}
-	add_delays(document);
 }
+
+const struct report_section stages_section = {
+	.stats_bytes = sizeof(struct stage_stats),
+	.min_detail = DETAIL_SUMMARIES,
+	.add = { [ITEM_OP] = add_op, [ITEM_OP_SUMMARY] = add_summary },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

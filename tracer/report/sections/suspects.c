@@ -1,6 +1,9 @@
-#include "tracer/report/compose.h"
+/* Compares the OSDs with each other, and names those that are slow. suspects/ has the rules. */
+#include "tracer/report/section.h"
+#include "tracer/report/suspects/uneven_tracing.h"
 
-#define MAX_TOLD 5
+#define MAX_FINDINGS 5 /* of each kind */
+#define MAX_SHOWN_SUSPECTS 100
 
 static const char *const direction_names[DIRECTION_COUNT] = { "op", "read", "write" };
 static const char *const verdict_names[] = { "slow",   "stalls",    "busy",	   "uncertain",
@@ -8,7 +11,7 @@ static const char *const verdict_names[] = { "slow",   "stalls",    "busy",	   "
 
 static const struct {
 	const char *stage, *advice;
-} advices[] = {
+} advice_by_stage[] = {
 	{ "store", "Look at its disk, and at RocksDB's compactions in its log." },
 	{ "osd",
 	  "Look at its CPU, its cache of object metadata and the class methods that it runs." },
@@ -22,7 +25,7 @@ static const struct {
 	  "for a process that is paused, swapping or short of CPU: this one, or the sender." },
 };
 
-static const struct field suspect_fields[] = {
+static const struct report_column suspect_columns[] = {
 	{ "osd", NULL, UNIT_ID },
 	{ "host", NULL, UNIT_TEXT },
 	{ "fsid", NULL, UNIT_CLUSTER },
@@ -45,7 +48,7 @@ static const struct field suspect_fields[] = {
 	{ "alternatives", NULL, UNIT_IDS },
 };
 
-static const struct field osd_fields[] = {
+static const struct report_column osd_columns[] = {
 	{ "osd", "osd", UNIT_ID },
 	{ "host", "host", UNIT_TEXT },
 	{ "fsid", "cluster", UNIT_CLUSTER },
@@ -59,7 +62,7 @@ static const struct field osd_fields[] = {
 	{ "load", "load", UNIT_NUMBER },
 };
 
-static const struct field host_fields[] = {
+static const struct report_column host_columns[] = {
 	{ "host", "host", UNIT_TEXT },
 	{ "suspect", "suspect", UNIT_FLAG },
 	{ "osds", "osds", UNIT_COUNT },
@@ -71,229 +74,229 @@ static const struct field host_fields[] = {
 	{ "lost_us", "time lost", UNIT_DURATION },
 };
 
-static struct value whole(double number)
+static void add_ops(void *stats, struct report_item *item)
+{
+	if (item->summary)
+		evidence_add_summary_load(stats, item->op, item->summary, true);
+	else
+		evidence_add_part(stats, item->op, true);
+}
+
+static void add_refused_ops(void *stats, struct report_item *item)
+{
+	if (item->summary)
+		evidence_add_summary_load(stats, item->op, item->summary, false);
+	else
+		evidence_add_part(stats, item->op, false);
+}
+
+static void add_summary_times(void *stats, struct report_item *item)
+{
+	evidence_add_summary_times(stats, item->op, item->summary);
+}
+
+static void add_request(void *stats, struct report_item *item)
+{
+	evidence_add_request(stats, item->request, item->op);
+	evidence_settle(stats);
+}
+
+static void add_row(void *stats, struct report_item *item)
+{
+	const struct value *values = item->row->values, *pid = &values[COLUMN_PID];
+
+	if (item->row->table == TABLE_EVENT && value_is_text(&values[COLUMN_EVENT], EVENT_FAILED_CHECK))
+		evidence_distrust_process(stats, names_intern(item->names, &values[COLUMN_HOST]), value_present(pid) ? (uint32_t)pid->u : 0);
+}
+
+static void reset(void *stats)
+{
+	evidence_release(stats);
+}
+
+static struct value cell_rounded(double number)
 {
 	return cell_whole_quotient(number, 1);
 }
 
-static const char *name_of(struct document *document, const struct ranked_osd *osd)
+static const char *osd_name(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
-	const char *name = document_phrase(document, "osd.%i", osd->osd->id);
+	struct document *doc = snapshot->document;
+	const char *name = document_printf(doc, "osd.%d", osd->osd->id);
 
 	if (osd->host && !osd->alternative_count)
-		name = document_phrase(document, "%s on %v", name, osd->host);
-	if (document->stats->has_several_clusters)
-		name = document_phrase(document, "%s, of cluster %v,", name, osd->osd->cluster);
+		name = document_printf(doc, "%s on %s", name, escaped_text(doc, osd->host));
+	if (snapshot->compared.totals->has_several_clusters)
+		name = document_printf(doc, "%s, of cluster %s,", name, escaped_text(doc, osd->osd->cluster));
 	return name;
 }
 
-static const char *means_of(struct document *document, const struct cause_score *total,
-			    enum direction direction)
+static const char *means_text(struct document *doc, const struct cause_score *total, enum direction direction)
 {
-	return document_phrase(document, "Its %c %s%p took %d on average, where its peers take %d",
-			       whole(total->count).u, direction_names[direction],
-			       total->observed_us / total->count,
-			       total->expected_us / total->count);
+	return document_printf(doc, "Its %s took %s on average, where its peers take %s",
+			       plural_text(doc, cell_rounded(total->count).u, direction_names[direction]),
+			       duration_text(doc, total->observed_us / total->count),
+			       duration_text(doc, total->expected_us / total->count));
 }
 
-static const char *evidence_of(struct document *document, const struct ranked_osd *osd)
+static void append_stalls(struct buffer *out, struct document *doc, const struct ranked_osd *osd)
 {
+	int length = osd->verdict.stall_length;
+
+	buffer_printf(out, "%s took %s or more, in %s; at its peers' rate, %s would have. ",
+		      plural_text(doc, cell_rounded(osd->total.stalled[length]).u, "op"),
+		      duration_text(doc, (double)stall_lengths_us[length]),
+		      plural_text(doc, osd->verdict.stalls, "separate stall"),
+		      count_text(doc, cell_rounded(osd->total.expected_stalled[length]).u));
+}
+
+static void append_stage(struct buffer *out, struct document *doc, const struct ranked_osd *osd)
+{
+	const struct cause_score *stage = &osd->verdict.in_stage;
+
+	buffer_printf(out, " In %s it took %s ", osd->verdict.stage, duration_text(doc, stage->observed_us / stage->count));
+	if (stage->count == osd->total.count)
+		buffer_append_string(out, "an op");
+	else
+		buffer_printf(out, "in each of %s", plural_text(doc, cell_rounded(stage->count).u, "case"));
+	if (stage->peer_count > 0)
+		buffer_printf(out, ", where they take %s.", duration_text(doc, stage->expected_us / stage->count));
+	else
+		buffer_append_string(out, "; no peer was traced to compare that with.");
+}
+
+static const char *evidence_text(struct document *doc, const struct ranked_osd *osd)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const struct verdict *verdict = &osd->verdict;
-	const struct cause_score *total = &osd->total;
-	const struct cause_score *in = &verdict->in_stage;
-	int length = verdict->stall_length;
-	const char *text = document_phrase(document, "%s (from %c op%p).",
-					   means_of(document, total, osd->direction),
-					   whole(total->peer_count).u);
 
 	if (verdict->kind == VERDICT_STALLS)
-		text = document_phrase(
-			document,
-			"%c op%p took %d or more, in %c separate stall%p; at its peers' "
-			"rate, %c would have. %s",
-			whole(total->stalled[length]).u, (double)stall_lengths_us[length],
-			verdict->stalls, whole(total->expected_stalled[length]).u, text);
-	if (verdict->stage && in->count > 0)
-		text = document_phrase(document, "%s In %s it took %d %s%s.", text, verdict->stage,
-				       in->observed_us / in->count,
-				       in->count == total->count
-					       ? "an op"
-					       : document_phrase(document, "in each of %c case%p",
-								 whole(in->count).u),
-				       in->peer_count > 0
-					       ? document_phrase(document, ", where they take %d",
-								 in->expected_us / in->count)
-					       : "; no peer was traced to compare that with");
+		append_stalls(&text, doc, osd);
+	buffer_printf(&text, "%s (from %s).", means_text(doc, &osd->total, osd->direction), plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
+	if (verdict->stage && verdict->in_stage.count > 0)
+		append_stage(&text, doc, osd);
 	if (osd->load == 0)
-		text = document_phrase(
-			document,
-			"%s Its peers were not traced, so it may only be busier than they are.",
-			text);
+		buffer_append_string(&text, " Its peers were not traced, so it may only be busier than they are.");
 	if (verdict->store_stage)
-		text = document_phrase(document, "%s Most of that is in %s.", text,
-				       verdict->store_stage);
-	return text;
+		buffer_printf(&text, " Most of that is in %s.", verdict->store_stage);
+	return document_take_text(doc, &text);
 }
 
 static const char *advice_for(const struct ranked_osd *osd)
 {
-	for (size_t i = 0; osd->verdict.stage && i < ARRAY_SIZE(advices); i++) {
-		if (!strcmp(advices[i].stage, osd->verdict.stage))
-			return advices[i].advice;
+	for (size_t i = 0; osd->verdict.stage && i < ARRAY_SIZE(advice_by_stage); i++) {
+		if (!strcmp(advice_by_stage[i].stage, osd->verdict.stage))
+			return advice_by_stage[i].advice;
 	}
 	if (osd->alternative_count)
-		return "They share the slow ops, so the traces cannot tell them apart. Record on "
-		       "their "
-		       "hosts too.";
+		return "They share the slow ops, so the traces cannot tell them apart. Record on their hosts too.";
 	if (osd->osd->is_distrusted)
-		return "It was judged only from outside, as its own rows failed the recording's "
-		       "check. Correct that, and record it again.";
+		return "It was judged only from outside, as its own rows failed the recording's check. Correct that, and record it again.";
 	if (osd->osd->inside.traffic > 0)
-		return "That time is not in its own rows: the ops had not reached it, or lay "
-		       "unread. "
-		       "Look for a process that is paused, swapping or cut off from the network.";
-	return "It was seen only from outside, so it may be busy with other "
-	       "traffic, or be waiting for an erasure-coded pool's shards. To find "
-	       "out, record on its host: cephtrace record --source osd -o FILE";
+		return "That time is not in its own rows: the ops had not reached it, or lay unread. Look for a process that is paused, swapping or cut off from the network.";
+	return "It was seen only from outside, so it may be busy with other traffic, or be waiting for an erasure-coded pool's shards. To find out, record on its host: cephtrace record --source osd -o FILE";
 }
 
-static void tell_suspect(struct document *document, const struct ranked_osd *osd)
+static void report_suspect(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
+	struct document *doc = snapshot->document;
+	RELEASED_BY(buffer_release) struct buffer headline = { 0 };
 	const struct verdict *verdict = &osd->verdict;
-	const char *headline = name_of(document, osd);
+	struct report_finding *finding;
 
+	buffer_append_string(&headline, osd_name(snapshot, osd));
 	for (size_t i = 0; i < osd->alternative_count; i++)
-		headline =
-			document_phrase(document, "%s or osd.%i", headline, osd->alternatives[i]);
-	headline = document_phrase(
-		document, verdict->kind == VERDICT_SLOW ? "%s is slow" : "%s stalls", headline);
+		buffer_printf(&headline, " or osd.%d", osd->alternatives[i]);
+	buffer_append_string(&headline, verdict->kind == VERDICT_SLOW ? " is slow" : " stalls");
 	if (verdict->stage)
-		headline = document_phrase(
-			document, "%s, in stage %s%s", headline, verdict->stage,
-			strcmp(verdict->stage, STAGE_NETWORK) ? "" : " (in transit, or unread)");
-	document_add_finding(document,
-			     (struct finding){ "suspect_osd", SEVERITY_FAULT, headline,
-					       evidence_of(document, osd), advice_for(osd) });
+		buffer_printf(&headline, ", in stage %s", verdict->stage);
+	if (verdict->stage && !strcmp(verdict->stage, STAGE_NETWORK))
+		buffer_append_string(&headline, " (in transit, or unread)");
+	finding = document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s", buffer_string(&headline));
+	finding->detail = evidence_text(doc, osd);
+	finding->advice = advice_for(osd);
 }
 
-static void tell_host(struct document *document, const struct ranked_host *host)
+static void report_host(struct document *doc, const struct ranked_host *host)
 {
-	document_add_finding(
-		document,
-		(struct finding){
-			"suspect_host", SEVERITY_FAULT,
-			document_phrase(document,
-					"Host %v is at fault: %c of its %c OSDs are suspects",
-					host->name, (uint64_t)host->suspects, (uint64_t)host->osds),
-			document_phrase(document, "%s.",
-					means_of(document, &host->total, READS_AND_WRITES)),
-			"Look at what they share: its network, CPU, memory and disk controller." });
+	struct report_finding *finding = document_add_finding(doc, "suspect_host", SEVERITY_FAULT, "Host %s is at fault: %s of its %s OSDs are suspects",
+					escaped_text(doc, host->name), count_text(doc, host->suspects), count_text(doc, host->osds));
+
+	finding->detail = document_printf(doc, "%s.", means_text(doc, &host->total, READS_AND_WRITES));
+	finding->advice = "Look at what they share: its network, CPU, memory and disk controller.";
 }
 
-static void tell_busy(struct document *document, const struct ranked_osd *osd)
+static void report_busy(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
-	document_add_finding(
-		document,
-		(struct finding){
-			"busy_osd", SEVERITY_NOTE,
-			document_phrase(document, "%s is busy, which can account for its latency",
-					name_of(document, osd)),
-			document_phrase(document, "%s, but it has %n times their traffic.",
-					means_of(document, &osd->total, osd->direction), osd->load),
-			"The busiest clients, PGs and objects are listed below. Such a load can "
-			"hide a fault: "
-			"if it stays slow once that has gone, record again." });
+	struct document *doc = snapshot->document;
+	struct report_finding *finding = document_add_finding(doc, "busy_osd", SEVERITY_NOTE, "%s is busy, which can account for its latency", osd_name(snapshot, osd));
+
+	finding->detail = document_printf(doc, "%s, but it has %s times their traffic.", means_text(doc, &osd->total, osd->direction), number_text(doc, osd->load));
+	finding->advice = "The busiest clients, PGs and objects are listed below. Such a load can hide a fault: if it stays slow once that has gone, record again.";
 }
 
-static void tell_uncertain(struct document *document, const struct ranked_osd *osd)
+static void report_uncertain(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
-	document_add_finding(
-		document,
-		(struct finding){
-			"uncertain_osd", SEVERITY_NOTE,
-			document_phrase(document, "%s is slower than its peers, perhaps by chance",
-					name_of(document, osd)),
-			document_phrase(
-				document,
-				"%s. The time went in short, uneven waits, which a busy CPU "
-				"on its host or on a sender's can cause.",
-				means_of(document, &osd->total, osd->direction)),
-			"Record again, on its host too. If it is still slower, look at the load on "
-			"those CPUs." });
+	struct document *doc = snapshot->document;
+	struct report_finding *finding = document_add_finding(doc, "uncertain_osd", SEVERITY_NOTE, "%s is slower than its peers, perhaps by chance", osd_name(snapshot, osd));
+
+	finding->detail = document_printf(doc, "%s. The time went in short, uneven waits, which a busy CPU on its host or on a sender's can cause.", means_text(doc, &osd->total, osd->direction));
+	finding->advice = "Record again, on its host too. If it is still slower, look at the load on those CPUs.";
 }
 
-static void tell_nobody(struct document *document, uint64_t compared)
+static void report_no_suspect(struct document *doc, size_t compared)
 {
-	if (compared)
-		document_add_finding(
-			document,
-			(struct finding){
-				"no_suspect", SEVERITY_CLEAR, "No OSD is a suspect",
-				document_phrase(document,
-						"%c OSD%p could be compared with peers, and "
-						"none is slower than its traffic or a busy CPU can "
-						"explain.",
-						compared),
-				NULL });
-	else if (document->stats->ranking.osd_count)
-		document_add_finding(
-			document,
-			(struct finding){ "no_comparison", SEVERITY_NOTE,
-					  "No OSD could be compared with another",
-					  "That takes enough ops of one pool and kind that involve "
-					  "different OSDs. "
-					  "A client's write involves its whole acting set.",
-					  "Record for longer, on the OSDs' hosts too, or use fewer "
-					  "filters." });
+	struct report_finding *finding;
+
+	if (compared) {
+		finding = document_add_finding(doc, "no_suspect", SEVERITY_CLEAR, "No OSD is a suspect");
+		finding->detail = document_printf(doc, "%s could be compared with peers, and none is slower than its traffic or a busy CPU can explain.", plural_text(doc, compared, "OSD"));
+		return;
+	}
+	finding = document_add_finding(doc, "no_comparison", SEVERITY_NOTE, "No OSD could be compared with another");
+	finding->detail = "That takes enough ops of one pool and kind that involve different OSDs. A client's write involves its whole acting set.";
+	finding->advice = "Record for longer, on the OSDs' hosts too, or use fewer filters.";
 }
 
-static void tell(struct document *document, const struct ranking *ranking)
+static void report_ranking(const struct report_snapshot *snapshot, const struct ranking *ranking)
 {
+	struct document *doc = snapshot->document;
 	size_t compared = 0, busy = 0, uncertain = 0;
 
-	for (size_t i = 0; i < min_u64(ranking->host_count, MAX_TOLD); i++) {
+	for (size_t i = 0; i < min_u64(ranking->host_count, MAX_FINDINGS); i++) {
 		if (host_is_suspect(&ranking->hosts[i]))
-			tell_host(document, &ranking->hosts[i]);
+			report_host(doc, &ranking->hosts[i]);
 	}
-	for (size_t i = 0; i < min_u64(ranking->suspect_count, MAX_TOLD); i++)
-		tell_suspect(document, &ranking->osds[i]);
-	if (ranking->suspect_count > MAX_TOLD)
-		document_add_finding(
-			document,
-			(struct finding){ "more_suspects", SEVERITY_FAULT,
-					  .headline = document_phrase(
-						  document,
-						  "The table of OSDs has %c more suspect%p",
-						  (uint64_t)ranking->suspect_count - MAX_TOLD) });
-	for (size_t i = 0; i < ranking->osd_count; i++)
-		compared += ranking->osds[i].verdict.kind != VERDICT_NOT_COMPARED;
-	if (!ranking->suspect_count)
-		tell_nobody(document, compared);
+	for (size_t i = 0; i < min_u64(ranking->suspect_count, MAX_FINDINGS); i++)
+		report_suspect(snapshot, &ranking->osds[i]);
+	if (ranking->suspect_count > MAX_FINDINGS)
+		document_add_finding(doc, "more_suspects", SEVERITY_FAULT, "The table of OSDs has %s", plural_text(doc, ranking->suspect_count - MAX_FINDINGS, "more suspect"));
+	for (size_t i = 0; i < ranking->osd_count; i++) {
+		if (ranking->osds[i].verdict.kind != VERDICT_NOT_COMPARED)
+			compared++;
+	}
+	if (ranking->osd_count && !ranking->suspect_count)
+		report_no_suspect(doc, compared);
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		const struct ranked_osd *osd = &ranking->osds[i];
 
-		if (osd->verdict.kind == VERDICT_BUSY && busy++ < MAX_TOLD)
-			tell_busy(document, osd);
-		if (osd->verdict.kind == VERDICT_UNCERTAIN && uncertain++ < MAX_TOLD)
-			tell_uncertain(document, osd);
+		if (osd->verdict.kind == VERDICT_BUSY && busy++ < MAX_FINDINGS)
+			report_busy(snapshot, osd);
+		if (osd->verdict.kind == VERDICT_UNCERTAIN && uncertain++ < MAX_FINDINGS)
+			report_uncertain(snapshot, osd);
 	}
 	if (ranking->has_more_suspects)
-		document_add_gap(document, "There are too many suspects to set aside the ops of "
-					   "each. The last ones may only share PGs with others.");
+		document_add_gap(doc, "There are too many suspects to set aside the ops of each. The last ones may only share PGs with others.");
 	if (compared && compared < ranking->osd_count)
-		document_add_gap(document,
-				 document_phrase(document,
-						 "%c OSD%p had too few ops to be compared, or no "
-						 "peer with like ops.",
-						 (uint64_t)(ranking->osd_count - compared)));
+		document_add_gap(doc, "%s had too few ops to be compared, or no peer with like ops.", plural_text(doc, ranking->osd_count - compared, "OSD"));
 }
 
-static void add_suspect(struct document *document, struct table *table,
+static void list_suspect(struct document *doc, struct report_table *table,
 			const struct ranked_osd *osd)
 {
 	const struct verdict *verdict = &osd->verdict;
 	const struct cause_score *total = &osd->total;
-	struct value *others = arena_alloc(&document->arena, MAX_ALTERNATIVES, sizeof(*others));
+	struct value *others = arena_alloc(&doc->arena, MAX_ALTERNATIVES, sizeof(*others));
 	struct value stalls[] = { ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE };
 	int length = verdict->stall_length;
 
@@ -302,80 +305,100 @@ static void add_suspect(struct document *document, struct table *table,
 	if (verdict->kind == VERDICT_STALLS) {
 		stalls[0] = value_uint(stall_lengths_us[length]);
 		stalls[1] = value_uint(verdict->stalls);
-		stalls[2] = whole(total->stalled[length]);
+		stalls[2] = cell_rounded(total->stalled[length]);
 		stalls[3] = cell_quotient(total->expected_stalled[length], 1);
 	}
-	TABLE_ADD(document, table, value_int(osd->osd->id), name_value(osd->host),
+	TABLE_ADD(doc, table, value_int(osd->osd->id), name_value(osd->host),
 		  name_value(osd->osd->cluster), value_string(verdict_names[verdict->kind]),
 		  value_string(verdict->stage),
 		  osd->direction ? value_string(direction_names[osd->direction]) : ABSENT_VALUE,
 		  verdict->store_stage ? value_string(verdict->store_stage) : ABSENT_VALUE,
-		  whole(total->count), whole(total->peer_count),
+		  cell_rounded(total->count), cell_rounded(total->peer_count),
 		  cell_whole_quotient(total->observed_us, total->count),
 		  cell_whole_quotient(total->expected_us, total->count),
 		  cell_quotient(total->observed_us, total->expected_us),
-		  whole(score_excess_us(total)), cell_quotient(osd->load, osd->load > 0),
-		  cell_whole_quotient(score_excess_us(&verdict->in_stage),
-				      verdict->in_stage.peer_count > 0),
+		  cell_rounded(score_excess_us(total)), known_if(osd->load > 0, cell_quotient(osd->load, 1)),
+		  known_if(verdict->in_stage.peer_count > 0, cell_rounded(score_excess_us(&verdict->in_stage))),
 		  stalls[0], stalls[1], stalls[2], stalls[3],
 		  value_list(others, osd->alternative_count));
 }
 
-static void add_osd(struct document *document, struct table *table, const struct ranked_osd *osd)
+static void list_osd(struct document *doc, struct report_table *table, const struct ranked_osd *osd)
 {
 	const struct cause_score *total = &osd->total;
-	double compared = total->count > 0;
+	bool is_compared = total->count > 0;
 	struct table_row *row = TABLE_ADD(
-		document, table, value_int(osd->osd->id), name_value(osd->host),
+		doc, table, value_int(osd->osd->id), name_value(osd->host),
 		name_value(osd->osd->cluster), value_string(verdict_names[osd->verdict.kind]),
 		osd->verdict.kind < VERDICT_NORMAL ? value_string(osd->verdict.stage)
 						   : ABSENT_VALUE,
-		cell_whole_quotient(total->count, compared),
+		known_if(is_compared, cell_rounded(total->count)),
 		cell_whole_quotient(total->observed_us, total->count),
 		cell_whole_quotient(total->expected_us, total->count),
 		cell_quotient(total->observed_us, total->expected_us),
-		cell_whole_quotient(score_excess_us(total), compared),
-		cell_quotient(osd->load, osd->load > 0));
+		known_if(is_compared, cell_rounded(score_excess_us(total))),
+		known_if(osd->load > 0, cell_quotient(osd->load, 1)));
 
-	row->is_marked = verdict_accuses(&osd->verdict);
+	row->is_highlighted = verdict_accuses(&osd->verdict);
 }
 
-static void add_host(struct document *document, struct table *table, const struct ranked_host *host)
+static void list_host(struct document *doc, struct report_table *table, const struct ranked_host *host)
 {
 	const struct cause_score *total = &host->total;
-	struct table_row *row = TABLE_ADD(document, table, name_value(host->name),
+	struct table_row *row = TABLE_ADD(doc, table, name_value(host->name),
 					  value_uint(host_is_suspect(host)), value_uint(host->osds),
-					  value_uint(host->suspects), whole(total->count),
+					  value_uint(host->suspects), cell_rounded(total->count),
 					  cell_whole_quotient(total->observed_us, total->count),
 					  cell_whole_quotient(total->expected_us, total->count),
 					  cell_quotient(total->observed_us, total->expected_us),
-					  whole(score_excess_us(total)));
+					  cell_rounded(score_excess_us(total)));
 
-	row->is_marked = host_is_suspect(host);
+	row->is_highlighted = host_is_suspect(host);
 }
 
-void compose_suspects(struct document *document)
+static void list_ranking(struct document *doc, const struct ranking *ranking, size_t max_osds)
 {
-	const struct ranking *ranking = &document->stats->ranking;
-	struct table *suspects =
-		document_add_table(document, (struct table){ "suspects", FIELDS(suspect_fields) });
-	struct table *osds = document_add_table(
-		document,
-		(struct table){ "osds", "OSDs against their peers",
-				"The time spent in each, without its waits for others. Load is its "
-				"traffic over a peer's.",
-				FIELDS(osd_fields),
-				.max_shown = max_u64(document->max_osds,
-						     min_u64(ranking->suspect_count, 100)) });
-	struct table *hosts = document_add_table(
-		document, (struct table){ "hosts", ranking->host_count > 1 ? "Hosts" : NULL,
-					  FIELDS(host_fields), .max_shown = document->max_osds });
+	struct report_table *suspects = document_add_table(doc, (struct report_table){ "suspects", WITH_COLUMNS(suspect_columns) });
+	struct report_table *osds = document_add_table(doc, (struct report_table){ "osds", "OSDs against their peers", WITH_COLUMNS(osd_columns), .is_prominent = true });
+	struct report_table *hosts = document_add_table(doc, (struct report_table){ "hosts", ranking->host_count > 1 ? "Hosts" : NULL,
+					  WITH_COLUMNS(host_columns), .is_prominent = true, .max_shown = max_osds });
 
-	tell(document, ranking);
+	osds->note = "The time spent in each, without its waits for others. Load is its traffic over a peer's.";
+	osds->max_shown = max_u64(max_osds, min_u64(ranking->suspect_count, MAX_SHOWN_SUSPECTS));
 	for (size_t i = 0; i < ranking->suspect_count; i++)
-		add_suspect(document, suspects, &ranking->osds[i]);
+		list_suspect(doc, suspects, &ranking->osds[i]);
 	for (size_t i = 0; i < ranking->osd_count; i++)
-		add_osd(document, osds, &ranking->osds[i]);
+		list_osd(doc, osds, &ranking->osds[i]);
 	for (size_t i = 0; i < ranking->host_count; i++)
-		add_host(document, hosts, &ranking->hosts[i]);
+		list_host(doc, hosts, &ranking->hosts[i]);
 }
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	const struct evidence *evidence = stats;
+	const struct ranking none = { 0 }, *ranking = snapshot->can_compare ? &snapshot->ranking : &none;
+	/* An OSD tree is of one cluster, and does not say which. */
+	const struct osd_tree *tree = snapshot->compared.totals->has_several_clusters ? NULL : snapshot->settings->tree;
+
+	evidence_finish((struct evidence *)evidence, &snapshot->compared.times);
+	ranking_make(&snapshot->ranking, evidence, tree);
+	report_ranking(snapshot, ranking);
+	list_ranking(snapshot->document, ranking, snapshot->settings->max_osds);
+	if (evidence->is_full)
+		document_add_gap(snapshot->document, "There are too many PGs and kinds of op to compare all. Select fewer with filters.");
+}
+
+const struct report_section suspects_section = {
+	.stats_bytes = sizeof(struct evidence),
+	.uses_compared_ops = true,
+	.add = {
+		[ITEM_OP] = add_ops,
+		[ITEM_OP_SUMMARY] = add_ops,
+		[ITEM_DELAYED_OP_SUMMARY] = add_summary_times,
+		[ITEM_REFUSED_OP] = add_refused_ops,
+		[ITEM_REQUEST] = add_request,
+		[ITEM_ROW] = add_row,
+	},
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

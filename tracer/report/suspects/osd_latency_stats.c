@@ -314,16 +314,16 @@ static void charge_unjoined(struct evidence *evidence, const struct unjoined_lin
 	tally_merge(&set->open, &time);
 }
 
-static void even_out(struct occupancy *occupancy, const struct origins *origins, double seconds)
+static void even_out(struct occupancy *occupancy, const struct origin_times *times, double seconds)
 {
-	struct value rate = origin_sums_per_s(&occupancy->traffic_by_origin, origins, ALL_TIME);
+	struct value rate = origin_sums_per_s(&occupancy->traffic_by_origin, times, ALL_TIME);
 
 	occupancy->even_traffic = value_present(&rate) ? rate.f * seconds : occupancy->traffic;
 }
 
-void evidence_finish(struct evidence *evidence, const struct origins *origins)
+void evidence_finish(struct evidence *evidence, const struct origin_times *times)
 {
-	double seconds = origins_longest_s(origins);
+	double seconds = origin_times_longest_s(times);
 	const struct unjoined_link *link;
 	struct osd_record *osd;
 
@@ -332,9 +332,9 @@ void evidence_finish(struct evidence *evidence, const struct origins *origins)
 	evidence_drop_distrusted(evidence);
 	evidence_level_store_stages(evidence);
 	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));) {
-		even_out(&osd->for_clients, origins, seconds);
-		even_out(&osd->for_primaries, origins, seconds);
-		even_out(&osd->inside, origins, seconds);
+		even_out(&osd->for_clients, times, seconds);
+		even_out(&osd->for_primaries, times, seconds);
+		even_out(&osd->inside, times, seconds);
 		stalls_finish(evidence, osd);
 	}
 }

@@ -148,5 +148,5 @@ void evidence_add_summary_load(struct evidence *evidence, const struct op_record
 void evidence_add_summary_times(struct evidence *evidence, const struct op_record *part,
 				const struct op_summary *summary);
 /* After all has been added and settled. */
-void evidence_finish(struct evidence *evidence, const struct origins *origins);
+void evidence_finish(struct evidence *evidence, const struct origin_times *times);
 void evidence_release(struct evidence *evidence);

@@ -117,8 +117,7 @@ static void find_suspects(struct ranking *ranking, struct comparison *comparison
 }
 
 /* An OSD whose host is not known is a host of its own, with no name. */
-static void place_osds(struct ranking *ranking, const struct osd_tree *tree, struct names *names,
-		       uint32_t *hosts)
+static void place_osds(struct ranking *ranking, const struct osd_tree *tree, uint32_t *hosts)
 {
 	RELEASED_BY(hash_map_release) struct hash_map numbers = { 0 };
 
@@ -126,9 +125,11 @@ static void place_osds(struct ranking *ranking, const struct osd_tree *tree, str
 		struct ranked_osd *osd = &ranking->osds[i];
 		struct value in_tree =
 			value_string(tree ? osd_tree_host(tree, osd->osd->id) : NULL);
+		struct value in_rows = name_value(osd->osd->host);
 		const uint32_t *known;
 
-		osd->host = names_intern(names, &in_tree) ?: osd->osd->host;
+		osd->host = names_intern(&ranking->host_names, &in_tree)
+				    ?: names_intern(&ranking->host_names, &in_rows);
 		known = hash_map_get(&numbers, (struct hash_key){ .a = name_serial(osd->host) });
 		hosts[i] = known ? *known : (uint32_t)ranking->host_count;
 		if (known)
@@ -185,7 +186,7 @@ static void drop_unselected(struct ranking *ranking)
 }
 
 void ranking_make(struct ranking *ranking, const struct evidence *evidence,
-		  const struct osd_tree *tree, struct names *names)
+		  const struct osd_tree *tree)
 {
 	SCOPED_FREE uint32_t *hosts = memory_alloc(evidence->osds.count, sizeof(*hosts));
 	SCOPED(comparison) comparison = NULL;
@@ -195,7 +196,7 @@ void ranking_make(struct ranking *ranking, const struct evidence *evidence,
 	ranking->osds = memory_alloc(ranking->osd_count, sizeof(*ranking->osds));
 	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));)
 		ranking->osds[osd->index].osd = osd;
-	place_osds(ranking, tree, names, hosts);
+	place_osds(ranking, tree, hosts);
 	comparison = comparison_create(evidence, hosts, ranking->host_count);
 	find_suspects(ranking, comparison);
 	rank_hosts(ranking, hosts);
@@ -209,4 +210,5 @@ void ranking_release(struct ranking *ranking)
 {
 	free(ranking->osds);
 	free(ranking->hosts);
+	names_release(&ranking->host_names);
 }

@@ -35,12 +35,13 @@ struct ranking {
 	size_t osd_count, suspect_count;
 	struct ranked_host *hosts;
 	size_t host_count;
+	struct names host_names;
 	bool has_more_suspects; /* than it could set aside one by one */
 };
 
 /* An OSD's host is the one in TREE, if that is given and has it, or else the one in its rows. */
 void ranking_make(struct ranking *ranking, const struct evidence *evidence,
-		  const struct osd_tree *tree, struct names *names);
+		  const struct osd_tree *tree);
 void ranking_release(struct ranking *ranking);
 
 /* Whether the fault is more likely the host's than that of several OSDs. */

@@ -1,0 +1,212 @@
+/* The slowest ops, and the ops that were still stuck when they were last seen. */
+#include "tracer/report/section.h"
+#include "tracer/request/request_text.h"
+
+struct request_list {
+	struct request **requests; /* the longest first */
+	size_t count;
+};
+
+struct slowest_stats {
+	struct request_list slowest, stuck;
+};
+
+static const struct report_column request_columns[] = {
+	{ "id", "id", UNIT_LABEL },
+	{ "fsid", "cluster", UNIT_CLUSTER },
+	{ "entity", NULL, UNIT_TEXT },
+	{ "client", NULL, UNIT_ID },
+	{ "tid", NULL, UNIT_COUNT },
+	{ "side", NULL, UNIT_TEXT },
+	{ "state", NULL, UNIT_TEXT },
+	{ "latency_us", "latency", UNIT_DURATION },
+	{ "longest", "longest in", UNIT_LABEL },
+	{ "during", "during", UNIT_LABEL },
+	{ "time", "start", UNIT_TIME },
+	{ "op", "op", UNIT_TEXT },
+	{ "osd", "osd", UNIT_ID },
+	{ "pg", "pg", UNIT_PG },
+	{ "result", NULL, UNIT_ID },
+	{ "object", "object", UNIT_TEXT },
+};
+
+static uint64_t latency_us_of(const struct request *request)
+{
+	return duration_or_zero(request_head(request)->latency_us);
+}
+
+static void keep_if_among_longest(struct request_list *list, struct report_item *item)
+{
+	uint64_t latency_us = duration_or_zero(item->op->latency_us);
+	size_t place = list->count;
+
+	while (place && latency_us_of(list->requests[place - 1]) < latency_us)
+		place--;
+	if (place == item->top)
+		return;
+	if (list->count == item->top)
+		request_destroy(list->requests[--list->count]);
+	*APPEND(list->requests, list->count) = NULL;
+	for (size_t i = list->count - 1; i > place; i--)
+		list->requests[i] = list->requests[i - 1];
+	list->requests[place] = TAKE(item->request);
+}
+
+static void add_request(void *stats, struct report_item *item)
+{
+	struct slowest_stats *lists = stats;
+
+	if (op_is_stuck(item->op))
+		keep_if_among_longest(&lists->stuck, item);
+	else if (item->op->state != OP_IN_FLIGHT && duration_known(item->op->latency_us))
+		keep_if_among_longest(&lists->slowest, item);
+}
+
+static void release_list(struct request_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		request_destroy(list->requests[i]);
+	free((void *)list->requests);
+}
+
+static void reset(void *stats)
+{
+	struct slowest_stats *lists = stats;
+
+	release_list(&lists->slowest);
+	release_list(&lists->stuck);
+}
+
+static const char *request_id_text(struct document *doc, const struct request_id *id)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	request_id_append(&text, id);
+	return document_take_text(doc, &text);
+}
+
+/* False if other bars break BAR down: a peer's own bars, or the sub-stages of a stage. */
+static bool is_innermost(const struct waterfall *waterfall, const struct bar *bar)
+{
+	if (bar->kind != BAR_STAGE)
+		return bar->kind != BAR_PART;
+	if (bar->stage == STAGE_PEER_WAIT)
+		return !bar->part->peer_count;
+	return bar + 1 == waterfall->bars + waterfall->count || bar[1].depth <= bar->depth ||
+	       !duration_known(bar[1].duration_us);
+}
+
+/* Names both ends of the link to OP's OSD, as either end may have left a message unread. */
+static void append_link(struct buffer *out, const struct op_record *op)
+{
+	buffer_append_string(out, STAGE_NETWORK ", ");
+	if (op->side->is_replica && op->primary != NO_OSD)
+		buffer_printf(out, "osd.%d", op->primary);
+	else
+		buffer_append_string(out, op->side->is_replica ? "primary" : "client");
+	buffer_printf(out, " and osd.%d", op->osd);
+}
+
+/* The stage or link in which REQUEST spent most time, or NULL if that is unknown. */
+static const char *longest_step(struct document *doc, const struct request *request)
+{
+	RELEASED_BY(waterfall_release) struct waterfall waterfall = { 0 };
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	const struct bar *longest = NULL;
+
+	waterfall_lay_out(&waterfall, request);
+	for (size_t i = 0; i < waterfall.count; i++) {
+		const struct bar *bar = &waterfall.bars[i];
+
+		if (is_innermost(&waterfall, bar) && duration_known(bar->duration_us) &&
+		    (!longest || bar->duration_us > longest->duration_us))
+			longest = bar;
+	}
+	/* If the longest step is under a tenth of the latency, most of the time was not traced. */
+	if (!longest || longest->duration_us < latency_us_of(request) / 10)
+		return NULL;
+	if (longest->kind == BAR_REMAINDER) {
+		append_link(&text, longest->part);
+	} else {
+		if (longest->kind != BAR_PEER && longest->part->osd != NO_OSD)
+			buffer_printf(&text, "osd.%d ", longest->part->osd);
+		bar_append_label(&text, longest);
+	}
+	return document_take_text(doc, &text);
+}
+
+/* The background work that overlapped REQUEST, in each of its OSDs. */
+static struct value overlapping_work(struct document *doc, const struct request *request)
+{
+	const char *text = NULL;
+
+	FOR_EACH_PART(op, request) {
+		if (op->beside)
+			text = document_printf(doc, "%s%s%s on osd.%d", text ?: "", text ? ", " : "", escaped_text(doc, op->beside), op->osd);
+	}
+	return text ? value_string(text) : ABSENT_VALUE;
+}
+
+static void list_requests(struct document *doc, const struct request_list *list,
+			  struct report_table layout, const char *chart_title)
+{
+	struct report_table *table = document_add_table(doc, layout);
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct request *request = list->requests[i];
+		const struct op_record *head = request_head(request);
+		const struct request_id *id = &head->id;
+
+		TABLE_ADD(doc, table, value_string(id->entity ? request_id_text(doc, id) : NULL),
+			  name_value(id->cluster), name_value(id->entity),
+			  known_if(id->entity, value_int(id->client)),
+			  known_if(id->entity, value_uint(id->tid)), value_string(head->side->name),
+			  value_string(op_record_state_names[head->state]),
+			  duration_value(head->latency_us), value_string(longest_step(doc, request)),
+			  overlapping_work(doc, request), value_uint(head->time_us),
+			  name_value(head->op), present_if(head->side->is_rados, osd_value(head->osd)),
+			  present_if(head->side->is_rados, head->pg), head->result, head->object);
+	}
+	*APPEND(doc->waterfall_charts, doc->waterfall_chart_count) =
+		(struct waterfall_chart){ chart_title, list->requests, list->count };
+}
+
+static void report_stuck(struct document *doc, const struct request *oldest, uint64_t count)
+{
+	const struct op_record *head = request_head(oldest);
+	const char *step = longest_step(doc, oldest), *id = request_id_text(doc, &head->id);
+	struct report_finding *finding = document_add_finding(doc, "stuck", SEVERITY_FAULT,
+		"%s had been in flight for over a second when last seen", plural_text(doc, count, "op"));
+
+	if (duration_known(head->latency_us))
+		finding->detail = document_printf(doc, "The oldest, %s, had waited for %s%s%s.", id,
+			duration_text(doc, (double)head->latency_us), step ? ", longest in " : "", step ?: "");
+	else
+		finding->detail = document_printf(doc, "The age of the oldest, %s, is unknown.", id);
+	if (head->attempts == 0)
+		finding->detail = document_printf(doc, "%s Its client had not sent it: the pool may be full or paused, or its PG may have no OSD.", finding->detail);
+	if (head->id.entity)
+		finding->advice = document_printf(doc, "See: cephtrace show %s FILE...", id);
+}
+
+static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
+{
+	const struct slowest_stats *lists = stats;
+	struct document *doc = snapshot->document;
+
+	if (lists->stuck.count)
+		report_stuck(doc, lists->stuck.requests[0], snapshot->selected.totals->stuck_requests);
+	list_requests(doc, &lists->stuck,
+		      (struct report_table){ "stuck", "Ops still stuck", "Their latency is their age.", WITH_COLUMNS(request_columns) },
+		      "Waterfalls of the stuck ops");
+	list_requests(doc, &lists->slowest,
+		      (struct report_table){ "slowest", "The slowest ops", "To draw one: cephtrace show ID FILE...", WITH_COLUMNS(request_columns) },
+		      "Waterfalls of the slowest ops");
+}
+
+const struct report_section slowest_section = {
+	.stats_bytes = sizeof(struct slowest_stats),
+	.add = { [ITEM_DISCARDED_REQUEST] = add_request },
+	.snapshot = take_snapshot,
+	.reset = reset,
+};

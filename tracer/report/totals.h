@@ -1,0 +1,37 @@
+/* The counts and times that several sections of a report need. A zeroed struct is empty. */
+#pragma once
+
+#include "tracer/input/coverage.h"
+#include "tracer/request/request.h"
+
+#define STUCK_US 1000000
+
+struct report_totals {
+	uint64_t ops, ops_by_side[SIDE_COUNT];
+	uint64_t unknown_latency, unknown_result; /* ops */
+	struct period period; /* from the first op's start to the last op's end */
+	/* What each side's rates are over: the time in which it had ops, selected or not */
+	struct period rate_periods[SIDE_COUNT];
+	const struct value *first_cluster;
+	bool has_several_clusters;
+	uint64_t stuck_requests;
+	/* What the join found no matching row for */
+	uint64_t clients_without_osd, primaries_without_client, peers_without_row;
+	uint64_t probe_rows, timer_rows;
+	uint64_t summarized; /* ops and spans that are counted in summaries, and have no rows */
+	bool has_undecided_summary; /* the filters may accept an unknown part of a summary's ops */
+};
+
+/* Adds COUNT ops like OP, which ran within PERIOD. */
+void totals_add_ops(struct report_totals *totals, const struct op_record *op, uint64_t count,
+		    struct period period);
+void totals_add_request(struct report_totals *totals, const struct request *request,
+			const struct op_record *head);
+void totals_widen_rate_period(struct report_totals *totals, enum side_id side,
+			      struct period period);
+
+/* An op in flight whose age is unknown counts as stuck: it may have waited for any time. */
+static inline bool op_is_stuck(const struct op_record *op)
+{
+	return op->state == OP_IN_FLIGHT && op->latency_us >= STUCK_US;
+}
