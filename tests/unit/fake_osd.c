@@ -246,8 +246,9 @@ static const struct value *capture(struct fake_osd *osd, const struct probe *pro
 	return new_records(scene, &probe->fields, 1);
 }
 
-static const struct value *peek(void *context, uint32_t process, const struct profile *profile,
-				const struct probe *probe, uint64_t address)
+static const struct value *remote_read(void *context, uint32_t process,
+				       const struct profile *profile, const struct probe *probe,
+				       uint64_t address)
 {
 	struct fake_osd *osd = context;
 	const struct fake_request *found = osd->in_memory;
@@ -272,7 +273,7 @@ int fake_osd_setup(void **state)
 	struct fake_osd *osd = *state = NEW(struct fake_osd);
 
 	osd->rig = rig_create("osd.done", 1 << 20);
-	osd->rig->options.access = (struct target_access){ peek, note_untracked, osd };
+	osd->rig->options.access = (struct target_access){ remote_read, note_untracked, osd };
 	fake_osd_start(osd, DEFAULT_GROUPS);
 	return 0;
 }

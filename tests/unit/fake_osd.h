@@ -1,6 +1,6 @@
 /*
- * An OSD that follows a script. It makes the hits, and answers the peeks, that requests with the
- * given events would cause. A script's times are microseconds since FAKE_START_NS.
+ * An OSD that follows a script. It makes the hits, and answers the remote reads, that requests with
+ * the given events would cause. A script's times are microseconds since FAKE_START_NS.
  */
 #pragma once
 
@@ -61,7 +61,8 @@ struct fake_osd {
 	bool is_untracked;
 	int64_t step_ns; /* of the time of day, for stamps later than `step_at_us` */
 	uint64_t step_at_us;
-	const struct fake_request *in_memory, *also_in_memory; /* what a peek finds, or NULL */
+	const struct fake_request *in_memory,
+		*also_in_memory; /* what a remote read finds, or NULL */
 	/* What a wrong profile adds to each field of this name, in osd.done */
 	const char *misread_field;
 	int64_t misread_by;

@@ -69,7 +69,7 @@ static void test_a_write_in_flight_names_the_peer_that_it_waits_for(void **state
 	assert_row_has(0, "peers 2 4100/100, 3 ?/?, at peer_wait");
 }
 
-static void test_without_a_peek_a_stuck_request_has_its_id_and_age(void **state)
+static void test_without_a_remote_read_a_stuck_request_has_its_id_and_age(void **state)
 {
 	const struct fake_request *write = scripts[REPLICA_WRITE].hits->request;
 	struct fake_osd *osd = *state;
@@ -89,7 +89,7 @@ static void test_without_a_peek_a_stuck_request_has_its_id_and_age(void **state)
 	assert_bytes(CELL(1, STAGE), KNOWN, "store");
 }
 
-static void test_a_peek_at_an_ended_or_another_request_is_not_believed(void **state)
+static void test_a_remote_read_of_an_ended_or_another_request_is_not_believed(void **state)
 {
 	const struct fake_request *ended = scripts[LOCAL_READ].hits->request;
 	struct fake_request other = other_than(stuck_read, SCRIPT_ADDRESS, 1001);
@@ -273,8 +273,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fake_osd_test(test_a_stuck_request_is_read_from_memory),
 		fake_osd_test(test_a_write_in_flight_names_the_peer_that_it_waits_for),
-		fake_osd_test(test_without_a_peek_a_stuck_request_has_its_id_and_age),
-		fake_osd_test(test_a_peek_at_an_ended_or_another_request_is_not_believed),
+		fake_osd_test(test_without_a_remote_read_a_stuck_request_has_its_id_and_age),
+		fake_osd_test(test_a_remote_read_of_an_ended_or_another_request_is_not_believed),
 		fake_osd_test(test_after_a_loss_a_request_is_in_flight_only_once_it_is_seen_again),
 		fake_osd_test(test_a_request_from_before_the_recording_has_its_whole_timeline),
 		fake_osd_test(test_a_request_inherits_nothing_from_a_lost_one_at_its_address),

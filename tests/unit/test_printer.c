@@ -5,6 +5,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include "tests/unit/assert_text.h"
 #include "tests/unit/printed.h"
 #include "tracer/print/held_ops.h"
 
@@ -269,9 +270,27 @@ static void formats_are_chosen_by_name(void **state)
 	assert_non_null(strstr(err.message, "text, csv or jsonl"));
 }
 
+/* A new row type needs a line in row_text.c, and nothing for CSV and JSON. */
+static void every_row_type_is_printed_in_every_format(void **state)
+{
+	static const enum print_format formats[] = { PRINT_TEXT, PRINT_CSV, PRINT_JSONL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+			struct printed *printed = printed_start(
+				state, (struct print_options){ .format = formats[i] });
+
+			printed_add(printed, &(struct row){ .table = table });
+			assert_text_has(printed_finish(printed),
+					formats[i] == PRINT_TEXT ? "\n" : row_types[table].name);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		printed_test(every_row_type_is_printed_in_every_format),
 		printed_test(open_ops_are_listed_in_their_last_state),
 		printed_test(the_oldest_open_op_comes_first),
 		printed_test(an_end_that_was_filtered_out_still_ends_the_op),

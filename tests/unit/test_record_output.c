@@ -1,4 +1,4 @@
-/* What a recording does with the rows that it is given: its trace, its output and its last word. */
+/* What a recording does with the rows that it is given: its trace, output and final message. */
 #include "tracer/record/sink_list.h"
 
 #include <stdio.h>
@@ -78,11 +78,11 @@ static void read_text(struct buffer *text, int fd)
 	buffer_string(text);
 }
 
-static void describe_metadata(struct buffer *out, const struct metadata *fact)
+static void describe_metadata(struct buffer *out, const struct metadata *entry)
 {
-	buffer_append_string(out, fact->kind);
-	for (const struct metadata_item *item = fact->items; item < fact->items + fact->item_count;
-	     item++) {
+	buffer_append_string(out, entry->kind);
+	for (const struct metadata_item *item = entry->items;
+	     item < entry->items + entry->item_count; item++) {
 		if (item->value.state == VALUE_ABSENT)
 			continue;
 		buffer_printf(out, " %s=", item->key);
@@ -98,15 +98,15 @@ static void read_trace(struct outcome *outcome, int fd)
 	SCOPED(trace_reader)
 	reader = trace_reader_open((const char *[]){ path }, 1, &(struct trace_read_options){ 0 },
 				   &err);
-	const struct trace_segment *part;
+	const struct trace_segment *segment;
 	const struct row *row;
 
 	assert_non_null(reader);
 	while (trace_reader_next(reader, &row, &err) == READ_ROW)
 		outcome->rows[row->table]++;
-	part = trace_reader_summary(reader)->segments[0];
-	for (size_t i = 0; i < part->metadata_count; i++)
-		describe_metadata(&outcome->metadata, &part->metadata[i]);
+	segment = trace_reader_summary(reader)->segments[0];
+	for (size_t i = 0; i < segment->metadata_count; i++)
+		describe_metadata(&outcome->metadata, &segment->metadata[i]);
 	buffer_string(&outcome->metadata);
 }
 
@@ -194,6 +194,23 @@ static void a_summary_of_slow_ops_says_so(void **state)
 	assert_text_has(outcome.messages.bytes, "only the ops that took at least 2000 us\n");
 }
 
+static void the_csv_sink_writes_client_ops_beside_the_printer(void **state)
+{
+	char path[] = "/tmp/cephtrace-csv-XXXXXX";
+	SCOPED_FD created = mkstemp(path);
+	RELEASED_BY(buffer_release) struct buffer csv = { 0 };
+	struct error err;
+	OUTCOME(.types = { &csv_sink }, .type_count = 1, .csv_path = path);
+
+	(void)state;
+	assert_true(created >= 0);
+	assert_true(buffer_read_file(&csv, path, 1 << 20, &err));
+	unlink(path);
+	assert_text_has(buffer_string(&csv), ",object,ops,offset,length\n2667,");
+	assert_int_equal(count_of(csv.bytes, "\n"), 2);
+	assert_int_equal(count_of(outcome.out.bytes, " throttle_lat 2 "), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -202,6 +219,7 @@ int main(void)
 		cmocka_unit_test(the_least_latency_applies_to_timers_but_not_events),
 		cmocka_unit_test(live_output_has_timers_but_not_events),
 		cmocka_unit_test(a_summary_of_slow_ops_says_so),
+		cmocka_unit_test(the_csv_sink_writes_client_ops_beside_the_printer),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -205,7 +205,6 @@ static bool fail(struct self_check *checks, struct checked_process *checked,
 	SCOPED_FREE char *failure = describe_failure(checked, check);
 
 	checked->windows[check].state = WINDOW_FAILED;
-	checks->failed_processes += !checked->has_failed;
 	checks->has_failed = checked->has_failed = true;
 	mark_ends_unknown(checks, checked);
 	if (options->note_failed_check)
@@ -259,17 +258,14 @@ bool self_check_end_process(struct self_check *checks, uint32_t process, struct 
 {
 	SCOPED_FREE struct checked_process *checked =
 		hash_map_remove(&checks->processes, key_of(process));
-	bool ok;
 
 	if (!checked)
 		return true;
 	/*
 	 * A flight recorder may have discarded the first event and still hold the process's rows.
 	 */
-	ok = (!checks->open->options.forgets_rows || repeat_failures(checks, checked, err)) &&
-	     conclude_process(checks, checked, true, err);
-	checks->failed_processes -= checked->has_failed;
-	return ok;
+	return (!checks->open->options.forgets_rows || repeat_failures(checks, checked, err)) &&
+	       conclude_process(checks, checked, true, err);
 }
 
 bool self_check_repeat_failures(struct self_check *checks, struct error *err)
@@ -287,8 +283,6 @@ void self_check_mark_ends_unknown(struct self_check *checks)
 {
 	const struct checked_process *checked;
 
-	if (!checks->failed_processes)
-		return;
 	for (size_t position = 0; (checked = hash_map_next(&checks->processes, &position));) {
 		if (checked->has_failed)
 			mark_ends_unknown(checks, checked);

@@ -29,7 +29,6 @@ struct self_check {
 	uint64_t global_losses;
 	uint64_t missed_until_ns; /* when the last global loss ended */
 	bool has_pending;	  /* may stay set after a loss has withdrawn the failure */
-	size_t failed_processes;  /* not counting those that have ended */
 	bool has_failed;
 };
 
