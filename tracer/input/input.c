@@ -8,6 +8,7 @@
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
 #include "schema/cli/stop.h"
+#include "tracer/input/read_ahead.h"
 
 /* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
 #define PIPE_GRACE_MS 2000
@@ -110,16 +111,16 @@ static bool pass_on(void *context, const struct row *row, struct error *err)
 	return true;
 }
 
-static void show_progress(struct input *input)
+static void show_progress(struct input *input, const struct read_ahead *ahead)
 {
 	if (++input->read_rows % PROGRESS_EVERY_ROWS || !input->options.progress ||
 	    monotonic_ms() - input->opened_ms < PROGRESS_AFTER_MS)
 		return;
-	if (trace_reader_progress(input->reader) < 0)
+	if (read_ahead_progress(ahead) < 0)
 		log_progress("read %" PRIu64 " rows", input->read_rows);
 	else
 		log_progress("read %" PRIu64 " rows, %d%%", input->read_rows,
-			     trace_reader_progress(input->reader));
+			     read_ahead_progress(ahead));
 }
 
 /* Signals are caught only once there is something to wait for. Until then they just end us. */
@@ -155,7 +156,6 @@ static bool may_have_several_recordings(struct input *input)
 
 static bool take_row(struct input *input, const struct row *row, struct error *err)
 {
-	show_progress(input);
 	if (input->duplicates)
 		return duplicate_filter_add(input->duplicates, row, err);
 	return pass_on(input, row, err);
@@ -163,6 +163,7 @@ static bool take_row(struct input *input, const struct row *row, struct error *e
 
 bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err)
 {
+	SCOPED(read_ahead) ahead = read_ahead_create(input->reader);
 	const struct row *row;
 
 	input->consumer = consumer;
@@ -171,8 +172,9 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 							    trace_reader_awaits(input->reader) ==
 								    AWAITS_NOTHING);
 	for (;;) {
-		switch (trace_reader_next(input->reader, &row, err)) {
+		switch (read_ahead_next(ahead, &row, err)) {
 		case READ_ROW:
+			show_progress(input, ahead);
 			if (!take_row(input, row, err))
 				return false;
 			break;

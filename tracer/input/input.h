@@ -49,7 +49,7 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 /* Before reading: whether the input is files of one recording as it was made. */
 bool input_has_one_clock(struct input *input);
 
-/* Before reading, of the regular files alone. */
+/* Before input_read, it covers only the regular files. A consumer must not call it. */
 const struct trace_summary *input_summary(struct input *input);
 
 /* Valid from the end of input_read. */

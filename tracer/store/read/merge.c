@@ -59,7 +59,7 @@ void merge_destroy(struct merge *merge)
 	if (!merge)
 		return;
 	for (size_t i = 0; i < merge->heap_count; i++)
-		row_chunk_destroy(merge->heap[i].entry->rows);
+		row_chunk_unref(merge->heap[i].entry->rows);
 	for (size_t i = 0; i < merge->entry_count; i++) {
 		free((char *)merge->entries[i].chunk.stored);
 		free(merge->entries[i].superseded);
@@ -262,7 +262,7 @@ static void close_rows(struct merge *merge, struct entry *entry)
 {
 	merge->open_bytes -= entry->memory_bytes;
 	entry->memory_bytes = 0;
-	row_chunk_destroy(TAKE(entry->rows));
+	row_chunk_unref(TAKE(entry->rows));
 }
 
 /* Moves ENTRY to its next row that holds. If it has none, frees its rows and returns false. */
@@ -408,6 +408,11 @@ bool merge_next(struct merge *merge, const struct row **row, const struct chunk 
 	*row = merge->heap_count ? merge->heap[0].entry->row : NULL;
 	*chunk = merge->heap_count ? &merge->heap[0].entry->chunk : NULL;
 	return true;
+}
+
+struct row_chunk *merge_current_rows(const struct merge *merge)
+{
+	return merge->heap[0].entry->rows;
 }
 
 int merge_progress(const struct merge *merge)

@@ -26,5 +26,7 @@ void merge_note_time(struct merge *merge, const struct chunk *chunk);
 /* Sets *ROW, to NULL at the end, and the *CHUNK that it is from. Valid until the next call. */
 bool merge_next(struct merge *merge, const struct row **row, const struct chunk **chunk,
 		struct error *err);
+/* The open chunk that the latest row is from. */
+struct row_chunk *merge_current_rows(const struct merge *merge);
 /* The percentage of the chunks that have been opened. */
 int merge_progress(const struct merge *merge);

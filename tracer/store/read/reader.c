@@ -103,7 +103,7 @@ void trace_reader_close(struct trace_reader *reader)
 {
 	if (!reader)
 		return;
-	row_chunk_destroy(reader->rows);
+	row_chunk_unref(reader->rows);
 	merge_destroy(reader->merge);
 	chunk_index_destroy(reader->index);
 	/* One has no name, and no descriptor, if memory ran out while it was being opened. */
@@ -225,7 +225,7 @@ static enum read_result next_streamed(struct trace_reader *reader, const struct 
 		return READ_ROW;
 	if (row_chunk_failed(reader->rows))
 		chunk_mark_corrupt(&reader->chunk);
-	row_chunk_destroy(TAKE(reader->rows));
+	row_chunk_unref(TAKE(reader->rows));
 	return READ_PAUSE;
 }
 
@@ -278,6 +278,11 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 		*row = &reader->renumbered;
 	}
 	return READ_ROW;
+}
+
+struct row_chunk *trace_reader_row_chunk(const struct trace_reader *reader)
+{
+	return reader->rows ?: merge_current_rows(reader->merge);
 }
 
 int trace_reader_progress(const struct trace_reader *reader)

@@ -62,6 +62,8 @@ bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t 
 /* *ROW is valid until the next call. A wait lasts a fraction of a second, or until a signal. */
 enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
 				   struct error *err);
+/* After READ_ROW: the chunk that holds the row's texts. row_chunk_ref keeps them valid. */
+struct row_chunk *trace_reader_row_chunk(const struct trace_reader *reader);
 
 /* How much has been read, in percent; -1 while streams make that unknown. */
 int trace_reader_progress(const struct trace_reader *reader);

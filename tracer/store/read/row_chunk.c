@@ -3,6 +3,7 @@
 #include "tracer/store/codec/declaration.h"
 
 struct row_chunk {
+	size_t references;
 	struct buffer plain;
 	struct chunk_memory memory;
 	struct column_reader readers[COLUMN_COUNT];
@@ -40,6 +41,7 @@ struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buf
 {
 	struct row_chunk *chunk = NEW(struct row_chunk);
 
+	chunk->references = 1;
 	chunk->row.recording = header->recording;
 	chunk->plain = *plain;
 	*plain = (struct buffer){ 0 };
@@ -55,13 +57,23 @@ struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buf
 	return chunk;
 }
 
-void row_chunk_destroy(struct row_chunk *chunk)
+void row_chunk_ref(struct row_chunk *chunk)
 {
-	if (!chunk)
+	chunk->references++;
+}
+
+void row_chunk_unref(struct row_chunk *chunk)
+{
+	if (!chunk || --chunk->references)
 		return;
 	buffer_release(&chunk->plain);
 	arena_release(&chunk->memory.arena);
 	free(chunk);
+}
+
+bool row_chunk_is_shared(const struct row_chunk *chunk)
+{
+	return chunk->references > 1;
 }
 
 static bool decode_row(struct row_chunk *chunk)

@@ -14,10 +14,17 @@ struct row_chunk;
  */
 struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buffer *plain,
 				   uint64_t wanted);
-void row_chunk_destroy(struct row_chunk *chunk);
-DEFINE_SCOPED(row_chunk, row_chunk_destroy)
+/* A chunk starts with one reference, and is freed with its last. The count is not atomic. */
+void row_chunk_ref(struct row_chunk *chunk);
+void row_chunk_unref(struct row_chunk *chunk);
+DEFINE_SCOPED(row_chunk, row_chunk_unref)
+/* Whether it has more than one reference. */
+bool row_chunk_is_shared(const struct row_chunk *chunk);
 
-/* The next row, in order of time and valid until the next call; NULL when there is no more. */
+/*
+ * The next row in order of time, or NULL if there is none. The row and its lists are valid until
+ * the next call, and its texts as long as the chunk.
+ */
 const struct row *row_chunk_next(struct row_chunk *chunk);
 /* Whether the rows ended early because the chunk is malformed or beyond a limit. */
 bool row_chunk_failed(const struct row_chunk *chunk);
