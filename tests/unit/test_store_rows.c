@@ -86,7 +86,10 @@ static void a_map_of_floats_comes_back(void **state)
 {
 	static const struct column members[] = { { .name = "k", .type = TYPE_TEXT },
 						 { .name = "v", .type = TYPE_FLOAT } };
-	static const struct column map = { "m", TYPE_MAP, 0, members, ARRAY_SIZE(members) };
+	static const struct column map = { .name = "m",
+					   .type = TYPE_MAP,
+					   .members = members,
+					   .member_count = ARRAY_SIZE(members) };
 	static const char declaration[] = "\1m\11\10\1k\5\0\1v\4\0";
 
 	(void)state;

@@ -4,7 +4,7 @@
 #include "schema/row/names.h"
 
 /* Closing a file and opening the next takes a moment, in which rows wait and none is lost. */
-#define MAX_TURN_US 100000
+#define MAX_ROTATION_US 100000
 #define FLUSH_US 750000
 
 static struct period period_within(struct period period, struct period window)
@@ -34,8 +34,9 @@ static bool add_exported(struct coverage *coverage, const struct trace_segment *
 }
 
 /*
- * A recorder's file can hold ops that were stuck since long before it began. The first release's
- * flight recorder also kept the rows of up to one flush before the time in its first chunk.
+ * When the segment's coverage begins. Its earliest row does not tell, as an op may have been stuck
+ * since long before. In the first release, the flight recorder also kept rows from up to one flush
+ * before the time in the first chunk.
  */
 static uint64_t start_of(const struct trace_segment *segment, const struct metadata *recording)
 {
@@ -91,7 +92,7 @@ static int compare_by_recording(const void *left, const void *right)
 	return COMPARE(a->recording, b->recording) ?: compare_by_host(a, b);
 }
 
-static void join_turns(struct coverage *coverage)
+static void join_rotated_files(struct coverage *coverage)
 {
 	struct covered_period *periods = coverage->periods, *last = periods;
 
@@ -101,7 +102,7 @@ static void join_turns(struct coverage *coverage)
 		uint64_t from_us = next->period.from_us;
 
 		if (next->recording == last->recording && !compare_hosts(last, next) &&
-		    from_us - min_u64(from_us, MAX_TURN_US) <= last->period.until_us)
+		    from_us - min_u64(from_us, MAX_ROTATION_US) <= last->period.until_us)
 			last->period.until_us =
 				max_u64(last->period.until_us, next->period.until_us);
 		else
@@ -139,7 +140,7 @@ void coverage_find(struct coverage *coverage, const struct trace_summary *summar
 		add_segment(coverage, summary->segments[i]);
 	if (!coverage->count)
 		return;
-	join_turns(coverage);
+	join_rotated_files(coverage);
 	qsort(coverage->periods, coverage->count, sizeof(*coverage->periods), compare_by_host);
 	find_holes(coverage, range);
 	for (size_t i = 0; i < coverage->count; i++) {

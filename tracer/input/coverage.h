@@ -1,4 +1,4 @@
-/* The time in which each host was being recorded, by the files that were read. */
+/* The periods in which each host was being recorded, according to the files that were read. */
 #pragma once
 
 #include "tracer/request/op_record.h"
@@ -41,8 +41,7 @@ uint64_t periods_union_us(struct period *periods, size_t count, struct period wi
 /* The time within WINDOW in which any host was being recorded. */
 uint64_t coverage_total_us(const struct coverage *coverage, struct period window);
 
-/* When the ops ran that exports' filters left out. It is empty, and ends at 0, if there were none.
- */
+/* The period of the ops that exports' filters left out. If there were none, it ends at 0. */
 struct period coverage_left_out(const struct trace_summary *summary);
 
 static inline struct period period_of_row(const struct row *row)
@@ -61,8 +60,7 @@ static inline struct period period_around(struct period a, struct period b)
 	return (struct period){ min_u64(a.from_us, b.from_us), max_u64(a.until_us, b.until_us) };
 }
 
-/* PERIOD, widened to each end of a range that is not 0: there were ops beyond it, for all we know.
- */
+/* PERIOD, widened to include SINCE_US and UNTIL_US, each unless it is 0. */
 static inline struct period period_to_ends(struct period period, uint64_t since_us,
 					   uint64_t until_us)
 {

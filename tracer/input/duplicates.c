@@ -3,39 +3,39 @@
 #include "tracer/input/coverage.h"
 #include "tracer/summary/op_summary.h"
 
-/* Two tracers' times for one moment differ by microseconds, unless a CPU was taken away between. */
+/* Two tracers' times for one hit differ by microseconds, unless the thread was preempted. */
 #define SAME_MOMENT_US 1000
 #define HOLD_US 10000
 #define MAX_HELD_ROWS 16384
 /* A row with the id of an op that ended longer ago than this is of another op. */
 #define SAME_OP_US 1000000
-/* In files, all rows of an op that is not long come within a generation of each other. */
+/* Owners of shorter ops are kept for one generation: in files, all their rows come within it. */
 #define LONG_OP_US 40000
 #define GENERATION_US (LONG_OP_US + HOLD_US)
 #define MAX_RECENT_OPS 32768
 #define MAX_LONG_OPS 65536
 
 /* The recording that an op, or the fast ops of one second, belong to. */
-struct owner {
+struct op_owner {
 	uint64_t recording;
 	uint64_t from_us, until_us; /* the end is UINT64_MAX while it is not known */
 	uint64_t ops, max_us;	    /* of summaries */
-	bool is_final;		    /* one of those has been passed on */
+	bool is_final;		    /* one of those summaries has been passed on */
 };
 
-/* It forgets the older generation when the newer is full, or old enough. */
+/* Owners by key. The older generation is dropped when the newer one is full, or old enough. */
 struct owner_table {
-	struct generation {
+	struct owner_generation {
 		struct hash_map owners;
 		struct arena arena;
-		uint64_t until_us; /* the latest of its owners' */
+		uint64_t until_us; /* the latest end among its owners */
 	} newer, older;
 	size_t max_count;
-	uint64_t turned_us; /* when the newer was begun */
+	uint64_t newer_since_us; /* when the newer was begun */
 };
 
-struct held_row {
-	struct held_row *next;
+struct delayed_row {
+	struct delayed_row *next;
 	struct row *row;
 	struct hash_key key;
 	uint64_t until_us; /* it is passed on once a later row has come */
@@ -47,7 +47,7 @@ struct duplicate_filter {
 	uint64_t now_us;
 	uint64_t forgotten_until_us; /* the latest end of an op that it has forgotten */
 	struct owner_table recent, lasting;
-	struct held_row *first_held, *last_held;
+	struct delayed_row *first_held, *last_held;
 	size_t held_count;
 	struct hash_map open_rows; /* those of the held rows that a better one may replace */
 	struct duplicate_totals totals;
@@ -64,15 +64,15 @@ struct duplicate_filter *duplicate_filter_create(struct row_sink sink, bool is_i
 	return filter;
 }
 
-static void generation_release(struct generation *generation)
+static void generation_release(struct owner_generation *generation)
 {
 	hash_map_release(&generation->owners);
 	arena_release(&generation->arena);
 }
 
-static struct held_row *take_first_held(struct duplicate_filter *filter)
+static struct delayed_row *take_first_held(struct duplicate_filter *filter)
 {
-	struct held_row *held = filter->first_held;
+	struct delayed_row *held = filter->first_held;
 
 	filter->first_held = held->next;
 	filter->held_count--;
@@ -86,7 +86,7 @@ void duplicate_filter_destroy(struct duplicate_filter *filter)
 	if (!filter)
 		return;
 	while (filter->first_held) {
-		struct held_row *held = take_first_held(filter);
+		struct delayed_row *held = take_first_held(filter);
 
 		free(held->row);
 		free(held);
@@ -99,20 +99,20 @@ void duplicate_filter_destroy(struct duplicate_filter *filter)
 	free(filter);
 }
 
-static struct owner *find_owner(const struct owner_table *table, struct hash_key key)
+static struct op_owner *find_owner(const struct owner_table *table, struct hash_key key)
 {
 	return hash_map_get(&table->newer.owners, key) ?: hash_map_get(&table->older.owners, key);
 }
 
-static struct owner *add_owner(struct duplicate_filter *filter, struct owner_table *table,
-			       struct hash_key key, struct owner owner)
+static struct op_owner *add_owner(struct duplicate_filter *filter, struct owner_table *table,
+				  struct hash_key key, struct op_owner owner)
 {
 	bool is_old = table == &filter->recent && filter->is_in_order &&
-		      filter->now_us > table->turned_us + GENERATION_US;
-	struct owner *added;
+		      filter->now_us > table->newer_since_us + GENERATION_US;
+	struct op_owner *added;
 
 	if (is_old || table->newer.owners.count == table->max_count) {
-		struct generation oldest = table->older;
+		struct owner_generation oldest = table->older;
 
 		filter->totals.may_have_missed |= oldest.owners.count && !filter->is_in_order;
 		filter->forgotten_until_us = max_u64(filter->forgotten_until_us, oldest.until_us);
@@ -121,7 +121,7 @@ static struct owner *add_owner(struct duplicate_filter *filter, struct owner_tab
 		oldest.until_us = 0;
 		table->older = table->newer;
 		table->newer = oldest;
-		table->turned_us = filter->now_us;
+		table->newer_since_us = filter->now_us;
 	}
 	added = arena_take(&table->newer.arena, sizeof(*added));
 	*added = owner;
@@ -144,7 +144,7 @@ static uint64_t hash_columns(uint64_t seed, const struct row *row, const enum co
 	hash_columns(seed, row, (const enum column_id[]){ __VA_ARGS__ }, \
 		     ARRAY_SIZE(((const enum column_id[]){ __VA_ARGS__ })))
 
-/* A container has a host name of its own, and an export may hide it, so ids come first. */
+/* The fsid is preferred: a container has its own host name, and an export may redact it. */
 static uint64_t hash_cluster(enum table_id table, const struct row *row)
 {
 	if (value_present(&row->values[COLUMN_FSID]))
@@ -181,8 +181,8 @@ static struct hash_key key_of(const struct row *row)
 }
 
 /*
- * The same for a summary and for the rows that it stands for. It holds each column by which an
- * export can have selected summaries, so an export has all summaries of a key or none.
+ * The key that a summary shares with the rows that it stands for. It includes each column by which
+ * an export can select summaries, so an export has either all summaries of a key or none.
  */
 static struct hash_key summary_key_of(const struct row *row)
 {
@@ -197,7 +197,7 @@ static struct hash_key summary_key_of(const struct row *row)
 				  summary_start_us(row_time_us(row)), 0 };
 }
 
-static bool is_others(const struct owner *owner, const struct row *row)
+static bool is_owned_by_another(const struct op_owner *owner, const struct row *row)
 {
 	uint64_t time_us = period_of_row(row).from_us;
 
@@ -209,8 +209,8 @@ static bool is_others(const struct owner *owner, const struct row *row)
 static bool has_other_owner(const struct duplicate_filter *filter, const struct row *row,
 			    struct hash_key key)
 {
-	return is_others(find_owner(&filter->recent, key), row) ||
-	       is_others(find_owner(&filter->lasting, key), row);
+	return is_owned_by_another(find_owner(&filter->recent, key), row) ||
+	       is_owned_by_another(find_owner(&filter->lasting, key), row);
 }
 
 /* If ROW is a duplicate, sets *KEY to that of the row that came first. */
@@ -231,9 +231,9 @@ static bool is_duplicate(const struct duplicate_filter *filter, const struct row
 static bool is_in_other_summary(const struct duplicate_filter *filter, const struct row *row)
 {
 	uint64_t latency_us = duration_of(&row->values[COLUMN_LATENCY]);
-	const struct owner *owner = filter->has_summaries && table_is_lasting(row->table)
-					    ? find_owner(&filter->lasting, summary_key_of(row))
-					    : NULL;
+	const struct op_owner *owner = filter->has_summaries && table_is_lasting(row->table)
+					       ? find_owner(&filter->lasting, summary_key_of(row))
+					       : NULL;
 
 	return owner && owner->recording != row->recording &&
 	       latency_us <= owner->max_us + SAME_MOMENT_US &&
@@ -241,12 +241,12 @@ static bool is_in_other_summary(const struct duplicate_filter *filter, const str
 	       period_of_row(row).until_us <= owner->until_us + SAME_MOMENT_US;
 }
 
-static struct held_row *hold(struct duplicate_filter *filter, const struct row *row,
-			     struct hash_key key, uint64_t until_us)
+static struct delayed_row *hold(struct duplicate_filter *filter, const struct row *row,
+				struct hash_key key, uint64_t until_us)
 {
-	struct held_row *held = NEW(struct held_row);
+	struct delayed_row *held = NEW(struct delayed_row);
 
-	*held = (struct held_row){ NULL, row_clone(row), key, until_us };
+	*held = (struct delayed_row){ NULL, row_clone(row), key, until_us };
 	if (filter->held_count++)
 		filter->last_held->next = held;
 	else
@@ -254,10 +254,11 @@ static struct held_row *hold(struct duplicate_filter *filter, const struct row *
 	return filter->last_held = held;
 }
 
-static bool pass_on(struct duplicate_filter *filter, const struct held_row *held, struct error *err)
+static bool deliver(struct duplicate_filter *filter, const struct delayed_row *held,
+		    struct error *err)
 {
 	const struct row *row = held->row;
-	struct owner *owner =
+	struct op_owner *owner =
 		row->table == TABLE_OP_SUMMARY ? find_owner(&filter->lasting, held->key) : NULL;
 
 	if (owner && owner->recording != row->recording) {
@@ -273,12 +274,12 @@ static bool pass_on(struct duplicate_filter *filter, const struct held_row *held
 	return filter->sink.write(filter->sink.context, row, err);
 }
 
-static bool pass_on_before(struct duplicate_filter *filter, uint64_t time_us, struct error *err)
+static bool deliver_before(struct duplicate_filter *filter, uint64_t time_us, struct error *err)
 {
 	while (filter->first_held &&
 	       (filter->first_held->until_us < time_us || filter->held_count > MAX_HELD_ROWS)) {
-		SCOPED_FREE struct held_row *held = take_first_held(filter);
-		bool ok = pass_on(filter, held, err);
+		SCOPED_FREE struct delayed_row *held = take_first_held(filter);
+		bool ok = deliver(filter, held, err);
 
 		free(held->row);
 		if (!ok)
@@ -291,8 +292,8 @@ static void add_summary(struct duplicate_filter *filter, const struct row *row)
 {
 	struct hash_key key = summary_key_of(row), own_key = { key.a, key.b, row->recording | 1 };
 	struct op_summary summary;
-	struct owner own = { row->recording, .from_us = UINT64_MAX };
-	const struct owner *known = find_owner(&filter->lasting, own_key), *best;
+	struct op_owner own = { row->recording, .from_us = UINT64_MAX };
+	const struct op_owner *known = find_owner(&filter->lasting, own_key), *best;
 
 	filter->has_summaries = true;
 	filter->totals.may_have_missed |= !filter->is_in_order;
@@ -310,7 +311,7 @@ static void add_summary(struct duplicate_filter *filter, const struct row *row)
 		add_owner(filter, &filter->lasting, key, own);
 }
 
-static void replace_if_better(struct held_row *held, const struct row *row)
+static void replace_if_better(struct delayed_row *held, const struct row *row)
 {
 	if (!held || !row_is_open(held->row) ||
 	    (row_is_open(row) && period_of_row(row).until_us <= period_of_row(held->row).until_us))
@@ -322,9 +323,10 @@ static void replace_if_better(struct held_row *held, const struct row *row)
 static void take_ownership(struct duplicate_filter *filter, const struct row *row,
 			   struct hash_key key)
 {
-	const struct owner owner = { row->recording, period_of_row(row).from_us,
-				     .until_us = row_is_open(row) ? UINT64_MAX
-								  : period_of_row(row).until_us };
+	const struct op_owner owner = { row->recording, period_of_row(row).from_us,
+					.until_us = row_is_open(row)
+							    ? UINT64_MAX
+							    : period_of_row(row).until_us };
 	/* A recording that began during the op has a row of it at a later time. */
 	bool is_long = owner.until_us - owner.from_us >= LONG_OP_US;
 
@@ -336,7 +338,7 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 	struct hash_key key;
 
 	filter->now_us = period_of_row(row).from_us;
-	if (!pass_on_before(filter, filter->now_us, err))
+	if (!deliver_before(filter, filter->now_us, err))
 		return false;
 	if (row->table == TABLE_OP_SUMMARY) {
 		add_summary(filter, row);
@@ -348,7 +350,7 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 		filter->totals.dropped += row->table != TABLE_EVENT;
 		return true;
 	}
-	/* Such a row comes at any time during its op, and not beside the others of its start. */
+	/* A row with no start is ordered by seen_at, when its op may be forgotten already. */
 	if (value_present(&row->values[COLUMN_SEEN_AT]) &&
 	    filter->now_us <= filter->forgotten_until_us +
 				      min_u64(SAME_MOMENT_US, ~filter->forgotten_until_us))
@@ -368,7 +370,7 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 
 bool duplicate_filter_finish(struct duplicate_filter *filter, struct error *err)
 {
-	return pass_on_before(filter, UINT64_MAX, err);
+	return deliver_before(filter, UINT64_MAX, err);
 }
 
 struct duplicate_totals duplicate_filter_totals(const struct duplicate_filter *filter)

@@ -1,11 +1,12 @@
 /*
- * Passes each op on once, though several recordings have it: two that watched one process, or a
- * trace and its export.
+ * Passes each op on once, even if several recordings have it: two that traced the same process, or
+ * a trace and its export.
  *
  * An op belongs to the first recording that gives a row of it, and other recordings' rows of it are
- * dropped. Rows of one recording are never duplicates of each other. There are two exceptions. A
- * row of an open op gives way to one that saw more of it. A summary stands for all such fast ops
- * in its second, and the summary with the most ops is the one that counts.
+ * dropped. Rows of one recording are never duplicates of each other. There are two exceptions:
+ *  - A row of an open op is replaced by a row that saw more of the op.
+ *  - A summary stands for all matching fast ops in its second. Of the recordings' summaries, the
+ *    one with the most ops is kept.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ struct duplicate_filter;
 
 struct duplicate_totals {
 	uint64_t dropped; /* ops, spans and hits */
-	/* It had to forget an op, or met one too late, so a duplicate may have got through. */
+	/* An op was forgotten, or came too late, so a duplicate may have got through. */
 	bool may_have_missed;
 };
 

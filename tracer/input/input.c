@@ -23,7 +23,7 @@ struct input {
 	struct duplicate_filter *duplicates; /* or NULL */
 	uint64_t read_rows, selected_rows;
 	uint64_t opened_ms;
-	uint64_t untimed_rows; /* refused only because their latency is unknown */
+	uint64_t untimed_rows; /* filtered out only because their latency is unknown */
 	bool takes_all, catching_signals;
 	uint64_t stopped_ms; /* when the request to stop was noticed, or 0 */
 };
@@ -74,7 +74,7 @@ static bool lacks_only_latency(const struct row_filter *filter, const struct row
 	return row_filter_accepts(&others, row);
 }
 
-static bool pass_on_summary(struct input *input, const struct row *row, struct error *err)
+static bool deliver_summary(struct input *input, const struct row *row, struct error *err)
 {
 	const struct input_consumer *consumer = input->consumer;
 	struct op_summary summary;
@@ -86,7 +86,7 @@ static bool pass_on_summary(struct input *input, const struct row *row, struct e
 	return consumer->summary(consumer->sink.context, &summary, err);
 }
 
-static bool pass_on(void *context, const struct row *row, struct error *err)
+static bool deliver_row(void *context, const struct row *row, struct error *err)
 {
 	struct input *input = context;
 	const struct input_consumer *consumer = input->consumer;
@@ -94,7 +94,7 @@ static bool pass_on(void *context, const struct row *row, struct error *err)
 
 	if (row->table == TABLE_OP_SUMMARY &&
 	    (consumer->summary || !(input->options.filter->tables & IN(OP_SUMMARY))))
-		return pass_on_summary(input, row, err);
+		return deliver_summary(input, row, err);
 	if (is_event)
 		problems_add_event(&input->problems, row);
 	if (is_event && consumer->takes_events)
@@ -123,8 +123,8 @@ static void show_progress(struct input *input, const struct read_ahead *ahead)
 			     read_ahead_progress(ahead));
 }
 
-/* Signals are caught only once there is something to wait for. Until then they just end us. */
-static void heed_stop(struct input *input)
+/* Signals are caught only once a stream is waited for. Until then they end the process. */
+static void handle_stop_request(struct input *input)
 {
 	enum awaited awaited = trace_reader_awaits(input->reader);
 
@@ -142,7 +142,7 @@ static void heed_stop(struct input *input)
 	input->problems.ending = input->options.follow ? ENDED_FOLLOWING : ENDED_EARLY;
 }
 
-/* Before reading. Any stream may turn out to have several. */
+/* Call it before reading. A stream may always turn out to hold several recordings. */
 static bool may_have_several_recordings(struct input *input)
 {
 	const struct trace_summary *summary = trace_reader_summary(input->reader);
@@ -158,7 +158,7 @@ static bool take_row(struct input *input, const struct row *row, struct error *e
 {
 	if (input->duplicates)
 		return duplicate_filter_add(input->duplicates, row, err);
-	return pass_on(input, row, err);
+	return deliver_row(input, row, err);
 }
 
 bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err)
@@ -168,7 +168,7 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 
 	input->consumer = consumer;
 	if (input->options.drops_duplicates && may_have_several_recordings(input))
-		input->duplicates = duplicate_filter_create((struct row_sink){ pass_on, input },
+		input->duplicates = duplicate_filter_create((struct row_sink){ deliver_row, input },
 							    trace_reader_awaits(input->reader) ==
 								    AWAITS_NOTHING);
 	for (;;) {
@@ -179,7 +179,7 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 				return false;
 			break;
 		case READ_PAUSE:
-			heed_stop(input);
+			handle_stop_request(input);
 			if (consumer->flush && !consumer->flush(consumer->sink.context, err))
 				return false;
 			break;

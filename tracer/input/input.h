@@ -18,9 +18,9 @@
 struct input_options {
 	const struct row_filter *filter; /* must outlive the input */
 	bool events;			 /* select the rows of TABLE_EVENT, and no others */
-	/* As for the reader. Whoever counts ops needs `settle`. */
+	/* As in trace_read_options. A command that counts ops needs `each_op_once`. */
 	bool follow, each_op_once;
-	bool drops_duplicates; /* ops that another recording has too; it needs `settle` */
+	bool drops_duplicates; /* see duplicates.h; it needs `each_op_once` */
 	bool progress;	       /* show it on a terminal */
 };
 
@@ -29,10 +29,9 @@ struct input_consumer {
 	/* Either may be NULL. They are given the sink's context. */
 	void (*skip)(void *context, const struct row *row); /* what the filter refused */
 	bool (*flush)(void *context, struct error *err);    /* after each chunk of a stream */
-	/* May be NULL. Gets the summaries in the range of time, whatever the filter makes of them.
-	 */
+	/* May be NULL. Gets all summaries in the time range, ignoring the other filters. */
 	bool (*summary)(void *context, const struct op_summary *summary, struct error *err);
-	bool takes_events; /* beside the ops: all that lie in the range of time */
+	bool takes_events; /* the sink also gets all events in the time range */
 };
 
 struct input;
@@ -46,7 +45,7 @@ DEFINE_SCOPED(input, input_close)
 /* Reads to the end. SIGINT and SIGTERM end streams early, which is no failure. */
 bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err);
 
-/* Before reading: whether the input is files of one recording as it was made. */
+/* Before reading: whether the input is only closed, unexported files of one recording. */
 bool input_has_one_clock(struct input *input);
 
 /* Before input_read, it covers only the regular files. A consumer must not call it. */
@@ -60,5 +59,5 @@ enum exit_status input_warn(const struct input *input);
 /* The same, after a note if no row was selected. */
 enum exit_status input_conclude(const struct input *input);
 
-/* The status for a failure with ERR. That the reader of our output has gone is no failure. */
+/* The exit status for ERR. A broken output pipe is not a failure. */
 enum exit_status input_failure(const struct error *err);

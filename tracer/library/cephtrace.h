@@ -26,8 +26,8 @@ const char *cephtrace_version(void);
 /*
  * Readers
  *
- * A failure is final: every later call fails too, and cephtrace_error says why. Each function takes
- * a NULL reader for one that ran out of memory. So one check, after the last row, is enough.
+ * A failure is final: every later call fails too, and cephtrace_error says why. A NULL reader
+ * counts as one that ran out of memory. So one check, after the last row, is enough.
  */
 enum cephtrace_flag {
 	CEPHTRACE_EVENTS = 1, /* also give the rows of type "event" */
@@ -65,7 +65,7 @@ enum cephtrace_step cephtrace_next(struct cephtrace_reader *reader);
 /*
  * The current row, as a record of its columns, or as the line of `cephtrace replay --format jsonl`
  * without its line feed. NULL if there is no current row, or the reader has failed. The result, and
- * all that is got from it, is valid until the reader's next cephtrace_next, seek or close.
+ * all values taken from it, is valid until the reader's next cephtrace_next, seek or close.
  */
 const struct cephtrace_value *cephtrace_row(struct cephtrace_reader *reader);
 const char *cephtrace_row_json(struct cephtrace_reader *reader);

@@ -39,13 +39,13 @@ struct cephtrace_reader {
 	struct buffer warnings;
 };
 
-struct opening {
+struct library_open_call {
 	struct cephtrace_reader *reader;
 	const char *const *paths;
 	size_t count;
 };
 
-struct seeking {
+struct library_seek_call {
 	struct cephtrace_reader *reader;
 	uint64_t since_us, until_us;
 };
@@ -84,26 +84,28 @@ static void fail(struct cephtrace_reader *reader)
 
 		buffer_append_char(text, '\n');
 		append_printable(text, line, length);
-		line += length + (line[length] == '\n');
+		line += length;
+		if (*line == '\n')
+			line++;
 	}
 	reader->failure = buffer_string(text);
 }
 
-static bool open_paths(const struct opening *opening, struct error *err)
+static bool open_paths(const struct library_open_call *call, struct error *err)
 {
-	struct cephtrace_reader *reader = opening->reader;
+	struct cephtrace_reader *reader = call->reader;
 	const struct trace_read_options options = { .follow = reader->flags & CEPHTRACE_FOLLOW };
 
 	if (reader->flags & ~KNOWN_FLAGS)
 		return error_set(err, "libcephtrace %s does not know the flags %#x",
 				 CEPHTRACE_VERSION, reader->flags & ~KNOWN_FLAGS);
-	if (!opening->paths || !opening->count)
+	if (!call->paths || !call->count)
 		return error_set(err, "name a trace file, or - for standard input");
-	reader->trace = trace_reader_create(opening->count, &options, err);
-	for (size_t i = 0; reader->trace && i < opening->count; i++) {
-		if (!opening->paths[i])
+	reader->trace = trace_reader_create(call->count, &options, err);
+	for (size_t i = 0; reader->trace && i < call->count; i++) {
+		if (!call->paths[i])
 			return error_set(err, "path %zu is NULL", i);
-		if (!trace_reader_add(reader->trace, opening->paths[i], err))
+		if (!trace_reader_add(reader->trace, call->paths[i], err))
 			return false;
 	}
 	return reader->trace;
@@ -111,13 +113,13 @@ static bool open_paths(const struct opening *opening, struct error *err)
 
 static void open_reader(void *context)
 {
-	const struct opening *opening = context;
+	const struct library_open_call *call = context;
 
-	opening->reader->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
-	if (!opening->reader->c_locale)
+	call->reader->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
+	if (!call->reader->c_locale)
 		memory_exhausted();
-	if (!open_paths(opening, &opening->reader->err))
-		fail(opening->reader);
+	if (!open_paths(call, &call->reader->err))
+		fail(call->reader);
 }
 
 struct cephtrace_reader *cephtrace_open(const char *const *paths, size_t count, unsigned flags)
@@ -128,7 +130,7 @@ struct cephtrace_reader *cephtrace_open(const char *const *paths, size_t count, 
 		return NULL;
 	reader->flags = flags;
 	reader->step = CEPHTRACE_PAUSE;
-	run(reader, open_reader, &(struct opening){ reader, paths, count });
+	run(reader, open_reader, &(struct library_open_call){ reader, paths, count });
 	return reader;
 }
 
@@ -150,20 +152,20 @@ void cephtrace_close(struct cephtrace_reader *reader)
 
 static void seek(void *context)
 {
-	const struct seeking *seeking = context;
-	struct cephtrace_reader *reader = seeking->reader;
+	const struct library_seek_call *call = context;
+	struct cephtrace_reader *reader = call->reader;
 
 	reader->step = CEPHTRACE_PAUSE;
 	problems_release(&reader->problems);
-	reader->problems = (struct trace_problems){ .since_us = seeking->since_us,
-						    .until_us = seeking->until_us };
-	if (!trace_reader_seek(reader->trace, seeking->since_us, seeking->until_us, &reader->err))
+	reader->problems =
+		(struct trace_problems){ .since_us = call->since_us, .until_us = call->until_us };
+	if (!trace_reader_seek(reader->trace, call->since_us, call->until_us, &reader->err))
 		fail(reader);
 }
 
 bool cephtrace_seek(struct cephtrace_reader *reader, uint64_t since_us, uint64_t until_us)
 {
-	return run(reader, seek, &(struct seeking){ reader, since_us, until_us });
+	return run(reader, seek, &(struct library_seek_call){ reader, since_us, until_us });
 }
 
 static enum cephtrace_step find_row(struct cephtrace_reader *reader)
@@ -262,7 +264,7 @@ static const struct trace_summary *without_missing_chunks(struct arena *arena,
 	return copy;
 }
 
-static void total_up(void *context)
+static void update_problems(void *context)
 {
 	struct cephtrace_reader *reader = context;
 	struct trace_problems *problems = &reader->problems;
@@ -294,14 +296,14 @@ static void total_up(void *context)
 
 unsigned cephtrace_problems(struct cephtrace_reader *reader)
 {
-	if (run(reader, total_up, reader))
+	if (run(reader, update_problems, reader))
 		return reader->problem_flags;
 	return CEPHTRACE_UNREAD | (reader ? reader->problem_flags : 0);
 }
 
 uint64_t cephtrace_lost(struct cephtrace_reader *reader)
 {
-	run(reader, total_up, reader);
+	run(reader, update_problems, reader);
 	return reader ? reader->lost : 0;
 }
 
@@ -315,7 +317,7 @@ static void make_warnings(void *context)
 {
 	struct cephtrace_reader *reader = context;
 
-	total_up(reader);
+	update_problems(reader);
 	reader->warnings.length = 0;
 	problems_warn(&reader->problems,
 		      (struct warning_sink){ append_warning, &reader->warnings });

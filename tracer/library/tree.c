@@ -3,7 +3,7 @@
 #include "schema/row/fields.h"
 #include "tracer/format/value_format.h"
 
-/* The stored numbers and the public ones are frozen apart from each other. */
+/* The numbers in trace files and those in cephtrace.h are both fixed, but independently. */
 static const enum cephtrace_type public_types[] = {
 	[TYPE_UINT] = CEPHTRACE_UINT,  [TYPE_INT] = CEPHTRACE_INT,
 	[TYPE_BOOL] = CEPHTRACE_BOOL,  [TYPE_FLOAT] = CEPHTRACE_FLOAT,
@@ -110,7 +110,10 @@ static void add_fields(struct arena *arena, struct cephtrace_value *node, struct
 		member.enumerator = string_from(arena, &field.label);
 		if (node_is_container(field.type))
 			add_fields(arena, &member, field.children);
-		add_member(node, node->type == CEPHTRACE_LIST ? NULL : string_from(arena, &field.name) ?: "", member);
+		if (node->type == CEPHTRACE_LIST)
+			add_member(node, NULL, member);
+		else
+			add_member(node, string_from(arena, &field.name) ?: "", member);
 	}
 }
 

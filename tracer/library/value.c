@@ -1,7 +1,7 @@
-/* The library's functions on values. None allocates, so none can fail or needs a guard. */
+/* The library's functions on values. None allocates, so none can fail. */
 #include "tracer/library/tree.h"
 
-static const struct cephtrace_value out_of_sight = { .state = CEPHTRACE_UNKNOWN };
+static const struct cephtrace_value unknown_member = { .state = CEPHTRACE_UNKNOWN };
 
 enum cephtrace_type cephtrace_type_of(const struct cephtrace_value *value)
 {
@@ -33,11 +33,11 @@ const struct cephtrace_value *cephtrace_at(const struct cephtrace_value *value, 
 	return index < cephtrace_count(value) ? &value->members[index] : NULL;
 }
 
-static const struct cephtrace_value *member_not_here(const struct cephtrace_value *value)
+static const struct cephtrace_value *missing_member(const struct cephtrace_value *value)
 {
 	bool is_partial = value->state == CEPHTRACE_UNKNOWN || value->state == CEPHTRACE_CUT;
 
-	return is_partial ? &out_of_sight : NULL;
+	return is_partial ? &unknown_member : NULL;
 }
 
 static const struct cephtrace_value *by_index(const struct cephtrace_value *list, const char *step,
@@ -49,7 +49,7 @@ static const struct cephtrace_value *by_index(const struct cephtrace_value *list
 		return NULL;
 	for (size_t i = 0; i < length; i++)
 		index = min_u64(10 * index + (step[i] - '0'), UINT32_MAX);
-	return cephtrace_at(list, index) ?: member_not_here(list);
+	return cephtrace_at(list, index) ?: missing_member(list);
 }
 
 static const struct cephtrace_value *by_name(const struct cephtrace_value *record, const char *step,
@@ -61,7 +61,7 @@ static const struct cephtrace_value *by_name(const struct cephtrace_value *recor
 		if (name[0] == step[0] && !strncmp(name, step, length) && !name[length])
 			return &record->members[i];
 	}
-	return member_not_here(record);
+	return missing_member(record);
 }
 
 const struct cephtrace_value *cephtrace_get(const struct cephtrace_value *value, const char *path)
@@ -69,12 +69,15 @@ const struct cephtrace_value *cephtrace_get(const struct cephtrace_value *value,
 	while (path && has_members(value)) {
 		size_t length = strcspn(path, ".");
 
-		value = (value->type == CEPHTRACE_LIST ? by_index : by_name)(value, path, length);
+		if (value->type == CEPHTRACE_LIST)
+			value = by_index(value, path, length);
+		else
+			value = by_name(value, path, length);
 		if (!path[length])
 			return value;
 		path += length + 1;
 	}
-	return path && value && value->type == CEPHTRACE_NO_TYPE ? member_not_here(value) : NULL;
+	return path && value && value->type == CEPHTRACE_NO_TYPE ? missing_member(value) : NULL;
 }
 
 static bool is_whole_number(const struct cephtrace_value *value)

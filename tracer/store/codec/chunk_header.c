@@ -6,7 +6,7 @@
 #define SIGNATURE "CTRC"
 #define WORD_BYTES 4
 #define FRAME_HEADER_BYTES 8 /* the magic, and the size of the rest */
-#define SMALLEST_BYTES 18    /* what every version has: up to its number, and the checksum */
+#define SMALLEST_BYTES 18    /* in any version: the fields up to `version`, and the checksum */
 
 #define FNV_START 0x811c9dc5u
 #define FNV_PRIME 0x01000193u
@@ -16,7 +16,7 @@
 		offsetof(struct chunk_header, name), sizeof(((struct chunk_header *)0)->name) \
 	}
 
-/* In file order, after the signature. `reach_us` follows, but not in every label. */
+/* In file order, after the signature. `reach_us` follows, except in old headers. */
 static const struct {
 	size_t offset, size;
 } fields[] = {
@@ -50,8 +50,8 @@ void chunk_header_append(struct buffer *out, const struct chunk_header *header)
 	buffer_append(out, &checksum, sizeof(checksum));
 }
 
-/* Whether WORD is at OFFSET, as far as there are bytes. */
-static bool agrees(const char *bytes, size_t length, size_t offset, const char *word)
+/* Whether WORD is at OFFSET. Bytes beyond LENGTH count as matching. */
+static bool has_word_at(const char *bytes, size_t length, size_t offset, const char *word)
 {
 	return length <= offset ||
 	       !memcmp(bytes + offset, word, min_u64(length - offset, WORD_BYTES));
@@ -59,15 +59,15 @@ static bool agrees(const char *bytes, size_t length, size_t offset, const char *
 
 static bool could_start(const char *bytes, size_t length)
 {
-	return agrees(bytes, length, 0, MAGIC) &&
-	       agrees(bytes, length, FRAME_HEADER_BYTES, SIGNATURE);
+	return has_word_at(bytes, length, 0, MAGIC) &&
+	       has_word_at(bytes, length, FRAME_HEADER_BYTES, SIGNATURE);
 }
 
-static enum chunk_header_result judge(const struct chunk_header *header, bool whole)
+static enum chunk_header_result validate(const struct chunk_header *header, bool has_all_fields)
 {
 	if (header->version > TRACE_FORMAT_VERSION)
 		return CHUNK_HEADER_NEWER;
-	if (!whole || !header->version || header->first_us > header->last_us)
+	if (!has_all_fields || !header->version || header->first_us > header->last_us)
 		return CHUNK_HEADER_NONE;
 	if (header->stored_bytes > CHUNK_MAX_STORED_BYTES ||
 	    header->plain_bytes > CHUNK_MAX_PLAIN_BYTES || header->rows > CHUNK_MAX_ROWS)
@@ -107,7 +107,7 @@ enum chunk_header_result chunk_header_parse(const void *bytes, size_t length,
 				   ? cursor_uint(&body, sizeof(header->reach_us))
 				   : 0;
 	*header_bytes = size;
-	return judge(header, !body.failed);
+	return validate(header, !body.failed);
 }
 
 size_t chunk_header_search(const void *bytes, size_t length)
@@ -123,7 +123,7 @@ size_t chunk_header_search(const void *bytes, size_t length)
 
 bool chunk_header_resembles(const void *bytes, size_t length)
 {
-	return (length && agrees(bytes, length, 0, MAGIC)) ||
+	return (length && has_word_at(bytes, length, 0, MAGIC)) ||
 	       (length >= FRAME_HEADER_BYTES + WORD_BYTES &&
-		agrees(bytes, length, FRAME_HEADER_BYTES, SIGNATURE));
+		has_word_at(bytes, length, FRAME_HEADER_BYTES, SIGNATURE));
 }

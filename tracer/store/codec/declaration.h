@@ -1,4 +1,4 @@
-/* The names and types of a table's columns, as each chunk of rows and each description has them. */
+/* The names and types of a table's columns. Each chunk of rows and each description has them. */
 #pragma once
 
 #include "schema/row/row.h"

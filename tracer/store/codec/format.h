@@ -8,12 +8,12 @@ enum chunk_kind {
 	CHUNK_DESCRIPTION = 1,
 	CHUNK_ROWS = 2,
 	CHUNK_LATE_ROWS = 3, /* rows with a serial, and those that started long before the others */
-	CHUNK_METADATA = 4,  /* those that changed */
+	CHUNK_METADATA = 4,  /* the entries that changed */
 	CHUNK_HEARTBEAT = 5,
 	CHUNK_CLOSING = 6, /* holds a description */
 };
 
-/* A chunk beyond one of these is damaged. The writer stays far below those on whole chunks. */
+/* A chunk that exceeds a limit is damaged. The writer stays far below the CHUNK_ limits. */
 #define CHUNK_MAX_PLAIN_BYTES (16u << 20)
 #define CHUNK_MAX_STORED_BYTES (17u << 20)
 #define CHUNK_MAX_TEXT_BYTES (16u << 20) /* of its dictionaries, with the prefixes spelled out */

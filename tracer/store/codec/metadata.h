@@ -1,8 +1,8 @@
 /*
- * Facts: what a trace says about its own recording. The store gives them no meaning.
+ * Metadata: what a trace says about its own recording. The store does not interpret it.
  *
- * A fact without an id is the only one of its kind, such as "recording" (host, kernel, clocks).
- * Those with an id form a list, such as "files" and "targets".
+ * An entry without an id is the only one of its kind, such as "recording" (host, kernel, clocks).
+ * Entries with an id form a list, such as "files" and "targets".
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct metadata {
 	size_t item_count;
 };
 
-/* The item of FACT that has KEY and TYPE, or else an unknown value. */
+/* The item of METADATA that has KEY and TYPE, or else an unknown value. */
 static inline struct value metadata_value(const struct metadata *metadata, const char *key,
 					  enum column_type type)
 {

@@ -3,13 +3,13 @@
 #include "schema/base/scoped.h"
 #include "tracer/store/codec/chunk_header.h"
 
-/* With the count, this keeps a description within the limits of a chunk. */
+/* Together with CHUNK_MAX_METADATA, this keeps a description within the limits of a chunk. */
 #define SET_MAX_BYTES (4u << 20)
 
 struct stored_metadata {
 	char *bytes; /* the kind, the id, the items */
 	uint32_t length;
-	uint32_t weight_bytes;		/* once it is decoded too */
+	uint32_t memory_bytes;		/* encoded and decoded together */
 	uint32_t kind_bytes, key_bytes; /* up to the end of the kind, and of the id */
 	uint32_t kind_checksum, key_checksum;
 	bool changed;
@@ -26,16 +26,16 @@ static bool same_key(const struct stored_metadata *a, const struct stored_metada
 	       !memcmp(a->bytes, b->bytes, a->key_bytes);
 }
 
-static void forget(struct metadata_set *set, size_t index)
+static void remove_entry(struct metadata_set *set, size_t index)
 {
 	struct stored_metadata *entry = &set->entries[index];
 
-	set->total_bytes -= entry->weight_bytes;
+	set->total_bytes -= entry->memory_bytes;
 	free(entry->bytes);
 	memmove(entry, entry + 1, (--set->count - index) * sizeof(*entry));
 }
 
-/* The oldest fact of a list, so that the facts about the whole recording outlast the lists. */
+/* The oldest entry that has an id, so that entries about the whole recording are kept longest. */
 static size_t least_needed(const struct metadata_set *set)
 {
 	for (size_t i = 0; i < set->count; i++) {
@@ -45,7 +45,7 @@ static size_t least_needed(const struct metadata_set *set)
 	return 0;
 }
 
-/* Returns false if the set has FACT already, just as it is. */
+/* Returns false if the set already has an identical entry. */
 static bool make_room(struct metadata_set *set, const struct stored_metadata *entry)
 {
 	size_t of_kind = 0, oldest = 0;
@@ -57,7 +57,7 @@ static bool make_room(struct metadata_set *set, const struct stored_metadata *en
 			if (old->length == entry->length &&
 			    !memcmp(old->bytes, entry->bytes, entry->length))
 				return false;
-			forget(set, i);
+			remove_entry(set, i);
 			of_kind = 0;
 			break;
 		}
@@ -67,19 +67,19 @@ static bool make_room(struct metadata_set *set, const struct stored_metadata *en
 		}
 	}
 	if (of_kind >= MAX_METADATA_PER_KIND)
-		forget(set, oldest);
+		remove_entry(set, oldest);
 	while (set->count >= CHUNK_MAX_METADATA ||
-	       set->total_bytes + entry->weight_bytes > SET_MAX_BYTES)
-		forget(set, least_needed(set));
+	       set->total_bytes + entry->memory_bytes > SET_MAX_BYTES)
+		remove_entry(set, least_needed(set));
 	return true;
 }
 
 static void put_stored(struct metadata_set *set, const void *bytes, size_t length,
-		       size_t weight_bytes)
+		       size_t memory_bytes)
 {
 	struct stored_metadata entry = { .bytes = (char *)bytes,
 					 .length = length,
-					 .weight_bytes = weight_bytes,
+					 .memory_bytes = memory_bytes,
 					 .changed = true };
 	struct cursor cursor = cursor_over(bytes, length);
 
@@ -90,15 +90,15 @@ static void put_stored(struct metadata_set *set, const void *bytes, size_t lengt
 		section_take(&cursor);
 	entry.key_bytes = length - cursor_left(&cursor);
 	entry.key_checksum = trace_checksum(bytes, entry.key_bytes);
-	if (weight_bytes > SET_MAX_BYTES || !make_room(set, &entry))
+	if (memory_bytes > SET_MAX_BYTES || !make_room(set, &entry))
 		return;
 	entry.bytes = memcpy(memory_resize(NULL, length, 1), bytes, length);
 	*APPEND(set->entries, set->count) = entry;
-	set->total_bytes += weight_bytes;
+	set->total_bytes += memory_bytes;
 	set->changed = true;
 }
 
-static size_t weigh(const struct metadata *entry, size_t stored_bytes)
+static size_t memory_bytes_of(const struct metadata *entry, size_t stored_bytes)
 {
 	return stored_bytes + sizeof(*entry) + entry->item_count * sizeof(*entry->items);
 }
@@ -130,7 +130,7 @@ void metadata_set_put(struct metadata_set *set, const struct metadata *entry)
 		section_append_string(&stored, entry->id);
 	for (size_t i = 0; i < min_u64(entry->item_count, METADATA_MAX_ITEMS); i++)
 		append_item(&stored, &entry->items[i]);
-	put_stored(set, stored.bytes, stored.length, weigh(entry, stored.length));
+	put_stored(set, stored.bytes, stored.length, memory_bytes_of(entry, stored.length));
 }
 
 static const char *take_string(struct cursor *cursor, struct arena *arena)
@@ -187,7 +187,7 @@ bool metadata_set_take(struct metadata_set *set, struct cursor *from)
 		if (count == CHUNK_MAX_METADATA || !decode(stored, &entry, &scratch))
 			return false;
 		put_stored(set, stored.next, cursor_left(&stored),
-			   weigh(&entry, cursor_left(&stored)));
+			   memory_bytes_of(&entry, cursor_left(&stored)));
 		arena_reset(&scratch);
 	}
 	return !from->failed;
@@ -197,7 +197,7 @@ void metadata_set_copy(struct metadata_set *set, const struct metadata_set *from
 {
 	for (size_t i = 0; i < from->count; i++)
 		put_stored(set, from->entries[i].bytes, from->entries[i].length,
-			   from->entries[i].weight_bytes);
+			   from->entries[i].memory_bytes);
 }
 
 void metadata_set_append(struct metadata_set *set, bool all, struct buffer *out)

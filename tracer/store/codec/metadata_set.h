@@ -1,8 +1,8 @@
 /*
- * The current facts of a recording, held as they are stored. A zeroed struct is an empty set.
+ * The current metadata of a recording, held in its encoded form. A zeroed struct is an empty set.
  *
- * A busy host makes facts without end, so the set forgets: of each kind it keeps the
- * MAX_METADATA_PER_KIND that changed last.
+ * A busy host adds entries without end, so the set keeps only the MAX_METADATA_PER_KIND most
+ * recently changed entries of each kind.
  */
 #pragma once
 
@@ -19,15 +19,15 @@ struct metadata_set {
 	bool changed; /* since the last metadata_set_append */
 };
 
-/* Copies FACT in place of any with its kind and id. */
+/* Copies ENTRY. It replaces the entry with the same kind and id, if there is one. */
 void metadata_set_put(struct metadata_set *set, const struct metadata *entry);
-/* Puts each stored fact that is left in FROM. Returns false if one is malformed. */
+/* Puts each encoded entry that is left in FROM. Returns false if one is malformed. */
 bool metadata_set_take(struct metadata_set *set, struct cursor *from);
 void metadata_set_copy(struct metadata_set *set, const struct metadata_set *from);
 
-/* Appends all the facts, or those that changed since the last call. */
+/* Appends all entries, or those that changed since the last call. */
 void metadata_set_append(struct metadata_set *set, bool all, struct buffer *out);
-/* The set's `count` facts, valid while neither the set nor ARENA changes. */
+/* The set's `count` entries, valid while neither the set nor ARENA changes. */
 const struct metadata *metadata_set_list(const struct metadata_set *set, struct arena *arena);
 
 void metadata_set_release(struct metadata_set *set);

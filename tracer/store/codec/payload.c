@@ -6,8 +6,8 @@
 #include "tracer/store/codec/wire.h"
 
 #define COMPRESSION_LEVEL 3
-#define LEAST_MATCH_BYTES 6 /* shorter ones are chance, and cost time for no gain */
-#define LONG_RUN_BYTES 512  /* a code of its own costs a shorter run more than it saves */
+#define MIN_MATCH_BYTES 6  /* shorter matches cost time and save nothing */
+#define LONG_RUN_BYTES 512 /* for a shorter run, a zstd block costs more than it saves */
 #define BLOCK_HEADER_BYTES 3
 
 void payload_end_section(struct payload *payload, size_t start)
@@ -44,7 +44,7 @@ bool payload_compress(const struct payload *payload, ZSTD_CCtx *context, struct 
 
 	ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, LEAST_MATCH_BYTES);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, MIN_MATCH_BYTES);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
 	ZSTD_CCtx_setPledgedSrcSize(context, plain->length);
 	for (size_t i = 0; i <= payload->block_count; i++) {
@@ -56,8 +56,9 @@ bool payload_compress(const struct payload *payload, ZSTD_CCtx *context, struct 
 						 last ? ZSTD_e_end : ZSTD_e_flush);
 		if (unwritten)
 			return error_set(err, "cannot compress a chunk: %s",
-					 ZSTD_isError(unwritten) ? ZSTD_getErrorName(unwritten)
-								 : "it outgrew zstd's own bound");
+					 ZSTD_isError(unwritten)
+						 ? ZSTD_getErrorName(unwritten)
+						 : "the output exceeds ZSTD_compressBound");
 	}
 	out->length += output.pos;
 	return true;

@@ -1,4 +1,4 @@
-/* A chunk's contents while they are put together, and their compression. Zeroed is empty. */
+/* A chunk's contents before compression. A zeroed struct is empty. */
 #pragma once
 
 #include <zstd.h>
@@ -14,8 +14,8 @@ struct payload {
 /* Makes a section of all that was appended since `plain` was START bytes long. */
 void payload_end_section(struct payload *payload, size_t start);
 /*
- * The same for a run of like bytes. zstd fits one entropy code to each block, so a long run gets a
- * block to itself.
+ * The same, for bytes of one kind, such as one series. zstd fits one entropy code to each block, so
+ * a long run gets its own block.
  */
 void payload_end_run(struct payload *payload, size_t start);
 

@@ -4,7 +4,7 @@
 #include "schema/row/row.h"
 
 struct time_range {
-	uint64_t first_us, last_us; /* both are within it */
+	uint64_t first_us, last_us; /* both are inclusive */
 };
 
 static inline bool time_range_meets(struct time_range range, uint64_t first_us, uint64_t last_us)
@@ -26,8 +26,8 @@ static inline uint64_t row_last_us(const struct row *row)
 }
 
 /*
- * Whether the row tells of something that had not ended: an op in flight, or a process without
- * probes. It holds to the end of its part of the recording, and the next part states it again.
+ * Whether the row reports something that had not ended: an op in flight, or a process without
+ * probes. Such a row holds until the end of its segment, and the next segment repeats it.
  */
 static inline bool row_is_ongoing(const struct row *row)
 {
@@ -37,7 +37,7 @@ static inline bool row_is_ongoing(const struct row *row)
 	       value_is_text(&row->values[COLUMN_STATE], STATE_IN_FLIGHT);
 }
 
-/* The last microsecond that the row may cover, for those who do not know the end of its part. */
+/* The last microsecond that the row may cover, if the end of its segment is not known. */
 static inline uint64_t row_reach_us(const struct row *row)
 {
 	return row_is_ongoing(row) ? UINT64_MAX : row_last_us(row);

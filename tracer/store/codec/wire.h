@@ -1,4 +1,4 @@
-/* What payloads are made of: varints, and sections, which are bytes behind their length. */
+/* The building blocks of payloads: varints, and sections (a length, then that many bytes). */
 #pragma once
 
 #include "schema/base/buffer.h"
@@ -17,7 +17,7 @@ static inline uint64_t unzigzag(uint64_t number)
 	return number >> 1 ^ (0 - (number & 1));
 }
 
-/* Returns the end. */
+/* Returns the position after the varint. */
 static inline char *varint_put(char *out, uint64_t number)
 {
 	for (; number >= 0x80; number >>= 7)

@@ -6,16 +6,16 @@
 #include "schema/base/bit_set.h"
 #include "tracer/store/codec/metadata_set.h"
 
-#define MAX_METADATA_BYTES (64u << 20) /* over all parts */
+#define MAX_METADATA_BYTES (64u << 20) /* over all segments */
 
 struct indexed_segment {
-	struct trace_segment segment; /* first, so that a part leads back to its account */
+	struct trace_segment segment; /* first, so that a pointer to it can be cast back */
 	uint64_t chunks_read;
 	struct metadata_set metadata;
 };
 
 struct chunk_index {
-	struct hash_map by_id; /* by recording and part */
+	struct hash_map by_id; /* by recording and segment */
 	struct trace_segment **segments;
 	size_t segment_count;
 	struct bit_set chunks_read;
@@ -85,7 +85,7 @@ static struct hash_key identity(const struct chunk *chunk)
 				  chunk->header.sequence };
 }
 
-bool chunk_index_claim(struct chunk_index *index, const struct chunk *chunk)
+bool chunk_index_mark_read(struct chunk_index *index, const struct chunk *chunk)
 {
 	if (!bit_set_add(&index->chunks_read, identity(chunk)))
 		return false;
@@ -93,7 +93,7 @@ bool chunk_index_claim(struct chunk_index *index, const struct chunk *chunk)
 	return true;
 }
 
-/* The label gives the size, so a frame cannot ask for more memory than the format allows. */
+/* The header gives the size, so a frame cannot ask for more memory than the format allows. */
 static bool decompress(struct chunk_index *index, const struct chunk *chunk, struct buffer *plain)
 {
 	size_t length = chunk->header.plain_bytes;
@@ -147,7 +147,7 @@ void chunk_index_enter(struct chunk_index *index, const struct chunk *chunk)
 		segment->first_us = header->first_us;
 	segment->last_us = max_u64(segment->last_us, header->last_us);
 
-	if (chunk_header_has_rows(header) || !chunk_index_claim(index, chunk))
+	if (chunk_header_has_rows(header) || !chunk_index_mark_read(index, chunk))
 		return;
 	segment->foreign_rows += header->rows;
 	if (has_metadata)
@@ -164,7 +164,7 @@ struct row_chunk *chunk_index_open_rows(struct chunk_index *index, const struct 
 	    !decompress(index, chunk, &plain))
 		return NULL;
 	rows = row_chunk_create(&chunk->header, &plain, wanted);
-	if (chunk_index_claim(index, chunk) && row_chunk_is_foreign(rows))
+	if (chunk_index_mark_read(index, chunk) && row_chunk_is_foreign(rows))
 		find_or_add_segment(index, chunk)->segment.foreign_rows += chunk->header.rows;
 	return rows;
 }

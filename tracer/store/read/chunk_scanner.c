@@ -4,7 +4,7 @@
 
 #include "schema/base/scoped.h"
 
-/* Beyond any chunk, so that a damaged first one is not taken for a file of another kind. */
+/* More than any chunk, so that a trace whose first chunk is damaged is still recognised. */
 #define FIRST_HEADER_WITHIN_BYTES (64u << 20)
 #define SPARE_WASTE_BYTES (64u << 20)
 
@@ -57,7 +57,8 @@ static void note_damage(struct chunk_scanner *scanner, uint64_t offset, uint64_t
 		damage->first_reason = reason;
 		damage->first_code = code;
 	}
-	damage->places += !damage->places || offset != scanner->damage_end;
+	if (!damage->places || offset != scanner->damage_end)
+		damage->places++;
 	damage->bytes += bytes;
 	scanner->damage_end = offset + bytes;
 }
@@ -117,7 +118,7 @@ void chunk_mark_corrupt(const struct chunk *chunk)
 	note_damage(chunk->scanner, chunk->offset, whole_bytes(chunk), REASON_MALFORMED, 0);
 }
 
-static void identify(struct chunk_scanner *scanner)
+static void identify_format(struct chunk_scanner *scanner)
 {
 	const char *bytes = input_window_data(&scanner->window);
 	size_t length = input_window_bytes(&scanner->window);
@@ -131,13 +132,13 @@ static void identify(struct chunk_scanner *scanner)
 	}
 }
 
-/* Gives up at least BYTES, and then all up to where a label could start. */
+/* Skips at least BYTES, and then everything up to where a header could start. */
 static void skip_damage(struct chunk_scanner *scanner, size_t bytes, const char *reason)
 {
 	struct input_window *window = &scanner->window;
 
 	if (!window->offset)
-		identify(scanner);
+		identify_format(scanner);
 	bytes += chunk_header_search(input_window_data(window) + bytes - 1,
 				     input_window_bytes(window) - bytes + 1) -
 		 1;
@@ -145,7 +146,7 @@ static void skip_damage(struct chunk_scanner *scanner, size_t bytes, const char 
 	input_window_skip(window, bytes);
 }
 
-static enum scan_result refuse(const struct chunk_scanner *scanner, struct error *err)
+static enum scan_result fail_not_a_trace(const struct chunk_scanner *scanner, struct error *err)
 {
 	if (scanner->window.offset) {
 		error_set(err, "%s is not a cephtrace trace", scanner->file.name);
@@ -157,8 +158,8 @@ static enum scan_result refuse(const struct chunk_scanner *scanner, struct error
 	return SCAN_FAILED;
 }
 
-static enum scan_result refuse_newer(const struct chunk_scanner *scanner, unsigned version,
-				     struct error *err)
+static enum scan_result fail_newer_format(const struct chunk_scanner *scanner, unsigned version,
+					  struct error *err)
 {
 	error_set(err, "%s is in trace format %u, and this program reads up to format %u",
 		  scanner->file.name, version, TRACE_FORMAT_VERSION);
@@ -166,13 +167,13 @@ static enum scan_result refuse_newer(const struct chunk_scanner *scanner, unsign
 	return SCAN_FAILED;
 }
 
-/* There is nothing in the window, and nothing more to be had for now. */
-static enum scan_result run_dry(struct chunk_scanner *scanner, struct error *err)
+/* The window is empty, and no more bytes can be read for now. */
+static enum scan_result end_or_wait(struct chunk_scanner *scanner, struct error *err)
 {
 	struct input_window *window = &scanner->window;
 
 	if (!scanner->recognised && (window->ended || (window->is_file && window->offset)))
-		return refuse(scanner, err);
+		return fail_not_a_trace(scanner, err);
 	if (!window->ended && !(scanner->follow && scanner->at_closing))
 		return SCAN_WAIT;
 	input_window_rest(window);
@@ -180,11 +181,11 @@ static enum scan_result run_dry(struct chunk_scanner *scanner, struct error *err
 }
 
 /*
- * Rows in a file need not be read until they are wanted. But a chunk that was cut short, with
- * another file joined on, claims bytes that are not its own; so its size is believed only if its
- * own successor is where that says.
+ * In a file, a payload of rows is read only when the merge needs it. But if a file was cut short
+ * and another was appended, the last chunk's size reaches into the other file. So the size is
+ * trusted only if the next chunk of the same segment follows at that distance.
  */
-static bool can_pass_over(const struct chunk_scanner *scanner, const struct chunk *chunk)
+static bool can_skip_payload(const struct chunk_scanner *scanner, const struct chunk *chunk)
 {
 	char bytes[CHUNK_HEADER_MAX_BYTES];
 	struct chunk_header next;
@@ -202,8 +203,9 @@ static bool can_pass_over(const struct chunk_scanner *scanner, const struct chun
 }
 
 /*
- * Good labels may lie within what a bad chunk claims, so the search starts right after its own.
- * A file made of nothing but such labels would take quadratic time, hence the allowance.
+ * Good chunks may lie within the size that a bad chunk declares, so the search resumes right after
+ * its header. A file of nothing but such headers would take quadratic time, so after too many
+ * wasted bytes the whole declared size is skipped.
  */
 static void skip_bad_chunk(struct chunk_scanner *scanner, const struct chunk *chunk)
 {
@@ -214,7 +216,7 @@ static void skip_bad_chunk(struct chunk_scanner *scanner, const struct chunk *ch
 		    REASON_CHECKSUM);
 }
 
-/* Deals with a good label. Returns false if it only skipped damage, or else sets *RESULT. */
+/* Handles a valid header. Returns false if it only skipped damage, or else sets *RESULT. */
 static bool take_chunk(struct chunk_scanner *scanner, struct chunk *chunk, enum scan_result *result,
 		       struct error *err)
 {
@@ -223,7 +225,7 @@ static bool take_chunk(struct chunk_scanner *scanner, struct chunk *chunk, enum 
 	scanner->recognised = true;
 	scanner->at_closing = chunk->header.kind == CHUNK_CLOSING;
 	*result = SCAN_CHUNK;
-	if (can_pass_over(scanner, chunk)) {
+	if (can_skip_payload(scanner, chunk)) {
 		input_window_skip(window, whole_bytes(chunk));
 	} else if (!input_window_fill(window, whole_bytes(chunk), err)) {
 		*result = SCAN_FAILED;
@@ -249,11 +251,11 @@ static enum scan_result scan(struct chunk_scanner *scanner, struct chunk *chunk,
 
 	for (;;) {
 		if (!scanner->recognised && window->offset > FIRST_HEADER_WITHIN_BYTES)
-			return refuse(scanner, err);
+			return fail_not_a_trace(scanner, err);
 		if (!input_window_fill(window, CHUNK_HEADER_MAX_BYTES, err))
 			return SCAN_FAILED;
 		if (!input_window_bytes(window))
-			return run_dry(scanner, err);
+			return end_or_wait(scanner, err);
 		*chunk = (struct chunk){ .scanner = scanner, .offset = window->offset };
 		switch (chunk_header_parse(input_window_data(window), input_window_bytes(window),
 					   &chunk->header, &chunk->header_bytes)) {
@@ -276,7 +278,7 @@ static enum scan_result scan(struct chunk_scanner *scanner, struct chunk *chunk,
 			skip_damage(scanner, chunk->header_bytes, REASON_LIMITS);
 			break;
 		case CHUNK_HEADER_NEWER:
-			return refuse_newer(scanner, chunk->header.version, err);
+			return fail_newer_format(scanner, chunk->header.version, err);
 		}
 	}
 }

@@ -11,17 +11,17 @@ struct chunk_scanner {
 	struct trace_file file;
 	bool follow;
 	bool recognised;    /* as a trace */
-	const char *remedy; /* if it turns out to be none */
-	bool at_closing;    /* the latest label was a closing chunk's */
+	const char *remedy; /* to show if it is not a trace */
+	bool at_closing;    /* the latest chunk was a closing chunk */
 	uint64_t damage_end;
-	uint64_t wasted_bytes; /* checksummed in vain */
+	uint64_t wasted_bytes; /* of chunks that failed their checksum */
 	struct spool spool;    /* of a stream */
 };
 
 struct chunk {
 	struct chunk_header header;
 	struct chunk_scanner *scanner;
-	uint64_t offset; /* of the label */
+	uint64_t offset; /* of the header */
 	size_t header_bytes;
 	const char *stored;    /* checked; or NULL if it is still to be fetched */
 	uint64_t spool_offset; /* of a stream's chunk that was spooled */
@@ -34,7 +34,7 @@ enum scan_result {
 	SCAN_FAILED,
 };
 
-/* The source must not move. Close it whether or not this succeeds. */
+/* The scanner must not move in memory. Close it whether or not this succeeds. */
 bool chunk_scanner_open(struct chunk_scanner *scanner, const char *path, bool follow,
 			bool keep_descriptor, struct error *err);
 void chunk_scanner_close(struct chunk_scanner *scanner);
@@ -45,15 +45,15 @@ static inline bool chunk_scanner_is_stream(const struct chunk_scanner *scanner)
 	return scanner->follow || !scanner->window.is_file;
 }
 
-/* CHUNK's `stored` is valid until the next call. After the end or a failure there is none. */
+/* CHUNK's `stored` is valid until the next call. Do not call it after SCAN_END or SCAN_FAILED. */
 enum scan_result chunk_scanner_next(struct chunk_scanner *scanner, struct chunk *chunk,
 				    struct error *err);
 
 /* Moves the `stored` of a stream's chunk to the disk. */
 bool chunk_spool(struct chunk *chunk, struct error *err);
-/* Reads and checks a chunk that was passed over or spooled. A failure is noted as damage. */
+/* Reads and checks a chunk that was skipped or spooled. A failure is noted as damage. */
 bool chunk_fetch(const struct chunk *chunk, struct buffer *stored);
-/* Whether chunk_fetch would succeed. It notes nothing. */
+/* Whether chunk_fetch would succeed. It records no damage. */
 bool chunk_is_intact(const struct chunk *chunk);
-/* Notes as damage a chunk that passed its checksums, and yet is not as the format says. */
+/* Notes as damage a chunk that passed its checksums, but is malformed. */
 void chunk_mark_corrupt(const struct chunk *chunk);

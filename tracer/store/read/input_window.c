@@ -39,8 +39,8 @@ bool input_window_open(struct input_window *window, const char *path, bool growi
 	if (window->fd < 0 || fstat(window->fd, &status) != 0) {
 		error_errno(err, errno, "cannot open %s", window->name);
 		if (err->code == EACCES)
-			error_remedy(err, "A trace can be read only by the user who recorded it, "
-					  "until it is given to another with chown.");
+			error_remedy(err, "Traces are created with mode 0600. Use sudo, or use "
+					  "chown to share one.");
 		return false;
 	}
 	if (!check_kind(window, &status, err))
@@ -84,7 +84,7 @@ static ssize_t read_file(const struct input_window *window, int fd, uint64_t off
 			break;
 		done += got > 0 ? (size_t)got : 0;
 	}
-	/* Were this not noticed, a follower would wait for ever beyond the end. */
+	/* The file was truncated. A follower would otherwise wait for ever beyond its end. */
 	if (!done && window->growing && fstat(fd, &status) == 0 &&
 	    (uint64_t)status.st_size < window->origin + offset) {
 		errno = ESTALE;

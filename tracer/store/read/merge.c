@@ -6,40 +6,40 @@
 /* The format lets the rows of one op differ this much in time. */
 #define SERIAL_SPREAD_US 60000000
 #define OPEN_MAX_BYTES (1u << 30)
-/* Of the chunks of streams. The rest goes to the disk. */
+/* How much of streams' chunks is kept in memory. The rest goes to a temporary file. */
 #define MAX_KEPT_BYTES (2u << 20)
-/* Beyond this, a chunk is closed during a long pause between its rows. */
+/* If the open chunks take more than this, a chunk is closed during a long gap between its rows. */
 #define PAUSE_ABOVE_BYTES (8u << 20)
 #define MAX_PAUSES 4 /* of one chunk */
 #define MAX_EVENTS_IN_CHUNK 256
 
-struct entry {
+struct merge_entry {
 	struct chunk chunk;  /* owns its `stored` */
-	bool indexed;	     /* and so claimed */
-	bool dropped;	     /* there is nothing more in it for us */
+	bool indexed;	     /* its serials have been read, and so it is marked as read */
+	bool dropped;	     /* it has no row that is still needed */
 	uint8_t *superseded; /* a bit for each row that a later row replaces, or NULL */
 	uint32_t superseded_count;
-	uint32_t position; /* of the row after the one that it has to give */
+	uint32_t position; /* of the row after `row` */
 	/* While it is open */
 	struct row_chunk *rows;
 	const struct row *row;
 	size_t memory_bytes;
 };
 
-/* An open or paused chunk, at the next row that it has to give. */
-struct head {
+/* An open or paused chunk, with the time of its next row. */
+struct merge_head {
 	uint64_t time_us;
-	struct entry *entry;
+	struct merge_entry *entry;
 };
 
 struct merge {
 	struct chunk_index *index;
 	struct time_range range;
 	uint64_t columns; /* those to decode */
-	struct entry *entries;
+	struct merge_entry *entries;
 	size_t entry_count, next_entry;
 	bool started;
-	struct head *heap; /* the top is the row that was given last */
+	struct merge_head *heap; /* the top is the row that was given last */
 	size_t heap_count;
 	size_t open_bytes, kept_bytes;
 };
@@ -69,12 +69,12 @@ void merge_destroy(struct merge *merge)
 	free(merge);
 }
 
-void merge_give_serials(struct merge *merge)
+void merge_decode_serials(struct merge *merge)
 {
 	merge->columns = ALL_COLUMNS;
 }
 
-static bool is_late(const struct entry *entry)
+static bool is_late(const struct merge_entry *entry)
 {
 	return entry->chunk.header.kind == CHUNK_LATE_ROWS;
 }
@@ -92,10 +92,10 @@ bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err
 {
 	size_t bytes = chunk->header.stored_bytes;
 	struct chunk kept = *chunk;
-	struct entry *entry;
+	struct merge_entry *entry;
 
 	if (!may_matter(merge, &chunk->header)) {
-		chunk_index_claim(merge->index, chunk);
+		chunk_index_mark_read(merge->index, chunk);
 		return true;
 	}
 	if (!chunk_scanner_is_stream(chunk->scanner))
@@ -113,10 +113,11 @@ bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err
 }
 
 /*
- * For a label without a reach. The chunk's ops had ended by WRITTEN_BY_US, unless they are late. An
- * event may hold for longer. No label names its table, but chunks of events are small.
+ * Estimates reach_us for an old header that lacks it. The chunk's ops had ended by WRITTEN_BY_US,
+ * unless it is a late chunk. Events may last longer. A header does not name its table, so any small
+ * chunk is taken to hold events.
  */
-static uint64_t guess_reach_us(const struct merge *merge, const struct entry *entry,
+static uint64_t guess_reach_us(const struct merge *merge, const struct merge_entry *entry,
 			       uint64_t written_by_us)
 {
 	if (is_late(entry) || written_by_us >= merge->range.first_us ||
@@ -140,8 +141,8 @@ void merge_note_time(struct merge *merge, const struct chunk *chunk)
 
 static int compare_as_written(const void *left, const void *right)
 {
-	const struct chunk_header *a = &((const struct entry *)left)->chunk.header;
-	const struct chunk_header *b = &((const struct entry *)right)->chunk.header;
+	const struct chunk_header *a = &((const struct merge_entry *)left)->chunk.header;
+	const struct chunk_header *b = &((const struct merge_entry *)right)->chunk.header;
 	int order = COMPARE(a->recording, b->recording);
 
 	order = order ?: COMPARE(a->segment, b->segment);
@@ -150,7 +151,7 @@ static int compare_as_written(const void *left, const void *right)
 
 static int compare_by_time(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct merge_entry *a = left, *b = right;
 
 	return COMPARE(a->chunk.header.first_us, b->chunk.header.first_us)
 		       ?: compare_as_written(a, b);
@@ -164,12 +165,12 @@ static bool is_final(const struct row *row)
 	       (value_is_text(state, STATE_DONE) || value_is_text(state, STATE_DROPPED));
 }
 
-static bool is_superseded(const struct entry *entry, uint32_t position)
+static bool is_superseded(const struct merge_entry *entry, uint32_t position)
 {
 	return entry->superseded && entry->superseded[position / 8] >> position % 8 & 1;
 }
 
-static void supersede(struct entry *entry, uint32_t position)
+static void supersede(struct merge_entry *entry, uint32_t position)
 {
 	if (entry->dropped || is_superseded(entry, position))
 		return;
@@ -188,7 +189,7 @@ struct serial_row {
 
 static void index_entry(struct merge *merge, uint32_t number, struct serial_index *serials)
 {
-	struct entry *entry = &merge->entries[number];
+	struct merge_entry *entry = &merge->entries[number];
 	SCOPED(row_chunk)
 	rows = chunk_index_open_rows(merge->index, &entry->chunk, entry->indexed,
 				     1ull << COLUMN_SERIAL | 1ull << COLUMN_STATE);
@@ -233,9 +234,9 @@ static void index_recording(struct merge *merge, size_t first, size_t end)
 	} while (serial_index_next_pass(serials));
 }
 
-static void start(struct merge *merge)
+static void prepare_entries(struct merge *merge)
 {
-	struct entry *entries = merge->entries;
+	struct merge_entry *entries = merge->entries;
 
 	merge->started = true;
 	if (!merge->entry_count)
@@ -253,20 +254,20 @@ static void start(struct merge *merge)
 			continue;
 		entries[i].dropped = true;
 		if (!entries[i].indexed)
-			chunk_index_claim(merge->index, &entries[i].chunk);
+			chunk_index_mark_read(merge->index, &entries[i].chunk);
 	}
 	qsort(entries, merge->entry_count, sizeof(*entries), compare_by_time);
 }
 
-static void close_rows(struct merge *merge, struct entry *entry)
+static void close_rows(struct merge *merge, struct merge_entry *entry)
 {
 	merge->open_bytes -= entry->memory_bytes;
 	entry->memory_bytes = 0;
 	row_chunk_unref(TAKE(entry->rows));
 }
 
-/* Moves ENTRY to its next row that holds. If it has none, frees its rows and returns false. */
-static bool advance(struct merge *merge, struct entry *entry)
+/* Moves ENTRY to its next row that is not superseded. If there is none, closes it: false. */
+static bool advance(struct merge *merge, struct merge_entry *entry)
 {
 	do {
 		entry->row = row_chunk_next(entry->rows);
@@ -284,21 +285,22 @@ static bool advance(struct merge *merge, struct entry *entry)
 }
 
 /*
- * The head of ENTRY, which is closed if its row comes after PAUSE_AFTER_US. An op that is stuck for
- * an hour is in hundreds of chunks, which must not all stay open from its start to their other
- * rows.
+ * Returns the head of ENTRY. If memory is short and its row comes after PAUSE_AFTER_US, closes the
+ * chunk until then. An op that is stuck for an hour is in hundreds of chunks, which would otherwise
+ * all be open from the op's start until their other rows are due.
  */
-static struct head head_or_pause(struct merge *merge, struct entry *entry, uint64_t pause_after_us)
+static struct merge_head head_or_pause(struct merge *merge, struct merge_entry *entry,
+				       uint64_t pause_after_us)
 {
-	struct head head = { row_time_us(entry->row), entry };
+	struct merge_head head = { row_time_us(entry->row), entry };
 
 	if (merge->open_bytes > PAUSE_ABOVE_BYTES && head.time_us > pause_after_us)
 		close_rows(merge, entry);
 	return head;
 }
 
-/* Opens a paused chunk again, at the row that it had got to. */
-static bool resume(struct merge *merge, struct entry *entry)
+/* Opens a paused chunk again, at the row where it was paused. */
+static bool resume(struct merge *merge, struct merge_entry *entry)
 {
 	entry->rows = chunk_index_open_rows(merge->index, &entry->chunk, true, merge->columns);
 	if (!entry->rows)
@@ -310,12 +312,12 @@ static bool resume(struct merge *merge, struct entry *entry)
 }
 
 /* Rows of the same time come in the order of `entries`. */
-static bool comes_before(struct head a, struct head b)
+static bool comes_before(struct merge_head a, struct merge_head b)
 {
 	return a.time_us != b.time_us ? a.time_us < b.time_us : a.entry < b.entry;
 }
 
-static void heap_push(struct merge *merge, struct head head)
+static void heap_push(struct merge *merge, struct merge_head head)
 {
 	size_t hole = merge->heap_count;
 
@@ -326,9 +328,9 @@ static void heap_push(struct merge *merge, struct head head)
 }
 
 /* Puts HEAD in the place of the top. One without an entry only removes the top. */
-static void replace_top(struct merge *merge, struct head head)
+static void replace_top(struct merge *merge, struct merge_head head)
 {
-	struct head *heap = merge->heap;
+	struct merge_head *heap = merge->heap;
 	size_t hole = 0, count;
 
 	if (!head.entry)
@@ -346,7 +348,7 @@ static void replace_top(struct merge *merge, struct head head)
 
 static void advance_top(struct merge *merge)
 {
-	struct head top = merge->heap[0], next = { 0 };
+	struct merge_head top = merge->heap[0], next = { 0 };
 	const struct chunk_header *header = &top.entry->chunk.header;
 
 	if (advance(merge, top.entry))
@@ -370,7 +372,7 @@ static bool top_is_paused(const struct merge *merge)
 
 static void open_next_entry(struct merge *merge)
 {
-	struct entry *entry = &merge->entries[merge->next_entry++];
+	struct merge_entry *entry = &merge->entries[merge->next_entry++];
 
 	if (!entry->dropped)
 		entry->rows = chunk_index_open_rows(merge->index, &entry->chunk, entry->indexed,
@@ -382,14 +384,14 @@ static void open_next_entry(struct merge *merge)
 static bool open_due_entries(struct merge *merge, struct error *err)
 {
 	if (!merge->started)
-		start(merge);
+		prepare_entries(merge);
 	while (merge->open_bytes <= OPEN_MAX_BYTES) {
 		if (next_entry_is_due(merge))
 			open_next_entry(merge);
 		else if (!top_is_paused(merge))
 			break;
 		else if (!resume(merge, merge->heap[0].entry))
-			replace_top(merge, (struct head){ 0 });
+			replace_top(merge, (struct merge_head){ 0 });
 	}
 	if (merge->open_bytes <= OPEN_MAX_BYTES)
 		return true;

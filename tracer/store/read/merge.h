@@ -15,12 +15,13 @@ struct merge;
 struct merge *merge_create(struct chunk_index *index, struct time_range range);
 void merge_destroy(struct merge *merge);
 
-/* These three come before the first row. Serials are left out, unless a stream may replace a row.
- */
-void merge_give_serials(struct merge *merge);
+/* Call the next three functions only before the first row. */
+
+/* Decodes `serial` too, which is needed only if a stream may replace a row later. */
+void merge_decode_serials(struct merge *merge);
 /* A chunk from a stream is kept, still compressed. */
 bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err);
-/* For each chunk of a file that has no rows, in its place among those that do. */
+/* Call it for each chunk of a file that has no rows, in file order with the calls of merge_add. */
 void merge_note_time(struct merge *merge, const struct chunk *chunk);
 
 /* Sets *ROW, to NULL at the end, and the *CHUNK that it is from. Valid until the next call. */

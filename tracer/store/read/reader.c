@@ -5,7 +5,7 @@
 #include "schema/base/memory.h"
 #include "tracer/store/read/merge.h"
 
-/* These survive being renamed or removed while we read, as a rotation may do. */
+/* The first files stay open, so they survive a rotation that renames or removes them. */
 #define KEPT_DESCRIPTORS 32
 #define WAIT_MS 100
 
@@ -13,14 +13,14 @@ struct trace_reader {
 	struct trace_read_options options;
 	struct time_range range;
 	struct chunk_scanner *scanners;
-	struct trace_summary summary; /* its file_count is that of `sources` too */
+	struct trace_summary summary; /* its file_count is the length of `scanners` too */
 	struct chunk_index *index;
 	struct merge *merge;
 	bool has_range, has_begun, merged;
 	struct chunk_scanner **streams; /* those that have not ended */
 	size_t stream_count, next_stream;
-	struct chunk chunk; /* of a stream, and its rows, or NULL */
-	struct row_chunk *rows;
+	struct chunk chunk;	/* the latest chunk of a stream */
+	struct row_chunk *rows; /* of `chunk`, or NULL */
 	struct row renumbered;
 };
 
@@ -106,7 +106,7 @@ void trace_reader_close(struct trace_reader *reader)
 	row_chunk_unref(reader->rows);
 	merge_destroy(reader->merge);
 	chunk_index_destroy(reader->index);
-	/* One has no name, and no descriptor, if memory ran out while it was being opened. */
+	/* A scanner has no name and no descriptor if memory ran out while it was opened. */
 	for (size_t i = 0; i < reader->summary.file_count && reader->scanners[i].window.name; i++)
 		chunk_scanner_close(&reader->scanners[i]);
 	free((void *)reader->summary.files);
@@ -166,11 +166,11 @@ static bool take_stream_chunk(struct trace_reader *reader, struct error *err)
 		reader->rows =
 			chunk_index_open_rows(reader->index, &reader->chunk, false, ALL_COLUMNS);
 	else
-		chunk_index_claim(reader->index, &reader->chunk);
+		chunk_index_mark_read(reader->index, &reader->chunk);
 	return true;
 }
 
-/* A file is always ready to be read, so growth in one is found by looking again. */
+/* poll() always reports a regular file as ready, so followed files rely on the timeout. */
 static void wait_for_streams(const struct trace_reader *reader)
 {
 	SCOPED_FREE struct pollfd *pipes = memory_alloc(reader->stream_count, sizeof(*pipes));
@@ -197,7 +197,8 @@ static bool poll_streams(struct trace_reader *reader, struct error *err)
 
 		switch (chunk_scanner_next(*stream, &reader->chunk, err)) {
 		case SCAN_CHUNK:
-			reader->next_stream += !(*stream)->window.is_file;
+			if (!(*stream)->window.is_file)
+				reader->next_stream++;
 			return take_stream_chunk(reader, err);
 		case SCAN_END:
 			memmove(stream, stream + 1,
@@ -229,8 +230,8 @@ static enum read_result next_streamed(struct trace_reader *reader, const struct 
 	return READ_PAUSE;
 }
 
-static enum read_result next_anywhere(struct trace_reader *reader, const struct row **row,
-				      const struct chunk **chunk, struct error *err)
+static enum read_result next_unfiltered(struct trace_reader *reader, const struct row **row,
+					const struct chunk **chunk, struct error *err)
 {
 	bool streaming = reader->stream_count || reader->rows;
 
@@ -263,15 +264,15 @@ enum read_result trace_reader_next(struct trace_reader *reader, const struct row
 	const struct chunk *chunk;
 
 	if (!reader->has_begun && reader->stream_count && !reader->options.each_op_once)
-		merge_give_serials(reader->merge);
+		merge_decode_serials(reader->merge);
 	reader->has_begun = true;
 	do {
-		enum read_result result = next_anywhere(reader, row, &chunk, err);
+		enum read_result result = next_unfiltered(reader, row, &chunk, err);
 
 		if (result != READ_ROW)
 			return result;
 	} while (reader->has_range && !is_in_range(reader, *row, chunk));
-	/* The id is random, so the serials of two recordings will not meet. */
+	/* A recording's id is random, so adding it keeps two recordings' serials apart. */
 	if (value_present(&(*row)->values[COLUMN_SERIAL])) {
 		reader->renumbered = **row;
 		reader->renumbered.values[COLUMN_SERIAL].u += chunk->header.recording;

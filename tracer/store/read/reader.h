@@ -6,7 +6,7 @@
  * any regular files, and an op may come as in flight first. Serials are given only where that can
  * happen, and are made unique across recordings.
  *
- * Damage does not stop the reader. Whoever shows the rows must show what the summary says too.
+ * Damage does not stop the reader. A caller that shows rows must also report the summary.
  */
 #pragma once
 
@@ -19,8 +19,8 @@ struct trace_read_options {
 	uint64_t until_us; /* exclusive; 0 leaves the range open */
 	bool follow;	   /* wait at the end of each file until it has its closing chunk */
 	/*
-	 * Give each op once from streams too: those that might come again are held, compressed and
-	 * if need be on disk, until the streams end, and are then merged with the regular files.
+	 * Give each op once from streams too. Rows that may be replaced are then held, compressed
+	 * and if need be on disk, until the streams end, and are merged with the regular files.
 	 */
 	bool each_op_once;
 };
@@ -53,8 +53,8 @@ struct trace_reader *trace_reader_create(size_t count, const struct trace_read_o
 bool trace_reader_add(struct trace_reader *reader, const char *path, struct error *err);
 
 /*
- * Starts again, the summary too, with another range. Streams allow that only before the first
- * trace_reader_next. After a failure the reader can only be closed.
+ * Starts again with another range, and resets the summary. With streams, this works only before the
+ * first trace_reader_next. After a failure the reader can only be closed.
  */
 bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
 		       struct error *err);
@@ -68,8 +68,8 @@ struct row_chunk *trace_reader_row_chunk(const struct trace_reader *reader);
 /* How much has been read, in percent; -1 while streams make that unknown. */
 int trace_reader_progress(const struct trace_reader *reader);
 enum awaited trace_reader_awaits(const struct trace_reader *reader);
-/* Takes the streams as ended where they are. Rows that are due still come. */
+/* Ends the streams where they are. Rows that were already received still come. */
 void trace_reader_end_streams(struct trace_reader *reader);
 
-/* Whole only after READ_END. Valid until the next call of any of these. */
+/* Complete only after READ_END. Valid until the next call on the reader. */
 const struct trace_summary *trace_reader_summary(struct trace_reader *reader);

@@ -6,7 +6,7 @@
 #include "schema/base/hash_map.h"
 #include "schema/base/memory.h"
 
-struct slot {
+struct serial_slot {
 	uint64_t hash; /* no two serials have the same */
 	uint32_t chunk;
 	uint16_t row;
@@ -14,9 +14,9 @@ struct slot {
 };
 
 struct serial_index {
-	struct slot *slots;
+	struct serial_slot *slots;
 	size_t capacity, max_capacity, count;
-	uint64_t first_hash, last_hash; /* the share of this pass */
+	uint64_t first_hash, last_hash; /* the range of hashes that this pass handles */
 };
 
 struct serial_index *serial_index_create(size_t max_slots)
@@ -37,10 +37,10 @@ void serial_index_destroy(struct serial_index *index)
 }
 
 /* The slot that holds HASH, or else the empty one where it belongs. */
-static struct slot *find_slot(const struct serial_index *index, uint64_t hash)
+static struct serial_slot *find_slot(const struct serial_index *index, uint64_t hash)
 {
 	for (size_t i = hash;; i++) {
-		struct slot *slot = &index->slots[i & (index->capacity - 1)];
+		struct serial_slot *slot = &index->slots[i & (index->capacity - 1)];
 
 		if (!slot->is_used || slot->hash == hash)
 			return slot;
@@ -49,7 +49,7 @@ static struct slot *find_slot(const struct serial_index *index, uint64_t hash)
 
 static void grow(struct serial_index *index)
 {
-	struct slot *old = index->slots;
+	struct serial_slot *old = index->slots;
 
 	index->slots = memory_alloc(2 * index->capacity, sizeof(*index->slots));
 	index->capacity *= 2;
@@ -61,8 +61,9 @@ static void grow(struct serial_index *index)
 }
 
 /*
- * Drops the finished ops and those beyond the share. No run of slots crosses an empty one, so going
- * on from there moves each of the others only to a slot that has been dealt with.
+ * Drops finished ops and hashes beyond this pass's range, and reinserts the rest in place. It
+ * starts at an empty slot, which no probe sequence crosses, so entries move only to slots that it
+ * has already visited.
  */
 static void sweep(struct serial_index *index)
 {
@@ -71,7 +72,7 @@ static void sweep(struct serial_index *index)
 	while (index->slots[start].is_used)
 		start++;
 	for (size_t i = start; i < start + index->capacity; i++) {
-		struct slot *slot = &index->slots[i & (index->capacity - 1)], entry = *slot;
+		struct serial_slot *slot = &index->slots[i & (index->capacity - 1)], entry = *slot;
 
 		if (!entry.is_used)
 			continue;
@@ -83,7 +84,7 @@ static void sweep(struct serial_index *index)
 	}
 }
 
-/* Each step leaves an eighth of the slots or more to be filled, which keeps the time linear. */
+/* This leaves at least an eighth of the slots to fill before the next call: amortised O(1). */
 static void make_room(struct serial_index *index)
 {
 	if (index->capacity >= index->max_capacity / 16)
@@ -100,7 +101,7 @@ bool serial_index_add(struct serial_index *index, uint64_t serial, struct row_pl
 		      struct row_place *replaced)
 {
 	uint64_t hash = hash_key_mix((struct hash_key){ .a = serial });
-	struct slot *slot;
+	struct serial_slot *slot;
 	bool replaces;
 
 	if (hash < index->first_hash || hash > index->last_hash)
@@ -108,7 +109,7 @@ bool serial_index_add(struct serial_index *index, uint64_t serial, struct row_pl
 	slot = find_slot(index, hash);
 	replaces = slot->is_used;
 	*replaced = (struct row_place){ slot->chunk, slot->row, slot->is_final };
-	*slot = (struct slot){ hash, place.chunk, place.row, place.is_final, true };
+	*slot = (struct serial_slot){ hash, place.chunk, place.row, place.is_final, true };
 	if (!replaces && ++index->count > index->capacity / 4 * 3)
 		make_room(index);
 	return replaces;

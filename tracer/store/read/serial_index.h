@@ -26,7 +26,10 @@ struct serial_index *serial_index_create(size_t max_slots);
 void serial_index_destroy(struct serial_index *index);
 DEFINE_SCOPED(serial_index, serial_index_destroy)
 
-/* Returns true, and sets *REPLACED, if the row at PLACE replaces one. A pass may repeat that. */
+/*
+ * Returns true, and sets *REPLACED, if the row at PLACE replaces an earlier row. A later pass may
+ * report the same row again.
+ */
 bool serial_index_add(struct serial_index *index, uint64_t serial, struct row_place place,
 		      struct row_place *replaced);
 /* After the last row: whether all rows must be added again. */

@@ -1,5 +1,4 @@
-/* Bytes that are needed later, in a temporary file that has no name and spares the disk's reserve.
- */
+/* An unnamed temporary file for bytes that are needed later. It leaves the disk's reserve free. */
 #pragma once
 
 #include <sys/types.h>

@@ -18,24 +18,23 @@ struct trace_file {
 	struct trace_damage damage;
 };
 
-/* What one writer wrote: a file of a recording, though it may have been joined to others since. */
+/* One file of a recording as it was written. It may have been concatenated with others since. */
 struct trace_segment {
 	const struct trace_file *file; /* where it was found first */
 	uint64_t recording;
 	uint32_t number;
 	unsigned version;
-	uint64_t chunks;	 /* that it is known to have had */
+	uint64_t chunks;	 /* the highest sequence number seen, plus one */
 	uint64_t missing_chunks; /* of those: damaged, or not there */
 	bool closed;
-	bool lacks_reach; /* in its labels, as does a trace of the first release */
+	bool lacks_reach; /* its chunk headers have no reach_us, as in the first release */
 	uint64_t lost;
 	uint64_t first_us, last_us;
-	uint64_t begun_us; /* the time of its first chunk; 0 if that is missing */
-	uint64_t
-		foreign_rows; /* skipped, as their table or kind of chunk is from a later release */
-	const struct metadata *metadata; /* if they were asked for; the oldest first */
+	uint64_t begun_us;     /* the time of its first chunk; 0 if that is missing */
+	uint64_t foreign_rows; /* skipped, as their table or chunk kind is from a later release */
+	const struct metadata *metadata; /* the oldest first */
 	size_t metadata_count;
-	bool metadata_dropped; /* some or all, as the parts together have too many */
+	bool metadata_dropped; /* some or all, as the segments together have too much */
 };
 
 struct trace_summary {
@@ -45,7 +44,7 @@ struct trace_summary {
 	size_t segment_count;
 };
 
-/* The first of its facts of KIND, or NULL. */
+/* The segment's first metadata of KIND, or NULL. */
 static inline const struct metadata *trace_segment_metadata(const struct trace_segment *segment,
 							    const char *kind)
 {

@@ -7,7 +7,7 @@
 #include "schema/base/error.h"
 
 struct destination {
-	char *name; /* the path, or words for standard output */
+	char *name; /* the path, or "standard output" */
 	int fd;
 	bool created;  /* by us */
 	bool replaces; /* a file whose old contents are still there */

@@ -73,7 +73,7 @@ bool disk_budget_spend(struct disk_budget *budget, size_t bytes, struct error *e
 
 	budget->largest_write_bytes = max_u64(budget->largest_write_bytes, bytes);
 	lacking_bytes = margin_in(budget, space) - spare_bytes;
-	/* Old files are spared if their space would not let the recording go on. */
+	/* Old files are deleted only if that frees enough for the recording to go on. */
 	if (lacking_bytes <= (int64_t)budget->earlier_bytes) {
 		budget->margin_bytes = (uint64_t)margin_in(budget, space);
 		return lacking_bytes <= 0 ||
@@ -81,8 +81,7 @@ bool disk_budget_spend(struct disk_budget *budget, size_t bytes, struct error *e
 				    &budget->earlier_bytes, err);
 	}
 	budget->is_spent = true;
-	/* If another program has used the room since, the margin can still be spent on closing the
-	 * file. */
+	/* If another program has filled the disk since, the margin may still close the file. */
 	if (spare_bytes < 0 && bytes > budget->margin_bytes)
 		return disk_budget_error(budget, err);
 	budget->margin_bytes -= min_u64(budget->margin_bytes, bytes);

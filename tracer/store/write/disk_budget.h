@@ -1,8 +1,8 @@
 /*
  * Keeps a recording's trace within --max-total, and out of the disk's reserve.
  *
- * A trace needs room for its last rows and its closing chunk, so the budget is spent a margin
- * before the reserve begins. The recording must then end, and may still write that margin.
+ * A trace needs room for its last rows and its closing chunk. So the budget counts as spent while a
+ * margin above the reserve is still free. The recording must then end, and may use that margin.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct disk_budget {
 	int fd;		      /* of the trace, or of the series' folder; not owned */
 	uint64_t total_bytes; /* for a series that may delete its old files, or else 0 */
 
-	/* Of the series' files but for the one being written, which is locked. */
+	/* The size of the series' files, without the one being written. */
 	uint64_t earlier_bytes;
 	uint64_t largest_write_bytes;
 	uint64_t margin_bytes; /* was seen to be free, and has not been written since */
@@ -28,14 +28,17 @@ bool disk_budget_grow_file(struct disk_budget *budget, uint64_t file_bytes, stru
 
 /* What could still be written if all old files were deleted. */
 uint64_t disk_budget_room(const struct disk_budget *budget);
-/* What a flight recorder may save, in writes of up to WRITE_BYTES, with as much left for later. */
+/*
+ * How much a flight recorder may save, in writes of up to WRITE_BYTES. As much again stays free for
+ * the rows that follow.
+ */
 uint64_t disk_budget_room_for_held(const struct disk_budget *budget, uint64_t write_bytes);
-/* Fails unless the room is enough to begin a trace, with the FREED_BYTES of a file it replaces. */
+/* Fails unless there is room to begin a trace. FREED_BYTES are those of a file it replaces. */
 bool disk_budget_check(const struct disk_budget *budget, uint64_t freed_bytes, struct error *err);
 /*
  * Call it before each write. It deletes old files or sets `is_spent` if the reserve is near, and
  * fails only if the write would reach into it.
  */
 bool disk_budget_spend(struct disk_budget *budget, size_t bytes, struct error *err);
-/* Says why a budget is spent. Returns false. */
+/* Sets ERR to say why the budget is spent. Returns false. */
 bool disk_budget_error(const struct disk_budget *budget, struct error *err);

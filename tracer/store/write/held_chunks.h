@@ -10,8 +10,8 @@
 
 struct held_chunk {
 	struct held_chunk *next;
-	struct chunk_header header; /* a mark's is a heartbeat's, with the time of the flush */
-	uint64_t lost;		    /* of a mark: by then, since the recording began */
+	struct chunk_header header; /* of a mark: a heartbeat with the time of the flush */
+	uint64_t lost;		    /* of a mark: hits lost since the recording began */
 	char stored[];
 };
 
@@ -27,7 +27,7 @@ void held_chunks_mark(struct held_chunks *held, uint64_t time_us, uint64_t lost)
 const struct held_chunk *held_chunks_first_mark(const struct held_chunks *held);
 /* Drops the first mark, and the chunks before it. */
 void held_chunks_drop_to_mark(struct held_chunks *held);
-/* To be freed; NULL if there is none. */
+/* Removes the oldest chunk, which the caller frees. NULL if there is none. */
 struct held_chunk *held_chunks_take(struct held_chunks *held);
 size_t held_chunks_largest_bytes(const struct held_chunks *held);
 void held_chunks_release(struct held_chunks *held);

@@ -6,12 +6,12 @@
 #include "tracer/store/codec/declaration.h"
 #include "tracer/store/codec/time_range.h"
 
-/* Larger chunks are hardly smaller for each row, and a merge holds one or two of each file. */
+/* Larger chunks compress hardly better, and a merge holds one or two chunks of each file. */
 #define FULL_ROWS 4096
 #define FULL_BYTES (4u << 20)
 #define ROW_MAX_TEXT_BYTES (1u << 20)
 
-struct sort_key {
+struct row_sort_key {
 	uint64_t time_us;
 	uint32_t position;
 };
@@ -22,7 +22,7 @@ struct row_batch {
 	struct column_writer writers[COLUMN_COUNT]; /* in step with `ids` */
 	size_t column_count;
 	struct column_budget budget;
-	struct sort_key keys[FULL_ROWS];
+	struct row_sort_key keys[FULL_ROWS];
 	uint32_t row_count;
 	uint64_t reach_us;
 	struct hash_map latest_keys; /* by serial */
@@ -72,7 +72,7 @@ static uint64_t stored_time_us(const struct row *row)
 bool row_batch_can_take(const struct row_batch *batch, const struct row *row)
 {
 	const struct value *serial = &row->values[COLUMN_SERIAL];
-	const struct sort_key *earlier = NULL;
+	const struct row_sort_key *earlier = NULL;
 
 	if (value_present(serial))
 		earlier = hash_map_get(&batch->latest_keys, (struct hash_key){ .a = serial->u });
@@ -83,9 +83,9 @@ bool row_batch_can_take(const struct row_batch *batch, const struct row *row)
 void row_batch_add(struct row_batch *batch, const struct row *row)
 {
 	const struct value *serial = &row->values[COLUMN_SERIAL];
-	struct sort_key *key = &batch->keys[batch->row_count];
+	struct row_sort_key *key = &batch->keys[batch->row_count];
 
-	*key = (struct sort_key){ stored_time_us(row), batch->row_count++ };
+	*key = (struct row_sort_key){ stored_time_us(row), batch->row_count++ };
 	if (value_present(serial))
 		hash_map_put(&batch->latest_keys, (struct hash_key){ .a = serial->u }, key);
 	batch->reach_us = max_u64(batch->reach_us, row_reach_us(row));
@@ -96,7 +96,7 @@ void row_batch_add(struct row_batch *batch, const struct row *row)
 
 static int compare_keys(const void *left, const void *right)
 {
-	const struct sort_key *a = left, *b = right;
+	const struct row_sort_key *a = left, *b = right;
 
 	return COMPARE(a->time_us, b->time_us) ?: COMPARE(a->position, b->position);
 }

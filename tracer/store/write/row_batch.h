@@ -19,5 +19,5 @@ bool row_batch_is_empty(const struct row_batch *batch);
 /* False if the batch is full, or if sorting would put ROW before an earlier row of its op. */
 bool row_batch_can_take(const struct row_batch *batch, const struct row *row);
 void row_batch_add(struct row_batch *batch, const struct row *row);
-/* Moves the rows, at least one, into PAYLOAD, and sets their count and times in LABEL. */
+/* Moves the rows, at least one, into PAYLOAD, and sets their count and times in HEADER. */
 void row_batch_drain(struct row_batch *batch, struct payload *payload, struct chunk_header *header);

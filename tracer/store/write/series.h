@@ -8,7 +8,7 @@
 
 /* Returns a descriptor of the folder of PATH, or -1 unless files can be made there. */
 int series_open_folder(const char *path, struct error *err);
-/* To be freed. */
+/* The path of the file that begins at TIME_US. The caller frees it. */
 char *series_file_path(const char *path, uint64_t time_us);
 
 /*

@@ -12,11 +12,18 @@
 #define LATE_AFTER_US 2000000
 #define DESCRIBE_EVERY_US 60000000
 
+/* Late rows get chunks of their own: see CHUNK_LATE_ROWS. */
+enum rows_timing {
+	ROWS_ON_TIME,
+	ROWS_LATE,
+	ROWS_TIMING_COUNT,
+};
+
 struct trace_writer {
 	struct destination destination;
 	struct disk_budget *budget; /* or NULL */
 	uint64_t written_bytes;
-	bool holds; /* its rows in memory, and has no destination */
+	bool is_in_memory; /* it keeps its rows in `held`, and has no destination */
 	struct held_chunks held;
 	uint64_t held_since_us;
 	uint64_t recording;
@@ -25,7 +32,7 @@ struct trace_writer {
 	uint64_t clock_us; /* the last flush, or the latest start since */
 	uint64_t described_us;
 	struct metadata_set metadata;
-	struct row_batch *batches[TABLE_COUNT][2]; /* ordinary and late; NULL until needed */
+	struct row_batch *batches[TABLE_COUNT][ROWS_TIMING_COUNT]; /* NULL until needed */
 	struct payload payload;
 	ZSTD_CCtx *compressor;
 	struct buffer stored, chunk;
@@ -40,7 +47,7 @@ static bool prepare(struct trace_writer *writer, struct error *err)
 		return error_errno(err, ENOMEM, "cannot start zstd");
 	while (getrandom(&writer->recording, sizeof(writer->recording), 0) < 0) {
 		if (errno != EINTR)
-			return error_errno(err, errno, "cannot draw an id for the recording");
+			return error_errno(err, errno, "cannot generate an id for the recording");
 	}
 	return true;
 }
@@ -64,7 +71,7 @@ struct trace_writer *trace_writer_open_held(struct error *err)
 	SCOPED(trace_writer) writer = NEW(struct trace_writer);
 
 	writer->destination.fd = -1;
-	writer->holds = true;
+	writer->is_in_memory = true;
 	return prepare(writer, err) ? TAKE(writer) : NULL;
 }
 
@@ -74,8 +81,8 @@ void trace_writer_close(struct trace_writer *writer)
 		return;
 	destination_close(&writer->destination);
 	for (size_t table = 0; table < TABLE_COUNT; table++) {
-		row_batch_destroy(writer->batches[table][false]);
-		row_batch_destroy(writer->batches[table][true]);
+		row_batch_destroy(writer->batches[table][ROWS_ON_TIME]);
+		row_batch_destroy(writer->batches[table][ROWS_LATE]);
 	}
 	held_chunks_release(&writer->held);
 	metadata_set_release(&writer->metadata);
@@ -114,7 +121,7 @@ static bool add_header_and_write(struct trace_writer *writer, struct chunk_heade
 	header->segment = writer->segment;
 	header->sequence = writer->sequence++;
 	header->lost = writer->lost - writer->lost_before_segment;
-	if (writer->holds) {
+	if (writer->is_in_memory) {
 		writer->held_since_us = writer->held_since_us ?: writer->clock_us;
 		if (chunk_header_has_rows(header))
 			held_chunks_add(&writer->held, header, stored);
@@ -143,7 +150,7 @@ static bool compress_and_write(struct trace_writer *writer, struct chunk_header 
 	return add_header_and_write(writer, header, writer->stored.bytes, err);
 }
 
-/* Nothing follows a chunk that failed, least of all a closing chunk that vouches for the file. */
+/* After a failure nothing is written. A closing chunk would make the file look complete. */
 static void write_chunk(struct trace_writer *writer, struct chunk_header *header)
 {
 	writer->failed = writer->failed || !compress_and_write(writer, header, &writer->failure);
@@ -168,10 +175,10 @@ static void write_without_rows(struct trace_writer *writer, enum chunk_kind kind
 	write_chunk(writer, &header);
 }
 
-static void write_batch(struct trace_writer *writer, enum table_id table, bool late)
+static void write_batch(struct trace_writer *writer, enum table_id table, enum rows_timing timing)
 {
-	struct row_batch *batch = writer->batches[table][late];
-	struct chunk_header header = { .kind = late ? CHUNK_LATE_ROWS : CHUNK_ROWS };
+	struct row_batch *batch = writer->batches[table][timing];
+	struct chunk_header header = { .kind = timing == ROWS_LATE ? CHUNK_LATE_ROWS : CHUNK_ROWS };
 
 	if (!batch || row_batch_is_empty(batch))
 		return;
@@ -184,8 +191,8 @@ static void write_batch(struct trace_writer *writer, enum table_id table, bool l
 static void write_batches(struct trace_writer *writer)
 {
 	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
-		write_batch(writer, table, true);
-		write_batch(writer, table, false);
+		write_batch(writer, table, ROWS_LATE);
+		write_batch(writer, table, ROWS_ON_TIME);
 	}
 }
 
@@ -211,7 +218,7 @@ void trace_writer_continue(struct trace_writer *writer, struct trace_writer *pre
 	writer->segment = previous->segment + 1;
 	writer->lost = writer->lost_before_segment = previous->lost;
 	metadata_set_copy(&writer->metadata, &previous->metadata);
-	if (previous->holds)
+	if (previous->is_in_memory)
 		write_held(writer, previous);
 }
 
@@ -244,10 +251,10 @@ size_t trace_writer_largest_held_bytes(const struct trace_writer *writer)
 
 uint64_t trace_writer_bytes(const struct trace_writer *writer)
 {
-	return writer->holds ? writer->held.bytes : writer->written_bytes;
+	return writer->is_in_memory ? writer->held.bytes : writer->written_bytes;
 }
 
-static bool outcome(const struct trace_writer *writer, struct error *err)
+static bool check_failure(const struct trace_writer *writer, struct error *err)
 {
 	if (writer->failed)
 		*err = writer->failure;
@@ -258,18 +265,19 @@ bool trace_writer_add(struct trace_writer *writer, const struct row *row, struct
 {
 	uint64_t time_us = row_time_us(row);
 	struct row_batch **batch;
-	bool late;
+	enum rows_timing timing = ROWS_ON_TIME;
 
 	writer->clock_us = max_u64(writer->clock_us, time_us);
-	late = value_present(&row->values[COLUMN_SERIAL]) ||
-	       writer->clock_us - time_us > LATE_AFTER_US;
-	batch = &writer->batches[row->table][late];
+	if (value_present(&row->values[COLUMN_SERIAL]) ||
+	    writer->clock_us - time_us > LATE_AFTER_US)
+		timing = ROWS_LATE;
+	batch = &writer->batches[row->table][timing];
 	if (!*batch)
 		*batch = row_batch_create(row->table);
 	if (!row_batch_can_take(*batch, row))
-		write_batch(writer, row->table, late);
+		write_batch(writer, row->table, timing);
 	row_batch_add(*batch, row);
-	return outcome(writer, err);
+	return check_failure(writer, err);
 }
 
 bool trace_writer_flush(struct trace_writer *writer, uint64_t now_us, struct error *err)
@@ -277,7 +285,7 @@ bool trace_writer_flush(struct trace_writer *writer, uint64_t now_us, struct err
 	uint32_t sequence = writer->sequence;
 
 	writer->clock_us = now_us;
-	/* A clock that was set back wraps around, which costs one description. */
+	/* If the clock was set back, the subtraction wraps, which costs one extra description. */
 	if (!sequence || now_us - writer->described_us >= DESCRIBE_EVERY_US)
 		write_without_rows(writer, CHUNK_DESCRIPTION);
 	else if (writer->metadata.changed)
@@ -285,9 +293,9 @@ bool trace_writer_flush(struct trace_writer *writer, uint64_t now_us, struct err
 	write_batches(writer);
 	if (writer->sequence == sequence)
 		write_without_rows(writer, CHUNK_HEARTBEAT);
-	if (writer->holds)
+	if (writer->is_in_memory)
 		held_chunks_mark(&writer->held, now_us, writer->lost);
-	return outcome(writer, err);
+	return check_failure(writer, err);
 }
 
 bool trace_writer_end(struct trace_writer *writer, uint64_t now_us, struct error *err)
@@ -300,7 +308,7 @@ bool trace_writer_end(struct trace_writer *writer, uint64_t now_us, struct error
 		write_without_rows(writer, CHUNK_CLOSING);
 	}
 	writer->has_ended = true;
-	return outcome(writer, err);
+	return check_failure(writer, err);
 }
 
 bool trace_writer_finish(struct trace_writer *writer, uint64_t now_us, struct error *err)

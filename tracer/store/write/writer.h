@@ -21,7 +21,7 @@ struct trace_writer;
 struct trace_writer *trace_writer_open(const char *path, bool force, struct error *err);
 /* A writer that holds its rows in memory, compressed, until another continues it. */
 struct trace_writer *trace_writer_open_held(struct error *err);
-/* Without a finish the trace reads as unfinished. A new file that got no flush is removed. */
+/* Without trace_writer_finish the trace reads as unfinished. A new, empty file is removed. */
 void trace_writer_close(struct trace_writer *writer);
 DEFINE_SCOPED(trace_writer, trace_writer_close)
 
@@ -30,25 +30,25 @@ const struct destination *trace_writer_destination(const struct trace_writer *wr
 void trace_writer_set_budget(struct trace_writer *writer, struct disk_budget *budget);
 
 /*
- * For rotation: makes a writer that has written nothing the next part of PREVIOUS's recording, with
- * its facts. Readers then know that the rows of an op in both files are of one op. If PREVIOUS
- * holds rows, they are moved to WRITER, whose description gets the time since which they are all
- * there.
+ * For rotation: makes WRITER, which has written nothing, the next segment of the recording of
+ * PREVIOUS, with the same metadata. Readers can then match the rows of one op in both files. If
+ * PREVIOUS holds rows in memory, they move to WRITER, whose first chunk gets the time from which
+ * those rows are complete.
  */
 void trace_writer_continue(struct trace_writer *writer, struct trace_writer *previous);
 /*
- * Drops the rows up to the last flush that is at least KEEP_US old. False if it had to drop more
- * for MAX_BYTES.
+ * Drops the held rows up to the last flush that is at least KEEP_US old. Returns false if it had to
+ * drop newer rows too, to stay within MAX_BYTES.
  */
 bool trace_writer_forget(struct trace_writer *writer, uint64_t now_us, uint64_t keep_us,
 			 size_t max_bytes);
-/* It holds every row that came after this time. */
+/* The held rows are complete from this time on. */
 uint64_t trace_writer_held_since_us(const struct trace_writer *writer);
 size_t trace_writer_largest_held_bytes(const struct trace_writer *writer);
-/* Of its file so far, or of what it holds. */
+/* The size of the file so far, or of the held rows. */
 uint64_t trace_writer_bytes(const struct trace_writer *writer);
 
-/* Copies FACT into the description of the recording, in place of one with its kind and id. */
+/* Copies METADATA into the recording's description, replacing any with its kind and id. */
 void trace_writer_set_metadata(struct trace_writer *writer, const struct metadata *metadata);
 /* How many hits were lost since the recording began. */
 void trace_writer_set_lost(struct trace_writer *writer, uint64_t lost);

@@ -50,7 +50,7 @@ class IncompleteWarning(UserWarning):
     """Rows may be missing."""
 
 
-# Those for which `cephtrace replay` exits with status 3.
+# The problems for which `cephtrace replay` exits with status 3.
 _SERIOUS = Problem.DAMAGED | Problem.UNFINISHED | Problem.LOST | Problem.UNTRACED
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
@@ -127,7 +127,7 @@ class Reader:
                     self._owes_verdict = True
                     row: Row = json.loads(line.decode())
                     return row
-                # A pass with no rows has a pause before its end, and so gets its verdict too.
+                # A pass with no rows has a pause before its end, and so its problems are reported too.
                 if step == _library.END:
                     self._give_verdict(self._strict)
                 else:
@@ -148,7 +148,7 @@ class Reader:
         return self._lost
 
     def close(self) -> None:
-        """`problems` and `lost` stay as they are."""
+        """Close the files. `problems` and `lost` keep their values."""
         with self._lock:
             try:
                 self._take_stock()
@@ -168,7 +168,7 @@ class Reader:
             self.close()
 
     def __reduce__(self) -> str:
-        """A copy would close the same handle again."""
+        """Refuses, as a copy would close the same handle again."""
         raise TypeError("a Reader cannot be copied or pickled")
 
     def _open_handle(self) -> int:
@@ -188,7 +188,7 @@ class Reader:
                 self._lost = _library.lost(self._handle)
 
     def _give_verdict(self, strict: bool) -> None:
-        """Once for each pass over the input that has begun."""
+        """Reports the problems, once for each pass over the input that has begun."""
         if not self._owes_verdict:
             return
         self._owes_verdict = False
