@@ -7,6 +7,7 @@
 #pragma once
 
 #include "schema/row/row.h"
+#include "tracer/capture/capture_totals.h"
 #include "tracer/capture/target/targets.h"
 
 struct capture_options {
@@ -16,15 +17,6 @@ struct capture_options {
 	uint64_t alarm_us;   /* as for the assembler */
 	bool forgets_rows;   /* whether the sink does, as a flight recorder's */
 	bool generate;	     /* the profiles that are missing at the start */
-};
-
-struct capture_totals {
-	uint64_t hits;	   /* that reached the tracer */
-	uint64_t filtered; /* left out in the kernel, as those of other processes */
-	uint64_t lost;
-	uint64_t skipped;    /* of those lost, the ones for which the kernel ran no program */
-	uint64_t unreadable; /* reads of the target's memory that failed */
-	uint64_t truncated;  /* hits that were too large to be complete */
 };
 
 struct capture;

@@ -1,42 +1,7 @@
-/* The state of a capture, and its busy half: taking hits from the ring to the assembler. */
+/* Takes hits from the ring to the assembler, and tells the assembler of lost hits. */
 #pragma once
 
-#include "tracer/capture/capture.h"
-#include "tracer/capture/poll/remote_read.h"
-#include "tracer/capture/poll/untracked.h"
-#include "tracer/capture/probe/attachments.h"
-#include "tracer/capture/probe/kernel_probes.h"
-#include "tracer/capture/process_events.h"
-#include "tracer/capture/untraced.h"
-
-struct capture {
-	const struct selection *selection;
-	struct targets *targets;
-	struct runtime *runtime;
-	struct assembler *assembler;
-	struct attachments attachments;
-	struct kernel_probes kernel;
-	struct target_list attached; /* by the last poll */
-	struct untraced untraced;
-	bool has_had_unavailable;
-	uint64_t failed_checks;
-	struct process_table processes;
-	struct process_events events;
-	struct hit_decoder decoder;
-	struct remote_reader remote_reader;
-	struct untracked_osds untracked;
-	struct capture_totals totals;
-	uint32_t placed_losses; /* those that the assembler has been told of, as hits count them */
-	uint64_t hit_ns;	/* of the last hit */
-	uint64_t skipped;	/* as the kernel had counted them at the last drain */
-	uint64_t drain_ns;	/* when that began */
-	uint64_t ended_ns;	/* as the probe guard had it then */
-	int64_t wall_offset_ns;
-	uint64_t clock_ns; /* when that was last checked */
-	uint64_t tick_ns;  /* of the last tick */
-	uint64_t scan_ns;  /* of the last scan */
-	uint32_t own_pid;
-};
+#include "tracer/capture/capture_state.h"
 
 void hit_dispatch_follow_wall_clock(struct capture *capture);
 /* Takes every hit up to now. */

@@ -4,6 +4,7 @@
 
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
+#include "tracer/capture/hit_dispatch.h"
 #include "tracer/capture/target/generate.h"
 
 bool scan_note_unavailable(struct capture *capture, struct error *err)
@@ -171,7 +172,8 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 	if ((!capture->attachments.is_sealed &&
 	     !attachments_add(&capture->attachments, &found, USE_ALWAYS, err)) ||
 	    !targets_keep_traceable(capture->targets, &found,
-				    !previous_ns && !capture_kernel_sources(capture), err) ||
+				    !previous_ns && !kernel_probes_sources(&capture->kernel),
+				    err) ||
 	    !untraced_update(&capture->untraced, capture->targets, err) ||
 	    !untraced_add_files(&capture->untraced, 0, targets_linked_files(capture->targets),
 				err) ||

@@ -1,7 +1,7 @@
 /* Attaches probes to the files and modules that have turned up, and records those it cannot. */
 #pragma once
 
-#include "tracer/capture/hit_dispatch.h"
+#include "tracer/capture/capture_state.h"
 
 /* Only the first scan may GENERATE profiles, since nothing is drained while symgen runs. */
 bool scan_targets(struct capture *capture, bool generate, struct error *err);

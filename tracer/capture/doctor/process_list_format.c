@@ -6,7 +6,6 @@
 #include "schema/base/json.h"
 #include "schema/cli/log.h"
 #include "tracer/capture/doctor/process_list.h"
-#include "tracer/capture/doctor/process_list_gaps.h"
 #include "tracer/format/escape.h"
 
 #define PROCESS_COLUMNS 12
@@ -156,6 +155,42 @@ static void print_json(const struct process_list *survey)
 	puts(buffer_string(&out));
 }
 
+static void log_lost_groups(const struct ceph_file *file, const struct probe_choice *choice)
+{
+	for (size_t i = 0; i < file->lost_groups.count; i++) {
+		const struct lost_group *group = &file->lost_groups.items[i];
+		SCOPED_FREE char *cause = lost_group_cause(group);
+
+		if (probe_choice_group_use(choice, group->name) == USE_ALWAYS)
+			log_warning("%s: group %s is unavailable: %s", file->elf->path, group->name,
+				    cause);
+		else if (probe_choice_has_source(choice, builtin_group(group->name)->source))
+			log_note("%s: group %s, which is not on by default, is unavailable: %s",
+				 file->elf->path, group->name, cause);
+	}
+}
+
+/* What cannot be traced: Crimson, unavailable groups, and missing client probes. */
+static void log_untraceable(const struct process_list *survey, const struct probe_choice *choice)
+{
+	struct error gap;
+
+	for (size_t i = 0; i < survey->crimson_pids.count; i++)
+		log_warning("process %" PRIu64 " is an OSD without the classic OSD's code, such as "
+			    "Crimson, which is not traced",
+			    survey->crimson_pids.items[i]);
+	for (size_t i = 0; i < survey->file_count; i++)
+		log_lost_groups(survey->files[i].file, choice);
+	for (size_t i = 0; i < survey->process_count; i++) {
+		const struct listed_process *process = &survey->processes[i];
+
+		if (!process->shortfall.count)
+			continue;
+		client_shortfall_explain(&process->shortfall, process->pid, &gap);
+		log_error_as_warning(&gap);
+	}
+}
+
 bool process_list_print(const struct profile_search *search, const struct probe_choice *choice,
 			bool as_json, struct error *err)
 {
@@ -174,7 +209,7 @@ bool process_list_print(const struct profile_search *search, const struct probe_
 	else if (survey.process_count)
 		print_table(&survey);
 	fflush(stdout);
-	inventory_tell_gaps(&survey, choice);
+	log_untraceable(&survey, choice);
 	if (!survey.process_count)
 		log_note("%s", process_list_why_empty(&survey));
 	if (survey.closed_count)

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/uio.h>
 
 #include "schema/base/clock.h"
 #include "schema/base/memory.h"
@@ -145,6 +146,14 @@ uint64_t procfs_status_number(uint32_t pid, const char *name)
 		return 0;
 	line = strstr(buffer_string(&text), label);
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+bool process_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t length)
+{
+	struct iovec local = { bytes, length };
+	struct iovec remote = { (void *)address, length }; /* NOLINT(performance-no-int-to-ptr) */
+
+	return process_vm_readv((pid_t)pid, &local, 1, &remote, 1, 0) == (ssize_t)length;
 }
 
 const char *environment_value(struct buffer *environment, const char *name)

@@ -33,3 +33,5 @@ uint64_t procfs_entry_address(uint32_t pid);
 bool procfs_read(uint32_t pid, const char *name, struct buffer *text);
 /* A variable in the text of /proc/PID/environ, or NULL. */
 const char *environment_value(struct buffer *environment, const char *name);
+/* Needs CAP_SYS_PTRACE. False, with errno set, unless all LENGTH bytes were read. */
+bool process_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t length);

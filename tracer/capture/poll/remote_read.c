@@ -1,23 +1,15 @@
 #include "tracer/capture/poll/remote_read.h"
 
 #include <errno.h>
-#include <sys/uio.h>
 
 #include "schema/cli/log.h"
+#include "tracer/capture/host/procfs.h"
 
 #define MAX_TRIES 3
 
-bool remote_read_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length)
-{
-	struct iovec local = { bytes, length };
-	struct iovec remote = { (void *)address, length }; /* NOLINT(performance-no-int-to-ptr) */
-
-	return process_vm_readv((pid_t)pid, &local, 1, &remote, 1, 0) == (ssize_t)length;
-}
-
 /* The steps of the BPF program run here too. No plan that is peeked with reads a C string. */
 #define bpf_probe_read_user(to, length, from) \
-	(remote_read_bytes(scratch->header.pid, (uintptr_t)(from), to, length) ? 0 : -1)
+	(process_read_memory(scratch->header.pid, (uintptr_t)(from), to, length) ? 0 : -1)
 #define bpf_probe_read_user_str(to, room, from) (-1)
 #include "bpf/plan_steps.h"
 
@@ -69,7 +61,7 @@ static bool is_readable(struct remote_reader *remote_reader, uint32_t pid, uint6
 {
 	char byte;
 
-	if (!(pid & HIT_PID_FOREIGN) && remote_read_bytes(pid, address, &byte, 1))
+	if (!(pid & HIT_PID_FOREIGN) && process_read_memory(pid, address, &byte, 1))
 		return true;
 	if (!remote_reader->was_refused && ((pid & HIT_PID_FOREIGN) || errno == EPERM)) {
 		remote_reader->was_refused = true;

@@ -17,7 +17,6 @@ struct remote_reader {
 
 void remote_reader_release(struct remote_reader *remote_reader);
 
-bool remote_read_bytes(uint32_t pid, uint64_t address, void *bytes, size_t length);
 /* As `remote_read` of struct target_access describes it. */
 const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
 				       const struct profile *profile, const struct probe *probe,

@@ -5,7 +5,6 @@
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
 #include "tracer/capture/host/procfs.h"
-#include "tracer/capture/poll/remote_read.h"
 #include "tracer/capture/target/missing_profiles.h"
 
 void untracked_osds_release(struct untracked_osds *osds)
@@ -33,9 +32,10 @@ static bool is_tracker_off(uint32_t pid, const struct ceph_file *file)
 		return false;
 	entry = procfs_entry_address(pid);
 	return entry && gelf_getehdr(file->elf->elf, &header) &&
-	       remote_read_bytes(pid, entry - header.e_entry + (uint64_t)pointer_vaddr, &osd,
-				 sizeof(osd)) &&
-	       osd && remote_read_bytes(pid, osd + (uint64_t)flag_offset, &is_on, sizeof(is_on)) &&
+	       process_read_memory(pid, entry - header.e_entry + (uint64_t)pointer_vaddr, &osd,
+				   sizeof(osd)) &&
+	       osd &&
+	       process_read_memory(pid, osd + (uint64_t)flag_offset, &is_on, sizeof(is_on)) &&
 	       !is_on;
 }
 

@@ -3,7 +3,7 @@
 
 #include "schema/hit/kernel_hit.h"
 #include "tracer/capture/probe/runtime.h"
-#include "tracer/capture/target/targets.h"
+#include "tracer/capture/target/selection.h"
 
 #define KERNEL_SOURCE_COUNT 2
 

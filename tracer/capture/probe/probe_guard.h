@@ -10,7 +10,7 @@
 #pragma once
 
 #include "tracer/capture/probe/uprobe.h"
-#include "tracer/capture/target/catalog.h"
+#include "tracer/capture/target/ceph_file.h"
 
 struct probe_guard;
 

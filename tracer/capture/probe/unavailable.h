@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracer/capture/target/targets.h"
+#include "tracer/capture/target/ceph_file.h"
 
 struct unavailable_probe {
 	struct target target;	   /* where it was found out; it holds for the whole file */

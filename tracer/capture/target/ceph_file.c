@@ -169,6 +169,12 @@ bool ceph_file_was_deleted(const struct ceph_file *file)
 	return fstat(file->elf->fd, &status) == 0 && !status.st_nlink;
 }
 
+void target_list_release(struct target_list *list)
+{
+	free(list->items);
+	*list = (struct target_list){ 0 };
+}
+
 void file_set_release(struct file_set *set)
 {
 	free((void *)set->items);

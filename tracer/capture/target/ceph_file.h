@@ -35,6 +35,20 @@ struct file_set {
 	size_t count;
 };
 
+/* A file to probe, and the processes to probe it in. */
+struct target {
+	struct ceph_file *file;
+	uint32_t pid;	   /* the one process to probe it in, or 0 for all */
+	uint32_t user_pid; /* a process that has it mapped, or 0 */
+};
+
+struct target_list {
+	struct target *items;
+	size_t count;
+};
+
+void target_list_release(struct target_list *list);
+
 void ceph_file_destroy(struct ceph_file *file);
 
 static inline bool ceph_file_is_traceable(const struct ceph_file *file)

@@ -11,7 +11,6 @@
 #include "schema/base/clock.h"
 #include "schema/base/scoped.h"
 #include "tracer/capture/host/procfs.h"
-#include "tracer/capture/poll/remote_read.h"
 
 /* The bits of an entry of /proc/PID/pagemap. */
 #define PAGE_IS_PRESENT (1ull << 63)
@@ -47,7 +46,7 @@ static uint64_t frame_at(uint32_t pid, uint64_t address)
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/pagemap", pid);
 	map = open(path, O_RDONLY | O_CLOEXEC);
-	if (!remote_read_bytes(pid, address, &byte, 1) ||
+	if (!process_read_memory(pid, address, &byte, 1) ||
 	    pread(map, &entry, sizeof(entry), (off_t)(address / getpagesize() * sizeof(entry))) < 0)
 		return 0;
 	return (entry & PAGE_IS_PRESENT) && (entry & PAGE_IS_OF_FILE) ? entry & PAGE_FRAME : 0;

@@ -1,7 +1,7 @@
 /* Has cephtrace-symgen make the profiles that are missing or out of date, if it is installed. */
 #pragma once
 
-#include "tracer/capture/target/targets.h"
+#include "tracer/capture/target/ceph_file.h"
 
 /*
  * Each new profile goes into STORE and to its file. symgen itself says why it cannot make one.

@@ -1,7 +1,7 @@
 /* Tells the user which files cannot be probed, and how to make the profiles that they lack. */
 #pragma once
 
-#include "tracer/capture/target/targets.h"
+#include "tracer/capture/target/ceph_file.h"
 
 /* Sets ERR to name the first of MISSING, with the remedy for all. */
 void missing_profiles_explain(const struct target_list *missing, bool others_are_traced,

@@ -33,12 +33,6 @@ struct targets {
 	bool warned_of_access;
 };
 
-void target_list_release(struct target_list *list)
-{
-	free(list->items);
-	*list = (struct target_list){ 0 };
-}
-
 struct targets *targets_create(const struct selection *selection,
 			       const struct profile_search *search, struct error *err)
 {

@@ -5,19 +5,6 @@
 #include "tracer/capture/target/catalog.h"
 #include "tracer/capture/target/selection.h"
 
-struct target {
-	struct ceph_file *file;
-	uint32_t pid;	   /* the one process to probe it in, or 0 for all */
-	uint32_t user_pid; /* a process that has it mapped, or 0 */
-};
-
-struct target_list {
-	struct target *items;
-	size_t count;
-};
-
-void target_list_release(struct target_list *list);
-
 struct targets;
 
 /* Fails if the selection names a process, an OSD or a command that does not exist. */
