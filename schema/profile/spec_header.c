@@ -2,8 +2,8 @@
 
 #include "schema/profile/profile_primitives.h"
 
-static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
-		      struct error *err)
+bool spec_load_name(struct arena *arena, const struct yaml_node *node, const char **name,
+		    struct error *err)
 {
 	const char *text = NULL;
 
@@ -11,9 +11,8 @@ static bool load_name(struct arena *arena, const struct yaml_node *node, const c
 	       (!text || name_load(arena, node, text, NAME_DOTTED, name, err));
 }
 
-/* One text, or a list of them. */
-static bool load_texts(struct arena *arena, const struct yaml_node *node, struct name_list *texts,
-		       struct error *err)
+bool spec_load_texts(struct arena *arena, const struct yaml_node *node, struct string_list *texts,
+		     struct error *err)
 {
 	struct yaml_node items = yaml_as_sequence(node);
 
@@ -24,6 +23,17 @@ static bool load_texts(struct arena *arena, const struct yaml_node *node, struct
 		if (!yaml_string(item, &texts->items[texts->count++], err))
 			return false;
 	}
+	return true;
+}
+
+bool spec_load_markers(struct arena *arena, const struct yaml_node *node, struct markers *markers,
+		       struct error *err)
+{
+	struct string_list texts = { 0 };
+
+	if (!spec_load_texts(arena, node, &texts, err))
+		return false;
+	*markers = (struct markers){ texts.items, texts.count };
 	return true;
 }
 
@@ -49,7 +59,7 @@ static bool load_group(struct arena *arena, const struct yaml_node *node,
 	group->by_default = defaults[choice].use;
 	group->is_essential = defaults[choice].is_essential;
 	group->probes.items = arena_alloc(arena, GROUP_MAX_PROBES, sizeof(*group->probes.items));
-	return load_name(arena, yaml_get(node, "source"), &group->source, err) &&
+	return spec_load_name(arena, yaml_get(node, "source"), &group->source, err) &&
 	       yaml_string(yaml_get(node, "gives"), &group->gives, err) &&
 	       yaml_string(yaml_get(node, "costs"), &group->costs, err);
 }
@@ -114,16 +124,13 @@ bool spec_header_load(struct arena *arena, const struct yaml_node *spec, struct 
 		      struct error *err)
 {
 	const struct yaml_node *expected = yaml_get(spec, "expected_with");
-	struct name_list markers = { 0 };
 
 	*header = (struct spec_header){ .source = USER_SOURCE };
-	if (!load_texts(arena, yaml_get(spec, "marker"), &markers, err))
-		return false;
-	header->markers = (struct markers){ markers.items, markers.count };
-	return load_name(arena, yaml_get(spec, "source"), &header->source, err) &&
+	return spec_load_name(arena, yaml_get(spec, "source"), &header->source, err) &&
+	       spec_load_markers(arena, yaml_get(spec, "marker"), &header->markers, err) &&
 	       yaml_string(yaml_get(spec, "kernel_module"), &header->kernel_module, err) &&
 	       yaml_integer(yaml_get(spec, "order"), 0, INT32_MAX, &header->order, err) &&
-	       load_texts(arena, yaml_get(spec, "files"), &header->files, err) &&
+	       spec_load_texts(arena, yaml_get(spec, "files"), &header->files, err) &&
 	       yaml_check_keys(expected, "group", "file", err) &&
 	       yaml_string(yaml_get(expected, "group"), &header->expected_group, err) &&
 	       yaml_string(yaml_get(expected, "file"), &header->expected_file, err) &&

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "schema/cli/option_values.h"
 #include "schema/elf/markers.h"
 #include "schema/profile/profile.h"
 #include "schema/yaml/yaml_tree.h"
@@ -35,13 +36,22 @@ struct spec_header {
 	const char *kernel_module; /* that a kernel source probes; otherwise NULL */
 	int64_t order;		   /* of its groups in lists, among those of the other specs */
 	struct markers markers;	   /* perhaps none */
-	struct name_list files; /* patterns for the names of files that usually have the probes */
+	struct string_list files; /* patterns for the names of files that usually have the probes */
 	/* A profile with this group, of a file with this name if any, should have all the groups.
 	 */
 	const char *expected_group, *expected_file;
 	struct declared_group *groups;
 	size_t group_count;
 };
+
+/* Each of these accepts a NULL NODE, for a key that is absent. */
+bool spec_load_name(struct arena *arena, const struct yaml_node *node, const char **name,
+		    struct error *err);
+/* NODE is one text, or a list of texts. */
+bool spec_load_texts(struct arena *arena, const struct yaml_node *node, struct string_list *texts,
+		     struct error *err);
+bool spec_load_markers(struct arena *arena, const struct yaml_node *node, struct markers *markers,
+		       struct error *err);
 
 /* SPEC is one YAML document. HEADER points into that, and into ARENA. */
 bool spec_header_load(struct arena *arena, const struct yaml_node *spec, struct spec_header *header,

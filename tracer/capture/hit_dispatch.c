@@ -21,11 +21,12 @@ static bool take_probe_hit(struct capture *capture, const struct hit_header *hea
 	struct program *program = &capture->attachments.programs[header->plan];
 	const struct process *process =
 		process_table_note_hit(&capture->processes, header->pid, header->time_ns);
+	int64_t osd_id = process->names.daemon.osd_id;
 
 	program->hits++;
 	hit->process = header->pid;
 	hit->comm = value_string(process->has_name ? process->stat.comm : NULL);
-	hit->osd = process->osd < 0 ? UNKNOWN_VALUE : value_int(process->osd);
+	hit->osd = osd_id < 0 ? UNKNOWN_VALUE : value_int(osd_id);
 	hit->fields = hit_decode(&capture->decoder, program->plan, header + 1, body_bytes);
 	return assembler_feed(capture->assembler, program->binding, hit, err);
 }
@@ -82,8 +83,9 @@ static bool take_hit(void *context, const void *record, size_t length, struct er
 		.thread = header->thread,
 		.pid = header->pid & HIT_PID_FOREIGN ? UNKNOWN_VALUE : value_uint(header->pid),
 	};
-	return (is_kernel ? take_kernel_hit : take_probe_hit)(capture, header,
-							      length - sizeof(*header), &hit, err);
+	if (is_kernel)
+		return take_kernel_hit(capture, header, length - sizeof(*header), &hit, err);
+	return take_probe_hit(capture, header, length - sizeof(*header), &hit, err);
 }
 
 void hit_dispatch_follow_wall_clock(struct capture *capture)

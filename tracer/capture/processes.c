@@ -28,7 +28,7 @@ static struct process *add(struct process_table *table, uint32_t pid, uint64_t t
 	process->pid = pid;
 	process->first_seen_ns = process->alive_ns = time_ns;
 	process->has_name = !(pid & HIT_PID_FOREIGN) && procfs_stat(pid, &process->stat);
-	process->osd = process->has_name ? osd_id_of_process(pid) : -1;
+	process->names.daemon.osd_id = -1;
 	if (process->has_name)
 		process_names_find(pid, &process->names);
 	if (!process->has_name && find_exit(table, process, &exited)) {
@@ -41,13 +41,11 @@ static struct process *add(struct process_table *table, uint32_t pid, uint64_t t
 
 struct process *process_table_note_hit(struct process_table *table, uint32_t pid, uint64_t time_ns)
 {
-	struct process *process = table->latest;
+	struct process *process = hash_map_get(&table->by_pid, (struct hash_key){ pid, 0, 0 })
+					  ?: add(table, pid, time_ns);
 
-	if (!process || process->pid != pid)
-		process = hash_map_get(&table->by_pid, (struct hash_key){ pid, 0, 0 })
-				  ?: add(table, pid, time_ns);
 	process->alive_ns = max_u64(process->alive_ns, time_ns);
-	return table->latest = process;
+	return process;
 }
 
 const struct process *process_table_find(const struct process_table *table, uint32_t pid)
@@ -94,5 +92,4 @@ void process_table_remove_ended(struct process_table *table)
 	}
 	hash_map_release(&table->by_pid);
 	table->by_pid = kept;
-	table->latest = NULL;
 }

@@ -10,7 +10,6 @@ struct process {
 	uint32_t pid; /* as in a hit */
 	bool has_name;
 	struct process_stat stat;
-	int64_t osd; /* by its command line, or -1 */
 	struct process_names names;
 	uint64_t first_seen_ns;
 	uint64_t alive_ns; /* the last time at which it is known to have run */
@@ -24,7 +23,6 @@ struct process {
 struct process_table {
 	const struct runtime *runtime;
 	struct hash_map by_pid;
-	struct process *latest;
 };
 
 void process_table_release(struct process_table *table);

@@ -7,41 +7,6 @@
 
 #define SPEC_KEYS "source marker types constants probes spans"
 
-static bool load_name(struct arena *arena, const struct yaml_node *node, const char **name,
-		      struct error *err)
-{
-	const char *text = NULL;
-
-	return yaml_string(node, &text, err) &&
-	       (!text || name_load(arena, node, text, NAME_DOTTED, name, err));
-}
-
-static bool load_alternatives(struct arena *arena, const struct yaml_node *node,
-			      struct string_list *list, struct error *err)
-{
-	struct yaml_node texts;
-
-	if (!spec_alternatives(node, &texts, err))
-		return false;
-	list->items = arena_alloc(arena, texts.count, sizeof(*list->items));
-	YAML_FOR_EACH(text, &texts) {
-		if (!yaml_string(text, &list->items[list->count++], err))
-			return false;
-	}
-	return true;
-}
-
-static bool load_markers(struct arena *arena, const struct yaml_node *node, struct markers *markers,
-			 struct error *err)
-{
-	struct string_list texts = { 0 };
-
-	if (node && !load_alternatives(arena, node, &texts, err))
-		return false;
-	*markers = (struct markers){ texts.items, texts.count };
-	return true;
-}
-
 static const struct container_syntax {
 	const char *key;
 	const char *required;
@@ -145,7 +110,7 @@ static bool load_constant(struct arena *arena, const struct yaml_node *node,
 	constant->line = node->line;
 	if (constant->kind == CONSTANT_LITERAL)
 		return yaml_integer(node, INT64_MIN, INT64_MAX, &constant->literal, err);
-	return load_alternatives(arena, node, &constant->alternatives, err);
+	return spec_load_texts(arena, node, &constant->alternatives, err);
 }
 
 bool usdt_is_name(const char *text)
@@ -165,7 +130,7 @@ static bool load_functions(struct arena *arena, const struct yaml_node *node,
 	if (!function == !usdt)
 		return yaml_error(node, err, "a probe needs exactly one of 'function' and 'usdt'");
 	probe->line = (function ?: usdt)->line;
-	if (!load_alternatives(arena, function ?: usdt, &probe->functions, err))
+	if (!spec_load_texts(arena, function ?: usdt, &probe->functions, err))
 		return false;
 	for (size_t i = 0; usdt && i < probe->functions.count; i++) {
 		if (!usdt_is_name(probe->functions.items[i]))
@@ -183,9 +148,9 @@ static bool load_probe(struct arena *arena, const struct spec *spec, const struc
 	probe->group = spec->source;
 	return yaml_check_keys(node, "name", "function usdt group optional marker request fields",
 			       err) &&
-	       load_markers(arena, yaml_get(node, "marker"), &probe->markers, err) &&
-	       load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
-	       load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
+	       spec_load_markers(arena, yaml_get(node, "marker"), &probe->markers, err) &&
+	       spec_load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
+	       spec_load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
 	       load_functions(arena, node, probe, err) &&
 	       yaml_bool(yaml_get(node, "optional"), &probe->is_optional, err) &&
 	       spec_fields_load(arena, names_enums, yaml_get(node, "fields"), &probe->fields,

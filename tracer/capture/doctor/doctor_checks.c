@@ -83,7 +83,6 @@ static void check_processes(struct check *check, const struct process_list *surv
 	check->verdict = VERDICT_WARNING;
 	if (survey->closed_count) {
 		check->finding = survey->closed;
-		error_wrap(&check->finding, "%zu could not be looked at", survey->closed_count);
 	} else if (runtime_pid_namespace().inode) {
 		error_set(&check->finding, "only those of this PID namespace can be seen");
 		error_remedy(&check->finding,

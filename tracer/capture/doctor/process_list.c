@@ -99,7 +99,6 @@ static void add_process(struct process_list *survey, uint32_t pid, const struct 
 		.pid = pid,
 		.comm = arena_strdup(&survey->arena, stat->comm),
 		.role = role_of(pid, files),
-		.osd = osd_id_of_process(pid),
 		.files = arena_alloc(&survey->arena, files->count, sizeof(*process->files)),
 		.file_count = files->count,
 	};
@@ -160,5 +159,8 @@ bool process_list_take(struct process_list *survey, const struct profile_search 
 		    is_crimson(pid, !files.count && !is_closed))
 			*APPEND(survey->crimson_pids.items, survey->crimson_pids.count) = pid;
 	}
+	if (survey->closed_count)
+		error_wrap(&survey->closed, "%zu process%s could not be looked at",
+			   survey->closed_count, survey->closed_count == 1 ? "" : "es");
 	return true;
 }

@@ -16,7 +16,6 @@ struct listed_process {
 	uint32_t pid;
 	const char *comm;
 	const char *role;
-	int64_t osd; /* or -1 */
 	struct process_names names;
 	const char *ceph_version; /* or NULL */
 	const char *traceable;	  /* "yes", "partly" or "no" */

@@ -42,8 +42,9 @@ static struct line line_of(struct arena *words, const struct listed_process *pro
 
 	return (struct line){ { arena_printf(words, "%" PRIu32, process->pid),
 				word(words, process->comm), process->role,
-				process->osd < 0 ? "-"
-						 : arena_printf(words, "%" PRId64, process->osd),
+				names->daemon.osd_id < 0
+					? "-"
+					: arena_printf(words, "%" PRId64, names->daemon.osd_id),
 				word(words, names->daemon.name), word(words, names->daemon.fsid),
 				word(words, container_text(words, &names->container)),
 				word(words, process->ceph_version), process->traceable, file->state,
@@ -111,10 +112,10 @@ static void write_process(struct json_writer *json, const struct listed_process 
 	json_uint(json, "pid", process->pid);
 	json_string(json, "comm", process->comm);
 	json_string(json, "role", process->role);
-	if (process->osd < 0)
+	if (names->daemon.osd_id < 0)
 		json_null(json, "osd");
 	else
-		json_uint(json, "osd", (uint64_t)process->osd);
+		json_uint(json, "osd", (uint64_t)names->daemon.osd_id);
 	write_unless_empty(json, "daemon", names->daemon.name);
 	write_unless_empty(json, "fsid", names->daemon.fsid);
 	write_unless_empty(json, "container", names->container.id);
@@ -199,9 +200,6 @@ bool process_list_print(const struct profile_search *search, const struct probe_
 	if (!process_list_take(&survey, search, choice, err))
 		return false;
 	*err = survey.closed;
-	if (survey.closed_count)
-		error_wrap(err, "%zu process%s could not be looked at", survey.closed_count,
-			   survey.closed_count == 1 ? "" : "es");
 	if (survey.closed_count && !survey.process_count && geteuid() != 0)
 		return error_wrap(err, "found no Ceph process");
 	if (as_json)

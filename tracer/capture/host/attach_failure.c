@@ -115,6 +115,13 @@ enum attach_failure attach_failure_find(enum attempt attempt, int code)
 						     : ATTACH_FAILURE_POLICY;
 }
 
+static bool suggest_privileges(struct error *err)
+{
+	if (geteuid() != 0)
+		return error_remedy(err, "Run as root, for example with sudo.");
+	return error_remedy(err, "Grant what it lacks to its container or service.");
+}
+
 static bool explain_capabilities(struct error *err)
 {
 	uint64_t missing = missing_for_probes();
@@ -132,8 +139,7 @@ static bool explain_capabilities(struct error *err)
 	else
 		error_remedy(err, "This process lacks CAP_SYS_ADMIN, which this kernel asks for to "
 				  "make a probe.");
-	return error_remedy(err, geteuid() ? "Run as root, for example with sudo."
-					   : "Grant what it lacks to its container or service.");
+	return suggest_privileges(err);
 }
 
 static bool explain_policy(struct error *err)
@@ -202,6 +208,5 @@ bool attach_failure_explain_closed_process(struct error *err)
 		return error_remedy(err,
 				    "A security module or a user namespace shields that process. "
 				    "This matters only if it uses Ceph.");
-	return error_remedy(err, geteuid() ? "Run as root, for example with sudo."
-					   : "Grant what it lacks to its container or service.");
+	return suggest_privileges(err);
 }

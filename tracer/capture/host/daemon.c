@@ -81,7 +81,8 @@ static int64_t osd_id_of(const struct daemon_options *options)
 {
 	const char *id = options->id;
 
-	if (!id || !*id || strlen(id) > 9 || id[strspn(id, "0123456789")])
+	if (strcmp(options->type, "osd") != 0 || !id || !*id || strlen(id) > 9 ||
+	    id[strspn(id, "0123456789")])
 		return -1;
 	return strtoll(id, NULL, 10);
 }
@@ -90,7 +91,7 @@ int64_t osd_id_from_command_line(const char *words, size_t length)
 {
 	struct daemon_options options = { .type = type_of(words, length) };
 
-	if (!options.type || strcmp(options.type, "osd") != 0)
+	if (!options.type)
 		return -1;
 	parse_options(words, length, &options);
 	return osd_id_of(&options);
@@ -188,9 +189,10 @@ void daemon_of_process(uint32_t pid, struct daemon_names *daemon)
 {
 	RELEASED_BY(buffer_release) struct buffer words = { 0 }, environment = { 0 }, more = { 0 };
 	struct daemon_options options = { 0 };
+	const char *environment_id;
 	bool has_environment;
 
-	*daemon = (struct daemon_names){ 0 };
+	*daemon = (struct daemon_names){ .osd_id = -1 };
 	if (procfs_read(pid, "cmdline", &words))
 		options.type = type_of(words.bytes, words.length);
 	if (!options.type)
@@ -204,7 +206,11 @@ void daemon_of_process(uint32_t pid, struct daemon_names *daemon)
 			buffer_append_char(&more, '\0');
 	}
 	parse_options(buffer_string(&more), more.length, &options);
+	environment_id = options.id;
 	parse_options(words.bytes, words.length, &options);
+	/* --osd selects by the command line alone, and rows must agree with it. */
+	if (options.id != environment_id)
+		daemon->osd_id = osd_id_of(&options);
 	if (!options.id || !*options.id || is_child_of_daemon(pid, &options, &words) ||
 	    (!strcmp(options.type, "osd") && osd_id_of(&options) < 0) ||
 	    snprintf(daemon->name, sizeof(daemon->name), "%s.%s", options.type, options.id) >=

@@ -9,8 +9,8 @@ void hit_decoder_release(struct hit_decoder *decoder)
 	arena_release(&decoder->values);
 }
 
-static inline bool operand_get(const struct hit_decoder *decoder,
-			       const struct plan_operand *operand, uint64_t *number)
+static bool operand_get(const struct hit_decoder *decoder, const struct plan_operand *operand,
+			uint64_t *number)
 {
 	size_t size = (operand->shift + operand->bits + 7u) / 8;
 	const struct decoded_block *block;
@@ -26,10 +26,7 @@ static inline bool operand_get(const struct hit_decoder *decoder,
 		*number += block->address;
 		return true;
 	}
-	if (decoder->body_end - (block->bytes + operand->offset) >= (ptrdiff_t)sizeof(word))
-		memcpy(&word, block->bytes + operand->offset, sizeof(word));
-	else
-		memcpy(&word, block->bytes + operand->offset, size);
+	memcpy(&word, block->bytes + operand->offset, size);
 	word <<= 64 - operand->shift - operand->bits;
 	*number += operand->is_signed ? (uint64_t)((int64_t)word >> (64 - operand->bits))
 				      : word >> (64 - operand->bits);
@@ -55,7 +52,7 @@ static uint64_t address_of(const struct hit_decoder *decoder, const struct plan_
 }
 
 /* Takes the block that step NUMBER emitted, and returns its status. */
-static ALWAYS_INLINE unsigned take_block(struct hit_decoder *decoder, uint8_t number)
+static unsigned take_block(struct hit_decoder *decoder, uint8_t number)
 {
 	const void *bytes = cursor_bytes(&decoder->rest, sizeof(struct block_header));
 	struct decoded_block *block = &decoder->blocks[number];
@@ -79,23 +76,6 @@ static ALWAYS_INLINE unsigned take_block(struct hit_decoder *decoder, uint8_t nu
 		decoder->unreadable_blocks += header.status == BLOCK_UNREADABLE;
 	block->length = block->bytes ? header.length : 0;
 	return header.status;
-}
-
-static inline struct value decode_integer(const struct hit_decoder *decoder,
-					  const struct plan_integer *integer)
-{
-	const struct decoded_block *block = &decoder->blocks[integer->block];
-	uint64_t word = 0;
-
-	if (integer->end > block->length)
-		return UNKNOWN_VALUE;
-	if (decoder->body_end - (block->bytes + integer->offset) >= (ptrdiff_t)sizeof(word))
-		memcpy(&word, block->bytes + integer->offset, sizeof(word));
-	else
-		memcpy(&word, block->bytes + integer->offset, integer->end - integer->offset);
-	word <<= integer->left_shift;
-	return value_uint(integer->is_signed ? (uint64_t)((int64_t)word >> integer->right_shift)
-					     : word >> integer->right_shift);
 }
 
 static struct value decode_scalar(const struct hit_decoder *decoder,
@@ -203,12 +183,7 @@ static void decode_scope(struct hit_decoder *decoder, const struct plan_scope *s
 {
 	for (uint8_t i = 0; i < scope->step_count; i++)
 		take_block(decoder, scope->first_step + i);
-	for (const struct plan_integer *integer = scope->integers,
-				       *end = integer + scope->integer_count;
-	     integer < end; integer++)
-		values[integer->index] = decode_integer(decoder, integer);
-	for (size_t other = 0; other < scope->other_count; other++) {
-		size_t i = scope->others[other];
+	for (size_t i = 0; i < scope->field_count; i++) {
 		const struct plan_field *planned = &scope->fields[i];
 
 		values[i] = UNKNOWN_VALUE;

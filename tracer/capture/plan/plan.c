@@ -68,8 +68,7 @@ static int compare_spans(const void *left, const void *right)
 {
 	const struct span *a = left, *b = right;
 
-	return a->from != b->from ? (a->from > b->from) - (a->from < b->from)
-				  : (a->to > b->to) - (a->to < b->to);
+	return COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
 }
 
 static void read_span(struct compiler *compiler, struct object *object, struct span span,
@@ -225,6 +224,8 @@ static void compile_field(struct compiler *compiler, struct plan_field *planned,
 	place.loop_depth += field->kind == FIELD_ARRAY || field->kind == FIELD_LIST;
 	switch (field->kind) {
 	case FIELD_SCALAR:
+		compiler->plan->has_address_fields |=
+			planned->operand.block != BLOCK_NONE && !planned->operand.bits;
 		return;
 	case FIELD_BYTES:
 		planned->step = add_step(compiler, step_for(field, STEP_READ, terms));
@@ -245,31 +246,6 @@ static void compile_field(struct compiler *compiler, struct plan_field *planned,
 	term_table_leave_scope(&compiler->terms, place.scope_depth);
 }
 
-static void sort_field(struct plan *plan, struct plan_scope *scope, uint16_t index)
-{
-	const struct plan_field *planned = &scope->fields[index];
-	const struct plan_operand *operand = &planned->operand;
-	enum scalar_kind kind = planned->field->value.type.kind;
-	bool is_scalar = planned->available && planned->field->kind == FIELD_SCALAR;
-	bool in_block = operand->block != BLOCK_NONE;
-
-	plan->has_address_fields |= is_scalar && in_block && !operand->bits;
-	if (!is_scalar || !in_block || !operand->bits || operand->addend || kind == SCALAR_BOOL ||
-	    kind == SCALAR_FLOAT) {
-		scope->others[scope->other_count++] = index;
-		return;
-	}
-	scope->integers[scope->integer_count++] = (struct plan_integer){
-		.index = index,
-		.offset = operand->offset,
-		.end = (uint16_t)(operand->offset + (operand->shift + operand->bits + 7) / 8),
-		.block = operand->block,
-		.left_shift = (uint8_t)(64 - operand->shift - operand->bits),
-		.right_shift = (uint8_t)(64 - operand->bits),
-		.is_signed = operand->is_signed,
-	};
-}
-
 static void compile_scope(struct compiler *compiler, const struct field_list *fields,
 			  struct place place, struct plan_scope *scope)
 {
@@ -278,8 +254,6 @@ static void compile_scope(struct compiler *compiler, const struct field_list *fi
 
 	scope->fields = arena_alloc(arena, fields->count, sizeof(*scope->fields));
 	scope->field_count = fields->count;
-	scope->integers = arena_alloc(arena, fields->count, sizeof(*scope->integers));
-	scope->others = arena_alloc(arena, fields->count, sizeof(*scope->others));
 	for (size_t i = 0; i < fields->count; i++) {
 		const struct field *field = &fields->items[i];
 
@@ -302,7 +276,6 @@ static void compile_scope(struct compiler *compiler, const struct field_list *fi
 	for (size_t i = 0; i < fields->count; i++) {
 		if (scope->fields[i].available)
 			compile_field(compiler, &scope->fields[i], &terms[i], place);
-		sort_field(compiler->plan, scope, (uint16_t)i);
 	}
 }
 
@@ -365,11 +338,9 @@ static bool same_scope(const struct plan_scope *a, const struct plan_scope *b)
 
 bool plan_equals(const struct plan *a, const struct plan *b)
 {
-	/*
-	 * Other sources use the profile itself: to read stuck requests, to name enumerators and to
-	 * find spans. The client does not, and its code is in many files of each process.
-	 */
-	bool needs_profile = strcmp(a->probe->source, "client") != 0;
+	/* These sources use the profile itself: to read stuck requests, or for enums and spans. */
+	bool needs_profile =
+		!strcmp(a->probe->source, "osd") || !strcmp(a->probe->source, USER_SOURCE);
 
 	return !strcmp(a->probe->name, b->probe->name) &&
 	       !strcmp(a->probe->source, b->probe->source) &&

@@ -7,14 +7,6 @@
 #include "schema/hit/hit.h"
 #include "schema/profile/profile.h"
 
-/* An integer that is the bits of a word in a block, as most fields are. */
-struct plan_integer {
-	uint16_t index; /* among the scope's fields */
-	uint16_t offset, end;
-	uint8_t block, left_shift, right_shift;
-	bool is_signed;
-};
-
 /* The fields of the probe itself, of a case, or of one item of an array or list. */
 struct plan_scope {
 	/* These steps read the fixed blocks that the scope's fields share. They run first. */
@@ -22,10 +14,6 @@ struct plan_scope {
 	uint8_t step_count;
 	struct plan_field *fields; /* in the profile's order */
 	size_t field_count;
-	/* The same fields, sorted for the decoder */
-	struct plan_integer *integers;
-	uint16_t *others;
-	uint16_t integer_count, other_count;
 };
 
 struct plan_field {

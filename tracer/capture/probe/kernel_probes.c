@@ -53,20 +53,19 @@ static bool is_wanted(const struct kernel_probes *probes, const struct kprobe_so
 }
 
 static bool attach_site(struct probe_guard *guard, struct kprobe_source *source,
-			const struct kprobe_site *site, const struct kernel_programs *programs,
+			const struct kprobe_site *site, const struct bpf_object *programs,
 			const char *kallsyms, struct error *err)
 {
-	int program = kernel_programs_fd(programs, site->program), link;
+	int program = runtime_program_fd(programs, site->program), link;
 	struct kernel_symbol symbol;
 
 	if (!kernel_symbol_find(kallsyms, &site->function, &symbol, err))
 		return false;
-	link = perf_probe_attach("kprobe", program, symbol.address ? NULL : symbol.name,
-				 symbol.address, 0, err);
+	link = perf_probe_attach_kprobe(program, symbol.address ? NULL : symbol.name,
+					symbol.address, err);
 	/* Some kernels take no module's name, and refuse a name that is not unique. */
 	if (link < 0 && !symbol.address && err->code == ENOENT && strchr(symbol.name, ':'))
-		link = perf_probe_attach("kprobe", program, strchr(symbol.name, ':') + 1, 0, 0,
-					 err);
+		link = perf_probe_attach_kprobe(program, strchr(symbol.name, ':') + 1, 0, err);
 	if (link < 0) {
 		error_wrap(err, "%s", symbol.name);
 		return (err->code == EPERM || err->code == EACCES) &&
@@ -82,7 +81,7 @@ static bool attach(struct kernel_probes *probes, struct kprobe_source *source,
 		   struct buffer *kallsyms)
 {
 	struct error *err = &source->failure;
-	SCOPED(kernel_programs) programs = NULL;
+	SCOPED(bpf_object) programs = NULL;
 
 	detach(probes, source);
 	source->module_identity = kernel_module_identity(source->module);

@@ -54,12 +54,11 @@ static int attach(const char *kind, int program_fd, struct perf_event_attr reque
 	return -1;
 }
 
-int perf_probe_attach(const char *kind, int program_fd, const char *name, uint64_t place,
-		      uint32_t pid, struct error *err)
+int perf_probe_attach_kprobe(int program_fd, const char *name, uint64_t address, struct error *err)
 {
-	struct perf_event_attr request = { .config1 = (uintptr_t)name, .config2 = place };
+	struct perf_event_attr request = { .config1 = (uintptr_t)name, .config2 = address };
 
-	return attach(kind, program_fd, request, pid, err);
+	return attach("kprobe", program_fd, request, 0, err);
 }
 
 int perf_probe_attach_uprobe(int program_fd, const char *path, uint64_t file_offset,

@@ -13,8 +13,6 @@
 /* A record's writer may be preempted before it is done. */
 #define WAIT_FOR_WRITER_US 100
 #define MAX_WAITS 10000
-#define FETCH_AHEAD_BYTES 4096
-#define CACHE_LINE_BYTES 64
 
 /* The kernel offers the data twice in a row. One record past the end is enough. */
 static size_t mapped_bytes(size_t size_bytes)
@@ -90,9 +88,6 @@ bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void 
 			waits++;
 			continue;
 		}
-		/* The records were written on other CPUs. */
-		for (size_t ahead = 0; ahead < length; ahead += CACHE_LINE_BYTES)
-			__builtin_prefetch(record + FETCH_AHEAD_BYTES + ahead);
 		if (!(word & BPF_RINGBUF_DISCARD_BIT))
 			ok = handle(context, record + BPF_RINGBUF_HDR_SZ, length, err);
 		position += (BPF_RINGBUF_HDR_SZ + length + 7) & ~7u;

@@ -1,7 +1,6 @@
 #include "tracer/capture/probe/runtime.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -60,8 +59,6 @@ struct runtime {
 	int *skippable; /* the programs whose runs the kernel can skip, and then counts */
 	size_t skippable_count;
 };
-
-DEFINE_SCOPED(bpf_object, bpf_object__close)
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -170,7 +167,7 @@ static struct bpf_object *load_object(struct runtime *runtime, const char *start
 	return NULL;
 }
 
-static int program_fd(const struct bpf_object *object, const char *name)
+int runtime_program_fd(const struct bpf_object *object, const char *name)
 {
 	return bpf_program__fd(bpf_object__find_program_by_name(object, name));
 }
@@ -207,13 +204,13 @@ static bool start_watch(struct runtime *runtime, struct error *err)
 	object = load_object(runtime, process_watch_start, process_watch_end, &settings,
 			     sizeof(settings), err);
 
-	if (!object ||
-	    !attach_watch(runtime, program_fd(object, "watch_exit"), "sched_process_exit", err))
+	if (!object || !attach_watch(runtime, runtime_program_fd(object, "watch_exit"),
+				     "sched_process_exit", err))
 		return false;
 	/* A fork that is skipped leaves a descendant of the command untraced. */
-	return !follows ||
-	       (count_skips(runtime, program_fd(object, "watch_fork"), err) &&
-		attach_watch(runtime, program_fd(object, "watch_fork"), "sched_process_fork", err));
+	return !follows || (count_skips(runtime, runtime_program_fd(object, "watch_fork"), err) &&
+			    attach_watch(runtime, runtime_program_fd(object, "watch_fork"),
+					 "sched_process_fork", err));
 }
 
 struct pid_namespace_id runtime_pid_namespace(void)
@@ -296,49 +293,34 @@ int runtime_load_plan(struct runtime *runtime, uint32_t plan_id, const struct re
 	SCOPED(bpf_object)
 	object = load_object(runtime, plan_runner_start, plan_runner_end, &settings,
 			     sizeof(settings), err);
-	int fd = object ? fcntl(program_fd(object, "run_plan"), F_DUPFD_CLOEXEC, 0) : -1;
+	int fd = object ? fcntl(runtime_program_fd(object, "run_plan"), F_DUPFD_CLOEXEC, 0) : -1;
 
 	if (object && fd < 0)
 		error_errno(err, errno, "cannot keep the BPF program");
 	return fd;
 }
 
-struct kernel_programs {
-	struct bpf_object *object;
-};
-
-struct kernel_programs *runtime_load_kernel_programs(struct runtime *runtime,
-						     enum kernel_object object, struct error *err)
+struct bpf_object *runtime_load_kernel_programs(struct runtime *runtime, enum kernel_object object,
+						struct error *err)
 {
 	struct kernel_settings settings = { .pid_namespace = runtime->pid_namespace,
 					    .is_arm64 = !strcmp(architecture_native()->name,
 								"aarch64") };
 	bool is_osd = object == KERNEL_OBJECT_OSD;
-	SCOPED(kernel_programs) programs = NEW(struct kernel_programs);
+	SCOPED(bpf_object) programs = NULL;
 	struct bpf_program *program;
 
-	programs->object = load_object(runtime, is_osd ? kernel_osd_start : kernel_mds_start,
-				       is_osd ? kernel_osd_end : kernel_mds_end, &settings,
-				       sizeof(settings), err);
-	if (!programs->object)
+	programs = load_object(runtime, is_osd ? kernel_osd_start : kernel_mds_start,
+			       is_osd ? kernel_osd_end : kernel_mds_end, &settings,
+			       sizeof(settings), err);
+	if (!programs)
 		return NULL;
-	bpf_object__for_each_program(program, programs->object)
+	bpf_object__for_each_program(program, programs)
 	{
 		if (!count_skips(runtime, bpf_program__fd(program), err))
 			return NULL;
 	}
 	return TAKE(programs);
-}
-
-void kernel_programs_destroy(struct kernel_programs *programs)
-{
-	bpf_object__close(programs->object);
-	free(programs);
-}
-
-int kernel_programs_fd(const struct kernel_programs *programs, const char *name)
-{
-	return program_fd(programs->object, name);
 }
 
 struct kernel_counters runtime_counters(const struct runtime *runtime)

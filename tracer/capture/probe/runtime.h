@@ -1,6 +1,8 @@
 /* The tracer's side of the programs in bpf/: their maps, and loading them. */
 #pragma once
 
+#include <bpf/libbpf.h>
+
 #include "schema/base/scoped.h"
 #include "schema/hit/hit.h"
 #include "tracer/capture/probe/probe_guard.h"
@@ -36,13 +38,10 @@ enum kernel_object {
 };
 
 /* The programs of one object, loaded. A probe keeps its program when these are destroyed. */
-struct kernel_programs;
-
-struct kernel_programs *runtime_load_kernel_programs(struct runtime *runtime,
-						     enum kernel_object object, struct error *err);
-void kernel_programs_destroy(struct kernel_programs *programs);
-DEFINE_SCOPED(kernel_programs, kernel_programs_destroy)
-int kernel_programs_fd(const struct kernel_programs *programs, const char *name);
+struct bpf_object *runtime_load_kernel_programs(struct runtime *runtime, enum kernel_object object,
+						struct error *err);
+DEFINE_SCOPED(bpf_object, bpf_object__close)
+int runtime_program_fd(const struct bpf_object *object, const char *name);
 
 struct kernel_counters runtime_counters(const struct runtime *runtime);
 /* The hits for which the kernel ran no program, as far as it counts those. */
