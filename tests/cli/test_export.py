@@ -137,7 +137,7 @@ def test_a_fio_log_that_would_be_wrong_is_not_written(tmp_path):
 
 @pytest.mark.parametrize("words, told", [
     ([], "choose a --format"), (["--format=csv"], "cephtrace replay"),
-    (["--format=perfetto", "--redact"], "--redact is for"),
+    (["--format=perfetto", "--redact"], "--redact needs"),
     (["--format=ctrace", "--key=k"], "without --redact"),
     (["--format=ctrace", "--image=1"], "--format fio"),
     (["--format=perfetto", "--stripe-count=2"], "--format fio"),
