@@ -16,7 +16,7 @@ struct {
 	__uint(value_size, sizeof(struct scratch));
 } scratches SEC(".maps");
 
-/* A program stays on its CPU, so whoever else uses these workspaces is preempted, not running. */
+/* Programs do not migrate, so any other user of this CPU's workspaces is preempted. */
 static __always_inline struct scratch *claim_scratch(__u32 *slot)
 {
 	__u32 base = bpf_get_smp_processor_id() * SCRATCH_PER_CPU;
@@ -59,17 +59,21 @@ static __always_inline void fill_header(struct scratch *scratch, __u64 time_ns, 
 	scratch->header.truncated = 0;
 }
 
-/* A wake-up costs more than a hit. If two CPUs pass a mark together, the next mark serves. */
+/*
+ * A wake-up costs more than a hit, so only the hit that crosses a mark in the ring wakes the
+ * reader. If two CPUs race past a mark, the next mark wakes it.
+ */
 static __always_inline __u64 wake_flag(__u64 length)
 {
-	__u64 part = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / RING_PARTS;
+	__u64 interval = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / RING_WAKEUPS;
 	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
 
 	length = (BPF_RINGBUF_HDR_SZ + length + 7) & ~7ull;
-	return (used & (part - 1)) + length >= part ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	return (used & (interval - 1)) + length >= interval ? BPF_RB_FORCE_WAKEUP
+							    : BPF_RB_NO_WAKEUP;
 }
 
-/* Also gives the workspace back. */
+/* Also releases the workspace. */
 static __always_inline void emit_hit(struct scratch *scratch)
 {
 	__u64 length = scratch->length, flag = wake_flag(length);

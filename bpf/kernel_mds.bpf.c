@@ -1,7 +1,7 @@
 /* kprobes on the MDS client of the ceph module. */
 #include "bpf/kernel_request.h"
 
-/* Of the wire protocol. */
+/* Message types of the wire protocol. */
 #define MESSAGE_REQUEST 24
 #define MESSAGE_REPLY 26
 
@@ -19,14 +19,14 @@ int mds_end(void *registers);
 int mds_send(void *registers);
 int mds_reply(void *registers);
 
-/* No lock is held, so a rename of a folder above may show in part. */
+/* No lock is held, so the path may be inconsistent if a parent folder is being renamed. */
 static __noinline void append_names(struct scratch *scratch, struct kernel_path *path,
 				    struct dentry *dentry)
 {
 	struct dentry *root = BPF_CORE_READ(dentry, d_sb, s_root);
 	__u32 start = scratch->length;
 
-	for (int i = 0; i < KERNEL_MAX_PATH_PARTS && dentry != root; i++) {
+	for (int i = 0; i < KERNEL_MAX_PATH_NAMES && dentry != root; i++) {
 		struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
 		__u64 length = BPF_CORE_READ(dentry, d_name.len);
 		__u8 *to = end_of_hit(scratch);
@@ -66,7 +66,7 @@ static __always_inline struct dentry *dentry_of_alias(struct hlist_node *link)
 	return NULL;
 }
 
-/* A name that is not hashed has been deleted, or given to another file. A root never is hashed. */
+/* An unhashed dentry was deleted or renamed over. A root dentry is never hashed. */
 static __always_inline struct dentry *current_name_of(struct inode *inode)
 {
 	struct hlist_node *link = BPF_CORE_READ(inode, i_dentry.first);

@@ -38,7 +38,7 @@ struct dentry {
 	struct super_block *d_sb;
 };
 
-/* The link to the inode's other names has been in a named union, and in none. */
+/* d_alias is in the union d_u in older kernels, and directly in the dentry in newer ones. */
 struct dentry___named_union {
 	union {
 		struct hlist_node d_alias;

@@ -22,7 +22,7 @@ __noinline int run_step(__u32 slot)
 	struct scratch *scratch = bpf_map_lookup_elem(&scratches, &slot);
 	const struct read_plan *plan = (const struct read_plan *)&settings.plan;
 
-	/* The compiler must not fold in the zeroes that the settings hold until they are loaded. */
+	/* The loader fills in the settings, so the compiler must not assume that they are zero. */
 	OPAQUE(plan);
 	return scratch && plan_step(scratch, plan);
 }
@@ -38,8 +38,8 @@ __noinline int run_batch(__u32 slot)
 }
 
 /*
- * The context can be read only at fixed offsets. The verifier knows the mask, and drops the loads
- * that it leaves out, among them those beyond this processor's struct pt_regs.
+ * The verifier allows only fixed offsets into the context, so the loop must be unrolled. It knows
+ * the mask, and drops the unused loads, including those beyond this architecture's struct pt_regs.
  */
 static __always_inline __u32 copy_registers(void *registers, struct scratch *scratch)
 {

@@ -1,6 +1,6 @@
 /*
  * The steps of a read plan. This is plain C over two helpers, bpf_probe_read_user and
- * bpf_probe_read_user_str, so that the unit tests can run it in user space.
+ * bpf_probe_read_user_str, so that remote_read.c and the unit tests can run it in user space.
  *
  * Many masks and comparisons here cannot fail with a plan that the tracer compiled. They are for
  * the verifier, which checks the steps once and for any plan.

@@ -1,8 +1,8 @@
 /*
- * What the tracer cannot learn from /proc in time, since a process may be gone before its hits are
- * read: which tasks descend from a traced command, and the name and end of a process that exited.
+ * Tracks which tasks descend from a traced command, and keeps the name and exit time of each
+ * process. /proc cannot give these, since a process may be gone before its hits are read.
  *
- * Tasks are known by their addresses, which takes no BTF. Raw tracepoints take no tracefs.
+ * Tasks are identified by address, so no BTF is needed. Raw tracepoints need no tracefs.
  */
 #include "bpf/common.h"
 

@@ -10,9 +10,9 @@ groups:
     costs: 3 hits an op
 files: [ceph-osd, ceph-mds, ceph-mgr, ceph-fuse, radosgw, rados, rbd, rbd-mirror, rbd-nbd,
   libceph-common.so*, libcephfs.so*, librados.so*, librbd.so*]
-# LTO drops the functions that a file does not call, and their texts with them. Each probed function
-# has an assertion, which names it wherever it is inlined. The two log messages, one from each half
-# of Objecter, do not depend on how a compiler spells such names.
+# LTO drops unused functions along with their strings, so any one marker is enough. The first four
+# come from assertions, and survive inlining. The last two are log messages from the submit path and
+# the reply path, for compilers that spell function names differently.
 marker:
   - &assign "Objecter::_session_op_assign("
   - &finish "Objecter::_finish_op("
@@ -85,10 +85,10 @@ probes:
     marker: *finish
     fields:
       <<: *op
-      cancel_result: {path: r, optional: true}  # an inlined call may have lost it
+      cancel_result: {path: r, optional: true}  # an inlined call may optimise it away
 
-  # A new map releases paused ops through client.start, where one that has waited since before the
-  # recording would look new. This tells which tids are older than the map.
+  # A new OSD map resends paused ops through client.start, where an op from before the recording
+  # would look new. This probe gives the last tid before the map, so that such ops are recognised.
   - name: client.map
     function: Objecter::handle_osd_map
     marker: *map

@@ -30,14 +30,14 @@ probes:
       received_s: req.recv_stamp.tv.tv_sec
       received_ns: req.recv_stamp.tv.tv_nsec
 
-  # Server::early_reply may decide to send nothing. It calls this, as nobody else does, once it has
-  # decided to send.
+  # Server::early_reply may send nothing. It is the only caller of this function, and calls it once
+  # it has decided to reply.
   - name: mds.early_reply
     <<: *probe
     function: Locker::set_xlocks_done
     fields:
       <<: &early_id {entity: mut.reqid.name._type, client: mut.reqid.name._num, tid: mut.reqid.tid}
-      # An early reply always says 0. So does this member, or there would be no early reply.
+      # An early reply's result is always 0. This member is also 0 whenever there is one.
       result: mut.(MDRequestImpl).alloc_ino
   - name: mds.unsafe
     <<: *probe

@@ -52,7 +52,7 @@ constants:
   access_write: {value: 0x14}
   access_pg: {value: 0x20}
   access_cache: {value: 0x40}
-  # To see whether the op tracker is off before the first request shows it.
+  # To read from the OSD's memory whether its op tracker is off, before any request comes.
   osd_pointer: {address: osdptr, optional: true}
   tracker_flag: {offsetof: OSD.op_tracker.tracking_enabled, optional: true}
 probes:
@@ -201,7 +201,7 @@ probes:
           shard: this.request.(MOSDECSubOpReadReply).op.from.shard.id
           backend_tid: this.request.(MOSDECSubOpReadReply).op.tid
 
-  # Enough for a row of a request that gets no further.
+  # Reads enough to make a row if the request gets stuck in the queue.
   - name: osd.queued
     group: in_flight
     function: OSD::enqueue_op
@@ -261,7 +261,7 @@ probes:
           shard: op.request.(MOSDECSubOpRead).pgid.shard.id
           backend_tid: op.request.(MOSDECSubOpRead).op.tid
 
-  # Every answer that does not come from running the op. A repeated request gets its 0 here too.
+  # Replies that are sent without running the op: early errors, and the 0 for a duplicate request.
   - name: osd.answered
     group: errors
     function: "OSDService::reply_op_error(OpRequestRef, int, eversion_t, version_t,
@@ -277,7 +277,7 @@ probes:
     group: errors
     function: PrimaryLogPG::record_write_error
     fields: {<<: *which, result: r}
-  # With these, a request that had none of the answers above is known to have had none.
+  # Cache tiering replies on other paths. A request that hits none of this group was dropped.
   - {name: osd.proxied, group: errors, function: PrimaryLogPG::do_proxy_read, fields: *which}
   - name: osd.proxied_chunks
     group: errors
@@ -330,7 +330,7 @@ probes:
                 path: item.second.(MOSDECSubOpRead).op.to_read
                 max: 1
                 fields: {object_hash: item.first.hash}
-  # A shard's read does not say whose it is. The thread that is here sends it next.
+  # A shard's read lacks the client's request id. This probe gives it, on the thread that sends it.
   - name: osd.reading
     group: ec
     function: PrimaryLogPG::OpContext::start_async_reads
@@ -341,7 +341,7 @@ probes:
       tid: this.reqid.tid
       object_hash: this.obc.obs.oi.soid.hash
 
-  # The transaction's context does not exist yet. The thread's next store hit has it.
+  # The TransContext does not exist yet. The same thread's next hit of this group gives it.
   - name: osd.submit
     group: store
     function: BlueStore::queue_transactions
@@ -391,7 +391,7 @@ probes:
     group: timers
     function: BlueStore::log_latency
     fields: &timer
-      # Where the call is inlined, the text has a fixed address, which not every profile can give.
+      # Optional: in an inlined call the name is a constant address, which a profile may lack.
       name: {path: name, max: 64, optional: true}
       duration_ns: l
   - name: osd.lazy_timer

@@ -36,7 +36,7 @@ probes:
         hash: soid.hash
         snapshot: soid.snap
       bytes: stat_diff.num_bytes_recovered
-  # Follows recovery.done too, by when the span is closed.
+  # Also fires after recovery.done, but the span is already closed by then.
   - {name: recovery.failed, <<: *probe, function: OSDService::finish_recovery_op, fields: *object}
 
   - name: recovery.push

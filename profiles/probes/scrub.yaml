@@ -10,7 +10,7 @@ groups:
 expected_with: {group: timeline}
 marker: ["usage: ceph-osd", "ERROR: osd init failed: "]
 probes:
-  # The other OSDs have agreed. A scrub that they turn down never gets here.
+  # The replicas have granted their reservations. A scrub that they reject never gets here.
   - name: scrub.begun
     <<: &probe {group: scrub}
     function: PgScrubber::on_init
@@ -21,7 +21,7 @@ probes:
 
   - {name: scrub.asked, <<: *probe, function: PgScrubber::get_replicas_maps, fields: *work}
   - {name: scrub.compared, <<: *probe, function: PgScrubber::maps_compare_n_cleanup, fields: *pg}
-  # The pause before each chunk. A chunk that is still open then was given up for a client's op.
+  # The pause before each chunk. A chunk that is still open here was preempted by a client's op.
   - name: scrub.preempted
     <<: *probe
     function: [PgScrubber::add_delayed_scheduling, Scrub::PendingTimer::PendingTimer]
@@ -36,7 +36,7 @@ probes:
   - {name: scrub.reading, <<: *probe, function: PgScrubber::on_replica_init, fields: *work}
   - {name: scrub.answered, <<: *probe, function: PgScrubber::prep_replica_map_msg, fields: *pg}
 
-  # Every way out of a scrub leads here, on any OSD, so what is still open was cut short.
+  # Every scrub ends here, on any OSD, so a span that is still open here was aborted.
   - {name: scrub.stopped, <<: *probe, function: PgScrubber::reset_internal_state, fields: *pg}
 spans:
   - name: scrub

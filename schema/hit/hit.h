@@ -16,22 +16,21 @@
 #define PLAN_MAX_LOOP_DEPTH 4 /* a power of two */
 #define PLAN_MAX_REGISTERS 33
 
-/* Marks a process that has no number in the tracer's PID namespace; the rest is the host's. */
+/* Set in a pid that is outside the tracer's PID namespace. The other bits are the host's pid. */
 #define HIT_PID_FOREIGN 0x80000000u
 
 struct hit_header {
 	__u64 time_ns; /* the host's CLOCK_MONOTONIC, also in a time namespace */
 	__u32 pid;
-	__u32 thread; /* the host's number for it */
-	__u32 lost;   /* hits so far, modulo 2^32: tells between which two hits a loss was */
+	__u32 thread; /* the thread's id on the host */
+	__u32 lost;   /* lost hits so far, modulo 2^32; shows between which hits a loss was */
 	__u16 plan;
 	__u16 truncated; /* the plan ran out of steps or of room */
 };
 
 enum block_status {
 	BLOCK_READ,	  /* `length` bytes follow */
-	BLOCK_INSIDE,	  /* its `length` bytes are in the hit already, at the __u16 position that
-			     follows */
+	BLOCK_INSIDE,	  /* the hit has its bytes already; their __u16 offset follows */
 	BLOCK_NO_ADDRESS, /* the pointer to it is null or unknown */
 	BLOCK_UNREADABLE, /* the memory could not be read, or its bounds make no sense */
 	BLOCK_LIST_END,
@@ -49,8 +48,8 @@ struct block_header {
 #define BLOCK_NONE 0xff
 
 /*
- * A number that is ADDEND plus one of: zero, if BLOCK is BLOCK_NONE; the address that BLOCK was
- * read from, if BITS is 0; or the bits at OFFSET and SHIFT in BLOCK.
+ * The value is ADDEND plus: zero, if BLOCK is BLOCK_NONE; otherwise the address that BLOCK was read
+ * from, if BITS is 0; otherwise the BITS bits at OFFSET and SHIFT in BLOCK.
  */
 struct plan_operand {
 	__s64 addend;
@@ -62,7 +61,7 @@ struct plan_operand {
 	__u8 unused[2];
 };
 
-enum step_kind {
+enum plan_step_kind {
 	/* Reads `max` bytes, at least one, from `address`. Most steps are of this kind. */
 	STEP_FIXED,
 	/* Reads `size` units, at most `max`, from `address` plus `skip`. */
@@ -127,7 +126,7 @@ struct runner_settings {
 /* The read-only data of the process watch. */
 struct watch_settings {
 	struct pid_namespace_id pid_namespace;
-	__u32 ancestor_pid; /* whose children are followed, or 0 */
+	__u32 ancestor_pid; /* the process whose descendants are followed, or 0 */
 	__u32 unused;
 };
 
@@ -144,8 +143,8 @@ struct kernel_counters {
 	__u64 not_followed; /* tasks, not hits: the table of followed tasks was full */
 };
 
-/* The reader is woken each time that another such part of the ring has filled. */
-#define RING_PARTS 16
+/* The reader is woken each time that another 1/RING_WAKEUPS of the ring has filled. */
+#define RING_WAKEUPS 16
 
 /* A program can be preempted by another on the same CPU, so each CPU has several workspaces. */
 #define SCRATCH_PER_CPU 3
@@ -165,8 +164,7 @@ struct scratch {
 	struct block_view views[PLAN_MAX_STEPS];
 	union {
 		struct hit_header header;
-		/* The verifier knows the bounds of a position and of a length, but not of their
-		 * sum. */
+		/* Oversized, as the verifier bounds an offset and a length but not their sum. */
 		__u8 hit[HIT_MAX_BYTES + READ_MAX_BYTES + 64];
 	};
 };

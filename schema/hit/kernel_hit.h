@@ -1,8 +1,8 @@
 /*
  * The hits of the kernel client's probes, for both the BPF programs and the tracer.
  *
- * Each is a struct hit_header whose `plan` is KERNEL_PLAN_BASE plus its probe, then the probe's
- * struct, then the texts that the struct gives the lengths of, in order and with nothing between.
+ * A hit is a struct hit_header whose `plan` is KERNEL_PLAN_BASE plus its probe, then the probe's
+ * struct, then the texts without padding. The struct holds the length of each text.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ enum kernel_probe {
 #define KERNEL_MAX_OPS 16 /* as the kernel's own limit */
 #define KERNEL_MAX_ACTING 32
 #define KERNEL_MAX_NAME_BYTES 2048
-#define KERNEL_MAX_PATH_PARTS 32
+#define KERNEL_MAX_PATH_NAMES 32
 
 struct kernel_settings {
 	struct pid_namespace_id pid_namespace;
@@ -38,7 +38,7 @@ struct kernel_text {
 
 /* What a request of either kind starts with. */
 struct kernel_request {
-	__u64 owner; /* an address that, with the tid if need be, names it while it is open */
+	__u64 owner; /* the address of an OSD request, or of an MDS request's client */
 	__u64 start_ns;
 	__u64 tid;
 	__u64 client;
@@ -46,7 +46,7 @@ struct kernel_request {
 	char comm[16];
 	__u32 attempts;
 	__s32 result;
-	__u8 is_followed; /* the thread is of a traced command */
+	__u8 is_followed; /* the thread belongs to a traced command */
 	__u8 is_unreadable;
 	__u8 unused[6];
 };
@@ -76,8 +76,8 @@ struct kernel_osd_hit {
 
 enum kernel_path_form {
 	PATH_NONE,
-	PATH_TEXT,    /* as the request has it */
-	PATH_WHOLE,   /* names, each after its length in one byte, from the last to the root's */
+	PATH_TEXT,    /* the request's own path string */
+	PATH_WHOLE,   /* names from leaf to root, each after a length byte */
 	PATH_PARTIAL, /* the same, but they do not reach the root */
 };
 
@@ -101,6 +101,6 @@ struct kernel_mds_message {
 	__u64 owner, tid;
 	__s32 mds;
 	__s32 result;  /* of a reply */
-	__u32 is_safe; /* likewise */
+	__u32 is_safe; /* of a reply */
 	__u32 unused;
 };

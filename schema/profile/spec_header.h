@@ -24,7 +24,7 @@ enum probe_use {
 
 struct declared_group {
 	const char *name;
-	const char *source; /* the value of --source that selects it */
+	const char *source;
 	enum probe_use by_default;
 	bool is_essential; /* its source makes no rows without it, so it cannot be dropped */
 	const char *gives, *costs;
@@ -33,11 +33,13 @@ struct declared_group {
 
 struct spec_header {
 	const char *source;
-	const char *kernel_module; /* that a kernel source probes; otherwise NULL */
-	int64_t order;		   /* of its groups in lists, among those of the other specs */
-	struct markers markers;	   /* perhaps none */
+	const char *kernel_module; /* the module that a kernel source probes; otherwise NULL */
+	int64_t order;		   /* sorts the specs, and so their groups in --groups help */
+	struct markers markers;	   /* may be empty */
 	struct string_list files; /* patterns for the names of files that usually have the probes */
-	/* A profile with this group, of a file with this name if any, should have all the groups.
+	/*
+	 * A profile that has `expected_group` should also have all this spec's groups. If
+	 * `expected_file` is set, that holds only for a file of that name.
 	 */
 	const char *expected_group, *expected_file;
 	struct declared_group *groups;

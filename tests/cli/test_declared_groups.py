@@ -73,7 +73,8 @@ def test_a_source_is_one_more_spec(specs):
     listed = run(tracer, "record", "--source=rbd", "--groups=help").stdout
     assert "images     always     each request to an image\n" in listed
     assert "timeline" not in listed
-    assert "no rows without 'images'" in run(tracer, "record", "--groups=-images", status=2).stderr
+    assert "the group 'images' is essential" in run(
+        tracer, "record", "--groups=-images", status=2).stderr
 
 
 @pytest.mark.parametrize("group, probe, message", [

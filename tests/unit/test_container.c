@@ -70,10 +70,10 @@ static void test_a_file_is_itself_and_not_its_copy(void **state)
 	(void)state;
 	assert_int_equal(write(file, content, sizeof(content)), sizeof(content));
 	assert_int_equal(write(copy, content, sizeof(content)), sizeof(content));
-	assert_true(same_file_find_out(file, again, &is_same, &err) && is_same);
-	assert_true(same_file_find_out(file, copy, &is_same, &err) && !is_same);
+	assert_true(same_file_compare(file, again, &is_same, &err) && is_same);
+	assert_true(same_file_compare(file, copy, &is_same, &err) && !is_same);
 	assert_int_equal(ftruncate(file, 0), 0);
-	assert_false(same_file_find_out(file, again, &is_same, &err));
+	assert_false(same_file_compare(file, again, &is_same, &err));
 }
 
 int main(void)

@@ -154,7 +154,7 @@ class TestOldestKernel:
     def test_memlock_and_paranoia_are_told_apart(self, old):
         assert_refused(old, with_capabilities(*PROBING, *LOOKING), "memlock", "ulimit -l")
         assert_refused(old, with_capabilities(*PROBING, *LOOKING, "sys_resource"),
-                       "perf_event_paranoid", "is 3, which asks for CAP_SYS_ADMIN")
+                       "perf_event_paranoid", "is 3, which requires CAP_SYS_ADMIN")
 
     def test_a_kernel_without_uprobes(self, old):
         hide = 'mount -t tmpfs none /sys/bus/event_source/devices && exec "$@"'

@@ -14,8 +14,9 @@
 #define OPEN_OPS_BYTES (20 << 20)
 #define MAX_LOGGED_CHECKS 20
 
-static const struct value *peek(void *context, uint32_t process, const struct profile *profile,
-				const struct probe *probe, uint64_t address)
+static const struct value *remote_read(void *context, uint32_t process,
+				       const struct profile *profile, const struct probe *probe,
+				       uint64_t address)
 {
 	return remote_read_fields(&((struct capture *)context)->remote_reader, process, profile,
 				  probe, address);
@@ -27,22 +28,23 @@ static void note_untracked(void *context, uint32_t process)
 }
 
 /*
- * A process that is loading its libraries, or exiting, shows only some of them. So a shortfall in
- * the files that were SEEN counts only if a second look, at a process that goes on, finds it too.
+ * A process that is starting or exiting maps only some of its libraries. So probes that are missing
+ * from the files SEEN earlier are reported only if they are still missing now, and the process
+ * still runs the same program.
  */
-static bool review_shortfall(struct capture *capture, const struct process *process,
-			     const struct file_set *seen, struct error *err)
+static bool review_missing_probes(struct capture *capture, const struct process *process,
+				  const struct file_set *seen, struct error *err)
 {
 	RELEASED_BY(file_set_release) struct file_set files = { 0 };
 	struct process_stat stat;
 
-	if (!seen || !client_shortfall_find(seen, capture->untraced.choice).count)
+	if (!seen || !missing_probes_find(seen, capture->untraced.choice).count)
 		return true;
 	targets_look_at_process(capture->targets, process->pid, &files);
 	if (!procfs_stat(process->pid, &stat) || !stat.stack_address ||
 	    stat.stack_address != process->stat.stack_address)
 		return true;
-	return untraced_add_shortfall(&capture->untraced, process->pid, &files, err);
+	return untraced_add_missing_probes(&capture->untraced, process->pid, &files, err);
 }
 
 static void note_failed_check(void *context, uint32_t pid, const char *failure, const char *remedy)
@@ -50,9 +52,10 @@ static void note_failed_check(void *context, uint32_t pid, const char *failure, 
 	struct capture *capture = context;
 	struct error why;
 
-	/* A script can start a client that fails many times a second. */
+	/* A script can start many failing clients a second, so the warnings are capped. */
 	if (capture->failed_checks++ == MAX_LOGGED_CHECKS)
-		log_warning("more processes fail the same check; only a trace's events name them");
+		log_warning("more processes fail the self-check; they are named only in the "
+			    "trace's events");
 	if (capture->failed_checks > MAX_LOGGED_CHECKS)
 		return;
 	error_set(&why, "%s", failure);
@@ -62,7 +65,7 @@ static void note_failed_check(void *context, uint32_t pid, const char *failure, 
 	log_error_as_warning(&why);
 }
 
-/* An op is overdue sooner than the next scan is, so a new process cannot wait for that. */
+/* Checks a new process's files at once, since an op can be overdue before the next scan. */
 static bool review_new_process(struct capture *capture, struct process *process, struct error *err)
 {
 	RELEASED_BY(file_set_release) struct file_set files = { 0 };
@@ -70,8 +73,8 @@ static bool review_new_process(struct capture *capture, struct process *process,
 	if (process->was_reviewed || (process->pid & HIT_PID_FOREIGN))
 		return true;
 	process->was_reviewed = true;
-	/* The first scan judged those that it met. A copy-up since then would hide their files. */
-	if (!process->was_there_first)
+	/* The first scan has checked its processes. A later copy-up would hide their files. */
+	if (!process->ran_at_start)
 		targets_look_at_process(capture->targets, process->pid, &files);
 	process->lacks_client_probes = file_set_lacks_client_probes(&files);
 	return process_events_note_new(
@@ -79,7 +82,7 @@ static bool review_new_process(struct capture *capture, struct process *process,
 		       targets_saw_without_ceph(capture->targets, process->pid, &process->stat),
 		       err) &&
 	       untraced_add_files(&capture->untraced, process->pid, &files, err) &&
-	       review_shortfall(capture, process, &files, err);
+	       review_missing_probes(capture, process, &files, err);
 }
 
 /* Whether the process has a file without probes, in which its ops may end unseen. */
@@ -91,8 +94,11 @@ static bool is_partly_traced(const struct capture *capture, const struct process
 	       process->lacks_client_probes || (files && file_set_lacks_client_probes(files));
 }
 
-/* Exits are not watched for chosen processes, and this one's hits may have had a foreign pid. */
-static void doubt_foreigners(struct capture *capture, uint64_t from_ns, uint64_t to_ns)
+/*
+ * With -p or --osd, exits are not watched in BPF. The hits of a process that has ended may have
+ * carried a pid from another PID namespace, so the open ops of all such pids get an unknown end.
+ */
+static void note_loss_in_foreign_pids(struct capture *capture, uint64_t from_ns, uint64_t to_ns)
 {
 	const struct process *process;
 
@@ -112,8 +118,8 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 		if (!review_new_process(capture, process, err))
 			return false;
 		if (process->has_new_files &&
-		    !review_shortfall(capture, process,
-				      targets_files_of(capture->targets, process->pid), err))
+		    !review_missing_probes(capture, process,
+					   targets_files_of(capture->targets, process->pid), err))
 			return false;
 		process->has_new_files = false;
 		process->alive_ns = min_u64(process->alive_ns, capture->ended_ns);
@@ -121,7 +127,7 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 			assembler_mark_client_ends_unknown(capture->assembler, process->pid,
 							   now_ns);
 		if (process->has_ended && selection_is_of_processes(capture->selection))
-			doubt_foreigners(capture, process->alive_ns, now_ns);
+			note_loss_in_foreign_pids(capture, process->alive_ns, now_ns);
 		if (process->has_ended &&
 		    (!assembler_end_process(capture->assembler, process->pid, process->alive_ns,
 					    err) ||
@@ -132,8 +138,11 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 	return true;
 }
 
-/* Exits and losses are looked at first, so that the drain has every hit from before them. */
-static bool settle(struct capture *capture, struct error *err)
+/*
+ * Drains the ring, and then handles losses and ended processes. Those are read before the drain, so
+ * that the drain includes every hit that came before them.
+ */
+static bool flush_pending(struct capture *capture, struct error *err)
 {
 	struct kernel_counters counters;
 	uint64_t now_ns;
@@ -141,7 +150,7 @@ static bool settle(struct capture *capture, struct error *err)
 	process_table_find_ended(&capture->processes);
 	now_ns = monotonic_ns();
 	counters = runtime_counters(capture->runtime);
-	/* A drain can meet an OSD that needs more probes, and find those unavailable. */
+	/* A drain can attach the group `untracked`, which may be unavailable. */
 	if (!hit_dispatch_drain(capture, err) || !scan_note_unavailable(capture, err))
 		return false;
 	now_ns = min_u64(now_ns, capture->ended_ns);
@@ -165,13 +174,13 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		.sink = sink,
 		.host = host,
 		.open_limit_bytes = OPEN_OPS_BYTES,
-		.access = { peek, note_untracked, capture },
+		.access = { remote_read, note_untracked, capture },
 		.alarm_ns = 1000 * options->alarm_us,
 		.forgets_rows = options->forgets_rows,
 		.note_failed_check = note_failed_check,
 	};
 
-	/* Each process has links of its own. A command would inherit the limit. */
+	/* Each probed process takes descriptors. A traced command would inherit the limit. */
 	if (!options->selection.command)
 		privileges_raise_limit(RLIMIT_NOFILE);
 	capture->own_pid = (uint32_t)getpid();
@@ -200,9 +209,11 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		return NULL;
 	if (!probe_guard_count_uprobes(runtime_guard(capture->runtime)) &&
 	    !capture_kernel_sources(capture) && !options->selection.waits) {
-		error_set(err, "nothing to trace: the profiles have no %sprobe for what was asked",
+		error_set(err,
+			  "nothing to trace: the profiles have no %sprobe for the chosen "
+			  "sources and groups",
 			  capture->attachments.unavailable.count ? "available " : "");
-		error_remedy(err, "See which were used with --debug.");
+		error_remedy(err, "To see which profiles were used, add:  --debug");
 		return NULL;
 	}
 	if (!untracked_osds_attach(&capture->untracked, capture->targets, &capture->attachments,
@@ -211,7 +222,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		return NULL;
 	capture->attachments.has_started = true;
 	kernel_probes_note_failures(&capture->kernel);
-	/* Until now, some of a request's probes were live and others not. */
+	/* The probes were attached one by one, so earlier requests may lack some hits. */
 	assembler_note_loss(capture->assembler, 0, 0, monotonic_ns());
 	return TAKE(capture);
 }
@@ -235,14 +246,14 @@ void capture_close(struct capture *capture)
 	free(capture);
 }
 
-/* Looking at a process's files and at its stuck ops goes on. */
+/* Keeps the capabilities for reading a process's files, and the memory of its stuck ops. */
 bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err)
 {
 	const struct selection *selection = capture->selection;
 
 	if (!selection->pids.count || selection->osds.count || selection->waits)
 		return true;
-	capture->attachments.is_sealed = true;
+	capture->attachments.has_dropped_privileges = true;
 	return privileges_keep_only(keep | CAPABILITY(CAP_SYS_PTRACE) |
 					    CAPABILITY(CAP_DAC_READ_SEARCH) |
 					    CAPABILITY(CAP_CHECKPOINT_RESTORE),
@@ -262,7 +273,7 @@ uint64_t capture_ended_us(const struct capture *capture)
 				      : (ended_ns + (uint64_t)capture->wall_offset_ns) / 1000;
 }
 
-/* A check fails only after a scan, which may find a new file that explains it as a gap. */
+/* A pending self-check needs a scan: a newly loaded file may explain its failure as a gap. */
 static bool is_scan_due(const struct capture *capture)
 {
 	return capture->ended_ns == UINT64_MAX &&
@@ -275,16 +286,17 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 {
 	uint64_t to_tick_ns = TICK_NS - min_u64(monotonic_ns() - capture->tick_ns, TICK_NS);
 
-	/* The ticks stand still after the end. */
+	/* `tick_ns` stops advancing once the probes are removed. */
 	if (capture->ended_ns != UINT64_MAX)
 		to_tick_ns = TICK_NS;
 	target_list_release(&capture->attached);
 	ring_wait(runtime_ring(capture->runtime),
 		  (int)((min_u64(max_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
-	/* Each new file of a series makes a tick, so those alone could put a scan off for good. */
+	/* Each rotation also ticks, so frequent rotations could postpone a scan forever. */
 	if (monotonic_ns() - capture->tick_ns < TICK_NS && !is_scan_due(capture))
 		return hit_dispatch_drain(capture, err);
-	if (!settle(capture, err) || !assembler_tick(capture->assembler, capture->tick_ns, err))
+	if (!flush_pending(capture, err) ||
+	    !assembler_tick(capture->assembler, capture->tick_ns, err))
 		return false;
 	if (!is_scan_due(capture))
 		return true;
@@ -295,11 +307,12 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 	return assembler_conclude_checks(capture->assembler, err);
 }
 
-bool capture_restate(struct capture *capture, struct error *err)
+bool capture_repeat_state(struct capture *capture, struct error *err)
 {
 	assembler_make_all_due(capture->assembler);
-	return scan_restate_untraced(capture, err) &&
-	       assembler_repeat_failed_checks(capture->assembler, err) && settle(capture, err) &&
+	return scan_repeat_events(capture, err) &&
+	       assembler_repeat_failed_checks(capture->assembler, err) &&
+	       flush_pending(capture, err) &&
 	       assembler_tick(capture->assembler, capture->tick_ns, err);
 }
 
@@ -312,15 +325,15 @@ bool capture_note_failure(struct capture *capture, const char *reason, struct er
 bool capture_finish(struct capture *capture, struct error *err)
 {
 	probe_guard_end(runtime_guard(capture->runtime));
-	/* Whoever still uses such a file has had a gap. */
+	/* A process that still uses a file whose probes were removed needs a `gap` event. */
 	if (targets_have_withdrawn_file(capture->targets) && !scan_targets(capture, false, err))
 		return false;
-	/* The first pass may meet a process for the first time that has ended already. */
-	if (!hit_dispatch_drain(capture, err) || !settle(capture, err))
+	/* The first drain may find a new process that has already ended; the second ends it. */
+	if (!hit_dispatch_drain(capture, err) || !flush_pending(capture, err))
 		return false;
-	/* The last rows may be a flight recorder's trigger. */
+	/* The last rows may trigger a flight recorder, whose file needs these events too. */
 	if (capture->untraced.repeats_at_end &&
-	    !(scan_restate_untraced(capture, err) &&
+	    !(scan_repeat_events(capture, err) &&
 	      assembler_repeat_failed_checks(capture->assembler, err)))
 		return false;
 	if (!assembler_finish(capture->assembler, capture->tick_ns, err))
@@ -390,7 +403,7 @@ void capture_log_counters(const struct capture *capture)
 	struct capture_totals totals = capture_totals(capture);
 
 	for (size_t i = 0; i < capture->attachments.program_count; i++) {
-		const struct program *program = &capture->attachments.programs[i];
+		const struct probe_program *program = &capture->attachments.programs[i];
 
 		log_debug("probe %s (first in %s): %" PRIu64 " hits", program->plan->probe->name,
 			  program->plan->profile->file, program->hits);

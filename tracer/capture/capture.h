@@ -14,9 +14,9 @@ struct capture_options {
 	struct selection selection;
 	struct profile_search profiles;
 	uint64_t ring_bytes; /* or 0 for the default */
-	uint64_t alarm_us;   /* as for the assembler */
-	bool forgets_rows;   /* whether the sink does, as a flight recorder's */
-	bool generate;	     /* the profiles that are missing at the start */
+	uint64_t alarm_us;   /* as `alarm_ns` of struct assembler_options */
+	bool forgets_rows;   /* the sink drops old rows, as a flight recorder does */
+	bool generate;	     /* run symgen for profiles that are missing at the start */
 };
 
 struct capture;
@@ -28,7 +28,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 void capture_close(struct capture *capture);
 DEFINE_SCOPED(capture, capture_close)
 
-/* If the selection is fixed, gives up the capabilities that neither it nor the caller KEEPs. */
+/* With -p alone, drops every capability except KEEP and those that the capture still needs. */
 bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err);
 
 /*
@@ -36,30 +36,30 @@ bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct erro
  * by then. Later hits make no rows.
  */
 void capture_set_end(struct capture *capture, uint64_t end_ns, uint64_t grace_ns);
-/* The time of day at which their removal began, or UINT64_MAX. */
+/* The time of day at which the removal of the probes began, or UINT64_MAX. */
 uint64_t capture_ended_us(const struct capture *capture);
 
-/* Waits, less if a signal or many hits come, and passes on the rows that are ready. */
+/* Waits up to MAX_WAIT_NS, or until a signal or many hits come, and emits the finished rows. */
 bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *err);
-/* For a new file: passes on the stuck ops again, and which processes are untraced. */
-bool capture_restate(struct capture *capture, struct error *err);
-/* Passes on why the recording ends early. */
+/* Emits the stuck ops and the events about untraced processes again, for a new trace file. */
+bool capture_repeat_state(struct capture *capture, struct error *err);
+/* Emits a `failed` event with the REASON why the recording ends early. */
 bool capture_note_failure(struct capture *capture, const char *reason, struct error *err);
-/* Begins to remove the probes. Passes on the last rows, and the ops that are still open. */
+/* Begins to remove the probes. Emits the last rows, and the ops that are still open. */
 bool capture_finish(struct capture *capture, struct error *err);
 
-/* When the rows that wait for a time were last passed on. */
+/* The time of the assembler's last tick, at which it emits overdue ops and held rows. */
 uint64_t capture_tick_ns(const struct capture *capture);
 const struct targets *capture_targets(const struct capture *capture);
 const struct process_table *capture_processes(const struct capture *capture);
-/* What the last poll attached, or before any poll the opening. */
+/* The targets that the last capture_poll attached, or capture_open before the first poll. */
 const struct target_list *capture_attached(const struct capture *capture);
 /* The source_bit of each kernel source that is being traced. */
 unsigned capture_kernel_sources(const struct capture *capture);
 /* Whether there are probes, and all have the source "user". */
 bool capture_has_only_own_probes(const struct capture *capture);
-/* Whether a selected process has been without some or all of its probes, other than in a gap. */
+/* Whether a selected process has lacked some or all of its probes. Gaps do not count. */
 bool capture_left_untraced(const struct capture *capture);
 struct capture_totals capture_totals(const struct capture *capture);
-/* Each probe's hits, for --debug. */
+/* Logs each probe's number of hits, for --debug. */
 void capture_log_counters(const struct capture *capture);

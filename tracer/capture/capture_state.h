@@ -26,13 +26,13 @@ struct capture {
 	struct remote_reader remote_reader;
 	struct untracked_osds untracked;
 	struct capture_totals totals;
-	uint32_t placed_losses; /* those that the assembler has been told of, as hits count them */
-	uint64_t hit_ns;	/* of the last hit */
-	uint64_t skipped;	/* as the kernel had counted them at the last drain */
-	uint64_t drain_ns;	/* when that began */
-	uint64_t ended_ns;	/* as the probe guard had it then */
+	uint32_t noted_losses; /* the last hit_header.lost that the assembler was told of */
+	uint64_t hit_ns;       /* of the last hit */
+	uint64_t skipped;      /* the kernel's count of skipped hits, at the last drain */
+	uint64_t drain_ns;     /* when the last drain began */
+	uint64_t ended_ns;     /* probe_guard_ended_ns, at the last drain */
 	int64_t wall_offset_ns;
-	uint64_t clock_ns; /* when that was last checked */
+	uint64_t clock_ns; /* when `wall_offset_ns` was last checked */
 	uint64_t tick_ns;  /* of the last tick */
 	uint64_t scan_ns;  /* of the last scan */
 	uint32_t own_pid;

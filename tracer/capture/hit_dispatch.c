@@ -3,22 +3,22 @@
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
 
-/* Less than this is the error of reading two clocks; more is a step of the time of day. */
+/* A smaller change is the error of reading two clocks. A larger one is a step of the wall clock. */
 #define CLOCK_STEP_NS 100000
 
 /* The assembler must know of a loss before it gets the hits that came after it. */
-static void place_losses(struct capture *capture, uint32_t lost, uint64_t before_ns)
+static void note_lost_hits(struct capture *capture, uint32_t lost, uint64_t before_ns)
 {
-	if ((int32_t)(lost - capture->placed_losses) <= 0)
+	if ((int32_t)(lost - capture->noted_losses) <= 0)
 		return;
-	capture->placed_losses = lost;
+	capture->noted_losses = lost;
 	assembler_note_loss(capture->assembler, 0, min_u64(capture->hit_ns, before_ns), before_ns);
 }
 
 static bool take_probe_hit(struct capture *capture, const struct hit_header *header,
 			   size_t body_bytes, struct hit *hit, struct error *err)
 {
-	struct program *program = &capture->attachments.programs[header->plan];
+	struct probe_program *program = &capture->attachments.programs[header->plan];
 	const struct process *process =
 		process_table_note_hit(&capture->processes, header->pid, header->time_ns);
 	int64_t osd_id = process->names.daemon.osd_id;
@@ -67,15 +67,15 @@ static bool take_hit(void *context, const void *record, size_t length, struct er
 	if (length < sizeof(*header) ||
 	    header->plan >= (is_kernel ? KERNEL_PLAN_BASE + KERNEL_PROBE_COUNT
 				       : capture->attachments.program_count))
-		return error_set(err, "the kernel sent a hit that makes no sense");
+		return error_set(err, "the kernel sent a malformed hit");
 	capture->totals.hits++;
 	capture->totals.truncated += header->truncated;
-	/* Some of the probes were gone by then. */
+	/* The probes were being removed, so this op's other hits may be missing. */
 	if (header->time_ns > capture->ended_ns)
 		return true;
-	place_losses(capture, header->lost, header->time_ns);
+	note_lost_hits(capture, header->lost, header->time_ns);
 	capture->hit_ns = header->time_ns;
-	/* A probe in a library that the tracer uses too would feed on its own rows. */
+	/* With a probe in a library that the tracer uses, each row would cause more hits. */
 	if (!is_kernel && header->pid == capture->own_pid)
 		return true;
 	hit = (struct hit){
@@ -101,7 +101,10 @@ void hit_dispatch_follow_wall_clock(struct capture *capture)
 	capture->clock_ns = before_ns;
 }
 
-/* The kernel skips no uprobe, and a fork that goes unseen costs a process all its hits alike. */
+/*
+ * Only kprobe hits can be skipped one by one. A skipped fork loses all the hits of the child, which
+ * leaves no op half seen.
+ */
 static void note_skipped(struct capture *capture, uint64_t from_ns)
 {
 	uint64_t now_ns = monotonic_ns();
@@ -119,13 +122,13 @@ bool hit_dispatch_drain(struct capture *capture, struct error *err)
 
 	capture->drain_ns = monotonic_ns();
 	used_bytes = ring_used_bytes(ring);
-	/* Only now, so that no hit that is taken has a stamp from after a step that goes unseen. */
+	/* Checked after the ring is measured, so that every hit drained precedes the check. */
 	hit_dispatch_follow_wall_clock(capture);
 	capture->ended_ns = probe_guard_ended_ns(runtime_guard(capture->runtime));
 	skipped = runtime_skipped_hits(capture->runtime);
 	has_skips = skipped > capture->skipped;
 	capture->skipped = max_u64(capture->skipped, skipped);
-	/* No hit says where they belong: it may be before, among or after those of this drain. */
+	/* The skipped hits may lie before, among or after the hits of this drain. */
 	if (has_skips)
 		note_skipped(capture, earlier_ns);
 	if (!ring_drain(ring, used_bytes, take_hit, capture, err))
@@ -158,7 +161,7 @@ bool hit_dispatch_note_loss(struct capture *capture, const struct kernel_counter
 		return note_skips(capture, err);
 	if (more == dropped)
 		log_warning("hits are being lost: they come faster than they can be written");
-	place_losses(capture, (uint32_t)(counters->ring_full + counters->no_scratch), now_ns);
+	note_lost_hits(capture, (uint32_t)(counters->ring_full + counters->no_scratch), now_ns);
 	return assembler_event(capture->assembler, capture->tick_ns, "lost", 0, value_uint(more),
 			       NULL, err) &&
 	       note_skips(capture, err);

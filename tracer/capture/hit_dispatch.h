@@ -6,6 +6,6 @@
 void hit_dispatch_follow_wall_clock(struct capture *capture);
 /* Takes every hit up to now. */
 bool hit_dispatch_drain(struct capture *capture, struct error *err);
-/* COUNTERS are from before the last drain, and NOW_NS from before them. */
+/* Emits `lost` events. Read NOW_NS first, then COUNTERS, then drain, and then call this. */
 bool hit_dispatch_note_loss(struct capture *capture, const struct kernel_counters *counters,
 			    uint64_t now_ns, struct error *err);

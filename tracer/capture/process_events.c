@@ -2,7 +2,7 @@
 
 #include "schema/row/event_row.h"
 
-/* Any user can start a program under a daemon's name. */
+/* A cap, since any user can start programs under daemons' names. */
 #define MAX_DAEMONS 4096
 
 void process_events_release(struct process_events *events)
@@ -32,7 +32,7 @@ static struct hash_key key_of(const struct daemon_names *daemon)
 	return (struct hash_key){ hash_string(0, daemon->name), hash_string(0, daemon->fsid), 0 };
 }
 
-/* The last process that was this daemon; 0 if there was none, or if one still is. */
+/* The pid that this daemon had before. 0 if it had none, or if that process still runs. */
 static uint32_t find_earlier(const struct process_events *events, const struct process *process)
 {
 	const struct daemon_names *daemon = &process->names.daemon;
@@ -60,16 +60,16 @@ bool process_events_note_new(struct process_events *events, const struct process
 	const struct process_stat *stat = &process->stat;
 	uint32_t earlier = find_earlier(events, process);
 	uint64_t start_ns = stat->start_ticks ? procfs_start_ns(stat) : 0;
-	bool is_young = start_ns >= events->begun_ns;
+	bool started_while_tracing = start_ns >= events->begun_ns;
 	const char *event = earlier ? "restart" : stat->is_only_forked ? "fork" : "start";
 	struct value other =
 		stat->start_ticks ? value_uint(earlier ?: stat->parent) : UNKNOWN_VALUE;
 
-	if (process->was_there_first || (process->pid & HIT_PID_FOREIGN))
+	if (process->ran_at_start || (process->pid & HIT_PID_FOREIGN))
 		return true;
-	if ((is_young || !loaded_late) &&
-	    !write_event(events, process, is_young ? start_ns : process->first_seen_ns, event,
-			 other, err))
+	if ((started_while_tracing || !loaded_late) &&
+	    !write_event(events, process, started_while_tracing ? start_ns : process->first_seen_ns,
+			 event, other, err))
 		return false;
 	return !loaded_late ||
 	       write_event(events, process, process->first_seen_ns, "load", ABSENT_VALUE, err);

@@ -12,7 +12,7 @@ void process_table_release(struct process_table *table)
 	hash_map_release(&table->by_pid);
 }
 
-/* An exit from before the process was known to run is that of an earlier one with its pid. */
+/* An exit before the process was last alive belongs to an earlier process with that pid. */
 static bool find_exit(const struct process_table *table, const struct process *process,
 		      struct exited_process *exited)
 {

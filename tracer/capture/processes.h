@@ -14,10 +14,10 @@ struct process {
 	uint64_t first_seen_ns;
 	uint64_t alive_ns; /* the last time at which it is known to have run */
 	bool has_ended;
-	bool was_there_first; /* when the recording began */
+	bool ran_at_start; /* it ran when the recording began */
 	bool was_reviewed;
-	bool has_new_files;	  /* by a scan since its last review */
-	bool lacks_client_probes; /* in a file that it had when it was new */
+	bool has_new_files;	  /* a scan found some since its last review */
+	bool lacks_client_probes; /* one of its first files has unavailable client probes */
 };
 
 struct process_table {
@@ -27,12 +27,12 @@ struct process_table {
 
 void process_table_release(struct process_table *table);
 
-/* The process of a hit at TIME_NS, or one that was seen then. */
+/* Finds or adds the process, and notes that it was alive at TIME_NS. */
 struct process *process_table_note_hit(struct process_table *table, uint32_t pid, uint64_t time_ns);
 
 /* NULL if it is not in the table. */
 const struct process *process_table_find(const struct process_table *table, uint32_t pid);
 
-/* Marks those that have exited or run another program. Their last hits may still be in the ring. */
+/* Marks the processes that have exited or exec'd. Their last hits may still be in the ring. */
 void process_table_find_ended(struct process_table *table);
 void process_table_remove_ended(struct process_table *table);

@@ -28,12 +28,12 @@ bool profile_export(const struct capture_options *options, const char *path, str
 {
 	SCOPED(targets) targets = targets_create(&options->selection, &options->profiles, err);
 	RELEASED_BY(target_list_release) struct target_list found = { 0 };
-	RELEASED_BY(number_list_release) struct number_list users = { 0 };
+	RELEASED_BY(number_list_release) struct number_list changed_pids = { 0 };
 	SCOPED_FREE const struct profile **profiles = NULL;
 	size_t count = 0;
 
 	if (!targets || !overwrite_check(path, "profiles", err) ||
-	    !targets_scan(targets, &found, &users, err))
+	    !targets_scan(targets, &found, &changed_pids, err))
 		return false;
 	generate_missing_profiles(targets_profiles(targets), &found);
 	if (!targets_keep_traceable(targets, &found, true, err))

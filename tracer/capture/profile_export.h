@@ -1,4 +1,4 @@
-/* The classic tools' -j. */
+/* The -j option of osdtrace and radostrace. */
 #pragma once
 
 #include "tracer/capture/capture.h"

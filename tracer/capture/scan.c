@@ -33,7 +33,7 @@ bool scan_note_unavailable(struct capture *capture, struct error *err)
 	}
 	if (!capture->attachments.has_withdrawn)
 		return true;
-	/* What those probes opened will never be seen to end. */
+	/* The ops that the removed probes opened will never be seen to end. */
 	capture->attachments.has_withdrawn = false;
 	if (!hit_dispatch_drain(capture, err))
 		return false;
@@ -41,7 +41,7 @@ bool scan_note_unavailable(struct capture *capture, struct error *err)
 	return true;
 }
 
-/* A file that a process was already using has sent ops that nobody saw. */
+/* A process may have sent ops through this file before its probes were attached. */
 static bool note_gap(struct capture *capture, const struct target *target, uint64_t since_ns,
 		     struct error *err)
 {
@@ -50,11 +50,11 @@ static bool note_gap(struct capture *capture, const struct target *target, uint6
 	const struct file_set *files;
 	uint32_t pid;
 
-	if (!target->user_pid)
+	if (!target->mapped_by_pid)
 		return true;
 	log_note("now also tracing %s of process %" PRIu32
 		 "; its ops of the last %.1f s may be missing",
-		 path, target->user_pid, (double)(now_ns - since_ns) / NS_PER_S);
+		 path, target->mapped_by_pid, (double)(now_ns - since_ns) / NS_PER_S);
 	if (!hit_dispatch_drain(capture, err))
 		return false;
 	for (size_t position = 0;
@@ -92,8 +92,9 @@ static bool follow_modules(struct capture *capture, uint64_t since_ns, struct er
 	return true;
 }
 
-/* Empties FOUND. */
-static bool leave_out(struct capture *capture, struct target_list *found, struct error *err)
+/* Reports the targets in FOUND as untraced, for lack of the privileges to attach. Empties FOUND. */
+static bool note_missed_targets(struct capture *capture, struct target_list *found,
+				struct error *err)
 {
 	for (; found->count; found->count--) {
 		const struct target *target = &found->items[found->count - 1];
@@ -111,33 +112,36 @@ static bool leave_out(struct capture *capture, struct target_list *found, struct
 }
 
 /* A command may load any of the files that are probed for it, besides those that it links. */
-static bool judge_command(struct capture *capture, const struct target_list *probed,
-			  struct error *err)
+static bool check_command_probes(struct capture *capture, const struct target_list *probed,
+				 struct error *err)
 {
 	const struct file_set *linked = targets_linked_files(capture->targets);
 	RELEASED_BY(file_set_release) struct file_set files = { 0 };
 
-	if (!client_shortfall_find(linked, capture->untraced.choice).count)
+	if (!missing_probes_find(linked, capture->untraced.choice).count)
 		return true;
 	for (size_t i = 0; i < linked->count; i++)
 		file_set_add(&files, linked->items[i]);
 	for (size_t i = 0; i < probed->count; i++)
 		file_set_add(&files, probed->items[i].file);
-	return untraced_add_shortfall(&capture->untraced, 0, &files, err);
+	return untraced_add_missing_probes(&capture->untraced, 0, &files, err);
 }
 
-/* What the user named is judged over all its files at once. Other processes are at their review. */
-static bool judge_at_start(struct capture *capture, const struct target_list *probed,
-			   struct error *err)
+/*
+ * Checks that the command, or each process of -p and --osd, has all the client probes among its
+ * files. Other processes are checked when they are first reviewed.
+ */
+static bool check_probes_at_start(struct capture *capture, const struct target_list *probed,
+				  struct error *err)
 {
 	const struct file_set *files;
 	uint32_t pid;
 
 	if (!selection_is_of_processes(capture->selection))
-		return judge_command(capture, probed, err);
+		return check_command_probes(capture, probed, err);
 	for (size_t position = 0;
 	     (files = targets_next_process(capture->targets, &position, &pid));) {
-		if (!untraced_add_shortfall(&capture->untraced, pid, files, err))
+		if (!untraced_add_missing_probes(&capture->untraced, pid, files, err))
 			return false;
 	}
 	return true;
@@ -146,30 +150,30 @@ static bool judge_at_start(struct capture *capture, const struct target_list *pr
 bool scan_targets(struct capture *capture, bool generate, struct error *err)
 {
 	RELEASED_BY(target_list_release) struct target_list found = { 0 };
-	RELEASED_BY(number_list_release) struct number_list users = { 0 };
+	RELEASED_BY(number_list_release) struct number_list changed_pids = { 0 };
 	uint64_t previous_ns = capture->scan_ns;
 
 	capture->scan_ns = monotonic_ns();
 	target_list_release(&capture->attached);
 	/* A file whose probes are removed after this gets its `gap` event in the next scan. */
 	targets_retire_overwritten(capture->targets);
-	if (previous_ns && !capture->attachments.is_sealed)
+	if (previous_ns && !capture->attachments.has_dropped_privileges)
 		targets_follow_profiles(capture->targets);
 	if ((previous_ns && !follow_modules(capture, previous_ns, err)) ||
-	    !targets_scan(capture->targets, &found, &users, err))
+	    !targets_scan(capture->targets, &found, &changed_pids, err))
 		return false;
-	/* They may have ended since. */
-	for (size_t i = 0; i < users.count; i++) {
+	/* These processes may have ended since the scan saw them. */
+	for (size_t i = 0; i < changed_pids.count; i++) {
 		struct process *process = process_table_note_hit(
-			&capture->processes, (uint32_t)users.items[i], capture->scan_ns);
+			&capture->processes, (uint32_t)changed_pids.items[i], capture->scan_ns);
 
-		process->was_there_first |= !previous_ns;
+		process->ran_at_start |= !previous_ns;
 		process->has_new_files = true;
 	}
 	attachments_prune(&capture->attachments, capture->targets);
 	if (generate && !generate_missing_profiles(targets_profiles(capture->targets), &found))
 		log_warning("--generate needs cephtrace-symgen, which is not installed");
-	if ((!capture->attachments.is_sealed &&
+	if ((!capture->attachments.has_dropped_privileges &&
 	     !attachments_add(&capture->attachments, &found, USE_ALWAYS, err)) ||
 	    !targets_keep_traceable(capture->targets, &found,
 				    !previous_ns && !kernel_probes_sources(&capture->kernel),
@@ -177,8 +181,9 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 	    !untraced_update(&capture->untraced, capture->targets, err) ||
 	    !untraced_add_files(&capture->untraced, 0, targets_linked_files(capture->targets),
 				err) ||
-	    (capture->attachments.is_sealed && !leave_out(capture, &found, err)) ||
-	    (!previous_ns && !judge_at_start(capture, &found, err)) ||
+	    (capture->attachments.has_dropped_privileges &&
+	     !note_missed_targets(capture, &found, err)) ||
+	    (!previous_ns && !check_probes_at_start(capture, &found, err)) ||
 	    !scan_note_unavailable(capture, err))
 		return false;
 	targets_free_retired(capture->targets);
@@ -192,12 +197,13 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 	return true;
 }
 
-bool scan_restate_untraced(struct capture *capture, struct error *err)
+bool scan_repeat_events(struct capture *capture, struct error *err)
 {
 	struct unavailable_list *unavailable = &capture->attachments.unavailable;
 
 	for (size_t i = 0; i < unavailable->count; i++)
 		unavailable->items[i].is_noted = false;
 	kernel_probes_forget_untraced(&capture->kernel);
-	return untraced_restate(&capture->untraced, err) && scan_note_unavailable(capture, err);
+	return untraced_repeat_events(&capture->untraced, err) &&
+	       scan_note_unavailable(capture, err);
 }

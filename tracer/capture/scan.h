@@ -1,4 +1,4 @@
-/* Attaches probes to the files and modules that have turned up, and records those it cannot. */
+/* Attaches probes to new files and kernel modules, and writes events for those that it cannot. */
 #pragma once
 
 #include "tracer/capture/capture_state.h"
@@ -7,5 +7,5 @@
 bool scan_targets(struct capture *capture, bool generate, struct error *err);
 /* Tells the assembler and the trace of the probes that have turned out to be unavailable. */
 bool scan_note_unavailable(struct capture *capture, struct error *err);
-/* Writes the events of all that is untraced again. */
-bool scan_restate_untraced(struct capture *capture, struct error *err);
+/* Writes again the events about every untraced process and unavailable probe. */
+bool scan_repeat_events(struct capture *capture, struct error *err);

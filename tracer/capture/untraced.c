@@ -6,7 +6,7 @@
 struct untraced_process {
 	uint32_t pid;
 	struct file_set files;
-	struct client_shortfall shortfall;
+	struct missing_probes missing_probes;
 };
 
 static struct hash_key key_of(uint32_t pid)
@@ -52,13 +52,13 @@ static bool write_event(struct untraced *untraced, uint32_t pid, const struct ce
 	return write_no_probe(untraced, pid, detail, err);
 }
 
-static bool write_shortfall(struct untraced *untraced, const struct untraced_process *process,
-			    struct error *err)
+static bool write_missing_probes(struct untraced *untraced, const struct untraced_process *process,
+				 struct error *err)
 {
-	for (size_t i = 0; i < process->shortfall.count; i++) {
+	for (size_t i = 0; i < process->missing_probes.count; i++) {
 		SCOPED_FREE char *detail = memory_printf(
 			"%s: probe %s: no file of the process has it",
-			process->shortfall.file->elf->path, process->shortfall.probes[i]);
+			process->missing_probes.file->elf->path, process->missing_probes.probes[i]);
 
 		if (!write_no_probe(untraced, process->pid, detail, err))
 			return false;
@@ -78,19 +78,19 @@ static struct untraced_process *get_process(struct untraced *untraced, uint32_t 
 	return process;
 }
 
-bool untraced_add_shortfall(struct untraced *untraced, uint32_t pid, const struct file_set *files,
-			    struct error *err)
+bool untraced_add_missing_probes(struct untraced *untraced, uint32_t pid,
+				 const struct file_set *files, struct error *err)
 {
-	struct client_shortfall shortfall = client_shortfall_find(files, untraced->choice);
-	struct untraced_process *process = shortfall.count ? get_process(untraced, pid) : NULL;
+	struct missing_probes missing_probes = missing_probes_find(files, untraced->choice);
+	struct untraced_process *process = missing_probes.count ? get_process(untraced, pid) : NULL;
 
-	if (!process || process->shortfall.count)
+	if (!process || process->missing_probes.count)
 		return true;
-	process->shortfall = shortfall;
+	process->missing_probes = missing_probes;
 	untraced->has_had_any = true;
-	client_shortfall_explain(&shortfall, pid, err);
+	missing_probes_explain(&missing_probes, pid, err);
 	log_error_as_warning(err);
-	return write_shortfall(untraced, process, err);
+	return write_missing_probes(untraced, process, err);
 }
 
 bool untraced_add_missed(struct untraced *untraced, uint32_t pid, struct ceph_file *file,
@@ -116,7 +116,7 @@ bool untraced_add_files(struct untraced *untraced, uint32_t pid, const struct fi
 	return true;
 }
 
-/* Drops the files that the process has no longer, even if an event cannot be written. */
+/* Drops the files that the process has unmapped, even if an event cannot be written. */
 static bool drop_files(struct untraced *untraced, struct untraced_process *process,
 		       const struct targets *targets, struct error *err)
 {
@@ -137,19 +137,19 @@ static bool drop_files(struct untraced *untraced, struct untraced_process *proce
 	return ok;
 }
 
-/* The process may have ended, or loaded the rest. */
-static bool drop_shortfall(struct untraced *untraced, struct untraced_process *process,
-			   const struct targets *targets, struct error *err)
+/* The process may have ended, or loaded the file that has the missing probes. */
+static bool drop_missing_probes(struct untraced *untraced, struct untraced_process *process,
+				const struct targets *targets, struct error *err)
 {
 	const struct file_set *mapped = targets_files_of(targets, process->pid);
 	bool holds =
-		!process->pid || (mapped && client_shortfall_find(mapped, untraced->choice).count);
+		!process->pid || (mapped && missing_probes_find(mapped, untraced->choice).count);
 	bool ok;
 
-	if (!process->shortfall.count || (holds && !process->shortfall.file->is_retired))
+	if (!process->missing_probes.count || (holds && !process->missing_probes.file->is_retired))
 		return true;
-	ok = !untraced->repeats_at_end || write_shortfall(untraced, process, err);
-	process->shortfall = (struct client_shortfall){ 0 };
+	ok = !untraced->repeats_at_end || write_missing_probes(untraced, process, err);
+	process->missing_probes = (struct missing_probes){ 0 };
 	return ok;
 }
 
@@ -164,8 +164,8 @@ bool untraced_update(struct untraced *untraced, const struct targets *targets, s
 	untraced->by_pid = (struct hash_map){ 0 };
 	for (size_t position = 0; (process = hash_map_next(&earlier, &position));) {
 		ok &= drop_files(untraced, process, targets, err);
-		ok &= drop_shortfall(untraced, process, targets, err);
-		if (process->files.count || process->shortfall.count)
+		ok &= drop_missing_probes(untraced, process, targets, err);
+		if (process->files.count || process->missing_probes.count)
 			hash_map_put(&untraced->by_pid, key_of(process->pid), process);
 		else
 			destroy_process(process);
@@ -175,7 +175,7 @@ bool untraced_update(struct untraced *untraced, const struct targets *targets, s
 	return ok;
 }
 
-bool untraced_restate(struct untraced *untraced, struct error *err)
+bool untraced_repeat_events(struct untraced *untraced, struct error *err)
 {
 	const struct untraced_process *process;
 
@@ -184,7 +184,7 @@ bool untraced_restate(struct untraced *untraced, struct error *err)
 			if (!write_event(untraced, process->pid, process->files.items[i], err))
 				return false;
 		}
-		if (!write_shortfall(untraced, process, err))
+		if (!write_missing_probes(untraced, process, err))
 			return false;
 	}
 	return true;

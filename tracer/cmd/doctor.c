@@ -7,7 +7,7 @@
 #include "tracer/cmd/host_options.h"
 #include "tracer/format/escape.h"
 
-#define VERDICT_WIDTH 9
+#define STATUS_WIDTH 9
 #define NAME_WIDTH 21
 
 static const struct usage usage = {
@@ -20,22 +20,22 @@ static const struct usage usage = {
 		    "  cephtrace doctor --format json --profiles profiles",
 };
 
-static const char *const verdicts[] = {
-	[VERDICT_OK] = "ok",
-	[VERDICT_SKIPPED] = "skipped",
-	[VERDICT_WARNING] = "warning",
-	[VERDICT_FAILED] = "failed",
+static const char *const status_names[] = {
+	[STATUS_OK] = "ok",
+	[STATUS_SKIPPED] = "skipped",
+	[STATUS_WARNING] = "warning",
+	[STATUS_FAILED] = "failed",
 };
 
-static void append_text(struct buffer *out, const struct check *check)
+static void append_text(struct buffer *out, const struct doctor_check *check)
 {
-	buffer_printf(out, "%-*s%-*s", VERDICT_WIDTH, verdicts[check->verdict], NAME_WIDTH,
+	buffer_printf(out, "%-*s%-*s", STATUS_WIDTH, status_names[check->status], NAME_WIDTH,
 		      check->name);
 	escape_text(out, check->finding.message, strlen(check->finding.message));
 	for (const char *line = check->finding.remedy; *line;) {
 		size_t length = strcspn(line, "\n");
 
-		buffer_printf(out, "\n%*s", VERDICT_WIDTH + NAME_WIDTH, "");
+		buffer_printf(out, "\n%*s", STATUS_WIDTH + NAME_WIDTH, "");
 		escape_text(out, line, length);
 		line += length;
 		if (*line == '\n')
@@ -44,17 +44,17 @@ static void append_text(struct buffer *out, const struct check *check)
 	buffer_append_char(out, '\n');
 }
 
-static void append_json(struct buffer *out, const struct check *checks)
+static void append_json(struct buffer *out, const struct doctor_check *checks)
 {
 	struct json_writer json = { .out = out };
 
 	json_open_array(&json, NULL);
-	for (const struct check *check = checks; check < checks + CHECK_COUNT; check++) {
+	for (const struct doctor_check *check = checks; check < checks + CHECK_COUNT; check++) {
 		if (check > checks)
 			json_new_line(&json);
 		json_open_object(&json, NULL);
 		json_string(&json, "check", check->name);
-		json_string(&json, "status", verdicts[check->verdict]);
+		json_string(&json, "status", status_names[check->status]);
 		json_string(&json, "finding", check->finding.message);
 		json_string(&json, "remedy", *check->finding.remedy ? check->finding.remedy : NULL);
 		json_close_object(&json);
@@ -67,7 +67,7 @@ enum exit_status doctor_main(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(host_options_release) struct host_options options = { 0 };
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
-	SCOPED_FREE struct check *checks = NULL;
+	SCOPED_FREE struct doctor_check *checks = NULL;
 	enum exit_status status;
 	size_t failed = 0;
 
@@ -79,7 +79,7 @@ enum exit_status doctor_main(int argc, char **argv, struct error *err)
 	for (size_t i = 0; i < CHECK_COUNT; i++) {
 		if (!options.as_json)
 			append_text(&out, &checks[i]);
-		failed += checks[i].verdict == VERDICT_FAILED;
+		failed += checks[i].status == STATUS_FAILED;
 	}
 	if (options.as_json)
 		append_json(&out, checks);

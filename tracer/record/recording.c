@@ -19,7 +19,7 @@ struct recording {
 	struct sink_list *sinks;
 	struct capture *capture;
 	struct recording_status status;
-	struct command command;
+	struct traced_command command;
 	bool terminated_command;
 	uint64_t end_ns; /* of -t, or UINT64_MAX */
 };
@@ -97,7 +97,7 @@ static bool repeat_open_rows(void *context, struct error *err)
 {
 	struct recording *recording = context;
 
-	if (!capture_restate(recording->capture, err))
+	if (!capture_repeat_state(recording->capture, err))
 		return false;
 	update_status(recording);
 	return true;

@@ -18,18 +18,18 @@ enum check_id {
 	CHECK_COUNT,
 };
 
-enum verdict {
-	VERDICT_OK,
-	VERDICT_SKIPPED, /* it does not apply, or another failure hides the answer */
-	VERDICT_WARNING, /* some things cannot be traced */
-	VERDICT_FAILED,
+enum check_status {
+	STATUS_OK,
+	STATUS_SKIPPED, /* it does not apply, or another failure hides the answer */
+	STATUS_WARNING, /* some things cannot be traced */
+	STATUS_FAILED,
 };
 
-struct check {
+struct doctor_check {
 	const char *name;
-	enum verdict verdict;
+	enum check_status status;
 	struct error finding;
 };
 
-/* Returns CHECK_COUNT of them, to be freed. It fails only if profiles cannot be searched for. */
-struct check *doctor_checks_run(const struct profile_search *search, struct error *err);
+/* Returns CHECK_COUNT checks, to be freed. Fails only if /proc or the profiles cannot be read. */
+struct doctor_check *doctor_checks_run(const struct profile_search *search, struct error *err);

@@ -9,16 +9,16 @@
 #include "tracer/capture/host/attach_failure.h"
 #include "tracer/capture/host/procfs.h"
 
-void process_list_release(struct process_list *survey)
+void process_list_release(struct process_list *list)
 {
-	free(survey->processes);
-	free(survey->files);
-	number_list_release(&survey->crimson_pids);
-	catalog_release(&survey->catalog);
-	arena_release(&survey->arena);
+	free(list->processes);
+	free(list->files);
+	number_list_release(&list->crimson_pids);
+	catalog_release(&list->catalog);
+	arena_release(&list->arena);
 }
 
-static bool has_sound_profile(struct ceph_file *file)
+static bool has_valid_profile(struct ceph_file *file)
 {
 	struct error err;
 	const struct profile *profile = ceph_file_checked_profile(file, &err);
@@ -31,23 +31,23 @@ static bool has_sound_profile(struct ceph_file *file)
 	return false;
 }
 
-static struct listed_file judge(struct process_list *survey, struct ceph_file *file)
+static struct listed_file check_file(struct process_list *list, struct ceph_file *file)
 {
-	struct listed_file judged = { .file = file };
+	struct listed_file listed = { .file = file };
 
-	for (size_t i = 0; i < survey->file_count; i++) {
-		if (survey->files[i].file == file)
-			return survey->files[i];
+	for (size_t i = 0; i < list->file_count; i++) {
+		if (list->files[i].file == file)
+			return list->files[i];
 	}
-	judged.is_traceable = file->stored && has_sound_profile(file);
-	judged.state = judged.is_traceable  ? "yes"
+	listed.is_traceable = file->stored && has_valid_profile(file);
+	listed.state = listed.is_traceable  ? "yes"
 		       : file->is_outdated  ? "outdated"
 		       : file->stored	    ? "broken"
 		       : file->out_of_reach ? "unreachable"
 					    : "missing";
-	if (judged.is_traceable && ceph_file_lacks_chosen_group(file, &survey->catalog.choice))
-		judged.state = "partial";
-	return *APPEND(survey->files, survey->file_count) = judged;
+	if (listed.is_traceable && ceph_file_lacks_chosen_group(file, &list->catalog.choice))
+		listed.state = "partial";
+	return *APPEND(list->files, list->file_count) = listed;
 }
 
 static bool has_only_own_probes(const struct ceph_file *file)
@@ -80,7 +80,7 @@ static const char *role_of(uint32_t pid, const struct file_set *files)
 	return "other";
 }
 
-/* An RPM can install Crimson as ceph-osd. A classic OSD always has a file to trace. */
+/* An RPM can install Crimson as ceph-osd. Unlike a classic OSD, it has no file to trace. */
 static bool is_crimson(uint32_t pid, bool lacks_files)
 {
 	SCOPED_FREE char *program = procfs_program_name(pid);
@@ -89,78 +89,77 @@ static bool is_crimson(uint32_t pid, bool lacks_files)
 	       (!strcmp(program, "crimson-osd") || (lacks_files && !strcmp(program, "ceph-osd")));
 }
 
-static void add_process(struct process_list *survey, uint32_t pid, const struct process_stat *stat,
+static void add_process(struct process_list *list, uint32_t pid, const struct process_stat *stat,
 			const struct file_set *files, bool is_whole)
 {
-	struct listed_process *process = APPEND(survey->processes, survey->process_count);
+	struct listed_process *process = APPEND(list->processes, list->process_count);
 	size_t traceable = 0;
 
 	*process = (struct listed_process){
 		.pid = pid,
-		.comm = arena_strdup(&survey->arena, stat->comm),
+		.comm = arena_strdup(&list->arena, stat->comm),
 		.role = role_of(pid, files),
-		.files = arena_alloc(&survey->arena, files->count, sizeof(*process->files)),
+		.files = arena_alloc(&list->arena, files->count, sizeof(*process->files)),
 		.file_count = files->count,
 	};
 	process_names_find(pid, &process->names);
 	for (size_t i = 0; i < files->count; i++) {
 		struct ceph_file *file = files->items[i];
 
-		process->files[i] = judge(survey, file);
+		process->files[i] = check_file(list, file);
 		traceable += process->files[i].is_traceable;
-		is_whole &= !ceph_file_lacks_chosen_group(file, &survey->catalog.choice);
+		is_whole &= !ceph_file_lacks_chosen_group(file, &list->catalog.choice);
 		if (!process->ceph_version && !file->out_of_reach)
-			process->ceph_version =
-				process->files[i].is_traceable
-					? file->stored->profile->ceph_version
-					: ceph_version_of(file->elf, &survey->arena);
+			process->ceph_version = process->files[i].is_traceable
+							? file->stored->profile->ceph_version
+							: ceph_version_of(file->elf, &list->arena);
 	}
-	process->shortfall = client_shortfall_find(files, &survey->catalog.choice);
-	is_whole &= !process->shortfall.count;
+	process->missing_probes = missing_probes_find(files, &list->catalog.choice);
+	is_whole &= !process->missing_probes.count;
 	process->traceable = traceable == files->count && is_whole ? "yes"
 			     : traceable			   ? "partly"
 								   : "no";
 }
 
-const char *process_list_why_empty(const struct process_list *survey)
+const char *process_list_why_empty(const struct process_list *list)
 {
-	return survey->crimson_pids.count
+	return list->crimson_pids.count
 		       ? "no Ceph client or classic OSD was found running; Crimson is not traced"
 		       : "no Ceph client or OSD was found running";
 }
 
-bool process_list_take(struct process_list *survey, const struct profile_search *search,
+bool process_list_take(struct process_list *list, const struct profile_search *search,
 		       const struct probe_choice *choice, struct error *err)
 {
 	RELEASED_BY(number_list_release) struct number_list pids = { 0 };
 
-	*survey = (struct process_list){ 0 };
+	*list = (struct process_list){ 0 };
 	if (!procfs_check(err) || !clock_learn_offsets(err) ||
-	    !catalog_init(&survey->catalog, search, choice, err))
+	    !catalog_init(&list->catalog, search, choice, err))
 		return false;
 	procfs_list_pids(&pids);
 	for (size_t i = 0; i < pids.count; i++) {
 		RELEASED_BY(file_set_release) struct file_set files = { 0 };
 		uint32_t pid = (uint32_t)pids.items[i];
 		struct process_stat stat;
-		bool is_closed;
+		bool is_unreadable;
 
 		if (!procfs_stat(pid, &stat) || stat.is_kernel_thread)
 			continue;
-		is_closed = !catalog_look_at_process(&survey->catalog, pid, &files, err) &&
-			    err->code != ENOENT && err->code != ESRCH;
-		if (is_closed && !survey->closed_count++) {
-			attach_failure_explain_closed_process(err);
-			survey->closed = *err;
+		is_unreadable = !catalog_look_at_process(&list->catalog, pid, &files, err) &&
+				err->code != ENOENT && err->code != ESRCH;
+		if (is_unreadable && !list->unreadable_count++) {
+			attach_failure_explain_unreadable(err);
+			list->unreadable = *err;
 		}
 		if (files.count)
-			add_process(survey, pid, &stat, &files, !is_closed);
+			add_process(list, pid, &stat, &files, !is_unreadable);
 		if (probe_choice_has_source(choice, "osd") &&
-		    is_crimson(pid, !files.count && !is_closed))
-			*APPEND(survey->crimson_pids.items, survey->crimson_pids.count) = pid;
+		    is_crimson(pid, !files.count && !is_unreadable))
+			*APPEND(list->crimson_pids.items, list->crimson_pids.count) = pid;
 	}
-	if (survey->closed_count)
-		error_wrap(&survey->closed, "%zu process%s could not be looked at",
-			   survey->closed_count, survey->closed_count == 1 ? "" : "es");
+	if (list->unreadable_count)
+		error_wrap(&list->unreadable, "%zu process%s could not be looked at",
+			   list->unreadable_count, list->unreadable_count == 1 ? "" : "es");
 	return true;
 }

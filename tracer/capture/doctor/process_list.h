@@ -7,7 +7,9 @@
 
 struct listed_file {
 	struct ceph_file *file;
-	/* Of its profile: "yes", "partial", "missing", "outdated", "broken" or "unreachable". */
+	/*
+	 * The PROFILE column: "yes", "partial", "missing", "outdated", "broken" or "unreachable".
+	 */
 	const char *state;
 	bool is_traceable;
 };
@@ -21,7 +23,7 @@ struct listed_process {
 	const char *traceable;	  /* "yes", "partly" or "no" */
 	struct listed_file *files;
 	size_t file_count;
-	struct client_shortfall shortfall;
+	struct missing_probes missing_probes;
 };
 
 struct process_list {
@@ -29,16 +31,16 @@ struct process_list {
 	struct catalog catalog;
 	struct listed_process *processes;
 	size_t process_count;
-	struct listed_file *files; /* of them all, each once */
+	struct listed_file *files; /* the files of all the processes, each once */
 	size_t file_count;
-	size_t closed_count; /* processes that could not be read, wholly or in part */
-	struct error closed; /* why, for the first */
+	size_t unreadable_count; /* processes that could not be read, wholly or in part */
+	struct error unreadable; /* how many those are, and the first one's error */
 	struct number_list crimson_pids;
 };
 
-/* Warns of each broken profile. Release the survey whether or not this succeeds. */
-bool process_list_take(struct process_list *survey, const struct profile_search *search,
+/* Warns of each broken profile. Release LIST whether or not this succeeds. */
+bool process_list_take(struct process_list *list, const struct profile_search *search,
 		       const struct probe_choice *choice, struct error *err);
-void process_list_release(struct process_list *survey);
-/* What to say of a survey that has no process. */
-const char *process_list_why_empty(const struct process_list *survey);
+void process_list_release(struct process_list *list);
+/* The message for a list that has no process. */
+const char *process_list_why_empty(const struct process_list *list);

@@ -11,11 +11,11 @@
 #define PROCESS_COLUMNS 12
 #define PROFILE_LINE "%-40s  %-7s  %-10s  %-26s  %s\n"
 
-struct line {
+struct listed_line {
 	const char *cells[PROCESS_COLUMNS];
 };
 
-/* TEXT as one column, kept in WORDS. */
+/* TEXT, escaped so that it is one cell of a table. The result is allocated in WORDS. */
 static const char *word(struct arena *words, const char *text)
 {
 	RELEASED_BY(buffer_release) struct buffer escaped = { 0 };
@@ -26,7 +26,7 @@ static const char *word(struct arena *words, const char *text)
 	return arena_copy(words, escaped.bytes, escaped.length);
 }
 
-/* The name by which its owner would look for it. */
+/* The pod if there is one, otherwise the container's name, otherwise its id. */
 static const char *container_text(struct arena *words, const struct container_names *container)
 {
 	if (container->pod[0])
@@ -34,35 +34,36 @@ static const char *container_text(struct arena *words, const struct container_na
 	return container->name[0] ? container->name : container->id;
 }
 
-static struct line line_of(struct arena *words, const struct listed_process *process,
-			   const struct listed_file *file)
+static struct listed_line line_of(struct arena *words, const struct listed_process *process,
+				  const struct listed_file *file)
 {
 	const struct process_names *names = &process->names;
 	const struct elf_file *elf = file->file->elf;
 
-	return (struct line){ { arena_printf(words, "%" PRIu32, process->pid),
-				word(words, process->comm), process->role,
-				names->daemon.osd_id < 0
-					? "-"
-					: arena_printf(words, "%" PRId64, names->daemon.osd_id),
-				word(words, names->daemon.name), word(words, names->daemon.fsid),
-				word(words, container_text(words, &names->container)),
-				word(words, process->ceph_version), process->traceable, file->state,
-				elf->build_id[0] ? elf->build_id : "-", word(words, elf->path) } };
+	return (struct listed_line){
+		{ arena_printf(words, "%" PRIu32, process->pid), word(words, process->comm),
+		  process->role,
+		  names->daemon.osd_id < 0 ? "-"
+					   : arena_printf(words, "%" PRId64, names->daemon.osd_id),
+		  word(words, names->daemon.name), word(words, names->daemon.fsid),
+		  word(words, container_text(words, &names->container)),
+		  word(words, process->ceph_version), process->traceable, file->state,
+		  elf->build_id[0] ? elf->build_id : "-", word(words, elf->path) }
+	};
 }
 
-static void print_table(struct process_list *survey)
+static void print_table(struct process_list *list)
 {
-	SCOPED_FREE struct line *lines = NULL;
+	SCOPED_FREE struct listed_line *lines = NULL;
 	size_t count = 0, widths[PROCESS_COLUMNS] = { 0 };
 
-	*APPEND(lines, count) =
-		(struct line){ { "PID", "COMMAND", "ROLE", "OSD", "DAEMON", "FSID", "CONTAINER",
-				 "CEPH", "TRACEABLE", "PROFILE", "BUILD-ID", "FILE" } };
-	for (size_t i = 0; i < survey->process_count; i++) {
-		for (size_t j = 0; j < survey->processes[i].file_count; j++)
-			*APPEND(lines, count) = line_of(&survey->arena, &survey->processes[i],
-							&survey->processes[i].files[j]);
+	*APPEND(lines, count) = (struct listed_line){ { "PID", "COMMAND", "ROLE", "OSD", "DAEMON",
+							"FSID", "CONTAINER", "CEPH", "TRACEABLE",
+							"PROFILE", "BUILD-ID", "FILE" } };
+	for (size_t i = 0; i < list->process_count; i++) {
+		for (size_t j = 0; j < list->processes[i].file_count; j++)
+			*APPEND(lines, count) = line_of(&list->arena, &list->processes[i],
+							&list->processes[i].files[j]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < PROCESS_COLUMNS; j++)
@@ -125,8 +126,8 @@ static void write_process(struct json_writer *json, const struct listed_process 
 	json_string(json, "ceph_version", process->ceph_version);
 	json_string(json, "traceable", process->traceable);
 	json_open_array(json, "missing_probes");
-	for (size_t i = 0; i < process->shortfall.count; i++)
-		json_string(json, NULL, process->shortfall.probes[i]);
+	for (size_t i = 0; i < process->missing_probes.count; i++)
+		json_string(json, NULL, process->missing_probes.probes[i]);
 	json_close_array(json);
 	json_open_array(json, "missing_build_ids");
 	for (const struct listed_file *file = files; file < end; file++) {
@@ -141,16 +142,16 @@ static void write_process(struct json_writer *json, const struct listed_process 
 	json_close_object(json);
 }
 
-static void print_json(const struct process_list *survey)
+static void print_json(const struct process_list *list)
 {
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 	struct json_writer json = { .out = &out };
 
 	json_open_array(&json, NULL);
-	for (size_t i = 0; i < survey->process_count; i++) {
+	for (size_t i = 0; i < list->process_count; i++) {
 		if (i)
 			json_new_line(&json);
-		write_process(&json, &survey->processes[i]);
+		write_process(&json, &list->processes[i]);
 	}
 	json_close_array(&json);
 	puts(buffer_string(&out));
@@ -172,22 +173,22 @@ static void log_lost_groups(const struct ceph_file *file, const struct probe_cho
 }
 
 /* What cannot be traced: Crimson, unavailable groups, and missing client probes. */
-static void log_untraceable(const struct process_list *survey, const struct probe_choice *choice)
+static void log_untraceable(const struct process_list *list, const struct probe_choice *choice)
 {
 	struct error gap;
 
-	for (size_t i = 0; i < survey->crimson_pids.count; i++)
+	for (size_t i = 0; i < list->crimson_pids.count; i++)
 		log_warning("process %" PRIu64 " is an OSD without the classic OSD's code, such as "
 			    "Crimson, which is not traced",
-			    survey->crimson_pids.items[i]);
-	for (size_t i = 0; i < survey->file_count; i++)
-		log_lost_groups(survey->files[i].file, choice);
-	for (size_t i = 0; i < survey->process_count; i++) {
-		const struct listed_process *process = &survey->processes[i];
+			    list->crimson_pids.items[i]);
+	for (size_t i = 0; i < list->file_count; i++)
+		log_lost_groups(list->files[i].file, choice);
+	for (size_t i = 0; i < list->process_count; i++) {
+		const struct listed_process *process = &list->processes[i];
 
-		if (!process->shortfall.count)
+		if (!process->missing_probes.count)
 			continue;
-		client_shortfall_explain(&process->shortfall, process->pid, &gap);
+		missing_probes_explain(&process->missing_probes, process->pid, &gap);
 		log_error_as_warning(&gap);
 	}
 }
@@ -195,22 +196,22 @@ static void log_untraceable(const struct process_list *survey, const struct prob
 bool process_list_print(const struct profile_search *search, const struct probe_choice *choice,
 			bool as_json, struct error *err)
 {
-	RELEASED_BY(process_list_release) struct process_list survey;
+	RELEASED_BY(process_list_release) struct process_list list;
 
-	if (!process_list_take(&survey, search, choice, err))
+	if (!process_list_take(&list, search, choice, err))
 		return false;
-	*err = survey.closed;
-	if (survey.closed_count && !survey.process_count && geteuid() != 0)
+	*err = list.unreadable;
+	if (list.unreadable_count && !list.process_count && geteuid() != 0)
 		return error_wrap(err, "found no Ceph process");
 	if (as_json)
-		print_json(&survey);
-	else if (survey.process_count)
-		print_table(&survey);
+		print_json(&list);
+	else if (list.process_count)
+		print_table(&list);
 	fflush(stdout);
-	log_untraceable(&survey, choice);
-	if (!survey.process_count)
-		log_note("%s", process_list_why_empty(&survey));
-	if (survey.closed_count)
+	log_untraceable(&list, choice);
+	if (!list.process_count)
+		log_note("%s", process_list_why_empty(&list));
+	if (list.unreadable_count)
 		log_error_as_warning(err);
 	return true;
 }

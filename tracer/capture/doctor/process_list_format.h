@@ -1,4 +1,4 @@
-/* What this host has, on standard output. */
+/* Prints this host's Ceph processes, or the installed profiles, for `cephtrace list`. */
 #pragma once
 
 #include "tracer/capture/plan/probe_choice.h"

@@ -21,7 +21,7 @@ static bool read_setting(const char *path, struct buffer *text)
 	return buffer_read_file(text, path, 4096, &ignored);
 }
 
-long attach_failure_paranoia(void)
+long perf_event_paranoid(void)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
@@ -29,7 +29,7 @@ long attach_failure_paranoia(void)
 	return strtol(buffer_string(&text), NULL, 10);
 }
 
-/* This cannot be tried, as a kernel that applies the limit may refuse every trial. */
+/* Goes by the version, since a kernel that applies the limit may refuse any test of it. */
 bool attach_failure_memlock_applies(void)
 {
 	struct utsname system;
@@ -45,16 +45,16 @@ static bool is_memlock_limited(void)
 	       limit.rlim_cur != RLIM_INFINITY;
 }
 
-/* Only a caller that is let through is told that its request makes no sense. */
-static bool is_bpf_shut(void)
+/* An invalid request gives EINVAL only if the caller may use the bpf system call at all. */
+static bool is_bpf_denied(void)
 {
-	union bpf_attr nonsense = { .map_type = UINT32_MAX };
+	union bpf_attr invalid = { .map_type = UINT32_MAX };
 
-	return syscall(SYS_bpf, BPF_MAP_CREATE, &nonsense, sizeof(nonsense)) < 0 && errno != EINVAL;
+	return syscall(SYS_bpf, BPF_MAP_CREATE, &invalid, sizeof(invalid)) < 0 && errno != EINVAL;
 }
 
-/* Counting one's own time is the least that anyone can ask for. */
-static bool is_perf_shut(void)
+/* Asks for the perf event that needs the least privilege: the caller's own CPU time. */
+static bool is_perf_denied(void)
 {
 	struct perf_event_attr request = { .size = sizeof(request),
 					   .type = PERF_TYPE_SOFTWARE,
@@ -70,7 +70,7 @@ static bool has_seccomp_filter(void)
 	return procfs_status_number((uint32_t)getpid(), "Seccomp");
 }
 
-static bool says_it_is_locked_down(void)
+static bool is_locked_down(void)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
@@ -78,24 +78,23 @@ static bool says_it_is_locked_down(void)
 	       !strstr(buffer_string(&text), "[none]");
 }
 
-static bool is_administrator(void)
+static bool has_sys_admin(void)
 {
 	return privileges_held() & CAPABILITY(CAP_SYS_ADMIN);
 }
 
 static uint64_t missing_for_probes(void)
 {
-	return is_administrator() ? 0 : FOR_PROBES & ~privileges_held();
+	return has_sys_admin() ? 0 : FOR_PROBES & ~privileges_held();
 }
 
 static enum attach_failure find_for_perf_event(int code)
 {
-	if (code == EACCES && !is_administrator())
-		return is_perf_shut() && attach_failure_paranoia() > 2
-			       ? ATTACH_FAILURE_PARANOID
-			       : ATTACH_FAILURE_CAPABILITIES;
-	return !is_perf_shut() && says_it_is_locked_down() ? ATTACH_FAILURE_LOCKDOWN
-							   : ATTACH_FAILURE_POLICY;
+	if (code == EACCES && !has_sys_admin())
+		return is_perf_denied() && perf_event_paranoid() > 2 ? ATTACH_FAILURE_PARANOID
+								     : ATTACH_FAILURE_CAPABILITIES;
+	return !is_perf_denied() && is_locked_down() ? ATTACH_FAILURE_LOCKDOWN
+						     : ATTACH_FAILURE_POLICY;
 }
 
 enum attach_failure attach_failure_find(enum attempt attempt, int code)
@@ -104,13 +103,13 @@ enum attach_failure attach_failure_find(enum attempt attempt, int code)
 		return ATTACH_FAILURE_KERNEL;
 	if (code != EPERM && code != EACCES)
 		return ATTACH_FAILURE_UNKNOWN;
-	if (missing_for_probes() || !privileges_are_the_hosts())
+	if (missing_for_probes() || !privileges_apply_to_host())
 		return ATTACH_FAILURE_CAPABILITIES;
 	if (attempt == ATTEMPT_PERF_EVENT)
 		return find_for_perf_event(code);
-	if (is_bpf_shut())
-		return !has_seccomp_filter() && says_it_is_locked_down() ? ATTACH_FAILURE_LOCKDOWN
-									 : ATTACH_FAILURE_POLICY;
+	if (is_bpf_denied())
+		return !has_seccomp_filter() && is_locked_down() ? ATTACH_FAILURE_LOCKDOWN
+								 : ATTACH_FAILURE_POLICY;
 	return code == EPERM && is_memlock_limited() ? ATTACH_FAILURE_MEMLOCK
 						     : ATTACH_FAILURE_POLICY;
 }
@@ -119,17 +118,17 @@ static bool suggest_privileges(struct error *err)
 {
 	if (geteuid() != 0)
 		return error_remedy(err, "Run as root, for example with sudo.");
-	return error_remedy(err, "Grant what it lacks to its container or service.");
+	return error_remedy(err, "Grant the missing capability to this container or service.");
 }
 
 static bool explain_capabilities(struct error *err)
 {
 	uint64_t missing = missing_for_probes();
 
-	if (!privileges_are_the_hosts()) {
+	if (!privileges_apply_to_host()) {
 		error_remedy(err, "This is a user namespace, whose capabilities do not cover BPF.");
-		return error_remedy(err,
-				    "Run it on the host, or in a container that real root starts.");
+		return error_remedy(
+			err, "Run cephtrace on the host, or in a container that is not rootless.");
 	}
 	if (missing)
 		error_remedy(err, "This process lacks %s.",
@@ -137,8 +136,9 @@ static bool explain_capabilities(struct error *err)
 			     : missing == CAPABILITY(CAP_BPF) ? "CAP_BPF"
 							      : "CAP_PERFMON");
 	else
-		error_remedy(err, "This process lacks CAP_SYS_ADMIN, which this kernel asks for to "
-				  "make a probe.");
+		error_remedy(err,
+			     "This process lacks CAP_SYS_ADMIN, which this kernel requires for "
+			     "probes.");
 	return suggest_privileges(err);
 }
 
@@ -146,7 +146,8 @@ static bool explain_policy(struct error *err)
 {
 	if (has_seccomp_filter()) {
 		error_remedy(err,
-			     "A seccomp filter is in force, or else a security module forbids it.");
+			     "A seccomp filter is in force. Either it or a security module forbids "
+			     "the call.");
 		return error_remedy(err,
 				    "Allow the calls bpf and perf_event_open; for a container, "
 				    "add:  --security-opt seccomp=unconfined");
@@ -166,10 +167,11 @@ bool attach_failure_explain(enum attempt attempt, struct error *err)
 		return error_remedy(err, "Boot with lockdown=integrity, or without Secure Boot.");
 	case ATTACH_FAILURE_PARANOID:
 		error_remedy(err,
-			     "kernel.perf_event_paranoid is %ld, which asks for CAP_SYS_ADMIN.",
-			     attach_failure_paranoia());
-		return error_remedy(err, "Grant that. Some kernels do without it after:  "
-					 "sysctl kernel.perf_event_paranoid=2");
+			     "kernel.perf_event_paranoid is %ld, which requires CAP_SYS_ADMIN.",
+			     perf_event_paranoid());
+		return error_remedy(
+			err, "Grant CAP_SYS_ADMIN. On some kernels it is enough to run:  sysctl "
+			     "kernel.perf_event_paranoid=2");
 	case ATTACH_FAILURE_MEMLOCK:
 		error_remedy(err,
 			     "This kernel counts BPF's memory against the memlock limit, which "
@@ -188,7 +190,7 @@ bool attach_failure_explain(enum attempt attempt, struct error *err)
 	}
 }
 
-bool attach_failure_explain_closed_process(struct error *err)
+bool attach_failure_explain_unreadable(struct error *err)
 {
 	uint64_t held = privileges_held();
 	bool may_read = held & (CAPABILITY(CAP_DAC_READ_SEARCH) | CAPABILITY(CAP_DAC_OVERRIDE));
@@ -196,14 +198,16 @@ bool attach_failure_explain_closed_process(struct error *err)
 	if (err->code != EPERM && err->code != EACCES)
 		return false;
 	if (!(held & CAPABILITY(CAP_SYS_PTRACE)))
-		error_remedy(err,
-			     "This process lacks CAP_SYS_PTRACE, to see what others have mapped.");
+		error_remedy(err, "This process lacks CAP_SYS_PTRACE, which it needs to see other "
+				  "processes' mapped files.");
 	else if (!may_read && err->code == EACCES)
-		error_remedy(err, "This process lacks CAP_DAC_READ_SEARCH, to read others' files.");
+		error_remedy(err,
+			     "This process lacks CAP_DAC_READ_SEARCH, which it needs to read other "
+			     "users' files.");
 	else if (!(held & FOR_MAPPED_FILES))
 		error_remedy(err,
-			     "This process lacks CAP_CHECKPOINT_RESTORE, to open a mapped file "
-			     "that was replaced, or is in a chroot.");
+			     "This process lacks CAP_CHECKPOINT_RESTORE, which it needs to open a "
+			     "mapped file that was replaced or is in a chroot.");
 	else
 		return error_remedy(err,
 				    "A security module or a user namespace shields that process. "

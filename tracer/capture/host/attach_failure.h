@@ -1,6 +1,6 @@
 /*
- * Why the kernel refused a step of tracing. Many causes share one errno, so each is tried on its
- * own. `record` and `doctor` both explain a refusal through here.
+ * Why the kernel refused a step of tracing. Many causes share one errno, so each cause is tested
+ * separately. `record` and `doctor` both use these explanations.
  */
 #pragma once
 
@@ -26,9 +26,9 @@ enum attach_failure attach_failure_find(enum attempt attempt, int code);
 /* Adds the cause and the remedy to ERR, unless it has a remedy. Returns false. */
 bool attach_failure_explain(enum attempt attempt, struct error *err);
 /* The same for a process, or a file of one, that could not be read. */
-bool attach_failure_explain_closed_process(struct error *err);
+bool attach_failure_explain_unreadable(struct error *err);
 
 /* The value of kernel.perf_event_paranoid. */
-long attach_failure_paranoia(void);
+long perf_event_paranoid(void);
 /* Whether this kernel counts BPF's memory against RLIMIT_MEMLOCK. */
 bool attach_failure_memlock_applies(void);

@@ -5,16 +5,15 @@
 
 #include "schema/base/error.h"
 
-struct command {
+struct traced_command {
 	pid_t pid;	 /* 0 unless it is running */
 	int wait_status; /* once it has ended */
 };
 
-/* With OWN_OUTPUT the tracer's standard output carries data, and the command gets standard error.
- */
-bool command_start(struct command *command, const char *path, char **argv, bool own_output,
+/* With OWN_OUTPUT the tracer keeps stdout for its data, and the command's goes to stderr. */
+bool command_start(struct traced_command *command, const char *path, char **argv, bool own_output,
 		   struct error *err);
 /* Does not wait. */
-bool command_is_running(struct command *command);
+bool command_is_running(struct traced_command *command);
 /* Sends SIGTERM. */
-void command_ask_to_end(const struct command *command);
+void command_ask_to_end(const struct traced_command *command);

@@ -13,7 +13,7 @@
 #define ID_DIGITS 64
 #define MAX_ANCESTORS 64
 
-/* A part of a name could be taken for another, so one that does not fit is left out. */
+/* A name that does not fit is left out, since a truncated one could be mistaken for another. */
 #define SET_NAME(field, text) set_name(field, sizeof(field), text)
 
 static void set_name(char *field, size_t size, const char *text)
@@ -22,7 +22,7 @@ static void set_name(char *field, size_t size, const char *text)
 		field[0] = '\0';
 }
 
-/* Docker, Podman, containerd and CRI-O name a cgroup for the id. The last is the innermost. */
+/* Docker, Podman, containerd and CRI-O put the id in the cgroup's name. The last is innermost. */
 static const char *find_id(const char *text)
 {
 	const char *id = NULL;
@@ -59,7 +59,7 @@ void container_from_cgroups(const char *text, struct container_names *container)
 	}
 }
 
-/* A root may be on a network file system, whose server is not asked. */
+/* AT_STATX_DONT_SYNC avoids waiting for the server of a network file system. */
 static bool stat_entry(uint32_t pid, const char *name, struct statx *status)
 {
 	char path[64];
@@ -68,7 +68,7 @@ static bool stat_entry(uint32_t pid, const char *name, struct statx *status)
 	return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, status) == 0;
 }
 
-/* 0 if we may not know. */
+/* 0 if the process has ended, or we lack the permission. */
 static uint64_t mount_namespace(uint32_t pid)
 {
 	struct statx status;
@@ -100,12 +100,14 @@ uint32_t host_process(void)
 	return own_pid;
 }
 
-/* Cuts TEXT at each '_', which no name in Kubernetes has. False unless that makes COUNT parts. */
-static bool split(char *text, const char **parts, size_t count)
+/*
+ * Splits TEXT at each '_', which Kubernetes names never have. False unless there are COUNT words.
+ */
+static bool split(char *text, const char **fields, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		parts[i] = strsep(&text, "_");
-		if (!parts[i] || !*parts[i])
+		fields[i] = strsep(&text, "_");
+		if (!fields[i] || !*fields[i])
 			return false;
 	}
 	return !text;
@@ -123,11 +125,11 @@ static void set_pod(struct container_names *container, const char *namespace, co
 static void set_engine_name(struct container_names *container, const char *name)
 {
 	SCOPED_FREE char *copy = memory_strdup(name);
-	const char *parts[6];
+	const char *fields[6];
 
-	if (split(copy, parts, ARRAY_SIZE(parts)) && !strcmp(parts[0], "k8s")) {
-		name = parts[1];
-		set_pod(container, parts[3], parts[2]);
+	if (split(copy, fields, ARRAY_SIZE(fields)) && !strcmp(fields[0], "k8s")) {
+		name = fields[1];
+		set_pod(container, fields[3], fields[2]);
 	}
 	SET_NAME(container->name, name);
 }
@@ -142,7 +144,7 @@ static const char *word_after(struct buffer *words, const char *option)
 	return word + strlen(option) + 1 < end ? word + strlen(option) + 1 : NULL;
 }
 
-/* Podman and CRI-O start each container below a conmon, which stays outside it. 0 if none. */
+/* The pid of the conmon that Podman or CRI-O runs above and outside the container, or 0. */
 static uint32_t find_conmon(uint32_t pid)
 {
 	uint64_t inside = mount_namespace(pid);
@@ -156,21 +158,24 @@ static uint32_t find_conmon(uint32_t pid)
 	return 0;
 }
 
-/* ID is NULL if the cgroups do not tell. Podman's /run/.containerenv is empty unless privileged. */
+/*
+ * ID is NULL if the cgroups do not give it. conmon is used because Podman's /run/.containerenv is
+ * empty unless the container is privileged.
+ */
 static bool name_by_conmon(uint32_t pid, const char *id, struct container_names *container)
 {
 	RELEASED_BY(buffer_release) struct buffer words = { 0 };
 	uint32_t conmon = find_conmon(pid);
-	const char *its_id, *name;
+	const char *conmon_id, *name;
 
 	if (!conmon || !procfs_read(conmon, "cmdline", &words))
 		return false;
-	its_id = word_after(&words, "-c");
+	conmon_id = word_after(&words, "-c");
 	name = word_after(&words, "-n");
-	if (!its_id || !name || find_id(its_id) != its_id ||
-	    (id && strncmp(id, its_id, ID_DIGITS) != 0))
+	if (!conmon_id || !name || find_id(conmon_id) != conmon_id ||
+	    (id && strncmp(id, conmon_id, ID_DIGITS) != 0))
 		return false;
-	snprintf(container->id, sizeof(container->id), "%.*s", SHORT_ID_DIGITS, its_id);
+	snprintf(container->id, sizeof(container->id), "%.*s", SHORT_ID_DIGITS, conmon_id);
 	set_engine_name(container, name);
 	return true;
 }
@@ -191,15 +196,15 @@ static bool name_by_kubelet(struct process_root *host, const char *id,
 	}
 	snprintf(ending, sizeof(ending), "-%.*s.log", ID_DIGITS, id);
 	while (!is_found && (entry = readdir(folder))) {
-		const char *end = strstr(entry->d_name, ending), *parts[3];
+		const char *end = strstr(entry->d_name, ending), *fields[3];
 		SCOPED_FREE char *names =
 			end ? memory_printf("%.*s", (int)(end - entry->d_name), entry->d_name)
 			    : NULL;
 
-		if (!names || !split(names, parts, ARRAY_SIZE(parts)))
+		if (!names || !split(names, fields, ARRAY_SIZE(fields)))
 			continue;
-		set_pod(container, parts[1], parts[0]);
-		SET_NAME(container->name, parts[2]);
+		set_pod(container, fields[1], fields[0]);
+		SET_NAME(container->name, fields[2]);
 		is_found = true;
 	}
 	closedir(folder);
@@ -224,7 +229,10 @@ static void name_by_docker(struct process_root *host, const char *id,
 		set_engine_name(container, name->text + 1);
 }
 
-/* Rook has Kubernetes set these for each daemon. The host name is the node's on its network. */
+/*
+ * Rook sets these variables for each daemon. The host name is no help: with host networking it is
+ * the node's.
+ */
 static void pod_by_environment(uint32_t pid, struct container_names *container)
 {
 	RELEASED_BY(buffer_release) struct buffer environment = { 0 };
@@ -245,7 +253,9 @@ void container_of_process(uint32_t pid, struct process_root *host,
 	procfs_read(pid, "cgroup", &cgroups);
 	container_from_cgroups(buffer_string(&cgroups), container);
 	id = find_id(cgroups.bytes);
-	/* Many a service has a mount namespace of its own, but not another root. */
+	/*
+	 * Many systemd services have their own mount namespace. Only a container has its own root.
+	 */
 	if (!id && !process_roots_differ(pid, host->pid))
 		return;
 	if (!name_by_conmon(pid, id, container) && id && !name_by_kubelet(host, id, container))

@@ -1,16 +1,16 @@
-/* Which container a process is in, and what that is called, found without asking any engine. */
+/* Finds a process's container and its name, without contacting any container engine. */
 #pragma once
 
 #include "tracer/capture/host/process_root.h"
 
-/* Of a container id, as engines show it. */
+/* The length of a container id as Docker and Podman show it. */
 #define SHORT_ID_DIGITS 12
 
 /* Each is empty if there is none, or if it is not known. */
 struct container_names {
 	/* The first 12 digits of its id; otherwise snap:NAME, lxc:NAME or mnt:NAMESPACE */
 	char id[128];
-	char name[256]; /* its engine's; in a pod, the one that it has there */
+	char name[256]; /* as the engine names it, or in a pod as Kubernetes does */
 	char pod[256];
 	char pod_namespace[64];
 };
@@ -22,8 +22,8 @@ void container_of_process(uint32_t pid, struct process_root *host,
 void container_from_cgroups(const char *text, struct container_names *container);
 
 /*
- * A process that has the host's root and name. It is process 1, if we may look at that; otherwise
- * the one that started the tracer's container; otherwise the tracer.
+ * The pid of a process that has the host's root and host name. That is process 1 if we may inspect
+ * it, otherwise the process that started the tracer's container, otherwise the tracer.
  */
 uint32_t host_process(void);
 /* False if either is not known. */

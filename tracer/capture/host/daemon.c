@@ -10,14 +10,14 @@
 
 #define FSID_PATTERN "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 
-/* The texts point into the words that were parsed. Those that were not given are NULL. */
+/* The strings point into the parsed words. An option that was not given is NULL. */
 struct daemon_options {
 	const char *type, *id;
 	const char *cluster, *conf, *fsid;
 	bool reads_no_conf, is_in_foreground;
 };
 
-/* The type in the name of the daemon that has this command line, or NULL. */
+/* The entity type of the daemon with this command line, such as "osd" in osd.2, or NULL. */
 static const char *type_of(const char *words, size_t length)
 {
 	static const char *const programs[][2] = {
@@ -33,7 +33,7 @@ static const char *type_of(const char *words, size_t length)
 		if (!strcmp(basename(words), programs[i][0]))
 			return programs[i][1];
 	}
-	/* There are ceph-osd-classic, and builds that were put beside the packaged one. */
+	/* A prefix, to match ceph-osd-classic and local builds beside the packaged one. */
 	return strncmp(basename(words), "ceph-osd", 8) ? NULL : "osd";
 }
 
@@ -47,7 +47,7 @@ static const char *option_value(const char *word, const char *next, const char *
 	return word[length] == '=' ? word + length + 1 : word[length] ? NULL : next;
 }
 
-/* As in Ceph, the last of an option counts, and a client has no -i. */
+/* As in Ceph, the last use of an option wins, and a client has no -i. */
 static void parse_options(const char *words, size_t length, struct daemon_options *options)
 {
 	const char *end = words + length;
@@ -106,7 +106,7 @@ int64_t osd_id_of_process(uint32_t pid)
 		       : -1;
 }
 
-/* Nothing but an fsid is kept, so no other text of a file or of a command line can get out. */
+/* Accepts only a valid fsid, so that no other text of a file or command line reaches a trace. */
 static void set_fsid(struct daemon_names *daemon, const char *text)
 {
 	if (!text || strlen(text) != strlen(FSID_PATTERN) || !text[strspn(text, "0-")])
@@ -130,7 +130,7 @@ static char *trim(char *text)
 	return text;
 }
 
-/* A daemon's own section overrules that of its type, and that one [global]. Changes TEXT. */
+/* The daemon's own section overrides its type's, which overrides [global]. Modifies TEXT. */
 static const char *fsid_in_conf(char *text, const char *type, const char *name)
 {
 	const char *sections[] = { name, type, "global" }, *found[ARRAY_SIZE(sections)] = { 0 };
@@ -168,8 +168,9 @@ static void read_fsid(uint32_t pid, const struct daemon_options *options,
 }
 
 /*
- * Until it runs another program, a daemon's child has the daemon's command line. The one child that
- * is the daemon is that by which it leaves the foreground, and whose parent has not done so.
+ * A daemon's forked child has the daemon's command line until it execs, but is not the daemon. The
+ * exception is the first fork of a daemon that was started without -f or -d: that is how it
+ * daemonises.
  */
 static bool is_child_of_daemon(uint32_t pid, const struct daemon_options *options,
 			       const struct buffer *words)

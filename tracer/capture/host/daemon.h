@@ -1,9 +1,9 @@
-/* Which Ceph daemon a process is, and of which cluster, found as Ceph finds them at its start. */
+/* Finds a process's daemon name and cluster fsid, from the options and files that Ceph reads. */
 #pragma once
 
 #include "schema/base/buffer.h"
 
-/* Each is empty if it is not known, or if the process is no daemon. */
+/* The strings are empty if they are not known, or if the process is not a daemon. */
 struct daemon_names {
 	char name[256]; /* such as osd.2 or client.rgw.a */
 	char fsid[37];

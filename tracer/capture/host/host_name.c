@@ -31,8 +31,8 @@ static void *uname_in_host_namespace(void *system)
 	return fd >= 0 && setns(fd, CLONE_NEWUTS) == 0 && uname(system) == 0 ? system : NULL;
 }
 
-/* Only a thread of its own changes its namespace, so a traced command stays in ours. */
-static bool ask_kernel(struct utsname *system)
+/* A separate thread enters the host's namespace, so that a traced command stays in ours. */
+static bool read_host_uts_name(struct utsname *system)
 {
 	void *answer = NULL;
 	pthread_t thread;
@@ -70,8 +70,8 @@ const char *host_name_find(struct utsname *system)
 	bool is_of_host;
 
 	uname(system);
-	/* Our systemd unit may not change namespaces, and has a copy of the host's name. */
-	is_of_host = ask_kernel(system) || is_in_initial_namespace() ||
+	/* Our systemd unit forbids setns, but has the host's root and a copy of its name. */
+	is_of_host = read_host_uts_name(system) || is_in_initial_namespace() ||
 		     !process_roots_differ((uint32_t)getpid(), host_process()) ||
 		     read_etc_hostname(system);
 	if (!is_of_host || is_container_id(system->nodename))

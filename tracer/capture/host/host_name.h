@@ -3,5 +3,5 @@
 
 #include <sys/utsname.h>
 
-/* The name is kept in SYSTEM. Warns if it may be only the container's. */
+/* The result points into SYSTEM. Warns if it may be the container's name and not the host's. */
 const char *host_name_find(struct utsname *system);

@@ -24,7 +24,7 @@ uint64_t privileges_held(void)
 	return (uint64_t)halves[1].effective << 32 | halves[0].effective;
 }
 
-bool privileges_are_the_hosts(void)
+bool privileges_apply_to_host(void)
 {
 	struct stat status;
 
@@ -40,7 +40,7 @@ bool privileges_keep_only(uint64_t capabilities, struct error *err)
 		{ .effective = (uint32_t)(kept >> 32), .permitted = (uint32_t)(kept >> 32) },
 	};
 
-	/* Without the first, root would get them all back by running a program. */
+	/* Without NO_NEW_PRIVS, root would regain every capability by running a program. */
 	return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && transfer(SYS_capset, halves) == 0) ||
 	       error_errno(err, errno, "cannot give up capabilities");
 }

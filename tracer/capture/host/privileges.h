@@ -7,12 +7,12 @@
 
 #define CAPABILITY(number) (1ull << (number))
 
-/* The CAPABILITY bits of those that are in effect. */
+/* The effective capabilities, as CAPABILITY bits. */
 uint64_t privileges_held(void);
-/* Whether they count: in a user namespace, they give no right to BPF. */
-bool privileges_are_the_hosts(void);
-/* Gives up all others for good, in the calling thread and those that it starts. */
+/* False in a user namespace, where capabilities give no right to use BPF. */
+bool privileges_apply_to_host(void);
+/* Permanently drops all other capabilities, in this thread and the threads that it starts. */
 bool privileges_keep_only(uint64_t capabilities, struct error *err);
 
-/* Raises one of the RLIMIT_ limits as far as needs no privilege. */
+/* Raises the soft limit of an RLIMIT_ resource to its hard limit. */
 void privileges_raise_limit(int resource);

@@ -19,7 +19,7 @@ static inline void process_names_find(uint32_t pid, struct process_names *names)
 	process_root_release(&host);
 }
 
-/* One of the names as a trace holds it. */
+/* A name as a row's value: absent if it is empty. */
 static inline struct value name_value(const char *name)
 {
 	return name[0] ? value_string(name) : ABSENT_VALUE;

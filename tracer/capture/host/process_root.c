@@ -9,14 +9,14 @@
 #include "schema/base/scoped.h"
 #include "tracer/capture/host/procfs.h"
 
-#define LARGEST_FILE_BYTES (1 << 20)
+#define MAX_FILE_BYTES (1 << 20)
 
 void process_root_release(struct process_root *root)
 {
 	buffer_release(&root->mounts);
 }
 
-/* A disk that Ceph itself serves hangs just when the tracer is wanted. */
+/* RBD and NBD devices do not count, since they hang in the very incidents that are traced. */
 static bool is_local(const char *type, const char *source)
 {
 	static const char *const types[] = { "ext2",  "ext3",	  "ext4",  "xfs",    "btrfs",
@@ -45,7 +45,7 @@ bool mounts_are_local(const char *mountinfo, const char *path)
 	SCOPED_FREE char *lines = memory_strdup(mountinfo);
 	bool has_root = false;
 
-	/* A path must be spelled as a mount point is, in which these characters are escaped. */
+	/* Paths are compared as text, so reject unnormalised ones and what mountinfo escapes. */
 	if (path[0] != '/' || strpbrk(path, " \t\n\\") || strstr(path, "//") ||
 	    strstr(path, "/./") || strstr(path, "/.."))
 		return false;
@@ -93,7 +93,7 @@ static int find(struct process_root *root, const char *path, mode_t type)
 	return -1;
 }
 
-/* O_NONBLOCK is against a lease. */
+/* O_NONBLOCK keeps a lease on the file from blocking the open. */
 static int open_as(struct process_root *root, const char *path, mode_t type)
 {
 	SCOPED_FD found = find(root, path, type);
@@ -108,7 +108,7 @@ bool process_root_read_file(struct process_root *root, const char *path, struct 
 	SCOPED_FD fd = open_as(root, path, S_IFREG);
 	struct error ignored;
 
-	return fd >= 0 && buffer_read_fd(text, fd, path, LARGEST_FILE_BYTES, &ignored);
+	return fd >= 0 && buffer_read_fd(text, fd, path, MAX_FILE_BYTES, &ignored);
 }
 
 int process_root_open_folder(struct process_root *root, const char *path)

@@ -1,8 +1,8 @@
 /*
- * Small files below another process's root, which its owner may have arranged in any way.
+ * Reads small files below another process's root, whose contents cannot be trusted.
  *
- * No symbolic link is followed, so no path leaves the root. Nothing is opened but a regular file or
- * a folder, and no path is walked that meets a file system whose server could keep us waiting.
+ * No symbolic link is followed, so no path leaves the root. Only regular files and folders are
+ * opened. A path that crosses a network file system is refused, since its server could hang.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 /* Set `pid`, and zero the rest. */
 struct process_root {
 	uint32_t pid;
-	struct buffer mounts; /* its mountinfo, once that was needed */
+	struct buffer mounts; /* the process's mountinfo, read on first use */
 };
 
 void process_root_release(struct process_root *root);
@@ -21,5 +21,5 @@ bool process_root_read_file(struct process_root *root, const char *path, struct 
 /* A descriptor for fdopendir, or -1. */
 int process_root_open_folder(struct process_root *root, const char *path);
 
-/* Whether every mount on the way to PATH is of a local disk or of memory, by MOUNTINFO's text. */
+/* Whether MOUNTINFO shows that every mount on the way to PATH is a local disk or in memory. */
 bool mounts_are_local(const char *mountinfo, const char *path);

@@ -12,8 +12,8 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 
-/* A command line has at most 6 MiB, unless its process has moved its end. */
-#define LARGEST_FILE_BYTES (8 << 20)
+/* A command line has at most 6 MiB, unless the process has changed its bounds with prctl. */
+#define MAX_FILE_BYTES (8 << 20)
 #define ONLY_FORKED_FLAG 0x00000040
 #define KERNEL_THREAD_FLAG 0x00200000
 
@@ -33,25 +33,26 @@ bool procfs_read(uint32_t pid, const char *name, struct buffer *text)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
-	if (buffer_read_file(text, path, LARGEST_FILE_BYTES, &ignored))
+	if (buffer_read_file(text, path, MAX_FILE_BYTES, &ignored))
 		return true;
 	text->length = 0;
 	return false;
 }
 
-/* The line has our number in each PID namespace from that of /proc down to our own. */
+/* NSpid lists our pid in each namespace from that of /proc down to ours. There must be one. */
 bool procfs_check(struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const char *line;
 
-	if (buffer_read_file(&text, "/proc/self/status", LARGEST_FILE_BYTES, err)) {
+	if (buffer_read_file(&text, "/proc/self/status", MAX_FILE_BYTES, err)) {
 		line = strstr(buffer_string(&text), "\nNSpid:\t");
 		if (!line || line[8 + strspn(line + 8, "0123456789")] == '\n')
 			return true;
 	}
 	error_set(err, "/proc is missing, or is that of another PID namespace");
-	return error_remedy(err, "Mount this namespace's own, or for a container add:  --pid=host");
+	return error_remedy(err,
+			    "Mount this namespace's /proc, or for a container add:  --pid=host");
 }
 
 uint64_t procfs_start_ns(const struct process_stat *stat)
@@ -131,7 +132,7 @@ bool procfs_stat(uint32_t pid, struct process_stat *stat)
 		.stack_address = fields[STAT_START_STACK],
 	};
 	memcpy(stat->comm, name + 1, min_u64((size_t)(name_end - name - 1), COMM_BYTES - 1));
-	/* A first thread that has ended is a zombie while the others run on. */
+	/* A main thread that has exited shows as a zombie while the other threads still run. */
 	return (state != 'Z' && state != 'X') || fields[STAT_THREADS] > 1;
 }
 
@@ -139,13 +140,13 @@ uint64_t procfs_status_number(uint32_t pid, const char *name)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const char *line;
-	char label[32];
+	char prefix[32];
 
-	snprintf(label, sizeof(label), "\n%s:", name);
+	snprintf(prefix, sizeof(prefix), "\n%s:", name);
 	if (!procfs_read(pid, "status", &text))
 		return 0;
-	line = strstr(buffer_string(&text), label);
-	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+	line = strstr(buffer_string(&text), prefix);
+	return line ? strtoull(line + strlen(prefix), NULL, 10) : 0;
 }
 
 bool process_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t length)

@@ -1,4 +1,4 @@
-/* Reading /proc. A process can go at any moment, so every answer may be "no longer there". */
+/* Reading /proc. A process can exit at any moment, so any of these functions can fail. */
 #pragma once
 
 #include "schema/base/buffer.h"
@@ -10,24 +10,24 @@ struct process_stat {
 	char comm[COMM_BYTES];
 	uint32_t parent;
 	bool is_kernel_thread;
-	bool is_only_forked;	/* it has run no program of its own */
-	uint64_t start_ticks;	/* with the pid, it names one process for good */
-	uint64_t stack_address; /* changes at exec; 0 if we may not know */
+	bool is_only_forked;	/* it has not called exec since its fork */
+	uint64_t start_ticks;	/* with the pid, identifies the process even if the pid is reused */
+	uint64_t stack_address; /* changes at exec; 0 without the permission to read it */
 };
 
-/* Fails unless the pids of /proc are those that system calls take. */
+/* Fails unless /proc belongs to our PID namespace. */
 bool procfs_check(struct error *err);
 void procfs_list_pids(struct number_list *pids);
 
 /* False if the process has ended, even if it is still a zombie. */
 bool procfs_stat(uint32_t pid, struct process_stat *stat);
-/* Its start on the monotonic clock, which is up to 10 ms early. */
+/* The process's start time on the monotonic clock. It can be up to 10 ms early. */
 uint64_t procfs_start_ns(const struct process_stat *stat);
-/* The name of the file that it runs, to be freed; NULL if we may not know. */
+/* The base name of the process's executable, to be freed. NULL if it cannot be read. */
 char *procfs_program_name(uint32_t pid);
-/* The number after NAME in its status file, such as "Tgid" or "VmLib"; 0 if there is none. */
+/* A number in /proc/PID/status, such as "Tgid" or "VmLib"; 0 if there is none. */
 uint64_t procfs_status_number(uint32_t pid, const char *name);
-/* Where its main program starts in its memory; 0 if we may not know. */
+/* The address of the executable's entry point in the process; 0 if it cannot be read. */
 uint64_t procfs_entry_address(uint32_t pid);
 /* Fills TEXT with the file /proc/PID/NAME, or else leaves it empty. */
 bool procfs_read(uint32_t pid, const char *name, struct buffer *text);

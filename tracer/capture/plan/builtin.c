@@ -4,7 +4,7 @@
 
 #include "schema/cli/log.h"
 
-/* Constant data that takes a parser to initialise: only `load` writes it, once. */
+/* In effect a constant: `load` writes it once, and nothing changes it afterwards. */
 static struct {
 	pthread_once_t once;
 	struct arena arena;
@@ -36,7 +36,7 @@ static int compare_specs(const void *left, const void *right)
 	return COMPARE(a->order, b->order) ?: strcmp(a->source, b->source);
 }
 
-/* Each gives the count if there is none of that name. */
+/* These two return an index, or the table's count if the name is not there. */
 static size_t find_source(const struct builtin *table, const char *name)
 {
 	size_t index = 0;
@@ -89,7 +89,7 @@ static bool fill(struct arena *arena, struct builtin *table, struct error *err)
 	return true;
 }
 
-/* Only a wrong edit of a spec can make this fail, and it does so before any probe is attached. */
+/* Only a mistake in a built-in spec makes this fail, and that happens before any probe exists. */
 static void load(void)
 {
 	struct error err;

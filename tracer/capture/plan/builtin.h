@@ -15,7 +15,7 @@ struct builtin {
 	size_t group_count;
 	const char *sources[MAX_SOURCES];
 	size_t source_count;
-	unsigned kernel_sources; /* those with kprobes; the others have uprobes in files */
+	unsigned kernel_sources; /* the sources that use kprobes; the others use uprobes */
 };
 
 /* The first call reads the specs. The result never changes, and is never freed. */

@@ -3,7 +3,7 @@
  *
  * There is one value for each field, in the profile's order. An array or list is a list of records
  * with one member for each of its fields. A case is a list of one such record if it matched, and
- * absent if it did not. Whatever the bytes are, what they do not support comes out as unknown.
+ * absent if it did not. Any bytes are safe to decode: a field that they do not hold is unknown.
  */
 #pragma once
 

@@ -40,7 +40,7 @@ bool probe_check_available(const struct profile *profile, const struct probe *pr
 				err,
 				"the instruction at offset 0x%" PRIx64
 				" is a call, where a probe can crash a process that has a shadow "
-				"stack, and this host offers those",
+				"stack, and this host supports shadow stacks",
 				offset);
 	}
 	return true;
@@ -71,7 +71,7 @@ bool profile_has_group(const struct profile *profile, const char *name)
 	return false;
 }
 
-/* The profile of an earlier symgen lacks the groups that it did not know, or could not resolve. */
+/* A profile from an older symgen lacks the groups that it did not know or could not resolve. */
 static void add_omitted(struct lost_groups *groups, const struct profile *profile,
 			const struct spec_header *spec)
 {

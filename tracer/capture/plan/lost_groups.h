@@ -1,4 +1,6 @@
-/* The built-in groups of probes that a file should give, and cannot. One probe costs its group. */
+/*
+ * The built-in groups that are unavailable in a file. One unavailable probe loses its whole group.
+ */
 #pragma once
 
 #include "schema/elf/elf_file.h"
@@ -6,7 +8,7 @@
 
 struct lost_group {
 	const char *name;
-	const char *probe; /* the first that is unavailable; NULL if the profile has none of them */
+	const char *probe; /* its first unavailable probe; NULL if the profile lacks the group */
 	char *reason;
 };
 
@@ -22,14 +24,14 @@ void lost_groups_release(struct lost_groups *groups);
 bool probe_check_available(const struct profile *profile, const struct probe *probe,
 			   const struct elf_file *elf, struct error *err);
 
-/* Adds those of PROFILE, which must fit ELF and outlive the list, whether wanted or not. */
+/* Adds every lost group of PROFILE, chosen or not. PROFILE must fit ELF and outlive the list. */
 void lost_groups_add_all(struct lost_groups *groups, const struct profile *profile,
 			 const struct elf_file *elf);
 /* Adds the group of PROBE, unless that is a user's own or already there. */
 void lost_groups_add(struct lost_groups *groups, const struct probe *probe, const char *reason);
-/* NULL if it is not lost. */
+/* NULL if the group is not lost. */
 const struct lost_group *lost_groups_find(const struct lost_groups *groups, const char *name);
 
-/* The probe and its reason, to be freed. */
+/* "probe NAME: REASON", or only the reason. The caller frees it. */
 char *lost_group_cause(const struct lost_group *group);
 bool profile_has_group(const struct profile *profile, const char *name);

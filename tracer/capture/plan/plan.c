@@ -1,21 +1,23 @@
 /*
- * The second half of compiling a plan: from the memory that each scope wants to steps.
+ * The second half of compiling a plan: from the memory that each scope needs to the steps that read
+ * it.
  *
- * Steps are numbered in the order of the profile, and each goes on to the one after it. A loop's
- * body is then made to end at the loop's own step, and the whole to end at STEP_END.
+ * Steps are numbered in the order of the profile, and each first leads to the next number. The
+ * exits of a loop's body are then redirected to the loop's own step, and those of the plan to
+ * STEP_END.
  */
 #include "tracer/capture/plan/plan.h"
 
 #include "tracer/capture/plan/plan_terms.h"
 
 /* Copying a gap of this size costs about as much as a read of its own. */
-#define LARGEST_GAP_BYTES 192
-#define LARGEST_BLOCK_BYTES 2048
+#define MAX_GAP_BYTES 192
+#define MAX_BLOCK_BYTES 2048
 
 _Static_assert(FIELD_MAX_BYTES <= READ_MAX_BYTES, "the largest field must fit one read");
 _Static_assert(FIELD_MAX_LOOP_DEPTH <= PLAN_MAX_LOOP_DEPTH, "each loop needs a counter");
 
-struct compiler {
+struct plan_compiler {
 	struct plan *plan;
 	struct term_table terms;
 	unsigned step_count;
@@ -23,24 +25,24 @@ struct compiler {
 	bool too_large;
 };
 
-struct place {
-	struct term item;
+struct scope_context {
+	struct plan_term item;
 	unsigned scope_depth;
 	unsigned loop_depth;
 };
 
 /* What a field needs before it can be read. */
 struct field_terms {
-	struct term main, skip, size;
+	struct plan_term main, skip, size;
 };
 
 static const struct plan_operand zero = { .block = BLOCK_NONE };
 
-static void compile_scope(struct compiler *compiler, const struct field_list *fields,
-			  struct place place, struct plan_scope *scope);
+static void compile_scope(struct plan_compiler *compiler, const struct field_list *fields,
+			  struct scope_context context, struct plan_scope *scope);
 
-/* Past the limit it hands out the last step again, and the plan is thrown away. */
-static uint8_t add_step(struct compiler *compiler, struct plan_step step)
+/* Past the limit it reuses the last step, and plan_compile then fails. */
+static uint8_t add_step(struct plan_compiler *compiler, struct plan_step step)
 {
 	if (compiler->step_count == PLAN_MAX_STEPS)
 		compiler->too_large = true;
@@ -51,8 +53,8 @@ static uint8_t add_step(struct compiler *compiler, struct plan_step step)
 	return (uint8_t)(compiler->step_count - 1);
 }
 
-/* Sends to TARGET whichever of the steps from FIRST on would leave them. */
-static void end_steps_at(struct compiler *compiler, unsigned first, uint8_t target)
+/* Redirects to TARGET every jump that leads past the steps from FIRST onward. */
+static void end_steps_at(struct plan_compiler *compiler, unsigned first, uint8_t target)
 {
 	for (unsigned i = first; i < compiler->step_count; i++) {
 		struct plan_step *step = &compiler->plan->steps.steps[i];
@@ -64,57 +66,58 @@ static void end_steps_at(struct compiler *compiler, unsigned first, uint8_t targ
 	}
 }
 
-static int compare_spans(const void *left, const void *right)
+static int compare_ranges(const void *left, const void *right)
 {
-	const struct span *a = left, *b = right;
+	const struct byte_range *a = left, *b = right;
 
 	return COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
 }
 
-static void read_span(struct compiler *compiler, struct object *object, struct span span,
-		      unsigned scope_depth)
+static void read_range(struct plan_compiler *compiler, struct memory_object *object,
+		       struct byte_range range, unsigned scope_depth)
 {
-	struct term start = object->pointer;
+	struct plan_term start = object->pointer;
 	struct plan_step step = { .kind = STEP_FIXED, .skip = zero };
 
 	if (start.kind == TERM_UNAVAILABLE)
-		start = (struct term){ .kind = TERM_START, .object = object };
-	start.addend = span.from;
+		start = (struct plan_term){ .kind = TERM_START, .object = object };
+	start.addend = range.from;
 	step.address = term_operand(start);
-	step.max = (uint16_t)(span.to - span.from);
-	span.block = add_step(compiler, step);
-	span.scope_depth = scope_depth;
-	*APPEND(object->read, object->read_count) = span;
+	step.max = (uint16_t)(range.to - range.from);
+	range.block = add_step(compiler, step);
+	range.scope_depth = scope_depth;
+	*APPEND(object->read, object->read_count) = range;
 }
 
-static void read_wanted(struct compiler *compiler, struct object *object, unsigned scope_depth)
+static void read_wanted(struct plan_compiler *compiler, struct memory_object *object,
+			unsigned scope_depth)
 {
-	struct span span;
+	struct byte_range range;
 
 	if (!object->wanted_count)
 		return;
-	qsort(object->wanted, object->wanted_count, sizeof(*object->wanted), compare_spans);
-	span = object->wanted[0];
+	qsort(object->wanted, object->wanted_count, sizeof(*object->wanted), compare_ranges);
+	range = object->wanted[0];
 	for (size_t i = 1; i < object->wanted_count; i++) {
-		struct span next = object->wanted[i];
+		struct byte_range next = object->wanted[i];
 
-		if (next.to <= span.to)
+		if (next.to <= range.to)
 			continue;
-		if (next.from - span.to <= LARGEST_GAP_BYTES &&
-		    next.to - span.from <= LARGEST_BLOCK_BYTES) {
-			span.to = next.to;
+		if (next.from - range.to <= MAX_GAP_BYTES &&
+		    next.to - range.from <= MAX_BLOCK_BYTES) {
+			range.to = next.to;
 		} else {
-			read_span(compiler, object, span, scope_depth);
-			span = next;
+			read_range(compiler, object, range, scope_depth);
+			range = next;
 		}
 	}
-	read_span(compiler, object, span, scope_depth);
+	read_range(compiler, object, range, scope_depth);
 	object->wanted_count = 0;
 }
 
-static struct field_terms resolve_field(struct compiler *compiler,
+static struct field_terms resolve_field(struct plan_compiler *compiler,
 					const struct field_list *siblings,
-					const struct field *field, struct term item)
+					const struct field *field, struct plan_term item)
 {
 	const struct ref *main = &field->data;
 	bool has_end = field->end.type.kind != SCALAR_NONE;
@@ -133,7 +136,7 @@ static struct field_terms resolve_field(struct compiler *compiler,
 	return terms;
 }
 
-static struct plan_step step_for(const struct field *field, enum step_kind kind,
+static struct plan_step step_for(const struct field *field, enum plan_step_kind kind,
 				 const struct field_terms *terms)
 {
 	return (struct plan_step){
@@ -146,7 +149,7 @@ static struct plan_step step_for(const struct field *field, enum step_kind kind,
 	};
 }
 
-static void close_loop(struct compiler *compiler, uint8_t loop, struct place inner)
+static void close_loop(struct plan_compiler *compiler, uint8_t loop, struct scope_context inner)
 {
 	struct plan_step *step = &compiler->plan->steps.steps[loop];
 
@@ -155,8 +158,8 @@ static void close_loop(struct compiler *compiler, uint8_t loop, struct place inn
 	step->depth = (uint8_t)(inner.loop_depth - 1);
 }
 
-static void compile_array(struct compiler *compiler, struct plan_field *planned,
-			  const struct field_terms *terms, struct place inner)
+static void compile_array(struct plan_compiler *compiler, struct plan_field *planned,
+			  const struct field_terms *terms, struct scope_context inner)
 {
 	const struct field *field = planned->field;
 	bool has_end = field->end.type.kind != SCALAR_NONE;
@@ -166,7 +169,7 @@ static void compile_array(struct compiler *compiler, struct plan_field *planned,
 		add_step(compiler, step_for(field, has_end ? STEP_READ_TO : STEP_READ, terms));
 	each.source = planned->step;
 	planned->item_block = add_step(compiler, each);
-	inner.item = (struct term){ .kind = TERM_START };
+	inner.item = (struct plan_term){ .kind = TERM_START };
 	inner.item.object = term_table_add_item(&compiler->terms, planned->item_block,
 						field->stride, inner.scope_depth);
 	compile_scope(compiler, &field->fields, inner, &planned->scope);
@@ -176,15 +179,15 @@ static void compile_array(struct compiler *compiler, struct plan_field *planned,
 		compiler->plan->steps.steps[planned->step].next = (uint8_t)compiler->step_count;
 }
 
-static void compile_list(struct compiler *compiler, struct plan_field *planned,
-			 const struct field_terms *terms, struct place inner)
+static void compile_list(struct plan_compiler *compiler, struct plan_field *planned,
+			 const struct field_terms *terms, struct scope_context inner)
 {
 	const struct field *field = planned->field;
 	struct ref link = { { SCALAR_POINTER, 64, 0 }, REF_ITEM, 1, { field->next_offset } };
-	struct term next;
+	struct plan_term next;
 
 	planned->step = add_step(compiler, step_for(field, STEP_LIST, terms));
-	inner.item = (struct term){ .kind = TERM_LOAD, .type = link.type };
+	inner.item = (struct plan_term){ .kind = TERM_LOAD, .type = link.type };
 	inner.item.object =
 		term_table_add_item(&compiler->terms, planned->step, 8, inner.scope_depth);
 	next = term_resolve(&compiler->terms, &link, inner.item);
@@ -194,7 +197,8 @@ static void compile_list(struct compiler *compiler, struct plan_field *planned,
 	close_loop(compiler, planned->step, inner);
 }
 
-static void compile_case(struct compiler *compiler, struct plan_field *planned, struct place inner)
+static void compile_case(struct plan_compiler *compiler, struct plan_field *planned,
+			 struct scope_context inner)
 {
 	const struct field *field = planned->field;
 	struct read_plan *steps = &compiler->plan->steps;
@@ -214,14 +218,14 @@ static void compile_case(struct compiler *compiler, struct plan_field *planned, 
 	steps->steps[planned->step].otherwise = (uint8_t)compiler->step_count;
 }
 
-static void compile_field(struct compiler *compiler, struct plan_field *planned,
-			  const struct field_terms *terms, struct place place)
+static void compile_field(struct plan_compiler *compiler, struct plan_field *planned,
+			  const struct field_terms *terms, struct scope_context context)
 {
 	const struct field *field = planned->field;
 
 	planned->operand = term_operand(terms->main);
-	place.scope_depth++;
-	place.loop_depth += field->kind == FIELD_ARRAY || field->kind == FIELD_LIST;
+	context.scope_depth++;
+	context.loop_depth += field->kind == FIELD_ARRAY || field->kind == FIELD_LIST;
 	switch (field->kind) {
 	case FIELD_SCALAR:
 		compiler->plan->has_address_fields |=
@@ -234,20 +238,20 @@ static void compile_field(struct compiler *compiler, struct plan_field *planned,
 		planned->step = add_step(compiler, step_for(field, STEP_STRING, terms));
 		return;
 	case FIELD_ARRAY:
-		compile_array(compiler, planned, terms, place);
+		compile_array(compiler, planned, terms, context);
 		break;
 	case FIELD_LIST:
-		compile_list(compiler, planned, terms, place);
+		compile_list(compiler, planned, terms, context);
 		break;
 	case FIELD_CASE:
-		compile_case(compiler, planned, place);
+		compile_case(compiler, planned, context);
 		break;
 	}
-	term_table_leave_scope(&compiler->terms, place.scope_depth);
+	term_table_leave_scope(&compiler->terms, context.scope_depth);
 }
 
-static void compile_scope(struct compiler *compiler, const struct field_list *fields,
-			  struct place place, struct plan_scope *scope)
+static void compile_scope(struct plan_compiler *compiler, const struct field_list *fields,
+			  struct scope_context context, struct plan_scope *scope)
 {
 	struct arena *arena = &compiler->plan->arena;
 	struct field_terms *terms = arena_alloc(arena, fields->count, sizeof(*terms));
@@ -257,25 +261,24 @@ static void compile_scope(struct compiler *compiler, const struct field_list *fi
 	for (size_t i = 0; i < fields->count; i++) {
 		const struct field *field = &fields->items[i];
 
-		terms[i] = resolve_field(compiler, fields, field, place.item);
+		terms[i] = resolve_field(compiler, fields, field, context.item);
 		scope->fields[i].field = field;
 		scope->fields[i].available = terms[i].main.kind != TERM_UNAVAILABLE &&
 					     terms[i].skip.kind != TERM_UNAVAILABLE &&
 					     terms[i].size.kind != TERM_UNAVAILABLE;
 		if (!scope->fields[i].available)
 			continue;
-		term_want(terms[i].main,
-			  (int64_t)min_u64(field->inline_bytes, LARGEST_BLOCK_BYTES));
+		term_want(terms[i].main, (int64_t)min_u64(field->inline_bytes, MAX_BLOCK_BYTES));
 		term_want(terms[i].skip, 0);
 		term_want(terms[i].size, 0);
 	}
 	scope->first_step = (uint8_t)compiler->step_count;
 	for (size_t i = 0; i < compiler->terms.object_count; i++)
-		read_wanted(compiler, compiler->terms.objects[i], place.scope_depth);
+		read_wanted(compiler, compiler->terms.objects[i], context.scope_depth);
 	scope->step_count = (uint8_t)(compiler->step_count - scope->first_step);
 	for (size_t i = 0; i < fields->count; i++) {
 		if (scope->fields[i].available)
-			compile_field(compiler, &scope->fields[i], &terms[i], place);
+			compile_field(compiler, &scope->fields[i], &terms[i], context);
 	}
 }
 
@@ -283,12 +286,12 @@ struct plan *plan_compile(const struct profile *profile, const struct probe *pro
 			  const struct site *site, struct error *err)
 {
 	SCOPED(plan) plan = NEW(struct plan);
-	struct compiler compiler = { .plan = plan, .step_count = 1 };
+	struct plan_compiler compiler = { .plan = plan, .step_count = 1 };
 
 	plan->profile = profile;
 	plan->probe = probe;
 	term_table_init(&compiler.terms, profile->architecture, site);
-	compile_scope(&compiler, &probe->fields, (struct place){ 0 }, &plan->scope);
+	compile_scope(&compiler, &probe->fields, (struct scope_context){ 0 }, &plan->scope);
 	end_steps_at(&compiler, 1, STEP_END);
 	plan->steps.register_mask = compiler.terms.register_mask;
 	plan->steps.first_step = compiler.step_count > 1 ? 1 : STEP_END;

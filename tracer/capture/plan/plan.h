@@ -20,8 +20,9 @@ struct plan_field {
 	const struct field *field;
 	bool available;		     /* false if it needs an argument that the site does not have */
 	struct plan_operand operand; /* a scalar's value, or a case's selector */
-	uint8_t step;		     /* that reads the text or the array, or walks the list */
-	uint8_t item_block;	     /* that stands for an array's current item */
+	/* The step that reads the text or the array, or walks the list. */
+	uint8_t step;
+	uint8_t item_block; /* the block that holds an array's current item */
 	struct plan_scope scope;
 };
 
@@ -31,7 +32,7 @@ struct plan {
 	const struct probe *probe;
 	struct read_plan steps;
 	struct plan_scope scope;
-	bool has_address_fields; /* so the decoder must work out where each block was */
+	bool has_address_fields; /* some field is an address, so the decoder tracks each block's */
 };
 
 struct plan *plan_compile(const struct profile *profile, const struct probe *probe,
@@ -39,5 +40,5 @@ struct plan *plan_compile(const struct profile *profile, const struct probe *pro
 void plan_destroy(struct plan *plan);
 DEFINE_SCOPED(plan, plan_destroy)
 
-/* Whether the hits of both mean the same, so that one program can serve the sites of both. */
+/* Whether the two plans make identical hits, so that their sites can share one BPF program. */
 bool plan_equals(const struct plan *a, const struct plan *b);

@@ -4,17 +4,18 @@
 
 static const struct scalar_type pointer_type = { SCALAR_POINTER, 64, 0 };
 
-static struct object *add_object(struct term_table *table)
+static struct memory_object *add_object(struct term_table *table)
 {
-	return *APPEND(table->objects, table->object_count) = NEW(struct object);
+	return *APPEND(table->objects, table->object_count) = NEW(struct memory_object);
 }
 
-struct object *term_table_add_item(struct term_table *table, uint8_t block, int64_t bytes,
-				   unsigned scope_depth)
+struct memory_object *term_table_add_item(struct term_table *table, uint8_t block, int64_t bytes,
+					  unsigned scope_depth)
 {
-	struct object *object = add_object(table);
+	struct memory_object *object = add_object(table);
 
-	*APPEND(object->read, object->read_count) = (struct span){ 0, bytes, block, scope_depth };
+	*APPEND(object->read, object->read_count) =
+		(struct byte_range){ 0, bytes, block, scope_depth };
 	return object;
 }
 
@@ -49,7 +50,7 @@ void term_table_release(struct term_table *table)
 void term_table_leave_scope(struct term_table *table, unsigned scope_depth)
 {
 	for (size_t i = 0; i < table->object_count; i++) {
-		struct object *object = table->objects[i];
+		struct memory_object *object = table->objects[i];
 
 		while (object->read_count &&
 		       object->read[object->read_count - 1].scope_depth >= scope_depth)
@@ -57,14 +58,14 @@ void term_table_leave_scope(struct term_table *table, unsigned scope_depth)
 	}
 }
 
-static struct object *object_at(struct term_table *table, struct term pointer)
+static struct memory_object *object_at(struct term_table *table, struct plan_term pointer)
 {
-	struct object *object;
+	struct memory_object *object;
 
 	if (pointer.kind == TERM_START)
 		return pointer.object;
 	for (size_t i = 0; i < table->object_count; i++) {
-		const struct term *known = &table->objects[i]->pointer;
+		const struct plan_term *known = &table->objects[i]->pointer;
 
 		if (known->object == pointer.object && known->offset == pointer.offset)
 			return table->objects[i];
@@ -75,8 +76,8 @@ static struct object *object_at(struct term_table *table, struct term pointer)
 	return object;
 }
 
-/* TERM's own value, seen as TYPE. */
-static struct term reinterpret(struct term term, struct scalar_type type)
+/* Casts TERM to TYPE, without reading any more memory. */
+static struct plan_term reinterpret(struct plan_term term, struct scalar_type type)
 {
 	if (term.kind == TERM_CONSTANT) {
 		uint64_t top = (uint64_t)term.addend << (64 - type.shift - type.bits);
@@ -86,10 +87,10 @@ static struct term reinterpret(struct term term, struct scalar_type type)
 	} else if (term.kind == TERM_LOAD && !term.addend && type.shift < term.type.bits) {
 		bool is_wider = type.shift + type.bits > term.type.bits;
 
-		/* What lies beyond a narrow argument is the extension of its own sign. */
+		/* The upper bits of a narrow signed argument are copies of its sign. */
 		if (is_wider && term.type.kind == SCALAR_SIGNED && type.kind != SCALAR_SIGNED &&
 		    type.bits != 64)
-			return (struct term){ .kind = TERM_UNAVAILABLE };
+			return (struct plan_term){ .kind = TERM_UNAVAILABLE };
 		term.type.bits = (uint8_t)min_u64(type.bits, term.type.bits - type.shift);
 		term.type.shift += type.shift;
 		term.type.kind = is_wider ? term.type.kind : type.kind;
@@ -99,60 +100,64 @@ static struct term reinterpret(struct term term, struct scalar_type type)
 	return term;
 }
 
-static struct term follow(struct term_table *table, struct term term, const struct ref *ref)
+static struct plan_term follow(struct term_table *table, struct plan_term term,
+			       const struct ref *ref)
 {
 	if (!ref->offset_count)
 		return reinterpret(term, ref->type);
 	for (size_t i = 0; i < ref->offset_count; i++) {
 		bool last = i + 1 == ref->offset_count;
 
-		/* A constant is no address: the file is loaded somewhere else in each process. */
+		/* A constant cannot be dereferenced: each process loads the file elsewhere. */
 		if (term.kind != TERM_START && (term.kind != TERM_LOAD || term.type.bits != 64))
-			return (struct term){ .kind = TERM_UNAVAILABLE };
+			return (struct plan_term){ .kind = TERM_UNAVAILABLE };
 		if (last && ref->type.kind == SCALAR_ADDRESS)
 			term.addend += ref->offsets[i];
 		else
-			term = (struct term){ .kind = TERM_LOAD,
-					      .object = object_at(table, term),
-					      .offset = term.addend + ref->offsets[i],
-					      .type = last ? ref->type : pointer_type };
+			term = (struct plan_term){ .kind = TERM_LOAD,
+						   .object = object_at(table, term),
+						   .offset = term.addend + ref->offsets[i],
+						   .type = last ? ref->type : pointer_type };
 	}
 	return term;
 }
 
-static struct term argument_term(struct term_table *table, const char *name)
+static struct plan_term argument_term(struct term_table *table, const char *name)
 {
 	for (size_t i = 0; i < table->site->argument_count; i++) {
 		const struct argument *argument = &table->site->arguments[i];
-		struct term word = { TERM_LOAD, table->objects[0], 0, pointer_type, 0 };
+		struct plan_term word = { TERM_LOAD, table->objects[0], 0, pointer_type, 0 };
 
 		if (strcmp(argument->name, name) != 0)
 			continue;
 		if (argument->is_constant)
-			return (struct term){ .kind = TERM_CONSTANT, .addend = argument->constant };
+			return (struct plan_term){ .kind = TERM_CONSTANT,
+						   .addend = argument->constant };
 		word.offset = 8 * __builtin_popcountll(
 					  table->register_mask &
 					  (register_bit(table, argument->location.base) - 1));
 		return follow(table, word, &argument->location);
 	}
-	return (struct term){ .kind = TERM_UNAVAILABLE };
+	return (struct plan_term){ .kind = TERM_UNAVAILABLE };
 }
 
-struct term term_resolve(struct term_table *table, const struct ref *ref, struct term item)
+struct plan_term term_resolve(struct term_table *table, const struct ref *ref,
+			      struct plan_term item)
 {
 	if (ref->type.kind == SCALAR_NONE)
-		return (struct term){ .kind = TERM_CONSTANT };
+		return (struct plan_term){ .kind = TERM_CONSTANT };
 	return follow(table, strcmp(ref->base, REF_ITEM) ? argument_term(table, ref->base) : item,
 		      ref);
 }
 
-static int64_t load_bytes(struct term term)
+static int64_t load_bytes(struct plan_term term)
 {
 	return (term.type.shift + term.type.bits + 7) / 8;
 }
 
-/* The newest span that holds the bytes, as that is the one read for this very term. */
-static const struct span *find_read(const struct object *object, int64_t from, int64_t bytes)
+/* The newest range that holds the bytes, which is the one that was read for this term. */
+static const struct byte_range *find_read(const struct memory_object *object, int64_t from,
+					  int64_t bytes)
 {
 	for (size_t i = object->read_count; i-- > 0;) {
 		if (object->read[i].from <= from && from + bytes <= object->read[i].to)
@@ -161,37 +166,37 @@ static const struct span *find_read(const struct object *object, int64_t from, i
 	return NULL;
 }
 
-void term_want(struct term term, int64_t bytes)
+void term_want(struct plan_term term, int64_t bytes)
 {
-	struct object *object = term.object;
+	struct memory_object *object = term.object;
 
 	if (term.kind != TERM_LOAD)
 		return;
 	if (bytes < load_bytes(term))
 		bytes = load_bytes(term);
-	/* The registers are all there is: nothing lies inline after one. */
+	/* Registers are in the hit already, and have no inline data after them. */
 	if (object->read_count && object->read[0].block == BLOCK_OF_REGISTERS)
 		return;
 	if (find_read(object, term.offset, bytes))
 		return;
 	*APPEND(object->wanted, object->wanted_count) =
-		(struct span){ .from = term.offset, .to = term.offset + bytes };
+		(struct byte_range){ .from = term.offset, .to = term.offset + bytes };
 	term_want(object->pointer, 0);
 }
 
-struct plan_operand term_operand(struct term term)
+struct plan_operand term_operand(struct plan_term term)
 {
 	struct plan_operand operand = { .addend = term.addend, .block = BLOCK_NONE };
-	const struct span *span;
+	const struct byte_range *range;
 
 	if (term.kind == TERM_START)
 		operand.block = term.object->read[0].block;
 	if (term.kind != TERM_LOAD)
 		return operand;
-	span = find_read(term.object, term.offset, load_bytes(term));
-	assert(span);
-	operand.block = span->block;
-	operand.offset = (uint16_t)(term.offset - span->from);
+	range = find_read(term.object, term.offset, load_bytes(term));
+	assert(range);
+	operand.block = range->block;
+	operand.offset = (uint16_t)(term.offset - range->from);
 	operand.bits = term.type.bits;
 	operand.shift = term.type.shift;
 	operand.is_signed = term.type.kind == SCALAR_SIGNED;

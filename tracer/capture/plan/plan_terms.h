@@ -1,8 +1,8 @@
 /*
  * The first half of compiling a plan: from a profile's references to the memory that they touch.
  *
- * References that go through the same pointers end in the same object. The members wanted of one
- * object can then be fetched together.
+ * References that go through the same pointers end in the same memory_object, whose members can
+ * then be fetched in one read.
  */
 #pragma once
 
@@ -17,27 +17,27 @@ enum term_kind {
 };
 
 /* A number that is known once some memory has been read. */
-struct term {
+struct plan_term {
 	enum term_kind kind;
-	struct object *object;
+	struct memory_object *object;
 	int64_t offset;
 	struct scalar_type type;
 	int64_t addend;
 };
 
 /* Bytes FROM up to TO of an object. */
-struct span {
+struct byte_range {
 	int64_t from, to;
-	uint8_t block;	      /* that holds them, once a step reads them */
+	uint8_t block;	      /* the block with these bytes, once a step reads them */
 	unsigned scope_depth; /* of that step */
 };
 
-struct object {
-	/* Where it is. Unavailable for the registers and for items, which no step reads whole. */
-	struct term pointer;
-	struct span *wanted;
+struct memory_object {
+	/* The object's address. Unavailable for the registers and for loop items. */
+	struct plan_term pointer;
+	struct byte_range *wanted;
 	size_t wanted_count;
-	struct span *read;
+	struct byte_range *read;
 	size_t read_count;
 };
 
@@ -46,7 +46,7 @@ struct term_table {
 	const struct site *site;
 	uint64_t register_mask;
 	/* The registers come first, and each object before those that it points to. */
-	struct object **objects;
+	struct memory_object **objects;
 	size_t object_count;
 };
 
@@ -55,15 +55,16 @@ void term_table_init(struct term_table *table, const struct architecture *archit
 void term_table_release(struct term_table *table);
 
 /* A new object, of which BLOCK holds the first BYTES while the scope at SCOPE_DEPTH lasts. */
-struct object *term_table_add_item(struct term_table *table, uint8_t block, int64_t bytes,
-				   unsigned scope_depth);
+struct memory_object *term_table_add_item(struct term_table *table, uint8_t block, int64_t bytes,
+					  unsigned scope_depth);
 /* Forgets what the scopes at SCOPE_DEPTH and deeper have read. */
 void term_table_leave_scope(struct term_table *table, unsigned scope_depth);
 
-/* ITEM is what REF_ITEM stands for. A reference that is not there is the constant 0. */
-struct term term_resolve(struct term_table *table, const struct ref *ref, struct term item);
+/* ITEM is what REF_ITEM stands for. An omitted reference gives the constant 0. */
+struct plan_term term_resolve(struct term_table *table, const struct ref *ref,
+			      struct plan_term item);
 
-/* Asks for the memory that TERM needs and no step has read: at least BYTES from where it starts. */
-void term_want(struct term term, int64_t bytes);
+/* Requests the memory that TERM needs, at least BYTES of it, unless a step has read it. */
+void term_want(struct plan_term term, int64_t bytes);
 /* For a term whose memory has been read. */
-struct plan_operand term_operand(struct term term);
+struct plan_operand term_operand(struct plan_term term);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Calls TAKE_WORD for each word of a list that has commas between. */
+/* Calls TAKE_WORD for each word of a comma-separated list. */
 static bool each_word(struct probe_choice *choice, const char *text,
 		      bool (*take_word)(struct probe_choice *, const char *, struct error *),
 		      struct error *err)
@@ -63,7 +63,11 @@ static bool take_group(struct probe_choice *choice, const char *word, struct err
 		return true;
 	}
 	if (*word == '-' && group && group->is_essential)
-		return error_set(err, "there are no rows without '%s'; use --source instead", name);
+		return error_set(
+			err,
+			"the group '%s' is essential and cannot be dropped; use --source to "
+			"leave out its source",
+			name);
 	if (!named) {
 		named = APPEND(choice->named, choice->named_count);
 		named->name = memory_strdup(name);
@@ -87,7 +91,7 @@ static bool is_own(const struct probe *probe)
 	return !strcmp(probe->source, USER_SOURCE) && !builtin_group(probe->group);
 }
 
-/* Adds the names of the user's own probes in GROUP, or if GROUP is NULL of the user's groups. */
+/* Adds the names of the user's probes in GROUP. With a NULL GROUP, adds the user's groups. */
 static void gather_own(const struct profile_list *profiles, const char *group,
 		       struct name_list *names)
 {

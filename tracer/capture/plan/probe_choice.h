@@ -4,7 +4,7 @@
 #include "schema/cli/option_values.h"
 #include "tracer/capture/plan/builtin.h"
 
-/* A group that --groups names. It is built in, or else a user's own that only a profile has. */
+/* A group named in --groups: a built-in one, or a user's own that only a profile knows. */
 struct named_group {
 	char *name;
 	bool is_added; /* or else dropped */
@@ -13,11 +13,11 @@ struct named_group {
 /* A zeroed choice is every source with its default groups. */
 struct probe_choice {
 	unsigned sources;	 /* a source_bit for each, or 0 for all */
-	bool one_source_will_do; /* of the kernel's that are in `sources` */
+	bool one_source_will_do; /* it is enough if one of the chosen kernel sources starts */
 	struct named_group *named;
 	size_t named_count;
-	bool drops_defaults; /* the groups that are neither essential nor added */
-	uint64_t lost;	     /* a group_bit for each group that is off, whatever else holds */
+	bool drops_defaults; /* 'minimal': use only the essential groups and those added */
+	uint64_t lost;	     /* a group_bit for each unavailable group; overrides all else */
 	bool wants_help;
 };
 
@@ -27,7 +27,7 @@ void probe_choice_release(struct probe_choice *choice);
 bool option_sources(void *destination, const char *text, struct error *err);
 bool option_groups(void *destination, const char *text, struct error *err);
 
-/* Whether the next two need the profiles, all loaded. If not, the list may be empty. */
+/* Whether the next two functions need all profiles loaded. If not, pass an empty list. */
 bool probe_choice_needs_profiles(const struct probe_choice *choice);
 /* Fails if a group was named that does not exist, or whose source is not chosen. */
 bool probe_choice_check(const struct probe_choice *choice, const struct profile_list *profiles,
@@ -46,5 +46,5 @@ enum probe_use probe_choice_use(const struct probe_choice *choice, const struct 
 enum probe_use probe_choice_group_use(const struct probe_choice *choice, const char *name);
 /* Whether an option added GROUP, whatever its default. */
 bool probe_choice_asks_for(const struct probe_choice *choice, const char *group);
-/* The built-in groups in use, with commas between them. */
+/* Appends the names of the built-in groups in use, separated by commas. */
 void probe_choice_describe(const struct probe_choice *choice, struct buffer *out);

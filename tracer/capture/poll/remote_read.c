@@ -7,7 +7,7 @@
 
 #define MAX_TRIES 3
 
-/* The steps of the BPF program run here too. No plan that is peeked with reads a C string. */
+/* The BPF program's steps are compiled here too. No plan that runs here reads a C string. */
 #define bpf_probe_read_user(to, length, from) \
 	(process_read_memory(scratch->header.pid, (uintptr_t)(from), to, length) ? 0 : -1)
 #define bpf_probe_read_user_str(to, room, from) (-1)
@@ -23,7 +23,7 @@ void remote_reader_release(struct remote_reader *remote_reader)
 	hit_decoder_release(&remote_reader->decoder);
 }
 
-/* The plan of a site that has its one argument in a register. */
+/* Compiles PROBE as if its only argument were in the first register. The plan is cached. */
 static const struct plan *get_plan(struct remote_reader *remote_reader,
 				   const struct profile *profile, const struct probe *probe)
 {
@@ -72,7 +72,7 @@ static bool is_readable(struct remote_reader *remote_reader, uint32_t pid, uint6
 	return false;
 }
 
-/* Nothing stops the process meanwhile, so only what two runs agree on is believed. */
+/* The process keeps running, so a result counts only if two consecutive runs agree. */
 const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
 				       const struct profile *profile, const struct probe *probe,
 				       uint64_t address)

@@ -18,7 +18,7 @@ void untracked_osds_add(struct untracked_osds *osds, uint32_t pid)
 	*APPEND(osds->found.items, osds->found.count) = pid;
 }
 
-/* FILE is the process's main program if its profile has these constants. */
+/* Reads the op tracker's flag from the OSD's memory. Only ceph-osd's profile has the constants. */
 static bool is_tracker_off(uint32_t pid, const struct ceph_file *file)
 {
 	const struct profile *profile = ceph_file_is_traceable(file) ? file->stored->profile : NULL;
@@ -52,8 +52,8 @@ void untracked_osds_look(struct untracked_osds *osds, const struct targets *targ
 	}
 }
 
-static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe_use use,
-		     bool is_too_late)
+static void log_first_untracked(const struct untracked_osds *osds, uint32_t pid, enum probe_use use,
+				bool is_too_late)
 {
 	int64_t id = osd_id_of_process(pid);
 	SCOPED_FREE char *name =
@@ -66,10 +66,10 @@ static void say_once(const struct untracked_osds *osds, uint32_t pid, enum probe
 			 ? "without the group 'untracked', most stages of such OSDs are unknown"
 		 : use == USE_ON_DEMAND && is_too_late
 			 ? "most of its stages are unknown, since -p adds probes only with --wait"
-			 : "the stages of such OSDs come from more probes, which cost more");
+			 : "such OSDs get extra probes for their stages, which cost more");
 }
 
-static bool has_lost_the_group(const struct targets *targets, uint32_t pid)
+static bool has_lost_group(const struct targets *targets, uint32_t pid)
 {
 	const struct file_set *files = targets_files_of(targets, pid);
 
@@ -106,17 +106,17 @@ bool untracked_osds_attach(struct untracked_osds *osds, struct targets *targets,
 		struct process_stat stat = { 0 };
 		bool is_visible = !(pid & HIT_PID_FOREIGN) && procfs_stat(pid, &stat);
 		struct hash_key key = { pid, stat.start_ticks, 0 };
-		bool goes_without;
+		bool lacks_group;
 
 		if (hash_map_get(&osds->known, key))
 			continue;
-		goes_without =
-			(use == USE_ON_DEMAND && !is_visible) || has_lost_the_group(targets, pid);
-		say_once(osds, pid, goes_without ? USE_NEVER : use, attachments->is_sealed);
+		lacks_group = (use == USE_ON_DEMAND && !is_visible) || has_lost_group(targets, pid);
+		log_first_untracked(osds, pid, lacks_group ? USE_NEVER : use,
+				    attachments->has_dropped_privileges);
 		hash_map_put(&osds->known, key, osds);
 		if (!assembler_event(attachments->assembler, monotonic_ns(), "untracked",
 				     is_visible ? pid : 0, ABSENT_VALUE, NULL, err) ||
-		    (is_visible && !attachments->is_sealed &&
+		    (is_visible && !attachments->has_dropped_privileges &&
 		     !attach(pid, targets, attachments, err)))
 			return false;
 	}

@@ -12,7 +12,7 @@
 #define WRITER_POLL_MS 10
 
 /* A site that is ready to be attached. */
-struct pending {
+struct pending_site {
 	const struct target *target;
 	const struct probe *probe;
 	const struct site *site;
@@ -21,7 +21,7 @@ struct pending {
 
 struct pending_list {
 	enum probe_use use;
-	struct pending *items;
+	struct pending_site *items;
 	size_t count;
 };
 
@@ -69,7 +69,7 @@ static bool find_program(struct attachments *attachments, const struct profile *
 	if (!binding)
 		return false;
 	*APPEND(attachments->programs, attachments->program_count) =
-		(struct program){ .plan = TAKE(plan), .binding = binding, .fd = -1 };
+		(struct probe_program){ .plan = TAKE(plan), .binding = binding, .fd = -1 };
 	return true;
 }
 
@@ -92,11 +92,11 @@ static bool prepare_profile(struct attachments *attachments, const struct target
 		    unavailable_list_has(&attachments->unavailable, target->file, probe))
 			continue;
 		for (size_t j = 0; j < probe->site_count; j++) {
-			struct pending *next = APPEND(pending->items, pending->count);
+			struct pending_site *next = APPEND(pending->items, pending->count);
 
-			*next = (struct pending){ .target = target,
-						  .probe = probe,
-						  .site = &probe->sites[j] };
+			*next = (struct pending_site){ .target = target,
+						       .probe = probe,
+						       .site = &probe->sites[j] };
 			if (!find_program(attachments, profile, probe, next->site, &next->program,
 					  err))
 				return false;
@@ -106,12 +106,13 @@ static bool prepare_profile(struct attachments *attachments, const struct target
 }
 
 /*
- * A writer could change the code under the probes at any moment. One that has just made the guard
- * remove them is often done at once, and is awaited, unless any user could be that writer.
+ * Refuses a file that is open for writing, since its code could change under the probes. A writer
+ * often closes the file soon, so wait briefly. Do not wait if root does not own the file: its owner
+ * could then stall the tracer.
  */
 static void refuse_if_being_written(struct ceph_file *file)
 {
-	int waited_ms = file->is_roots ? 0 : WRITER_WAIT_MS;
+	int waited_ms = file->is_owned_by_root ? 0 : WRITER_WAIT_MS;
 	struct error why;
 
 	if (file->is_guarded || !ceph_file_is_traceable(file))
@@ -125,7 +126,8 @@ static void refuse_if_being_written(struct ceph_file *file)
 	error_set(&why, "%s is open for writing, and a probe would corrupt new code in it",
 		  file->elf->path);
 	error_remedy(&why,
-		     "It can be probed once its writer has closed it. To find that:  fuser -v %s",
+		     "It can be probed once its writer has closed it. To find the writer:  "
+		     "fuser -v %s",
 		     file->elf->path);
 	ceph_file_refuse(file, &why);
 }
@@ -148,11 +150,11 @@ static void prepare(struct attachments *attachments, const struct target *target
 }
 
 /*
- * Any user can load a file, so what is wrong with one must not end the recording. These codes mean
- * that the tracer lacks a right or the kernel a feature, whatever the file.
+ * Refuses FILE and carries on: any user can load a bad file, which must not end the recording. At
+ * the start, the errors below are fatal instead, since they mean that no file can be probed.
  */
-static bool go_on_without(const struct attachments *attachments, struct ceph_file *file,
-			  struct error *err)
+static bool refuse_file_or_fail(const struct attachments *attachments, struct ceph_file *file,
+				struct error *err)
 {
 	if (!attachments->has_started && (err->code == EPERM || err->code == EACCES ||
 					  err->code == ENOENT || err->code == ENOSYS))
@@ -161,20 +163,20 @@ static bool go_on_without(const struct attachments *attachments, struct ceph_fil
 	return true;
 }
 
-static bool load_program(struct attachments *attachments, const struct pending *pending,
+static bool load_program(struct attachments *attachments, const struct pending_site *pending,
 			 struct error *err)
 {
-	struct program *program = &attachments->programs[pending->program];
+	struct probe_program *program = &attachments->programs[pending->program];
 
 	if (program->fd >= 0 || pending->target->file->refusal)
 		return true;
 	program->fd = runtime_load_plan(attachments->runtime, (uint32_t)pending->program,
 					&program->plan->steps, err);
-	return program->fd >= 0 || go_on_without(attachments, pending->target->file, err);
+	return program->fd >= 0 || refuse_file_or_fail(attachments, pending->target->file, err);
 }
 
-/* Removes what is attached of the probe that the kernel refused, and of those that need it. */
-static void withdraw(struct attachments *attachments, const struct pending *refused)
+/* Detaches the other sites of a probe that the kernel refused, and the probes that need it. */
+static void withdraw(struct attachments *attachments, const struct pending_site *refused)
 {
 	struct unavailable_list *list = &attachments->unavailable;
 	size_t first = list->count;
@@ -190,10 +192,10 @@ static void withdraw(struct attachments *attachments, const struct pending *refu
 	}
 }
 
-static bool attach(struct attachments *attachments, const struct pending *pending,
+static bool attach(struct attachments *attachments, const struct pending_site *pending,
 		   struct error *err)
 {
-	const struct program *program = &attachments->programs[pending->program];
+	const struct probe_program *program = &attachments->programs[pending->program];
 	struct ceph_file *file = pending->target->file;
 	struct uprobe_request request = { .method = runtime_uprobe_method(attachments->runtime),
 					  .program_fd = program->fd,
@@ -214,7 +216,7 @@ static bool attach(struct attachments *attachments, const struct pending *pendin
 		withdraw(attachments, pending);
 	} else {
 		error_wrap(err, "%s: probe %s", file->elf->path, program->plan->probe->name);
-		return go_on_without(attachments, file, err);
+		return refuse_file_or_fail(attachments, file, err);
 	}
 	return true;
 }
@@ -230,10 +232,10 @@ bool attachments_add(struct attachments *attachments, const struct target_list *
 		if (!load_program(attachments, &pending.items[i], err))
 			return false;
 	}
-	/* An op can start in one file and end in another, so the order spans all files. */
+	/* Probes that open ops are attached last, over all files, so that no op's end is missed. */
 	for (int opening = 0; opening <= 1; opening++) {
 		for (size_t i = 0; i < pending.count; i++) {
-			const struct program *program =
+			const struct probe_program *program =
 				&attachments->programs[pending.items[i].program];
 
 			if (pending.items[i].target->file->refusal)

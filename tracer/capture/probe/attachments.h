@@ -10,7 +10,7 @@
 #include "tracer/capture/probe/unavailable.h"
 #include "tracer/capture/target/targets.h"
 
-struct program {
+struct probe_program {
 	struct plan *plan;
 	const struct binding *binding;
 	int fd; /* -1 until it is loaded */
@@ -21,23 +21,23 @@ struct attachments {
 	struct runtime *runtime;
 	struct assembler *assembler;
 	const struct probe_choice *choice;
-	struct program *programs; /* a hit's `plan` is an index here */
+	struct probe_program *programs; /* a hit's `plan` is an index here */
 	size_t program_count;
 	struct unavailable_list unavailable;
-	bool has_withdrawn; /* probes that were live, as the kernel refused one that they need */
-	bool has_started;   /* from then on, no failure to attach ends the recording */
-	bool is_sealed;	    /* the capabilities to add any are gone */
+	bool has_withdrawn; /* live probes were removed, as the kernel refused one that they need */
+	bool has_started;   /* once set, a failure to attach does not end the recording */
+	bool has_dropped_privileges; /* no more probes can be attached */
 };
 
-/* The links are the probe guard's. */
+/* Does not close the links, which the probe guard owns. */
 void attachments_release(struct attachments *attachments);
 /* Removes the probes of retired files, and of processes that have ended. It does not wait. */
 void attachments_prune(struct attachments *attachments, const struct targets *targets);
 
 /*
- * Attaches the probes that have USE in those of TARGETS that are traceable. A probe that is unsafe,
- * or whose instruction the kernel refuses, goes to `unavailable`. After any other failure its file
- * is refused, and has no probes. The call fails only if the tracer can attach to no file at all.
+ * Attaches the probes whose use is USE, in each traceable file of TARGETS. A probe that is unsafe,
+ * or whose instruction the kernel refuses, is added to `unavailable`. Any other failure refuses the
+ * whole file. The call itself fails only if no file at all can be probed.
  */
 bool attachments_add(struct attachments *attachments, const struct target_list *targets,
 		     enum probe_use use, struct error *err);

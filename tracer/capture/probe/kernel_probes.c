@@ -8,12 +8,12 @@
 #include "tracer/capture/probe/kernel_symbols.h"
 #include "tracer/capture/probe/perf_probe.h"
 
-#define LARGEST_KALLSYMS_BYTES (256 << 20)
+#define MAX_KALLSYMS_BYTES (256 << 20)
 
 #define IN_OSD_CLIENT "libceph", "ceph_osdc_start_request"
 #define IN_MDS_CLIENT "ceph", "ceph_mdsc_do_request"
 
-/* The BPF object of each kernel source. Its spec has the rest. */
+/* The BPF object of each kernel source. The source itself is declared in profiles/probes. */
 static const struct {
 	const char *name;
 	enum kernel_object object;
@@ -22,7 +22,7 @@ static const struct {
 	{ "mds", KERNEL_OBJECT_MDS },
 };
 
-/* In the order of attachment: what opens a request comes last, or its end might be missed. */
+/* In order of attachment. Probes that open requests come last, so that no end is missed. */
 static const struct kprobe_site {
 	enum kernel_probe probe;
 	const char *source;
@@ -43,7 +43,7 @@ static void detach(struct kernel_probes *probes, struct kprobe_source *source)
 	source->link_count = 0;
 }
 
-/* A kprobe costs every process, so a choice of processes gets them only by asking. */
+/* A kprobe slows every process, so with -p or --osd it is used only if --source names it. */
 static bool is_wanted(const struct kernel_probes *probes, const struct kprobe_source *source)
 {
 	const struct probe_choice *choice = &probes->selection->probes;
@@ -63,7 +63,7 @@ static bool attach_site(struct probe_guard *guard, struct kprobe_source *source,
 		return false;
 	link = perf_probe_attach_kprobe(program, symbol.address ? NULL : symbol.name,
 					symbol.address, err);
-	/* Some kernels take no module's name, and refuse a name that is not unique. */
+	/* Some kernels reject the form module:name, so try the bare name. */
 	if (link < 0 && !symbol.address && err->code == ENOENT && strchr(symbol.name, ':'))
 		link = perf_probe_attach_kprobe(program, strchr(symbol.name, ':') + 1, 0, err);
 	if (link < 0) {
@@ -87,7 +87,7 @@ static bool attach(struct kernel_probes *probes, struct kprobe_source *source,
 	source->module_identity = kernel_module_identity(source->module);
 	if (!kernel_support_check(source->module, err) ||
 	    (!kallsyms->length &&
-	     !buffer_read_file(kallsyms, "/proc/kallsyms", LARGEST_KALLSYMS_BYTES, err)))
+	     !buffer_read_file(kallsyms, "/proc/kallsyms", MAX_KALLSYMS_BYTES, err)))
 		return false;
 	programs = runtime_load_kernel_programs(probes->runtime, source->object, err);
 	for (size_t i = 0; programs && i < KERNEL_PROBE_COUNT; i++) {
@@ -126,7 +126,7 @@ bool kernel_probes_start(struct kernel_probes *probes, struct error *err)
 	return true;
 }
 
-/* Nothing says whether a command would use a kernel client, but the whole host does. */
+/* Not for a traced command, since it is unknown whether that uses a kernel client. */
 const char *kernel_probes_next_untraced(struct kernel_probes *probes)
 {
 	for (size_t i = 0; !probes->selection->command && i < KERNEL_SOURCE_COUNT; i++) {
@@ -156,7 +156,10 @@ void kernel_probes_note_failures(const struct kernel_probes *probes)
 
 		if (!is_wanted(probes, source) || source->link_count)
 			continue;
-		/* The MDS client needs all that the OSD client does. */
+		/*
+		 * Only the first failure is noted: the MDS client needs all that the OSD client
+		 * does.
+		 */
 		log_note("leaving out %s: %s",
 			 kernel_probes_sources(probes) ? source->name : "kernel clients",
 			 source->failure.message);

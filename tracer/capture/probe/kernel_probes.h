@@ -15,9 +15,9 @@ struct kernel_probes {
 	struct kprobe_source {
 		const char *name, *module;
 		enum kernel_object object;
-		uint64_t module_identity; /* when it was last tried */
+		uint64_t module_identity; /* at the last attempt to attach */
 		size_t link_count;	  /* in the probe guard */
-		struct error failure;	  /* if it has no links, and was tried */
+		struct error failure;	  /* why the last attempt failed */
 		bool is_noted_untraced;
 	} sources[KERNEL_SOURCE_COUNT];
 	uint64_t hits[KERNEL_PROBE_COUNT];
@@ -25,13 +25,13 @@ struct kernel_probes {
 
 /* Fails only for a source that was asked for by name. */
 bool kernel_probes_start(struct kernel_probes *probes, struct error *err);
-/* Says which of the others could not be started, once the recording is known to go on. */
+/* Logs the sources that could not start. Call it once the recording is sure to continue. */
 void kernel_probes_note_failures(const struct kernel_probes *probes);
-/* Returns the name of one module that has been loaded since and is now probed, or NULL. */
+/* Probes one module that was loaded since the last call and returns its name, or NULL. */
 const char *kernel_probes_follow_modules(struct kernel_probes *probes);
 
 /*
- * Returns the name of one module whose client is in use and has no probes, or NULL. Each comes
+ * Returns the name of one module that is in use and has no probes, or NULL. Each module is returned
  * once, and once more after kernel_probes_forget_untraced.
  */
 const char *kernel_probes_next_untraced(struct kernel_probes *probes);

@@ -10,14 +10,14 @@
 #include "schema/base/scoped.h"
 #include "tracer/capture/probe/perf_probe.h"
 
-#define LARGEST_FILE_BYTES (64 << 20)
+#define MAX_FILE_BYTES (64 << 20)
 
 static bool file_contains(const char *path, const char *text)
 {
 	RELEASED_BY(buffer_release) struct buffer content = { 0 };
 	struct error ignored;
 
-	return buffer_read_file(&content, path, LARGEST_FILE_BYTES, &ignored) &&
+	return buffer_read_file(&content, path, MAX_FILE_BYTES, &ignored) &&
 	       strstr(buffer_string(&content), text);
 }
 
@@ -72,7 +72,7 @@ static bool can_read_with(enum bpf_func_id helper)
 	return program >= 0;
 }
 
-/* securityfs would say so too, but is often not mounted. */
+/* Found by loading a program, since securityfs is often not mounted. */
 bool kernel_forbids_kprobes(struct error *err)
 {
 	if (can_read_with(BPF_FUNC_probe_read_kernel) || !can_read_with(BPF_FUNC_probe_read_user))
@@ -91,7 +91,7 @@ bool kernel_has_only_fuse_mounts(struct error *err)
 		  "CephFS is mounted here only with ceph-fuse, which is not the kernel client");
 	error_remedy(err, "To see its requests to OSDs, use radostrace or:  "
 			  "cephtrace record --source client");
-	error_remedy(err, "To see those to the MDS, mount with:  mount -t ceph");
+	error_remedy(err, "To see requests to the MDS, mount with:  mount -t ceph");
 	return true;
 }
 

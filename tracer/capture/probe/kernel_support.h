@@ -6,11 +6,11 @@
 /* Changes whenever the module is loaded anew; 0 if it is neither loaded nor built in. */
 uint64_t kernel_module_identity(const char *module);
 
-/* Whether it has a user, such as a mount or a device. False if that cannot be told. */
+/* Whether a mount or a device uses the module. False if that is unknown. */
 bool kernel_module_is_in_use(const char *module);
 
 /* Fails with the cause and the remedy. */
 bool kernel_support_check(const char *module, struct error *err);
-/* If so, ERR says that, with the remedy. */
+/* When these return true, ERR has the message and the remedy. */
 bool kernel_forbids_kprobes(struct error *err);
 bool kernel_has_only_fuse_mounts(struct error *err);

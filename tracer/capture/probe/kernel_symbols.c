@@ -5,16 +5,17 @@
 #include <string.h>
 
 /* The functions of one source file lie together, within this many bytes. */
-#define FURTHEST_BYTES (256 << 10)
+#define MAX_DISTANCE_BYTES (256 << 10)
 
-struct line {
+struct kallsyms_line {
 	uint64_t address;
 	size_t position; /* of the line in the text */
 	char name[KERNEL_NAME_BYTES], module[64];
 };
 
-/* The next function that is called NAME, or that with a suffix. */
-static bool next_line(const char *kallsyms, const char **rest, const char *name, struct line *line)
+/* Finds the next function called NAME, with or without a suffix such as .isra.0. */
+static bool next_line(const char *kallsyms, const char **rest, const char *name,
+		      struct kallsyms_line *line)
 {
 	size_t length = strlen(name);
 
@@ -28,8 +29,8 @@ static bool next_line(const char *kallsyms, const char **rest, const char *name,
 			continue;
 		while (start > kallsyms && start[-1] != '\n')
 			start--;
-		*line = (struct line){ .address = strtoull(start, NULL, 16),
-				       .position = (size_t)(start - kallsyms) };
+		*line = (struct kallsyms_line){ .address = strtoull(start, NULL, 16),
+						.position = (size_t)(start - kallsyms) };
 		snprintf(line->name, sizeof(line->name), "%.*s", (int)strcspn(found, "\t\n"),
 			 found);
 		if (module)
@@ -40,7 +41,7 @@ static bool next_line(const char *kallsyms, const char **rest, const char *name,
 	return false;
 }
 
-/* Link-time optimisation renames a function, and leaves it as it is. */
+/* LTO adds these suffixes to a function's name without changing its arguments. */
 static bool is_whole_function(const char *suffix)
 {
 	const char *number = !strncmp(suffix, ".llvm.", 6)	  ? suffix + 6
@@ -55,14 +56,14 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return a > b ? a - b : b - a;
 }
 
-/* In bytes of code, or if addresses are hidden, of the listing, which is in their order. */
-static uint64_t distance_between(const struct line *a, const struct line *b)
+/* In bytes of code. If addresses are hidden, in bytes of kallsyms, which is sorted by address. */
+static uint64_t distance_between(const struct kallsyms_line *a, const struct kallsyms_line *b)
 {
 	return a->address ? distance(a->address, b->address) : distance(a->position, b->position);
 }
 
 static bool find_neighbour(const char *kallsyms, const struct kernel_function *function,
-			   struct line *line)
+			   struct kallsyms_line *line)
 {
 	for (const char *rest = kallsyms; next_line(kallsyms, &rest, function->neighbour, line);) {
 		if ((!*line->module || !strcmp(line->module, function->module)) &&
@@ -87,7 +88,7 @@ static bool explain_absence(const struct kernel_function *function, const char *
 bool kernel_symbol_find(const char *kallsyms, const struct kernel_function *function,
 			struct kernel_symbol *symbol, struct error *err)
 {
-	struct line neighbour, line, best = { 0 };
+	struct kallsyms_line neighbour, line, best = { 0 };
 	char clone[KERNEL_NAME_BYTES] = "";
 	size_t count = 0;
 
@@ -101,7 +102,7 @@ bool kernel_symbol_find(const char *kallsyms, const struct kernel_function *func
 		if (strcmp(line.module, neighbour.module) != 0 || strstr(suffix, ".cold"))
 			continue;
 		count += is_whole_function(suffix);
-		if (!*line.module && distance_between(&line, &neighbour) > FURTHEST_BYTES)
+		if (!*line.module && distance_between(&line, &neighbour) > MAX_DISTANCE_BYTES)
 			continue;
 		if (!is_whole_function(suffix))
 			memcpy(clone, line.name, sizeof(clone));

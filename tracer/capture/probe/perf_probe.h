@@ -1,4 +1,4 @@
-/* Probes as perf events, which need no tracefs and go away with their descriptor. */
+/* Probes as perf events. They need no tracefs, and are removed when their descriptor closes. */
 #pragma once
 
 #include "schema/base/error.h"

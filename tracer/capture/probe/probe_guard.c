@@ -10,9 +10,9 @@
 
 #define CHECK_EVERY_NS (200 * NS_PER_MS)
 
-struct link {
+struct guarded_link {
 	int fd;
-	const void *owner; /* of a uprobe, its file */
+	const void *owner; /* for a uprobe, its ceph_file */
 	const struct probe *probe;
 	uint32_t pid;
 };
@@ -25,9 +25,9 @@ struct guarded_file {
 
 struct probe_guard {
 	pthread_t thread;
-	pthread_mutex_t lock; /* of all that follows; never held while a link is closed */
+	pthread_mutex_t lock; /* guards the members below; never held while closing a link */
 	pthread_cond_t wake;
-	struct link *links;
+	struct guarded_link *links;
 	size_t link_count;
 	struct guarded_file *files;
 	size_t file_count;
@@ -57,7 +57,7 @@ static void take_links(struct probe_guard *guard, const void *owner, const struc
 	}
 }
 
-/* Frees LINKS. It can take seconds, for which the lock is given up. */
+/* Closes and frees LINKS. That can take seconds, so the lock is released meanwhile. */
 static void close_unlocked(struct probe_guard *guard, struct link_fds links)
 {
 	pthread_mutex_unlock(&guard->lock);
@@ -74,9 +74,9 @@ static void release_lease(struct guarded_file *guarded)
 }
 
 /*
- * Any open for writing breaks the lease, even a brief one that did not wait, as in `touch`. The
- * kernel refuses a new lease only while a writer still waits, so asking for one tells the two
- * apart. The broken lease must then be replaced. A file that got no lease is tried again each time.
+ * Any open for writing breaks the lease, even a non-blocking one such as that of `touch`. The
+ * kernel refuses a new lease only while a writer still waits, so asking for one tells the two cases
+ * apart. The broken lease is then replaced. A file without a lease is tried again on each call.
  */
 static bool has_writer(struct guarded_file *guarded)
 {
@@ -142,7 +142,7 @@ static void *run(void *context)
 	struct link_fds links = { 0 };
 	struct error ignored;
 
-	/* Capabilities are a thread's own. This one releases leases on others' files. */
+	/* Capabilities are per thread. This thread needs only to lease other users' files. */
 	privileges_keep_only(CAPABILITY(CAP_LEASE), &ignored);
 	pthread_mutex_lock(&guard->lock);
 	while (!has_ended(guard)) {
@@ -228,7 +228,7 @@ static struct guarded_file *guard_file(struct probe_guard *guard, struct ceph_fi
 	guarded = APPEND(guard->files, guard->file_count);
 	*guarded = (struct guarded_file){ .file = file, .has_lease = ceph_file_take_lease(file) };
 	file->is_guarded = true;
-	/* Since it was checked, and before the lease. */
+	/* The file may have changed between its check and the lease. */
 	guarded->is_changing = ceph_file_was_overwritten(file);
 	return guarded;
 }
@@ -237,7 +237,7 @@ bool probe_guard_attach(struct probe_guard *guard, const struct uprobe_request *
 			struct error *err)
 {
 	struct uprobe_place place = { request->site->file_offset, request->site->semaphore_offset };
-	struct link link = { -1, request->file, request->probe, request->pid };
+	struct guarded_link link = { -1, request->file, request->probe, request->pid };
 	bool ok = true;
 
 	pthread_mutex_lock(&guard->lock);
@@ -260,7 +260,8 @@ void probe_guard_adopt(struct probe_guard *guard, int link, const void *owner)
 	if (has_ended(guard))
 		*APPEND(late.items, late.count) = link;
 	else
-		*APPEND(guard->links, guard->link_count) = (struct link){ link, owner, NULL, 0 };
+		*APPEND(guard->links, guard->link_count) =
+			(struct guarded_link){ link, owner, NULL, 0 };
 	close_unlocked(guard, late);
 	pthread_mutex_unlock(&guard->lock);
 }
@@ -320,7 +321,7 @@ void probe_guard_prune_processes(struct probe_guard *guard, process_test has_exi
 	total = guard->link_count;
 	guard->link_count = 0;
 	for (size_t i = 0; i < total; i++) {
-		struct link link = guard->links[i];
+		struct guarded_link link = guard->links[i];
 
 		if (link.pid && has_exited(context, link.pid))
 			*APPEND(useless.items, useless.count) = link.fd;

@@ -1,11 +1,11 @@
 /*
- * Holds every link, and removes them on time from a thread of its own. The main thread cannot be
- * relied on for that: any write of its, to the trace or to standard error, may never return.
+ * Owns every probe's link, and removes the probes on time from its own thread. The main thread
+ * cannot do that, since a write to the trace or to stderr may block forever.
  *
- * A uprobe stays at its offset when other code is written over the file, and a process that then
- * runs that code is corrupted. So each probed file has a read lease, which makes the kernel hold up
- * a writer until the file's probes are gone. Changes that no lease covers, such as a copy-up or a
- * write from another host, are found by looking at the file.
+ * A uprobe stays at its offset when the file is overwritten, and corrupts the new code. So each
+ * probed file has a read lease, which makes the kernel block a writer until the file's probes are
+ * gone. A lease does not cover a copy-up or a write from another host, so the file is also checked
+ * periodically.
  */
 #pragma once
 
@@ -18,11 +18,11 @@ struct probe_guard *probe_guard_create(struct error *err);
 /* Returns once every probe is gone. */
 void probe_guard_destroy(struct probe_guard *guard);
 
-/* Has all probes removed GRACE_NS after END_NS, or after a request to stop if that is sooner. */
+/* Schedules the removal of all probes for GRACE_NS after END_NS, or after a stop signal. */
 void probe_guard_set_end(struct probe_guard *guard, uint64_t end_ns, uint64_t grace_ns);
-/* Has them removed now, and does not wait for that. */
+/* Starts to remove all probes, without waiting. */
 void probe_guard_end(struct probe_guard *guard);
-/* When their removal began, or UINT64_MAX. A later hit may lack the other hits of its op. */
+/* When the removal began, or UINT64_MAX. A later hit may lack the other hits of its op. */
 uint64_t probe_guard_ended_ns(struct probe_guard *guard);
 
 struct uprobe_request {
@@ -35,16 +35,15 @@ struct uprobe_request {
 };
 
 /*
- * As uprobe_attach, but the link stays here. It does nothing after the end, or to a file that is
- * being overwritten. Such a file gets `was_withdrawn` once its probes are gone.
+ * As uprobe_attach, but the guard keeps the link. Does nothing once the removal has begun, or if
+ * the file is being overwritten. Such a file gets `was_withdrawn` once its probes are gone.
  */
 bool probe_guard_attach(struct probe_guard *guard, const struct uprobe_request *request,
 			struct error *err);
-/* Takes over a link that is in no file. OWNER is any address by which to remove it. */
+/* Takes over a kprobe's or tracepoint's link. OWNER is any pointer, for probe_guard_remove. */
 void probe_guard_adopt(struct probe_guard *guard, int link, const void *owner);
-/* Removes the links of OWNER, or of PROBE in the file OWNER. Waits, and returns their number. */
+/* Removes OWNER's links, only those of PROBE unless that is NULL. Waits, and returns the count. */
 size_t probe_guard_remove(struct probe_guard *guard, const void *owner, const struct probe *probe);
-/* Those in files. */
 size_t probe_guard_count_uprobes(struct probe_guard *guard);
 
 typedef bool (*process_test)(const void *context, uint32_t pid);

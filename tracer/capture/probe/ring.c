@@ -8,13 +8,13 @@
 
 #include "schema/hit/hit.h"
 
-/* Each store of the position takes its cache line from the programs that write. */
+/* The position is stored rarely, since each store costs the probed threads a cache miss. */
 #define RELEASE_STEP_BYTES 16384
 /* A record's writer may be preempted before it is done. */
 #define WAIT_FOR_WRITER_US 100
 #define MAX_WAITS 10000
 
-/* The kernel offers the data twice in a row. One record past the end is enough. */
+/* The kernel maps the data twice in a row. Only one record's worth of the second copy is needed. */
 static size_t mapped_bytes(size_t size_bytes)
 {
 	return (size_t)getpagesize() + size_bytes +
@@ -36,7 +36,7 @@ bool ring_init(struct ring *ring, int map_fd, size_t size_bytes, struct error *e
 		return error_errno(err, errno, "cannot map the ring buffer");
 	ring->producer = producer;
 	ring->data = (const uint8_t *)producer + page;
-	/* Only a wake-up is to end a wait, and not any record. */
+	/* Edge-triggered, so that only a wake-up from BPF ends a wait, and not each record. */
 	ring->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (ring->epoll_fd < 0 ||
 	    epoll_ctl(ring->epoll_fd, EPOLL_CTL_ADD, map_fd,
@@ -61,7 +61,7 @@ void ring_wait(const struct ring *ring, int max_ms)
 {
 	struct epoll_event event;
 
-	if (ring_used_bytes(ring) < ring->size_bytes / RING_PARTS)
+	if (ring_used_bytes(ring) < ring->size_bytes / RING_WAKEUPS)
 		epoll_wait(ring->epoll_fd, &event, 1, max_ms);
 }
 

@@ -1,9 +1,9 @@
 /*
  * The reading end of a BPF ring buffer.
  *
- * libbpf's reader goes on for as long as records keep coming, and stops short at one that is still
- * being written. This one takes exactly what was there at a moment that the caller chose, which is
- * what lets the caller say "every hit up to now has been seen".
+ * libbpf's reader continues for as long as records keep coming, and stops early at one that is
+ * still being written. This reader takes exactly the records that were there at a given moment, so
+ * the caller knows that it has seen every hit up to then.
  */
 #pragma once
 
@@ -26,6 +26,6 @@ void ring_release(struct ring *ring);
 /* Returns sooner if a signal comes, or if the ring is filling. */
 void ring_wait(const struct ring *ring, int max_ms);
 size_t ring_used_bytes(const struct ring *ring);
-/* Takes USED_BYTES, as the function above gave them. Stops at the handler's first failure. */
+/* Takes USED_BYTES, an earlier result of ring_used_bytes. Stops at the handler's first failure. */
 bool ring_drain(struct ring *ring, size_t used_bytes, ring_handler handle, void *context,
 		struct error *err);

@@ -51,12 +51,12 @@ struct runtime {
 	struct pid_namespace_id pid_namespace;
 	enum uprobe_method uprobe_method;
 	int runner_handler;
-	bool has_loaded; /* a plan, so the kernel has all that plans need */
+	bool has_loaded; /* a plan has loaded, so the kernel has every feature that plans need */
 	int maps[MAP_COUNT];
 	const volatile struct kernel_counters *counters;
 	struct ring ring;
 	struct probe_guard *guard;
-	int *skippable; /* the programs whose runs the kernel can skip, and then counts */
+	int *skippable; /* the programs for which the kernel counts skipped runs */
 	size_t skippable_count;
 };
 
@@ -68,8 +68,9 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 }
 
 /*
- * A kernel that is locked down lets programs read a process's memory, but not its own. libbpf takes
- * it for an old kernel, and turns every read into the kind that can do both, which is refused.
+ * Under lockdown, a program may read user memory but not kernel memory. libbpf mistakes that for an
+ * old kernel and rewrites every read to bpf_probe_read, which lockdown forbids. This undoes the
+ * rewrite.
  */
 static int keep_user_reads(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			   long cookie)
@@ -116,7 +117,7 @@ static bool create_maps(struct runtime *runtime, struct error *err)
 		error_errno(err, errno, "cannot use BPF (making the map '%s')", map_kinds[i].name);
 		return attach_failure_explain(ATTEMPT_BPF, err);
 	}
-	/* To look them up would take capabilities that may be given up. */
+	/* The counters are mapped, since a lookup needs capabilities that may be dropped. */
 	counters = mmap(NULL, sizeof(*runtime->counters), PROT_READ, MAP_SHARED,
 			runtime->maps[MAP_COUNTERS], 0);
 	if (counters == MAP_FAILED)
@@ -159,11 +160,11 @@ static struct bpf_object *load_object(struct runtime *runtime, const char *start
 	if (!status)
 		return TAKE(object);
 	error_errno(err, -status, "the kernel refuses the BPF program");
-	/* The verifier, too, says EACCES or EINVAL. */
+	/* EACCES and EINVAL can also come from the verifier. */
 	if (err->code == EPERM || !runtime->has_loaded)
 		attach_failure_explain(ATTEMPT_BPF, err);
 	if (err->code != EPERM)
-		error_remedy(err, "Run again with --debug for its reasons.");
+		error_remedy(err, "Run again with --debug to see the verifier's log.");
 	return NULL;
 }
 
@@ -335,10 +336,10 @@ struct program_counts {
 };
 
 /*
- * A kprobe's program is skipped while another program, or a call on a map, is under way on its CPU.
- * Linux counts that since 6.7. It has skipped no uprobe's program since 6.0, and counted none
- * before. A kprobe's own `nmissed` needs a hit inside another kprobe's handler, and so from an
- * interrupt, where none of the probed functions can run.
+ * The kernel skips a kprobe's program while another program, or a map operation, runs on the same
+ * CPU. Linux counts these skips since 6.7. Uprobe programs are never skipped since 6.0, and their
+ * skips were not counted before. A kprobe's own `nmissed` is ignored: it counts hits in interrupts,
+ * where none of the probed functions runs.
  */
 uint64_t runtime_skipped_hits(const struct runtime *runtime)
 {

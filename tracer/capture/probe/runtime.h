@@ -18,13 +18,13 @@ struct runtime_options {
 
 struct runtime;
 
-/* The first thing that needs privilege. */
+/* Creates the BPF maps. This is the first step that needs privilege. */
 struct runtime *runtime_create(const struct runtime_options *options, struct error *err);
 void runtime_destroy(struct runtime *runtime);
 DEFINE_SCOPED(runtime, runtime_destroy)
 
 struct ring *runtime_ring(struct runtime *runtime);
-/* Every link belongs there, and is removed when the runtime is destroyed. */
+/* The guard owns every link, and removes them all when the runtime is destroyed. */
 struct probe_guard *runtime_guard(struct runtime *runtime);
 enum uprobe_method runtime_uprobe_method(const struct runtime *runtime);
 
@@ -37,17 +37,17 @@ enum kernel_object {
 	KERNEL_OBJECT_MDS,
 };
 
-/* The programs of one object, loaded. A probe keeps its program when these are destroyed. */
+/* Loads the programs of one object. Attached probes keep working after the object is closed. */
 struct bpf_object *runtime_load_kernel_programs(struct runtime *runtime, enum kernel_object object,
 						struct error *err);
 DEFINE_SCOPED(bpf_object, bpf_object__close)
 int runtime_program_fd(const struct bpf_object *object, const char *name);
 
 struct kernel_counters runtime_counters(const struct runtime *runtime);
-/* The hits for which the kernel ran no program, as far as it counts those. */
+/* The number of hits for which the kernel ran no program, on kernels that count those. */
 uint64_t runtime_skipped_hits(const struct runtime *runtime);
-/* Finds the last process that had PID, if exits are watched and it ended not long ago. */
+/* Finds the last exit of PID. Fails unless exits are watched and that exit was recent. */
 bool runtime_find_exit(const struct runtime *runtime, uint32_t pid, struct exited_process *exited);
 
-/* The tracer's own; zero if that is the host's. */
+/* The tracer's PID namespace; zero if that is the host's. */
 struct pid_namespace_id runtime_pid_namespace(void);

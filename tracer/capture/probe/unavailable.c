@@ -36,13 +36,13 @@ static bool needs(const struct profile *profile, const struct probe *probe,
 		  const struct probe *needed)
 {
 	const struct declared_group *group = builtin_group(needed->group);
-	bool is_users = !strcmp(probe->source, USER_SOURCE);
+	bool is_user_probe = !strcmp(probe->source, USER_SOURCE);
 
 	if (strcmp(probe->source, needed->source) != 0)
 		return false;
-	if ((!is_users || group) && !strcmp(probe->group, needed->group))
+	if ((!is_user_probe || group) && !strcmp(probe->group, needed->group))
 		return true;
-	if (!is_users)
+	if (!is_user_probe)
 		return group && group->is_essential;
 	for (size_t i = 0; i < profile->span_count; i++) {
 		if (span_has_probe(&profile->spans[i], probe->name) &&
@@ -73,7 +73,7 @@ static void append(struct unavailable_list *list, const struct target *target,
 	target->file->lacks_client_probes |= !strcmp(probe->source, "client");
 }
 
-/* WHY has the cause. */
+/* WHY holds the cause, and is extended to the whole warning. */
 static void warn_of_group(const struct ceph_file *file, const char *group,
 			  const struct probe_choice *choice, struct error *why)
 {
@@ -83,7 +83,8 @@ static void warn_of_group(const struct ceph_file *file, const char *group,
 		   was_asked_for ? ", which was asked for," : "");
 	error_remedy(why, "The recording will lack %s.", builtin_group(group)->gives);
 	if (!was_asked_for)
-		error_remedy(why, "If that will do, add:  --groups -%s", group);
+		error_remedy(why, "To accept that and silence this warning, add:  --groups -%s",
+			     group);
 	log_error_as_warning(why);
 }
 

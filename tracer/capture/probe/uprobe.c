@@ -46,9 +46,9 @@ enum uprobe_method uprobe_best_method(void)
 					  ARRAY_SIZE(return_zero), &options);
 
 	/*
-	 * Neither attempt can succeed. A kernel that has these links finds fault with the folder.
-	 * The first kernels that had them probed one thread in place of a process; the fix for that
-	 * also began to refuse a negative pid.
+	 * Both attempts must fail, and the errors tell what the kernel supports. EBADF for a folder
+	 * means that it has uprobe_multi links. Their first version filtered by thread and not by
+	 * process. The fix for that also rejects a negative pid with EINVAL.
 	 */
 	if (program >= 0 && link_multi(program, "/", nowhere, 0) < 0 && errno == EBADF &&
 	    link_multi(program, "/", nowhere, (uint32_t)-1) < 0 && errno == EINVAL)
@@ -79,7 +79,7 @@ int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, struct
 	return link;
 }
 
-struct closing {
+struct link_closer {
 	const int *links;
 	size_t count;
 	size_t next;
@@ -87,7 +87,7 @@ struct closing {
 
 static void *close_some(void *context)
 {
-	struct closing *closing = context;
+	struct link_closer *closing = context;
 	size_t i;
 
 	while ((i = __atomic_fetch_add(&closing->next, 1, __ATOMIC_RELAXED)) < closing->count)
@@ -97,7 +97,7 @@ static void *close_some(void *context)
 
 void uprobe_close_links(const int *links, size_t count)
 {
-	struct closing closing = { .links = links, .count = count };
+	struct link_closer closing = { .links = links, .count = count };
 	pthread_t closers[MAX_CLOSERS];
 	size_t started = 0;
 
@@ -111,7 +111,7 @@ void uprobe_close_links(const int *links, size_t count)
 
 static void *close_all(void *context)
 {
-	SCOPED_FREE struct closing *closing = context;
+	SCOPED_FREE struct link_closer *closing = context;
 
 	uprobe_close_links(closing->links, closing->count);
 	free((void *)closing->links);
@@ -120,10 +120,10 @@ static void *close_all(void *context)
 
 void uprobe_discard_links(int *links, size_t count)
 {
-	struct closing *closing = NEW(struct closing);
+	struct link_closer *closing = NEW(struct link_closer);
 	pthread_t closer;
 
-	*closing = (struct closing){ .links = links, .count = count };
+	*closing = (struct link_closer){ .links = links, .count = count };
 	if (count && thread_start(&closer, close_all, closing))
 		pthread_detach(closer);
 	else

@@ -13,7 +13,7 @@ enum uprobe_method {
 
 struct uprobe_place {
 	uint64_t file_offset;
-	/* Of a 16-bit counter that the kernel raises in each process that has the probe; or 0. */
+	/* The file offset of a USDT semaphore, which the kernel increments while attached; or 0. */
 	uint64_t semaphore_offset;
 };
 
@@ -22,15 +22,15 @@ static inline enum attempt uprobe_attempt(enum uprobe_method method)
 	return method == UPROBE_PERF_EVENT ? ATTEMPT_PERF_EVENT : ATTEMPT_BPF;
 }
 
-/* Tries the kernel. */
+/* Tests what the kernel supports. */
 enum uprobe_method uprobe_best_method(void);
-/* What a program must be loaded with to be attached by METHOD. */
+/* The expected_attach_type with which to load a program that METHOD will attach. */
 unsigned uprobe_attach_type(enum uprobe_method method);
 
 /* Returns the link, or -1. With a PID other than 0, no other process gets the breakpoint. */
 int uprobe_attach(enum uprobe_method method, int program_fd, int file_fd, struct uprobe_place place,
 		  uint32_t pid, struct error *err);
-/* Closes them side by side, since the kernel makes each wait for a grace period. */
+/* Closes the links in parallel, since each close waits for an RCU grace period. */
 void uprobe_close_links(const int *links, size_t count);
-/* The same without waiting for that. It frees LINKS. */
+/* The same, but in the background. Frees LINKS. */
 void uprobe_discard_links(int *links, size_t count);

@@ -12,10 +12,10 @@
 #include "tracer/capture/target/examine.h"
 #include "tracer/capture/target/same_file.h"
 
-/* What is remembered of other files is dropped at this count, so that memory stays flat. */
+/* A cache of examined files is cleared at this size, so that memory stays bounded. */
 #define MAX_REMEMBERED 16384
-/* Any user can make more files, and each takes memory, and descriptors if it is probed. */
-#define MAX_USERS_FILES 128
+/* Caps, since any user can create files that each cost memory and descriptors. */
+#define MAX_NON_ROOT_FILES 128
 #define MAX_OUT_OF_REACH 1024
 
 static const struct ceph_file of_no_interest;
@@ -41,7 +41,7 @@ void catalog_release(struct catalog *catalog)
 	destroy_files(&catalog->retired);
 	hash_map_release(&catalog->by_inode);
 	hash_map_release(&catalog->by_mapping);
-	hash_map_release(&catalog->proven);
+	hash_map_release(&catalog->not_copied_up);
 	profile_store_release(&catalog->profiles);
 }
 
@@ -60,7 +60,7 @@ static bool has_chosen_probe(const struct profile *profile, const struct probe_c
 	return false;
 }
 
-/* A profile that is broken is reported when it is needed. */
+/* A broken profile counts as wanted, so that its error is reported later. */
 static bool is_wanted(struct stored_profile *stored, const struct probe_choice *choice)
 {
 	struct error later;
@@ -69,7 +69,7 @@ static bool is_wanted(struct stored_profile *stored, const struct probe_choice *
 	       (!stored_profile_load(stored, &later) || has_chosen_probe(stored->profile, choice));
 }
 
-/* Whatever is under PATH, it is not known to be what runs. */
+/* PATH is not opened, since the file there may not be the one that the process runs. */
 static struct ceph_file *add_out_of_reach(struct catalog *catalog, const char *path,
 					  const char *why)
 {
@@ -83,23 +83,26 @@ static struct ceph_file *add_out_of_reach(struct catalog *catalog, const char *p
 	*file->elf = (struct elf_file){ .path = memory_strdup(is_full ? "a further file" : path),
 					.fd = -1 };
 	file->out_of_reach =
-		memory_strdup(is_full ? "too many files are out of reach to name each" : why);
+		memory_strdup(is_full ? "too many files are unreadable to list them all" : why);
 	file_set_add(&catalog->out_of_reach, file);
 	if (is_full)
 		catalog->overflow = file;
 	return file;
 }
 
-bool catalog_is_full_of_users_files(const struct catalog *catalog)
+bool catalog_is_full_of_non_root_files(const struct catalog *catalog)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < catalog->files.count; i++)
-		count += !catalog->files.items[i]->is_roots;
-	return count >= MAX_USERS_FILES;
+		count += !catalog->files.items[i]->is_owned_by_root;
+	return count >= MAX_NON_ROOT_FILES;
 }
 
-/* To probe it twice would count each op twice, and to leave out a mere copy would miss them. */
+/*
+ * Finds an open file that shares ELF's underlying inode. Probing one inode twice would count each
+ * op twice, but a copy needs probes of its own.
+ */
 static struct ceph_file *find_same(struct catalog *catalog, const struct elf_file *elf)
 {
 	for (size_t i = 0; i < catalog->files.count; i++) {
@@ -110,11 +113,11 @@ static struct ceph_file *find_same(struct catalog *catalog, const struct elf_fil
 		if (known->size_bytes != elf->size_bytes ||
 		    strcmp(known->build_id, elf->build_id) != 0)
 			continue;
-		if (!same_file_find_out(known->fd, elf->fd, &is_same, &err)) {
+		if (!same_file_compare(known->fd, elf->fd, &is_same, &err)) {
 			log_debug("%s: %s", elf->path, err.message);
 			return add_out_of_reach(
 				catalog, elf->path,
-				"it cannot be told apart from a file that is probed");
+				"it may be the same inode as a file that is already probed");
 		}
 		if (is_same)
 			return catalog->files.items[i];
@@ -131,18 +134,18 @@ static bool is_elf(int fd)
 	return length < 0 || (length == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG));
 }
 
-/* Takes over FD. NULL, with WHY, if libelf may not or cannot read it. */
+/* Takes over FD. Returns NULL and sets WHY if the file is unreadable, or too large for libelf. */
 static struct elf_file *open_elf(int fd, const char *path, struct error *why)
 {
-	enum elf_size size = elf_limits_judge(fd);
+	enum elf_size size = elf_limits_check(fd);
 	struct elf_file *elf = NULL;
 
-	if (size == ELF_MODEST)
+	if (size == ELF_WITHIN_LIMITS)
 		elf = elf_file_adopt(fd, path, why);
 	else
 		close(fd);
 	if (!elf)
-		error_set(why, size == ELF_EXCESSIVE
+		error_set(why, size == ELF_TOO_LARGE
 				       ? "its ELF tables are too large"
 				       : "it is cut short, damaged or for another kind of machine");
 	return elf;
@@ -151,7 +154,7 @@ static struct elf_file *open_elf(int fd, const char *path, struct error *why)
 static struct ceph_file *examine(struct catalog *catalog, int fd, const char *path,
 				 const struct stat *status)
 {
-	bool seems_cephs = examine_name(path, &catalog->choice) && is_elf(fd);
+	bool has_ceph_name = examine_name(path, &catalog->choice) && is_elf(fd);
 	enum marker_result marked = MARKER_ABSENT;
 	struct error why;
 	SCOPED(elf_file) elf = open_elf(fd, path, &why);
@@ -159,10 +162,10 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 	struct ceph_file *file;
 
 	if (!elf)
-		return seems_cephs ? add_out_of_reach(catalog, path, why.message)
-				   : (struct ceph_file *)&of_no_interest;
+		return has_ceph_name ? add_out_of_reach(catalog, path, why.message)
+				     : (struct ceph_file *)&of_no_interest;
 	stored = profile_store_find(&catalog->profiles, elf->build_id);
-	/* A profile without Ceph's probes is not taken at its word. */
+	/* A profile without built-in probes may be out of date, so check the file's markers too. */
 	if (!stored || stored_profile_lacks_built_in_probes(stored))
 		marked = examine_file(elf, stored && !stored->profile->probe_count,
 				      &catalog->choice, &why);
@@ -176,7 +179,7 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 	file = find_same(catalog, elf);
 	if (file)
 		return file;
-	if (status->st_uid && catalog_is_full_of_users_files(catalog))
+	if (status->st_uid && catalog_is_full_of_non_root_files(catalog))
 		return add_out_of_reach(catalog, path,
 					"too many Ceph files that root does not own are open");
 	log_debug("found %s, build-id %s, profile %s", path, elf->build_id,
@@ -185,7 +188,7 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 	file->elf = TAKE(elf);
 	file->is_marked = marked == MARKER_FOUND;
 	ceph_file_set_profile(file, stored);
-	file->is_roots = !status->st_uid;
+	file->is_owned_by_root = !status->st_uid;
 	file->modified = status->st_mtim;
 	file->birth_ns = copy_up_birth_ns(fd);
 	file_set_add(&catalog->files, file);
@@ -211,7 +214,7 @@ static struct ceph_file *find_open(const struct catalog *catalog, const struct s
 	return NULL;
 }
 
-/* An inode's number is reused, and a file may have been half written when it was last seen. */
+/* The key includes ctime and size: inodes are reused, and a file may have been half written. */
 static struct hash_key version_of(const struct stat *status)
 {
 	struct hash_key change = { (uint64_t)status->st_ctim.tv_sec,
@@ -256,7 +259,7 @@ static struct ceph_file *mapped_out_of_reach(struct catalog *catalog, const stru
 	return file;
 }
 
-static struct ceph_file *judge_by_name(struct catalog *catalog, const struct mapping *mapping)
+static struct ceph_file *examine_by_name(struct catalog *catalog, const struct mapping *mapping)
 {
 	if (examine_name(mapping->path, &catalog->choice))
 		return mapped_out_of_reach(catalog, mapping, "the tracer may not read it");
@@ -277,13 +280,16 @@ void catalog_look_at_path(struct catalog *catalog, const char *path, struct file
 
 		if (fd < 0 && errno == ENOENT)
 			return;
-		file = fd < 0 ? judge_by_name(catalog, &(struct mapping){ .path = real ?: path })
+		file = fd < 0 ? examine_by_name(catalog, &(struct mapping){ .path = real ?: path })
 			      : identify(catalog, fd, real ?: path);
 	}
 	add_if_of_interest(set, file);
 }
 
-/* NULL with errno set. A Ceph file is opened each time, as a copy-up changes nothing in MAPPING. */
+/*
+ * Returns NULL, with errno set, if the file cannot be opened. A Ceph file is opened again each
+ * time, because MAPPING does not show a copy-up.
+ */
 static struct ceph_file *look_at_mapping(struct catalog *catalog, uint32_t pid,
 					 const struct mapping *mapping)
 {
@@ -294,16 +300,16 @@ static struct ceph_file *look_at_mapping(struct catalog *catalog, uint32_t pid,
 		return known;
 	file = identify(catalog, fcntl(fd, F_DUPFD_CLOEXEC, 0), mapping->path);
 	if (known || file != &of_no_interest) {
-		struct hash_key proof = { pid, mapping->start, copy_up_birth_ns(fd) };
+		struct hash_key mapping_key = { pid, mapping->start, copy_up_birth_ns(fd) };
 
-		/* To prove it again may take a capability that has been given up since. */
-		if (!hash_map_get(&catalog->proven, proof) &&
+		/* The result is cached, since the check needs a capability that may be dropped. */
+		if (!hash_map_get(&catalog->not_copied_up, mapping_key) &&
 		    copy_up_hides_mapping(fd, pid, mapping))
-			return mapped_out_of_reach(catalog, mapping,
-						   "it was changed in its overlay after it was "
-						   "loaded, and can be probed "
-						   "only once that process has been restarted");
-		remember(&catalog->proven, proof, file);
+			return mapped_out_of_reach(
+				catalog, mapping,
+				"it was changed in its overlay after it was loaded; restart the "
+				"process to trace it");
+		remember(&catalog->not_copied_up, mapping_key, file);
 	}
 	remember(&catalog->by_mapping, key_of(mapping), file);
 	return file;
@@ -322,7 +328,7 @@ bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_
 		if (!file && errno != ENOENT && errno != ESRCH) {
 			ok = error_errno(err, errno, "cannot open %s of process %" PRIu32,
 					 mapping.path, pid);
-			file = judge_by_name(catalog, &mapping);
+			file = examine_by_name(catalog, &mapping);
 		}
 		if (!file || file == &of_no_interest)
 			continue;
@@ -335,10 +341,10 @@ bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_
 
 void catalog_look_at_name(struct catalog *catalog, const char *name, struct file_set *set)
 {
-	add_if_of_interest(set, judge_by_name(catalog, &(struct mapping){ .path = name }));
+	add_if_of_interest(set, examine_by_name(catalog, &(struct mapping){ .path = name }));
 }
 
-static void forget_judgements(struct catalog *catalog)
+static void clear_caches(struct catalog *catalog)
 {
 	hash_map_release(&catalog->by_inode);
 	hash_map_release(&catalog->by_mapping);
@@ -352,7 +358,7 @@ void catalog_retire(struct catalog *catalog, struct ceph_file *file)
 	file_set_drop_retired(&catalog->out_of_reach);
 	if (file == catalog->overflow)
 		catalog->overflow = NULL;
-	forget_judgements(catalog);
+	clear_caches(catalog);
 }
 
 void catalog_free_retired(struct catalog *catalog)
@@ -368,6 +374,6 @@ bool catalog_follow_profiles(struct catalog *catalog)
 		has_refused |= catalog->files.items[i]->refusal != NULL;
 	if (!profile_store_refresh(&catalog->profiles, has_refused))
 		return false;
-	forget_judgements(catalog);
+	clear_caches(catalog);
 	return true;
 }

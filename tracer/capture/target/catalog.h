@@ -13,14 +13,15 @@
 
 struct catalog {
 	struct profile_store profiles;
-	struct probe_choice choice; /* files that have none of its sources are of no interest */
+	struct probe_choice choice; /* files without any chosen source are ignored */
 	struct file_set files;
 	struct file_set out_of_reach;
-	struct ceph_file *overflow; /* stands for all that `out_of_reach` has no room for */
+	/* One entry for all the files beyond the cap of `out_of_reach`. */
+	struct ceph_file *overflow;
 	struct file_set retired;
 	struct hash_map by_inode; /* a ceph_file, or a mark for a file of no interest */
 	struct hash_map by_mapping;
-	struct hash_map proven; /* the mappings that no copy hides */
+	struct hash_map not_copied_up; /* the mappings that passed the check for a copy-up */
 };
 
 bool catalog_init(struct catalog *catalog, const struct profile_search *search,
@@ -30,20 +31,20 @@ void catalog_release(struct catalog *catalog);
 /* Adds PATH to SET if it is a file with something to trace. */
 void catalog_look_at_path(struct catalog *catalog, const char *path, struct file_set *set);
 /*
- * Adds those that the process maps. If one cannot be read it fails, having added the others, and
- * that one too if its name is Ceph's.
+ * Adds the Ceph files that the process maps. If a file cannot be read, the call fails but still
+ * adds the others. It adds the unreadable file too, if that has one of Ceph's names.
  */
 bool catalog_look_at_process(struct catalog *catalog, uint32_t pid, struct file_set *set,
 			     struct error *err);
-/* For a process that cannot be looked at: adds a file that is out of reach if NAME is Ceph's. */
+/* For a process that cannot be read: if NAME is one of Ceph's, adds it as a file out of reach. */
 void catalog_look_at_name(struct catalog *catalog, const char *name, struct file_set *set);
 
-/* Whether it has no room for another file that root does not own. */
-bool catalog_is_full_of_users_files(const struct catalog *catalog);
+/* Whether the cap on open files that root does not own is reached. */
+bool catalog_is_full_of_non_root_files(const struct catalog *catalog);
 
-/* Forgets FILE. Whatever has its inode is then a new file. */
+/* Forgets FILE. If its inode is met again, it is examined as a new file. */
 void catalog_retire(struct catalog *catalog, struct ceph_file *file);
 /* Closes and frees the retired files, to which nothing may refer any more. */
 void catalog_free_retired(struct catalog *catalog);
-/* Whether profiles have changed on disk. If so, each file is judged again when it is next met. */
+/* Reloads the profiles, and returns true if they changed. Files are then examined again. */
 bool catalog_follow_profiles(struct catalog *catalog);

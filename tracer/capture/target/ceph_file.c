@@ -38,7 +38,10 @@ static bool check_fit(const struct profile *profile, const struct elf_file *elf,
 {
 	if (!profile_check_fit(profile, elf, err))
 		return false;
-	/* handle_osd_op_reply calls _finish_op. Ops would end unseen, and seem to be stuck. */
+	/*
+	 * A file with handle_osd_op_reply also has _finish_op. Without a probe there, ops would
+	 * seem to be stuck.
+	 */
 	if (profile_find_probe(profile, "client.reply") &&
 	    !profile_find_probe(profile, "client.finish"))
 		return error_set(err, "it has probe client.reply, but not client.finish");
@@ -127,7 +130,7 @@ bool ceph_file_was_overwritten(struct ceph_file *file)
 	if (!file->is_guarded && file->refusal)
 		return true;
 	file->modified = status.st_mtim;
-	if (elf_limits_judge(file->elf->fd) != ELF_MODEST)
+	if (elf_limits_check(file->elf->fd) != ELF_WITHIN_LIMITS)
 		return true;
 	now = elf_file_adopt(fcntl(file->elf->fd, F_DUPFD_CLOEXEC, 0), "", &ignored);
 	return !now || now->size_bytes != file->elf->size_bytes ||
@@ -136,7 +139,7 @@ bool ceph_file_was_overwritten(struct ceph_file *file)
 		!profile_check_fit(file->stored->profile, now, &ignored));
 }
 
-/* The kernel signals that a writer waits. SIGURG is ignored by default, where SIGIO would kill. */
+/* The kernel sends a signal when a writer waits. SIGURG is ignored by default; SIGIO kills. */
 bool ceph_file_take_lease(const struct ceph_file *file)
 {
 	return fcntl(file->elf->fd, F_SETSIG, SIGURG) == 0 &&
@@ -148,7 +151,7 @@ void ceph_file_release_lease(const struct ceph_file *file)
 	fcntl(file->elf->fd, F_SETLEASE, F_UNLCK);
 }
 
-/* NFS and SMB refuse a lease in the same way if their server has not delegated the file. */
+/* EAGAIN means a writer, except on NFS and SMB, which also give it for an undelegated file. */
 bool ceph_file_has_writer(const struct ceph_file *file)
 {
 	struct statfs system;

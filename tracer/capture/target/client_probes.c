@@ -11,7 +11,7 @@ static bool has_client_probe(const struct profile *profile)
 	return false;
 }
 
-/* One that is listed as unavailable counts, as it is reported with its reason. */
+/* A probe that the profile lists as unavailable counts, since it is reported separately. */
 static bool any_has_probe(const struct file_set *files, const char *name)
 {
 	for (size_t i = 0; i < files->count; i++) {
@@ -21,41 +21,41 @@ static bool any_has_probe(const struct file_set *files, const char *name)
 	return false;
 }
 
-struct client_shortfall client_shortfall_find(const struct file_set *files,
-					      const struct probe_choice *choice)
+struct missing_probes missing_probes_find(const struct file_set *files,
+					  const struct probe_choice *choice)
 {
 	const struct name_list *needed = &builtin_group("client")->probes;
-	struct client_shortfall shortfall = { 0 };
+	struct missing_probes missing_probes = { 0 };
 
 	if (!probe_choice_has_source(choice, "client"))
-		return shortfall;
+		return missing_probes;
 	for (size_t i = 0; i < files->count; i++) {
 		if (!ceph_file_has_usable_profile(files->items[i]))
-			return shortfall;
-		if (!shortfall.file && has_client_probe(files->items[i]->stored->profile))
-			shortfall.file = files->items[i];
+			return missing_probes;
+		if (!missing_probes.file && has_client_probe(files->items[i]->stored->profile))
+			missing_probes.file = files->items[i];
 	}
-	for (size_t i = 0; shortfall.file && i < needed->count; i++) {
+	for (size_t i = 0; missing_probes.file && i < needed->count; i++) {
 		if (!any_has_probe(files, needed->items[i]))
-			shortfall.probes[shortfall.count++] = needed->items[i];
+			missing_probes.probes[missing_probes.count++] = needed->items[i];
 	}
-	return shortfall;
+	return missing_probes;
 }
 
-void client_shortfall_explain(const struct client_shortfall *shortfall, uint32_t pid,
-			      struct error *err)
+void missing_probes_explain(const struct missing_probes *missing_probes, uint32_t pid,
+			    struct error *err)
 {
 	SCOPED_FREE char *number = pid ? memory_printf("%" PRIu32, pid) : memory_strdup("PID");
 	SCOPED_FREE char *who =
 		pid ? memory_printf("process %s", number) : memory_strdup("the command");
 	RELEASED_BY(buffer_release) struct buffer probes = { 0 };
 
-	for (size_t i = 0; i < shortfall->count; i++)
-		buffer_printf(&probes, "%s%s", i ? " or " : "", shortfall->probes[i]);
+	for (size_t i = 0; i < missing_probes->count; i++)
+		buffer_printf(&probes, "%s%s", i ? " or " : "", missing_probes->probes[i]);
 	error_set(err,
 		  "%s has part of an Objecter in %s, but none of its files has the probe %s: its "
 		  "ops may lack their start, result or end",
-		  who, shortfall->file->elf->path, buffer_string(&probes));
+		  who, missing_probes->file->elf->path, buffer_string(&probes));
 	error_remedy(err,
 		     "Make the profiles of all its files again:  cephtrace-symgen -o profiles "
 		     "--pid %s",

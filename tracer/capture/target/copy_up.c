@@ -16,7 +16,7 @@
 #define PAGE_IS_PRESENT (1ull << 63)
 #define PAGE_IS_OF_FILE (1ull << 61)
 #define PAGE_FRAME ((1ull << 55) - 1)
-/* A page with a breakpoint is the process's own, and tells nothing. */
+/* Several pages are compared, since a page with a breakpoint is a private copy. */
 #define MAX_PAGES 8
 
 uint64_t copy_up_birth_ns(int fd)
@@ -37,7 +37,7 @@ static bool is_younger_than_process(int fd, uint32_t pid)
 	       copy_up_birth_ns(fd) > procfs_start_ns(&stat) + (uint64_t)wall_offset_ns();
 }
 
-/* 0 unless it is a file's page, and we have CAP_SYS_ADMIN. */
+/* The page frame number at ADDRESS. 0 unless the page is file-backed and we have CAP_SYS_ADMIN. */
 static uint64_t frame_at(uint32_t pid, uint64_t address)
 {
 	uint64_t entry = 0;
@@ -69,7 +69,10 @@ static bool shares_a_page(int fd, uint32_t pid, const struct mapping *mapping)
 	return shares;
 }
 
-/* A younger file may also have been installed and then loaded, which only its pages can show. */
+/*
+ * A file that is newer than the process may also have been installed and then loaded normally. In
+ * that case it shares its page frames with the mapping.
+ */
 bool copy_up_hides_mapping(int fd, uint32_t pid, const struct mapping *mapping)
 {
 	struct statfs system;

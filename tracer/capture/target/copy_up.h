@@ -7,7 +7,7 @@
 
 #include "schema/elf/mappings.h"
 
-/* When the inode behind FD was made, which a copy-up changes. 0 if the file system does not say. */
+/* The birth time of FD's inode, which a copy-up changes. 0 if the file system has none. */
 uint64_t copy_up_birth_ns(int fd);
 /* Whether FD, which was opened for MAPPING, is such a copy. */
 bool copy_up_hides_mapping(int fd, uint32_t pid, const struct mapping *mapping);

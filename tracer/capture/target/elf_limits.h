@@ -5,10 +5,10 @@
 #pragma once
 
 enum elf_size {
-	ELF_MODEST,
-	ELF_EXCESSIVE,
-	ELF_UNUSABLE, /* no little-endian 64-bit ELF file, or only the start of one */
+	ELF_WITHIN_LIMITS,
+	ELF_TOO_LARGE,
+	ELF_UNUSABLE, /* truncated, or not a little-endian 64-bit ELF file */
 };
 
-/* Only a modest file may be given to libelf. Any file of root's counts as one. */
-enum elf_size elf_limits_judge(int fd);
+/* Give libelf only files that are ELF_WITHIN_LIMITS. A file that root owns always is. */
+enum elf_size elf_limits_check(int fd);

@@ -17,7 +17,7 @@ bool examine_name(const char *path, const struct probe_choice *choice)
 	return false;
 }
 
-static bool links_by_cephs_names(const struct elf_file *elf)
+static bool has_ceph_symbols(const struct elf_file *elf)
 {
 	GElf_Shdr header;
 
@@ -54,9 +54,9 @@ enum marker_result examine_file(const struct elf_file *elf, bool is_suspect,
 {
 	if (elf->architecture != architecture_native())
 		return MARKER_ABSENT;
-	if (is_suspect || examine_name(elf->path, choice) || links_by_cephs_names(elf))
+	if (is_suspect || examine_name(elf->path, choice) || has_ceph_symbols(elf))
 		return search(elf, choice, why);
-	/* Without a section table, the names that it links by were not seen. */
+	/* Without a section table there is no .dynstr to go by, so search anyway. */
 	if (!elf_nextscn(elf->elf, NULL) && search(elf, choice, why) == MARKER_FOUND)
 		return MARKER_FOUND;
 	return MARKER_ABSENT;

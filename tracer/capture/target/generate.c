@@ -24,7 +24,7 @@ static char *find_symgen(void)
 		       ?: installed_resolve_command(SYMGEN, &ignored);
 }
 
-/* symgen takes most of a gigabyte. If the host runs short, it must go before any daemon does. */
+/* symgen can use nearly a gigabyte, so the OOM killer must choose it before any daemon. */
 static _Noreturn void become_symgen(char *const *argv)
 {
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -39,7 +39,7 @@ static _Noreturn void become_symgen(char *const *argv)
 	_exit(EXIT_FAILED);
 }
 
-/* A signal that we catch is a wish to stop. */
+/* A signal that interrupts the wait is a request to stop, so symgen is killed. */
 static void run_symgen(char *const *argv)
 {
 	pid_t child = fork();
@@ -57,7 +57,7 @@ static void add_word(struct string_list *words, const char *word)
 	*APPEND(words->items, words->count) = word;
 }
 
-/* Through its process, a file is found in a container too, and after its package was replaced. */
+/* With --pid, symgen also finds a file in a container, or one that an upgrade replaced. */
 static void add_files(const struct file_set *files, struct arena *arena, struct string_list *words)
 {
 	RELEASED_BY(number_list_release) struct number_list pids = { 0 };
@@ -119,7 +119,7 @@ bool generate_missing_profiles(struct profile_store *store, const struct target_
 
 	for (size_t i = 0; i < targets->count; i++) {
 		struct ceph_file *file = targets->items[i].file;
-		/* A new profile would lack the users' probes that an outdated one has. */
+		/* Keep an outdated profile that has user probes, which a new one would lack. */
 		bool has_none = !file->stored || (file->is_outdated && file->refusal);
 
 		if (has_none && file->elf->build_id[0])

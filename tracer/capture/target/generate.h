@@ -4,7 +4,7 @@
 #include "tracer/capture/target/ceph_file.h"
 
 /*
- * Each new profile goes into STORE and to its file. symgen itself says why it cannot make one.
- * False if one is missing and symgen is not installed.
+ * Adds each new profile to STORE, and sets it on its ceph_file. symgen prints its own errors.
+ * Returns false only if a profile is missing and symgen is not installed.
  */
 bool generate_missing_profiles(struct profile_store *store, const struct target_list *targets);

@@ -1,4 +1,4 @@
-/* Finds the Ceph files that no process needs to have mapped yet. */
+/* Finds the Ceph files on disk, whether or not a process has mapped them. */
 #pragma once
 
 #include "tracer/capture/target/catalog.h"
@@ -7,8 +7,8 @@
 void installed_find(struct catalog *catalog, bool with_daemons, struct file_set *set);
 
 /*
- * Adds PROGRAM and the libraries that it needs to both sets, and to SET alone the other Ceph
- * libraries in its run path and in $LD_LIBRARY_PATH.
+ * Adds the Ceph files among PROGRAM and its libraries to both LINKED and SET. Adds the other Ceph
+ * libraries in its run path and in $LD_LIBRARY_PATH to SET only.
  */
 void installed_find_for_program(struct catalog *catalog, const char *program,
 				struct file_set *linked, struct file_set *set);

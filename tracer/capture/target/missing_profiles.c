@@ -5,7 +5,7 @@
 
 #include "schema/cli/log.h"
 
-/* Files that are in use come first, then libraries, so those that are left out matter least. */
+/* Files in use come first and libraries second, so the omitted paths matter least. */
 #define MAX_PATHS_IN_REMEDY 6
 
 static void describe(const struct target *target, bool others_are_traced, struct error *err)
@@ -15,8 +15,8 @@ static void describe(const struct target *target, bool others_are_traced, struct
 		others_are_traced ? ": its ops will be missed, or lack their start or end" : "";
 	char user[32] = "";
 
-	if (target->user_pid)
-		snprintf(user, sizeof(user), " of process %" PRIu32, target->user_pid);
+	if (target->mapped_by_pid)
+		snprintf(user, sizeof(user), " of process %" PRIu32, target->mapped_by_pid);
 	if (target->file->out_of_reach) {
 		error_set(err, "cannot probe %s%s, since %s%s", elf->path, user,
 			  target->file->out_of_reach, effect);
@@ -29,8 +29,8 @@ static void describe(const struct target *target, bool others_are_traced, struct
 				   user);
 		return;
 	}
-	if (target->user_pid)
-		snprintf(user, sizeof(user), "pid %" PRIu32 ", ", target->user_pid);
+	if (target->mapped_by_pid)
+		snprintf(user, sizeof(user), "pid %" PRIu32 ", ", target->mapped_by_pid);
 	error_set(err, "no profile for %s (%sbuild-id %s)%s", elf->path, user,
 		  elf->build_id[0] ? elf->build_id : "none", effect);
 }
@@ -86,10 +86,10 @@ bool missing_profiles_remove(struct target_list *targets, bool need_one, struct 
 	if (!missing.count)
 		return true;
 	goes_on = targets->count || !need_one;
-	/* The one that matters most comes last, with the remedy. */
+	/* The most important file is printed last, with the remedy. */
 	for (size_t i = missing.count; i-- > 1;) {
 		describe(&missing.items[i], goes_on, err);
-		if (goes_on || missing.items[i].user_pid || missing.items[i].file->refusal ||
+		if (goes_on || missing.items[i].mapped_by_pid || missing.items[i].file->refusal ||
 		    i < MAX_PATHS_IN_REMEDY)
 			log_error_as_warning(err);
 	}

@@ -6,5 +6,7 @@
 /* Sets ERR to name the first of MISSING, with the remedy for all. */
 void missing_profiles_explain(const struct target_list *missing, bool others_are_traced,
 			      struct error *err);
-/* Warns of those that cannot be probed, and removes them. With NEED_ONE, fails if none is left. */
+/*
+ * Warns of TARGETS that cannot be probed, and removes them. With NEED_ONE, fails if none is left.
+ */
 bool missing_profiles_remove(struct target_list *targets, bool need_one, struct error *err);

@@ -11,10 +11,10 @@
 #include "schema/profile/profile_load.h"
 #include "tracer/capture/plan/builtin.h"
 
-/* It also ends a loop of symbolic links. */
-#define DEEPEST_FOLDER 8
-/* A profile that changed more recently than this may be only half there. */
-#define SETTLING_NS (200 * NS_PER_MS)
+/* This limit also ends a loop of symbolic links. */
+#define MAX_FOLDER_DEPTH 8
+/* A profile that changed more recently than this may be only half written. */
+#define MIN_AGE_NS (200 * NS_PER_MS)
 
 /* In the one-file build, the name and the text of each shipped profile, then an empty name. */
 extern const char builtin_profiles[] __attribute__((weak));
@@ -50,7 +50,9 @@ bool stored_profile_lacks_built_in_probes(struct stored_profile *stored)
 	return true;
 }
 
-/* An earlier symgen wrote empty profiles for files in which a later one finds something. */
+/*
+ * An older symgen may have written an empty profile for a file in which a newer one finds probes.
+ */
 static bool supersedes(struct stored_profile *later, struct stored_profile *first)
 {
 	struct error ignored;
@@ -59,7 +61,7 @@ static bool supersedes(struct stored_profile *later, struct stored_profile *firs
 	       stored_profile_load(later, &ignored) && !stored_profile_lacks_built_in_probes(later);
 }
 
-/* A profile that was generated, or came from a pipe, is only in an earlier store. */
+/* Earlier stores are searched too, for profiles that were generated or read from a pipe. */
 struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id)
 {
 	struct stored_profile *found = NULL;
@@ -92,10 +94,10 @@ static void stamp(struct profile_store *store, const struct stat *status)
 
 	store->stamps_hash = hash_key_mix((struct hash_key){
 		store->stamps_hash + (uint64_t)status->st_size, status->st_ino, changed_ns });
-	store->is_being_written |= clock_ns(CLOCK_REALTIME) - changed_ns < SETTLING_NS;
+	store->is_being_written |= clock_ns(CLOCK_REALTIME) - changed_ns < MIN_AGE_NS;
 }
 
-/* NULL if the store keeps none. */
+/* Returns NULL if this pass only checks for changes. */
 static struct stored_profile *add(struct profile_store *store, const char *build_id,
 				  const char *path, struct profile *profile)
 {
@@ -148,7 +150,7 @@ static void add_entry(struct profile_store *store, const char *folder, struct di
 			stamp(store, &status);
 		name[digits] = '\0';
 		add(store, name, path, NULL);
-	} else if (name[0] != '.' && depth < DEEPEST_FOLDER && stat(path, &status) == 0 &&
+	} else if (name[0] != '.' && depth < MAX_FOLDER_DEPTH && stat(path, &status) == 0 &&
 		   S_ISDIR(status.st_mode) && !add_folder(store, path, depth + 1, &err) &&
 		   keeps_profiles(store)) {
 		log_error_as_warning(&err);
@@ -217,8 +219,8 @@ static bool add_environment(struct profile_store *store, struct error *err)
 	return true;
 }
 
-/* A profile places breakpoints, so one that anybody could have put in /tmp must not count. */
-static bool has_parents_owner(const char *path)
+/* Profiles place breakpoints, so one that any user could have put in /tmp is not trusted. */
+static bool has_same_owner_as_parent(const char *path)
 {
 	SCOPED_FREE char *parent = memory_printf("%.*s", (int)(strrchr(path, '/') - path), path);
 	struct stat inner, outer;
@@ -235,9 +237,9 @@ static bool add_shipped(struct profile_store *store, struct error *err)
 	SCOPED_FREE char *checkout = memory_printf("%s/../../profiles", bin ?: "/usr/bin");
 	SCOPED_FREE char *specs = memory_printf("%s/probes", checkout);
 
-	if (has_parents_owner(share) && !add_if_there(store, installed, err))
+	if (has_same_owner_as_parent(share) && !add_if_there(store, installed, err))
 		return false;
-	return !has_parents_owner(checkout) || access(specs, F_OK) != 0 ||
+	return !has_same_owner_as_parent(checkout) || access(specs, F_OK) != 0 ||
 	       add_if_there(store, checkout, err);
 }
 
@@ -245,12 +247,12 @@ static void add_builtin(struct profile_store *store)
 {
 	for (const char *name = builtin_profiles, *text; name && *name;
 	     name = text + strlen(text) + 1) {
-		SCOPED_FREE char *label = memory_printf("built-in:%s", name);
+		SCOPED_FREE char *path = memory_printf("built-in:%s", name);
 		SCOPED_FREE char *build_id = memory_strdup(basename(name));
 
 		text = name + strlen(name) + 1;
 		*strchrnul(build_id, '.') = '\0';
-		add(store, build_id, label, NULL)->text = text;
+		add(store, build_id, path, NULL)->text = text;
 	}
 }
 

@@ -15,7 +15,7 @@ struct profile_search {
 struct stored_profile {
 	const char *build_id;
 	const char *path;
-	const char *text;		 /* of one that is built in, or NULL */
+	const char *text;		 /* the text of a built-in profile, or NULL */
 	struct profile *profile;	 /* NULL until it is loaded */
 	struct stored_profile *shadowed; /* the next for the same build-id, or NULL */
 };
@@ -27,14 +27,14 @@ struct profile_store {
 	const struct profile_search *search;
 	enum {
 		READING_FIRST,
-		READING_AGAIN,	/* a place that has gone is no failure */
-		READING_STAMPS, /* only the next three members are filled in */
-		READING_NAMES,	/* only the next one is */
+		READING_AGAIN,	/* a folder or file that has gone is not an error */
+		READING_STAMPS, /* fills in only the two hashes and `is_being_written` */
+		READING_NAMES,	/* fills in only `names_hash` */
 	} reading;
 	uint64_t names_hash;  /* of the files' paths and inodes */
-	uint64_t stamps_hash; /* of their sizes and times of change too */
+	uint64_t stamps_hash; /* of the files' inodes, sizes and ctimes */
 	bool is_being_written;
-	struct profile_store *earlier; /* kept, since its profiles may be in use */
+	struct profile_store *earlier; /* the store before a refresh; its profiles may be in use */
 };
 
 /* SEARCH must outlive the store. */
@@ -43,18 +43,19 @@ bool profile_store_init(struct profile_store *store, const struct profile_search
 void profile_store_release(struct profile_store *store);
 
 /*
- * Searches again. True if a profile was added, replaced or removed, or with CHECKS_STAMPS, which
- * costs a call for each, rewritten in place. Earlier results stay valid.
+ * Searches again, and returns true if a profile was added, replaced or removed. CHECKS_STAMPS also
+ * finds profiles that were rewritten in place, at the cost of a stat for each. Earlier results stay
+ * valid.
  */
 bool profile_store_refresh(struct profile_store *store, bool checks_stamps);
 
 /* Adds the profiles in a file, after those that the store has. */
 bool profile_store_add_file(struct profile_store *store, const char *path, struct error *err);
 
-/* The first, but an empty one yields to one with built-in probes. NULL if there is none. */
+/* The first profile for BUILD_ID, or NULL. A later one with built-in probes beats an empty one. */
 struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id);
 bool stored_profile_load(struct stored_profile *stored, struct error *err);
-/* Loads it. False if that fails. */
+/* Loads the profile first, and returns false if that fails. */
 bool stored_profile_lacks_built_in_probes(struct stored_profile *stored);
 
 /* The folder that holds this program, to be freed; NULL if /proc does not tell. */

@@ -1,6 +1,6 @@
 /*
- * The kernel knows a shared futex in a file by that very inode. So a thread waits on a word of one
- * file, and the waiters on the same word of the other are counted.
+ * The kernel keys a shared futex by the same inode as a uprobe. So a thread waits on a word of one
+ * file, and the waiters on that word of the other file are counted.
  */
 #include "tracer/capture/target/same_file.h"
 
@@ -16,9 +16,9 @@
 
 #define WINDOW_BYTES 4096
 #define PAUSE_US 100
-#define PATIENCE_NS (10 * NS_PER_S)
+#define TIMEOUT_NS (10 * NS_PER_S)
 
-struct waiter {
+struct futex_waiter {
 	const uint32_t *word;
 	uint32_t value;
 	bool must_end, has_ended;
@@ -32,7 +32,7 @@ static long futex(const uint32_t *word, int operation, uint32_t value)
 
 static void *keep_waiting(void *context)
 {
-	struct waiter *waiter = context;
+	struct futex_waiter *waiter = context;
 
 	while (!waiter->code && !__atomic_load_n(&waiter->must_end, __ATOMIC_ACQUIRE)) {
 		if (futex(waiter->word, FUTEX_WAIT, waiter->value) < 0 && errno != EINTR)
@@ -42,21 +42,21 @@ static void *keep_waiting(void *context)
 	return NULL;
 }
 
-/* Moving the waiters from a word to itself counts them, and wakes none. */
+/* Requeueing the waiters of a word to the same word counts them, and wakes none. */
 static bool is_waited_on(const uint32_t *word)
 {
 	return syscall(SYS_futex, word, FUTEX_REQUEUE, 0, (long)INT_MAX, word, 0) > 0;
 }
 
-static bool has_ended(const struct waiter *waiter)
+static bool has_ended(const struct futex_waiter *waiter)
 {
 	return __atomic_load_n(&waiter->has_ended, __ATOMIC_ACQUIRE);
 }
 
 /* Returns 0 or an errno. */
-static int compare(struct waiter *waiter, const uint32_t *other_word, bool *is_same)
+static int compare(struct futex_waiter *waiter, const uint32_t *other_word, bool *is_same)
 {
-	uint64_t end_ns = monotonic_ns() + PATIENCE_NS;
+	uint64_t end_ns = monotonic_ns() + TIMEOUT_NS;
 	bool is_known = false;
 	pthread_t thread;
 
@@ -79,16 +79,16 @@ static int compare(struct waiter *waiter, const uint32_t *other_word, bool *is_s
 	return is_known ? 0 : waiter->code ?: ETIMEDOUT;
 }
 
-bool same_file_find_out(int fd, int other_fd, bool *is_same, struct error *err)
+bool same_file_compare(int fd, int other_fd, bool *is_same, struct error *err)
 {
-	/* Another tracer may be asking the same, and had better use another word. */
+	/* A random word, so that two tracers that test the same file do not interfere. */
 	size_t index = monotonic_ns() / 1000 % (WINDOW_BYTES / sizeof(uint32_t));
 	uint32_t *words = mmap(NULL, WINDOW_BYTES, PROT_READ, MAP_SHARED, fd, 0);
 	uint32_t *other_words = mmap(NULL, WINDOW_BYTES, PROT_READ, MAP_SHARED, other_fd, 0);
-	struct waiter waiter = { 0 };
+	struct futex_waiter waiter = { 0 };
 	int code = errno;
 
-	/* To read through the mapping would be fatal if the file were cut short meanwhile. */
+	/* pread, since reading the mapping raises SIGBUS if the file has been truncated. */
 	if (words != MAP_FAILED && other_words != MAP_FAILED) {
 		waiter.word = words + index;
 		code = pread(fd, &waiter.value, sizeof(uint32_t),
@@ -100,5 +100,5 @@ bool same_file_find_out(int fd, int other_fd, bool *is_same, struct error *err)
 		munmap(words, WINDOW_BYTES);
 	if (other_words != MAP_FAILED)
 		munmap(other_words, WINDOW_BYTES);
-	return !code || error_errno(err, code, "cannot tell whether two files are one");
+	return !code || error_errno(err, code, "cannot tell whether two files share an inode");
 }

@@ -5,8 +5,8 @@
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 
-/* As many as the process watch follows. It only ends a loop of pids that were reused. */
-#define LONGEST_ANCESTRY 32768
+/* A bound for the walk, in case reused pids form a loop of parents. */
+#define MAX_ANCESTORS 32768
 
 bool selection_find_pids(const struct selection *selection, struct number_list *pids,
 			 struct error *err)
@@ -46,16 +46,16 @@ bool selection_check_osds(const struct selection *selection, struct error *err)
 		if (!number_list_contains(&running, osds->items[i])) {
 			error_set(err, "osd.%" PRIu64 " is not running on this host",
 				  osds->items[i]);
-			return error_remedy(err, "See the OSDs that are with:  cephtrace list");
+			return error_remedy(err, "To see the running OSDs:  cephtrace list");
 		}
 	}
 	return true;
 }
 
-/* The tracer adopts the orphans of its command, so no descendant leaves this line. */
+/* The tracer adopts its command's orphans, so every descendant's parents lead back to it. */
 bool process_descends_from_us(struct process_stat stat)
 {
-	for (int i = 0; i < LONGEST_ANCESTRY && stat.parent; i++) {
+	for (int i = 0; i < MAX_ANCESTORS && stat.parent; i++) {
 		if (stat.parent == (uint32_t)getpid())
 			return true;
 		if (!procfs_stat(stat.parent, &stat))

@@ -9,8 +9,8 @@
 struct selection {
 	struct number_list pids;
 	struct number_list osds;
-	bool waits;	/* for what is not there yet, and for the files that `pids` load later */
-	char **command; /* ends with NULL; not together with the others */
+	bool waits;	/* --wait: for processes that start, and files that are loaded, later */
+	char **command; /* ends with NULL; excludes `pids` and `osds` */
 	struct probe_choice probes;
 };
 

@@ -9,13 +9,16 @@
 #include "tracer/capture/target/missing_profiles.h"
 
 /* A process as the last scan saw it. */
-struct scanned {
+struct scanned_process {
 	uint32_t pid;
 	uint64_t start_ticks;
 	uint64_t stack_address;
 	bool selected;
 	bool was_without_ceph;
-	/* Reading its mappings takes a lock that it needs too, so that waits until this changes. */
+	/*
+	 * VmLib plus 1, or 0 to force a look. The mappings are read again only when it changes,
+	 * because reading them takes a lock that the process needs too.
+	 */
 	uint64_t library_kib;
 	struct file_set files;
 };
@@ -24,11 +27,11 @@ struct targets {
 	const struct selection *selection;
 	struct catalog catalog;
 	char *command_path;
-	struct number_list pids; /* of -p, those that are still there */
+	struct number_list pids; /* the processes of -p */
 	struct hash_map processes;
-	struct number_list *users; /* of the scan under way */
-	struct file_set given;	   /* file-wide, by earlier scans */
-	struct file_set linked;	   /* the command, and the libraries that it needs */
+	struct number_list *changed_pids; /* filled by the scan in progress */
+	struct file_set given;	/* the files already returned as targets for all processes */
+	struct file_set linked; /* the command, and the libraries that it needs */
 	bool scanned_before;
 	bool warned_of_access;
 };
@@ -53,7 +56,7 @@ struct targets *targets_create(const struct selection *selection,
 
 static void release_processes(struct hash_map *processes)
 {
-	struct scanned *process;
+	struct scanned_process *process;
 
 	for (size_t position = 0; (process = hash_map_next(processes, &position));) {
 		file_set_release(&process->files);
@@ -82,30 +85,34 @@ static bool is_selected(const struct targets *targets, uint32_t pid,
 		return process_descends_from_us(*stat);
 	if (!selection_is_of_processes(selection))
 		return !stat->is_kernel_thread;
-	/* Once a process of -p has ended, another with its pid is a stranger. */
+	/* Only the first scan matches -p, since a later process may reuse the pid. */
 	if (!targets->scanned_before && number_list_contains(&targets->pids, pid))
 		return true;
 	return selection->osds.count &&
 	       number_list_contains(&selection->osds, (uint64_t)osd_id_of_process(pid));
 }
 
-static void give_file_wide(struct targets *targets, struct ceph_file *file, uint32_t user_pid,
-			   struct target_list *found)
+static void add_for_all_processes(struct targets *targets, struct ceph_file *file,
+				  uint32_t mapped_by_pid, struct target_list *found)
 {
 	if (file_set_contains(&targets->given, file))
 		return;
 	file_set_add(&targets->given, file);
-	*APPEND(found->items, found->count) = (struct target){ file, 0, user_pid };
+	*APPEND(found->items, found->count) = (struct target){ file, 0, mapped_by_pid };
 }
 
-/* A process that is gone is no failure, nor, in a scan of many, one that is closed to us. */
-static bool excuse(struct targets *targets, struct scanned *process, struct error *err)
+/*
+ * An exited process is not an error. An unreadable one is an error only at the start, and only if
+ * -p or --osd names it.
+ */
+static bool tolerate_read_error(struct targets *targets, struct scanned_process *process,
+				struct error *err)
 {
 	struct process_stat stat;
 
 	if (err->code == ENOENT || err->code == ESRCH)
 		return true;
-	attach_failure_explain_closed_process(err);
+	attach_failure_explain_unreadable(err);
 	if (selection_is_of_processes(targets->selection) && !targets->scanned_before)
 		return error_wrap(err, "cannot trace process %" PRIu32, process->pid);
 	if (!process->files.count && procfs_stat(process->pid, &stat))
@@ -120,8 +127,8 @@ static bool excuse(struct targets *targets, struct scanned *process, struct erro
 	return true;
 }
 
-static bool scan_files(struct targets *targets, struct scanned *process, struct target_list *found,
-		       struct error *err)
+static bool scan_files(struct targets *targets, struct scanned_process *process,
+		       struct target_list *found, struct error *err)
 {
 	uint64_t library_kib = procfs_status_number(process->pid, "VmLib") + 1;
 	size_t known = process->files.count;
@@ -130,27 +137,28 @@ static bool scan_files(struct targets *targets, struct scanned *process, struct 
 		return true;
 	process->library_kib = library_kib;
 	if (!catalog_look_at_process(&targets->catalog, process->pid, &process->files, err) &&
-	    !excuse(targets, process, err))
+	    !tolerate_read_error(targets, process, err))
 		return false;
 	process->was_without_ceph |= !process->files.count;
 	if (process->files.count > known)
-		*APPEND(targets->users->items, targets->users->count) = process->pid;
+		*APPEND(targets->changed_pids->items, targets->changed_pids->count) = process->pid;
 	for (size_t i = known; i < process->files.count; i++) {
 		struct target target = { process->files.items[i], process->pid, process->pid };
 
 		if (selection_is_of_processes(targets->selection))
 			*APPEND(found->items, found->count) = target;
 		else
-			give_file_wide(targets, target.file, process->pid, found);
+			add_for_all_processes(targets, target.file, process->pid, found);
 	}
 	return true;
 }
 
 /* Moves the process from EARLIER to the current table. NULL if it has ended. */
-static struct scanned *carry_over(struct targets *targets, struct hash_map *earlier, uint32_t pid)
+static struct scanned_process *carry_over(struct targets *targets, struct hash_map *earlier,
+					  uint32_t pid)
 {
 	struct hash_key key = { pid, 0, 0 };
-	struct scanned *process = hash_map_get(earlier, key);
+	struct scanned_process *process = hash_map_get(earlier, key);
 	struct process_stat stat;
 
 	if (!procfs_stat(pid, &stat))
@@ -158,7 +166,7 @@ static struct scanned *carry_over(struct targets *targets, struct hash_map *earl
 	if (process && process->start_ticks == stat.start_ticks) {
 		hash_map_remove(earlier, key);
 	} else {
-		process = NEW(struct scanned);
+		process = NEW(struct scanned_process);
 		process->pid = pid;
 		process->start_ticks = stat.start_ticks;
 		process->stack_address = ~stat.stack_address;
@@ -186,7 +194,8 @@ static bool scan_processes(struct targets *targets, struct target_list *found, s
 	else
 		procfs_list_pids(&all);
 	for (size_t i = 0; i < pids->count; i++) {
-		struct scanned *process = carry_over(targets, &earlier, (uint32_t)pids->items[i]);
+		struct scanned_process *process =
+			carry_over(targets, &earlier, (uint32_t)pids->items[i]);
 
 		if (process && process->selected && !scan_files(targets, process, found, err))
 			return false;
@@ -205,12 +214,12 @@ static void scan_installed(struct targets *targets, struct target_list *found)
 	}
 	installed_find(&targets->catalog, !targets->command_path, &files);
 	for (size_t i = 0; i < files.count; i++)
-		give_file_wide(targets, files.items[i], 0, found);
+		add_for_all_processes(targets, files.items[i], 0, found);
 }
 
 static bool is_in_use(const struct targets *targets, const struct ceph_file *file)
 {
-	const struct scanned *process;
+	const struct scanned_process *process;
 
 	for (size_t position = 0; (process = hash_map_next(&targets->processes, &position));) {
 		if (file_set_contains(&process->files, file))
@@ -221,7 +230,7 @@ static bool is_in_use(const struct targets *targets, const struct ceph_file *fil
 
 static void retire(struct targets *targets, struct ceph_file *file)
 {
-	struct scanned *process;
+	struct scanned_process *process;
 
 	catalog_retire(&targets->catalog, file);
 	file_set_drop_retired(&targets->given);
@@ -269,7 +278,7 @@ void targets_retire_overwritten(struct targets *targets)
 void targets_follow_profiles(struct targets *targets)
 {
 	const struct file_set *files = &targets->catalog.files;
-	struct scanned *process;
+	struct scanned_process *process;
 
 	if (!catalog_follow_profiles(&targets->catalog))
 		return;
@@ -280,7 +289,7 @@ void targets_follow_profiles(struct targets *targets)
 		    profile_store_find(&targets->catalog.profiles, file->elf->build_id))
 			retire(targets, file);
 	}
-	/* A file that was of no interest may have probes of the user's now. */
+	/* A file that was ignored may have user probes in a new profile. */
 	for (size_t position = 0; (process = hash_map_next(&targets->processes, &position));)
 		process->library_kib = 0;
 }
@@ -290,18 +299,18 @@ void targets_free_retired(struct targets *targets)
 	catalog_free_retired(&targets->catalog);
 }
 
-/* Those that matter only while a process has them. */
+/* The files to retire if no process maps them. */
 static void find_expendable(const struct targets *targets, struct file_set *set)
 {
 	const struct catalog *catalog = &targets->catalog;
-	bool needs_room = catalog_is_full_of_users_files(catalog);
+	bool needs_room = catalog_is_full_of_non_root_files(catalog);
 
 	for (size_t i = 0; i < catalog->files.count; i++) {
 		struct ceph_file *file = catalog->files.items[i];
-		bool is_commands = file_set_contains(&targets->linked, file);
+		bool is_linked = file_set_contains(&targets->linked, file);
 
 		if (ceph_file_was_deleted(file) ||
-		    (needs_room && !file->is_roots && file->found_in_pid && !is_commands))
+		    (needs_room && !file->is_owned_by_root && file->found_in_pid && !is_linked))
 			file_set_add(set, file);
 	}
 	for (size_t i = 0; i < catalog->out_of_reach.count; i++) {
@@ -310,15 +319,15 @@ static void find_expendable(const struct targets *targets, struct file_set *set)
 	}
 }
 
-bool targets_scan(struct targets *targets, struct target_list *found, struct number_list *users,
-		  struct error *err)
+bool targets_scan(struct targets *targets, struct target_list *found,
+		  struct number_list *changed_pids, struct error *err)
 {
 	bool wants_files = probe_choice_wants_files(&targets->selection->probes);
 	RELEASED_BY(file_set_release) struct file_set expendable = { 0 };
 
-	/* Before the scan, which so meets every process that can still have them. */
+	/* Done first, so that the scan sees every process that can still map these files. */
 	find_expendable(targets, &expendable);
-	targets->users = users;
+	targets->changed_pids = changed_pids;
 	if ((wants_files || selection_is_of_processes(targets->selection)) &&
 	    !scan_processes(targets, found, err))
 		return false;
@@ -332,9 +341,9 @@ bool targets_scan(struct targets *targets, struct target_list *found, struct num
 	return true;
 }
 
-static const struct scanned *find_selected(const struct targets *targets, uint64_t pid)
+static const struct scanned_process *find_selected(const struct targets *targets, uint64_t pid)
 {
-	const struct scanned *process =
+	const struct scanned_process *process =
 		hash_map_get(&targets->processes, (struct hash_key){ pid, 0, 0 });
 
 	return process && process->selected ? process : NULL;
@@ -350,35 +359,38 @@ static const char *kind_wanted(const struct targets *targets)
 	return wants_clients ? "Ceph client" : "file whose profile has the chosen probes";
 }
 
-/* Warns of each process of -p that has nothing to trace, or with ONLY fails for the first. */
-static bool check_processes(const struct targets *targets, bool only, struct error *err)
+/* Warns of each process of -p that has nothing to trace. With FOUND_NOTHING it fails instead. */
+static bool check_processes(const struct targets *targets, bool found_nothing, struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer kernel = { 0 };
 
 	sources_describe(builtin()->kernel_sources, ",", &kernel);
 	for (size_t i = 0; i < targets->pids.count; i++) {
-		const struct scanned *process = find_selected(targets, targets->pids.items[i]);
+		const struct scanned_process *process =
+			find_selected(targets, targets->pids.items[i]);
 
 		if (process && process->files.count)
 			continue;
 		error_set(err, "process %" PRIu64 " has not loaded a %s", targets->pids.items[i],
 			  kind_wanted(targets));
-		error_remedy(err, "See the processes that have with:  cephtrace list");
+		error_remedy(err, "To see the processes that can be traced:  cephtrace list");
 		error_remedy(err, "If it will load one later, add:  --wait");
 		error_remedy(err, "For its I/O through the kernel, add:  --source %s",
 			     buffer_string(&kernel));
 		if (probe_choice_has_source(&targets->selection->probes, USER_SOURCE))
 			error_remedy(err, "For your own probes in it, add:  --profiles DIR");
-		if (only)
+		if (found_nothing)
 			return false;
 		log_error_as_warning(err);
 	}
-	if (!only)
+	if (!found_nothing)
 		return true;
 	error_set(err, "nothing to trace: no %s is %s", kind_wanted(targets),
 		  targets->command_path ? "installed or part of the command"
 					: "running or installed on this host");
-	return error_remedy(err, "Run it where Ceph runs; for containers, on their host.");
+	return error_remedy(err,
+			    "Run cephtrace where Ceph runs. If Ceph is in containers, run it on "
+			    "their host.");
 }
 
 bool targets_keep_traceable(const struct targets *targets, struct target_list *found, bool need_one,
@@ -404,7 +416,7 @@ bool targets_has_ended(const struct targets *targets, uint32_t pid)
 bool targets_saw_without_ceph(const struct targets *targets, uint32_t pid,
 			      const struct process_stat *stat)
 {
-	const struct scanned *process = find_selected(targets, pid);
+	const struct scanned_process *process = find_selected(targets, pid);
 
 	return process && process->was_without_ceph && process->start_ticks == stat->start_ticks &&
 	       process->stack_address == stat->stack_address;
@@ -412,7 +424,7 @@ bool targets_saw_without_ceph(const struct targets *targets, uint32_t pid,
 
 const struct file_set *targets_files_of(const struct targets *targets, uint32_t pid)
 {
-	const struct scanned *process = find_selected(targets, pid);
+	const struct scanned_process *process = find_selected(targets, pid);
 
 	return process ? &process->files : NULL;
 }
@@ -432,7 +444,7 @@ void targets_look_at_process(struct targets *targets, uint32_t pid, struct file_
 const struct file_set *targets_next_process(const struct targets *targets, size_t *position,
 					    uint32_t *pid)
 {
-	const struct scanned *process;
+	const struct scanned_process *process;
 
 	while ((process = hash_map_next(&targets->processes, position))) {
 		*pid = process->pid;
@@ -445,7 +457,8 @@ const struct file_set *targets_next_process(const struct targets *targets, size_
 bool targets_all_ended(const struct targets *targets)
 {
 	for (size_t i = 0; i < targets->pids.count; i++) {
-		const struct scanned *process = find_selected(targets, targets->pids.items[i]);
+		const struct scanned_process *process =
+			find_selected(targets, targets->pids.items[i]);
 		struct process_stat stat;
 
 		if (process && procfs_stat(process->pid, &stat) &&
