@@ -90,7 +90,7 @@ class Reader:
         # ctypes lets other threads run during a call.
         self._lock = threading.RLock()
         self._strict = strict
-        self._owes_verdict = False
+        self._report_is_due = False
         self._problems, self._lost = Problem.UNREAD, 0
         # Python handles signals only between calls, hence the pauses.
         flags = _library.PAUSES | (events and _library.EVENTS) | (follow and _library.FOLLOW)
@@ -110,7 +110,7 @@ class Reader:
         """
         limits = _microseconds(since), _microseconds(until)
         with self._lock:
-            self._give_verdict(strict=False)
+            self._report_problems(strict=False)
             _library.seek(self._open_handle(), *limits)
             self._check()
 
@@ -124,35 +124,35 @@ class Reader:
                 step = _library.next(self._open_handle())
                 line = _library.row_json(self._handle)
                 if line is not None:
-                    self._owes_verdict = True
+                    self._report_is_due = True
                     row: Row = json.loads(line.decode())
                     return row
-                # A pass with no rows has a pause before its end, and so its problems are reported too.
+                # Even a pass with no rows pauses before its end, so it is reported too.
                 if step == _library.END:
-                    self._give_verdict(self._strict)
+                    self._report_problems(self._strict)
                 else:
-                    self._owes_verdict = True
+                    self._report_is_due = True
                 self._check()
         raise StopIteration
 
     @property
     def problems(self) -> Problem:
         """What has been found since the start or the last seek. It is false if all is well."""
-        self._take_stock()
+        self._read_problems()
         return self._problems
 
     @property
     def lost(self) -> int:
         """How many events were lost while recording."""
-        self._take_stock()
+        self._read_problems()
         return self._lost
 
     def close(self) -> None:
         """Close the files. `problems` and `lost` keep their values."""
         with self._lock:
             try:
-                self._take_stock()
-                self._give_verdict(strict=False)
+                self._read_problems()
+                self._report_problems(strict=False)
             finally:
                 handle, self._handle = self._handle, None
                 _library.close(handle)
@@ -181,17 +181,17 @@ class Reader:
         if message is not None:
             raise Error(message.decode())
 
-    def _take_stock(self) -> None:
+    def _read_problems(self) -> None:
         with self._lock:
             if self._handle is not None:
                 self._problems = Problem(_library.problems(self._handle))
                 self._lost = _library.lost(self._handle)
 
-    def _give_verdict(self, strict: bool) -> None:
+    def _report_problems(self, strict: bool) -> None:
         """Reports the problems, once for each pass over the input that has begun."""
-        if not self._owes_verdict:
+        if not self._report_is_due:
             return
-        self._owes_verdict = False
+        self._report_is_due = False
         message = _library.warnings(self._handle).decode().rstrip("\n")
         if strict and self.problems & _SERIOUS:
             raise IncompleteError(message)
