@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "schema/base/buffer.h"
 #include "schema/base/disk_reserve.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
@@ -38,15 +37,28 @@ static bool has_room(const struct spool *spool, size_t length)
 	return false;
 }
 
+/* Not write_all: the library imports no write(), which shows that it cannot print. */
+static bool write_at_end(struct spool *spool, const char *bytes, size_t length)
+{
+	while (length) {
+		ssize_t written = pwrite(spool->fd, bytes, length, (off_t)spool->bytes);
+
+		if (written < 0)
+			return false;
+		spool->bytes += (size_t)written;
+		bytes += written;
+		length -= (size_t)written;
+	}
+	return true;
+}
+
 bool spool_append(struct spool *spool, const void *bytes, size_t length, uint64_t *offset,
 		  struct error *err)
 {
 	*offset = spool->bytes;
-	if ((spool->has_file || create_file(spool)) && has_room(spool, length)) {
-		spool->bytes += write_all(spool->fd, bytes, length);
-		if (spool->bytes == *offset + length)
-			return true;
-	}
+	if ((spool->has_file || create_file(spool)) && has_room(spool, length) &&
+	    write_at_end(spool, bytes, length))
+		return true;
 	error_errno(err, errno, "cannot keep a temporary file in %s", spool_folder());
 	return error_remedy(err, "Set TMPDIR to a folder that has room beyond the disk's reserve.");
 }
