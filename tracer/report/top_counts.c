@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define DEFAULT_CAPACITY 32768
+#define SLOTS_PER_ENTRY 4
 #define MARGINS_PER_ENTRY 8
 
 /* No address goes into the hash, so that every run evicts the same keys. */
@@ -13,6 +14,17 @@ static uint64_t hash_of(const struct top_key *key)
 		(struct hash_key){ key->number, names, key->namespace_hash + key->cut_hash });
 
 	return value_present(&key->text) ? text_hash(hash, &key->text) : hash;
+}
+
+/* The slot of the entry with HASH, or else the empty slot where that entry belongs. */
+static uint16_t *slot_of(const struct top_counts *counts, uint64_t hash)
+{
+	for (uint64_t i = hash;; i++) {
+		uint16_t *slot = &counts->slots[i & (SLOTS_PER_ENTRY * counts->capacity - 1)];
+
+		if (!*slot || counts->entries[*slot - 1].hash == hash)
+			return slot;
+	}
 }
 
 static uint8_t *margin_of(const struct top_counts *counts, uint64_t hash)
@@ -38,7 +50,7 @@ static struct top_entry *append_entry(struct top_counts *counts, struct top_entr
 	*added = entry;
 	copy_text(&counts->texts, &added->key.text);
 	copy_text(&counts->texts, &added->key.namespace);
-	hash_map_put(&counts->by_hash, (struct hash_key){ .a = added->hash }, added);
+	*slot_of(counts, added->hash) = (uint16_t)counts->count;
 	return added;
 }
 
@@ -84,7 +96,7 @@ static void evict_rarer_half(struct top_counts *counts)
 	raise_max_evicted_ops(counts, median_ops(counts));
 	counts->texts = (struct arena){ 0 };
 	counts->count = 0;
-	hash_map_clear(&counts->by_hash);
+	memset(counts->slots, 0, SLOTS_PER_ENTRY * counts->capacity * sizeof(*counts->slots));
 	for (size_t i = 0; i < old_count; i++) {
 		uint64_t max_ops = max_ops_of(&counts->entries[i]);
 		uint8_t *margin = margin_of(counts, counts->entries[i].hash);
@@ -100,19 +112,23 @@ static void evict_rarer_half(struct top_counts *counts)
 struct top_entry *top_counts_get(struct top_counts *counts, const struct top_key *key)
 {
 	uint64_t hash = hash_of(key), missed = 0;
-	struct top_entry *entry = hash_map_get(&counts->by_hash, (struct hash_key){ .a = hash });
+	size_t slot;
 
-	if (entry)
-		return entry;
 	if (!counts->entries) {
 		counts->capacity = counts->capacity ?: DEFAULT_CAPACITY;
 		counts->entries = memory_alloc(counts->capacity, sizeof(*counts->entries));
+		counts->slots =
+			memory_alloc(SLOTS_PER_ENTRY * counts->capacity, sizeof(*counts->slots));
 	}
+	slot = *slot_of(counts, hash);
+	if (slot)
+		return &counts->entries[slot - 1];
 	if (counts->count == counts->capacity)
 		evict_rarer_half(counts);
 	if (counts->margins)
 		missed = counts->max_evicted_ops - *margin_of(counts, hash);
-	return append_entry(counts, (struct top_entry){ *key, hash, .max_missed_ops = missed });
+	return append_entry(counts,
+			    (struct top_entry){ hash, .max_missed_ops = missed, .key = *key });
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -128,13 +144,18 @@ static int compare_entries(const void *left, const void *right)
 
 const struct top_entry **top_counts_sorted(const struct top_counts *counts)
 {
-	return (const struct top_entry **)hash_map_sorted(&counts->by_hash, compare_entries);
+	const struct top_entry **sorted = memory_alloc(counts->count, sizeof(*sorted));
+
+	for (size_t i = 0; i < counts->count; i++)
+		sorted[i] = &counts->entries[i];
+	qsort((void *)sorted, counts->count, sizeof(*sorted), compare_entries);
+	return sorted;
 }
 
 void top_counts_release(struct top_counts *counts)
 {
 	free(counts->entries);
 	free(counts->margins);
-	hash_map_release(&counts->by_hash);
+	free(counts->slots);
 	arena_release(&counts->texts);
 }

@@ -15,22 +15,23 @@ struct top_key {
 	uint64_t namespace_hash, cut_hash; /* as in an op_record; they tell longer names apart */
 };
 
-/* The caller adds to the members from `ops` on. */
 struct top_entry {
-	struct top_key key;
 	uint64_t hash; /* of the key; keys with equal hashes count as one */
-	uint64_t max_missed_ops;
+	/* The caller adds to these. */
 	uint64_t ops, bytes;
 	uint64_t timed_ops, latency_us, max_us;
 	const struct value *comm, *host; /* of a client */
+
+	uint64_t max_missed_ops;
+	struct top_key key;
 };
 
 /* A zeroed struct is empty. */
 struct top_counts {
-	size_t capacity; /* a power of two, or 0 for 32,768; set it before the first key */
+	size_t capacity; /* a power of two up to 32,768; 0 for 32,768 */
 	struct top_entry *entries;
 	size_t count;
-	struct hash_map by_hash;
+	uint16_t *slots; /* a hash table of indexes of `entries`, plus one; 0 is an empty slot */
 	struct arena texts;
 	uint64_t max_evicted_ops; /* the most ops that a key without an entry may have had */
 	/* By hash: a tighter bound for such a key, as its distance below `max_evicted_ops` */

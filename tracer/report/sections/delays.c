@@ -87,10 +87,11 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct delay_stats *delays = stats;
 	struct document *doc = snapshot->document;
-	SCOPED_FREE const struct top_entry **reasons = (const struct top_entry **)hash_map_sorted(&delays->by_reason.by_hash, compare_by_time);
+	SCOPED_FREE const struct top_entry **reasons = top_counts_sorted(&delays->by_reason);
 	struct report_table *table = document_add_table(doc, (struct report_table){ "delays", "Delays", "Why OSDs put ops aside.",
 					  WITH_COLUMNS(delay_columns), .max_shown = snapshot->settings->top });
 
+	qsort((void *)reasons, delays->by_reason.count, sizeof(*reasons), compare_by_time);
 	for (size_t i = 0; i < delays->by_reason.count; i++) {
 		const struct top_entry *reason = reasons[i];
 
