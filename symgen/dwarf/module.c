@@ -12,8 +12,6 @@
 static void unload_dwarf(struct module *module)
 {
 	hash_map_release(&module->functions);
-	hash_map_release(&module->definitions);
-	arena_release(&module->arena);
 	dwarf_cfi_end(TAKE(module->frames));
 	dwarf_end(TAKE(module->dwarf));
 	dwarf_end(TAKE(module->alternate));
@@ -268,4 +266,12 @@ bool module_may_define(const struct module *module, const struct name *name)
 			return false;
 	}
 	return true;
+}
+
+bool module_has_code(const struct module *module, Dwarf_Die *function)
+{
+	Dwarf_Addr base, start, end;
+
+	return die_ranges(function, 0, &base, &start, &end) > 0 &&
+	       binary_is_code(module->binary, start);
 }

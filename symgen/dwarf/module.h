@@ -30,10 +30,8 @@ struct module {
 	Dwarf *dwarf;
 	struct debug_image *alternate_image; /* of the dwz file, or NULL */
 	Dwarf *alternate;
-	Dwarf_CFI *frames;	     /* of the binary's .eh_frame, or NULL */
-	struct hash_map functions;   /* unit_filter.c's: which units have code of which names */
-	struct hash_map definitions; /* instances.c's, by unit */
-	struct arena arena;
+	Dwarf_CFI *frames;	   /* of the binary's .eh_frame, or NULL */
+	struct hash_map functions; /* unit_filter.c's: which units have code of which names */
 };
 
 /* Fill in the first member and zero the rest. */
@@ -66,6 +64,8 @@ bool module_load_dwarf(struct module *module, struct error *err);
 
 /* Adds to UNITS the one whose code holds VADDR, unless it is there. False if the index lacks it. */
 bool module_add_unit_at(const struct module *module, uint64_t vaddr, struct die_list *units);
+/* False for a declaration, and for a copy that the linker discarded. */
+bool module_has_code(const struct module *module, Dwarf_Die *function);
 /* Adds every unit. */
 void module_list_units(const struct module *module, struct die_list *units);
 /* False if the debug data lacks one of the words of NAME. Far quicker than a search. */

@@ -57,15 +57,6 @@ static bool is_wanted(struct walk *walk, Dwarf_Die *die)
 	return matches;
 }
 
-/* False for a declaration, and for a copy that the linker discarded. */
-static bool has_code(const struct walk *walk, Dwarf_Die *subprogram)
-{
-	Dwarf_Addr base, start, end;
-
-	return die_ranges(subprogram, 0, &base, &start, &end) > 0 &&
-	       binary_is_code(walk->module->binary, start);
-}
-
 static void add_subprogram(struct walk *walk, Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;
@@ -273,7 +264,7 @@ static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context
 			within.holders = &holder;
 			within.in_function = true;
 			within.in_unrolled = false;
-			within.outer = has_code(walk, child) ? child : NULL;
+			within.outer = module_has_code(walk->module, child) ? child : NULL;
 			within.in_wanted = within.outer && is_wanted(walk, child);
 			if (within.in_wanted)
 				add_subprogram(walk, child);
@@ -292,66 +283,25 @@ static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context
 	}
 }
 
-/* A unit's functions, as far as they are defined at its top or in namespaces. */
-struct definitions {
-	struct definition {
-		Dwarf_Off offset;
-		uint64_t word;
-	} * items;
-	size_t count;
-	bool has_imports;
-};
-
 /* Stays out of classes and function bodies, which are nearly all of a unit. */
-static void list_definitions(Dwarf_Die *parent, int depth, struct definitions *list)
+static void walk_definitions(struct walk *walk, Dwarf_Die *parent, int depth)
 {
 	DIE_FOR_EACH_CHILD(child, parent) {
 		int tag = dwarf_tag(child);
 
-		list->has_imports |= tag == DW_TAG_imported_unit;
+		walk->has_inlined |= tag == DW_TAG_imported_unit;
 		if (tag == DW_TAG_namespace && depth < DIE_MAX_DEPTH)
-			list_definitions(child, depth + 1, list);
-		else if (tag == DW_TAG_subprogram && !dwarf_hasattr(child, DW_AT_declaration))
-			*APPEND(list->items, list->count) =
-				(struct definition){ dwarf_dieoffset(child),
-						     name_word_hash(die_name(child) ?: "") };
-	}
-}
-
-/* Many probes are of one unit. */
-static const struct definitions *definitions_of(struct module *module, Dwarf_Die *unit)
-{
-	struct hash_key key = { .a = (uintptr_t)unit->addr };
-	struct definitions list = { 0 }, *kept = hash_map_get(&module->definitions, key);
-
-	if (kept)
-		return kept;
-	list_definitions(unit, 0, &list);
-	kept = arena_copy(&module->arena, &list, sizeof(list));
-	kept->items = arena_copy(&module->arena, list.items, list.count * sizeof(*list.items));
-	free(list.items);
-	hash_map_put(&module->definitions, key, kept);
-	return kept;
-}
-
-static void walk_definitions(struct walk *walk, const struct definitions *list)
-{
-	uint64_t word = name_word_hash(walk->name->parts[walk->name->count - 1]);
-	Dwarf_Die die;
-
-	walk->has_inlined = list->has_imports;
-	for (size_t i = 0; i < list->count; i++) {
-		if (list->items[i].word != word ||
-		    !dwarf_offdie(walk->module->dwarf, list->items[i].offset, &die) ||
-		    !is_wanted(walk, &die))
+			walk_definitions(walk, child, depth + 1);
+		if (tag != DW_TAG_subprogram || dwarf_hasattr(child, DW_AT_declaration) ||
+		    !is_wanted(walk, child))
 			continue;
-		walk->has_inlined |= dwarf_hasattr(&die, DW_AT_inline);
-		if (has_code(walk, &die))
-			add_subprogram(walk, &die);
+		walk->has_inlined |= dwarf_hasattr(child, DW_AT_inline);
+		if (module_has_code(walk->module, child))
+			add_subprogram(walk, child);
 	}
 }
 
-void instances_find(struct module *module, Dwarf_Die *unit, const struct name *name,
+void instances_find(const struct module *module, Dwarf_Die *unit, const struct name *name,
 		    struct instance_list *list)
 {
 	/* Only a unit that GCC compiled alone is sure to define each function that it inlines. */
@@ -362,7 +312,7 @@ void instances_find(struct module *module, Dwarf_Die *unit, const struct name *n
 	size_t before = list->count;
 
 	if (!walk.has_inlined)
-		walk_definitions(&walk, definitions_of(module, unit));
+		walk_definitions(&walk, unit, 0);
 	if (walk.has_inlined) {
 		list->count = before;
 		walk_everything(&walk, unit, (struct context){ 0 });

@@ -37,22 +37,6 @@ static bool find_copies(const Elf_Data *strings, const char *word, struct copies
 	return true;
 }
 
-/* Low bytes abound in a unit, so memchr gets furthest with the highest one of OFFSET. */
-static bool contains_offset(const uint8_t *bytes, size_t length, uint32_t offset)
-{
-	const uint8_t *wanted = (const uint8_t *)&offset, *end = bytes + length;
-	size_t key = 0;
-
-	for (size_t i = 1; i < sizeof(offset); i++)
-		key = wanted[i] > wanted[key] ? i : key;
-	for (const uint8_t *at = bytes; (at = memchr(at, wanted[key], end - at)); at++) {
-		if ((size_t)(at - bytes) >= key && (size_t)(end - at) >= sizeof(offset) - key &&
-		    !memcmp(at - key, wanted, sizeof(offset)))
-			return true;
-	}
-	return false;
-}
-
 /* The producer's form shows whether the unit keeps its long strings in .debug_str. */
 static bool names_by_offset(Dwarf_Die *unit)
 {
@@ -73,8 +57,8 @@ static bool may_mention(const struct module *module, const Elf_Data *info, Dwarf
 	    end < start || end > info->d_size)
 		return true;
 	for (size_t i = 0; i < copies->count; i++) {
-		if (contains_offset((const uint8_t *)info->d_buf + start, end - start,
-				    copies->offsets[i]))
+		if (memmem((const char *)info->d_buf + start, end - start, &copies->offsets[i],
+			   sizeof(copies->offsets[i])))
 			return true;
 	}
 	return false;

@@ -71,14 +71,6 @@ static struct listed_function *function_of(struct lister *lister, Dwarf_Die *die
 	return function;
 }
 
-static bool has_code(const struct lister *lister, Dwarf_Die *die)
-{
-	Dwarf_Addr base, start, end;
-
-	return die_ranges(die, 0, &base, &start, &end) > 0 &&
-	       binary_is_code(lister->module->binary, start);
-}
-
 /* Stays out of classes and function bodies, which are nearly all of a unit. */
 static void walk_definitions(struct lister *lister, Dwarf_Die *parent, int depth,
 			     struct die_list *bodies)
@@ -93,7 +85,7 @@ static void walk_definitions(struct lister *lister, Dwarf_Die *parent, int depth
 			continue;
 		if (dwarf_hasattr(child, DW_AT_inline) && !function_of(lister, child)->is_inlined)
 			lister->has_news_in_bodies = true;
-		if (!has_code(lister, child))
+		if (!module_has_code(lister->module, child))
 			continue;
 		function_of(lister, child)->is_whole = true;
 		*APPEND(bodies->items, bodies->count) = *child;
@@ -109,7 +101,8 @@ static void walk_body(struct lister *lister, Dwarf_Die *parent, int depth)
 		if (tag == DW_TAG_inlined_subroutine) {
 			struct listed_function *function = function_of(lister, child);
 
-			function->is_inlined = function->is_inlined || has_code(lister, child);
+			function->is_inlined =
+				function->is_inlined || module_has_code(lister->module, child);
 		}
 		if (depth < DIE_MAX_DEPTH &&
 		    (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
