@@ -67,9 +67,7 @@ const struct cpu_register *register_by_dwarf_number(const struct architecture *a
 
 const struct cpu_register *register_program_counter(const struct architecture *architecture)
 {
-	const char *name = architecture->program_counter;
-
-	return name ? register_by_name(architecture, name) : NULL;
+	return register_by_name(architecture, architecture->program_counter);
 }
 
 const struct architecture *architecture_native(void)

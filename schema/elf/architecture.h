@@ -14,8 +14,7 @@ struct architecture {
 	uint16_t elf_machine;
 	const struct cpu_register *registers;
 	size_t register_count;
-	/* The register that holds the address of the site, if a hit can carry it; or NULL. */
-	const char *program_counter;
+	const char *program_counter; /* the register that holds the address of the site */
 };
 
 /* Each returns NULL for what it does not know. */

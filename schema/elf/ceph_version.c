@@ -50,9 +50,7 @@ static bool looks_like_version(const char *text)
 static bool find_exported(const struct elf_file *file, const char *wanted, GElf_Sym *symbol)
 {
 	GElf_Shdr header;
-	Elf_Scn *section = elf_file_section(file, ".dynsym", &header);
-	Elf_Data *data =
-		section && header.sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *data = elf_file_section_data(file, ".dynsym", &header);
 
 	for (int i = 0; data && gelf_getsym(data, i, symbol); i++) {
 		const char *name = elf_strptr(file->elf, header.sh_link, symbol->st_name);
@@ -76,7 +74,8 @@ const char *ceph_version_of(const struct elf_file *file, struct arena *arena)
 	if (!find_exported(file, VERSION_FUNCTION, &function))
 		return NULL;
 	for (uint64_t at = 0; at < min_u64(function.st_size, 256); at += is_x86 ? 1 : 4) {
-		uint64_t target = (is_x86 ? lea_target : adrp_target)(file, function.st_value + at);
+		uint64_t vaddr = function.st_value + at;
+		uint64_t target = is_x86 ? lea_target(file, vaddr) : adrp_target(file, vaddr);
 		char text[64] = "";
 		size_t length = target ? elf_file_read_vaddr(file, target, text, sizeof(text)) : 0;
 

@@ -9,8 +9,6 @@
 
 #include "schema/base/memory.h"
 
-#define SEARCH_WINDOW_BYTES (256 << 10)
-
 static void take_build_id(struct elf_file *file, Elf_Data *notes)
 {
 	size_t offset = 0, name, description;
@@ -125,25 +123,16 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 	return NULL;
 }
 
-bool elf_file_section_contains(const struct elf_file *file, const char *name, const char *text)
+Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
-	size_t length = strlen(text);
-	GElf_Shdr header;
-	bool found = false;
-	char *window;
+	Elf_Scn *section = elf_file_section(file, name, header);
 
-	if (!elf_file_section(file, name, &header) || header.sh_type == SHT_NOBITS)
-		return false;
-	window = memory_resize(NULL, SEARCH_WINDOW_BYTES + length, 1);
-	for (uint64_t done = 0; !found && done < header.sh_size; done += SEARCH_WINDOW_BYTES) {
-		size_t size = min_u64(SEARCH_WINDOW_BYTES + length, header.sh_size - done);
+	return section && header->sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
+}
 
-		if (!elf_file_read(file, header.sh_offset + done, window, size))
-			break;
-		found = memmem(window, size, text, length) != NULL;
-	}
-	free(window);
-	return found;
+bool elf_file_has_range(const struct elf_file *file, uint64_t file_offset, uint64_t size_bytes)
+{
+	return file_offset <= file->size_bytes && size_bytes <= file->size_bytes - file_offset;
 }
 
 bool elf_file_is_code(const struct elf_file *file, uint64_t file_offset, size_t length)

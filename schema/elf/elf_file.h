@@ -17,8 +17,7 @@ struct elf_file {
 	Elf *elf;
 	uint64_t size_bytes;
 	const struct architecture *architecture;
-	char build_id[2 * BUILD_ID_MAX_BYTES +
-		      1]; /* lower-case hexadecimal; empty if it has none */
+	char build_id[2 * BUILD_ID_MAX_BYTES + 1]; /* in lower-case hex; empty if there is none */
 };
 
 /* Accepts only a regular file with 64-bit little-endian ELF of a known architecture. */
@@ -30,7 +29,10 @@ DEFINE_SCOPED(elf_file, elf_file_close)
 
 /* NULL if there is none. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-bool elf_file_section_contains(const struct elf_file *file, const char *name, const char *text);
+/* The section's contents. Also NULL if they are not in the file, as in a debug file. */
+Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* Whether the file is long enough to hold this range. */
+bool elf_file_has_range(const struct elf_file *file, uint64_t file_offset, uint64_t size_bytes);
 
 /* Whether all LENGTH bytes are in a segment that is loaded as code. */
 bool elf_file_is_code(const struct elf_file *file, uint64_t file_offset, size_t length);

@@ -18,7 +18,7 @@ static enum marker_result search_range(const struct markers *markers, const stru
 	SCOPED_FREE char *window = NULL;
 	size_t overlap = 0;
 
-	if (file_offset > file->size_bytes || size_bytes > file->size_bytes - file_offset)
+	if (!elf_file_has_range(file, file_offset, size_bytes))
 		return unknown("it is truncated: its constants lie past its end", err);
 	for (size_t i = 0; i < markers->count; i++)
 		overlap = max_u64(overlap, strlen(markers->texts[i]));
@@ -71,4 +71,14 @@ enum marker_result markers_search(const struct markers *markers, const struct el
 	if (header.sh_size > MARKERS_MAX_SEARCHED_BYTES)
 		return unknown("it is too large to search", err);
 	return search_range(markers, file, header.sh_offset, header.sh_size, err);
+}
+
+bool markers_section_contains(const struct elf_file *file, const char *section, const char *text)
+{
+	struct error ignored;
+	GElf_Shdr header;
+
+	return elf_file_section(file, section, &header) && header.sh_type != SHT_NOBITS &&
+	       search_range(&(struct markers){ &text, 1 }, file, header.sh_offset, header.sh_size,
+			    &ignored) == MARKER_FOUND;
 }

@@ -24,3 +24,6 @@ enum marker_result {
  */
 enum marker_result markers_search(const struct markers *markers, const struct elf_file *file,
 				  struct error *err);
+
+/* False also if the section is absent or cannot be read. */
+bool markers_section_contains(const struct elf_file *file, const char *section, const char *text);

@@ -9,8 +9,7 @@
 void dynamic_section_read(struct dynamic_section *dynamic, const struct elf_file *file)
 {
 	GElf_Shdr header;
-	Elf_Scn *section = elf_file_section(file, ".dynamic", &header);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *data = elf_file_section_data(file, ".dynamic", &header);
 	GElf_Dyn entry;
 
 	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {

@@ -140,7 +140,7 @@ static unsigned immediate_bytes(const struct x86_encoding *encoding)
 
 	switch (encoding->opcode) {
 	case 0x00 ... 0x3f:
-		return (byte & 7) == 5 ? full : (byte & 7) == 4;
+		return (byte & 7) == 5 ? full : (byte & 7) == 4 ? 1 : 0;
 	case 0x70 ... 0x7f:
 	case 0xb0 ... 0xb7:
 	case 0xe0 ... 0xe7:
@@ -166,12 +166,13 @@ static unsigned immediate_bytes(const struct x86_encoding *encoding)
 	default:
 		break;
 	}
-	if (encoding->opcode >> 8)
-		return encoding->opcode >> 8 == 1 &&
-		       is_among(byte, "\x0f\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6");
-	return is_among(byte, "\x68\x69\x81\xa9\xc7")
-		       ? full
-		       : is_among(byte, "\x6a\x6b\x80\x83\xa8\xc0\xc1\xc6\xcd\xeb");
+	if (encoding->opcode >> 8 > 1)
+		return 0;
+	if (encoding->opcode >> 8 == 1)
+		return is_among(byte, "\x0f\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6") ? 1 : 0;
+	if (is_among(byte, "\x68\x69\x81\xa9\xc7"))
+		return full;
+	return is_among(byte, "\x6a\x6b\x80\x83\xa8\xc0\xc1\xc6\xcd\xeb") ? 1 : 0;
 }
 
 bool x86_encoding_read(const uint8_t *code, size_t code_bytes, struct x86_encoding *encoding)

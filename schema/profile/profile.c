@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "schema/base/utf8.h"
+
 #define SHORTEST_BUILD_ID 8
 
 struct profile *profile_create(void)
@@ -92,4 +94,17 @@ size_t profile_file_name_digits(const char *name)
 	bool is_yaml = !strcasecmp(name + digits, ".yaml") || !strcasecmp(name + digits, ".yml");
 
 	return digits >= SHORTEST_BUILD_ID && is_yaml ? digits : 0;
+}
+
+const char *profile_printable_text(struct arena *arena, const char *text)
+{
+	char *copy = arena_strdup(arena, text);
+	uint32_t code_point;
+
+	for (size_t i = 0, length = strlen(copy), size; i < length; i += size ?: 1) {
+		size = utf8_decode(copy + i, length - i, &code_point);
+		if (!size || utf8_is_control(code_point))
+			memset(copy + i, '?', size ?: 1);
+	}
+	return copy;
 }

@@ -40,6 +40,11 @@ enum scalar_kind {
 	SCALAR_ADDRESS,	 /* "addr": the place itself, not what it holds; needs an offset */
 };
 
+static inline bool scalar_is_integer(enum scalar_kind kind)
+{
+	return kind == SCALAR_UNSIGNED || kind == SCALAR_SIGNED;
+}
+
 /* BITS bits, from bit SHIFT of a little-endian word. SHIFT + BITS is at most 64. */
 struct scalar_type {
 	enum scalar_kind kind;
@@ -184,6 +189,9 @@ void profile_list_release(struct profile_list *list);
 
 /* How many digits of build-id NAME has, if it is BUILD-ID.yaml or BUILD-ID.yml; otherwise 0. */
 size_t profile_file_name_digits(const char *name);
+
+/* A copy of TEXT that a profile can hold: "?" replaces control characters and invalid UTF-8. */
+const char *profile_printable_text(struct arena *arena, const char *text);
 
 bool name_list_contains(const struct name_list *list, const char *name);
 /* As a start, an end or a cancel. */

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "schema/base/utf8.h"
 #include "schema/elf/elf_file.h"
 #include "schema/profile/profile_load_fields.h"
 #include "schema/profile/profile_primitives.h"
@@ -10,27 +9,18 @@
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-static bool load_name(struct profile *profile, const struct yaml_node *node, const char **name,
-		      struct error *err)
-{
-	const char *text;
-
-	return !node || (yaml_string(node, &text, err) &&
-			 name_load(&profile->arena, node, text, NAME_DOTTED, name, err));
-}
-
 static bool load_probe_names(struct profile *profile, const struct yaml_node *node,
 			     struct probe *probe, struct error *err)
 {
 	SCOPED_FREE char *default_group = NULL;
 
-	if (!load_name(profile, yaml_get(node, "name"), &probe->name, err) ||
-	    !load_name(profile, yaml_get(node, "source"), &probe->source, err))
+	if (!dotted_name_load(&profile->arena, yaml_get(node, "name"), &probe->name, err) ||
+	    !dotted_name_load(&profile->arena, yaml_get(node, "source"), &probe->source, err))
 		return false;
 	default_group = probe_default_group(probe->name);
 	probe->source = probe->source ?: probe_default_source(probe->name);
 	probe->group = arena_strdup(&profile->arena, default_group);
-	return load_name(profile, yaml_get(node, "group"), &probe->group, err);
+	return dotted_name_load(&profile->arena, yaml_get(node, "group"), &probe->group, err);
 }
 
 /* Text for people, which is then safe to print as it is. */
@@ -43,16 +33,8 @@ static bool load_label(struct profile *profile, const struct yaml_node *node, co
 		return true;
 	if (!yaml_string(node, &text, err))
 		return false;
-	for (size_t i = 0, length = strlen(text); i < length;) {
-		uint32_t code_point;
-		size_t size = utf8_decode(text + i, length - i, &code_point);
-
-		if (!size || utf8_is_control(code_point))
-			return yaml_error(node, err, "the text holds a control character");
-		i += size;
-	}
-	*label = arena_strdup(&profile->arena, text);
-	return true;
+	*label = profile_printable_text(&profile->arena, text);
+	return !strcmp(*label, text) || yaml_error(node, err, "the text holds a control character");
 }
 
 static bool load_location(struct profile *profile, const struct yaml_node *node,

@@ -25,22 +25,11 @@ static bool load_ref(struct nesting at, const struct yaml_node *node, enum ref_u
 	return true;
 }
 
-static bool load_size(const struct yaml_node *node, uint32_t least, uint32_t most, uint32_t *size,
-		      struct error *err)
-{
-	int64_t number = 0;
-
-	if (!yaml_integer(node, least, most, &number, err))
-		return false;
-	*size = (uint32_t)number;
-	return true;
-}
-
 static bool load_count(struct nesting at, const struct yaml_node *node, struct field *field,
 		       struct error *err)
 {
 	if (node && node->kind == YAML_SCALAR)
-		return load_size(node, 1, UINT32_MAX, &field->fixed_count, err);
+		return size_load(node, 1, UINT32_MAX, &field->fixed_count, err);
 	return load_ref(at, node, REF_INTEGER, &field->count, err);
 }
 
@@ -60,9 +49,7 @@ static bool load_children(struct nesting at, const struct yaml_node *node, struc
 
 static bool holds_integer(const struct field *field)
 {
-	enum scalar_kind kind = field->value.type.kind;
-
-	return kind == SCALAR_UNSIGNED || kind == SCALAR_SIGNED || kind == SCALAR_BOOL;
+	return scalar_is_integer(field->value.type.kind) || field->value.type.kind == SCALAR_BOOL;
 }
 
 static bool load_scalar(struct nesting at, const struct yaml_node *node, struct field *field,
@@ -82,7 +69,7 @@ static bool load_cstring(struct nesting at, const struct yaml_node *node, struct
 			 struct error *err)
 {
 	return load_ref(at, yaml_get(node, "data"), REF_POINTER, &field->data, err) &&
-	       load_size(yaml_get(node, "max"), 1, FIELD_MAX_BYTES, &field->max, err);
+	       size_load(yaml_get(node, "max"), 1, FIELD_MAX_BYTES, &field->max, err);
 }
 
 static bool load_bytes(struct nesting at, const struct yaml_node *node, struct field *field,
@@ -93,7 +80,7 @@ static bool load_bytes(struct nesting at, const struct yaml_node *node, struct f
 	if (!load_cstring(at, node, field, err) ||
 	    !load_ref(at, yaml_get(node, "skip"), REF_INTEGER, &field->skip, err) ||
 	    !load_count(at, yaml_get(node, "count"), field, err) ||
-	    !load_size(inline_bytes, 0, FIELD_MAX_BYTES, &field->inline_bytes, err))
+	    !size_load(inline_bytes, 0, FIELD_MAX_BYTES, &field->inline_bytes, err))
 		return false;
 	if (field->inline_bytes &&
 	    (field->data.type.kind == SCALAR_ADDRESS || !field->data.offset_count))
@@ -107,7 +94,7 @@ static bool load_loop(struct nesting at, const struct yaml_node *node, struct fi
 {
 	return load_ref(at, yaml_get(node, "data"), REF_POINTER, &field->data, err) &&
 	       load_ref(at, yaml_get(node, "end"), REF_POINTER, &field->end, err) &&
-	       load_size(yaml_get(node, "max"), 1, FIELD_MAX_ITEMS, &field->max, err) &&
+	       size_load(yaml_get(node, "max"), 1, FIELD_MAX_ITEMS, &field->max, err) &&
 	       load_children(at, node, field, err);
 }
 
@@ -117,7 +104,7 @@ static bool load_array(struct nesting at, const struct yaml_node *node, struct f
 	if (!yaml_get(node, "count") == !yaml_get(node, "end"))
 		return yaml_error(node, err, "an array needs exactly one of 'count' and 'end'");
 	if (!load_count(at, yaml_get(node, "count"), field, err) ||
-	    !load_size(yaml_get(node, "stride"), 1, FIELD_MAX_BYTES, &field->stride, err) ||
+	    !size_load(yaml_get(node, "stride"), 1, FIELD_MAX_BYTES, &field->stride, err) ||
 	    !load_loop(at, node, field, err))
 		return false;
 	if (field->max * field->stride > FIELD_MAX_BYTES)

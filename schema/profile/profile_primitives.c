@@ -39,6 +39,26 @@ bool name_load(struct arena *arena, const struct yaml_node *node, const char *te
 	return true;
 }
 
+bool dotted_name_load(struct arena *arena, const struct yaml_node *node, const char **name,
+		      struct error *err)
+{
+	const char *text;
+
+	return !node || (yaml_string(node, &text, err) &&
+			 name_load(arena, node, text, NAME_DOTTED, name, err));
+}
+
+bool size_load(const struct yaml_node *node, uint32_t min, uint32_t max, uint32_t *size,
+	       struct error *err)
+{
+	int64_t number = 0;
+
+	if (!yaml_integer(node, min, max, &number, err))
+		return false;
+	*size = (uint32_t)number;
+	return true;
+}
+
 const char *probe_default_source(const char *name)
 {
 	static const char *const sources[] = { "client", "osd" };
@@ -98,11 +118,6 @@ static bool take_bit_count(const char **text, uint8_t *count)
 	return true;
 }
 
-static bool is_integer(enum scalar_kind kind)
-{
-	return kind == SCALAR_UNSIGNED || kind == SCALAR_SIGNED;
-}
-
 /* TEXT is what follows the name of TYPE's kind. */
 static bool scalar_size_parse(const char *text, struct scalar_type *type)
 {
@@ -110,7 +125,7 @@ static bool scalar_size_parse(const char *text, struct scalar_type *type)
 		return false;
 	if (type->kind == SCALAR_FLOAT && type->bits != 32 && type->bits != 64)
 		return false;
-	if (is_integer(type->kind) && *text == '@') {
+	if (scalar_is_integer(type->kind) && *text == '@') {
 		text++;
 		if (!take_bit_count(&text, &type->shift))
 			return false;
@@ -145,7 +160,7 @@ static bool check_use(const struct yaml_node *node, const struct ref *ref, enum 
 
 	if (kind == SCALAR_ADDRESS && !ref->offset_count)
 		return yaml_error(node, err, "addr needs an offset, even if that is 0");
-	if (use == REF_INTEGER && !is_integer(kind))
+	if (use == REF_INTEGER && !scalar_is_integer(kind))
 		return yaml_error(node, err, "the type must be an integer, not %s", node->text);
 	if (use == REF_POINTER && kind != SCALAR_POINTER && kind != SCALAR_ADDRESS &&
 	    (kind != SCALAR_UNSIGNED || ref->type.bits != 64))

@@ -30,7 +30,13 @@ void scalar_type_format(struct scalar_type type, struct buffer *out);
 bool name_load(struct arena *arena, const struct yaml_node *node, const char *text,
 	       enum name_rule rule, const char **name, struct error *err);
 
+/* Gives 0 if NODE is NULL. */
+bool size_load(const struct yaml_node *node, uint32_t min, uint32_t max, uint32_t *size,
+	       struct error *err);
+
 /* These copy what they keep into ARENA. If NODE is NULL, they succeed and change nothing. */
+bool dotted_name_load(struct arena *arena, const struct yaml_node *node, const char **name,
+		      struct error *err);
 bool named_numbers_load(struct arena *arena, const struct yaml_node *node,
 			struct named_number **items, size_t *count, struct error *err);
 bool ref_load(struct arena *arena, const struct yaml_node *node, enum ref_use use, struct ref *ref,

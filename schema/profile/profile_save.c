@@ -32,8 +32,7 @@ static void write_site(struct yaml_writer *parent, const struct site *site)
 	RELEASED_BY(buffer_release) struct buffer bytes = { 0 };
 	struct yaml_writer writer = yaml_write_open(parent, NULL, YAML_LINE_MAPPING);
 
-	for (size_t i = 0; i < site->byte_count; i++)
-		buffer_printf(&bytes, "%02x", site->bytes[i]);
+	buffer_append_hex(&bytes, site->bytes, site->byte_count);
 	yaml_write_hex(&writer, "offset", site->file_offset);
 	yaml_write_text(&writer, "bytes", buffer_string(&bytes));
 	if (site->semaphore_offset)
@@ -167,7 +166,10 @@ bool profile_save(const struct profile *const *profiles, size_t count, enum prof
 
 	if (!count)
 		return error_set(err, "there is no profile to write to %s", path);
-	(syntax == PROFILE_JSON ? format_json_array : format_documents)(profiles, count, &text);
+	if (syntax == PROFILE_JSON)
+		format_json_array(profiles, count, &text);
+	else
+		format_documents(profiles, count, &text);
 	/* A mistake should show on the build host, not later where the tracer is needed. */
 	if (!profile_list_parse(&reloaded, text.bytes, text.length, path, err))
 		return error_wrap(err, "the profile would be invalid");

@@ -26,13 +26,10 @@ static bool load_names(struct arena *arena, const struct yaml_node *node, enum n
 bool span_load(struct arena *arena, const struct yaml_node *node, struct probe_span *span,
 	       struct error *err)
 {
-	const struct yaml_node *name = yaml_get(node, "name");
 	bool keeps_lone_ends = true;
-	const char *text;
 
 	if (!yaml_check_keys(node, "name start end", "cancel key lone_ends", err) ||
-	    !yaml_string(name, &text, err) ||
-	    !name_load(arena, name, text, NAME_DOTTED, &span->name, err) ||
+	    !dotted_name_load(arena, yaml_get(node, "name"), &span->name, err) ||
 	    !load_names(arena, yaml_get(node, "start"), NAME_DOTTED, &span->starts, err) ||
 	    !load_names(arena, yaml_get(node, "end"), NAME_DOTTED, &span->ends, err) ||
 	    !load_names(arena, yaml_get(node, "cancel"), NAME_DOTTED, &span->cancels, err) ||

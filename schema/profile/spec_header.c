@@ -2,15 +2,6 @@
 
 #include "schema/profile/profile_primitives.h"
 
-bool spec_load_name(struct arena *arena, const struct yaml_node *node, const char **name,
-		    struct error *err)
-{
-	const char *text = NULL;
-
-	return yaml_string(node, &text, err) &&
-	       (!text || name_load(arena, node, text, NAME_DOTTED, name, err));
-}
-
 bool spec_load_texts(struct arena *arena, const struct yaml_node *node, struct string_list *texts,
 		     struct error *err)
 {
@@ -59,7 +50,7 @@ static bool load_group(struct arena *arena, const struct yaml_node *node,
 	group->by_default = defaults[choice].use;
 	group->is_essential = defaults[choice].is_essential;
 	group->probes.items = arena_alloc(arena, GROUP_MAX_PROBES, sizeof(*group->probes.items));
-	return spec_load_name(arena, yaml_get(node, "source"), &group->source, err) &&
+	return dotted_name_load(arena, yaml_get(node, "source"), &group->source, err) &&
 	       yaml_string(yaml_get(node, "gives"), &group->gives, err) &&
 	       yaml_string(yaml_get(node, "costs"), &group->costs, err);
 }
@@ -126,7 +117,7 @@ bool spec_header_load(struct arena *arena, const struct yaml_node *spec, struct 
 	const struct yaml_node *expected = yaml_get(spec, "expected_with");
 
 	*header = (struct spec_header){ .source = USER_SOURCE };
-	return spec_load_name(arena, yaml_get(spec, "source"), &header->source, err) &&
+	return dotted_name_load(arena, yaml_get(spec, "source"), &header->source, err) &&
 	       spec_load_markers(arena, yaml_get(spec, "marker"), &header->markers, err) &&
 	       yaml_string(yaml_get(spec, "kernel_module"), &header->kernel_module, err) &&
 	       yaml_integer(yaml_get(spec, "order"), 0, INT32_MAX, &header->order, err) &&

@@ -47,8 +47,7 @@ struct spec_header {
 };
 
 /* Each of these accepts a NULL NODE, for a key that is absent. */
-bool spec_load_name(struct arena *arena, const struct yaml_node *node, const char **name,
-		    struct error *err);
+
 /* NODE is one text, or a list of texts. */
 bool spec_load_texts(struct arena *arena, const struct yaml_node *node, struct string_list *texts,
 		     struct error *err);

@@ -50,7 +50,7 @@ static void save(struct batch *batch, const struct profile *profile, const char 
 
 /* While a spec roams, any profile may turn out to lack a probe, so none is written before the end.
  */
-static void generate_all(struct batch *batch, const char *folder)
+void batch_generate(struct batch *batch, const char *folder)
 {
 	RELEASED_BY(profile_list_release) struct profile_list held = { 0 };
 	struct name_list placed = { 0 };
@@ -77,13 +77,6 @@ static void generate_all(struct batch *batch, const char *folder)
 		inputs_fail(&batch->inputs, &err);
 	}
 	free((void *)placed.items);
-}
-
-void batch_generate(struct batch *batch, const char *folder)
-{
-	struct error err;
-
-	generate_all(batch, folder);
 	if (batch->chosen_count || batch->inputs.failures)
 		return;
 	error_set(&err, "found no program or library that holds an OSD or a Ceph client");

@@ -149,7 +149,7 @@ bool roots_refer(struct roots *roots, const struct place *place, bool is_require
 {
 	/* The first offset is within the parameter, and so part of the root, unless that is its
 	 * address. */
-	size_t first = place->loads || !place->is_address;
+	size_t first = place->is_address && !place->loads ? 0 : 1;
 	struct root root;
 
 	*ref = (struct ref){ .base = REF_ITEM };

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "schema/base/utf8.h"
 #include "schema/cli/log.h"
 #include "schema/elf/ceph_version.h"
 #include "schema/profile/profile_load.h"
@@ -40,7 +39,7 @@ static void compiler_release(struct compiler *compiler)
 {
 	resolver_release(&compiler->resolver);
 	spec_list_release(&compiler->specs);
-	losses_release(&compiler->losses);
+	free(compiler->losses.items);
 	free(compiler->lost_cases.items);
 	free(compiler->moves.items);
 }
@@ -146,20 +145,6 @@ static bool has_dwarf(struct compiler *compiler, const struct spec *spec, struct
 	return !compiler->lacks_dwarf;
 }
 
-/* A profile's labels are printable UTF-8, which a file name need not be. */
-static const char *printable(struct arena *arena, const char *text)
-{
-	char *copy = arena_strdup(arena, text);
-	uint32_t code_point;
-
-	for (size_t i = 0, length = strlen(copy), size; i < length; i += size ?: 1) {
-		size = utf8_decode(copy + i, length - i, &code_point);
-		if (!size || utf8_is_control(code_point))
-			memset(copy + i, '?', size ?: 1);
-	}
-	return copy;
-}
-
 static struct probe probe_of(struct arena *arena, const struct spec *spec,
 			     const struct probe_spec *wanted)
 {
@@ -248,7 +233,7 @@ static void add_loss(struct compiler *compiler, const struct loss *loss)
 	const struct probe *compiled = profile_find_probe(profile, probe.name);
 	size_t index = compiled ? (size_t)(compiled - profile->probes) : profile->probe_count++;
 
-	probe.unavailable = printable(&profile->arena, loss->why.message);
+	probe.unavailable = profile_printable_text(&profile->arena, loss->why.message);
 	profile->probes[index] = probe;
 	*APPEND(compiler->losses.items, compiler->losses.count) = *loss;
 }
@@ -401,7 +386,7 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 
 	profile->build_id = binary->file->build_id;
 	profile->architecture = binary->file->architecture;
-	profile->file = printable(&profile->arena, binary->name);
+	profile->file = profile_printable_text(&profile->arena, binary->name);
 	profile->ceph_version = ceph_version_of(binary->file, &profile->arena);
 	ok = presence_find_specs(specs, module, &compiler.specs, err);
 	make_room(profile, &compiler.specs);

@@ -52,11 +52,6 @@ bool scope_refer_to_address(const struct scope *scope, struct place place, struc
 	return scope_refer(scope, &place, ref, err);
 }
 
-bool ref_is_integer(const struct ref *ref)
-{
-	return ref->type.kind == SCALAR_UNSIGNED || ref->type.kind == SCALAR_SIGNED;
-}
-
 bool scope_integer(const struct scope *scope, const struct place *object, const struct path *path,
 		   struct ref *ref, struct error *err)
 {
@@ -66,7 +61,7 @@ bool scope_integer(const struct scope *scope, const struct place *object, const 
 		return true;
 	return scope_resolve_scalar(scope, object, path, &place, err) &&
 	       scope_refer(scope, &place, ref, err) &&
-	       (ref_is_integer(ref) ||
+	       (scalar_is_integer(ref->type.kind) ||
 		error_set(err, "a length must be an integer, not %s", type_text(&place.type).text));
 }
 

@@ -43,5 +43,3 @@ bool scope_integer(const struct scope *scope, const struct place *object, const 
 /* Leaves in *TARGET the pointer's place, with the type that it points to. */
 bool scope_pointer(const struct scope *scope, const struct place *object, const struct path *path,
 		   struct ref *ref, struct place *target, struct error *err);
-
-bool ref_is_integer(const struct ref *ref);

@@ -341,7 +341,8 @@ static bool compile_case(const struct scope *scope, const struct field_form *for
 
 	if (!selector)
 		return error_set(err, "field %s, which it depends on, is left out", form->selector);
-	if (!ref_is_integer(&selector->value) && selector->value.type.kind != SCALAR_BOOL)
+	if (!scalar_is_integer(selector->value.type.kind) &&
+	    selector->value.type.kind != SCALAR_BOOL)
 		return error_set(err, "field %s, which it depends on, is no integer",
 				 form->selector);
 	field->kind = FIELD_CASE;

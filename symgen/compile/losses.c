@@ -4,11 +4,6 @@
 
 #include "schema/cli/log.h"
 
-void losses_release(struct losses *losses)
-{
-	free(losses->items);
-}
-
 /* NULL if the group is whole. */
 static const struct probe *first_unavailable(const struct profile *profile, const char *group)
 {

@@ -17,8 +17,6 @@ struct losses {
 	size_t count;
 };
 
-void losses_release(struct losses *losses);
-
 /* Decides whether the finished PROFILE may be written with LOSSES, and if so warns of each. */
 bool losses_judge(const struct losses *losses, const struct profile *profile,
 		  const struct spec_set *specs, struct error *err);

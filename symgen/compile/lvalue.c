@@ -110,7 +110,7 @@ static const struct container_spec *container_of(const struct resolver *resolver
 {
 	RELEASED_BY(buffer_release) struct buffer name = { 0 };
 
-	name_of_die(type, &name);
+	name_of_die(NULL, type, &name);
 	for (size_t i = 0; i < resolver->container_count; i++) {
 		if (fnmatch(resolver->containers[i]->pattern, buffer_string(&name), 0) == 0)
 			return resolver->containers[i];

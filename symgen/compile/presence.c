@@ -40,7 +40,7 @@ static const struct symbol *find_symbol(const struct module *module, const struc
 		const char *symbol = module->symbols.items[i].name;
 
 		if (!strncmp(symbol, "_ZN", 3) &&
-		    !strncmp(symbol + 3 + (symbol[3] == 'K'), mangled.bytes, mangled.length))
+		    !strncmp(symbol + (symbol[3] == 'K' ? 4 : 3), mangled.bytes, mangled.length))
 			return &module->symbols.items[i];
 	}
 	return NULL;

@@ -50,7 +50,7 @@ static bool push_address(struct machine *machine, uint64_t vaddr)
 	const struct frame *frame = machine->frame;
 	const struct cpu_register *base = register_program_counter(frame->architecture);
 
-	return base && binary_is_read_only(frame->binary, vaddr) &&
+	return binary_is_read_only(frame->binary, vaddr) &&
 	       push(machine, (struct term){ .base = base }) &&
 	       add(machine, vaddr - frame->probe_vaddr);
 }

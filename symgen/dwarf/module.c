@@ -1,7 +1,6 @@
 #include "symgen/dwarf/module.h"
 
 #include <elfutils/libdwelf.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "schema/base/memory.h"
@@ -185,7 +184,7 @@ static bool check_units(const struct module *module, struct error *err)
 /* Left to itself, libdw would look only on the host and would not check the build-id. */
 static bool load_alternate(struct module *module, struct error *err)
 {
-	char build_id[2 * BUILD_ID_MAX_BYTES + 1];
+	RELEASED_BY(buffer_release) struct buffer build_id = { 0 };
 	SCOPED(elf_file) file = NULL;
 	const char *name;
 	const void *id;
@@ -196,9 +195,9 @@ static bool load_alternate(struct module *module, struct error *err)
 	if (length < 0 || length > BUILD_ID_MAX_BYTES)
 		return error_set(err, "%s has a damaged link to its dwz file",
 				 module->debug_file->path);
-	for (ssize_t i = 0; i < length; i++)
-		sprintf(build_id + 2 * i, "%02x", ((const uint8_t *)id)[i]);
-	file = debug_file_find_alternate(module->debug_file, name, build_id, module->pool, err);
+	buffer_append_hex(&build_id, id, (size_t)length);
+	file = debug_file_find_alternate(module->debug_file, name, buffer_string(&build_id),
+					 module->pool, err);
 	module->alternate = file ? begin_dwarf(file, &module->alternate_image, err) : NULL;
 	if (module->alternate)
 		dwarf_setalt(module->dwarf, module->alternate);

@@ -241,7 +241,7 @@ bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die)
 	return matched == count;
 }
 
-void name_of_die_in(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
+void name_of_die(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
 {
 	struct scopes scopes;
 
@@ -249,11 +249,6 @@ void name_of_die_in(struct scope_index *index, Dwarf_Die *die, struct buffer *ou
 	for (size_t i = 0; i < scopes.count; i++)
 		buffer_printf(out, "%s::", own_name(&scopes.items[i]));
 	buffer_append_string(out, own_name(die));
-}
-
-void name_of_die(Dwarf_Die *die, struct buffer *out)
-{
-	name_of_die_in(NULL, die, out);
 }
 
 bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
@@ -320,11 +315,13 @@ bool name_starts_symbol(const struct name *name, size_t count, const struct symb
 		/* Template arguments follow, which only a demangler could step over. */
 		if (part[length])
 			return true;
-		mangled += *mangled == 'L';
+		if (*mangled == 'L')
+			mangled++;
 		matched++;
 	}
 	/* Constructors and destructors have a code in place of a name. */
 	if (matched && matched + 1 == count && (*mangled == 'C' || *mangled == 'D'))
-		return !strcmp(name->parts[matched] + (*mangled == 'D'), name->parts[matched - 1]);
+		return !strcmp(name->parts[matched] + (*mangled == 'D' ? 1 : 0),
+			       name->parts[matched - 1]);
 	return matched == count;
 }

@@ -37,8 +37,6 @@ bool name_part_matches(const char *part, Dwarf_Die *die);
 bool name_is_transparent(Dwarf_Die *scope);
 /* Whether DIE lies in the scopes that the first COUNT parts of NAME give. */
 bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die);
-/* Appends DIE's qualified name. */
-void name_of_die(Dwarf_Die *die, struct buffer *out);
 
 /* The children of scopes, which makes naming many DIEs quick. A zeroed struct is empty. */
 struct scope_index {
@@ -46,8 +44,8 @@ struct scope_index {
 };
 
 void scope_index_release(struct scope_index *index);
-/* As name_of_die. INDEX may be NULL. */
-void name_of_die_in(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
+/* Appends DIE's qualified name. INDEX may be NULL. */
+void name_of_die(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
 /* The same without transparent scopes. False if DIE lies in a function or in an unnamed class. */
 bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
 

@@ -21,8 +21,7 @@ static bool check_sections(const struct elf_file *file, struct error *err)
 			error_set(err, "%s is damaged: cannot read the name of section %zu",
 				  file->path, elf_ndxscn(section));
 		else if (header.sh_type != SHT_NOBITS &&
-			 (header.sh_offset > file->size_bytes ||
-			  header.sh_size > file->size_bytes - header.sh_offset))
+			 !elf_file_has_range(file, header.sh_offset, header.sh_size))
 			error_set(err, "%s is truncated: %s lies past its end", file->path, name);
 		else
 			continue;

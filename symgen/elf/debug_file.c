@@ -150,9 +150,10 @@ struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *poo
 		err->code = ENOENT;
 		error_remedy(err, "Add its debug package (-dbg, -dbgsym or -debuginfo) as a PATH, "
 				  "install it, or unpack it and add --debug-dir FOLDER.");
-		error_remedy(err, server_is_configured()
-					  ? "The debuginfod server does not have it."
-					  : "Or set DEBUGINFOD_URLS to a server that has it.");
+		error_remedy(err, "%s",
+			     server_is_configured()
+				     ? "The debuginfod server does not have it."
+				     : "Or set DEBUGINFOD_URLS to a server that has it.");
 	}
 	return search.found;
 }

@@ -74,8 +74,7 @@ static bool locate(const struct elf_file *file, const char *name, struct packed_
 	*part = (struct packed_section){ .name = name };
 	if ((!is_gnu && !elf_file_section(file, name, &header)) || header.sh_type == SHT_NOBITS)
 		return true;
-	if (header.sh_offset > file->size_bytes ||
-	    header.sh_size > file->size_bytes - header.sh_offset) {
+	if (!elf_file_has_range(file, header.sh_offset, header.sh_size)) {
 		error_set(err, "%s is truncated: %s lies past its end", file->path, name);
 		return error_remedy(err, "Copy or unpack it again.");
 	}

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "schema/cli/log.h"
@@ -35,18 +35,10 @@ struct download {
 	const char *noun, *build_id;
 	long timeout_s;
 	long bytes;
-	time_t moved_s;
+	uint64_t moved_s; /* when `bytes` last changed */
 	bool has_stalled, is_too_slow;
 	bool was_cached, may_retry;
 };
-
-static time_t monotonic_s(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec;
-}
 
 /* Until a server sends, DONE counts calls. Returning 1 ends the download. */
 static int watch(debuginfod_client *client, long done, long total)
@@ -55,15 +47,16 @@ static int watch(debuginfod_client *client, long done, long total)
 
 	if (debuginfod_get_url(client) && done != download->bytes) {
 		download->bytes = done;
-		download->moved_s = monotonic_s();
+		download->moved_s = clock_ns(CLOCK_MONOTONIC) / NS_PER_S;
 	}
 	if (download->bytes && total > 0)
 		log_progress("fetching the %s of %.12s: %ld of %ld MiB", download->noun,
 			     download->build_id, done >> 20, total >> 20);
 	else
 		log_progress("asking for the %s of %.12s", download->noun, download->build_id);
-	download->has_stalled =
-		download->timeout_s > 0 && monotonic_s() - download->moved_s > download->timeout_s;
+	download->has_stalled = download->timeout_s > 0 &&
+				(long)(clock_ns(CLOCK_MONOTONIC) / NS_PER_S - download->moved_s) >
+					download->timeout_s;
 	return download->has_stalled;
 }
 
@@ -252,7 +245,7 @@ static int try_once(debuginfod_client *client, struct download *download, struct
 	int fd;
 
 	download->bytes = 0;
-	download->moved_s = monotonic_s();
+	download->moved_s = clock_ns(CLOCK_MONOTONIC) / NS_PER_S;
 	forget_absence(download);
 	fd = query(client, download, &path, &log);
 	download->was_cached = fd >= 0 && !debuginfod_get_url(client);

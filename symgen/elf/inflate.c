@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+#include "schema/base/clock.h"
 #include "schema/cli/log.h"
 
 #define MAX_WORKERS 4
@@ -67,11 +68,9 @@ static size_t worker_count(void)
 static void wait_for(pthread_t worker, const struct elf_file *file, const struct job *job)
 {
 	for (;;) {
-		struct timespec until;
+		uint64_t until_ns = clock_ns(CLOCK_REALTIME) + POLL_NS;
+		struct timespec until = { until_ns / NS_PER_S, until_ns % NS_PER_S };
 
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_sec += (until.tv_nsec + POLL_NS) / 1000000000;
-		until.tv_nsec = (until.tv_nsec + POLL_NS) % 1000000000;
 		if (pthread_timedjoin_np(worker, NULL, &until) != ETIMEDOUT)
 			return;
 		madvise((void *)job->file_bytes, file->size_bytes, MADV_DONTNEED);
@@ -97,7 +96,7 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct packed_section *a = left, *b = right;
 
-	return (a->file_bytes < b->file_bytes) - (a->file_bytes > b->file_bytes);
+	return COMPARE(b->file_bytes, a->file_bytes);
 }
 
 bool inflate_sections(const struct elf_file *file, struct packed_section *sections, size_t count,

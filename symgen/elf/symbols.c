@@ -8,7 +8,7 @@ static int compare_addresses(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return (a->vaddr > b->vaddr) - (a->vaddr < b->vaddr);
+	return COMPARE(a->vaddr, b->vaddr);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -21,8 +21,7 @@ static int compare_symbols(const void *left, const void *right)
 bool symbol_table_load(struct symbol_table *table, const struct elf_file *file, const char *section)
 {
 	GElf_Shdr header;
-	Elf_Scn *found = elf_file_section(file, section, &header);
-	Elf_Data *data = found && header.sh_type != SHT_NOBITS ? elf_getdata(found, NULL) : NULL;
+	Elf_Data *data = elf_file_section_data(file, section, &header);
 	GElf_Sym entry;
 
 	if (!data)
@@ -84,9 +83,8 @@ static bool is_symbol_of(const char *symbol, const char *name)
 uint64_t symbol_variable_vaddr(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
-	Elf_Scn *found = elf_file_section(file, ".symtab", &header)
-				 ?: elf_file_section(file, ".dynsym", &header);
-	Elf_Data *data = found && header.sh_type != SHT_NOBITS ? elf_getdata(found, NULL) : NULL;
+	const char *section = elf_file_section(file, ".symtab", &header) ? ".symtab" : ".dynsym";
+	Elf_Data *data = elf_file_section_data(file, section, &header);
 	uint64_t vaddr = 0;
 	GElf_Sym entry;
 

@@ -109,10 +109,10 @@ static bool name_files(struct rpm_header *header, struct tags tags)
 
 		if (folder >= folders.count)
 			return false;
-		header->files[i].path =
-			arena_printf(&header->arena, "./%s%s",
-				     folder_names[folder] + (folder_names[folder][0] == '/'),
-				     next_string(&names));
+		header->files[i].path = arena_printf(
+			&header->arena, "./%s%s",
+			folder_names[folder] + (folder_names[folder][0] == '/' ? 1 : 0),
+			next_string(&names));
 	}
 	return !folders.bytes.failed && !indexes.failed && !names.failed;
 }

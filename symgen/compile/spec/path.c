@@ -43,13 +43,14 @@ static size_t take_step(struct arena *arena, const char *text, struct step *step
 		return take_index(text, step);
 	if (text[0] != '.')
 		return 0;
-	length = (text[1] == '(' ? take_cast : take_member)(arena, text + 1, step);
+	length = text[1] == '(' ? take_cast(arena, text + 1, step)
+				: take_member(arena, text + 1, step);
 	return length ? length + 1 : 0;
 }
 
 bool path_parse(struct arena *arena, const char *text, struct path *path, struct error *err)
 {
-	const char *at = text + (text[0] == '&');
+	const char *at = text[0] == '&' ? text + 1 : text;
 	size_t length;
 
 	path->takes_address = text[0] == '&';

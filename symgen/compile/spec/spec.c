@@ -149,8 +149,8 @@ static bool load_probe(struct arena *arena, const struct spec *spec, const struc
 	return yaml_check_keys(node, "name", "function usdt group optional marker request fields",
 			       err) &&
 	       spec_load_markers(arena, yaml_get(node, "marker"), &probe->markers, err) &&
-	       spec_load_name(arena, yaml_get(node, "name"), &probe->name, err) &&
-	       spec_load_name(arena, yaml_get(node, "group"), &probe->group, err) &&
+	       dotted_name_load(arena, yaml_get(node, "name"), &probe->name, err) &&
+	       dotted_name_load(arena, yaml_get(node, "group"), &probe->group, err) &&
 	       load_functions(arena, node, probe, err) &&
 	       yaml_bool(yaml_get(node, "optional"), &probe->is_optional, err) &&
 	       spec_fields_load(arena, names_enums, yaml_get(node, "fields"), &probe->fields,

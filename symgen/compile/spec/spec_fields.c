@@ -45,16 +45,6 @@ static void add_form(struct loader *loader, const struct field_form *form)
 	field->forms = forms;
 }
 
-static bool load_size(const struct yaml_node *node, uint32_t *size, struct error *err)
-{
-	int64_t number = 0;
-
-	if (!yaml_integer(node, 1, FIELD_MAX_BYTES, &number, err))
-		return false;
-	*size = (uint32_t)number;
-	return true;
-}
-
 static bool load_paths(struct loader *loader, const struct yaml_node *node, struct field_form *form,
 		       struct error *err)
 {
@@ -88,7 +78,7 @@ static bool load_bytes_form(struct loader *loader, const struct yaml_node *node,
 	const struct yaml_node *length = yaml_get(node, "length");
 
 	return (yaml_is_numeric(length)
-			? load_size(length, &form->fixed_length, err)
+			? size_load(length, 1, FIELD_MAX_BYTES, &form->fixed_length, err)
 			: spec_path_load(loader->arena, length, &form->length, err)) &&
 	       spec_path_load(loader->arena, yaml_get(node, "skip"), &form->skip, err) &&
 	       load_paths(loader, yaml_get(node, "data"), form, err);
@@ -158,7 +148,7 @@ static bool load_alternative(struct loader *loader, const struct yaml_node *node
 		form.kind = forms[i].kind;
 		return yaml_check_keys(node, forms[i].required, forms[i].optional, err) &&
 		       yaml_bool(yaml_get(node, "optional"), &loader->field->is_optional, err) &&
-		       load_size(yaml_get(node, "max"), &form.max, err) &&
+		       size_load(yaml_get(node, "max"), 1, FIELD_MAX_BYTES, &form.max, err) &&
 		       spec_fields_load(loader->arena, loader->names_enums,
 					yaml_get(node, "fields"), &form.fields, err) &&
 		       forms[i].load(loader, node, &form, err);

@@ -158,7 +158,7 @@ static bool allocate(struct allocation *taken, enum passing passing, uint64_t sl
 	*storage = (struct storage){ .in_memory = true,
 				     .term = convention_call_frame(taken->architecture) };
 	storage->term.offsets[0] += (int64_t)taken->stack_slots * SLOT_BYTES;
-	storage->term.loads = passing == PASSED_BY_ADDRESS;
+	storage->term.loads = passing == PASSED_BY_ADDRESS ? 1 : 0;
 	taken->stack_slots += slots;
 	/* The conventions differ on who gets a register that was too little for a struct. */
 	return passing == PASSED_ON_STACK || !left;

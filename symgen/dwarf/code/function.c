@@ -50,7 +50,7 @@ static struct overload *overload_of(struct search *search, Dwarf_Die *origin)
 	uint64_t line = die_number(origin, DW_AT_decl_line, 0);
 	struct overload *overload;
 
-	type_write_parameters(origin, TYPE_WITHOUT_TYPEDEFS, &signature);
+	type_write_parameters(NULL, origin, TYPE_WITHOUT_TYPEDEFS, &signature);
 	for (size_t i = 0; i < search->overload_count; i++) {
 		overload = &search->overloads[i];
 		if (overload->line == line &&
@@ -153,8 +153,8 @@ static bool list_overloads(struct search *search, struct error *err)
 		Dwarf_Die *origin = &search->overloads[i].origin;
 
 		line.length = 0;
-		name_of_die(origin, &line);
-		type_write_parameters(origin, TYPE_AS_DECLARED, &line);
+		name_of_die(NULL, origin, &line);
+		type_write_parameters(NULL, origin, TYPE_AS_DECLARED, &line);
 		error_remedy(err, "  %s  at %s:%llu", buffer_string(&line),
 			     basename(die_file(origin) ?: "?"),
 			     (unsigned long long)search->overloads[i].line);
@@ -166,9 +166,7 @@ static int compare_instances(const void *left, const void *right)
 {
 	const struct instance *a = left, *b = right;
 
-	if (a->vaddr != b->vaddr)
-		return a->vaddr < b->vaddr ? -1 : 1;
-	return (a->die.addr > b->die.addr) - (a->die.addr < b->die.addr);
+	return COMPARE(a->vaddr, b->vaddr) ?: COMPARE(a->die.addr, b->die.addr);
 }
 
 static bool is_same_call(struct instance *a, struct instance *b)
@@ -257,15 +255,6 @@ static bool check_certain(const struct module *module, struct instance_list *lis
 	return true;
 }
 
-static bool has_instance_at(const struct instance_list *list, uint64_t vaddr)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		if (list->items[i].vaddr == vaddr)
-			return true;
-	}
-	return false;
-}
-
 /* A copy that the debug data does not describe would have its calls go unseen. */
 static bool check_copies(const struct module *module, struct overload *overload, struct error *err)
 {
@@ -278,7 +267,7 @@ static bool check_copies(const struct module *module, struct overload *overload,
 		if (!strncmp(symbol->name, linkage_name, length) &&
 		    (!symbol->name[length] || symbol->name[length] == '.') &&
 		    instance_symbol_is_entry(symbol) &&
-		    !has_instance_at(&overload->instances, symbol->vaddr))
+		    !instance_list_any_within(&overload->instances, symbol->vaddr, 1))
 			return error_set(err, "its copy %s has no debug data", symbol->name);
 	}
 	return true;

@@ -36,8 +36,7 @@ static int compare_steps(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
 
-	return (a->instruction.vaddr > b->instruction.vaddr) -
-	       (a->instruction.vaddr < b->instruction.vaddr);
+	return COMPARE(a->instruction.vaddr, b->instruction.vaddr);
 }
 
 static void find_owner(Dwarf_Die *unit, Dwarf_Die *call, struct step *step)

@@ -320,3 +320,12 @@ void instances_find(const struct module *module, Dwarf_Die *unit, const struct n
 	die_list_release(&walk.wanted);
 	die_list_release(&walk.unwanted);
 }
+
+bool instance_list_any_within(const struct instance_list *list, uint64_t vaddr, uint64_t size_bytes)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i].vaddr - vaddr < size_bytes)
+			return true;
+	}
+	return false;
+}

@@ -46,6 +46,9 @@ struct instance_list {
 void instances_find(const struct module *module, Dwarf_Die *unit, const struct name *name,
 		    struct instance_list *list);
 void instance_list_release(struct instance_list *list);
+/* Whether an instance begins in the SIZE_BYTES from VADDR on. */
+bool instance_list_any_within(const struct instance_list *list, uint64_t vaddr,
+			      uint64_t size_bytes);
 /*
  * GCC may inline a call, and then split the caller in the middle of it, as at a failed assertion.
  * Both halves then describe the call, but only the first has its start. This removes the second

@@ -179,7 +179,7 @@ static bool to_argument(const struct storage *storage, unsigned size_bytes,
 	*ref = (struct ref){
 		.type = { SCALAR_UNSIGNED, 8 * (size_bytes ?: 8), 8 * storage->skip_bytes },
 		.base = term->base->name,
-		.offset_count = term->loads + (reads || adds),
+		.offset_count = term->loads + (reads || adds ? 1 : 0),
 	};
 	if (adds)
 		ref->type = (struct scalar_type){ .kind = SCALAR_ADDRESS, .bits = 64 };

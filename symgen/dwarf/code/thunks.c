@@ -40,15 +40,6 @@ static const struct instance *instance_of(const struct instance_list *list, cons
 	return NULL;
 }
 
-static bool has_instance_within(const struct instance_list *list, const struct symbol *symbol)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		if (list->items[i].vaddr - symbol->vaddr < symbol->size_bytes)
-			return true;
-	}
-	return false;
-}
-
 static bool add_thunk(const struct module *module, const struct symbol *symbol,
 		      struct instance_list *list, struct error *err)
 {
@@ -59,11 +50,12 @@ static bool add_thunk(const struct module *module, const struct symbol *symbol,
 	const struct symbol *target;
 	bool branches;
 
-	if (!function || has_instance_within(list, symbol))
+	if (!function || instance_list_any_within(list, symbol->vaddr, symbol->size_bytes))
 		return true;
 	target_name = memory_printf("_Z%s", encoding);
 	target = symbol_table_named(&module->symbols, target_name) ?: function->symbol;
-	branches = machine_code_branches_to(module->binary, symbol, target->vaddr);
+	branches = machine_code_branches_to(module->binary, symbol->vaddr,
+					    symbol->vaddr + symbol->size_bytes, target->vaddr);
 	/* clang would have described a copy. */
 	if (branches && (symbol->size_bytes <= MAX_PLAIN_THUNK_BYTES ||
 			 !die_is_from_gcc((Dwarf_Die *)&function->die)))
@@ -81,9 +73,7 @@ static bool branches_to(const struct module *module, Dwarf_Die *die, uint64_t va
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t next = 0; (next = die_ranges(die, next, &base, &start, &end)) > 0;) {
-		if (machine_code_branches_to(
-			    module->binary,
-			    &(struct symbol){ .vaddr = start, .size_bytes = end - start }, vaddr))
+		if (machine_code_branches_to(module->binary, start, end, vaddr))
 			return true;
 	}
 	return false;

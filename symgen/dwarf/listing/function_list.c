@@ -32,7 +32,7 @@ static struct listed_function *describe(struct lister *lister, Dwarf_Die *origin
 	    !lister->filter->matches(lister->filter->context, buffer_string(text)))
 		return &lister->unwanted;
 	name_length = text->length;
-	type_write_parameters_in(&lister->scopes, origin, TYPE_WITHOUT_TYPEDEFS, text);
+	type_write_parameters(&lister->scopes, origin, TYPE_WITHOUT_TYPEDEFS, text);
 	key.a = hash_bytes(0, text->bytes, text->length);
 	function = hash_map_get(&lister->by_spelling, key);
 	if (function)
@@ -40,7 +40,7 @@ static struct listed_function *describe(struct lister *lister, Dwarf_Die *origin
 	function = arena_alloc(arena, 1, sizeof(*function));
 	function->name = arena_copy(arena, text->bytes, name_length);
 	text->length = 0;
-	type_write_parameters_in(&lister->scopes, origin, TYPE_AS_DECLARED, text);
+	type_write_parameters(&lister->scopes, origin, TYPE_AS_DECLARED, text);
 	function->parameters = arena_strdup(arena, buffer_string(text));
 	function->file = arena_strdup(arena, basename(die_file(origin) ?: "?"));
 	function->line = key.c;
@@ -134,7 +134,7 @@ static int compare_functions(const void *left, const void *right)
 	return strcmp(a->name, b->name)		     ?:
 	       strcmp(a->parameters, b->parameters) ?:
 	       strcmp(a->file, b->file)		     ?:
-						       (a->line > b->line) - (a->line < b->line);
+						       COMPARE(a->line, b->line);
 }
 
 static void keep_those_with_code(struct function_list *list, const struct hash_map *all)

@@ -1,5 +1,7 @@
 #include "symgen/dwarf/listing/similar.h"
 
+#include <stdio.h>
+
 #include "schema/elf/usdt_notes.h"
 #include "symgen/dwarf/listing/function_list.h"
 #include "symgen/dwarf/types/signature.h"
@@ -45,10 +47,8 @@ static struct wanted split(const char *text)
 static size_t own_distance(const struct wanted *wanted, const char *own)
 {
 	char stem[128];
-	size_t length = strnlen(own, sizeof(stem) - 1);
 
-	memcpy(stem, own, length);
-	stem[length] = '\0';
+	snprintf(stem, sizeof(stem), "%s", own);
 	stem[stem_length(stem)] = '\0';
 	return nearest_distance(wanted->own, stem);
 }

@@ -49,11 +49,12 @@ static enum signature_match match_spelling(const char *wanted, Dwarf_Die *functi
 {
 	RELEASED_BY(buffer_release) struct buffer written = { 0 }, own = { 0 };
 
-	type_write_parameters(function, spelling, &written);
+	type_write_parameters(NULL, function, spelling, &written);
 	canonicalize(buffer_string(&written), &own);
 	if (!strcmp(buffer_string(&own), wanted))
 		return SIGNATURE_SAME;
-	own.length -= own.bytes[own.length - 1] == CONST_MARK;
+	if (own.bytes[own.length - 1] == CONST_MARK)
+		own.length--;
 	return strcmp(buffer_string(&own), wanted) ? SIGNATURE_DIFFERENT : SIGNATURE_SAME_BUT_CONST;
 }
 

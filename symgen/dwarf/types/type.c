@@ -98,8 +98,8 @@ bool type_is_same(Dwarf_Die *a, Dwarf_Die *b)
 
 	if (!a->addr || !b->addr || !die_name(a) || !die_is_named(b, die_name(a)))
 		return a->addr == b->addr;
-	name_of_die(a, &first);
-	name_of_die(b, &second);
+	name_of_die(NULL, a, &first);
+	name_of_die(NULL, b, &second);
 	return !strcmp(buffer_string(&first), buffer_string(&second));
 }
 
@@ -203,7 +203,7 @@ static void write_type(Dwarf_Die *type, struct style style, int depth, struct bu
 	} else if (tag == DW_TAG_base_type) {
 		buffer_append_string(out, die_name(type) ?: "");
 	} else if (!suffix) {
-		name_of_die_in(style.index, type, out);
+		name_of_die(style.index, type, out);
 	} else {
 		Dwarf_Die inner = type_as_declared(type);
 
@@ -248,15 +248,10 @@ static void write_parameters(Dwarf_Die *function, struct style style, int depth,
 	buffer_append_string(out, is_const ? ") const" : ")");
 }
 
-void type_write_parameters_in(struct scope_index *index, Dwarf_Die *function,
-			      enum type_spelling spelling, struct buffer *out)
+void type_write_parameters(struct scope_index *index, Dwarf_Die *function,
+			   enum type_spelling spelling, struct buffer *out)
 {
 	write_parameters(function, (struct style){ spelling, index }, 0, out);
-}
-
-void type_write_parameters(Dwarf_Die *function, enum type_spelling spelling, struct buffer *out)
-{
-	type_write_parameters_in(NULL, function, spelling, out);
 }
 
 struct type_text type_text(Dwarf_Die *type)

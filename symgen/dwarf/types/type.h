@@ -43,9 +43,8 @@ enum type_spelling {
 };
 
 /* Appends a function's parameter types in brackets: "(int, char const*) const". */
-void type_write_parameters(Dwarf_Die *function, enum type_spelling spelling, struct buffer *out);
-void type_write_parameters_in(struct scope_index *index, Dwarf_Die *function,
-			      enum type_spelling spelling, struct buffer *out);
+void type_write_parameters(struct scope_index *index, Dwarf_Die *function,
+			   enum type_spelling spelling, struct buffer *out);
 
 /* For messages, as in type_text(type).text, which lasts to the end of its expression. */
 struct type_text {

@@ -98,7 +98,7 @@ static bool is_destructor(const struct symbol *symbol)
 static bool search_by_symbols(struct query *query, struct module *module)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
-	size_t class_parts = query->name.count - (query->wanted == WANTED_CONSTANT);
+	size_t class_parts = query->name.count - (query->wanted == WANTED_CONSTANT ? 1 : 0);
 	struct error ignored;
 
 	for (int pass = 0; pass < 2 && class_parts; pass++) {
@@ -264,7 +264,7 @@ bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct erro
 	if (!type_is_only_declared(type))
 		return true;
 	if (!hash_map_get(&finder->names, key)) {
-		name_of_die(type, &name);
+		name_of_die(NULL, type, &name);
 		hash_map_put(&finder->names, key,
 			     arena_strdup(&finder->text, buffer_string(&name)));
 	}

@@ -20,12 +20,10 @@ struct encodings {
 
 static bool section_find(const struct binary *binary, const char *name, struct section *section)
 {
-	GElf_Shdr header;
-	Elf_Scn *found = elf_file_section(binary->file, name, &header);
+	GElf_Shdr header = { 0 };
 
-	if (!found)
-		return false;
-	*section = (struct section){ elf_getdata(found, NULL), header.sh_addr };
+	section->data = elf_file_section_data(binary->file, name, &header);
+	section->vaddr = header.sh_addr;
 	return section->data && section->data->d_buf;
 }
 

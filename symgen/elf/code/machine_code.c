@@ -9,9 +9,10 @@ static bool is_x86(const struct binary *binary)
 
 static bool is_push(const uint8_t *code)
 {
-	const uint8_t high_registers = 0x41;
+	const uint8_t rex_b_prefix = 0x41;
+	uint8_t opcode = code[0] == rex_b_prefix ? code[1] : code[0];
 
-	return (code[code[0] == high_registers] & 0xf8) == 0x50;
+	return (opcode & 0xf8) == 0x50;
 }
 
 /* The kernel emulates a push but must single-step endbr64, which costs four times as much. */
@@ -45,13 +46,12 @@ bool machine_code_effects(const struct binary *binary, uint64_t vaddr, struct ef
 	return effects_of_arm64(binary->file->architecture, code, code_bytes, effects);
 }
 
-bool machine_code_branches_to(const struct binary *binary, const struct symbol *function,
+bool machine_code_branches_to(const struct binary *binary, uint64_t start, uint64_t end,
 			      uint64_t target_vaddr)
 {
 	struct instruction instruction;
 
-	for (uint64_t at = 0; at < function->size_bytes &&
-			      machine_code_read(binary, function->vaddr + at, &instruction);
+	for (uint64_t at = start; at < end && machine_code_read(binary, at, &instruction);
 	     at += instruction.size_bytes) {
 		if (instruction.target == target_vaddr)
 			return true;

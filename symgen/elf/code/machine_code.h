@@ -4,7 +4,6 @@
 #include "symgen/elf/binary.h"
 #include "symgen/elf/code/effects.h"
 #include "symgen/elf/code/instruction.h"
-#include "symgen/elf/symbols.h"
 
 bool machine_code_read(const struct binary *binary, uint64_t vaddr,
 		       struct instruction *instruction);
@@ -14,6 +13,6 @@ bool machine_code_effects(const struct binary *binary, uint64_t vaddr, struct ef
 /* The cheapest place for a probe that sees the registers and the stack as they are at VADDR. */
 uint64_t machine_code_probe_vaddr(const struct binary *binary, uint64_t vaddr);
 
-/* Whether FUNCTION has what looks like a direct call of TARGET_VADDR, or a jump to it. */
-bool machine_code_branches_to(const struct binary *binary, const struct symbol *function,
+/* Whether the code from START to END has a direct call of TARGET_VADDR, or a jump to it. */
+bool machine_code_branches_to(const struct binary *binary, uint64_t start, uint64_t end,
 			      uint64_t target_vaddr);

@@ -43,11 +43,13 @@ static bool take_type(const char **text, struct scalar_type *type, struct error 
 	long size = strtol(*text, &end, 10);
 	bool is_float = *end == 'f';
 
-	if (end[is_float] != '@') {
+	if (is_float)
+		end++;
+	if (*end != '@') {
 		*type = (struct scalar_type){ .kind = SCALAR_UNSIGNED, .bits = 64 };
 		return true;
 	}
-	*text = end + is_float + 1;
+	*text = end + 1;
 	if (!size || size < -8 || size > 8 || 8 % size || (is_float && size % 4))
 		return error_set(err, "a field cannot be of that size");
 	type->kind = is_float ? SCALAR_FLOAT : size < 0 ? SCALAR_SIGNED : SCALAR_UNSIGNED;
@@ -115,7 +117,8 @@ static bool take_x86_register(const struct operand_context *context, const char 
 		snprintf(whole, sizeof(whole), "r%cx", word[0]);
 		operand->shift = word[1] == 'h' ? 8 : 0;
 	} else {
-		snprintf(whole, sizeof(whole), "r%.2s", word + (word[0] == 'r' || word[0] == 'e'));
+		snprintf(whole, sizeof(whole), "r%.2s",
+			 word[0] == 'r' || word[0] == 'e' ? word + 1 : word);
 	}
 	operand->base = register_by_name(context->architecture, whole);
 	return operand->base || error_set(err, "a uprobe can read only the general registers");
@@ -197,10 +200,11 @@ static bool to_argument(const struct operand_context *context, struct operand op
 	type.shift = operand.shift;
 	if (operand.has_symbol && !operand.in_memory)
 		type = (struct scalar_type){ .kind = SCALAR_ADDRESS, .bits = 64 };
-	argument->location = (struct ref){ .type = type,
-					   .base = operand.base->name,
-					   .offset_count = operand.in_memory || operand.has_symbol,
-					   .offsets = { (int32_t)operand.number } };
+	argument->location =
+		(struct ref){ .type = type,
+			      .base = operand.base->name,
+			      .offset_count = operand.in_memory || operand.has_symbol ? 1 : 0,
+			      .offsets = { (int32_t)operand.number } };
 	return true;
 }
 
@@ -215,7 +219,8 @@ bool usdt_operand_parse(const struct operand_context *context, const char *text,
 		return false;
 	if (!*text || !strcmp(text, "$"))
 		return is_unknown_form(err);
-	if (!(is_x86 ? take_x86 : take_arm)(context, &text, &operand, err))
+	if (is_x86 ? !take_x86(context, &text, &operand, err)
+		   : !take_arm(context, &text, &operand, err))
 		return false;
 	return (!*text && to_argument(context, operand, *type, argument)) || is_unknown_form(err);
 }

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "schema/elf/markers.h"
+
 bool examine_name(const char *path, const struct probe_choice *choice)
 {
 	for (size_t i = 0; i < builtin()->spec_count; i++) {
@@ -23,7 +25,7 @@ static bool has_ceph_symbols(const struct elf_file *elf)
 
 	return elf_file_section(elf, ".dynstr", &header) &&
 	       header.sh_size <= MARKERS_MAX_SEARCHED_BYTES &&
-	       elf_file_section_contains(elf, ".dynstr", "ceph");
+	       markers_section_contains(elf, ".dynstr", "ceph");
 }
 
 static bool has_chosen_group(const struct spec_header *spec, const struct probe_choice *choice)
