@@ -6,16 +6,16 @@
 #define FIELD_KINDS "scalar bytes cstring array list case"
 
 /* Where a field stands. */
-struct nesting {
+struct field_nesting {
 	struct arena *arena;
 	unsigned depth;
 	unsigned loop_depth;
 };
 
-static bool load_fields(struct nesting at, const struct yaml_node *node, struct field_list *list,
-			struct error *err);
+static bool load_fields(struct field_nesting at, const struct yaml_node *node,
+			struct field_list *list, struct error *err);
 
-static bool load_ref(struct nesting at, const struct yaml_node *node, enum ref_use use,
+static bool load_ref(struct field_nesting at, const struct yaml_node *node, enum ref_use use,
 		     struct ref *ref, struct error *err)
 {
 	if (!ref_load(at.arena, node, use, ref, err))
@@ -25,7 +25,7 @@ static bool load_ref(struct nesting at, const struct yaml_node *node, enum ref_u
 	return true;
 }
 
-static bool load_count(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_count(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		       struct error *err)
 {
 	if (node && node->kind == YAML_SCALAR)
@@ -33,8 +33,8 @@ static bool load_count(struct nesting at, const struct yaml_node *node, struct f
 	return load_ref(at, node, REF_INTEGER, &field->count, err);
 }
 
-static bool load_children(struct nesting at, const struct yaml_node *node, struct field *field,
-			  struct error *err)
+static bool load_children(struct field_nesting at, const struct yaml_node *node,
+			  struct field *field, struct error *err)
 {
 	at.depth++;
 	at.loop_depth += field->kind != FIELD_CASE;
@@ -52,7 +52,7 @@ static bool holds_integer(const struct field *field)
 	return scalar_is_integer(field->value.type.kind) || field->value.type.kind == SCALAR_BOOL;
 }
 
-static bool load_scalar(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_scalar(struct field_nesting at, const struct yaml_node *node, struct field *field,
 			struct error *err)
 {
 	const struct yaml_node *names = yaml_get(node, "names");
@@ -65,14 +65,14 @@ static bool load_scalar(struct nesting at, const struct yaml_node *node, struct 
 				  err);
 }
 
-static bool load_cstring(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_cstring(struct field_nesting at, const struct yaml_node *node, struct field *field,
 			 struct error *err)
 {
 	return load_ref(at, yaml_get(node, "data"), REF_POINTER, &field->data, err) &&
 	       size_load(yaml_get(node, "max"), 1, FIELD_MAX_BYTES, &field->max, err);
 }
 
-static bool load_bytes(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_bytes(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		       struct error *err)
 {
 	const struct yaml_node *inline_bytes = yaml_get(node, "inline");
@@ -89,7 +89,7 @@ static bool load_bytes(struct nesting at, const struct yaml_node *node, struct f
 }
 
 /* What arrays and lists have in common. */
-static bool load_loop(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_loop(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		      struct error *err)
 {
 	return load_ref(at, yaml_get(node, "data"), REF_POINTER, &field->data, err) &&
@@ -98,7 +98,7 @@ static bool load_loop(struct nesting at, const struct yaml_node *node, struct fi
 	       load_children(at, node, field, err);
 }
 
-static bool load_array(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_array(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		       struct error *err)
 {
 	if (!yaml_get(node, "count") == !yaml_get(node, "end"))
@@ -116,7 +116,7 @@ static bool load_array(struct nesting at, const struct yaml_node *node, struct f
 	return true;
 }
 
-static bool load_list(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_list(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		      struct error *err)
 {
 	int64_t next = 0;
@@ -189,7 +189,7 @@ static const struct {
 	const char *name;
 	const char *required;
 	const char *optional;
-	bool (*load)(struct nesting at, const struct yaml_node *node, struct field *field,
+	bool (*load)(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		     struct error *err);
 } kinds[] = {
 	[FIELD_SCALAR] = { "scalar", "kind value", "names", load_scalar },
@@ -209,17 +209,17 @@ const char *field_kind_name(enum field_kind kind)
 static const struct {
 	const char *key;
 	enum field_kind kind;
-} telling_keys[] = {
+} implying_keys[] = {
 	{ "when", FIELD_CASE },
 	{ "stride", FIELD_ARRAY },
 	{ "next", FIELD_LIST },
 	{ "count", FIELD_BYTES },
 };
 
-bool field_kind_is_evident(enum field_kind kind)
+bool field_kind_is_implied(enum field_kind kind)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(telling_keys); i++) {
-		if (telling_keys[i].kind == kind)
+	for (size_t i = 0; i < ARRAY_SIZE(implying_keys); i++) {
+		if (implying_keys[i].kind == kind)
 			return true;
 	}
 	return false;
@@ -227,15 +227,15 @@ bool field_kind_is_evident(enum field_kind kind)
 
 static bool infer_kind(const struct yaml_node *node, size_t *kind)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(telling_keys); i++) {
-		*kind = telling_keys[i].kind;
-		if (yaml_get(node, telling_keys[i].key))
+	for (size_t i = 0; i < ARRAY_SIZE(implying_keys); i++) {
+		*kind = implying_keys[i].kind;
+		if (yaml_get(node, implying_keys[i].key))
 			return true;
 	}
 	return false;
 }
 
-static bool load_field(struct nesting at, const struct yaml_node *node, struct field *field,
+static bool load_field(struct field_nesting at, const struct yaml_node *node, struct field *field,
 		       struct error *err)
 {
 	size_t kind = FIELD_SCALAR;
@@ -253,8 +253,8 @@ static bool load_field(struct nesting at, const struct yaml_node *node, struct f
 	return kinds[kind].load(at, node, field, err);
 }
 
-static bool load_fields(struct nesting at, const struct yaml_node *node, struct field_list *list,
-			struct error *err)
+static bool load_fields(struct field_nesting at, const struct yaml_node *node,
+			struct field_list *list, struct error *err)
 {
 	if (!node)
 		return true;
@@ -277,5 +277,5 @@ static bool load_fields(struct nesting at, const struct yaml_node *node, struct 
 bool probe_fields_load(struct arena *arena, const struct yaml_node *node, struct field_list *list,
 		       struct error *err)
 {
-	return load_fields((struct nesting){ .arena = arena }, node, list, err);
+	return load_fields((struct field_nesting){ .arena = arena }, node, list, err);
 }

@@ -10,4 +10,4 @@ bool probe_fields_load(struct arena *arena, const struct yaml_node *node, struct
 
 const char *field_kind_name(enum field_kind kind);
 /* Whether a field's other keys imply this kind, so that `kind` can be omitted. */
-bool field_kind_is_evident(enum field_kind kind);
+bool field_kind_is_implied(enum field_kind kind);

@@ -10,18 +10,18 @@
 #define REFS_PER_LINE 4
 
 /* The first `count` fields of a list, which later lists repeat by naming `anchor`. */
-struct run {
+struct field_run {
 	size_t count;
 	char *anchor; /* NULL until one does */
 };
 
 struct shared_list {
 	const struct field_list *list;
-	const char *owner;	 /* the name of its probe or field */
-	const struct run *model; /* of an earlier list, which this one starts with; or NULL */
-	struct run whole;
-	struct run start; /* only without a model */
-	bool is_open;	  /* the lists within it are being planned, and cannot refer to it */
+	const char *owner;	       /* the name of its probe or field */
+	const struct field_run *model; /* of an earlier list, which this one starts with; or NULL */
+	struct field_run whole;
+	struct field_run start; /* only without a model */
+	bool is_open;		/* the lists within it are being planned, and cannot refer to it */
 };
 
 static bool is_only_a_ref(const struct field *field)
@@ -66,25 +66,26 @@ static size_t count_shareable(const struct shared_list *other, const struct fiel
 	return !other->model && count >= SHORTEST_START ? count : 0;
 }
 
-static const struct run *claim_model(struct field_sharing *sharing, const struct field_list *list)
+static const struct field_run *claim_model(struct field_sharing *sharing,
+					   const struct field_list *list)
 {
 	struct shared_list *best = NULL;
 	const char *dot;
-	struct run *run;
-	size_t most = 0;
+	struct field_run *run;
+	size_t best_count = 0;
 
 	for (size_t i = 0; i < sharing->count; i++) {
 		size_t count = count_shareable(&sharing->lists[i], list);
 
-		if (count > most) {
-			most = count;
+		if (count > best_count) {
+			best_count = count;
 			best = &sharing->lists[i];
 		}
 	}
 	if (!best)
 		return NULL;
-	run = most == best->list->count ? &best->whole : &best->start;
-	run->count = most;
+	run = best_count == best->list->count ? &best->whole : &best->start;
+	run->count = best_count;
 	dot = strrchr(best->owner, '.'); /* which an anchor cannot have */
 	if (!run->anchor)
 		run->anchor = memory_printf("%s-%u", dot ? dot + 1 : best->owner,
@@ -191,7 +192,7 @@ static void write_field(struct yaml_writer *parent, const struct field_sharing *
 		return;
 	}
 	writer = yaml_write_open(parent, field->name, YAML_LINE_MAPPING);
-	if (!field_kind_is_evident(field->kind))
+	if (!field_kind_is_implied(field->kind))
 		yaml_write_text(&writer, "kind", field_kind_name(field->kind));
 	ref_write(&writer, "value", &field->value);
 	named_numbers_write(&writer, "names", YAML_LINE_MAPPING, field->enumerators,

@@ -8,7 +8,7 @@
 #include "symgen/compile/presence.h"
 #include "symgen/input/gather.h"
 
-void batch_release(struct batch *batch)
+void batch_release(struct binary_batch *batch)
 {
 	module_set_release(&batch->modules);
 	free((void *)batch->chosen);
@@ -16,15 +16,15 @@ void batch_release(struct batch *batch)
 	spec_set_release(&batch->specs);
 }
 
-static bool is_wanted(const struct batch *batch, const struct pool_file *file)
+static bool is_wanted(const struct binary_batch *batch, const struct known_file *file)
 {
 	struct error ignored;
 	SCOPED(elf_file) elf = NULL;
 
-	if (file->is_named || presence_is_client_library(file->name))
+	if (file->is_explicit || presence_is_client_library(file->name))
 		return true;
 	log_progress("looking into %s", file->path);
-	elf = pool_file_open(file, &ignored);
+	elf = known_file_open(file, &ignored);
 	for (size_t i = 0; elf && i < batch->specs.count; i++) {
 		const struct markers *markers = &batch->specs.items[i].markers;
 
@@ -36,7 +36,7 @@ static bool is_wanted(const struct batch *batch, const struct pool_file *file)
 	return !elf;
 }
 
-static void choose(struct batch *batch, const struct pool_file *file)
+static void choose(struct binary_batch *batch, const struct known_file *file)
 {
 	for (size_t i = 0; i < batch->chosen_count; i++) {
 		if (!strcmp(batch->chosen[i]->build_id, file->build_id))
@@ -46,50 +46,52 @@ static void choose(struct batch *batch, const struct pool_file *file)
 }
 
 /* A debug file may be named beside its binary. A dwz file is of none. */
-static void check_debug_file(struct batch *batch, const struct pool_file *file)
+static void check_debug_file(struct binary_batch *batch, const struct known_file *file)
 {
 	struct error err;
-	SCOPED(elf_file) elf = pool_file_open(file, &err);
+	SCOPED(elf_file) elf = known_file_open(file, &err);
 	SCOPED(binary) binary = NULL;
 	GElf_Shdr header;
 
-	if (pool_find_binary(&batch->inputs.pool, file->build_id) ||
+	if (known_files_find_binary(&batch->inputs.known, file->build_id) ||
 	    (elf && !elf_file_section(elf, ".text", &header)))
 		return;
-	binary = pool_file_open_binary(file, &err);
+	binary = known_file_open_binary(file, &err);
 	if (!binary)
 		inputs_fail(&batch->inputs, &err);
 }
 
-void batch_choose(struct batch *batch, const struct string_list *build_ids, bool for_looking)
+void batch_choose(struct binary_batch *batch, const struct string_list *build_ids,
+		  bool wants_all_binaries)
 {
-	const struct pool *pool = &batch->inputs.pool;
-	bool wants_all = for_looking;
+	const struct known_files *known = &batch->inputs.known;
+	bool wants_all = wants_all_binaries;
 
 	for (size_t i = 0; i < build_ids->count; i++) {
 		inputs_add_build_id(&batch->inputs, build_ids->items[i]);
-		if (pool_find_binary(pool, build_ids->items[i]))
-			choose(batch, pool_find_binary(pool, build_ids->items[i]));
+		if (known_files_find_binary(known, build_ids->items[i]))
+			choose(batch, known_files_find_binary(known, build_ids->items[i]));
 	}
-	for (size_t i = 0; i < pool->count; i++) {
-		const struct pool_file *file = pool->files[i];
+	for (size_t i = 0; i < known->count; i++) {
+		const struct known_file *file = known->files[i];
 
-		if (!file->name && file->is_named)
+		if (!file->name && file->is_explicit)
 			check_debug_file(batch, file);
 		else if (file->name && !build_ids->count && is_wanted(batch, file))
 			choose(batch, file);
 	}
-	batch->firm_count = batch->chosen_count;
+	batch->required_count = batch->chosen_count;
 	for (size_t i = 0; i < batch->specs.count; i++)
-		wants_all |= roaming_suits(&batch->specs.items[i]);
-	for (size_t i = 0; wants_all && !build_ids->count && i < pool->count; i++) {
-		if (pool->files[i]->name)
-			choose(batch, pool->files[i]);
+		wants_all |= multi_binary_applies_to(&batch->specs.items[i]);
+	for (size_t i = 0; wants_all && !build_ids->count && i < known->count; i++) {
+		if (known->files[i]->name)
+			choose(batch, known->files[i]);
 	}
 	if (batch->chosen_count == 1)
-		batch->firm_count = 1;
+		batch->required_count = 1;
 	for (size_t i = 0; batch->chosen_count > 1 && i < batch->specs.count; i++)
-		batch->specs.items[i].roams = roaming_suits(&batch->specs.items[i]);
+		batch->specs.items[i].is_multi_binary =
+			multi_binary_applies_to(&batch->specs.items[i]);
 }
 
 void batch_print(const char *line)
@@ -113,10 +115,10 @@ void batch_print_heading(const char *path)
 	batch_print(line);
 }
 
-void batch_note_unsearched(const struct batch *batch, size_t index, struct error *err)
+void batch_note_unsearched(const struct binary_batch *batch, size_t index, struct error *err)
 {
 	error_wrap(err, "cannot search the functions of %s", batch->chosen[index]->path);
-	if (index < batch->firm_count)
+	if (index < batch->required_count)
 		log_error_as_warning(err);
 	else
 		log_debug("%s", err->message);

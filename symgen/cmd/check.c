@@ -12,21 +12,21 @@
 #include "symgen/compile/multi_binary.h"
 #include "symgen/compile/spans.h"
 
-struct check {
+struct profile_check {
 	const struct profile *profile;
 	const struct elf_file *elf;  /* its binary, or NULL */
 	const struct profile *fresh; /* what the debug data gives, or NULL */
-	struct buffer lacks;	     /* lines */
-	size_t required_lacks;
+	struct buffer missing_lines; /* lines */
+	size_t missing_required;
 	size_t losses; /* of groups, or of parts of them */
 };
 
-static void note_lack(struct check *check, bool is_optional, const char *kind, const char *prefix,
-		      const char *name)
+static void note_missing(struct profile_check *check, bool is_optional, const char *kind,
+			 const char *prefix, const char *name)
 {
-	buffer_printf(&check->lacks, "  lacks the %s %s %s%s\n",
+	buffer_printf(&check->missing_lines, "  lacks the %s %s %s%s\n",
 		      is_optional ? "optional" : "required", kind, prefix, name);
-	check->required_lacks += !is_optional;
+	check->missing_required += !is_optional;
 }
 
 /* Of alternatives that have fields of their own, nothing tells which was taken. */
@@ -44,7 +44,7 @@ static const struct field_spec_list *inner_fields(const struct field_spec *spec)
 	return &spec->forms[0].fields;
 }
 
-static void compare_fields(struct check *check, const char *prefix,
+static void compare_fields(struct profile_check *check, const char *prefix,
 			   const struct field_spec_list *specs, const struct field_list *fields)
 {
 	for (size_t i = 0; specs && i < specs->count; i++) {
@@ -55,15 +55,17 @@ static void compare_fields(struct check *check, const char *prefix,
 		if (field)
 			compare_fields(check, inner, inner_fields(spec), &field->fields);
 		else if (spec->group && losses_has_group(check->profile, spec->group))
-			buffer_printf(&check->lacks, "  lacks the field %s%s of the group %s\n",
-				      prefix, spec->name, spec->group);
+			buffer_printf(&check->missing_lines,
+				      "  lacks the field %s%s of the group %s\n", prefix,
+				      spec->name, spec->group);
 		else if (!spec->is_optional || !spec->follows_previous)
-			note_lack(check, spec->is_optional, "field", prefix, spec->name);
+			note_missing(check, spec->is_optional, "field", prefix, spec->name);
 	}
 }
 
 /* The arguments that SITE lacks and another has. */
-static void compare_site(struct check *check, const struct probe *probe, const struct site *site)
+static void compare_site(struct profile_check *check, const struct probe *probe,
+			 const struct site *site)
 {
 	for (const struct site *other = probe->sites; other < probe->sites + probe->site_count;
 	     other++) {
@@ -74,14 +76,14 @@ static void compare_site(struct check *check, const struct probe *probe, const s
 			while (!site_find_argument(first, name))
 				first++;
 			if (first == other && !site_find_argument(site, name))
-				buffer_printf(&check->lacks,
+				buffer_printf(&check->missing_lines,
 					      "  lacks the argument %s of %s at 0x%" PRIx64 "\n",
 					      name, probe->name, site->file_offset);
 		}
 	}
 }
 
-static bool should_have_function(const struct check *check, const struct probe_spec *wanted)
+static bool should_have_function(const struct profile_check *check, const struct probe_spec *wanted)
 {
 	struct error ignored;
 
@@ -89,44 +91,44 @@ static bool should_have_function(const struct check *check, const struct probe_s
 								       &ignored) != MARKER_ABSENT);
 }
 
-static void note_missing_probe(struct check *check, const struct spec *spec,
+static void note_missing_probe(struct profile_check *check, const struct spec *spec,
 			       const struct probe_spec *wanted)
 {
 	bool is_idle = spans_leave_out_probe(spec, wanted->name, check->profile);
-	bool can_be_had = check->fresh && profile_find_probe(check->fresh, wanted->name);
+	bool is_in_fresh = check->fresh && profile_find_probe(check->fresh, wanted->name);
 
 	if (is_idle && losses_has_group(check->profile, wanted->group))
 		return;
-	if (!can_be_had && !should_have_function(check, wanted)) {
-		buffer_printf(&check->lacks,
+	if (!is_in_fresh && !should_have_function(check, wanted)) {
+		buffer_printf(&check->missing_lines,
 			      "  has no probe %s, whose function is not in the file\n",
 			      wanted->name);
-	} else if (wanted->costs_only_group && !wanted->is_optional) {
+	} else if (wanted->is_group_optional && !wanted->is_optional) {
 		/* The tracer would use the rest of the group, which only a span can do safely. */
-		buffer_printf(&check->lacks, "  lacks the probe %s of the group %s\n", wanted->name,
-			      wanted->group);
-		check->required_lacks += can_be_had || strcmp(spec->source, USER_SOURCE) != 0;
+		buffer_printf(&check->missing_lines, "  lacks the probe %s of the group %s\n",
+			      wanted->name, wanted->group);
+		check->missing_required += is_in_fresh || strcmp(spec->source, USER_SOURCE) != 0;
 		check->losses++;
 	} else {
-		note_lack(check, wanted->is_optional || is_idle, "probe", "", wanted->name);
+		note_missing(check, wanted->is_optional || is_idle, "probe", "", wanted->name);
 	}
 }
 
-static void note_unavailable_probes(struct check *check)
+static void note_unavailable_probes(struct profile_check *check)
 {
 	for (size_t i = 0; i < check->profile->probe_count; i++) {
 		const struct probe *probe = &check->profile->probes[i];
 
 		if (!probe->unavailable)
 			continue;
-		buffer_printf(&check->lacks,
+		buffer_printf(&check->missing_lines,
 			      "  lacks the group %s, as the probe %s is unavailable: %s\n",
 			      probe->group, probe->name, probe->unavailable);
 		check->losses++;
 	}
 }
 
-static void compare_with_spec(struct check *check, const struct spec *spec)
+static void compare_with_spec(struct profile_check *check, const struct spec *spec)
 {
 	int64_t number;
 
@@ -135,7 +137,7 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 		const struct probe *probe = profile_find_probe(check->profile, wanted->name);
 		SCOPED_FREE char *prefix = memory_printf("%s: ", wanted->name);
 
-		if (!probe && !spec->roams)
+		if (!probe && !spec->is_multi_binary)
 			note_missing_probe(check, spec, wanted);
 		if (!probe || probe->unavailable)
 			continue;
@@ -148,14 +150,14 @@ static void compare_with_spec(struct check *check, const struct spec *spec)
 
 		if (!profile_find_span(check->profile, span->name) &&
 		    !span_is_in_lost_group(spec, span, check->profile) &&
-		    !(spec->roams && span_can_be_left_out(spec, span, check->profile)))
-			note_lack(check, span_can_be_left_out(spec, span, check->profile), "span",
-				  "", span->name);
+		    !(spec->is_multi_binary && span_can_be_left_out(spec, span, check->profile)))
+			note_missing(check, span_can_be_left_out(spec, span, check->profile),
+				     "span", "", span->name);
 	}
 	for (size_t i = 0; i < spec->constant_count; i++) {
 		if (!profile_find_constant(check->profile, spec->constants[i].name, &number))
-			note_lack(check, spec->constants[i].is_optional, "constant", "",
-				  spec->constants[i].name);
+			note_missing(check, spec->constants[i].is_optional, "constant", "",
+				     spec->constants[i].name);
 	}
 }
 
@@ -171,7 +173,7 @@ static bool seems_to_apply(const struct spec *spec, const struct profile *profil
 		if (!strcmp(profile->probes[i].source, spec->source))
 			return true;
 	}
-	return !spec->markers.count && !spec->roams;
+	return !spec->markers.count && !spec->is_multi_binary;
 }
 
 /* Without the binary. The built-in specs of one daemon have the same markers. */
@@ -222,11 +224,11 @@ static bool compare_with_fresh(const struct profile *profile, const struct profi
 	return true;
 }
 
-static bool check_roaming_probes(const struct spec_set *specs, const struct profile *profile,
-				 const struct profile *fresh, struct error *err)
+static bool check_multi_binary_probes(const struct spec_set *specs, const struct profile *profile,
+				      const struct profile *fresh, struct error *err)
 {
 	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
-		for (size_t i = 0; spec->roams && i < spec->probe_count; i++) {
+		for (size_t i = 0; spec->is_multi_binary && i < spec->probe_count; i++) {
 			const char *name = spec->probes[i].name;
 
 			if (!spec->probes[i].is_optional && profile_find_probe(fresh, name) &&
@@ -255,11 +257,12 @@ static bool check_empty(const struct spec_list *applying, struct module *module,
 }
 
 /* All that needs no debug data, though it is stricter with a fresh profile. */
-static bool check_parts(struct check *check, const struct spec_list *applying, struct error *err)
+static bool check_without_debug_data(struct profile_check *check, const struct spec_list *applying,
+				     struct error *err)
 {
 	note_unavailable_probes(check);
 	for (size_t i = 0; i < applying->count; i++) {
-		if (!applying->items[i]->roams ||
+		if (!applying->items[i]->is_multi_binary ||
 		    seems_to_apply(applying->items[i], check->profile))
 			compare_with_spec(check, applying->items[i]);
 	}
@@ -269,13 +272,13 @@ static bool check_parts(struct check *check, const struct spec_list *applying, s
 		if (!probe_check_safe(check->profile, &check->profile->probes[i], check->elf, err))
 			return error_wrap(err, "probe %s", check->profile->probes[i].name);
 	}
-	return !check->required_lacks ||
-	       error_set(err, "it lacks %zu required part%s", check->required_lacks,
-			 check->required_lacks == 1 ? "" : "s");
+	return !check->missing_required ||
+	       error_set(err, "it lacks %zu required part%s", check->missing_required,
+			 check->missing_required == 1 ? "" : "s");
 }
 
 /* Returns whether every probe comes from a spec that was given. */
-static bool note_foreign_probes(struct check *check)
+static bool all_probes_have_specs(struct profile_check *check)
 {
 	bool has_none = true;
 
@@ -286,7 +289,7 @@ static bool note_foreign_probes(struct check *check)
 		    losses_has_group(check->fresh, probe->group))
 			continue;
 		has_none = false;
-		buffer_printf(&check->lacks,
+		buffer_printf(&check->missing_lines,
 			      "  the probe %s comes from no spec that was given: add --probes to "
 			      "check it against the debug data\n",
 			      probe->name);
@@ -295,7 +298,7 @@ static bool note_foreign_probes(struct check *check)
 }
 
 /* MODULE is NULL without the binary. *AGAINST says how far the check went. */
-static bool examine(struct batch *batch, struct module *module, struct check *check,
+static bool examine(struct binary_batch *batch, struct module *module, struct profile_check *check,
 		    const char **against, struct error *err)
 {
 	RELEASED_BY(spec_list_release) struct spec_list applying = { 0 };
@@ -316,7 +319,7 @@ static bool examine(struct batch *batch, struct module *module, struct check *ch
 	if (has_debug_data)
 		check->fresh = fresh =
 			compile_profile(&quiet, &batch->modules, module, NULL, &why_no_fresh);
-	if (!check_parts(check, &applying, err))
+	if (!check_without_debug_data(check, &applying, err))
 		return false;
 	*against = module ? "the format and its binary" : "the format alone";
 	if (!has_debug_data)
@@ -325,9 +328,9 @@ static bool examine(struct batch *batch, struct module *module, struct check *ch
 		*err = why_no_fresh;
 		return false;
 	}
-	if (note_foreign_probes(check))
+	if (all_probes_have_specs(check))
 		*against = "the format, its binary and its debug data";
-	return check_roaming_probes(specs, check->profile, fresh, err) &&
+	return check_multi_binary_probes(specs, check->profile, fresh, err) &&
 	       compare_with_fresh(check->profile, fresh, err);
 }
 
@@ -344,12 +347,14 @@ static bool check_name(const char *path, const struct profile *profile, struct e
 			 profile->build_id);
 }
 
-static bool check_profile(struct batch *batch, const char *path, const struct profile *profile,
-			  struct error *err)
+static bool check_profile(struct binary_batch *batch, const char *path,
+			  const struct profile *profile, struct error *err)
 {
-	const struct pool_file *file = pool_find_binary(&batch->inputs.pool, profile->build_id);
+	const struct known_file *file =
+		known_files_find_binary(&batch->inputs.known, profile->build_id);
 	struct module *module = file ? module_open(&batch->modules, file, err) : NULL;
-	struct check check = { .profile = profile, .elf = module ? module->binary->file : NULL };
+	struct profile_check check = { .profile = profile,
+				       .elf = module ? module->binary->file : NULL };
 	const char *against = "";
 	bool ok = (module || !file) && check_name(path, profile, err) &&
 		  examine(batch, module, &check, &against, err);
@@ -360,9 +365,9 @@ static bool check_profile(struct batch *batch, const char *path, const struct pr
 		module_close(&batch->modules, module);
 	log_end_progress();
 	printf("%s %s: %s%s\n%s", profile->build_id, profile->file, ok ? "ok against " : "FAILED",
-	       ok ? against : "", buffer_string(&check.lacks));
+	       ok ? against : "", buffer_string(&check.missing_lines));
 	fflush(stdout);
-	buffer_release(&check.lacks);
+	buffer_release(&check.missing_lines);
 	if (ok)
 		return true;
 	if (is_refused)
@@ -393,13 +398,13 @@ static bool is_in_a_profile(const struct spec *spec, const struct probe_spec *pr
 	return false;
 }
 
-static void check_roaming_specs(struct batch *batch, const struct profile_list *list)
+static void check_multi_binary_specs(struct binary_batch *batch, const struct profile_list *list)
 {
 	const struct spec_set *specs = &batch->specs;
 	struct error err;
 
 	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
-		for (size_t i = 0; spec->roams && i < spec->probe_count; i++) {
+		for (size_t i = 0; spec->is_multi_binary && i < spec->probe_count; i++) {
 			const struct probe_spec *probe = &spec->probes[i];
 
 			if (probe->is_optional || is_in_a_profile(spec, probe, list))
@@ -411,14 +416,15 @@ static void check_roaming_specs(struct batch *batch, const struct profile_list *
 	}
 }
 
-void batch_check(struct batch *batch)
+void batch_check(struct binary_batch *batch)
 {
 	struct inputs *inputs = &batch->inputs;
 	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
 	struct error err;
 
 	for (size_t i = 0; inputs->profiles.count > 1 && i < batch->specs.count; i++)
-		batch->specs.items[i].roams = roaming_suits(&batch->specs.items[i]);
+		batch->specs.items[i].is_multi_binary =
+			multi_binary_applies_to(&batch->specs.items[i]);
 	for (size_t i = 0, done = 0; i < inputs->profiles.count; i++) {
 		const char *path = inputs->profiles.items[i];
 
@@ -429,8 +435,8 @@ void batch_check(struct batch *batch)
 				inputs_fail(inputs, &err);
 		}
 	}
-	check_roaming_specs(batch, &list);
-	for (size_t i = 0; i < batch->firm_count; i++) {
+	check_multi_binary_specs(batch, &list);
+	for (size_t i = 0; i < batch->required_count; i++) {
 		if (has_profile(&list, batch->chosen[i]->build_id))
 			continue;
 		error_set(&err, "%s has no profile (build-id %s)", batch->chosen[i]->path,

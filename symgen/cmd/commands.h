@@ -3,10 +3,10 @@
 
 #include "symgen/cmd/batch.h"
 
-void batch_generate(struct batch *batch, const char *folder);
-void batch_check(struct batch *batch);
+void batch_generate(struct binary_batch *batch, const char *folder);
+void batch_check(struct binary_batch *batch);
 /* Prints the functions and USDT probes whose names match PATTERN. */
-void batch_list(struct batch *batch, const char *pattern);
+void batch_list(struct binary_batch *batch, const char *pattern);
 
 struct show_request {
 	const char *function; /* or a USDT probe */
@@ -15,4 +15,4 @@ struct show_request {
 };
 
 /* Prints the paths that a spec could read at that function. */
-void batch_show(struct batch *batch, const struct show_request *request);
+void batch_show(struct binary_batch *batch, const struct show_request *request);

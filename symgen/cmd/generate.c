@@ -7,10 +7,10 @@
 #include "symgen/compile/losses.h"
 #include "symgen/compile/multi_binary.h"
 
-static struct profile *generate(struct batch *batch, size_t index, struct name_list *placed,
+static struct profile *generate(struct binary_batch *batch, size_t index, struct name_list *placed,
 				struct error *err)
 {
-	const struct pool_file *file = batch->chosen[index];
+	const struct known_file *file = batch->chosen[index];
 	struct module *module = module_open(&batch->modules, file, err);
 	struct profile *profile;
 
@@ -18,10 +18,10 @@ static struct profile *generate(struct batch *batch, size_t index, struct name_l
 		return NULL;
 	profile = compile_profile(&batch->specs, &batch->modules, module, placed, err);
 	/* Only its debug data can tell that a file which the user named has nothing to probe. */
-	if (profile && !profile->probe_count && file->is_named &&
-	    roaming_needs_dwarf(&batch->specs) && !module_load_dwarf(module, err))
+	if (profile && !profile->probe_count && file->is_explicit &&
+	    multi_binary_needs_dwarf(&batch->specs) && !module_load_dwarf(module, err))
 		profile_destroy(TAKE(profile));
-	if (profile && !profile->probe_count && index < batch->firm_count &&
+	if (profile && !profile->probe_count && index < batch->required_count &&
 	    !presence_confirm_nothing(module, err))
 		profile_destroy(TAKE(profile));
 	module_close(&batch->modules, module);
@@ -30,9 +30,9 @@ static struct profile *generate(struct batch *batch, size_t index, struct name_l
 	return profile;
 }
 
-static void save(struct batch *batch, const struct profile *profile, const char *folder)
+static void save(struct binary_batch *batch, const struct profile *profile, const char *folder)
 {
-	const char *path = pool_find_binary(&batch->inputs.pool, profile->build_id)->path;
+	const char *path = known_files_find_binary(&batch->inputs.known, profile->build_id)->path;
 	SCOPED_FREE char *output = memory_printf("%s/%s.yaml", folder, profile->build_id);
 	RELEASED_BY(buffer_release) struct buffer groups = { 0 };
 	const char *without = losses_name_groups(profile, &groups) ? ", without " : "";
@@ -50,7 +50,7 @@ static void save(struct batch *batch, const struct profile *profile, const char 
 
 /* While a spec roams, any profile may turn out to lack a probe, so none is written before the end.
  */
-void batch_generate(struct batch *batch, const char *folder)
+void batch_generate(struct binary_batch *batch, const char *folder)
 {
 	RELEASED_BY(profile_list_release) struct profile_list held = { 0 };
 	struct name_list placed = { 0 };
@@ -62,15 +62,16 @@ void batch_generate(struct batch *batch, const char *folder)
 
 		if (!profile)
 			inputs_fail(&batch->inputs, &err);
-		else if (!roaming_is_on(&batch->specs))
+		else if (!multi_binary_is_on(&batch->specs))
 			save(batch, profile, folder);
-		else if (i < batch->firm_count || profile->probe_count)
+		else if (i < batch->required_count || profile->probe_count)
 			*APPEND(held.items, held.count) = TAKE(profile);
 	}
-	if (roaming_check_probes(&batch->specs, &placed, &batch->modules, batch->chosen,
-				 batch->chosen_count, &err) &&
+	if (multi_binary_check_probes(&batch->specs, &placed, &batch->modules, batch->chosen,
+				      batch->chosen_count, &err) &&
 	    /* A binary that failed may be the one that has a span. */
-	    (batch->inputs.failures || roaming_check_spans(&batch->specs, &placed, &held, &err))) {
+	    (batch->inputs.failures ||
+	     multi_binary_check_spans(&batch->specs, &placed, &held, &err))) {
 		for (size_t i = 0; i < held.count; i++)
 			save(batch, held.items[i], folder);
 	} else {

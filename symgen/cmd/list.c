@@ -7,19 +7,19 @@
 #include "symgen/cmd/commands.h"
 #include "symgen/dwarf/listing/function_list.h"
 
-struct pattern {
+struct name_pattern {
 	struct arena arena;
 	const char *glob;
 	struct string_list words; /* that a mangled name must hold, if it is to match */
 };
 
-struct listing {
-	struct pattern pattern;
+struct list_output {
+	struct name_pattern pattern;
 	const char *heading; /* to print before the next line, or NULL */
 	size_t count;
 };
 
-static void pattern_release(struct pattern *pattern)
+static void pattern_release(struct name_pattern *pattern)
 {
 	arena_release(&pattern->arena);
 	string_list_release(&pattern->words);
@@ -39,7 +39,7 @@ static bool may_be_abbreviated(const char *word)
 }
 
 /* Brackets are common in names, so only * and ? are special. Without them, any part matches. */
-static void pattern_init(struct pattern *pattern, const char *text)
+static void pattern_init(struct name_pattern *pattern, const char *text)
 {
 	RELEASED_BY(buffer_release) struct buffer glob = { 0 };
 	const char *margin = strpbrk(text, "*?") ? "" : "*";
@@ -60,7 +60,7 @@ static void pattern_init(struct pattern *pattern, const char *text)
 
 static bool may_match(const void *context, const char *own, const char *mangled)
 {
-	const struct pattern *pattern = context;
+	const struct name_pattern *pattern = context;
 
 	for (size_t i = 0; *mangled && i < pattern->words.count; i++) {
 		if (!strcasestr(mangled, pattern->words.items[i]) &&
@@ -72,12 +72,12 @@ static bool may_match(const void *context, const char *own, const char *mangled)
 
 static bool matches(const void *context, const char *name)
 {
-	const struct pattern *pattern = context;
+	const struct name_pattern *pattern = context;
 
 	return fnmatch(pattern->glob, name, FNM_CASEFOLD) == 0;
 }
 
-static void print(struct listing *listing, const char *name, const char *parameters,
+static void print(struct list_output *listing, const char *name, const char *parameters,
 		  const char *remark)
 {
 	SCOPED_FREE char *line = memory_printf("%s%s  # %s", name, parameters, remark);
@@ -89,7 +89,7 @@ static void print(struct listing *listing, const char *name, const char *paramet
 	listing->count++;
 }
 
-static void list_functions(struct listing *listing, struct module *module)
+static void list_functions(struct list_output *listing, struct module *module)
 {
 	RELEASED_BY(function_list_release) struct function_list list = { 0 };
 
@@ -97,7 +97,7 @@ static void list_functions(struct listing *listing, struct module *module)
 			   &(struct function_filter){ may_match, matches, &listing->pattern });
 	for (size_t i = 0; i < list.count; i++) {
 		const struct listed_function *function = list.items[i];
-		const char *inlining = function->is_whole ? ", also inlined" : ", inlined";
+		const char *inlining = function->has_own_entry ? ", also inlined" : ", inlined";
 		SCOPED_FREE char *remark = memory_printf("%s:%llu%s", function->file,
 							 (unsigned long long)function->line,
 							 function->is_inlined ? inlining : "");
@@ -114,7 +114,7 @@ static int compare_notes(const void *left, const void *right)
 	return strcmp(a->provider, b->provider) ?: strcmp(a->name, b->name);
 }
 
-static void list_usdt_probes(struct listing *listing, const struct elf_file *file)
+static void list_usdt_probes(struct list_output *listing, const struct elf_file *file)
 {
 	RELEASED_BY(usdt_notes_release) struct usdt_notes notes = { 0 };
 
@@ -135,14 +135,14 @@ static void list_usdt_probes(struct listing *listing, const struct elf_file *fil
 	}
 }
 
-void batch_list(struct batch *batch, const char *pattern)
+void batch_list(struct binary_batch *batch, const char *pattern)
 {
-	struct listing listing = { 0 };
+	struct list_output listing = { 0 };
 	struct error err;
 
 	pattern_init(&listing.pattern, pattern);
 	for (size_t i = 0; i < batch->chosen_count; i++) {
-		const struct pool_file *file = batch->chosen[i];
+		const struct known_file *file = batch->chosen[i];
 		struct module *module = module_open(&batch->modules, file, &err);
 
 		if (!module) {

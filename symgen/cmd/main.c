@@ -18,7 +18,7 @@ struct build_ids {
 	struct string_list list;
 };
 
-struct settings {
+struct symgen_settings {
 	const char *output;
 	struct string_list debug_folders;
 	struct string_list spec_files;
@@ -80,7 +80,7 @@ static bool option_depth(void *destination, const char *text, struct error *err)
 	return true;
 }
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct symgen_settings, member)
 
 static const struct option_spec options[] = {
 	{ "output", 'o', "DIR", option_string, AT(output),
@@ -111,7 +111,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void settings_release(struct settings *settings)
+static void settings_release(struct symgen_settings *settings)
 {
 	string_list_release(&settings->debug_folders);
 	string_list_release(&settings->spec_files);
@@ -120,7 +120,8 @@ static void settings_release(struct settings *settings)
 	number_list_release(&settings->pids);
 }
 
-static bool load_specs(const struct settings *settings, struct spec_set *specs, struct error *err)
+static bool load_specs(const struct symgen_settings *settings, struct spec_set *specs,
+		       struct error *err)
 {
 	for (const char *name = builtin_specs, *text; *name; name = text + strlen(text) + 1) {
 		text = name + strlen(name) + 1;
@@ -157,9 +158,10 @@ static bool make_folder(const char *path, struct error *err)
 	return check_folder(path, err);
 }
 
-static bool prepare(const struct settings *settings, struct batch *batch, struct error *err)
+static bool prepare(const struct symgen_settings *settings, struct binary_batch *batch,
+		    struct error *err)
 {
-	struct string_list *folders = &batch->inputs.pool.debug_folders;
+	struct string_list *folders = &batch->inputs.known.debug_folders;
 	struct rlimit limit;
 
 	/* Each file of a package is held open. */
@@ -182,7 +184,7 @@ static bool is_named_like_text(const char *path)
 	       !strcasecmp(suffix, ".json");
 }
 
-static void gather(const struct settings *settings, const struct operands *paths,
+static void gather(const struct symgen_settings *settings, const struct operands *paths,
 		   struct inputs *inputs)
 {
 	if (settings->check && settings->output)
@@ -198,7 +200,7 @@ static void gather(const struct settings *settings, const struct operands *paths
 }
 
 /* NULL if there is none. */
-static const char *misuse_in(const struct settings *settings, const struct operands *paths)
+static const char *misuse_in(const struct symgen_settings *settings, const struct operands *paths)
 {
 	int tasks = (settings->output || settings->check) + (settings->pattern != NULL) +
 		    (settings->show.function != NULL);
@@ -220,8 +222,10 @@ static const char *misuse_in(const struct settings *settings, const struct opera
 
 static enum exit_status run(int argc, char **argv, struct error *err)
 {
-	RELEASED_BY(settings_release) struct settings settings = { .show.depth = DEPTH_NOT_GIVEN };
-	RELEASED_BY(batch_release) struct batch batch = { .modules.pool = &batch.inputs.pool };
+	RELEASED_BY(settings_release)
+	struct symgen_settings settings = { .show.depth = DEPTH_NOT_GIVEN };
+	RELEASED_BY(batch_release)
+	struct binary_batch batch = { .modules.known = &batch.inputs.known };
 	const struct option_set sets[] = { { "Options", options, &settings }, { 0 } };
 	struct operands operands;
 	enum exit_status status;

@@ -19,25 +19,25 @@
 #define MAX_ENUMERATORS 4
 #define MAX_ROWS 100000
 
-struct row {
+struct path_line {
 	const char *path; /* indented, within a container */
 	const char *reading;
 	const char *remark; /* its type, and any obstacle */
 };
 
-struct table {
+struct path_table {
 	struct arena arena;
-	struct row *rows;
+	struct path_line *rows;
 	size_t count;
 };
 
-static void table_release(struct table *table)
+static void table_release(struct path_table *table)
 {
 	arena_release(&table->arena);
 	free(table->rows);
 }
 
-static void print_table(const struct table *table)
+static void print_table(const struct path_table *table)
 {
 	RELEASED_BY(buffer_release) struct buffer line = { 0 };
 	int width = 0;
@@ -47,7 +47,7 @@ static void print_table(const struct table *table)
 			width = (int)max_u64(width, strlen(table->rows[i].path));
 	}
 	for (size_t i = 0; i < table->count; i++) {
-		const struct row *row = &table->rows[i];
+		const struct path_line *row = &table->rows[i];
 
 		line.length = 0;
 		buffer_printf(&line, "%-*s  %-7s  %s", width, row->path, row->reading, row->remark);
@@ -81,26 +81,26 @@ static void append_enumerators(const struct field *field, struct buffer *out)
 }
 
 /* A class is no field, which needs no explanation. Anything else that cannot be read does. */
-static bool is_a_mere_class(const struct scope *scope, struct place place)
+static bool is_plain_class(const struct field_scope *scope, struct lvalue lvalue)
 {
 	const struct container_spec *container;
 	struct error ignored;
 
-	return place_unwrap(scope->resolver, &place, &container, &ignored) && !container &&
-	       type_is_record(&place.type);
+	return lvalue_unwrap(scope->resolver, &lvalue, &container, &ignored) && !container &&
+	       type_is_record(&lvalue.type);
 }
 
-static void add_path(struct table *table, struct scope scope, const char *text, const char *type,
-		     uint64_t depth);
+static void add_path(struct path_table *table, struct field_scope scope, const char *text,
+		     const char *type, uint64_t depth);
 
-static void add_members(struct table *table, const struct scope *scope, const char *text,
-			struct place place, uint64_t depth)
+static void add_members(struct path_table *table, const struct field_scope *scope, const char *text,
+			struct lvalue lvalue, uint64_t depth)
 {
 	RELEASED_BY(die_list_release) struct die_list members = { 0 };
 
-	if (!place_enter_class(scope->resolver, &place))
+	if (!lvalue_enter_class(scope->resolver, &lvalue))
 		return;
-	layout_list_members(scope->resolver->types, &place.type, &members);
+	layout_list_members(scope->resolver->types, &lvalue.type, &members);
 	for (size_t i = 0; i < members.count; i++) {
 		Dwarf_Die type = type_as_declared(&members.items[i]);
 
@@ -111,11 +111,11 @@ static void add_members(struct table *table, const struct scope *scope, const ch
 }
 
 /* Adds the row of the path TEXT, and DEPTH levels of those below it. TYPE is as it was declared. */
-static void add_path(struct table *table, struct scope scope, const char *text, const char *type,
-		     uint64_t depth)
+static void add_path(struct path_table *table, struct field_scope scope, const char *text,
+		     const char *type, uint64_t depth)
 {
 	RELEASED_BY(buffer_release) struct buffer remark = { 0 };
-	struct place place = { 0 }, element;
+	struct lvalue lvalue = { 0 }, element;
 	struct field field = { 0 };
 	bool exists, is_read;
 	struct error why;
@@ -124,18 +124,18 @@ static void add_path(struct table *table, struct scope scope, const char *text, 
 	if (table->count == MAX_ROWS)
 		return;
 	scope.element = &element;
-	scope.roots->use_count = 0;
+	scope.arguments->use_count = 0;
 	exists = path_parse(&table->arena, text, &path, &why) &&
-		 scope_resolve(&scope, NULL, &path, &place, &why);
+		 field_scope_resolve(&scope, NULL, &path, &lvalue, &why);
 	is_read = exists && fields_try_path(&scope, &path, &field, &why);
-	buffer_append_string(&remark, type ?: type_text(&place.type).text);
+	buffer_append_string(&remark, type ?: type_text(&lvalue.type).text);
 	if (is_read && field.kind == FIELD_ARRAY && field.max == 1 && !field.fixed_count)
 		buffer_append_string(&remark, "  # only its first element");
 	else if (is_read)
 		append_enumerators(&field, &remark);
-	else if (!exists || !is_a_mere_class(&scope, place))
+	else if (!exists || !is_plain_class(&scope, lvalue))
 		buffer_printf(&remark, "  # %s", why.message);
-	*APPEND(table->rows, table->count) = (struct row){
+	*APPEND(table->rows, table->count) = (struct path_line){
 		arena_printf(&table->arena, "%*s%s", 2 * (int)scope.loop_depth, "", text),
 		is_read ? reading_of(&table->arena, &field) : "-",
 		arena_strdup(&table->arena, buffer_string(&remark)),
@@ -147,13 +147,13 @@ static void add_path(struct table *table, struct scope scope, const char *text, 
 		if (++scope.loop_depth <= FIELD_MAX_LOOP_DEPTH)
 			add_path(table, scope, REF_ITEM, NULL, depth);
 	} else if (!is_read || field.value.type.kind == SCALAR_POINTER) {
-		add_members(table, &scope, text, place, depth - 1);
+		add_members(table, &scope, text, lvalue, depth - 1);
 	}
 }
 
-static void add_usdt_arguments(struct table *table, const struct scope *scope)
+static void add_usdt_arguments(struct path_table *table, const struct field_scope *scope)
 {
-	const struct usdt_probe *usdt = &scope->roots->usdt;
+	const struct usdt_probe *usdt = &scope->arguments->usdt;
 
 	for (size_t i = 0; i < usdt->argument_count; i++) {
 		const struct usdt_site *site = usdt->sites;
@@ -164,9 +164,10 @@ static void add_usdt_arguments(struct table *table, const struct scope *scope)
 	}
 }
 
-static void add_parameters(struct table *table, const struct scope *scope, uint64_t depth)
+static void add_parameters(struct path_table *table, const struct field_scope *scope,
+			   uint64_t depth)
 {
-	const struct die_list *parameters = &scope->roots->function.parameters;
+	const struct die_list *parameters = &scope->arguments->function.parameters;
 
 	for (size_t i = 0; i < parameters->count; i++) {
 		Dwarf_Die type = type_as_declared(&parameters->items[i]);
@@ -177,31 +178,34 @@ static void add_parameters(struct table *table, const struct scope *scope, uint6
 	}
 }
 
-static bool add_from_path(struct table *table, const struct scope *scope,
+static bool add_from_path(struct path_table *table, const struct field_scope *scope,
 			  const struct show_request *request, struct error *err)
 {
-	struct place place;
+	struct lvalue lvalue;
 	struct path path;
 
 	if (!path_parse(&table->arena, request->path, &path, err))
 		return false;
-	if (!scope_resolve(scope, NULL, &path, &place, err)) {
+	if (!field_scope_resolve(scope, NULL, &path, &lvalue, err)) {
 		similar_suggest_missing(scope->resolver->types, err);
 		return false;
 	}
-	add_path(table, *scope, request->path, place.untyped.kind ? "" : NULL, request->depth);
+	add_path(table, *scope, request->path, lvalue.untyped.kind ? "" : NULL, request->depth);
 	return true;
 }
 
 static bool show_paths(const struct resolver *resolver, struct module *module,
 		       const struct show_request *request, struct error *err)
 {
-	RELEASED_BY(table_release) struct table table = { 0 };
-	RELEASED_BY(roots_release) struct roots roots = { 0 };
-	const struct scope scope = { .resolver = resolver, .roots = &roots, .is_required = true };
+	RELEASED_BY(table_release) struct path_table table = { 0 };
+	RELEASED_BY(arguments_release) struct probe_arguments arguments = { 0 };
+	const struct field_scope scope = { .resolver = resolver,
+					   .arguments = &arguments,
+					   .is_required = true };
 	size_t sites;
 
-	if (!roots_find(&roots, &table.arena, module, resolver->types, request->function, err))
+	if (!arguments_find(&arguments, &table.arena, module, resolver->types, request->function,
+			    err))
 		return false;
 	if (!request->path) {
 		add_usdt_arguments(&table, &scope);
@@ -210,7 +214,7 @@ static bool show_paths(const struct resolver *resolver, struct module *module,
 		err->code = 0;
 		return false;
 	}
-	sites = roots_site_count(&roots);
+	sites = arguments_site_count(&arguments);
 	log_end_progress();
 	batch_print_heading(arena_printf(&table.arena, "%s in %s: %zu site%s", request->function,
 					 module->binary->file->path, sites, sites == 1 ? "" : "s"));
@@ -264,8 +268,8 @@ static void print_losses(const struct resolver *resolver, struct module *module,
 }
 
 /* ERR's code is ENOENT if MODULE has no such function. */
-static bool show(struct batch *batch, struct module *module, const struct show_request *request,
-		 struct error *err)
+static bool show(struct binary_batch *batch, struct module *module,
+		 const struct show_request *request, struct error *err)
 {
 	RELEASED_BY(spec_list_release) struct spec_list specs = { 0 };
 	RELEASED_BY(resolver_release) struct resolver resolver = { 0 };
@@ -281,7 +285,7 @@ static bool show(struct batch *batch, struct module *module, const struct show_r
 }
 
 /* Whether MODULE has the function, even if that then fails. If not, NEAREST gets what it has. */
-static bool look_into(struct batch *batch, size_t index, const struct show_request *request,
+static bool look_into(struct binary_batch *batch, size_t index, const struct show_request *request,
 		      struct nearest *nearest)
 {
 	struct error err;
@@ -309,7 +313,7 @@ static bool look_into(struct batch *batch, size_t index, const struct show_reque
 	return is_there;
 }
 
-void batch_show(struct batch *batch, const struct show_request *request)
+void batch_show(struct binary_batch *batch, const struct show_request *request)
 {
 	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = request->function };
 	struct error err;

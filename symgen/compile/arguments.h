@@ -14,22 +14,22 @@
 /* Enough to tell that a site is where the profile means it to be. */
 #define SITE_BYTES 4
 
-struct root {
+struct argument_use {
 	const char *name;
-	struct parameter_part part;
+	struct parameter_slice slice;
 	bool is_float;
 	bool is_required; /* by the field that has this use of it */
 };
 
 /* A zeroed struct has nothing. */
-struct roots {
+struct probe_arguments {
 	struct arena *arena; /* the profile's */
 	const struct module *module;
 	/* Only one of these two has sites. */
 	struct function function;
 	struct usdt_probe usdt;
 	/* One for each reference, so lowering the count forgets those of a field that failed. */
-	struct root *uses;
+	struct argument_use *uses;
 	size_t use_count;
 };
 
@@ -37,23 +37,24 @@ struct roots {
  * Finds the function or the USDT probe NAME. For a function, MODULE's DWARF must be loaded. ERR's
  * code is ENOENT if MODULE has no such thing.
  */
-bool roots_find(struct roots *roots, struct arena *arena, struct module *module,
-		struct type_finder *types, const char *name, struct error *err);
-void roots_release(struct roots *roots);
+bool arguments_find(struct probe_arguments *arguments, struct arena *arena, struct module *module,
+		    struct type_finder *types, const char *name, struct error *err);
+void arguments_release(struct probe_arguments *arguments);
 
 /* The place of the parameter or USDT argument NAME. */
-bool roots_start(const struct roots *roots, const char *name, struct place *place,
-		 struct error *err);
+bool arguments_lvalue(const struct probe_arguments *arguments, const char *name,
+		      struct lvalue *lvalue, struct error *err);
 
 /*
- * The reference to the scalar at PLACE, or to its address. Its root must be known at some site,
+ * The reference to the scalar at LVALUE, or to its address. Its root must be known at some site,
  * and if IS_REQUIRED at every one.
  */
-bool roots_refer(struct roots *roots, const struct place *place, bool is_required, struct ref *ref,
-		 struct error *err);
+bool arguments_refer(struct probe_arguments *arguments, const struct lvalue *lvalue,
+		     bool is_required, struct ref *ref, struct error *err);
 /* Whether a field that is not optional starts from the root NAME. */
-bool roots_is_required(const struct roots *roots, const char *name);
+bool arguments_is_required(const struct probe_arguments *arguments, const char *name);
 
-size_t roots_site_count(const struct roots *roots);
+size_t arguments_site_count(const struct probe_arguments *arguments);
 /* Fills in the site INDEX, with its location of each root. */
-bool roots_site(const struct roots *roots, size_t index, struct site *site, struct error *err);
+bool arguments_fill_site(const struct probe_arguments *arguments, size_t index, struct site *site,
+			 struct error *err);

@@ -68,7 +68,7 @@ static bool fields_are_touched(const struct overlap_test *test, const struct fie
 	return false;
 }
 
-bool argument_is_disturbed(const struct argument *argument, const struct field_list *fields,
+bool argument_is_clobbered(const struct argument *argument, const struct field_list *fields,
 			   const struct architecture *architecture, const struct effects *effects)
 {
 	struct overlap_test test = { .argument = argument->name, .effects = effects };

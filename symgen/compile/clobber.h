@@ -5,5 +5,5 @@
 #include "symgen/elf/code/effects.h"
 
 /* Whether EFFECTS can change ARGUMENT, or anything that FIELDS read through it. */
-bool argument_is_disturbed(const struct argument *argument, const struct field_list *fields,
+bool argument_is_clobbered(const struct argument *argument, const struct field_list *fields,
 			   const struct architecture *architecture, const struct effects *effects);

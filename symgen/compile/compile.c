@@ -14,12 +14,12 @@
 #include "symgen/compile/spans.h"
 #include "symgen/dwarf/listing/similar.h"
 
-struct compiler {
+struct profile_compiler {
 	struct module *module;
 	struct profile *profile;
 	struct resolver resolver;
 	struct spec_list specs; /* those that apply */
-	struct losses losses;
+	struct probe_losses losses;
 	struct lost_cases lost_cases; /* of the spec so far */
 	struct name_list *placed;
 	struct site_moves moves;
@@ -27,7 +27,7 @@ struct compiler {
 };
 
 /* What became of a probe. */
-enum outcome {
+enum probe_outcome {
 	OUTCOME_COMPILED,
 	OUTCOME_ABSENT, /* the binary has none of its functions */
 	OUTCOME_FAILED,
@@ -35,7 +35,7 @@ enum outcome {
 	OUTCOME_UNKNOWN, /* without debug data, nothing tells whether it is absent */
 };
 
-static void compiler_release(struct compiler *compiler)
+static void compiler_release(struct profile_compiler *compiler)
 {
 	resolver_release(&compiler->resolver);
 	spec_list_release(&compiler->specs);
@@ -82,16 +82,18 @@ static void make_room(struct profile *profile, const struct spec_list *specs)
 	profile->spans = arena_alloc(&profile->arena, spans, sizeof(*profile->spans));
 }
 
-static bool compile_sites(const struct roots *roots, struct probe *probe, struct error *err)
+static bool compile_sites(const struct probe_arguments *arguments, struct probe *probe,
+			  struct error *err)
 {
-	size_t count = roots_site_count(roots);
+	size_t count = arguments_site_count(arguments);
 
 	if (count > YAML_MAX_ITEMS)
 		return error_set(err, "%s is inlined in %zu places; the limit is %d",
 				 probe->function, count, YAML_MAX_ITEMS);
-	probe->sites = arena_alloc(roots->arena, count, sizeof(*probe->sites));
+	probe->sites = arena_alloc(arguments->arena, count, sizeof(*probe->sites));
 	for (; probe->site_count < count; probe->site_count++) {
-		if (!roots_site(roots, probe->site_count, &probe->sites[probe->site_count], err))
+		if (!arguments_fill_site(arguments, probe->site_count,
+					 &probe->sites[probe->site_count], err))
 			return error_wrap(err, "function %s", probe->function);
 	}
 	return true;
@@ -110,22 +112,22 @@ static void warn_of_inference(const struct profile *profile, const struct probe 
 			    profile->file, probe->name, count, count == 1 ? "" : "s");
 }
 
-static enum outcome compile_function(struct compiler *compiler, const struct spec *spec,
-				     const struct probe_spec *wanted, struct probe *probe,
-				     unsigned *line, struct error *err)
+static enum probe_outcome compile_function(struct profile_compiler *compiler,
+					   const struct spec *spec, const struct probe_spec *wanted,
+					   struct probe *probe, unsigned *line, struct error *err)
 {
-	RELEASED_BY(roots_release) struct roots roots = { 0 };
+	RELEASED_BY(arguments_release) struct probe_arguments arguments = { 0 };
 
-	if (!roots_find(&roots, &compiler->profile->arena, compiler->module,
-			compiler->resolver.types, probe->function, err))
+	if (!arguments_find(&arguments, &compiler->profile->arena, compiler->module,
+			    compiler->resolver.types, probe->function, err))
 		return err->code == ENOENT ? OUTCOME_ABSENT : OUTCOME_FAILED;
-	if (!fields_compile(&compiler->resolver, &roots, &wanted->fields, &probe->fields, line,
+	if (!fields_compile(&compiler->resolver, &arguments, &wanted->fields, &probe->fields, line,
 			    &compiler->lost_cases, err) ||
-	    !compile_sites(&roots, probe, err))
+	    !compile_sites(&arguments, probe, err))
 		return OUTCOME_FAILED;
-	if (!sites_make_safe(&compiler->moves, spec, &roots, probe, err))
+	if (!sites_make_safe(&compiler->moves, spec, &arguments, probe, err))
 		return OUTCOME_UNSAFE;
-	warn_of_inference(compiler->profile, probe, &roots.function.instances);
+	warn_of_inference(compiler->profile, probe, &arguments.function.instances);
 	return OUTCOME_COMPILED;
 }
 
@@ -137,9 +139,9 @@ static const char *short_label(struct arena *arena, const struct probe *probe)
 	return arena_copy(arena, probe->function, strcspn(probe->function, "("));
 }
 
-static bool has_dwarf(struct compiler *compiler, const struct spec *spec, struct error *err)
+static bool has_dwarf(struct profile_compiler *compiler, const struct spec *spec, struct error *err)
 {
-	if (spec->roams && compiler->lacks_dwarf)
+	if (spec->is_multi_binary && compiler->lacks_dwarf)
 		return error_set(err, "it has no debug data");
 	compiler->lacks_dwarf = !module_load_dwarf(compiler->module, err);
 	return !compiler->lacks_dwarf;
@@ -154,12 +156,12 @@ static struct probe probe_of(struct arena *arena, const struct spec *spec,
 }
 
 /* *LINE is that of the spec to blame. */
-static enum outcome compile_probe(struct compiler *compiler, const struct spec *spec,
-				  const struct probe_spec *wanted, struct probe *probe,
-				  unsigned *line, struct error *err)
+static enum probe_outcome compile_probe(struct profile_compiler *compiler, const struct spec *spec,
+					const struct probe_spec *wanted, struct probe *probe,
+					unsigned *line, struct error *err)
 {
 	struct profile *profile = compiler->profile;
-	enum outcome worst = OUTCOME_ABSENT, outcome;
+	enum probe_outcome worst = OUTCOME_ABSENT, outcome;
 	struct error failure;
 
 	*line = wanted->line;
@@ -171,7 +173,7 @@ static enum outcome compile_probe(struct compiler *compiler, const struct spec *
 		probe->function = arena_strdup(&profile->arena, wanted->functions.items[i]);
 		if (usdt_is_name(probe->function) || has_dwarf(compiler, spec, &failure)) {
 			outcome = compile_function(compiler, spec, wanted, probe, line, &failure);
-		} else if (spec->roams) {
+		} else if (spec->is_multi_binary) {
 			outcome = OUTCOME_ABSENT;
 		} else {
 			*err = failure;
@@ -226,7 +228,7 @@ static bool name_is_taken(const struct spec *spec, unsigned line, const char *wh
 	return error_remedy(err, "Choose a name that no other spec has, nor a built-in one.");
 }
 
-static void add_loss(struct compiler *compiler, const struct loss *loss)
+static void add_loss(struct profile_compiler *compiler, const struct probe_loss *loss)
 {
 	struct profile *profile = compiler->profile;
 	struct probe probe = probe_of(&profile->arena, loss->spec, loss->probe);
@@ -239,8 +241,8 @@ static void add_loss(struct compiler *compiler, const struct loss *loss)
 }
 
 /* A user cannot change a built-in spec, and the profile's other probes are still of use. */
-static bool handle_failure(struct compiler *compiler, struct loss *loss, enum outcome outcome,
-			   struct error *err)
+static bool handle_failure(struct profile_compiler *compiler, struct probe_loss *loss,
+			   enum probe_outcome outcome, struct error *err)
 {
 	const struct probe_spec *wanted = loss->probe;
 	const struct spec *spec = loss->spec;
@@ -248,12 +250,12 @@ static bool handle_failure(struct compiler *compiler, struct loss *loss, enum ou
 	*err = loss->why;
 	error_wrap(err, "%s:%u: probe %s", spec->file, loss->line, wanted->name);
 	if (wanted->is_optional ||
-	    (outcome == OUTCOME_ABSENT && (spec->roams || wanted->markers.count))) {
+	    (outcome == OUTCOME_ABSENT && (spec->is_multi_binary || wanted->markers.count))) {
 		log_debug("%s: leaving out %s", compiler->profile->file, err->message);
 		return true;
 	}
 	loss->is_required =
-		!wanted->costs_only_group && !(spec->is_built_in && outcome == OUTCOME_UNSAFE);
+		!wanted->is_group_optional && !(spec->is_built_in && outcome == OUTCOME_UNSAFE);
 	if (!loss->is_required || (spec->is_built_in && spec_is_partial(spec))) {
 		add_loss(compiler, loss);
 		return true;
@@ -264,12 +266,12 @@ static bool handle_failure(struct compiler *compiler, struct loss *loss, enum ou
 	return false;
 }
 
-static bool add_probe(struct compiler *compiler, const struct spec *spec,
+static bool add_probe(struct profile_compiler *compiler, const struct spec *spec,
 		      const struct probe_spec *wanted, struct error *err)
 {
 	struct profile *profile = compiler->profile;
-	struct loss loss = { .spec = spec, .probe = wanted };
-	enum outcome outcome;
+	struct probe_loss loss = { .spec = spec, .probe = wanted };
+	enum probe_outcome outcome;
 	struct probe probe;
 
 	if (profile_find_probe(profile, wanted->name))
@@ -278,7 +280,7 @@ static bool add_probe(struct compiler *compiler, const struct spec *spec,
 		return name_is_taken(spec, wanted->line, "span", wanted->name, err);
 	type_finder_forget_missing(compiler->resolver.types);
 	outcome = compile_probe(compiler, spec, wanted, &probe, &loss.line, &loss.why);
-	if (spec->roams && outcome != OUTCOME_ABSENT && compiler->placed &&
+	if (spec->is_multi_binary && outcome != OUTCOME_ABSENT && compiler->placed &&
 	    !name_list_contains(compiler->placed, wanted->name))
 		*APPEND(compiler->placed->items, compiler->placed->count) = wanted->name;
 	if (outcome == OUTCOME_COMPILED) {
@@ -292,11 +294,11 @@ static bool add_probe(struct compiler *compiler, const struct spec *spec,
 }
 
 /* A profile shows that a group is lost by a probe of it that is unavailable. */
-static void lose_groups_of_cases(struct compiler *compiler, const struct spec *spec)
+static void lose_groups_of_cases(struct profile_compiler *compiler, const struct spec *spec)
 {
 	for (size_t i = 0; i < compiler->lost_cases.count; i++) {
 		const struct lost_case *lost = &compiler->lost_cases.items[i];
-		struct loss loss = { .spec = spec, .probe = spec->probes, .why = lost->why };
+		struct probe_loss loss = { .spec = spec, .probe = spec->probes, .why = lost->why };
 
 		if (losses_has_group(compiler->profile, lost->group))
 			continue;
@@ -308,9 +310,9 @@ static void lose_groups_of_cases(struct compiler *compiler, const struct spec *s
 }
 
 /* The file may lack any of the functions, but its marker shows that it does not lack them all. */
-static void lose_all_parts(struct compiler *compiler, const struct spec *spec)
+static void lose_all_probes(struct profile_compiler *compiler, const struct spec *spec)
 {
-	struct loss loss = {
+	struct probe_loss loss = {
 		.spec = spec, .probe = spec->probes, .line = spec->probes->line, .is_required = true
 	};
 
@@ -321,7 +323,7 @@ static void lose_all_parts(struct compiler *compiler, const struct spec *spec)
 	add_loss(compiler, &loss);
 }
 
-static bool add_constant(struct compiler *compiler, const struct spec *spec,
+static bool add_constant(struct profile_compiler *compiler, const struct spec *spec,
 			 const struct constant_spec *wanted, struct error *err)
 {
 	struct profile *profile = compiler->profile;
@@ -346,7 +348,8 @@ static bool add_constant(struct compiler *compiler, const struct spec *spec,
 }
 
 /* Constants come last, when the units of the probed functions are there to be searched first. */
-static bool compile_spec(struct compiler *compiler, const struct spec *spec, struct error *err)
+static bool compile_spec(struct profile_compiler *compiler, const struct spec *spec,
+			 struct error *err)
 {
 	size_t probes_before = compiler->profile->probe_count;
 
@@ -355,11 +358,11 @@ static bool compile_spec(struct compiler *compiler, const struct spec *spec, str
 			return false;
 	}
 	lose_groups_of_cases(compiler, spec);
-	if (spec->roams && compiler->profile->probe_count == probes_before)
+	if (spec->is_multi_binary && compiler->profile->probe_count == probes_before)
 		return true;
 	if (spec->is_built_in && spec_is_partial(spec) &&
 	    compiler->profile->probe_count == probes_before)
-		lose_all_parts(compiler, spec);
+		lose_all_probes(compiler, spec);
 	for (size_t i = 0; i < spec->constant_count; i++) {
 		if (!add_constant(compiler, spec, &spec->constants[i], err))
 			return false;
@@ -380,7 +383,9 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 {
 	SCOPED(profile) profile = profile_create();
 	RELEASED_BY(compiler_release)
-	struct compiler compiler = { .module = module, .profile = profile, .placed = placed };
+	struct profile_compiler compiler = { .module = module,
+					     .profile = profile,
+					     .placed = placed };
 	const struct binary *binary = module->binary;
 	bool ok;
 
@@ -394,7 +399,7 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 	for (size_t i = 0; ok && i < compiler.specs.count; i++)
 		ok = compile_spec(&compiler, compiler.specs.items[i], err);
 	if (!module_set_check(modules, module, err) || !ok ||
-	    !losses_judge(&compiler.losses, profile, specs, err))
+	    !losses_check(&compiler.losses, profile, specs, err))
 		return NULL;
 	return validated(profile, err);
 }
@@ -404,8 +409,10 @@ bool compile_find_losses(const struct resolver *resolver, struct module *module,
 			 struct lost_cases *cases, struct error *err)
 {
 	SCOPED(profile) profile = profile_create();
-	struct compiler compiler = { .module = module, .profile = profile, .resolver = *resolver };
-	enum outcome outcome;
+	struct profile_compiler compiler = { .module = module,
+					     .profile = profile,
+					     .resolver = *resolver };
+	enum probe_outcome outcome;
 	struct probe probe;
 	unsigned line;
 

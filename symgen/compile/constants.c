@@ -7,11 +7,11 @@
 static bool find_size(const struct resolver *resolver, const char *type_name, int64_t *number,
 		      struct error *err)
 {
-	struct place object = { 0 };
+	struct lvalue object = { 0 };
 	uint64_t size_bytes;
 
 	if (!type_finder_type(resolver->types, type_name, &object.type, err) ||
-	    !place_size(resolver, &object, &size_bytes, err))
+	    !lvalue_size(resolver, &object, &size_bytes, err))
 		return false;
 	*number = (int64_t)size_bytes;
 	return true;
@@ -23,20 +23,20 @@ static bool find_offset(const struct resolver *resolver, const char *text, int64
 {
 	RELEASED_BY(arena_release) struct arena arena = { 0 };
 	const char *members = strchr(text, '.');
-	struct place place = { 0 };
+	struct lvalue lvalue = { 0 };
 	struct path path;
 
 	if (!members)
 		return error_set(err, "'%s' names no member: write it as Class.member", text);
 	if (!path_parse(&arena, members + 1, &path, err) ||
 	    !type_finder_type(resolver->types, arena_copy(&arena, text, (size_t)(members - text)),
-			      &place.type, err) ||
-	    !place_follow(resolver, &place, &path, 0, err))
+			      &lvalue.type, err) ||
+	    !lvalue_follow(resolver, &lvalue, &path, 0, err))
 		return false;
-	if (place.loads || place.field_bits)
+	if (lvalue.loads || lvalue.field_bits)
 		return error_set(err, "%s has no offset: it is a bit field, or behind a pointer",
 				 text);
-	*number = place.offsets[0];
+	*number = lvalue.offsets[0];
 	return true;
 }
 

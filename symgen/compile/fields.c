@@ -17,7 +17,7 @@ struct siblings {
 	size_t last_choice; /* which of its alternatives the last one took */
 };
 
-static bool compile_list(struct scope scope, const struct field_spec_list *specs,
+static bool compile_list(struct field_scope scope, const struct field_spec_list *specs,
 			 struct field_list *fields, struct error *err);
 
 /* LENGTH is 0 if it is known only at run time. */
@@ -28,7 +28,7 @@ static uint32_t max_bytes(const struct field_form *form, uint64_t length)
 	return length ? min_u64(wanted, length) : wanted;
 }
 
-static bool compile_children(struct scope scope, const struct field_spec_list *specs,
+static bool compile_children(struct field_scope scope, const struct field_spec_list *specs,
 			     struct field *field, struct error *err)
 {
 	scope.loop_depth += field->kind != FIELD_CASE;
@@ -39,24 +39,24 @@ static bool compile_children(struct scope scope, const struct field_spec_list *s
 }
 
 /* What arrays and lists have in common. LENGTH is 0 if it is known only at run time. */
-static bool compile_elements(struct scope scope, const struct field_form *form,
-			     const struct place *item, uint64_t length, struct field *field,
+static bool compile_elements(struct field_scope scope, const struct field_form *form,
+			     const struct lvalue *item, uint64_t length, struct field *field,
 			     struct error *err)
 {
-	struct step start = { .name = REF_ITEM };
+	struct path_step start = { .name = REF_ITEM };
 	struct field_form whole = { .path = { .steps = &start, .count = 1 },
 				    .with_names = form->with_names };
 	struct field_spec value = { .name = DEFAULT_ELEMENT_NAME,
 				    .forms = &whole,
 				    .form_count = 1 };
 	struct field_spec_list only_value = { &value, 1 };
-	uint64_t most = min_u64(FIELD_MAX_ITEMS, FIELD_MAX_BYTES / (field->stride ?: 1));
+	uint64_t max_items = min_u64(FIELD_MAX_ITEMS, FIELD_MAX_BYTES / (field->stride ?: 1));
 
-	field->max = form->max ?: min_u64(length ?: DEFAULT_MAX_ITEMS, most);
+	field->max = form->max ?: min_u64(length ?: DEFAULT_MAX_ITEMS, max_items);
 	field->max = min_u64(field->max, length ?: UINT32_MAX);
-	if (field->max > most)
+	if (field->max > max_items)
 		return error_set(err, "max is %u, but only %llu such elements fit in a field",
-				 field->max, (unsigned long long)most);
+				 field->max, (unsigned long long)max_items);
 	if (scope.element) {
 		*scope.element = *item;
 		return true;
@@ -66,13 +66,13 @@ static bool compile_elements(struct scope scope, const struct field_form *form,
 				err);
 }
 
-static bool compile_array(const struct scope *scope, const struct field_form *form,
-			  const struct place *element, struct field *field, struct error *err)
+static bool compile_array(const struct field_scope *scope, const struct field_form *form,
+			  const struct lvalue *element, struct field *field, struct error *err)
 {
-	struct place item = place_of_item(element);
+	struct lvalue item = lvalue_of_item(element);
 	uint64_t stride;
 
-	if (!place_size(scope->resolver, &item, &stride, err))
+	if (!lvalue_size(scope->resolver, &item, &stride, err))
 		return false;
 	if (stride > FIELD_MAX_BYTES)
 		return error_set(err, "an element is over the limit of %d bytes", FIELD_MAX_BYTES);
@@ -81,18 +81,18 @@ static bool compile_array(const struct scope *scope, const struct field_form *fo
 	return compile_elements(*scope, form, &item, field->fixed_count, field, err);
 }
 
-static bool compile_linked_list(const struct scope *scope, const struct field_form *form,
-				const struct container_spec *list, const struct place *object,
-				const struct place *link, struct field *field, struct error *err)
+static bool compile_linked_list(const struct field_scope *scope, const struct field_form *form,
+				const struct container_spec *list, const struct lvalue *object,
+				const struct lvalue *link, struct field *field, struct error *err)
 {
-	struct place item = place_of_item(link), next;
+	struct lvalue item = lvalue_of_item(link), next;
 
-	if ((list->node && !place_cast(scope->resolver, &item, list->node, err)) ||
-	    !scope_resolve_scalar(scope, &item, &list->next, &next, err))
+	if ((list->node && !lvalue_cast(scope->resolver, &item, list->node, err)) ||
+	    !field_scope_resolve_scalar(scope, &item, &list->next, &next, err))
 		return false;
 	if (next.loads != 1 || next.is_address || type_tag(&next.type) != DW_TAG_pointer_type)
 		return error_set(err, "a list's 'next' must be a pointer within the node");
-	if (list->element && !place_enter_node(scope->resolver, &item, list, object, err))
+	if (list->element && !lvalue_enter_node(scope->resolver, &item, list, object, err))
 		return false;
 	field->kind = FIELD_LIST;
 	field->next_offset = (int32_t)next.offsets[1];
@@ -103,29 +103,29 @@ static bool compile_linked_list(const struct scope *scope, const struct field_fo
  * A plan cannot walk a tree. As an array that starts at the first entry and is limited to one, the
  * tree is empty when it should be, and cut if it has more.
  */
-static bool compile_tree(const struct scope *scope, struct field_form form,
-			 const struct container_spec *tree, const struct place *object,
+static bool compile_tree(const struct field_scope *scope, struct field_form form,
+			 const struct container_spec *tree, const struct lvalue *object,
 			 struct field *field, struct error *err)
 {
-	struct place first;
+	struct lvalue first;
 
 	if (form.max > 1)
 		return error_set(err, "max is %u, but only the first entry of a tree can be read",
 				 form.max);
 	form.max = 1;
-	if (!scope_resolve_scalar(scope, object, &tree->data, &first, err))
+	if (!field_scope_resolve_scalar(scope, object, &tree->data, &first, err))
 		return false;
 	if (first.is_address || type_tag(&first.type) != DW_TAG_pointer_type)
 		return error_set(err, "a tree's 'first' must be a pointer");
-	return place_load(&first, err) &&
-	       place_enter_node(scope->resolver, &first, tree, object, err) &&
-	       scope_refer_to_address(scope, first, &field->data, err) &&
+	return lvalue_load(&first, err) &&
+	       lvalue_enter_node(scope->resolver, &first, tree, object, err) &&
+	       field_scope_refer_to_address(scope, first, &field->data, err) &&
 	       compile_array(scope, &form, &first, field, err);
 }
 
-static bool compile_string(const struct scope *scope, const struct field_form *form,
-			   const struct container_spec *string, const struct place *object,
-			   const struct place *data, struct field *field, struct error *err)
+static bool compile_string(const struct field_scope *scope, const struct field_form *form,
+			   const struct container_spec *string, const struct lvalue *object,
+			   const struct lvalue *data, struct field *field, struct error *err)
 {
 	uint64_t size_bytes,
 		before_data = data->offsets[data->loads] - object->offsets[object->loads];
@@ -134,21 +134,21 @@ static bool compile_string(const struct scope *scope, const struct field_form *f
 	field->max = max_bytes(form, 0);
 	if (!string->is_inline || data->is_address || !data->loads || data->loads != object->loads)
 		return true;
-	if (!place_size(scope->resolver, object, &size_bytes, err))
+	if (!lvalue_size(scope->resolver, object, &size_bytes, err))
 		return false;
 	field->inline_bytes = min_u64(size_bytes - before_data, FIELD_MAX_BYTES);
 	return true;
 }
 
-static bool compile_container(const struct scope *scope, const struct field_form *form,
-			      const struct container_spec *container, const struct place *object,
+static bool compile_container(const struct field_scope *scope, const struct field_form *form,
+			      const struct container_spec *container, const struct lvalue *object,
 			      struct field *field, struct error *err)
 {
-	struct place data = { 0 }, end;
+	struct lvalue data = { 0 }, end;
 
-	if (!scope_pointer(scope, object, &container->data, &field->data, &data, err) ||
-	    !scope_pointer(scope, object, &container->end, &field->end, &end, err) ||
-	    !scope_integer(scope, object, &container->count, &field->count, err))
+	if (!field_scope_pointer(scope, object, &container->data, &field->data, &data, err) ||
+	    !field_scope_pointer(scope, object, &container->end, &field->end, &end, err) ||
+	    !field_scope_integer(scope, object, &container->count, &field->count, err))
 		return error_wrap(err, "type %s", container->pattern);
 	if (container->kind == CONTAINER_STRING)
 		return compile_string(scope, form, container, object, &data, field, err);
@@ -159,13 +159,13 @@ static bool compile_container(const struct scope *scope, const struct field_form
 	return compile_linked_list(scope, form, container, object, &data, field, err);
 }
 
-static bool compile_c_array(const struct scope *scope, const struct field_form *form,
-			    struct place element, struct field *field, struct error *err)
+static bool compile_c_array(const struct field_scope *scope, const struct field_form *form,
+			    struct lvalue element, struct field *field, struct error *err)
 {
 	uint64_t length;
 
-	place_enter_array(&element, &length);
-	if (!scope_refer_to_address(scope, element, &field->data, err))
+	lvalue_enter_array(&element, &length);
+	if (!field_scope_refer_to_address(scope, element, &field->data, err))
 		return false;
 	if (type_is_char(&element.type)) {
 		field->kind = FIELD_CSTRING;
@@ -178,8 +178,9 @@ static bool compile_c_array(const struct scope *scope, const struct field_form *
 	return compile_array(scope, form, &element, field, err);
 }
 
-static bool compile_object_bytes(const struct scope *scope, const struct field_form *form,
-				 const struct place *object, struct field *field, struct error *err)
+static bool compile_object_bytes(const struct field_scope *scope, const struct field_form *form,
+				 const struct lvalue *object, struct field *field,
+				 struct error *err)
 {
 	uint64_t size_bytes;
 
@@ -187,12 +188,12 @@ static bool compile_object_bytes(const struct scope *scope, const struct field_f
 		error_set(err, "a USDT note does not say how much %s points to", object->parameter);
 		return error_remedy(err, "Write {data: %s, length: LENGTH}.", object->parameter);
 	}
-	if (!place_size(scope->resolver, object, &size_bytes, err))
+	if (!lvalue_size(scope->resolver, object, &size_bytes, err))
 		return false;
 	field->kind = FIELD_BYTES;
 	field->fixed_count = size_bytes;
 	field->max = max_bytes(form, size_bytes);
-	return scope_refer_to_address(scope, *object, &field->data, err);
+	return field_scope_refer_to_address(scope, *object, &field->data, err);
 }
 
 /* Of several names for one number, the first is shown. */
@@ -221,85 +222,85 @@ static void add_enumerators(struct arena *arena, Dwarf_Die *type, struct field *
 	field->enumerator_count = count;
 }
 
-static bool compile_value(const struct scope *scope, const struct field_form *form,
-			  struct place *place, struct field *field, struct error *err)
+static bool compile_value(const struct field_scope *scope, const struct field_form *form,
+			  struct lvalue *lvalue, struct field *field, struct error *err)
 {
 	const struct container_spec *container;
 	Dwarf_Die target;
 
-	if (place->is_address)
-		return scope_refer(scope, place, &field->value, err);
+	if (lvalue->is_address)
+		return field_scope_refer(scope, lvalue, &field->value, err);
 	if (form->as == READ_AS_BYTES)
-		return compile_object_bytes(scope, form, place, field, err);
-	if (place->untyped.kind)
-		return scope_refer(scope, place, &field->value, err);
-	if (!place_unwrap(scope->resolver, place, &container, err))
+		return compile_object_bytes(scope, form, lvalue, field, err);
+	if (lvalue->untyped.kind)
+		return field_scope_refer(scope, lvalue, &field->value, err);
+	if (!lvalue_unwrap(scope->resolver, lvalue, &container, err))
 		return false;
 	if (container)
-		return compile_container(scope, form, container, place, field, err);
-	if (type_tag(&place->type) == DW_TAG_array_type)
-		return compile_c_array(scope, form, *place, field, err);
-	target = type_of(&place->type);
-	if (type_tag(&place->type) == DW_TAG_pointer_type && type_is_char(&target)) {
+		return compile_container(scope, form, container, lvalue, field, err);
+	if (type_tag(&lvalue->type) == DW_TAG_array_type)
+		return compile_c_array(scope, form, *lvalue, field, err);
+	target = type_of(&lvalue->type);
+	if (type_tag(&lvalue->type) == DW_TAG_pointer_type && type_is_char(&target)) {
 		field->kind = FIELD_CSTRING;
 		field->max = max_bytes(form, 0);
-		return scope_refer(scope, place, &field->data, err);
+		return field_scope_refer(scope, lvalue, &field->data, err);
 	}
-	if (form->with_names && type_tag(&place->type) == DW_TAG_enumeration_type)
-		add_enumerators(scope->roots->arena, &place->type, field);
-	return scope_refer(scope, place, &field->value, err);
+	if (form->with_names && type_tag(&lvalue->type) == DW_TAG_enumeration_type)
+		add_enumerators(scope->arguments->arena, &lvalue->type, field);
+	return field_scope_refer(scope, lvalue, &field->value, err);
 }
 
 /* Text is read where a pointer points, or in an array, whatever the type of their elements. */
-static bool compile_as_pointer(const struct scope *scope, const struct field_form *form,
+static bool compile_as_pointer(const struct field_scope *scope, const struct field_form *form,
 			       struct field *field, struct error *err)
 {
 	uint64_t size_bytes = 0;
 	struct error ignored;
-	struct place place;
+	struct lvalue lvalue;
 
 	if (form->as == READ_AS_POINTER)
-		return scope_pointer(scope, NULL, &form->path, &field->value, &place, err);
-	if (!scope_resolve(scope, NULL, &form->path, &place, err))
+		return field_scope_pointer(scope, NULL, &form->path, &field->value, &lvalue, err);
+	if (!field_scope_resolve(scope, NULL, &form->path, &lvalue, err))
 		return false;
-	if (type_tag(&place.type) != DW_TAG_array_type ||
-	    !place_size(scope->resolver, &place, &size_bytes, &ignored))
+	if (type_tag(&lvalue.type) != DW_TAG_array_type ||
+	    !lvalue_size(scope->resolver, &lvalue, &size_bytes, &ignored))
 		size_bytes = 0;
 	field->kind = FIELD_CSTRING;
 	field->max = max_bytes(form, size_bytes);
-	return scope_pointer(scope, NULL, &form->path, &field->data, &place, err);
+	return field_scope_pointer(scope, NULL, &form->path, &field->data, &lvalue, err);
 }
 
-static bool compile_path(const struct scope *scope, const struct field_form *form,
+static bool compile_path(const struct field_scope *scope, const struct field_form *form,
 			 struct field *field, Dwarf_Die *type, struct error *err)
 {
-	struct place place;
+	struct lvalue lvalue;
 
-	if (!scope_resolve(scope, NULL, &form->path, &place, err) ||
+	if (!field_scope_resolve(scope, NULL, &form->path, &lvalue, err) ||
 	    !(form->as == READ_AS_STRING || form->as == READ_AS_POINTER
 		      ? compile_as_pointer(scope, form, field, err)
-		      : compile_value(scope, form, &place, field, err)))
+		      : compile_value(scope, form, &lvalue, field, err)))
 		return false;
-	*type = place.type;
+	*type = lvalue.type;
 	if (form->fields.count && field->kind != FIELD_ARRAY && field->kind != FIELD_LIST)
 		return error_set(err, "%s is no array or list, so it cannot have 'fields'",
-				 place.untyped.kind ? place.parameter : type_text(type).text);
+				 lvalue.untyped.kind ? lvalue.parameter : type_text(type).text);
 	if (field->kind == FIELD_SCALAR && (form->max || form->as == READ_AS_BYTES))
 		return error_set(err, "a scalar cannot have 'max' or 'as'");
 	return true;
 }
 
-static bool compile_bytes(const struct scope *scope, const struct field_form *form,
+static bool compile_bytes(const struct field_scope *scope, const struct field_form *form,
 			  struct field *field, struct error *err)
 {
-	struct place data;
+	struct lvalue data;
 
 	field->kind = FIELD_BYTES;
 	field->fixed_count = form->fixed_length;
 	field->max = max_bytes(form, form->fixed_length);
-	return scope_pointer(scope, NULL, &form->path, &field->data, &data, err) &&
-	       scope_integer(scope, NULL, &form->skip, &field->skip, err) &&
-	       scope_integer(scope, NULL, &form->length, &field->count, err);
+	return field_scope_pointer(scope, NULL, &form->path, &field->data, &data, err) &&
+	       field_scope_integer(scope, NULL, &form->skip, &field->skip, err) &&
+	       field_scope_integer(scope, NULL, &form->length, &field->count, err);
 }
 
 static bool find_enumerator(Dwarf_Die *type, const char *name, int64_t *number, struct error *err)
@@ -334,7 +335,7 @@ static bool compile_match(const struct named_number *match, struct scalar_type s
 	return true;
 }
 
-static bool compile_case(const struct scope *scope, const struct field_form *form,
+static bool compile_case(const struct field_scope *scope, const struct field_form *form,
 			 const struct siblings *siblings, struct field *field, struct error *err)
 {
 	const struct field *selector = field_list_find(siblings->fields, form->selector);
@@ -356,7 +357,7 @@ static bool compile_case(const struct scope *scope, const struct field_form *for
 	return compile_children(*scope, &form->fields, field, err);
 }
 
-static bool compile_form(const struct scope *scope, const struct field_form *form,
+static bool compile_form(const struct field_scope *scope, const struct field_form *form,
 			 const struct siblings *siblings, struct field *field, struct error *err)
 {
 	if (form->kind == FORM_CASE)
@@ -391,10 +392,10 @@ static bool check_hex_key(const struct field_list *earlier, const struct field *
 	return true;
 }
 
-static bool compile_field(struct scope scope, const struct field_spec *spec,
+static bool compile_field(struct field_scope scope, const struct field_spec *spec,
 			  struct siblings *siblings, struct error *err)
 {
-	size_t use_count = scope.roots->use_count;
+	size_t use_count = scope.arguments->use_count;
 	size_t first = spec->follows_previous ? siblings->last_choice : 0;
 	size_t end = spec->follows_previous ? first + 1 : spec->form_count;
 	unsigned line = 0;
@@ -402,7 +403,7 @@ static bool compile_field(struct scope scope, const struct field_spec *spec,
 
 	scope.is_required &= !spec->is_optional;
 	for (size_t i = first; i < end; i++) {
-		struct field field = { .name = arena_strdup(scope.roots->arena, spec->name) };
+		struct field field = { .name = arena_strdup(scope.arguments->arena, spec->name) };
 
 		*scope.failed_line = spec->line;
 		if (compile_form(&scope, &spec->forms[i], siblings, &field, &failure) &&
@@ -412,7 +413,7 @@ static bool compile_field(struct scope scope, const struct field_spec *spec,
 			type_finder_forget_missing(scope.resolver->types);
 			return true;
 		}
-		scope.roots->use_count = use_count;
+		scope.arguments->use_count = use_count;
 		line = line ?: *scope.failed_line;
 		alternatives_fail(err, i - first, &failure);
 	}
@@ -420,13 +421,13 @@ static bool compile_field(struct scope scope, const struct field_spec *spec,
 	return error_wrap(err, "field %s", spec->name);
 }
 
-static bool compile_list(struct scope scope, const struct field_spec_list *specs,
+static bool compile_list(struct field_scope scope, const struct field_spec_list *specs,
 			 struct field_list *fields, struct error *err)
 {
 	SCOPED_FREE Dwarf_Die *types = memory_alloc(specs->count, sizeof(*types));
 	struct siblings siblings = { .fields = fields, .types = types };
 
-	fields->items = arena_alloc(scope.roots->arena, specs->count, sizeof(*fields->items));
+	fields->items = arena_alloc(scope.arguments->arena, specs->count, sizeof(*fields->items));
 	for (size_t i = 0; i < specs->count; i++) {
 		if (compile_field(scope, &specs->items[i], &siblings, err))
 			continue;
@@ -441,16 +442,16 @@ static bool compile_list(struct scope scope, const struct field_spec_list *specs
 	return true;
 }
 
-bool fields_compile(const struct resolver *resolver, struct roots *roots,
+bool fields_compile(const struct resolver *resolver, struct probe_arguments *arguments,
 		    const struct field_spec_list *specs, struct field_list *fields,
 		    unsigned *failed_line, struct lost_cases *lost_cases, struct error *err)
 {
 	unsigned line = 0;
-	struct scope scope = { .resolver = resolver,
-			       .roots = roots,
-			       .is_required = true,
-			       .failed_line = &line,
-			       .lost_cases = lost_cases };
+	struct field_scope scope = { .resolver = resolver,
+				     .arguments = arguments,
+				     .is_required = true,
+				     .failed_line = &line,
+				     .lost_cases = lost_cases };
 
 	if (compile_list(scope, specs, fields, err))
 		return true;
@@ -458,7 +459,7 @@ bool fields_compile(const struct resolver *resolver, struct roots *roots,
 	return false;
 }
 
-bool fields_try_path(const struct scope *scope, const struct path *path, struct field *field,
+bool fields_try_path(const struct field_scope *scope, const struct path *path, struct field *field,
 		     struct error *err)
 {
 	struct field_form form = { .path = *path, .with_names = true };

@@ -3,11 +3,12 @@
 
 #include "symgen/compile/field_scope.h"
 
-/* Leaves out the optional fields that do not resolve, and notes in ROOTS what the others need. */
-bool fields_compile(const struct resolver *resolver, struct roots *roots,
+/* Leaves out the optional fields that do not resolve, and notes in ARGUMENTS what the others need.
+ */
+bool fields_compile(const struct resolver *resolver, struct probe_arguments *arguments,
 		    const struct field_spec_list *specs, struct field_list *fields,
 		    unsigned *failed_line, struct lost_cases *lost_cases, struct error *err);
 
 /* The field that PATH alone would give in a user's spec. SCOPE must have an `element`. */
-bool fields_try_path(const struct scope *scope, const struct path *path, struct field *field,
+bool fields_try_path(const struct field_scope *scope, const struct path *path, struct field *field,
 		     struct error *err);

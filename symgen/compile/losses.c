@@ -45,7 +45,7 @@ bool losses_name_groups(const struct profile *profile, struct buffer *out)
 }
 
 /* The Objecter in an OSD is no reason to give up the OSD. */
-static bool has_other_source(const struct loss *loss, const struct profile *profile,
+static bool has_other_source(const struct probe_loss *loss, const struct profile *profile,
 			     const struct spec_set *specs)
 {
 	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
@@ -59,20 +59,21 @@ static bool has_other_source(const struct loss *loss, const struct profile *prof
 	return false;
 }
 
-static bool refuse_strictly(const struct losses *losses, const struct profile *profile,
+static bool refuse_strictly(const struct probe_losses *losses, const struct profile *profile,
 			    struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer groups = { 0 };
 
 	losses_name_groups(profile, &groups);
 	error_set(err, "its profile would lack %s, which --strict forbids", buffer_string(&groups));
-	for (const struct loss *loss = losses->items; loss < losses->items + losses->count; loss++)
+	for (const struct probe_loss *loss = losses->items; loss < losses->items + losses->count;
+	     loss++)
 		error_remedy(err, "The probe %s is unavailable: %s", loss->probe->name,
 			     loss->why.message);
 	return false;
 }
 
-static void warn(const struct loss *loss, const struct profile *profile)
+static void warn(const struct probe_loss *loss, const struct profile *profile)
 {
 	struct error warning = loss->why;
 
@@ -84,11 +85,11 @@ static void warn(const struct loss *loss, const struct profile *profile)
 	log_error_as_warning(&warning);
 }
 
-bool losses_judge(const struct losses *losses, const struct profile *profile,
+bool losses_check(const struct probe_losses *losses, const struct profile *profile,
 		  const struct spec_set *specs, struct error *err)
 {
 	for (size_t i = 0; i < losses->count; i++) {
-		const struct loss *loss = &losses->items[i];
+		const struct probe_loss *loss = &losses->items[i];
 
 		if (!loss->is_required || has_other_source(loss, profile, specs))
 			continue;

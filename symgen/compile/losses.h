@@ -3,7 +3,7 @@
 
 #include "symgen/compile/spec/spec.h"
 
-struct loss {
+struct probe_loss {
 	const struct spec *spec;
 	const struct probe_spec *probe;
 	unsigned line;
@@ -12,13 +12,13 @@ struct loss {
 };
 
 /* A zeroed struct has none. */
-struct losses {
-	struct loss *items;
+struct probe_losses {
+	struct probe_loss *items;
 	size_t count;
 };
 
 /* Decides whether the finished PROFILE may be written with LOSSES, and if so warns of each. */
-bool losses_judge(const struct losses *losses, const struct profile *profile,
+bool losses_check(const struct probe_losses *losses, const struct profile *profile,
 		  const struct spec_set *specs, struct error *err);
 
 /* Whether PROFILE has an unavailable probe in GROUP. */

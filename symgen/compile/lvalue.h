@@ -8,7 +8,7 @@
  * The object is offsets[0] bytes into the parameter itself. With each load, what lies there is a
  * pointer, and the object is the next offset from where that points.
  */
-struct place {
+struct lvalue {
 	Dwarf_Die type;	       /* bare */
 	unsigned dimension;    /* of an array type, how many have been indexed already */
 	const char *parameter; /* NULL for the pointer to an element of a container */
@@ -27,35 +27,35 @@ struct resolver {
 	size_t container_count;
 };
 
-struct place place_of_parameter(Dwarf_Die *parameter);
+struct lvalue lvalue_of_parameter(Dwarf_Die *parameter);
 /* An element like ELEMENT, at the address that a profile calls `item`. */
-struct place place_of_item(const struct place *element);
+struct lvalue lvalue_of_item(const struct lvalue *element);
 
 /* Takes the steps of PATH from FIRST on. A place is never left at a reference. */
-bool place_follow(const struct resolver *resolver, struct place *place, const struct path *path,
-		  size_t first, struct error *err);
-bool place_cast(const struct resolver *resolver, struct place *place, const char *type_name,
-		struct error *err);
+bool lvalue_follow(const struct resolver *resolver, struct lvalue *lvalue, const struct path *path,
+		   size_t first, struct error *err);
+bool lvalue_cast(const struct resolver *resolver, struct lvalue *lvalue, const char *type_name,
+		 struct error *err);
 
 /*
  * Steps into classes that only wrap one thing, and from a smart pointer to its pointer. It stops
  * at any other container, and gives that in *CONTAINER, which is otherwise NULL.
  */
-bool place_unwrap(const struct resolver *resolver, struct place *place,
-		  const struct container_spec **container, struct error *err);
+bool lvalue_unwrap(const struct resolver *resolver, struct lvalue *lvalue,
+		   const struct container_spec **container, struct error *err);
 
 /* Steps through pointers, smart ones too, to a defined class. False if there is none. */
-bool place_enter_class(const struct resolver *resolver, struct place *place);
-/* Whether PLACE holds a pointer, or a USDT argument that could be one. */
-bool place_may_point(const struct place *place);
+bool lvalue_enter_class(const struct resolver *resolver, struct lvalue *lvalue);
+/* Whether LVALUE holds a pointer, or a USDT argument that could be one. */
+bool lvalue_may_point(const struct lvalue *lvalue);
 
 /* Steps from the links of a node of OBJECT, which is a CONTAINER, to the element after them. */
-bool place_enter_node(const struct resolver *resolver, struct place *node,
-		      const struct container_spec *container, const struct place *object,
-		      struct error *err);
+bool lvalue_enter_node(const struct resolver *resolver, struct lvalue *node,
+		       const struct container_spec *container, const struct lvalue *object,
+		       struct error *err);
 /* Steps to the first element of a C array. *LENGTH is 0 if the array does not state one. */
-void place_enter_array(struct place *place, uint64_t *length);
+void lvalue_enter_array(struct lvalue *lvalue, uint64_t *length);
 /* Steps to what a pointer points to. */
-bool place_load(struct place *place, struct error *err);
-bool place_size(const struct resolver *resolver, const struct place *place, uint64_t *size_bytes,
-		struct error *err);
+bool lvalue_load(struct lvalue *lvalue, struct error *err);
+bool lvalue_size(const struct resolver *resolver, const struct lvalue *lvalue, uint64_t *size_bytes,
+		 struct error *err);

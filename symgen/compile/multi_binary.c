@@ -4,24 +4,24 @@
 
 #define MAX_FILES_NAMED 8
 
-bool roaming_suits(const struct spec *spec)
+bool multi_binary_applies_to(const struct spec *spec)
 {
 	return !spec->markers.count && spec->probe_count;
 }
 
-bool roaming_is_on(const struct spec_set *specs)
+bool multi_binary_is_on(const struct spec_set *specs)
 {
 	for (size_t i = 0; i < specs->count; i++) {
-		if (specs->items[i].roams)
+		if (specs->items[i].is_multi_binary)
 			return true;
 	}
 	return false;
 }
 
-bool roaming_needs_dwarf(const struct spec_set *specs)
+bool multi_binary_needs_dwarf(const struct spec_set *specs)
 {
 	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
-		for (size_t i = 0; spec->roams && i < spec->probe_count; i++) {
+		for (size_t i = 0; spec->is_multi_binary && i < spec->probe_count; i++) {
 			if (!usdt_is_name(spec->probes[i].functions.items[0]))
 				return true;
 		}
@@ -29,7 +29,7 @@ bool roaming_needs_dwarf(const struct spec_set *specs)
 	return false;
 }
 
-static bool explain_absence(struct module_set *modules, const struct pool_file *const *files,
+static bool explain_absence(struct module_set *modules, const struct known_file *const *files,
 			    size_t file_count, const struct spec *spec,
 			    const struct probe_spec *probe, struct error *err)
 {
@@ -104,12 +104,13 @@ static const struct probe_spec *find_absent(const struct spec *spec, const struc
 	return fits ? NULL : spec->probes;
 }
 
-bool roaming_check_probes(const struct spec_set *specs, const struct name_list *placed,
-			  struct module_set *modules, const struct pool_file *const *files,
-			  size_t file_count, struct error *err)
+bool multi_binary_check_probes(const struct spec_set *specs, const struct name_list *placed,
+			       struct module_set *modules, const struct known_file *const *files,
+			       size_t file_count, struct error *err)
 {
 	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
-		const struct probe_spec *absent = spec->roams ? find_absent(spec, placed) : NULL;
+		const struct probe_spec *absent =
+			spec->is_multi_binary ? find_absent(spec, placed) : NULL;
 
 		if (absent)
 			return explain_absence(modules, files, file_count, spec, absent, err);
@@ -117,11 +118,11 @@ bool roaming_check_probes(const struct spec_set *specs, const struct name_list *
 	return true;
 }
 
-bool roaming_check_spans(const struct spec_set *specs, const struct name_list *placed,
-			 const struct profile_list *profiles, struct error *err)
+bool multi_binary_check_spans(const struct spec_set *specs, const struct name_list *placed,
+			      const struct profile_list *profiles, struct error *err)
 {
 	for (const struct spec *spec = specs->items; spec < specs->items + specs->count; spec++) {
-		for (size_t i = 0; spec->roams && i < spec->span_count; i++) {
+		for (size_t i = 0; spec->is_multi_binary && i < spec->span_count; i++) {
 			if (!check_span(spec, &spec->spans[i], placed, profiles, err))
 				return false;
 		}

@@ -8,18 +8,18 @@
 #include "symgen/dwarf/module.h"
 
 /* Whether SPEC would roam if there were several binaries. */
-bool roaming_suits(const struct spec *spec);
-bool roaming_is_on(const struct spec_set *specs);
+bool multi_binary_applies_to(const struct spec *spec);
+bool multi_binary_is_on(const struct spec_set *specs);
 /* Whether a spec that roams has a probe that only debug data can find. */
-bool roaming_needs_dwarf(const struct spec_set *specs);
+bool multi_binary_needs_dwarf(const struct spec_set *specs);
 
 /*
  * PLACED names the probes whose functions some binary has. Fails if it lacks a required probe, or
  * all the probes of a spec. The error then suggests names from the FILE_COUNT FILES.
  */
-bool roaming_check_probes(const struct spec_set *specs, const struct name_list *placed,
-			  struct module_set *modules, const struct pool_file *const *files,
-			  size_t file_count, struct error *err);
+bool multi_binary_check_probes(const struct spec_set *specs, const struct name_list *placed,
+			       struct module_set *modules, const struct known_file *const *files,
+			       size_t file_count, struct error *err);
 /* Fails if the probes of a span were placed, but none of the PROFILES has them all. */
-bool roaming_check_spans(const struct spec_set *specs, const struct name_list *placed,
-			 const struct profile_list *profiles, struct error *err);
+bool multi_binary_check_spans(const struct spec_set *specs, const struct name_list *placed,
+			      const struct profile_list *profiles, struct error *err);

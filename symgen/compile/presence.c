@@ -29,7 +29,8 @@ static bool has_rodata(const struct module *module)
 }
 
 /* A symbol of a member function NAME, or of a clone or a part of it; or NULL. */
-static const struct symbol *find_symbol(const struct module *module, const struct name *name)
+static const struct symbol *find_symbol(const struct module *module,
+					const struct qualified_name *name)
 {
 	RELEASED_BY(buffer_release) struct buffer mangled = { 0 };
 
@@ -49,7 +50,7 @@ static const struct symbol *find_symbol(const struct module *module, const struc
 static bool has_function(struct module *module, const char *text)
 {
 	RELEASED_BY(function_release) struct function function = { 0 };
-	RELEASED_BY(name_release) struct name name = { 0 };
+	RELEASED_BY(name_release) struct qualified_name name = { 0 };
 	struct error err;
 
 	if (!name_parse(&name, text, strlen(text), &err))
@@ -61,7 +62,7 @@ static bool has_function(struct module *module, const char *text)
 }
 
 /* A later release may word its texts differently. Other files' debug data is not worth fetching. */
-static bool debug_data_has_part(struct module *module, const struct spec *spec)
+static bool debug_data_has_any_function(struct module *module, const struct spec *spec)
 {
 	struct error err;
 
@@ -103,7 +104,7 @@ bool presence_find_specs(const struct spec_set *specs, struct module *module,
 		if (result == MARKER_UNKNOWN)
 			return error_wrap(err, "cannot tell what it holds");
 		if (result == MARKER_ABSENT && !(spec->is_built_in && spec_is_partial(spec) &&
-						 debug_data_has_part(module, spec)))
+						 debug_data_has_any_function(module, spec)))
 			continue;
 		if (spec->is_built_in && spec->probe_count && !check_section_table(file, err))
 			return false;
@@ -118,9 +119,9 @@ bool presence_confirm_nothing(struct module *module, struct error *err)
 	       error_wrap(err, "cannot tell what it holds, as it has no .rodata");
 }
 
-static bool contradict(struct error *err, const char *kind, const char *evidence)
+static bool contradict(struct error *err, const char *kind, const char *found)
 {
-	error_set(err, "%s, though the file has the %s '%s'", err->message, kind, evidence);
+	error_set(err, "%s, though the file has the %s '%s'", err->message, kind, found);
 	return error_remedy(err, "Compile and link all of it with -g.");
 }
 
@@ -129,7 +130,7 @@ bool presence_confirm_absent(const struct module *module, const struct probe_spe
 {
 	for (size_t i = 0; i < probe->functions.count; i++) {
 		const char *text = probe->functions.items[i];
-		RELEASED_BY(name_release) struct name name = { 0 };
+		RELEASED_BY(name_release) struct qualified_name name = { 0 };
 		const struct symbol *symbol = NULL;
 		struct error ignored;
 

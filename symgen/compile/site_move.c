@@ -9,10 +9,10 @@
 #include "symgen/elf/code/machine_code.h"
 
 /* One site that is being placed. */
-struct mover {
+struct site_mover {
 	const struct site_moves *moves;
 	const struct spec *spec;
-	const struct roots *roots;
+	const struct probe_arguments *arguments;
 	const struct binary *binary;
 	const struct probe *probe;
 	struct site *site;
@@ -20,7 +20,7 @@ struct mover {
 };
 
 /* A place for it, and the instructions that lie between there and the call's start. */
-struct candidate {
+struct site_candidate {
 	int64_t distance_bytes;
 	struct effects passed[MAX_RUN_STEPS];
 	size_t passed_count;
@@ -38,7 +38,7 @@ static bool must_keep_order(const struct spec *spec, const char *a, const char *
 }
 
 /* The kernel runs the probes of one instruction in an order of its own, so sites may not meet. */
-static bool check_order(const struct mover *mover, uint64_t to_offset, struct error *err)
+static bool check_order(const struct site_mover *mover, uint64_t to_offset, struct error *err)
 {
 	uint64_t from_offset = mover->site->file_offset;
 
@@ -57,18 +57,18 @@ static bool check_order(const struct mover *mover, uint64_t to_offset, struct er
 	return true;
 }
 
-static bool is_lost(const struct mover *mover, const struct candidate *candidate,
+static bool is_lost(const struct site_mover *mover, const struct site_candidate *candidate,
 		    const struct argument *argument)
 {
 	for (size_t i = 0; i < candidate->passed_count; i++) {
-		if (argument_is_disturbed(argument, &mover->probe->fields,
+		if (argument_is_clobbered(argument, &mover->probe->fields,
 					  mover->binary->file->architecture, &candidate->passed[i]))
 			return true;
 	}
 	return false;
 }
 
-static bool check_arguments(const struct mover *mover, struct candidate *candidate,
+static bool check_arguments(const struct site_mover *mover, struct site_candidate *candidate,
 			    struct error *err)
 {
 	for (size_t i = 0; i < mover->site->argument_count; i++) {
@@ -76,7 +76,7 @@ static bool check_arguments(const struct mover *mover, struct candidate *candida
 
 		if (!is_lost(mover, candidate, argument))
 			continue;
-		if (roots_is_required(mover->roots, argument->name))
+		if (arguments_is_required(mover->arguments, argument->name))
 			return error_set(err, "%s, or what is read through it, may be different",
 					 argument->name);
 		candidate->lost_arguments++;
@@ -85,15 +85,15 @@ static bool check_arguments(const struct mover *mover, struct candidate *candida
 }
 
 /* DIRECTION is 1 or -1. ERR says what is wrong on that side. */
-static bool find_candidate(const struct mover *mover, int direction, struct candidate *candidate,
-			   struct error *err)
+static bool find_candidate(const struct site_mover *mover, int direction,
+			   struct site_candidate *candidate, struct error *err)
 {
 	const struct straight_run *run = &mover->run;
 	uint64_t offset = mover->site->file_offset;
 	size_t at = run->site;
 	struct error ignored;
 
-	*candidate = (struct candidate){ 0 };
+	*candidate = (struct site_candidate){ 0 };
 	do {
 		size_t next = at + (size_t)direction;
 
@@ -114,7 +114,7 @@ static bool find_candidate(const struct mover *mover, int direction, struct cand
 	       check_arguments(mover, candidate, err);
 }
 
-static void move_to(const struct mover *mover, const struct candidate *candidate)
+static void move_to(const struct site_mover *mover, const struct site_candidate *candidate)
 {
 	const char *program_counter = mover->binary->file->architecture->program_counter;
 	struct site *site = mover->site;
@@ -147,7 +147,7 @@ static void move_to(const struct mover *mover, const struct candidate *candidate
 }
 
 /* A call is a site that some hosts will refuse, but that is better than a field that is lost. */
-static size_t drawback(const struct mover *mover, const struct candidate *candidate)
+static size_t penalty(const struct site_mover *mover, const struct site_candidate *candidate)
 {
 	return 2 * candidate->lost_arguments +
 	       site_may_break_shadow_stack(mover->binary->file,
@@ -155,27 +155,28 @@ static size_t drawback(const struct mover *mover, const struct candidate *candid
 }
 
 /* Takes only a place whose drawback is below LIMIT. */
-static bool move(struct mover *mover, struct instance *instance, size_t limit, struct error *err)
+static bool move(struct site_mover *mover, struct instance *instance, size_t limit,
+		 struct error *err)
 {
 	struct error why_not_after, why_not_before;
-	struct candidate after, before;
+	struct site_candidate after, before;
 	bool has_after, has_before;
 
-	if (!straight_run_find(mover->roots->module, instance, &mover->run, err))
+	if (!straight_run_find(mover->arguments->module, instance, &mover->run, err))
 		return false;
 	has_after = find_candidate(mover, 1, &after, &why_not_after);
 	has_before = find_candidate(mover, -1, &before, &why_not_before);
 	if (!has_after && !has_before)
 		return error_set(err, "before it, %s; after it, %s", why_not_before.message,
 				 why_not_after.message);
-	if (has_before && (!has_after || drawback(mover, &before) < drawback(mover, &after)))
+	if (has_before && (!has_after || penalty(mover, &before) < penalty(mover, &after)))
 		after = before;
-	if (drawback(mover, &after) < limit)
+	if (penalty(mover, &after) < limit)
 		move_to(mover, &after);
 	return true;
 }
 
-static bool place_site(struct mover *mover, size_t index, struct error *err)
+static bool place_site(struct site_mover *mover, size_t index, struct error *err)
 {
 	const struct elf_file *elf = mover->binary->file;
 	uint64_t offset = mover->site->file_offset;
@@ -183,9 +184,9 @@ static bool place_site(struct mover *mover, size_t index, struct error *err)
 	struct error why;
 
 	/* A USDT probe's semaphore and arguments belong to the place that its note names. */
-	if (mover->roots->usdt.site_count)
+	if (mover->arguments->usdt.site_count)
 		return site_check_safe(elf, offset, err) && check_order(mover, offset, err);
-	instance = &mover->roots->function.instances.items[index];
+	instance = &mover->arguments->function.instances.items[index];
 	if (site_check_safe(elf, offset, err)) {
 		if (site_may_break_shadow_stack(elf, offset))
 			move(mover, instance, 1, &why);
@@ -200,14 +201,15 @@ static bool place_site(struct mover *mover, size_t index, struct error *err)
 			    "may be different 'optional: true'.");
 }
 
-bool sites_make_safe(struct site_moves *moves, const struct spec *spec, const struct roots *roots,
-		     struct probe *probe, struct error *err)
+bool sites_make_safe(struct site_moves *moves, const struct spec *spec,
+		     const struct probe_arguments *arguments, struct probe *probe,
+		     struct error *err)
 {
-	struct mover mover = { .moves = moves,
-			       .spec = spec,
-			       .roots = roots,
-			       .binary = roots->module->binary,
-			       .probe = probe };
+	struct site_mover mover = { .moves = moves,
+				    .spec = spec,
+				    .arguments = arguments,
+				    .binary = arguments->module->binary,
+				    .probe = probe };
 	size_t first = moves->count;
 
 	for (size_t i = 0; i < probe->site_count; i++) {

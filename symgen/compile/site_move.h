@@ -19,6 +19,8 @@ struct site_moves {
 	size_t count;
 };
 
-/* PROBE, of SPEC, has the sites and fields that ROOTS gave. MOVES gets its sites if it succeeds. */
-bool sites_make_safe(struct site_moves *moves, const struct spec *spec, const struct roots *roots,
-		     struct probe *probe, struct error *err);
+/* PROBE, of SPEC, has the sites and fields that ARGUMENTS gave. MOVES gets its sites if it
+ * succeeds. */
+bool sites_make_safe(struct site_moves *moves, const struct spec *spec,
+		     const struct probe_arguments *arguments, struct probe *probe,
+		     struct error *err);

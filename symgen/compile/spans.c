@@ -14,8 +14,8 @@ static size_t count_left_out(const struct spec *spec, const struct name_list *na
 		const struct probe_spec *probe = &spec->probes[i];
 
 		count += name_list_contains(names, probe->name) &&
-			 (probe->is_optional || probe->costs_only_group || probe->markers.count ||
-			  spec->roams) &&
+			 (probe->is_optional || probe->is_group_optional || probe->markers.count ||
+			  spec->is_multi_binary) &&
 			 !profile_find_probe(profile, probe->name);
 	}
 	return count;

@@ -53,7 +53,7 @@ static void parse_arguments(struct module *module, struct usdt_probe *probe, str
 		argument->argument.name = argument_names[i];
 		if (!usdt_operand_parse(&context, argument->operand, &argument->type,
 					&argument->argument, &why))
-			argument->obstacle = arena_strdup(&probe->arena, why.message);
+			argument->why_unreadable = arena_strdup(&probe->arena, why.message);
 		probe->argument_count = max_u64(probe->argument_count, i + 1);
 		text += length;
 	}
@@ -138,7 +138,7 @@ bool usdt_probe_type(const struct usdt_probe *probe, const char *name, struct sc
 	for (size_t i = 0; i < probe->site_count; i++) {
 		const struct usdt_argument *argument = &probe->sites[i].arguments[index];
 
-		if (!argument->operand || argument->obstacle)
+		if (!argument->operand || argument->why_unreadable)
 			continue;
 		if (!model || (model->argument.is_constant && !argument->argument.is_constant))
 			model = argument;
@@ -150,7 +150,7 @@ bool usdt_probe_type(const struct usdt_probe *probe, const char *name, struct sc
 	for (size_t i = 0; i < probe->site_count; i++) {
 		const struct usdt_argument *argument = &probe->sites[i].arguments[index];
 
-		if (argument->operand && !argument->obstacle && !holds(*type, argument))
+		if (argument->operand && !argument->why_unreadable && !holds(*type, argument))
 			return error_set(err, "its sites disagree on the type of %s: %s and %s",
 					 name, model->operand, argument->operand);
 	}
@@ -164,9 +164,9 @@ bool usdt_site_locate(const struct usdt_site *site, const char *name, struct arg
 
 	if (!found->operand)
 		return error_set(err, "the site at 0x%" PRIx64 " has no %s", site->vaddr, name);
-	if (found->obstacle)
+	if (found->why_unreadable)
 		return error_set(err, "%s is %.80s at 0x%" PRIx64 ", and %s", name, found->operand,
-				 site->vaddr, found->obstacle);
+				 site->vaddr, found->why_unreadable);
 	*argument = found->argument;
 	return true;
 }

@@ -8,9 +8,9 @@
 #define USDT_MAX_ARGUMENTS 12
 
 struct usdt_argument {
-	const char *operand;	 /* as the note has it; NULL if the site has fewer */
-	const char *obstacle;	 /* why it cannot be read, or NULL */
-	struct scalar_type type; /* of no kind if a field cannot have it */
+	const char *operand;	    /* as the note has it; NULL if the site has fewer */
+	const char *why_unreadable; /* why it cannot be read, or NULL */
+	struct scalar_type type;    /* of no kind if a field cannot have it */
 	struct argument argument;
 };
 

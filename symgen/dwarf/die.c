@@ -6,18 +6,18 @@
 
 #include "schema/base/memory.h"
 
-struct debug_image *die_image(const Dwarf_Die *die)
+struct debug_sections *die_sections(const Dwarf_Die *die)
 {
-	return debug_image_of(dwarf_getelf(dwarf_cu_getdwarf(die->cu)));
+	return debug_sections_of(dwarf_getelf(dwarf_cu_getdwarf(die->cu)));
 }
 
 void die_note_damage(Dwarf_Die *die, const char *what)
 {
 	/* A zeroed DIE stands for void. */
-	struct debug_image *image = die->cu ? die_image(die) : NULL;
+	struct debug_sections *sections = die->cu ? die_sections(die) : NULL;
 
-	if (image && !image->damage[0])
-		snprintf(image->damage, sizeof(image->damage), "%s the entry at 0x%llx", what,
+	if (sections && !sections->damage[0])
+		snprintf(sections->damage, sizeof(sections->damage), "%s the entry at 0x%llx", what,
 			 (unsigned long long)dwarf_dieoffset(die));
 }
 

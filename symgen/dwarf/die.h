@@ -19,7 +19,7 @@
 	for (Dwarf_Die child##_storage, *(child) = die_first_child(parent, &child##_storage); \
 	     (child); (child) = die_next_sibling(child))
 
-struct debug_image *die_image(const Dwarf_Die *die);
+struct debug_sections *die_sections(const Dwarf_Die *die);
 /* WHAT is the part of DIE that could not be read, such as "the location of". */
 void die_note_damage(Dwarf_Die *die, const char *what);
 

@@ -3,13 +3,13 @@
 #include "schema/base/cursor.h"
 
 /* The stack is one term deep, which is all that a profile can hold. */
-struct machine {
-	const struct frame *frame;
+struct expression_machine {
+	const struct expression_frame *frame;
 	bool has_term;
 	struct storage result;
 };
 
-static bool push(struct machine *machine, struct term term)
+static bool push(struct expression_machine *machine, struct location_term term)
 {
 	if (machine->has_term)
 		return false;
@@ -18,7 +18,7 @@ static bool push(struct machine *machine, struct term term)
 	return true;
 }
 
-static bool add(struct machine *machine, uint64_t number)
+static bool add(struct expression_machine *machine, uint64_t number)
 {
 	int64_t *last = &machine->result.term.offsets[machine->result.term.loads];
 
@@ -26,32 +26,32 @@ static bool add(struct machine *machine, uint64_t number)
 	return machine->has_term;
 }
 
-static bool push_constant(struct machine *machine, uint64_t number)
+static bool push_constant(struct expression_machine *machine, uint64_t number)
 {
-	return push(machine, (struct term){ 0 }) && add(machine, number);
+	return push(machine, (struct location_term){ 0 }) && add(machine, number);
 }
 
 /* Only a general register. The program counter's number stands for the return address. */
-static bool push_register(struct machine *machine, uint64_t number)
+static bool push_register(struct expression_machine *machine, uint64_t number)
 {
 	const struct architecture *architecture = machine->frame->architecture;
 	const struct cpu_register *base = register_by_dwarf_number(architecture, number);
 
 	return base && base != register_program_counter(architecture) &&
-	       push(machine, (struct term){ .base = base });
+	       push(machine, (struct location_term){ .base = base });
 }
 
 /*
  * Wherever the file is loaded, VADDR keeps its distance from the probe. A variable is refused: the
  * dynamic linker may have put another file's copy in its place.
  */
-static bool push_address(struct machine *machine, uint64_t vaddr)
+static bool push_address(struct expression_machine *machine, uint64_t vaddr)
 {
-	const struct frame *frame = machine->frame;
+	const struct expression_frame *frame = machine->frame;
 	const struct cpu_register *base = register_program_counter(frame->architecture);
 
 	return binary_is_read_only(frame->binary, vaddr) &&
-	       push(machine, (struct term){ .base = base }) &&
+	       push(machine, (struct location_term){ .base = base }) &&
 	       add(machine, vaddr - frame->probe_vaddr);
 }
 
@@ -68,7 +68,7 @@ static struct cursor block_of(const Dwarf_Op *operation)
 }
 
 /* Only that of a register. */
-static bool push_entry_value(struct machine *machine, const Dwarf_Op *operation)
+static bool push_entry_value(struct expression_machine *machine, const Dwarf_Op *operation)
 {
 	struct cursor bytes = block_of(operation);
 	Dwarf_Op inner = { .atom = (uint8_t)cursor_uint(&bytes, 1) };
@@ -80,7 +80,7 @@ static bool push_entry_value(struct machine *machine, const Dwarf_Op *operation)
 	       register_operand(&inner, &number) && push_register(machine, number);
 }
 
-static bool push_implicit_value(struct machine *machine, const Dwarf_Op *operation)
+static bool push_implicit_value(struct expression_machine *machine, const Dwarf_Op *operation)
 {
 	struct cursor bytes = block_of(operation);
 
@@ -88,16 +88,16 @@ static bool push_implicit_value(struct machine *machine, const Dwarf_Op *operati
 	       push_constant(machine, cursor_uint(&bytes, operation->number));
 }
 
-static bool load(struct machine *machine)
+static bool load(struct expression_machine *machine)
 {
-	struct term *term = &machine->result.term;
+	struct location_term *term = &machine->result.term;
 
 	return machine->has_term && term->base && ++term->loads < REF_MAX_OFFSETS;
 }
 
-static bool step(struct machine *machine, const Dwarf_Op *operation)
+static bool step(struct expression_machine *machine, const Dwarf_Op *operation)
 {
-	const struct frame *frame = machine->frame;
+	const struct expression_frame *frame = machine->frame;
 	unsigned atom = operation->atom;
 	uint64_t number;
 
@@ -153,10 +153,10 @@ bool storage_advance(struct storage *storage, uint64_t offset_bytes, unsigned si
 	return offset_bytes < sizeof(uint64_t) && offset_bytes + size_bytes <= sizeof(uint64_t);
 }
 
-static bool evaluate(const struct frame *frame, const Dwarf_Op *operations, size_t count,
+static bool evaluate(const struct expression_frame *frame, const Dwarf_Op *operations, size_t count,
 		     struct storage *storage)
 {
-	struct machine machine = { .frame = frame, .result.in_memory = true };
+	struct expression_machine machine = { .frame = frame, .result.in_memory = true };
 
 	for (size_t i = 0; i < count; i++) {
 		if (!step(&machine, &operations[i]))
@@ -166,7 +166,7 @@ static bool evaluate(const struct frame *frame, const Dwarf_Op *operations, size
 	return machine.has_term;
 }
 
-bool expression_locate(const struct frame *frame, const struct expression *expression,
+bool expression_locate(const struct expression_frame *frame, const struct expression *expression,
 		       uint64_t offset_bytes, unsigned size_bytes, struct storage *storage)
 {
 	const Dwarf_Op *operations = expression->operations;

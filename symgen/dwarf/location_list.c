@@ -155,7 +155,7 @@ static bool decode(struct location_list *list, struct cursor bytes)
 
 static struct cursor section_from(struct location_list *list, const char *name, uint64_t offset)
 {
-	const Elf_Data *data = debug_image_section(die_image(&list->die), name);
+	const Elf_Data *data = debug_sections_find(die_sections(&list->die), name);
 	struct cursor bytes = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
 
 	cursor_bytes(&bytes, offset);

@@ -14,10 +14,10 @@ static void unload_dwarf(struct module *module)
 	dwarf_cfi_end(TAKE(module->frames));
 	dwarf_end(TAKE(module->dwarf));
 	dwarf_end(TAKE(module->alternate));
-	if (module->image)
-		debug_image_destroy(TAKE(module->image));
-	if (module->alternate_image)
-		debug_image_destroy(TAKE(module->alternate_image));
+	if (module->sections)
+		debug_sections_destroy(TAKE(module->sections));
+	if (module->alternate_sections)
+		debug_sections_destroy(TAKE(module->alternate_sections));
 }
 
 static void destroy(struct module *module)
@@ -55,13 +55,13 @@ static struct module *kept_or_new(struct module_set *set, struct binary *binary,
 	*is_new = true;
 	module = NEW(struct module);
 	module->binary = binary;
-	module->pool = set->pool;
+	module->known = set->known;
 	return module;
 }
 
-struct module *module_open(struct module_set *set, const struct pool_file *file, struct error *err)
+struct module *module_open(struct module_set *set, const struct known_file *file, struct error *err)
 {
-	struct binary *binary = pool_file_open_binary(file, err);
+	struct binary *binary = known_file_open_binary(file, err);
 	bool is_new;
 
 	for (size_t i = 0; i < set->library_count; i++)
@@ -82,7 +82,7 @@ struct module *module_open_library(struct module_set *set, const struct module *
 				   const char *name, struct error *err)
 {
 	bool is_new, is_assumed;
-	struct binary *binary = library_find(user->binary, name, set->pool, &is_assumed, err);
+	struct binary *binary = library_find(user->binary, name, set->known, &is_assumed, err);
 	struct module *module;
 
 	if (!binary)
@@ -100,12 +100,12 @@ struct module *module_open_library(struct module_set *set, const struct module *
 
 static bool check_damage(const struct module *module, struct error *err)
 {
-	if (module->image && module->image->damage[0])
+	if (module->sections && module->sections->damage[0])
 		error_set(err, "the DWARF of %s is damaged: cannot read %s",
-			  module->debug_file->path, module->image->damage);
-	else if (module->alternate_image && module->alternate_image->damage[0])
+			  module->debug_file->path, module->sections->damage);
+	else if (module->alternate_sections && module->alternate_sections->damage[0])
 		error_set(err, "the DWARF in the dwz file of %s is damaged: cannot read %s",
-			  module->debug_file->path, module->alternate_image->damage);
+			  module->debug_file->path, module->alternate_sections->damage);
 	else
 		return true;
 	return error_remedy(err, "Copy or unpack it again. If it is whole, build symgen with a "
@@ -129,7 +129,7 @@ bool module_load_symbols(struct module *module, struct error *err)
 		return true;
 	if (!module->debug_file)
 		module->debug_file =
-			debug_sections_exist(own) ? own : debug_file_find(own, module->pool, err);
+			debug_sections_exist(own) ? own : debug_file_find(own, module->known, err);
 	if (!module->debug_file)
 		return false;
 	if (symbol_table_load(&module->symbols, module->debug_file, ".symtab") ||
@@ -139,7 +139,7 @@ bool module_load_symbols(struct module *module, struct error *err)
 			 module->debug_file->path);
 }
 
-static Dwarf *begin_dwarf(const struct elf_file *file, struct debug_image **image,
+static Dwarf *begin_dwarf(const struct elf_file *file, struct debug_sections **sections,
 			  struct error *err)
 {
 	GElf_Shdr header;
@@ -151,9 +151,9 @@ static Dwarf *begin_dwarf(const struct elf_file *file, struct debug_image **imag
 		error_remedy(err, "Run dwz without --dwarf-5.");
 		return NULL;
 	}
-	*image = debug_image_create(file, err);
-	dwarf = *image ? dwarf_begin_elf((*image)->elf, DWARF_C_READ, NULL) : NULL;
-	if (*image && !dwarf)
+	*sections = debug_sections_create(file, err);
+	dwarf = *sections ? dwarf_begin_elf((*sections)->elf, DWARF_C_READ, NULL) : NULL;
+	if (*sections && !dwarf)
 		error_set(err, "cannot read the DWARF of %s: %s", file->path, dwarf_errmsg(-1));
 	return dwarf;
 }
@@ -197,8 +197,8 @@ static bool load_alternate(struct module *module, struct error *err)
 				 module->debug_file->path);
 	buffer_append_hex(&build_id, id, (size_t)length);
 	file = debug_file_find_alternate(module->debug_file, name, buffer_string(&build_id),
-					 module->pool, err);
-	module->alternate = file ? begin_dwarf(file, &module->alternate_image, err) : NULL;
+					 module->known, err);
+	module->alternate = file ? begin_dwarf(file, &module->alternate_sections, err) : NULL;
 	if (module->alternate)
 		dwarf_setalt(module->dwarf, module->alternate);
 	return module->alternate != NULL;
@@ -211,7 +211,7 @@ bool module_load_dwarf(struct module *module, struct error *err)
 	if (!module_load_symbols(module, err))
 		return false;
 	log_debug("reading %s", module->debug_file->path);
-	module->dwarf = begin_dwarf(module->debug_file, &module->image, err);
+	module->dwarf = begin_dwarf(module->debug_file, &module->sections, err);
 	if (!module->dwarf || !load_alternate(module, err) || !check_units(module, err)) {
 		unload_dwarf(module);
 		return false;
@@ -246,22 +246,23 @@ void module_list_units(const struct module *module, struct die_list *units)
 	}
 }
 
-static bool strings_contain(const struct debug_image *image, const char *word, size_t length)
+static bool strings_contain(const struct debug_sections *sections, const char *word, size_t length)
 {
-	const Elf_Data *data = debug_image_section(image, ".debug_str");
+	const Elf_Data *data = debug_sections_find(sections, ".debug_str");
 
 	return !data || memmem(data->d_buf, data->d_size, word, length);
 }
 
-bool module_may_define(const struct module *module, const struct name *name)
+bool module_may_define(const struct module *module, const struct qualified_name *name)
 {
 	for (size_t i = 0; i < name->count; i++) {
 		const char *word = name->parts[i];
 		size_t length = strcspn(word, "<( ");
 
-		if (length > LONGEST_INLINE_NAME && !strings_contain(module->image, word, length) &&
-		    !(module->alternate_image &&
-		      strings_contain(module->alternate_image, word, length)))
+		if (length > LONGEST_INLINE_NAME &&
+		    !strings_contain(module->sections, word, length) &&
+		    !(module->alternate_sections &&
+		      strings_contain(module->alternate_sections, word, length)))
 			return false;
 	}
 	return true;

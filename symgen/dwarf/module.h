@@ -17,7 +17,7 @@
 
 struct module {
 	struct binary *binary;
-	struct pool *pool;
+	struct known_files *known;
 	bool has_warned; /* a library: the user has been told why it cannot be searched */
 	bool is_in_use;	 /* a library: it has been searched since the last module_open */
 
@@ -26,9 +26,9 @@ struct module {
 	struct symbol_table symbols;
 
 	/* After module_load_dwarf. */
-	struct debug_image *image;
+	struct debug_sections *sections;
 	Dwarf *dwarf;
-	struct debug_image *alternate_image; /* of the dwz file, or NULL */
+	struct debug_sections *alternate_sections; /* of the dwz file, or NULL */
 	Dwarf *alternate;
 	Dwarf_CFI *frames;	   /* of the binary's .eh_frame, or NULL */
 	struct hash_map functions; /* unit_filter.c's: which units have code of which names */
@@ -36,7 +36,7 @@ struct module {
 
 /* Fill in the first member and zero the rest. */
 struct module_set {
-	struct pool *pool;
+	struct known_files *known;
 	struct module **libraries;
 	size_t library_count;
 };
@@ -44,7 +44,8 @@ struct module_set {
 void module_set_release(struct module_set *set);
 
 /* Errors name FILE. */
-struct module *module_open(struct module_set *set, const struct pool_file *file, struct error *err);
+struct module *module_open(struct module_set *set, const struct known_file *file,
+			   struct error *err);
 void module_close(struct module_set *set, struct module *module);
 /* The library NAME that USER needs. It belongs to SET. */
 struct module *module_open_library(struct module_set *set, const struct module *user,
@@ -69,4 +70,4 @@ bool module_has_code(const struct module *module, Dwarf_Die *function);
 /* Adds every unit. */
 void module_list_units(const struct module *module, struct die_list *units);
 /* False if the debug data lacks one of the words of NAME. Far quicker than a search. */
-bool module_may_define(const struct module *module, const struct name *name);
+bool module_may_define(const struct module *module, const struct qualified_name *name);

@@ -10,7 +10,7 @@
 #define ANONYMOUS_NAMESPACE "(anonymous namespace)"
 
 /* The scopes around a DIE, outermost first. */
-struct scopes {
+struct enclosing_scopes {
 	Dwarf_Die items[NAME_MAX_PARTS];
 	size_t count;
 };
@@ -35,7 +35,7 @@ static char *end_of_part(char *part)
 	return NULL;
 }
 
-bool name_parse(struct name *name, const char *text, size_t length, struct error *err)
+bool name_parse(struct qualified_name *name, const char *text, size_t length, struct error *err)
 {
 	char *part = name->storage = memory_printf("%.*s", (int)length, text);
 
@@ -61,7 +61,7 @@ bool name_parse(struct name *name, const char *text, size_t length, struct error
 	return error_set(err, "'%s' is not a C or C++ name", text);
 }
 
-void name_release(struct name *name)
+void name_release(struct qualified_name *name)
 {
 	free(name->storage);
 }
@@ -151,14 +151,14 @@ static Dwarf_Die declaration_of(Dwarf_Die *die)
 	return declaration;
 }
 
-struct children {
+struct scope_children {
 	void **addresses;
 	size_t count;
 };
 
 void scope_index_release(struct scope_index *index)
 {
-	struct children *children;
+	struct scope_children *children;
 
 	for (size_t position = 0; (children = hash_map_next(&index->by_scope, &position));) {
 		free((void *)children->addresses);
@@ -171,11 +171,11 @@ static bool indexed_child_around(struct scope_index *index, Dwarf_Die *parent, c
 				 Dwarf_Die *around)
 {
 	struct hash_key key = { .a = (uintptr_t)parent->addr };
-	struct children *children = hash_map_get(&index->by_scope, key);
+	struct scope_children *children = hash_map_get(&index->by_scope, key);
 	size_t low = 0, high;
 
 	if (!children) {
-		children = NEW(struct children);
+		children = NEW(struct scope_children);
 		hash_map_put(&index->by_scope, key, children);
 		DIE_FOR_EACH_CHILD(child, parent)
 			*APPEND(children->addresses, children->count) = child->addr;
@@ -209,7 +209,8 @@ static bool child_around(struct scope_index *index, Dwarf_Die *parent, const Dwa
 	return found;
 }
 
-static void find_scopes(struct scope_index *index, Dwarf_Die *die, struct scopes *scopes, int depth)
+static void find_scopes(struct scope_index *index, Dwarf_Die *die, struct enclosing_scopes *scopes,
+			int depth)
 {
 	Dwarf_Die declaration = declaration_of(die);
 	Dwarf_Die scope = die_unit(&declaration);
@@ -224,9 +225,9 @@ static void find_scopes(struct scope_index *index, Dwarf_Die *die, struct scopes
 	}
 }
 
-bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die)
+bool name_scopes_match(const struct qualified_name *name, size_t count, Dwarf_Die *die)
 {
-	struct scopes scopes;
+	struct enclosing_scopes scopes;
 	size_t matched = 0;
 
 	find_scopes(NULL, die, &scopes, 0);
@@ -243,7 +244,7 @@ bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die)
 
 void name_of_die(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
 {
-	struct scopes scopes;
+	struct enclosing_scopes scopes;
 
 	find_scopes(index, die, &scopes, 0);
 	for (size_t i = 0; i < scopes.count; i++)
@@ -253,7 +254,7 @@ void name_of_die(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
 
 bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out)
 {
-	struct scopes scopes;
+	struct enclosing_scopes scopes;
 
 	find_scopes(index, die, &scopes, 0);
 	for (Dwarf_Die *scope = scopes.items; scope < scopes.items + scopes.count; scope++) {
@@ -283,13 +284,14 @@ static bool next_mangled_name(const char **mangled, const char **start, size_t *
 	return true;
 }
 
-bool name_may_mangle_to(const struct name *name, const char *mangled)
+bool name_may_mangle_to(const struct qualified_name *name, const char *mangled)
 {
 	return !name->is_first_part_plain || strncmp(mangled, "_Z", 2) != 0 ||
 	       strstr(mangled, name->parts[0]);
 }
 
-bool name_starts_symbol(const struct name *name, size_t count, const struct symbol *symbol)
+bool name_starts_symbol(const struct qualified_name *name, size_t count,
+			const struct symbol *symbol)
 {
 	const char *mangled = symbol->name, *start;
 	size_t matched = 0, length;

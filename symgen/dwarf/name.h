@@ -13,15 +13,15 @@
 #define NAME_MAX_PARTS 16
 
 /* "a::b<c::d>::e" has the parts "a", "b<c::d>" and "e". There is at least one. */
-struct name {
+struct qualified_name {
 	char *storage;
 	const char *parts[NAME_MAX_PARTS];
 	size_t count;
 	bool is_first_part_plain; /* so mangled names have it as it is */
 };
 
-bool name_parse(struct name *name, const char *text, size_t length, struct error *err);
-void name_release(struct name *name);
+bool name_parse(struct qualified_name *name, const char *text, size_t length, struct error *err);
+void name_release(struct qualified_name *name);
 
 /* How many letters, digits and underscores TEXT starts with. */
 size_t name_word_length(const char *text);
@@ -36,7 +36,7 @@ bool name_part_matches(const char *part, Dwarf_Die *die);
 /* A namespace whose contents can be named without it. */
 bool name_is_transparent(Dwarf_Die *scope);
 /* Whether DIE lies in the scopes that the first COUNT parts of NAME give. */
-bool name_scopes_match(const struct name *name, size_t count, Dwarf_Die *die);
+bool name_scopes_match(const struct qualified_name *name, size_t count, Dwarf_Die *die);
 
 /* The children of scopes, which makes naming many DIEs quick. A zeroed struct is empty. */
 struct scope_index {
@@ -53,7 +53,8 @@ bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out
  * A quick test that needs no demangler: whether the mangled SYMBOL starts with the first COUNT
  * parts of NAME. It can err either way, so it only says where to look first.
  */
-bool name_starts_symbol(const struct name *name, size_t count, const struct symbol *symbol);
+bool name_starts_symbol(const struct qualified_name *name, size_t count,
+			const struct symbol *symbol);
 /* False only if MANGLED cannot be of anything in or called NAME. Far quicker than finding scopes.
  */
-bool name_may_mangle_to(const struct name *name, const char *mangled);
+bool name_may_mangle_to(const struct qualified_name *name, const char *mangled);

@@ -14,9 +14,9 @@
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
-struct search {
+struct debug_file_search {
 	const char *build_id;
-	struct pool *pool;
+	struct known_files *known;
 	struct elf_file *found;
 	struct error refusal; /* why the first file that was there would not do */
 };
@@ -36,7 +36,7 @@ static bool fits(const struct elf_file *file, const char *build_id, struct error
 }
 
 /* Takes over OPENED, which is NULL if ERR says why. */
-static void consider(struct search *search, struct elf_file *opened, struct error *err)
+static void consider(struct debug_file_search *search, struct elf_file *opened, struct error *err)
 {
 	SCOPED(elf_file) file = opened;
 
@@ -46,34 +46,35 @@ static void consider(struct search *search, struct elf_file *opened, struct erro
 		search->refusal = *err;
 }
 
-static void try_pool(struct search *search)
+static void try_known_files(struct debug_file_search *search)
 {
 	struct error err;
 
-	for (size_t i = 0; !search->found && i < search->pool->count; i++) {
-		const struct pool_file *file = search->pool->files[i];
+	for (size_t i = 0; !search->found && i < search->known->count; i++) {
+		const struct known_file *file = search->known->files[i];
 
 		if (file->has_dwarf && !strcmp(file->build_id, search->build_id))
-			consider(search, pool_file_open(file, &err), &err);
+			consider(search, known_file_open(file, &err), &err);
 	}
 }
 
-static void try_server(struct search *search)
+static void try_server(struct debug_file_search *search)
 {
 	SCOPED_FREE char *name = memory_printf("debuginfod's file for %s", search->build_id);
 	struct error err;
 	int fd;
 
-	if (search->found || !server_is_configured())
+	if (search->found || !debuginfod_servers_exist())
 		return;
-	fd = server_fetch(&search->pool->server, SERVED_DEBUG_FILE, search->build_id, &err);
+	fd = debuginfod_servers_fetch(&search->known->servers, ARTIFACT_DEBUG_FILE,
+				      search->build_id, &err);
 	/* Whatever was refused before, the right file may be there. */
 	if (fd < 0 && err.code != ENOENT && search->refusal.message[0])
 		error_remedy(&search->refusal, "Also, %s.", err.message);
 	consider(search, fd < 0 ? NULL : elf_file_adopt(fd, name, &err), &err);
 }
 
-static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format, ...)
+static PRINTF_LIKE(2, 3) void try_path(struct debug_file_search *search, const char *format, ...)
 {
 	struct error err = { 0 };
 	char path[PATH_MAX];
@@ -88,9 +89,9 @@ static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format
 	consider(search, elf_file_open(path, &err), &err);
 }
 
-static void try_folders(struct search *search, const char *within)
+static void try_folders(struct debug_file_search *search, const char *within)
 {
-	const struct string_list *folders = &search->pool->debug_folders;
+	const struct string_list *folders = &search->known->debug_folders;
 
 	for (size_t i = 0; i < folders->count; i++) {
 		try_path(search, "%s/%s", folders->items[i], within);
@@ -99,17 +100,18 @@ static void try_folders(struct search *search, const char *within)
 	try_path(search, SYSTEM_FOLDER "/%s", within);
 }
 
-static void try_build_id(struct search *search)
+static void try_build_id(struct debug_file_search *search)
 {
 	SCOPED_FREE char *within =
 		memory_printf(".build-id/%.2s/%s.debug", search->build_id, search->build_id + 2);
 
-	try_pool(search);
+	try_known_files(search);
 	try_folders(search, within);
 }
 
 /* The link gives only a name. Debug folders mirror the place where the binary is installed. */
-static void try_debug_link(struct search *search, const struct elf_file *binary, const char *name)
+static void try_debug_link(struct debug_file_search *search, const struct elf_file *binary,
+			   const char *name)
 {
 	SCOPED_FREE char *folder = file_path_folder(binary->path);
 
@@ -125,16 +127,16 @@ static void try_debug_link(struct search *search, const struct elf_file *binary,
 }
 
 /* True if a file was refused, which then says more than its absence would. */
-static bool explain_refusal(const struct search *search, struct error *err)
+static bool explain_refusal(const struct debug_file_search *search, struct error *err)
 {
 	*err = search->refusal;
 	return err->message[0];
 }
 
-struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *pool,
+struct elf_file *debug_file_find(const struct elf_file *binary, struct known_files *known,
 				 struct error *err)
 {
-	struct search search = { .build_id = binary->build_id, .pool = pool };
+	struct debug_file_search search = { .build_id = binary->build_id, .known = known };
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
 
@@ -151,7 +153,7 @@ struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *poo
 		error_remedy(err, "Add its debug package (-dbg, -dbgsym or -debuginfo) as a PATH, "
 				  "install it, or unpack it and add --debug-dir FOLDER.");
 		error_remedy(err, "%s",
-			     server_is_configured()
+			     debuginfod_servers_exist()
 				     ? "The debuginfod server does not have it."
 				     : "Or set DEBUGINFOD_URLS to a server that has it.");
 	}
@@ -159,10 +161,10 @@ struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *poo
 }
 
 struct elf_file *debug_file_find_alternate(const struct elf_file *debug, const char *name,
-					   const char *build_id, struct pool *pool,
+					   const char *build_id, struct known_files *known,
 					   struct error *err)
 {
-	struct search search = { .build_id = build_id, .pool = pool };
+	struct debug_file_search search = { .build_id = build_id, .known = known };
 	SCOPED_FREE char *resolved = realpath(debug->path, NULL);
 	SCOPED_FREE char *folder = file_path_folder(resolved ?: debug->path);
 

@@ -10,10 +10,10 @@
 #include "symgen/elf/known_files.h"
 
 /* The separate debug file of BINARY, by its build-id or by its .gnu_debuglink. */
-struct elf_file *debug_file_find(const struct elf_file *binary, struct pool *pool,
+struct elf_file *debug_file_find(const struct elf_file *binary, struct known_files *known,
 				 struct error *err);
 
 /* The file that dwz made of what DEBUG shares with others. DEBUG knows it as NAME and BUILD_ID. */
 struct elf_file *debug_file_find_alternate(const struct elf_file *debug, const char *name,
-					   const char *build_id, struct pool *pool,
+					   const char *build_id, struct known_files *known,
 					   struct error *err);

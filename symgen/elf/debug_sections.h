@@ -7,21 +7,21 @@
 
 #include "schema/elf/elf_file.h"
 
-struct debug_image {
+struct debug_sections {
 	Elf *elf;
 	char *bytes;
 	size_t size_bytes;
 	char damage[96]; /* the first thing in it that could not be read, or "" */
 };
 
-struct debug_image *debug_image_create(const struct elf_file *file, struct error *err);
-void debug_image_destroy(struct debug_image *image);
-DEFINE_SCOPED(debug_image, debug_image_destroy)
+struct debug_sections *debug_sections_create(const struct elf_file *file, struct error *err);
+void debug_sections_destroy(struct debug_sections *sections);
+DEFINE_SCOPED(debug_sections, debug_sections_destroy)
 
 /* The image whose `elf` is ELF. */
-struct debug_image *debug_image_of(Elf *elf);
+struct debug_sections *debug_sections_of(Elf *elf);
 
 /* NULL if the image has no such section. */
-const Elf_Data *debug_image_section(const struct debug_image *image, const char *name);
+const Elf_Data *debug_sections_find(const struct debug_sections *sections, const char *name);
 
 bool debug_sections_exist(const struct elf_file *file);

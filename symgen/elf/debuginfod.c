@@ -25,51 +25,51 @@
 #define RESPONSE "server response "
 
 struct failed_fetch {
-	enum served what;
+	enum debuginfod_artifact artifact;
 	char *build_id;
 	struct error why;
 };
 
 struct download {
-	enum served what;
+	enum debuginfod_artifact artifact;
 	const char *noun, *build_id;
 	long timeout_s;
 	long bytes;
-	uint64_t moved_s; /* when `bytes` last changed */
+	uint64_t progress_s; /* when `bytes` last changed */
 	bool has_stalled, is_too_slow;
 	bool was_cached, may_retry;
 };
 
 /* Until a server sends, DONE counts calls. Returning 1 ends the download. */
-static int watch(debuginfod_client *client, long done, long total)
+static int on_progress(debuginfod_client *client, long done, long total)
 {
 	struct download *download = debuginfod_get_user_data(client);
 
 	if (debuginfod_get_url(client) && done != download->bytes) {
 		download->bytes = done;
-		download->moved_s = clock_ns(CLOCK_MONOTONIC) / NS_PER_S;
+		download->progress_s = clock_ns(CLOCK_MONOTONIC) / NS_PER_S;
 	}
 	if (download->bytes && total > 0)
 		log_progress("fetching the %s of %.12s: %ld of %ld MiB", download->noun,
 			     download->build_id, done >> 20, total >> 20);
 	else
 		log_progress("asking for the %s of %.12s", download->noun, download->build_id);
-	download->has_stalled = download->timeout_s > 0 &&
-				(long)(clock_ns(CLOCK_MONOTONIC) / NS_PER_S - download->moved_s) >
-					download->timeout_s;
+	download->has_stalled =
+		download->timeout_s > 0 && (long)(clock_ns(CLOCK_MONOTONIC) / NS_PER_S -
+						  download->progress_s) > download->timeout_s;
 	return download->has_stalled;
 }
 
-void server_release(struct server *server)
+void debuginfod_servers_release(struct debuginfod_servers *servers)
 {
-	if (server->client)
-		debuginfod_end(server->client);
-	for (size_t i = 0; i < server->failure_count; i++)
-		free(server->failures[i].build_id);
-	free(server->failures);
+	if (servers->client)
+		debuginfod_end(servers->client);
+	for (size_t i = 0; i < servers->failure_count; i++)
+		free(servers->failures[i].build_id);
+	free(servers->failures);
 }
 
-bool server_is_configured(void)
+bool debuginfod_servers_exist(void)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 
@@ -94,22 +94,22 @@ static void set_setting(const char *variable, long number)
 }
 
 /* libdebuginfod's own retries append to what the failed try has left in the file. */
-static void begin(struct server *server)
+static void begin(struct debuginfod_servers *servers)
 {
 	long timeout_s = get_setting(DEBUGINFOD_TIMEOUT_ENV_VAR, DEFAULT_TIMEOUT_S);
 
-	server->timeout_s = timeout_s > 0 ? (long)min_u64(timeout_s, INT32_MAX / 2) : 0;
-	server->retries = get_setting("DEBUGINFOD_RETRY_LIMIT", DEFAULT_RETRIES);
+	servers->timeout_s = timeout_s > 0 ? (long)min_u64(timeout_s, INT32_MAX / 2) : 0;
+	servers->retries = get_setting("DEBUGINFOD_RETRY_LIMIT", DEFAULT_RETRIES);
 	set_setting("DEBUGINFOD_RETRY_LIMIT", 0);
-	server->client = debuginfod_begin();
-	if (!server->client)
+	servers->client = debuginfod_begin();
+	if (!servers->client)
 		memory_exhausted();
-	debuginfod_set_progressfn(server->client, watch);
+	debuginfod_set_progressfn(servers->client, on_progress);
 }
 
 /* libdebuginfod takes most failures for an absent file, and leaves an empty one to remember that.
  */
-static void forget_absence(const struct download *download)
+static void clear_negative_cache(const struct download *download)
 {
 	const char *home = getenv("HOME") ?: "/";
 	const char *const caches[][2] = { { getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR), "" },
@@ -121,7 +121,7 @@ static void forget_absence(const struct download *download)
 	for (size_t i = 0; i < ARRAY_SIZE(caches); i++) {
 		SCOPED_FREE char *mark = memory_printf(
 			"%s%s/%s/%s", caches[i][0] ?: "", caches[i][1], download->build_id,
-			download->what == SERVED_BINARY ? "executable" : "debuginfo");
+			download->artifact == ARTIFACT_BINARY ? "executable" : "debuginfo");
 
 		if (caches[i][0] && lstat(mark, &status) == 0 && !status.st_size)
 			unlink(mark);
@@ -224,7 +224,7 @@ static int query(debuginfod_client *client, struct download *download, char **pa
 
 	debuginfod_set_user_data(client, download);
 	debuginfod_set_verbose_fd(client, log_fd);
-	if (download->what == SERVED_BINARY)
+	if (download->artifact == ARTIFACT_BINARY)
 		fd = debuginfod_find_executable(client, build_id, 0, path);
 	else
 		fd = debuginfod_find_debuginfo(client, build_id, 0, path);
@@ -237,7 +237,7 @@ static int query(debuginfod_client *client, struct download *download, char **pa
 }
 
 /* A failure leaves nothing in the cache, and no earlier failure there is believed. */
-static int try_once(debuginfod_client *client, struct download *download, struct error *err)
+static int fetch_once(debuginfod_client *client, struct download *download, struct error *err)
 {
 	SCOPED_FREE char *log = NULL;
 	SCOPED_FREE char *path = NULL;
@@ -245,8 +245,8 @@ static int try_once(debuginfod_client *client, struct download *download, struct
 	int fd;
 
 	download->bytes = 0;
-	download->moved_s = clock_ns(CLOCK_MONOTONIC) / NS_PER_S;
-	forget_absence(download);
+	download->progress_s = clock_ns(CLOCK_MONOTONIC) / NS_PER_S;
+	clear_negative_cache(download);
 	fd = query(client, download, &path, &log);
 	download->was_cached = fd >= 0 && !debuginfod_get_url(client);
 	download->may_retry = fd == -ECONNREFUSED || fd == -ECONNRESET || fd == -EHOSTUNREACH;
@@ -255,7 +255,7 @@ static int try_once(debuginfod_client *client, struct download *download, struct
 	download->has_stalled |= has_timed_out && !download->bytes;
 	download->is_too_slow = has_timed_out && download->bytes;
 	if (fd < 0) {
-		forget_absence(download);
+		clear_negative_cache(download);
 		explain(download, -fd, log, err);
 		return -1;
 	}
@@ -270,48 +270,50 @@ static int try_once(debuginfod_client *client, struct download *download, struct
  * Neither timeout will do alone. Newer versions of libdebuginfod call `watch` only once a server
  * sends, and the library's own also ends a download that is slower than 100 KiB a second.
  */
-static int try_patiently(struct server *server, struct download *download, struct error *err)
+static int fetch_allowing_slow(struct debuginfod_servers *servers, struct download *download,
+			       struct error *err)
 {
 	long timeout_s = download->timeout_s;
 	int fd;
 
 	set_setting(DEBUGINFOD_TIMEOUT_ENV_VAR, timeout_s ? timeout_s + TIMEOUT_LEAD_S : 0);
-	fd = try_once(server->client, download, err);
+	fd = fetch_once(servers->client, download, err);
 	if (!download->is_too_slow)
 		return fd;
 	set_setting(DEBUGINFOD_TIMEOUT_ENV_VAR, timeout_s + MAX_SLOW_S);
-	return try_once(server->client, download, err);
+	return fetch_once(servers->client, download, err);
 }
 
-int server_fetch(struct server *server, enum served what, const char *build_id, struct error *err)
+int debuginfod_servers_fetch(struct debuginfod_servers *servers, enum debuginfod_artifact artifact,
+			     const char *build_id, struct error *err)
 {
-	struct download download = { .what = what,
-				     .noun = what == SERVED_BINARY ? "binary" : "debug file",
+	struct download download = { .artifact = artifact,
+				     .noun = artifact == ARTIFACT_BINARY ? "binary" : "debug file",
 				     .build_id = build_id };
 	int fd;
 
-	for (size_t i = 0; i < server->failure_count; i++) {
-		const struct failed_fetch *failed = &server->failures[i];
+	for (size_t i = 0; i < servers->failure_count; i++) {
+		const struct failed_fetch *failed = &servers->failures[i];
 
-		if (failed->what == what && !strcmp(failed->build_id, build_id)) {
+		if (failed->artifact == artifact && !strcmp(failed->build_id, build_id)) {
 			*err = failed->why;
 			return -1;
 		}
 	}
 	log_debug("asking debuginfod for the %s of %s", download.noun, build_id);
-	if (!server->client)
-		begin(server);
-	download.timeout_s = server->timeout_s;
-	fd = try_patiently(server, &download, err);
+	if (!servers->client)
+		begin(servers);
+	download.timeout_s = servers->timeout_s;
+	fd = fetch_allowing_slow(servers, &download, err);
 	if (fd < 0 && download.was_cached)
-		fd = try_patiently(server, &download, err);
-	for (long i = 0; download.may_retry && !download.has_stalled && i < server->retries; i++)
-		fd = try_patiently(server, &download, err);
+		fd = fetch_allowing_slow(servers, &download, err);
+	for (long i = 0; download.may_retry && !download.has_stalled && i < servers->retries; i++)
+		fd = fetch_allowing_slow(servers, &download, err);
 	if (fd >= 0)
 		return fd;
 	if (download.has_stalled)
-		server->timeout_s = (long)min_u64(server->timeout_s, TIMEOUT_AFTER_A_STALL_S);
-	*APPEND(server->failures, server->failure_count) =
-		(struct failed_fetch){ what, memory_strdup(build_id), *err };
+		servers->timeout_s = (long)min_u64(servers->timeout_s, TIMEOUT_AFTER_A_STALL_S);
+	*APPEND(servers->failures, servers->failure_count) =
+		(struct failed_fetch){ artifact, memory_strdup(build_id), *err };
 	return -1;
 }

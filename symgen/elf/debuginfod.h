@@ -3,13 +3,13 @@
 
 #include "schema/elf/elf_file.h"
 
-enum served {
-	SERVED_BINARY,
-	SERVED_DEBUG_FILE,
+enum debuginfod_artifact {
+	ARTIFACT_BINARY,
+	ARTIFACT_DEBUG_FILE,
 };
 
 /* A zeroed struct is ready for use. */
-struct server {
+struct debuginfod_servers {
 	struct debuginfod_client *client;
 	long timeout_s; /* of silence; 0 for none */
 	long retries;
@@ -17,11 +17,12 @@ struct server {
 	size_t failure_count;
 };
 
-void server_release(struct server *server);
+void debuginfod_servers_release(struct debuginfod_servers *servers);
 
-bool server_is_configured(void);
+bool debuginfod_servers_exist(void);
 /*
  * A descriptor of an ELF file with that build-id; or -1. The error's code is ENOENT if every server
  * answered that it does not have the file.
  */
-int server_fetch(struct server *server, enum served what, const char *build_id, struct error *err);
+int debuginfod_servers_fetch(struct debuginfod_servers *servers, enum debuginfod_artifact artifact,
+			     const char *build_id, struct error *err);

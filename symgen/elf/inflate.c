@@ -19,7 +19,7 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-struct job {
+struct inflate_job {
 	const char *file_bytes;
 	const struct packed_section *sections;
 	size_t count;
@@ -46,7 +46,7 @@ static bool inflate_one(const char *file_bytes, const struct packed_section *sec
 
 static void *work(void *context)
 {
-	struct job *job = context;
+	struct inflate_job *job = context;
 
 	for (size_t i; (i = job->next++) < job->count;) {
 		if (job->sections[i].method && !inflate_one(job->file_bytes, &job->sections[i]))
@@ -65,7 +65,7 @@ static size_t worker_count(void)
 }
 
 /* Meanwhile it lets go of the pages that have been read, which would count as memory in use. */
-static void wait_for(pthread_t worker, const struct elf_file *file, const struct job *job)
+static void wait_for(pthread_t worker, const struct elf_file *file, const struct inflate_job *job)
 {
 	for (;;) {
 		uint64_t until_ns = clock_ns(CLOCK_REALTIME) + POLL_NS;
@@ -102,7 +102,7 @@ static int largest_first(const void *left, const void *right)
 bool inflate_sections(const struct elf_file *file, struct packed_section *sections, size_t count,
 		      struct error *err)
 {
-	struct job job = { .sections = sections, .count = count };
+	struct inflate_job job = { .sections = sections, .count = count };
 	pthread_t workers[MAX_WORKERS];
 	size_t started = 0;
 

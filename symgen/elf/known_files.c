@@ -6,22 +6,22 @@
 
 #include "symgen/elf/debug_sections.h"
 
-void pool_truncate(struct pool *pool, size_t count)
+void known_files_truncate(struct known_files *known, size_t count)
 {
-	while (pool->count > count)
-		scoped_close(&pool->files[--pool->count]->fd);
+	while (known->count > count)
+		scoped_close(&known->files[--known->count]->fd);
 }
 
-void pool_release(struct pool *pool)
+void known_files_release(struct known_files *known)
 {
-	pool_truncate(pool, 0);
-	free((void *)pool->files);
-	string_list_release(&pool->debug_folders);
-	server_release(&pool->server);
-	arena_release(&pool->arena);
+	known_files_truncate(known, 0);
+	free((void *)known->files);
+	string_list_release(&known->debug_folders);
+	debuginfod_servers_release(&known->servers);
+	arena_release(&known->arena);
 }
 
-struct elf_file *pool_file_open(const struct pool_file *file, struct error *err)
+struct elf_file *known_file_open(const struct known_file *file, struct error *err)
 {
 	int copy;
 
@@ -34,46 +34,46 @@ struct elf_file *pool_file_open(const struct pool_file *file, struct error *err)
 	return NULL;
 }
 
-struct binary *pool_file_open_binary(const struct pool_file *file, struct error *err)
+struct binary *known_file_open_binary(const struct known_file *file, struct error *err)
 {
-	struct elf_file *elf = pool_file_open(file, err);
+	struct elf_file *elf = known_file_open(file, err);
 
 	return elf ? binary_adopt(elf, err) : NULL;
 }
 
-static bool describe(struct pool *pool, struct pool_file *file, struct error *err)
+static bool describe(struct known_files *known, struct known_file *file, struct error *err)
 {
-	struct elf_file *elf = pool_file_open(file, err);
+	struct elf_file *elf = known_file_open(file, err);
 	SCOPED(binary) binary = NULL;
 
 	if (!elf)
 		return false;
-	file->build_id = arena_strdup(&pool->arena, elf->build_id);
+	file->build_id = arena_strdup(&known->arena, elf->build_id);
 	file->architecture = elf->architecture;
 	file->has_dwarf = elf->build_id[0] && debug_sections_exist(elf);
 	binary = binary_adopt(elf, err);
-	file->name = binary ? arena_strdup(&pool->arena, binary->name) : NULL;
+	file->name = binary ? arena_strdup(&known->arena, binary->name) : NULL;
 	return file->name || file->has_dwarf;
 }
 
-struct pool_file *pool_add(struct pool *pool, const char *path, int fd, const char *origin,
-			   struct error *err)
+struct known_file *known_files_add(struct known_files *known, const char *path, int fd,
+				   const char *origin, struct error *err)
 {
-	struct pool_file file = { .path = path, .fd = fd, .origin = origin };
+	struct known_file file = { .path = path, .fd = fd, .origin = origin };
 
-	if (!describe(pool, &file, err)) {
+	if (!describe(known, &file, err)) {
 		scoped_close(&fd);
 		return NULL;
 	}
-	file.path = arena_strdup(&pool->arena, path);
-	return *APPEND(pool->files, pool->count) = arena_copy(&pool->arena, &file, sizeof(file));
+	file.path = arena_strdup(&known->arena, path);
+	return *APPEND(known->files, known->count) = arena_copy(&known->arena, &file, sizeof(file));
 }
 
-struct pool_file *pool_find_binary(const struct pool *pool, const char *build_id)
+struct known_file *known_files_find_binary(const struct known_files *known, const char *build_id)
 {
-	for (size_t i = 0; i < pool->count; i++) {
-		if (pool->files[i]->name && !strcmp(pool->files[i]->build_id, build_id))
-			return pool->files[i];
+	for (size_t i = 0; i < known->count; i++) {
+		if (known->files[i]->name && !strcmp(known->files[i]->build_id, build_id))
+			return known->files[i];
 	}
 	return NULL;
 }

@@ -5,7 +5,7 @@
 #include "symgen/elf/binary.h"
 #include "symgen/elf/debuginfod.h"
 
-struct pool_file {
+struct known_file {
 	const char *path; /* only for messages, if it has a descriptor */
 	int fd;		  /* or -1 */
 	const char *build_id;
@@ -14,31 +14,31 @@ struct pool_file {
 	/* Files of one origin belong together: those of a process, or of a version of packages. */
 	const char *origin; /* or NULL */
 	bool has_dwarf;
-	bool is_named; /* the user gave this very file */
+	bool is_explicit; /* the user gave this very file */
 };
 
 /* A zeroed struct is an empty pool. */
-struct pool {
+struct known_files {
 	struct arena arena;
-	struct pool_file **files;
+	struct known_file **files;
 	size_t count;
 	struct string_list debug_folders;
-	struct server server;
+	struct debuginfod_servers servers;
 };
 
-void pool_release(struct pool *pool);
+void known_files_release(struct known_files *known);
 /* Forgets all but the first COUNT files. */
-void pool_truncate(struct pool *pool, size_t count);
+void known_files_truncate(struct known_files *known, size_t count);
 
 /*
  * Adds a program, a library or a debug file. FD is the file's, and is taken over; with -1, PATH is
  * opened whenever it is needed. Errors name PATH.
  */
-struct pool_file *pool_add(struct pool *pool, const char *path, int fd, const char *origin,
-			   struct error *err);
+struct known_file *known_files_add(struct known_files *known, const char *path, int fd,
+				   const char *origin, struct error *err);
 
 /* The first file with code and that build-id, or NULL. */
-struct pool_file *pool_find_binary(const struct pool *pool, const char *build_id);
+struct known_file *known_files_find_binary(const struct known_files *known, const char *build_id);
 
-struct elf_file *pool_file_open(const struct pool_file *file, struct error *err);
-struct binary *pool_file_open_binary(const struct pool_file *file, struct error *err);
+struct elf_file *known_file_open(const struct known_file *file, struct error *err);
+struct binary *known_file_open_binary(const struct known_file *file, struct error *err);

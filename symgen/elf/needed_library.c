@@ -62,23 +62,23 @@ static struct binary *find_on_disk(const struct binary *user, const char *name)
 	return library;
 }
 
-static const char *origin_of(const struct pool *pool, const struct binary *binary)
+static const char *origin_of(const struct known_files *known, const struct binary *binary)
 {
-	const struct pool_file *file = pool_find_binary(pool, binary->file->build_id);
+	const struct known_file *file = known_files_find_binary(known, binary->file->build_id);
 
 	return file ? file->origin : NULL;
 }
 
 /* With IS_OWN it must be of ORIGIN, and otherwise not be known to be of another. */
-static const struct pool_file *find_in_pool(const struct pool *pool, const struct binary *user,
-					    const char *name, const char *origin, bool is_own,
-					    struct error *err)
+static const struct known_file *find_known(const struct known_files *known,
+					   const struct binary *user, const char *name,
+					   const char *origin, bool is_own, struct error *err)
 {
-	const struct pool_file *found = NULL;
+	const struct known_file *found = NULL;
 
 	error_set(err, "not found");
-	for (size_t i = 0; i < pool->count; i++) {
-		const struct pool_file *file = pool->files[i];
+	for (size_t i = 0; i < known->count; i++) {
+		const struct known_file *file = known->files[i];
 
 		if (!file->name || strcmp(file->name, name) != 0 ||
 		    file->architecture != user->file->architecture)
@@ -95,17 +95,17 @@ static const struct pool_file *find_in_pool(const struct pool *pool, const struc
 	return found;
 }
 
-struct binary *library_find(const struct binary *binary, const char *name, const struct pool *pool,
-			    bool *is_assumed, struct error *err)
+struct binary *library_find(const struct binary *binary, const char *name,
+			    const struct known_files *known, bool *is_assumed, struct error *err)
 {
-	const char *origin = origin_of(pool, binary);
-	const struct pool_file *file = find_in_pool(pool, binary, name, origin, true, err);
+	const char *origin = origin_of(known, binary);
+	const struct known_file *file = find_known(known, binary, name, origin, true, err);
 	struct binary *on_disk = file ? NULL : find_on_disk(binary, name);
 
 	*is_assumed = false;
 	if (!file && !on_disk) {
-		file = find_in_pool(pool, binary, name, origin, false, err);
+		file = find_known(known, binary, name, origin, false, err);
 		*is_assumed = file && (origin || file->origin);
 	}
-	return file ? pool_file_open_binary(file, err) : on_disk;
+	return file ? known_file_open_binary(file, err) : on_disk;
 }

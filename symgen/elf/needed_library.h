@@ -9,5 +9,5 @@
  * library of that name may be another build. Failing that it is the pool's one file of that name;
  * *IS_ASSUMED then says that just one of the two is from a package or a process.
  */
-struct binary *library_find(const struct binary *binary, const char *name, const struct pool *pool,
-			    bool *is_assumed, struct error *err);
+struct binary *library_find(const struct binary *binary, const char *name,
+			    const struct known_files *known, bool *is_assumed, struct error *err);

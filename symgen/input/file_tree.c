@@ -24,7 +24,7 @@ struct file_node {
 	bool exists;
 };
 
-struct walk {
+struct path_walk {
 	struct file_tree *tree;
 	bool makes_folders;
 	int symlinks_left;
@@ -66,7 +66,7 @@ static struct file_node *root_of(struct file_tree *tree)
 	return tree->nodes[0];
 }
 
-static struct file_node *child_of(const struct walk *walk, struct file_node *folder,
+static struct file_node *child_of(const struct path_walk *walk, struct file_node *folder,
 				  const char *name)
 {
 	struct file_tree *tree = walk->tree;
@@ -90,9 +90,10 @@ static struct file_node *child_of(const struct walk *walk, struct file_node *fol
 	return node;
 }
 
-static struct file_node *find_node(struct walk *walk, struct file_node *start, const char *path);
+static struct file_node *find_node(struct path_walk *walk, struct file_node *start,
+				   const char *path);
 
-static struct file_node *follow(struct walk *walk, struct file_node *node)
+static struct file_node *follow(struct path_walk *walk, struct file_node *node)
 {
 	while (node && node->target && node->layer == walk->tree->layer) {
 		if (walk->symlinks_left-- <= 0)
@@ -103,7 +104,8 @@ static struct file_node *follow(struct walk *walk, struct file_node *node)
 }
 
 /* NULL if a folder on the way is missing. A symlink at the end is not followed. */
-static struct file_node *find_node(struct walk *walk, struct file_node *start, const char *path)
+static struct file_node *find_node(struct path_walk *walk, struct file_node *start,
+				   const char *path)
 {
 	SCOPED_FREE char *copy = memory_strdup(path);
 	struct file_node *node = path[0] == '/' ? root_of(walk->tree) : start;
@@ -123,7 +125,7 @@ static struct file_node *find_node(struct walk *walk, struct file_node *start, c
 static bool add_hard_link(struct file_tree *tree, struct file_node *node,
 			  const struct file_entry *entry, struct error *err)
 {
-	struct walk walk = { .tree = tree, .symlinks_left = MAX_SYMLINKS };
+	struct path_walk walk = { .tree = tree, .symlinks_left = MAX_SYMLINKS };
 	const struct file_node *found = find_node(&walk, root_of(tree), entry->target);
 	struct file_node original;
 
@@ -140,7 +142,9 @@ static bool add_hard_link(struct file_tree *tree, struct file_node *node,
 
 bool file_tree_add(struct file_tree *tree, const struct file_entry *entry, struct error *err)
 {
-	struct walk walk = { .tree = tree, .makes_folders = true, .symlinks_left = MAX_SYMLINKS };
+	struct path_walk walk = { .tree = tree,
+				  .makes_folders = true,
+				  .symlinks_left = MAX_SYMLINKS };
 	struct file_node *node = find_node(&walk, root_of(tree), entry->path);
 
 	if (tree->size_bytes > MAX_TREE_BYTES)
@@ -166,7 +170,8 @@ bool file_tree_add(struct file_tree *tree, const struct file_entry *entry, struc
 
 void file_tree_remove(struct file_tree *tree, const char *path)
 {
-	struct file_node *node = find_node(&(struct walk){ .tree = tree }, root_of(tree), path);
+	struct file_node *node =
+		find_node(&(struct path_walk){ .tree = tree }, root_of(tree), path);
 
 	if (node && node->parent)
 		clear(tree, node);
@@ -174,7 +179,8 @@ void file_tree_remove(struct file_tree *tree, const char *path)
 
 void file_tree_empty_folder(struct file_tree *tree, const char *path)
 {
-	struct file_node *node = find_node(&(struct walk){ .tree = tree }, root_of(tree), path);
+	struct file_node *node =
+		find_node(&(struct path_walk){ .tree = tree }, root_of(tree), path);
 
 	if (node && node->folder_id)
 		make_empty_folder(tree, node);
@@ -182,7 +188,7 @@ void file_tree_empty_folder(struct file_tree *tree, const char *path)
 
 void *file_tree_find(struct file_tree *tree, const char *path)
 {
-	struct walk walk = { .tree = tree, .symlinks_left = MAX_SYMLINKS };
+	struct path_walk walk = { .tree = tree, .symlinks_left = MAX_SYMLINKS };
 	const struct file_node *node = follow(&walk, find_node(&walk, root_of(tree), path));
 
 	return node ? node->content : NULL;

@@ -23,7 +23,7 @@ static bool starts_like_elf(const char *path)
 	return fd < 0 || (read(fd, start, SELFMAG) == SELFMAG && !memcmp(start, ELFMAG, SELFMAG));
 }
 
-static bool is_the_kernels(const char *folder)
+static bool is_proc_or_sys(const char *folder)
 {
 	struct statfs system;
 
@@ -55,7 +55,7 @@ static bool leads_to_a_file(const FTSENT *link)
 	struct stat status;
 
 	return stat(link->fts_path, &status) == 0 && S_ISREG(status.st_mode) &&
-	       !is_the_kernels(link->fts_path);
+	       !is_proc_or_sys(link->fts_path);
 }
 
 static void add_file(struct inputs *inputs, const FTSENT *entry)
@@ -64,7 +64,7 @@ static void add_file(struct inputs *inputs, const FTSENT *entry)
 
 	if (profile_file_name_digits(entry->fts_name))
 		*APPEND(inputs->profiles.items, inputs->profiles.count) =
-			arena_strdup(&inputs->pool.arena, path);
+			arena_strdup(&inputs->known.arena, path);
 	else if (entry->fts_info == FTS_F && starts_like_elf(path))
 		inputs_add_found(inputs, path, -1, NULL);
 	else if (is_below(entry, "/var/cache/"))
@@ -96,7 +96,7 @@ void inputs_add_folder(struct inputs *inputs, const char *path)
 	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
 		log_progress("looking through %s", entry->fts_path);
 		if (belongs_to_an_image(entry) ||
-		    (entry->fts_info == FTS_D && is_the_kernels(entry->fts_path))) {
+		    (entry->fts_info == FTS_D && is_proc_or_sys(entry->fts_path))) {
 			fts_set(walk, entry, FTS_SKIP);
 		} else if (entry->fts_info == FTS_F ||
 			   (entry->fts_info == FTS_SL && leads_to_a_file(entry))) {

@@ -15,11 +15,11 @@
 
 #define DELETED " (deleted)"
 /* Where a binary of Ceph is installed, below the root. */
-#define USUAL_PLACES "/usr/{bin/{ceph,rados,rbd}*,{lib64,lib/*-linux-gnu}/{,ceph/}lib*.so*}"
+#define INSTALLED_BINARIES "/usr/{bin/{ceph,rados,rbd}*,{lib64,lib/*-linux-gnu}/{,ceph/}lib*.so*}"
 
 void inputs_add_path(struct inputs *inputs, const char *path)
 {
-	struct pool_file *file;
+	struct known_file *file;
 	struct stat status;
 	struct error err;
 
@@ -29,22 +29,22 @@ void inputs_add_path(struct inputs *inputs, const char *path)
 		inputs_add_package(inputs, path);
 	else if (image_format_of_file(path) != IMAGE_FORMAT_NONE)
 		inputs_add_image(inputs, path);
-	else if ((file = pool_add(&inputs->pool, path, -1, NULL, &err)))
-		file->is_named = true;
+	else if ((file = known_files_add(&inputs->known, path, -1, NULL, &err)))
+		file->is_explicit = true;
 	else
 		inputs_fail(inputs, &err);
 }
 
 static bool add_mappings(struct inputs *inputs, uint32_t pid, struct error *err)
 {
-	struct pool *pool = &inputs->pool;
-	const char *root = arena_printf(&pool->arena, "/proc/%" PRIu32 "/root", pid);
+	struct known_files *known = &inputs->known;
+	const char *root = arena_printf(&known->arena, "/proc/%" PRIu32 "/root", pid);
 	RELEASED_BY(mapping_reader_close) struct mapping_reader reader;
 	struct mapping mapping;
 
 	if (!mapping_reader_open(&reader, pid, err))
 		return false;
-	*APPEND(pool->debug_folders.items, pool->debug_folders.count) = root;
+	*APPEND(known->debug_folders.items, known->debug_folders.count) = root;
 	while (mapping_reader_next(&reader, &mapping)) {
 		SCOPED_FREE char *path = memory_printf("%s%s", root, mapping.path);
 		int fd = mapping_open_file(pid, &mapping);
@@ -83,34 +83,34 @@ static void add_installed(struct inputs *inputs)
 	if (inputs->has_installed)
 		return;
 	inputs->has_installed = true;
-	if (glob(USUAL_PLACES, GLOB_BRACE, NULL, &found) != 0)
+	if (glob(INSTALLED_BINARIES, GLOB_BRACE, NULL, &found) != 0)
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i];
 
 		if (inputs_has_ceph_name(path) && lstat(path, &status) == 0 &&
 		    S_ISREG(status.st_mode))
-			pool_add(&inputs->pool, path, -1, "this host", &ignored);
+			known_files_add(&inputs->known, path, -1, "this host", &ignored);
 	}
 	globfree(&found);
 }
 
-static bool fetch(struct pool *pool, const char *build_id, struct error *err)
+static bool fetch(struct known_files *known, const char *build_id, struct error *err)
 {
-	const struct pool_file *file;
+	const struct known_file *file;
 	int fd;
 
-	if (!server_is_configured()) {
+	if (!debuginfod_servers_exist()) {
 		error_set(err, "no binary here has the build-id %s", build_id);
 		return error_remedy(err, "Add its package or its folder as a PATH, or set "
 					 "DEBUGINFOD_URLS to a server that has it.");
 	}
-	fd = server_fetch(&pool->server, SERVED_BINARY, build_id, err);
-	file = fd < 0 ? NULL : pool_add(pool, build_id, fd, NULL, err);
+	fd = debuginfod_servers_fetch(&known->servers, ARTIFACT_BINARY, build_id, err);
+	file = fd < 0 ? NULL : known_files_add(known, build_id, fd, NULL, err);
 	if (!file || file->name)
 		return file;
 	error_set(err, "for the binary %s, the debuginfod server sent a debug file", build_id);
-	pool_truncate(pool, pool->count - 1);
+	known_files_truncate(known, known->count - 1);
 	return false;
 }
 
@@ -118,8 +118,9 @@ void inputs_add_build_id(struct inputs *inputs, const char *build_id)
 {
 	struct error err;
 
-	if (!pool_find_binary(&inputs->pool, build_id))
+	if (!known_files_find_binary(&inputs->known, build_id))
 		add_installed(inputs);
-	if (!pool_find_binary(&inputs->pool, build_id) && !fetch(&inputs->pool, build_id, &err))
+	if (!known_files_find_binary(&inputs->known, build_id) &&
+	    !fetch(&inputs->known, build_id, &err))
 		inputs_fail(inputs, &err);
 }

@@ -7,7 +7,8 @@
 #define SHORT_ID_DIGITS 12 /* as `podman images` shows them */
 
 /* In messages, it comes before the path of each file. */
-static char *label_of(const char *path, const struct image_list *list, const struct image *image)
+static char *label_of(const char *path, const struct image_list *list,
+		      const struct container_image *image)
 {
 	const char *colon = strchr(image->id, ':');
 
@@ -17,10 +18,10 @@ static char *label_of(const char *path, const struct image_list *list, const str
 			     colon ? colon + 1 : image->id);
 }
 
-static bool add_files(struct inputs *inputs, struct image_store *store, const struct image *image,
-		      const char *label, struct error *err)
+static bool add_files(struct inputs *inputs, struct image_store *store,
+		      const struct container_image *image, const char *label, struct error *err)
 {
-	const char *origin = arena_printf(&inputs->pool.arena, "%s %s", label, image->id);
+	const char *origin = arena_printf(&inputs->known.arena, "%s %s", label, image->id);
 	RELEASED_BY(image_root_release) struct image_root root = { 0 };
 	SCOPED_FREE struct file_entry *files = NULL;
 	size_t count;
@@ -60,12 +61,12 @@ static bool add_images(struct inputs *inputs, const char *path, struct error *er
 
 void inputs_add_image(struct inputs *inputs, const char *path)
 {
-	size_t before = inputs->pool.count;
+	size_t before = inputs->known.count;
 	struct error err;
 
 	if (add_images(inputs, path, &err))
 		return;
-	pool_truncate(&inputs->pool, before);
+	known_files_truncate(&inputs->known, before);
 	error_wrap(&err, "cannot use the image %s", path);
 	inputs_fail(inputs, &err);
 }

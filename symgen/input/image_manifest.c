@@ -14,7 +14,7 @@
 #define MAX_DOCUMENTS 4096
 #define EMPTY_TAR_BYTES 1024
 
-struct reader {
+struct manifest_reader {
 	struct image_list *list;
 	struct image_store *store;
 	bool has_flat_blobs; /* as `podman save --format docker-dir` writes them */
@@ -63,8 +63,8 @@ static bool check_digest(const char *expected, const char *text, size_t length, 
 }
 
 /* Reads the JSON file NAME into ARENA. DIGEST may be NULL. */
-static const struct yaml_node *load(struct reader *reader, struct arena *arena, const char *name,
-				    const char *digest, struct error *err)
+static const struct yaml_node *load(struct manifest_reader *reader, struct arena *arena,
+				    const char *name, const char *digest, struct error *err)
 {
 	const struct yaml_node *documents = NULL;
 	SCOPED_FREE char *text = NULL;
@@ -95,7 +95,7 @@ static const struct yaml_node *load(struct reader *reader, struct arena *arena, 
 }
 
 /* The file that DESCRIPTOR points to. */
-static const char *blob_name(struct reader *reader, const struct yaml_node *descriptor,
+static const char *blob_name(struct manifest_reader *reader, const struct yaml_node *descriptor,
 			     struct error *err)
 {
 	const char *digest = text_of(descriptor, "digest"), *colon = strchr(digest, ':');
@@ -119,7 +119,7 @@ static bool is_listed(const struct image_list *list, const char *id)
 	return false;
 }
 
-static bool is_traceable(const struct reader *reader, const struct yaml_node *platform)
+static bool is_traceable(const struct manifest_reader *reader, const struct yaml_node *platform)
 {
 	const char *os = text_of(platform, "os"), *architecture = text_of(platform, "architecture");
 
@@ -134,8 +134,8 @@ static bool is_traceable(const struct reader *reader, const struct yaml_node *pl
 }
 
 /* IMAGE has the names of its layers. DIGEST is that of the file CONFIG_NAME, or NULL. */
-static bool add_image(struct reader *reader, struct image image, const char *config_name,
-		      const char *digest, struct error *err)
+static bool add_image(struct manifest_reader *reader, struct container_image image,
+		      const char *config_name, const char *digest, struct error *err)
 {
 	RELEASED_BY(arena_release) struct arena arena = { 0 };
 	struct image_list *list = reader->list;
@@ -166,11 +166,13 @@ static bool add_image(struct reader *reader, struct image image, const char *con
 	return true;
 }
 
-static struct image new_image(struct reader *reader, const struct yaml_node *layers)
+static struct container_image new_image(struct manifest_reader *reader,
+					const struct yaml_node *layers)
 {
-	return (struct image){ .layer_count = layers->count,
-			       .layers = arena_alloc(&reader->list->arena, layers->count + 1,
-						     sizeof(struct image_layer)) };
+	return (struct container_image){ .layer_count = layers->count,
+					 .layers = arena_alloc(&reader->list->arena,
+							       layers->count + 1,
+							       sizeof(struct image_layer)) };
 }
 
 static bool has_type(const struct yaml_node *descriptor, const char *part)
@@ -190,7 +192,7 @@ static bool describes_an_image(const struct yaml_node *config, const struct yaml
 	return false;
 }
 
-static bool pass_over_unsaved(const struct reader *reader, const struct yaml_node *platform)
+static bool skip_unsaved(const struct manifest_reader *reader, const struct yaml_node *platform)
 {
 	log_warning("%s lists an image for %s, but was saved without it", reader->store->path,
 		    text_of(platform, "architecture"));
@@ -198,14 +200,14 @@ static bool pass_over_unsaved(const struct reader *reader, const struct yaml_nod
 }
 
 /* With a PLATFORM, the image is one of several that need not all have been saved. */
-static bool read_manifest(struct reader *reader, const struct yaml_node *manifest,
+static bool read_manifest(struct manifest_reader *reader, const struct yaml_node *manifest,
 			  const struct yaml_node *platform, struct error *err)
 {
 	const struct yaml_node *config = yaml_get(manifest, "config");
 	const struct yaml_node *layers = list_of(manifest, "layers", err);
 	const char *config_name;
 	bool has_a_layer = false;
-	struct image image;
+	struct container_image image;
 
 	if (!layers)
 		return false;
@@ -231,20 +233,20 @@ static bool read_manifest(struct reader *reader, const struct yaml_node *manifes
 			       image_store_has(reader->store, image.layers[i].name);
 	}
 	if (platform && !has_a_layer && !image_store_has(reader->store, image.layers[0].name))
-		return pass_over_unsaved(reader, platform);
+		return skip_unsaved(reader, platform);
 	config_name = blob_name(reader, config, err);
 	return config_name && add_image(reader, image, config_name, text_of(config, "digest"), err);
 }
 
-static bool read_index(struct reader *reader, const struct yaml_node *index, int depth,
+static bool read_index(struct manifest_reader *reader, const struct yaml_node *index, int depth,
 		       struct error *err);
 
 /*
  * Docker and containerd save the registry's index as it is, below their own, and then only the
  * platforms that were pulled.
  */
-static bool read_descriptor(struct reader *reader, const struct yaml_node *descriptor, int depth,
-			    struct error *err)
+static bool read_descriptor(struct manifest_reader *reader, const struct yaml_node *descriptor,
+			    int depth, struct error *err)
 {
 	const struct yaml_node *platform = yaml_get(descriptor, "platform"), *document;
 	bool may_be_unsaved = platform && (depth > 0 || reader->has_flat_blobs);
@@ -263,7 +265,7 @@ static bool read_descriptor(struct reader *reader, const struct yaml_node *descr
 	if (reader->has_flat_blobs)
 		name = arena_printf(&arena, "%s." DOCKER_MANIFEST, name);
 	if (may_be_unsaved && !image_store_has(reader->store, name))
-		return pass_over_unsaved(reader, platform);
+		return skip_unsaved(reader, platform);
 	document = load(reader, &arena, name, text_of(descriptor, "digest"), err);
 	if (!document)
 		return false;
@@ -272,7 +274,7 @@ static bool read_descriptor(struct reader *reader, const struct yaml_node *descr
 	return read_manifest(reader, document, may_be_unsaved ? platform : NULL, err);
 }
 
-static bool read_index(struct reader *reader, const struct yaml_node *index, int depth,
+static bool read_index(struct manifest_reader *reader, const struct yaml_node *index, int depth,
 		       struct error *err)
 {
 	const struct yaml_node *descriptors = list_of(index, "manifests", err);
@@ -287,7 +289,7 @@ static bool read_index(struct reader *reader, const struct yaml_node *index, int
 }
 
 /* The digest that the file PATH is named after, or NULL. */
-static const char *digest_in_name(struct reader *reader, const char *path)
+static const char *digest_in_name(struct manifest_reader *reader, const char *path)
 {
 	const char *digits = image_format_find_digest(basename(path));
 
@@ -296,12 +298,12 @@ static const char *digest_in_name(struct reader *reader, const char *path)
 }
 
 /* An item of the manifest.json of `docker save`, which gives files by their paths. */
-static bool read_docker_image(struct reader *reader, const struct yaml_node *item,
+static bool read_docker_image(struct manifest_reader *reader, const struct yaml_node *item,
 			      struct error *err)
 {
 	const struct yaml_node *layers = list_of(item, "Layers", err);
 	const char *config_name = text_of(item, "Config");
-	struct image image;
+	struct container_image image;
 
 	if (!layers)
 		return false;
@@ -318,7 +320,7 @@ static bool read_docker_image(struct reader *reader, const struct yaml_node *ite
 	return add_image(reader, image, config_name, digest_in_name(reader, config_name), err);
 }
 
-static bool read_docker_manifest(struct reader *reader, struct error *err)
+static bool read_docker_manifest(struct manifest_reader *reader, struct error *err)
 {
 	RELEASED_BY(arena_release) struct arena arena = { 0 };
 	const struct yaml_node *manifest = load(reader, &arena, DOCKER_MANIFEST, NULL, err);
@@ -337,7 +339,7 @@ static bool read_docker_manifest(struct reader *reader, struct error *err)
 	return true;
 }
 
-static bool read_oci_index(struct reader *reader, struct error *err)
+static bool read_oci_index(struct manifest_reader *reader, struct error *err)
 {
 	RELEASED_BY(arena_release) struct arena arena = { 0 };
 	const struct yaml_node *index = load(reader, &arena, OCI_INDEX, NULL, err);
@@ -350,7 +352,7 @@ static bool read_oci_index(struct reader *reader, struct error *err)
  */
 bool image_list_read(struct image_list *list, struct image_store *store, struct error *err)
 {
-	struct reader reader = { .list = list, .store = store };
+	struct manifest_reader reader = { .list = list, .store = store };
 	bool is_docker = image_store_has(store, DOCKER_MANIFEST);
 	bool is_oci = image_store_has(store, OCI_INDEX);
 

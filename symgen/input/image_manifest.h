@@ -13,7 +13,7 @@ struct image_layer {
 	bool is_diff_id;
 };
 
-struct image {
+struct container_image {
 	const char *id;		    /* the digest of its configuration, or else that file's name */
 	const char *architecture;   /* "amd64" or "arm64" */
 	struct image_layer *layers; /* the lowest first */
@@ -23,7 +23,7 @@ struct image {
 /* A zeroed struct is empty. */
 struct image_list {
 	struct arena arena;
-	struct image *items;
+	struct container_image *items;
 	size_t count;
 };
 

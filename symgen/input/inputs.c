@@ -8,7 +8,7 @@
 void inputs_release(struct inputs *inputs)
 {
 	string_list_release(&inputs->profiles);
-	pool_release(&inputs->pool);
+	known_files_release(&inputs->known);
 }
 
 void inputs_fail(struct inputs *inputs, const struct error *err)
@@ -29,7 +29,7 @@ void inputs_add_found(struct inputs *inputs, const char *path, int fd, const cha
 {
 	struct error err;
 
-	if (pool_add(&inputs->pool, path, fd, origin, &err))
+	if (known_files_add(&inputs->known, path, fd, origin, &err))
 		return;
 	/* A debug file has no DWARF if its binary was compiled without. That binary will say so. */
 	if ((inputs_has_ceph_name(path) && err.code != ENODATA) || err.code == EMFILE ||

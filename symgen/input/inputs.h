@@ -8,7 +8,7 @@
 
 /* A zeroed struct has nothing. */
 struct inputs {
-	struct pool pool;
+	struct known_files known;
 	struct string_list profiles; /* that lay in folders */
 	size_t failures;
 	bool has_installed; /* the files of this host's Ceph */
@@ -19,5 +19,6 @@ void inputs_fail(struct inputs *inputs, const struct error *err);
 
 /* Whether PATH is named like one of Ceph's binaries or debug files. */
 bool inputs_has_ceph_name(const char *path);
-/* As pool_add, for a file that the user did not name. Only an error in a Ceph file is a failure. */
+/* As known_files_add, for a file that the user did not name. Only an error in a Ceph file is a
+ * failure. */
 void inputs_add_found(struct inputs *inputs, const char *path, int fd, const char *origin);

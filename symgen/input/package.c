@@ -260,11 +260,11 @@ void inputs_add_package(struct inputs *inputs, const char *path)
 	SCOPED_FREE char *block = memory_alloc(UNPACK_BLOCK_BYTES, 1);
 	struct package package = { .inputs = inputs,
 				   .path = path,
-				   .origin = version_in_name(&inputs->pool.arena, path, kind),
+				   .origin = version_in_name(&inputs->known.arena, path, kind),
 				   .outer = outer,
 				   .block = block,
 				   .left_bytes = UINT64_MAX };
-	size_t before = inputs->pool.count;
+	size_t before = inputs->known.count;
 	struct stat status = { 0 };
 	struct error err;
 
@@ -272,7 +272,7 @@ void inputs_add_package(struct inputs *inputs, const char *path)
 	package.size_bytes = max_u64((uint64_t)status.st_size, 1);
 	if (kind == DEB ? read_deb(&package, &err) : read_rpm(&package, &err))
 		return;
-	pool_truncate(&inputs->pool, before);
+	known_files_truncate(&inputs->known, before);
 	error_wrap(&err, "cannot use the package %s", path);
 	inputs_fail(inputs, &err);
 }

@@ -16,7 +16,7 @@
 #define SIGNATURE_ALIGNMENT 8
 #define FLAG_GHOST 0x40 /* the file is listed, but not packed */
 
-enum tag {
+enum rpm_tag {
 	TAG_FILE_MODES = 1030,
 	TAG_FILE_FLAGS = 1037,
 	TAG_FILE_DEVICES = 1095,
@@ -30,11 +30,11 @@ enum tag {
 };
 
 /* A package has two of these: its signatures, and then its header proper. */
-struct tags {
+struct rpm_tags {
 	struct cursor index, data;
 };
 
-struct values {
+struct rpm_values {
 	struct cursor bytes; /* has failed if the tag is absent */
 	uint64_t count;
 };
@@ -51,7 +51,7 @@ static const char *next_string(struct cursor *cursor)
 }
 
 /* Reads the tags at *OFFSET into ARENA, and moves *OFFSET past them. */
-static bool read_tags(struct arena *arena, int fd, uint64_t *offset, struct tags *tags)
+static bool read_tags(struct arena *arena, int fd, uint64_t *offset, struct rpm_tags *tags)
 {
 	uint8_t intro[INTRO_BYTES] = { 0 }, *bytes;
 	struct cursor sizes = cursor_over(intro + 8, sizeof(intro) - 8);
@@ -72,7 +72,7 @@ static bool read_tags(struct arena *arena, int fd, uint64_t *offset, struct tags
 	return pread(fd, bytes, *offset - start, (off_t)start) == (ssize_t)(*offset - start);
 }
 
-static struct values find(struct tags tags, enum tag wanted)
+static struct rpm_values find(struct rpm_tags tags, enum rpm_tag wanted)
 {
 	while (cursor_left(&tags.index)) {
 		uint64_t tag = big_endian(&tags.index, 4), offset, count;
@@ -81,23 +81,23 @@ static struct values find(struct tags tags, enum tag wanted)
 		offset = big_endian(&tags.index, 4);
 		count = big_endian(&tags.index, 4);
 		if (tag == wanted && cursor_bytes(&tags.data, offset))
-			return (struct values){ tags.data,
-						min_u64(count, cursor_left(&tags.data)) };
+			return (struct rpm_values){ tags.data,
+						    min_u64(count, cursor_left(&tags.data)) };
 	}
 	cursor_fail(&tags.data);
-	return (struct values){ tags.data, 0 };
+	return (struct rpm_values){ tags.data, 0 };
 }
 
-static const char *string_of(struct tags tags, enum tag tag, const char *otherwise)
+static const char *string_of(struct rpm_tags tags, enum rpm_tag tag, const char *otherwise)
 {
-	struct values text = find(tags, tag);
+	struct rpm_values text = find(tags, tag);
 
 	return text.count ? next_string(&text.bytes) : otherwise;
 }
 
-static bool name_files(struct rpm_header *header, struct tags tags)
+static bool name_files(struct rpm_header *header, struct rpm_tags tags)
 {
-	struct values folders = find(tags, TAG_FOLDER_NAMES);
+	struct rpm_values folders = find(tags, TAG_FOLDER_NAMES);
 	struct cursor indexes = find(tags, TAG_FOLDER_INDEXES).bytes;
 	struct cursor names = find(tags, TAG_BASE_NAMES).bytes;
 	SCOPED_FREE const char **folder_names = memory_alloc(folders.count, sizeof(char *));
@@ -117,7 +117,7 @@ static bool name_files(struct rpm_header *header, struct tags tags)
 	return !folders.bytes.failed && !indexes.failed && !names.failed;
 }
 
-static bool size_files(struct rpm_header *header, struct tags tags, struct cursor sizes)
+static bool size_files(struct rpm_header *header, struct rpm_tags tags, struct cursor sizes)
 {
 	RELEASED_BY(hash_map_release) struct hash_map latest_links = { 0 };
 	struct cursor modes = find(tags, TAG_FILE_MODES).bytes;
@@ -146,8 +146,8 @@ static bool size_files(struct rpm_header *header, struct tags tags, struct curso
 static bool parse(struct rpm_header *header, int fd)
 {
 	uint64_t offset = LEAD_BYTES;
-	struct values sizes;
-	struct tags tags;
+	struct rpm_values sizes;
+	struct rpm_tags tags;
 
 	if (!read_tags(&header->arena, fd, &offset, &tags))
 		return false;

@@ -9,33 +9,34 @@
 
 /* Each of these returns how many characters it took, which is 0 if TEXT is not of its kind. */
 
-static size_t take_member(struct arena *arena, const char *text, struct step *step)
+static size_t take_member(struct arena *arena, const char *text, struct path_step *step)
 {
 	size_t length = strspn(text, DIGITS) ? 0 : strspn(text, NAME_CHARACTERS);
 
-	*step = (struct step){ .kind = STEP_MEMBER, .name = arena_copy(arena, text, length) };
+	*step = (struct path_step){ .kind = STEP_MEMBER, .name = arena_copy(arena, text, length) };
 	return length;
 }
 
-static size_t take_cast(struct arena *arena, const char *text, struct step *step)
+static size_t take_cast(struct arena *arena, const char *text, struct path_step *step)
 {
 	size_t end = 1;
 
 	for (int depth = 1; text[end] && (depth += (text[end] == '(') - (text[end] == ')'));)
 		end++;
-	*step = (struct step){ .kind = STEP_CAST, .name = arena_copy(arena, text + 1, end - 1) };
+	*step = (struct path_step){ .kind = STEP_CAST,
+				    .name = arena_copy(arena, text + 1, end - 1) };
 	return text[end] && end > 1 ? end + 1 : 0;
 }
 
-static size_t take_index(const char *text, struct step *step)
+static size_t take_index(const char *text, struct path_step *step)
 {
 	size_t digits = strspn(text + 1, DIGITS);
 
-	*step = (struct step){ .kind = STEP_INDEX, .index = strtoul(text + 1, NULL, 10) };
+	*step = (struct path_step){ .kind = STEP_INDEX, .index = strtoul(text + 1, NULL, 10) };
 	return digits && digits <= MAX_INDEX_DIGITS && text[1 + digits] == ']' ? digits + 2 : 0;
 }
 
-static size_t take_step(struct arena *arena, const char *text, struct step *step)
+static size_t take_step(struct arena *arena, const char *text, struct path_step *step)
 {
 	size_t length;
 

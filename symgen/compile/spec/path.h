@@ -4,14 +4,14 @@
 #include "schema/base/arena.h"
 #include "schema/base/error.h"
 
-enum step_kind {
+enum path_step_kind {
 	STEP_MEMBER,
 	STEP_CAST,
 	STEP_INDEX,
 };
 
-struct step {
-	enum step_kind kind;
+struct path_step {
+	enum path_step_kind kind;
 	const char *name; /* of the member or the type */
 	uint32_t index;
 };
@@ -19,7 +19,7 @@ struct step {
 /* The first step is a name. In a field's path, that is the parameter to start from. */
 struct path {
 	bool takes_address;
-	struct step *steps;
+	struct path_step *steps;
 	size_t count; /* 0 for a path that was not given */
 };
 

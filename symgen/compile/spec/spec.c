@@ -237,7 +237,7 @@ static bool load_required_groups(const struct yaml_node *node, struct spec *spec
 	if (!yaml_check_kind(node, YAML_SEQUENCE, err))
 		return false;
 	for (size_t i = 0; i < spec->probe_count; i++)
-		spec->probes[i].costs_only_group = node != NULL;
+		spec->probes[i].is_group_optional = node != NULL;
 	YAML_FOR_EACH(item, node) {
 		bool is_known = false;
 		const char *group;
@@ -247,7 +247,7 @@ static bool load_required_groups(const struct yaml_node *node, struct spec *spec
 		for (size_t i = 0; i < spec->probe_count; i++) {
 			if (strcmp(spec->probes[i].group, group) != 0)
 				continue;
-			spec->probes[i].costs_only_group = false;
+			spec->probes[i].is_group_optional = false;
 			is_known = true;
 		}
 		if (!is_known)
@@ -260,7 +260,7 @@ static bool load_required_groups(const struct yaml_node *node, struct spec *spec
 static void require_essential_groups(const struct spec_header *header, struct spec *spec)
 {
 	for (size_t i = 0; i < spec->probe_count; i++)
-		spec->probes[i].costs_only_group =
+		spec->probes[i].is_group_optional =
 			!spec_header_find_group(header, spec->probes[i].group)->is_essential;
 }
 
@@ -268,7 +268,7 @@ static bool can_lose_group(const struct spec *spec, const char *group)
 {
 	for (size_t i = 0; i < spec->probe_count; i++) {
 		if (!strcmp(spec->probes[i].group, group))
-			return spec->probes[i].costs_only_group;
+			return spec->probes[i].is_group_optional;
 	}
 	return false;
 }

@@ -38,7 +38,7 @@ struct probe_spec {
 	const char *group;
 	unsigned line; /* of the functions */
 	bool is_optional;
-	bool costs_only_group; /* if it does not resolve */
+	bool is_group_optional; /* if it does not resolve */
 	/* If there are any, a binary that has none of them may lack the functions. */
 	struct markers markers;
 	/* Or USDT probes. The first for which the fields resolve is taken. */
@@ -75,7 +75,7 @@ struct spec {
 	struct markers markers; /* perhaps none */
 	bool is_built_in;
 	/* Each probe goes to whichever binaries have its function. A batch sets this. */
-	bool roams;
+	bool is_multi_binary;
 	struct container_spec *containers;
 	size_t container_count;
 	struct constant_spec *constants;

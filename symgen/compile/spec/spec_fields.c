@@ -2,7 +2,7 @@
 
 #include "schema/profile/profile_primitives.h"
 
-struct loader {
+struct field_loader {
 	struct arena *arena;
 	bool names_enums;		    /* unless a field says otherwise */
 	const struct field_spec_list *list; /* so far, without the field being loaded */
@@ -33,7 +33,7 @@ bool spec_alternatives(const struct yaml_node *node, struct yaml_node *sequence,
 }
 
 /* The forms grow in the arena, since a field has few. */
-static void add_form(struct loader *loader, const struct field_form *form)
+static void add_form(struct field_loader *loader, const struct field_form *form)
 {
 	struct field_spec *field = loader->field;
 	struct field_form *forms =
@@ -45,8 +45,8 @@ static void add_form(struct loader *loader, const struct field_form *form)
 	field->forms = forms;
 }
 
-static bool load_paths(struct loader *loader, const struct yaml_node *node, struct field_form *form,
-		       struct error *err)
+static bool load_paths(struct field_loader *loader, const struct yaml_node *node,
+		       struct field_form *form, struct error *err)
 {
 	struct yaml_node paths;
 
@@ -60,7 +60,7 @@ static bool load_paths(struct loader *loader, const struct yaml_node *node, stru
 	return true;
 }
 
-static bool load_path_form(struct loader *loader, const struct yaml_node *node,
+static bool load_path_form(struct field_loader *loader, const struct yaml_node *node,
 			   struct field_form *form, struct error *err)
 {
 	size_t choice = 0;
@@ -72,7 +72,7 @@ static bool load_path_form(struct loader *loader, const struct yaml_node *node,
 	       load_paths(loader, yaml_get(node, "path"), form, err);
 }
 
-static bool load_bytes_form(struct loader *loader, const struct yaml_node *node,
+static bool load_bytes_form(struct field_loader *loader, const struct yaml_node *node,
 			    struct field_form *form, struct error *err)
 {
 	const struct yaml_node *length = yaml_get(node, "length");
@@ -96,7 +96,7 @@ static bool load_match(const struct yaml_node *node, struct named_number *match,
 	return true;
 }
 
-static bool load_case_form(struct loader *loader, const struct yaml_node *node,
+static bool load_case_form(struct field_loader *loader, const struct yaml_node *node,
 			   struct field_form *form, struct error *err)
 {
 	const struct yaml_node *when = yaml_get(node, "when");
@@ -128,15 +128,16 @@ static const struct {
 	enum form_kind kind;
 	const char *required;
 	const char *optional;
-	bool (*load)(struct loader *loader, const struct yaml_node *node, struct field_form *form,
-		     struct error *err);
+	bool (*load)(struct field_loader *loader, const struct yaml_node *node,
+		     struct field_form *form, struct error *err);
 } forms[] = {
 	{ "path", FORM_PATH, "path", "optional max as names fields", load_path_form },
 	{ "data", FORM_BYTES, "data length", "optional skip max", load_bytes_form },
 	{ "when", FORM_CASE, "when fields", "optional group", load_case_form },
 };
 
-static bool load_alternative(struct loader *loader, const struct yaml_node *node, struct error *err)
+static bool load_alternative(struct field_loader *loader, const struct yaml_node *node,
+			     struct error *err)
 {
 	struct field_form form = { .with_names = loader->names_enums };
 
@@ -159,7 +160,7 @@ static bool load_alternative(struct loader *loader, const struct yaml_node *node
 bool spec_fields_load(struct arena *arena, bool names_enums, const struct yaml_node *node,
 		      struct field_spec_list *list, struct error *err)
 {
-	struct loader loader = { .arena = arena, .names_enums = names_enums, .list = list };
+	struct field_loader loader = { .arena = arena, .names_enums = names_enums, .list = list };
 	struct yaml_node alternatives;
 
 	if (!node)
@@ -195,7 +196,7 @@ static const struct {
 	{ "incarnation", ".inc", true },
 };
 
-static bool load_request_field(struct loader *loader, const struct yaml_node *paths,
+static bool load_request_field(struct field_loader *loader, const struct yaml_node *paths,
 			       const char *members, struct error *err)
 {
 	YAML_FOR_EACH(path, paths) {
@@ -227,7 +228,7 @@ bool spec_request_load(struct arena *arena, const struct yaml_node *node,
 	all.items =
 		arena_alloc(arena, ARRAY_SIZE(request_fields) + list->count, sizeof(*all.items));
 	for (size_t i = 0; i < ARRAY_SIZE(request_fields); i++) {
-		struct loader loader = { .arena = arena, .field = &all.items[all.count++] };
+		struct field_loader loader = { .arena = arena, .field = &all.items[all.count++] };
 
 		*loader.field = (struct field_spec){ .name = request_fields[i].name,
 						     .line = node->line,

@@ -16,7 +16,7 @@ enum form_kind {
 	FORM_CASE,  /* selector, matches, fields */
 };
 
-enum reading {
+enum field_reading {
 	READ_BY_TYPE,
 	READ_AS_BYTES, /* from here on, in the order of the words that `as` takes */
 	READ_AS_STRING,
@@ -29,7 +29,7 @@ struct field_form {
 	struct path path, skip, length;
 	uint32_t fixed_length;
 	uint32_t max; /* or 0 for the default */
-	enum reading as;
+	enum field_reading as;
 	bool with_names;
 	const char *selector;
 	struct named_number matches[CASE_MAX_VALUES]; /* an enumerator's name, or else a number */

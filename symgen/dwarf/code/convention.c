@@ -28,7 +28,7 @@ static const struct convention {
 };
 
 /* What the parameters so far have taken. */
-struct allocation {
+struct register_allocation {
 	const struct architecture *architecture;
 	size_t registers, floats, stack_slots;
 };
@@ -50,18 +50,19 @@ static const struct convention *convention_of(const struct architecture *archite
 	return convention;
 }
 
-struct term convention_call_frame(const struct architecture *architecture)
+struct location_term convention_call_frame(const struct architecture *architecture)
 {
 	const struct convention *convention = convention_of(architecture);
 
-	return (struct term){ .base = register_by_name(architecture, convention->stack_pointer),
-			      .offsets = { convention->return_address_bytes } };
+	return (struct location_term){ .base = register_by_name(architecture,
+								convention->stack_pointer),
+				       .offsets = { convention->return_address_bytes } };
 }
 
 bool convention_allows(const struct architecture *architecture, const struct storage *storage)
 {
 	const struct convention *convention = convention_of(architecture);
-	const struct term *term = &storage->term;
+	const struct location_term *term = &storage->term;
 
 	if (!term->base || term->base == register_program_counter(architecture))
 		return true;
@@ -137,7 +138,7 @@ static bool has_simple_result(Dwarf_Die *function)
 }
 
 /* Gives the next parameter its place. For one in registers, that of the slot WANTED. */
-static bool allocate(struct allocation *taken, enum passing passing, uint64_t slots,
+static bool allocate(struct register_allocation *taken, enum passing passing, uint64_t slots,
 		     uint64_t wanted, struct storage *storage)
 {
 	const struct convention *convention = convention_of(taken->architecture);
@@ -165,13 +166,13 @@ static bool allocate(struct allocation *taken, enum passing passing, uint64_t sl
 }
 
 bool convention_locate(const struct architecture *architecture, struct instance *instance,
-		       const struct parameter_part *part, struct storage *storage)
+		       const struct parameter_slice *slice, struct storage *storage)
 {
 	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
 	const struct convention *convention = convention_of(architecture);
-	struct allocation taken = { .architecture = architecture };
+	struct register_allocation taken = { .architecture = architecture };
 	Dwarf_Die origin = die_origin(&instance->die);
-	uint64_t offset = part->offset_bytes, slots;
+	uint64_t offset = slice->offset_bytes, slots;
 
 	if (!is_unchanged(instance) ||
 	    (convention->result_takes_register && !has_simple_result(&origin)))
@@ -185,7 +186,7 @@ bool convention_locate(const struct architecture *architecture, struct instance 
 		if (passing == PASSED_OTHERWISE || (i && die_flag(parameter, DW_AT_artificial)) ||
 		    !allocate(&taken, passing, slots, offset / SLOT_BYTES, storage))
 			return false;
-		if (!die_is_named(parameter, part->parameter))
+		if (!die_is_named(parameter, slice->parameter))
 			continue;
 		if (instance->is_thunk && i == 0) {
 			storage->term.offsets[0] = (int64_t)-instance->base_offset_bytes;
@@ -193,7 +194,7 @@ bool convention_locate(const struct architecture *architecture, struct instance 
 		}
 		return passing != PASSED_AS_FLOAT &&
 		       storage_advance(storage, storage->in_memory ? offset : offset % SLOT_BYTES,
-				       part->size_bytes);
+				       slice->size_bytes);
 	}
 	return false;
 }

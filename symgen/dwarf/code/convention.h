@@ -5,21 +5,21 @@
 #include "symgen/dwarf/expression.h"
 
 /* Some bytes of a parameter. */
-struct parameter_part {
+struct parameter_slice {
 	const char *parameter;
 	uint64_t offset_bytes;
 	unsigned size_bytes; /* at most 8; or 0 for the parameter's address */
 };
 
 /* The stack pointer as it was before the call. */
-struct term convention_call_frame(const struct architecture *architecture);
+struct location_term convention_call_frame(const struct architecture *architecture);
 
 /* Whether a caller can have put something at STORAGE: in an argument register, or on its stack. */
 bool convention_allows(const struct architecture *architecture, const struct storage *storage);
 
 /*
- * Where the convention puts PART at INSTANCE. False if the compiler was free to
+ * Where the convention puts SLICE at INSTANCE. False if the compiler was free to
  * depart from it, or if a parameter up to that one is of a class whose passing is not evident.
  */
 bool convention_locate(const struct architecture *architecture, struct instance *instance,
-		       const struct parameter_part *part, struct storage *storage);
+		       const struct parameter_slice *slice, struct storage *storage);

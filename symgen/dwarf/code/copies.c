@@ -8,22 +8,22 @@
 /* A call may start with a few instructions of its caller's. */
 #define MAX_ROWS_BEFORE_CODE 16
 
-struct rows {
+struct line_table {
 	Dwarf_Lines *lines; /* by address */
 	size_t count;
 };
 
-struct row {
+struct line_row {
 	uint64_t vaddr;
 	const char *file;
 	int line, column;
 	bool is_statement, is_end;
 };
 
-static struct row row_at(const struct rows *rows, size_t index)
+static struct line_row row_at(const struct line_table *rows, size_t index)
 {
 	Dwarf_Line *line = dwarf_onesrcline(rows->lines, index);
-	struct row row = { .file = dwarf_linesrc(line, NULL, NULL) ?: "" };
+	struct line_row row = { .file = dwarf_linesrc(line, NULL, NULL) ?: "" };
 
 	dwarf_lineaddr(line, &row.vaddr);
 	dwarf_lineno(line, &row.line);
@@ -33,13 +33,13 @@ static struct row row_at(const struct rows *rows, size_t index)
 	return row;
 }
 
-static size_t first_row_from(const struct rows *rows, uint64_t vaddr)
+static size_t first_row_from(const struct line_table *rows, uint64_t vaddr)
 {
 	size_t low = 0, high = rows->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		struct row row = row_at(rows, middle);
+		struct line_row row = row_at(rows, middle);
 
 		if (row.vaddr < vaddr || (row.vaddr == vaddr && row.is_end))
 			low = middle + 1;
@@ -49,7 +49,7 @@ static size_t first_row_from(const struct rows *rows, uint64_t vaddr)
 	return low;
 }
 
-static bool is_alike(const struct row *a, const struct row *b)
+static bool is_alike(const struct line_row *a, const struct line_row *b)
 {
 	return a->is_statement && !a->is_end && a->line == b->line && a->column == b->column &&
 	       !strcmp(a->file, b->file);
@@ -59,9 +59,9 @@ static bool is_alike(const struct row *a, const struct row *b)
  * Not if the next statement is at the same place: so it is in a function that a macro defines, and
  * in a deleting destructor, which goes on to the ordinary one.
  */
-static bool starts_call(const struct rows *rows, size_t index, const struct row *mark)
+static bool starts_call(const struct line_table *rows, size_t index, const struct line_row *mark)
 {
-	struct row row = row_at(rows, index), next = { 0 };
+	struct line_row row = row_at(rows, index), next = { 0 };
 
 	if (!is_alike(&row, mark))
 		return false;
@@ -70,7 +70,8 @@ static bool starts_call(const struct rows *rows, size_t index, const struct row 
 	return !is_alike(&next, mark);
 }
 
-static bool find_mark(const struct rows *rows, struct instance *instance, struct row *mark)
+static bool find_mark(const struct line_table *rows, struct instance *instance,
+		      struct line_row *mark)
 {
 	size_t index = first_row_from(rows, instance->vaddr) + instance->view;
 
@@ -86,8 +87,8 @@ static bool is_inlined_in(const struct instance *instance, const Dwarf_Die *oute
 }
 
 /* The innermost call whose code comes first after row INDEX. Nested ones come later in LIST. */
-static struct instance *owner_of(const struct rows *rows, size_t index, struct instance_list *list,
-				 const Dwarf_Die *outer)
+static struct instance *owner_of(const struct line_table *rows, size_t index,
+				 struct instance_list *list, const Dwarf_Die *outer)
 {
 	for (size_t end = min_u64(index + MAX_ROWS_BEFORE_CODE, rows->count); index < end;
 	     index++) {
@@ -115,8 +116,8 @@ static void find_copies(struct instance_list *list, struct instance *first,
 {
 	Dwarf_Die unit = die_unit(&first->outer);
 	Dwarf_Addr base, start, end;
-	struct rows rows;
-	struct row mark;
+	struct line_table rows;
+	struct line_row mark;
 
 	if (!die_lines(&unit, &rows.lines, &rows.count) || !find_mark(&rows, first, &mark))
 		return;
@@ -124,7 +125,7 @@ static void find_copies(struct instance_list *list, struct instance *first,
 	     (next = die_ranges(&first->outer, next, &base, &start, &end)) > 0;) {
 		for (size_t i = first_row_from(&rows, start);
 		     i < rows.count && row_at(&rows, i).vaddr < end; i++) {
-			struct row row = row_at(&rows, i);
+			struct line_row row = row_at(&rows, i);
 			struct instance *owner, *copy;
 			uint64_t view;
 

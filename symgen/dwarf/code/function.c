@@ -20,15 +20,15 @@ struct overload {
 	struct instance_list instances;
 };
 
-struct search {
+struct function_search {
 	struct module *module;
-	struct name name;
+	struct qualified_name name;
 	const char *parameters; /* from the bracket on; or NULL */
 	struct overload *overloads;
 	size_t overload_count;
 };
 
-static void forget_overloads(struct search *search)
+static void forget_overloads(struct function_search *search)
 {
 	for (size_t i = 0; i < search->overload_count; i++) {
 		free(search->overloads[i].signature);
@@ -38,13 +38,13 @@ static void forget_overloads(struct search *search)
 	search->overload_count = 0;
 }
 
-static void search_release(struct search *search)
+static void search_release(struct function_search *search)
 {
 	forget_overloads(search);
 	name_release(&search->name);
 }
 
-static struct overload *overload_of(struct search *search, Dwarf_Die *origin)
+static struct overload *overload_of(struct function_search *search, Dwarf_Die *origin)
 {
 	RELEASED_BY(buffer_release) struct buffer signature = { 0 };
 	uint64_t line = die_number(origin, DW_AT_decl_line, 0);
@@ -64,7 +64,7 @@ static struct overload *overload_of(struct search *search, Dwarf_Die *origin)
 	return overload;
 }
 
-static void search_units(struct search *search, const struct die_list *units)
+static void search_units(struct function_search *search, const struct die_list *units)
 {
 	RELEASED_BY(instance_list_release) struct instance_list found = { 0 };
 	struct overload *overload = NULL;
@@ -83,14 +83,15 @@ static void search_units(struct search *search, const struct die_list *units)
 	}
 }
 
-static enum signature_match match_of(const struct search *search, struct overload *overload)
+static enum signature_match match_of(const struct function_search *search,
+				     struct overload *overload)
 {
 	return search->parameters ? signature_match(search->parameters, &overload->origin)
 				  : SIGNATURE_SAME;
 }
 
 /* Counts the overloads that match best, and gives one of them. */
-static size_t choose(const struct search *search, struct overload **chosen)
+static size_t choose(const struct function_search *search, struct overload **chosen)
 {
 	enum signature_match best = SIGNATURE_DIFFERENT;
 	size_t count = 0;
@@ -121,7 +122,7 @@ static bool stays_in_its_unit(struct overload *overload)
 }
 
 /* The fast way. False if it may have missed something. */
-static bool search_by_symbols(struct search *search)
+static bool search_by_symbols(struct function_search *search)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
 	const struct symbol_table *symbols = &search->module->symbols;
@@ -136,7 +137,7 @@ static bool search_by_symbols(struct search *search)
 	return choose(search, &chosen) && stays_in_its_unit(chosen);
 }
 
-static void search_all_units(struct search *search)
+static void search_all_units(struct function_search *search)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
 
@@ -144,7 +145,7 @@ static void search_all_units(struct search *search)
 	search_units(search, &units);
 }
 
-static bool list_overloads(struct search *search, struct error *err)
+static bool list_overloads(struct function_search *search, struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer line = { 0 };
 
@@ -316,7 +317,7 @@ static bool check_not_merged(const struct module *module, const struct instance_
 bool function_find(struct module *module, const char *text, struct function *function,
 		   struct error *err)
 {
-	RELEASED_BY(search_release) struct search search = { .module = module };
+	RELEASED_BY(search_release) struct function_search search = { .module = module };
 	struct overload *chosen = NULL;
 	size_t count;
 

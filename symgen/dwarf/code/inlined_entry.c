@@ -8,38 +8,38 @@
 #include "schema/base/memory.h"
 #include "symgen/elf/code/machine_code.h"
 
-enum owner {
+enum instruction_owner {
 	OWNER_NOBODY, /* padding, and instructions that have no line */
 	OWNER_CALL,
 	OWNER_CALLER,
-	OWNER_GATE, /* for a flood that stops there alone */
+	OWNER_ENTRY, /* for a flood that stops there alone */
 };
 
-struct step {
+struct flow_step {
 	struct instruction instruction;
-	enum owner owner;
+	enum instruction_owner owner;
 	uint64_t position; /* its line and column */
 	bool is_reached;
 };
 
-struct code {
-	struct step *steps; /* by address */
+struct flow_graph {
+	struct flow_step *steps; /* by address */
 	size_t count;
 };
 
-static void code_release(struct code *code)
+static void code_release(struct flow_graph *code)
 {
 	free(code->steps);
 }
 
 static int compare_steps(const void *left, const void *right)
 {
-	const struct step *a = left, *b = right;
+	const struct flow_step *a = left, *b = right;
 
 	return COMPARE(a->instruction.vaddr, b->instruction.vaddr);
 }
 
-static void find_owner(Dwarf_Die *unit, Dwarf_Die *call, struct step *step)
+static void find_owner(Dwarf_Die *unit, Dwarf_Die *call, struct flow_step *step)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(unit, step->instruction.vaddr);
 	int line = 0, column = 0;
@@ -53,7 +53,7 @@ static void find_owner(Dwarf_Die *unit, Dwarf_Die *call, struct step *step)
 }
 
 static bool read_code(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
-		      struct code *code)
+		      struct flow_graph *code)
 {
 	Dwarf_Die unit = die_unit(outer);
 	Dwarf_Addr base, at, end;
@@ -64,7 +64,7 @@ static bool read_code(const struct module *module, Dwarf_Die *call, Dwarf_Die *o
 		return false;
 	for (ptrdiff_t next = 0; (next = die_ranges(outer, next, &base, &at, &end)) > 0;) {
 		while (at < end) {
-			struct step step = { 0 };
+			struct flow_step step = { 0 };
 
 			if (!machine_code_read(module->binary, at, &step.instruction))
 				return false;
@@ -78,14 +78,14 @@ static bool read_code(const struct module *module, Dwarf_Die *call, Dwarf_Die *o
 	return code->count;
 }
 
-static struct step *step_at(const struct code *code, uint64_t vaddr)
+static struct flow_step *step_at(const struct flow_graph *code, uint64_t vaddr)
 {
-	struct step key = { .instruction.vaddr = vaddr };
+	struct flow_step key = { .instruction.vaddr = vaddr };
 
 	return bsearch(&key, code->steps, code->count, sizeof(key), compare_steps);
 }
 
-static void add_successors(const struct step *step, struct number_list *vaddrs)
+static void add_successors(const struct flow_step *step, struct number_list *vaddrs)
 {
 	const struct instruction *instruction = &step->instruction;
 	enum flow flow = instruction->flow;
@@ -101,14 +101,15 @@ static void add_successors(const struct step *step, struct number_list *vaddrs)
  * Marks just the steps that control reaches from PENDING, which it empties, going no further than
  * those of BARRIER. False if it meets a jump whose targets are not known.
  */
-static bool flood(struct code *code, struct number_list *pending, enum owner barrier)
+static bool mark_reachable(struct flow_graph *code, struct number_list *pending,
+			   enum instruction_owner barrier)
 {
 	bool is_complete = true;
 
 	for (size_t i = 0; i < code->count; i++)
 		code->steps[i].is_reached = false;
 	while (pending->count) {
-		struct step *step = step_at(code, pending->items[--pending->count]);
+		struct flow_step *step = step_at(code, pending->items[--pending->count]);
 
 		if (!step || step->is_reached)
 			continue;
@@ -122,14 +123,14 @@ static bool flood(struct code *code, struct number_list *pending, enum owner bar
 }
 
 /* Exceptions land on the steps that nothing leads to. */
-static void add_landing_pads(struct code *code, struct number_list *vaddrs)
+static void add_landing_pads(struct flow_graph *code, struct number_list *vaddrs)
 {
 	for (size_t i = 0; i < code->count; i++) {
 		code->steps[i].is_reached = false;
 		add_successors(&code->steps[i], vaddrs);
 	}
 	while (vaddrs->count) {
-		struct step *step = step_at(code, vaddrs->items[--vaddrs->count]);
+		struct flow_step *step = step_at(code, vaddrs->items[--vaddrs->count]);
 
 		if (step)
 			step->is_reached = true;
@@ -141,15 +142,16 @@ static void add_landing_pads(struct code *code, struct number_list *vaddrs)
 }
 
 /* Counts the steps by which control enters the call from STARTS, and gives one of them. */
-static size_t find_gates(struct code *code, struct number_list *starts, struct step **gate)
+static size_t find_entries(struct flow_graph *code, struct number_list *starts,
+			   struct flow_step **entry)
 {
 	size_t count = 0;
 
-	if (!flood(code, starts, OWNER_CALL))
+	if (!mark_reachable(code, starts, OWNER_CALL))
 		return SIZE_MAX;
-	for (struct step *step = code->steps; step < code->steps + code->count; step++) {
+	for (struct flow_step *step = code->steps; step < code->steps + code->count; step++) {
 		if (step->is_reached && step->owner == OWNER_CALL) {
-			*gate = step;
+			*entry = step;
 			count++;
 		}
 	}
@@ -157,49 +159,49 @@ static size_t find_gates(struct code *code, struct number_list *starts, struct s
 }
 
 /* A way back that passes none of the caller's code is a loop in the call. */
-static bool is_in_loop(struct code *code, const struct step *step)
+static bool is_in_loop(struct flow_graph *code, const struct flow_step *step)
 {
 	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
 
 	add_successors(step, &starts);
-	flood(code, &starts, OWNER_CALLER);
+	mark_reachable(code, &starts, OWNER_CALLER);
 	return step->is_reached;
 }
 
 /* Whether the call's code runs again, in a loop of the caller's, without passing the gate. */
-static bool is_hoisted(struct code *code, struct step *gate)
+static bool is_hoisted(struct flow_graph *code, struct flow_step *entry)
 {
-	RELEASED_BY(number_list_release) struct number_list entries = { 0 }, starts = { 0 };
+	RELEASED_BY(number_list_release) struct number_list successors = { 0 }, starts = { 0 };
 	bool found = false;
 
-	for (struct step *step = code->steps; step < code->steps + code->count; step++) {
+	for (struct flow_step *step = code->steps; step < code->steps + code->count; step++) {
 		if (step->owner == OWNER_CALLER)
-			add_successors(step, &entries);
+			add_successors(step, &successors);
 	}
-	gate->owner = OWNER_GATE;
-	for (size_t i = 0; i < entries.count && !found; i++) {
-		struct step *entry = step_at(code, entries.items[i]);
+	entry->owner = OWNER_ENTRY;
+	for (size_t i = 0; i < successors.count && !found; i++) {
+		struct flow_step *reentry = step_at(code, successors.items[i]);
 
-		while (entry && entry->owner == OWNER_NOBODY &&
-		       entry->instruction.flow <= FLOW_CALL)
-			entry = step_at(code,
-					entry->instruction.vaddr + entry->instruction.size_bytes);
-		if (!entry || entry->owner != OWNER_CALL || is_in_loop(code, entry))
+		while (reentry && reentry->owner == OWNER_NOBODY &&
+		       reentry->instruction.flow <= FLOW_CALL)
+			reentry = step_at(code, reentry->instruction.vaddr +
+							reentry->instruction.size_bytes);
+		if (!reentry || reentry->owner != OWNER_CALL || is_in_loop(code, reentry))
 			continue;
-		add_successors(entry, &starts);
-		flood(code, &starts, OWNER_GATE);
-		found = entry->is_reached;
+		add_successors(reentry, &starts);
+		mark_reachable(code, &starts, OWNER_ENTRY);
+		found = reentry->is_reached;
 	}
-	gate->owner = OWNER_CALL;
+	entry->owner = OWNER_CALL;
 	return found;
 }
 
 /* In an unrolled loop, a call at one place in the source is there again, as is most else. */
-static bool may_have_copies(const struct code *code)
+static bool may_have_copies(const struct flow_graph *code)
 {
 	RELEASED_BY(hash_map_release) struct hash_map first_steps = { 0 }, repeated = { 0 };
 
-	for (struct step *step = code->steps; step < code->steps + code->count; step++) {
+	for (struct flow_step *step = code->steps; step < code->steps + code->count; step++) {
 		bool calls = step->instruction.flow == FLOW_CALL ||
 			     (step->instruction.flow == FLOW_JUMP &&
 			      !step_at(code, step->instruction.target));
@@ -219,27 +221,27 @@ bool inlined_entry_find(const struct module *module, Dwarf_Die *call, Dwarf_Die 
 			uint64_t *vaddr)
 {
 	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
-	RELEASED_BY(code_release) struct code code = { 0 };
-	struct step *gate = NULL;
+	RELEASED_BY(code_release) struct flow_graph code = { 0 };
+	struct flow_step *entry = NULL;
 	Dwarf_Addr base, end;
-	size_t gates;
+	size_t entry_count;
 
 	if (!read_code(module, call, outer, &code) || may_have_copies(&code))
 		return false;
 	die_ranges(outer, 0, &base, APPEND(starts.items, starts.count), &end);
-	gates = find_gates(&code, &starts, &gate);
-	if (!gates) {
+	entry_count = find_entries(&code, &starts, &entry);
+	if (!entry_count) {
 		add_landing_pads(&code, &starts);
-		gates = find_gates(&code, &starts, &gate);
+		entry_count = find_entries(&code, &starts, &entry);
 	}
-	if (gates != 1)
+	if (entry_count != 1)
 		return false;
-	*vaddr = gate->instruction.vaddr;
-	return !is_in_loop(&code, gate) && !is_hoisted(&code, gate);
+	*vaddr = entry->instruction.vaddr;
+	return !is_in_loop(&code, entry) && !is_hoisted(&code, entry);
 }
 
 /* Whether the call has code before control can go two ways. */
-static bool has_code_ahead(const struct code *code, const struct step *step)
+static bool has_code_ahead(const struct flow_graph *code, const struct flow_step *step)
 {
 	while (step && step->owner != OWNER_CALL && step->instruction.flow <= FLOW_PADDING)
 		step = step_at(code, step->instruction.vaddr + step->instruction.size_bytes);
@@ -250,16 +252,16 @@ bool inlined_entry_is_jumped_to(const struct module *module, Dwarf_Die *call, Dw
 				const struct number_list *vaddrs)
 {
 	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
-	RELEASED_BY(code_release) struct code code = { 0 };
+	RELEASED_BY(code_release) struct flow_graph code = { 0 };
 
 	if (!read_code(module, call, outer, &code))
 		return true;
 	for (size_t i = 0; i < vaddrs->count; i++)
 		*APPEND(starts.items, starts.count) = vaddrs->items[i];
-	flood(&code, &starts, OWNER_CALLER);
-	for (const struct step *step = code.steps; step < code.steps + code.count; step++) {
+	mark_reachable(&code, &starts, OWNER_CALLER);
+	for (const struct flow_step *step = code.steps; step < code.steps + code.count; step++) {
 		const struct instruction *jump = &step->instruction;
-		const struct step *target = step_at(&code, jump->target);
+		const struct flow_step *target = step_at(&code, jump->target);
 
 		if (jump->flow == FLOW_CALL || !target ||
 		    !number_list_contains(vaddrs, jump->target))

@@ -8,9 +8,9 @@
 /* Far beyond any inlining, and still little of the stack. */
 #define MAX_WALK_DEPTH 4000
 
-struct walk {
+struct instance_walk {
 	const struct module *module;
-	const struct name *name;
+	const struct qualified_name *name;
 	struct instance_list *list;
 	/* Scopes take long to check, and many instances share an origin. */
 	struct die_list wanted, unwanted;
@@ -39,7 +39,7 @@ bool instance_symbol_is_entry(const struct symbol *symbol)
 	       !strstr(suffixes, ".part");
 }
 
-static bool is_wanted(struct walk *walk, Dwarf_Die *die)
+static bool is_wanted(struct instance_walk *walk, Dwarf_Die *die)
 {
 	Dwarf_Die origin;
 	bool matches;
@@ -57,7 +57,7 @@ static bool is_wanted(struct walk *walk, Dwarf_Die *die)
 	return matches;
 }
 
-static void add_subprogram(struct walk *walk, Dwarf_Die *die)
+static void add_subprogram(struct instance_walk *walk, Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;
 
@@ -120,16 +120,16 @@ static bool may_be_unrolled(Dwarf_Die *block)
 }
 
 /* A function around a DIE, inlined or not, with those around it. */
-struct holder {
+struct enclosing_function {
 	Dwarf_Die *die;
 	bool is_split_off;
-	struct holder *next; /* outwards; or NULL */
+	struct enclosing_function *next; /* outwards; or NULL */
 };
 
 /* Records in the inlined INSTANCE the chain of calls that leads to it from each of its HOLDERS. */
-static void note_holders(struct instance *instance, const struct holder *holders)
+static void note_holders(struct instance *instance, const struct enclosing_function *holders)
 {
-	const struct holder *holder = holders;
+	const struct enclosing_function *holder = holders;
 	Dwarf_Die *call = &instance->die;
 	uint64_t hash = 0;
 
@@ -175,16 +175,16 @@ void instances_remove_fragments(struct instance_list *list)
 }
 
 /* What lies around a DIE. */
-struct context {
+struct die_context {
 	Dwarf_Die *outer; /* the subprogram, if it has code */
-	struct holder *holders;
+	struct enclosing_function *holders;
 	bool in_wanted; /* the nearest function, inlined or not, is the wanted one */
 	bool in_function;
 	bool in_unrolled; /* a block that may be a loop which is no more */
 	int depth;
 };
 
-static bool is_part(const struct walk *walk, Dwarf_Die *subprogram)
+static bool is_split_off_part(const struct instance_walk *walk, Dwarf_Die *subprogram)
 {
 	Dwarf_Addr base, start, end;
 	const struct symbol *symbol;
@@ -195,18 +195,18 @@ static bool is_part(const struct walk *walk, Dwarf_Die *subprogram)
 }
 
 /* Not on the way down, as few functions hold a wanted one. */
-static void mark_split_off(const struct walk *walk, struct holder *holders)
+static void mark_split_off(const struct instance_walk *walk, struct enclosing_function *holders)
 {
-	for (struct holder *holder = holders; holder; holder = holder->next)
+	for (struct enclosing_function *holder = holders; holder; holder = holder->next)
 		holder->is_split_off = holder->next ? stands_at_declaration(holder->die)
-						    : is_part(walk, holder->die);
+						    : is_split_off_part(walk, holder->die);
 }
 
 /*
  * GCC nearly always marks the start of the call. Without the mark, the first instruction may be one
  * that was moved out of a loop, or with clang the padding before one.
  */
-static void add_inlined(struct walk *walk, Dwarf_Die *die, struct context around)
+static void add_inlined(struct instance_walk *walk, Dwarf_Die *die, struct die_context around)
 {
 	Dwarf_Die *outer = around.outer;
 	struct instance instance = { .die = *die,
@@ -252,13 +252,14 @@ bool instances_may_lie_in(Dwarf_Die *die, bool is_in_function)
 	return is_in_function || !type_is_record(die);
 }
 
-static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context around)
+static void walk_everything(struct instance_walk *walk, Dwarf_Die *parent,
+			    struct die_context around)
 {
 	if (!instances_check_depth(parent, ++around.depth))
 		return;
 	DIE_FOR_EACH_CHILD(child, parent) {
-		struct holder holder = { .die = child };
-		struct context within = around;
+		struct enclosing_function holder = { .die = child };
+		struct die_context within = around;
 
 		if (dwarf_tag(child) == DW_TAG_subprogram) {
 			within.holders = &holder;
@@ -284,7 +285,7 @@ static void walk_everything(struct walk *walk, Dwarf_Die *parent, struct context
 }
 
 /* Stays out of classes and function bodies, which are nearly all of a unit. */
-static void walk_definitions(struct walk *walk, Dwarf_Die *parent, int depth)
+static void walk_definitions(struct instance_walk *walk, Dwarf_Die *parent, int depth)
 {
 	DIE_FOR_EACH_CHILD(child, parent) {
 		int tag = dwarf_tag(child);
@@ -301,21 +302,21 @@ static void walk_definitions(struct walk *walk, Dwarf_Die *parent, int depth)
 	}
 }
 
-void instances_find(const struct module *module, Dwarf_Die *unit, const struct name *name,
+void instances_find(const struct module *module, Dwarf_Die *unit, const struct qualified_name *name,
 		    struct instance_list *list)
 {
 	/* Only a unit that GCC compiled alone is sure to define each function that it inlines. */
-	struct walk walk = { .module = module,
-			     .name = name,
-			     .list = list,
-			     .has_inlined = !die_is_from_gcc_without_lto(unit) };
+	struct instance_walk walk = { .module = module,
+				      .name = name,
+				      .list = list,
+				      .has_inlined = !die_is_from_gcc_without_lto(unit) };
 	size_t before = list->count;
 
 	if (!walk.has_inlined)
 		walk_definitions(&walk, unit, 0);
 	if (walk.has_inlined) {
 		list->count = before;
-		walk_everything(&walk, unit, (struct context){ 0 });
+		walk_everything(&walk, unit, (struct die_context){ 0 });
 	}
 	die_list_release(&walk.wanted);
 	die_list_release(&walk.unwanted);

@@ -43,7 +43,7 @@ struct instance_list {
 };
 
 /* Adds UNIT's instances of every function called NAME, whatever its parameters. */
-void instances_find(const struct module *module, Dwarf_Die *unit, const struct name *name,
+void instances_find(const struct module *module, Dwarf_Die *unit, const struct qualified_name *name,
 		    struct instance_list *list);
 void instance_list_release(struct instance_list *list);
 /* Whether an instance begins in the SIZE_BYTES from VADDR on. */

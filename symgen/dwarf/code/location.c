@@ -7,12 +7,12 @@
  * Statements that need no instruction share an address, and a variable may change between them.
  * GCC numbers those moments, calling them views.
  */
-struct moment {
+struct location_view {
 	uint64_t vaddr;
 	uint64_t view;
 };
 
-static bool is_before(struct moment a, struct moment b)
+static bool is_before(struct location_view a, struct location_view b)
 {
 	return a.vaddr != b.vaddr ? a.vaddr < b.vaddr : a.view < b.view;
 }
@@ -27,7 +27,8 @@ static struct cursor views_of(const struct module *module, Dwarf_Die *parameter)
 	const Elf_Data *data;
 
 	dwarf_cu_info(parameter->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
-	data = debug_image_section(module->image, version < 5 ? ".debug_loc" : ".debug_loclists");
+	data = debug_sections_find(module->sections,
+				   version < 5 ? ".debug_loc" : ".debug_loclists");
 	if (data && dwarf_attr(parameter, DW_AT_GNU_locviews, &attribute) &&
 	    dwarf_formudata(&attribute, &offset) == 0)
 		views = cursor_over(data->d_buf, data->d_size);
@@ -37,15 +38,15 @@ static struct cursor views_of(const struct module *module, Dwarf_Die *parameter)
 }
 
 /* Leaves LIST at the entry that holds at the moment ENTRY. */
-static bool describe_at(const struct module *module, struct moment entry, Dwarf_Die *parameter,
-			struct location_list *list)
+static bool describe_at(const struct module *module, struct location_view entry,
+			Dwarf_Die *parameter, struct location_list *list)
 {
 	struct cursor views = views_of(module, parameter);
 
 	location_list_open(list, parameter);
 	while (location_list_next(list)) {
-		struct moment start = { list->start_vaddr, cursor_varint(&views) };
-		struct moment end = { list->end_vaddr, cursor_varint(&views) };
+		struct location_view start = { list->start_vaddr, cursor_varint(&views) };
+		struct location_view end = { list->end_vaddr, cursor_varint(&views) };
 
 		/* Without views, an empty range is all that shows a change before the first
 		 * instruction. */
@@ -61,15 +62,16 @@ static bool describe_at(const struct module *module, struct moment entry, Dwarf_
 static bool describe(const struct module *module, struct instance *instance, Dwarf_Die *parameter,
 		     struct location_list *found)
 {
-	struct moment entry = { instance->vaddr, instance->view };
+	struct location_view entry = { instance->vaddr, instance->view };
 
 	return describe_at(module, entry, parameter, found) ||
 	       (dwarf_hasattr(&instance->die, DW_AT_GNU_entry_view) &&
-		describe_at(module, (struct moment){ entry.vaddr, entry.view + 1 }, parameter,
-			    found));
+		describe_at(module, (struct location_view){ entry.vaddr, entry.view + 1 },
+			    parameter, found));
 }
 
-static bool find_call_frame(const struct module *module, uint64_t vaddr, struct frame *frame)
+static bool find_call_frame(const struct module *module, uint64_t vaddr,
+			    struct expression_frame *frame)
 {
 	SCOPED_FREE Dwarf_Frame *state = NULL;
 	struct expression rule;
@@ -83,13 +85,13 @@ static bool find_call_frame(const struct module *module, uint64_t vaddr, struct 
 	return true;
 }
 
-static struct frame frame_of(const struct module *module, struct instance *instance)
+static struct expression_frame frame_of(const struct module *module, struct instance *instance)
 {
-	struct frame frame = { .architecture = module->binary->file->architecture,
-			       .binary = module->binary,
-			       .probe_vaddr =
-				       machine_code_probe_vaddr(module->binary, instance->vaddr),
-			       .is_at_entry = instance->symbol != NULL };
+	struct expression_frame frame = { .architecture = module->binary->file->architecture,
+					  .binary = module->binary,
+					  .probe_vaddr = machine_code_probe_vaddr(module->binary,
+										  instance->vaddr),
+					  .is_at_entry = instance->symbol != NULL };
 	RELEASED_BY(expression_release) struct expression rule = { 0 };
 	struct storage base;
 
@@ -107,7 +109,7 @@ static struct frame frame_of(const struct module *module, struct instance *insta
 }
 
 /* A location that claims to hold throughout may be a copy that has not been made yet. */
-static bool holds_yet(const struct frame *frame, struct instance *instance,
+static bool holds_yet(const struct expression_frame *frame, struct instance *instance,
 		      const struct location_list *description, const struct storage *storage)
 {
 	const struct cpu_register *stack = convention_call_frame(frame->architecture).base;
@@ -128,34 +130,34 @@ static bool holds_yet(const struct frame *frame, struct instance *instance,
 	return convention_allows(frame->architecture, storage);
 }
 
-static bool locate_constant(Dwarf_Die *parameter, const struct parameter_part *part,
+static bool locate_constant(Dwarf_Die *parameter, const struct parameter_slice *slice,
 			    struct storage *storage)
 {
 	*storage = (struct storage){ 0 };
 	return die_constant(parameter, &storage->term.offsets[0]) &&
-	       storage_advance(storage, part->offset_bytes, part->size_bytes);
+	       storage_advance(storage, slice->offset_bytes, slice->size_bytes);
 }
 
 static bool locate_by_dwarf(const struct module *module, struct instance *instance,
-			    const struct parameter_part *part, struct storage *storage,
+			    const struct parameter_slice *slice, struct storage *storage,
 			    bool *is_tracked)
 {
 	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
-	struct frame frame = frame_of(module, instance);
+	struct expression_frame frame = frame_of(module, instance);
 	RELEASED_BY(location_list_release) struct location_list description = { 0 };
 
 	die_list_parameters(&instance->die, &parameters);
 	for (size_t i = 0; i < parameters.count; i++) {
 		Dwarf_Die *parameter = &parameters.items[i];
 
-		if (!die_is_named(parameter, part->parameter))
+		if (!die_is_named(parameter, slice->parameter))
 			continue;
 		if (!describe(module, instance, parameter, &description))
-			return locate_constant(parameter, part, storage);
+			return locate_constant(parameter, slice, storage);
 		/* A list shows that the compiler has tracked it instruction by instruction. */
 		*is_tracked = !description.is_single;
-		return expression_locate(&frame, &description.expression, part->offset_bytes,
-					 part->size_bytes, storage) &&
+		return expression_locate(&frame, &description.expression, slice->offset_bytes,
+					 slice->size_bytes, storage) &&
 		       holds_yet(&frame, instance, &description, storage);
 	}
 	return false;
@@ -164,7 +166,7 @@ static bool locate_by_dwarf(const struct module *module, struct instance *instan
 static bool to_argument(const struct storage *storage, unsigned size_bytes,
 			struct argument *argument)
 {
-	const struct term *term = &storage->term;
+	const struct location_term *term = &storage->term;
 	bool reads = storage->in_memory && size_bytes;
 	bool adds = !reads && term->offsets[term->loads];
 	struct ref *ref = &argument->location;
@@ -214,17 +216,17 @@ static bool may_not_be_passed(struct instance *instance, const char *name)
 
 /* The convention is a better witness than one location that is given for the whole function. */
 bool location_find(const struct module *module, struct instance *instance,
-		   const struct parameter_part *part, struct argument *argument)
+		   const struct parameter_slice *slice, struct argument *argument)
 {
 	struct storage described, conventional;
 	bool is_tracked = false;
 	bool is_described = !instance->is_thunk &&
-			    locate_by_dwarf(module, instance, part, &described, &is_tracked);
+			    locate_by_dwarf(module, instance, slice, &described, &is_tracked);
 
-	if (may_not_be_passed(instance, part->parameter))
+	if (may_not_be_passed(instance, slice->parameter))
 		return false;
 	if (!(is_described && is_tracked) &&
-	    convention_locate(module->binary->file->architecture, instance, part, &conventional))
-		return to_argument(&conventional, part->size_bytes, argument);
-	return is_described && to_argument(&described, part->size_bytes, argument);
+	    convention_locate(module->binary->file->architecture, instance, slice, &conventional))
+		return to_argument(&conventional, slice->size_bytes, argument);
+	return is_described && to_argument(&described, slice->size_bytes, argument);
 }

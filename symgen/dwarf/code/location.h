@@ -6,4 +6,4 @@
 
 /* Fills in all of ARGUMENT but its name. False unless the place is certain. */
 bool location_find(const struct module *module, struct instance *instance,
-		   const struct parameter_part *part, struct argument *argument);
+		   const struct parameter_slice *slice, struct argument *argument);

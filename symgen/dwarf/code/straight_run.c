@@ -28,7 +28,8 @@ static void function_code_release(struct function_code *code)
 
 static enum stack_state stack_state_at(const struct function_code *code, uint64_t vaddr)
 {
-	struct term as_called = convention_call_frame(code->module->binary->file->architecture);
+	struct location_term as_called =
+		convention_call_frame(code->module->binary->file->architecture);
 	SCOPED_FREE Dwarf_Frame *frame = NULL;
 	Dwarf_Op *rule;
 	size_t count;

@@ -15,13 +15,13 @@
 #define MAX_COPIES 8
 
 /* Where .debug_str has one name. The linker may have made it the tail of any longer string. */
-struct copies {
+struct string_offsets {
 	uint32_t offsets[MAX_COPIES]; /* as a unit stores them */
 	size_t count;
 };
 
 /* False if WORD is of no use for ruling units out. */
-static bool find_copies(const Elf_Data *strings, const char *word, struct copies *copies)
+static bool find_copies(const Elf_Data *strings, const char *word, struct string_offsets *copies)
 {
 	const char *start = strings->d_buf, *end = start + strings->d_size;
 	size_t length = strlen(word);
@@ -47,7 +47,7 @@ static bool names_by_offset(Dwarf_Die *unit)
 }
 
 static bool may_mention(const struct module *module, const Elf_Data *info, Dwarf_Die *unit,
-			const struct copies *copies)
+			const struct string_offsets *copies)
 {
 	Dwarf_Off start = dwarf_dieoffset(unit), end;
 
@@ -97,7 +97,7 @@ static void index_functions(struct module *module, const Dwarf_Die *unit, Dwarf_
 }
 
 /* One walk through the unit serves all of a run's functions. */
-static bool has_function(struct module *module, Dwarf_Die *unit, const struct name *name)
+static bool has_function(struct module *module, Dwarf_Die *unit, const struct qualified_name *name)
 {
 	struct hash_key was_walked = { .a = (uintptr_t)unit->addr, .c = 1 };
 	Dwarf_Addr base, start, end;
@@ -112,11 +112,12 @@ static bool has_function(struct module *module, Dwarf_Die *unit, const struct na
 	return hash_map_get(&module->functions, key_of(name->parts[name->count - 1], unit));
 }
 
-void unit_filter_by_function(struct module *module, const struct name *name, struct die_list *units)
+void unit_filter_by_function(struct module *module, const struct qualified_name *name,
+			     struct die_list *units)
 {
-	const Elf_Data *info = debug_image_section(module->image, ".debug_info");
-	const Elf_Data *strings = debug_image_section(module->image, ".debug_str");
-	struct copies copies;
+	const Elf_Data *info = debug_sections_find(module->sections, ".debug_info");
+	const Elf_Data *strings = debug_sections_find(module->sections, ".debug_str");
+	struct string_offsets copies;
 	size_t total, kept;
 	bool can_scan;
 

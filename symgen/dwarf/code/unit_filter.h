@@ -4,5 +4,5 @@
 #include "symgen/dwarf/module.h"
 
 /* Fills the empty UNITS with those that may hold code of the function NAME, inlined or not. */
-void unit_filter_by_function(struct module *module, const struct name *name,
+void unit_filter_by_function(struct module *module, const struct qualified_name *name,
 			     struct die_list *units);

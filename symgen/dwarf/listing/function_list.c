@@ -15,7 +15,7 @@ struct lister {
 	/* Of one unit. */
 	struct scope_index scopes;
 	struct hash_map by_origin;
-	bool has_news_in_bodies; /* a wanted function may be inlined, and is not yet known to be */
+	bool must_walk_bodies; /* a wanted function may be inlined, and is not yet known to be */
 };
 
 /* Functions are told apart as function_find does it: by their line and their parameters. */
@@ -78,16 +78,16 @@ static void walk_definitions(struct lister *lister, Dwarf_Die *parent, int depth
 	DIE_FOR_EACH_CHILD(child, parent) {
 		int tag = dwarf_tag(child);
 
-		lister->has_news_in_bodies |= tag == DW_TAG_imported_unit;
+		lister->must_walk_bodies |= tag == DW_TAG_imported_unit;
 		if (tag == DW_TAG_namespace && depth < DIE_MAX_DEPTH)
 			walk_definitions(lister, child, depth + 1, bodies);
 		if (tag != DW_TAG_subprogram || dwarf_hasattr(child, DW_AT_declaration))
 			continue;
 		if (dwarf_hasattr(child, DW_AT_inline) && !function_of(lister, child)->is_inlined)
-			lister->has_news_in_bodies = true;
+			lister->must_walk_bodies = true;
 		if (!module_has_code(lister->module, child))
 			continue;
-		function_of(lister, child)->is_whole = true;
+		function_of(lister, child)->has_own_entry = true;
 		*APPEND(bodies->items, bodies->count) = *child;
 	}
 }
@@ -118,9 +118,9 @@ static void list_unit(struct lister *lister, Dwarf_Die *unit)
 	log_progress("%s: listing the functions of %s", lister->module->binary->name,
 		     die_name(unit) ?: "a unit");
 	/* Only a unit that GCC compiled alone is sure to define each function that it inlines. */
-	lister->has_news_in_bodies = !die_is_from_gcc_without_lto(unit);
+	lister->must_walk_bodies = !die_is_from_gcc_without_lto(unit);
 	walk_definitions(lister, unit, 0, &bodies);
-	for (size_t i = 0; i < bodies.count && lister->has_news_in_bodies; i++)
+	for (size_t i = 0; i < bodies.count && lister->must_walk_bodies; i++)
 		walk_body(lister, &bodies.items[i], 0);
 	scope_index_release(&lister->scopes);
 	hash_map_release(&lister->by_origin);
@@ -143,7 +143,7 @@ static void keep_those_with_code(struct function_list *list, const struct hash_m
 	for (size_t i = 0; i < all->count; i++) {
 		struct listed_function *function = list->items[i];
 
-		if (!function->is_whole && !function->is_inlined)
+		if (!function->has_own_entry && !function->is_inlined)
 			continue;
 		if (list->count && !strcmp(list->items[list->count - 1]->name, function->name))
 			list->items[list->count - 1]->is_overloaded = function->is_overloaded =

@@ -8,7 +8,7 @@ struct listed_function {
 	const char *parameters; /* "(int, char const*) const" */
 	const char *file;	/* without its folder */
 	uint64_t line;
-	bool is_whole;	    /* somewhere it has an entry of its own */
+	bool has_own_entry; /* somewhere it has an entry of its own */
 	bool is_inlined;    /* somewhere */
 	bool is_overloaded; /* so a spec must give the parameters too */
 };

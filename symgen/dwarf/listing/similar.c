@@ -11,12 +11,12 @@
 #define OTHER_SCOPE_DISTANCE 3
 
 /* The wrong name, in two. */
-struct wanted {
+struct split_name {
 	char *scopes; /* with a "::" after each */
 	char *own;    /* without template arguments */
 };
 
-static void wanted_release(struct wanted *wanted)
+static void wanted_release(struct split_name *wanted)
 {
 	free(wanted->scopes);
 	free(wanted->own);
@@ -27,9 +27,9 @@ static size_t stem_length(const char *own)
 	return strncmp(own, "operator", strlen("operator")) ? strcspn(own, "<") : strlen(own);
 }
 
-static struct wanted split(const char *text)
+static struct split_name split(const char *text)
 {
-	RELEASED_BY(name_release) struct name name = { 0 };
+	RELEASED_BY(name_release) struct qualified_name name = { 0 };
 	const char *parameters = signature_start(text), *own = "";
 	struct buffer scopes = { 0 };
 	struct error ignored;
@@ -41,10 +41,11 @@ static struct wanted split(const char *text)
 		own = name.parts[name.count - 1];
 	}
 	buffer_string(&scopes);
-	return (struct wanted){ scopes.bytes, memory_printf("%.*s", (int)stem_length(own), own) };
+	return (struct split_name){ scopes.bytes,
+				    memory_printf("%.*s", (int)stem_length(own), own) };
 }
 
-static size_t own_distance(const struct wanted *wanted, const char *own)
+static size_t own_distance(const struct split_name *wanted, const char *own)
 {
 	char stem[128];
 
@@ -53,9 +54,9 @@ static size_t own_distance(const struct wanted *wanted, const char *own)
 	return nearest_distance(wanted->own, stem);
 }
 
-static size_t distance(const struct wanted *wanted, const char *name)
+static size_t distance(const struct split_name *wanted, const char *name)
 {
-	RELEASED_BY(wanted_release) struct wanted other = split(name);
+	RELEASED_BY(wanted_release) struct split_name other = split(name);
 	size_t own = own_distance(wanted, other.own);
 
 	if (own == SIZE_MAX)
@@ -76,7 +77,7 @@ static bool is_like(const void *wanted, const char *name)
 
 void similar_functions(struct module *module, struct nearest *nearest)
 {
-	RELEASED_BY(wanted_release) struct wanted wanted = split(nearest->wrong);
+	RELEASED_BY(wanted_release) struct split_name wanted = split(nearest->wrong);
 	RELEASED_BY(function_list_release) struct function_list list = { 0 };
 
 	function_list_fill(&list, module,
@@ -92,14 +93,14 @@ void similar_functions(struct module *module, struct nearest *nearest)
 	}
 }
 
-struct search {
-	struct wanted wanted;
+struct similar_search {
+	struct split_name wanted;
 	bool wants_constants;
 	struct nearest *nearest;
 	struct buffer name; /* the scopes around the place of the walk */
 };
 
-static bool is_of_wanted_kind(const struct search *search, Dwarf_Die *die)
+static bool is_of_wanted_kind(const struct similar_search *search, Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);
 
@@ -121,7 +122,7 @@ static bool is_worth_entering(Dwarf_Die *die, const char *own)
 	       (type_is_record(die) && own && !strchr(own, '<'));
 }
 
-static void search_scope(struct search *search, Dwarf_Die *scope, int depth)
+static void search_scope(struct similar_search *search, Dwarf_Die *scope, int depth)
 {
 	size_t length = search->name.length;
 
@@ -155,7 +156,8 @@ void similar_suggest_missing(const struct type_finder *types, struct error *err)
 	struct missing_name missing = type_finder_missing(types);
 	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = missing.name };
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
-	struct search search = { .wants_constants = missing.is_constant, .nearest = &nearest };
+	struct similar_search search = { .wants_constants = missing.is_constant,
+					 .nearest = &nearest };
 
 	if (!missing.name)
 		return;

@@ -10,7 +10,7 @@
 static const int lookup_order[] = { DW_TAG_member, DW_TAG_inheritance };
 
 /* A search for the member `name`, or else for the base `base`. */
-struct search {
+struct member_search {
 	struct type_finder *types;
 	const char *name;
 	Dwarf_Die *base;
@@ -18,7 +18,7 @@ struct search {
 	int visits;
 
 	size_t count;
-	struct part found;
+	struct layout_member found;
 	bool is_uncertain; /* ERR says why */
 	struct error *err;
 };
@@ -31,48 +31,48 @@ static bool holds_data(Dwarf_Die *child)
 }
 
 /* False if the offset is no constant, as with a virtual base. */
-static bool read_part(Dwarf_Die *child, struct part *part)
+static bool read_member(Dwarf_Die *child, struct layout_member *member)
 {
 	uint64_t offset_bytes = 0;
 
 	if (dwarf_hasattr(child, DW_AT_data_member_location))
 		offset_bytes = die_number(child, DW_AT_data_member_location, UINT64_MAX);
-	*part = (struct part){
+	*member = (struct layout_member){
 		.type = type_of(child),
 		.offset_bits = die_number(child, DW_AT_data_bit_offset, offset_bytes * 8),
 		.field_bits = die_number(child, DW_AT_bit_size, 0),
 	};
 	/* The older form counts from the most significant bit of a storage unit. */
 	if (dwarf_hasattr(child, DW_AT_bit_offset))
-		part->offset_bits += die_number(child, DW_AT_byte_size, 0) * 8 -
-				     die_number(child, DW_AT_bit_offset, 0) - part->field_bits;
+		member->offset_bits += die_number(child, DW_AT_byte_size, 0) * 8 -
+				       die_number(child, DW_AT_bit_offset, 0) - member->field_bits;
 	return offset_bytes != UINT64_MAX && !die_number(child, DW_AT_virtuality, 0);
 }
 
-static bool is_wanted(struct search *search, Dwarf_Die *child, struct part *part)
+static bool is_wanted(struct member_search *search, Dwarf_Die *child, struct layout_member *member)
 {
 	if (search->name)
 		return dwarf_tag(child) == DW_TAG_member && die_is_named(child, search->name);
-	return dwarf_tag(child) == DW_TAG_inheritance && type_is_same(&part->type, search->base);
+	return dwarf_tag(child) == DW_TAG_inheritance && type_is_same(&member->type, search->base);
 }
 
-static void search_record(struct search *search, Dwarf_Die *record, uint64_t offset_bits);
+static void search_record(struct member_search *search, Dwarf_Die *record, uint64_t offset_bits);
 
-static void search_child(struct search *search, Dwarf_Die *child, uint64_t offset_bits)
+static void search_child(struct member_search *search, Dwarf_Die *child, uint64_t offset_bits)
 {
 	size_t before = search->count;
-	struct part part;
-	bool is_fixed = read_part(child, &part);
+	struct layout_member member;
+	bool is_fixed = read_member(child, &member);
 
-	part.offset_bits += offset_bits;
-	if (is_wanted(search, child, &part)) {
-		search->found = part;
+	member.offset_bits += offset_bits;
+	if (is_wanted(search, child, &member)) {
+		search->found = member;
 		search->count++;
-	} else if (!die_name(child) && type_is_record(&part.type)) {
-		if (type_is_only_declared(&part.type) && !search->defines_bases)
+	} else if (!die_name(child) && type_is_record(&member.type)) {
+		if (type_is_only_declared(&member.type) && !search->defines_bases)
 			return;
-		if (type_finder_define(search->types, &part.type, search->err))
-			search_record(search, &part.type, part.offset_bits);
+		if (type_finder_define(search->types, &member.type, search->err))
+			search_record(search, &member.type, member.offset_bits);
 		else
 			search->is_uncertain = true;
 	}
@@ -81,11 +81,11 @@ static void search_child(struct search *search, Dwarf_Die *child, uint64_t offse
 		search->is_uncertain = true;
 		error_set(search->err,
 			  "%s is a virtual base, whose place is known only at run time",
-			  type_text(&part.type).text);
+			  type_text(&member.type).text);
 	}
 }
 
-static void search_record(struct search *search, Dwarf_Die *record, uint64_t offset_bits)
+static void search_record(struct member_search *search, Dwarf_Die *record, uint64_t offset_bits)
 {
 	size_t before = search->count;
 
@@ -104,7 +104,8 @@ static void search_record(struct search *search, Dwarf_Die *record, uint64_t off
 }
 
 /* Finding a definition can mean opening a library, so the bases at hand are tried first. */
-static enum lookup run(struct search *search, Dwarf_Die *record, struct part *found)
+static enum lookup_result run(struct member_search *search, Dwarf_Die *record,
+			      struct layout_member *found)
 {
 	search_record(search, record, 0);
 	if (!search->count && !search->is_uncertain) {
@@ -123,11 +124,12 @@ static enum lookup run(struct search *search, Dwarf_Die *record, struct part *fo
 	return search->is_uncertain ? LOOKUP_FAILED : LOOKUP_ABSENT;
 }
 
-enum lookup layout_find_member(struct type_finder *types, Dwarf_Die *record, const char *name,
-			       struct part *member, struct error *err)
+enum lookup_result layout_find_member(struct type_finder *types, Dwarf_Die *record,
+				      const char *name, struct layout_member *member,
+				      struct error *err)
 {
-	struct search search = { .types = types, .name = name, .err = err };
-	enum lookup result = run(&search, record, member);
+	struct member_search search = { .types = types, .name = name, .err = err };
+	enum lookup_result result = run(&search, record, member);
 
 	if (result == LOOKUP_ABSENT)
 		error_set(err, "%s has no member '%s'", type_text(record).text, name);
@@ -136,10 +138,10 @@ enum lookup layout_find_member(struct type_finder *types, Dwarf_Die *record, con
 	return result;
 }
 
-enum lookup layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf_Die *base,
-			     struct part *found, struct error *err)
+enum lookup_result layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf_Die *base,
+				    struct layout_member *found, struct error *err)
 {
-	struct search search = { .types = types, .base = base, .err = err };
+	struct member_search search = { .types = types, .base = base, .err = err };
 
 	return run(&search, record, found);
 }
@@ -199,21 +201,21 @@ static bool is_empty(Dwarf_Die *type, int *visits)
 	return true;
 }
 
-bool layout_only_part(Dwarf_Die *record, struct part *only)
+bool layout_only_member(Dwarf_Die *record, struct layout_member *only)
 {
 	size_t count = 0;
 	int visits = 0;
 
 	DIE_FOR_EACH_CHILD(child, record) {
-		struct part part;
+		struct layout_member member;
 
 		if (!holds_data(child))
 			continue;
 		/* An artificial member is the pointer to the virtual table. */
-		if (!read_part(child, &part) || die_flag(child, DW_AT_artificial))
+		if (!read_member(child, &member) || die_flag(child, DW_AT_artificial))
 			return false;
-		if (!is_empty(&part.type, &visits)) {
-			*only = part;
+		if (!is_empty(&member.type, &visits)) {
+			*only = member;
 			count++;
 		}
 	}
@@ -245,16 +247,16 @@ static bool is_plain(Dwarf_Die *type, uint64_t offset_bits, int *visits)
 {
 	struct scalar_type scalar;
 	bool has_data = false;
-	struct part part;
+	struct layout_member member;
 
 	if (!type->addr || ++*visits > MAX_VISITS || die_number(type, DW_AT_alignment, 0) > 8)
 		return false;
 	if (type_scalar(type, &scalar))
 		return scalar.kind != SCALAR_FLOAT && offset_bits % scalar.bits == 0;
 	if (type_tag(type) == DW_TAG_array_type) {
-		part.type = type_of(type);
+		member.type = type_of(type);
 		return !die_flag(type, DW_AT_GNU_vector) &&
-		       is_plain(&part.type, offset_bits, visits);
+		       is_plain(&member.type, offset_bits, visits);
 	}
 	DIE_FOR_EACH_CHILD(child, type) {
 		if (dwarf_tag(child) == DW_TAG_subprogram && is_special(type, child))
@@ -262,10 +264,10 @@ static bool is_plain(Dwarf_Die *type, uint64_t offset_bits, int *visits)
 		if (!holds_data(child))
 			continue;
 		has_data = true;
-		if (!read_part(child, &part) || die_flag(child, DW_AT_artificial) ||
+		if (!read_member(child, &member) || die_flag(child, DW_AT_artificial) ||
 		    die_number(child, DW_AT_alignment, 0) > 8 ||
-		    !is_plain(&part.type, part.field_bits ? 0 : offset_bits + part.offset_bits,
-			      visits))
+		    !is_plain(&member.type,
+			      member.field_bits ? 0 : offset_bits + member.offset_bits, visits))
 			return false;
 	}
 	return has_data;

@@ -4,13 +4,13 @@
 #include "symgen/dwarf/types/type_finder.h"
 
 /* A data member or a base class. */
-struct part {
+struct layout_member {
 	Dwarf_Die type; /* bare */
 	uint64_t offset_bits;
 	unsigned field_bits; /* of a bit field; else 0 */
 };
 
-enum lookup {
+enum lookup_result {
 	LOOKUP_FOUND,
 	LOOKUP_ABSENT,
 	LOOKUP_FAILED, /* it may be there, but where cannot be told */
@@ -19,15 +19,16 @@ enum lookup {
 /* Each takes a defined RECORD. */
 
 /* The member NAME, also in an anonymous member or a base. Sets ERR unless it is found. */
-enum lookup layout_find_member(struct type_finder *types, Dwarf_Die *record, const char *name,
-			       struct part *member, struct error *err);
+enum lookup_result layout_find_member(struct type_finder *types, Dwarf_Die *record,
+				      const char *name, struct layout_member *member,
+				      struct error *err);
 /* The direct or indirect base of the class BASE. Sets ERR only if it fails. */
-enum lookup layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf_Die *base,
-			     struct part *found, struct error *err);
+enum lookup_result layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf_Die *base,
+				    struct layout_member *found, struct error *err);
 /* Adds the named data members, those of anonymous members and of bases too; each name once. */
 void layout_list_members(struct type_finder *types, Dwarf_Die *record, struct die_list *members);
 /* The one member or base that holds data, if RECORD is a mere wrapper around it. */
-bool layout_only_part(Dwarf_Die *record, struct part *only);
+bool layout_only_member(Dwarf_Die *record, struct layout_member *only);
 /* Whether RECORD holds only aligned integers and pointers, and is copied as C would copy it. */
 bool layout_is_plain(Dwarf_Die *record);
 

@@ -185,15 +185,15 @@ static const char *suffix_of(int tag, enum type_spelling spelling)
 	return tag == DW_TAG_typedef && spelling == TYPE_WITHOUT_TYPEDEFS ? "" : NULL;
 }
 
-struct style {
+struct type_style {
 	enum type_spelling spelling;
 	struct scope_index *index; /* or NULL */
 };
 
-static void write_parameters(Dwarf_Die *function, struct style style, int depth,
+static void write_parameters(Dwarf_Die *function, struct type_style style, int depth,
 			     struct buffer *out);
 
-static void write_type(Dwarf_Die *type, struct style style, int depth, struct buffer *out)
+static void write_type(Dwarf_Die *type, struct type_style style, int depth, struct buffer *out)
 {
 	int tag = type_tag(type);
 	const char *suffix = suffix_of(tag, style.spelling);
@@ -222,7 +222,8 @@ static bool points_to_const(Dwarf_Die *parameter)
 	return type_tag(&target) == DW_TAG_const_type;
 }
 
-static void write_parameters(Dwarf_Die *function, struct style style, int depth, struct buffer *out)
+static void write_parameters(Dwarf_Die *function, struct type_style style, int depth,
+			     struct buffer *out)
 {
 	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
 	const char *separator = "";
@@ -251,7 +252,7 @@ static void write_parameters(Dwarf_Die *function, struct style style, int depth,
 void type_write_parameters(struct scope_index *index, Dwarf_Die *function,
 			   enum type_spelling spelling, struct buffer *out)
 {
-	write_parameters(function, (struct style){ spelling, index }, 0, out);
+	write_parameters(function, (struct type_style){ spelling, index }, 0, out);
 }
 
 struct type_text type_text(Dwarf_Die *type)
@@ -259,7 +260,7 @@ struct type_text type_text(Dwarf_Die *type)
 	RELEASED_BY(buffer_release) struct buffer whole = { 0 };
 	struct type_text result;
 
-	write_type(type, (struct style){ TYPE_AS_DECLARED, NULL }, 0, &whole);
+	write_type(type, (struct type_style){ TYPE_AS_DECLARED, NULL }, 0, &whole);
 	if (whole.length >= sizeof(result.text)) {
 		whole.length = sizeof(result.text) - sizeof("...");
 		buffer_append_string(&whole, "...");

@@ -14,7 +14,7 @@
 struct full_search {
 	const struct module *module;
 	const char *name;
-	enum wanted wanted;
+	enum lookup_target wanted;
 	Dwarf_Die found;
 	bool is_ambiguous;
 };
@@ -31,11 +31,11 @@ struct type_finder {
 	struct missing_name missing;
 };
 
-struct query {
+struct type_query {
 	struct type_finder *finder;
 	const char *text;
-	struct name name;
-	enum wanted wanted;
+	struct qualified_name name;
+	enum lookup_target wanted;
 	Dwarf_Die found;
 	bool is_ambiguous;
 	struct buffer unsearched; /* the libraries that could not be, and why */
@@ -73,14 +73,14 @@ void type_finder_prefer(struct type_finder *finder, Dwarf_Die *die)
 	units->items[0] = unit;
 }
 
-static bool search_units(struct query *query, const struct die_list *units)
+static bool search_units(struct type_query *query, const struct die_list *units)
 {
 	RELEASED_BY(hash_map_release) struct hash_map searched = { 0 };
 
 	for (size_t i = 0; i < units->count; i++) {
 		Dwarf_Die unit = units->items[i];
 
-		if (unit_search(&query->finder->outlines, &searched, &unit, &query->name,
+		if (unit_lookup(&query->finder->outlines, &searched, &unit, &query->name,
 				query->wanted, &query->found)) {
 			die_list_add(&query->finder->units, &unit);
 			return true;
@@ -95,7 +95,7 @@ static bool is_destructor(const struct symbol *symbol)
 	return strstr(symbol->name, "D0Ev") || strstr(symbol->name, "D2Ev");
 }
 
-static bool search_by_symbols(struct query *query, struct module *module)
+static bool search_by_symbols(struct type_query *query, struct module *module)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
 	size_t class_parts = query->name.count - (query->wanted == WANTED_CONSTANT ? 1 : 0);
@@ -118,7 +118,7 @@ static bool search_by_symbols(struct query *query, struct module *module)
 }
 
 /* Nothing ties these definitions to the code in question, so they must all agree. */
-static struct full_search run_full_search(const struct query *query, struct module *module)
+static struct full_search run_full_search(const struct type_query *query, struct module *module)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
 	RELEASED_BY(hash_map_release) struct hash_map searched = { 0 };
@@ -134,18 +134,18 @@ static struct full_search run_full_search(const struct query *query, struct modu
 	log_debug("searching every unit of %s for %s", module->binary->name, query->text);
 	module_list_units(module, &units);
 	for (size_t i = 0; i < units.count; i++) {
-		if (!unit_search(NULL, &searched, &units.items[i], &query->name, query->wanted,
+		if (!unit_lookup(NULL, &searched, &units.items[i], &query->name, query->wanted,
 				 &other))
 			continue;
 		if (!search.found.addr)
 			search.found = other;
-		else if (!unit_search_results_agree(&search.found, &other))
+		else if (!unit_lookup_results_agree(&search.found, &other))
 			search.is_ambiguous = true;
 	}
 	return search;
 }
 
-static struct full_search full_search_of(const struct query *query, struct module *module)
+static struct full_search full_search_of(const struct type_query *query, struct module *module)
 {
 	struct type_finder *finder = query->finder;
 	struct full_search search;
@@ -161,7 +161,7 @@ static struct full_search full_search_of(const struct query *query, struct modul
 	return search;
 }
 
-static bool search_all_units(struct query *query, struct module *module)
+static bool search_all_units(struct type_query *query, struct module *module)
 {
 	struct full_search search = full_search_of(query, module);
 
@@ -171,7 +171,7 @@ static bool search_all_units(struct query *query, struct module *module)
 }
 
 /* An optional field is left out in silence, which must not hide damage or a server that is down. */
-static void note_unsearched(struct query *query, struct module *library, const char *name,
+static void note_unsearched(struct type_query *query, struct module *library, const char *name,
 			    const struct error *why)
 {
 	buffer_printf(&query->unsearched, "%s (%s), ", name,
@@ -181,7 +181,7 @@ static void note_unsearched(struct query *query, struct module *library, const c
 	library->has_warned = true;
 }
 
-static bool search_libraries(struct query *query)
+static bool search_libraries(struct type_query *query)
 {
 	struct type_finder *finder = query->finder;
 	const struct string_list *needed = &finder->module->binary->dynamic.needed;
@@ -209,17 +209,17 @@ static bool search_libraries(struct query *query)
 	return false;
 }
 
-static void query_release(struct query *query)
+static void query_release(struct type_query *query)
 {
 	name_release(&query->name);
 	buffer_release(&query->unsearched);
 }
 
-static bool find(struct type_finder *finder, const char *name, enum wanted wanted, Dwarf_Die *found,
-		 struct error *err)
+static bool find(struct type_finder *finder, const char *name, enum lookup_target wanted,
+		 Dwarf_Die *found, struct error *err)
 {
 	RELEASED_BY(query_release)
-	struct query query = { .finder = finder, .text = name, .wanted = wanted };
+	struct type_query query = { .finder = finder, .text = name, .wanted = wanted };
 
 	if (!name_parse(&query.name, name, strlen(name), err) ||
 	    !module_load_dwarf(finder->module, err))

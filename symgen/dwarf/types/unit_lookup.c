@@ -12,15 +12,15 @@ struct outline {
 	size_t count;
 };
 
-struct search {
+struct unit_lookup_state {
 	struct outlines *outlines; /* or NULL */
-	const struct name *name;
-	enum wanted wanted;
+	const struct qualified_name *name;
+	enum lookup_target wanted;
 	struct hash_map *searched;
 	Dwarf_Die found;
 };
 
-static bool is_wanted(const struct search *search, Dwarf_Die *die)
+static bool is_wanted(const struct unit_lookup_state *search, Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);
 	int64_t value;
@@ -33,10 +33,11 @@ static bool is_wanted(const struct search *search, Dwarf_Die *die)
 	       !type_is_only_declared(die);
 }
 
-static bool search_scope(struct search *search, Dwarf_Die *scope, size_t part, int depth);
+static bool search_scope(struct unit_lookup_state *search, Dwarf_Die *scope, size_t part,
+			 int depth);
 
 /* Whether names in DIE can be used as if they stood beside it. */
-static bool opens_into_scope(const struct search *search, Dwarf_Die *die)
+static bool opens_into_scope(const struct unit_lookup_state *search, Dwarf_Die *die)
 {
 	if (dwarf_tag(die) == DW_TAG_enumeration_type)
 		return search->wanted == WANTED_CONSTANT && !die_flag(die, DW_AT_enum_class);
@@ -44,7 +45,7 @@ static bool opens_into_scope(const struct search *search, Dwarf_Die *die)
 }
 
 /* Goes on from DIE, which has the name of PART. */
-static bool search_from(struct search *search, Dwarf_Die *die, size_t part, int depth)
+static bool search_from(struct unit_lookup_state *search, Dwarf_Die *die, size_t part, int depth)
 {
 	Dwarf_Die inner = *die;
 
@@ -58,7 +59,7 @@ static bool search_from(struct search *search, Dwarf_Die *die, size_t part, int 
 }
 
 /* A definition that stands apart from its declaration belongs to the scope of that. */
-static bool search_displaced(struct search *search, Dwarf_Die *die, int depth)
+static bool search_displaced(struct unit_lookup_state *search, Dwarf_Die *die, int depth)
 {
 	for (size_t part = 0; part < search->name->count; part++) {
 		bool is_named = name_part_matches(search->name->parts[part], die);
@@ -71,7 +72,8 @@ static bool search_displaced(struct search *search, Dwarf_Die *die, int depth)
 	return false;
 }
 
-static bool search_unit_once(struct search *search, Dwarf_Die *unit, size_t part, int depth)
+static bool search_unit_once(struct unit_lookup_state *search, Dwarf_Die *unit, size_t part,
+			     int depth)
 {
 	struct hash_key key = { .a = (uintptr_t)unit->addr, .b = part };
 
@@ -81,7 +83,8 @@ static bool search_unit_once(struct search *search, Dwarf_Die *unit, size_t part
 	return search_scope(search, unit, part, depth);
 }
 
-static bool search_import(struct search *search, Dwarf_Die *import, size_t part, int depth)
+static bool search_import(struct unit_lookup_state *search, Dwarf_Die *import, size_t part,
+			  int depth)
 {
 	Dwarf_Die unit;
 
@@ -89,7 +92,7 @@ static bool search_import(struct search *search, Dwarf_Die *import, size_t part,
 	       search_unit_once(search, &unit, part, depth);
 }
 
-static bool search_child(struct search *search, Dwarf_Die *child, size_t part, int depth)
+static bool search_child(struct unit_lookup_state *search, Dwarf_Die *child, size_t part, int depth)
 {
 	if (dwarf_tag(child) == DW_TAG_subprogram)
 		return false;
@@ -138,8 +141,8 @@ static const struct outline *outline_of(struct outlines *outlines, Dwarf_Die *sc
 }
 
 /* A displaced definition can have the name of any part. */
-static bool search_outline(struct search *search, const struct outline *outline, size_t part,
-			   int depth)
+static bool search_outline(struct unit_lookup_state *search, const struct outline *outline,
+			   size_t part, int depth)
 {
 	uint64_t words[NAME_MAX_PARTS] = { 0 };
 
@@ -157,7 +160,7 @@ static bool search_outline(struct search *search, const struct outline *outline,
 	return false;
 }
 
-static bool search_scope(struct search *search, Dwarf_Die *scope, size_t part, int depth)
+static bool search_scope(struct unit_lookup_state *search, Dwarf_Die *scope, size_t part, int depth)
 {
 	if (depth > DIE_MAX_DEPTH)
 		return false;
@@ -170,10 +173,10 @@ static bool search_scope(struct search *search, Dwarf_Die *scope, size_t part, i
 	return false;
 }
 
-bool unit_search(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
-		 const struct name *name, enum wanted wanted, Dwarf_Die *found)
+bool unit_lookup(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
+		 const struct qualified_name *name, enum lookup_target wanted, Dwarf_Die *found)
 {
-	struct search search = {
+	struct unit_lookup_state search = {
 		.outlines = outlines, .name = name, .wanted = wanted, .searched = searched
 	};
 	bool is_found = search_unit_once(&search, unit, 0, 0);
@@ -200,7 +203,7 @@ static void describe(Dwarf_Die *die, struct buffer *out)
 	}
 }
 
-bool unit_search_results_agree(Dwarf_Die *a, Dwarf_Die *b)
+bool unit_lookup_results_agree(Dwarf_Die *a, Dwarf_Die *b)
 {
 	RELEASED_BY(buffer_release) struct buffer first = { 0 }, second = { 0 };
 

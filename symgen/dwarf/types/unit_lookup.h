@@ -4,7 +4,7 @@
 #include "schema/base/hash_map.h"
 #include "symgen/dwarf/name.h"
 
-enum wanted {
+enum lookup_target {
 	WANTED_DEFINITION, /* of a struct, a class, a union or an enum */
 	WANTED_TYPE,	   /* the same, or a typedef or a base type */
 	WANTED_CONSTANT,
@@ -21,8 +21,8 @@ void outlines_release(struct outlines *outlines);
  * OUTLINES may be NULL, for a unit that is not worth the memory. SEARCHED holds the units that
  * were searched for this name before, which are passed over: after dwz, many import the same ones.
  */
-bool unit_search(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
-		 const struct name *name, enum wanted wanted, Dwarf_Die *found);
+bool unit_lookup(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
+		 const struct qualified_name *name, enum lookup_target wanted, Dwarf_Die *found);
 
 /* Whether what was found in two units has one value, or one size and the same members. */
-bool unit_search_results_agree(Dwarf_Die *a, Dwarf_Die *b);
+bool unit_lookup_results_agree(Dwarf_Die *a, Dwarf_Die *b);

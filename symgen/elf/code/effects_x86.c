@@ -16,7 +16,7 @@ enum {
 static const uint8_t dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 /* What an instruction writes to. */
-enum destination {
+enum x86_destination {
 	NOTHING = 0,	  /* or only flags and vector registers */
 	TO_REG = 1,	  /* the general register in ModRM's middle field */
 	TO_RM = 2,	  /* ModRM's other operand: a general register, or memory */
@@ -37,14 +37,14 @@ enum destination {
 #define ONLY(extension) (1 << (extension))
 
 /* The first row that fits counts. */
-struct form {
+struct x86_effect_form {
 	uint16_t first_opcode, last_opcode;
 	uint8_t extensions;
 	unsigned destinations;
 };
 
 /* Without a vector prefix. The opcodes below 0x40 follow a pattern, and have no rows. */
-static const struct form integer_forms[] = {
+static const struct x86_effect_form integer_forms[] = {
 	{ 0x50, 0x57, ANY, TO_RSP },
 	{ 0x58, 0x5f, ANY, TO_RSP | TO_OPCODE },
 	{ 0x63, 0x63, ANY, TO_REG },
@@ -101,14 +101,14 @@ static const struct form integer_forms[] = {
 };
 
 /* BMI. */
-static const struct form vex_integer_forms[] = {
+static const struct x86_effect_form vex_integer_forms[] = {
 	{ 0x2f2, 0x2f2, ANY, TO_REG }, { 0x2f3, 0x2f3, ANY, TO_VEX },
 	{ 0x2f5, 0x2f5, ANY, TO_REG }, { 0x2f6, 0x2f6, ANY, TO_REG | TO_VEX },
 	{ 0x2f7, 0x2f7, ANY, TO_REG }, { 0x3f0, 0x3f0, ANY, TO_REG },
 };
 
 /* SSE, AVX and AVX-512 agree on these. */
-static const struct form vector_forms[] = {
+static const struct x86_effect_form vector_forms[] = {
 	{ 0x111, 0x111, ANY, TO_VECTOR_RM }, { 0x113, 0x113, ANY, TO_VECTOR_RM },
 	{ 0x117, 0x117, ANY, TO_VECTOR_RM }, { 0x110, 0x116, ANY, NOTHING },
 	{ 0x129, 0x129, ANY, TO_VECTOR_RM }, { 0x12b, 0x12b, ANY, TO_VECTOR_RM },
@@ -128,10 +128,10 @@ static const struct form vector_forms[] = {
 	{ 0x339, 0x339, ANY, TO_VECTOR_RM }, { 0x33e, 0x34c, ANY, NOTHING },
 };
 
-static bool look_up(const struct form *forms, size_t count, const struct x86_encoding *encoding,
-		    unsigned *destinations)
+static bool look_up(const struct x86_effect_form *forms, size_t count,
+		    const struct x86_encoding *encoding, unsigned *destinations)
 {
-	for (const struct form *form = forms; form < forms + count; form++) {
+	for (const struct x86_effect_form *form = forms; form < forms + count; form++) {
 		if (encoding->opcode >= form->first_opcode &&
 		    encoding->opcode <= form->last_opcode &&
 		    (form->extensions & ONLY(x86_extension(encoding)))) {

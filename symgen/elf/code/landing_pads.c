@@ -7,18 +7,19 @@
 #include "schema/base/cursor.h"
 #include "schema/base/memory.h"
 
-struct section {
+struct unwind_section {
 	Elf_Data *data;
 	uint64_t vaddr;
 };
 
 /* How the entries that share one CIE write their pointers. */
-struct encodings {
+struct cie_encodings {
 	Dwarf_Off cie_offset;
 	unsigned code, table;
 };
 
-static bool section_find(const struct binary *binary, const char *name, struct section *section)
+static bool section_find(const struct binary *binary, const char *name,
+			 struct unwind_section *section)
 {
 	GElf_Shdr header = { 0 };
 
@@ -46,7 +47,7 @@ static uint64_t read_number(struct cursor *cursor, unsigned encoding)
 	}
 }
 
-static uint64_t read_pointer(const struct section *section, struct cursor *cursor,
+static uint64_t read_pointer(const struct unwind_section *section, struct cursor *cursor,
 			     unsigned encoding)
 {
 	uint64_t vaddr =
@@ -58,8 +59,8 @@ static uint64_t read_pointer(const struct section *section, struct cursor *curso
 	return number && (encoding & DW_EH_PE_pcrel) ? vaddr + number : number;
 }
 
-static bool read_encodings(const unsigned char *identity, const struct section *frames,
-			   Dwarf_Off cie_offset, struct encodings *encodings)
+static bool read_encodings(const unsigned char *identity, const struct unwind_section *frames,
+			   Dwarf_Off cie_offset, struct cie_encodings *encodings)
 {
 	Dwarf_CFI_Entry entry;
 	struct cursor cursor;
@@ -68,7 +69,7 @@ static bool read_encodings(const unsigned char *identity, const struct section *
 	if (dwarf_next_cfi(identity, frames->data, true, cie_offset, &next, &entry) != 0 ||
 	    !dwarf_cfi_cie_p(&entry))
 		return false;
-	*encodings = (struct encodings){ cie_offset, DW_EH_PE_absptr, DW_EH_PE_omit };
+	*encodings = (struct cie_encodings){ cie_offset, DW_EH_PE_absptr, DW_EH_PE_omit };
 	cursor = cursor_over(entry.cie.augmentation_data, entry.cie.augmentation_data_size);
 	for (const char *letter = entry.cie.augmentation; *letter; letter++) {
 		if (*letter == 'R')
@@ -86,7 +87,7 @@ static bool read_encodings(const unsigned char *identity, const struct section *
 static bool add_table(const struct binary *binary, uint64_t table_vaddr, uint64_t code_vaddr,
 		      struct number_list *pads)
 {
-	struct section tables;
+	struct unwind_section tables;
 	struct cursor cursor;
 	uint64_t length;
 	unsigned encoding;
@@ -120,8 +121,8 @@ static bool add_table(const struct binary *binary, uint64_t table_vaddr, uint64_
 bool landing_pads_add(const struct binary *binary, uint64_t vaddr, struct number_list *pads)
 {
 	const unsigned char *identity = (unsigned char *)elf_getident(binary->file->elf, NULL);
-	struct encodings encodings = { .cie_offset = UINT64_MAX };
-	struct section frames;
+	struct cie_encodings encodings = { .cie_offset = UINT64_MAX };
+	struct unwind_section frames;
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next = 0;
 	int status;

@@ -9,7 +9,7 @@
 #define LONGEST_REGISTER_NAME 7
 
 /* A register plus a number, or what lies there. */
-struct operand {
+struct parsed_operand {
 	const struct cpu_register *base; /* or NULL */
 	unsigned shift;
 	int64_t number;
@@ -64,7 +64,7 @@ static bool is_unknown_form(struct error *err)
 
 /* Adds up numbers and at most one symbol, as in "8+table" or "-16". There may be none. */
 static bool take_sum(const struct operand_context *context, const char **text,
-		     struct operand *operand, struct error *err)
+		     struct parsed_operand *operand, struct error *err)
 {
 	for (bool is_first = true;; is_first = false) {
 		bool is_negative = take(text, '-');
@@ -106,7 +106,7 @@ static void take_word(const char **text, char word[static LONGEST_REGISTER_NAME 
 
 /* The note's size governs, so the name of any part of a register stands for the whole. */
 static bool take_x86_register(const struct operand_context *context, const char **text,
-			      struct operand *operand, struct error *err)
+			      struct parsed_operand *operand, struct error *err)
 {
 	char word[LONGEST_REGISTER_NAME + 1] = "", whole[LONGEST_REGISTER_NAME + 2];
 
@@ -126,7 +126,7 @@ static bool take_x86_register(const struct operand_context *context, const char 
 
 /* %reg, $sum, sum(%reg) or sum. */
 static bool take_x86(const struct operand_context *context, const char **text,
-		     struct operand *operand, struct error *err)
+		     struct parsed_operand *operand, struct error *err)
 {
 	bool is_relative;
 
@@ -145,7 +145,7 @@ static bool take_x86(const struct operand_context *context, const char **text,
 }
 
 static bool take_arm_register(const struct operand_context *context, const char **text,
-			      struct operand *operand, struct error *err)
+			      struct parsed_operand *operand, struct error *err)
 {
 	char word[LONGEST_REGISTER_NAME + 1];
 
@@ -159,7 +159,7 @@ static bool take_arm_register(const struct operand_context *context, const char 
 
 /* A register, a number, [reg] or [reg, number]. clang writes # before a number. */
 static bool take_arm(const struct operand_context *context, const char **text,
-		     struct operand *operand, struct error *err)
+		     struct parsed_operand *operand, struct error *err)
 {
 	operand->in_memory = take(text, '[');
 	if (isalpha((unsigned char)**text)) {
@@ -177,7 +177,7 @@ static bool take_arm(const struct operand_context *context, const char **text,
 	return !operand->in_memory || take(text, ']') || is_unknown_form(err);
 }
 
-static bool to_argument(const struct operand_context *context, struct operand operand,
+static bool to_argument(const struct operand_context *context, struct parsed_operand operand,
 			struct scalar_type type, struct argument *argument)
 {
 	unsigned spare_bits = 64 - type.bits;
@@ -212,7 +212,7 @@ bool usdt_operand_parse(const struct operand_context *context, const char *text,
 			struct scalar_type *type, struct argument *argument, struct error *err)
 {
 	bool is_x86 = context->architecture->elf_machine == EM_X86_64;
-	struct operand operand = { 0 };
+	struct parsed_operand operand = { 0 };
 
 	*type = (struct scalar_type){ 0 };
 	if (!take_type(&text, type, err))
