@@ -17,7 +17,7 @@ struct architecture {
 	const char *program_counter; /* the register that holds the address of the site */
 };
 
-/* Each returns NULL for what it does not know. */
+/* Each returns NULL for an unknown name or number. */
 const struct architecture *architecture_by_name(const char *name);
 const struct architecture *architecture_by_machine(unsigned elf_machine);
 const struct cpu_register *register_by_name(const struct architecture *architecture,
@@ -26,7 +26,7 @@ const struct cpu_register *register_by_dwarf_number(const struct architecture *a
 						    unsigned number);
 const struct cpu_register *register_program_counter(const struct architecture *architecture);
 
-/* The one that this program was built for. */
+/* The architecture that this program was built for. */
 const struct architecture *architecture_native(void);
 
 /* The signed number in the COUNT bits of an instruction's WORD from LOWEST on. */

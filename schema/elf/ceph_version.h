@@ -4,5 +4,5 @@
 #include "schema/base/arena.h"
 #include "schema/elf/elf_file.h"
 
-/* What ceph_version_to_str() returns, if FILE exports it and its code is clear; else NULL. */
+/* What FILE's exported ceph_version_to_str() returns, or NULL if that cannot be determined. */
 const char *ceph_version_of(const struct elf_file *file, struct arena *arena);

@@ -1,4 +1,4 @@
-/* An open ELF file, and the few facts about it that both programs need. */
+/* An open ELF file, and the queries on it that both symgen and the tracer need. */
 #pragma once
 
 #include <gelf.h>
@@ -22,7 +22,7 @@ struct elf_file {
 
 /* Accepts only a regular file with 64-bit little-endian ELF of a known architecture. */
 struct elf_file *elf_file_open(const char *path, struct error *err);
-/* The same for a descriptor, which it takes over even if it fails. */
+/* The same for a descriptor. Takes ownership of FD even on failure. */
 struct elf_file *elf_file_adopt(int fd, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
 DEFINE_SCOPED(elf_file, elf_file_close)

@@ -53,7 +53,7 @@ bool mapping_reader_next(struct mapping_reader *reader, struct mapping *mapping)
 {
 	while (reader->listing &&
 	       getline(&reader->line, &reader->line_capacity, reader->listing) > 0) {
-		/* No call takes a longer path, so its end is of no use. */
+		/* No system call accepts a longer path, so the rest is dropped. */
 		reader->line[min_u64(strcspn(reader->line, "\n"), 2 * PATH_MAX)] = '\0';
 		if (parse_mapping(reader->line, mapping))
 			return true;
@@ -75,7 +75,7 @@ static int open_regular(const char *path, const struct mapping *expected)
 		return -1;
 	}
 	snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-	/* Its owner could otherwise hold us up, with a lease. */
+	/* Without O_NONBLOCK, the file's owner could block the open with a lease. */
 	return open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
@@ -89,7 +89,7 @@ int mapping_open_file(uint32_t pid, const struct mapping *mapping)
 	fd = open_regular(path, NULL);
 	if (fd >= 0)
 		return fd;
-	/* map_files takes more privilege than the path does. The device differs on overlays. */
+	/* map_files needs more privilege. Compare only inodes: overlayfs changes the device. */
 	first_errno = errno;
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root%s", pid, mapping->path);
 	fd = open_regular(path, mapping);

@@ -22,5 +22,5 @@ bool mapping_reader_open(struct mapping_reader *reader, uint32_t pid, struct err
 void mapping_reader_close(struct mapping_reader *reader);
 /* The path is valid until the next call. */
 bool mapping_reader_next(struct mapping_reader *reader, struct mapping *mapping);
-/* Opens the very file that is mapped, whatever has become of its path; or -1 with errno. */
+/* Opens the mapped file, even if it was renamed or deleted. Returns -1 with errno on failure. */
 int mapping_open_file(uint32_t pid, const struct mapping *mapping);

@@ -3,10 +3,10 @@
 
 #include "schema/elf/elf_file.h"
 
-/* Ceph's constants take a few MiB, and a sparse file's could take hours to search. */
+/* Ceph's .rodata has a few MiB, but that of a sparse file could take hours to search. */
 #define MARKERS_MAX_SEARCHED_BYTES (256 << 20)
 
-/* Any one of the texts marks a file. None is empty. */
+/* A file matches if it contains any one of the texts. No text is empty. */
 struct markers {
 	const char *const *texts;
 	size_t count;

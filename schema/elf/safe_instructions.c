@@ -110,7 +110,7 @@ static enum instruction_class classify_x86(const uint8_t *code, size_t code_byte
 	return INSTRUCTION_UNSAFE;
 }
 
-/* The first row that fits counts. */
+/* The first matching row applies. */
 static const struct {
 	uint32_t mask, value;
 	enum instruction_class class;

@@ -1,10 +1,10 @@
 /*
- * The instructions that a uprobe may stand on.
+ * The instructions on which a uprobe may be placed.
  *
- * A breakpoint takes the instruction's place, and the kernel then emulates it or single-steps a
- * copy. Some kernels do that wrongly for some instructions, and say nothing. So this is a list of
- * what all supported kernels do right, and all else is refused. doc/dev/profile-format.md has the
- * classes, and the reason for each that is left out. tests/vm/test_sites.py tries every class.
+ * A breakpoint replaces the instruction, and the kernel then emulates it or single-steps a copy.
+ * Some kernels silently get some instructions wrong. So this lists what all supported kernels get
+ * right, and everything else is refused. doc/dev/profile-format.md has the classes, and the reason
+ * for each omission. tests/vm/test_sites.py tries every class.
  */
 #pragma once
 

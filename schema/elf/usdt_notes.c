@@ -15,7 +15,9 @@ static const char *take_text(struct cursor *cursor)
 	return cursor_bytes(cursor, strnlen((const char *)cursor->next, cursor_left(cursor)) + 1);
 }
 
-/* A tool that moves a file's addresses leaves the notes alone. .stapsdt.base shows by how much. */
+/*
+ * prelink moves a file's addresses, but not those in the notes. .stapsdt.base gives the distance.
+ */
 static void add_note(struct usdt_notes *notes, const struct elf_file *file, uint64_t base_vaddr,
 		     struct cursor cursor)
 {
@@ -63,7 +65,7 @@ void usdt_notes_release(struct usdt_notes *notes)
 	*notes = (struct usdt_notes){ 0 };
 }
 
-/* The kernel counts in the first writable mapping that holds the semaphore's page of the file. */
+/* The kernel increments the semaphore in the first writable mapping of its page of the file. */
 static bool is_mapped_earlier(const struct elf_file *file, const GElf_Phdr *own,
 			      uint64_t file_offset)
 {

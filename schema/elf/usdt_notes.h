@@ -3,7 +3,7 @@
 
 #include "schema/elf/elf_file.h"
 
-/* One site. The texts belong to the file, and the addresses are as the file now has them. */
+/* One site. The strings belong to the file. The addresses are corrected for prelinking. */
 struct usdt_note {
 	const char *provider;
 	const char *name;
@@ -19,13 +19,13 @@ struct usdt_notes {
 	size_t count;
 };
 
-/* Passes over damaged notes, and those of code that the linker has discarded. */
+/* Skips damaged notes, and those of code that the linker discarded. */
 void usdt_notes_load(struct usdt_notes *notes, const struct elf_file *file);
 void usdt_notes_release(struct usdt_notes *notes);
 
 /*
- * The file offset of NOTE's semaphore, or 0 if it has none. Fails unless the kernel, given that,
- * would count in the word that the program tests.
+ * Gives the file offset of NOTE's semaphore, or 0 if it has none. Fails if the kernel, given that
+ * offset, would increment another word than the one that the program tests.
  */
 bool usdt_note_semaphore(const struct usdt_note *note, const struct elf_file *file,
 			 uint64_t *file_offset, struct error *err);

@@ -35,7 +35,7 @@ static unsigned prefix_of(unsigned byte)
 	}
 }
 
-/* Returns the byte that follows them. */
+/* Returns the first byte after the prefixes. */
 static unsigned read_prefixes(struct cursor *code, struct x86_encoding *encoding)
 {
 	unsigned byte, prefix;

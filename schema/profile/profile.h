@@ -37,7 +37,7 @@ enum scalar_kind {
 	SCALAR_BOOL,	 /* "bool", 8 bits */
 	SCALAR_FLOAT,	 /* "f32", "f64" */
 	SCALAR_POINTER,	 /* "ptr", 64 bits */
-	SCALAR_ADDRESS,	 /* "addr": the place itself, not what it holds; needs an offset */
+	SCALAR_ADDRESS,	 /* "addr": the address, not its contents; needs an offset */
 };
 
 static inline bool scalar_is_integer(enum scalar_kind kind)
@@ -53,10 +53,10 @@ struct scalar_type {
 };
 
 /*
- * The way to one scalar, written [type, base, offset...].
+ * How to reach one scalar, written [type, base, offset...].
  *
- * With no offset it is the base's own value. Otherwise the base is a pointer; each offset but the
- * last is added to it and a pointer is loaded from there; the last is added, and the type is read.
+ * With no offset it is the base's own value. Otherwise the base is a pointer. Each offset but the
+ * last is added, and a pointer is loaded from there. Then the last is added, and the type is read.
  */
 struct ref {
 	struct scalar_type type;
@@ -102,11 +102,12 @@ struct field {
 	uint32_t fixed_count;
 	uint32_t stride; /* at least 1 */
 	int32_t next_offset;
-	/* Short contents may lie within this many bytes from where `data` is kept; or 0. */
+	/*
+	 * A short string may be stored inline, within this many bytes of the `data` pointer; or 0.
+	 */
 	uint32_t inline_bytes;
 
-	/* A case's fields are read only if this earlier scalar of the same list has such a value.
-	 */
+	/* A case's fields are read only if this earlier scalar in its list is one of `matches`. */
 	const char *selector;
 	int64_t matches[CASE_MAX_VALUES];
 	size_t match_count;
@@ -134,7 +135,7 @@ struct site {
 
 struct probe {
 	const char *name;   /* unique in the profile */
-	const char *source; /* what makes rows of its hits: "client", or "user" */
+	const char *source; /* which assembler gets its hits, such as "client" or "user" */
 	const char *group;
 	const char *function;	 /* for people; or NULL */
 	const char *unavailable; /* why it has no sites, for people; or NULL */
@@ -143,20 +144,22 @@ struct probe {
 	struct field_list fields;
 };
 
-/* Names, none of them twice. */
+/* A list of distinct names. */
 struct name_list {
 	const char **items;
 	size_t count;
 };
 
-/* A hit of one of `starts` and the next of one of `ends` that has the same key make one row. */
+/* A hit of a start probe and the next hit of an end probe with the same key make one row. */
 struct probe_span {
 	const char *name;	       /* no other span or probe of the profile has it */
 	struct name_list starts, ends; /* probes of the source USER_SOURCE; at least one of each */
-	/* Scalars or texts, at the top level of all those probes. With none, the thread is the key.
-	 */
+	/* Top-level scalar or text fields of all those probes. If empty, the thread is the key. */
 	struct name_list key;
-	/* Each ends the open spans whose starts agree with all its fields, which they all have. */
+	/*
+	 * A cancel hit ends each open span whose start has the same values in all of the cancel's
+	 * fields. Every start probe has those fields.
+	 */
 	struct name_list cancels;
 	bool drops_lone_ends; /* an end that has no start makes no row */
 };
@@ -187,14 +190,14 @@ DEFINE_SCOPED(profile, profile_destroy)
 /* Destroys the profiles too. */
 void profile_list_release(struct profile_list *list);
 
-/* How many digits of build-id NAME has, if it is BUILD-ID.yaml or BUILD-ID.yml; otherwise 0. */
+/* The length of the build-id if NAME is BUILD-ID.yaml or BUILD-ID.yml; otherwise 0. */
 size_t profile_file_name_digits(const char *name);
 
 /* A copy of TEXT that a profile can hold: "?" replaces control characters and invalid UTF-8. */
 const char *profile_printable_text(struct arena *arena, const char *text);
 
 bool name_list_contains(const struct name_list *list, const char *name);
-/* As a start, an end or a cancel. */
+/* Whether NAME is one of the span's start, end or cancel probes. */
 bool span_has_probe(const struct probe_span *span, const char *name);
 
 /* NULL, or false, if there is none of that name. */

@@ -23,7 +23,7 @@ static bool load_probe_names(struct profile *profile, const struct yaml_node *no
 	return dotted_name_load(&profile->arena, yaml_get(node, "group"), &probe->group, err);
 }
 
-/* Text for people, which is then safe to print as it is. */
+/* Loads free text. It must be printable, so that it can be shown without escaping. */
 static bool load_label(struct profile *profile, const struct yaml_node *node, const char **label,
 		       struct error *err)
 {
@@ -221,7 +221,7 @@ static bool load_file_name(struct profile *profile, const struct yaml_node *node
 	       yaml_error(node, err, "give the binary's name without its folder");
 }
 
-/* Its files have an object for each binary, and neither instruction bytes nor our probes. */
+/* Upstream's JSON has an object for each binary, with neither instruction bytes nor our probes. */
 static bool is_upstream_dwarf_json(const struct yaml_node *node)
 {
 	if (yaml_get(node, "format"))

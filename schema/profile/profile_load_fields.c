@@ -5,7 +5,7 @@
 /* In the order of enum field_kind. */
 #define FIELD_KINDS "scalar bytes cstring array list case"
 
-/* Where a field stands. */
+/* How deeply a field is nested. */
 struct field_nesting {
 	struct arena *arena;
 	unsigned depth;
@@ -127,7 +127,7 @@ static bool load_list(struct field_nesting at, const struct yaml_node *node, str
 	return load_loop(at, node, field, err);
 }
 
-/* A value that the selector cannot hold would hide the case's fields without a word. */
+/* Rejects a value that the selector cannot hold, since that case would silently never match. */
 static bool load_match(const struct yaml_node *node, struct scalar_type type, int64_t *match,
 		       struct error *err)
 {
@@ -168,7 +168,7 @@ static bool bind_case(const struct field_list *list, const struct yaml_node *nod
 	return true;
 }
 
-/* A tool that sorts keys can put a case before its selector; the model wants it after. */
+/* A tool that sorts keys can put a case before its selector, but struct field needs it after. */
 static void move_cases_after_selectors(struct field_list *list)
 {
 	for (size_t i = list->count; i-- > 0;) {
@@ -205,7 +205,7 @@ const char *field_kind_name(enum field_kind kind)
 	return kinds[kind].name;
 }
 
-/* A field without `kind` is of the first of these whose key it has. */
+/* For a field without `kind`, the first of these keys that it has gives the kind. */
 static const struct {
 	const char *key;
 	enum field_kind kind;

@@ -4,7 +4,7 @@
 
 #include "schema/elf/usdt_notes.h"
 
-/* The kernel writes to this word of each process, so only the file itself can vouch for it. */
+/* The kernel writes to the semaphore in the target, so the file's own note must confirm it. */
 static bool check_semaphore(const struct elf_file *elf, const struct site *site, struct error *err)
 {
 	RELEASED_BY(usdt_notes_release) struct usdt_notes notes = { 0 };

@@ -96,7 +96,7 @@ bool named_numbers_load(struct arena *arena, const struct yaml_node *node,
 	return true;
 }
 
-/* A type that the text cannot express comes out as one that no reader accepts. */
+/* An invalid type is written in a form that the loader rejects. */
 void scalar_type_format(struct scalar_type type, struct buffer *out)
 {
 	buffer_append_string(out, scalar_kinds[type.kind].name);

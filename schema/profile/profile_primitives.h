@@ -19,7 +19,7 @@ enum ref_use {
 	REF_POINTER,
 };
 
-/* For a probe called NAME that does not give them. The caller frees the group. */
+/* The defaults for a probe NAME without `source` or `group`. The caller frees the group. */
 const char *probe_default_source(const char *name);
 char *probe_default_group(const char *name);
 

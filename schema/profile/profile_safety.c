@@ -78,7 +78,7 @@ bool probe_check_safe(const struct profile *profile, const struct probe *probe,
 	return true;
 }
 
-/* The C library gives a process a shadow stack only if its files have this mark. */
+/* The C library enables the shadow stack only if all of a process's files have this property. */
 static bool allows_shadow_stack(const struct elf_file *elf)
 {
 	GElf_Shdr header;
@@ -89,7 +89,7 @@ static bool allows_shadow_stack(const struct elf_file *elf)
 
 	if (!section || header.sh_type != SHT_NOTE)
 		return false;
-	/* Any user can map a file, so one with an absurd note is taken to have the mark, unread. */
+	/* Any user can map a file with a huge note. Assume the property, and do not read it. */
 	if (header.sh_size > MAX_BUILD_ID_NOTES_BYTES)
 		return true;
 	data = elf_getdata(section, NULL);

@@ -4,15 +4,15 @@
 #include "schema/profile/profile_match.h"
 #include "schema/profile/profile_primitives.h"
 
-/* It bounds the anchors, of which a reader takes only so many, and the time to find them. */
+/* The YAML reader limits the number of anchors. This also bounds the time to find them. */
 #define MAX_SHARED_LISTS YAML_MAX_ITEMS
-#define SHORTEST_START 3 /* that pays for its anchor */
+#define SHORTEST_START 3 /* a shorter common start is not worth an anchor */
 #define REFS_PER_LINE 4
 
 /* The first `count` fields of a list, which later lists repeat by naming `anchor`. */
 struct field_run {
 	size_t count;
-	char *anchor; /* NULL until one does */
+	char *anchor; /* NULL until a later list repeats them */
 };
 
 struct shared_list {
@@ -21,7 +21,7 @@ struct shared_list {
 	const struct field_run *model; /* of an earlier list, which this one starts with; or NULL */
 	struct field_run whole;
 	struct field_run start; /* only without a model */
-	bool is_open;		/* the lists within it are being planned, and cannot refer to it */
+	bool is_open;		/* its nested lists, which cannot refer to it, are being planned */
 };
 
 static bool is_only_a_ref(const struct field *field)
@@ -224,7 +224,7 @@ static struct shared_list find_shared(const struct field_sharing *sharing,
 	return (struct shared_list){ 0 };
 }
 
-/* References share lines, and any other field has its own. WRITER says where the first may go. */
+/* Plain references share lines, and other fields get their own. WRITER places the first field. */
 static void write_run(struct yaml_writer *writer, const struct field_sharing *sharing,
 		      const struct field *first, const struct field *end)
 {

@@ -1,4 +1,4 @@
-/* The part of the profile writer that writes fields, and says only once what is repeated. */
+/* Writes a profile's fields. Repeated lists of fields become YAML anchors and aliases. */
 #pragma once
 
 #include "schema/profile/profile.h"
@@ -14,7 +14,7 @@ struct field_sharing {
 void field_sharing_plan(struct field_sharing *sharing, const struct profile *profile);
 void field_sharing_release(struct field_sharing *sharing);
 
-/* Each writes nothing for what is empty or not there. */
+/* Each writes nothing if its value is empty or absent. */
 void ref_write(struct yaml_writer *parent, const char *key, const struct ref *ref);
 void named_numbers_write(struct yaml_writer *parent, const char *key, enum yaml_shape shape,
 			 const struct named_number *items, size_t count);

@@ -46,7 +46,7 @@ static bool is_text(const struct field *field)
 	return field->kind == FIELD_BYTES || field->kind == FIELD_CSTRING;
 }
 
-/* NAME is to be compared between two probes, for the reason WHY. */
+/* Checks that the field NAME can be compared between two probes. WHY is for messages. */
 static bool check_shared(const char *name, const struct probe *a, const struct probe *b,
 			 const char *why, struct error *err)
 {

@@ -31,8 +31,7 @@ static bool is_wanted(const struct binary_batch *batch, const struct known_file 
 		if (markers->count && markers_search(markers, elf, &ignored) != MARKER_ABSENT)
 			return true;
 	}
-	/* One that cannot be opened or searched must fail, and not seem to have nothing to probe.
-	 */
+	/* Choose a file that cannot be opened, so that its error is reported. */
 	return !elf;
 }
 
@@ -45,7 +44,7 @@ static void choose(struct binary_batch *batch, const struct known_file *file)
 	*APPEND(batch->chosen, batch->chosen_count) = file;
 }
 
-/* A debug file may be named beside its binary. A dwz file is of none. */
+/* A debug file on the command line is an error without its binary. A dwz file needs none. */
 static void check_debug_file(struct binary_batch *batch, const struct known_file *file)
 {
 	struct error err;

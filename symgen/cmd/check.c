@@ -1,4 +1,4 @@
-/* --check: holds profiles against the format, the specs, their binaries and their debug data. */
+/* --check: validates profiles against the format, the specs, their binaries and the debug data. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,11 +14,11 @@
 
 struct profile_check {
 	const struct profile *profile;
-	const struct elf_file *elf;  /* its binary, or NULL */
-	const struct profile *fresh; /* what the debug data gives, or NULL */
-	struct buffer missing_lines; /* lines */
+	const struct elf_file *elf;  /* the profile's binary, or NULL */
+	const struct profile *fresh; /* regenerated from the debug data, or NULL */
+	struct buffer missing_lines; /* to print after the result */
 	size_t missing_required;
-	size_t losses; /* of groups, or of parts of them */
+	size_t losses; /* missing groups, and groups that lack a probe */
 };
 
 static void note_missing(struct profile_check *check, bool is_optional, const char *kind,
@@ -29,7 +29,7 @@ static void note_missing(struct profile_check *check, bool is_optional, const ch
 	check->missing_required += !is_optional;
 }
 
-/* Of alternatives that have fields of their own, nothing tells which was taken. */
+/* NULL if the alternatives have different fields: a profile does not say which one was taken. */
 static const struct field_spec_list *inner_fields(const struct field_spec *spec)
 {
 	for (size_t i = 1; i < spec->form_count; i++) {
@@ -63,7 +63,7 @@ static void compare_fields(struct profile_check *check, const char *prefix,
 	}
 }
 
-/* The arguments that SITE lacks and another has. */
+/* Notes, once each, the arguments that SITE lacks and another site of PROBE has. */
 static void compare_site(struct profile_check *check, const struct probe *probe,
 			 const struct site *site)
 {
@@ -104,7 +104,7 @@ static void note_missing_probe(struct profile_check *check, const struct spec *s
 			      "  has no probe %s, whose function is not in the file\n",
 			      wanted->name);
 	} else if (wanted->is_group_optional && !wanted->is_optional) {
-		/* The tracer would use the rest of the group, which only a span can do safely. */
+		/* The tracer would use the incomplete group. Only spans are safe then. */
 		buffer_printf(&check->missing_lines, "  lacks the probe %s of the group %s\n",
 			      wanted->name, wanted->group);
 		check->missing_required += is_in_fresh || strcmp(spec->source, USER_SOURCE) != 0;
@@ -161,7 +161,7 @@ static void compare_with_spec(struct profile_check *check, const struct spec *sp
 	}
 }
 
-/* Specs that have nothing else in common share the source USER_SOURCE. */
+/* A source identifies a spec, except USER_SOURCE, which unrelated specs share. */
 static bool seems_to_apply(const struct spec *spec, const struct profile *profile)
 {
 	for (size_t i = 0; i < spec->probe_count; i++) {
@@ -176,7 +176,7 @@ static bool seems_to_apply(const struct spec *spec, const struct profile *profil
 	return !spec->markers.count && !spec->is_multi_binary;
 }
 
-/* Without the binary. The built-in specs of one daemon have the same markers. */
+/* Picks the specs if the binary was not given. One daemon's built-in specs share their markers. */
 static void guess_specs(const struct spec_set *specs, const struct profile *profile,
 			struct spec_list *list)
 {
@@ -239,7 +239,7 @@ static bool check_multi_binary_probes(const struct spec_set *specs, const struct
 	return true;
 }
 
-/* An earlier symgen knew a file by one text, and took a file without it to hold nothing. */
+/* Older versions of symgen searched for only one marker, so their empty profiles can be wrong. */
 static bool check_empty(const struct spec_list *applying, struct module *module, struct error *err)
 {
 	for (size_t i = 0; i < applying->count; i++) {
@@ -256,7 +256,7 @@ static bool check_empty(const struct spec_list *applying, struct module *module,
 	       error_wrap(err, "%s", module->binary->file->path);
 }
 
-/* All that needs no debug data, though it is stricter with a fresh profile. */
+/* These checks need no debug data, but are stricter if there is a fresh profile. */
 static bool check_without_debug_data(struct profile_check *check, const struct spec_list *applying,
 				     struct error *err)
 {
@@ -277,7 +277,7 @@ static bool check_without_debug_data(struct profile_check *check, const struct s
 			 check->missing_required == 1 ? "" : "s");
 }
 
-/* Returns whether every probe comes from a spec that was given. */
+/* Also notes each probe that comes from none of the given specs. */
 static bool all_probes_have_specs(struct profile_check *check)
 {
 	bool has_none = true;
@@ -297,7 +297,9 @@ static bool all_probes_have_specs(struct profile_check *check)
 	return has_none;
 }
 
-/* MODULE is NULL without the binary. *AGAINST says how far the check went. */
+/*
+ * MODULE is NULL if the binary was not given. *AGAINST gets what the profile was checked against.
+ */
 static bool examine(struct binary_batch *batch, struct module *module, struct profile_check *check,
 		    const char **against, struct error *err)
 {

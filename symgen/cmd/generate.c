@@ -17,7 +17,7 @@ static struct profile *generate(struct binary_batch *batch, size_t index, struct
 	if (!module)
 		return NULL;
 	profile = compile_profile(&batch->specs, &batch->modules, module, placed, err);
-	/* Only its debug data can tell that a file which the user named has nothing to probe. */
+	/* Without debug data, a file that the user named cannot be said to have no probes. */
 	if (profile && !profile->probe_count && file->is_explicit &&
 	    multi_binary_needs_dwarf(&batch->specs) && !module_load_dwarf(module, err))
 		profile_destroy(TAKE(profile));
@@ -48,8 +48,7 @@ static void save(struct binary_batch *batch, const struct profile *profile, cons
 		log_note("%s: nothing to probe, as %s records", path, output);
 }
 
-/* While a spec roams, any profile may turn out to lack a probe, so none is written before the end.
- */
+/* With a multi-binary spec, profiles are saved last, once no probe is known to be missing. */
 void batch_generate(struct binary_batch *batch, const char *folder)
 {
 	RELEASED_BY(profile_list_release) struct profile_list held = { 0 };

@@ -10,7 +10,7 @@
 struct name_pattern {
 	struct arena arena;
 	const char *glob;
-	struct string_list words; /* that a mangled name must hold, if it is to match */
+	struct string_list words; /* a matching mangled name contains them all */
 };
 
 struct list_output {
@@ -25,7 +25,9 @@ static void pattern_release(struct name_pattern *pattern)
 	string_list_release(&pattern->words);
 }
 
-/* Mangling has codes for these, and so for any part of them that a pattern may hold. */
+/*
+ * Mangling abbreviates these words, so a mangled name need not contain them or any piece of them.
+ */
 static bool may_be_abbreviated(const char *word)
 {
 	return strcasestr(
@@ -38,7 +40,7 @@ static bool may_be_abbreviated(const char *word)
 	       strspn(word, "0123456789");
 }
 
-/* Brackets are common in names, so only * and ? are special. Without them, any part matches. */
+/* Only * and ? are wildcards, as names often have brackets. With neither, any substring matches. */
 static void pattern_init(struct name_pattern *pattern, const char *text)
 {
 	RELEASED_BY(buffer_release) struct buffer glob = { 0 };

@@ -199,7 +199,7 @@ static void gather(const struct symgen_settings *settings, const struct operands
 		inputs_add_process(inputs, settings->pids.items[i]);
 }
 
-/* NULL if there is none. */
+/* Returns the usage error, or NULL. */
 static const char *misuse_in(const struct symgen_settings *settings, const struct operands *paths)
 {
 	int tasks = (settings->output || settings->check) + (settings->pattern != NULL) +
@@ -261,7 +261,7 @@ int main(int argc, char **argv)
 	enum exit_status status;
 
 	log_set_program(usage.command);
-	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and its draft is removed */
+	signal(SIGXFSZ, SIG_IGN); /* the write then fails, and its temporary file is removed */
 	status = run(argc, argv, &err);
 	if (err.message[0])
 		log_error(&err);

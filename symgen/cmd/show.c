@@ -1,7 +1,6 @@
 /*
- * --show: the paths that a spec could read at one function or USDT probe.
- *
- * Each path is really compiled, so what it says is what a spec would get.
+ * --show: the paths that a spec could read at one function or USDT probe. Each path goes through
+ * the compiler, so the output says exactly what a spec would get.
  */
 #include <errno.h>
 
@@ -22,7 +21,7 @@
 struct path_line {
 	const char *path; /* indented, within a container */
 	const char *reading;
-	const char *remark; /* its type, and any obstacle */
+	const char *remark; /* its type, and why it cannot be read */
 };
 
 struct path_table {
@@ -80,7 +79,7 @@ static void append_enumerators(const struct field *field, struct buffer *out)
 			      i < MAX_ENUMERATORS ? field->enumerators[i].name : "...");
 }
 
-/* A class is no field, which needs no explanation. Anything else that cannot be read does. */
+/* A plain class is never a field, so it gets no remark on why it cannot be read. */
 static bool is_plain_class(const struct field_scope *scope, struct lvalue lvalue)
 {
 	const struct container_spec *container;
@@ -110,7 +109,7 @@ static void add_members(struct path_table *table, const struct field_scope *scop
 	}
 }
 
-/* Adds the row of the path TEXT, and DEPTH levels of those below it. TYPE is as it was declared. */
+/* Adds a line for the path TEXT, and for DEPTH levels of members. TYPE is the declared type. */
 static void add_path(struct path_table *table, struct field_scope scope, const char *text,
 		     const char *type, uint64_t depth)
 {
@@ -224,7 +223,7 @@ static bool show_paths(const struct resolver *resolver, struct module *module,
 	return true;
 }
 
-/* Whatever their parameters. */
+/* Compares the names alone, without parameter lists. */
 static bool is_probe_of(const struct probe_spec *probe, const char *function)
 {
 	size_t length = strcspn(function, "(");
@@ -284,7 +283,7 @@ static bool show(struct binary_batch *batch, struct module *module,
 	return ok;
 }
 
-/* Whether MODULE has the function, even if that then fails. If not, NEAREST gets what it has. */
+/* Returns whether the binary has the function. If not, NEAREST is offered its similar names. */
 static bool look_into(struct binary_batch *batch, size_t index, const struct show_request *request,
 		      struct nearest *nearest)
 {

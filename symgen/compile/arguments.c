@@ -149,8 +149,7 @@ static bool check_located(const struct probe_arguments *arguments, const struct 
 bool arguments_refer(struct probe_arguments *arguments, const struct lvalue *lvalue,
 		     bool is_required, struct ref *ref, struct error *err)
 {
-	/* The first offset is within the parameter, and so part of the root, unless that is its
-	 * address. */
+	/* The first offset selects the argument, unless the parameter's address is wanted. */
 	size_t first = lvalue->is_address && !lvalue->loads ? 0 : 1;
 	struct argument_use use;
 
@@ -179,7 +178,7 @@ bool arguments_is_required(const struct probe_arguments *arguments, const char *
 	return false;
 }
 
-/* Members of a union, and bit fields, can share a root but not a size. The largest serves all. */
+/* Union members and bit fields can use one argument at different sizes. The widest covers all. */
 static bool is_widest_use(const struct probe_arguments *arguments, size_t index)
 {
 	const struct argument_use *use = &arguments->uses[index];

@@ -1,8 +1,8 @@
 /*
  * The arguments of one probe: the scalars that its references start from.
  *
- * A scalar parameter is a root under its own name. A part of a struct that is passed by value is
- * the root "parameter@offset", and a parameter's address is "&parameter".
+ * A scalar parameter is an argument under its own name. A slice of a struct that is passed by value
+ * is the argument "parameter@offset", and a parameter's address is "&parameter".
  */
 #pragma once
 
@@ -18,17 +18,17 @@ struct argument_use {
 	const char *name;
 	struct parameter_slice slice;
 	bool is_float;
-	bool is_required; /* by the field that has this use of it */
+	bool is_required; /* the field that uses it is not optional */
 };
 
-/* A zeroed struct has nothing. */
+/* A zeroed struct is empty. */
 struct probe_arguments {
 	struct arena *arena; /* the profile's */
 	const struct module *module;
 	/* Only one of these two has sites. */
 	struct function function;
 	struct usdt_probe usdt;
-	/* One for each reference, so lowering the count forgets those of a field that failed. */
+	/* One for each reference. Lowering the count drops the uses of a field that failed. */
 	struct argument_use *uses;
 	size_t use_count;
 };
@@ -41,20 +41,20 @@ bool arguments_find(struct probe_arguments *arguments, struct arena *arena, stru
 		    struct type_finder *types, const char *name, struct error *err);
 void arguments_release(struct probe_arguments *arguments);
 
-/* The place of the parameter or USDT argument NAME. */
+/* The lvalue of the parameter or USDT argument NAME. */
 bool arguments_lvalue(const struct probe_arguments *arguments, const char *name,
 		      struct lvalue *lvalue, struct error *err);
 
 /*
- * The reference to the scalar at LVALUE, or to its address. Its root must be known at some site,
- * and if IS_REQUIRED at every one.
+ * Makes the reference to the scalar at LVALUE, or to its address. The argument that it starts from
+ * must have a location at some site, or with IS_REQUIRED at every site.
  */
 bool arguments_refer(struct probe_arguments *arguments, const struct lvalue *lvalue,
 		     bool is_required, struct ref *ref, struct error *err);
-/* Whether a field that is not optional starts from the root NAME. */
+/* Whether a required field starts from the argument NAME. */
 bool arguments_is_required(const struct probe_arguments *arguments, const char *name);
 
 size_t arguments_site_count(const struct probe_arguments *arguments);
-/* Fills in the site INDEX, with its location of each root. */
+/* Fills in the site INDEX, with the location of each argument there. */
 bool arguments_fill_site(const struct probe_arguments *arguments, size_t index, struct site *site,
 			 struct error *err);

@@ -10,7 +10,7 @@ struct overlap_test {
 	const struct effects *effects;
 };
 
-/* Nothing is known of how two registers relate, so only one base can tell two places apart. */
+/* Any two registers may alias, so only addresses with the same base can be told apart. */
 static bool store_may_touch(const struct overlap_test *test, int64_t offset, int64_t size_bytes)
 {
 	const struct effects *effects = test->effects;
@@ -38,7 +38,7 @@ static bool starts_at_argument(const struct overlap_test *test, const struct ref
 	return ref->base && !strcmp(ref->base, test->argument);
 }
 
-/* Text that lies in the object itself has a known place. All other contents may be anywhere. */
+/* Text that is stored in the object itself has a known address. Other contents may be anywhere. */
 static bool contents_are_touched(const struct overlap_test *test, const struct field *field)
 {
 	const struct ref *data = &field->data;
@@ -77,7 +77,7 @@ bool argument_is_clobbered(const struct argument *argument, const struct field_l
 	if (argument->is_constant)
 		return false;
 	test.base = register_by_name(architecture, location->base);
-	/* Only literals are found from the program counter, and nothing writes to those. */
+	/* Only read-only literals are located relative to the program counter. */
 	if (test.base == register_program_counter(architecture) && !reads_memory(location))
 		return false;
 	if (effects->changed_registers >> test.base->dwarf_number & 1)

@@ -23,16 +23,16 @@ struct profile_compiler {
 	struct lost_cases lost_cases; /* of the spec so far */
 	struct name_list *placed;
 	struct site_moves moves;
-	bool lacks_dwarf; /* so roaming specs need not ask again */
+	bool lacks_dwarf; /* saves multi-binary specs another search */
 };
 
-/* What became of a probe. */
+/* The result of compiling one probe. */
 enum probe_outcome {
 	OUTCOME_COMPILED,
 	OUTCOME_ABSENT, /* the binary has none of its functions */
 	OUTCOME_FAILED,
-	OUTCOME_UNSAFE,	 /* it resolves, but a site has no safe place */
-	OUTCOME_UNKNOWN, /* without debug data, nothing tells whether it is absent */
+	OUTCOME_UNSAFE,	 /* it resolves, but a site has no safe instruction */
+	OUTCOME_UNKNOWN, /* there is no debug data to tell whether it is absent */
 };
 
 static void compiler_release(struct profile_compiler *compiler)
@@ -131,7 +131,7 @@ static enum probe_outcome compile_function(struct profile_compiler *compiler,
 	return OUTCOME_COMPILED;
 }
 
-/* The labels of ceph-osd's many probes would be a tenth of its profile, and the specs have them. */
+/* Omits the parameter lists, which the specs have: they would be a tenth of ceph-osd's profile. */
 static const char *short_label(struct arena *arena, const struct probe *probe)
 {
 	if (!strcmp(probe->source, USER_SOURCE))
@@ -155,7 +155,7 @@ static struct probe probe_of(struct arena *arena, const struct spec *spec,
 			       .group = arena_strdup(arena, wanted->group) };
 }
 
-/* *LINE is that of the spec to blame. */
+/* *LINE gets the line of the spec that an error is about. */
 static enum probe_outcome compile_probe(struct profile_compiler *compiler, const struct spec *spec,
 					const struct probe_spec *wanted, struct probe *probe,
 					unsigned *line, struct error *err)
@@ -190,7 +190,7 @@ static enum probe_outcome compile_probe(struct profile_compiler *compiler, const
 		compiler->lost_cases.count = first_case;
 		worst = outcome == OUTCOME_ABSENT ? worst : outcome;
 		alternatives_fail(err, i, &failure);
-		/* Its other functions are those of other releases, and here see only some calls. */
+		/* The other alternatives are for other releases, and would miss calls here. */
 		if (spec->is_built_in && outcome != OUTCOME_ABSENT)
 			break;
 	}
@@ -213,7 +213,7 @@ static bool suggest_functions(struct module *module, const char *wrong, struct e
 {
 	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = wrong };
 
-	/* A remedy lists the overloads already. */
+	/* If there is a remedy, it already lists the overloads. */
 	if (err->remedy[0])
 		return false;
 	compile_offer_functions(module, &nearest);
@@ -293,7 +293,7 @@ static bool add_probe(struct profile_compiler *compiler, const struct spec *spec
 	return false;
 }
 
-/* A profile shows that a group is lost by a probe of it that is unavailable. */
+/* A profile records a lost group by marking one of the group's probes as unavailable. */
 static void lose_groups_of_cases(struct profile_compiler *compiler, const struct spec *spec)
 {
 	for (size_t i = 0; i < compiler->lost_cases.count; i++) {
@@ -309,7 +309,7 @@ static void lose_groups_of_cases(struct profile_compiler *compiler, const struct
 	compiler->lost_cases.count = 0;
 }
 
-/* The file may lack any of the functions, but its marker shows that it does not lack them all. */
+/* The file has the spec's marker, so it must have at least one of the functions. None was found. */
 static void lose_all_probes(struct profile_compiler *compiler, const struct spec *spec)
 {
 	struct probe_loss loss = {
@@ -347,7 +347,7 @@ static bool add_constant(struct profile_compiler *compiler, const struct spec *s
 	return wanted->is_optional;
 }
 
-/* Constants come last, when the units of the probed functions are there to be searched first. */
+/* Constants come last, so that the units of the probed functions are searched for them first. */
 static bool compile_spec(struct profile_compiler *compiler, const struct spec *spec,
 			 struct error *err)
 {

@@ -1,10 +1,9 @@
-/* From the paths of a field to the references of a profile. */
+/* Resolves a field's paths into the references of a profile. */
 #pragma once
 
 #include "symgen/compile/arguments.h"
 
-/* Where a field stands. */
-/* The cases of one probe that did not resolve, and that cost a group. A zeroed struct has none. */
+/* The cases that did not resolve, each with the group that is lost. A zeroed struct is empty. */
 struct lost_cases {
 	struct lost_case {
 		const char *group;
@@ -17,12 +16,12 @@ struct field_scope {
 	const struct resolver *resolver;
 	struct probe_arguments *arguments;
 	const struct lvalue *item; /* of the innermost container, if any */
-	bool is_required;	   /* neither it nor a field around it is optional */
+	bool is_required;	   /* neither this field nor an enclosing one is optional */
 	unsigned depth, loop_depth;
 	unsigned *failed_line; /* gets the spec's line of the innermost field that fails */
 	struct lost_cases *lost_cases;
 	struct lvalue
-		*element; /* if not NULL, it gets a container's, and no fields are read of that */
+		*element; /* if not NULL, gets a container's element, whose fields are skipped */
 };
 
 /* Each PATH starts at OBJECT, or if that is NULL at a parameter or the item. */
@@ -37,10 +36,10 @@ bool field_scope_refer(const struct field_scope *scope, const struct lvalue *lva
 bool field_scope_refer_to_address(const struct field_scope *scope, struct lvalue lvalue,
 				  struct ref *ref, struct error *err);
 
-/* These two do nothing for a path that was not given. */
+/* These two do nothing for an empty PATH. */
 bool field_scope_integer(const struct field_scope *scope, const struct lvalue *object,
 			 const struct path *path, struct ref *ref, struct error *err);
-/* Leaves in *TARGET the pointer's place, with the type that it points to. */
+/* *TARGET gets the pointer's lvalue, but with the type that it points to. */
 bool field_scope_pointer(const struct field_scope *scope, const struct lvalue *object,
 			 const struct path *path, struct ref *ref, struct lvalue *target,
 			 struct error *err);

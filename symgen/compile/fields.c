@@ -14,7 +14,7 @@
 struct siblings {
 	struct field_list *fields;
 	Dwarf_Die *types;   /* of each scalar */
-	size_t last_choice; /* which of its alternatives the last one took */
+	size_t last_choice; /* which alternative the previous field took */
 };
 
 static bool compile_list(struct field_scope scope, const struct field_spec_list *specs,
@@ -100,8 +100,8 @@ static bool compile_linked_list(const struct field_scope *scope, const struct fi
 }
 
 /*
- * A plan cannot walk a tree. As an array that starts at the first entry and is limited to one, the
- * tree is empty when it should be, and cut if it has more.
+ * A read plan cannot walk a tree, so the field is an array of at most the first entry. It is empty
+ * for an empty tree, and marked as cut if the tree has more entries.
  */
 static bool compile_tree(const struct field_scope *scope, struct field_form form,
 			 const struct container_spec *tree, const struct lvalue *object,
@@ -375,7 +375,7 @@ static bool is_hex_key_of(const char *name, const struct field *field)
 	       !strncmp(name, field->name, length) && !strcmp(name + length, "_hex");
 }
 
-/* JSON gives the bytes of text that is not UTF-8 a key of their own, which no field may have. */
+/* JSON output puts text that is not UTF-8 under the key NAME_hex, so no field may be so named. */
 static bool check_hex_key(const struct field_list *earlier, const struct field *field,
 			  struct error *err)
 {

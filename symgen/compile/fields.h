@@ -3,8 +3,7 @@
 
 #include "symgen/compile/field_scope.h"
 
-/* Leaves out the optional fields that do not resolve, and notes in ARGUMENTS what the others need.
- */
+/* Omits the optional fields that do not resolve, and records in ARGUMENTS what the others use. */
 bool fields_compile(const struct resolver *resolver, struct probe_arguments *arguments,
 		    const struct field_spec_list *specs, struct field_list *fields,
 		    unsigned *failed_line, struct lost_cases *lost_cases, struct error *err);

@@ -44,7 +44,7 @@ bool losses_name_groups(const struct profile *profile, struct buffer *out)
 	return count > 0;
 }
 
-/* The Objecter in an OSD is no reason to give up the OSD. */
+/* If only the probes of an OSD's Objecter fail, the OSD's own probes are still of use. */
 static bool has_other_source(const struct probe_loss *loss, const struct profile *profile,
 			     const struct spec_set *specs)
 {

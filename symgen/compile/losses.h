@@ -1,4 +1,6 @@
-/* The probes of one binary that do not resolve and cost their groups, but not the whole profile. */
+/*
+ * Probes that do not resolve in a binary. Their groups are lost, but the profile is still written.
+ */
 #pragma once
 
 #include "symgen/compile/spec/spec.h"
@@ -7,11 +9,11 @@ struct probe_loss {
 	const struct spec *spec;
 	const struct probe_spec *probe;
 	unsigned line;
-	bool is_required; /* by its source, so the profile is of use only if it has another */
+	bool is_required; /* its source needs it, so the profile must have another source */
 	struct error why;
 };
 
-/* A zeroed struct has none. */
+/* A zeroed struct is empty. */
 struct probe_losses {
 	struct probe_loss *items;
 	size_t count;
@@ -23,7 +25,7 @@ bool losses_check(const struct probe_losses *losses, const struct profile *profi
 
 /* Whether PROFILE has an unavailable probe in GROUP. */
 bool losses_has_group(const struct profile *profile, const char *group);
-/* The probes that are in no such group. */
+/* Counts the probes whose groups have no unavailable probe. */
 size_t losses_count_usable(const struct profile *profile);
-/* Appends "the group a" or "the groups a, b". False if there are none. */
+/* Appends the lost groups, as "the group a" or "the groups a, b". False if there are none. */
 bool losses_name_groups(const struct profile *profile, struct buffer *out);

@@ -221,7 +221,7 @@ static bool step_to_member(const struct resolver *resolver, struct lvalue *lvalu
 	}
 }
 
-/* Moves LVALUE to the TARGET that it is a base of, or that is a base of it. */
+/* Casts LVALUE to TARGET, which is a derived class or a base class of its type. */
 static enum lookup_result convert(const struct resolver *resolver, struct lvalue *lvalue,
 				  Dwarf_Die *target, struct error *err)
 {
@@ -338,7 +338,7 @@ bool lvalue_follow(const struct resolver *resolver, struct lvalue *lvalue, const
 	return follow(resolver, lvalue, path, first, 0, err);
 }
 
-/* A unit need not describe the node's own class, but it does the container's. */
+/* The element's type comes from the container's class, since a unit may omit the node's class. */
 bool lvalue_enter_node(const struct resolver *resolver, struct lvalue *node,
 		       const struct container_spec *container, const struct lvalue *object,
 		       struct error *err)

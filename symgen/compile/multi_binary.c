@@ -76,7 +76,7 @@ static bool check_span(const struct spec *spec, const struct span_spec *wanted,
 	const struct probe_span *span = &wanted->span;
 	size_t starts = count_among(&span->starts, placed);
 
-	/* Any binary would have to do without it. */
+	/* The span is left out anyway, since no binary has one of the probes that it needs. */
 	if (!starts || count_among(&span->ends, placed) < span->ends.count ||
 	    count_among(&span->cancels, placed) < span->cancels.count)
 		return true;
@@ -90,7 +90,7 @@ static bool check_span(const struct spec *spec, const struct span_spec *wanted,
 			 wanted->line, span->name);
 }
 
-/* The probe to blame, or NULL. */
+/* The probe to report as missing, or NULL. */
 static const struct probe_spec *find_absent(const struct spec *spec, const struct name_list *placed)
 {
 	bool fits = false;

@@ -1,16 +1,16 @@
 /*
- * Specs that roam: a user's that have no marker, in a run of several binaries. Each probe goes to
- * the binaries that have its function, so only the whole run can tell that one is missing.
+ * Multi-binary specs: a user's specs without a marker, in a run on several binaries. Each probe
+ * goes to the binaries that have its function, so a missing probe shows only at the end of the run.
  */
 #pragma once
 
 #include "symgen/compile/spec/spec.h"
 #include "symgen/dwarf/module.h"
 
-/* Whether SPEC would roam if there were several binaries. */
+/* Whether SPEC would be a multi-binary spec if there were several binaries. */
 bool multi_binary_applies_to(const struct spec *spec);
 bool multi_binary_is_on(const struct spec_set *specs);
-/* Whether a spec that roams has a probe that only debug data can find. */
+/* Whether a multi-binary spec probes a function, which only debug data can locate. */
 bool multi_binary_needs_dwarf(const struct spec_set *specs);
 
 /*

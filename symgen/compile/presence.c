@@ -61,7 +61,7 @@ static bool has_function(struct module *module, const char *text)
 	       (function_find(module, text, &function, &err) || err.code != ENOENT);
 }
 
-/* A later release may word its texts differently. Other files' debug data is not worth fetching. */
+/* A later release may reword the markers. Debug data is fetched only for likely files. */
 static bool debug_data_has_any_function(struct module *module, const struct spec *spec)
 {
 	struct error err;

@@ -1,8 +1,6 @@
 /*
- * What a binary holds: which specs apply to it, and whether it really lacks a function.
- *
- * A wrong "no" leaves ops untraced without a word, so each needs every witness that there is: the
- * texts in the file, its symbols and its debug data.
+ * Decides which specs apply to a binary, and whether the binary really lacks a function. A wrong
+ * "no" silently leaves ops untraced, so it must agree with the file's strings, symbols and DWARF.
  */
 #pragma once
 
@@ -17,19 +15,23 @@ struct spec_list {
 
 void spec_list_release(struct spec_list *list);
 
-/* By its soname. In some releases it has nothing to probe, which is worth recording. */
+/*
+ * NAME is a soname. Such a library gets a profile even in releases where it has nothing to probe.
+ */
 bool presence_is_client_library(const char *name);
 
 /* Fills the empty LIST with those of SPECS that apply to MODULE. Fails if it cannot tell. */
 bool presence_find_specs(const struct spec_set *specs, struct module *module,
 			 struct spec_list *list, struct error *err);
 
-/* For a MODULE that no spec applies to. Fails if too little of it could be examined to be sure. */
+/*
+ * Call it if no spec applies to MODULE. Fails if too little could be examined to be sure of that.
+ */
 bool presence_confirm_nothing(struct module *module, struct error *err);
 
 /*
- * For a PROBE with a marker, none of whose functions has code in MODULE's debug data. If MODULE
- * has one all the same, it fails and adds the evidence to the message that ERR has.
+ * Call it if the debug data has none of the functions of a PROBE with a marker. If a symbol or a
+ * marker shows that MODULE has one after all, it fails and appends that to ERR's message.
  */
 bool presence_confirm_absent(const struct module *module, const struct probe_spec *probe,
 			     struct error *err);

@@ -19,7 +19,7 @@ struct site_mover {
 	struct straight_run run;
 };
 
-/* A place for it, and the instructions that lie between there and the call's start. */
+/* A possible new site, and the instructions between it and the start of the call. */
 struct site_candidate {
 	int64_t distance_bytes;
 	struct effects passed[MAX_RUN_STEPS];
@@ -37,7 +37,7 @@ static bool must_keep_order(const struct spec *spec, const char *a, const char *
 	return !strcmp(a, b);
 }
 
-/* The kernel runs the probes of one instruction in an order of its own, so sites may not meet. */
+/* The order of probes on one instruction is undefined, so sites may neither meet nor cross. */
 static bool check_order(const struct site_mover *mover, uint64_t to_offset, struct error *err)
 {
 	uint64_t from_offset = mover->site->file_offset;
@@ -146,7 +146,7 @@ static void move_to(const struct site_mover *mover, const struct site_candidate 
 		site->bytes, SITE_BYTES);
 }
 
-/* A call is a site that some hosts will refuse, but that is better than a field that is lost. */
+/* Some hosts refuse a site on a call instruction, but losing a field is worse. */
 static size_t penalty(const struct site_mover *mover, const struct site_candidate *candidate)
 {
 	return 2 * candidate->lost_arguments +
@@ -154,7 +154,7 @@ static size_t penalty(const struct site_mover *mover, const struct site_candidat
 					   mover->site->file_offset + candidate->distance_bytes);
 }
 
-/* Takes only a place whose drawback is below LIMIT. */
+/* Moves the site only to a candidate whose penalty is below LIMIT. */
 static bool move(struct site_mover *mover, struct instance *instance, size_t limit,
 		 struct error *err)
 {
@@ -183,7 +183,7 @@ static bool place_site(struct site_mover *mover, size_t index, struct error *err
 	struct instance *instance;
 	struct error why;
 
-	/* A USDT probe's semaphore and arguments belong to the place that its note names. */
+	/* A USDT site cannot move: its semaphore and arguments hold only at the note's address. */
 	if (mover->arguments->usdt.site_count)
 		return site_check_safe(elf, offset, err) && check_order(mover, offset, err);
 	instance = &mover->arguments->function.instances.items[index];

@@ -1,9 +1,9 @@
 /*
- * Moves the sites that are not on a safe instruction to the nearest one that is, before or after.
+ * Moves each site that is not on a safe instruction to the nearest safe one, before or after it.
  *
- * Every call must pass the new place once, and nothing else may, so control has to run straight
- * between the two. The arguments keep the locations that they have at the call's start, where
- * the debug data means what was passed. So no instruction between may change what the probe reads.
+ * Every call must pass the new site exactly once, and nothing else may, so there can be no branch
+ * or jump target between the two. The arguments keep their locations from the start of the call,
+ * where the debug data describes what was passed. So no instruction between may change those.
  */
 #pragma once
 
@@ -19,8 +19,7 @@ struct site_moves {
 	size_t count;
 };
 
-/* PROBE, of SPEC, has the sites and fields that ARGUMENTS gave. MOVES gets its sites if it
- * succeeds. */
+/* PROBE was compiled from SPEC with ARGUMENTS. On success, its sites are added to MOVES. */
 bool sites_make_safe(struct site_moves *moves, const struct spec *spec,
 		     const struct probe_arguments *arguments, struct probe *probe,
 		     struct error *err);

@@ -32,7 +32,7 @@ bool span_is_in_lost_group(const struct spec *spec, const struct probe_span *spa
 	return false;
 }
 
-/* Without one of its ways to end, a span would seem to last, or to have ended in another way. */
+/* Without one of its end or cancel probes, a span would seem stuck, or would end wrongly. */
 bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
 			  const struct profile *profile)
 {
@@ -58,7 +58,7 @@ bool spans_leave_out_probe(const struct spec *spec, const char *name, const stru
 	return is_in_one;
 }
 
-/* The list shares its texts with the spec. */
+/* The returned list points to the spec's strings. */
 static struct name_list present_probes(struct profile *profile, const struct name_list *names)
 {
 	struct name_list present = {
@@ -72,7 +72,7 @@ static struct name_list present_probes(struct profile *profile, const struct nam
 	return present;
 }
 
-/* Alone, such a probe would make rows of its own, which nobody has asked for. */
+/* Without its span, a probe would make rows of its own, which nobody asked for. */
 static void remove_idle_probes(const struct spec *spec, struct profile *profile)
 {
 	for (size_t i = profile->probe_count; i-- > 0;) {

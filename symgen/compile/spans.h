@@ -1,4 +1,4 @@
-/* A spec's spans, as far as a build has their probes. */
+/* Compiles the spans of a spec whose probes a binary has. */
 #pragma once
 
 #include "symgen/compile/spec/spec.h"
@@ -11,7 +11,7 @@ bool spans_compile(const struct spec *spec, struct profile *profile, struct erro
 
 bool span_is_in_lost_group(const struct spec *spec, const struct probe_span *span,
 			   const struct profile *profile);
-/* Whether it is, or PROFILE lacks all its starts or one of its ends or cancels, and may do so. */
+/* Whether SPAN is in a lost group, or lacks all its starts, an end or a cancel that is optional. */
 bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
 			  const struct profile *profile);
 /* Whether the probe NAME is in a span of SPEC, but only in those that can be left out. */

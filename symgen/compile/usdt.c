@@ -32,7 +32,7 @@ static uint64_t find_symbol(void *context, const char *name)
 	uint64_t vaddr = symbol_variable_vaddr(module->binary->file, name);
 	struct error ignored;
 
-	/* The assembler keeps such labels to itself. */
+	/* Labels that start with .L are in no symbol table, so do not load the debug file. */
 	if (vaddr || !strncmp(name, ".L", 2) || !module_load_symbols(module, &ignored))
 		return vaddr;
 	return symbol_variable_vaddr(module->debug_file, name);

@@ -8,9 +8,9 @@
 #define USDT_MAX_ARGUMENTS 12
 
 struct usdt_argument {
-	const char *operand;	    /* as the note has it; NULL if the site has fewer */
+	const char *operand;	    /* from the note; NULL if the site has fewer arguments */
 	const char *why_unreadable; /* why it cannot be read, or NULL */
-	struct scalar_type type;    /* of no kind if a field cannot have it */
+	struct scalar_type type;    /* SCALAR_NONE if no field can have its type */
 	struct argument argument;
 };
 
@@ -20,7 +20,7 @@ struct usdt_site {
 	struct usdt_argument arguments[USDT_MAX_ARGUMENTS];
 };
 
-/* A zeroed struct has nothing. */
+/* A zeroed struct is empty. */
 struct usdt_probe {
 	struct arena arena;
 	struct usdt_site *sites;
@@ -36,7 +36,7 @@ bool usdt_probe_find(struct module *module, const char *name, struct usdt_probe 
 		     struct error *err);
 void usdt_probe_release(struct usdt_probe *probe);
 
-/* The one type that holds the argument NAME of every site. */
+/* Finds one type that can hold the argument NAME of every site. */
 bool usdt_probe_type(const struct usdt_probe *probe, const char *name, struct scalar_type *type,
 		     struct error *err);
 /* Where SITE has the argument NAME. */

@@ -82,7 +82,7 @@ void die_list_release(struct die_list *list)
 	*list = (struct die_list){ 0 };
 }
 
-/* dwarf_attr_integrate takes a reference that it cannot follow for the end of the search. */
+/* Not dwarf_attr_integrate, which treats a broken reference as a missing attribute. */
 Dwarf_Attribute *die_attribute(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *found)
 {
 	Dwarf_Die source;

@@ -1,8 +1,8 @@
 /*
- * Small steps through libdw's debugging information entries (DIEs).
+ * Helpers for libdw's debugging information entries (DIEs).
  *
- * Damaged data looks like an entry that lacks what was asked for. It is noted in the entry's image,
- * and module_set_check then fails whatever was concluded from it.
+ * To the caller, a damaged entry looks like one that lacks the attribute. The damage is recorded in
+ * its debug_sections, and module_set_check then rejects all results.
  */
 #pragma once
 
@@ -41,7 +41,7 @@ static inline Dwarf_Die *die_next_sibling(Dwarf_Die *die)
 	return status == 0 ? die : NULL;
 }
 
-/* These are as dwarf_ranges, dwarf_haspc and dwarf_getsrclines. The first gives 0 for an error. */
+/* Wrap dwarf_ranges, dwarf_haspc and dwarf_getsrclines. die_ranges returns 0 on an error. */
 ptrdiff_t die_ranges(Dwarf_Die *die, ptrdiff_t next, Dwarf_Addr *base, Dwarf_Addr *start,
 		     Dwarf_Addr *end);
 bool die_has_vaddr(Dwarf_Die *die, uint64_t vaddr);

@@ -67,7 +67,7 @@ static struct cursor block_of(const Dwarf_Op *operation)
 	return cursor_over((const void *)(uintptr_t)operation->number2, operation->number);
 }
 
-/* Only that of a register. */
+/* Supports only the entry value of a register. */
 static bool push_entry_value(struct expression_machine *machine, const Dwarf_Op *operation)
 {
 	struct cursor bytes = block_of(operation);

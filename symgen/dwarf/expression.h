@@ -17,8 +17,8 @@ struct location_term {
 
 /* Where some bytes of a variable are. */
 struct storage {
-	bool in_memory;	     /* the term is their address; otherwise they are its low bytes... */
-	unsigned skip_bytes; /* ...after so many */
+	bool in_memory;	     /* `term` is their address; otherwise it is their value */
+	unsigned skip_bytes; /* in a value: how many of its low bytes come before them */
 	struct location_term term;
 };
 

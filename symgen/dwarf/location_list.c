@@ -162,7 +162,7 @@ static struct cursor section_from(struct location_list *list, const char *name, 
 	return bytes;
 }
 
-/* An item of the table at which the unit's attribute BASE points. The list fails if it lacks. */
+/* Reads item INDEX of the table that the unit's attribute BASE points to, or fails the list. */
 static uint64_t table_item(struct location_list *list, const char *section, unsigned base,
 			   uint64_t index, size_t item_bytes)
 {

@@ -1,8 +1,8 @@
 /*
  * Decodes location attributes: one expression, or a list of them by address.
  *
- * libdw cannot go past an operation that it does not know, and which ones it knows depends on its
- * version. Here such an operation ends only its own expression, as the last operation of that.
+ * libdw stops at an unknown operation, and which ones it knows depends on its version. Here an
+ * unknown operation becomes the last one of its expression, and the rest of the list is still read.
  */
 #pragma once
 

@@ -158,7 +158,7 @@ static Dwarf *begin_dwarf(const struct elf_file *file, struct debug_sections **s
 	return dwarf;
 }
 
-/* Without this, debug data that cannot be read would seem to lack whatever is asked for. */
+/* Without this check, unreadable debug data would look as if it lacked every name. */
 static bool check_units(const struct module *module, struct error *err)
 {
 	const char *path = module->debug_file->path;

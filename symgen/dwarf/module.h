@@ -31,10 +31,10 @@ struct module {
 	struct debug_sections *alternate_sections; /* of the dwz file, or NULL */
 	Dwarf *alternate;
 	Dwarf_CFI *frames;	   /* of the binary's .eh_frame, or NULL */
-	struct hash_map functions; /* unit_filter.c's: which units have code of which names */
+	struct hash_map functions; /* for unit_filter.c: which units have which functions */
 };
 
-/* Fill in the first member and zero the rest. */
+/* Set `known`, and zero the other members. */
 struct module_set {
 	struct known_files *known;
 	struct module **libraries;
@@ -52,16 +52,16 @@ struct module *module_open_library(struct module_set *set, const struct module *
 				   const char *name, struct error *err);
 
 /*
- * Fails if any debug data that was wanted of MODULE or its libraries could not be read. Nothing
- * that was concluded since module_open then holds, not even that something is absent.
+ * Fails if damaged debug data was met in MODULE or its libraries. No result since module_open can
+ * then be trusted, not even that something is absent.
  */
 bool module_set_check(const struct module_set *set, const struct module *module, struct error *err);
 
-/* Both may be called again. */
+/* Calling either again after it has succeeded does nothing. */
 bool module_load_symbols(struct module *module, struct error *err);
 bool module_load_dwarf(struct module *module, struct error *err);
 
-/* The rest need the DWARF. */
+/* The remaining functions need module_load_dwarf. */
 
 /* Adds to UNITS the one whose code holds VADDR, unless it is there. False if the index lacks it. */
 bool module_add_unit_at(const struct module *module, uint64_t vaddr, struct die_list *units);

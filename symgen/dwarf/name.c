@@ -86,7 +86,7 @@ uint64_t name_word_hash(const char *text)
 	return hash_bytes(1, text, name_word_length(text));
 }
 
-/* Takes the words of an integer type, in any order, and writes them in one. */
+/* Consumes the keywords of an integer type, in any order, and writes one canonical token. */
 static bool normalize_integer(const char **text, struct buffer *out)
 {
 	static const char *const words[] = { "unsigned", "short", "long", "int" };

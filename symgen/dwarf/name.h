@@ -17,7 +17,7 @@ struct qualified_name {
 	char *storage;
 	const char *parts[NAME_MAX_PARTS];
 	size_t count;
-	bool is_first_part_plain; /* so mangled names have it as it is */
+	bool is_first_part_plain; /* so it appears unchanged in mangled names */
 };
 
 bool name_parse(struct qualified_name *name, const char *text, size_t length, struct error *err);
@@ -25,10 +25,9 @@ void name_release(struct qualified_name *name);
 
 /* How many letters, digits and underscores TEXT starts with. */
 size_t name_word_length(const char *text);
-/* Of that word. Names that match have the same, unless they are of base types. */
+/* The hash of that first word. Matching names have equal hashes, except those of base types. */
 uint64_t name_word_hash(const char *text);
-/* Appends each token of TEXT and a space, with one form for `unsigned long` and `long unsigned
- * int`. */
+/* Appends each token of TEXT and a space. `unsigned long` and `long unsigned int` become equal. */
 void name_normalize(const char *text, struct buffer *out);
 
 /* Whether DIE's own name is PART. */
@@ -55,6 +54,5 @@ bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out
  */
 bool name_starts_symbol(const struct qualified_name *name, size_t count,
 			const struct symbol *symbol);
-/* False only if MANGLED cannot be of anything in or called NAME. Far quicker than finding scopes.
- */
+/* False only if MANGLED cannot be NAME or a member of it. Far quicker than finding scopes. */
 bool name_may_mangle_to(const struct qualified_name *name, const char *mangled);

@@ -9,7 +9,7 @@ struct binary {
 	struct dynamic_section dynamic;
 };
 
-/* Accepts only a file that has code and a build-id, and takes it over even if it fails. */
+/* Accepts only a file with code and a build-id. Takes ownership of OPENED even on failure. */
 struct binary *binary_adopt(struct elf_file *opened, struct error *err);
 void binary_close(struct binary *binary);
 DEFINE_SCOPED(binary, binary_close)

@@ -18,7 +18,7 @@ struct debug_file_search {
 	const char *build_id;
 	struct known_files *known;
 	struct elf_file *found;
-	struct error refusal; /* why the first file that was there would not do */
+	struct error refusal; /* why the first file that existed was rejected */
 };
 
 static bool fits(const struct elf_file *file, const char *build_id, struct error *err)
@@ -35,7 +35,7 @@ static bool fits(const struct elf_file *file, const char *build_id, struct error
 	return true;
 }
 
-/* Takes over OPENED, which is NULL if ERR says why. */
+/* Takes ownership of OPENED. If that is NULL, ERR says why. */
 static void consider(struct debug_file_search *search, struct elf_file *opened, struct error *err)
 {
 	SCOPED(elf_file) file = opened;
@@ -68,7 +68,7 @@ static void try_server(struct debug_file_search *search)
 		return;
 	fd = debuginfod_servers_fetch(&search->known->servers, ARTIFACT_DEBUG_FILE,
 				      search->build_id, &err);
-	/* Whatever was refused before, the right file may be there. */
+	/* An earlier file was rejected, but the unreachable server may have the right one. */
 	if (fd < 0 && err.code != ENOENT && search->refusal.message[0])
 		error_remedy(&search->refusal, "Also, %s.", err.message);
 	consider(search, fd < 0 ? NULL : elf_file_adopt(fd, name, &err), &err);
@@ -126,7 +126,7 @@ static void try_debug_link(struct debug_file_search *search, const struct elf_fi
 	try_folders(search, name);
 }
 
-/* True if a file was refused, which then says more than its absence would. */
+/* If a file was rejected, sets ERR to the reason, which is more useful than "not found". */
 static bool explain_refusal(const struct debug_file_search *search, struct error *err)
 {
 	*err = search->refusal;

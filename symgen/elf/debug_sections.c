@@ -15,7 +15,7 @@
 /* The older .zdebug sections start with "ZLIB" and a big-endian size. */
 #define GNU_HEADER_BYTES 12
 
-/* A section's number in the image is its place here. */
+/* The index in this table is the section's number in the in-memory file. */
 static const char names[][NAME_BYTES] = {
 	"",
 	".shstrtab",

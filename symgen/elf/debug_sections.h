@@ -1,7 +1,6 @@
 /*
- * An ELF image in memory with just the debug sections that symgen reads, none of them compressed.
- *
- * Left to itself, libdw inflates every section, one after another and with zlib.
+ * An in-memory ELF file with just the debug sections that symgen reads, all uncompressed. libdw
+ * itself would inflate every section, one after another and with zlib.
  */
 #pragma once
 
@@ -18,10 +17,10 @@ struct debug_sections *debug_sections_create(const struct elf_file *file, struct
 void debug_sections_destroy(struct debug_sections *sections);
 DEFINE_SCOPED(debug_sections, debug_sections_destroy)
 
-/* The image whose `elf` is ELF. */
+/* The struct whose member `elf` is ELF. */
 struct debug_sections *debug_sections_of(Elf *elf);
 
-/* NULL if the image has no such section. */
+/* NULL if there is no such section. */
 const Elf_Data *debug_sections_find(const struct debug_sections *sections, const char *name);
 
 bool debug_sections_exist(const struct elf_file *file);

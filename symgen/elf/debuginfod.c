@@ -18,9 +18,9 @@
 #define DEFAULT_TIMEOUT_S 90
 #define DEFAULT_RETRIES 2
 #define TIMEOUT_AFTER_A_STALL_S 5
-/* Of a download that has proved to be slow, for as long as it stays below 100 KiB a second. */
+/* The timeout for the second try of a download that is slower than 100 KiB a second. */
 #define MAX_SLOW_S 3600
-/* Where both can see a stall, our timeout comes before libdebuginfod's. */
+/* libdebuginfod's timeout is this much longer than ours, so that ours detects a stall first. */
 #define TIMEOUT_LEAD_S 3
 #define RESPONSE "server response "
 
@@ -40,7 +40,7 @@ struct download {
 	bool was_cached, may_retry;
 };
 
-/* Until a server sends, DONE counts calls. Returning 1 ends the download. */
+/* Until a server sends data, DONE only counts the callbacks. Returning 1 aborts the download. */
 static int on_progress(debuginfod_client *client, long done, long total)
 {
 	struct download *download = debuginfod_get_user_data(client);
@@ -107,8 +107,7 @@ static void begin(struct debuginfod_servers *servers)
 	debuginfod_set_progressfn(servers->client, on_progress);
 }
 
-/* libdebuginfod takes most failures for an absent file, and leaves an empty one to remember that.
- */
+/* libdebuginfod caches most failures as "not found", with an empty file. This removes that file. */
 static void clear_negative_cache(const struct download *download)
 {
 	const char *home = getenv("HOME") ?: "/";
@@ -213,8 +212,7 @@ static bool check_file(const struct download *download, int fd, struct error *er
 				 "you to sign in. Then try again.");
 }
 
-/* A descriptor, or an errno value made negative. The caller frees *PATH, which is in the cache, and
- * *LOG. */
+/* Returns a descriptor or -errno. The caller frees *PATH (the file in the cache) and *LOG. */
 static int query(debuginfod_client *client, struct download *download, char **path, char **log)
 {
 	const unsigned char *build_id = (const unsigned char *)download->build_id;
@@ -236,7 +234,7 @@ static int query(debuginfod_client *client, struct download *download, char **pa
 	return fd;
 }
 
-/* A failure leaves nothing in the cache, and no earlier failure there is believed. */
+/* Ignores cached failures, and leaves none in the cache. */
 static int fetch_once(debuginfod_client *client, struct download *download, struct error *err)
 {
 	SCOPED_FREE char *log = NULL;
@@ -267,8 +265,9 @@ static int fetch_once(debuginfod_client *client, struct download *download, stru
 }
 
 /*
- * Neither timeout will do alone. Newer versions of libdebuginfod call `watch` only once a server
- * sends, and the library's own also ends a download that is slower than 100 KiB a second.
+ * Both timeouts are needed. Newer versions of libdebuginfod call on_progress only once a server
+ * sends data. The library's own timeout also aborts a download below 100 KiB a second, which is
+ * then retried with a long one.
  */
 static int fetch_allowing_slow(struct debuginfod_servers *servers, struct download *download,
 			       struct error *err)

@@ -13,7 +13,7 @@ struct debuginfod_servers {
 	struct debuginfod_client *client;
 	long timeout_s; /* of silence; 0 for none */
 	long retries;
-	struct failed_fetch *failures; /* which are not tried again in this run */
+	struct failed_fetch *failures; /* these are not retried in this run */
 	size_t failure_count;
 };
 

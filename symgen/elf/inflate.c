@@ -64,7 +64,7 @@ static size_t worker_count(void)
 		       : MAX_WORKERS;
 }
 
-/* Meanwhile it lets go of the pages that have been read, which would count as memory in use. */
+/* While waiting, it drops the compressed pages, which would otherwise count as memory in use. */
 static void wait_for(pthread_t worker, const struct elf_file *file, const struct inflate_job *job)
 {
 	for (;;) {
@@ -79,8 +79,8 @@ static void wait_for(pthread_t worker, const struct elf_file *file, const struct
 }
 
 /*
- * The largest section is one stream, and takes longest. Its worker is spared the page faults, which
- * can take as long as inflating, if another processor stays ahead of it.
+ * The largest section is one stream, and takes longest. Its page faults can take as long as
+ * inflating it, so the main thread takes them ahead of the worker.
  */
 static void fault_in(const struct packed_section *section)
 {

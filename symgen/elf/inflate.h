@@ -3,13 +3,13 @@
 
 #include "schema/elf/elf_file.h"
 
-/* ELF's numbers for them. */
+/* The values of ch_type in ELF's compression header. */
 #define COMPRESSED_BY_ZLIB 1
 #define COMPRESSED_BY_ZSTD 2
 
 struct packed_section {
 	const char *name;
-	uint32_t method; /* 0 if it is not compressed, and so is passed over */
+	uint32_t method; /* 0 for an uncompressed section, which is skipped */
 	uint64_t file_offset, file_bytes;
 	char *destination;
 	uint64_t size_bytes;

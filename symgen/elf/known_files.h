@@ -11,13 +11,13 @@ struct known_file {
 	const char *build_id;
 	const struct architecture *architecture;
 	const char *name; /* as in struct binary; NULL if it holds no code */
-	/* Files of one origin belong together: those of a process, or of a version of packages. */
+	/* Files of one process, one image or one version of packages have the same origin. */
 	const char *origin; /* or NULL */
 	bool has_dwarf;
-	bool is_explicit; /* the user gave this very file */
+	bool is_explicit; /* the command line names this file itself */
 };
 
-/* A zeroed struct is an empty pool. */
+/* A zeroed struct is empty. */
 struct known_files {
 	struct arena arena;
 	struct known_file **files;
@@ -31,8 +31,8 @@ void known_files_release(struct known_files *known);
 void known_files_truncate(struct known_files *known, size_t count);
 
 /*
- * Adds a program, a library or a debug file. FD is the file's, and is taken over; with -1, PATH is
- * opened whenever it is needed. Errors name PATH.
+ * Adds a program, a library or a debug file, and takes ownership of its descriptor FD. If FD is -1,
+ * PATH is opened whenever it is needed. Errors name PATH.
  */
 struct known_file *known_files_add(struct known_files *known, const char *path, int fd,
 				   const char *origin, struct error *err);

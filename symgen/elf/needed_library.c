@@ -16,7 +16,7 @@ static const char *last_component(const char *folder, const char *name)
 	return last;
 }
 
-/* Without a final slash. A folder that lies in no root file system is its own root. */
+/* The root file system that FOLDER is in, without a final slash; or else FOLDER itself. */
 static char *root_of(const char *folder)
 {
 	static const char *const tops[] = { "/usr", "/lib", "/lib64", "/bin", "/sbin" };
@@ -69,7 +69,7 @@ static const char *origin_of(const struct known_files *known, const struct binar
 	return file ? file->origin : NULL;
 }
 
-/* With IS_OWN it must be of ORIGIN, and otherwise not be known to be of another. */
+/* With IS_OWN, the file must have ORIGIN. Otherwise either origin may also be unknown. */
 static const struct known_file *find_known(const struct known_files *known,
 					   const struct binary *user, const char *name,
 					   const char *origin, bool is_own, struct error *err)

@@ -20,7 +20,7 @@ bool symbol_table_load(struct symbol_table *table, const struct elf_file *file,
 		       const char *section);
 void symbol_table_release(struct symbol_table *table);
 
-/* Each returns NULL if there is none. Of several names for one address, the first is given. */
+/* Both return NULL if there is none. Of several symbols at one address, the first is returned. */
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t vaddr);
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name);
 

@@ -13,5 +13,5 @@ void blob_digest_destroy(struct blob_digest *digest);
 DEFINE_SCOPED(blob_digest, blob_digest_destroy)
 
 void blob_digest_add(struct blob_digest *digest, const void *bytes, size_t length);
-/* Once, after all the bytes. */
+/* Call it once, after adding all the bytes. */
 bool blob_digest_check(struct blob_digest *digest, struct error *err);

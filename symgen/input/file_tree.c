@@ -9,8 +9,8 @@
 #define MAX_SYMLINKS 40 /* in one path, as in Linux */
 
 /*
- * A node is found by its name and its folder's id. To empty a folder is to give it a new id, so
- * nothing ever walks down the tree.
+ * A node is looked up by its name and its folder's id. A folder is emptied by giving it a new id,
+ * so nothing ever has to walk down the tree.
  */
 struct file_node {
 	struct file_node *parent;

@@ -1,6 +1,6 @@
 /*
- * The names in a tar archive, or in a stack of layers, as a file system would hold them. It exists
- * only in memory, and no path or link leads out of it.
+ * An in-memory directory tree of a tar archive, or of a stack of layers. No path or link can lead
+ * out of the tree.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum file_kind {
 	FILE_HARD_LINK,
 };
 
-/* Its texts are copied. */
+/* file_tree_add copies the strings. */
 struct file_entry {
 	const char *path;
 	enum file_kind kind;
@@ -31,14 +31,14 @@ struct file_tree {
 	size_t node_count;
 	uint64_t last_folder_id;
 	uint64_t size_bytes; /* of the nodes and their whole paths; it has a limit */
-	unsigned layer;	     /* the caller raises it between layers */
+	unsigned layer;	     /* the caller increments it between layers */
 };
 
 void file_tree_release(struct file_tree *tree);
 
 /*
- * Replaces whatever has that path, except that a folder keeps the contents of a folder. Missing
- * folders are made. As in overlayfs, they hide the files and symlinks of earlier layers.
+ * Replaces any entry at that path, but a folder added over a folder keeps the old contents. Missing
+ * parent folders are created. As in overlayfs, they hide earlier layers' files and symlinks.
  */
 bool file_tree_add(struct file_tree *tree, const struct file_entry *entry, struct error *err);
 /* These two follow no symlink, and do nothing if there is no such path. */

@@ -19,7 +19,7 @@ static bool starts_like_elf(const char *path)
 	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	char start[SELFMAG];
 
-	/* One that cannot be read might be. */
+	/* An unreadable file might be ELF, so let the caller report the error. */
 	return fd < 0 || (read(fd, start, SELFMAG) == SELFMAG && !memcmp(start, ELFMAG, SELFMAG));
 }
 
@@ -41,7 +41,7 @@ static bool is_below(const FTSENT *entry, const char *folder)
 	return strstr(entry->fts_path + top->fts_pathlen - 1, folder);
 }
 
-/* Of the archives that cannot be read, those of a root's own software are surely no images. */
+/* An unreadable archive may be a damaged image, unless it is installed software below usr/. */
 static bool may_be_an_image(const FTSENT *entry)
 {
 	enum image_format format = image_format_of_file(entry->fts_path);

@@ -73,7 +73,7 @@ void inputs_add_process(struct inputs *inputs, uint64_t pid)
 	inputs_fail(inputs, &err);
 }
 
-/* Once for a run, since the libraries that a binary needs are there too. */
+/* Adds all of this host's Ceph binaries, once, since a binary's libraries are needed too. */
 static void add_installed(struct inputs *inputs)
 {
 	struct error ignored;

@@ -6,7 +6,7 @@
 
 #define SHORT_ID_DIGITS 12 /* as `podman images` shows them */
 
-/* In messages, it comes before the path of each file. */
+/* The prefix that messages put before the path of each file in IMAGE. */
 static char *label_of(const char *path, const struct image_list *list,
 		      const struct container_image *image)
 {
@@ -35,7 +35,7 @@ static bool add_files(struct inputs *inputs, struct image_store *store,
 		SCOPED_FREE char *path = memory_printf("%s:%s", label, files[i].path);
 		int *fd = files[i].content;
 
-		/* Of hard links, the first name is taken. */
+		/* A file with several hard links is added once, under its first name. */
 		if (*fd >= 0)
 			inputs_add_found(inputs, path, *fd, origin);
 		*fd = -1;

@@ -27,7 +27,7 @@ const char *image_format_find_digest(const char *name)
 	return digits;
 }
 
-/* Much else has a manifest.json or an index.json. */
+/* manifest.json and index.json prove nothing, since much other software uses those names. */
 static bool is_sign_of_an_image(const char *path)
 {
 	path = after_prefix(path, "./");

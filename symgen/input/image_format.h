@@ -8,8 +8,8 @@
 enum image_format {
 	IMAGE_FORMAT_NONE,
 	IMAGE_FORMAT_IMAGE,	     /* a tar archive that starts as an image does */
-	IMAGE_FORMAT_OTHER_TAR,	     /* one that starts with other files */
-	IMAGE_FORMAT_UNREADABLE_TAR, /* named like one, but damaged before it shows what it holds */
+	IMAGE_FORMAT_OTHER_TAR,	     /* a tar archive that starts with other files */
+	IMAGE_FORMAT_UNREADABLE_TAR, /* named like a tar archive, but its start is damaged */
 };
 
 enum image_format image_format_of_file(const char *path);

@@ -172,7 +172,7 @@ static void apply_whiteout(struct file_tree *tree, const char *path)
 		file_tree_remove(tree, hidden);
 }
 
-/* A whiteout hides only what lower layers have, wherever it stands in its own. */
+/* Whiteouts go first: they hide only the files of lower layers, wherever they are in their own. */
 static bool apply_entries(const struct layer_reader *reader, struct error *err)
 {
 	struct file_tree *tree = &reader->root->tree;

@@ -8,7 +8,7 @@ struct image_root {
 	struct file_tree tree; /* the content of an ELF file is one of `descriptors` */
 	int **descriptors;     /* also of files that a later layer hides; -1 once taken over */
 	size_t descriptor_count;
-	uint64_t entry_bytes; /* a measure of the memory that its names have taken */
+	uint64_t entry_bytes; /* roughly the memory that the entries' names take */
 };
 
 void image_root_release(struct image_root *root);

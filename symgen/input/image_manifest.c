@@ -87,7 +87,7 @@ static const struct yaml_node *load(struct manifest_reader *reader, struct arena
 		error_wrap(err, "%s", name);
 	} else if (!(documents = yaml_tree_parse(arena, text, (size_t)length, name, err))) {
 		error_wrap(err, "it is damaged");
-		err->remedy[0] = '\0'; /* it is for those who edit a file */
+		err->remedy[0] = '\0'; /* its advice is for hand-written YAML */
 		error_remedy(err, "Save or copy the image again.");
 	}
 	close(blob.fd);
@@ -199,7 +199,7 @@ static bool skip_unsaved(const struct manifest_reader *reader, const struct yaml
 	return true;
 }
 
-/* With a PLATFORM, the image is one of several that need not all have been saved. */
+/* PLATFORM is given if the image is one of several, not all of which need have been saved. */
 static bool read_manifest(struct manifest_reader *reader, const struct yaml_node *manifest,
 			  const struct yaml_node *platform, struct error *err)
 {
@@ -242,8 +242,8 @@ static bool read_index(struct manifest_reader *reader, const struct yaml_node *i
 		       struct error *err);
 
 /*
- * Docker and containerd save the registry's index as it is, below their own, and then only the
- * platforms that were pulled.
+ * Docker and containerd nest the registry's complete index in their own, but save only the images
+ * of the platforms that were pulled.
  */
 static bool read_descriptor(struct manifest_reader *reader, const struct yaml_node *descriptor,
 			    int depth, struct error *err)
@@ -348,8 +348,7 @@ static bool read_oci_index(struct manifest_reader *reader, struct error *err)
 	return index && read_index(reader, index, 0, err);
 }
 
-/* From Docker 25 on, an archive has both lists, and either may have an image that the other lacks.
- */
+/* Since Docker 25 an archive has both lists, and each may have images that the other lacks. */
 bool image_list_read(struct image_list *list, struct image_store *store, struct error *err)
 {
 	struct manifest_reader reader = { .list = list, .store = store };

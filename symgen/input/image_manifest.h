@@ -7,7 +7,7 @@ struct image_layer {
 	const char *name; /* in the store */
 	const char *digest;
 	/*
-	 * The digest is of the layer without any compression. That is the second choice, since
+	 * The digest is of the uncompressed layer. It is used only if there is no other, since
 	 * podman's zstd:chunked can drop a layer's padding and keep its diff_id.
 	 */
 	bool is_diff_id;
@@ -28,8 +28,8 @@ struct image_list {
 };
 
 /*
- * Lists each image once, and fails if there is none. It passes over what is no image, such as an
- * attestation, and with a message those of other architectures and those that were not saved.
+ * Lists each image once, and fails if there is none. It skips artifacts such as attestations
+ * silently, and images of other architectures or without saved layers with a message.
  */
 bool image_list_read(struct image_list *list, struct image_store *store, struct error *err);
 void image_list_release(struct image_list *list);

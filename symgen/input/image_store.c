@@ -88,7 +88,7 @@ static bool list_members(struct image_store *store, struct error *err)
 		if (!add_member(store, archive, entry, err))
 			return false;
 	}
-	/* libarchive takes an archive without its final zeros as whole. */
+	/* libarchive does not notice that an archive lacks its final blocks of zeros. */
 	if (failed || archive_filter_bytes(archive, 0) == archive_read_header_position(archive))
 		return unpack_explain_damage(archive, err);
 	return true;
@@ -114,8 +114,7 @@ void image_store_release(struct image_store *store)
 	file_tree_release(&store->members);
 }
 
-/* A folder's file that cannot be examined counts as there, so that opening it says what is wrong.
- */
+/* A file that cannot be examined counts as present, so that opening it reports the error. */
 bool image_store_has(struct image_store *store, const char *name)
 {
 	if (name[0] == '/' || unpack_path_goes_up(name))

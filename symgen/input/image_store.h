@@ -8,11 +8,11 @@ struct image_store {
 	const char *path;
 	bool is_folder;
 	int fd;
-	int unpacked_fd; /* the members that cannot be read in place, end to end; or -1 */
+	int unpacked_fd; /* holds the compressed and sparse members, unpacked; or -1 */
 	struct file_tree members;
 };
 
-/* One of its files: a part of what FD reads. */
+/* One file of the store: a range of bytes in FD. */
 struct blob {
 	int fd;
 	uint64_t offset, size_bytes;
@@ -29,6 +29,6 @@ bool image_store_open_blob(struct image_store *store, const char *name, struct b
 /* Reads up to LENGTH bytes, and moves BLOB's start past them. Returns 0 at the end, or -1. */
 ssize_t blob_read(struct blob *blob, void *bytes, size_t length);
 
-/* Describes a tar archive's ENTRY, without content. The texts are ENTRY's. */
+/* Fills FILE from a tar ENTRY, without the content. The strings belong to ENTRY. */
 bool image_store_describe_entry(struct archive_entry *entry, struct file_entry *file,
 				struct error *err);

@@ -31,7 +31,7 @@ void inputs_add_found(struct inputs *inputs, const char *path, int fd, const cha
 
 	if (known_files_add(&inputs->known, path, fd, origin, &err))
 		return;
-	/* A debug file has no DWARF if its binary was compiled without. That binary will say so. */
+	/* ENODATA is a debug file without DWARF. That error is reported for its binary. */
 	if ((inputs_has_ceph_name(path) && err.code != ENODATA) || err.code == EMFILE ||
 	    err.code == EIO)
 		inputs_fail(inputs, &err);

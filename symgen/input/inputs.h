@@ -1,17 +1,16 @@
 /*
- * Gathers the files of a run into its pool. An input that fails is reported here and counted, so
- * that the others are still done.
+ * The input files of a run. A failed input is reported and counted, and the others are still read.
  */
 #pragma once
 
 #include "symgen/elf/known_files.h"
 
-/* A zeroed struct has nothing. */
+/* A zeroed struct is empty. */
 struct inputs {
 	struct known_files known;
-	struct string_list profiles; /* that lay in folders */
+	struct string_list profiles; /* the paths of those to check */
 	size_t failures;
-	bool has_installed; /* the files of this host's Ceph */
+	bool has_installed; /* this host's Ceph binaries have been added */
 };
 
 void inputs_release(struct inputs *inputs);

@@ -30,7 +30,7 @@ struct package {
 	uint64_t size_bytes;
 	struct archive *outer; /* reads the file itself */
 	char *block;
-	/* Of the current file. It is UINT64_MAX where libarchive knows the file's end. */
+	/* Left in the current file, or UINT64_MAX if libarchive knows where that ends. */
 	uint64_t left_bytes;
 };
 

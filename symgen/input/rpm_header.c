@@ -29,7 +29,7 @@ enum rpm_tag {
 	TAG_LONG_FILE_SIZES = 5008,
 };
 
-/* A package has two of these: its signatures, and then its header proper. */
+/* A header structure. A package has two: first its signatures, then its main header. */
 struct rpm_tags {
 	struct cursor index, data;
 };

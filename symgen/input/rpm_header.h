@@ -11,7 +11,7 @@
 
 struct rpm_file {
 	const char *path;
-	uint64_t payload_bytes; /* of hard links, only the last has any */
+	uint64_t payload_bytes; /* 0 for all hard links of a file but the last */
 };
 
 /* A zeroed struct is empty. */

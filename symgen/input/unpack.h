@@ -13,7 +13,7 @@
 
 #define UNPACK_BLOCK_BYTES (256 << 10)
 
-/* It undoes the usual compressions, and knows no format yet. */
+/* The reader supports the usual compression filters. The caller adds the archive format. */
 struct archive *unpack_reader_create(void);
 DEFINE_SCOPED(archive, archive_read_free)
 

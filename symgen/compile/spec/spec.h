@@ -26,8 +26,7 @@ struct container_spec {
 	enum container_kind kind;
 	struct path data, count, end, next;
 	const char *node;
-	/* What follows each node's links: a type that the class at `element_owner` has a name for.
-	 */
+	/* The type after each node's links, as the class at `element_owner` names it. */
 	const char *element;
 	struct path element_owner;
 	bool is_inline;
@@ -38,10 +37,10 @@ struct probe_spec {
 	const char *group;
 	unsigned line; /* of the functions */
 	bool is_optional;
-	bool is_group_optional; /* if it does not resolve */
-	/* If there are any, a binary that has none of them may lack the functions. */
+	bool is_group_optional; /* a failure loses only its group, not the profile */
+	/* If there are markers, a binary that has none of them need not have the functions. */
 	struct markers markers;
-	/* Or USDT probes. The first for which the fields resolve is taken. */
+	/* Functions or USDT probes. The first for which the fields resolve is taken. */
 	struct string_list functions;
 	struct field_spec_list fields;
 };
@@ -74,7 +73,7 @@ struct spec {
 	const char *source;
 	struct markers markers; /* perhaps none */
 	bool is_built_in;
-	/* Each probe goes to whichever binaries have its function. A batch sets this. */
+	/* Each probe goes to whichever binaries have its function. batch_choose sets this. */
 	bool is_multi_binary;
 	struct container_spec *containers;
 	size_t container_count;
@@ -101,7 +100,7 @@ struct spec_set {
 	enum loss_policy on_loss;
 };
 
-/* Whether a binary may hold any part of SPEC's functions, since each probe has a marker. */
+/* Whether each probe has its own marker, so that a binary may have any subset of the probes. */
 bool spec_is_partial(const struct spec *spec);
 
 /* Whether TEXT has the form provider:name, which no function's name has. */

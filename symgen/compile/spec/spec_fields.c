@@ -122,7 +122,7 @@ static bool load_case_form(struct field_loader *loader, const struct yaml_node *
 	return yaml_string(yaml_get(node, "group"), &loader->field->group, err);
 }
 
-/* A mapping is of the first kind whose key it has. */
+/* The first of these keys that a mapping has gives its kind. */
 static const struct {
 	const char *key;
 	enum form_kind kind;
@@ -184,7 +184,7 @@ bool spec_fields_load(struct arena *arena, bool names_enums, const struct yaml_n
 	return true;
 }
 
-/* Of an osd_reqid_t. A metareqid_t has all but the last. */
+/* The members of an osd_reqid_t. A metareqid_t has all but the last. */
 static const struct {
 	const char *name;
 	const char *members;

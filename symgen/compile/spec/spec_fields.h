@@ -23,7 +23,7 @@ enum field_reading {
 	READ_AS_POINTER,
 };
 
-/* One way to have a field. */
+/* One alternative for a field. */
 struct field_form {
 	enum form_kind kind;
 	struct path path, skip, length;
@@ -41,18 +41,18 @@ struct field_spec {
 	const char *name;
 	unsigned line;
 	bool is_optional;
-	const char *group;	  /* that is lost with it, where it does not resolve; or NULL */
+	const char *group;	  /* that is lost if this field does not resolve; or NULL */
 	bool follows_previous;	  /* it takes the alternative that the field before it took */
 	struct field_form *forms; /* the first that resolves is taken */
 	size_t form_count;
 };
 
-/* Given no node, each succeeds and changes nothing. */
+/* If NODE is NULL, each succeeds and changes nothing. */
 bool spec_path_load(struct arena *arena, const struct yaml_node *node, struct path *path,
 		    struct error *err);
 bool spec_fields_load(struct arena *arena, bool names_enums, const struct yaml_node *node,
 		      struct field_spec_list *list, struct error *err);
-/* Puts the fields of the request id at the paths NODE before those that LIST has. */
+/* Prepends to LIST the fields of a request id. NODE gives the alternative paths to the id. */
 bool spec_request_load(struct arena *arena, const struct yaml_node *node,
 		       struct field_spec_list *list, struct error *err);
 

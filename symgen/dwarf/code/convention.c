@@ -13,7 +13,7 @@ static const struct convention {
 	const char *stack_pointer;
 	int return_address_bytes;   /* on the stack */
 	bool result_takes_register; /* a large result's address is the first argument */
-	bool copies_to_stack;	    /* a large struct goes there, not by its address */
+	bool copies_to_stack;	    /* a large struct is copied, not passed by address */
 	size_t register_count;
 	const char *registers[8];
 } conventions[] = {
@@ -27,7 +27,7 @@ static const struct convention {
 	  { "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7" } },
 };
 
-/* What the parameters so far have taken. */
+/* The registers and stack slots that the earlier parameters have used. */
 struct register_allocation {
 	const struct architecture *architecture;
 	size_t registers, floats, stack_slots;
@@ -75,7 +75,7 @@ bool convention_allows(const struct architecture *architecture, const struct sto
 	return false;
 }
 
-/* How many operations locate PARAMETER, if it has one slot of the frame throughout; else 0. */
+/* The length of PARAMETER's location expression, if that is one fixed frame slot; else 0. */
 static size_t frame_slot_operations(Dwarf_Die *parameter, struct expression *slot)
 {
 	if (!expression_of(parameter, DW_AT_location, slot))
@@ -96,7 +96,7 @@ static enum passing passing_of(const struct convention *convention, Dwarf_Die *p
 		return scalar.kind == SCALAR_FLOAT ? PASSED_AS_FLOAT : PASSED_AS_INTEGER;
 	if (!type_is_record(&type))
 		return PASSED_OTHERWISE;
-	/* clang says so. Unoptimized GCC shows it, by keeping the address in the frame. */
+	/* clang has an attribute for this. Unoptimized GCC keeps the address in the frame. */
 	if (die_number(&type, DW_AT_calling_convention, 0) == DW_CC_pass_by_reference ||
 	    (frame_slot_operations(parameter, &slot) == 2 &&
 	     slot.operations[1].atom == DW_OP_deref))
@@ -137,7 +137,7 @@ static bool has_simple_result(Dwarf_Die *function)
 	return !type.addr || type_scalar(&type, &scalar);
 }
 
-/* Gives the next parameter its place. For one in registers, that of the slot WANTED. */
+/* Assigns the next parameter its storage. If it is in registers, STORAGE is for the slot WANTED. */
 static bool allocate(struct register_allocation *taken, enum passing passing, uint64_t slots,
 		     uint64_t wanted, struct storage *storage)
 {
@@ -161,7 +161,9 @@ static bool allocate(struct register_allocation *taken, enum passing passing, ui
 	storage->term.offsets[0] += (int64_t)taken->stack_slots * SLOT_BYTES;
 	storage->term.loads = passing == PASSED_BY_ADDRESS ? 1 : 0;
 	taken->stack_slots += slots;
-	/* The conventions differ on who gets a register that was too little for a struct. */
+	/*
+	 * If a struct left a register unused, the ABIs differ on whether later parameters get it.
+	 */
 	return passing == PASSED_ON_STACK || !left;
 }
 
@@ -182,7 +184,7 @@ bool convention_locate(const struct architecture *architecture, struct instance 
 		Dwarf_Die *parameter = &parameters.items[i];
 		enum passing passing = passing_of(convention, parameter, &slots);
 
-		/* Of the hidden parameters of constructors, each form has different ones. */
+		/* Each variant of a constructor has different hidden parameters. */
 		if (passing == PASSED_OTHERWISE || (i && die_flag(parameter, DW_AT_artificial)) ||
 		    !allocate(&taken, passing, slots, offset / SLOT_BYTES, storage))
 			return false;

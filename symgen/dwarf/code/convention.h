@@ -4,7 +4,7 @@
 #include "symgen/dwarf/code/instances.h"
 #include "symgen/dwarf/expression.h"
 
-/* Some bytes of a parameter. */
+/* A range of bytes within a parameter. */
 struct parameter_slice {
 	const char *parameter;
 	uint64_t offset_bytes;
@@ -18,8 +18,8 @@ struct location_term convention_call_frame(const struct architecture *architectu
 bool convention_allows(const struct architecture *architecture, const struct storage *storage);
 
 /*
- * Where the convention puts SLICE at INSTANCE. False if the compiler was free to
- * depart from it, or if a parameter up to that one is of a class whose passing is not evident.
+ * Where the calling convention puts SLICE at INSTANCE. False if the compiler was free to ignore the
+ * convention, or if it is unclear how that parameter or an earlier one is passed.
  */
 bool convention_locate(const struct architecture *architecture, struct instance *instance,
 		       const struct parameter_slice *slice, struct storage *storage);

@@ -56,8 +56,8 @@ static bool is_alike(const struct line_row *a, const struct line_row *b)
 }
 
 /*
- * Not if the next statement is at the same place: so it is in a function that a macro defines, and
- * in a deleting destructor, which goes on to the ordinary one.
+ * False if the next statement has the same source position. That happens in a function that a macro
+ * defines, and in a deleting destructor, which continues with the ordinary destructor.
  */
 static bool starts_call(const struct line_table *rows, size_t index, const struct line_row *mark)
 {

@@ -12,7 +12,7 @@
 #include "symgen/dwarf/types/type.h"
 #include "symgen/elf/code/machine_code.h"
 
-/* One function of the wanted name. Many units can each have their own DIEs of it. */
+/* One overload of the wanted name. Many units can each have their own DIEs for it. */
 struct overload {
 	Dwarf_Die origin;
 	char *signature;
@@ -121,7 +121,7 @@ static bool stays_in_its_unit(struct overload *overload)
 	return file && !strcmp(basename(file), basename(source));
 }
 
-/* The fast way. False if it may have missed something. */
+/* Searches only the units that have a matching symbol. False if it may have missed an instance. */
 static bool search_by_symbols(struct function_search *search)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
@@ -218,7 +218,9 @@ static bool jumps_to(const struct module *module, Dwarf_Die *function,
 	return false;
 }
 
-/* Copies are looked at together with their original. Few functions jump there at all. */
+/*
+ * Copies are checked with their original. jumps_to is a quick test that rules out most functions.
+ */
 static bool is_jumped_to(const struct module *module, const struct instance_list *list,
 			 struct instance *instance)
 {
@@ -288,8 +290,8 @@ static bool are_names_of_one_function(const char *a, const char *b)
 }
 
 /*
- * A compiler or linker can give functions whose code is identical one address. In C, that cannot
- * be told from one function that has two names.
+ * A compiler or linker can merge functions with identical code. Only C++ symbols are checked: in C,
+ * merged functions look like one function with an alias.
  */
 static bool check_not_merged(const struct module *module, const struct instance_list *list,
 			     struct error *err)

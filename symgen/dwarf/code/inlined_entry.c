@@ -12,7 +12,7 @@ enum instruction_owner {
 	OWNER_NOBODY, /* padding, and instructions that have no line */
 	OWNER_CALL,
 	OWNER_CALLER,
-	OWNER_ENTRY, /* for a flood that stops there alone */
+	OWNER_ENTRY, /* a temporary mark, to make mark_reachable stop at the entry alone */
 };
 
 struct flow_step {
@@ -98,8 +98,8 @@ static void add_successors(const struct flow_step *step, struct number_list *vad
 }
 
 /*
- * Marks just the steps that control reaches from PENDING, which it empties, going no further than
- * those of BARRIER. False if it meets a jump whose targets are not known.
+ * Marks exactly the steps that are reachable from PENDING, and empties PENDING. It does not go past
+ * the steps that BARRIER owns. False if it meets a jump with unknown targets.
  */
 static bool mark_reachable(struct flow_graph *code, struct number_list *pending,
 			   enum instruction_owner barrier)
@@ -158,7 +158,7 @@ static size_t find_entries(struct flow_graph *code, struct number_list *starts,
 	return count;
 }
 
-/* A way back that passes none of the caller's code is a loop in the call. */
+/* A path back to STEP through none of the caller's code is a loop inside the call. */
 static bool is_in_loop(struct flow_graph *code, const struct flow_step *step)
 {
 	RELEASED_BY(number_list_release) struct number_list starts = { 0 };
@@ -168,7 +168,7 @@ static bool is_in_loop(struct flow_graph *code, const struct flow_step *step)
 	return step->is_reached;
 }
 
-/* Whether the call's code runs again, in a loop of the caller's, without passing the gate. */
+/* Whether a loop in the caller runs the call's code again without passing ENTRY. */
 static bool is_hoisted(struct flow_graph *code, struct flow_step *entry)
 {
 	RELEASED_BY(number_list_release) struct number_list successors = { 0 }, starts = { 0 };
@@ -196,7 +196,7 @@ static bool is_hoisted(struct flow_graph *code, struct flow_step *entry)
 	return found;
 }
 
-/* In an unrolled loop, a call at one place in the source is there again, as is most else. */
+/* Detects an unrolled loop: a call, or most instructions, repeat at the same source position. */
 static bool may_have_copies(const struct flow_graph *code)
 {
 	RELEASED_BY(hash_map_release) struct hash_map first_steps = { 0 }, repeated = { 0 };
@@ -240,7 +240,7 @@ bool inlined_entry_find(const struct module *module, Dwarf_Die *call, Dwarf_Die 
 	return !is_in_loop(&code, entry) && !is_hoisted(&code, entry);
 }
 
-/* Whether the call has code before control can go two ways. */
+/* Whether an instruction of the inlined call comes before the next branch. */
 static bool has_code_ahead(const struct flow_graph *code, const struct flow_step *step)
 {
 	while (step && step->owner != OWNER_CALL && step->instruction.flow <= FLOW_PADDING)
@@ -268,7 +268,7 @@ bool inlined_entry_is_jumped_to(const struct module *module, Dwarf_Die *call, Dw
 			continue;
 		if (step->is_reached && step->owner != OWNER_CALLER)
 			return true;
-		/* A call with no code there may be on just one of the ways that join. */
+		/* If the call has no code there, only one of the joining paths may make it. */
 		if (target->owner == OWNER_CALLER && !has_code_ahead(&code, target))
 			return true;
 	}

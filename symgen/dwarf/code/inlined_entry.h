@@ -11,8 +11,8 @@ bool inlined_entry_find(const struct module *module, Dwarf_Die *call, Dwarf_Die 
 			uint64_t *vaddr);
 
 /*
- * Whether control can reach one of the starts of CALL, at VADDRS, other than by making the call:
- * from within it, or by a way that merely joins there. CALL may be OUTER itself.
+ * Whether control can reach a start of CALL, at one of VADDRS, without making the call: by a jump
+ * from within the call, or on a path that only joins there. CALL may be OUTER itself.
  */
 bool inlined_entry_is_jumped_to(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
 				const struct number_list *vaddrs);

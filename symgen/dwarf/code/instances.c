@@ -119,7 +119,7 @@ static bool may_be_unrolled(Dwarf_Die *block)
 	return false;
 }
 
-/* A function around a DIE, inlined or not, with those around it. */
+/* One of the functions, inlined or not, that enclose a DIE. */
 struct enclosing_function {
 	Dwarf_Die *die;
 	bool is_split_off;
@@ -145,7 +145,7 @@ static void note_holders(struct instance *instance, const struct enclosing_funct
 	}
 }
 
-/* Whether the call that is in a split-off part also lies in what that part was split from. */
+/* Whether INSTANCE is in a split-off piece of a function whose main piece has the same call. */
 static bool is_fragment(const struct instance_list *list, const struct instance *instance)
 {
 	for (size_t level = 0; instance->is_unmarked && level < INSTANCE_MAX_HOLDERS; level++) {
@@ -174,13 +174,13 @@ void instances_remove_fragments(struct instance_list *list)
 	list->count = kept;
 }
 
-/* What lies around a DIE. */
+/* What encloses a DIE. */
 struct die_context {
 	Dwarf_Die *outer; /* the subprogram, if it has code */
 	struct enclosing_function *holders;
 	bool in_wanted; /* the nearest function, inlined or not, is the wanted one */
 	bool in_function;
-	bool in_unrolled; /* a block that may be a loop which is no more */
+	bool in_unrolled; /* in a block that may be an unrolled loop */
 	int depth;
 };
 
@@ -194,7 +194,7 @@ static bool is_split_off_part(const struct instance_walk *walk, Dwarf_Die *subpr
 	return symbol && strstr(symbol->name, ".part");
 }
 
-/* Not on the way down, as few functions hold a wanted one. */
+/* Done here and not during the walk, since few functions contain a wanted instance. */
 static void mark_split_off(const struct instance_walk *walk, struct enclosing_function *holders)
 {
 	for (struct enclosing_function *holder = holders; holder; holder = holder->next)

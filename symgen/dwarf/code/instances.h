@@ -9,11 +9,11 @@
 #include "symgen/dwarf/module.h"
 #include "symgen/dwarf/name.h"
 
-/* GCC splits a function when only small ones have been inlined in it. */
+/* GCC splits functions early, when only small ones have been inlined, so few levels matter. */
 #define INSTANCE_MAX_HOLDERS 6
 
 struct instance_holder {
-	uint64_t calls_hash; /* of the places in the source that lead from it to the instance */
+	uint64_t calls_hash; /* of the call sites from this function down to the instance */
 	bool is_split_off;
 };
 
@@ -21,13 +21,13 @@ struct instance {
 	Dwarf_Die die;	 /* a subprogram, or an inlined subroutine */
 	Dwarf_Die outer; /* the subprogram whose code holds it */
 	uint64_t vaddr;
-	uint64_t view; /* which of the statements that share that address, as GCC counts them */
+	uint64_t view;		     /* GCC's location view: which statement at that address */
 	const struct symbol *symbol; /* NULL if it is inlined */
 	bool is_unmarked;	     /* inlined, and the debug data does not mark its start */
-	bool is_inferred;	     /* so that was worked out from the code */
-	bool is_uncertain;	     /* or could not be */
-	bool is_copy;		     /* of the call that the DIE gives the start of */
-	bool is_split_body;	     /* and so no call; only copies_add() sees these */
+	bool is_inferred;	     /* unmarked, and its start was found from the code */
+	bool is_uncertain;	     /* its start could not be determined */
+	bool is_copy;		     /* a further copy of the call that the DIE describes */
+	bool is_split_body;	     /* not a call; only copies_add() sees these */
 	/* The functions that it is inlined in, innermost first. */
 	struct instance_holder holders[INSTANCE_MAX_HOLDERS];
 	bool is_fragment;
@@ -56,13 +56,12 @@ bool instance_list_any_within(const struct instance_list *list, uint64_t vaddr,
  */
 void instances_remove_fragments(struct instance_list *list);
 
-/* Whether a walk may enter DIE at DEPTH. If not, the data counts as unreadable: calls would be
- * missed. */
+/* Whether a walk may enter DIE at DEPTH. If not, calls could be missed, so it notes damage. */
 bool instances_check_depth(Dwarf_Die *die, int depth);
 
-/* Classes are most of a unit. Only one that is local to a function holds its methods' code. */
+/* Classes are most of a unit, but only a function's local classes contain their methods' code. */
 bool instances_may_lie_in(Dwarf_Die *die, bool is_in_function);
 
-/* Whether calls begin at SYMBOL, and not just parts of calls that began elsewhere. */
+/* Whether calls begin at SYMBOL. False for .cold and .part pieces, and for deleting destructors. */
 bool instance_symbol_is_entry(const struct symbol *symbol);
 bool instance_is_optimized_by_clang(Dwarf_Die *subprogram);

@@ -17,7 +17,7 @@ static bool is_before(struct location_view a, struct location_view b)
 	return a.vaddr != b.vaddr ? a.vaddr < b.vaddr : a.view < b.view;
 }
 
-/* Two views for each entry of the parameter's location list. Has failed if there are none. */
+/* Two views for each entry of the parameter's location list. The cursor fails if there are none. */
 static struct cursor views_of(const struct module *module, Dwarf_Die *parameter)
 {
 	struct cursor views = cursor_over(NULL, 0);
@@ -48,8 +48,9 @@ static bool describe_at(const struct module *module, struct location_view entry,
 		struct location_view start = { list->start_vaddr, cursor_varint(&views) };
 		struct location_view end = { list->end_vaddr, cursor_varint(&views) };
 
-		/* Without views, an empty range is all that shows a change before the first
-		 * instruction. */
+		/*
+		 * Without views, only an empty range shows a change before the first instruction.
+		 */
 		if (views.failed && start.vaddr == end.vaddr)
 			end.view = UINT64_MAX;
 		if (!is_before(entry, start) && is_before(entry, end))
@@ -58,7 +59,7 @@ static bool describe_at(const struct module *module, struct location_view entry,
 	return false;
 }
 
-/* What a clone had lost of its parameters is bound after its start, before its first statement. */
+/* A clone's optimized-out parameters get their locations one view after its entry. */
 static bool describe(const struct module *module, struct instance *instance, Dwarf_Die *parameter,
 		     struct location_list *found)
 {
@@ -108,14 +109,13 @@ static struct expression_frame frame_of(const struct module *module, struct inst
 	return frame;
 }
 
-/* A location that claims to hold throughout may be a copy that has not been made yet. */
+/* A location that is given for the whole function may be a copy that has not been made yet. */
 static bool holds_yet(const struct expression_frame *frame, struct instance *instance,
 		      const struct location_list *description, const struct storage *storage)
 {
 	const struct cpu_register *stack = convention_call_frame(frame->architecture).base;
 
-	/* With no mark of the call's start, a sum may be what the function has made of its
-	 * argument. */
+	/* If the start is unmarked, a register plus an offset may be an already modified value. */
 	if (instance->is_unmarked && !storage->in_memory && storage->term.base &&
 	    storage->term.base != stack &&
 	    storage->term.base != register_program_counter(frame->architecture) &&
@@ -194,8 +194,9 @@ static bool to_argument(const struct storage *storage, unsigned size_bytes,
 }
 
 /*
- * clang's callers do not pass what a function ignores or overwrites, even if it keeps its name. For
- * such a parameter it gives no place, or the constant that it is given later.
+ * With clang, callers omit a parameter that the function ignores or overwrites, even if the
+ * function keeps its name. Such a parameter has no location, or the constant that is assigned to it
+ * later.
  */
 static bool may_not_be_passed(struct instance *instance, const char *name)
 {
@@ -214,7 +215,7 @@ static bool may_not_be_passed(struct instance *instance, const char *name)
 	return true;
 }
 
-/* The convention is a better witness than one location that is given for the whole function. */
+/* The calling convention is more reliable than a single location for the whole function. */
 bool location_find(const struct module *module, struct instance *instance,
 		   const struct parameter_slice *slice, struct argument *argument)
 {

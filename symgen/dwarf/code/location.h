@@ -4,6 +4,6 @@
 #include "schema/profile/profile.h"
 #include "symgen/dwarf/code/convention.h"
 
-/* Fills in all of ARGUMENT but its name. False unless the place is certain. */
+/* Fills in ARGUMENT, except for the name. False unless the location is certain. */
 bool location_find(const struct module *module, struct instance *instance,
 		   const struct parameter_slice *slice, struct argument *argument);

@@ -16,7 +16,7 @@ struct function_code {
 	const struct module *module;
 	bool has_exact_frames;	    /* clang does not always describe an epilogue */
 	struct number_list vaddrs;  /* of its instructions, range by range */
-	struct number_list entries; /* those that are reached other than from the one before */
+	struct number_list entries; /* jump targets, landing pads and starts of ranges */
 	unsigned computed_jumps;    /* the enum stack_state bits at any of them */
 };
 

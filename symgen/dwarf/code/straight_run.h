@@ -9,9 +9,9 @@
 struct straight_run {
 	uint64_t vaddrs[2 * MAX_RUN_STEPS + 1];
 	size_t count;
-	size_t site; /* the index of the instance's own */
+	size_t site; /* the index of the instance's own instruction */
 };
 
-/* Control may still leave the run at any of them. Fails if the function cannot be read. */
+/* Any instruction may still branch out of the run. Fails if the function cannot be decoded. */
 bool straight_run_find(const struct module *module, struct instance *instance,
 		       struct straight_run *run, struct error *err);

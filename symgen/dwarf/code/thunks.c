@@ -56,7 +56,7 @@ static bool add_thunk(const struct module *module, const struct symbol *symbol,
 	target = symbol_table_named(&module->symbols, target_name) ?: function->symbol;
 	branches = machine_code_branches_to(module->binary, symbol->vaddr,
 					    symbol->vaddr + symbol->size_bytes, target->vaddr);
-	/* clang would have described a copy. */
+	/* If clang had inlined the function here, the debug data would say so. */
 	if (branches && (symbol->size_bytes <= MAX_PLAIN_THUNK_BYTES ||
 			 !die_is_from_gcc((Dwarf_Die *)&function->die)))
 		return true;

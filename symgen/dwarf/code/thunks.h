@@ -8,9 +8,8 @@
 
 #include "symgen/dwarf/code/instances.h"
 
-/* Adds to the instances of one function each of its thunks that holds a copy of it. */
+/* Adds to LIST, the instances of one function, each thunk that has the function inlined. */
 bool thunks_add(const struct module *module, struct instance_list *list, struct error *err);
 
-/* With -Os, the forms of a constructor or destructor can all jump to one body. That alone is kept.
- */
+/* With -Os, the variants of a constructor or destructor can jump to one body. Keeps only that. */
 void thunks_remove_forms(const struct module *module, struct instance_list *list);

@@ -11,7 +11,7 @@
 #include "schema/cli/log.h"
 #include "symgen/dwarf/code/instances.h"
 
-/* With a name that so many strings end in, the scans would cost more than they save. */
+/* If more strings than this end in a name, the scans would cost more than they save. */
 #define MAX_COPIES 8
 
 /* Where .debug_str has one name. The linker may have made it the tail of any longer string. */

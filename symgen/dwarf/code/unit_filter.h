@@ -1,4 +1,4 @@
-/* Ruling out units, which is far quicker than searching each for each function. */
+/* Rules out compilation units, which is far quicker than searching each one for each function. */
 #pragma once
 
 #include "symgen/dwarf/module.h"

@@ -12,7 +12,7 @@ struct lister {
 	struct listed_function unwanted;
 	struct buffer text;
 
-	/* Of one unit. */
+	/* These are reset for each unit. */
 	struct scope_index scopes;
 	struct hash_map by_origin;
 	bool must_walk_bodies; /* a wanted function may be inlined, and is not yet known to be */

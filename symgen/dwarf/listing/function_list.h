@@ -8,8 +8,8 @@ struct listed_function {
 	const char *parameters; /* "(int, char const*) const" */
 	const char *file;	/* without its folder */
 	uint64_t line;
-	bool has_own_entry; /* somewhere it has an entry of its own */
-	bool is_inlined;    /* somewhere */
+	bool has_own_entry; /* it has an out-of-line copy */
+	bool is_inlined;    /* in at least one place */
 	bool is_overloaded; /* so a spec must give the parameters too */
 };
 

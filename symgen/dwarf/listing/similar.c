@@ -7,10 +7,10 @@
 #include "symgen/dwarf/types/signature.h"
 #include "symgen/dwarf/types/type.h"
 
-/* What it costs a name to lie in other scopes than the wrong one has. */
+/* The most that different scopes add to the distance between two names. */
 #define OTHER_SCOPE_DISTANCE 3
 
-/* The wrong name, in two. */
+/* A qualified name, split at its last "::". */
 struct split_name {
 	char *scopes; /* with a "::" after each */
 	char *own;    /* without template arguments */
@@ -97,7 +97,7 @@ struct similar_search {
 	struct split_name wanted;
 	bool wants_constants;
 	struct nearest *nearest;
-	struct buffer name; /* the scopes around the place of the walk */
+	struct buffer name; /* the qualified name of the scope being searched */
 };
 
 static bool is_of_wanted_kind(const struct similar_search *search, Dwarf_Die *die)

@@ -1,6 +1,6 @@
 /*
- * Searching all of a binary for the names that a wrong one may have been meant for. That takes
- * seconds in a large one, so it is only for a failure that ends its profile.
+ * Finds names that are like a misspelled one. That takes seconds in a large binary, so it is done
+ * only for an error that fails the profile.
  */
 #pragma once
 

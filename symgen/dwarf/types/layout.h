@@ -1,11 +1,11 @@
-/* Where the parts of a struct, a class or a union lie. */
+/* The offsets of the members and bases of a struct, a class or a union. */
 #pragma once
 
 #include "symgen/dwarf/types/type_finder.h"
 
 /* A data member or a base class. */
 struct layout_member {
-	Dwarf_Die type; /* bare */
+	Dwarf_Die type; /* without typedefs and qualifiers */
 	uint64_t offset_bits;
 	unsigned field_bits; /* of a bit field; else 0 */
 };
@@ -13,16 +13,16 @@ struct layout_member {
 enum lookup_result {
 	LOOKUP_FOUND,
 	LOOKUP_ABSENT,
-	LOOKUP_FAILED, /* it may be there, but where cannot be told */
+	LOOKUP_FAILED, /* it may exist, but its offset cannot be determined */
 };
 
-/* Each takes a defined RECORD. */
+/* RECORD must be a definition, not a declaration. */
 
 /* The member NAME, also in an anonymous member or a base. Sets ERR unless it is found. */
 enum lookup_result layout_find_member(struct type_finder *types, Dwarf_Die *record,
 				      const char *name, struct layout_member *member,
 				      struct error *err);
-/* The direct or indirect base of the class BASE. Sets ERR only if it fails. */
+/* Finds BASE among the direct and indirect bases of RECORD. Sets ERR only for LOOKUP_FAILED. */
 enum lookup_result layout_find_base(struct type_finder *types, Dwarf_Die *record, Dwarf_Die *base,
 				    struct layout_member *found, struct error *err);
 /* Adds the named data members, those of anonymous members and of bases too; each name once. */

@@ -4,7 +4,7 @@
 #include "symgen/dwarf/name.h"
 #include "symgen/dwarf/types/type.h"
 
-/* Stands for the word in a canonical list. */
+/* Stands for "const" in a canonical parameter list. */
 #define CONST_MARK '#'
 
 const char *signature_start(const char *text)

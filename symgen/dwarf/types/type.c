@@ -159,7 +159,7 @@ bool type_array_length(Dwarf_Die *array, unsigned dimension, uint64_t *length)
 	return false;
 }
 
-/* What a type adds to the one that it is made from, or NULL if it has a name of its own. */
+/* The suffix that a derived type adds to its underlying type, or NULL for a named type. */
 static const char *suffix_of(int tag, enum type_spelling spelling)
 {
 	static const struct {

@@ -28,7 +28,7 @@ bool type_is_reference(Dwarf_Die *type);
 /* Plain char, of which text is made. */
 bool type_is_char(Dwarf_Die *type);
 bool type_is_only_declared(Dwarf_Die *type);
-/* For records, each unit having its own DIE of one. */
+/* Compares records by their qualified names, since each unit has its own DIE for a record. */
 bool type_is_same(Dwarf_Die *a, Dwarf_Die *b);
 
 /* False unless it is a number, an enum, a pointer or a reference, of at most 64 bits. */

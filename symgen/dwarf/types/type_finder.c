@@ -7,7 +7,7 @@
 #include "symgen/dwarf/types/type.h"
 #include "symgen/dwarf/types/unit_lookup.h"
 
-/* A class that none of so many of its functions' units defines is probably in none of them. */
+/* If this many units with a class's member functions do not define it, the rest are not tried. */
 #define MAX_HINTED_UNITS 8
 
 /* The result of a search of every unit. After LTO most types need one, for many fields each. */
@@ -38,7 +38,7 @@ struct type_query {
 	enum lookup_target wanted;
 	Dwarf_Die found;
 	bool is_ambiguous;
-	struct buffer unsearched; /* the libraries that could not be, and why */
+	struct buffer unsearched; /* the libraries that could not be searched, and why */
 };
 
 struct type_finder *type_finder_create(struct module_set *set, struct module *module)
@@ -117,7 +117,7 @@ static bool search_by_symbols(struct type_query *query, struct module *module)
 	return search_units(query, &units);
 }
 
-/* Nothing ties these definitions to the code in question, so they must all agree. */
+/* Any of these definitions could be the one that the probed code uses, so they must all agree. */
 static struct full_search run_full_search(const struct type_query *query, struct module *module)
 {
 	RELEASED_BY(die_list_release) struct die_list units = { 0 };
@@ -170,7 +170,9 @@ static bool search_all_units(struct type_query *query, struct module *module)
 	return search.found.addr != NULL;
 }
 
-/* An optional field is left out in silence, which must not hide damage or a server that is down. */
+/*
+ * Warns, because an optional field is omitted silently, which would hide damage or a dead server.
+ */
 static void note_unsearched(struct type_query *query, struct module *library, const char *name,
 			    const struct error *why)
 {

@@ -16,7 +16,7 @@ struct type_finder *type_finder_create(struct module_set *set, struct module *mo
 void type_finder_destroy(struct type_finder *finder);
 DEFINE_SCOPED(type_finder, type_finder_destroy)
 
-/* Has the unit of DIE searched before all others, as that of the function being probed. */
+/* Makes searches start in the unit of DIE, which is usually the function being probed. */
 void type_finder_prefer(struct type_finder *finder, Dwarf_Die *die);
 
 /* The bare definition of the type NAME. */

@@ -58,7 +58,7 @@ static bool search_from(struct unit_lookup_state *search, Dwarf_Die *die, size_t
 	return inner.addr && search_scope(search, &inner, part + 1, depth);
 }
 
-/* A definition that stands apart from its declaration belongs to the scope of that. */
+/* An out-of-line definition belongs to the scope of its declaration. */
 static bool search_displaced(struct unit_lookup_state *search, Dwarf_Die *die, int depth)
 {
 	for (size_t part = 0; part < search->name->count; part++) {
@@ -140,7 +140,7 @@ static const struct outline *outline_of(struct outlines *outlines, Dwarf_Die *sc
 	return outline;
 }
 
-/* A displaced definition can have the name of any part. */
+/* An out-of-line definition can match any component of the name. */
 static bool search_outline(struct unit_lookup_state *search, const struct outline *outline,
 			   size_t part, int depth)
 {

@@ -10,7 +10,7 @@ enum lookup_target {
 	WANTED_CONSTANT,
 };
 
-/* What makes the next search of a unit quick. A zeroed struct is empty. */
+/* An index of the scopes searched so far, which makes later lookups quick. Start with it zeroed. */
 struct outlines {
 	struct hash_map by_scope;
 };
@@ -18,8 +18,8 @@ struct outlines {
 void outlines_release(struct outlines *outlines);
 
 /*
- * OUTLINES may be NULL, for a unit that is not worth the memory. SEARCHED holds the units that
- * were searched for this name before, which are passed over: after dwz, many import the same ones.
+ * OUTLINES may be NULL, for a unit that is not worth indexing. SEARCHED holds the units that were
+ * already searched for this name, which are skipped: after dwz, many units import the same ones.
  */
 bool unit_lookup(struct outlines *outlines, struct hash_map *searched, Dwarf_Die *unit,
 		 const struct qualified_name *name, enum lookup_target wanted, Dwarf_Die *found);

@@ -67,7 +67,7 @@ static bool note_pair(const struct architecture *architecture, uint32_t word,
 	else if (!is_of_vectors(word))
 		effects->changed_registers |=
 			register_or_zero(word, 0) | register_or_zero(word, 10);
-	/* stgp has other units. */
+	/* stgp scales its offset differently, so it counts as unknown. */
 	return !has_form(word, 0x44400000, 0x40000000) || is_of_vectors(word);
 }
 
@@ -92,7 +92,7 @@ static bool note_transfer(const struct architecture *architecture, uint32_t word
 	return true;
 }
 
-/* Of adding a constant or an extended register, and of logic with a constant; without flags. */
+/* Arithmetic with a constant or an extended register, and logic with a constant, can write sp. */
 static bool can_write_stack_pointer(uint32_t word)
 {
 	return has_form(word, 0x3f000000, 0x11000000) || has_form(word, 0x3f200000, 0x0b200000) ||

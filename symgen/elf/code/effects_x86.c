@@ -12,7 +12,7 @@ enum {
 	RDI
 };
 
-/* By the processor's number. */
+/* Indexed by the register's number in the instruction encoding. */
 static const uint8_t dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 /* What an instruction writes to. */
@@ -25,7 +25,7 @@ enum x86_destination {
 	TO_VEX = 0x10,	  /* the one that the vector prefix names */
 	TO_RAX = 0x20,
 	TO_RDX = 0x40,
-	TO_RSP = 0x80,	   /* a push writes below it, where nothing was that a probe could want */
+	TO_RSP = 0x80,	   /* a push stores below it, where a probe reads nothing */
 	TO_STRING = 0x100, /* rcx, rsi, rdi and any memory */
 	BYTE = 0x200,	   /* its operands are bytes */
 	BYTE_IF_EVEN = 0x400,
@@ -36,7 +36,7 @@ enum x86_destination {
 #define ANY 0xff
 #define ONLY(extension) (1 << (extension))
 
-/* The first row that fits counts. */
+/* The first matching row applies. */
 struct x86_effect_form {
 	uint16_t first_opcode, last_opcode;
 	uint8_t extensions;
@@ -142,7 +142,9 @@ static bool look_up(const struct x86_effect_form *forms, size_t count,
 	return false;
 }
 
-/* Those whose prefix or operand makes them something other than their row says. */
+/*
+ * Exceptions to the tables: a prefix or an operand turns these into instructions without effects.
+ */
 static bool writes_nothing(const struct x86_encoding *encoding)
 {
 	bool is_nop = encoding->opcode == 0x90 && !(encoding->rex & X86_REX_B);

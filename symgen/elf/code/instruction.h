@@ -7,8 +7,8 @@
 enum flow {
 	FLOW_ON,
 	FLOW_PADDING,
-	FLOW_CALL,   /* of `target`, or with 0 of a computed address */
-	FLOW_BRANCH, /* to `target`, or on */
+	FLOW_CALL,   /* `target` is 0 for an indirect call */
+	FLOW_BRANCH, /* to `target`, or to the next instruction */
 	FLOW_JUMP,
 	FLOW_COMPUTED_JUMP,
 	FLOW_END,
@@ -22,6 +22,6 @@ struct instruction {
 	enum flow flow;
 };
 
-/* CODE is what lies at VADDR. False if the instruction is longer than that, or not known. */
+/* CODE is the bytes at VADDR. False if the instruction is unknown, or longer than CODE_BYTES. */
 bool instruction_decode(const struct architecture *architecture, uint64_t vaddr,
 			const uint8_t *code, size_t code_bytes, struct instruction *instruction);

@@ -96,7 +96,7 @@ static bool add_table(const struct binary *binary, uint64_t table_vaddr, uint64_
 		return false;
 	cursor = cursor_over(tables.data->d_buf, tables.data->d_size);
 	cursor_bytes(&cursor, table_vaddr - tables.vaddr);
-	/* With a base of their own, a function's pads may be named in another of its tables. */
+	/* With an explicit LPStart, a function's pads may be listed in another of its tables. */
 	if (cursor_uint(&cursor, 1) != DW_EH_PE_omit)
 		return false;
 	if (cursor_uint(&cursor, 1) != DW_EH_PE_omit)

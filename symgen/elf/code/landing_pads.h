@@ -1,7 +1,7 @@
-/* The places in a function where an exception resumes it. No instruction names them. */
+/* Landing pads: where a function resumes after an exception. No jump instruction targets them. */
 #pragma once
 
 #include "symgen/elf/binary.h"
 
-/* Adds those of the code that one unwind entry covers, and that holds VADDR. False if in doubt. */
+/* Adds the landing pads of the unwind entry that covers VADDR. False if they cannot be read. */
 bool landing_pads_add(const struct binary *binary, uint64_t vaddr, struct number_list *pads);

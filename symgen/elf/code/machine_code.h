@@ -1,4 +1,4 @@
-/* The little that symgen knows about instructions. */
+/* Reads and decodes the instructions of a binary. */
 #pragma once
 
 #include "symgen/elf/binary.h"
@@ -7,7 +7,7 @@
 
 bool machine_code_read(const struct binary *binary, uint64_t vaddr,
 		       struct instruction *instruction);
-/* False as symgen/elf/code/effects.h says. */
+/* False if the instruction is unknown, or does not always continue with the next. */
 bool machine_code_effects(const struct binary *binary, uint64_t vaddr, struct effects *effects);
 
 /* The cheapest place for a probe that sees the registers and the stack as they are at VADDR. */

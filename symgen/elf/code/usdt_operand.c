@@ -8,7 +8,7 @@
 #define SYMBOL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
 #define LONGEST_REGISTER_NAME 7
 
-/* A register plus a number, or what lies there. */
+/* A register plus a number, or the memory at that address. */
 struct parsed_operand {
 	const struct cpu_register *base; /* or NULL */
 	unsigned shift;
@@ -104,7 +104,7 @@ static void take_word(const char **text, char word[static LONGEST_REGISTER_NAME 
 	word[length] = '\0';
 }
 
-/* The note's size governs, so the name of any part of a register stands for the whole. */
+/* The note gives the size, so a partial register such as eax stands for the whole register. */
 static bool take_x86_register(const struct operand_context *context, const char **text,
 			      struct parsed_operand *operand, struct error *err)
 {

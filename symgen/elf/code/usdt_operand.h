@@ -13,12 +13,12 @@ struct operand_context {
 	void *finder_context;
 };
 
-/* How long the first argument of TEXT is. Spaces separate them, but for those within brackets. */
+/* The length of the first argument in TEXT. Spaces outside brackets separate the arguments. */
 size_t usdt_operand_length(const char *text);
 
 /*
- * Reads TEXT, such as "-4@8(%rbx)", and fills in all of ARGUMENT but its name. False if a profile
- * cannot express the operand; *TYPE is then still set, if TEXT states one that a field can have.
+ * Parses TEXT, such as "-4@8(%rbx)", into ARGUMENT, except for the name. False if a profile cannot
+ * express the operand. *TYPE is set even then, if TEXT states a type that a field can have.
  */
 bool usdt_operand_parse(const struct operand_context *context, const char *text,
 			struct scalar_type *type, struct argument *argument, struct error *err);
