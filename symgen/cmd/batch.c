@@ -23,7 +23,7 @@ static bool is_wanted(const struct binary_batch *batch, const struct known_file 
 
 	if (file->is_explicit || presence_is_client_library(file->name))
 		return true;
-	log_progress("looking into %s", file->path);
+	log_progress("examining %s", file->path);
 	elf = known_file_open(file, &ignored);
 	for (size_t i = 0; elf && i < batch->specs.count; i++) {
 		const struct markers *markers = &batch->specs.items[i].markers;

@@ -206,19 +206,18 @@ static bool compare_with_fresh(const struct profile *profile, const struct profi
 
 		if (probe && !(probe->unavailable && fresh->probes[i].unavailable) &&
 		    !probes_are_equal(probe, &fresh->probes[i]))
-			return error_set(err, "probe %s is not what the debug data gives",
-					 probe->name);
+			return error_set(err, "probe %s differs from the debug data", probe->name);
 	}
 	for (size_t i = 0; i < fresh->span_count; i++) {
 		const struct probe_span *span = profile_find_span(profile, fresh->spans[i].name);
 
 		if (span && !spans_are_equal(span, &fresh->spans[i]))
-			return error_set(err, "span %s is not what its spec gives", span->name);
+			return error_set(err, "span %s differs from its spec", span->name);
 	}
 	for (size_t i = 0; i < fresh->constant_count; i++) {
 		if (profile_find_constant(profile, fresh->constants[i].name, &number) &&
 		    number != fresh->constants[i].number)
-			return error_set(err, "constant %s is not what the debug data gives",
+			return error_set(err, "constant %s differs from the debug data",
 					 fresh->constants[i].name);
 	}
 	return true;
@@ -345,8 +344,7 @@ static bool check_name(const char *path, const struct profile *profile, struct e
 	if (digits < 8 || name[digits] != '.' ||
 	    (digits == strlen(profile->build_id) && !strncasecmp(name, profile->build_id, digits)))
 		return true;
-	return error_set(err, "it is named for another build-id than its own, %s",
-			 profile->build_id);
+	return error_set(err, "its file name does not match its build-id, %s", profile->build_id);
 }
 
 static bool check_profile(struct binary_batch *batch, const char *path,
@@ -374,9 +372,10 @@ static bool check_profile(struct binary_batch *batch, const char *path,
 		return true;
 	if (is_refused)
 		return error_set(
-			err, "%s: it lacks a group or a part of one, which --strict forbids", path);
+			err, "%s: it lacks some or all of a group's probes, which --strict forbids",
+			path);
 	error_wrap(err, "%s", path);
-	return error_remedy(err, "Make the profile again.");
+	return error_remedy(err, "Generate the profile again with cephtrace-symgen -o DIR.");
 }
 
 static bool has_profile(const struct profile_list *list, const char *build_id)

@@ -45,7 +45,7 @@ static void save(struct binary_batch *batch, const struct profile *profile, cons
 		log_note("%s: %zu probe%s in %s%s%s", path, count, count == 1 ? "" : "s", output,
 			 without, buffer_string(&groups));
 	else
-		log_note("%s: nothing to probe, as %s records", path, output);
+		log_note("%s: nothing to probe; recorded in %s", path, output);
 }
 
 /* With a multi-binary spec, profiles are saved last, once no probe is known to be missing. */

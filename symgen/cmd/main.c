@@ -42,7 +42,7 @@ static const struct usage usage = {
 		"a saved OCI or Docker image, or a folder of any of these.\n"
 		"Debug data also comes from $DEBUGINFOD_URLS.\n"
 		"With --probes, it adds your own probes, to Ceph or to any other program.\n"
-		"--list and --show help in writing those, and need no -o.",
+		"--list and --show help you write probes, and need no -o.",
 	.examples = "  cephtrace-symgen -o profiles /usr/bin/ceph-osd /usr/lib64/librados.so.2\n"
 		    "  cephtrace-symgen -o profiles packages/*.rpm\n"
 		    "  cephtrace-symgen -o profiles ceph-image.tar debuginfo-rpms/\n"
@@ -84,11 +84,12 @@ static bool option_depth(void *destination, const char *text, struct error *err)
 
 static const struct option_spec options[] = {
 	{ "output", 'o', "DIR", option_string, AT(output),
-	  "where to write the profiles; it is created if need be" },
+	  "write the profiles here; created if missing" },
 	{ "pid", 'p', "PID,...", option_numbers, AT(pids),
-	  "take the files that these processes have loaded" },
+	  "use the binaries that these processes have loaded" },
 	{ "build-id", 0, "ID,...", option_build_ids, AT(build_ids),
-	  "only these binaries: from the PATHs, the processes,\nthis host or debuginfod" },
+	  "use only these binaries; look for them in the PATHs,\nthe processes, this host and "
+	  "debuginfod" },
 	{ "debug-dir", 0, "DIR", option_strings, AT(debug_folders),
 	  "look here for debug files, before /usr/lib/debug;\nmay be repeated" },
 	{ "probes", 0, "SPEC", option_strings, AT(spec_files),
@@ -96,18 +97,18 @@ static const struct option_spec options[] = {
 	{ "check", 0, NULL, option_flag, AT(check),
 	  "write nothing: check the profiles in DIR or the\nPATHs, and list what each lacks" },
 	{ "strict", 0, NULL, option_flag, AT(strict),
-	  "fail a binary or a profile that lacks a group of\nprobes, as a release's CI should" },
+	  "fail if a profile lacks a group of probes; for the\nCI of a release" },
 	{ "list", 0, "PATTERN", option_string, AT(pattern),
-	  "list the functions and USDT probes whose names\ncontain this, or match it if it has * "
-	  "or ?" },
+	  "list the functions and USDT probes whose names\ncontain PATTERN; with * or ?, it must "
+	  "match whole" },
 	{ "show", 0, "FUNCTION", option_string, AT(show.function),
 	  "show the parameters of a function or USDT probe\nand their members, as paths for a "
 	  "spec" },
 	{ "path", 0, "PATH", option_string, AT(show.path), "with --show: start at this member" },
 	{ "depth", 0, "N", option_depth, AT(show.depth),
-	  "with --show: levels of members; 1 by default" },
+	  "with --show: levels of members to show; 1 by default" },
 	{ "debug", 'd', NULL, option_flag, AT(debug),
-	  "say where it looks, and what it leaves out" },
+	  "log the files searched and the probes left out" },
 	{ 0 },
 };
 
@@ -209,9 +210,9 @@ static const char *misuse_in(const struct symgen_settings *settings, const struc
 	    (settings->show.path || settings->show.depth != DEPTH_NOT_GIVEN))
 		return "--path and --depth go with --show";
 	if (!tasks)
-		return "-o DIR is missing: where should the profiles go?";
+		return "-o DIR is missing: give a folder for the profiles";
 	if (tasks > 1)
-		return "--list and --show each stand alone, without -o or --check";
+		return "--list and --show cannot be combined with each other, -o or --check";
 	if (settings->strict && !settings->output && !settings->check)
 		return "--strict goes with -o or --check";
 	if (!paths->count && !settings->pids.count && !settings->build_ids.list.count &&

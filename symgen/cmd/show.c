@@ -325,7 +325,7 @@ void batch_show(struct binary_batch *batch, const struct show_request *request)
 		return;
 	error_set(&err, "found no %s %s",
 		  usdt_is_name(request->function) ? "USDT probe" : "function", request->function);
-	error_remedy(&err, "To list what there is:  cephtrace-symgen --list PATTERN BINARY");
+	error_remedy(&err, "To list the names:  cephtrace-symgen --list PATTERN BINARY");
 	nearest_suggest(&nearest, &err);
 	inputs_fail(&batch->inputs, &err);
 }

@@ -108,7 +108,8 @@ static void warn_of_inference(const struct profile *profile, const struct probe 
 		count += instances->items[i].is_inferred;
 	if (count)
 		log_warning("%s: probe %s: the debug data does not mark the start of %zu inlined "
-			    "call%s, so the code was used; check the rows against a known workload",
+			    "call%s, so symgen inferred it from the code; check the rows against a "
+			    "known workload",
 			    profile->file, probe->name, count, count == 1 ? "" : "s");
 }
 
@@ -217,7 +218,7 @@ static bool suggest_functions(struct module *module, const char *wrong, struct e
 	if (err->remedy[0])
 		return false;
 	compile_offer_functions(module, &nearest);
-	error_remedy(err, "To list what there is:  cephtrace-symgen --list PATTERN BINARY");
+	error_remedy(err, "To list the names:  cephtrace-symgen --list PATTERN BINARY");
 	return nearest_suggest(&nearest, err);
 }
 
@@ -225,7 +226,8 @@ static bool name_is_taken(const struct spec *spec, unsigned line, const char *wh
 			  const char *name, struct error *err)
 {
 	error_set(err, "%s:%u: there is a %s %s already", spec->file, line, what, name);
-	return error_remedy(err, "Choose a name that no other spec has, nor a built-in one.");
+	return error_remedy(err,
+			    "Choose a name that no other spec uses, including the built-in specs.");
 }
 
 static void add_loss(struct profile_compiler *compiler, const struct probe_loss *loss)

@@ -86,7 +86,7 @@ static bool check_span(const struct spec *spec, const struct span_spec *wanted,
 		if (made && made->starts.count == starts)
 			return true;
 	}
-	return error_set(err, "%s:%u: span %s: no one binary has all of its probes", spec->file,
+	return error_set(err, "%s:%u: span %s: no single binary has all of its probes", spec->file,
 			 wanted->line, span->name);
 }
 

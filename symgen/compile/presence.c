@@ -70,7 +70,8 @@ static bool debug_data_has_any_function(struct module *module, const struct spec
 	    !presence_is_client_library(module->binary->name))
 		return false;
 	if (!module_load_dwarf(module, &err)) {
-		log_debug("%s is judged by its texts alone: %s", module->binary->name, err.message);
+		log_debug("%s is identified by its marker strings alone: %s", module->binary->name,
+			  err.message);
 		return false;
 	}
 	for (const struct probe_spec *probe = spec->probes;
@@ -87,7 +88,7 @@ static bool check_section_table(const struct elf_file *file, struct error *err)
 {
 	if (elf_nextscn(file->elf, NULL))
 		return true;
-	error_set(err, "it has no section table, without which a site cannot be judged safe");
+	error_set(err, "it has no section table, which is needed to check that a probe is safe");
 	return error_remedy(err, "Give the file as it was packaged: it has the same build-id.");
 }
 

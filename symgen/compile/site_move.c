@@ -196,9 +196,8 @@ static bool place_site(struct site_mover *mover, size_t index, struct error *err
 		return true;
 	error_wrap(&why, "%s, and the site cannot be moved", err->message);
 	*err = why;
-	return error_remedy(err,
-			    "Probe its caller, or a function that it calls; or give a field that "
-			    "may be different 'optional: true'.");
+	return error_remedy(err, "Probe its caller, or a function that it calls; or add 'optional: "
+				 "true' to the field whose value may differ.");
 }
 
 bool sites_make_safe(struct site_moves *moves, const struct spec *spec,

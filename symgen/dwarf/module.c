@@ -90,9 +90,9 @@ struct module *module_open_library(struct module_set *set, const struct module *
 	module = kept_or_new(set, binary, &is_new);
 	module->is_in_use = true;
 	if (is_new && is_assumed)
-		log_warning(
-			"taking %s for the %s that %s was built with, which nothing can confirm",
-			binary->file->path, name, user->binary->name);
+		log_warning("assuming that %s is the %s that %s was built with; this cannot be "
+			    "verified",
+			    binary->file->path, name, user->binary->name);
 	if (is_new)
 		*APPEND(set->libraries, set->library_count) = module;
 	return module;
@@ -108,7 +108,7 @@ static bool check_damage(const struct module *module, struct error *err)
 			  module->debug_file->path, module->alternate_sections->damage);
 	else
 		return true;
-	return error_remedy(err, "Copy or unpack it again. If it is whole, build symgen with a "
+	return error_remedy(err, "Copy or unpack it again. If it is intact, build symgen with a "
 				 "newer elfutils.");
 }
 

@@ -130,8 +130,10 @@ static bool add_hard_link(struct file_tree *tree, struct file_node *node,
 	struct file_node original;
 
 	if (!found || !found->exists || found->folder_id)
-		return error_set(err, "its entry %s is a hard link to %s, which is no file in it",
-				 entry->path, entry->target);
+		return error_set(
+			err,
+			"its entry %s is a hard link to %s, which is not a file in the archive",
+			entry->path, entry->target);
 	original = *found;
 	clear(tree, node);
 	node->exists = true;
@@ -151,8 +153,7 @@ bool file_tree_add(struct file_tree *tree, const struct file_entry *entry, struc
 		return error_set(err, "the list of its files takes over %d MiB",
 				 MAX_TREE_BYTES >> 20);
 	if (!node || (!node->parent && entry->kind != FILE_FOLDER))
-		return error_set(err, "its entry '%s' has a path that no file can have",
-				 entry->path);
+		return error_set(err, "its entry '%s' has an invalid path", entry->path);
 	if (entry->kind == FILE_HARD_LINK)
 		return add_hard_link(tree, node, entry, err);
 	if (entry->kind == FILE_FOLDER) {

@@ -94,7 +94,7 @@ void inputs_add_folder(struct inputs *inputs, const char *path)
 	struct error err;
 
 	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-		log_progress("looking through %s", entry->fts_path);
+		log_progress("searching %s", entry->fts_path);
 		if (belongs_to_an_image(entry) ||
 		    (entry->fts_info == FTS_D && is_proc_or_sys(entry->fts_path))) {
 			fts_set(walk, entry, FTS_SKIP);

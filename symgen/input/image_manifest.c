@@ -128,7 +128,7 @@ static bool is_traceable(const struct manifest_reader *reader, const struct yaml
 		return true;
 	/* That is the platform of an attestation. */
 	if (strcmp(architecture, "unknown") != 0)
-		log_note("%s: passing over the image for %s/%s, which cephtrace cannot trace",
+		log_note("%s: skipping the image for %s/%s, which cephtrace cannot trace",
 			 reader->store->path, os, architecture);
 	return false;
 }
@@ -212,7 +212,7 @@ static bool read_manifest(struct manifest_reader *reader, const struct yaml_node
 	if (!layers)
 		return false;
 	if (!describes_an_image(config, layers)) {
-		log_debug("%s: passing over %s, which is no image", reader->store->path,
+		log_debug("%s: skipping %s, which is not an image", reader->store->path,
 			  manifest->file);
 		return true;
 	}
@@ -256,7 +256,7 @@ static bool read_descriptor(struct manifest_reader *reader, const struct yaml_no
 	if (!name)
 		return false;
 	if (!has_type(descriptor, "manifest") && !has_type(descriptor, "index")) {
-		log_note("%s: passing over %s, of the unknown type '%s'", reader->store->path, name,
+		log_note("%s: skipping %s, of the unknown type '%s'", reader->store->path, name,
 			 text_of(descriptor, "mediaType"));
 		return true;
 	}

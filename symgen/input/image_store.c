@@ -30,7 +30,8 @@ bool image_store_describe_entry(struct archive_entry *entry, struct file_entry *
 		error_set(err, "its entry %s leads outside the image", file->path);
 	else
 		return true;
-	return error_remedy(err, "No sound image has such a path. Check where it is from.");
+	return error_remedy(err,
+			    "No valid image has such a path. Check where the image came from.");
 }
 
 static bool unpack_member(struct image_store *store, struct archive *archive, struct blob *member,
@@ -83,7 +84,7 @@ static bool list_members(struct image_store *store, struct error *err)
 		return unpack_explain_damage(archive, err);
 	for (size_t count = 0; unpack_next_entry(archive, &entry, &failed); count++) {
 		if (count == MAX_MEMBERS)
-			return error_set(err, "it has over %d files, as no saved image does",
+			return error_set(err, "it has over %d files, too many for a saved image",
 					 MAX_MEMBERS);
 		if (!add_member(store, archive, entry, err))
 			return false;

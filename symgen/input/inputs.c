@@ -36,5 +36,5 @@ void inputs_add_found(struct inputs *inputs, const char *path, int fd, const cha
 	    err.code == EIO)
 		inputs_fail(inputs, &err);
 	else
-		log_debug("passing over a file: %s", err.message);
+		log_debug("skipping a file: %s", err.message);
 }

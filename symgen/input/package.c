@@ -114,8 +114,9 @@ static bool read_entry(struct package *package, struct archive *files, const cha
 
 	if (escapes(name) || escapes(link)) {
 		error_set(err, "its entry %s leads outside the package's folder", name);
-		return error_remedy(err,
-				    "No sound package has such a path. Check where it is from.");
+		return error_remedy(
+			err,
+			"No valid package has such a path. Check where the package came from.");
 	}
 	length = read_block(package, files);
 	if (length < 0)

@@ -117,8 +117,8 @@ def test_a_span_stays_within_one_binary(tmp_path, shop):
     assert "spans:" in (tmp_path / "out" / f"{build_id(shop)}.yaml").read_text()
     run("cephtrace-symgen", "--check", "--probes", spec, tmp_path / "out", shop.parent)
     spec = write_spec(tmp_path, SEND, WEIGH, spans=[{"name": "s", "start": "send", "end": "weigh"}])
-    assert "span s: no one binary has all of its probes" in refusal(tmp_path, "--probes", spec,
-                                                                    shop.parent)
+    assert "span s: no single binary has all of its probes" in refusal(tmp_path, "--probes", spec,
+                                                                       shop.parent)
 
 
 def test_an_optional_probe_does_not_hide_missing_debug_data(tmp_path, shop):

@@ -63,7 +63,7 @@ def shift_field(probe):
     (lambda probe: probe["sites"][0].update(bytes="cc cc"), "it does not fit"),
     (lambda probe: probe["fields"].pop("last_tid"), "the required field client.map: last_tid"),
     (lambda probe: probe.update(name="client.other"), "lacks the required probe client.map"),
-    (shift_field, "probe client.map is not what the debug data gives"),
+    (shift_field, "probe client.map differs from the debug data"),
 ])
 def test_a_spoiled_profile_fails(program, profile, spoil, message):
     content = yaml.safe_load(profile.read_text())
@@ -79,7 +79,7 @@ def test_a_binary_without_a_profile_and_a_misnamed_profile(tmp_path, program, pr
     result = check(profile.parent, program, other, status=1)
     assert f"{other} has no profile" in result.stderr and ": ok against" in result.stdout
     misnamed = shutil.copy(profile, tmp_path / f"{build_id(other)}.yaml")
-    assert "it is named for another build-id" in check(misnamed, status=1).stderr
+    assert "its file name does not match its build-id" in check(misnamed, status=1).stderr
 
 
 def test_nothing_to_check_is_no_success(tmp_path):

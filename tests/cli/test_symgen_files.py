@@ -140,7 +140,7 @@ def test_a_library_that_may_be_of_another_build_gets_a_warning(tmp_path, spec):
     program = linked_program(tmp_path / "program", engine)
     result = run("cephtrace-symgen", "-o", tmp_path, "--probes", spec, "--build-id",
                  build_id(program), *make_debs(tmp_path, program), engine)
-    assert f"warning: taking {engine} for the {LIBRARY} that program" in result.stderr
+    assert f"warning: assuming that {engine} is the {LIBRARY} that program" in result.stderr
 
 
 def test_same_input_same_bytes(tmp_path, program, spec):

@@ -124,8 +124,8 @@ def test_the_arguments_of_a_usdt_probe(shop):
     (["--show", "shop::send", "--path", "parcel.onwer"], 1, "Did you mean owner?"),
     (["--show", "shop::send", "--depth", "10"], 2, "not a number from 0 to 9"),
     (["--list", "unused"], 1, "no function or USDT probe matches 'unused'"),
-    (["--list", "a", "--show", "b"], 2, "each stand alone"),
-    (["--list", "a", "--check"], 2, "each stand alone"),
+    (["--list", "a", "--show", "b"], 2, "cannot be combined"),
+    (["--list", "a", "--check"], 2, "cannot be combined"),
     (["--list", "a", "--depth", "2"], 2, "go with --show"),
 ])
 def test_wrong_requests(shop, arguments, status, message):

@@ -153,7 +153,7 @@ def test_several_images_and_architectures(tmp_path, builds):
     assert found(tmp_path, files) == {1: "shared", 2: "a", 3: "a", 4: "b"}
     said = run("cephtrace-symgen", "-o", tmp_path / "made", tmp_path / "image.tar").stderr
     assert f"image.tar[arm64 {layout.read(arm)['config']['digest'][7:19]}]:/a: " in said
-    assert "passing over the image for linux/s390x" in said and "unknown/" not in said
+    assert "skipping the image for linux/s390x" in said and "unknown/" not in said
 
 
 @pytest.mark.parametrize("lacking", ["manifest", "layers"])
@@ -217,9 +217,10 @@ def test_a_damaged_image_does_not_stop_the_other_inputs(tmp_path, builds):
 @pytest.mark.parametrize("layer, message", [
     ({"../../escaped": b"\x7fELF"}, "its entry ../../escaped leads outside the image"),
     ({"a": HardLink("../escaped")}, "its entry a leads outside the image"),
-    ({"a": HardLink("/etc/passwd")}, "a hard link to /etc/passwd, which is no file in it"),
-    ({"a": Symlink("a"), "a/b": b""}, "its entry 'a/b' has a path that no file can have"),
-    ({".": b"text"}, "has a path that no file can have"),
+    ({"a": HardLink("/etc/passwd")},
+     "a hard link to /etc/passwd, which is not a file in the archive"),
+    ({"a": Symlink("a"), "a/b": b""}, "its entry 'a/b' has an invalid path"),
+    ({".": b"text"}, "has an invalid path"),
     ({"a/" * 3000 + "b": b""}, "has too long a path"),
     ({"\x1b[2J/../a": b""}, "its entry %1B[2J/../a leads outside"),
 ])

@@ -112,8 +112,8 @@ def test_a_case_of_a_required_probe_can_cost_another_group(tmp_path, whole):
 
 
 @pytest.mark.parametrize("keys, message", [
-    ({}, "no group 'extra' that it can do without"),
-    ({"required_groups": ["extra"]}, "no group 'extra' that it can do without"),
+    ({}, "no group 'extra' that is optional"),
+    ({"required_groups": ["extra"]}, "no group 'extra' that is optional"),
     ({"required_groups": ["cores"]}, "this spec has no group 'cores'"),
     ({"required_groups": "core"}, "expected a "),
     ({"required_groups": [], "marker": []}, "the list is empty"),

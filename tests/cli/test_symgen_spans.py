@@ -82,8 +82,8 @@ def test_a_misspelt_probe_in_a_span(tmp_path, program):
 
 @pytest.mark.parametrize("spoil, message", [
     (lambda profile: profile.pop("spans"), "lacks the required span job"),
-    (lambda profile: profile["spans"][0].pop("key"), "span job is not what its spec gives"),
-    (lambda profile: profile["spans"][0].update(lone_ends=False), "span job is not what"),
+    (lambda profile: profile["spans"][0].pop("key"), "span job differs from its spec"),
+    (lambda profile: profile["spans"][0].update(lone_ends=False), "span job differs from"),
 ])
 def test_check_compares_spans(tmp_path, program, spoil, message):
     spec = write_spec(tmp_path, probe("begin"), probe("finish"), spans=[span(key="id")])
@@ -112,7 +112,7 @@ def test_a_request_id_is_read_from_one_path(tmp_path, program, paths, fields):
 
 @pytest.mark.parametrize("keys, message", [
     ({"request": "job"}, "Job has no member 'name'"),
-    ({"request": "job.osd", "fields": {"tid": "job.id"}}, "request: it makes a field 'tid'"),
+    ({"request": "job.osd", "fields": {"tid": "job.id"}}, "request: it defines the field 'tid'"),
 ])
 def test_a_wrong_request(tmp_path, program, keys, message):
     spec = write_spec(tmp_path, probe("begin", **keys))

@@ -73,7 +73,7 @@ def test_the_profile_fits_its_schema(tmp_path, program):
     (PROBE + "  request: '&op.id'", 5, "give the request id, not its address"),
     (PROBE + "spans: {name: s}", 5, "expected a list"),
     (PROBE + "spans:\n- {name: s, start: p}", 6, "key 'end' is missing"),
-    (FIELD + "op->tid", 6, "'op->tid' is not a path: it goes wrong at '->tid'"),
+    (FIELD + "op->tid", 6, "'op->tid' is not a path: syntax error at '->tid'"),
     (FIELD + "op.", 6, "'op.' is not a path"),
     (FIELD + "op.(Type", 6, "'op.(Type' is not a path"),
     (FIELD + "op.ids[-1]", 6, "'op.ids[-1]' is not a path"),

@@ -104,7 +104,7 @@ def test_a_semaphore_that_the_kernel_would_miss_is_refused(tmp_path):
 
 @pytest.mark.parametrize("change, message", [
     (lambda site: site.update(semaphore=site["semaphore"] + 2), "has no USDT probe at offset"),
-    (lambda site: site.pop("semaphore"), "is not what the debug data gives"),
+    (lambda site: site.pop("semaphore"), "differs from the debug data"),
 ])
 def test_check_holds_the_semaphore_against_the_note(tmp_path, program, change, message):
     profile = generate(tmp_path, program, SPEC)

@@ -64,7 +64,7 @@ bool path_parse(struct arena *arena, const char *text, struct path *path, struct
 	}
 	if (length)
 		return true;
-	error_set(err, "'%.200s' is not a path: it goes wrong at '%.40s'", text, at);
+	error_set(err, "'%.200s' is not a path: syntax error at '%.40s'", text, at);
 	return error_remedy(err, "A path looks like op.target.osd, m.(MOSDOp).hobj or &op.ids[2]; "
 				 "a dot also steps through pointers.");
 }

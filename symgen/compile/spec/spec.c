@@ -280,8 +280,7 @@ static bool check_case_groups(const struct spec *spec, const struct field_spec_l
 		const struct field_spec *field = &fields->items[index];
 
 		if (field->group && !can_lose_group(spec, field->group)) {
-			error_set(err,
-				  "%s:%u: this spec has no group '%.80s' that it can do without",
+			error_set(err, "%s:%u: this spec has no group '%.80s' that is optional",
 				  spec->file, field->line, field->group);
 			return error_remedy(err, "Name a group of its probes, and give a list "
 						 "'required_groups' that leaves it out.");

@@ -238,9 +238,10 @@ bool spec_request_load(struct arena *arena, const struct yaml_node *node,
 			return false;
 		for (size_t j = 0; j < list->count; j++) {
 			if (!strcmp(list->items[j].name, loader.field->name))
-				return yaml_error(node, err,
-						  "it makes a field '%s', as line %u does",
-						  loader.field->name, list->items[j].line);
+				return yaml_error(
+					node, err,
+					"it defines the field '%s', which line %u also defines",
+					loader.field->name, list->items[j].line);
 		}
 	}
 	for (size_t i = 0; i < list->count; i++)
