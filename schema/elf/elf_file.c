@@ -1,6 +1,7 @@
 /* The file is read, never mapped: one that shrinks under us must not raise SIGBUS. */
 #include "schema/elf/elf_file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -174,4 +175,13 @@ size_t elf_file_read_vaddr(const struct elf_file *file, uint64_t vaddr, void *by
 	within = vaddr - segment.p_vaddr;
 	length = min_u64(length, segment.p_filesz - within);
 	return elf_file_read(file, segment.p_offset + within, bytes, length) ? length : 0;
+}
+
+bool build_id_normalize(char *text)
+{
+	size_t digits = 0;
+
+	for (; isxdigit((unsigned char)text[digits]); digits++)
+		text[digits] = (char)tolower(text[digits]);
+	return digits && !text[digits] && digits % 2 == 0 && digits / 2 <= BUILD_ID_MAX_BYTES;
 }

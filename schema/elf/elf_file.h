@@ -42,3 +42,6 @@ bool elf_file_read(const struct elf_file *file, uint64_t file_offset, void *byte
 bool elf_file_segment(const struct elf_file *file, uint64_t vaddr, GElf_Phdr *segment);
 /* Reads up to LENGTH bytes, stopping at the end of the segment. Returns how many it read. */
 size_t elf_file_read_vaddr(const struct elf_file *file, uint64_t vaddr, void *bytes, size_t length);
+
+/* Converts TEXT to lower case. False unless it is a whole build-id in hexadecimal. */
+bool build_id_normalize(char *text);

@@ -28,24 +28,17 @@ void mapping_reader_close(struct mapping_reader *reader)
 }
 
 /* A line is "start-end permissions offset major:minor inode path". */
-static bool parse_mapping(char *line, struct mapping *mapping)
+static bool parse_mapping(const char *line, struct mapping *mapping)
 {
-	unsigned major;
-	char *next;
+	unsigned major, minor;
+	int path_start = 0;
 
-	mapping->start = strtoull(line, &next, 16);
-	if (*next != '-')
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*2cx%*c %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mapping->start, &mapping->end, &mapping->file_offset, &major, &minor,
+		   &mapping->inode, &path_start) != 6)
 		return false;
-	mapping->end = strtoull(next + 1, &next, 16);
-	if (strnlen(next, 5) < 5 || next[3] != 'x')
-		return false;
-	mapping->file_offset = strtoull(next + 5, &next, 16);
-	major = (unsigned)strtoul(next, &next, 16);
-	if (*next != ':')
-		return false;
-	mapping->device = makedev(major, (unsigned)strtoul(next + 1, &next, 16));
-	mapping->inode = strtoull(next, &next, 10);
-	mapping->path = next + strspn(next, " ");
+	mapping->device = makedev(major, minor);
+	mapping->path = line + path_start;
 	return mapping->inode && mapping->path[0] == '/';
 }
 

@@ -108,3 +108,12 @@ const char *profile_printable_text(struct arena *arena, const char *text)
 	}
 	return copy;
 }
+
+size_t name_list_count_common(const struct name_list *names, const struct name_list *list)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < names->count; i++)
+		count += name_list_contains(list, names->items[i]);
+	return count;
+}

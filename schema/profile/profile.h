@@ -197,6 +197,7 @@ size_t profile_file_name_digits(const char *name);
 const char *profile_printable_text(struct arena *arena, const char *text);
 
 bool name_list_contains(const struct name_list *list, const char *name);
+size_t name_list_count_common(const struct name_list *names, const struct name_list *list);
 /* Whether NAME is one of the span's start, end or cancel probes. */
 bool span_has_probe(const struct probe_span *span, const char *name);
 

@@ -7,8 +7,6 @@
 #include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_spans.h"
 
-#define HEX_DIGITS "0123456789abcdefABCDEF"
-
 static bool load_probe_names(struct profile *profile, const struct yaml_node *node,
 			     struct probe *probe, struct error *err)
 {
@@ -185,19 +183,13 @@ static bool load_build_id(struct profile *profile, const struct yaml_node *node,
 {
 	const char *text;
 	char *build_id;
-	size_t length;
 
 	if (!yaml_string(node, &text, err))
 		return false;
-	length = strlen(text);
-	if (strspn(text, HEX_DIGITS) != length || length % 2 || length / 2 > BUILD_ID_MAX_BYTES)
-		return yaml_error(node, err, "'%.80s' is not 1 to %d pairs of hexadecimal digits",
-				  text, BUILD_ID_MAX_BYTES);
-	build_id = arena_strdup(&profile->arena, text);
-	for (size_t i = 0; i < length; i++)
-		build_id[i] = (char)tolower(build_id[i]);
-	profile->build_id = build_id;
-	return true;
+	profile->build_id = build_id = arena_strdup(&profile->arena, text);
+	return build_id_normalize(build_id) ||
+	       yaml_error(node, err, "'%.80s' is not 1 to %d pairs of hexadecimal digits", text,
+			  BUILD_ID_MAX_BYTES);
 }
 
 static bool load_architecture(struct profile *profile, const struct yaml_node *node,

@@ -138,11 +138,7 @@ bool probes_are_equal(const struct probe *a, const struct probe *b)
 
 static bool sets_are_equal(const struct name_list *a, const struct name_list *b)
 {
-	for (size_t i = 0; i < a->count; i++) {
-		if (!name_list_contains(b, a->items[i]))
-			return false;
-	}
-	return a->count == b->count;
+	return a->count == b->count && name_list_count_common(a, b) == a->count;
 }
 
 bool spans_are_equal(const struct probe_span *a, const struct probe_span *b)

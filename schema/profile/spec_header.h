@@ -46,9 +46,7 @@ struct spec_header {
 	size_t group_count;
 };
 
-/* Each of these accepts a NULL NODE, for a key that is absent. */
-
-/* NODE is one text, or a list of texts. */
+/* NODE is one string, a list of strings, or NULL for a key that is absent. */
 bool spec_load_texts(struct arena *arena, const struct yaml_node *node, struct string_list *texts,
 		     struct error *err);
 bool spec_load_markers(struct arena *arena, const struct yaml_node *node, struct markers *markers,

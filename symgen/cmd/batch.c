@@ -97,6 +97,7 @@ void batch_print(const char *line)
 {
 	uint32_t code_point;
 
+	log_end_progress();
 	for (size_t i = 0, length = strlen(line), size; i < length; i += size ?: 1) {
 		size = utf8_decode(line + i, length - i, &code_point);
 		if (size && !utf8_is_control(code_point))
@@ -105,13 +106,6 @@ void batch_print(const char *line)
 			putchar_unlocked('?');
 	}
 	putchar_unlocked('\n');
-}
-
-void batch_print_heading(const char *path)
-{
-	SCOPED_FREE char *line = memory_printf("# %s", path);
-
-	batch_print(line);
 }
 
 void batch_note_unsearched(const struct binary_batch *batch, size_t index, struct error *err)

@@ -27,6 +27,6 @@ void batch_choose(struct binary_batch *batch, const struct string_list *build_id
 
 /* For --list and --show. Prints a line, with "?" for each control character or invalid byte. */
 void batch_print(const char *line);
-void batch_print_heading(const char *path);
+
 /* Reports that the functions of the chosen binary INDEX cannot be searched, because of ERR. */
 void batch_note_unsearched(const struct binary_batch *batch, size_t index, struct error *err);

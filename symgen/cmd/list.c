@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "schema/cli/log.h"
 #include "schema/elf/usdt_notes.h"
 #include "symgen/cmd/commands.h"
 #include "symgen/dwarf/listing/function_list.h"
@@ -84,9 +83,8 @@ static void print(struct list_output *listing, const char *name, const char *par
 {
 	SCOPED_FREE char *line = memory_printf("%s%s  # %s", name, parameters, remark);
 
-	log_end_progress();
 	if (listing->heading)
-		batch_print_heading(TAKE(listing->heading));
+		batch_print(arena_printf(&listing->pattern.arena, "# %s", TAKE(listing->heading)));
 	batch_print(line);
 	listing->count++;
 }

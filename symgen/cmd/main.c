@@ -1,6 +1,7 @@
 /* cephtrace-symgen: writes or checks the profiles of the binaries that it is given. */
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -61,11 +62,7 @@ static bool option_build_ids(void *destination, const char *text, struct error *
 	char *rest = arena_strdup(&ids->arena, text);
 
 	for (char *id; (id = strsep(&rest, ","));) {
-		size_t digits = 0;
-
-		for (; isxdigit((unsigned char)id[digits]); digits++)
-			id[digits] = (char)tolower(id[digits]);
-		if (id[digits] || !digits || digits % 2 || digits / 2 > BUILD_ID_MAX_BYTES)
+		if (!build_id_normalize(id))
 			return error_set(err, "'%s' is not a whole build-id in hexadecimal", id);
 		*APPEND(ids->list.items, ids->list.count) = id;
 	}
@@ -179,10 +176,7 @@ static bool prepare(const struct symgen_settings *settings, struct binary_batch 
 
 static bool is_named_like_text(const char *path)
 {
-	const char *suffix = strrchr(path, '.') ?: "";
-
-	return !strcasecmp(suffix, ".yaml") || !strcasecmp(suffix, ".yml") ||
-	       !strcasecmp(suffix, ".json");
+	return fnmatch("*.@(yaml|yml|json)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static void gather(const struct symgen_settings *settings, const struct operands *paths,

@@ -159,7 +159,8 @@ static void add_usdt_arguments(struct path_table *table, const struct field_scop
 
 		while (!site->arguments[i].operand)
 			site++;
-		add_path(table, *scope, usdt_argument_name(i), site->arguments[i].operand, 0);
+		add_path(table, *scope, site->arguments[i].argument.name,
+			 site->arguments[i].operand, 0);
 	}
 }
 
@@ -214,9 +215,8 @@ static bool show_paths(const struct resolver *resolver, struct module *module,
 		return false;
 	}
 	sites = arguments_site_count(&arguments);
-	log_end_progress();
-	batch_print_heading(arena_printf(&table.arena, "%s in %s: %zu site%s", request->function,
-					 module->binary->file->path, sites, sites == 1 ? "" : "s"));
+	batch_print(arena_printf(&table.arena, "# %s in %s: %zu site%s", request->function,
+				 module->binary->file->path, sites, sites == 1 ? "" : "s"));
 	print_table(&table);
 	if (table.count == MAX_ROWS)
 		log_warning("stopped after %d paths; give --path, or a lower --depth", MAX_ROWS);
@@ -242,7 +242,6 @@ static void print_loss(const struct module *module, const char *group, const cha
 	SCOPED_FREE char *line =
 		memory_printf("# %s lacks the group %s, as %s", module->binary->name, group, why);
 
-	log_end_progress();
 	batch_print(line);
 }
 

@@ -209,7 +209,7 @@ bool arguments_fill_site(const struct probe_arguments *arguments, size_t index, 
 		vaddr = machine_code_probe_vaddr(binary,
 						 arguments->function.instances.items[index].vaddr);
 	}
-	site->byte_count = binary_read(binary, vaddr, site->bytes, SITE_BYTES);
+	site->byte_count = elf_file_read_vaddr(binary->file, vaddr, site->bytes, SITE_BYTES);
 	if (!site->byte_count || !binary_is_code(binary, vaddr) ||
 	    !binary_file_offset(binary, vaddr, &site->file_offset))
 		return error_set(err,

@@ -60,25 +60,16 @@ static bool explain_absence(struct module_set *modules, const struct known_file 
 	return nearest_suggest(&nearest, err);
 }
 
-static size_t count_among(const struct name_list *names, const struct name_list *list)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < names->count; i++)
-		count += name_list_contains(list, names->items[i]);
-	return count;
-}
-
 static bool check_span(const struct spec *spec, const struct span_spec *wanted,
 		       const struct name_list *placed, const struct profile_list *profiles,
 		       struct error *err)
 {
 	const struct probe_span *span = &wanted->span;
-	size_t starts = count_among(&span->starts, placed);
+	size_t starts = name_list_count_common(&span->starts, placed);
 
 	/* The span is left out anyway, since no binary has one of the probes that it needs. */
-	if (!starts || count_among(&span->ends, placed) < span->ends.count ||
-	    count_among(&span->cancels, placed) < span->cancels.count)
+	if (!starts || name_list_count_common(&span->ends, placed) < span->ends.count ||
+	    name_list_count_common(&span->cancels, placed) < span->cancels.count)
 		return true;
 	for (size_t i = 0; i < profiles->count; i++) {
 		const struct probe_span *made = profile_find_span(profiles->items[i], span->name);

@@ -1,6 +1,7 @@
 #include "symgen/compile/presence.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 #include "schema/cli/log.h"
 #include "symgen/dwarf/code/function.h"
@@ -12,13 +13,7 @@ void spec_list_release(struct spec_list *list)
 
 bool presence_is_client_library(const char *name)
 {
-	static const char *const libraries[] = { "librados.so", "librbd.so", "libceph-common.so" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
-		if (!strncmp(name, libraries[i], strlen(libraries[i])))
-			return true;
-	}
-	return false;
+	return fnmatch("lib@(rados|rbd|ceph-common).so*", name, FNM_EXTMATCH) == 0;
 }
 
 static bool has_rodata(const struct module *module)

@@ -141,8 +141,8 @@ static void move_to(const struct site_mover *mover, const struct site_candidate 
 		  mover->probe->name, site->file_offset, candidate->distance_bytes,
 		  candidate->lost_arguments);
 	site->file_offset += candidate->distance_bytes;
-	site->byte_count = binary_read(
-		mover->binary, mover->run.vaddrs[mover->run.site] + candidate->distance_bytes,
+	site->byte_count = elf_file_read_vaddr(
+		mover->binary->file, mover->run.vaddrs[mover->run.site] + candidate->distance_bytes,
 		site->bytes, SITE_BYTES);
 }
 

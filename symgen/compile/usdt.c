@@ -11,11 +11,6 @@ static const char *const argument_names[USDT_MAX_ARGUMENTS] = {
 	"arg6", "arg7", "arg8", "arg9", "arg10", "arg11",
 };
 
-const char *usdt_argument_name(size_t index)
-{
-	return argument_names[index];
-}
-
 /* USDT_MAX_ARGUMENTS if NAME is none. */
 static size_t index_of(const char *name)
 {

@@ -28,9 +28,6 @@ struct usdt_probe {
 	size_t argument_count; /* at the site that has most */
 };
 
-/* "arg0" for 0. */
-const char *usdt_argument_name(size_t index);
-
 /* It needs no debug data. ERR's code is ENOENT if the binary has no such probe. */
 bool usdt_probe_find(struct module *module, const char *name, struct usdt_probe *probe,
 		     struct error *err);

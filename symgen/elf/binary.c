@@ -104,8 +104,3 @@ bool binary_is_read_only(const struct binary *binary, uint64_t vaddr)
 	return vaddr >= sizeof(Elf64_Ehdr) && elf_file_segment(binary->file, vaddr, &segment) &&
 	       !(segment.p_flags & PF_W);
 }
-
-size_t binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t length)
-{
-	return elf_file_read_vaddr(binary->file, vaddr, bytes, length);
-}

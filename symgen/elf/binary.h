@@ -20,5 +20,3 @@ bool binary_file_offset(const struct binary *binary, uint64_t vaddr, uint64_t *f
 bool binary_is_code(const struct binary *binary, uint64_t vaddr);
 /* Whether VADDR is in a segment that is never written. False for 0 as well. */
 bool binary_is_read_only(const struct binary *binary, uint64_t vaddr);
-/* Reads up to LENGTH bytes, stopping at the end of the segment. Returns how many it read. */
-size_t binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t length);

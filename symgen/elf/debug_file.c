@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "schema/base/buffer.h"
 #include "schema/cli/log.h"
 #include "symgen/elf/debug_sections.h"
 #include "symgen/elf/file_path.h"
@@ -126,13 +125,6 @@ static void try_debug_link(struct debug_file_search *search, const struct elf_fi
 	try_folders(search, name);
 }
 
-/* If a file was rejected, sets ERR to the reason, which is more useful than "not found". */
-static bool explain_refusal(const struct debug_file_search *search, struct error *err)
-{
-	*err = search->refusal;
-	return err->message[0];
-}
-
 struct elf_file *debug_file_find(const struct elf_file *binary, struct known_files *known,
 				 struct error *err)
 {
@@ -144,7 +136,9 @@ struct elf_file *debug_file_find(const struct elf_file *binary, struct known_fil
 	if (link)
 		try_debug_link(&search, binary, link);
 	try_server(&search);
-	if (!search.found && !explain_refusal(&search, err)) {
+	if (!search.found && search.refusal.message[0]) {
+		*err = search.refusal;
+	} else if (!search.found) {
 		error_set(err,
 			  "no debug data: the file is stripped, and no debug file has its "
 			  "build-id, %s",
@@ -172,7 +166,9 @@ struct elf_file *debug_file_find_alternate(const struct elf_file *debug, const c
 	try_folders(&search, strstr(name, ".dwz/") ?: basename(name));
 	try_path(&search, "%s/%s", name[0] == '/' ? "" : folder, name);
 	try_server(&search);
-	if (!search.found && !explain_refusal(&search, err)) {
+	if (!search.found && search.refusal.message[0]) {
+		*err = search.refusal;
+	} else if (!search.found) {
 		error_set(err, "%s needs the dwz file %s (build-id %s), which is missing",
 			  debug->path, name, build_id);
 		error_remedy(err, "Add the debug package that has it, often the one named after "

@@ -1,7 +1,6 @@
 #include "symgen/elf/debug_sections.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 

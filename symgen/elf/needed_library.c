@@ -62,13 +62,6 @@ static struct binary *find_on_disk(const struct binary *user, const char *name)
 	return library;
 }
 
-static const char *origin_of(const struct known_files *known, const struct binary *binary)
-{
-	const struct known_file *file = known_files_find_binary(known, binary->file->build_id);
-
-	return file ? file->origin : NULL;
-}
-
 /* With IS_OWN, the file must have ORIGIN. Otherwise either origin may also be unknown. */
 static const struct known_file *find_known(const struct known_files *known,
 					   const struct binary *user, const char *name,
@@ -98,7 +91,8 @@ static const struct known_file *find_known(const struct known_files *known,
 struct binary *library_find(const struct binary *binary, const char *name,
 			    const struct known_files *known, bool *is_assumed, struct error *err)
 {
-	const char *origin = origin_of(known, binary);
+	const struct known_file *own = known_files_find_binary(known, binary->file->build_id);
+	const char *origin = own ? own->origin : NULL;
 	const struct known_file *file = find_known(known, binary, name, origin, true, err);
 	struct binary *on_disk = file ? NULL : find_on_disk(binary, name);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "schema/cli/log.h"
 #include "schema/elf/mappings.h"
 #include "symgen/input/folder.h"
 #include "symgen/input/image.h"

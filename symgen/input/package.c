@@ -1,6 +1,7 @@
 #include "symgen/input/package.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -225,24 +226,14 @@ static bool read_numbered_files(struct package *package, const struct rpm_header
 	return false;
 }
 
-static bool is_known_compressor(const char *name)
-{
-	static const char *const known[] = { "gzip", "bzip2", "lzma", "xz", "zstd" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		if (!strcmp(name, known[i]))
-			return true;
-	}
-	return false;
-}
-
 static bool read_rpm(struct package *package, struct error *err)
 {
 	RELEASED_BY(rpm_header_release) struct rpm_header header = { 0 };
 
 	if (!rpm_header_read(&header, package->path, err))
 		return false;
-	if (strcmp(header.format, "cpio") != 0 || !is_known_compressor(header.compressor)) {
+	if (strcmp(header.format, "cpio") != 0 ||
+	    fnmatch("@(gzip|bzip2|lzma|xz|zstd)", header.compressor, FNM_EXTMATCH) != 0) {
 		error_set(err, "symgen cannot read its payload, which is %.20s compressed by %.20s",
 			  header.format, header.compressor);
 		return error_remedy(err, UNPACK);

@@ -26,7 +26,9 @@ bool spec_path_load(struct arena *arena, const struct yaml_node *node, struct pa
 	       error_wrap(err, "%s:%u: %s", node->file, node->line, node->key);
 }
 
-bool spec_alternatives(const struct yaml_node *node, struct yaml_node *sequence, struct error *err)
+/* NODE as a sequence of alternatives, which must not be empty. */
+static bool spec_alternatives(const struct yaml_node *node, struct yaml_node *sequence,
+			      struct error *err)
 {
 	*sequence = yaml_as_sequence(node);
 	return sequence->count || yaml_error(node, err, "the list is empty");

@@ -55,6 +55,3 @@ bool spec_fields_load(struct arena *arena, bool names_enums, const struct yaml_n
 /* Prepends to LIST the fields of a request id. NODE gives the alternative paths to the id. */
 bool spec_request_load(struct arena *arena, const struct yaml_node *node,
 		       struct field_spec_list *list, struct error *err);
-
-/* NODE as a sequence of alternatives, which must not be empty. */
-bool spec_alternatives(const struct yaml_node *node, struct yaml_node *sequence, struct error *err);

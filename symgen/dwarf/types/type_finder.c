@@ -24,7 +24,6 @@ struct type_finder {
 	struct module *module;
 	struct die_list units; /* where a search starts */
 	struct outlines outlines;
-	struct hash_map names; /* of declarations, since scopes take long to find */
 	struct full_search *full_searches;
 	size_t full_search_count;
 	struct arena text;
@@ -54,7 +53,6 @@ void type_finder_destroy(struct type_finder *finder)
 {
 	die_list_release(&finder->units);
 	outlines_release(&finder->outlines);
-	hash_map_release(&finder->names);
 	free(finder->full_searches);
 	arena_release(&finder->text);
 	free(finder);
@@ -261,16 +259,11 @@ bool type_finder_type(struct type_finder *finder, const char *name, Dwarf_Die *t
 bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer name = { 0 };
-	struct hash_key key = { .a = (uintptr_t)type->addr };
 
 	if (!type_is_only_declared(type))
 		return true;
-	if (!hash_map_get(&finder->names, key)) {
-		name_of_die(NULL, type, &name);
-		hash_map_put(&finder->names, key,
-			     arena_strdup(&finder->text, buffer_string(&name)));
-	}
-	if (find(finder, hash_map_get(&finder->names, key), WANTED_DEFINITION, type, err))
+	name_of_die(NULL, type, &name);
+	if (find(finder, buffer_string(&name), WANTED_DEFINITION, type, err))
 		return true;
 	/* An ambiguous search has left a definition in TYPE. */
 	if (type_is_only_declared(type) && die_is_from_clang(type))

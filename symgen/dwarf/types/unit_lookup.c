@@ -83,21 +83,15 @@ static bool search_unit_once(struct unit_lookup_state *search, Dwarf_Die *unit, 
 	return search_scope(search, unit, part, depth);
 }
 
-static bool search_import(struct unit_lookup_state *search, Dwarf_Die *import, size_t part,
-			  int depth)
+static bool search_child(struct unit_lookup_state *search, Dwarf_Die *child, size_t part, int depth)
 {
 	Dwarf_Die unit;
 
-	return die_follow(import, DW_AT_import, &unit) &&
-	       search_unit_once(search, &unit, part, depth);
-}
-
-static bool search_child(struct unit_lookup_state *search, Dwarf_Die *child, size_t part, int depth)
-{
 	if (dwarf_tag(child) == DW_TAG_subprogram)
 		return false;
 	if (dwarf_tag(child) == DW_TAG_imported_unit)
-		return search_import(search, child, part, depth);
+		return die_follow(child, DW_AT_import, &unit) &&
+		       search_unit_once(search, &unit, part, depth);
 	if (dwarf_hasattr(child, DW_AT_specification))
 		return search_displaced(search, child, depth);
 	if (opens_into_scope(search, child) && search_scope(search, child, part, depth))

@@ -21,7 +21,8 @@ uint64_t machine_code_probe_vaddr(const struct binary *binary, uint64_t vaddr)
 	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 	uint8_t code[sizeof(endbr64) + 2];
 
-	if (is_x86(binary) && binary_read(binary, vaddr, code, sizeof(code)) == sizeof(code) &&
+	if (is_x86(binary) &&
+	    elf_file_read_vaddr(binary->file, vaddr, code, sizeof(code)) == sizeof(code) &&
 	    !memcmp(code, endbr64, sizeof(endbr64)) && is_push(code + sizeof(endbr64)))
 		return vaddr + sizeof(endbr64);
 	return vaddr;
@@ -33,13 +34,14 @@ bool machine_code_read(const struct binary *binary, uint64_t vaddr, struct instr
 
 	return binary_is_code(binary, vaddr) &&
 	       instruction_decode(binary->file->architecture, vaddr, code,
-				  binary_read(binary, vaddr, code, sizeof(code)), instruction);
+				  elf_file_read_vaddr(binary->file, vaddr, code, sizeof(code)),
+				  instruction);
 }
 
 bool machine_code_effects(const struct binary *binary, uint64_t vaddr, struct effects *effects)
 {
 	uint8_t code[MAX_INSTRUCTION_BYTES];
-	size_t code_bytes = binary_read(binary, vaddr, code, sizeof(code));
+	size_t code_bytes = elf_file_read_vaddr(binary->file, vaddr, code, sizeof(code));
 
 	if (is_x86(binary))
 		return effects_of_x86(binary->file->architecture, code, code_bytes, effects);
