@@ -5,12 +5,12 @@
 #include "schema/cli/thread.h"
 #include "tracer/store/read/row_chunk.h"
 
-#define BATCH_COUNT 4
-#define BATCH_ROWS 256
+#define BATCH_COUNT 8
+#define BATCH_ROWS 64
 /*
  * A batch ends early once its lists, and the chunks that it is the first to hold, take this much.
  */
-#define BATCH_MAX_BYTES (4u << 20)
+#define BATCH_MAX_BYTES (2u << 20)
 
 /*
  * Copies of rows. Texts are not copied: the batch holds a reference to each row's chunk. Only
