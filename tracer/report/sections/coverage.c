@@ -105,17 +105,17 @@ static const char *osd_list_text(struct document *doc, struct value ids)
 	return document_take_text(doc, &text);
 }
 
-static bool is_distrusted(const struct osd_record *osd)
+static bool is_distrusted(const struct osd_stats *osd)
 {
 	return osd->is_distrusted;
 }
 
-static bool lacks_store_stages(const struct osd_record *osd)
+static bool lacks_store_stages(const struct osd_stats *osd)
 {
 	return osd->lacks_store_stages;
 }
 
-static bool is_untraced(const struct osd_record *osd)
+static bool is_untraced(const struct osd_stats *osd)
 {
 	return osd->inside.traffic == 0;
 }
@@ -126,7 +126,7 @@ static int compare_ids(const void *left, const void *right)
 }
 
 /* A list of the ids of the OSDs that MATCH, in the order of the ranking. */
-static struct value find_osds(const struct report_snapshot *snapshot, bool (*match)(const struct osd_record *osd), bool sorts_by_id)
+static struct value find_osds(const struct report_snapshot *snapshot, bool (*match)(const struct osd_stats *osd), bool sorts_by_id)
 {
 	const struct ranking *ranking = &snapshot->ranking;
 	struct value *ids = arena_alloc(&snapshot->document->arena, ranking->osd_count, sizeof(*ids));

@@ -76,29 +76,22 @@ static const struct report_column host_columns[] = {
 
 static void add_ops(void *stats, struct report_item *item)
 {
-	if (item->summary)
-		evidence_add_summary_load(stats, item->op, item->summary, true);
-	else
-		evidence_add_part(stats, item->op, true);
+	osd_latency_stats_add_load(stats, item->op, item->summary, true);
 }
 
 static void add_refused_ops(void *stats, struct report_item *item)
 {
-	if (item->summary)
-		evidence_add_summary_load(stats, item->op, item->summary, false);
-	else
-		evidence_add_part(stats, item->op, false);
+	osd_latency_stats_add_load(stats, item->op, item->summary, false);
 }
 
 static void add_summary_times(void *stats, struct report_item *item)
 {
-	evidence_add_summary_times(stats, item->op, item->summary);
+	osd_latency_stats_add_summary(stats, item->op, item->summary);
 }
 
 static void add_request(void *stats, struct report_item *item)
 {
-	evidence_add_request(stats, item->request, item->op);
-	evidence_settle(stats);
+	osd_latency_stats_add_request(stats, item->request, item->op);
 }
 
 static void add_row(void *stats, struct report_item *item)
@@ -106,12 +99,12 @@ static void add_row(void *stats, struct report_item *item)
 	const struct value *values = item->row->values, *pid = &values[COLUMN_PID];
 
 	if (item->row->table == TABLE_EVENT && value_is_text(&values[COLUMN_EVENT], EVENT_FAILED_CHECK))
-		evidence_distrust_process(stats, names_intern(item->names, &values[COLUMN_HOST]), value_present(pid) ? (uint32_t)pid->u : 0);
+		uneven_tracing_distrust(stats, names_intern(item->names, &values[COLUMN_HOST]), value_present(pid) ? (uint32_t)pid->u : 0);
 }
 
 static void reset(void *stats)
 {
-	evidence_release(stats);
+	osd_latency_stats_reset(stats);
 }
 
 static struct value cell_rounded(double number)
@@ -131,7 +124,7 @@ static const char *osd_name(const struct report_snapshot *snapshot, const struct
 	return name;
 }
 
-static const char *means_text(struct document *doc, const struct cause_score *total, enum direction direction)
+static const char *means_text(struct document *doc, const struct component_score *total, enum direction direction)
 {
 	return document_printf(doc, "Its %s took %s on average, where its peers take %s",
 			       plural_text(doc, cell_rounded(total->count).u, direction_names[direction]),
@@ -152,7 +145,7 @@ static void append_stalls(struct buffer *out, struct document *doc, const struct
 
 static void append_stage(struct buffer *out, struct document *doc, const struct ranked_osd *osd)
 {
-	const struct cause_score *stage = &osd->verdict.in_stage;
+	const struct component_score *stage = &osd->verdict.in_stage;
 
 	buffer_printf(out, " In %s it took %s ", osd->verdict.stage, duration_text(doc, stage->observed_us / stage->count));
 	if (stage->count == osd->total.count)
@@ -165,7 +158,7 @@ static void append_stage(struct buffer *out, struct document *doc, const struct 
 		buffer_append_string(out, "; no peer was traced to compare that with.");
 }
 
-static const char *evidence_text(struct document *doc, const struct ranked_osd *osd)
+static const char *figures_text(struct document *doc, const struct ranked_osd *osd)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const struct verdict *verdict = &osd->verdict;
@@ -213,7 +206,7 @@ static void report_suspect(const struct report_snapshot *snapshot, const struct 
 	if (verdict->stage && !strcmp(verdict->stage, STAGE_NETWORK))
 		buffer_append_string(&headline, " (in transit, or unread)");
 	finding = document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s", buffer_string(&headline));
-	finding->detail = evidence_text(doc, osd);
+	finding->detail = figures_text(doc, osd);
 	finding->advice = advice_for(osd);
 }
 
@@ -295,7 +288,7 @@ static void list_suspect(struct document *doc, struct report_table *table,
 			const struct ranked_osd *osd)
 {
 	const struct verdict *verdict = &osd->verdict;
-	const struct cause_score *total = &osd->total;
+	const struct component_score *total = &osd->total;
 	struct value *others = arena_alloc(&doc->arena, MAX_ALTERNATIVES, sizeof(*others));
 	struct value stalls[] = { ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE };
 	int length = verdict->stall_length;
@@ -325,7 +318,7 @@ static void list_suspect(struct document *doc, struct report_table *table,
 
 static void list_osd(struct document *doc, struct report_table *table, const struct ranked_osd *osd)
 {
-	const struct cause_score *total = &osd->total;
+	const struct component_score *total = &osd->total;
 	bool is_compared = total->count > 0;
 	struct table_row *row = TABLE_ADD(
 		doc, table, value_int(osd->osd->id), name_value(osd->host),
@@ -339,12 +332,12 @@ static void list_osd(struct document *doc, struct report_table *table, const str
 		known_if(is_compared, cell_rounded(score_excess_us(total))),
 		known_if(osd->load > 0, cell_quotient(osd->load, 1)));
 
-	row->is_highlighted = verdict_accuses(&osd->verdict);
+	row->is_highlighted = verdict_is_suspect(&osd->verdict);
 }
 
 static void list_host(struct document *doc, struct report_table *table, const struct ranked_host *host)
 {
-	const struct cause_score *total = &host->total;
+	const struct component_score *total = &host->total;
 	struct table_row *row = TABLE_ADD(doc, table, name_value(host->name),
 					  value_uint(host_is_suspect(host)), value_uint(host->osds),
 					  value_uint(host->suspects), cell_rounded(total->count),
@@ -375,21 +368,19 @@ static void list_ranking(struct document *doc, const struct ranking *ranking, si
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
-	const struct evidence *evidence = stats;
 	const struct ranking none = { 0 }, *ranking = snapshot->can_compare ? &snapshot->ranking : &none;
 	/* An OSD tree is of one cluster, and does not say which. */
 	const struct osd_tree *tree = snapshot->compared.totals->has_several_clusters ? NULL : snapshot->settings->tree;
 
-	evidence_finish((struct evidence *)evidence, &snapshot->compared.times);
-	ranking_make(&snapshot->ranking, evidence, tree);
+	ranking_make(&snapshot->ranking, stats, &snapshot->compared.times, tree);
 	report_ranking(snapshot, ranking);
 	list_ranking(snapshot->document, ranking, snapshot->settings->max_osds);
-	if (evidence->is_full)
+	if (snapshot->ranking.stats.is_full)
 		document_add_gap(snapshot->document, "There are too many PGs and kinds of op to compare all. Select fewer with filters.");
 }
 
 const struct report_section suspects_section = {
-	.stats_bytes = sizeof(struct evidence),
+	.stats_bytes = sizeof(struct osd_latency_stats),
 	.uses_compared_ops = true,
 	.add = {
 		[ITEM_OP] = add_ops,

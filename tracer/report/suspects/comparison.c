@@ -2,100 +2,100 @@
 
 #include "tracer/report/suspects/stalls.h"
 
-/* Fewer ops than this say nothing of what is usual. */
-#define LEAST_PEER_OPS 8
+/* Fewer ops than this do not show what is usual. */
+#define MIN_PEER_OPS 8
 #define CLASS_BITS 16
 
-/* A cell, or one cause of an OSD's own cell. */
-struct exhibit {
-	uint32_t group; /* its cause and class, so that an OSD's own causes come first */
-	uint16_t osd_count, accused_count;
-	struct osd_record *const *osds;
-	const struct tally *all, *open;
+/* A set's cell, or one component of an OSD's cell. Cells are compared within a group. */
+struct compared_cell {
+	uint32_t group; /* the component and the class; single OSDs' components sort first */
+	uint16_t osd_count, candidate_count;
+	struct osd_stats *const *osds;
+	const struct tally *all, *unexplained;
 };
 
 /* An OSD in the group that is being scored. */
-struct member {
-	const struct osd_record *osd;
-	struct tally involved, accused;
-	struct tally open; /* those of `accused` that no finer cause accounts for */
+struct group_osd {
+	const struct osd_stats *osd;
+	struct tally involved;	  /* every sample of a cell that has this OSD */
+	struct tally candidate;	  /* those whose time this OSD may have spent */
+	struct tally unexplained; /* those of `candidate` that no finer component accounts for */
 };
 
-struct host {
+struct group_host {
 	struct tally involved;
-	const struct exhibit *latest;
+	const struct compared_cell *latest;
 };
 
 struct comparison {
-	const struct evidence *evidence;
-	struct exhibit *exhibits; /* by group */
-	size_t exhibit_count, osd_count;
+	const struct osd_latency_stats *snapshot;
+	struct compared_cell *cells; /* by group */
+	size_t cell_count, osd_count;
 	const uint32_t *host_of;
-	struct member *members; /* by the OSD's index */
-	struct host *hosts;
-	struct member **present; /* those of the group */
+	struct group_osd *members; /* by the OSD's index */
+	struct group_host *hosts;
+	struct group_osd **present; /* the OSDs of the group */
 	size_t present_count;
-	double *means_us, *traffics; /* of those that have enough ops, sorted */
+	double *means_us, *traffics; /* sorted; means only of OSDs with enough ops */
 	size_t ranked_count;
-	const struct osd_record **osds; /* by index */
-	struct hash_map alone;		/* each OSD and class for which no other OSD has rows */
-	bool *is_excluded;		/* by the OSD's index */
-	struct stall_counts *set_aside; /* the same */
+	const struct osd_stats **osds;	  /* by index */
+	struct hash_map peerless_classes; /* by OSD and class: no other OSD has such rows */
+	bool *is_excluded;		  /* by the OSD's index */
+	struct stall_counts *set_aside;	  /* the same */
 	bool has_excluded;
 };
 
-static uint32_t group_of(const struct op_class *class)
+static uint32_t group_of(enum component component, const struct op_class *class)
 {
-	return class->index << 1 | class->write;
+	return component << CLASS_BITS | class->index << 1 | class->write;
 }
 
-static int compare_exhibits(const void *left, const void *right)
+static int compare_groups(const void *left, const void *right)
 {
-	const struct exhibit *a = left, *b = right;
+	const struct compared_cell *a = left, *b = right;
 
 	return COMPARE(a->group, b->group);
 }
 
-struct comparison *comparison_create(const struct evidence *evidence, const uint32_t *hosts,
-				     size_t host_count)
+struct comparison *comparison_create(const struct osd_latency_stats *snapshot,
+				     const uint32_t *hosts, size_t host_count)
 {
 	struct comparison *c = NEW(struct comparison);
-	const struct osd_record *osd;
-	const struct own_cell *own;
-	const struct set_cell *set;
+	const struct osd_stats *osd;
+	const struct osd_cell *own;
+	const struct osd_set_cell *set;
 
-	for (size_t position = 0; (own = hash_map_next(&evidence->own_cells, &position));) {
-		for (uint32_t cause = 0; cause < OWN_CAUSE_COUNT; cause++) {
-			const struct tally *tally = &own->tallies[cause];
+	for (size_t position = 0; (own = hash_map_next(&snapshot->osd_cells, &position));) {
+		for (uint32_t component = 0; component < OSD_COMPONENT_COUNT; component++) {
+			const struct tally *tally = &own->tallies[component];
 
 			if (tally->count)
-				*APPEND(c->exhibits, c->exhibit_count) = (struct exhibit){
-					cause << CLASS_BITS | group_of(own->class),
-					1,
-					1,
-					&own->osd,
-					tally,
-					tally
-				};
+				*APPEND(c->cells, c->cell_count) =
+					(struct compared_cell){ group_of(component, own->class),
+								1,
+								1,
+								&own->osd,
+								tally,
+								tally };
 		}
 	}
-	for (size_t position = 0; (set = hash_map_next(&evidence->set_cells, &position));) {
+	for (size_t position = 0; (set = hash_map_next(&snapshot->set_cells, &position));) {
 		if (set->all.count)
-			*APPEND(c->exhibits, c->exhibit_count) =
-				(struct exhibit){ set->cause << CLASS_BITS | group_of(set->class),
-						  set->osd_count,
-						  set->accused_count,
-						  set->osds,
-						  &set->all,
-						  &set->open };
+			*APPEND(c->cells, c->cell_count) =
+				(struct compared_cell){ group_of(set->component, set->class),
+							set->osd_count,
+							set->candidate_count,
+							set->osds,
+							&set->all,
+							&set->unexplained };
 	}
-	if (c->exhibit_count)
-		qsort(c->exhibits, c->exhibit_count, sizeof(*c->exhibits), compare_exhibits);
-	c->osd_count = evidence->osds.count;
+	if (c->cell_count)
+		qsort(c->cells, c->cell_count, sizeof(*c->cells), compare_groups);
+	c->osd_count = snapshot->osds.count;
 	c->osds = memory_alloc(c->osd_count, sizeof(*c->osds));
-	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));)
+	for (size_t position = 0; (osd = hash_map_next(&snapshot->osds, &position));)
 		c->osds[osd->index] = osd;
-	c->evidence = evidence;
+	c->snapshot = snapshot;
 	c->host_of = hosts;
 	c->is_excluded = memory_alloc(c->osd_count, sizeof(*c->is_excluded));
 	c->set_aside = memory_alloc(c->osd_count, sizeof(*c->set_aside));
@@ -109,9 +109,9 @@ struct comparison *comparison_create(const struct evidence *evidence, const uint
 
 void comparison_destroy(struct comparison *c)
 {
-	free(c->exhibits);
+	free(c->cells);
 	free((void *)c->osds);
-	hash_map_release(&c->alone);
+	hash_map_release(&c->peerless_classes);
 	free(c->is_excluded);
 	free(c->set_aside);
 	free(c->members);
@@ -132,28 +132,28 @@ static struct tally tally_without(struct tally whole, const struct tally *part)
 	return whole;
 }
 
-static double traffic_of(const struct osd_record *osd)
+static double traffic_of(const struct osd_stats *osd)
 {
-	return osd_fullest_view(osd)->even_traffic;
+	return osd_fullest_load(osd)->scaled_traffic;
 }
 
-static void admit(struct comparison *c, const struct exhibit *exhibit)
+static void add_to_group(struct comparison *c, const struct compared_cell *cell)
 {
-	for (size_t i = 0; i < exhibit->osd_count; i++) {
-		struct member *member = &c->members[exhibit->osds[i]->index];
-		struct host *host = &c->hosts[c->host_of[exhibit->osds[i]->index]];
+	for (size_t i = 0; i < cell->osd_count; i++) {
+		struct group_osd *member = &c->members[cell->osds[i]->index];
+		struct group_host *host = &c->hosts[c->host_of[cell->osds[i]->index]];
 
 		if (!member->osd)
 			c->present[c->present_count++] = member;
-		member->osd = exhibit->osds[i];
-		tally_merge(&member->involved, exhibit->all);
-		if (i < exhibit->accused_count) {
-			tally_merge(&member->accused, exhibit->all);
-			tally_merge(&member->open, exhibit->open);
+		member->osd = cell->osds[i];
+		tally_merge(&member->involved, cell->all);
+		if (i < cell->candidate_count) {
+			tally_merge(&member->candidate, cell->all);
+			tally_merge(&member->unexplained, cell->unexplained);
 		}
-		if (host->latest != exhibit)
-			tally_merge(&host->involved, exhibit->all);
-		host->latest = exhibit;
+		if (host->latest != cell)
+			tally_merge(&host->involved, cell->all);
+		host->latest = cell;
 	}
 }
 
@@ -167,14 +167,14 @@ static void rank_members(struct comparison *c)
 	c->ranked_count = 0;
 	for (size_t i = 0; i < c->present_count; i++) {
 		c->traffics[i] = traffic_of(c->present[i]->osd);
-		if (c->present[i]->involved.count >= LEAST_PEER_OPS)
+		if (c->present[i]->involved.count >= MIN_PEER_OPS)
 			c->means_us[c->ranked_count++] = tally_mean_us(&c->present[i]->involved);
 	}
 	qsort(c->means_us, c->ranked_count, sizeof(double), compare_doubles);
 	qsort(c->traffics, c->present_count, sizeof(double), compare_doubles);
 }
 
-/* The lower median of what is left of SORTED without OWN, which is one of at least two. */
+/* The lower median of SORTED without its element OWN. COUNT is at least 2. */
 static double median_of_others(const double *sorted, size_t count, double own)
 {
 	size_t middle = (count - 2) / 2;
@@ -182,13 +182,13 @@ static double median_of_others(const double *sorted, size_t count, double own)
 	return own <= sorted[middle] ? sorted[middle + 1] : sorted[middle];
 }
 
-/* The lower median is in the OSD's favour: two of three may be busy with one PG. */
-static double load_of(const struct osd_record *osd, const double *sorted, size_t count)
+/* The lower median favours the OSD, since two OSDs of three may be busy with one PG. */
+static double load_of(const struct osd_stats *osd, const double *sorted, size_t count)
 {
 	return traffic_of(osd) / (1 + median_of_others(sorted, count, traffic_of(osd)));
 }
 
-static void add_own(struct cause_score *into, const struct tally *own)
+static void add_own(struct component_score *into, const struct tally *own)
 {
 	into->count += (double)own->count;
 	into->observed_us += (double)own->sum_us;
@@ -197,29 +197,32 @@ static void add_own(struct cause_score *into, const struct tally *own)
 		into->stalled[i] += own->stalled[i];
 }
 
-static void score_member(struct comparison *c, struct member *member, const struct tally *total,
-			 struct score *score, uint32_t group)
+static void score_member(struct comparison *c, struct group_osd *member, const struct tally *total,
+			 struct osd_score *score, uint32_t group)
 {
 	struct tally peers =
 		tally_without(*total, &c->hosts[c->host_of[member->osd->index]].involved);
-	const struct hash_key place = { member->osd->index, group & ((1u << CLASS_BITS) - 1), 0 };
-	/* Its rows do not account for its time if no others are there to compare them with. */
-	const struct tally *own = hash_map_get(&c->alone, place) ? &member->accused : &member->open;
-	enum cause cause = (enum cause)(group >> CLASS_BITS);
-	struct cause_score *into = &score->causes[cause];
+	const struct hash_key osd_and_class = { member->osd->index,
+						group & ((1u << CLASS_BITS) - 1), 0 };
+	/* The OSD's rows explain nothing if no other OSD has rows to compare them with. */
+	const struct tally *own = hash_map_get(&c->peerless_classes, osd_and_class)
+					  ? &member->candidate
+					  : &member->unexplained;
+	enum component component = (enum component)(group >> CLASS_BITS);
+	struct component_score *into = &score->components[component];
 	double count = (double)own->count, usual_us, median_us;
 
-	if (peers.count < LEAST_PEER_OPS)
+	if (peers.count < MIN_PEER_OPS)
 		peers = tally_without(*total, &member->involved);
-	if (peers.count < LEAST_PEER_OPS && cause < ARRAY_SIZE(score->peerless))
-		add_own(&score->peerless[cause], own);
-	if (peers.count < LEAST_PEER_OPS && cause == CAUSE_QUEUE)
-		hash_map_put(&c->alone, place, member);
-	if (peers.count < LEAST_PEER_OPS || !own->count)
+	if (peers.count < MIN_PEER_OPS && component < ARRAY_SIZE(score->peerless))
+		add_own(&score->peerless[component], own);
+	if (peers.count < MIN_PEER_OPS && component == COMPONENT_QUEUE)
+		hash_map_put(&c->peerless_classes, osd_and_class, member);
+	if (peers.count < MIN_PEER_OPS || !own->count)
 		return;
-	/* The mean is raised by other slow OSDs, and a median of sets by this one. */
+	/* Other slow OSDs raise the mean, and this OSD raises the median of sets. */
 	usual_us = tally_mean_us(&peers);
-	if (c->ranked_count > 2 && member->involved.count >= LEAST_PEER_OPS) {
+	if (c->ranked_count > 2 && member->involved.count >= MIN_PEER_OPS) {
 		median_us = median_of_others(c->means_us, c->ranked_count,
 					     tally_mean_us(&member->involved));
 		usual_us = median_us < usual_us ? median_us : usual_us;
@@ -235,51 +238,51 @@ static void score_member(struct comparison *c, struct member *member, const stru
 		score->load += count * load_of(member->osd, c->traffics, c->present_count);
 }
 
-static void score_group(struct comparison *c, const struct exhibit *first,
-			const struct exhibit *end, struct score *scores)
+static void score_group(struct comparison *c, const struct compared_cell *first,
+			const struct compared_cell *end, struct osd_score *scores)
 {
 	struct tally total = { 0 };
 
 	c->present_count = 0;
-	for (const struct exhibit *exhibit = first; exhibit < end; exhibit++) {
-		tally_merge(&total, exhibit->all);
-		admit(c, exhibit);
+	for (const struct compared_cell *cell = first; cell < end; cell++) {
+		tally_merge(&total, cell->all);
+		add_to_group(c, cell);
 	}
 	rank_members(c);
 	for (size_t i = 0; i < c->present_count; i++)
 		score_member(c, c->present[i], &total, &scores[c->present[i]->osd->index],
 			     first->group);
 	for (size_t i = 0; i < c->present_count; i++) {
-		c->hosts[c->host_of[c->present[i]->osd->index]] = (struct host){ 0 };
-		*c->present[i] = (struct member){ 0 };
+		c->hosts[c->host_of[c->present[i]->osd->index]] = (struct group_host){ 0 };
+		*c->present[i] = (struct group_osd){ 0 };
 	}
 }
 
-/* An op has many causes of its OSD's own, or else one for all its time. */
-static void add_up(struct score *score)
+/* An op has either several components inside its OSD, or one for its whole latency. */
+static void add_up(struct osd_score *score)
 {
-	struct cause_score *total = &score->total;
-	const struct cause_score *commonest = &score->causes[0];
+	struct component_score *total = &score->total;
+	const struct component_score *commonest = &score->components[0];
 	double samples = 0;
 
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		const struct cause_score *part = &score->causes[cause];
+	for (enum component component = 0; component < COMPONENT_COUNT; component++) {
+		const struct component_score *piece = &score->components[component];
 
-		samples += part->count;
-		if (cause >= CAUSE_FIRST_STORE_PART && cause < OWN_CAUSE_COUNT)
+		samples += piece->count;
+		if (component >= COMPONENT_FIRST_STORE_STAGE && component < OSD_COMPONENT_COUNT)
 			continue;
-		if (cause >= CAUSE_ROUND_TRIP) {
-			total->count += part->count;
-			total->peer_count += part->peer_count;
-		} else if (part->count > commonest->count) {
-			commonest = part;
+		if (component >= COMPONENT_ROUND_TRIP) {
+			total->count += piece->count;
+			total->peer_count += piece->peer_count;
+		} else if (piece->count > commonest->count) {
+			commonest = piece;
 		}
-		total->observed_us += part->observed_us;
-		total->expected_us += part->expected_us;
-		total->variance += part->variance;
+		total->observed_us += piece->observed_us;
+		total->expected_us += piece->expected_us;
+		total->variance += piece->variance;
 		for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
-			total->stalled[i] += part->stalled[i];
-			total->expected_stalled[i] += part->expected_stalled[i];
+			total->stalled[i] += piece->stalled[i];
+			total->expected_stalled[i] += piece->expected_stalled[i];
 		}
 	}
 	total->count += commonest->count;
@@ -288,10 +291,10 @@ static void add_up(struct score *score)
 	score->load = samples > 0 ? score->load / samples : 0;
 }
 
-/* Too little of its peers' traffic is seen to give it a load. */
-static void score_beside_peers(const struct osd_record *osd, struct score *score)
+/* For the only traced OSD. Too little of its peers' traffic is seen to give it a load. */
+static void score_store_by_round_trips(const struct osd_stats *osd, struct osd_score *score)
 {
-	struct cause_score *store = &score->causes[CAUSE_STORE];
+	struct component_score *store = &score->components[COMPONENT_STORE];
 
 	if (!osd->own_store.count || score->total.count > 0)
 		return;
@@ -304,15 +307,15 @@ static void score_beside_peers(const struct osd_record *osd, struct score *score
 	score->total = *store;
 }
 
-void comparison_score(struct comparison *c, enum direction direction, struct score *scores)
+void comparison_score(struct comparison *c, enum direction direction, struct osd_score *scores)
 {
 	memset(scores, 0, c->osd_count * sizeof(*scores));
-	hash_map_release(&c->alone);
-	for (size_t first = 0, end = 0; first < c->exhibit_count; first = end) {
-		while (end < c->exhibit_count && c->exhibits[end].group == c->exhibits[first].group)
+	hash_map_release(&c->peerless_classes);
+	for (size_t first = 0, end = 0; first < c->cell_count; first = end) {
+		while (end < c->cell_count && c->cells[end].group == c->cells[first].group)
 			end++;
-		if (direction != (c->exhibits[first].group & 1 ? READS : WRITES))
-			score_group(c, &c->exhibits[first], &c->exhibits[end], scores);
+		if (direction != (c->cells[first].group & 1 ? READS : WRITES))
+			score_group(c, &c->cells[first], &c->cells[end], scores);
 	}
 	for (size_t i = 0; i < c->osd_count; i++) {
 		add_up(&scores[i]);
@@ -320,24 +323,24 @@ void comparison_score(struct comparison *c, enum direction direction, struct sco
 			scores[i].stalls[length] =
 				stalls_left(c->osds[i], &c->set_aside[i], length);
 		if (direction != READS && !c->has_excluded)
-			score_beside_peers(c->osds[i], &scores[i]);
+			score_store_by_round_trips(c->osds[i], &scores[i]);
 	}
 }
 
-void comparison_exclude(struct comparison *c, const struct osd_record *osd)
+void comparison_exclude(struct comparison *c, const struct osd_stats *osd)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < c->exhibit_count; i++) {
+	for (size_t i = 0; i < c->cell_count; i++) {
 		bool involved = false;
 
-		for (size_t j = 0; j < c->exhibits[i].osd_count; j++)
-			involved |= c->exhibits[i].osds[j] == osd;
+		for (size_t j = 0; j < c->cells[i].osd_count; j++)
+			involved |= c->cells[i].osds[j] == osd;
 		if (!involved)
-			c->exhibits[kept++] = c->exhibits[i];
+			c->cells[kept++] = c->cells[i];
 	}
-	c->exhibit_count = kept;
+	c->cell_count = kept;
 	c->is_excluded[osd->index] = true;
-	stalls_set_aside(c->evidence, c->is_excluded, c->set_aside);
+	stalls_set_aside(c->snapshot, c->is_excluded, c->set_aside);
 	c->has_excluded = true;
 }

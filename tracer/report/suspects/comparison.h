@@ -1,27 +1,28 @@
 /*
- * Compares each OSD with its peers: class by class and cause by cause, the time that it took with
- * the time that they would have taken for the same ops.
+ * Compares each OSD with its peers. For each class of ops and each component, it compares the time
+ * that the OSD took with the time that the peers would have taken for the same ops.
  *
- * Its peers are the OSDs of other hosts or, where those have too few such ops, all other OSDs.
+ * The peers are the OSDs of other hosts or, where those have too few such ops, all other OSDs.
  */
 #pragma once
 
-#include "tracer/report/suspects/osd_latency_stats.h"
+#include "schema/base/scoped.h"
+#include "tracer/report/suspects/osd_latency_cells.h"
 
-struct cause_score {
+struct component_score {
 	double count, peer_count;
 	double observed_us, expected_us;
 	double squares;
-	double variance; /* of the difference between those two */
+	double variance; /* of observed_us - expected_us */
 	double stalled[STALL_LENGTH_COUNT], expected_stalled[STALL_LENGTH_COUNT];
 };
 
-struct score {
-	struct cause_score causes[CAUSE_COUNT];
-	struct cause_score peerless[CAUSE_PEER_LINK + 1]; /* what no peer has the like of */
-	struct cause_score total;			  /* its counts are of ops */
-	uint64_t stalls[STALL_LENGTH_COUNT];		  /* separate ones, in either direction */
-	double load; /* its traffic over a typical peer's; 0 if unknown */
+struct osd_score {
+	struct component_score components[COMPONENT_COUNT];
+	struct component_score peerless[COMPONENT_PEER_LINK + 1]; /* ops that no peer has */
+	struct component_score total;				  /* its counts are of ops */
+	uint64_t stalls[STALL_LENGTH_COUNT]; /* separate stalls, of reads and writes */
+	double load; /* its traffic divided by a typical peer's; 0 if unknown */
 };
 
 enum direction {
@@ -33,19 +34,19 @@ enum direction {
 
 struct comparison;
 
-/* HOSTS has a number below HOST_COUNT for each OSD's index, and is borrowed, as EVIDENCE is. */
-struct comparison *comparison_create(const struct evidence *evidence, const uint32_t *hosts,
-				     size_t host_count);
+/* HOSTS gives a number below HOST_COUNT for each OSD index. It and SNAPSHOT are borrowed. */
+struct comparison *comparison_create(const struct osd_latency_stats *snapshot,
+				     const uint32_t *hosts, size_t host_count);
 void comparison_destroy(struct comparison *comparison);
 DEFINE_SCOPED(comparison, comparison_destroy)
 
-/* Fills the score of each OSD's index. One that could not be compared has no count. */
+/* Fills SCORES, by OSD index. An OSD that could not be compared gets a count of 0. */
 void comparison_score(struct comparison *comparison, enum direction direction,
-		      struct score *scores);
-/* Leaves out of later scores all that OSD had a part in, as it is to blame for that. */
-void comparison_exclude(struct comparison *comparison, const struct osd_record *osd);
+		      struct osd_score *scores);
+/* Leaves every sample that involves OSD out of later scores, since OSD explains those. */
+void comparison_exclude(struct comparison *comparison, const struct osd_stats *osd);
 
-static inline double score_excess_us(const struct cause_score *score)
+static inline double score_excess_us(const struct component_score *score)
 {
 	return score->observed_us - score->expected_us;
 }

@@ -1,98 +1,150 @@
-/* The tables of the evidence, for the files that fill them. A lookup gives NULL if one is full. */
+/*
+ * The tables of `struct osd_latency_stats`. A cell holds the samples of one class of ops, for one
+ * OSD or for one set of OSDs. Every table has a cap. A lookup adds a missing entry, and returns
+ * NULL if the table is full.
+ */
 #pragma once
 
-#include "tracer/report/suspects/stalls.h"
-#include "tracer/report/suspects/uneven_tracing.h"
-#include "tracer/report/suspects/unjoined.h"
+#include "schema/base/bit_set.h"
+#include "tracer/report/rates.h"
+#include "tracer/request/op_record.h"
+#include "tracer/summary/tally.h"
 
-#define MAX_IN_SET 32
-#define BYTES_PER_OP 65536 /* that are as much work as an op is */
+#define STORE_STAGE_COUNT (STAGE_STORE_CALLBACK - MAIN_STAGE_COUNT)
+#define MAX_OSDS_IN_SET 32
+#define MAX_SET_CELLS 196000
+
+/* The pieces into which a request's latency is split. */
+enum component {
+	/* Time that one OSD spent */
+	COMPONENT_THROTTLE,
+	COMPONENT_RECEIVE,
+	COMPONENT_DISPATCH,
+	COMPONENT_QUEUE,
+	COMPONENT_PRIMARY_OSD, /* the stage `osd` in a primary */
+	COMPONENT_REPLICA_OSD, /* the same stage in a replica, which has much less to do */
+	COMPONENT_STORE,
+	COMPONENT_CLIENT_LINK, /* a client's latency, minus the primary's */
+	COMPONENT_FIRST_STORE_STAGE,
+	OSD_COMPONENT_COUNT = COMPONENT_FIRST_STORE_STAGE + STORE_STAGE_COUNT,
+	/* Time that any OSD of a set may have spent */
+	COMPONENT_PEER_LINK = OSD_COMPONENT_COUNT,
+	COMPONENT_ROUND_TRIP, /* the whole round trip to a peer that has no row */
+	COMPONENT_CLIENT,     /* the whole latency of a client's op whose OSD has no row */
+	COMPONENT_COUNT,
+};
+
+/* Ops are compared only with ops of the same class. */
+struct op_class {
+	const struct value *cluster;
+	bool write;
+	uint32_t index; /* in order of appearance */
+};
+
+/* The load on an OSD, as seen from one side. */
+struct osd_load {
+	uint64_t sum_us;
+	uint64_t busy_us, busy_until_us;      /* the time with at least one op, and its end */
+	double traffic;			      /* in ops; a large op counts as several */
+	struct origin_sums traffic_by_origin; /* empty in a snapshot */
+	/* Only in a snapshot: the traffic if every host had been recorded for the same time. */
+	double scaled_traffic;
+};
+
+struct osd_stats {
+	const struct value *cluster, *host; /* from its rows */
+	int32_t id;
+	uint32_t index; /* in order of appearance */
+	struct osd_load from_clients, from_primaries, inside;
+	bool is_selected; /* it took part in an op that passed the filters */
+	bool has_summaries;
+	/* Of its writes to peers that have no rows: its own store, and the mean round trip */
+	struct tally own_store, peer_trips;
+	struct osd_stalls *stalls; /* NULL if it has none */
+	/* Only in a snapshot; see uneven_tracing.h */
+	bool is_distrusted;
+	bool lacks_store_stages;		 /* although its peers have them */
+	uint64_t merged_osd_us, merged_store_us; /* the two stages, where compared as one */
+};
+
+struct osd_cell {
+	const struct op_class *class;
+	struct osd_stats *osd;
+	struct tally tallies[OSD_COMPONENT_COUNT];
+	struct tally raw_queue, raw_store; /* of writes: these stages as the rows have them */
+};
+
+struct osd_set_cell {
+	const struct op_class *class;
+	enum component component;
+	uint16_t osd_count;
+	/* The first OSDs, which may have spent the time. Any other is the far end of a link. */
+	uint16_t candidate_count;
+	struct tally all;	  /* gives the usual time */
+	struct tally unexplained; /* the samples that no finer component accounts for */
+	struct osd_stats *osds[];
+};
+
+/* A zeroed struct is empty. */
+struct osd_latency_stats {
+	struct hash_map classes, osds, osd_cells, set_cells;
+	struct hash_map shared_stalls;			     /* see stalls.h */
+	struct hash_map unjoined_links;			     /* see unjoined.h */
+	struct hash_map osd_processes, distrusted_processes; /* see uneven_tracing.h */
+	struct bit_set active_seconds;			     /* see osd_activity.h */
+	struct arena arena;				     /* holds the tables' entries */
+	bool is_full;					     /* so some ops were left out */
+	/* Once this is set, an op that has no row on one side may be in that side's summary. */
+	bool has_summaries;
+};
+
+/* Adds a zeroed entry to MAP, which is one of the tables of STATS. */
+void *cells_add_entry(struct osd_latency_stats *stats, struct hash_map *map, size_t max_count,
+		      struct hash_key key, size_t bytes);
 
 /* Also NULL for NO_OSD. */
-struct osd_record *evidence_look_up_osd(struct evidence *evidence, const struct value *cluster,
-					int32_t id);
+struct osd_stats *cells_osd(struct osd_latency_stats *stats, const struct value *cluster,
+			    int32_t id);
+const struct op_class *cells_class(struct osd_latency_stats *stats, const struct op_record *op);
+/* A primary and its peer see different ops and sizes, so a link's class has only OP's pool. */
+const struct op_class *cells_peer_link_class(struct osd_latency_stats *stats,
+					     const struct op_record *op, bool write);
+/* Also NULL if CLASS is NULL. */
+struct osd_cell *cells_of_osd(struct osd_latency_stats *stats, const struct op_class *class,
+			      int32_t osd);
+/* The time is CANDIDATE's, as FAR_END saw it. */
+struct osd_set_cell *cells_of_link(struct osd_latency_stats *stats, const struct op_class *class,
+				   enum component component, int32_t candidate, int32_t far_end);
+/* For COMPONENT_CLIENT: a client waited for the COUNT OSDS. */
+struct osd_set_cell *cells_of_client(struct osd_latency_stats *stats, const struct op_class *class,
+				     const int32_t *osds, size_t count);
 
-static inline struct osd_record *evidence_osd(struct evidence *evidence,
-					      const struct value *cluster, int32_t id)
+/* A map with the same entries as MAP. */
+struct hash_map cells_copy_slots(const struct hash_map *map);
+/* Replaces the entry that hash_map_next has just returned with a copy, and returns the copy. */
+void *cells_copy_entry(struct osd_latency_stats *copy, struct hash_map *map, size_t position,
+		       size_t bytes);
+/* Copies the OSDs and the cells. The copy points to the classes and the stalls of STATS. */
+void cells_copy(struct osd_latency_stats *copy, const struct osd_latency_stats *stats);
+/* Frees all that STATS holds, and leaves it empty. */
+void osd_latency_stats_reset(struct osd_latency_stats *stats);
+
+/* The key's `b` and `c` become a hash of a set, which does not depend on the members' order. */
+static inline void set_key_add(struct hash_key *key, uint64_t member)
 {
-	struct osd_record **recent =
-		&evidence->recent_osds[(uint32_t)id % ARRAY_SIZE(evidence->recent_osds)];
+	uint64_t bits = hash_step(hash_step(1, member << 1), 1);
 
-	if (!*recent || (*recent)->id != id || (*recent)->cluster != cluster)
-		*recent = evidence_look_up_osd(evidence, cluster, id);
-	return *recent;
+	key->b += bits;
+	key->c ^= bits;
 }
 
-/* The OSD that PART's op was in or was sent to, noted as selected and with its host. */
-static inline struct osd_record *evidence_meet_osd(struct evidence *evidence,
-						   const struct op_record *part, bool selected)
+/* Each side sees only some of an OSD's ops, so the side that sees most is nearest to the truth. */
+static inline const struct osd_load *osd_fullest_load(const struct osd_stats *osd)
 {
-	struct osd_record *osd =
-		part->side->is_rados ? evidence_osd(evidence, part->id.cluster, part->osd) : NULL;
+	const struct osd_load *outside =
+		osd->from_clients.scaled_traffic > osd->from_primaries.scaled_traffic
+			? &osd->from_clients
+			: &osd->from_primaries;
 
-	if (!osd)
-		return NULL;
-	osd->is_selected |= selected;
-	if (part->side->is_rados_client)
-		return osd;
-	if (!osd->has_process || osd->pid != part->pid || osd->host != part->host)
-		evidence_note_process(evidence, osd, part);
-	osd->host = part->host ?: osd->host;
-	return osd;
-}
-
-const struct op_class *evidence_class(struct evidence *evidence, const struct op_record *part);
-/* A primary and its peer see different ops and sizes. They agree on this class, of PART's pool. */
-const struct op_class *evidence_peer_link_class(struct evidence *evidence,
-						const struct op_record *part, bool write);
-
-/* These take a CLASS of NULL too. */
-struct own_cell *evidence_own_cell(struct evidence *evidence, const struct op_class *class,
-				   int32_t osd);
-struct unjoined_link *evidence_unjoined_link(struct evidence *evidence,
-					     const struct op_class *class, int32_t osd,
-					     int32_t primary);
-
-/* OSD and the COUNT SHARERS are indexes. */
-struct shared_stalls *evidence_shared_stalls(struct evidence *evidence, uint16_t osd,
-					     const uint16_t *sharers, uint16_t count);
-
-/* Each sets all of CHARGE but its time and `is_open`. CLIENT must outlive it. */
-void set_charge_for_link(struct set_charge *charge, const struct op_class *class, enum cause cause,
-			 int32_t accused, int32_t far_end);
-void set_charge_for_client(struct set_charge *charge, const struct op_class *class,
-			   const struct op_record *client);
-struct set_cell *evidence_set_cell(struct evidence *evidence, const struct set_charge *charge);
-
-/* Notes that OSD has a row or a summary of an op that began at TIME_US. */
-void evidence_note_traced(struct evidence *evidence, struct osd_record *osd, uint64_t time_us);
-/* Whether it has any from about the start or the end of OP. OSD may be NULL. */
-bool evidence_was_traced(const struct evidence *evidence, const struct osd_record *osd,
-			 struct period op);
-
-/* Notes that OSD took LATENCY_US for PART's op, if that is a client's write. */
-void evidence_note_held(struct evidence *evidence, const struct osd_record *osd,
-			const struct op_record *part, uint64_t latency_us);
-/* The stall_level_of the longest such write that began at about TIME_US. */
-size_t evidence_held_level(const struct evidence *evidence, const struct osd_record *osd,
-			   uint64_t time_us);
-
-/* An op that was resent or held back waited for a map, not for the OSDs that it ended up with. */
-static inline bool was_sent_once(const struct op_record *client)
-{
-	return client->attempts != 0 && client->attempts <= 1;
-}
-
-/* What a primary asks of its own shard takes another way in, which is slower by nature. */
-static inline bool came_by_messenger(const struct op_record *part)
-{
-	return part->primary != part->osd;
-}
-
-/* Of the stage `osd`; CAUSE_COUNT for a write to shards, which may wait there for others' reads. */
-static inline enum cause osd_stage_cause(const struct op_record *part)
-{
-	if (!part->side->is_primary)
-		return CAUSE_REPLICA_OSD;
-	return part->write && part->shard >= 0 ? CAUSE_COUNT : CAUSE_PRIMARY_OSD;
+	return osd->inside.scaled_traffic > outside->scaled_traffic ? &osd->inside : outside;
 }

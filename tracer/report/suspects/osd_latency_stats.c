@@ -1,340 +1,489 @@
-#include "tracer/report/suspects/osd_latency_cells.h"
+#include "tracer/report/suspects/osd_latency_stats.h"
 
-/* The request that is being shared out. */
-struct case_file {
-	struct evidence *evidence;
-	const struct op_record *head;
+#include "tracer/report/suspects/osd_activity.h"
+#include "tracer/report/suspects/stalls.h"
+#include "tracer/report/suspects/uneven_tracing.h"
+#include "tracer/report/suspects/unjoined.h"
+
+/* An op with this much data is as much work as two ops without data. */
+#define BYTES_PER_OP 65536
+
+/* The request or the summary that is being added. */
+struct sample_source {
+	struct osd_latency_stats *stats;
 	const struct op_class *class;
-	struct period period; /* by the head's clock, which serves for all its parts */
+	enum stall_source kind;
+	/* When the request's head ran, by its own clock; or when the summary's slowest op ran. */
+	struct period period;
 };
 
-static inline void occupy(struct occupancy *occupancy, const struct op_record *part,
-			  uint64_t duration_us)
-{
-	uint64_t from_us = max_u64(part->time_us, occupancy->busy_until_us);
-	double traffic = 1 + (double)op_record_size_bytes(part) / BYTES_PER_OP;
+/* One duration of a request, or several of a summary. */
+struct samples {
+	struct tally tally;
+	uint64_t max_us;
+};
 
-	occupancy->traffic += traffic;
-	origin_sums_add(&occupancy->traffic_by_origin, part->origin, traffic);
-	if (!duration_known(duration_us))
-		return;
-	occupancy->sum_us += duration_us;
-	occupancy->busy_until_us = max_u64(from_us, part->time_us + duration_us);
-	occupancy->busy_us += occupancy->busy_until_us - from_us;
+static bool is_round_trip(const struct summary_time *time)
+{
+	return time->measure == MEASURE_ROUND_TRIP || time->measure == MEASURE_LATE_ROUND_TRIP;
 }
 
-void evidence_add_part(struct evidence *evidence, const struct op_record *part, bool selected)
+/* A summary does not say how its ops overlapped, so they are taken to overlap as little as can be.
+ */
+static void add_to_load(struct osd_load *load, const struct op_record *op,
+			const struct op_summary *summary, uint64_t count, uint64_t sum_us)
 {
-	const struct value *cluster = part->id.cluster;
-	struct osd_record *osd = evidence_meet_osd(evidence, part, selected);
-	struct osd_record *other;
+	double mean_bytes = summary ? (double)summary->bytes / (double)summary->ops
+				    : (double)op_record_size_bytes(op);
+	double traffic = (double)count * (1 + mean_bytes / BYTES_PER_OP);
+	uint64_t start_us = summary ? summary->first_start_us : op->time_us;
+	uint64_t end_us = summary ? summary->last_end_us : op->time_us + sum_us;
+	uint64_t from_us = max_u64(start_us, load->busy_until_us);
+
+	load->traffic += traffic;
+	origin_sums_add(&load->traffic_by_origin, op->origin, traffic);
+	if (!summary && !duration_known(sum_us))
+		return;
+	load->sum_us += sum_us;
+	load->busy_until_us = max_u64(from_us, min_u64(from_us + sum_us, end_us));
+	load->busy_us += load->busy_until_us - from_us;
+}
+
+/* The OSD with ID, which took part in OP. */
+static struct osd_stats *involve_osd(struct osd_latency_stats *stats, const struct op_record *op,
+				     int32_t id, bool selected)
+{
+	struct osd_stats *osd = cells_osd(stats, op->id.cluster, id);
+
+	if (osd)
+		osd->is_selected |= selected;
+	return osd;
+}
+
+static void add_load_on_peers(struct osd_latency_stats *stats, const struct op_record *op,
+			      const struct op_summary *summary, bool selected)
+{
+	struct osd_stats *peer;
+
+	for (size_t i = 0; i < op->peer_count; i++) {
+		peer = involve_osd(stats, op, op->peers[i].osd, selected);
+		if (peer)
+			add_to_load(&peer->from_primaries, op, NULL, 1,
+				    peer_round_trip_us(op, &op->peers[i]));
+	}
+	for (size_t i = 0; summary && i < summary->time_count; i++) {
+		struct summary_time time = op_summary_time(summary, i);
+
+		peer = is_round_trip(&time) ? involve_osd(stats, op, time.osd, selected) : NULL;
+		if (peer)
+			add_to_load(&peer->from_primaries, op, summary, time.tally.count,
+				    time.tally.sum_us);
+	}
+}
+
+void osd_latency_stats_add_load(struct osd_latency_stats *stats, const struct op_record *op,
+				const struct op_summary *summary, bool selected)
+{
+	struct osd_stats *osd =
+		op->side->is_rados ? involve_osd(stats, op, op->osd, selected) : NULL;
+	uint64_t count = summary ? summary->ops : 1;
+	uint64_t sum_us = summary ? summary->latency.sum_us : op->latency_us;
 
 	if (!osd)
 		return;
-	occupy(part->side->is_rados_client ? &osd->for_clients : &osd->inside, part,
-	       part->latency_us);
-	if (part->side->is_in_osd && selected && evidence->has_summaries) {
-		evidence_note_traced(evidence, osd, part->time_us);
-		evidence_note_held(evidence, osd, part, part->latency_us);
+	stats->has_summaries |= summary && selected;
+	add_to_load(op->side->is_in_osd ? &osd->inside : &osd->from_clients, op, summary, count,
+		    sum_us);
+	if (op->side->is_in_osd) {
+		uneven_tracing_add_process(stats, osd, op);
+		osd->host = op->host ?: osd->host;
+		osd->has_summaries |= summary && selected;
+		if (selected && stats->has_summaries)
+			osd_activity_add(stats, osd, op, op->latency_us);
 	}
-	for (size_t i = 0; part->write && i < part->acting_count; i++) {
-		other = evidence_osd(evidence, cluster, part->acting[i]);
-		if (!other || other == osd)
-			continue;
-		occupy(&other->for_clients, part, part->latency_us);
-		other->is_selected |= selected;
+	for (size_t i = 0; op->write && i < op->acting_count; i++) {
+		struct osd_stats *replica = involve_osd(stats, op, op->acting[i], selected);
+
+		if (replica && replica != osd)
+			add_to_load(&replica->from_clients, op, summary, count, sum_us);
 	}
-	for (size_t i = 0; i < part->peer_count; i++) {
-		other = evidence_osd(evidence, cluster, part->peers[i].osd);
-		if (!other)
-			continue;
-		occupy(&other->for_primaries, part, peer_round_trip_us(part, &part->peers[i]));
-		other->is_selected |= selected;
-	}
+	add_load_on_peers(stats, op, summary, selected);
 }
 
-static struct stalled_op stalled_op_of(const struct case_file *file, uint64_t time_us)
+static struct samples one_sample(uint64_t time_us)
 {
-	return (struct stalled_op){ STALLS_IN_REQUESTS, file->period, time_us };
+	struct samples samples = { .max_us = time_us };
+
+	tally_add(&samples.tally, time_us);
+	return samples;
 }
 
-static inline void charge(const struct case_file *file, struct own_cell *cell, enum cause cause,
-			  uint64_t time_us)
+/* Of a summary only the slowest op can count as a stall, since only its start is known. */
+static struct stalled_op stalled_op_of(const struct sample_source *source, uint64_t time_us)
 {
-	if (!duration_known(time_us))
+	return (struct stalled_op){ source->kind, source->period, time_us };
+}
+
+static void add_to_set(const struct sample_source *source, struct osd_set_cell *cell,
+		       struct samples samples, bool is_explained)
+{
+	if (!cell)
 		return;
-	tally_add(&cell->tallies[cause], time_us);
-	if (time_us >= stall_lengths_us[0])
-		stalls_note_own(file->evidence, cell->osd, stalled_op_of(file, time_us));
+	tally_merge(&cell->all, &samples.tally);
+	if (is_explained)
+		return;
+	tally_merge(&cell->unexplained, &samples.tally);
+	stalls_add_to_set(source->stats, cell, stalled_op_of(source, samples.max_us));
 }
 
-/* Delays and the stages after `store` are waits for other ops or other OSDs. */
-static void add_stages(const struct case_file *file, struct own_cell *cell,
-		       const struct op_record *part)
+static void add_client_samples(const struct sample_source *source, const struct op_record *client,
+			       struct samples samples, bool is_explained)
 {
-	const uint64_t *stages = part->stages;
+	struct osd_set_cell *cell =
+		client->write && client->acting_count
+			? cells_of_client(source->stats, source->class, client->acting,
+					  client->acting_count)
+			: cells_of_client(source->stats, source->class, &client->osd, 1);
 
-	if (came_by_messenger(part)) {
-		charge(file, cell, CAUSE_THROTTLE, stages[STAGE_THROTTLE]);
-		charge(file, cell, CAUSE_RECEIVE, stages[STAGE_RECEIVE]);
-		charge(file, cell, CAUSE_DISPATCH, stages[STAGE_DISPATCH]);
+	add_to_set(source, cell, samples, is_explained);
+}
+
+/* SENDER waited for OSD, which may have the op only in a summary. */
+static void add_unjoined_outside(const struct sample_source *source, const struct op_class *class,
+				 const struct op_record *sender, struct osd_stats *osd,
+				 struct samples samples)
+{
+	struct unjoined_link *link = unjoined_link_of(
+		source->stats, class, osd->id, sender->side->is_in_osd ? sender->osd : NO_OSD);
+
+	if (link)
+		tally_merge(source->kind == STALLS_IN_REQUESTS ? &link->outside_in_rows
+							       : &link->outside_in_summaries,
+			    &samples.tally);
+	stalls_add_wait(source->stats, osd, sender, stalled_op_of(source, samples.max_us));
+}
+
+/* OP ran in an OSD. Its sender, which is PRIMARY or a client, may have it only in a summary. */
+static void add_unjoined_inside(const struct sample_source *source, const struct op_record *op,
+				int32_t primary, struct samples samples)
+{
+	const struct op_class *class = op->side->is_replica
+					       ? cells_peer_link_class(source->stats, op, op->write)
+					       : source->class;
+	struct unjoined_link *link = unjoined_link_of(source->stats, class, op->osd, primary);
+
+	if (!link)
+		return;
+	tally_merge(&link->inside, &samples.tally);
+	link->max_inside_us = max_u64(link->max_inside_us, samples.max_us);
+}
+
+/*
+ * COMPONENT_COUNT if the stage does not count as it is. `queue` and `store` count after the store's
+ * callback has moved from one to the other. Delays and the stages after `store` wait for others.
+ */
+static enum component component_of_stage(const struct op_record *op, enum stage stage)
+{
+	/* A primary's message to its own shard bypasses the messenger, and is slower by nature. */
+	bool came_by_messenger = op->primary != op->osd;
+
+	switch (stage) {
+	case STAGE_THROTTLE:
+		return came_by_messenger ? COMPONENT_THROTTLE : COMPONENT_COUNT;
+	case STAGE_RECEIVE:
+		return came_by_messenger ? COMPONENT_RECEIVE : COMPONENT_COUNT;
+	case STAGE_DISPATCH:
+		return came_by_messenger ? COMPONENT_DISPATCH : COMPONENT_COUNT;
+	case STAGE_OSD:
+		if (!op->side->is_primary)
+			return COMPONENT_REPLICA_OSD;
+		/* A write to shards may wait in this stage for other OSDs' reads. */
+		return op->write && op->shard >= 0 ? COMPONENT_COUNT : COMPONENT_PRIMARY_OSD;
+	default:
+		if (stage >= MAIN_STAGE_COUNT && stage < MAIN_STAGE_COUNT + STORE_STAGE_COUNT)
+			return COMPONENT_FIRST_STORE_STAGE + (stage - MAIN_STAGE_COUNT);
+		return COMPONENT_COUNT;
 	}
-	charge(file, cell, CAUSE_QUEUE, thread_wait_us_of(stages));
-	if (osd_stage_cause(part) != CAUSE_COUNT)
-		charge(file, cell, osd_stage_cause(part), stages[STAGE_OSD]);
-	charge(file, cell, CAUSE_STORE, store_work_us_of(stages));
-	for (size_t i = 0; i < STORE_PART_COUNT; i++)
-		charge(file, cell, CAUSE_FIRST_STORE_PART + i, stages[MAIN_STAGE_COUNT + i]);
-	if (part->write && duration_known(stages[STAGE_QUEUE]))
-		tally_add(&cell->bare_queue, stages[STAGE_QUEUE]);
-	if (part->write && duration_known(stages[STAGE_STORE]))
-		tally_add(&cell->whole_store, stages[STAGE_STORE]);
 }
 
-void evidence_settle(struct evidence *evidence)
+/* An op that was resent or held back waited for a map, and not for its final OSDs. */
+static bool was_sent_once(const struct op_record *client)
 {
-	const struct set_charge *charges = evidence->pending;
-	struct set_cell *cells[MAX_PENDING_CHARGES];
-	size_t count = evidence->pending_count;
+	return client->attempts != 0 && client->attempts <= 1;
+}
 
-	for (size_t i = 0; i < count; i++) {
-		cells[i] = evidence_set_cell(evidence, &charges[i]);
-		if (cells[i]) {
-			__builtin_prefetch(&cells[i]->all);
-			__builtin_prefetch(&cells[i]->open.squares);
-		}
+static void add_sample(const struct sample_source *source, struct osd_cell *cell,
+		       enum component component, uint64_t time_us)
+{
+	if (component == COMPONENT_COUNT || !duration_known(time_us))
+		return;
+	tally_add(&cell->tallies[component], time_us);
+	if (stall_level_of(time_us))
+		stalls_add_own(source->stats, cell->osd, stalled_op_of(source, time_us));
+}
+
+static void add_stages(const struct sample_source *source, struct osd_cell *cell,
+		       const struct op_record *op)
+{
+	const uint64_t *stages = op->stages;
+	uint64_t round_trip_us = mean_round_trip_us_of(op);
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		add_sample(source, cell, component_of_stage(op, stage), stages[stage]);
+	add_sample(source, cell, COMPONENT_QUEUE, thread_wait_us_of(stages));
+	add_sample(source, cell, COMPONENT_STORE, store_work_us_of(stages));
+	if (op->write && duration_known(stages[STAGE_QUEUE]))
+		tally_add(&cell->raw_queue, stages[STAGE_QUEUE]);
+	if (op->write && duration_known(stages[STAGE_STORE]))
+		tally_add(&cell->raw_store, stages[STAGE_STORE]);
+	/* A peer's round trip includes its store, so the primary's own store should take less. */
+	if (duration_known(round_trip_us) && duration_known(stages[STAGE_STORE])) {
+		tally_add(&cell->osd->own_store, stages[STAGE_STORE]);
+		tally_add(&cell->osd->peer_trips, round_trip_us);
 	}
-	for (size_t i = 0; i < count; i++) {
-		if (cells[i])
-			tally_add(&cells[i]->all, charges[i].time_us);
-		if (cells[i] && charges[i].is_open)
-			tally_add(&cells[i]->open, charges[i].time_us);
-	}
-	evidence->pending_count = 0;
 }
 
-static inline struct set_charge *next_charge(const struct case_file *file)
+/* The OSD with ID if it may have the request in a summary, and otherwise NULL. */
+static struct osd_stats *summarizing_osd(const struct sample_source *source, int32_t id)
 {
-	return &file->evidence->pending[file->evidence->pending_count];
-}
+	struct osd_stats *osd = source->stats->has_summaries
+					? cells_osd(source->stats, source->class->cluster, id)
+					: NULL;
 
-/* Stalls are noted at once, since their order matters. */
-static inline void finish_charge(const struct case_file *file, uint64_t time_us, bool is_open)
-{
-	struct evidence *evidence = file->evidence;
-	struct set_charge *charge = next_charge(file);
-
-	charge->time_us = time_us;
-	charge->is_open = is_open;
-	if (is_open && time_us >= stall_lengths_us[0])
-		stalls_note_for_set(evidence, evidence_set_cell(evidence, charge),
-				    stalled_op_of(file, time_us));
-	hash_map_expect(&evidence->set_cells, charge->key);
-	if (++evidence->pending_count == MAX_PENDING_CHARGES)
-		evidence_settle(evidence);
-}
-
-/* The OSD with ID if it may have the op, for which it has no row, in a summary. Otherwise NULL. */
-static struct osd_record *summarizing_osd(const struct case_file *file, int32_t id)
-{
-	struct osd_record *osd = file->evidence->has_summaries
-					 ? evidence_osd(file->evidence, file->head->id.cluster, id)
-					 : NULL;
-
-	if (!osd || !osd->has_summaries || !evidence_was_traced(file->evidence, osd, file->period))
+	if (!osd || !osd->has_summaries || !osd_was_traced(source->stats, osd, source->period))
 		return NULL;
 	return osd;
 }
 
-static void add_asked(const struct case_file *file, const struct op_class *class,
-		      struct osd_record *osd, const struct op_record *asker, uint64_t time_us)
-{
-	struct unjoined_link *link = evidence_unjoined_link(
-		file->evidence, class, osd->id, asker->side->is_rados_client ? NO_OSD : asker->osd);
-
-	if (link)
-		tally_add(&link->in_rows, time_us);
-	stalls_note_asked(file->evidence, osd, asker, stalled_op_of(file, time_us));
-}
-
-/* PART's asker has no row of it, but may have it in a summary. */
-static void add_unasked(const struct case_file *file, const struct op_record *part)
-{
-	struct evidence *evidence = file->evidence;
-	struct unjoined_link *link;
-
-	if (part->side->is_replica)
-		link = evidence_unjoined_link(evidence,
-					      evidence_peer_link_class(evidence, part, part->write),
-					      part->osd, part->primary);
-	else
-		link = evidence_unjoined_link(evidence, file->class, part->osd, NO_OSD);
-	if (!link)
-		return;
-	tally_add(&link->inside, part->latency_us);
-	link->max_inside_us = max_u64(link->max_inside_us, part->latency_us);
-}
-
-static void add_peer(const struct case_file *file, const struct op_record *primary,
+static void add_peer(const struct sample_source *source, const struct op_record *primary,
 		     const struct op_record_peer *peer)
 {
-	struct evidence *evidence = file->evidence;
+	struct osd_latency_stats *stats = source->stats;
 	uint64_t round_trip_us = peer_round_trip_us(primary, peer);
-	const struct op_class *link_class = file->class;
-	struct osd_record *summarizing = NULL;
+	const struct op_class *link_class = source->class;
+	struct osd_stats *summarizing = NULL;
 	int64_t remainder_us;
 
 	if (peer->osd == primary->osd)
 		return;
-	if (evidence->has_summaries)
-		link_class = evidence_peer_link_class(evidence, primary, !peer->reads);
+	if (stats->has_summaries)
+		link_class = cells_peer_link_class(stats, primary, !peer->reads);
 	if (!peer->own && duration_known(peer->latency_us))
-		summarizing = summarizing_osd(file, peer->osd);
+		summarizing = summarizing_osd(source, peer->osd);
 	if (summarizing)
-		add_asked(file, link_class, summarizing, primary, round_trip_us);
-	if (duration_known(round_trip_us) && !primary_lags(primary)) {
-		set_charge_for_link(next_charge(file), file->class, CAUSE_ROUND_TRIP, peer->osd,
-				    primary->osd);
-		finish_charge(file, round_trip_us, !peer->own && !summarizing);
-	}
-	if (link_class && peer_remainder(peer, peer->own, &remainder_us)) {
-		set_charge_for_link(next_charge(file), link_class, CAUSE_PEER_LINK, peer->osd,
-				    primary->osd);
-		finish_charge(file, not_below_zero(remainder_us), true);
-	}
+		add_unjoined_outside(source, link_class, primary, summarizing,
+				     one_sample(round_trip_us));
+	if (duration_known(round_trip_us) && !primary_lags(primary))
+		add_to_set(source,
+			   cells_of_link(stats, source->class, COMPONENT_ROUND_TRIP, peer->osd,
+					 primary->osd),
+			   one_sample(round_trip_us), peer->own || summarizing);
+	if (link_class && peer_remainder(peer, peer->own, &remainder_us))
+		add_to_set(source,
+			   cells_of_link(stats, link_class, COMPONENT_PEER_LINK, peer->osd,
+					 primary->osd),
+			   one_sample(not_below_zero(remainder_us)), false);
 }
 
-/* A peer's round trip holds its store, so it is more than the primary's own store should take. */
-static void add_beside_peers(struct osd_record *osd, const struct op_record *primary)
+static void add_client(const struct sample_source *source, const struct op_record *client,
+		       const struct op_record *primary)
 {
-	uint64_t round_trip_us = mean_round_trip_us_of(primary);
-
-	if (!duration_known(round_trip_us) || !duration_known(primary->stages[STAGE_STORE]))
-		return;
-	tally_add(&osd->own_store, primary->stages[STAGE_STORE]);
-	tally_add(&osd->peer_trips, round_trip_us);
-}
-
-static void add_client(const struct case_file *file, const struct op_record *primary)
-{
-	const struct op_record *client = file->head;
-	struct osd_record *summarizing = NULL;
+	struct osd_stats *summarizing = NULL;
 
 	if (!duration_known(client->latency_us) || !was_sent_once(client))
 		return;
 	if (!primary && client->is_measured)
-		summarizing = summarizing_osd(file, client->osd);
+		summarizing = summarizing_osd(source, client->osd);
 	if (summarizing)
-		add_asked(file, file->class, summarizing, client, client->latency_us);
-	set_charge_for_client(next_charge(file), file->class, client);
-	finish_charge(file, client->latency_us, !primary && !summarizing);
+		add_unjoined_outside(source, source->class, client, summarizing,
+				     one_sample(client->latency_us));
+	add_client_samples(source, client, one_sample(client->latency_us), primary || summarizing);
 }
 
-/* A replica's summary does not know its primary's op, and its rows must be classed as it is. */
-static const struct op_class *class_of_part(const struct case_file *file,
-					    const struct op_record *part)
+static struct osd_cell *cell_of_op(const struct sample_source *source, const struct op_record *op)
 {
-	if (part->side->is_replica && file->evidence->has_summaries)
-		return evidence_class(file->evidence, part);
-	return file->class;
+	const struct op_class *class = source->class;
+
+	if (!op->side->is_in_osd)
+		return NULL;
+	/* A replica's summary does not know the primary's op, and its rows must get the same class.
+	 */
+	if (op->side->is_replica && source->stats->has_summaries)
+		class = cells_class(source->stats, op);
+	return cells_of_osd(source->stats, class, op->osd);
 }
 
-void evidence_add_request(struct evidence *evidence, const struct request *request,
-			  const struct op_record *head)
+void osd_latency_stats_add_request(struct osd_latency_stats *stats, const struct request *request,
+				   const struct op_record *head)
 {
-	struct case_file file = { evidence, head, NULL, { head->time_us, op_record_end_us(head) } };
+	const struct sample_source source = {
+		.stats = stats,
+		.class = head->side->is_rados ? cells_class(stats, head) : NULL,
+		.kind = STALLS_IN_REQUESTS,
+		.period = { head->time_us, op_record_end_us(head) },
+	};
 	const struct op_record *primary = NULL;
 	bool has_primary = false;
 
-	file.class = head->side->is_rados ? evidence_class(evidence, head) : NULL;
-	if (!file.class)
+	if (!source.class)
 		return;
 	if (head->side->is_rados_client) {
 		primary = request_served_by(request, head);
-		add_client(&file, primary);
+		add_client(&source, head, primary);
 	}
-	FOR_EACH_PART(part, request) {
-		struct own_cell *cell =
-			part->side->is_rados_client
-				? NULL
-				: evidence_own_cell(evidence, class_of_part(&file, part),
-						    part->osd);
+	FOR_EACH_PART(op, request) {
+		struct osd_cell *cell = cell_of_op(&source, op);
 		int64_t remainder_us;
 
-		if (cell && part->stages)
-			add_stages(&file, cell, part);
-		if (cell && part->stages && part->peer_count)
-			add_beside_peers(cell->osd, part);
-		if (cell && part == primary && client_remainder(head, part, &remainder_us))
-			charge(&file, cell, CAUSE_CLIENT_LINK, not_below_zero(remainder_us));
-		for (size_t i = 0; i < part->peer_count; i++)
-			add_peer(&file, part, &part->peers[i]);
-		has_primary |= part->side->is_primary;
+		if (cell && op->stages)
+			add_stages(&source, cell, op);
+		if (cell && op == primary && client_remainder(head, op, &remainder_us))
+			add_sample(&source, cell, COMPONENT_CLIENT_LINK,
+				   not_below_zero(remainder_us));
+		for (size_t i = 0; i < op->peer_count; i++)
+			add_peer(&source, op, &op->peers[i]);
+		has_primary |= op->side->is_primary;
 	}
-	if (!evidence->has_summaries)
+	if (!stats->has_summaries)
 		return;
-	FOR_EACH_PART(part, request) {
-		if (part->is_measured && ((part->side->is_replica && !has_primary) ||
-					  (part->side->is_primary && part == head)))
-			add_unasked(&file, part);
+	FOR_EACH_PART(op, request) {
+		if (op->is_measured && op->side->is_replica && !has_primary)
+			add_unjoined_inside(&source, op, op->primary, one_sample(op->latency_us));
+		else if (op->is_measured && op->side->is_primary && op == head)
+			add_unjoined_inside(&source, op, NO_OSD, one_sample(op->latency_us));
 	}
 }
 
-/* With no op of that class inside the OSD, nothing says where the time went. */
-static void charge_unjoined(struct evidence *evidence, const struct unjoined_link *link)
+/* Returns false if the OSD with ID was not being traced, so that nothing explains the samples. */
+static bool add_summarized_wait(const struct sample_source *source, const struct op_class *class,
+				const struct op_record *sender, const struct op_summary *summary,
+				int32_t id, struct samples samples)
 {
-	bool is_known = link->inside.count, of_clients = link->primary == NO_OSD;
-	const struct op_record asked = { .osd = link->osd };
-	struct tally time = link->in_rows;
-	struct set_charge charge;
-	struct set_cell *set;
-	struct own_cell *own;
+	struct osd_stats *osd = cells_osd(source->stats, source->class->cluster, id);
+	const struct period period = { summary->first_start_us, summary->last_end_us };
 
-	tally_merge(&time, &link->summarized);
-	if (!time.count)
-		return;
-	if (is_known)
-		time = unjoined_link_time(link);
-	if (is_known && of_clients) {
-		own = evidence_own_cell(evidence, link->class, link->osd);
-		if (own)
-			tally_merge(&own->tallies[CAUSE_CLIENT_LINK], &time);
-		return;
-	}
-	if (of_clients)
-		set_charge_for_client(&charge, link->class, &asked);
-	else
-		set_charge_for_link(&charge, link->class,
-				    is_known ? CAUSE_PEER_LINK : CAUSE_ROUND_TRIP, link->osd,
-				    link->primary);
-	set = evidence_set_cell(evidence, &charge);
-	if (!set)
-		return;
-	tally_merge(&set->all, &time);
-	tally_merge(&set->open, &time);
+	if (!sender->is_measured || !osd_was_traced(source->stats, osd, period))
+		return false;
+	add_unjoined_outside(source, class, sender, osd, samples);
+	return true;
 }
 
-static void even_out(struct occupancy *occupancy, const struct origin_times *times, double seconds)
+static void add_summarized_round_trips(const struct sample_source *source,
+				       const struct op_record *primary,
+				       const struct op_summary *summary,
+				       const struct summary_time *time)
 {
-	struct value rate = origin_sums_per_s(&occupancy->traffic_by_origin, times, ALL_TIME);
+	const struct samples samples = { time->tally, time->max_us };
+	const struct op_class *link_class = cells_peer_link_class(
+		source->stats, primary, value_is_text(&time->name, KIND_SUB_WRITE));
+	bool is_explained =
+		add_summarized_wait(source, link_class, primary, summary, time->osd, samples);
 
-	occupancy->even_traffic = value_present(&rate) ? rate.f * seconds : occupancy->traffic;
+	if (time->measure != MEASURE_LATE_ROUND_TRIP)
+		add_to_set(source,
+			   cells_of_link(source->stats, source->class, COMPONENT_ROUND_TRIP,
+					 time->osd, primary->osd),
+			   samples, is_explained);
 }
 
-void evidence_finish(struct evidence *evidence, const struct origin_times *times)
+static void add_osd_summary(const struct sample_source *source, const struct op_record *op,
+			    const struct op_summary *summary, struct osd_cell *cell)
+{
+	struct tally store = { 0 }, peer_trips = { 0 };
+
+	for (size_t i = 0; i < summary->time_count; i++) {
+		struct summary_time time = op_summary_time(summary, i);
+		enum stage stage =
+			time.measure == MEASURE_STAGE ? stage_named(&time.name) : STAGE_COUNT;
+		enum component component = component_of_stage(op, stage);
+
+		if (time.measure == MEASURE_THREAD_WAIT)
+			component = COMPONENT_QUEUE;
+		if (time.measure == MEASURE_STORE_WORK)
+			component = COMPONENT_STORE;
+		if (component != COMPONENT_COUNT) {
+			tally_merge(&cell->tallies[component], &time.tally);
+			stalls_add_own(source->stats, cell->osd,
+				       stalled_op_of(source, time.max_us));
+		} else if (is_round_trip(&time)) {
+			add_summarized_round_trips(source, op, summary, &time);
+		} else if (time.measure == MEASURE_LATENCY && op->is_measured) {
+			add_unjoined_inside(source, op, time.osd,
+					    (struct samples){ time.tally, time.max_us });
+		} else if (time.measure == MEASURE_MEAN_ROUND_TRIP) {
+			tally_merge(&peer_trips, &time.tally);
+		} else if (stage == STAGE_STORE) {
+			tally_merge(&store, &time.tally);
+		} else if (stage == STAGE_QUEUE && op->write) {
+			tally_merge(&cell->raw_queue, &time.tally);
+		}
+	}
+	if (op->write)
+		tally_merge(&cell->raw_store, &store);
+	/* These two are compared by their sums, so they must cover the same ops. */
+	if (store.count && store.count == peer_trips.count) {
+		tally_merge(&cell->osd->own_store, &store);
+		tally_merge(&cell->osd->peer_trips, &peer_trips);
+	}
+}
+
+static void add_client_summary(const struct sample_source *source, const struct op_record *client,
+			       const struct op_summary *summary)
+{
+	for (size_t i = 0; i < summary->time_count; i++) {
+		struct summary_time time = op_summary_time(summary, i);
+		const struct samples samples = { time.tally, time.max_us };
+
+		if (time.measure == MEASURE_LATENCY)
+			add_client_samples(source, client, samples,
+					   add_summarized_wait(source, source->class, client,
+							       summary, client->osd, samples));
+	}
+}
+
+void osd_latency_stats_add_summary(struct osd_latency_stats *stats, const struct op_record *example,
+				   const struct op_summary *summary)
+{
+	const struct sample_source source = {
+		.stats = stats,
+		.class = example->side->is_rados ? cells_class(stats, example) : NULL,
+		.kind = STALLS_IN_SUMMARIES,
+		.period = { summary->slowest_at_us, summary->slowest_at_us + summary->max_us },
+	};
+	struct osd_cell *cell = source.class ? cell_of_op(&source, example) : NULL;
+
+	if (cell)
+		add_osd_summary(&source, example, summary, cell);
+	else if (source.class && example->side->is_rados_client && was_sent_once(example))
+		add_client_summary(&source, example, summary);
+}
+
+static double scaled_traffic_of(const struct osd_load *load, const struct origin_times *times,
+				double seconds)
+{
+	struct value rate = origin_sums_per_s(&load->traffic_by_origin, times, ALL_TIME);
+
+	return value_present(&rate) ? rate.f * seconds : load->traffic;
+}
+
+void osd_latency_stats_snapshot(struct osd_latency_stats *snapshot,
+				const struct osd_latency_stats *stats,
+				const struct origin_times *times)
 {
 	double seconds = origin_times_longest_s(times);
-	const struct unjoined_link *link;
-	struct osd_record *osd;
+	const struct osd_stats *osd;
 
-	for (size_t position = 0; (link = hash_map_next(&evidence->unjoined_links, &position));)
-		charge_unjoined(evidence, link);
-	evidence_drop_distrusted(evidence);
-	evidence_level_store_stages(evidence);
-	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));) {
-		even_out(&osd->for_clients, times, seconds);
-		even_out(&osd->for_primaries, times, seconds);
-		even_out(&osd->inside, times, seconds);
-		stalls_finish(evidence, osd);
+	cells_copy(snapshot, stats);
+	stalls_snapshot(snapshot, stats);
+	unjoined_links_add_to_cells(snapshot, stats);
+	uneven_tracing_correct(snapshot, stats);
+	for (size_t position = 0; (osd = hash_map_next(&stats->osds, &position));) {
+		struct osd_stats *copy = cells_osd(snapshot, osd->cluster, osd->id);
+
+		copy->from_clients.scaled_traffic =
+			scaled_traffic_of(&osd->from_clients, times, seconds);
+		copy->from_primaries.scaled_traffic =
+			scaled_traffic_of(&osd->from_primaries, times, seconds);
+		copy->inside.scaled_traffic = scaled_traffic_of(&osd->inside, times, seconds);
 	}
 }

@@ -2,15 +2,15 @@
 
 #define MAX_ROUNDS 128
 
-struct inquiry {
-	struct ranking *ranking; /* whose `osds` are by index until the end */
+struct suspect_search {
+	struct ranking *ranking; /* its `osds` are in index order until the search ends */
 	struct comparison *comparison;
-	struct score *scores;
-	bool *named;
+	struct osd_score *scores;
+	bool *is_suspect;
 };
 
-/* The time lost alone would favour a busy OSD, and the time lost per op one with a few ops. */
-static double weight_of(const struct cause_score *total)
+/* Total lost time would single out busy OSDs, and lost time per op those with few ops. */
+static double weight_of(const struct component_score *total)
 {
 	double excess_us = score_excess_us(total);
 
@@ -21,9 +21,9 @@ static double weight_of(const struct cause_score *total)
 
 static int tier_of(const struct verdict *verdict)
 {
-	return verdict_accuses(verdict)		 ? 0
-	       : verdict->kind <= VERDICT_NORMAL ? 1
-						 : (int)verdict->kind;
+	if (verdict_is_suspect(verdict))
+		return 0;
+	return verdict->kind <= VERDICT_NORMAL ? 1 : (int)verdict->kind;
 }
 
 static int compare_osds(const void *left, const void *right)
@@ -37,8 +37,8 @@ static int compare_osds(const void *left, const void *right)
 	return order ?: COMPARE(a->osd->id, b->osd->id);
 }
 
-static void take_score(struct ranked_osd *osd, const struct score *score, struct verdict verdict,
-		       enum direction direction)
+static void take_score(struct ranked_osd *osd, const struct osd_score *score,
+		       struct verdict verdict, enum direction direction)
 {
 	osd->total = score->total;
 	osd->load = score->load;
@@ -46,57 +46,57 @@ static void take_score(struct ranked_osd *osd, const struct score *score, struct
 	osd->direction = direction;
 }
 
-/* Long writes that are no slower than at its peers can hide slow reads, and the other way round. */
-static void judge_direction(struct inquiry *inquiry, enum direction direction)
+/* Writes that are long on every OSD can hide one OSD's slow reads, and the other way round. */
+static void judge_direction(struct suspect_search *search, enum direction direction)
 {
-	struct ranking *ranking = inquiry->ranking;
+	struct ranking *ranking = search->ranking;
 
-	comparison_score(inquiry->comparison, direction, inquiry->scores);
+	comparison_score(search->comparison, direction, search->scores);
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		struct ranked_osd *osd = &ranking->osds[i];
 		struct verdict verdict =
-			verdict_on(osd->osd, &inquiry->scores[i], ranking->osd_count);
+			verdict_on(osd->osd, &search->scores[i], ranking->osd_count);
 
-		if (!inquiry->named[i] &&
+		if (!search->is_suspect[i] &&
 		    (direction == READS_AND_WRITES ||
-		     (verdict.kind == VERDICT_SLOW && !verdict_accuses(&osd->verdict)) ||
+		     (verdict.kind == VERDICT_SLOW && !verdict_is_suspect(&osd->verdict)) ||
 		     (verdict.kind == VERDICT_UNCERTAIN && osd->verdict.kind == VERDICT_NORMAL)))
-			take_score(osd, &inquiry->scores[i], verdict, direction);
+			take_score(osd, &search->scores[i], verdict, direction);
 	}
 }
 
-/* Whether OSD had as strong a case against it as SUSPECT, which went with SUSPECT's ops. */
-static bool was_rival(const struct ranked_osd *before, const struct ranked_osd *osd,
-		      const struct ranked_osd *suspect)
+/* Whether OSD looked as slow as SUSPECT, and is cleared once SUSPECT's ops are set aside. */
+static bool is_alternative(const struct ranked_osd *before, const struct ranked_osd *osd,
+			   const struct ranked_osd *suspect)
 {
-	return verdict_accuses(&before->verdict) &&
+	return verdict_is_suspect(&before->verdict) &&
 	       weight_of(&before->total) >= 0.9 * weight_of(&suspect->total) &&
-	       !verdict_accuses(&osd->verdict) &&
+	       !verdict_is_suspect(&osd->verdict) &&
 	       score_excess_us(&osd->total) < 0.1 * score_excess_us(&before->total);
 }
 
 /* Returns the worst suspect that is not yet named, or NULL. LATEST was named last. */
-static struct ranked_osd *judge(struct inquiry *inquiry, struct ranked_osd *latest)
+static struct ranked_osd *judge(struct suspect_search *search, struct ranked_osd *latest)
 {
-	struct ranking *ranking = inquiry->ranking;
+	struct ranking *ranking = search->ranking;
 	SCOPED_FREE struct ranked_osd *before = memory_alloc(ranking->osd_count, sizeof(*before));
 	struct ranked_osd *worst = NULL;
 
 	memcpy(before, ranking->osds, ranking->osd_count * sizeof(*before));
 	for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++)
-		judge_direction(inquiry, direction);
+		judge_direction(search, direction);
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		struct ranked_osd *osd = &ranking->osds[i];
 
-		if (inquiry->named[i])
+		if (search->is_suspect[i])
 			continue;
-		if (latest && was_rival(&before[i], osd, latest) &&
+		if (latest && is_alternative(&before[i], osd, latest) &&
 		    latest->alternative_count < MAX_ALTERNATIVES)
 			latest->alternatives[latest->alternative_count++] = osd->osd->id;
 		if (latest && before[i].verdict.kind != VERDICT_NOT_COMPARED &&
 		    osd->verdict.kind == VERDICT_NOT_COMPARED)
 			osd->verdict.kind = VERDICT_EXPLAINED;
-		if (verdict_accuses(&osd->verdict) && (!worst || compare_osds(osd, worst) < 0))
+		if (verdict_is_suspect(&osd->verdict) && (!worst || compare_osds(osd, worst) < 0))
 			worst = osd;
 	}
 	return worst;
@@ -104,20 +104,20 @@ static struct ranked_osd *judge(struct inquiry *inquiry, struct ranked_osd *late
 
 static void find_suspects(struct ranking *ranking, struct comparison *comparison)
 {
-	SCOPED_FREE struct score *scores = memory_alloc(ranking->osd_count, sizeof(*scores));
-	SCOPED_FREE bool *named = memory_alloc(ranking->osd_count, sizeof(*named));
-	struct inquiry inquiry = { ranking, comparison, scores, named };
+	SCOPED_FREE struct osd_score *scores = memory_alloc(ranking->osd_count, sizeof(*scores));
+	SCOPED_FREE bool *is_suspect = memory_alloc(ranking->osd_count, sizeof(*is_suspect));
+	struct suspect_search search = { ranking, comparison, scores, is_suspect };
 	struct ranked_osd *worst = NULL;
 
-	for (size_t round = 0; (worst = judge(&inquiry, worst)) && round < MAX_ROUNDS; round++) {
-		named[worst->osd->index] = true;
+	for (size_t round = 0; (worst = judge(&search, worst)) && round < MAX_ROUNDS; round++) {
+		is_suspect[worst->osd->index] = true;
 		comparison_exclude(comparison, worst->osd);
 	}
 	ranking->has_more_suspects = worst;
 }
 
 /* An OSD whose host is not known is a host of its own, with no name. */
-static void place_osds(struct ranking *ranking, const struct osd_tree *tree, uint32_t *hosts)
+static void assign_hosts(struct ranking *ranking, const struct osd_tree *tree, uint32_t *hosts)
 {
 	RELEASED_BY(hash_map_release) struct hash_map numbers = { 0 };
 
@@ -160,7 +160,7 @@ static void rank_hosts(struct ranking *ranking, const uint32_t *hosts)
 
 		host->osds += osd->total.count > 0 || osd->verdict.kind == VERDICT_EXPLAINED;
 		host->is_only = ranking->host_count == 1;
-		host->suspects += verdict_accuses(&osd->verdict);
+		host->suspects += verdict_is_suspect(&osd->verdict);
 		host->total.count += osd->total.count;
 		host->total.observed_us += osd->total.observed_us;
 		host->total.expected_us += osd->total.expected_us;
@@ -185,30 +185,34 @@ static void drop_unselected(struct ranking *ranking)
 	ranking->osd_count = kept;
 }
 
-void ranking_make(struct ranking *ranking, const struct evidence *evidence,
-		  const struct osd_tree *tree)
+void ranking_make(struct ranking *ranking, const struct osd_latency_stats *stats,
+		  const struct origin_times *times, const struct osd_tree *tree)
 {
-	SCOPED_FREE uint32_t *hosts = memory_alloc(evidence->osds.count, sizeof(*hosts));
+	SCOPED_FREE uint32_t *hosts = NULL;
 	SCOPED(comparison) comparison = NULL;
-	const struct osd_record *osd;
+	const struct osd_stats *osd;
 
-	*ranking = (struct ranking){ .osd_count = evidence->osds.count };
+	*ranking = (struct ranking){ 0 };
+	osd_latency_stats_snapshot(&ranking->stats, stats, times);
+	ranking->osd_count = ranking->stats.osds.count;
 	ranking->osds = memory_alloc(ranking->osd_count, sizeof(*ranking->osds));
-	for (size_t position = 0; (osd = hash_map_next(&evidence->osds, &position));)
+	hosts = memory_alloc(ranking->osd_count, sizeof(*hosts));
+	for (size_t position = 0; (osd = hash_map_next(&ranking->stats.osds, &position));)
 		ranking->osds[osd->index].osd = osd;
-	place_osds(ranking, tree, hosts);
-	comparison = comparison_create(evidence, hosts, ranking->host_count);
+	assign_hosts(ranking, tree, hosts);
+	comparison = comparison_create(&ranking->stats, hosts, ranking->host_count);
 	find_suspects(ranking, comparison);
 	rank_hosts(ranking, hosts);
 	drop_unselected(ranking);
 	qsort(ranking->osds, ranking->osd_count, sizeof(*ranking->osds), compare_osds);
 	for (size_t i = 0; i < ranking->osd_count; i++)
-		ranking->suspect_count += verdict_accuses(&ranking->osds[i].verdict);
+		ranking->suspect_count += verdict_is_suspect(&ranking->osds[i].verdict);
 }
 
 void ranking_release(struct ranking *ranking)
 {
 	free(ranking->osds);
 	free(ranking->hosts);
+	osd_latency_stats_reset(&ranking->stats);
 	names_release(&ranking->host_names);
 }

@@ -1,33 +1,34 @@
 /*
  * Ranks the OSDs, and their hosts.
  *
- * The worst suspect is named first. All ops that it had a part in are then set aside and the rest
+ * The worst suspect is named first. All ops that it took part in are then set aside and the rest
  * are compared again, so that an OSD that only shares PGs with a slow one is cleared.
  */
 #pragma once
 
+#include "tracer/report/suspects/osd_latency_stats.h"
 #include "tracer/report/suspects/osd_tree.h"
 #include "tracer/report/suspects/verdict.h"
 
-#define MAX_ALTERNATIVES 32 /* as many as an acting set that is compared */
+#define MAX_ALTERNATIVES MAX_OSDS_IN_SET
 
 struct ranked_osd {
-	const struct osd_record *osd;
+	const struct osd_stats *osd;
 	const struct value *host; /* or NULL */
-	struct cause_score total;
-	enum direction direction; /* of the ops that `total` is of */
+	struct component_score total;
+	enum direction direction; /* the ops that `total` covers */
 	double load;
 	struct verdict verdict;
-	/* OSDs that had a part in the same slow ops, so that the traces cannot tell them from it */
+	/* OSDs that took part in the same slow ops, so that any of them may be the slow one */
 	int32_t alternatives[MAX_ALTERNATIVES];
 	size_t alternative_count;
 };
 
 struct ranked_host {
 	const struct value *name;
-	size_t osds, suspects; /* that were compared */
-	bool is_only;	       /* no OSD is elsewhere */
-	struct cause_score total;
+	size_t osds, suspects; /* only OSDs that were compared count */
+	bool is_only;	       /* all OSDs are on this host */
+	struct component_score total;
 };
 
 struct ranking {
@@ -35,13 +36,17 @@ struct ranking {
 	size_t osd_count, suspect_count;
 	struct ranked_host *hosts;
 	size_t host_count;
+	bool has_more_suspects;		/* there were too many to set each aside */
+	struct osd_latency_stats stats; /* the snapshot that was ranked */
 	struct names host_names;
-	bool has_more_suspects; /* than it could set aside one by one */
 };
 
-/* An OSD's host is the one in TREE, if that is given and has it, or else the one in its rows. */
-void ranking_make(struct ranking *ranking, const struct evidence *evidence,
-		  const struct osd_tree *tree);
+/*
+ * Ranks a snapshot of STATS, so more ops can be added and ranked again. Release the ranking before
+ * STATS is reset. An OSD's host comes from TREE, which may be NULL, or else from the OSD's rows.
+ */
+void ranking_make(struct ranking *ranking, const struct osd_latency_stats *stats,
+		  const struct origin_times *times, const struct osd_tree *tree);
 void ranking_release(struct ranking *ranking);
 
 /* Whether the fault is more likely the host's than that of several OSDs. */

@@ -1,18 +1,18 @@
 #include "tracer/report/suspects/stalls.h"
 
-#include "tracer/report/suspects/osd_latency_cells.h"
+#include "tracer/report/suspects/osd_activity.h"
 
 struct stall {
 	struct period period;
 	uint16_t sharer_count;
-	uint16_t sharers[MAX_IN_SET]; /* by index */
+	uint16_t sharers[MAX_OSDS_IN_SET]; /* OSD indexes */
 };
 
-/* The OSDs that a time was charged to. */
-struct osd_set {
-	struct osd_record *const *osds;
+/* The OSDs that may have spent a sample's time. */
+struct stall_sharers {
+	struct osd_stats *const *osds;
 	size_t count;
-	size_t lengths; /* of stalls, from the shortest on, that the others can account for */
+	size_t lengths; /* how many stall lengths, from the shortest, the other OSDs can explain */
 };
 
 struct osd_stalls {
@@ -20,31 +20,60 @@ struct osd_stalls {
 	struct stall latest[STALL_SOURCE_COUNT][STALL_LENGTH_COUNT];
 };
 
-static void end_stall(struct evidence *evidence, const struct osd_record *osd,
-		      enum stall_source source, size_t length)
+/* The stalls that one OSD shares with one set of other OSDs. OSDs are given by their indexes. */
+struct shared_stalls {
+	struct stall_counts counts;
+	uint16_t osd, sharer_count;
+	uint16_t sharers[];
+};
+
+/* NULL if the table is full. */
+static struct shared_stalls *shared_stalls_of(struct osd_latency_stats *stats, uint16_t osd,
+					      const uint16_t *sharers, uint16_t count)
 {
-	struct stall *stall = &osd->stalls->latest[source][length];
+	struct hash_key key = { .a = osd };
+	struct shared_stalls *shared;
+
+	for (size_t i = 0; i < count; i++)
+		set_key_add(&key, sharers[i]);
+	shared = hash_map_get(&stats->shared_stalls, key);
+	if (shared)
+		return shared;
+	shared = cells_add_entry(stats, &stats->shared_stalls, MAX_SET_CELLS, key,
+				 sizeof(*shared) + count * sizeof(*sharers));
+	if (shared) {
+		*shared = (struct shared_stalls){ .osd = osd, .sharer_count = count };
+		memcpy(shared->sharers, sharers, count * sizeof(*sharers));
+	}
+	return shared;
+}
+
+/* Counts OSD's latest stall among the shared ones, if it is shared. */
+static void count_if_shared(struct osd_latency_stats *stats, const struct osd_stats *osd,
+			    enum stall_source source, size_t length)
+{
+	const struct stall *stall = &osd->stalls->latest[source][length];
 	struct shared_stalls *shared =
-		stall->sharer_count ? evidence_shared_stalls(evidence, (uint16_t)osd->index,
-							     stall->sharers, stall->sharer_count)
+		stall->sharer_count ? shared_stalls_of(stats, (uint16_t)osd->index, stall->sharers,
+						       stall->sharer_count)
 				    : NULL;
 
 	if (shared)
 		shared->counts.of[source][length]++;
-	stall->sharer_count = 0;
 }
 
-static void begin_stall(struct stall *stall, const struct osd_record *osd, struct osd_set set,
+static void begin_stall(struct stall *stall, const struct osd_stats *osd, struct stall_sharers set,
 			struct period period)
 {
 	stall->period = period;
+	stall->sharer_count = 0;
 	for (size_t i = 0; i < set.count; i++) {
 		if (set.osds[i] != osd)
 			stall->sharers[stall->sharer_count++] = (uint16_t)set.osds[i]->index;
 	}
 }
 
-static void extend_stall(struct stall *stall, struct osd_set set, struct period period)
+static void extend_stall(struct stall *stall, struct stall_sharers set, struct period period)
 {
 	uint16_t kept = 0;
 
@@ -60,71 +89,67 @@ static void extend_stall(struct stall *stall, struct osd_set set, struct period 
 	stall->sharer_count = kept;
 }
 
-/* The summaries of one second are in no order, so an earlier one may be of any stall so far. */
-static bool is_apart(const struct stall *stall, const struct stalled_op *op)
+/* The summaries of one second come in no order, so an earlier op there starts no new stall. */
+static bool is_new_stall(const struct stall *stall, const struct stalled_op *op)
 {
 	return op->period.from_us >= stall->period.until_us ||
 	       (op->source == STALLS_IN_REQUESTS && op->period.until_us <= stall->period.from_us);
 }
 
-static void note(struct evidence *evidence, struct osd_record *osd, struct osd_set all,
-		 const struct stalled_op *op)
+static void add_stall(struct osd_latency_stats *stats, struct osd_stats *osd,
+		      struct stall_sharers all, const struct stalled_op *op)
 {
 	for (size_t length = stall_level_of(op->time_us); length--;) {
-		const struct osd_set set = length < all.lengths ? all : (struct osd_set){ 0 };
+		const struct stall_sharers set =
+			length < all.lengths ? all : (struct stall_sharers){ 0 };
 		struct stall *stall;
 
-		osd->stalls = osd->stalls ?: arena_alloc(&evidence->arena, 1, sizeof(*osd->stalls));
+		osd->stalls = osd->stalls ?: arena_alloc(&stats->arena, 1, sizeof(*osd->stalls));
 		stall = &osd->stalls->latest[op->source][length];
-		if (!is_apart(stall, op)) {
+		if (!is_new_stall(stall, op)) {
 			extend_stall(stall, set, op->period);
 			continue;
 		}
-		end_stall(evidence, osd, op->source, length);
+		count_if_shared(stats, osd, op->source, length);
 		begin_stall(stall, osd, set, op->period);
 		osd->stalls->counts.of[op->source][length]++;
 	}
 }
 
-void stalls_note_own(struct evidence *evidence, struct osd_record *osd, struct stalled_op op)
+void stalls_add_own(struct osd_latency_stats *stats, struct osd_stats *osd, struct stalled_op op)
 {
-	note(evidence, osd, (struct osd_set){ 0 }, &op);
+	add_stall(stats, osd, (struct stall_sharers){ 0 }, &op);
 }
 
-void stalls_note_asked(struct evidence *evidence, struct osd_record *osd,
-		       const struct op_record *asker, struct stalled_op op)
+void stalls_add_wait(struct osd_latency_stats *stats, struct osd_stats *osd,
+		     const struct op_record *sender, struct stalled_op op)
 {
-	bool has_copies = asker->side->is_rados_client && asker->write;
-	size_t id_count = has_copies ? min_u64(asker->acting_count, MAX_IN_SET) : 1, count = 0;
-	const int32_t *ids = has_copies ? asker->acting : &asker->osd;
-	struct osd_record *others[MAX_IN_SET];
+	bool has_replicas = sender->side->is_rados_client && sender->write;
+	size_t id_count = has_replicas ? min_u64(sender->acting_count, MAX_OSDS_IN_SET) : 1,
+	       count = 0;
+	const int32_t *ids = has_replicas ? sender->acting : &sender->osd;
+	struct osd_stats *others[MAX_OSDS_IN_SET];
 	size_t lengths = STALL_LENGTH_COUNT;
 
 	if (!stall_level_of(op.time_us))
 		return;
-	if (has_copies)
-		lengths = evidence_held_level(evidence, osd, op.period.from_us);
+	if (has_replicas)
+		lengths = osd_longest_write_level(stats, osd, op.period.from_us);
 	for (size_t i = 0; i < id_count; i++) {
-		others[count] = evidence_osd(evidence, osd->cluster, ids[i]);
-		count += others[count] != NULL;
+		others[count] = cells_osd(stats, osd->cluster, ids[i]);
+		if (others[count])
+			count++;
 	}
-	note(evidence, osd, (struct osd_set){ others, count, lengths }, &op);
+	add_stall(stats, osd, (struct stall_sharers){ others, count, lengths }, &op);
 }
 
-void stalls_note_for_set(struct evidence *evidence, const struct set_cell *cell,
-			 struct stalled_op op)
+void stalls_add_to_set(struct osd_latency_stats *stats, const struct osd_set_cell *cell,
+		       struct stalled_op op)
 {
-	for (size_t i = 0; cell && i < cell->accused_count; i++)
-		note(evidence, cell->osds[i],
-		     (struct osd_set){ cell->osds, cell->osd_count, STALL_LENGTH_COUNT }, &op);
-}
-
-void stalls_finish(struct evidence *evidence, struct osd_record *osd)
-{
-	for (enum stall_source source = 0; osd->stalls && source < STALL_SOURCE_COUNT; source++) {
-		for (size_t length = 0; length < STALL_LENGTH_COUNT; length++)
-			end_stall(evidence, osd, source, length);
-	}
+	for (size_t i = 0; i < cell->candidate_count; i++)
+		add_stall(stats, cell->osds[i],
+			  (struct stall_sharers){ cell->osds, cell->osd_count, STALL_LENGTH_COUNT },
+			  &op);
 }
 
 static void add_counts(struct stall_counts *into, const struct stall_counts *from)
@@ -135,13 +160,33 @@ static void add_counts(struct stall_counts *into, const struct stall_counts *fro
 	}
 }
 
-void stalls_set_aside(const struct evidence *evidence, const bool *is_suspect,
+void stalls_snapshot(struct osd_latency_stats *snapshot, const struct osd_latency_stats *stats)
+{
+	const struct shared_stalls *shared;
+	struct osd_stats *osd;
+
+	snapshot->shared_stalls = cells_copy_slots(&stats->shared_stalls);
+	for (size_t position = 0; (shared = hash_map_next(&snapshot->shared_stalls, &position));)
+		cells_copy_entry(snapshot, &snapshot->shared_stalls, position,
+				 sizeof(*shared) + shared->sharer_count * sizeof(*shared->sharers));
+	for (size_t position = 0; (osd = hash_map_next(&snapshot->osds, &position));) {
+		if (!osd->stalls)
+			continue;
+		osd->stalls = arena_copy(&snapshot->arena, osd->stalls, sizeof(*osd->stalls));
+		for (enum stall_source source = 0; source < STALL_SOURCE_COUNT; source++) {
+			for (size_t length = 0; length < STALL_LENGTH_COUNT; length++)
+				count_if_shared(snapshot, osd, source, length);
+		}
+	}
+}
+
+void stalls_set_aside(const struct osd_latency_stats *snapshot, const bool *is_suspect,
 		      struct stall_counts *set_aside)
 {
 	const struct shared_stalls *shared;
 
-	memset(set_aside, 0, evidence->osds.count * sizeof(*set_aside));
-	for (size_t position = 0; (shared = hash_map_next(&evidence->shared_stalls, &position));) {
+	memset(set_aside, 0, snapshot->osds.count * sizeof(*set_aside));
+	for (size_t position = 0; (shared = hash_map_next(&snapshot->shared_stalls, &position));) {
 		bool has_suspect = false;
 
 		for (size_t i = 0; i < shared->sharer_count; i++)
@@ -151,8 +196,8 @@ void stalls_set_aside(const struct evidence *evidence, const bool *is_suspect,
 	}
 }
 
-/* One stall may be in both sources. */
-uint64_t stalls_left(const struct osd_record *osd, const struct stall_counts *set_aside,
+/* One stall may show in both sources, so the larger count holds. */
+uint64_t stalls_left(const struct osd_stats *osd, const struct stall_counts *set_aside,
 		     size_t length)
 {
 	uint64_t left = 0;

@@ -1,15 +1,14 @@
 /*
- * Counts each OSD's separate stalls: one stall holds up many ops at once, and must not count as
- * many.
+ * Counts each OSD's separate stalls. One stall holds up many ops at once, and must count as one.
  *
- * A stall is shared with another OSD if all its time is in sets that have that OSD too. It is then
- * set aside with that OSD's ops, once that is a suspect.
+ * A stall is shared with another OSD if all its samples belong to sets that include that OSD. Once
+ * that OSD is a suspect, the stall is set aside along with the suspect's ops.
  */
 #pragma once
 
-#include "tracer/report/suspects/osd_latency_stats.h"
+#include "tracer/report/suspects/osd_latency_cells.h"
 
-/* Summaries come in another order than requests do, so the two are counted apart. */
+/* Summaries come in a different order from requests, so their stalls are counted separately. */
 enum stall_source {
 	STALLS_IN_REQUESTS,
 	STALLS_IN_SUMMARIES,
@@ -20,35 +19,28 @@ struct stall_counts {
 	uint32_t of[STALL_SOURCE_COUNT][STALL_LENGTH_COUNT];
 };
 
-/* The stalls of one OSD that it shares with one set of others. OSDs are given by their indexes. */
-struct shared_stalls {
-	struct stall_counts counts;
-	uint16_t osd, sharer_count;
-	uint16_t sharers[];
-};
-
 struct stalled_op {
 	enum stall_source source;
 	struct period period; /* when it ran */
-	uint64_t time_us;     /* that counts against the OSD */
+	uint64_t time_us;     /* the time that counts against the OSD */
 };
 
-void stalls_note_own(struct evidence *evidence, struct osd_record *osd, struct stalled_op op);
+void stalls_add_own(struct osd_latency_stats *stats, struct osd_stats *osd, struct stalled_op op);
 /*
- * For the time until OSD answered ASKER. A client's write may have waited for its other copies, but
- * only for as long as OSD held any write then.
+ * OP is SENDER's wait for OSD's answer. A client's write may have waited for the replicas instead,
+ * but only for as long as the longest write that OSD had at that time.
  */
-void stalls_note_asked(struct evidence *evidence, struct osd_record *osd,
-		       const struct op_record *asker, struct stalled_op op);
-/* Notes it for each OSD that CELL accuses. CELL may be NULL. */
-void stalls_note_for_set(struct evidence *evidence, const struct set_cell *cell,
-			 struct stalled_op op);
-/* After the last op. */
-void stalls_finish(struct evidence *evidence, struct osd_record *osd);
+void stalls_add_wait(struct osd_latency_stats *stats, struct osd_stats *osd,
+		     const struct op_record *sender, struct stalled_op op);
+/* Adds OP to each of CELL's candidates. */
+void stalls_add_to_set(struct osd_latency_stats *stats, const struct osd_set_cell *cell,
+		       struct stalled_op op);
+/* Copies the stalls of STATS to SNAPSHOT, which has its OSDs, and ends those still under way. */
+void stalls_snapshot(struct osd_latency_stats *snapshot, const struct osd_latency_stats *stats);
 
-/* Fills SET_ASIDE with the stalls that each OSD shares with any suspect. Both are by index. */
-void stalls_set_aside(const struct evidence *evidence, const bool *is_suspect,
+/* Fills SET_ASIDE with the stalls that each OSD shares with a suspect. Both are by OSD index. */
+void stalls_set_aside(const struct osd_latency_stats *snapshot, const bool *is_suspect,
 		      struct stall_counts *set_aside);
-/* How many of this LENGTH it has besides those. */
-uint64_t stalls_left(const struct osd_record *osd, const struct stall_counts *set_aside,
+/* How many stalls of this LENGTH the OSD has, besides those in SET_ASIDE. */
+uint64_t stalls_left(const struct osd_stats *osd, const struct stall_counts *set_aside,
 		     size_t length);

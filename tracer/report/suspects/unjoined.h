@@ -1,24 +1,26 @@
 /*
- * The time on links whose two ends cannot be joined op by op, as a threshold left the ops of one or
- * both ends in summaries. It is the time that the askers saw, less the time inside the OSD.
+ * The time on links whose ops cannot be joined one by one, because a threshold left the ops of one
+ * or both ends in summaries. It is the time that the senders waited, minus the time inside the OSD.
  *
- * The OSD may have had ops of others too, and nothing says which were whose. So the time inside is
- * taken to be the most that it can have been, and a link gets only time that it certainly took.
+ * The OSD's summaries may include the ops of other senders. So the time inside is taken to be the
+ * most that it can have been, and a link gets only the time that it certainly took.
  */
 #pragma once
 
-#include "tracer/summary/tally.h"
-
-struct op_class;
+#include "tracer/report/suspects/osd_latency_cells.h"
 
 struct unjoined_link {
 	const struct op_class *class;
 	int32_t osd;
-	int32_t primary;		  /* that asked it, or NO_OSD for clients */
-	struct tally in_rows, summarized; /* as the askers saw them */
+	int32_t primary;				    /* the sender, or NO_OSD for clients */
+	struct tally outside_in_rows, outside_in_summaries; /* how long the senders waited */
 	struct tally inside;
 	uint64_t max_inside_us;
 };
 
-/* The time between the two ends. LINK has ops at both. */
-struct tally unjoined_link_time(const struct unjoined_link *link);
+/* NULL if CLASS is NULL, or the table is full. */
+struct unjoined_link *unjoined_link_of(struct osd_latency_stats *stats,
+				       const struct op_class *class, int32_t osd, int32_t primary);
+/* Adds the time of each link of STATS to the cells of SNAPSHOT. */
+void unjoined_links_add_to_cells(struct osd_latency_stats *snapshot,
+				 const struct osd_latency_stats *stats);
