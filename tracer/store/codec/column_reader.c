@@ -75,7 +75,7 @@ static bool open_column(struct column_reader *reader, const struct column *colum
 }
 
 bool column_readers_open(struct column_reader *readers, const struct column *known, size_t count,
-			 uint64_t wanted, struct cursor declarations, struct cursor *data,
+			 const bool *wanted, struct cursor declarations, struct cursor *data,
 			 size_t limit, struct chunk_memory *memory)
 {
 	for (size_t declared = 0; cursor_left(&declarations); declared++) {
@@ -86,7 +86,7 @@ bool column_readers_open(struct column_reader *readers, const struct column *kno
 
 		if (declared == limit || declarations.failed || section.failed)
 			return false;
-		if (!column || !(wanted >> (column - known) & 1))
+		if (!column || (wanted && !wanted[column - known]))
 			continue;
 		reader = &readers[column - known];
 		/* A reader that is open already means that the column is declared twice. */

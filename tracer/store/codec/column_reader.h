@@ -4,7 +4,8 @@
 #include "schema/row/row.h"
 #include "tracer/store/codec/dictionary.h"
 
-#define ALL_COLUMNS UINT64_MAX
+/* In place of an array that says which columns are wanted. */
+#define ALL_COLUMNS NULL
 
 /* A zeroed reader stands for a column that the chunk lacks: every value is unknown. */
 struct column_reader {
@@ -20,11 +21,11 @@ struct column_reader {
 
 /*
  * Pairs the DECLARATIONS with the sections of DATA. Opens READERS[i], which must be zeroed, if the
- * chunk declares KNOWN[i] and WANTED has the bit 1 << i. Other columns are skipped. Returns false
+ * chunk declares KNOWN[i] and WANTED[i] is set. Other columns are skipped. Returns false
  * if the chunk is malformed, or declares more than LIMIT columns.
  */
 bool column_readers_open(struct column_reader *readers, const struct column *known, size_t count,
-			 uint64_t wanted, struct cursor declarations, struct cursor *data,
+			 const bool *wanted, struct cursor declarations, struct cursor *data,
 			 size_t limit, struct chunk_memory *memory);
 
 /*

@@ -155,7 +155,7 @@ void chunk_index_enter(struct chunk_index *index, const struct chunk *chunk)
 }
 
 struct row_chunk *chunk_index_open_rows(struct chunk_index *index, const struct chunk *chunk,
-					bool again, uint64_t wanted)
+					bool again, const bool *wanted)
 {
 	RELEASED_BY(buffer_release) struct buffer plain = { 0 };
 	struct row_chunk *rows;

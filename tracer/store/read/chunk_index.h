@@ -25,7 +25,7 @@ bool chunk_index_mark_read(struct chunk_index *index, const struct chunk *chunk)
  * if a copy was read before. Set AGAIN to reopen the same copy. WANTED is as for row_chunk_create.
  */
 struct row_chunk *chunk_index_open_rows(struct chunk_index *index, const struct chunk *chunk,
-					bool again, uint64_t wanted);
+					bool again, const bool *wanted);
 
 /* The latest time in the chunk headers of CHUNK's segment, so far. */
 uint64_t chunk_index_segment_last_us(struct chunk_index *index, const struct chunk *chunk);

@@ -35,7 +35,7 @@ struct merge_head {
 struct merge {
 	struct chunk_index *index;
 	struct time_range range;
-	uint64_t columns; /* those to decode */
+	bool columns[COLUMN_COUNT]; /* those to decode */
 	struct merge_entry *entries;
 	size_t entry_count, next_entry;
 	bool started;
@@ -50,7 +50,8 @@ struct merge *merge_create(struct chunk_index *index, struct time_range range)
 
 	merge->index = index;
 	merge->range = range;
-	merge->columns = ALL_COLUMNS & ~(1ull << COLUMN_SERIAL);
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
+		merge->columns[id] = id != COLUMN_SERIAL;
 	return merge;
 }
 
@@ -71,7 +72,7 @@ void merge_destroy(struct merge *merge)
 
 void merge_decode_serials(struct merge *merge)
 {
-	merge->columns = ALL_COLUMNS;
+	merge->columns[COLUMN_SERIAL] = true;
 }
 
 static bool is_late(const struct merge_entry *entry)
@@ -189,10 +190,13 @@ struct serial_row {
 
 static void index_entry(struct merge *merge, uint32_t number, struct serial_index *serials)
 {
+	static const bool wanted[COLUMN_COUNT] = { [COLUMN_TIME] = true,
+						   [COLUMN_SEEN_AT] = true,
+						   [COLUMN_SERIAL] = true,
+						   [COLUMN_STATE] = true };
 	struct merge_entry *entry = &merge->entries[number];
 	SCOPED(row_chunk)
-	rows = chunk_index_open_rows(merge->index, &entry->chunk, entry->indexed,
-				     1ull << COLUMN_SERIAL | 1ull << COLUMN_STATE);
+	rows = chunk_index_open_rows(merge->index, &entry->chunk, entry->indexed, wanted);
 	SCOPED_FREE struct serial_row *found =
 		memory_resize(NULL, entry->chunk.header.rows + 1, sizeof(*found));
 	const struct row *row;

@@ -15,7 +15,7 @@ struct row_chunk {
 	bool failed, foreign;
 };
 
-static bool open_columns(struct row_chunk *chunk, uint64_t wanted)
+static bool open_columns(struct row_chunk *chunk, const bool *wanted)
 {
 	struct cursor data = cursor_over(chunk->plain.bytes, chunk->plain.length);
 	struct cursor declarations = section_take(&data);
@@ -37,7 +37,7 @@ static bool open_columns(struct row_chunk *chunk, uint64_t wanted)
 }
 
 struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buffer *plain,
-				   uint64_t wanted)
+				   const bool *wanted)
 {
 	struct row_chunk *chunk = NEW(struct row_chunk);
 
@@ -52,7 +52,7 @@ struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buf
 		.entries_left = CHUNK_MAX_ENTRIES,
 		.records_left = CHUNK_MAX_RECORDS,
 	};
-	chunk->failed = !open_columns(chunk, wanted | 1ull << COLUMN_TIME | 1ull << COLUMN_SEEN_AT);
+	chunk->failed = !open_columns(chunk, wanted);
 	chunk->rows_left = chunk->foreign ? 0 : header->rows;
 	return chunk;
 }

@@ -9,11 +9,11 @@
 struct row_chunk;
 
 /*
- * Takes over PLAIN, the decompressed payload. Only the times and the columns whose bit 1 << id is
- * in WANTED are decoded; the others are unknown.
+ * Takes over PLAIN, the decompressed payload. A column is decoded if WANTED[id] is set, and is
+ * otherwise unknown. WANTED must include `time` and `seen_at`, or be ALL_COLUMNS.
  */
 struct row_chunk *row_chunk_create(const struct chunk_header *header, struct buffer *plain,
-				   uint64_t wanted);
+				   const bool *wanted);
 /* A chunk starts with one reference, and is freed with its last. The count is not atomic. */
 void row_chunk_ref(struct row_chunk *chunk);
 void row_chunk_unref(struct row_chunk *chunk);
