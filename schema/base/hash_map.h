@@ -59,13 +59,6 @@ static inline void *hash_map_get(const struct hash_map *map, struct hash_key key
 	return map->count ? hash_map_slot(map, key)->value : NULL;
 }
 
-/* Asks the CPU to fetch where KEY would be. */
-static ALWAYS_INLINE void hash_map_expect(const struct hash_map *map, struct hash_key key)
-{
-	if (map->count)
-		__builtin_prefetch(&map->slots[hash_key_mix(key) & (map->capacity - 1)]);
-}
-
 /* Replaces any earlier entry. */
 void hash_map_put(struct hash_map *map, struct hash_key key, void *value);
 /* Returns what was removed, or NULL. */

@@ -29,10 +29,10 @@ struct column {
 };
 
 /*
- * time     is the op's start. If that was not seen it is unknown, and seen_at says when the op was.
+ * time     is the op's start. If that was not seen it is unknown, and seen_at is set instead.
  * serial   is present only on the rows of an op that is written more than once, and is then the
- *          same on all of them and unique in the recording. The last such row is the one that
- *          holds. It is the store's own and is never printed.
+ *          same on all of them and unique in the recording. The last such row replaces the
+ *          others. Only the store uses it, and it is never printed.
  */
 #define COLUMNS(SCALAR, NESTED)                        \
 	SCALAR(TIME, "time", TIME)                     \

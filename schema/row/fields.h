@@ -1,8 +1,8 @@
 /*
  * The value of a column of TYPE_FIELDS: named values that bring their own types, and may nest.
  *
- * It is a list of nodes, each followed by all that it holds. Files are not trusted, so it is read
- * only through field_nodes_next, which makes a tree of any list.
+ * It is a list of nodes, each followed by its descendants. Files are not trusted, so it is read
+ * only through field_nodes_next, which gives a valid tree for any list.
  */
 #pragma once
 

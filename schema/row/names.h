@@ -1,6 +1,6 @@
 /*
- * Texts that many rows repeat, such as hosts and op names, each kept once. Two are equal if their
- * pointers are. A zeroed struct is an empty set.
+ * Interns the texts that many rows repeat, such as hosts and op names. Each is kept once, so two
+ * names of one set are equal if their pointers are. A zeroed struct is an empty set.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 #define NAMES_MAX 32768
 
 /* What a name points to. */
-struct name {
+struct interned_name {
 	struct value text;
 	uint32_t serial;
 };
@@ -32,17 +32,17 @@ static inline struct value name_value(const struct value *name)
 	return name ? *name : UNKNOWN_VALUE;
 }
 
-/* From 1, in the order that they came; 0 for NULL. */
+/* Names are numbered from 1, in the order in which they were interned. NULL has 0. */
 static inline uint32_t name_serial(const struct value *name)
 {
-	return name ? ((const struct name *)name)->serial : 0;
+	return name ? ((const struct interned_name *)name)->serial : 0;
 }
 
-/* By their bytes, with NULL last. */
+/* Compares the bytes. NULL sorts last. */
 int name_compare(const struct value *a, const struct value *b);
 
 uint64_t text_hash(uint64_t seed, const struct value *text);
-/* Of what VALUE holds, whatever COLUMN's type. */
+/* Hashes the contents of VALUE, for any type of COLUMN. */
 uint64_t value_hash(uint64_t seed, const struct column *column, const struct value *value);
 
 /* TEXT, cut to MAX_BYTES at the start of a character. */

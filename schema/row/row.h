@@ -14,11 +14,11 @@
 #define STATE_DROPPED "dropped"
 #define STATE_UNKNOWN_END "unknown_end"
 
-/* Values of columns that the table lacks are unknown. What they point to is the producer's. */
+/* Values of columns that the table lacks are unknown. The producer owns what they point to. */
 struct row {
 	enum table_id table;
 	bool comes_again;   /* from the assembler: a later row of this op will replace it */
-	uint64_t recording; /* the id of the one that it was read from, or 0 */
+	uint64_t recording; /* the id of the recording that it was read from, or 0 */
 	struct value values[COLUMN_COUNT];
 };
 
@@ -28,10 +28,10 @@ struct row_sink {
 	void *context;
 };
 
-/* NULL if ROW is not of an op. */
+/* NULL if ROW is not an op. */
 const struct op_side *row_side(const struct row *row);
 
-/* Whether the row is of an op or a span that has not finished. */
+/* Whether the row is an op or a span that has not finished. */
 static inline bool row_is_open(const struct row *row)
 {
 	const struct value *state = &row->values[COLUMN_STATE];

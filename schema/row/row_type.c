@@ -6,6 +6,7 @@ const struct op_side op_sides[SIDE_COUNT] = {
 		.name = "client",
 		.title = "clients' ops",
 		.object_column = COLUMN_OBJECT,
+		.has_request_id = true,
 		.has_pool = true,
 		.has_size = true,
 		.is_rados = true,
@@ -17,6 +18,7 @@ const struct op_side op_sides[SIDE_COUNT] = {
 		.title = "ops at their primaries",
 		.parent = &op_sides[SIDE_CLIENT],
 		.object_column = COLUMN_OBJECT,
+		.has_request_id = true,
 		.has_pool = true,
 		.has_size = true,
 		.is_rados = true,
@@ -29,6 +31,7 @@ const struct op_side op_sides[SIDE_COUNT] = {
 		.title = "ops at replicas and shards",
 		.parent = &op_sides[SIDE_PRIMARY],
 		.object_column = COLUMN_OBJECT,
+		.has_request_id = true,
 		.has_pool = true,
 		.has_size = true,
 		.is_rados = true,
@@ -40,6 +43,7 @@ const struct op_side op_sides[SIDE_COUNT] = {
 		.name = "mds",
 		.title = "MDS requests",
 		.object_column = COLUMN_PATH,
+		.has_request_id = true,
 	},
 };
 
@@ -62,6 +66,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 		.side = &op_sides[SIDE_CLIENT],
 		.is_lasting = true,
 		.is_summarized_by_client = true,
+		.shares_csv_header = true,
 	},
 	[TABLE_OSD_OP] = {
 		.name = "osd_op",
@@ -71,6 +76,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 		.side = &op_sides[SIDE_PRIMARY],
 		.subop_side = &op_sides[SIDE_REPLICA],
 		.is_lasting = true,
+		.shares_csv_header = true,
 	},
 	[TABLE_KERNEL_OP] = {
 		.name = "kernel_op",
@@ -79,6 +85,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 		.side = &op_sides[SIDE_CLIENT],
 		.is_lasting = true,
 		.is_summarized_by_client = true,
+		.shares_csv_header = true,
 	},
 	[TABLE_MDS_OP] = {
 		.name = "mds_op",
@@ -90,22 +97,24 @@ const struct row_type row_types[TABLE_COUNT] = {
 		.is_summarized_by_client = true,
 		/* A request that is evicted is written at its first reply, and again later. */
 		.may_repeat_when_done = true,
+		.shares_csv_header = true,
 	},
 	[TABLE_STORE_TIMER] = {
 		.name = "store_timer",
 		.has_column = { COMMON_COLUMNS, HAS(LATENCY), HAS(OSD), HAS(TIMER) },
+		.shares_csv_header = true,
 	},
 	[TABLE_EVENT] = {
 		.name = "event",
 		.has_column = { COMMON_COLUMNS, HAS(EVENT), HAS(AMOUNT), HAS(DETAIL),
 				HAS(CONTAINER), HAS(CONTAINER_NAME), HAS(POD),
 				HAS(POD_NAMESPACE) },
-		.has_own_csv_header = true,
 	},
 	[TABLE_PROBE] = {
 		.name = "probe",
 		.has_column = { COMMON_COLUMNS, REQUEST_COLUMNS, PROBE_COLUMNS },
 		.is_probe = true,
+		.shares_csv_header = true,
 	},
 	[TABLE_SPAN] = {
 		.name = "span",
@@ -113,6 +122,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 				HAS(END) },
 		.is_lasting = true,
 		.is_probe = true,
+		.shares_csv_header = true,
 	},
 	[TABLE_OP_SUMMARY] = {
 		.name = "op_summary",
@@ -122,7 +132,6 @@ const struct row_type row_types[TABLE_COUNT] = {
 				HAS(OP), HAS(PROBE), HAS(OF), HAS(HAS_EXTENT), HAS(OP_COUNT),
 				HAS(BYTES), HAS(FIRST_START), HAS(LAST_END), HAS(SLOWEST_AT),
 				HAS(HISTOGRAM), HAS(TIMES) },
-		.has_own_csv_header = true,
 	},
 };
 
@@ -138,7 +147,7 @@ enum table_id table_named(const struct value *name)
 bool tables_have(unsigned tables, enum column_id column)
 {
 	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
-		if (tables & 1u << table && table_has(table, column))
+		if (tables & TABLE_BIT(table) && table_has(table, column))
 			return true;
 	}
 	return false;

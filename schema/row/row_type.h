@@ -24,6 +24,7 @@ struct op_side {
 	const struct op_side *parent;
 	enum column_id object_column; /* the text that names what the op works on */
 	bool has_pool, has_size;
+	bool has_request_id; /* Ceph's: entity, client and tid. Only such ops are joined. */
 	bool is_rados; /* it has a PG and an OSD, and plays exactly one of the next three roles */
 	bool is_rados_client, is_primary, is_replica;
 	bool is_in_osd; /* it was measured inside an OSD, and has stages */
@@ -52,14 +53,14 @@ struct row_type {
 	bool is_probe;			  /* it comes from a user's own probes */
 	bool is_summarized_by_client;	  /* its summaries keep clients apart */
 	bool may_repeat_when_done;	  /* a later row can replace one whose state is `done` */
-	bool has_own_csv_header;	  /* the other types share one header */
+	bool shares_csv_header; /* with the other types that declare this; or it has its own */
 };
 
 extern const struct op_side op_sides[SIDE_COUNT];
 extern const struct row_type row_types[TABLE_COUNT];
 
-/* A set of tables is an `unsigned` with the bit `1u << table` for each. */
-#define IN(table) (1u << TABLE_##table)
+/* A set of tables is an `unsigned` with one bit for each. */
+#define TABLE_BIT(table) (1u << (table))
 #define ALL_TABLES ((1u << TABLE_COUNT) - 1)
 _Static_assert(TABLE_COUNT < 32, "a set of tables needs a bit for each");
 

@@ -1,6 +1,6 @@
 /*
- * One captured or stored value. Its type is not in it: the profile's field or the row's column
- * says that. A value owns nothing, and a zeroed one is unknown.
+ * One captured or stored value. It does not hold its type, which is in the profile's field or the
+ * row's column. A value owns nothing, and a zeroed one is unknown.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ struct value {
 #define UNKNOWN_VALUE ((struct value){ .state = VALUE_UNKNOWN })
 #define ABSENT_VALUE ((struct value){ .state = VALUE_ABSENT })
 
-/* Whether there is something to read, if only a part. */
+/* Whether there is something to read, even if it is cut. */
 static inline bool value_present(const struct value *value)
 {
 	return value->state == VALUE_KNOWN || value->state == VALUE_CUT;

@@ -2,28 +2,29 @@
 
 #include "tests/unit/assert_text.h"
 
-#define WINDOW_BYTES (1u << 20)
-#define FILLING 20000 /* parts, which are several windows */
+#define WINDOW_OPS 3000
+#define FILLING 20000 /* ops, which are several windows */
 #define SECOND_US 1000000
 
 struct rig {
 	struct op_record_maker maker;
 	struct join *join;
-	const char *host;	 /* of the rows to come */
-	size_t by_part_count[4]; /* the requests that were handed on */
+	const char *host;      /* of the rows to come */
+	uint64_t tid, time_us; /* the latest that is_joined_across used */
+	size_t by_op_count[4]; /* the requests that were handed on */
 };
 
 static void count(void *context, struct request *request)
 {
 	struct rig *rig = context;
-	size_t parts = 0;
+	size_t ops = 0;
 
-	FOR_EACH_PART(part, request) {
-		assert_int_equal(part->id.tid, request->parts->id.tid);
-		assert_true(part->side->is_replica || value_is_text(&part->object, "name"));
-		parts++;
+	FOR_EACH_OP(op, request) {
+		assert_int_equal(op->id.tid, request->ops->id.tid);
+		assert_true(op->side->is_replica || value_is_text(&op->object, "name"));
+		ops++;
 	}
-	rig->by_part_count[min_u64(parts, 3)]++;
+	rig->by_op_count[min_u64(ops, 3)]++;
 	request_destroy(request);
 }
 
@@ -31,7 +32,7 @@ static int set_up(void **state)
 {
 	struct rig *rig = *state = NEW(struct rig);
 
-	rig->join = join_create((struct request_sink){ count, rig }, WINDOW_BYTES);
+	rig->join = join_create((struct request_sink){ count, rig }, WINDOW_OPS);
 	return 0;
 }
 
@@ -71,10 +72,10 @@ static void parts_meet_while_the_window_moves(void **state)
 		if (i >= 100)
 			add(rig, TABLE_OSD_OP, i - 100, i, 300);
 	}
-	assert_in_range(rig->by_part_count[2], FILLING / 2, FILLING - 100);
+	assert_in_range(rig->by_op_count[2], FILLING / 2, FILLING - 100);
 	join_finish(rig->join);
-	assert_int_equal(rig->by_part_count[2], FILLING);
-	assert_int_equal(rig->by_part_count[1], 0);
+	assert_int_equal(rig->by_op_count[2], FILLING);
+	assert_int_equal(rig->by_op_count[1], 0);
 }
 
 static void only_a_request_that_is_under_way_outlasts_the_window(void **state)
@@ -88,8 +89,8 @@ static void only_a_request_that_is_under_way_outlasts_the_window(void **state)
 	add(rig, TABLE_OSD_OP, 0, 29 * SECOND_US, 300);
 	add(rig, TABLE_OSD_OP, 1, 29 * SECOND_US, 300);
 	join_finish(rig->join);
-	assert_int_equal(rig->by_part_count[2], 1);
-	assert_int_equal(rig->by_part_count[1], FILLING);
+	assert_int_equal(rig->by_op_count[2], 1);
+	assert_int_equal(rig->by_op_count[1], FILLING);
 }
 
 static void stuck_requests_and_one_endless_one_do_not_pile_up(void **state)
@@ -98,10 +99,10 @@ static void stuck_requests_and_one_endless_one_do_not_pile_up(void **state)
 
 	for (uint64_t i = 1; i <= FILLING; i++)
 		add(rig, TABLE_CLIENT_OP, i, i, 3600ull * SECOND_US);
-	assert_in_range(rig->by_part_count[1], FILLING / 2, FILLING);
+	assert_in_range(rig->by_op_count[1], FILLING / 2, FILLING);
 	for (uint64_t i = 0; i < FILLING; i++)
 		add(rig, TABLE_OSD_OP, 0, FILLING + i, 1);
-	assert_in_range(rig->by_part_count[3], 2, FILLING);
+	assert_in_range(rig->by_op_count[3], 2, FILLING);
 }
 
 static void assert_joined_though_ahead(struct rig *rig, const char *osd_host)
@@ -119,20 +120,56 @@ static void assert_joined_though_ahead(struct rig *rig, const char *osd_host)
 			add(rig, TABLE_OSD_OP, FILLING, i * gap_us, 300);
 	}
 	join_finish(rig->join);
-	assert_int_equal(rig->by_part_count[2], FILLING);
+	assert_int_equal(rig->by_op_count[2], FILLING);
 }
 
-static void a_clock_that_is_ahead_is_learnt(void **state)
+static void a_clock_may_be_ahead(void **state)
 {
 	assert_joined_though_ahead(*state, NULL);
 }
 
-static void a_second_host_ends_the_hope_of_one_clock(void **state)
+static void the_clock_of_another_host_may_be_ahead(void **state)
+{
+	assert_joined_though_ahead(*state, "other");
+}
+
+/* Adds both ops of a request, as the first and the last of SPAN ops that are STEP_US apart. */
+static bool is_joined_across(struct rig *rig, uint64_t span, uint64_t step_us)
+{
+	size_t joined_before = rig->by_op_count[2];
+
+	add(rig, TABLE_CLIENT_OP, ++rig->tid, rig->time_us += step_us, 500);
+	for (uint64_t i = 2; i < span; i++)
+		add(rig, TABLE_CLIENT_OP, ++rig->tid, rig->time_us += step_us, 500);
+	add(rig, TABLE_OSD_OP, rig->tid - (span - 2), rig->time_us += step_us, 300);
+	join_finish(rig->join);
+	return rig->by_op_count[2] > joined_before;
+}
+
+/* Neither the rate of ops nor the history of the trace moves the window's edge. */
+static void the_window_alone_decides_what_is_joined(void **state)
+{
+	static const uint64_t steps_us[] = { 0, 1, 50, 1000, SECOND_US, 1 };
+	struct rig *rig = *state;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps_us); i++) {
+		assert_true(is_joined_across(rig, 2, steps_us[i]));
+		assert_true(is_joined_across(rig, WINDOW_OPS, steps_us[i]));
+		assert_false(is_joined_across(rig, WINDOW_OPS + 1, steps_us[i]));
+	}
+}
+
+static void ops_can_be_added_after_a_finish(void **state)
 {
 	struct rig *rig = *state;
 
-	join_expect_one_clock(rig->join);
-	assert_joined_though_ahead(rig, "other");
+	add(rig, TABLE_CLIENT_OP, 7, 0, 500);
+	join_finish(rig->join);
+	add(rig, TABLE_CLIENT_OP, 7, 0, 500);
+	add(rig, TABLE_OSD_OP, 7, 0, 300);
+	join_finish(rig->join);
+	assert_int_equal(rig->by_op_count[1], 1);
+	assert_int_equal(rig->by_op_count[2], 1);
 }
 
 static void the_mds_has_its_own_numbers(void **state)
@@ -142,7 +179,7 @@ static void the_mds_has_its_own_numbers(void **state)
 	add(rig, TABLE_KERNEL_OP, 7, 0, 500);
 	add(rig, TABLE_MDS_OP, 7, 0, 500);
 	join_finish(rig->join);
-	assert_int_equal(rig->by_part_count[1], 2);
+	assert_int_equal(rig->by_op_count[1], 2);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -153,8 +190,10 @@ int main(void)
 		TEST(parts_meet_while_the_window_moves),
 		TEST(only_a_request_that_is_under_way_outlasts_the_window),
 		TEST(stuck_requests_and_one_endless_one_do_not_pile_up),
-		TEST(a_clock_that_is_ahead_is_learnt),
-		TEST(a_second_host_ends_the_hope_of_one_clock),
+		TEST(a_clock_may_be_ahead),
+		TEST(the_clock_of_another_host_may_be_ahead),
+		TEST(the_window_alone_decides_what_is_joined),
+		TEST(ops_can_be_added_after_a_finish),
 		TEST(the_mds_has_its_own_numbers),
 	};
 

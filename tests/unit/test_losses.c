@@ -20,7 +20,8 @@ static void hide(struct open_op *op)
 static void test_a_loss_does_not_look_at_ops_that_it_leaves_as_they_are(void **state)
 {
 	RELEASED_BY(open_ops_release) struct open_ops table;
-	struct hit_loss of_clients = { MS, 9 * MS, .process = RIG_PID, .tables = IN(CLIENT_OP) };
+	struct hit_loss of_clients = { MS, 9 * MS, .process = RIG_PID,
+				       .tables = TABLE_BIT(TABLE_CLIENT_OP) };
 	struct hit_loss general = { 2 * MS, 9 * MS, .is_global = true };
 	struct open_op *ops[OPS];
 	struct error err;

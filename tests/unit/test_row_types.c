@@ -60,6 +60,8 @@ static void a_lasting_type_has_the_columns_of_a_start_and_an_end(void **state)
 static void assert_side_fits(enum table_id table, const struct op_side *side)
 {
 	assert_has(table, side->object_column, true);
+	assert_has(table, COLUMN_TID, side->has_request_id);
+	assert_has(table, COLUMN_CLIENT, side->has_request_id);
 	assert_has(table, COLUMN_POOL, side->has_pool);
 	assert_has(table, COLUMN_SIZE, side->has_size);
 	assert_has(table, COLUMN_PG, side->is_rados);
@@ -104,6 +106,9 @@ static void sides_are_named_ordered_and_play_one_role(void **state)
 		for (enum side_id other = 0; other < id; other++)
 			assert_string_not_equal(side->name, op_sides[other].name);
 		assert_true(!side->parent || side->parent->id < id);
+		assert_true(!side->parent ||
+			    (side->has_request_id && side->parent->has_request_id));
+		assert_true(!side->is_rados || side->has_request_id);
 		assert_int_equal(columns[side->object_column].type, TYPE_TEXT);
 		assert_int_equal(side->is_rados_client + side->is_primary + side->is_replica,
 				 side->is_rados);

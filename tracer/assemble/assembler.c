@@ -229,7 +229,7 @@ void assembler_note_gap(struct assembler *assembler, uint32_t process,
 		size_t index;
 
 		if (is_user_probe(&profile->probes[i]))
-			loss.tables |= IN(SPAN);
+			loss.tables |= TABLE_BIT(TABLE_SPAN);
 		else if (find_handler(&profile->probes[i], &index))
 			loss.tables |= sources[index]->tables;
 	}
@@ -254,9 +254,10 @@ void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t pr
 					uint64_t to_ns)
 {
 	/* Unlike a loss this is permanent, so the self-check is not told to excuse it. */
-	open_ops_note_loss(
-		&assembler->assembly.open,
-		&(struct hit_loss){ .to_ns = to_ns, .process = process, .tables = IN(CLIENT_OP) });
+	open_ops_note_loss(&assembler->assembly.open,
+			   &(struct hit_loss){ .to_ns = to_ns,
+					       .process = process,
+					       .tables = TABLE_BIT(TABLE_CLIENT_OP) });
 }
 
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,

@@ -30,7 +30,7 @@ struct hit_loss {
 	uint64_t from_ns, to_ns;
 	bool is_global;	  /* every process and source; if set, the next two are ignored */
 	uint32_t process; /* 0 for the kernel */
-	unsigned tables;  /* the IN() bits of the rows that the hits would have made */
+	unsigned tables;  /* the TABLE_BIT() bits of the rows that the hits would have made */
 };
 
 struct open_op;

@@ -35,7 +35,7 @@ struct probe_handler {
 
 struct hit_source {
 	const char *name;
-	unsigned tables; /* the IN() bits of the ops that it makes */
+	unsigned tables; /* the TABLE_BIT() bits of the ops that it makes */
 	const struct probe_handler *handlers;
 	size_t handler_count;
 	void *(*create)(struct assembly *assembly);

@@ -83,7 +83,7 @@ static bool export_timeline(struct input *input, const struct export_options *op
 
 	timeline.perfetto = perfetto_begin(&timeline.out.buffer);
 	timeline.join =
-		join_create((struct request_sink){ add_request, &timeline }, JOIN_WINDOW_BYTES);
+		join_create((struct request_sink){ add_request, &timeline }, JOIN_WINDOW_OPS);
 	if (!output_stream_open(&timeline.out, options->file.path, options->file.force, err) ||
 	    !input_read(input, &consumer, err))
 		return false;

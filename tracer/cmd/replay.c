@@ -79,13 +79,14 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 		return status;
 	if (!files.count)
 		return options_misuse(&usage, err, NO_INPUT_GIVEN);
-	options.input.events |= filter.tables == IN(EVENT);
-	if (filter.tables && filter.tables != IN(EVENT) &&
-	    (options.input.events || filter.tables & IN(EVENT)))
+	options.input.events |= filter.tables == TABLE_BIT(TABLE_EVENT);
+	if (filter.tables && filter.tables != TABLE_BIT(TABLE_EVENT) &&
+	    (options.input.events || filter.tables & TABLE_BIT(TABLE_EVENT)))
 		return options_misuse(
 			&usage, err,
 			"events and ops cannot be printed together; run replay once for each");
-	if (filter.tables & IN(OP_SUMMARY) && filter.tables != IN(OP_SUMMARY))
+	if (filter.tables & TABLE_BIT(TABLE_OP_SUMMARY) &&
+	    filter.tables != TABLE_BIT(TABLE_OP_SUMMARY))
 		return options_misuse(
 			&usage, err,
 			"summaries and ops cannot be printed together; run replay once for each");

@@ -207,8 +207,7 @@ static enum exit_status show(struct op_search *search, const char *id, const str
 	const struct input_consumer consumer = { .sink = { add_row, search } };
 	enum exit_status status;
 
-	search->join =
-		join_create((struct request_sink){ keep_request, search }, JOIN_WINDOW_BYTES);
+	search->join = join_create((struct request_sink){ keep_request, search }, JOIN_WINDOW_OPS);
 	if (!input || !input_read(input, &consumer, err))
 		return input_failure(err);
 	join_finish(search->join);

@@ -10,17 +10,17 @@
 #include "tracer/summary/summarizer.h"
 #include "tracer/summary/threshold_metadata.h"
 
-struct copy {
+struct trace_copy {
 	struct trace_writer *writer;
 	const struct siphash_key *key; /* or NULL */
 	struct arena scratch;
 	uint64_t last_us;
-	/* The filter's --min-latency leaves ops in summaries, as a recorder's does. */
-	struct row_filter but_latency;
+	/* Ops below --min-latency go into summaries, if they pass the other filters. */
+	struct row_filter other_filters;
 	uint64_t min_latency_us;
 	struct summarizer *summarizer;
 	bool has_uncounted;	/* some fast ops pass the filter, and are in no summary */
-	struct period left_out; /* when the ops ran that the other filters refuse */
+	struct period left_out; /* covers the ops that the other filters refuse */
 	struct disk_budget budget;
 	bool has_failed;
 	struct error failure;
@@ -28,7 +28,7 @@ struct copy {
 
 static bool copy_row(void *context, const struct row *row, struct error *err)
 {
-	struct copy *copy = context;
+	struct trace_copy *copy = context;
 	struct row copied;
 
 	arena_reset(&copy->scratch);
@@ -41,24 +41,24 @@ static bool copy_row(void *context, const struct row *row, struct error *err)
 
 static void leave_out(void *context, const struct row *row)
 {
-	struct copy *copy = context;
+	struct trace_copy *copy = context;
 	const struct value *latency = &row->values[COLUMN_LATENCY];
 
 	if (copy->has_failed || !table_is_lasting(row->table) || !value_present(latency))
 		return;
-	if (!row_filter_accepts(&copy->but_latency, row)) {
+	if (!row_filter_accepts(&copy->other_filters, row)) {
 		if (table_is_op(row->table) && !row_is_open(row))
 			copy->left_out = period_around(copy->left_out, period_of_row(row));
 		return;
 	}
-	/* Readers take a summary for all such ops of its second, and drop other traces' rows for
-	 * it. */
-	if (filter_splits_summaries(&copy->but_latency, row->table) ||
-	    filter_splits_seconds(&copy->but_latency) || copy->but_latency.in_flight) {
+	/* Readers assume that a summary has all similar ops of its second, so write no partial one.
+	 */
+	if (filter_splits_summaries(&copy->other_filters, row->table) ||
+	    filter_splits_seconds(&copy->other_filters) || copy->other_filters.in_flight) {
 		copy->has_uncounted = true;
 		return;
 	}
-	if (row_time_us(row) < copy->but_latency.since_us)
+	if (row_time_us(row) < copy->other_filters.since_us)
 		return;
 	copy->has_failed = !summarizer_flush(copy->summarizer, row_time_us(row), &copy->failure) ||
 			   !summarizer_add(copy->summarizer, row, &copy->failure);
@@ -66,8 +66,8 @@ static void leave_out(void *context, const struct row *row)
 
 static bool copy_summary(void *context, const struct op_summary *summary, struct error *err)
 {
-	struct copy *copy = context;
-	enum summary_match match = op_summary_match(summary, &copy->but_latency);
+	struct trace_copy *copy = context;
+	enum summary_match match = op_summary_match(summary, &copy->other_filters);
 
 	copy->has_uncounted |= match == SUMMARY_UNDECIDED;
 	if (match != SUMMARY_ACCEPTED)
@@ -77,46 +77,48 @@ static bool copy_summary(void *context, const struct op_summary *summary, struct
 	return match != SUMMARY_ACCEPTED || copy_row(copy, summary->row, err);
 }
 
-/* These speak of the file that they are in, so the export makes its own. */
-static bool is_of_source_alone(const struct metadata *fact)
+/* These kinds describe the file that they are in, so the export writes its own. */
+static bool describes_source_file(const struct metadata *metadata)
 {
-	return !strcmp(fact->kind, THRESHOLD_METADATA) || !strcmp(fact->kind, COVERED_METADATA) ||
-	       !strcmp(fact->kind, "export");
+	return !strcmp(metadata->kind, THRESHOLD_METADATA) ||
+	       !strcmp(metadata->kind, COVERED_METADATA) || !strcmp(metadata->kind, "export");
 }
 
-static void copy_fact(struct copy *copy, const struct metadata *fact, const char *recording)
+static void copy_metadata(struct trace_copy *copy, const struct metadata *metadata,
+			  const char *recording)
 {
 	struct metadata copied;
 
 	arena_reset(&copy->scratch);
-	copied = copy->key ? redact_metadata(*copy->key, fact, &copy->scratch) : *fact;
+	copied = copy->key ? redact_metadata(*copy->key, metadata, &copy->scratch) : *metadata;
 	if (recording)
-		copied.id = arena_printf(&copy->scratch, "%s%s%s", recording, fact->id ? "/" : "",
-					 fact->id ?: "");
+		copied.id = arena_printf(&copy->scratch, "%s%s%s", recording,
+					 metadata->id ? "/" : "", metadata->id ?: "");
 	if (copied.kind)
 		trace_writer_set_metadata(copy->writer, &copied);
 }
 
-/* The facts of different recordings must not replace each other. */
-static void copy_facts(struct copy *copy, const struct trace_summary *summary)
+/* The metadata of different recordings must not overwrite each other. */
+static void copy_all_metadata(struct trace_copy *copy, const struct trace_summary *summary)
 {
 	bool several = false;
 
 	for (size_t i = 1; i < summary->segment_count; i++)
 		several |= summary->segments[i]->recording != summary->segments[0]->recording;
 	for (size_t i = 0; i < summary->segment_count; i++) {
-		const struct trace_segment *part = summary->segments[i];
+		const struct trace_segment *segment = summary->segments[i];
 		SCOPED_FREE char *recording =
-			memory_printf("%016llx", (unsigned long long)part->recording);
+			memory_printf("%016llx", (unsigned long long)segment->recording);
 
-		for (size_t j = 0; j < part->metadata_count; j++) {
-			if (!is_of_source_alone(&part->metadata[j]))
-				copy_fact(copy, &part->metadata[j], several ? recording : NULL);
+		for (size_t j = 0; j < segment->metadata_count; j++) {
+			if (!describes_source_file(&segment->metadata[j]))
+				copy_metadata(copy, &segment->metadata[j],
+					      several ? recording : NULL);
 		}
 	}
 }
 
-static void note_coverage(struct copy *copy, const struct coverage *coverage)
+static void write_coverage(struct trace_copy *copy, const struct coverage *coverage)
 {
 	for (size_t i = 0; i < min_u64(coverage->count, MAX_COVERED_PERIODS); i++) {
 		const struct covered_period *covered = &coverage->periods[i];
@@ -127,25 +129,25 @@ static void note_coverage(struct copy *copy, const struct coverage *coverage)
 			{ "end", TYPE_TIME, value_uint(covered->period.until_us) },
 		};
 
-		copy_fact(copy,
-			  &(struct metadata){ COVERED_METADATA, id, items, ARRAY_SIZE(items) },
-			  NULL);
+		copy_metadata(copy,
+			      &(struct metadata){ COVERED_METADATA, id, items, ARRAY_SIZE(items) },
+			      NULL);
 	}
 }
 
-static void note_threshold(struct copy *copy, const struct trace_problems *problems)
+static void write_threshold(struct trace_copy *copy, const struct trace_problems *problems)
 {
 	struct threshold source = threshold_of(problems->summary);
 	uint64_t latency_us = max_u64(source.min_latency_us, copy->min_latency_us);
 	bool has_uncounted = copy->has_uncounted || source.uncounted_below_us ||
-			     (source.min_latency_us && filter_splits_seconds(&copy->but_latency));
+			     (source.min_latency_us && filter_splits_seconds(&copy->other_filters));
 
 	if (latency_us)
 		metadata_set_threshold(copy->writer, latency_us, !has_uncounted);
 }
 
-static void note_export(struct copy *copy, const struct trace_problems *problems,
-			const struct export_options *options)
+static void write_export(struct trace_copy *copy, const struct trace_problems *problems,
+			 const struct export_options *options)
 {
 	const struct row_filter *filter = options->filter;
 	struct period left_out =
@@ -171,13 +173,13 @@ static void note_export(struct copy *copy, const struct trace_problems *problems
 		  value_uint(coverage.is_unknown ? MAX_COVERED_PERIODS + 1 : coverage.count) },
 	};
 
-	note_coverage(copy, &coverage);
+	write_coverage(copy, &coverage);
 	trace_writer_set_metadata(copy->writer,
 				  &(struct metadata){ "export", NULL, items, ARRAY_SIZE(items) });
 }
 
-/* The copy is whole in itself, so it has to say that its source was not. */
-static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct error *err)
+/* The copy is a complete file, so an event has to say that its source was not. */
+static bool write_incomplete_source(struct trace_copy *copy, uint64_t time_us, struct error *err)
 {
 	struct row event = event_row("incomplete_source", 0, ABSENT_VALUE, NULL);
 
@@ -185,7 +187,7 @@ static bool note_incomplete_source(struct copy *copy, uint64_t time_us, struct e
 	return trace_writer_add(copy->writer, &event, err);
 }
 
-static bool finish(struct copy *copy, const struct trace_problems *problems,
+static bool finish(struct trace_copy *copy, const struct trace_problems *problems,
 		   const struct export_options *options, struct error *err)
 {
 	struct trace_totals totals = problems_total(problems);
@@ -200,11 +202,11 @@ static bool finish(struct copy *copy, const struct trace_problems *problems,
 	}
 	if (!summarizer_flush(copy->summarizer, UINT64_MAX, err))
 		return false;
-	copy_facts(copy, problems->summary);
-	note_threshold(copy, problems);
-	note_export(copy, problems, options);
+	copy_all_metadata(copy, problems->summary);
+	write_threshold(copy, problems);
+	write_export(copy, problems, options);
 	trace_writer_set_lost(copy->writer, totals.lost);
-	return (is_whole || note_incomplete_source(copy, end_us, err)) &&
+	return (is_whole || write_incomplete_source(copy, end_us, err)) &&
 	       trace_writer_finish(copy->writer, end_us, err);
 }
 
@@ -213,9 +215,9 @@ bool export_trace(struct input *input, const struct export_options *options, str
 	SCOPED(trace_writer)
 	writer = trace_writer_open(options->file.path ?: "-", options->file.force, err);
 	struct siphash_key key;
-	struct copy copy = { writer, .key = options->redact ? &key : NULL,
-			     .but_latency = *options->filter,
-			     .min_latency_us = options->filter->min_latency_us };
+	struct trace_copy copy = { writer, .key = options->redact ? &key : NULL,
+				   .other_filters = *options->filter,
+				   .min_latency_us = options->filter->min_latency_us };
 	SCOPED(summarizer) summarizer = summarizer_create((struct row_sink){ copy_row, &copy });
 	const struct input_consumer consumer = { .sink = { copy_row, &copy },
 						 .skip = leave_out,
@@ -223,7 +225,7 @@ bool export_trace(struct input *input, const struct export_options *options, str
 						 .takes_events = true };
 	bool ok;
 
-	copy.but_latency.min_latency_us = 0;
+	copy.other_filters.min_latency_us = 0;
 	copy.summarizer = summarizer;
 	if (!writer)
 		return false;

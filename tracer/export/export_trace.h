@@ -1,4 +1,4 @@
-/* The formats of `cephtrace export`. Each reads INPUT to its end and writes its result. */
+/* The options of `cephtrace export`, and its format ctrace. */
 #pragma once
 
 #include "tracer/export/fio_log.h"
@@ -14,4 +14,5 @@ struct export_options {
 	const char *key_path;
 };
 
+/* Reads INPUT to its end, and writes the selected rows as a trace. */
 bool export_trace(struct input *input, const struct export_options *options, struct error *err);

@@ -10,14 +10,14 @@
 #include "tracer/format/value_format.h"
 #include "tracer/store/read/spool.h"
 
-#define SHOWN_BYTES 36 /* as an fsid has */
+#define SHOWN_BYTES 36 /* the length of an fsid */
 #define MAX_LISTED 10
 #define FILE_NAME "image"
-/* fio takes a time of 0 for none, and makes no pause after such a line. */
+/* fio treats a time of 0 as no time, and does not pause after such a line. */
 #define START_US 1
 
-/* Where an op has no length of its own, it runs to the end of its object. */
-static const struct action {
+/* An op with `to_the_end` has no length of its own, and runs to the end of its object. */
+static const struct fio_action {
 	const char *op, *name;
 	bool to_the_end;
 } actions[] = {
@@ -27,16 +27,20 @@ static const struct action {
 	{ "truncate", "trim", true },	  { "delete", "trim", true },
 };
 
-struct record {
+struct fio_record {
 	uint64_t time_us, offset, length;
 	uint64_t client;
 	uint16_t action, at_osd;
 };
 
-struct image {
+struct fio_op_counts {
+	uint64_t known, unknown;
+};
+
+struct fio_image {
 	const struct value *id, *cluster;
 	uint64_t pool;
-	uint64_t ops[2], unknown_ops[2]; /* at the client, and at the OSD */
+	struct fio_op_counts at_clients, at_osds;
 };
 
 #define BLOCK_RECORDS 4096
@@ -45,12 +49,12 @@ struct fio_log {
 	const struct fio_options *options;
 	struct names names;
 	struct hash_map by_name;
-	struct image **images; /* only the first is spooled */
+	struct fio_image **images; /* only the first is spooled */
 	size_t image_count;
-	struct hash_map traced_clients; /* a set: those that have rows of their own */
+	struct hash_map traced_clients; /* a set of the clients that have rows of their own */
 	/* The records: older ones in the spool, and the newest in `block` until that is full */
 	struct spool spool;
-	struct record block[BLOCK_RECORDS];
+	struct fio_record block[BLOCK_RECORDS];
 	size_t block_count;
 };
 
@@ -74,24 +78,25 @@ void fio_log_destroy(struct fio_log *log)
 	free(log);
 }
 
-static struct image *image_of(struct fio_log *log, const struct row *row, const struct value *id)
+static struct fio_image *image_of(struct fio_log *log, const struct row *row,
+				  const struct value *id)
 {
 	const struct value *pool = &row->values[COLUMN_POOL];
-	struct image wanted = { names_intern(&log->names, id),
-				names_intern(&log->names, &row->values[COLUMN_FSID]),
-				.pool = pool->u };
+	struct fio_image wanted = { names_intern(&log->names, id),
+				    names_intern(&log->names, &row->values[COLUMN_FSID]),
+				    .pool = pool->u };
 	struct hash_key key = { name_serial(wanted.id), name_serial(wanted.cluster), wanted.pool };
-	struct image *image = hash_map_get(&log->by_name, key);
+	struct fio_image *image = hash_map_get(&log->by_name, key);
 
 	if (image)
 		return image;
-	image = *APPEND(log->images, log->image_count) = NEW(struct image);
+	image = *APPEND(log->images, log->image_count) = NEW(struct fio_image);
 	*image = wanted;
 	hash_map_put(&log->by_name, key, image);
 	return image;
 }
 
-static const struct action *action_of(const struct value *op)
+static const struct fio_action *action_of(const struct value *op)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
 		if (value_is_text(&op[OP_NAME], actions[i].op))
@@ -119,7 +124,7 @@ static bool read_block(struct fio_log *log, uint64_t offset, struct error *err)
 	       error_errno(err, errno, "cannot read a temporary file");
 }
 
-/* An image is dealt out unit by unit to stripe_count objects, until they are full. */
+/* An image's stripe units go to stripe_count objects in turn, until those are full. */
 static uint64_t offset_in_image(const struct fio_options *layout, uint64_t object, uint64_t offset)
 {
 	uint64_t unit = layout->stripe_unit_bytes, count = layout->stripe_count;
@@ -129,7 +134,7 @@ static uint64_t offset_in_image(const struct fio_options *layout, uint64_t objec
 }
 
 /* Units that are neighbours in an object lie apart in a striped image, so each gets a record. */
-static bool spool_extent(struct fio_log *log, struct record record, uint64_t object,
+static bool spool_extent(struct fio_log *log, struct fio_record record, uint64_t object,
 			 uint64_t offset, uint64_t length, struct error *err)
 {
 	const struct fio_options *layout = log->options;
@@ -145,7 +150,7 @@ static bool spool_extent(struct fio_log *log, struct record record, uint64_t obj
 	return true;
 }
 
-static bool spool_op(struct fio_log *log, struct record record, const struct value *op,
+static bool spool_op(struct fio_log *log, struct fio_record record, const struct value *op,
 		     uint64_t object, struct error *err)
 {
 	uint64_t object_bytes = log->options->object_bytes, max_objects = INT64_MAX / object_bytes;
@@ -173,7 +178,7 @@ static bool spool_op(struct fio_log *log, struct record record, const struct val
 	return spool_extent(log, record, object, offset, length, err);
 }
 
-/* A request that an OSD dropped comes again. */
+/* A request that an OSD dropped is resent, so its row is left out. */
 static bool is_of_client(const struct row *row)
 {
 	const struct value *kind = &row->values[COLUMN_KIND];
@@ -204,10 +209,11 @@ static struct hash_key client_key(uint64_t client)
 bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err)
 {
 	const struct value *ops = &row->values[COLUMN_OPS];
-	bool at_osd = row->table == TABLE_OSD_OP;
+	bool at_osd = table_is_op(row->table) && row_side(row)->is_in_osd;
 	uint64_t client = row->values[COLUMN_CLIENT].u;
+	struct fio_op_counts *counts;
 	struct rbd_name name;
-	struct image *image;
+	struct fio_image *image;
 
 	if (!is_of_client(row) || !rbd_name_parse(&row->values[COLUMN_OBJECT], &name) ||
 	    (log->options->image && !value_is_text(&name.image, log->options->image)) ||
@@ -216,19 +222,20 @@ bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err)
 	image = image_of(log, row, &name.image);
 	if (!at_osd)
 		hash_map_put(&log->traced_clients, client_key(client), log);
-	image->unknown_ops[at_osd] += ops->state != VALUE_KNOWN;
+	counts = at_osd ? &image->at_osds : &image->at_clients;
+	counts->unknown += ops->state != VALUE_KNOWN;
 	for (size_t i = 0; value_present(ops) && i < ops->length; i++) {
 		const struct value *op = &ops->items[i * OP_MEMBER_COUNT];
-		const struct action *action = action_of(op);
-		struct record record = { .client = client };
+		const struct fio_action *action = action_of(op);
+		struct fio_record record = { .client = client };
 
 		if (!action)
 			continue;
 		if (op[OP_OFFSET].state == VALUE_UNKNOWN || op[OP_LENGTH].state == VALUE_UNKNOWN) {
-			image->unknown_ops[at_osd]++;
+			counts->unknown++;
 			continue;
 		}
-		image->ops[at_osd]++;
+		counts->known++;
 		record.time_us = row_time_us(row);
 		record.action = (uint16_t)(action - actions);
 		record.at_osd = at_osd;
@@ -238,15 +245,15 @@ bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err)
 	return true;
 }
 
-static uint64_t ops_of(const struct image *image)
+static uint64_t ops_of(const struct fio_image *image)
 {
-	return max_u64(image->ops[false], image->ops[true]);
+	return max_u64(image->at_clients.known, image->at_osds.known);
 }
 
 static int compare_images(const void *left, const void *right)
 {
-	const struct image *a = *(const struct image *const *)left;
-	const struct image *b = *(const struct image *const *)right;
+	const struct fio_image *a = *(const struct fio_image *const *)left;
+	const struct fio_image *b = *(const struct fio_image *const *)right;
 
 	return COMPARE(ops_of(b), ops_of(a)) ?: name_compare(a->id, b->id);
 }
@@ -259,7 +266,7 @@ static void append_option(struct buffer *out, const char *option, const struct v
 	format_word(out, TYPE_TEXT, &shown);
 }
 
-static void offer(const struct image *image, bool with_cluster, struct error *err)
+static void suggest_image(const struct fio_image *image, bool with_cluster, struct error *err)
 {
 	RELEASED_BY(buffer_release) struct buffer options = { 0 };
 
@@ -271,7 +278,7 @@ static void offer(const struct image *image, bool with_cluster, struct error *er
 		     ops_of(image) == 1 ? "" : "s");
 }
 
-static bool refuse(struct fio_log *log, struct error *err)
+static bool explain_image_choice(struct fio_log *log, struct error *err)
 {
 	bool has_clusters = false;
 
@@ -290,11 +297,11 @@ static bool refuse(struct fio_log *log, struct error *err)
 	for (size_t i = 1; i < log->image_count; i++)
 		has_clusters |= log->images[i]->cluster != log->images[0]->cluster;
 	for (size_t i = 0; i < min_u64(log->image_count, MAX_LISTED); i++)
-		offer(log->images[i], has_clusters, err);
+		suggest_image(log->images[i], has_clusters, err);
 	return false;
 }
 
-/* No trace holds it, and a wrong one gives offsets that look right. */
+/* No trace holds the layout, and a wrong layout gives offsets that look right. */
 static void note_layout(const struct fio_options *layout)
 {
 	char striping[80] = "no striping";
@@ -306,7 +313,7 @@ static void note_layout(const struct fio_options *layout)
 		 (double)layout->object_bytes / 1024, striping);
 }
 
-static const char *witnesses(uint64_t count, uint64_t count_at_osds)
+static const char *observers(uint64_t count, uint64_t count_at_osds)
 {
 	if (!count_at_osds)
 		return "clients";
@@ -319,13 +326,13 @@ bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error 
 	uint64_t unknown_ops;
 
 	if (log->image_count != 1 || !ops_of(log->images[0]))
-		return refuse(log, err);
+		return explain_image_choice(log, err);
 	if (!spool_block(log, err))
 		return false;
 	buffer_append_string(&out->buffer,
 			     "fio version 3 iolog\n0 " FILE_NAME " add\n0 " FILE_NAME " open\n");
-	for (uint64_t i = 0; i < log->spool.bytes / sizeof(struct record); i++) {
-		struct record record;
+	for (uint64_t i = 0; i < log->spool.bytes / sizeof(struct fio_record); i++) {
+		struct fio_record record;
 
 		if (i % BLOCK_RECORDS == 0 && !read_block(log, i * sizeof(record), err))
 			return false;
@@ -346,10 +353,10 @@ bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error 
 	}
 	buffer_printf(&out->buffer, "%" PRIu64 " " FILE_NAME " close\n", at_us);
 	log_note("%" PRIu64 " ops, as the %s saw them; they need an image of %" PRIu64 " MiB",
-		 count, witnesses(count, count_at_osds), (end + (1 << 20) - 1) >> 20);
+		 count, observers(count, count_at_osds), (end + (1 << 20) - 1) >> 20);
 	note_layout(log->options);
-	unknown_ops = max_u64(log->images[0]->unknown_ops[false],
-			      count_at_osds ? log->images[0]->unknown_ops[true] : 0);
+	unknown_ops = max_u64(log->images[0]->at_clients.unknown,
+			      count_at_osds ? log->images[0]->at_osds.unknown : 0);
 	if (unknown_ops)
 		log_warning("%" PRIu64 " more were not recorded in full, and are left out",
 			    unknown_ops);

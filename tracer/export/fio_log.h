@@ -1,7 +1,7 @@
 /*
  * An RBD image's I/O as a fio log of version 3, which has the time of each op.
  *
- * Which image and whose rows to take is known only at the end, so the ops wait in a temporary file.
+ * The ops wait in a temporary file, since only the whole trace shows which image and rows to use.
  */
 #pragma once
 

@@ -7,18 +7,18 @@
 
 #define MAX_DEPTH 8
 
-struct lane {
+struct perfetto_lane {
 	uint64_t free_from_us;
 	uint32_t thread;
 };
 
-struct track {
+struct perfetto_track {
 	uint32_t process;
-	struct lane *lanes; /* a heap, with the one that is free first on top */
+	struct perfetto_lane *lanes; /* a heap, with the one that is free first on top */
 	size_t lane_count;
 };
 
-struct slice {
+struct perfetto_slice {
 	uint32_t process, thread;
 	uint64_t start_us, end_us;
 };
@@ -45,7 +45,7 @@ struct perfetto *perfetto_begin(struct buffer *out)
 
 void perfetto_destroy(struct perfetto *perfetto)
 {
-	struct track *track;
+	struct perfetto_track *track;
 
 	for (size_t position = 0; (track = hash_map_next(&perfetto->tracks, &position));) {
 		free(track->lanes);
@@ -57,7 +57,8 @@ void perfetto_destroy(struct perfetto *perfetto)
 	free(perfetto);
 }
 
-static void begin_event(struct perfetto *perfetto, const char *phase, const struct slice *slice)
+static void begin_event(struct perfetto *perfetto, const char *phase,
+			const struct perfetto_slice *slice)
 {
 	json_new_line(&perfetto->json);
 	json_open_object(&perfetto->json, NULL);
@@ -79,7 +80,8 @@ static void append_text(struct perfetto *perfetto, const char *key)
 	perfetto->text.length = 0;
 }
 
-static void name_track(struct perfetto *perfetto, const char *kind, const struct slice *slice)
+static void name_track(struct perfetto *perfetto, const char *kind,
+		       const struct perfetto_slice *slice)
 {
 	begin_event(perfetto, "M", slice);
 	json_string(&perfetto->json, "name", kind);
@@ -88,11 +90,11 @@ static void name_track(struct perfetto *perfetto, const char *kind, const struct
 	end_arguments_and_event(perfetto);
 }
 
-/* Its name is in `text`, but for its host, which may be NULL. */
-static struct track *add_track(struct perfetto *perfetto, struct hash_key key,
-			       const struct value *host)
+/* The track's name is `text`, followed by HOST unless that is NULL. */
+static struct perfetto_track *add_track(struct perfetto *perfetto, struct hash_key key,
+					const struct value *host)
 {
-	struct track *track = NEW(struct track);
+	struct perfetto_track *track = NEW(struct perfetto_track);
 
 	track->process = perfetto->next_id++;
 	hash_map_put(&perfetto->tracks, key, track);
@@ -101,52 +103,59 @@ static struct track *add_track(struct perfetto *perfetto, struct hash_key key,
 		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), host);
 	}
 	name_track(perfetto, "process_name",
-		   &(struct slice){ track->process, track->process, 0, 0 });
+		   &(struct perfetto_slice){ track->process, track->process, 0, 0 });
 	return track;
 }
 
-static struct track *track_of(struct perfetto *perfetto, const struct op_record *part)
+/* For rows that belong to no OSD or client. WHAT names them, and KIND keeps their tracks apart. */
+static struct perfetto_track *track_of_process(struct perfetto *perfetto, uint64_t kind,
+					       const char *what, struct value host,
+					       struct value comm, struct value pid)
 {
-	bool is_osd = part->side->is_in_osd;
-	struct hash_key key = { name_serial(part->id.cluster),
-				is_osd ? 0 : 1 + name_serial(part->id.entity),
-				(uint64_t)(is_osd ? part->osd : part->id.client) };
-	struct track *track = hash_map_get(&perfetto->tracks, key);
+	struct hash_key key = { UINT64_MAX - kind, value_present(&host) ? text_hash(0, &host) : 0,
+				value_present(&pid) ? pid.u : 0 };
+	struct perfetto_track *track = hash_map_get(&perfetto->tracks, key);
 
 	if (track)
 		return track;
-	if (is_osd)
-		buffer_printf(&perfetto->text, part->osd == NO_OSD ? "osd.-" : "osd.%" PRId32,
-			      part->osd);
-	else
-		bar_append_label(&perfetto->text, &(struct bar){ BAR_PART, .part = part });
-	return add_track(perfetto, key, part->host);
-}
-
-static struct track *track_of_probes(struct perfetto *perfetto, const struct value *values)
-{
-	const struct value *host = &values[COLUMN_HOST], *pid = &values[COLUMN_PID];
-	struct hash_key key = { UINT64_MAX, value_present(host) ? text_hash(0, host) : 0,
-				value_present(pid) ? pid->u : 0 };
-	struct track *track = hash_map_get(&perfetto->tracks, key);
-
-	if (track)
-		return track;
-	buffer_append_string(&perfetto->text, "probes in ");
-	format_text(&perfetto->text, &columns[COLUMN_COMM], &values[COLUMN_COMM]);
+	buffer_printf(&perfetto->text, "%s in ", what);
+	format_text(&perfetto->text, &columns[COLUMN_COMM], &comm);
 	buffer_append_char(&perfetto->text, '[');
-	format_word(&perfetto->text, TYPE_UINT, pid);
+	format_word(&perfetto->text, TYPE_UINT, &pid);
 	buffer_append_char(&perfetto->text, ']');
-	return add_track(perfetto, key, value_present(host) ? host : NULL);
+	return add_track(perfetto, key, value_present(&host) ? &host : NULL);
 }
 
-static void sift_down(struct lane *heap, size_t count, struct lane lane)
+static struct perfetto_track *track_of(struct perfetto *perfetto, const struct op_record *op)
+{
+	bool is_osd = op->side->is_in_osd;
+	struct hash_key key = { name_serial(op->id.cluster),
+				is_osd ? 0 : 1 + name_serial(op->id.entity),
+				(uint64_t)(is_osd ? op->osd : op->id.client) };
+	struct perfetto_track *track = hash_map_get(&perfetto->tracks, key);
+
+	if (!op->side->has_request_id)
+		return track_of_process(perfetto, op->side->id, op->side->name,
+					name_value(op->host), name_value(op->comm),
+					op->pid ? value_uint(op->pid) : UNKNOWN_VALUE);
+	if (track)
+		return track;
+	if (!is_osd)
+		bar_append_label(&perfetto->text, &(struct bar){ BAR_OP, .op = op });
+	else if (op->osd == NO_OSD)
+		buffer_append_string(&perfetto->text, "osd.-");
+	else
+		buffer_printf(&perfetto->text, "osd.%" PRId32, op->osd);
+	return add_track(perfetto, key, op->host);
+}
+
+static void sift_down(struct perfetto_lane *heap, size_t count, struct perfetto_lane lane)
 {
 	size_t hole = 0, child;
 
 	for (; (child = 2 * hole + 1) < count; hole = child) {
-		child += child + 1 < count &&
-			 heap[child + 1].free_from_us < heap[child].free_from_us;
+		if (child + 1 < count && heap[child + 1].free_from_us < heap[child].free_from_us)
+			child++;
 		if (heap[child].free_from_us >= lane.free_from_us)
 			break;
 		heap[hole] = heap[child];
@@ -154,10 +163,11 @@ static void sift_down(struct lane *heap, size_t count, struct lane lane)
 	heap[hole] = lane;
 }
 
-/* A microsecond lies between two ops of a lane, so that one of no length cannot seem nested. */
-static void choose_lane(struct perfetto *perfetto, struct track *track, struct slice *slice)
+/* A microsecond lies between two ops of a lane, so that an op of length 0 cannot seem nested. */
+static void choose_lane(struct perfetto *perfetto, struct perfetto_track *track,
+			struct perfetto_slice *slice)
 {
-	struct lane lane = { slice->end_us + 1, 0 };
+	struct perfetto_lane lane = { slice->end_us + 1, 0 };
 	size_t hole = track->lane_count;
 
 	slice->process = track->process;
@@ -176,7 +186,8 @@ static void choose_lane(struct perfetto *perfetto, struct track *track, struct s
 	name_track(perfetto, "thread_name", slice);
 }
 
-static void begin_slice(struct perfetto *perfetto, const char *category, const struct slice *slice)
+static void begin_slice(struct perfetto *perfetto, const char *category,
+			const struct perfetto_slice *slice)
 {
 	begin_event(perfetto, "X", slice);
 	json_string(&perfetto->json, "cat", category);
@@ -185,25 +196,25 @@ static void begin_slice(struct perfetto *perfetto, const char *category, const s
 	append_text(perfetto, "name");
 }
 
-static void append_arguments(struct perfetto *perfetto, const struct op_record *part)
+static void append_arguments(struct perfetto *perfetto, const struct op_record *op)
 {
 	const struct {
 		enum column_id id;
 		struct value value;
 	} arguments[] = {
-		{ COLUMN_TIME, value_uint(part->time_us) },
-		{ COLUMN_STATE, value_string(op_record_state_names[part->state]) },
-		{ COLUMN_COMM, name_value(part->comm) },
-		{ COLUMN_PG, part->pg },
-		{ part->side->object_column, part->object },
-		{ COLUMN_SIZE, part->size },
-		{ COLUMN_RESULT, part->result },
-		{ COLUMN_ATTEMPTS, osd_value(part->attempts) },
+		{ COLUMN_TIME, value_uint(op->time_us) },
+		{ COLUMN_STATE, value_string(op_record_state_names[op->state]) },
+		{ COLUMN_COMM, name_value(op->comm) },
+		{ COLUMN_PG, op->pg },
+		{ op->side->object_column, op->object },
+		{ COLUMN_SIZE, op->size },
+		{ COLUMN_RESULT, op->result },
+		{ COLUMN_ATTEMPTS, osd_value(op->attempts) },
 	};
 
 	json_open_object(&perfetto->json, "args");
 	request_id_append(&perfetto->text,
-			  part->id.entity ? &part->id : &perfetto->waterfall.bars->part->id);
+			  op->id.entity ? &op->id : &perfetto->waterfall.bars->op->id);
 	append_text(perfetto, "id");
 	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
 		const struct column *column = &columns[arguments[i].id];
@@ -215,20 +226,21 @@ static void append_arguments(struct perfetto *perfetto, const struct op_record *
 	end_arguments_and_event(perfetto);
 }
 
-static bool has_inner_part(const struct waterfall *waterfall, const struct bar *outer)
+static bool has_inner_op(const struct waterfall *waterfall, const struct bar *outer)
 {
 	for (const struct bar *bar = outer + 1;
 	     bar < waterfall->bars + waterfall->count && bar->depth > outer->depth; bar++) {
-		if (bar->kind == BAR_PART && duration_known(bar->duration_us))
+		if (bar->kind == BAR_OP && duration_known(bar->duration_us))
 			return true;
 	}
 	return false;
 }
 
-/* A slice that a flow enters and leaves takes it over. Any number of others can then end it. */
+/* One flow links all slices of a request. It starts at the slice that nothing waits for. */
 static void append_flow(struct perfetto *perfetto, bool enters, bool leaves)
 {
-	perfetto->flows += !enters && leaves;
+	if (leaves && !enters)
+		perfetto->flows++;
 	if (enters || leaves) {
 		buffer_printf(&perfetto->text, "0x%" PRIx64, perfetto->flows);
 		append_text(perfetto, "bind_id");
@@ -239,36 +251,37 @@ static void append_flow(struct perfetto *perfetto, bool enters, bool leaves)
 		json_bool(&perfetto->json, "flow_out", true);
 }
 
-static void add_part(struct perfetto *perfetto, const struct bar *bar, struct slice *slice,
-		     const struct slice *waiter)
+static void add_op(struct perfetto *perfetto, const struct bar *bar, struct perfetto_slice *slice,
+		   const struct perfetto_slice *waiter)
 {
-	const struct op_record *part = bar->part;
+	const struct op_record *op = bar->op;
 
-	choose_lane(perfetto, track_of(perfetto, part), slice);
-	if (part->side->is_in_osd || !part->op)
-		buffer_append_string(&perfetto->text, op_record_kind(part->side, part->write));
+	choose_lane(perfetto, track_of(perfetto, op), slice);
+	if (op->side->is_in_osd || !op->name)
+		buffer_append_string(&perfetto->text, op_record_kind(op->side, op->write));
 	else
-		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), part->op);
-	begin_slice(perfetto, part->side->name, slice);
-	append_flow(perfetto, waiter && waiter->process, has_inner_part(&perfetto->waterfall, bar));
-	append_arguments(perfetto, part);
+		format_text(&perfetto->text, COLUMN_OF_TYPE(TYPE_TEXT), op->name);
+	begin_slice(perfetto, op->side->name, slice);
+	append_flow(perfetto, waiter && waiter->process, has_inner_op(&perfetto->waterfall, bar));
+	append_arguments(perfetto, op);
 }
 
 void perfetto_add(struct perfetto *perfetto, const struct request *request)
 {
 	struct waterfall *waterfall = &perfetto->waterfall;
-	struct slice open[MAX_DEPTH] = { 0 };
+	struct perfetto_slice open[MAX_DEPTH] = { 0 };
 
 	waterfall_lay_out(waterfall, request);
 	for (const struct bar *bar = waterfall->bars; bar < waterfall->bars + waterfall->count;
 	     bar++) {
-		const struct slice *outer = bar->depth ? &open[bar->depth - 1] : NULL;
-		struct slice *slice = &open[bar->depth];
+		const struct perfetto_slice *outer = bar->depth ? &open[bar->depth - 1] : NULL;
+		struct perfetto_slice *slice = &open[bar->depth];
 
-		*slice = (struct slice){ 0, 0, bar->start_us, bar->start_us + bar->duration_us };
-		perfetto->left_out += bar->kind == BAR_PART && !duration_known(bar->duration_us);
-		if (bar->kind == BAR_PART && duration_known(bar->duration_us)) {
-			add_part(perfetto, bar, slice, outer);
+		*slice = (struct perfetto_slice){ 0, 0, bar->start_us,
+						  bar->start_us + bar->duration_us };
+		perfetto->left_out += bar->kind == BAR_OP && !duration_known(bar->duration_us);
+		if (bar->kind == BAR_OP && duration_known(bar->duration_us)) {
+			add_op(perfetto, bar, slice, outer);
 		} else if (bar->kind == BAR_STAGE && outer && outer->process && bar->duration_us &&
 			   duration_known(bar->duration_us) && slice->end_us <= outer->end_us) {
 			slice->process = outer->process;
@@ -287,9 +300,12 @@ void perfetto_add_probe(struct perfetto *perfetto, const struct row *row)
 						    COLUMN_END,	 COLUMN_FIELDS };
 	uint64_t start_us = min_u64(row_time_us(row), LATEST_TIME_US);
 	uint64_t latency_us = duration_of(&row->values[COLUMN_LATENCY]);
-	struct slice slice = { 0, 0, start_us, start_us + duration_or_zero(latency_us) };
+	struct perfetto_slice slice = { 0, 0, start_us, start_us + duration_or_zero(latency_us) };
 
-	choose_lane(perfetto, track_of_probes(perfetto, row->values), &slice);
+	choose_lane(perfetto,
+		    track_of_process(perfetto, SIDE_COUNT, "probes", row->values[COLUMN_HOST],
+				     row->values[COLUMN_COMM], row->values[COLUMN_PID]),
+		    &slice);
 	format_text(&perfetto->text, &columns[COLUMN_PROBE], &row->values[COLUMN_PROBE]);
 	if (duration_known(latency_us)) {
 		begin_slice(perfetto, row_types[row->table].name, &slice);

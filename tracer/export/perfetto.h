@@ -19,5 +19,5 @@ void perfetto_end(struct perfetto *perfetto);
 void perfetto_destroy(struct perfetto *perfetto);
 DEFINE_SCOPED(perfetto, perfetto_destroy)
 
-/* The ops that have no slice, as their start was not seen. */
+/* How many ops have no slice, because their start was not seen. */
 uint64_t perfetto_left_out(const struct perfetto *perfetto);

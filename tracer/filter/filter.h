@@ -25,7 +25,7 @@ struct row_filter {
 	uint64_t since_us; /* inclusive; 0 leaves the range open */
 	uint64_t until_us; /* exclusive; 0 leaves the range open */
 	uint64_t min_latency_us;
-	unsigned tables; /* IN() bits; 0 for all */
+	unsigned tables; /* TABLE_BIT() bits; 0 for all */
 	bool errors;
 	bool in_flight;
 	struct number_list pids;

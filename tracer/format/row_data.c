@@ -51,10 +51,10 @@ unsigned csv_tables(enum table_id table)
 {
 	unsigned shared = 0;
 
-	if (row_types[table].has_own_csv_header)
+	if (!row_types[table].shares_csv_header)
 		return 1u << table;
 	for (enum table_id other = 0; other < TABLE_COUNT; other++) {
-		if (!row_types[other].has_own_csv_header)
+		if (row_types[other].shares_csv_header)
 			shared |= 1u << other;
 	}
 	return shared;

@@ -166,7 +166,7 @@ static struct hash_key key_of(const struct row *row)
 {
 	struct hash_key key = { hash_cluster(row->table, row), 0, 0 };
 
-	if (row->table == TABLE_OSD_OP)
+	if (table_is_op(row->table) && row_side(row)->is_in_osd)
 		key.a = HASH_COLUMNS(key.a, row, COLUMN_OSD, COLUMN_KIND);
 	if (has_request_id(row)) {
 		key.b = HASH_COLUMNS(0, row, COLUMN_ENTITY, COLUMN_CLIENT, COLUMN_TID);

@@ -93,7 +93,7 @@ static bool deliver_row(void *context, const struct row *row, struct error *err)
 	bool is_event = row->table == TABLE_EVENT;
 
 	if (row->table == TABLE_OP_SUMMARY &&
-	    (consumer->summary || !(input->options.filter->tables & IN(OP_SUMMARY))))
+	    (consumer->summary || !(input->options.filter->tables & TABLE_BIT(TABLE_OP_SUMMARY))))
 		return deliver_summary(input, row, err);
 	if (is_event)
 		problems_add_event(&input->problems, row);

@@ -7,7 +7,7 @@
 /* The state of one stream of text. */
 struct text_style {
 	bool timestamps;
-	unsigned headed_tables; /* IN() bits of the tables whose header was printed */
+	unsigned headed_tables; /* TABLE_BIT() bits of the tables whose header was printed */
 };
 
 /* Appends the row's line, after its table's header if it is the first of that table. */

@@ -29,7 +29,7 @@ static void add_request(void *context, struct request *request)
 
 static void start_window(struct report_stats *stats)
 {
-	stats->join = join_create((struct request_sink){ add_request, stats }, JOIN_WINDOW_BYTES);
+	stats->join = join_create((struct request_sink){ add_request, stats }, JOIN_WINDOW_OPS);
 	stats->by_section = memory_alloc(report_section_count, sizeof(*stats->by_section));
 	for (size_t i = 0; i < report_section_count; i++)
 		stats->by_section[i] = memory_alloc(1, report_sections[i]->stats_bytes);

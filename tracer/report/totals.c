@@ -38,9 +38,9 @@ void totals_add_request(struct report_totals *totals, const struct request *requ
 		totals->primaries_without_client++;
 	if (head->side->is_rados_client && !request_served_by(request, head))
 		totals->clients_without_osd++;
-	FOR_EACH_PART(op, request) {
+	FOR_EACH_OP(op, request) {
 		for (size_t i = 0; i < op->peer_count; i++) {
-			if (!op->peers[i].own)
+			if (!op->peers[i].peer_op)
 				totals->peers_without_row++;
 		}
 	}

@@ -1,220 +1,225 @@
 #include "tracer/request/join.h"
 
-#include "tracer/request/request_index.h"
-
-#define ALLOCATION_OVERHEAD_BYTES 32
-#define LEAST_SLACK_US 5000
-/* A request that takes longer than this does not hold up the queue. */
 #define SLOW_US 20000
-/* How long after its end a slow request awaits its parts when there is no room for others. */
-#define LINGER_US 1000000
-/* An op whose end is not known may have gone on, and OSDs may have seen that. */
-#define OPEN_FOR_US 60000000
-#define RELEARN_AFTER_WINDOWS 64
-#define ONE_CLOCK_SHRINKS_BY 8
+#define WAIT_AFTER_END_US 1000000
+/* An op whose end is unknown is taken to have gone on for this long, since OSDs may have seen it.
+ */
+#define UNKNOWN_END_US 60000000
+/* In an index key, in place of a side. */
+#define SHARD_READ SIDE_COUNT
 
-struct queue {
-	struct request *oldest, *newest;
-	size_t count;
+struct waiting_request {
+	struct waiting_request *next;
+	struct op_record *ops; /* NULL once another request has taken them */
+	struct hash_key key;
+	uint64_t position; /* of its first op, in the count of all ops */
+	uint64_t end_us;
+	uint32_t op_count;
+	uint32_t weight; /* what its ops count for in the window */
+	bool is_slow;	 /* it is in the queue `slow` */
+};
+
+struct request_queue {
+	struct waiting_request *oldest, *newest;
 };
 
 struct join {
 	struct request_sink sink;
-	struct request_index *index;
-	size_t window_bytes, bytes;
-	struct queue recent;
-	struct queue lingering; /* slow ones that were still under way when they left `recent` */
-	uint64_t now_us;
-	uint64_t lateness_us; /* the longest that a part has come after its request's end */
-	uint64_t added_bytes, learning_until_bytes;
-	bool has_one_clock;
-	bool seen_hosts[NAMES_MAX + 1];
+	size_t window_ops;
+	struct hash_map by_key; /* the requests that can take more ops */
+	struct request_queue recent;
+	struct request_queue slow; /* those that have outlasted the window */
+	uint64_t position, slow_weight;
+	uint64_t now_us; /* the time of the latest op */
 };
 
-struct join *join_create(struct request_sink sink, size_t window_bytes)
+struct join *join_create(struct request_sink sink, size_t window_ops)
 {
 	struct join *join = NEW(struct join);
 
 	join->sink = sink;
-	join->index = request_index_create();
-	join->window_bytes = window_bytes;
+	join->window_ops = window_ops;
 	return join;
 }
 
-void join_expect_one_clock(struct join *join)
+static void push(struct request_queue *queue, struct waiting_request *request)
 {
-	join->has_one_clock = true;
-}
-
-static void push(struct queue *queue, struct request *request)
-{
-	request->next_in_queue = NULL;
-	*(queue->count++ ? &queue->newest->next_in_queue : &queue->oldest) = request;
+	request->next = NULL;
+	if (queue->oldest)
+		queue->newest->next = request;
+	else
+		queue->oldest = request;
 	queue->newest = request;
 }
 
-static struct request *pop(struct queue *queue)
+/* NULL if the queue is empty. */
+static struct waiting_request *pop(struct request_queue *queue)
 {
-	struct request *request = queue->oldest;
+	struct waiting_request *request = queue->oldest;
 
-	queue->oldest = request->next_in_queue;
-	queue->count--;
-	if (queue->oldest) {
-		fetch_lines(queue->oldest->next_in_queue, 0, 1);
-		fetch_lines(queue->oldest->parts, 0, 3);
-	}
+	if (request)
+		queue->oldest = request->next;
 	return request;
 }
 
 void join_destroy(struct join *join)
 {
-	while (join->recent.oldest)
-		request_destroy(pop(&join->recent));
-	while (join->lingering.oldest)
-		request_destroy(pop(&join->lingering));
-	request_index_destroy(join->index);
+	struct waiting_request *request;
+
+	while ((request = pop(&join->slow) ?: pop(&join->recent))) {
+		op_records_destroy(request->ops);
+		free(request);
+	}
+	hash_map_release(&join->by_key);
 	free(join);
 }
 
-static void append(struct join *join, struct request *request, struct op_record *parts)
+/* A shard's read may not know its request id. It is then found by the primary's number for it. */
+static bool is_read_without_id(const struct op_record *op)
 {
-	struct op_record **link = &request->parts;
+	return !op->id.entity && op->side->is_replica && op->has_backend_tid;
+}
 
-	if (*link && parts->time_us > request->until_us)
-		join->lateness_us = max_u64(join->lateness_us, parts->time_us - request->until_us);
+static struct hash_key key_of_read(const struct op_record *op, int32_t primary,
+				   uint64_t backend_tid)
+{
+	const struct hash_key scope = { name_serial(op->id.cluster), SHARD_READ,
+					(uint64_t)primary };
+
+	return (struct hash_key){ hash_key_mix(scope), op->pg.u, backend_tid };
+}
+
+/* The side is in the key, because the kernel numbers MDS requests and OSD ops separately. */
+static struct hash_key key_of(const struct op_record *op)
+{
+	const struct request_id *id = &op->id;
+	const struct hash_key scope = { (uint64_t)name_serial(id->entity) << 32 |
+						name_serial(id->cluster),
+					side_outermost(op->side)->id, (uint64_t)id->incarnation };
+
+	if (is_read_without_id(op))
+		return key_of_read(op, op->primary, op->backend_tid);
+	return (struct hash_key){ hash_key_mix(scope), (uint64_t)id->client, id->tid };
+}
+
+/* The request that OP belongs to. It is new if none is waiting, or if the one that waits is full.
+ */
+static struct waiting_request *request_for(struct join *join, const struct op_record *op)
+{
+	const struct hash_key key = key_of(op);
+	struct waiting_request *request = hash_map_get(&join->by_key, key);
+
+	if (request && request->op_count < REQUEST_MAX_OPS)
+		return request;
+	request = NEW(struct waiting_request);
+	request->key = key;
+	request->position = join->position;
+	push(&join->recent, request);
+	if (op->id.entity || is_read_without_id(op))
+		hash_map_put(&join->by_key, key, request);
+	return request;
+}
+
+static void append(struct join *join, struct waiting_request *request, struct op_record *ops,
+		   uint32_t op_count, uint32_t weight)
+{
+	struct op_record **link = &request->ops;
+
 	while (*link)
 		link = &(*link)->next;
-	*link = parts;
+	*link = ops;
+	request->op_count += op_count;
+	request->weight += weight;
+	if (request->is_slow)
+		join->slow_weight += weight;
 }
 
-/* A request that gives up its parts stays in its queue, empty. */
-static void claim_shard_reads(struct join *join, struct request *request,
+/* Returns REQUEST's ops. The request stays in its queue, empty. */
+static struct op_record *take_ops(struct join *join, struct waiting_request *request)
+{
+	if (hash_map_get(&join->by_key, request->key) == request)
+		hash_map_remove(&join->by_key, request->key);
+	return TAKE(request->ops);
+}
+
+/* Moves to REQUEST the reads without an id that PRIMARY sent to shards. */
+static void claim_shard_reads(struct join *join, struct waiting_request *request,
 			      const struct op_record *primary)
 {
-	for (size_t i = 0; i < primary->peer_count && request->part_count < REQUEST_MAX_RECORDS;
-	     i++) {
-		struct request *shards =
-			primary->peers[i].reads
-				? request_index_find_reads(join->index, primary, &primary->peers[i])
-				: NULL;
+	for (size_t i = 0; i < primary->peer_count && request->op_count < REQUEST_MAX_OPS; i++) {
+		const struct op_record_peer *peer = &primary->peers[i];
+		struct waiting_request *reads =
+			peer->reads ? hash_map_get(&join->by_key, key_of_read(primary, primary->osd,
+									      peer->backend_tid))
+				    : NULL;
 
-		if (!shards || shards == request)
+		if (reads && reads != request)
+			append(join, request, take_ops(join, reads), reads->op_count,
+			       reads->weight);
+	}
+}
+
+static void give_to_sink(struct join *join, struct waiting_request *request)
+{
+	struct op_record *ops;
+
+	FOR_EACH_OP(op, request)
+		claim_shard_reads(join, request, op);
+	ops = take_ops(join, request);
+	if (request->is_slow)
+		join->slow_weight -= request->weight;
+	free(request);
+	if (ops)
+		join->sink.take(join->sink.context, request_create(ops));
+}
+
+static bool must_wait_longer(const struct join *join, const struct waiting_request *request)
+{
+	return request->ops && request->end_us > request->ops->time_us + SLOW_US &&
+	       request->end_us + WAIT_AFTER_END_US >= join->now_us;
+}
+
+static void move_window(struct join *join)
+{
+	struct waiting_request *oldest;
+
+	while ((oldest = join->recent.oldest) &&
+	       join->position - oldest->position >= join->window_ops) {
+		pop(&join->recent);
+		if (!must_wait_longer(join, oldest)) {
+			give_to_sink(join, oldest);
 			continue;
-		join->lateness_us =
-			max_u64(join->lateness_us,
-				primary->time_us - min_u64(primary->time_us, shards->until_us));
-		request_index_remove(shards);
-		append(join, request, TAKE(shards->parts));
-		request->part_count += shards->part_count;
-		request->bytes += shards->bytes - sizeof(*shards);
-		shards->bytes = sizeof(*shards);
+		}
+		oldest->is_slow = true;
+		join->slow_weight += oldest->weight;
+		push(&join->slow, oldest);
 	}
+	while ((oldest = join->slow.oldest) &&
+	       (join->slow_weight > join->window_ops / 4 || !must_wait_longer(join, oldest)))
+		give_to_sink(join, pop(&join->slow));
 }
 
-static void hand_on(struct join *join, struct request *request)
+void join_add(struct join *join, struct op_record *op)
 {
-	request_index_remove(request);
-	FOR_EACH_PART(part, request) {
-		if (part->asks_shards)
-			claim_shard_reads(join, request, part);
-	}
-	join->bytes -= request->bytes;
-	request_match_peers(request);
-	if (request->parts)
-		join->sink.take(join->sink.context, request);
-	else
-		request_destroy(request);
-}
+	struct waiting_request *request = request_for(join, op);
+	uint32_t weight =
+		1 + (op->peer_count + op->delay_count + op->acting_count) / JOIN_RECORDS_PER_OP;
+	uint64_t end_us = op_record_end_us(op);
 
-static bool is_slow(const struct request *request)
-{
-	return request->parts && request->until_us > request->parts->time_us + SLOW_US;
-}
-
-static void make_room(struct join *join)
-{
-	while (join->bytes > join->window_bytes) {
-		const struct request *lingerer = join->lingering.oldest,
-				     *oldest = join->recent.oldest;
-
-		if (lingerer && (!oldest || lingerer->until_us + LINGER_US < join->now_us ||
-				 join->lingering.count > join->window_bytes / 4096))
-			hand_on(join, pop(&join->lingering));
-		else if (is_slow(oldest) && oldest->until_us + LINGER_US >= join->now_us)
-			push(&join->lingering, pop(&join->recent));
-		else
-			hand_on(join, pop(&join->recent));
-	}
-}
-
-/* A full window is far larger than the CPU's cache, and so slower than a short one. */
-static void hand_on_ended(struct join *join)
-{
-	uint64_t slack_us = 2 * join->lateness_us + LEAST_SLACK_US;
-	const struct request *oldest;
-
-	while ((oldest = join->lingering.oldest) && oldest->until_us + slack_us < join->now_us)
-		hand_on(join, pop(&join->lingering));
-	while ((oldest = join->recent.oldest)) {
-		if (oldest->until_us + slack_us < join->now_us)
-			hand_on(join, pop(&join->recent));
-		else if (is_slow(oldest) &&
-			 oldest->parts->time_us + SLOW_US + slack_us < join->now_us)
-			push(&join->lingering, pop(&join->recent));
-		else
-			break;
-	}
-}
-
-/* Each new host has a clock of its own, and any clock may be set. Rows from pipes are out of order.
- */
-static bool is_learning(struct join *join, const struct op_record *part)
-{
-	bool *seen = &join->seen_hosts[name_serial(part->host)];
-
-	if (join->added_bytes && (!*seen || part->time_us < join->now_us))
-		join->has_one_clock = false;
-	if (!*seen || part->time_us < join->now_us ||
-	    join->added_bytes >
-		    join->learning_until_bytes + RELEARN_AFTER_WINDOWS * join->window_bytes)
-		join->learning_until_bytes =
-			join->added_bytes +
-			join->window_bytes / (join->has_one_clock ? ONE_CLOCK_SHRINKS_BY : 1);
-	*seen = true;
-	return join->added_bytes < join->learning_until_bytes;
-}
-
-void join_add(struct join *join, struct op_record *part)
-{
-	struct request *request = request_index_get(join->index, part);
-	uint32_t bytes = part->bytes + ALLOCATION_OVERHEAD_BYTES;
-	bool learning = is_learning(join, part);
-
-	if (!request->parts) {
-		bytes += sizeof(*request);
-		push(&join->recent, request);
-	}
-	append(join, request, part);
-	request->part_count++;
-	request->until_us = max_u64(request->until_us,
-				    duration_known(part->latency_us) && !op_record_is_open(part)
-					    ? op_record_end_us(part)
-					    : op_record_end_us(part) + OPEN_FOR_US);
-	request->bytes += bytes;
-	join->bytes += bytes;
-	join->added_bytes += bytes;
-	join->now_us = part->time_us;
-	if (part->asks_shards)
-		claim_shard_reads(join, request, part);
-	if (!learning)
-		hand_on_ended(join);
-	make_room(join);
+	if (!duration_known(op->latency_us) || op_record_is_open(op))
+		end_us += UNKNOWN_END_US;
+	request->end_us = max_u64(request->end_us, end_us);
+	join->position += weight;
+	join->now_us = op->time_us;
+	append(join, request, op, 1, weight);
+	claim_shard_reads(join, request, op);
+	move_window(join);
 }
 
 void join_finish(struct join *join)
 {
-	while (join->lingering.oldest)
-		hand_on(join, pop(&join->lingering));
-	while (join->recent.oldest)
-		hand_on(join, pop(&join->recent));
+	struct waiting_request *request;
+
+	while ((request = pop(&join->slow) ?: pop(&join->recent)))
+		give_to_sink(join, request);
 }

@@ -1,32 +1,37 @@
 /*
- * Gathers parts into requests, by request id, in bounded memory.
+ * Gathers ops into requests by their request id, in bounded memory. These rules alone decide which
+ * ops are joined:
  *
- * At first, requests are kept until JOIN_WINDOW_BYTES of later parts have come, which is about
- * 200,000 rows, so hosts' clocks may differ by as long as that takes. Once that has shown how far
- * they do differ, a request is kept only as long after its end as is needed. Parts that are further
- * apart make separate requests.
+ * - A request waits for a window of JOIN_WINDOW_OPS ops, counted from its first. At 20,000 ops a
+ *   second, that allows hosts' clocks to differ by 10 s. An op that comes later starts a new
+ * request.
+ * - A request whose ops span over 20 ms, or whose end is unknown, then waits in a queue until 1 s
+ *   after its end. If the queue has over a quarter of a window of ops, its oldest request leaves.
+ * - A request has at most REQUEST_MAX_OPS ops.
+ *
+ * An op counts once more for each JOIN_RECORDS_PER_OP of its peers, delays and acting OSDs.
  */
 #pragma once
 
 #include "tracer/request/request.h"
 
-#define JOIN_WINDOW_BYTES (64u << 20)
+#define JOIN_WINDOW_OPS 200000
+#define JOIN_RECORDS_PER_OP 16
+#define REQUEST_MAX_OPS 256
 
 struct request_sink {
-	/* Takes over REQUEST. */
+	/* Takes ownership of REQUEST. */
 	void (*take)(void *context, struct request *request);
 	void *context;
 };
 
 struct join;
 
-struct join *join_create(struct request_sink sink, size_t window_bytes);
+struct join *join_create(struct request_sink sink, size_t window_ops);
 void join_destroy(struct join *join);
 DEFINE_SCOPED(join, join_destroy)
 
-/* Before the first part: all will be from one host, so there is less to learn. */
-void join_expect_one_clock(struct join *join);
-/* Takes over PART. */
-void join_add(struct join *join, struct op_record *part);
-/* Hands on all that is left. */
+/* Takes ownership of OP. */
+void join_add(struct join *join, struct op_record *op);
+/* Gives every waiting request to the sink. More ops may be added afterwards. */
 void join_finish(struct join *join);

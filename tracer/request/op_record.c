@@ -1,7 +1,6 @@
 #include "tracer/request/op_record.h"
 
-/* A chunk has its objects' names side by side, in the order of their first rows. */
-#define NEXT_OBJECTS_BYTES 256
+#include <stdlib.h>
 
 const char *const op_record_state_names[] = { STATE_DONE, STATE_DROPPED, STATE_IN_FLIGHT,
 					      STATE_UNKNOWN_END };
@@ -13,11 +12,11 @@ static int32_t id_of(const struct value *value)
 
 static uint16_t record_count(const struct value *list)
 {
-	return value_present(list) ? (uint16_t)min_u64(list->length, PART_MAX_RECORDS) : 0;
+	return value_present(list) ? (uint16_t)min_u64(list->length, OP_MAX_RECORDS) : 0;
 }
 
-static inline const struct value *name_of(struct op_record_maker *maker, const struct row *row,
-					  enum column_id id)
+static const struct value *name_of(struct op_record_maker *maker, const struct row *row,
+				   enum column_id id)
 {
 	return names_intern(&maker->names, &row->values[id]);
 }
@@ -49,8 +48,8 @@ static enum op_record_state state_of(const struct value *state)
 	return value_is_text(state, STATE_IN_FLIGHT) ? OP_IN_FLIGHT : OP_UNKNOWN_END;
 }
 
-/* Hints and guards come before the op that a request is for. */
-static const struct value *telling_op(const struct value *ops)
+/* The entry of OPS that says most about the request. Hints and guards come before it. */
+static const struct value *main_op(const struct value *ops)
 {
 	const struct value *found = NULL;
 
@@ -65,7 +64,7 @@ static const struct value *telling_op(const struct value *ops)
 	return found;
 }
 
-/* CLASS.METHOD, or NULL if OP calls none that is known. */
+/* CLASS.METHOD, or NULL if OP calls no known method. */
 static const struct value *method_of(struct op_record_maker *maker, const struct value *op)
 {
 	char method[NAME_MAX_BYTES], *end;
@@ -82,16 +81,16 @@ static const struct value *method_of(struct op_record_maker *maker, const struct
 	return names_intern(&maker->names, &name);
 }
 
-static void set_op(struct op_record_maker *maker, const struct row *row, struct op_record *part)
+static void set_name(struct op_record_maker *maker, const struct row *row, struct op_record *op)
 {
-	const struct value *op = telling_op(&row->values[COLUMN_OPS]);
+	const struct value *entry = main_op(&row->values[COLUMN_OPS]);
 
-	if (!op) {
-		part->op = name_of(maker, row, COLUMN_OP);
+	if (!entry) {
+		op->name = name_of(maker, row, COLUMN_OP);
 		return;
 	}
-	part->moves_data = value_present(&op[OP_LENGTH]);
-	part->op = method_of(maker, op) ?: names_intern(&maker->names, &op[OP_NAME]);
+	op->moves_data = value_present(&entry[OP_LENGTH]);
+	op->name = method_of(maker, entry) ?: names_intern(&maker->names, &entry[OP_NAME]);
 }
 
 static void set_stages(const struct value *map, uint64_t *stages)
@@ -109,38 +108,36 @@ static void set_stages(const struct value *map, uint64_t *stages)
 	}
 }
 
-static void set_peer(const struct value *members, struct op_record_peer *peer)
+static struct op_record_peer peer_of(const struct value *members)
 {
-	peer->latency_us = duration_of(&members[PEER_LATENCY]);
-	peer->queue_us = duration_of(&members[PEER_QUEUE]);
-	peer->backend_tid = members[PEER_BACKEND_TID].u;
-	peer->own = NULL;
-	peer->osd = id_of(&members[PEER_OSD]);
-	peer->shard = id_of(&members[PEER_SHARD]);
-	peer->reads = value_is_text(&members[PEER_KIND], KIND_SUB_READ);
-	peer->has_backend_tid = value_present(&members[PEER_BACKEND_TID]);
+	return (struct op_record_peer){
+		.latency_us = duration_of(&members[PEER_LATENCY]),
+		.queue_us = duration_of(&members[PEER_QUEUE]),
+		.backend_tid = members[PEER_BACKEND_TID].u,
+		.osd = id_of(&members[PEER_OSD]),
+		.shard = id_of(&members[PEER_SHARD]),
+		.reads = value_is_text(&members[PEER_KIND], KIND_SUB_READ),
+		.has_backend_tid = value_present(&members[PEER_BACKEND_TID]),
+	};
 }
 
-static void set_lists(struct op_record_maker *maker, const struct row *row, struct op_record *part)
+static void set_lists(struct op_record_maker *maker, const struct row *row, struct op_record *op)
 {
 	const struct value *values = row->values;
 
-	if (part->stages)
-		set_stages(&values[COLUMN_STAGES], part->stages);
-	part->asks_shards = false;
-	for (size_t i = 0; i < part->peer_count; i++) {
-		set_peer(&values[COLUMN_PEERS].items[i * PEER_MEMBER_COUNT], &part->peers[i]);
-		part->asks_shards |= part->peers[i].reads;
-	}
-	for (size_t i = 0; i < part->delay_count; i++) {
+	if (op->stages)
+		set_stages(&values[COLUMN_STAGES], op->stages);
+	for (size_t i = 0; i < op->peer_count; i++)
+		op->peers[i] = peer_of(&values[COLUMN_PEERS].items[i * PEER_MEMBER_COUNT]);
+	for (size_t i = 0; i < op->delay_count; i++) {
 		const struct value *span = &values[COLUMN_DELAYS].items[i * SPAN_MEMBER_COUNT];
 
-		part->delays[i] =
+		op->delays[i] =
 			(struct op_record_delay){ names_intern(&maker->names, &span[SPAN_NAME]),
 						  duration_of(&span[SPAN_LATENCY]) };
 	}
-	for (size_t i = 0; i < part->acting_count; i++)
-		part->acting[i] = id_of(&values[COLUMN_ACTING].items[i]);
+	for (size_t i = 0; i < op->acting_count; i++)
+		op->acting[i] = id_of(&values[COLUMN_ACTING].items[i]);
 }
 
 static struct request_id id_from(struct op_record_maker *maker, const struct row *row)
@@ -158,99 +155,114 @@ static struct request_id id_from(struct op_record_maker *maker, const struct row
 	return id;
 }
 
-/* Makes room for the lists and the names of the object and its namespace, and copies the names. */
-static struct op_record *allocate(struct spares *spares, const struct row *row, struct value object)
+/* Copies TEXT's bytes to SPACE, and returns the end of the copy. */
+static char *move_text(struct value *text, char *space)
+{
+	if (!value_present(text) || !text->length)
+		return space;
+	text->text = memcpy(space, text->text, text->length);
+	return space + text->length;
+}
+
+/* Copies DRAFT and its texts into one allocation, which has room for the lists. */
+static struct op_record *allocate(const struct op_record *draft, bool has_stages)
+{
+	size_t stage_count = has_stages ? STAGE_COUNT : 0;
+	size_t bytes = sizeof(*draft) + stage_count * sizeof(*draft->stages) +
+		       draft->peer_count * sizeof(*draft->peers) +
+		       draft->delay_count * sizeof(*draft->delays) +
+		       draft->acting_count * sizeof(*draft->acting) + draft->object.length +
+		       draft->namespace.length;
+	struct op_record *op = memory_resize(NULL, 1, bytes);
+	uint64_t *stages = (uint64_t *)(op + 1);
+
+	*op = *draft;
+	op->stages = has_stages ? stages : NULL;
+	op->peers = (struct op_record_peer *)(stages + stage_count);
+	op->delays = (struct op_record_delay *)(op->peers + op->peer_count);
+	op->acting = (int32_t *)(op->delays + op->delay_count);
+	move_text(&op->namespace, move_text(&op->object, (char *)(op->acting + op->acting_count)));
+	return op;
+}
+
+static void set_object(const struct op_record_maker *maker, const struct row *row,
+		       struct op_record *op)
+{
+	const struct value *object = &row->values[op->side->object_column];
+	const struct value *namespace = &row->values[COLUMN_NAMESPACE];
+
+	op->object = op->namespace = ABSENT_VALUE;
+	if (!op->side->is_replica)
+		op->object = text_shortened(*object, maker->object_bytes ?: NAME_MAX_BYTES);
+	if (op->object.state == VALUE_CUT)
+		op->cut_hash = text_hash(0, object);
+	if (value_present(namespace) && namespace->length) {
+		op->namespace = text_shortened(*namespace, NAME_MAX_BYTES);
+		op->namespace_hash = text_hash(0, namespace);
+	}
+}
+
+/* The record without its lists. Its texts are still ROW's. */
+static struct op_record draft_of(struct op_record_maker *maker, const struct row *row)
 {
 	const struct value *values = row->values;
-	const struct value *in = &values[COLUMN_NAMESPACE];
-	struct value namespace = value_present(in) && in->length
-					 ? text_shortened(*in, NAME_MAX_BYTES)
-					 : ABSENT_VALUE;
-	size_t stages = value_present(&values[COLUMN_STAGES]) ? STAGE_COUNT : 0;
-	uint16_t peers = record_count(&values[COLUMN_PEERS]);
-	uint16_t delays = record_count(&values[COLUMN_DELAYS]);
-	uint16_t acting = record_count(&values[COLUMN_ACTING]);
-	size_t text = value_present(&object) ? object.length : 0;
-	size_t bytes = sizeof(struct op_record) + stages * sizeof(uint64_t) +
-		       peers * sizeof(struct op_record_peer) +
-		       delays * sizeof(struct op_record_delay) + acting * sizeof(int32_t) + text +
-		       namespace.length;
-	struct op_record *part = spares_take(spares, bytes);
-	uint64_t *lists = (uint64_t *)(part + 1);
 
-	part->spares = spares;
-	part->bytes = (uint32_t)bytes;
-	part->stages = stages ? lists : NULL;
-	part->peers = (struct op_record_peer *)(lists + stages);
-	part->delays = (struct op_record_delay *)(part->peers + peers);
-	part->acting = (int32_t *)(part->delays + delays);
-	part->peer_count = peers;
-	part->delay_count = delays;
-	part->acting_count = acting;
-	part->object = object;
-	if (text)
-		part->object.text = memcpy(part->acting + acting, object.text, text);
-	part->namespace = namespace;
-	part->namespace_hash = namespace.length ? text_hash(0, in) : 0;
-	if (namespace.length)
-		part->namespace.text = memcpy((char *)(part->acting + acting) + text,
-					      namespace.text, namespace.length);
-	return part;
+	return (struct op_record){
+		.side = row_side(row),
+		.id = id_from(maker, row),
+		.time_us = min_u64(row_time_us(row), LATEST_TIME_US),
+		.latency_us = duration_of(&values[COLUMN_LATENCY]),
+		.state = state_of(&values[COLUMN_STATE]),
+		.write = is_write(row),
+		.moves_data = true,
+		.has_backend_tid = value_present(&values[COLUMN_BACKEND_TID]),
+		.osd = id_of(&values[COLUMN_OSD]),
+		.mds = id_of(&values[COLUMN_MDS]),
+		.primary = id_of(&values[COLUMN_PRIMARY]),
+		.shard = id_of(&values[COLUMN_SHARD]),
+		.attempts = id_of(&values[COLUMN_ATTEMPTS]),
+		.pid = value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0,
+		.host = name_of(maker, row, COLUMN_HOST),
+		.comm = name_of(maker, row, COLUMN_COMM),
+		.stuck_in = name_of(maker, row, COLUMN_STAGE),
+		.backend_tid = values[COLUMN_BACKEND_TID].u,
+		.size = values[COLUMN_SIZE],
+		.pool = pool_of(row),
+		.pg = values[COLUMN_PG],
+		.result = values[COLUMN_RESULT],
+		.peer_count = record_count(&values[COLUMN_PEERS]),
+		.delay_count = record_count(&values[COLUMN_DELAYS]),
+		.acting_count = record_count(&values[COLUMN_ACTING]),
+	};
 }
 
 struct op_record *op_record_make(struct op_record_maker *maker, const struct row *row)
 {
-	const struct value *values = row->values;
-	const struct op_side *side = row_side(row);
-	const struct value *object;
-	struct op_record *part;
+	struct op_record draft, *op;
 
-	if (!side)
+	if (!table_is_op(row->table))
 		return NULL;
-	object = &values[side->object_column];
-	fetch_lines(object->text, NEXT_OBJECTS_BYTES, 1);
-	part = allocate(&maker->spares, row,
-			side->is_replica
-				? ABSENT_VALUE
-				: text_shortened(*object, maker->object_bytes ?: NAME_MAX_BYTES));
-	part->next = NULL;
-	part->beside = NULL;
-	part->pid = value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0;
-	part->id = id_from(maker, row);
-	part->time_us = min_u64(row_time_us(row), LATEST_TIME_US);
-	part->latency_us = duration_of(&values[COLUMN_LATENCY]);
-	part->backend_tid = values[COLUMN_BACKEND_TID].u;
-	part->has_backend_tid = value_present(&values[COLUMN_BACKEND_TID]);
-	part->size = values[COLUMN_SIZE];
-	part->size.u = value_present(&values[COLUMN_SIZE]) ? values[COLUMN_SIZE].u : 0;
-	part->pg = values[COLUMN_PG];
-	part->pool = pool_of(row);
-	part->result = values[COLUMN_RESULT];
-	part->host = name_of(maker, row, COLUMN_HOST);
-	part->comm = name_of(maker, row, COLUMN_COMM);
-	part->cut_hash = part->object.state == VALUE_CUT ? text_hash(0, object) : 0;
-	part->origin = 0;
-	part->counts_in_rates = false;
-	part->stuck_in = name_of(maker, row, COLUMN_STAGE);
-	part->osd = id_of(&values[COLUMN_OSD]);
-	part->mds = id_of(&values[COLUMN_MDS]);
-	part->primary = id_of(&values[COLUMN_PRIMARY]);
-	part->shard = id_of(&values[COLUMN_SHARD]);
-	part->attempts = id_of(&values[COLUMN_ATTEMPTS]);
-	part->side = side;
-	part->state = state_of(&values[COLUMN_STATE]);
-	part->is_measured = part->state == OP_DONE && duration_known(part->latency_us);
-	part->write = is_write(row);
-	part->op = NULL;
-	part->moves_data = true;
-	if (!side->is_replica)
-		set_op(maker, row, part);
-	set_lists(maker, row, part);
-	return part;
+	draft = draft_of(maker, row);
+	set_object(maker, row, &draft);
+	op = allocate(&draft, value_present(&row->values[COLUMN_STAGES]));
+	op->is_measured = op->state == OP_DONE && duration_known(op->latency_us);
+	if (!op->side->is_replica)
+		set_name(maker, row, op);
+	set_lists(maker, row, op);
+	return op;
+}
+
+void op_records_destroy(struct op_record *ops)
+{
+	while (ops) {
+		struct op_record *next = ops->next;
+
+		free(ops);
+		ops = next;
+	}
 }
 
 void op_record_maker_release(struct op_record_maker *maker)
 {
 	names_release(&maker->names);
-	spares_release(&maker->spares);
 }

@@ -1,18 +1,17 @@
 /*
- * A part: what one row says about a request, as its client, its primary or a replica saw it, in a
- * form that is small and quick to use. It is one block of its maker's spares.
+ * An op record: what one row says about a request, as its client, its primary or a replica saw it.
+ * It is much smaller than the row, and is one allocation: release it with free().
  */
 #pragma once
 
 #include "schema/row/names.h"
 #include "schema/row/stage.h"
-#include "tracer/request/spares.h"
 
-/* Durations are below these two. A longer one can only be corrupt, and counts as unknown. */
+/* Known durations are below these two. A longer one is corrupt, and counts as unknown. */
 #define DURATION_UNKNOWN (1ull << 48)
 #define DURATION_ABSENT (2 * DURATION_UNKNOWN)
 #define NO_OSD (-1)
-#define PART_MAX_RECORDS 512 /* of each list; a recorder writes far fewer */
+#define OP_MAX_RECORDS 512 /* in each of its lists; a recorder writes far fewer */
 
 enum op_record_state {
 	OP_DONE,
@@ -23,16 +22,16 @@ enum op_record_state {
 
 extern const char *const op_record_state_names[OP_UNKNOWN_END + 1];
 
-/* A zeroed one, but for its cluster, is unknown. */
+/* The id is unknown if `entity` is NULL. The cluster may still be known. */
 struct request_id {
-	const struct value *cluster, *entity; /* names */
+	const struct value *cluster, *entity; /* interned names */
 	int64_t client, incarnation;
 	uint64_t tid;
 };
 
 struct op_record_peer {
 	uint64_t latency_us, queue_us, backend_tid;
-	const struct op_record *own; /* its part of the request, or NULL; see request_match_peers */
+	const struct op_record *peer_op; /* what the peer itself recorded, or NULL */
 	int32_t osd, shard;
 	bool reads, has_backend_tid;
 };
@@ -42,53 +41,47 @@ struct op_record_delay {
 	uint64_t latency_us;
 };
 
-/* What is wanted once its request is whole comes first, in few lines of the CPU's cache. */
+/* Each pointer to a value is an interned name, or NULL if that is unknown. */
 struct op_record {
-	struct op_record *next;
+	struct op_record *next; /* in its request */
 	const struct op_side *side;
-	uint8_t state;
-	bool write, moves_data, has_backend_tid;
-	bool asks_shards; /* a peer `reads` */
-	bool is_measured; /* its latency is that of an answered op, and so belongs in statistics */
-	uint16_t peer_count;
-	bool counts_in_rates; /* like `origin`, set by a report */
-	uint16_t origin;      /* see rates.h; 0 until a report sets it */
-	int32_t osd, mds;
-	int32_t primary, shard;
-	int32_t attempts; /* -1 if unknown */
-	uint32_t pid;	  /* 0 if unknown */
-	uint32_t bytes;	  /* of the allocation */
+	struct request_id id;
 	uint64_t time_us; /* its start; if the latency is unknown, perhaps only when it was seen */
 	uint64_t latency_us;
-	uint64_t *stages; /* STAGE_COUNT durations; NULL if they are not known */
-	struct op_record_peer *peers;
-	struct spares *spares;	  /* that it goes back to */
-	const struct value *host; /* a name */
-	struct request_id id;
+	uint8_t state; /* enum op_record_state */
+	bool write, moves_data, has_backend_tid;
+	bool is_measured; /* it was answered and has a latency, so it belongs in statistics */
+	bool counts_in_rates;
+	uint16_t origin; /* a report sets this and `counts_in_rates`; see report/rates.h */
+	int32_t osd, mds, primary, shard, attempts; /* -1 if unknown */
+	uint32_t pid;				    /* 0 if unknown */
+	const struct value *host, *comm;
+	const struct value *name;     /* of the op that says most about it; NULL at a replica */
+	const struct value *stuck_in; /* the stage of an op that is in flight */
+	const struct value *beside;   /* background work in its OSD; a report sets this */
 	uint64_t backend_tid;
 	struct value size, pool, pg, result;
 	struct value object;	 /* or path; absent at a replica */
-	struct value namespace;	 /* absent for the default one */
-	uint64_t namespace_hash; /* of all its bytes; 0 for the default one */
-	uint64_t cut_hash; /* of all the bytes of an object's name that is cut here; otherwise 0 */
-	const struct value *comm; /* a name */
-	const struct value *op;	  /* the name of the op that tells most; NULL at a replica */
-	const struct value *stuck_in;
-	const struct value *beside; /* the name of background work in its OSD; see background.h */
+	struct value namespace;	 /* absent for the default namespace */
+	uint64_t namespace_hash; /* of the uncut namespace; 0 for the default one */
+	uint64_t cut_hash;	 /* of the uncut name, if `object` was cut here; otherwise 0 */
+	uint64_t *stages;	 /* STAGE_COUNT durations; NULL if they are unknown */
+	struct op_record_peer *peers;
 	struct op_record_delay *delays;
 	int32_t *acting;
-	uint16_t delay_count, acting_count;
+	uint16_t peer_count, delay_count, acting_count;
 };
 
-/* Starts zeroed, and must outlive its parts. */
+/* Starts zeroed. It holds the interned names, so it must outlive its records. */
 struct op_record_maker {
 	struct names names;
-	struct spares spares;
-	size_t object_bytes; /* longer names are cut; 0 for NAME_MAX_BYTES */
+	size_t object_bytes; /* longer object names are cut; 0 for NAME_MAX_BYTES */
 };
 
-/* NULL for a row that is no op. */
+/* NULL if ROW is not an op. */
 struct op_record *op_record_make(struct op_record_maker *maker, const struct row *row);
+/* Frees OPS, and all that follow it by `next`. */
+void op_records_destroy(struct op_record *ops);
 void op_record_maker_release(struct op_record_maker *maker);
 
 /* Later times count as this one, so that adding a duration cannot overflow. */
@@ -106,7 +99,7 @@ static inline bool duration_known(uint64_t duration_us)
 
 static inline uint64_t duration_or_zero(uint64_t duration_us)
 {
-	return duration_us % DURATION_UNKNOWN;
+	return duration_known(duration_us) ? duration_us : 0;
 }
 
 static inline struct value duration_value(uint64_t duration_us)
@@ -119,23 +112,23 @@ static inline struct value osd_value(int32_t osd)
 	return osd < 0 ? UNKNOWN_VALUE : value_int(osd);
 }
 
-static inline bool op_record_is_open(const struct op_record *part)
+static inline bool op_record_is_open(const struct op_record *op)
 {
-	return part->state >= OP_IN_FLIGHT;
+	return op->state >= OP_IN_FLIGHT;
 }
 
-/* 0 if unknown: op_record_make sees to that. */
-static inline uint64_t op_record_size_bytes(const struct op_record *part)
+/* 0 if unknown. */
+static inline uint64_t op_record_size_bytes(const struct op_record *op)
 {
-	return part->size.u;
+	return value_present(&op->size) ? op->size.u : 0;
 }
 
-static inline uint64_t op_record_end_us(const struct op_record *part)
+static inline uint64_t op_record_end_us(const struct op_record *op)
 {
-	return part->time_us + duration_or_zero(part->latency_us);
+	return op->time_us + duration_or_zero(op->latency_us);
 }
 
-/* As in a row of an OSD. */
+/* The `kind` that an OSD's row would have. */
 static inline const char *op_record_kind(const struct op_side *side, bool write)
 {
 	if (side->is_replica)

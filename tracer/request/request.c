@@ -1,25 +1,14 @@
 #include "tracer/request/request.h"
 
-void request_destroy(struct request *request)
-{
-	while (request->parts) {
-		struct op_record *part = request->parts;
-
-		request->parts = part->next;
-		spares_give(part->spares, part, part->bytes);
-	}
-	spares_give(request->spares, request, sizeof(*request));
-}
-
 const struct op_record *request_head(const struct request *request)
 {
-	const struct op_record *head = request->parts;
+	const struct op_record *head = request->ops;
 
-	FOR_EACH_PART(part, request) {
-		if (part->side->id < head->side->id ||
-		    (part->side == head->side &&
-		     duration_or_zero(part->latency_us) > duration_or_zero(head->latency_us)))
-			head = part;
+	FOR_EACH_OP(op, request) {
+		if (op->side->id < head->side->id ||
+		    (op->side == head->side &&
+		     duration_or_zero(op->latency_us) > duration_or_zero(head->latency_us)))
+			head = op;
 	}
 	return head;
 }
@@ -29,34 +18,50 @@ const struct op_record *request_served_by(const struct request *request,
 {
 	const struct op_record *found = NULL;
 
-	FOR_EACH_PART(part, request) {
-		if (!part->side->is_primary || (client->osd != NO_OSD && part->osd != client->osd))
+	FOR_EACH_OP(op, request) {
+		if (!op->side->is_primary || (client->osd != NO_OSD && op->osd != client->osd))
 			continue;
-		if (!found || found->state == OP_DROPPED || part->attempts > found->attempts)
-			found = part;
+		if (!found || found->state == OP_DROPPED || op->attempts > found->attempts)
+			found = op;
 	}
 	return found;
 }
 
-static bool answers(const struct op_record *part, const struct op_record *primary,
-		    const struct op_record_peer *peer)
+/* Whether OP is what PEER of PRIMARY recorded. */
+static bool is_op_of_peer(const struct op_record *op, const struct op_record *primary,
+			  const struct op_record_peer *peer)
 {
-	return part->side->is_replica && part->osd == peer->osd && part->write != peer->reads &&
-	       (part->primary == NO_OSD || part->primary == primary->osd) &&
-	       (!peer->has_backend_tid || !part->has_backend_tid ||
-		(part->backend_tid == peer->backend_tid && part->shard == peer->shard));
+	return op->side->is_replica && op->osd == peer->osd && op->write != peer->reads &&
+	       (op->primary == NO_OSD || op->primary == primary->osd) &&
+	       (!peer->has_backend_tid || !op->has_backend_tid ||
+		(op->backend_tid == peer->backend_tid && op->shard == peer->shard));
 }
 
-void request_match_peers(struct request *request)
+static void match_peers(struct request *request)
 {
-	FOR_EACH_PART(primary, request) {
+	FOR_EACH_OP(primary, request) {
 		for (struct op_record_peer *peer = primary->peers;
 		     peer < primary->peers + primary->peer_count; peer++) {
-			FOR_EACH_PART(part, request) {
-				if (answers(part, primary, peer) &&
-				    (!peer->own || peer->own->state == OP_DROPPED))
-					peer->own = part;
+			FOR_EACH_OP(op, request) {
+				if (is_op_of_peer(op, primary, peer) &&
+				    (!peer->peer_op || peer->peer_op->state == OP_DROPPED))
+					peer->peer_op = op;
 			}
 		}
 	}
+}
+
+struct request *request_create(struct op_record *ops)
+{
+	struct request *request = NEW(struct request);
+
+	request->ops = ops;
+	match_peers(request);
+	return request;
+}
+
+void request_destroy(struct request *request)
+{
+	op_records_destroy(request->ops);
+	free(request);
 }

@@ -1,4 +1,4 @@
-/* A request: the parts that share a request id, from any hosts, and how they relate. */
+/* A request: the ops that share a request id, from any hosts, and how they relate. */
 #pragma once
 
 #include "schema/base/buffer.h"
@@ -6,36 +6,31 @@
 #include "tracer/request/op_record.h"
 
 struct request {
-	struct op_record *parts; /* at least one, in the order that they were read */
-	struct spares *spares;	 /* that it goes back to */
-	/* The join's own */
-	struct request *next_in_queue, *next_in_bucket;
-	struct request **link; /* that points to it in its bucket, or NULL */
-	uint64_t hash, until_us;
-	uint32_t bytes, part_count;
+	struct op_record *ops; /* at least one, in the order that they were read */
 };
 
-#define FOR_EACH_PART(each, request) \
-	for (const struct op_record *(each) = (request)->parts; (each); (each) = (each)->next)
+#define FOR_EACH_OP(each, request) \
+	for (const struct op_record *(each) = (request)->ops; (each); (each) = (each)->next)
 
+/* Takes ownership of the list OPS, and sets `peer_op` of each of their peers. */
+struct request *request_create(struct op_record *ops);
 void request_destroy(struct request *request);
 DEFINE_SCOPED(request, request_destroy)
 
-/* The outermost part: the client's, or else the longest of a primary, or else of a replica. */
+/* The outermost op: the client's, or else a primary's, or else a replica's; the longest of them. */
 const struct op_record *request_head(const struct request *request);
-/* The part of the OSD that CLIENT's last attempt went to, or NULL. */
+/* The op in the OSD that got CLIENT's last attempt, or NULL. */
 const struct op_record *request_served_by(const struct request *request,
 					  const struct op_record *client);
-/* Sets `own` of every peer, once the request has all its parts. */
-void request_match_peers(struct request *request);
 
 /*
- * Remainders: the time on the network, or unread in a socket. Only durations go into them, so the
- * hosts' clocks need not agree. A read ends at its OSD after the reply has left, so its remainder
- * can be negative. Each returns false if there is none to tell.
+ * A remainder is the time that a sender waited, minus the time inside the OSD: time on the network,
+ * or unread in a socket. It is made of durations, so the hosts' clocks need not agree. A read ends
+ * at its OSD after the reply has left, so its remainder can be negative. These functions return
+ * false if the remainder is unknown.
  */
 
-/* Between the attempts of a resent op lies a wait for a new map, which is no time in transit. */
+/* A resent op has none, because it also waited for a new map. */
 static inline bool client_remainder(const struct op_record *client, const struct op_record *primary,
 				    int64_t *remainder_us)
 {
@@ -45,13 +40,14 @@ static inline bool client_remainder(const struct op_record *client, const struct
 	return true;
 }
 
-static inline bool peer_remainder(const struct op_record_peer *peer, const struct op_record *own,
-				  int64_t *remainder_us)
+static inline bool peer_remainder(const struct op_record_peer *peer, int64_t *remainder_us)
 {
-	if (!own || !own->is_measured || !duration_known(peer->latency_us))
+	const struct op_record *peer_op = peer->peer_op;
+
+	if (!peer_op || !peer_op->is_measured || !duration_known(peer->latency_us))
 		return false;
 	*remainder_us = (int64_t)peer->latency_us - (int64_t)duration_or_zero(peer->queue_us) -
-			(int64_t)own->latency_us;
+			(int64_t)peer_op->latency_us;
 	return true;
 }
 
@@ -60,7 +56,7 @@ static inline uint64_t not_below_zero(int64_t remainder_us)
 	return remainder_us < 0 ? 0 : (uint64_t)remainder_us;
 }
 
-/* Until the peer's answer reached PRIMARY. For one that is still awaited, the wait so far. */
+/* The time until the peer's answer reached PRIMARY; if there is none yet, the wait so far. */
 static inline uint64_t peer_round_trip_us(const struct op_record *primary,
 					  const struct op_record_peer *peer)
 {

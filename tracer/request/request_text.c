@@ -8,9 +8,9 @@
 
 #define MAX_LABEL_WIDTH 60
 #define FIGURE_WIDTH 13
-#define LEAST_TRACK_WIDTH 20
+#define MIN_TRACK_WIDTH 20
 #define REMARK_WIDTH 16
-#define MOVED_WORTH_TELLING_US 2000
+#define MIN_REPORTED_SKEW_US 2000
 
 static void append_name(struct buffer *out, const struct value *name)
 {
@@ -51,8 +51,8 @@ void request_describe(struct buffer *out, const struct request *request)
 {
 	const struct op_record *head = request_head(request);
 
-	if (head->op)
-		append_name(out, head->op);
+	if (head->name)
+		append_name(out, head->name);
 	else
 		buffer_append_string(out, head->write ? "write" : "read");
 	if (value_present(&head->object)) {
@@ -74,7 +74,8 @@ void request_describe(struct buffer *out, const struct request *request)
 		else
 			format_int(out, head->acting[i]);
 	}
-	buffer_append(out, "]", head->acting_count > 0);
+	if (head->acting_count)
+		buffer_append_char(out, ']');
 	if (value_present(&head->result)) {
 		buffer_append_string(out, ", result ");
 		result_append(out, head->result.i);
@@ -94,10 +95,10 @@ static void append_osd(struct buffer *out, int32_t osd, const char *kind, int32_
 
 void bar_append_label(struct buffer *out, const struct bar *bar)
 {
-	const struct op_record *part = bar->part;
+	const struct op_record *op = bar->op;
 
-	if (bar->kind == BAR_NOTE) {
-		append_name(out, &bar->note->values[COLUMN_PROBE]);
+	if (bar->kind == BAR_PROBE) {
+		append_name(out, &bar->probe_row->values[COLUMN_PROBE]);
 	} else if (bar->kind == BAR_REMAINDER) {
 		buffer_append_string(out, "network or unread");
 	} else if (bar->kind == BAR_PEER) {
@@ -106,35 +107,39 @@ void bar_append_label(struct buffer *out, const struct bar *bar)
 		append_name(out, bar->reason);
 	} else if (bar->kind == BAR_STAGE) {
 		buffer_append_string(out, stage_names[bar->stage]);
-	} else if (part->side->is_in_osd) {
-		append_osd(out, part->osd, op_record_kind(part->side, part->write), part->shard);
+	} else if (op->side->is_in_osd) {
+		append_osd(out, op->osd, op_record_kind(op->side, op->write), op->shard);
+	} else if (op->side->has_request_id) {
+		append_name(out, op->id.entity);
+		buffer_printf(out, ".%" PRId64, op->id.client);
 	} else {
-		append_name(out, part->id.entity);
-		buffer_printf(out, ".%" PRId64, part->id.client);
+		buffer_append_string(out, op->side->name);
 	}
 }
 
 static void separate(struct buffer *out, size_t start)
 {
-	buffer_append(out, ", ", out->length > start ? 2 : 0);
+	if (out->length > start)
+		buffer_append_string(out, ", ");
 }
 
-static void append_note(struct buffer *out, const struct bar *bar)
+static void append_probe_remark(struct buffer *out, const struct bar *bar)
 {
-	const struct value *values = bar->note->values;
+	const struct value *values = bar->probe_row->values;
 	RELEASED_BY(buffer_release) struct buffer fields = { 0 };
 	size_t start = out->length;
 
-	if (!bar->part) {
+	if (!bar->op) {
 		append_name(out, &values[COLUMN_COMM]);
 		buffer_append_string(out, " on ");
 		append_name(out, &values[COLUMN_HOST]);
 	}
-	if (bar->note->table == TABLE_SPAN && !value_is_text(&values[COLUMN_STATE], STATE_DONE)) {
+	if (table_is_lasting(bar->probe_row->table) &&
+	    !value_is_text(&values[COLUMN_STATE], STATE_DONE)) {
 		separate(out, start);
 		append_name(out, &values[COLUMN_STATE]);
 	}
-	probe_append_words(&fields, bar->note, false);
+	probe_append_words(&fields, bar->probe_row, false);
 	if (fields.length) {
 		separate(out, start);
 		buffer_append(out, fields.bytes + 1, fields.length - 1);
@@ -143,39 +148,41 @@ static void append_note(struct buffer *out, const struct bar *bar)
 
 void bar_append_remark(struct buffer *out, const struct bar *bar)
 {
-	const struct op_record *part = bar->part;
+	const struct op_record *op = bar->op;
 	size_t start = out->length;
 
 	if (bar->kind == BAR_PEER)
 		buffer_append_string(out, duration_known(bar->peer->latency_us)
 						  ? "no row of its own"
 						  : "no answer seen");
-	if (bar->kind == BAR_NOTE)
-		append_note(out, bar);
-	if (bar->kind != BAR_PART)
+	if (bar->kind == BAR_PROBE)
+		append_probe_remark(out, bar);
+	if (bar->kind != BAR_OP)
 		return;
-	if (part->comm)
-		append_name(out, part->comm);
-	if (part->host) {
-		buffer_append_string(out, part->comm ? " on " : "on ");
-		append_name(out, part->host);
+	if (op->comm)
+		append_name(out, op->comm);
+	if (op->host) {
+		buffer_append_string(out, op->comm ? " on " : "on ");
+		append_name(out, op->host);
 	}
-	if (part->mds >= 0) {
+	if (op->mds >= 0) {
 		separate(out, start);
-		buffer_printf(out, "to mds.%" PRId32, part->mds);
+		buffer_printf(out, "to mds.%" PRId32, op->mds);
 	}
-	if (part->attempts > 1 || part->attempts == 0) {
+	if (op->attempts > 1) {
 		separate(out, start);
-		buffer_printf(out, part->attempts ? "sent %" PRId32 " times" : "not sent",
-			      part->attempts);
-	}
-	if (part->state != OP_DONE) {
+		buffer_printf(out, "sent %" PRId32 " times", op->attempts);
+	} else if (op->attempts == 0) {
 		separate(out, start);
-		buffer_append_string(out, op_record_state_names[part->state]);
+		buffer_append_string(out, "not sent");
 	}
-	if (part->stuck_in) {
+	if (op->state != OP_DONE) {
+		separate(out, start);
+		buffer_append_string(out, op_record_state_names[op->state]);
+	}
+	if (op->stuck_in) {
 		buffer_append_string(out, ": ");
-		append_name(out, part->stuck_in);
+		append_name(out, op->stuck_in);
 	}
 }
 
@@ -195,18 +202,18 @@ static size_t column_of(const struct waterfall *waterfall, uint64_t time_us, siz
 	       2;
 }
 
-static bool is_moment(const struct bar *bar)
+static bool is_instant(const struct bar *bar)
 {
-	return bar->kind == BAR_NOTE && bar->note->table == TABLE_PROBE;
+	return bar->kind == BAR_PROBE && !table_is_lasting(bar->probe_row->table);
 }
 
-/* What is shorter than a column is a thin line, so that it cannot be taken for more. */
+/* A bar that is shorter than a column is a thin line, so that it does not look longer. */
 static void append_track(struct buffer *out, const struct waterfall *waterfall,
 			 const struct bar *bar, size_t width)
 {
 	static const char *const fills[] = {
-		[BAR_PART] = "█", [BAR_STAGE] = "▓", [BAR_REMAINDER] = "░",
-		[BAR_PEER] = "▒", [BAR_NOTE] = "═",
+		[BAR_OP] = "█",	  [BAR_STAGE] = "▓", [BAR_REMAINDER] = "░",
+		[BAR_PEER] = "▒", [BAR_PROBE] = "═",
 	};
 	uint64_t gap_us = bar->start_us + bar->gap_us;
 	size_t first = column_of(waterfall, bar->start_us, width);
@@ -219,7 +226,7 @@ static void append_track(struct buffer *out, const struct waterfall *waterfall,
 
 	for (size_t column = 0; column < width; column++) {
 		if (is_thin && column == min_u64(first, width - 1))
-			buffer_append_string(out, is_moment(bar)		     ? "◆"
+			buffer_append_string(out, is_instant(bar)		     ? "◆"
 						  : duration_known(bar->duration_us) ? "▏"
 										     : "?");
 		else if (column >= first && column < end && (column < gap || column >= gap_end))
@@ -235,8 +242,8 @@ static void append_bar(struct buffer *out, const struct waterfall *waterfall, co
 	RELEASED_BY(buffer_release) struct buffer figure = { 0 };
 	size_t start = out->length;
 
-	if (is_moment(bar) && bar->part && duration_known(bar->part->latency_us)) {
-		uint64_t at_us = row_time_us(bar->note), from_us = bar->part->time_us;
+	if (is_instant(bar) && bar->op && duration_known(bar->op->latency_us)) {
+		uint64_t at_us = row_time_us(bar->probe_row), from_us = bar->op->time_us;
 
 		buffer_append_string(&figure, at_us < from_us ? "at -" : "at ");
 		quantity_count(&figure, max_u64(at_us, from_us) - min_u64(at_us, from_us));
@@ -257,29 +264,30 @@ static void append_bar(struct buffer *out, const struct waterfall *waterfall, co
 }
 
 static void append_heading(struct buffer *out, const struct request *request,
-			   const struct row *note)
+			   const struct row *probe_row)
 {
 	if (request) {
 		request_id_append(out, &request_head(request)->id);
 		buffer_append_string(out, "  ");
 		request_describe(out, request);
 	} else {
-		const struct value *entity = &note->values[COLUMN_ENTITY],
+		const struct value *entity = &probe_row->values[COLUMN_ENTITY],
 				   client = value_string("client");
 
 		request_id_append(out, &(struct request_id){
 					       .entity = value_present(entity) ? entity : &client,
-					       .client = note->values[COLUMN_CLIENT].i,
-					       .tid = note->values[COLUMN_TID].u });
+					       .client = probe_row->values[COLUMN_CLIENT].i,
+					       .tid = probe_row->values[COLUMN_TID].u });
 		buffer_append_string(out, "  seen only by probes");
 	}
 	buffer_append_string(out, "\nat ");
-	format_time(out, request ? request_head(request)->time_us : row_time_us(note));
+	format_time(out, request ? request_head(request)->time_us : row_time_us(probe_row));
 	buffer_append_string(out, "\n\n");
 }
 
 void request_append_waterfall(struct buffer *out, const struct request *request,
-			      const struct row *const *notes, size_t note_count, size_t width)
+			      const struct row *const *probe_rows, size_t probe_row_count,
+			      size_t width)
 {
 	RELEASED_BY(waterfall_release) struct waterfall waterfall = { 0 };
 	RELEASED_BY(buffer_release) struct buffer label = { 0 };
@@ -287,8 +295,8 @@ void request_append_waterfall(struct buffer *out, const struct request *request,
 
 	if (request)
 		waterfall_lay_out(&waterfall, request);
-	for (size_t i = 0; i < note_count; i++)
-		waterfall_add_note(&waterfall, notes[i]);
+	for (size_t i = 0; i < probe_row_count; i++)
+		waterfall_add_probe(&waterfall, probe_rows[i]);
 	for (size_t i = 0; i < waterfall.count; i++) {
 		label.length = 0;
 		bar_append_label(&label, &waterfall.bars[i]);
@@ -297,11 +305,11 @@ void request_append_waterfall(struct buffer *out, const struct request *request,
 	}
 	label_width = min_u64(label_width, MAX_LABEL_WIDTH);
 	fixed_width = label_width + FIGURE_WIDTH + REMARK_WIDTH + 5;
-	append_heading(out, request, request ? NULL : notes[0]);
+	append_heading(out, request, request ? NULL : probe_rows[0]);
 	for (size_t i = 0; i < waterfall.count; i++)
 		append_bar(out, &waterfall, &waterfall.bars[i], label_width,
-			   max_u64(width, fixed_width + LEAST_TRACK_WIDTH) - fixed_width);
-	if (waterfall.moved_us < MOVED_WORTH_TELLING_US)
+			   max_u64(width, fixed_width + MIN_TRACK_WIDTH) - fixed_width);
+	if (waterfall.moved_us < MIN_REPORTED_SKEW_US)
 		return;
 	buffer_append_string(out, "\nThe hosts' clocks differ by about ");
 	quantity_duration(out, (double)waterfall.moved_us);

@@ -1,24 +1,25 @@
-/* A request in words, and as a waterfall for a terminal. All of it is safe there. */
+/* A request in words, and as a waterfall for a terminal. All text is escaped. */
 #pragma once
 
 #include "tracer/request/waterfall.h"
 
-/* As `show` takes it: 4119:5, or mds.0:5 for any entity but a client. */
+/* As `show` takes it: 4119:5, or mds.0:5 for any other entity than a client. */
 void request_id_append(struct buffer *out, const struct request_id *id);
 /* Its op, object, size, PG and outcome. */
 void request_describe(struct buffer *out, const struct request *request);
 /* A result as a number, with the errno's name if it has one. */
 void result_append(struct buffer *out, int64_t result);
-/* NULL if there is none. */
+/* The errno's name, or NULL if RESULT has none. */
 const char *result_name(int64_t result);
 
 void bar_append_label(struct buffer *out, const struct bar *bar);
-/* What else there is to say of it, such as its host. It may be nothing. */
+/* Further details, such as the host. This may append nothing. */
 void bar_append_remark(struct buffer *out, const struct bar *bar);
 
 /*
- * The lines fit WIDTH columns, but for long remarks. NOTES are rows of probes and spans, in order
- * of time. If there are any, REQUEST may be NULL.
+ * The lines fit WIDTH columns, except for long remarks. PROBE_ROWS are rows of probes and spans, in
+ * order of time. If there are any, REQUEST may be NULL.
  */
 void request_append_waterfall(struct buffer *out, const struct request *request,
-			      const struct row *const *notes, size_t note_count, size_t width);
+			      const struct row *const *probe_rows, size_t probe_row_count,
+			      size_t width);

@@ -1,7 +1,12 @@
 #include "tracer/request/waterfall.h"
 
-/* What waited for a part. */
-struct frame {
+/* When a primary sent its reads and its writes to its peers. */
+struct sent_times {
+	uint64_t reads_us, writes_us;
+};
+
+/* The wait of one op for another, within which the other must lie. */
+struct wait_frame {
 	const struct op_record *waiter;
 	uint64_t start_us, duration_us;
 	bool has_remainder;
@@ -29,35 +34,33 @@ static uint64_t add_stage(struct waterfall *waterfall, struct bar bar, enum stag
 
 static void add_details(struct waterfall *waterfall, struct bar bar, enum stage stage)
 {
-	const struct op_record *part = bar.part;
+	const struct op_record *op = bar.op;
 
 	bar.depth++;
-	for (size_t i = 0; stage == STAGE_DELAY && i < part->delay_count; i++) {
-		bar.reason = part->delays[i].reason;
-		bar.start_us += add_stage(waterfall, bar, stage, part->delays[i].latency_us);
+	for (size_t i = 0; stage == STAGE_DELAY && i < op->delay_count; i++) {
+		bar.reason = op->delays[i].reason;
+		bar.start_us += add_stage(waterfall, bar, stage, op->delays[i].latency_us);
 	}
 	for (size_t i = MAIN_STAGE_COUNT; stage == STAGE_STORE && i < STAGE_COUNT; i++)
-		bar.start_us += add_stage(waterfall, bar, (enum stage)i, part->stages[i]);
+		bar.start_us += add_stage(waterfall, bar, (enum stage)i, op->stages[i]);
 }
 
 /* A partial write to shards waits for their reads before it stores. */
-static uint64_t wait_before_store_us(const struct op_record *part)
+static uint64_t wait_before_store_us(const struct op_record *op)
 {
 	uint64_t longest_us = 0;
 
-	for (size_t i = 0; part->write && i < part->peer_count; i++) {
-		if (part->peers[i].reads)
-			longest_us =
-				max_u64(longest_us, duration_or_zero(part->peers[i].latency_us));
+	for (size_t i = 0; op->write && i < op->peer_count; i++) {
+		if (op->peers[i].reads)
+			longest_us = max_u64(longest_us, duration_or_zero(op->peers[i].latency_us));
 	}
-	return min_u64(longest_us, duration_or_zero(part->stages[STAGE_PEER_WAIT]));
+	return min_u64(longest_us, duration_or_zero(op->stages[STAGE_PEER_WAIT]));
 }
 
-/* Sets when reads and when writes were sent to peers. */
-static void add_stages(struct waterfall *waterfall, struct bar bar, uint64_t sent_us[static 2])
+static void add_stages(struct waterfall *waterfall, struct bar bar, struct sent_times *sent)
 {
-	const uint64_t *stages = bar.part->stages;
-	uint64_t early_wait_us = wait_before_store_us(bar.part);
+	const uint64_t *stages = bar.op->stages;
+	uint64_t early_wait_us = wait_before_store_us(bar.op);
 
 	bar.kind = BAR_STAGE;
 	bar.depth++;
@@ -66,10 +69,10 @@ static void add_stages(struct waterfall *waterfall, struct bar bar, uint64_t sen
 			stages[stage] - (stage == STAGE_PEER_WAIT ? early_wait_us : 0);
 
 		if (stage == STAGE_STORE) {
-			sent_us[false] = bar.start_us;
+			sent->reads_us = bar.start_us;
 			bar.start_us += add_stage(waterfall, bar, STAGE_PEER_WAIT,
 						  early_wait_us ?: DURATION_ABSENT);
-			sent_us[true] = bar.start_us;
+			sent->writes_us = bar.start_us;
 		}
 		add_stage(waterfall, bar, stage, duration_us);
 		if (duration_us != DURATION_ABSENT)
@@ -78,10 +81,10 @@ static void add_stages(struct waterfall *waterfall, struct bar bar, uint64_t sen
 	}
 }
 
-static uint64_t place(struct waterfall *waterfall, const struct op_record *part,
-		      const struct frame *frame)
+static uint64_t place(struct waterfall *waterfall, const struct op_record *op,
+		      const struct wait_frame *frame)
 {
-	uint64_t own_us = duration_or_zero(part->latency_us), start_us = part->time_us;
+	uint64_t own_us = duration_or_zero(op->latency_us), start_us = op->time_us;
 
 	if (!frame || !duration_known(frame->waiter->latency_us))
 		return start_us;
@@ -89,46 +92,45 @@ static uint64_t place(struct waterfall *waterfall, const struct op_record *part,
 		start_us = min_u64(start_us, frame->start_us + frame->duration_us -
 						     min_u64(own_us, frame->duration_us));
 	start_us = max_u64(start_us, frame->start_us);
-	if (part->host != frame->waiter->host)
+	if (op->host != frame->waiter->host)
 		waterfall->moved_us =
-			max_u64(waterfall->moved_us, max_u64(start_us, part->time_us) -
-							     min_u64(start_us, part->time_us));
+			max_u64(waterfall->moved_us,
+				max_u64(start_us, op->time_us) - min_u64(start_us, op->time_us));
 	return start_us;
 }
 
-static void add_part(struct waterfall *waterfall, const struct request *request,
-		     const struct op_record *part, const struct frame *frame, unsigned depth);
+static void add_op(struct waterfall *waterfall, const struct request *request,
+		   const struct op_record *op, const struct wait_frame *frame, unsigned depth);
 
 static void add_peers(struct waterfall *waterfall, const struct request *request,
-		      struct bar primary, const uint64_t sent_us[static 2])
+		      struct bar primary, const struct sent_times *sent)
 {
-	const struct op_record *part = primary.part;
-	uint64_t latency_us = duration_or_zero(part->latency_us);
+	const struct op_record *op = primary.op;
+	uint64_t latency_us = duration_or_zero(op->latency_us);
 
-	for (const struct op_record_peer *peer = part->peers; peer < part->peers + part->peer_count;
+	for (const struct op_record_peer *peer = op->peers; peer < op->peers + op->peer_count;
 	     peer++) {
-		const struct op_record *own = peer->own;
-		struct frame frame = { part, sent_us[!peer->reads], peer_round_trip_us(part, peer),
-				       false, 0 };
+		struct wait_frame frame = { op, peer->reads ? sent->reads_us : sent->writes_us,
+					    peer_round_trip_us(op, peer), false, 0 };
 
-		/* The sending comes a little before the call to the store. */
+		/* A primary sends to its peers a little before it calls the store. */
 		frame.start_us =
 			min_u64(frame.start_us,
 				primary.start_us + latency_us -
 					min_u64(latency_us, duration_or_zero(peer->latency_us)));
-		frame.has_remainder = peer_remainder(peer, own, &frame.remainder_us);
-		if (own)
-			add_part(waterfall, request, own, &frame, primary.depth + 1);
+		frame.has_remainder = peer_remainder(peer, &frame.remainder_us);
+		if (peer->peer_op)
+			add_op(waterfall, request, peer->peer_op, &frame, primary.depth + 1);
 		else
 			add(waterfall, (struct bar){ BAR_PEER, primary.depth + 1, frame.start_us,
-						     frame.duration_us, part, .peer = peer });
+						     frame.duration_us, op, .peer = peer });
 	}
 }
 
-static bool has_part(const struct waterfall *waterfall, const struct op_record *part)
+static bool has_op(const struct waterfall *waterfall, const struct op_record *op)
 {
 	for (size_t i = 0; i < waterfall->count; i++) {
-		if (waterfall->bars[i].part == part)
+		if (waterfall->bars[i].op == op)
 			return true;
 	}
 	return false;
@@ -137,40 +139,41 @@ static bool has_part(const struct waterfall *waterfall, const struct op_record *
 static void add_served(struct waterfall *waterfall, const struct request *request,
 		       struct bar client)
 {
-	const struct op_record *server = request_served_by(request, client.part);
+	const struct op_record *server = request_served_by(request, client.op);
 
-	FOR_EACH_PART(part, request) {
-		struct frame frame = { client.part, client.start_us, client.duration_us, false, 0 };
+	FOR_EACH_OP(op, request) {
+		struct wait_frame frame = { client.op, client.start_us, client.duration_us, false,
+					    0 };
 
-		if (!part->side->is_primary)
+		if (!op->side->is_primary)
 			continue;
 		frame.has_remainder =
-			part == server && client_remainder(client.part, part, &frame.remainder_us);
-		add_part(waterfall, request, part, &frame, client.depth + 1);
+			op == server && client_remainder(client.op, op, &frame.remainder_us);
+		add_op(waterfall, request, op, &frame, client.depth + 1);
 	}
 }
 
-static void add_part(struct waterfall *waterfall, const struct request *request,
-		     const struct op_record *part, const struct frame *frame, unsigned depth)
+static void add_op(struct waterfall *waterfall, const struct request *request,
+		   const struct op_record *op, const struct wait_frame *frame, unsigned depth)
 {
-	struct bar bar = { BAR_PART, depth, .duration_us = part->latency_us, .part = part };
-	uint64_t sent_us[2];
+	struct bar bar = { BAR_OP, depth, .duration_us = op->latency_us, .op = op };
+	struct sent_times sent;
 
-	if (has_part(waterfall, part))
+	if (has_op(waterfall, op))
 		return;
-	bar.start_us = sent_us[false] = sent_us[true] = place(waterfall, part, frame);
+	bar.start_us = sent.reads_us = sent.writes_us = place(waterfall, op, frame);
 	if (frame && frame->has_remainder && frame->remainder_us > 0)
 		add(waterfall, (struct bar){ BAR_REMAINDER, depth, frame->start_us,
-					     (uint64_t)frame->remainder_us, part,
+					     (uint64_t)frame->remainder_us, op,
 					     .gap_us = bar.start_us - frame->start_us,
-					     .gap_length_us = part->latency_us });
+					     .gap_length_us = op->latency_us });
 	add(waterfall, bar);
-	if (part->stages)
-		add_stages(waterfall, bar, sent_us);
-	if (part->side->is_rados_client)
+	if (op->stages)
+		add_stages(waterfall, bar, &sent);
+	if (op->side->is_rados_client)
 		add_served(waterfall, request, bar);
-	else if (part->side->is_primary)
-		add_peers(waterfall, request, bar, sent_us);
+	else if (op->side->is_primary)
+		add_peers(waterfall, request, bar, &sent);
 }
 
 void waterfall_lay_out(struct waterfall *waterfall, const struct request *request)
@@ -179,55 +182,56 @@ void waterfall_lay_out(struct waterfall *waterfall, const struct request *reques
 
 	*waterfall = (struct waterfall){ .bars = waterfall->bars, .start_us = UINT64_MAX };
 	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
-		FOR_EACH_PART(part, request) {
-			/* A replica whose primary has no row, or none that lists its peers. */
+		FOR_EACH_OP(op, request) {
+			/* A replica whose primary has no row, or a row that lists no peers. */
 			bool inside = side->is_replica && !head->side->is_replica &&
 				      head->attempts <= 1 && waterfall->count;
-			struct frame frame = { head, waterfall->start_us, head->latency_us, false,
-					       0 };
+			struct wait_frame frame = { head, waterfall->start_us, head->latency_us,
+						    false, 0 };
 
-			if (part->side == side)
-				add_part(waterfall, request, part, inside ? &frame : NULL, inside);
+			if (op->side == side)
+				add_op(waterfall, request, op, inside ? &frame : NULL, inside);
 		}
 	}
 }
 
-static bool is_of_process(const struct op_record *part, const struct row *note)
+static bool is_of_process(const struct op_record *op, const struct row *probe_row)
 {
-	const struct value *host = &note->values[COLUMN_HOST], *pid = &note->values[COLUMN_PID];
+	const struct value *host = &probe_row->values[COLUMN_HOST],
+			   *pid = &probe_row->values[COLUMN_PID];
 
-	return part->host && value_present(host) && !name_compare(part->host, host) &&
-	       (value_present(pid) ? pid->u : 0) == part->pid;
+	return op->host && value_present(host) && !name_compare(op->host, host) &&
+	       (value_present(pid) ? pid->u : 0) == op->pid;
 }
 
-/* Of the parts of the note's process, the last that began before it; or else the first. */
-static const struct bar *owner_of(const struct waterfall *waterfall, const struct row *note)
+/* Of the ops in the probe's process, the last that began before the probe; or else the first. */
+static const struct bar *owner_of(const struct waterfall *waterfall, const struct row *probe_row)
 {
 	const struct bar *owner = NULL;
 
 	for (size_t i = 0; i < waterfall->count; i++) {
 		const struct bar *bar = &waterfall->bars[i];
 
-		if (bar->kind == BAR_PART && is_of_process(bar->part, note) &&
-		    (!owner || (bar->part->time_us <= row_time_us(note) &&
-				(bar->part->time_us > owner->part->time_us ||
-				 owner->part->time_us > row_time_us(note)))))
+		if (bar->kind == BAR_OP && is_of_process(bar->op, probe_row) &&
+		    (!owner || (bar->op->time_us <= row_time_us(probe_row) &&
+				(bar->op->time_us > owner->op->time_us ||
+				 owner->op->time_us > row_time_us(probe_row)))))
 			owner = bar;
 	}
 	return owner;
 }
 
-/* Another host's note is moved as a part is. One that outlasts the op keeps its start inside. */
-static void place_stranger(struct waterfall *waterfall, struct bar *bar)
+/* A probe from another host is moved as an op is, but only its start must lie inside the op. */
+static void place_ownerless_probe(struct waterfall *waterfall, struct bar *bar)
 {
 	const struct bar *head = waterfall->bars;
 	uint64_t start_us = bar->start_us, room_us = duration_or_zero(head->duration_us);
-	const struct value *host = &bar->note->values[COLUMN_HOST];
+	const struct value *host = &bar->probe_row->values[COLUMN_HOST];
 
 	bar->depth = 1;
-	if (head->part->host && value_present(host) && !name_compare(head->part->host, host))
+	if (head->op->host && value_present(host) && !name_compare(head->op->host, host))
 		return;
-	if (duration_known(head->duration_us) && !op_record_is_open(head->part))
+	if (duration_known(head->duration_us) && !op_record_is_open(head->op))
 		bar->start_us = min_u64(bar->start_us, head->start_us + room_us);
 	if (duration_known(head->duration_us))
 		bar->start_us = max_u64(bar->start_us, head->start_us);
@@ -236,48 +240,48 @@ static void place_stranger(struct waterfall *waterfall, struct bar *bar)
 			max_u64(start_us, bar->start_us) - min_u64(start_us, bar->start_us));
 }
 
-/* Where the earlier notes of its host were moved to, so that they keep their distances. */
-static bool follow_stranger(const struct waterfall *waterfall, struct bar *bar)
+/* Moves BAR as far as an earlier probe of its host was moved, if any, to keep their distance. */
+static bool follow_earlier_probe(const struct waterfall *waterfall, struct bar *bar)
 {
 	for (size_t i = 0; i < waterfall->count; i++) {
 		const struct bar *earlier = &waterfall->bars[i];
 
-		if (earlier->kind != BAR_NOTE || earlier->part ||
-		    name_compare(&earlier->note->values[COLUMN_HOST],
-				 &bar->note->values[COLUMN_HOST]))
+		if (earlier->kind != BAR_PROBE || earlier->op ||
+		    name_compare(&earlier->probe_row->values[COLUMN_HOST],
+				 &bar->probe_row->values[COLUMN_HOST]))
 			continue;
 		bar->depth = earlier->depth;
 		bar->start_us =
 			earlier->start_us +
-			(bar->start_us - min_u64(bar->start_us, row_time_us(earlier->note)));
+			(bar->start_us - min_u64(bar->start_us, row_time_us(earlier->probe_row)));
 		return true;
 	}
 	return false;
 }
 
-void waterfall_add_note(struct waterfall *waterfall, const struct row *note)
+void waterfall_add_probe(struct waterfall *waterfall, const struct row *probe_row)
 {
-	const struct bar *owner = owner_of(waterfall, note);
-	struct bar bar = { BAR_NOTE, .start_us = min_u64(row_time_us(note), LATEST_TIME_US),
-			   .duration_us = duration_of(&note->values[COLUMN_LATENCY]),
-			   .note = note };
+	const struct bar *owner = owner_of(waterfall, probe_row);
+	struct bar bar = { BAR_PROBE, .start_us = min_u64(row_time_us(probe_row), LATEST_TIME_US),
+			   .duration_us = duration_of(&probe_row->values[COLUMN_LATENCY]),
+			   .probe_row = probe_row };
 	size_t place = waterfall->count;
 
 	if (!waterfall->count)
 		waterfall->start_us = UINT64_MAX;
 	if (owner) {
-		bar.part = owner->part;
+		bar.op = owner->op;
 		bar.depth = owner->depth + 1;
 		bar.start_us += owner->start_us;
-		bar.start_us -= min_u64(bar.start_us, owner->part->time_us);
+		bar.start_us -= min_u64(bar.start_us, owner->op->time_us);
 		for (place = (size_t)(owner - waterfall->bars) + 1;
-		     place < waterfall->count && waterfall->bars[place].part == owner->part &&
+		     place < waterfall->count && waterfall->bars[place].op == owner->op &&
 		     (waterfall->bars[place].kind == BAR_STAGE ||
-		      waterfall->bars[place].kind == BAR_NOTE);)
+		      waterfall->bars[place].kind == BAR_PROBE);)
 			place++;
-	} else if (!follow_stranger(waterfall, &bar) && place &&
-		   waterfall->bars->kind == BAR_PART) {
-		place_stranger(waterfall, &bar);
+	} else if (!follow_earlier_probe(waterfall, &bar) && place &&
+		   waterfall->bars->kind == BAR_OP) {
+		place_ownerless_probe(waterfall, &bar);
 	}
 	add(waterfall, bar);
 	memmove(waterfall->bars + place + 1, waterfall->bars + place,

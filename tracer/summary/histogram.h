@@ -33,7 +33,7 @@ static inline size_t histogram_bucket_of(uint64_t number)
 
 uint64_t histogram_bucket_start(size_t bucket);
 
-/* For histogram_add: makes room for numbers from MIN to MAX, before they are counted. */
+/* Makes room for numbers from MIN to MAX, before they are counted. */
 void histogram_cover(struct histogram *histogram, uint64_t min, uint64_t max);
 
 static inline void histogram_add(struct histogram *histogram, uint64_t number)
@@ -45,17 +45,10 @@ static inline void histogram_add(struct histogram *histogram, uint64_t number)
 	histogram->sum += number;
 }
 
-/* Asks the CPU to fetch where NUMBER would be counted. */
-static ALWAYS_INLINE void histogram_expect(const struct histogram *histogram, uint64_t number)
-{
-	if (histogram_bucket_of(number) < histogram->bucket_count)
-		__builtin_prefetch(&histogram->buckets[histogram_bucket_of(number)]);
-}
-
 void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_release(struct histogram *histogram);
 
 /* These are unknown for an empty histogram. The mean is rounded to the nearest. */
 struct value histogram_mean(const struct histogram *histogram);
-/* The least number that PER_MILLE thousandths of the numbers do not exceed: 990 for p99. */
+/* The smallest number that PER_MILLE thousandths of the numbers do not exceed: 990 for p99. */
 struct value histogram_percentile(const struct histogram *histogram, unsigned per_mille);

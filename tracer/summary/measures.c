@@ -11,7 +11,7 @@ const char *const measure_names[MEASURE_COUNT] = {
 	[MEASURE_MEAN_ROUND_TRIP] = "mean_round_trip",
 };
 
-struct receiver {
+struct measurement_sink {
 	measurement_taker *take;
 	void *context;
 };
@@ -24,7 +24,7 @@ uint64_t mean_round_trip_us_of(const struct op_record *primary)
 	     peer < primary->peers + primary->peer_count; peer++) {
 		uint64_t round_trip_us = peer_round_trip_us(primary, peer);
 
-		if (peer->own || peer->reads || peer->osd == primary->osd ||
+		if (peer->peer_op || peer->reads || peer->osd == primary->osd ||
 		    !duration_known(round_trip_us))
 			continue;
 		sum_us += round_trip_us;
@@ -33,43 +33,42 @@ uint64_t mean_round_trip_us_of(const struct op_record *primary)
 	return count ? sum_us / count : DURATION_UNKNOWN;
 }
 
-static void give(struct receiver to, enum measure measure, struct value name, int32_t osd,
+static void give(struct measurement_sink to, enum measure measure, struct value name, int32_t osd,
 		 uint64_t time_us)
 {
 	if (duration_known(time_us))
 		to.take(to.context, &(struct measurement){ measure, name, osd, time_us });
 }
 
-static void give_stages(struct receiver to, const struct op_record *part)
+static void give_stages(struct measurement_sink to, const struct op_record *op)
 {
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		give(to, MEASURE_STAGE, value_string(stage_names[stage]), NO_OSD,
-		     part->stages[stage]);
-	give(to, MEASURE_THREAD_WAIT, ABSENT_VALUE, NO_OSD, thread_wait_us_of(part->stages));
-	give(to, MEASURE_STORE_WORK, ABSENT_VALUE, NO_OSD, store_work_us_of(part->stages));
-	if (duration_known(part->stages[STAGE_STORE]))
-		give(to, MEASURE_MEAN_ROUND_TRIP, ABSENT_VALUE, NO_OSD,
-		     mean_round_trip_us_of(part));
+		     op->stages[stage]);
+	give(to, MEASURE_THREAD_WAIT, ABSENT_VALUE, NO_OSD, thread_wait_us_of(op->stages));
+	give(to, MEASURE_STORE_WORK, ABSENT_VALUE, NO_OSD, store_work_us_of(op->stages));
+	if (duration_known(op->stages[STAGE_STORE]))
+		give(to, MEASURE_MEAN_ROUND_TRIP, ABSENT_VALUE, NO_OSD, mean_round_trip_us_of(op));
 }
 
-void part_measure(const struct op_record *part, measurement_taker *take, void *context)
+void op_record_measure(const struct op_record *op, measurement_taker *take, void *context)
 {
-	const struct receiver to = { take, context };
-	enum measure trip = primary_lags(part) ? MEASURE_LATE_ROUND_TRIP : MEASURE_ROUND_TRIP;
+	const struct measurement_sink to = { take, context };
+	enum measure trip = primary_lags(op) ? MEASURE_LATE_ROUND_TRIP : MEASURE_ROUND_TRIP;
 
-	give(to, MEASURE_LATENCY, ABSENT_VALUE, part->side->is_replica ? part->primary : NO_OSD,
-	     part->latency_us);
-	if (part->stages)
-		give_stages(to, part);
-	for (size_t i = 0; i < part->delay_count; i++)
-		give(to, MEASURE_DELAY, name_value(part->delays[i].reason), NO_OSD,
-		     duration_or_zero(part->delays[i].latency_us));
-	for (size_t i = 0; i < part->peer_count; i++) {
-		const struct op_record_peer *peer = &part->peers[i];
+	give(to, MEASURE_LATENCY, ABSENT_VALUE, op->side->is_replica ? op->primary : NO_OSD,
+	     op->latency_us);
+	if (op->stages)
+		give_stages(to, op);
+	for (size_t i = 0; i < op->delay_count; i++)
+		give(to, MEASURE_DELAY, name_value(op->delays[i].reason), NO_OSD,
+		     duration_or_zero(op->delays[i].latency_us));
+	for (size_t i = 0; i < op->peer_count; i++) {
+		const struct op_record_peer *peer = &op->peers[i];
 
-		if (peer->osd != part->osd)
+		if (peer->osd != op->osd)
 			give(to, trip,
 			     value_string(op_record_kind(&op_sides[SIDE_REPLICA], !peer->reads)),
-			     peer->osd, peer_round_trip_us(part, peer));
+			     peer->osd, peer_round_trip_us(op, peer));
 	}
 }

@@ -1,4 +1,4 @@
-/* The times of one op that a summary adds up. They are what a report needs to judge an OSD. */
+/* The times of one op that a summary adds up. A report needs them to judge an OSD. */
 #pragma once
 
 #include "tracer/request/request.h"
@@ -27,10 +27,10 @@ struct measurement {
 
 typedef void measurement_taker(void *context, const struct measurement *measurement);
 
-/* Gives TAKE each time of PART that is known. A name's text stays at one address. */
-void part_measure(const struct op_record *part, measurement_taker *take, void *context);
+/* Calls TAKE for each known time of OP. A name's text lives as long as OP's maker. */
+void op_record_measure(const struct op_record *op, measurement_taker *take, void *context);
 
-/* The store's callback waits for an op thread, as the queue does, and is no fault of the disk. */
+/* The store's callback waits for an op thread, so it counts as queue time, not disk time. */
 static inline uint64_t callback_us_of(const uint64_t *stages)
 {
 	if (!duration_known(stages[STAGE_QUEUE]) || !duration_known(stages[STAGE_STORE]))
@@ -50,12 +50,12 @@ static inline uint64_t store_work_us_of(const uint64_t *stages)
 
 #define LAGGING_DISPATCH_US 1000
 
-/* A primary whose messenger lags leaves the answers unread, and is no witness against a peer. */
+/* A primary whose messenger lags reads answers late, so its round trips do not count. */
 static inline bool primary_lags(const struct op_record *primary)
 {
 	return primary->stages &&
 	       duration_or_zero(primary->stages[STAGE_DISPATCH]) >= LAGGING_DISPATCH_US;
 }
 
-/* Of PRIMARY's writes to other OSDs that have no row of them; DURATION_UNKNOWN if it has none. */
+/* The mean over PRIMARY's writes to peers that have no row; DURATION_UNKNOWN if there are none. */
 uint64_t mean_round_trip_us_of(const struct op_record *primary);

@@ -144,19 +144,19 @@ enum summary_match op_summary_match(const struct op_summary *summary,
 	const struct row example = op_summary_example(summary);
 	uint64_t start_us = row_time_us(summary->row);
 	bool is_split = filter_splits_summaries(filter, example.table);
-	struct row_filter shared = *filter;
+	struct row_filter common = *filter;
 
-	shared.since_us = shared.until_us = 0;
+	common.since_us = common.until_us = 0;
 	if (is_split) {
-		shared.tids.count = shared.pgs.count = shared.acting.count = 0;
-		shared.ops.count = shared.paths.count = shared.objects.count = 0;
-		shared.namespaces.count = shared.fields.count = 0;
+		common.tids.count = common.pgs.count = common.acting.count = 0;
+		common.ops.count = common.paths.count = common.objects.count = 0;
+		common.namespaces.count = common.fields.count = 0;
 		if (!summary_has_client(example.table))
-			shared.clients.count = 0;
+			common.clients.count = 0;
 	}
 	if (start_us < summary_start_us(filter->since_us) ||
 	    (filter->until_us && start_us >= filter->until_us) ||
-	    !row_filter_accepts(&shared, &example))
+	    !row_filter_accepts(&common, &example))
 		return SUMMARY_REFUSED;
 	if (is_split || summary->min_us < filter->min_latency_us || filter_splits_seconds(filter))
 		return SUMMARY_UNDECIDED;

@@ -1,4 +1,4 @@
-/* A row of TABLE_OP_SUMMARY, as its readers need it. */
+/* Reads a row of TABLE_OP_SUMMARY, and matches it against filters. */
 #pragma once
 
 #include "tracer/filter/filter.h"
@@ -44,10 +44,10 @@ enum table_id summary_table_of(const struct row *row);
 /* False if ROW counts nothing, or its counts contradict each other. */
 bool op_summary_read(const struct row *row, struct op_summary *summary);
 struct summary_time op_summary_time(const struct op_summary *summary, size_t index);
-/* The ops of one bucket of the histogram, and a latency that lies in it. */
+/* Returns the count of one bucket of the histogram, and sets a latency within the bucket. */
 uint64_t op_summary_bucket(const struct op_summary *summary, size_t index, uint64_t *latency_us);
 void op_summary_add_latencies(const struct op_summary *summary, struct histogram *into);
-/* A row with what all its ops share, and the latency of the slowest. */
+/* A row with the columns that all the summary's ops share, and the latency of the slowest. */
 struct row op_summary_example(const struct op_summary *summary);
 
 enum summary_match {
@@ -60,5 +60,5 @@ enum summary_match op_summary_match(const struct op_summary *summary,
 				    const struct row_filter *filter);
 /* Whether FILTER's range of time cuts through the second of a summary. */
 bool filter_splits_seconds(const struct row_filter *filter);
-/* Whether it asks about something in which the ops of one summary of TABLE's rows can differ. */
+/* Whether FILTER tests a column in which the ops of one summary of TABLE's rows can differ. */
 bool filter_splits_summaries(const struct row_filter *filter, enum table_id table);

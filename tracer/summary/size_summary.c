@@ -38,7 +38,7 @@ static size_t cluster_of(struct size_summary *summary, const struct value *fsid)
 	return summary->fsid_count - 1;
 }
 
-/* Its members are also the order of the cells. */
+/* The key's members also give the order of the cells. */
 static struct hash_key key_of(const struct size_cell *cell)
 {
 	return (struct hash_key){ cell->cluster,

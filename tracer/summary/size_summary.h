@@ -7,7 +7,7 @@
 
 #define SIZE_BAND_COUNT 14
 
-/* One word each, from the smallest. The last is for an unknown size. */
+/* From the smallest band. The last is for an unknown size. No name has a space. */
 extern const char *const size_band_names[SIZE_BAND_COUNT];
 
 size_t size_band_of(const struct value *size);
@@ -23,7 +23,7 @@ static inline uint8_t size_class_of(uint64_t bytes)
 }
 
 struct size_cell {
-	size_t cluster; /* an index of `fsids`, as an OSD's id is unique only in its cluster */
+	size_t cluster; /* an index into `fsids`, as an OSD's id is unique only in its cluster */
 	struct value osd;
 	bool write;
 	size_t band;
@@ -33,14 +33,14 @@ struct size_cell {
 /* A zeroed struct is empty. */
 struct size_summary {
 	struct hash_map cells;
-	struct value *fsids; /* their text is our own */
+	struct value *fsids; /* the summary owns their text */
 	size_t fsid_count;
-	/* The ops that are in no cell. Each counts for the first reason that it has. */
+	/* The ops that are in no cell. Each is counted under the first reason that applies. */
 	uint64_t subops, dropped, unmeasured;
 };
 
 /* ROW is a finished osd_op. */
 void size_summary_add(struct size_summary *summary, const struct row *row);
-/* The `cells.count` cells by cluster, OSD, direction and size. The caller frees the array alone. */
+/* The `cells.count` cells by cluster, OSD, direction and size. The caller frees only the array. */
 const struct size_cell **size_summary_sorted(const struct size_summary *summary);
 void size_summary_release(struct size_summary *summary);

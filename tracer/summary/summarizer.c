@@ -6,10 +6,10 @@
 
 /* Beyond this, all summaries are written early. */
 #define MAX_HELD_BYTES (16u << 20)
-/* The most records that a list of a trace may have, less those that one more op can add. */
-#define MAX_RECORDS (4096 - 2 * PART_MAX_RECORDS - 2 * STAGE_COUNT)
+/* The most records that a list of a trace may have, minus those that one more op can add. */
+#define MAX_RECORDS (4096 - 2 * OP_MAX_RECORDS - 2 * STAGE_COUNT)
 
-/* One record of `times`. Its times lie between the same two stall lengths. */
+/* One record of `times`. All its times have the same stall level. */
 struct time_sum {
 	struct time_sum *next;
 	struct measurement first;
@@ -17,26 +17,27 @@ struct time_sum {
 	uint64_t min_us, max_us;
 };
 
-struct bucket {
-	struct bucket *next;
+struct summary_bucket {
+	struct summary_bucket *next;
 	uint64_t from_us, ops;
 };
 
-struct group {
-	struct group *next;
+struct summary_group {
+	struct summary_group *next;
+	uint64_t number; /* within its second */
 	struct row *row; /* the columns that its ops share */
 	uint64_t ops, bytes, first_start_us, last_end_us, slowest_at_us, max_us;
 	struct time_sum *sums, **end_of_sums;
-	struct bucket *buckets;
+	struct summary_bucket *buckets;
 	size_t sum_count, bucket_count;
 };
 
 /* The groups of the ops that began in one second. */
-struct second {
-	struct second *next;
-	uint64_t start_us;
-	struct group *groups, **end_of_groups;
-	struct hash_map by_key, entries; /* the groups; their sums and buckets */
+struct summary_second {
+	struct summary_second *next;
+	uint64_t start_us, group_count;
+	struct summary_group *groups, **end_of_groups;
+	struct hash_map by_key, entries; /* of groups; of their sums and buckets */
 	struct op_record_maker maker;
 	struct arena arena;
 	size_t bytes;
@@ -44,14 +45,14 @@ struct second {
 
 struct summarizer {
 	struct row_sink sink;
-	struct second *seconds; /* in order of time */
+	struct summary_second *seconds; /* in order of time */
 	size_t bytes;
 };
 
-/* For take_time. */
-struct adding {
-	struct second *second;
-	struct group *group;
+/* The context of take_time. */
+struct time_target {
+	struct summary_second *second;
+	struct summary_group *group;
 };
 
 static const enum column_id copied_columns[] = {
@@ -70,11 +71,11 @@ struct summarizer *summarizer_create(struct row_sink sink)
 
 static void drop_first_second(struct summarizer *summarizer)
 {
-	SCOPED_FREE struct second *second = summarizer->seconds;
+	SCOPED_FREE struct summary_second *second = summarizer->seconds;
 
 	summarizer->seconds = second->next;
 	summarizer->bytes -= second->bytes;
-	for (struct group *group = second->groups; group; group = group->next)
+	for (struct summary_group *group = second->groups; group; group = group->next)
 		free(group->row);
 	hash_map_release(&second->by_key);
 	hash_map_release(&second->entries);
@@ -89,16 +90,16 @@ void summarizer_destroy(struct summarizer *summarizer)
 	free(summarizer);
 }
 
-static struct second *second_of(struct summarizer *summarizer, uint64_t time_us)
+static struct summary_second *second_of(struct summarizer *summarizer, uint64_t time_us)
 {
 	uint64_t start_us = summary_start_us(time_us);
-	struct second **link = &summarizer->seconds, *second;
+	struct summary_second **link = &summarizer->seconds, *second;
 
 	while (*link && (*link)->start_us < start_us)
 		link = &(*link)->next;
 	if (*link && (*link)->start_us == start_us)
 		return *link;
-	second = NEW(struct second);
+	second = NEW(struct summary_second);
 	second->next = *link;
 	second->start_us = start_us;
 	second->end_of_groups = &second->groups;
@@ -107,7 +108,7 @@ static struct second *second_of(struct summarizer *summarizer, uint64_t time_us)
 	return *link = second;
 }
 
-static void *add_entry(struct second *second, struct hash_map *map, struct hash_key key,
+static void *add_entry(struct summary_second *second, struct hash_map *map, struct hash_key key,
 		       size_t bytes)
 {
 	void *entry = arena_alloc(&second->arena, 1, bytes);
@@ -117,30 +118,30 @@ static void *add_entry(struct second *second, struct hash_map *map, struct hash_
 	return entry;
 }
 
-static void describe_op(struct row *shared, const struct row *row, const struct op_record *part)
+static void describe_op(struct row *common, const struct row *row, const struct op_record *op)
 {
-	struct value *values = shared->values;
+	struct value *values = common->values;
 
 	if (summary_has_client(row->table)) {
 		values[COLUMN_ENTITY] = row->values[COLUMN_ENTITY];
 		values[COLUMN_CLIENT] = row->values[COLUMN_CLIENT];
 	}
-	if (part->side->is_rados_client && part->write)
+	if (op->side->is_rados_client && op->write)
 		values[COLUMN_ACTING] = row->values[COLUMN_ACTING];
-	if (part->side->is_replica && part->primary == part->osd)
+	if (op->side->is_replica && op->primary == op->osd)
 		values[COLUMN_PRIMARY] = row->values[COLUMN_PRIMARY];
-	if (!part->side->is_replica)
-		values[COLUMN_OP] = name_value(part->op);
-	values[COLUMN_HAS_EXTENT] = value_uint(part->moves_data);
+	if (!op->side->is_replica)
+		values[COLUMN_OP] = name_value(op->name);
+	values[COLUMN_HAS_EXTENT] = value_uint(op->moves_data);
 	values[COLUMN_ATTEMPTS] = row->values[COLUMN_ATTEMPTS];
 }
 
-/* The columns that the ops of a group share. PART is NULL for a span. */
-static struct row shared_columns(const struct row *row, const struct op_record *part,
+/* The columns that the ops of a group share. OP is NULL for a span. */
+static struct row common_columns(const struct row *row, const struct op_record *op,
 				 uint64_t start_us)
 {
-	struct row shared = { .table = TABLE_OP_SUMMARY };
-	struct value *values = shared.values;
+	struct row common = { .table = TABLE_OP_SUMMARY };
+	struct value *values = common.values;
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
 		values[id] = table_has(TABLE_OP_SUMMARY, id) ? ABSENT_VALUE : UNKNOWN_VALUE;
@@ -153,37 +154,38 @@ static struct row shared_columns(const struct row *row, const struct op_record *
 	/* A result above zero is often the number of bytes that were read. */
 	if (value_present(&values[COLUMN_RESULT]) && values[COLUMN_RESULT].i > 0)
 		values[COLUMN_RESULT].i = 0;
-	if (part)
-		describe_op(&shared, row, part);
-	return shared;
+	if (op)
+		describe_op(&common, row, op);
+	return common;
 }
 
-static struct hash_key key_of(const struct row *shared)
+static struct hash_key key_of(const struct row *common)
 {
-	const struct value *size = &shared->values[COLUMN_SIZE];
+	const struct value *size = &common->values[COLUMN_SIZE];
 	struct hash_key key = { .c = size_band_of(size) << 8 | size_class_of(size->u) };
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (id != COLUMN_SIZE && table_has(TABLE_OP_SUMMARY, id)) {
-			key.a = value_hash(key.a, &columns[id], &shared->values[id]);
+			key.a = value_hash(key.a, &columns[id], &common->values[id]);
 			key.b = hash_step(key.b, key.a);
 		}
 	}
 	return key;
 }
 
-static struct group *group_of(struct second *second, const struct row *shared)
+static struct summary_group *group_of(struct summary_second *second, const struct row *common)
 {
-	struct hash_key key = key_of(shared);
-	struct group *group = hash_map_get(&second->by_key, key);
+	struct hash_key key = key_of(common);
+	struct summary_group *group = hash_map_get(&second->by_key, key);
 
 	if (group && group->sum_count < MAX_RECORDS)
 		return group;
 	group = add_entry(second, &second->by_key, key, sizeof(*group));
-	group->row = row_clone(shared);
+	group->number = second->group_count++;
+	group->row = row_clone(common);
 	group->first_start_us = UINT64_MAX;
 	group->end_of_sums = &group->sums;
-	second->bytes += sizeof(*shared);
+	second->bytes += sizeof(*common);
 	*second->end_of_groups = group;
 	second->end_of_groups = &group->next;
 	return group;
@@ -191,15 +193,15 @@ static struct group *group_of(struct second *second, const struct row *shared)
 
 static void take_time(void *context, const struct measurement *time)
 {
-	const struct adding *adding = context;
-	struct group *group = adding->group;
-	const struct hash_key key = { (uintptr_t)group, (uintptr_t)time->name.text,
+	const struct time_target *target = context;
+	struct summary_group *group = target->group;
+	const struct hash_key key = { group->number, text_hash(0, &time->name),
 				      (uint64_t)(uint32_t)time->osd << 16 | time->measure << 8 |
 					      stall_level_of(time->time_us) };
-	struct time_sum *sum = hash_map_get(&adding->second->entries, key);
+	struct time_sum *sum = hash_map_get(&target->second->entries, key);
 
 	if (!sum) {
-		sum = add_entry(adding->second, &adding->second->entries, key, sizeof(*sum));
+		sum = add_entry(target->second, &target->second->entries, key, sizeof(*sum));
 		sum->first = *time;
 		sum->min_us = time->time_us;
 		*group->end_of_sums = sum;
@@ -211,23 +213,24 @@ static void take_time(void *context, const struct measurement *time)
 	sum->max_us = max_u64(sum->max_us, time->time_us);
 }
 
-static void count_in_bucket(struct second *second, struct group *group, uint64_t latency_us)
+static void count_in_bucket(struct summary_second *second, struct summary_group *group,
+			    uint64_t latency_us)
 {
 	uint64_t from_us = histogram_bucket_start(histogram_bucket_of(latency_us));
-	const struct hash_key key = { (uintptr_t)group, from_us, UINT64_MAX };
-	struct bucket *bucket = hash_map_get(&second->entries, key);
+	const struct hash_key key = { group->number, from_us, UINT64_MAX };
+	struct summary_bucket *bucket = hash_map_get(&second->entries, key);
 
 	if (!bucket) {
 		bucket = add_entry(second, &second->entries, key, sizeof(*bucket));
-		*bucket = (struct bucket){ group->buckets, from_us, 0 };
+		*bucket = (struct summary_bucket){ group->buckets, from_us, 0 };
 		group->buckets = bucket;
 		group->bucket_count++;
 	}
 	bucket->ops++;
 }
 
-static void count_op(struct second *second, struct group *group, const struct row *row,
-		     uint64_t latency_us)
+static void count_op(struct summary_second *second, struct summary_group *group,
+		     const struct row *row, uint64_t latency_us)
 {
 	const struct value *size = &row->values[COLUMN_SIZE];
 	struct value *largest = &group->row->values[COLUMN_SIZE];
@@ -248,21 +251,19 @@ static void count_op(struct second *second, struct group *group, const struct ro
 
 bool summarizer_add(struct summarizer *summarizer, const struct row *row, struct error *err)
 {
-	struct second *second = second_of(summarizer, row_time_us(row));
+	struct summary_second *second = second_of(summarizer, row_time_us(row));
 	size_t bytes_before = second->bytes;
-	struct op_record *part = op_record_make(&second->maker, row);
-	const struct row shared = shared_columns(row, part, second->start_us);
-	struct adding adding = { second, group_of(second, &shared) };
+	SCOPED_FREE struct op_record *op = op_record_make(&second->maker, row);
+	const struct row common = common_columns(row, op, second->start_us);
+	struct time_target target = { second, group_of(second, &common) };
 	uint64_t latency_us = duration_or_zero(duration_of(&row->values[COLUMN_LATENCY]));
 
-	count_op(second, adding.group, row, latency_us);
-	if (part) {
-		part_measure(part, take_time, &adding);
-		spares_give(part->spares, part, part->bytes);
-	} else {
-		take_time(&adding, &(struct measurement){ MEASURE_LATENCY, ABSENT_VALUE, NO_OSD,
+	count_op(second, target.group, row, latency_us);
+	if (op)
+		op_record_measure(op, take_time, &target);
+	else
+		take_time(&target, &(struct measurement){ MEASURE_LATENCY, ABSENT_VALUE, NO_OSD,
 							  latency_us });
-	}
 	summarizer->bytes += second->bytes - bytes_before;
 	return summarizer->bytes < MAX_HELD_BYTES || summarizer_flush(summarizer, UINT64_MAX, err);
 }
@@ -273,13 +274,13 @@ static int compare_buckets(const void *left, const void *right)
 		       ((const struct value *)right)[BUCKET_FROM].u);
 }
 
-static struct value histogram_of(const struct group *group, struct arena *arena)
+static struct value histogram_of(const struct summary_group *group, struct arena *arena)
 {
 	const size_t record_bytes = BUCKET_MEMBER_COUNT * sizeof(struct value);
 	struct value *items = arena_alloc(arena, group->bucket_count, record_bytes),
 		     *record = items;
 
-	for (const struct bucket *bucket = group->buckets; bucket; bucket = bucket->next) {
+	for (const struct summary_bucket *bucket = group->buckets; bucket; bucket = bucket->next) {
 		record[BUCKET_FROM] = value_uint(bucket->from_us);
 		record[BUCKET_OPS] = value_uint(bucket->ops);
 		record += BUCKET_MEMBER_COUNT;
@@ -288,7 +289,7 @@ static struct value histogram_of(const struct group *group, struct arena *arena)
 	return value_list(items, group->bucket_count);
 }
 
-static struct value times_of(const struct group *group, struct arena *arena)
+static struct value times_of(const struct summary_group *group, struct arena *arena)
 {
 	struct value *items =
 		arena_alloc(arena, group->sum_count, TIMES_MEMBER_COUNT * sizeof(*items));
@@ -311,7 +312,7 @@ static struct value times_of(const struct group *group, struct arena *arena)
 	return value_list(items, group->sum_count);
 }
 
-static bool write_group(struct row_sink sink, const struct group *group, struct error *err)
+static bool write_group(struct row_sink sink, const struct summary_group *group, struct error *err)
 {
 	RELEASED_BY(arena_release) struct arena lists = { 0 };
 	struct row row = *group->row;
@@ -335,7 +336,7 @@ bool summarizer_flush(struct summarizer *summarizer, uint64_t before_us, struct 
 	while (ok && summarizer->seconds &&
 	       (before_us == UINT64_MAX ||
 		summarizer->seconds->start_us < summary_start_us(before_us))) {
-		for (const struct group *group = summarizer->seconds->groups; ok && group;
+		for (const struct summary_group *group = summarizer->seconds->groups; ok && group;
 		     group = group->next)
 			ok = write_group(summarizer->sink, group, err);
 		drop_first_second(summarizer);

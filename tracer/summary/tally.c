@@ -3,7 +3,7 @@
 const uint64_t stall_lengths_us[STALL_LENGTH_COUNT] = { 20000,	50000,	100000,
 							200000, 400000, 1000000 };
 
-/* By Newton's method, which spares the tracer libm. Each step from above comes nearer. */
+/* Newton's method, so that the tracer need not link libm. It converges from above. */
 static double square_root(double number)
 {
 	double root = number + 1, next;

@@ -28,18 +28,18 @@ static inline void tally_add(struct tally *tally, uint64_t time_us)
 {
 	tally->count++;
 	tally->sum_us += time_us;
-	tally->squares += (double)(int64_t)time_us * (double)(int64_t)time_us;
+	tally->squares += (double)time_us * (double)time_us;
 	for (size_t level = stall_level_of(time_us); level--;)
 		tally->stalled[level]++;
 }
 
 void tally_merge(struct tally *into, const struct tally *from);
 
-/* These need a count. The spread is the sum of the squared distances from the mean. */
+/* These need a count above 0. The spread is the sum of the squared distances from the mean. */
 double tally_mean_us(const struct tally *tally);
 double tally_spread(const struct tally *tally);
 double tally_deviation_us(const struct tally *tally);
 /* Sets `squares` to what gives SPREAD with the present count and sum. */
 void tally_set_spread(struct tally *tally, double spread);
-/* No COUNT of the durations, whichever they are, have a higher mean than this. */
+/* An upper bound on the mean of any COUNT of the durations. */
 double tally_highest_mean_us(const struct tally *tally, uint64_t count);

@@ -424,7 +424,7 @@ static const struct probe_handler handlers[] = {
 
 const struct hit_source client_source = {
 	.name = "client",
-	.tables = IN(CLIENT_OP),
+	.tables = TABLE_BIT(TABLE_CLIENT_OP),
 	.handlers = handlers,
 	.handler_count = ARRAY_SIZE(handlers),
 	.create = client_create,

@@ -115,7 +115,7 @@ bool kernel_source_feed(void *state, enum kernel_probe probe, const struct hit *
 
 const struct hit_source kernel_source = {
 	.name = "kernel",
-	.tables = IN(KERNEL_OP) | IN(MDS_OP),
+	.tables = TABLE_BIT(TABLE_KERNEL_OP) | TABLE_BIT(TABLE_MDS_OP),
 	.create = kernel_create,
 	.destroy = kernel_destroy,
 	.note_loss = kernel_note_loss,

@@ -400,7 +400,7 @@ static const struct probe_handler handlers[] = {
 
 const struct hit_source osd_source = {
 	.name = "osd",
-	.tables = IN(OSD_OP),
+	.tables = TABLE_BIT(TABLE_OSD_OP),
 	.handlers = handlers,
 	.handler_count = ARRAY_SIZE(handlers),
 	.create = osd_create,

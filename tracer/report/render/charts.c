@@ -193,13 +193,13 @@ static void append_bar_segment(struct buffer *out, const struct waterfall *water
 static void append_bar(struct buffer *out, const struct waterfall *waterfall, const struct bar *bar)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-	const char *class = bar->kind == BAR_PART	    ? "part"
+	const char *class = bar->kind == BAR_OP	    ? "part"
 			    : bar->kind != BAR_STAGE	    ? "network"
 			    : bar->stage < MAIN_STAGE_COUNT ? stage_names[bar->stage]
 							    : "store";
 
 	buffer_printf(out, "<tr%s><td style=\"padding-left:%uem\">",
-		      bar->kind == BAR_PART ? " class=\"part\"" : "", bar->depth);
+		      bar->kind == BAR_OP ? " class=\"part\"" : "", bar->depth);
 	bar_append_label(&text, bar);
 	escape_html(out, text.bytes, text.length);
 	buffer_append_string(out, " <small>");

@@ -216,7 +216,7 @@ static void match_op(struct background_work *work, struct op_record *op)
 /* A request leaves the join after its end, so every span that it overlapped has been added. */
 static void add_request(void *stats, struct report_item *item)
 {
-	for (struct op_record *op = item->request->parts; op; op = op->next) {
+	for (struct op_record *op = item->request->ops; op; op = op->next) {
 		struct background_process *process =
 			op->side->is_in_osd ? find_process(stats, op->host, op->pid, op->osd) : NULL;
 

@@ -118,7 +118,7 @@ static void add_ops(void *stats, struct report_item *item)
 	if (op->side->is_replica)
 		add_to_group(latency, item, BY_OP, value_string(op_record_kind(op->side, op->write)), op->write ? 1 : 0);
 	else
-		add_to_group(latency, item, BY_OP, name_value(op->op), name_serial(op->op));
+		add_to_group(latency, item, BY_OP, name_value(op->name), name_serial(op->name));
 	if (op->side->has_pool && op->pool.state != VALUE_ABSENT)
 		add_to_group(latency, item, BY_POOL, op->pool, op->pool.u);
 	if (op->side->is_rados)

@@ -38,7 +38,7 @@ static void add_peers(struct leg_times *legs, const struct op_record *primary)
 		const struct op_record_peer *peer = &primary->peers[i];
 		int64_t remainder_us;
 
-		if (peer->osd != primary->osd && peer_remainder(peer, peer->own, &remainder_us))
+		if (peer->osd != primary->osd && peer_remainder(peer, &remainder_us))
 			add_remainder(&legs[peer->reads ? LEG_PEER_READ : LEG_PEER_WRITE], remainder_us, peer->latency_us);
 	}
 }
@@ -49,7 +49,7 @@ static void add_request(void *stats, struct report_item *item)
 	const struct op_record *head = item->op, *primary;
 	int64_t remainder_us;
 
-	FOR_EACH_PART(op, item->request)
+	FOR_EACH_OP(op, item->request)
 		add_peers(legs, op);
 	if (!head->side->is_rados_client)
 		return;

@@ -40,7 +40,7 @@ static void add_ops(void *stats, struct report_item *item)
 	if (op->attempts > 1)
 		side->resent += count;
 	if (value_present(&op->result) && op->result.i < 0) {
-		const struct top_key key = { op->id.cluster, op->op, .number = op->result.u };
+		const struct top_key key = { op->id.cluster, op->name, .number = op->result.u };
 
 		side->failed += count;
 		top_counts_get(&side->errors, &key)->ops += count;

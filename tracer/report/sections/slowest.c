@@ -89,9 +89,9 @@ static const char *request_id_text(struct document *doc, const struct request_id
 static bool is_innermost(const struct waterfall *waterfall, const struct bar *bar)
 {
 	if (bar->kind != BAR_STAGE)
-		return bar->kind != BAR_PART;
+		return bar->kind != BAR_OP;
 	if (bar->stage == STAGE_PEER_WAIT)
-		return !bar->part->peer_count;
+		return !bar->op->peer_count;
 	return bar + 1 == waterfall->bars + waterfall->count || bar[1].depth <= bar->depth ||
 	       !duration_known(bar[1].duration_us);
 }
@@ -126,10 +126,10 @@ static const char *longest_step(struct document *doc, const struct request *requ
 	if (!longest || longest->duration_us < latency_us_of(request) / 10)
 		return NULL;
 	if (longest->kind == BAR_REMAINDER) {
-		append_link(&text, longest->part);
+		append_link(&text, longest->op);
 	} else {
-		if (longest->kind != BAR_PEER && longest->part->osd != NO_OSD)
-			buffer_printf(&text, "osd.%d ", longest->part->osd);
+		if (longest->kind != BAR_PEER && longest->op->osd != NO_OSD)
+			buffer_printf(&text, "osd.%d ", longest->op->osd);
 		bar_append_label(&text, longest);
 	}
 	return document_take_text(doc, &text);
@@ -140,7 +140,7 @@ static struct value overlapping_work(struct document *doc, const struct request 
 {
 	const char *text = NULL;
 
-	FOR_EACH_PART(op, request) {
+	FOR_EACH_OP(op, request) {
 		if (op->beside)
 			text = document_printf(doc, "%s%s%s on osd.%d", text ?: "", text ? ", " : "", escaped_text(doc, op->beside), op->osd);
 	}
@@ -164,7 +164,7 @@ static void list_requests(struct document *doc, const struct request_list *list,
 			  value_string(op_record_state_names[head->state]),
 			  duration_value(head->latency_us), value_string(longest_step(doc, request)),
 			  overlapping_work(doc, request), value_uint(head->time_us),
-			  name_value(head->op), present_if(head->side->is_rados, osd_value(head->osd)),
+			  name_value(head->name), present_if(head->side->is_rados, osd_value(head->osd)),
 			  present_if(head->side->is_rados, head->pg), head->result, head->object);
 	}
 	*APPEND(doc->waterfall_charts, doc->waterfall_chart_count) =

@@ -52,7 +52,7 @@ static const struct op_class *find_class(struct osd_latency_stats *stats,
 
 const struct op_class *cells_class(struct osd_latency_stats *stats, const struct op_record *op)
 {
-	return find_class(stats, op, op->moves_data ? NULL : op->op,
+	return find_class(stats, op, op->moves_data ? NULL : op->name,
 			  size_class_of(op_record_size_bytes(op)), op->write);
 }
 

@@ -268,7 +268,7 @@ static void add_peer(const struct sample_source *source, const struct op_record 
 		return;
 	if (stats->has_summaries)
 		link_class = cells_peer_link_class(stats, primary, !peer->reads);
-	if (!peer->own && duration_known(peer->latency_us))
+	if (!peer->peer_op && duration_known(peer->latency_us))
 		summarizing = summarizing_osd(source, peer->osd);
 	if (summarizing)
 		add_unjoined_outside(source, link_class, primary, summarizing,
@@ -277,8 +277,8 @@ static void add_peer(const struct sample_source *source, const struct op_record 
 		add_to_set(source,
 			   cells_of_link(stats, source->class, COMPONENT_ROUND_TRIP, peer->osd,
 					 primary->osd),
-			   one_sample(round_trip_us), peer->own || summarizing);
-	if (link_class && peer_remainder(peer, peer->own, &remainder_us))
+			   one_sample(round_trip_us), peer->peer_op || summarizing);
+	if (link_class && peer_remainder(peer, &remainder_us))
 		add_to_set(source,
 			   cells_of_link(stats, link_class, COMPONENT_PEER_LINK, peer->osd,
 					 primary->osd),
@@ -331,7 +331,7 @@ void osd_latency_stats_add_request(struct osd_latency_stats *stats, const struct
 		primary = request_served_by(request, head);
 		add_client(&source, head, primary);
 	}
-	FOR_EACH_PART(op, request) {
+	FOR_EACH_OP(op, request) {
 		struct osd_cell *cell = cell_of_op(&source, op);
 		int64_t remainder_us;
 
@@ -346,7 +346,7 @@ void osd_latency_stats_add_request(struct osd_latency_stats *stats, const struct
 	}
 	if (!stats->has_summaries)
 		return;
-	FOR_EACH_PART(op, request) {
+	FOR_EACH_OP(op, request) {
 		if (op->is_measured && op->side->is_replica && !has_primary)
 			add_unjoined_inside(&source, op, op->primary, one_sample(op->latency_us));
 		else if (op->is_measured && op->side->is_primary && op == head)
