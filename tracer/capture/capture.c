@@ -310,9 +310,7 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 bool capture_repeat_state(struct capture *capture, struct error *err)
 {
 	assembler_make_all_due(capture->assembler);
-	return scan_repeat_events(capture, err) &&
-	       assembler_repeat_failed_checks(capture->assembler, err) &&
-	       flush_pending(capture, err) &&
+	return scan_repeat_events(capture, err) && flush_pending(capture, err) &&
 	       assembler_tick(capture->assembler, capture->tick_ns, err);
 }
 
@@ -332,9 +330,7 @@ bool capture_finish(struct capture *capture, struct error *err)
 	if (!hit_dispatch_drain(capture, err) || !flush_pending(capture, err))
 		return false;
 	/* The last rows may trigger a flight recorder, whose file needs these events too. */
-	if (capture->untraced.repeats_at_end &&
-	    !(scan_repeat_events(capture, err) &&
-	      assembler_repeat_failed_checks(capture->assembler, err)))
+	if (capture->untraced.repeats_at_end && !scan_repeat_events(capture, err))
 		return false;
 	if (!assembler_finish(capture->assembler, capture->tick_ns, err))
 		return false;

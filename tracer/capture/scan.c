@@ -205,5 +205,6 @@ bool scan_repeat_events(struct capture *capture, struct error *err)
 		unavailable->items[i].is_noted = false;
 	kernel_probes_forget_untraced(&capture->kernel);
 	return untraced_repeat_events(&capture->untraced, err) &&
-	       scan_note_unavailable(capture, err);
+	       scan_note_unavailable(capture, err) &&
+	       assembler_repeat_failed_checks(capture->assembler, err);
 }

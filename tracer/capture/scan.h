@@ -7,5 +7,5 @@
 bool scan_targets(struct capture *capture, bool generate, struct error *err);
 /* Tells the assembler and the trace of the probes that have turned out to be unavailable. */
 bool scan_note_unavailable(struct capture *capture, struct error *err);
-/* Writes again the events about every untraced process and unavailable probe. */
+/* Writes again the events about untraced processes, unavailable probes and failed checks. */
 bool scan_repeat_events(struct capture *capture, struct error *err);

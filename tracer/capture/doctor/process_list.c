@@ -61,13 +61,12 @@ static bool has_only_own_probes(const struct ceph_file *file)
 	return profile;
 }
 
-static const char *role_of(uint32_t pid, const struct file_set *files)
+static const char *role_of(const char *program, const struct file_set *files)
 {
 	static const char *const daemons[][2] = {
 		{ "ceph-osd", "osd" }, { "ceph-mds", "mds" }, { "ceph-mon", "mon" },
 		{ "ceph-mgr", "mgr" }, { "radosgw", "rgw" },
 	};
-	SCOPED_FREE char *program = procfs_program_name(pid);
 
 	for (size_t i = 0; program && i < ARRAY_SIZE(daemons); i++) {
 		if (!strcmp(program, daemons[i][0]))
@@ -81,16 +80,15 @@ static const char *role_of(uint32_t pid, const struct file_set *files)
 }
 
 /* An RPM can install Crimson as ceph-osd. Unlike a classic OSD, it has no file to trace. */
-static bool is_crimson(uint32_t pid, bool lacks_files)
+static bool is_crimson(const char *program, bool lacks_files)
 {
-	SCOPED_FREE char *program = procfs_program_name(pid);
-
 	return program &&
 	       (!strcmp(program, "crimson-osd") || (lacks_files && !strcmp(program, "ceph-osd")));
 }
 
-static void add_process(struct process_list *list, uint32_t pid, const struct process_stat *stat,
-			const struct file_set *files, bool is_whole)
+static void add_process(struct process_list *list, uint32_t pid, const char *program,
+			const struct process_stat *stat, const struct file_set *files,
+			bool is_whole)
 {
 	struct listed_process *process = APPEND(list->processes, list->process_count);
 	size_t traceable = 0;
@@ -98,7 +96,7 @@ static void add_process(struct process_list *list, uint32_t pid, const struct pr
 	*process = (struct listed_process){
 		.pid = pid,
 		.comm = arena_strdup(&list->arena, stat->comm),
-		.role = role_of(pid, files),
+		.role = role_of(program, files),
 		.files = arena_alloc(&list->arena, files->count, sizeof(*process->files)),
 		.file_count = files->count,
 	};
@@ -141,6 +139,7 @@ bool process_list_take(struct process_list *list, const struct profile_search *s
 	for (size_t i = 0; i < pids.count; i++) {
 		RELEASED_BY(file_set_release) struct file_set files = { 0 };
 		uint32_t pid = (uint32_t)pids.items[i];
+		SCOPED_FREE char *program = procfs_program_name(pid);
 		struct process_stat stat;
 		bool is_unreadable;
 
@@ -153,9 +152,9 @@ bool process_list_take(struct process_list *list, const struct profile_search *s
 			list->unreadable = *err;
 		}
 		if (files.count)
-			add_process(list, pid, &stat, &files, !is_unreadable);
+			add_process(list, pid, program, &stat, &files, !is_unreadable);
 		if (probe_choice_has_source(choice, "osd") &&
-		    is_crimson(pid, !files.count && !is_unreadable))
+		    is_crimson(program, !files.count && !is_unreadable))
 			*APPEND(list->crimson_pids.items, list->crimson_pids.count) = pid;
 	}
 	if (list->unreadable_count)

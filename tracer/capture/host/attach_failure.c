@@ -14,19 +14,9 @@
 #define FOR_PROBES (CAPABILITY(CAP_BPF) | CAPABILITY(CAP_PERFMON))
 #define FOR_MAPPED_FILES (CAPABILITY(CAP_SYS_ADMIN) | CAPABILITY(CAP_CHECKPOINT_RESTORE))
 
-static bool read_setting(const char *path, struct buffer *text)
-{
-	struct error ignored;
-
-	return buffer_read_file(text, path, 4096, &ignored);
-}
-
 long perf_event_paranoid(void)
 {
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-
-	read_setting("/proc/sys/kernel/perf_event_paranoid", &text);
-	return strtol(buffer_string(&text), NULL, 10);
+	return system_file_number("/proc/sys/kernel/perf_event_paranoid");
 }
 
 /* Goes by the version, since a kernel that applies the limit may refuse any test of it. */
@@ -72,10 +62,9 @@ static bool has_seccomp_filter(void)
 
 static bool is_locked_down(void)
 {
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	const char *path = "/sys/kernel/security/lockdown";
 
-	return read_setting("/sys/kernel/security/lockdown", &text) &&
-	       !strstr(buffer_string(&text), "[none]");
+	return system_file_contains(path, "[") && !system_file_contains(path, "[none]");
 }
 
 static bool has_sys_admin(void)

@@ -14,6 +14,7 @@
 
 /* A command line has at most 6 MiB, unless the process has changed its bounds with prctl. */
 #define MAX_FILE_BYTES (8 << 20)
+#define MAX_SYSTEM_FILE_BYTES (64 << 20)
 #define ONLY_FORKED_FLAG 0x00000040
 #define KERNEL_THREAD_FLAG 0x00200000
 
@@ -26,6 +27,24 @@ enum {
 	STAT_START_TIME = 22,
 	STAT_START_STACK = 28,
 };
+
+bool system_file_contains(const char *path, const char *text)
+{
+	RELEASED_BY(buffer_release) struct buffer content = { 0 };
+	struct error ignored;
+
+	return buffer_read_file(&content, path, MAX_SYSTEM_FILE_BYTES, &ignored) &&
+	       strstr(buffer_string(&content), text);
+}
+
+long system_file_number(const char *path)
+{
+	RELEASED_BY(buffer_release) struct buffer content = { 0 };
+	struct error ignored;
+
+	buffer_read_file(&content, path, MAX_SYSTEM_FILE_BYTES, &ignored);
+	return strtol(buffer_string(&content), NULL, 10);
+}
 
 bool procfs_read(uint32_t pid, const char *name, struct buffer *text)
 {

@@ -15,6 +15,10 @@ struct process_stat {
 	uint64_t stack_address; /* changes at exec; 0 without the permission to read it */
 };
 
+/* For files in /proc and /sys. They give false or 0 if PATH cannot be read. */
+bool system_file_contains(const char *path, const char *text);
+long system_file_number(const char *path);
+
 /* Fails unless /proc belongs to our PID namespace. */
 bool procfs_check(struct error *err);
 void procfs_list_pids(struct number_list *pids);

@@ -5,21 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "schema/base/buffer.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
+#include "tracer/capture/host/procfs.h"
 #include "tracer/capture/probe/perf_probe.h"
-
-#define MAX_FILE_BYTES (64 << 20)
-
-static bool file_contains(const char *path, const char *text)
-{
-	RELEASED_BY(buffer_release) struct buffer content = { 0 };
-	struct error ignored;
-
-	return buffer_read_file(&content, path, MAX_FILE_BYTES, &ignored) &&
-	       strstr(buffer_string(&content), text);
-}
 
 static uint64_t inode_of(const char *folder, const char *name)
 {
@@ -39,11 +28,8 @@ uint64_t kernel_module_identity(const char *module)
 bool kernel_module_is_in_use(const char *module)
 {
 	SCOPED_FREE char *path = memory_printf("/sys/module/%s/refcnt", module);
-	RELEASED_BY(buffer_release) struct buffer count = { 0 };
-	struct error ignored;
 
-	return buffer_read_file(&count, path, 64, &ignored) &&
-	       strtol(buffer_string(&count), NULL, 10) > 0;
+	return system_file_number(path) > 0;
 }
 
 static bool is_built_in(const char *module)
@@ -84,8 +70,8 @@ bool kernel_forbids_kprobes(struct error *err)
 
 bool kernel_has_only_fuse_mounts(struct error *err)
 {
-	if (!file_contains("/proc/self/mounts", " fuse.ceph-fuse ") ||
-	    file_contains("/proc/self/mounts", " ceph "))
+	if (!system_file_contains("/proc/self/mounts", " fuse.ceph-fuse ") ||
+	    system_file_contains("/proc/self/mounts", " ceph "))
 		return false;
 	error_set(err,
 		  "CephFS is mounted here only with ceph-fuse, which is not the kernel client");
