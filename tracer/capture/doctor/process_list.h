@@ -7,9 +7,7 @@
 
 struct listed_file {
 	struct ceph_file *file;
-	/*
-	 * The PROFILE column: "yes", "partial", "missing", "outdated", "broken" or "unreachable".
-	 */
+	/* Of the profile: "yes", "partial", "missing", "outdated", "broken" or "unreachable". */
 	const char *state;
 	bool is_traceable;
 };

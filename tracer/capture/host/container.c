@@ -100,9 +100,7 @@ uint32_t host_process(void)
 	return own_pid;
 }
 
-/*
- * Splits TEXT at each '_', which Kubernetes names never have. False unless there are COUNT words.
- */
+/* Splits TEXT at each '_', which no Kubernetes name has. False unless that gives COUNT fields. */
 static bool split(char *text, const char **fields, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -253,9 +251,7 @@ void container_of_process(uint32_t pid, struct process_root *host,
 	procfs_read(pid, "cgroup", &cgroups);
 	container_from_cgroups(buffer_string(&cgroups), container);
 	id = find_id(cgroups.bytes);
-	/*
-	 * Many systemd services have their own mount namespace. Only a container has its own root.
-	 */
+	/* Many services have their own mount namespace. Only a container has its own root. */
 	if (!id && !process_roots_differ(pid, host->pid))
 		return;
 	if (!name_by_conmon(pid, id, container) && id && !name_by_kubelet(host, id, container))

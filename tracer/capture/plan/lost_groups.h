@@ -1,6 +1,4 @@
-/*
- * The built-in groups that are unavailable in a file. One unavailable probe loses its whole group.
- */
+/* The built-in groups that are unavailable in a file. A group needs all of its probes. */
 #pragma once
 
 #include "schema/elf/elf_file.h"

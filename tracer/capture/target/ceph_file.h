@@ -17,14 +17,12 @@ struct ceph_file {
 	struct lost_groups lost_groups;
 	/* It has a spec's markers; searched only if no profile gives it built-in probes. */
 	bool is_marked;
-	/*
-	 * It has markers, but its profile lacks built-in probes. An empty profile is also refused.
-	 */
+	/* It has markers, but its profile lacks built-in probes. An empty one is refused. */
 	bool is_outdated;
 	uint64_t birth_ns;
 	struct timespec modified; /* its mtime when its content was last checked */
 	bool is_owned_by_root;
-	/* If so, only the probe guard may call ceph_file_was_overwritten. */
+	/* The probe guard watches it. No other code may call ceph_file_was_overwritten. */
 	bool is_guarded;
 	bool was_withdrawn;	  /* the probe guard's thread has removed its probes */
 	bool had_writer;	  /* it is refused until the writer closes it */

@@ -7,6 +7,7 @@
 void missing_profiles_explain(const struct target_list *missing, bool others_are_traced,
 			      struct error *err);
 /*
- * Warns of TARGETS that cannot be probed, and removes them. With NEED_ONE, fails if none is left.
+ * Removes, with a warning, the TARGETS that cannot be probed. With NEED_ONE, the call fails instead
+ * if no target would be left.
  */
 bool missing_profiles_remove(struct target_list *targets, bool need_one, struct error *err);

@@ -50,9 +50,7 @@ bool stored_profile_lacks_built_in_probes(struct stored_profile *stored)
 	return true;
 }
 
-/*
- * An older symgen may have written an empty profile for a file in which a newer one finds probes.
- */
+/* An older symgen may have written an empty profile where a newer one finds probes. */
 static bool supersedes(struct stored_profile *later, struct stored_profile *first)
 {
 	struct error ignored;
