@@ -31,8 +31,7 @@ bool column_is_shown(const struct document *doc, const struct report_table *tabl
 {
 	const struct report_column *column = &table->columns[index];
 
-	if (!column->title ||
-	    (column->unit == UNIT_CLUSTER && !doc->has_several_clusters))
+	if (!column->title || (column->unit == UNIT_CLUSTER && !doc->has_several_clusters))
 		return false;
 	for (size_t i = 0; i < table->row_count; i++) {
 		if (!table->rows[i].is_json_only && value_present(&table->rows[i].cells[index]))

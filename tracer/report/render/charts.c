@@ -180,8 +180,8 @@ void chart_histogram(struct buffer *out, struct histogram_shape shape)
 	buffer_append_string(out, "\"/></svg>");
 }
 
-static void append_bar_segment(struct buffer *out, const struct waterfall *waterfall, const char *class,
-			uint64_t start_us, uint64_t duration_us)
+static void append_bar_segment(struct buffer *out, const struct waterfall *waterfall,
+			       const char *class, uint64_t start_us, uint64_t duration_us)
 {
 	double whole_us = (double)max_u64(waterfall->end_us - waterfall->start_us, 1);
 
@@ -193,7 +193,7 @@ static void append_bar_segment(struct buffer *out, const struct waterfall *water
 static void append_bar(struct buffer *out, const struct waterfall *waterfall, const struct bar *bar)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-	const char *class = bar->kind == BAR_OP	    ? "part"
+	const char *class = bar->kind == BAR_OP		    ? "part"
 			    : bar->kind != BAR_STAGE	    ? "network"
 			    : bar->stage < MAIN_STAGE_COUNT ? stage_names[bar->stage]
 							    : "store";
@@ -213,8 +213,9 @@ static void append_bar(struct buffer *out, const struct waterfall *waterfall, co
 	if (bar->gap_us)
 		append_bar_segment(out, waterfall, class, bar->start_us, bar->gap_us);
 	if (duration_known(bar->duration_us))
-		append_bar_segment(out, waterfall, class, bar->start_us + bar->gap_us + bar->gap_length_us,
-			    bar->duration_us - min_u64(bar->duration_us, bar->gap_us));
+		append_bar_segment(out, waterfall, class,
+				   bar->start_us + bar->gap_us + bar->gap_length_us,
+				   bar->duration_us - min_u64(bar->duration_us, bar->gap_us));
 	buffer_append_char(out, '\n');
 }
 

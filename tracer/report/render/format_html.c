@@ -49,8 +49,8 @@ static void append_heat_chart(struct buffer *out, const struct heat_chart *chart
 }
 
 /* A numeric cell has its exact value in data-v, which page.js sorts by. */
-static void append_cell(struct buffer *out, const struct report_table *table, const struct table_row *row,
-			size_t index)
+static void append_cell(struct buffer *out, const struct report_table *table,
+			const struct table_row *row, size_t index)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const struct value *cell = &row->cells[index];

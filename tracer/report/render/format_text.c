@@ -72,8 +72,8 @@ static size_t content_width(struct buffer *scratch, const struct report_table *t
 	return text_width(scratch->bytes, scratch->length);
 }
 
-static void append_line(struct buffer *out, const struct report_table *table, const struct table_row *row,
-			const size_t *widths)
+static void append_line(struct buffer *out, const struct report_table *table,
+			const struct table_row *row, const size_t *widths)
 {
 	RELEASED_BY(buffer_release) struct buffer cell = { 0 };
 

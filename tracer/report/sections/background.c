@@ -48,7 +48,7 @@ struct background_work {
 	uint64_t busy_us; /* in which at least one span ran */
 	uint64_t overlapped[OSD_OP_KIND_COUNT];
 	struct latency_sum began[OSD_OP_KIND_COUNT];
-	bool is_uncertain;	/* some ops may have overlapped spans that came late or were dropped */
+	bool is_uncertain; /* some ops may have overlapped spans that came late or were dropped */
 	struct period *periods; /* sorted, with no overlaps */
 	size_t period_count;
 	uint64_t dropped_until_us;
@@ -97,7 +97,8 @@ static struct background_process *find_process(struct background_stats *backgrou
 }
 
 static struct background_work *find_work(struct background_stats *background,
-					 struct background_process *process, const struct value *name)
+					 struct background_process *process,
+					 const struct value *name)
 {
 	struct background_work *work = process->works;
 
@@ -143,9 +144,11 @@ static void drop_older_half(struct background_stats *background, struct backgrou
 }
 
 /* Inserts PERIOD, and merges it with the periods that it overlaps. */
-static void add_period(struct background_stats *background, struct background_work *work, struct period period)
+static void add_period(struct background_stats *background, struct background_work *work,
+		       struct period period)
 {
-	size_t first = first_period_from(work, period.from_us), end = first, count = work->period_count;
+	size_t first = first_period_from(work, period.from_us), end = first,
+	       count = work->period_count;
 
 	for (; end < count && work->periods[end].from_us <= period.until_us; end++) {
 		work->busy_us -= work->periods[end].until_us - work->periods[end].from_us;
@@ -174,8 +177,9 @@ static void add_row(void *stats, struct report_item *item)
 	    !value_present(&values[COLUMN_OSD]) || values[COLUMN_OSD].u > INT32_MAX)
 		return;
 	process = find_process(stats, names_intern(item->names, &values[COLUMN_HOST]),
-			   value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u : 0,
-			   (int32_t)values[COLUMN_OSD].i);
+			       value_present(&values[COLUMN_PID]) ? (uint32_t)values[COLUMN_PID].u
+								  : 0,
+			       (int32_t)values[COLUMN_OSD].i);
 	if (!process)
 		return;
 	work = find_work(stats, process, names_intern(item->names, &values[COLUMN_PROBE]));
@@ -218,7 +222,8 @@ static void add_request(void *stats, struct report_item *item)
 {
 	for (struct op_record *op = item->request->ops; op; op = op->next) {
 		struct background_process *process =
-			op->side->is_in_osd ? find_process(stats, op->host, op->pid, op->osd) : NULL;
+			op->side->is_in_osd ? find_process(stats, op->host, op->pid, op->osd)
+					    : NULL;
 
 		if (!process)
 			continue;
@@ -226,7 +231,8 @@ static void add_request(void *stats, struct report_item *item)
 		if (op->is_measured) {
 			process->all[kind_of(op)].ops++;
 			process->all[kind_of(op)].latency_us += op->latency_us;
-			process->last_op_end_us = max_u64(process->last_op_end_us, op_record_end_us(op));
+			process->last_op_end_us =
+				max_u64(process->last_op_end_us, op_record_end_us(op));
 		}
 		for (struct background_work *work = process->works; work; work = work->next)
 			match_op(work, op);
@@ -260,11 +266,13 @@ static struct work_effect effect_of(const struct background_work *work, enum osd
 {
 	const struct latency_sum *all = &work->process->all[kind], *during = &work->began[kind];
 	struct work_effect effect = { work, kind, *during,
-				   .otherwise = { all->ops - during->ops, all->latency_us - during->latency_us } };
+				      .otherwise = { all->ops - during->ops,
+						     all->latency_us - during->latency_us } };
 
 	if (during->ops && effect.otherwise.ops) {
 		effect.mean_us = (double)during->latency_us / (double)during->ops;
-		effect.other_mean_us = (double)effect.otherwise.latency_us / (double)effect.otherwise.ops;
+		effect.other_mean_us =
+			(double)effect.otherwise.latency_us / (double)effect.otherwise.ops;
 		effect.lost_us = (effect.mean_us - effect.other_mean_us) * (double)during->ops;
 	}
 	return effect;
@@ -280,11 +288,13 @@ static int compare_effects(const void *left, const void *right)
 	return order ?: COMPARE(of_a->pid, of_b->pid) ?: COMPARE(a->kind, b->kind);
 }
 
-static const char *const kind_names[OSD_OP_KIND_COUNT + 1] = { KIND_READ, KIND_WRITE, KIND_SUB_READ, KIND_SUB_WRITE };
+static const char *const kind_names[OSD_OP_KIND_COUNT + 1] = { KIND_READ, KIND_WRITE, KIND_SUB_READ,
+							       KIND_SUB_WRITE };
 
 static struct value effect_cell(const struct work_effect *effect, struct value value)
 {
-	return known_if(!effect->work->is_uncertain, present_if(effect->kind < OSD_OP_KIND_COUNT, value));
+	return known_if(!effect->work->is_uncertain,
+			present_if(effect->kind < OSD_OP_KIND_COUNT, value));
 }
 
 static struct value mean_of(const struct latency_sum *sum)
@@ -292,7 +302,8 @@ static struct value mean_of(const struct latency_sum *sum)
 	return cell_whole_quotient((double)sum->latency_us, (double)sum->ops);
 }
 
-static void list_effect(struct document *doc, struct report_table *table, const struct work_effect *effect)
+static void list_effect(struct document *doc, struct report_table *table,
+			const struct work_effect *effect)
 {
 	const struct background_work *work = effect->work;
 	const struct background_process *process = work->process;
@@ -300,16 +311,17 @@ static void list_effect(struct document *doc, struct report_table *table, const 
 	bool is_overlap_known = !work->is_uncertain && (has_kind || process->last_op_end_us);
 
 	TABLE_ADD(doc, table, name_value(work->name), name_value(process->cluster),
-		osd_value(process->osd), name_value(process->host),
-		known_if(process->pid, value_uint(process->pid)), value_uint(work->spans),
-		known_if(work->period_count, value_uint(work->busy_us)),
-		present_if(has_kind, value_string(kind_names[effect->kind])),
-		known_if(is_overlap_known, value_uint(has_kind ? work->overlapped[effect->kind] : 0)),
-		effect_cell(effect, value_uint(effect->during.ops)),
-		effect_cell(effect, mean_of(&effect->during)),
-		effect_cell(effect, value_uint(effect->otherwise.ops)),
-		effect_cell(effect, mean_of(&effect->otherwise)),
-		effect_cell(effect, cell_quotient(effect->mean_us, effect->other_mean_us)));
+		  osd_value(process->osd), name_value(process->host),
+		  known_if(process->pid, value_uint(process->pid)), value_uint(work->spans),
+		  known_if(work->period_count, value_uint(work->busy_us)),
+		  present_if(has_kind, value_string(kind_names[effect->kind])),
+		  known_if(is_overlap_known,
+			   value_uint(has_kind ? work->overlapped[effect->kind] : 0)),
+		  effect_cell(effect, value_uint(effect->during.ops)),
+		  effect_cell(effect, mean_of(&effect->during)),
+		  effect_cell(effect, value_uint(effect->otherwise.ops)),
+		  effect_cell(effect, mean_of(&effect->otherwise)),
+		  effect_cell(effect, cell_quotient(effect->mean_us, effect->other_mean_us)));
 }
 
 static bool is_significant(const struct work_effect *effect)
@@ -317,33 +329,44 @@ static bool is_significant(const struct work_effect *effect)
 	double all_us = (double)(effect->during.latency_us + effect->otherwise.latency_us);
 
 	return effect->during.ops >= FINDING_MIN_OPS && effect->otherwise.ops >= FINDING_MIN_OPS &&
-	       effect->lost_us > 0 && effect->mean_us >= FINDING_MIN_RATIO * effect->other_mean_us &&
+	       effect->lost_us > 0 &&
+	       effect->mean_us >= FINDING_MIN_RATIO * effect->other_mean_us &&
 	       effect->lost_us >= FINDING_MIN_SHARE * all_us;
 }
 
 static void report_effect(struct document *doc, const struct work_effect *effect)
 {
 	const struct background_work *work = effect->work;
-	struct report_finding *finding = document_add_finding(doc, "background", SEVERITY_NOTE, "osd.%d was slower during %s",
-						  work->process->osd, escaped_text(doc, work->name));
+	struct report_finding *finding = document_add_finding(
+		doc, "background", SEVERITY_NOTE, "osd.%d was slower during %s", work->process->osd,
+		escaped_text(doc, work->name));
 
-	finding->detail = document_printf(doc, "The %s %s that began then took %s on average, and the %s others %s. It ran for %s.",
-		count_text(doc, effect->during.ops), kind_names[effect->kind], duration_text(doc, effect->mean_us),
-		count_text(doc, effect->otherwise.ops), duration_text(doc, effect->other_mean_us), duration_text(doc, (double)work->busy_us));
-	finding->advice = "The two may have a common cause. See: cephtrace replay --type span FILE...";
+	finding->detail = document_printf(
+		doc,
+		"The %s %s that began then took %s on average, and the %s others %s. It ran for "
+		"%s.",
+		count_text(doc, effect->during.ops), kind_names[effect->kind],
+		duration_text(doc, effect->mean_us), count_text(doc, effect->otherwise.ops),
+		duration_text(doc, effect->other_mean_us),
+		duration_text(doc, (double)work->busy_us));
+	finding->advice =
+		"The two may have a common cause. See: cephtrace replay --type span FILE...";
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct background_stats *background = stats;
 	struct document *doc = snapshot->document;
-	struct report_table *table = document_add_table(doc, (struct report_table){ "background", "Background work, and the ops beside it",
-					  WITH_COLUMNS(background_columns), .max_shown = snapshot->settings->max_osds });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){ "background", "Background work, and the ops beside it",
+					    WITH_COLUMNS(background_columns),
+					    .max_shown = snapshot->settings->max_osds });
 	SCOPED_FREE struct work_effect *effects = NULL;
 	bool has_finding = false, is_uncertain = false;
 	size_t count = 0;
 
-	table->note = "The means are of the ops that began during the work in that OSD, and at other times.";
+	table->note = "The means are of the ops that began during the work in that OSD, and at "
+		      "other times.";
 	for (size_t i = 0; i < background->work_count; i++) {
 		const struct background_work *work = background->works[i];
 		size_t before = count;
@@ -354,7 +377,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 				*APPEND(effects, count) = effect_of(work, kind);
 		}
 		if (count == before)
-			*APPEND(effects, count) = (struct work_effect){ work, .kind = OSD_OP_KIND_COUNT };
+			*APPEND(effects, count) =
+				(struct work_effect){ work, .kind = OSD_OP_KIND_COUNT };
 	}
 	if (count)
 		qsort(effects, count, sizeof(*effects), compare_effects);
@@ -366,9 +390,11 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 		}
 	}
 	if (is_uncertain)
-		document_add_gap(doc, "Some background work could not be matched with ops: it has too many spans, or came late through a pipe.");
+		document_add_gap(doc, "Some background work could not be matched with ops: it has "
+				      "too many spans, or came late through a pipe.");
 	if (background->is_full && background->work_count)
-		document_add_gap(doc, "There is background work in too many processes to list all. Select fewer with filters.");
+		document_add_gap(doc, "There is background work in too many processes to list all. "
+				      "Select fewer with filters.");
 }
 
 const struct report_section background_section = {

@@ -19,8 +19,10 @@ struct busiest_stats {
 	struct top_counts counts[SIDE_COUNT][BUSY_KIND_COUNT];
 };
 
-static const char *const kind_names[BUSY_KIND_COUNT] = { "client", "pool", "pg", "object", "image" };
-static const char *const kind_titles[BUSY_KIND_COUNT] = { "clients", "pools", "PGs", "objects", "RBD images" };
+static const char *const kind_names[BUSY_KIND_COUNT] = { "client", "pool", "pg", "object",
+							 "image" };
+static const char *const kind_titles[BUSY_KIND_COUNT] = { "clients", "pools", "PGs", "objects",
+							  "RBD images" };
 
 static const struct report_column busy_columns[] = {
 	{ "side", NULL, UNIT_TEXT },
@@ -42,7 +44,8 @@ static const struct report_column busy_columns[] = {
 	{ "image", "image id", UNIT_TEXT },
 };
 
-static void count_op(struct top_counts *counts, const struct top_key *key, const struct op_record *op)
+static void count_op(struct top_counts *counts, const struct top_key *key,
+		     const struct op_record *op)
 {
 	struct top_entry *entry = top_counts_get(counts, key);
 
@@ -66,7 +69,8 @@ static void add_op(void *stats, struct report_item *item)
 	struct busiest_stats *busiest = stats;
 	const struct op_record *op = item->op;
 	struct top_counts *counts = busiest->counts[op->side->id];
-	const struct top_key client = { op->id.cluster, op->id.entity, .number = (uint64_t)op->id.client };
+	const struct top_key client = { op->id.cluster, op->id.entity,
+					.number = (uint64_t)op->id.client };
 	const struct top_key pg = { op->id.cluster, .number = op->pg.u };
 	struct top_key in_pool = { op->id.cluster, .number = op->pool.u };
 	const struct value stem = rbd_stem_of(&op->object);
@@ -102,14 +106,16 @@ static void reset(void *stats)
 }
 
 static void list_entry(const struct report_snapshot *snapshot, struct report_table *table,
-		       const struct op_side *side, enum busy_kind kind, const struct top_entry *entry)
+		       const struct op_side *side, enum busy_kind kind,
+		       const struct top_entry *entry)
 {
 	const struct top_key *key = &entry->key;
 	uint64_t all_ops = snapshot->selected.totals->ops_by_side[side->id];
 	bool is_client = kind == BUSY_CLIENTS, has_process = is_client && !side->is_in_osd;
 
-	TABLE_ADD(snapshot->document, table, value_string(side->name), value_string(kind_names[kind]),
-		  name_value(key->cluster), value_uint(entry->ops), value_uint(entry->max_missed_ops),
+	TABLE_ADD(snapshot->document, table, value_string(side->name),
+		  value_string(kind_names[kind]), name_value(key->cluster), value_uint(entry->ops),
+		  value_uint(entry->max_missed_ops),
 		  cell_quotient((double)entry->ops, (double)all_ops),
 		  present_if(side->has_size, value_uint(entry->bytes)),
 		  cell_whole_quotient((double)entry->latency_us, (double)entry->timed_ops),
@@ -128,7 +134,8 @@ static void list_entry(const struct report_snapshot *snapshot, struct report_tab
 static bool is_side_shown(const struct op_side *side, const struct report_totals *totals)
 {
 	uint64_t at_clients = totals->ops_by_side[SIDE_CLIENT];
-	bool osds_saw_more = !at_clients || totals->ops_by_side[SIDE_PRIMARY] / 11 * 10 > at_clients;
+	bool osds_saw_more =
+		!at_clients || totals->ops_by_side[SIDE_PRIMARY] / 11 * 10 > at_clients;
 
 	return !side->is_rados || side->id == (osds_saw_more ? SIDE_PRIMARY : SIDE_CLIENT);
 }
@@ -138,7 +145,8 @@ static void list_busiest(const struct report_snapshot *snapshot, const struct to
 {
 	struct document *doc = snapshot->document;
 	SCOPED_FREE const struct top_entry **entries = top_counts_sorted(counts);
-	struct report_table *table = document_add_table(doc, (struct report_table){ "busiest", WITH_COLUMNS(busy_columns) });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){ "busiest", WITH_COLUMNS(busy_columns) });
 	uint64_t max_missed_ops = 0;
 
 	for (size_t i = 0; i < min_u64(counts->count, snapshot->settings->top); i++) {
@@ -150,12 +158,17 @@ static void list_busiest(const struct report_snapshot *snapshot, const struct to
 	}
 	if (!is_side_shown(side, snapshot->selected.totals))
 		return;
-	table->title = document_printf(doc, "The busiest %s, by %s", kind_titles[kind], side->title);
+	table->title =
+		document_printf(doc, "The busiest %s, by %s", kind_titles[kind], side->title);
 	if (max_missed_ops)
-		table->note = document_printf(doc, "There are too many to count exactly: each may have had %s more.", plural_text(doc, max_missed_ops, "op"));
+		table->note = document_printf(
+			doc, "There are too many to count exactly: each may have had %s more.",
+			plural_text(doc, max_missed_ops, "op"));
 	if (counts->max_evicted_ops && table->row_count < snapshot->settings->top)
-		document_add_gap(doc, "There are too many %s to count each. None that is not listed had over %s.",
-				 kind_titles[kind], plural_text(doc, 2 * counts->max_evicted_ops, "op"));
+		document_add_gap(
+			doc,
+			"There are too many %s to count each. None that is not listed had over %s.",
+			kind_titles[kind], plural_text(doc, 2 * counts->max_evicted_ops, "op"));
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)

@@ -47,22 +47,27 @@ static void describe_scope(const struct report_snapshot *snapshot, uint64_t cove
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
 	if (totals->probe_rows)
-		buffer_printf(&text, "%s of probes and ", plural_text(doc, totals->probe_rows, "row"));
+		buffer_printf(&text, "%s of probes and ",
+			      plural_text(doc, totals->probe_rows, "row"));
 	if (snapshot->selected.detail == DETAIL_SUMMARIES)
 		buffer_append_string(&text, plural_text(doc, totals->ops, "op"));
 	else
 		buffer_printf(&text, "%s of ops", plural_text(doc, totals->ops, "row"));
 	if (!row_filter_is_empty(snapshot->settings->filter))
 		buffer_append_string(&text, " that pass the filters");
-	buffer_printf(&text, " in %s", plural_text(doc, snapshot->traces->problems->summary->file_count, "file"));
+	buffer_printf(&text, " in %s",
+		      plural_text(doc, snapshot->traces->problems->summary->file_count, "file"));
 	if (totals->ops)
-		buffer_printf(&text, ", over %s from %s", duration_text(doc, (double)length_us), time_text(doc, totals->period.from_us));
+		buffer_printf(&text, ", over %s from %s", duration_text(doc, (double)length_us),
+			      time_text(doc, totals->period.from_us));
 	if (totals->ops && snapshot->traces->coverage->hole_count && covered_us < length_us)
-		buffer_printf(&text, ", of which %s were recorded", duration_text(doc, (double)covered_us));
+		buffer_printf(&text, ", of which %s were recorded",
+			      duration_text(doc, (double)covered_us));
 	doc->scope = document_printf(doc, "%s.", buffer_string(&text));
 }
 
-static void report_losses(struct document *doc, const struct trace_problems *problems, const struct trace_totals *files)
+static void report_losses(struct document *doc, const struct trace_problems *problems,
+			  const struct trace_totals *files)
 {
 	RELEASED_BY(buffer_release) struct buffer event = { 0 };
 	size_t first_gap = doc->gap_count, listed = min_u64(problems->event_count, MAX_LISTED);
@@ -70,15 +75,21 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 	struct report_finding *finding;
 
 	if (files->lost)
-		document_add_gap(doc, "The recording lost %s, so ops may be missing or lack an end.", plural_text(doc, files->lost, "hit"));
+		document_add_gap(doc,
+				 "The recording lost %s, so ops may be missing or lack an end.",
+				 plural_text(doc, files->lost, "hit"));
 	if (files->damaged_places)
-		document_add_gap(doc, "The files are damaged in %s.", plural_text(doc, files->damaged_places, "place"));
+		document_add_gap(doc, "The files are damaged in %s.",
+				 plural_text(doc, files->damaged_places, "place"));
 	if (files->missing_chunks)
-		document_add_gap(doc, "The files lack %s of rows.", plural_text(doc, files->missing_chunks, "chunk"));
+		document_add_gap(doc, "The files lack %s of rows.",
+				 plural_text(doc, files->missing_chunks, "chunk"));
 	if (files->missing_files)
-		document_add_gap(doc, "A series lacks %s between its first and its last.", plural_text(doc, files->missing_files, "file"));
+		document_add_gap(doc, "A series lacks %s between its first and its last.",
+				 plural_text(doc, files->missing_files, "file"));
 	if (files->foreign_rows)
-		document_add_gap(doc, "This version of cephtrace cannot read %s.", plural_text(doc, files->foreign_rows, "row"));
+		document_add_gap(doc, "This version of cephtrace cannot read %s.",
+				 plural_text(doc, files->foreign_rows, "row"));
 	if (!files->closed || problems->ending == ENDED_EARLY)
 		document_add_gap(doc, "A file is unfinished, or was not read to its end.");
 	for (size_t i = 0; i < listed; i++) {
@@ -86,10 +97,12 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 		document_add_gap(doc, "%s", document_take_text(doc, &event));
 	}
 	if (unlisted)
-		document_add_gap(doc, "`cephtrace replay --events` has %s.", plural_text(doc, unlisted, "more such event"));
+		document_add_gap(doc, "`cephtrace replay --events` has %s.",
+				 plural_text(doc, unlisted, "more such event"));
 	if (doc->gap_count == first_gap)
 		return;
-	finding = document_add_finding(doc, "incomplete", SEVERITY_NOTE, "The traces are incomplete, so counts may be too low");
+	finding = document_add_finding(doc, "incomplete", SEVERITY_NOTE,
+				       "The traces are incomplete, so counts may be too low");
 	finding->detail = doc->gaps[first_gap];
 }
 
@@ -126,10 +139,12 @@ static int compare_ids(const void *left, const void *right)
 }
 
 /* A list of the ids of the OSDs that MATCH, in the order of the ranking. */
-static struct value find_osds(const struct report_snapshot *snapshot, bool (*match)(const struct osd_stats *osd), bool sorts_by_id)
+static struct value find_osds(const struct report_snapshot *snapshot,
+			      bool (*match)(const struct osd_stats *osd), bool sorts_by_id)
 {
 	const struct ranking *ranking = &snapshot->ranking;
-	struct value *ids = arena_alloc(&snapshot->document->arena, ranking->osd_count, sizeof(*ids));
+	struct value *ids =
+		arena_alloc(&snapshot->document->arena, ranking->osd_count, sizeof(*ids));
 	size_t count = 0;
 
 	for (size_t i = 0; i < ranking->osd_count; i++) {
@@ -148,44 +163,65 @@ static void report_uneven_tracing(const struct report_snapshot *snapshot)
 	struct value without_store = find_osds(snapshot, lacks_store_stages, false);
 
 	if (distrusted.length)
-		document_add_gap(doc, "The rows of %s failed the recording's check. Their stages and round trips count for no suspect.", osd_list_text(doc, distrusted));
+		document_add_gap(doc,
+				 "The rows of %s failed the recording's check. Their stages and "
+				 "round trips count for no suspect.",
+				 osd_list_text(doc, distrusted));
 	if (without_store.length)
-		document_add_gap(doc, "The rows of %s lack the group 'store', which other OSDs have. So the stages osd and store of like writes were compared as one, in all OSDs.", osd_list_text(doc, without_store));
+		document_add_gap(
+			doc,
+			"The rows of %s lack the group 'store', which other OSDs have. So the "
+			"stages osd and store of like writes were compared as one, in all OSDs.",
+			osd_list_text(doc, without_store));
 }
 
 static void report_threshold(const struct report_snapshot *snapshot)
 {
 	struct document *doc = snapshot->document;
-	struct report_finding *finding = document_add_finding(doc, "threshold", SEVERITY_NOTE, "A trace has a threshold: --min-latency %s",
-						  duration_text(doc, (double)snapshot->threshold.min_latency_us));
+	struct report_finding *finding = document_add_finding(
+		doc, "threshold", SEVERITY_NOTE, "A trace has a threshold: --min-latency %s",
+		duration_text(doc, (double)snapshot->threshold.min_latency_us));
 
-	finding->detail = document_printf(doc, "The %s have no rows, and are counted from summaries. Those cannot give the time on the network, the busiest clients and objects, or the ops beside background work.",
+	finding->detail = document_printf(
+		doc,
+		"The %s have no rows, and are counted from summaries. Those cannot give the time "
+		"on the network, the busiest clients and objects, or the ops beside background "
+		"work.",
 		plural_text(doc, snapshot->selected.totals->summarized, "faster op"));
 }
 
-static void report_unrecorded_time(struct document *doc, const struct coverage *coverage, const struct trace_totals *files)
+static void report_unrecorded_time(struct document *doc, const struct coverage *coverage,
+				   const struct trace_totals *files)
 {
-	struct report_table *table = document_add_table(doc, (struct report_table){ "holes", WITH_COLUMNS(hole_columns) });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){ "holes", WITH_COLUMNS(hole_columns) });
 
 	for (size_t i = 0; i < coverage->hole_count; i++) {
 		const struct covered_period *hole = &coverage->holes[i];
 		uint64_t from_us = hole->period.from_us, until_us = hole->period.until_us;
 		const char *where = "";
 
-		TABLE_ADD(doc, table, hole->host, value_uint(from_us), value_uint(until_us), value_uint(until_us - from_us));
+		TABLE_ADD(doc, table, hole->host, value_uint(from_us), value_uint(until_us),
+			  value_uint(until_us - from_us));
 		if (i >= MAX_LISTED)
 			continue;
 		if (value_present(&hole->host))
 			where = document_printf(doc, " on %s", escaped_text(doc, &hole->host));
-		document_add_gap(doc, "The %s from %s to %s are not covered%s, and do not count in rates.",
-				 duration_text(doc, (double)(until_us - from_us)), time_text(doc, from_us), time_text(doc, until_us), where);
+		document_add_gap(
+			doc, "The %s from %s to %s are not covered%s, and do not count in rates.",
+			duration_text(doc, (double)(until_us - from_us)), time_text(doc, from_us),
+			time_text(doc, until_us), where);
 	}
 	if (coverage->hole_count > MAX_LISTED)
-		document_add_gap(doc, "The JSON report has %s.", plural_text(doc, coverage->hole_count - MAX_LISTED, "more such hole"));
+		document_add_gap(
+			doc, "The JSON report has %s.",
+			plural_text(doc, coverage->hole_count - MAX_LISTED, "more such hole"));
 	if (files->earlier_files)
-		document_add_gap(doc, "A series began with %s, which this report does not cover.", plural_text(doc, files->earlier_files, "earlier file"));
+		document_add_gap(doc, "A series began with %s, which this report does not cover.",
+				 plural_text(doc, files->earlier_files, "earlier file"));
 	if (files->has_later_files)
-		document_add_gap(doc, "A recording went on after the last of its files here, and this report does not cover the rest.");
+		document_add_gap(doc, "A recording went on after the last of its files here, and "
+				      "this report does not cover the rest.");
 }
 
 static void report_duplicates(struct document *doc, const struct report_traces *traces)
@@ -194,11 +230,14 @@ static void report_duplicates(struct document *doc, const struct report_traces *
 	struct report_finding *finding;
 
 	if (duplicates->dropped)
-		document_add_gap(doc, "Recordings overlap. Each op counts once: %s did not count.", plural_text(doc, duplicates->dropped, "duplicate"));
+		document_add_gap(doc, "Recordings overlap. Each op counts once: %s did not count.",
+				 plural_text(doc, duplicates->dropped, "duplicate"));
 	if (!duplicates->may_have_missed || !(duplicates->dropped || traces->coverage->has_overlap))
 		return;
-	finding = document_add_finding(doc, "overlap", SEVERITY_NOTE, "Some ops may be counted twice");
-	finding->detail = "Recordings overlap, and their rows of one op came too far apart to be matched.";
+	finding = document_add_finding(doc, "overlap", SEVERITY_NOTE,
+				       "Some ops may be counted twice");
+	finding->detail =
+		"Recordings overlap, and their rows of one op came too far apart to be matched.";
 	finding->advice = "Name the files, without a pipe, or read one recording of each process.";
 }
 
@@ -206,7 +245,8 @@ static void report_duplicates(struct document *doc, const struct report_traces *
 static void report_untraced_osds(struct document *doc, struct value ids)
 {
 	size_t listed = doc->has_several_clusters ? 0 : min_u64(ids.length, MAX_LISTED);
-	const char *text = document_printf(doc, "There are no rows from inside %s", plural_text(doc, ids.length, "OSD"));
+	const char *text = document_printf(doc, "There are no rows from inside %s",
+					   plural_text(doc, ids.length, "OSD"));
 
 	for (size_t i = 0; i < listed; i++)
 		text = document_printf(doc, "%s%s %d", text, i ? "," : ":", (int)ids.items[i].i);
@@ -227,19 +267,24 @@ static void report_missing_sides(const struct report_snapshot *snapshot, struct 
 	bool has_clients = totals->ops_by_side[SIDE_CLIENT];
 
 	if (has_clients && !has_osds)
-		document_add_gap(doc, "There are no rows of OSDs, so stages and time on the network are unknown.");
+		document_add_gap(doc, "There are no rows of OSDs, so stages and time on the "
+				      "network are unknown.");
 	if (has_osds && !has_clients)
-		document_add_gap(doc, "There are no rows of clients, so the time before an op reaches its OSD is unknown.");
+		document_add_gap(doc, "There are no rows of clients, so the time before an op "
+				      "reaches its OSD is unknown.");
 	if (has_osds && untraced.length)
 		report_untraced_osds(doc, untraced);
 	if (!has_all_rows(snapshot))
 		return;
 	if (has_osds && totals->clients_without_osd)
-		document_add_gap(doc, "No OSD's row was found for %s of clients.", plural_text(doc, totals->clients_without_osd, "op"));
+		document_add_gap(doc, "No OSD's row was found for %s of clients.",
+				 plural_text(doc, totals->clients_without_osd, "op"));
 	if (has_clients && totals->primaries_without_client)
-		document_add_gap(doc, "No client's row was found for %s of OSDs.", plural_text(doc, totals->primaries_without_client, "op"));
+		document_add_gap(doc, "No client's row was found for %s of OSDs.",
+				 plural_text(doc, totals->primaries_without_client, "op"));
 	if (totals->peers_without_row)
-		document_add_gap(doc, "No row of the peer was found for %s.", plural_text(doc, totals->peers_without_row, "round trip"));
+		document_add_gap(doc, "No row of the peer was found for %s.",
+				 plural_text(doc, totals->peers_without_row, "round trip"));
 }
 
 static void report_unknown_values(const struct report_snapshot *snapshot)
@@ -248,18 +293,26 @@ static void report_unknown_values(const struct report_snapshot *snapshot)
 	const struct report_totals *totals = snapshot->selected.totals;
 
 	if (snapshot->compared.has_too_many_names)
-		document_add_gap(doc, "There are too many names of hosts, processes and ops to keep all. Later ones are unknown, and their ops are counted together. Select fewer with filters.");
+		document_add_gap(doc, "There are too many names of hosts, processes and ops to "
+				      "keep all. Later ones are unknown, and their ops are counted "
+				      "together. Select fewer with filters.");
 	if (snapshot->compared.times.is_unknown)
-		document_add_gap(doc, "Rates are unknown, as the time that each recording covers is. Read fewer recordings at once, and name an export as a file.");
+		document_add_gap(doc,
+				 "Rates are unknown, as the time that each recording covers is. "
+				 "Read fewer recordings at once, and name an export as a file.");
 	if (totals->unknown_latency)
-		document_add_gap(doc, "The latency of %s is unknown. Such ops may be the slowest.", plural_text(doc, totals->unknown_latency, "row"));
+		document_add_gap(doc, "The latency of %s is unknown. Such ops may be the slowest.",
+				 plural_text(doc, totals->unknown_latency, "row"));
 	if (totals->unknown_result)
-		document_add_gap(doc, "The result of %s is unknown.", plural_text(doc, totals->unknown_result, "finished op"));
+		document_add_gap(doc, "The result of %s is unknown.",
+				 plural_text(doc, totals->unknown_result, "finished op"));
 	if (totals->timer_rows)
-		document_add_gap(doc, "BlueStore's timers have %s, which only `replay` shows.", plural_text(doc, totals->timer_rows, "row"));
+		document_add_gap(doc, "BlueStore's timers have %s, which only `replay` shows.",
+				 plural_text(doc, totals->timer_rows, "row"));
 }
 
-static void report_tree_problems(struct document *doc, const struct ranking *ranking, const struct osd_tree *tree)
+static void report_tree_problems(struct document *doc, const struct ranking *ranking,
+				 const struct osd_tree *tree)
 {
 	uint64_t missing = 0;
 
@@ -268,34 +321,47 @@ static void report_tree_problems(struct document *doc, const struct ranking *ran
 			missing++;
 	}
 	if (doc->has_several_clusters)
-		document_add_gap(doc, "The OSD tree was not used, as the traces are of several clusters.");
+		document_add_gap(
+			doc, "The OSD tree was not used, as the traces are of several clusters.");
 	else if (missing)
-		document_add_gap(doc, "The OSD tree has no host for %s of the traces.", plural_text(doc, missing, "OSD"));
+		document_add_gap(doc, "The OSD tree has no host for %s of the traces.",
+				 plural_text(doc, missing, "OSD"));
 }
 
-static void list_coverage(const struct report_snapshot *snapshot, const struct trace_totals *files, uint64_t covered_us, struct value untraced)
+static void list_coverage(const struct report_snapshot *snapshot, const struct trace_totals *files,
+			  uint64_t covered_us, struct value untraced)
 {
-	const struct report_totals *totals = snapshot->selected.totals, *compared = snapshot->compared.totals;
+	const struct report_totals *totals = snapshot->selected.totals,
+				   *compared = snapshot->compared.totals;
 	const struct trace_problems *problems = snapshot->traces->problems;
 	const struct coverage *coverage = snapshot->traces->coverage;
 	uint64_t threshold_us = snapshot->threshold.min_latency_us;
-	bool is_filtered = !row_filter_is_empty(snapshot->settings->filter) || problems_export_says(problems, "filtered") || threshold_us;
-	bool is_complete = files->complete && !files->lost && !problems->event_count && !coverage->hole_count && !files->earlier_files && !files->has_later_files;
-	struct report_table *table = document_add_table(snapshot->document, (struct report_table){ "coverage", WITH_COLUMNS(coverage_columns), .is_json_object = true });
+	bool is_filtered = !row_filter_is_empty(snapshot->settings->filter) ||
+			   problems_export_says(problems, "filtered") || threshold_us;
+	bool is_complete = files->complete && !files->lost && !problems->event_count &&
+			   !coverage->hole_count && !files->earlier_files &&
+			   !files->has_later_files;
+	struct report_table *table = document_add_table(
+		snapshot->document,
+		(struct report_table){ "coverage", WITH_COLUMNS(coverage_columns),
+				       .is_json_object = true });
 
-	TABLE_ADD(snapshot->document, table, value_uint(problems->summary->file_count), value_uint(totals->ops),
-		  known_if(totals->ops, value_uint(totals->period.from_us)), known_if(totals->ops, value_uint(totals->period.until_us)),
-		  known_if(totals->ops && !coverage->is_unknown, value_uint(covered_us)),
-		  value_uint(is_filtered), value_uint(threshold_us), value_uint(totals->summarized), value_uint(is_complete),
-		  value_uint(files->lost), value_uint(files->damaged_places),
-		  value_uint(files->missing_chunks), value_uint(files->missing_files),
-		  value_uint(problems->event_count + problems->unlisted_events),
-		  value_uint(totals->unknown_latency), value_uint(totals->unknown_result),
-		  value_uint(totals->stuck_requests),
-		  known_if(has_all_rows(snapshot), value_uint(compared->clients_without_osd)),
-		  known_if(has_all_rows(snapshot), value_uint(compared->primaries_without_client)),
-		  known_if(has_all_rows(snapshot), value_uint(compared->peers_without_row)),
-		  value_uint(snapshot->traces->duplicates.dropped), known_if(snapshot->can_compare, untraced));
+	TABLE_ADD(
+		snapshot->document, table, value_uint(problems->summary->file_count),
+		value_uint(totals->ops), known_if(totals->ops, value_uint(totals->period.from_us)),
+		known_if(totals->ops, value_uint(totals->period.until_us)),
+		known_if(totals->ops && !coverage->is_unknown, value_uint(covered_us)),
+		value_uint(is_filtered), value_uint(threshold_us), value_uint(totals->summarized),
+		value_uint(is_complete), value_uint(files->lost), value_uint(files->damaged_places),
+		value_uint(files->missing_chunks), value_uint(files->missing_files),
+		value_uint(problems->event_count + problems->unlisted_events),
+		value_uint(totals->unknown_latency), value_uint(totals->unknown_result),
+		value_uint(totals->stuck_requests),
+		known_if(has_all_rows(snapshot), value_uint(compared->clients_without_osd)),
+		known_if(has_all_rows(snapshot), value_uint(compared->primaries_without_client)),
+		known_if(has_all_rows(snapshot), value_uint(compared->peers_without_row)),
+		value_uint(snapshot->traces->duplicates.dropped),
+		known_if(snapshot->can_compare, untraced));
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -310,7 +376,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	(void)stats;
 	describe_scope(snapshot, covered_us);
 	if (!doc->finding_count && totals->ops)
-		document_add_finding(doc, "no_osd_ops", SEVERITY_NOTE, "No op went to an OSD, so there are no suspects");
+		document_add_finding(doc, "no_osd_ops", SEVERITY_NOTE,
+				     "No op went to an OSD, so there are no suspects");
 	else if (!doc->finding_count)
 		document_add_finding(doc, "no_ops", SEVERITY_NOTE, "There is no op to report on");
 	report_losses(doc, traces->problems, &files);
@@ -321,7 +388,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	report_unrecorded_time(doc, traces->coverage, &files);
 	report_duplicates(doc, traces);
 	if (problems_export_says(traces->problems, "filtered"))
-		document_add_gap(doc, "A trace was exported with filters, so it has only some of the recorded ops.");
+		document_add_gap(doc, "A trace was exported with filters, so it has only some of "
+				      "the recorded ops.");
 	if (snapshot->can_compare)
 		report_missing_sides(snapshot, untraced);
 	report_unknown_values(snapshot);

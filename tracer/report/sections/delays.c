@@ -20,7 +20,8 @@ static const struct report_column delay_columns[] = {
 static void add_delays(struct delay_stats *delays, const struct value *reason, uint64_t count,
 		       uint64_t total_us, uint64_t max_us)
 {
-	struct top_entry *entry = top_counts_get(&delays->by_reason, &(struct top_key){ .name = reason });
+	struct top_entry *entry =
+		top_counts_get(&delays->by_reason, &(struct top_key){ .name = reason });
 
 	entry->ops += count;
 	entry->latency_us += total_us;
@@ -71,16 +72,21 @@ static int compare_by_time(const void *left, const void *right)
 	return COMPARE(b->latency_us, a->latency_us) ?: COMPARE(a->hash, b->hash);
 }
 
-static void report_worst(struct document *doc, const struct top_entry *worst, double at_primaries_us)
+static void report_worst(struct document *doc, const struct top_entry *worst,
+			 double at_primaries_us)
 {
 	struct report_finding *finding;
 
-	if (worst->latency_us < FINDING_MIN_US || (double)worst->latency_us < FINDING_MIN_SHARE * at_primaries_us)
+	if (worst->latency_us < FINDING_MIN_US ||
+	    (double)worst->latency_us < FINDING_MIN_SHARE * at_primaries_us)
 		return;
-	finding = document_add_finding(doc, "delays", SEVERITY_NOTE, "Ops lost %s to the delay \"%s\"",
-				       duration_text(doc, (double)worst->latency_us), escaped_text(doc, worst->key.name));
-	finding->detail = document_printf(doc, "It came %s and lasted up to %s. Ops spent %s at their primaries in all.",
-		plural_text(doc, worst->ops, "time"), duration_text(doc, (double)worst->max_us), duration_text(doc, at_primaries_us));
+	finding = document_add_finding(
+		doc, "delays", SEVERITY_NOTE, "Ops lost %s to the delay \"%s\"",
+		duration_text(doc, (double)worst->latency_us), escaped_text(doc, worst->key.name));
+	finding->detail = document_printf(
+		doc, "It came %s and lasted up to %s. Ops spent %s at their primaries in all.",
+		plural_text(doc, worst->ops, "time"), duration_text(doc, (double)worst->max_us),
+		duration_text(doc, at_primaries_us));
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -88,8 +94,10 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	const struct delay_stats *delays = stats;
 	struct document *doc = snapshot->document;
 	SCOPED_FREE const struct top_entry **reasons = top_counts_sorted(&delays->by_reason);
-	struct report_table *table = document_add_table(doc, (struct report_table){ "delays", "Delays", "Why OSDs put ops aside.",
-					  WITH_COLUMNS(delay_columns), .max_shown = snapshot->settings->top });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){ "delays", "Delays", "Why OSDs put ops aside.",
+					    WITH_COLUMNS(delay_columns),
+					    .max_shown = snapshot->settings->top });
 
 	qsort((void *)reasons, delays->by_reason.count, sizeof(*reasons), compare_by_time);
 	for (size_t i = 0; i < delays->by_reason.count; i++) {
@@ -103,7 +111,9 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (delays->by_reason.count)
 		report_worst(doc, reasons[0], (double)delays->at_primaries_us);
 	if (delays->by_reason.max_evicted_ops)
-		document_add_gap(doc, "There are too many kinds of delay to count each. Rare ones are missing.");
+		document_add_gap(
+			doc,
+			"There are too many kinds of delay to count each. Rare ones are missing.");
 }
 
 const struct report_section delays_section = {

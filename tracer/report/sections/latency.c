@@ -1,4 +1,5 @@
-/* The latency and throughput of each side's answered ops: by pool, op, OSD and size, and by time. */
+/* The latency and throughput of each side's answered ops: by pool, op, OSD and size, and by time.
+ */
 #include "tracer/report/section.h"
 #include "tracer/summary/size_summary.h"
 
@@ -66,7 +67,8 @@ static void add_to_group(struct latency_stats *latency, const struct report_item
 {
 	const struct op_record *op = item->op;
 	const struct value *cluster = by == BY_POOL || by == BY_OSD ? op->id.cluster : NULL;
-	const struct hash_key place = { op->side->id << 8 | by << 4 | key.state, name_serial(cluster), id };
+	const struct hash_key place = { op->side->id << 8 | by << 4 | key.state,
+					name_serial(cluster), id };
 	struct latency_group *group = hash_map_get(&latency->groups, place);
 	uint64_t bytes = item->summary ? item->summary->bytes : op_record_size_bytes(op);
 
@@ -90,7 +92,8 @@ static void add_to_group(struct latency_stats *latency, const struct report_item
 	}
 }
 
-static void add_to_heat_map(struct heat_map *map, const struct op_record *op, const struct op_summary *summary)
+static void add_to_heat_map(struct heat_map *map, const struct op_record *op,
+			    const struct op_summary *summary)
 {
 	uint64_t last_us;
 
@@ -102,7 +105,8 @@ static void add_to_heat_map(struct heat_map *map, const struct op_record *op, co
 	for (size_t i = 0; i < summary->bucket_count; i++) {
 		uint64_t latency_us, ops = op_summary_bucket(summary, i, &latency_us);
 
-		heat_map_spread(map, min_u64(summary->first_start_us, last_us), last_us, latency_us, ops);
+		heat_map_spread(map, min_u64(summary->first_start_us, last_us), last_us, latency_us,
+				ops);
 	}
 }
 
@@ -116,7 +120,8 @@ static void add_ops(void *stats, struct report_item *item)
 		return;
 	add_to_group(latency, item, BY_NOTHING, ABSENT_VALUE, 0);
 	if (op->side->is_replica)
-		add_to_group(latency, item, BY_OP, value_string(op_record_kind(op->side, op->write)), op->write ? 1 : 0);
+		add_to_group(latency, item, BY_OP,
+			     value_string(op_record_kind(op->side, op->write)), op->write ? 1 : 0);
 	else
 		add_to_group(latency, item, BY_OP, name_value(op->name), name_serial(op->name));
 	if (op->side->has_pool && op->pool.state != VALUE_ABSENT)
@@ -178,8 +183,8 @@ static const char *label_of(struct document *doc, const struct latency_group *gr
 	return document_printf(doc, "pool %d", (int)group->key.i);
 }
 
-static struct table_row *list_group(const struct report_snapshot *snapshot, struct report_table *table,
-				   const struct latency_group *group)
+static struct table_row *list_group(const struct report_snapshot *snapshot,
+				    struct report_table *table, const struct latency_group *group)
 {
 	struct document *doc = snapshot->document;
 	const struct histogram *times = &group->latency_us;
@@ -191,31 +196,35 @@ static struct table_row *list_group(const struct report_snapshot *snapshot, stru
 	for (enum grouping by = 0; by < GROUPING_COUNT; by++)
 		keys[by] = present_if(by == group->by, group->key);
 	if (group->by == BY_SIZE)
-		keys[BY_SIZE] = known_if(group->key.u + 1 < SIZE_BAND_COUNT, value_string(size_band_names[group->key.u]));
-	return TABLE_ADD(doc, table, value_string(group->side->name),
-			 value_string(grouping_names[group->by]), keys[BY_POOL], keys[BY_OP],
-			 keys[BY_OSD], keys[BY_SIZE], value_string(label_of(doc, group)),
-			 present_if(group->by == BY_POOL || group->by == BY_OSD, name_value(group->cluster)),
-			 value_uint(times->count), present_if(has_size, value_uint(group->bytes)),
-			 origin_sums_per_s(&group->ops_by_origin, recorded, window),
-			 present_if(has_size, origin_sums_per_s(&group->bytes_by_origin, recorded, window)),
-			 value_uint(times->min), histogram_mean(times),
-			 histogram_percentile(times, 500), histogram_percentile(times, 900),
-			 histogram_percentile(times, 990), histogram_percentile(times, 999),
-			 value_uint(times->max), cell_histogram(doc, times));
+		keys[BY_SIZE] = known_if(group->key.u + 1 < SIZE_BAND_COUNT,
+					 value_string(size_band_names[group->key.u]));
+	return TABLE_ADD(
+		doc, table, value_string(group->side->name),
+		value_string(grouping_names[group->by]), keys[BY_POOL], keys[BY_OP], keys[BY_OSD],
+		keys[BY_SIZE], value_string(label_of(doc, group)),
+		present_if(group->by == BY_POOL || group->by == BY_OSD, name_value(group->cluster)),
+		value_uint(times->count), present_if(has_size, value_uint(group->bytes)),
+		origin_sums_per_s(&group->ops_by_origin, recorded, window),
+		present_if(has_size, origin_sums_per_s(&group->bytes_by_origin, recorded, window)),
+		value_uint(times->min), histogram_mean(times), histogram_percentile(times, 500),
+		histogram_percentile(times, 900), histogram_percentile(times, 990),
+		histogram_percentile(times, 999), value_uint(times->max),
+		cell_histogram(doc, times));
 }
 
 static void list_histogram(struct document *doc, const struct latency_group *group)
 {
 	struct value buckets = cell_histogram(doc, &group->latency_us);
-	struct report_table *table = document_add_table(doc, (struct report_table){ NULL,
-					  document_printf(doc, "Histogram of %s", group->side->title),
-					  WITH_COLUMNS(histogram_columns) });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){
+			     NULL, document_printf(doc, "Histogram of %s", group->side->title),
+			     WITH_COLUMNS(histogram_columns) });
 
 	for (size_t i = 0; i < buckets.length; i++) {
 		const struct value *from_us = &buckets.items[2 * i], *ops = from_us + 1;
 
-		TABLE_ADD(doc, table, *from_us, *ops, cell_quotient((double)ops->u, (double)group->latency_us.count));
+		TABLE_ADD(doc, table, *from_us, *ops,
+			  cell_quotient((double)ops->u, (double)group->latency_us.count));
 	}
 }
 
@@ -230,7 +239,9 @@ static void add_heat_charts(struct document *doc, const struct latency_stats *la
 		if (!map->column_count || is_drawn[side_outermost(side)->id])
 			continue;
 		is_drawn[side_outermost(side)->id] = true;
-		*APPEND(doc->heat_charts, doc->heat_chart_count) = (struct heat_chart){ document_printf(doc, "Latency of %s over time", side->title), map };
+		*APPEND(doc->heat_charts, doc->heat_chart_count) = (struct heat_chart){
+			document_printf(doc, "Latency of %s over time", side->title), map
+		};
 	}
 }
 
@@ -238,7 +249,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct latency_stats *latency = stats;
 	struct document *doc = snapshot->document;
-	SCOPED_FREE const struct latency_group **groups = (const struct latency_group **)hash_map_sorted(&latency->groups, compare_groups);
+	SCOPED_FREE const struct latency_group **groups =
+		(const struct latency_group **)hash_map_sorted(&latency->groups, compare_groups);
 	size_t next = 0;
 
 	add_heat_charts(doc, latency);
@@ -246,21 +258,29 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (latency->groups.count)
 		list_histogram(doc, groups[0]);
 	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
-		struct report_table *table = document_add_table(doc, (struct report_table){ "latency",
-						  document_printf(doc, "Latency of %s", side->title), WITH_COLUMNS(latency_columns) });
+		struct report_table *table = document_add_table(
+			doc, (struct report_table){
+				     "latency", document_printf(doc, "Latency of %s", side->title),
+				     WITH_COLUMNS(latency_columns) });
 		size_t listed[GROUPING_COUNT] = { 0 };
 
 		for (; next < latency->groups.count && groups[next]->side == side; next++) {
 			const struct latency_group *group = groups[next];
 
-			list_group(snapshot, table, group)->is_json_only = group->by != BY_SIZE && ++listed[group->by] > snapshot->settings->top;
+			list_group(snapshot, table, group)->is_json_only =
+				group->by != BY_SIZE &&
+				++listed[group->by] > snapshot->settings->top;
 			if (group->by == BY_NOTHING)
-				table->note = document_printf(doc, "Each bar of a histogram is a power of two, from %s to %s.",
-					duration_text(doc, (double)group->latency_us.min), duration_text(doc, (double)group->latency_us.max));
+				table->note = document_printf(
+					doc,
+					"Each bar of a histogram is a power of two, from %s to %s.",
+					duration_text(doc, (double)group->latency_us.min),
+					duration_text(doc, (double)group->latency_us.max));
 		}
 	}
 	if (latency->is_full)
-		document_add_gap(doc, "There are too many pools, ops and OSDs to keep the latency of each. Some are missing: select fewer with filters.");
+		document_add_gap(doc, "There are too many pools, ops and OSDs to keep the latency "
+				      "of each. Some are missing: select fewer with filters.");
 }
 
 const struct report_section latency_section = {

@@ -13,7 +13,8 @@ enum leg {
 struct leg_times {
 	struct histogram remainder_us; /* a negative remainder counts as 0 */
 	uint64_t negative;
-	uint64_t whole_us; /* the sum of the latencies or round trips that the remainders are part of */
+	uint64_t whole_us; /* the sum of the latencies or round trips that the remainders are part
+			      of */
 };
 
 static const struct report_column network_columns[] = {
@@ -39,7 +40,8 @@ static void add_peers(struct leg_times *legs, const struct op_record *primary)
 		int64_t remainder_us;
 
 		if (peer->osd != primary->osd && peer_remainder(peer, &remainder_us))
-			add_remainder(&legs[peer->reads ? LEG_PEER_READ : LEG_PEER_WRITE], remainder_us, peer->latency_us);
+			add_remainder(&legs[peer->reads ? LEG_PEER_READ : LEG_PEER_WRITE],
+				      remainder_us, peer->latency_us);
 	}
 }
 
@@ -55,7 +57,8 @@ static void add_request(void *stats, struct report_item *item)
 		return;
 	primary = request_served_by(item->request, head);
 	if (primary && client_remainder(head, primary, &remainder_us))
-		add_remainder(&legs[primary->write ? LEG_CLIENT_WRITE : LEG_CLIENT_READ], remainder_us, head->latency_us);
+		add_remainder(&legs[primary->write ? LEG_CLIENT_WRITE : LEG_CLIENT_READ],
+			      remainder_us, head->latency_us);
 }
 
 static void reset(void *stats)
@@ -72,9 +75,13 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	static const char *const ops[LEG_COUNT] = { "read", "write", "read", "write" };
 	const struct leg_times *legs = stats;
 	struct document *doc = snapshot->document;
-	struct report_table *table = document_add_table(doc, (struct report_table){ "network", "On the network, or unread in a socket", WITH_COLUMNS(network_columns) });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){ "network", "On the network, or unread in a socket",
+					    WITH_COLUMNS(network_columns) });
 
-	table->note = "A client's latency less its primary's, and a peer's round trip less its own time. A read ends at its OSD after the reply has left, so this can be below zero, which counts as zero.";
+	table->note = "A client's latency less its primary's, and a peer's round trip less its own "
+		      "time. A read ends at its OSD after the reply has left, so this can be below "
+		      "zero, which counts as zero.";
 	for (enum leg id = 0; id < LEG_COUNT; id++) {
 		const struct histogram *times = &legs[id].remainder_us;
 
@@ -82,7 +89,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 			TABLE_ADD(doc, table, value_string(links[id]), value_string(ops[id]),
 				  value_uint(times->count), value_uint(legs[id].negative),
 				  histogram_mean(times), histogram_percentile(times, 500),
-				  histogram_percentile(times, 990), histogram_percentile(times, 999), value_uint(times->max),
+				  histogram_percentile(times, 990),
+				  histogram_percentile(times, 999), value_uint(times->max),
 				  cell_quotient((double)times->sum, (double)legs[id].whole_us));
 	}
 }

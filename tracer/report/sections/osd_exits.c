@@ -38,9 +38,11 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (!exits->count)
 		return;
 	finding = document_add_finding(doc, "osd_exit", SEVERITY_NOTE, "%s exited at %s",
-				       escaped_text(doc, exits->first_name), time_text(doc, exits->first_time_us));
+				       escaped_text(doc, exits->first_name),
+				       time_text(doc, exits->first_time_us));
 	if (exits->count > 1)
-		finding->detail = document_printf(doc, "The traces have %s of OSDs.", plural_text(doc, exits->count - 1, "more exit"));
+		finding->detail = document_printf(doc, "The traces have %s of OSDs.",
+						  plural_text(doc, exits->count - 1, "more exit"));
 	finding->advice = "See: cephtrace replay --events FILE...";
 }
 

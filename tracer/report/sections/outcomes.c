@@ -78,9 +78,13 @@ static void report_errors(struct document *doc, const struct side_outcomes *side
 	if (!commonest)
 		return;
 	result_append(&result, (int64_t)commonest->key.number);
-	finding = document_add_finding(doc, "errors", SEVERITY_NOTE, "%s of the %s failed", count_text(doc, count), op_sides[id].title);
-	finding->detail = document_printf(doc, "The commonest is %s from %s, %s. ENOENT, ENODATA and EEXIST are not counted here.",
-		buffer_string(&result), escaped_text(doc, commonest->key.name), plural_text(doc, commonest->ops, "time"));
+	finding = document_add_finding(doc, "errors", SEVERITY_NOTE, "%s of the %s failed",
+				       count_text(doc, count), op_sides[id].title);
+	finding->detail = document_printf(
+		doc,
+		"The commonest is %s from %s, %s. ENOENT, ENODATA and EEXIST are not counted here.",
+		buffer_string(&result), escaped_text(doc, commonest->key.name),
+		plural_text(doc, commonest->ops, "time"));
 	finding->advice = "See: cephtrace replay --errors FILE...";
 }
 
@@ -90,21 +94,26 @@ static void report_resends(struct document *doc, const struct side_outcomes *sid
 
 	if (!side->resent)
 		return;
-	finding = document_add_finding(doc, "resends", SEVERITY_NOTE, "%s had to be sent again", plural_text(doc, side->resent, "op"));
-	finding->detail = "A client resends when a PG's OSDs change, or when it is told to back off.";
+	finding = document_add_finding(doc, "resends", SEVERITY_NOTE, "%s had to be sent again",
+				       plural_text(doc, side->resent, "op"));
+	finding->detail =
+		"A client resends when a PG's OSDs change, or when it is told to back off.";
 	finding->advice = "Look for OSDs that went down or came up, in the cluster's log.";
 }
 
 static void list_outcomes(struct document *doc, const struct side_outcomes *sides)
 {
-	struct report_table *table = document_add_table(doc, (struct report_table){ "outcomes", "Outcomes", WITH_COLUMNS(outcome_columns) });
+	struct report_table *table =
+		document_add_table(doc, (struct report_table){ "outcomes", "Outcomes",
+							       WITH_COLUMNS(outcome_columns) });
 
 	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
 		const struct side_outcomes *side = &sides[id];
 
 		if (side->ops)
-			TABLE_ADD(doc, table, value_string(op_sides[id].name), value_uint(side->ops),
-				  value_uint(side->by_state[OP_DONE]), value_uint(side->failed),
+			TABLE_ADD(doc, table, value_string(op_sides[id].name),
+				  value_uint(side->ops), value_uint(side->by_state[OP_DONE]),
+				  value_uint(side->failed),
 				  present_if(!op_sides[id].is_replica, value_uint(side->resent)),
 				  value_uint(side->by_state[OP_DROPPED]),
 				  value_uint(side->by_state[OP_IN_FLIGHT]),
@@ -114,7 +123,8 @@ static void list_outcomes(struct document *doc, const struct side_outcomes *side
 
 static void list_errors(struct document *doc, const struct side_outcomes *sides, size_t top)
 {
-	struct report_table *table = document_add_table(doc, (struct report_table){ "errors", "Errors", WITH_COLUMNS(error_columns) });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){ "errors", "Errors", WITH_COLUMNS(error_columns) });
 	bool has_evicted = false;
 
 	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
@@ -122,17 +132,20 @@ static void list_errors(struct document *doc, const struct side_outcomes *sides,
 
 		for (size_t i = 0; i < sides[id].errors.count; i++) {
 			const struct top_key *key = &errors[i]->key;
-			struct table_row *row = TABLE_ADD(doc, table, value_string(op_sides[id].name),
-				  name_value(key->cluster), value_int((int64_t)key->number),
-				  value_string(result_name((int64_t)key->number)), name_value(key->name),
-				  value_uint(errors[i]->ops));
+			struct table_row *row =
+				TABLE_ADD(doc, table, value_string(op_sides[id].name),
+					  name_value(key->cluster), value_int((int64_t)key->number),
+					  value_string(result_name((int64_t)key->number)),
+					  name_value(key->name), value_uint(errors[i]->ops));
 
 			row->is_json_only = i >= top;
 		}
 		has_evicted |= sides[id].errors.max_evicted_ops > 0;
 	}
 	if (has_evicted)
-		document_add_gap(doc, "There are too many kinds of error to count each. Rare ones are missing.");
+		document_add_gap(
+			doc,
+			"There are too many kinds of error to count each. Rare ones are missing.");
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)

@@ -48,7 +48,7 @@ static const struct report_column probe_columns[] = {
 };
 
 static struct probe_group *find_group(struct probe_stats *probes, enum table_id table,
-				    const struct value *name, const struct value *op)
+				      const struct value *name, const struct value *op)
 {
 	const struct hash_key key = { table, name_serial(name), name_serial(op) };
 	struct probe_group *group = hash_map_get(&probes->groups, key);
@@ -88,7 +88,8 @@ static void add_to_group(struct probe_group *group, const struct report_item *it
 		group->unknown_latency += rows;
 	} else {
 		if (!group->latency_us.count || latency_us > group->latency_us.max)
-			group->slowest_at_us = summary ? summary->slowest_at_us : row_time_us(item->row);
+			group->slowest_at_us =
+				summary ? summary->slowest_at_us : row_time_us(item->row);
 		if (summary)
 			op_summary_add_latencies(summary, &group->latency_us);
 		else
@@ -143,12 +144,13 @@ static struct value op_of(const struct probe_group *group)
 }
 
 static struct table_row *list_span(struct document *doc, struct report_table *table,
-				  const struct probe_group *group)
+				   const struct probe_group *group)
 {
 	const struct histogram *times = &group->latency_us;
 	bool is_timed = times->count > 0;
 
-	return TABLE_ADD(doc, table, name_value(group->name), op_of(group), value_uint(group->rows),
+	return TABLE_ADD(
+		doc, table, name_value(group->name), op_of(group), value_uint(group->rows),
 		value_uint(times->count), value_uint(group->failed), value_uint(group->dropped),
 		value_uint(group->in_flight), value_uint(group->unknown_end),
 		value_uint(group->unknown_latency),
@@ -156,18 +158,22 @@ static struct table_row *list_span(struct document *doc, struct report_table *ta
 		known_if(is_timed, value_uint(times->min)), histogram_mean(times),
 		histogram_percentile(times, 500), histogram_percentile(times, 900),
 		histogram_percentile(times, 990), histogram_percentile(times, 999),
-		known_if(is_timed, value_uint(times->max)), known_if(is_timed, value_uint(group->slowest_at_us)),
+		known_if(is_timed, value_uint(times->max)),
+		known_if(is_timed, value_uint(group->slowest_at_us)),
 		is_timed ? cell_histogram(doc, times) : UNKNOWN_VALUE);
 }
 
 static void report_slowest_span(struct document *doc, const struct probe_group *group)
 {
 	const struct histogram *times = &group->latency_us;
-	struct report_finding *finding = document_add_finding(doc, "spans", SEVERITY_NOTE, "The slowest span, a %s, took %s",
+	struct report_finding *finding = document_add_finding(
+		doc, "spans", SEVERITY_NOTE, "The slowest span, a %s, took %s",
 		escaped_text(doc, group->name), duration_text(doc, (double)times->max));
 
-	finding->detail = document_printf(doc, "It began at %s. The median of %s is %s.", time_text(doc, group->slowest_at_us),
-		plural_text(doc, times->count, "such span"), duration_text(doc, (double)histogram_percentile(times, 500).u));
+	finding->detail = document_printf(
+		doc, "It began at %s. The median of %s is %s.",
+		time_text(doc, group->slowest_at_us), plural_text(doc, times->count, "such span"),
+		duration_text(doc, (double)histogram_percentile(times, 500).u));
 	finding->advice = "See: cephtrace replay --type span --min-latency DURATION FILE...";
 }
 
@@ -175,9 +181,12 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct probe_stats *probes = stats;
 	struct document *doc = snapshot->document;
-	SCOPED_FREE const struct probe_group **groups = (const struct probe_group **)hash_map_sorted(&probes->groups, compare_groups);
-	struct report_table *spans = document_add_table(doc, (struct report_table){ "spans", "Spans", WITH_COLUMNS(span_columns) });
-	struct report_table *hits = document_add_table(doc, (struct report_table){ "probes", "Probes", WITH_COLUMNS(probe_columns) });
+	SCOPED_FREE const struct probe_group **groups =
+		(const struct probe_group **)hash_map_sorted(&probes->groups, compare_groups);
+	struct report_table *spans = document_add_table(
+		doc, (struct report_table){ "spans", "Spans", WITH_COLUMNS(span_columns) });
+	struct report_table *hits = document_add_table(
+		doc, (struct report_table){ "probes", "Probes", WITH_COLUMNS(probe_columns) });
 	const struct probe_group *slowest = NULL;
 	uint64_t untimed = 0;
 
@@ -189,22 +198,28 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 		if (group->table == TABLE_SPAN)
 			row = list_span(doc, spans, group);
 		else
-			row = TABLE_ADD(doc, hits, name_value(group->name), op_of(group), value_uint(group->rows));
+			row = TABLE_ADD(doc, hits, name_value(group->name), op_of(group),
+					value_uint(group->rows));
 		ops_of_name = group->op ? ops_of_name + 1 : 0;
 		row->is_json_only = ops_of_name > snapshot->settings->top;
 		if (group->op || group->table != TABLE_SPAN)
 			continue;
 		untimed += group->unknown_end + group->unknown_latency;
-		if (group->latency_us.count && (!slowest || group->latency_us.max > slowest->latency_us.max))
+		if (group->latency_us.count &&
+		    (!slowest || group->latency_us.max > slowest->latency_us.max))
 			slowest = group;
 	}
 	/* Spans get a finding only in a report that has no ops to describe. */
 	if (slowest && !snapshot->selected.totals->ops)
 		report_slowest_span(doc, slowest);
 	if (untimed)
-		document_add_gap(doc, "The start or the end of %s was not seen. Such spans may be the slowest.", plural_text(doc, untimed, "span"));
+		document_add_gap(
+			doc,
+			"The start or the end of %s was not seen. Such spans may be the slowest.",
+			plural_text(doc, untimed, "span"));
 	if (probes->is_full)
-		document_add_gap(doc, "There are too many probes and ops to list each. Select fewer with --probe.");
+		document_add_gap(doc, "There are too many probes and ops to list each. Select "
+				      "fewer with --probe.");
 }
 
 const struct report_section probes_section = {

@@ -142,7 +142,9 @@ static struct value overlapping_work(struct document *doc, const struct request 
 
 	FOR_EACH_OP(op, request) {
 		if (op->beside)
-			text = document_printf(doc, "%s%s%s on osd.%d", text ?: "", text ? ", " : "", escaped_text(doc, op->beside), op->osd);
+			text = document_printf(doc, "%s%s%s on osd.%d", text ?: "",
+					       text ? ", " : "", escaped_text(doc, op->beside),
+					       op->osd);
 	}
 	return text ? value_string(text) : ABSENT_VALUE;
 }
@@ -162,9 +164,10 @@ static void list_requests(struct document *doc, const struct request_list *list,
 			  known_if(id->entity, value_int(id->client)),
 			  known_if(id->entity, value_uint(id->tid)), value_string(head->side->name),
 			  value_string(op_record_state_names[head->state]),
-			  duration_value(head->latency_us), value_string(longest_step(doc, request)),
-			  overlapping_work(doc, request), value_uint(head->time_us),
-			  name_value(head->name), present_if(head->side->is_rados, osd_value(head->osd)),
+			  duration_value(head->latency_us),
+			  value_string(longest_step(doc, request)), overlapping_work(doc, request),
+			  value_uint(head->time_us), name_value(head->name),
+			  present_if(head->side->is_rados, osd_value(head->osd)),
 			  present_if(head->side->is_rados, head->pg), head->result, head->object);
 	}
 	*APPEND(doc->waterfall_charts, doc->waterfall_chart_count) =
@@ -175,16 +178,23 @@ static void report_stuck(struct document *doc, const struct request *oldest, uin
 {
 	const struct op_record *head = request_head(oldest);
 	const char *step = longest_step(doc, oldest), *id = request_id_text(doc, &head->id);
-	struct report_finding *finding = document_add_finding(doc, "stuck", SEVERITY_FAULT,
-		"%s had been in flight for over a second when last seen", plural_text(doc, count, "op"));
+	struct report_finding *finding =
+		document_add_finding(doc, "stuck", SEVERITY_FAULT,
+				     "%s had been in flight for over a second when last seen",
+				     plural_text(doc, count, "op"));
 
 	if (duration_known(head->latency_us))
 		finding->detail = document_printf(doc, "The oldest, %s, had waited for %s%s%s.", id,
-			duration_text(doc, (double)head->latency_us), step ? ", longest in " : "", step ?: "");
+						  duration_text(doc, (double)head->latency_us),
+						  step ? ", longest in " : "", step ?: "");
 	else
-		finding->detail = document_printf(doc, "The age of the oldest, %s, is unknown.", id);
+		finding->detail =
+			document_printf(doc, "The age of the oldest, %s, is unknown.", id);
 	if (head->attempts == 0)
-		finding->detail = document_printf(doc, "%s Its client had not sent it: the pool may be full or paused, or its PG may have no OSD.", finding->detail);
+		finding->detail = document_printf(doc,
+						  "%s Its client had not sent it: the pool may be "
+						  "full or paused, or its PG may have no OSD.",
+						  finding->detail);
 	if (head->id.entity)
 		finding->advice = document_printf(doc, "See: cephtrace show %s FILE...", id);
 }
@@ -195,12 +205,17 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	struct document *doc = snapshot->document;
 
 	if (lists->stuck.count)
-		report_stuck(doc, lists->stuck.requests[0], snapshot->selected.totals->stuck_requests);
+		report_stuck(doc, lists->stuck.requests[0],
+			     snapshot->selected.totals->stuck_requests);
 	list_requests(doc, &lists->stuck,
-		      (struct report_table){ "stuck", "Ops still stuck", "Their latency is their age.", WITH_COLUMNS(request_columns) },
+		      (struct report_table){ "stuck", "Ops still stuck",
+					     "Their latency is their age.",
+					     WITH_COLUMNS(request_columns) },
 		      "Waterfalls of the stuck ops");
 	list_requests(doc, &lists->slowest,
-		      (struct report_table){ "slowest", "The slowest ops", "To draw one: cephtrace show ID FILE...", WITH_COLUMNS(request_columns) },
+		      (struct report_table){ "slowest", "The slowest ops",
+					     "To draw one: cephtrace show ID FILE...",
+					     WITH_COLUMNS(request_columns) },
 		      "Waterfalls of the slowest ops");
 }
 

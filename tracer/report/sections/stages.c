@@ -100,7 +100,8 @@ static void add_sums(struct stage_sums *total, const struct stage_sums *sums)
 
 static void sum_times(struct stage_breakdown *breakdown, const struct stage_times *times)
 {
-	size_t lowest = times->summarized.ops ? histogram_bucket_of(times->max_summarized_us) + 1 : 0;
+	size_t lowest =
+		times->summarized.ops ? histogram_bucket_of(times->max_summarized_us) + 1 : 0;
 	size_t bucket = times->bucket_count;
 	struct stage_sums tail = { 0 };
 
@@ -142,17 +143,23 @@ static void list_stages(struct document *doc, const struct stage_times *times, c
 			const char *title)
 {
 	struct stage_breakdown *breakdown = arena_alloc(&doc->arena, 1, sizeof(*breakdown));
-	struct report_table *table = document_add_table(doc, (struct report_table){ "stages",
-			document_printf(doc, "Stages of %s (%s)", title, kind), WITH_COLUMNS(stage_columns),
-			.all_stages = &breakdown->all, .tail_stages = &breakdown->tail });
+	struct report_table *table = document_add_table(
+		doc, (struct report_table){
+			     "stages", document_printf(doc, "Stages of %s (%s)", title, kind),
+			     WITH_COLUMNS(stage_columns), .all_stages = &breakdown->all,
+			     .tail_stages = &breakdown->tail });
 
 	breakdown->kind = kind;
 	sum_times(breakdown, times);
 	if (breakdown->tail.ops)
-		table->note = document_printf(doc, "%s; the slowest %s took %s or more.", plural_text(doc, breakdown->all.ops, "op"),
-			count_text(doc, breakdown->tail.ops), duration_text(doc, (double)breakdown->tail_from_us));
+		table->note = document_printf(doc, "%s; the slowest %s took %s or more.",
+					      plural_text(doc, breakdown->all.ops, "op"),
+					      count_text(doc, breakdown->tail.ops),
+					      duration_text(doc, (double)breakdown->tail_from_us));
 	else
-		table->note = document_printf(doc, "%s; some of the slowest 1%% are below the trace's threshold.", plural_text(doc, breakdown->all.ops, "op"));
+		table->note = document_printf(
+			doc, "%s; some of the slowest 1%% are below the trace's threshold.",
+			plural_text(doc, breakdown->all.ops, "op"));
 	for (enum stage stage = 0; stage < MAIN_STAGE_COUNT; stage++) {
 		list_stage(doc, table, breakdown, stage);
 		for (size_t i = MAIN_STAGE_COUNT; stage == STAGE_STORE && i < STAGE_COUNT; i++)
@@ -168,10 +175,12 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
 		if (!side->is_in_osd)
 			continue;
-		list_stages(snapshot->document, &stages->reads[side->id], op_record_kind(side, false),
+		list_stages(snapshot->document, &stages->reads[side->id],
+			    op_record_kind(side, false),
 			    side->is_primary ? "reads at primaries" : "reads at shards");
-		list_stages(snapshot->document, &stages->writes[side->id], op_record_kind(side, true),
-			    side->is_primary ? "writes at primaries" : "writes at replicas and shards");
+		list_stages(
+			snapshot->document, &stages->writes[side->id], op_record_kind(side, true),
+			side->is_primary ? "writes at primaries" : "writes at replicas and shards");
 	}
 }
 

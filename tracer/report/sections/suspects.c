@@ -98,8 +98,10 @@ static void add_row(void *stats, struct report_item *item)
 {
 	const struct value *values = item->row->values, *pid = &values[COLUMN_PID];
 
-	if (item->row->table == TABLE_EVENT && value_is_text(&values[COLUMN_EVENT], EVENT_FAILED_CHECK))
-		uneven_tracing_distrust(stats, names_intern(item->names, &values[COLUMN_HOST]), value_present(pid) ? (uint32_t)pid->u : 0);
+	if (item->row->table == TABLE_EVENT &&
+	    value_is_text(&values[COLUMN_EVENT], EVENT_FAILED_CHECK))
+		uneven_tracing_distrust(stats, names_intern(item->names, &values[COLUMN_HOST]),
+					value_present(pid) ? (uint32_t)pid->u : 0);
 }
 
 static void reset(void *stats)
@@ -120,16 +122,19 @@ static const char *osd_name(const struct report_snapshot *snapshot, const struct
 	if (osd->host && !osd->alternative_count)
 		name = document_printf(doc, "%s on %s", name, escaped_text(doc, osd->host));
 	if (snapshot->compared.totals->has_several_clusters)
-		name = document_printf(doc, "%s, of cluster %s,", name, escaped_text(doc, osd->osd->cluster));
+		name = document_printf(doc, "%s, of cluster %s,", name,
+				       escaped_text(doc, osd->osd->cluster));
 	return name;
 }
 
-static const char *means_text(struct document *doc, const struct component_score *total, enum direction direction)
+static const char *means_text(struct document *doc, const struct component_score *total,
+			      enum direction direction)
 {
-	return document_printf(doc, "Its %s took %s on average, where its peers take %s",
-			       plural_text(doc, cell_rounded(total->count).u, direction_names[direction]),
-			       duration_text(doc, total->observed_us / total->count),
-			       duration_text(doc, total->expected_us / total->count));
+	return document_printf(
+		doc, "Its %s took %s on average, where its peers take %s",
+		plural_text(doc, cell_rounded(total->count).u, direction_names[direction]),
+		duration_text(doc, total->observed_us / total->count),
+		duration_text(doc, total->expected_us / total->count));
 }
 
 static void append_stalls(struct buffer *out, struct document *doc, const struct ranked_osd *osd)
@@ -147,13 +152,16 @@ static void append_stage(struct buffer *out, struct document *doc, const struct 
 {
 	const struct component_score *stage = &osd->verdict.in_stage;
 
-	buffer_printf(out, " In %s it took %s ", osd->verdict.stage, duration_text(doc, stage->observed_us / stage->count));
+	buffer_printf(out, " In %s it took %s ", osd->verdict.stage,
+		      duration_text(doc, stage->observed_us / stage->count));
 	if (stage->count == osd->total.count)
 		buffer_append_string(out, "an op");
 	else
-		buffer_printf(out, "in each of %s", plural_text(doc, cell_rounded(stage->count).u, "case"));
+		buffer_printf(out, "in each of %s",
+			      plural_text(doc, cell_rounded(stage->count).u, "case"));
 	if (stage->peer_count > 0)
-		buffer_printf(out, ", where they take %s.", duration_text(doc, stage->expected_us / stage->count));
+		buffer_printf(out, ", where they take %s.",
+			      duration_text(doc, stage->expected_us / stage->count));
 	else
 		buffer_append_string(out, "; no peer was traced to compare that with.");
 }
@@ -165,11 +173,14 @@ static const char *figures_text(struct document *doc, const struct ranked_osd *o
 
 	if (verdict->kind == VERDICT_STALLS)
 		append_stalls(&text, doc, osd);
-	buffer_printf(&text, "%s (from %s).", means_text(doc, &osd->total, osd->direction), plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
+	buffer_printf(&text, "%s (from %s).", means_text(doc, &osd->total, osd->direction),
+		      plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
 	if (verdict->stage && verdict->in_stage.count > 0)
 		append_stage(&text, doc, osd);
 	if (osd->load == 0)
-		buffer_append_string(&text, " Its peers were not traced, so it may only be busier than they are.");
+		buffer_append_string(
+			&text,
+			" Its peers were not traced, so it may only be busier than they are.");
 	if (verdict->store_stage)
 		buffer_printf(&text, " Most of that is in %s.", verdict->store_stage);
 	return document_take_text(doc, &text);
@@ -182,12 +193,18 @@ static const char *advice_for(const struct ranked_osd *osd)
 			return advice_by_stage[i].advice;
 	}
 	if (osd->alternative_count)
-		return "They share the slow ops, so the traces cannot tell them apart. Record on their hosts too.";
+		return "They share the slow ops, so the traces cannot tell them apart. Record on "
+		       "their hosts too.";
 	if (osd->osd->is_distrusted)
-		return "It was judged only from outside, as its own rows failed the recording's check. Correct that, and record it again.";
+		return "It was judged only from outside, as its own rows failed the recording's "
+		       "check. Correct that, and record it again.";
 	if (osd->osd->inside.traffic > 0)
-		return "That time is not in its own rows: the ops had not reached it, or lay unread. Look for a process that is paused, swapping or cut off from the network.";
-	return "It was seen only from outside, so it may be busy with other traffic, or be waiting for an erasure-coded pool's shards. To find out, record on its host: cephtrace record --source osd -o FILE";
+		return "That time is not in its own rows: the ops had not reached it, or lay "
+		       "unread. Look for a process that is paused, swapping or cut off from the "
+		       "network.";
+	return "It was seen only from outside, so it may be busy with other traffic, or be waiting "
+	       "for an erasure-coded pool's shards. To find out, record on its host: cephtrace "
+	       "record --source osd -o FILE";
 }
 
 static void report_suspect(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
@@ -205,36 +222,52 @@ static void report_suspect(const struct report_snapshot *snapshot, const struct 
 		buffer_printf(&headline, ", in stage %s", verdict->stage);
 	if (verdict->stage && !strcmp(verdict->stage, STAGE_NETWORK))
 		buffer_append_string(&headline, " (in transit, or unread)");
-	finding = document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s", buffer_string(&headline));
+	finding = document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s",
+				       buffer_string(&headline));
 	finding->detail = figures_text(doc, osd);
 	finding->advice = advice_for(osd);
 }
 
 static void report_host(struct document *doc, const struct ranked_host *host)
 {
-	struct report_finding *finding = document_add_finding(doc, "suspect_host", SEVERITY_FAULT, "Host %s is at fault: %s of its %s OSDs are suspects",
-					escaped_text(doc, host->name), count_text(doc, host->suspects), count_text(doc, host->osds));
+	struct report_finding *finding =
+		document_add_finding(doc, "suspect_host", SEVERITY_FAULT,
+				     "Host %s is at fault: %s of its %s OSDs are suspects",
+				     escaped_text(doc, host->name), count_text(doc, host->suspects),
+				     count_text(doc, host->osds));
 
-	finding->detail = document_printf(doc, "%s.", means_text(doc, &host->total, READS_AND_WRITES));
+	finding->detail =
+		document_printf(doc, "%s.", means_text(doc, &host->total, READS_AND_WRITES));
 	finding->advice = "Look at what they share: its network, CPU, memory and disk controller.";
 }
 
 static void report_busy(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
 	struct document *doc = snapshot->document;
-	struct report_finding *finding = document_add_finding(doc, "busy_osd", SEVERITY_NOTE, "%s is busy, which can account for its latency", osd_name(snapshot, osd));
+	struct report_finding *finding = document_add_finding(
+		doc, "busy_osd", SEVERITY_NOTE, "%s is busy, which can account for its latency",
+		osd_name(snapshot, osd));
 
-	finding->detail = document_printf(doc, "%s, but it has %s times their traffic.", means_text(doc, &osd->total, osd->direction), number_text(doc, osd->load));
-	finding->advice = "The busiest clients, PGs and objects are listed below. Such a load can hide a fault: if it stays slow once that has gone, record again.";
+	finding->detail = document_printf(doc, "%s, but it has %s times their traffic.",
+					  means_text(doc, &osd->total, osd->direction),
+					  number_text(doc, osd->load));
+	finding->advice = "The busiest clients, PGs and objects are listed below. Such a load can "
+			  "hide a fault: if it stays slow once that has gone, record again.";
 }
 
 static void report_uncertain(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
 	struct document *doc = snapshot->document;
-	struct report_finding *finding = document_add_finding(doc, "uncertain_osd", SEVERITY_NOTE, "%s is slower than its peers, perhaps by chance", osd_name(snapshot, osd));
+	struct report_finding *finding = document_add_finding(
+		doc, "uncertain_osd", SEVERITY_NOTE,
+		"%s is slower than its peers, perhaps by chance", osd_name(snapshot, osd));
 
-	finding->detail = document_printf(doc, "%s. The time went in short, uneven waits, which a busy CPU on its host or on a sender's can cause.", means_text(doc, &osd->total, osd->direction));
-	finding->advice = "Record again, on its host too. If it is still slower, look at the load on those CPUs.";
+	finding->detail = document_printf(doc,
+					  "%s. The time went in short, uneven waits, which a busy "
+					  "CPU on its host or on a sender's can cause.",
+					  means_text(doc, &osd->total, osd->direction));
+	finding->advice = "Record again, on its host too. If it is still slower, look at the load "
+			  "on those CPUs.";
 }
 
 static void report_no_suspect(struct document *doc, size_t compared)
@@ -242,12 +275,19 @@ static void report_no_suspect(struct document *doc, size_t compared)
 	struct report_finding *finding;
 
 	if (compared) {
-		finding = document_add_finding(doc, "no_suspect", SEVERITY_CLEAR, "No OSD is a suspect");
-		finding->detail = document_printf(doc, "%s could be compared with peers, and none is slower than its traffic or a busy CPU can explain.", plural_text(doc, compared, "OSD"));
+		finding = document_add_finding(doc, "no_suspect", SEVERITY_CLEAR,
+					       "No OSD is a suspect");
+		finding->detail =
+			document_printf(doc,
+					"%s could be compared with peers, and none is slower than "
+					"its traffic or a busy CPU can explain.",
+					plural_text(doc, compared, "OSD"));
 		return;
 	}
-	finding = document_add_finding(doc, "no_comparison", SEVERITY_NOTE, "No OSD could be compared with another");
-	finding->detail = "That takes enough ops of one pool and kind that involve different OSDs. A client's write involves its whole acting set.";
+	finding = document_add_finding(doc, "no_comparison", SEVERITY_NOTE,
+				       "No OSD could be compared with another");
+	finding->detail = "That takes enough ops of one pool and kind that involve different OSDs. "
+			  "A client's write involves its whole acting set.";
 	finding->advice = "Record for longer, on the OSDs' hosts too, or use fewer filters.";
 }
 
@@ -263,7 +303,9 @@ static void report_ranking(const struct report_snapshot *snapshot, const struct 
 	for (size_t i = 0; i < min_u64(ranking->suspect_count, MAX_FINDINGS); i++)
 		report_suspect(snapshot, &ranking->osds[i]);
 	if (ranking->suspect_count > MAX_FINDINGS)
-		document_add_finding(doc, "more_suspects", SEVERITY_FAULT, "The table of OSDs has %s", plural_text(doc, ranking->suspect_count - MAX_FINDINGS, "more suspect"));
+		document_add_finding(
+			doc, "more_suspects", SEVERITY_FAULT, "The table of OSDs has %s",
+			plural_text(doc, ranking->suspect_count - MAX_FINDINGS, "more suspect"));
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		if (ranking->osds[i].verdict.kind != VERDICT_NOT_COMPARED)
 			compared++;
@@ -279,13 +321,16 @@ static void report_ranking(const struct report_snapshot *snapshot, const struct 
 			report_uncertain(snapshot, osd);
 	}
 	if (ranking->has_more_suspects)
-		document_add_gap(doc, "There are too many suspects to set aside the ops of each. The last ones may only share PGs with others.");
+		document_add_gap(doc, "There are too many suspects to set aside the ops of each. "
+				      "The last ones may only share PGs with others.");
 	if (compared && compared < ranking->osd_count)
-		document_add_gap(doc, "%s had too few ops to be compared, or no peer with like ops.", plural_text(doc, ranking->osd_count - compared, "OSD"));
+		document_add_gap(doc,
+				 "%s had too few ops to be compared, or no peer with like ops.",
+				 plural_text(doc, ranking->osd_count - compared, "OSD"));
 }
 
 static void list_suspect(struct document *doc, struct report_table *table,
-			const struct ranked_osd *osd)
+			 const struct ranked_osd *osd)
 {
 	const struct verdict *verdict = &osd->verdict;
 	const struct component_score *total = &osd->total;
@@ -310,8 +355,10 @@ static void list_suspect(struct document *doc, struct report_table *table,
 		  cell_whole_quotient(total->observed_us, total->count),
 		  cell_whole_quotient(total->expected_us, total->count),
 		  cell_quotient(total->observed_us, total->expected_us),
-		  cell_rounded(score_excess_us(total)), known_if(osd->load > 0, cell_quotient(osd->load, 1)),
-		  known_if(verdict->in_stage.peer_count > 0, cell_rounded(score_excess_us(&verdict->in_stage))),
+		  cell_rounded(score_excess_us(total)),
+		  known_if(osd->load > 0, cell_quotient(osd->load, 1)),
+		  known_if(verdict->in_stage.peer_count > 0,
+			   cell_rounded(score_excess_us(&verdict->in_stage))),
 		  stalls[0], stalls[1], stalls[2], stalls[3],
 		  value_list(others, osd->alternative_count));
 }
@@ -335,7 +382,8 @@ static void list_osd(struct document *doc, struct report_table *table, const str
 	row->is_highlighted = verdict_is_suspect(&osd->verdict);
 }
 
-static void list_host(struct document *doc, struct report_table *table, const struct ranked_host *host)
+static void list_host(struct document *doc, struct report_table *table,
+		      const struct ranked_host *host)
 {
 	const struct component_score *total = &host->total;
 	struct table_row *row = TABLE_ADD(doc, table, name_value(host->name),
@@ -351,12 +399,18 @@ static void list_host(struct document *doc, struct report_table *table, const st
 
 static void list_ranking(struct document *doc, const struct ranking *ranking, size_t max_osds)
 {
-	struct report_table *suspects = document_add_table(doc, (struct report_table){ "suspects", WITH_COLUMNS(suspect_columns) });
-	struct report_table *osds = document_add_table(doc, (struct report_table){ "osds", "OSDs against their peers", WITH_COLUMNS(osd_columns), .is_prominent = true });
-	struct report_table *hosts = document_add_table(doc, (struct report_table){ "hosts", ranking->host_count > 1 ? "Hosts" : NULL,
-					  WITH_COLUMNS(host_columns), .is_prominent = true, .max_shown = max_osds });
+	struct report_table *suspects = document_add_table(
+		doc, (struct report_table){ "suspects", WITH_COLUMNS(suspect_columns) });
+	struct report_table *osds = document_add_table(
+		doc, (struct report_table){ "osds", "OSDs against their peers",
+					    WITH_COLUMNS(osd_columns), .is_prominent = true });
+	struct report_table *hosts = document_add_table(
+		doc, (struct report_table){ "hosts", ranking->host_count > 1 ? "Hosts" : NULL,
+					    WITH_COLUMNS(host_columns), .is_prominent = true,
+					    .max_shown = max_osds });
 
-	osds->note = "The time spent in each, without its waits for others. Load is its traffic over a peer's.";
+	osds->note = "The time spent in each, without its waits for others. Load is its traffic "
+		     "over a peer's.";
 	osds->max_shown = max_u64(max_osds, min_u64(ranking->suspect_count, MAX_SHOWN_SUSPECTS));
 	for (size_t i = 0; i < ranking->suspect_count; i++)
 		list_suspect(doc, suspects, &ranking->osds[i]);
@@ -368,15 +422,18 @@ static void list_ranking(struct document *doc, const struct ranking *ranking, si
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
-	const struct ranking none = { 0 }, *ranking = snapshot->can_compare ? &snapshot->ranking : &none;
+	const struct ranking none = { 0 },
+			     *ranking = snapshot->can_compare ? &snapshot->ranking : &none;
 	/* An OSD tree is of one cluster, and does not say which. */
-	const struct osd_tree *tree = snapshot->compared.totals->has_several_clusters ? NULL : snapshot->settings->tree;
+	const struct osd_tree *tree =
+		snapshot->compared.totals->has_several_clusters ? NULL : snapshot->settings->tree;
 
 	ranking_make(&snapshot->ranking, stats, &snapshot->compared.times, tree);
 	report_ranking(snapshot, ranking);
 	list_ranking(snapshot->document, ranking, snapshot->settings->max_osds);
 	if (snapshot->ranking.stats.is_full)
-		document_add_gap(snapshot->document, "There are too many PGs and kinds of op to compare all. Select fewer with filters.");
+		document_add_gap(snapshot->document, "There are too many PGs and kinds of op to "
+						     "compare all. Select fewer with filters.");
 }
 
 const struct report_section suspects_section = {

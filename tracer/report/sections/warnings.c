@@ -33,15 +33,25 @@ static void report_missing_figures(const struct report_snapshot *snapshot)
 		missing = "say which OSD is slow";
 	else if (snapshot->can_compare)
 		missing = "give counts, rates or percentiles";
-	finding = document_add_finding(doc, "withheld", SEVERITY_NOTE, "These traces cannot %s", missing);
+	finding = document_add_finding(doc, "withheld", SEVERITY_NOTE, "These traces cannot %s",
+				       missing);
 	if (can_count && problems_export_says(snapshot->traces->problems, "by_outcome")) {
-		finding->detail = "One was exported with --errors or --in-flight, so it lacks the usual ops that an OSD is compared by.";
+		finding->detail = "One was exported with --errors or --in-flight, so it lacks the "
+				  "usual ops that an OSD is compared by.";
 		finding->advice = "Read the trace that it was exported from.";
 		return;
 	}
-	finding->detail = document_printf(doc, "They have no rows of ops that took under %s, and nothing says how many of those pass the filters.", threshold);
-	finding->advice = document_printf(doc, "%s For figures of the slow ops alone, give --min-latency a value of %s or more.",
-		snapshot->threshold.uncounted_below_us ? "Read the trace that this one was exported from." : "Filter only by whole seconds, type, kind, cluster, pool, OSD and process.",
+	finding->detail = document_printf(doc,
+					  "They have no rows of ops that took under %s, and "
+					  "nothing says how many of those pass the filters.",
+					  threshold);
+	finding->advice = document_printf(
+		doc,
+		"%s For figures of the slow ops alone, give --min-latency a value of %s or more.",
+		snapshot->threshold.uncounted_below_us
+			? "Read the trace that this one was exported from."
+			: "Filter only by whole seconds, type, kind, cluster, pool, OSD and "
+			  "process.",
 		threshold);
 }
 
