@@ -194,23 +194,6 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 	}
 }
 
-bool input_has_one_clock(struct input *input)
-{
-	const struct trace_summary *summary = trace_reader_summary(input->reader);
-
-	for (size_t i = 0; i < summary->segment_count; i++) {
-		const struct trace_segment *segment = summary->segments[i];
-
-		if (segment->recording != summary->segments[0]->recording || !segment->closed)
-			return false;
-		for (size_t j = 0; j < segment->metadata_count; j++) {
-			if (!strcmp(segment->metadata[j].kind, "export"))
-				return false;
-		}
-	}
-	return trace_reader_awaits(input->reader) == AWAITS_NOTHING;
-}
-
 const struct trace_summary *input_summary(struct input *input)
 {
 	return trace_reader_summary(input->reader);

@@ -45,9 +45,6 @@ DEFINE_SCOPED(input, input_close)
 /* Reads to the end. SIGINT and SIGTERM end streams early, which is no failure. */
 bool input_read(struct input *input, const struct input_consumer *consumer, struct error *err);
 
-/* Before reading: whether the input is only closed, unexported files of one recording. */
-bool input_has_one_clock(struct input *input);
-
 /* Before input_read, it covers only the regular files. A consumer must not call it. */
 const struct trace_summary *input_summary(struct input *input);
 
