@@ -3,7 +3,12 @@
 #include "tracer/format/escape.h"
 #include "tracer/format/value_format.h"
 
-static bool is_printed(enum column_id column, unsigned tables)
+static bool is_printed(enum column_id column, enum table_id table)
+{
+	return column != COLUMN_SERIAL && table_has(table, column);
+}
+
+static bool is_in_csv(enum column_id column, unsigned tables)
 {
 	return column != COLUMN_SERIAL && tables_have(tables, column);
 }
@@ -23,7 +28,7 @@ static void write_cut_names(struct json_writer *json, const char *key, const str
 {
 	json_open_array(json, key);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (is_printed(id, 1u << row->table) && holds_cut(&columns[id], &row->values[id]))
+		if (is_printed(id, row->table) && holds_cut(&columns[id], &row->values[id]))
 			json_string(json, NULL, columns[id].name);
 	}
 	json_close_array(json);
@@ -34,7 +39,7 @@ void row_write_json(struct json_writer *json, const struct row *row)
 	json_open_object(json, NULL);
 	json_string(json, "type", row_types[row->table].name);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (is_printed(id, 1u << row->table))
+		if (is_printed(id, row->table))
 			format_json_member(json, columns[id].name, &columns[id], &row->values[id]);
 	}
 	write_cut_names(json, "cut", row);
@@ -64,7 +69,7 @@ void csv_append_header(struct buffer *out, unsigned tables)
 {
 	buffer_append_string(out, "type");
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (!is_printed(id, tables))
+		if (!is_in_csv(id, tables))
 			continue;
 		buffer_append_char(out, ',');
 		buffer_append_string(out, columns[id].name);
@@ -92,7 +97,7 @@ void row_append_csv(struct buffer *out, struct buffer *scratch, const struct row
 
 	buffer_append_string(out, row_types[row->table].name);
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-		if (!is_printed(id, tables))
+		if (!is_in_csv(id, tables))
 			continue;
 		buffer_append_char(out, ',');
 		if (value_present(&row->values[id]))

@@ -1,5 +1,5 @@
 /*
- * Rows for programs: JSON Lines and CSV, both made from the declarations in schema/row/row.h.
+ * Rows for programs: JSON Lines and CSV, both driven by the declarations in schema/row.
  * An _append function adds one line. SCRATCH is working space that the caller keeps between rows.
  */
 #pragma once

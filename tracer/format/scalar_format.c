@@ -44,7 +44,8 @@ static bool append_time(struct buffer *out, uint64_t time_us)
 
 	if (time_us >= YEAR_10000_US || !gmtime_r(&seconds, &utc))
 		return false;
-	out->length += strftime(buffer_reserve(out, TIME_WIDTH), TIME_WIDTH, "%FT%T", &utc);
+	out->length +=
+		strftime(buffer_reserve(out, TIME_WIDTH), TIME_WIDTH, "%Y-%m-%dT%H:%M:%S", &utc);
 	buffer_printf(out, ".%06uZ", (unsigned)(time_us % 1000000));
 	return true;
 }
