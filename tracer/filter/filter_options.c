@@ -162,6 +162,17 @@ static bool parse_osd(void *destination, const char *text, struct error *err)
 	return add_number(destination, osd);
 }
 
+static bool is_op_of_a_row_type(const char *text)
+{
+	for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+		for (const char *const *name = row_types[table].op_names; name && *name; name++) {
+			if (!strcmp(*name, text))
+				return true;
+		}
+	}
+	return false;
+}
+
 static bool could_name_op(const char *text)
 {
 	const char *dot = strchr(text, '.');
@@ -172,7 +183,8 @@ static bool could_name_op(const char *text)
 		return dot != text && dot[1];
 	/* A row shows an op that has no name as its code. */
 	return strpbrk(text, "*?[") || !strncmp(text, "0x", 2) || osd_opcode_name_exists(text) ||
-	       transaction_op_name_exists(text) || mds_op_name_exists(text);
+	       transaction_op_name_exists(text) || mds_op_name_exists(text) ||
+	       is_op_of_a_row_type(text);
 }
 
 static bool parse_op(void *destination, const char *text, struct error *err)
