@@ -8,10 +8,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 /* For sorting: -1, 0 or 1. Each argument is evaluated twice. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-/*
- * For a hot function whose constant arguments are to decide its branches. Also for one that only
- * prefetches, since GCC drops a call to that as having no effect.
- */
+/* For a function in an inner loop, where inlining was measured to matter. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_index, first_index) \
 	__attribute__((format(printf, format_index, first_index)))

@@ -2,14 +2,20 @@
 
 #include <stdlib.h>
 
-bool rbd_image_in(const struct value *stem, struct value *image)
+#define RBD_PREFIX "rbd_data."
+#define RBD_PREFIX_BYTES (sizeof(RBD_PREFIX) - 1)
+#define RBD_NUMBER_DIGITS 16
+
+bool rbd_image_of(const struct value *object, struct value *image)
 {
 	const char *start, *end, *dot;
 
-	if (!stem->length)
+	if (object->state != VALUE_KNOWN ||
+	    object->length < RBD_PREFIX_BYTES + RBD_NUMBER_DIGITS + 2 ||
+	    memcmp(object->text, RBD_PREFIX, RBD_PREFIX_BYTES) != 0)
 		return false;
-	start = stem->text + RBD_PREFIX_BYTES;
-	end = stem->text + stem->length - 1;
+	start = object->text + RBD_PREFIX_BYTES;
+	end = object->text + object->length - RBD_NUMBER_DIGITS - 1;
 	/* An image with a separate data pool has the id of its header's pool first. */
 	dot = memchr(start, '.', (size_t)(end - start));
 	if (dot && strspn(start, "0123456789") == (size_t)(dot - start))
@@ -21,9 +27,8 @@ bool rbd_image_in(const struct value *stem, struct value *image)
 bool rbd_name_parse(const struct value *object, struct rbd_name *name)
 {
 	char digits[RBD_NUMBER_DIGITS + 1] = "";
-	const struct value stem = rbd_stem_of(object);
 
-	if (!rbd_image_in(&stem, &name->image))
+	if (!rbd_image_of(object, &name->image))
 		return false;
 	memcpy(digits, object->text + object->length - RBD_NUMBER_DIGITS, RBD_NUMBER_DIGITS);
 	name->number = strtoull(digits, NULL, 16);

@@ -73,7 +73,6 @@ static void add_op(void *stats, struct report_item *item)
 					.number = (uint64_t)op->id.client };
 	const struct top_key pg = { op->id.cluster, .number = op->pg.u };
 	struct top_key in_pool = { op->id.cluster, .number = op->pool.u };
-	const struct value stem = rbd_stem_of(&op->object);
 
 	if (op->side->is_replica)
 		return;
@@ -86,7 +85,7 @@ static void add_op(void *stats, struct report_item *item)
 	count_op(&counts[BUSY_POOLS], &in_pool, op);
 	in_pool.namespace = op->namespace;
 	in_pool.namespace_hash = op->namespace_hash;
-	if (rbd_image_in(&stem, &in_pool.text))
+	if (rbd_image_of(&op->object, &in_pool.text))
 		count_op(&counts[BUSY_IMAGES], &in_pool, op);
 	in_pool.text = op->object;
 	in_pool.cut_hash = op->cut_hash;
