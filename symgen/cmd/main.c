@@ -96,8 +96,8 @@ static const struct option_spec options[] = {
 	{ "strict", 0, NULL, option_flag, AT(strict),
 	  "fail if a profile lacks a group of probes; for the\nCI of a release" },
 	{ "list", 0, "PATTERN", option_string, AT(pattern),
-	  "list the functions and USDT probes whose names\ncontain PATTERN; with * or ?, it must "
-	  "match whole" },
+	  "list the functions and USDT probes whose names\ncontain PATTERN, or match it if it has "
+	  "* or ?" },
 	{ "show", 0, "FUNCTION", option_string, AT(show.function),
 	  "show the parameters of a function or USDT probe\nand their members, as paths for a "
 	  "spec" },

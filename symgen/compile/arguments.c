@@ -200,6 +200,7 @@ bool arguments_fill_site(const struct probe_arguments *arguments, size_t index, 
 	const struct binary *binary = arguments->module->binary;
 	struct argument argument;
 	struct error ignored;
+	GElf_Phdr segment;
 	uint64_t vaddr;
 
 	if (arguments->usdt.site_count) {
@@ -211,10 +212,11 @@ bool arguments_fill_site(const struct probe_arguments *arguments, size_t index, 
 	}
 	site->byte_count = elf_file_read_vaddr(binary->file, vaddr, site->bytes, SITE_BYTES);
 	if (!site->byte_count || !binary_is_code(binary, vaddr) ||
-	    !binary_file_offset(binary, vaddr, &site->file_offset))
+	    !elf_file_segment(binary->file, vaddr, &segment))
 		return error_set(err,
 				 "the debug data puts it at 0x%llx, where the file has no code",
 				 (unsigned long long)vaddr);
+	site->file_offset = vaddr - segment.p_vaddr + segment.p_offset;
 	site->arguments =
 		arena_alloc(arguments->arena, arguments->use_count, sizeof(*site->arguments));
 	for (size_t i = 0; i < arguments->use_count; i++) {

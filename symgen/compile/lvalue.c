@@ -193,11 +193,10 @@ static bool suggest_members(const struct resolver *resolver, Dwarf_Die *record, 
 	RELEASED_BY(nearest_release) struct nearest nearest = { .wrong = name };
 
 	layout_list_members(resolver->types, record, &members);
-	for (size_t i = 0; i < members.count; i++) {
-		if (die_is_named(&members.items[i], name))
-			return false;
+	if (die_list_find_named(&members, name))
+		return false;
+	for (size_t i = 0; i < members.count; i++)
 		nearest_offer(&nearest, die_name(&members.items[i]));
-	}
 	return nearest_suggest(&nearest, err);
 }
 

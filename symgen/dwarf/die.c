@@ -58,6 +58,15 @@ bool die_list_contains(const struct die_list *list, const Dwarf_Die *die)
 	return false;
 }
 
+Dwarf_Die *die_list_find_named(const struct die_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (die_is_named(&list->items[i], name))
+			return &list->items[i];
+	}
+	return NULL;
+}
+
 void die_list_add(struct die_list *list, const Dwarf_Die *die)
 {
 	if (!die_list_contains(list, die))

@@ -54,6 +54,7 @@ struct die_list {
 };
 
 bool die_list_contains(const struct die_list *list, const Dwarf_Die *die);
+Dwarf_Die *die_list_find_named(const struct die_list *list, const char *name); /* or NULL */
 /* Does nothing if DIE is there already. */
 void die_list_add(struct die_list *list, const Dwarf_Die *die);
 /* Adds the parameters of a function or an instance, `this` and those of a pack among them. */

@@ -79,16 +79,6 @@ void binary_close(struct binary *binary)
 	free(binary);
 }
 
-bool binary_file_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset)
-{
-	GElf_Phdr segment;
-
-	if (!elf_file_segment(binary->file, vaddr, &segment))
-		return false;
-	*file_offset = vaddr - segment.p_vaddr + segment.p_offset;
-	return true;
-}
-
 bool binary_is_code(const struct binary *binary, uint64_t vaddr)
 {
 	GElf_Phdr segment;

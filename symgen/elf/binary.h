@@ -14,9 +14,7 @@ struct binary *binary_adopt(struct elf_file *opened, struct error *err);
 void binary_close(struct binary *binary);
 DEFINE_SCOPED(binary, binary_close)
 
-/* False if no segment loads VADDR from the file. */
-bool binary_file_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset);
-/* Also false for 0, which is where linkers move the debug data of code that they discard. */
+/* False for 0, which is where linkers move the debug data of code that they discard. */
 bool binary_is_code(const struct binary *binary, uint64_t vaddr);
 /* Whether VADDR is in a segment that is never written. False for 0 as well. */
 bool binary_is_read_only(const struct binary *binary, uint64_t vaddr);

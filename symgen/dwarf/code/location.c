@@ -139,28 +139,21 @@ static bool locate_constant(Dwarf_Die *parameter, const struct parameter_slice *
 }
 
 static bool locate_by_dwarf(const struct module *module, struct instance *instance,
-			    const struct parameter_slice *slice, struct storage *storage,
-			    bool *is_tracked)
+			    Dwarf_Die *parameter, const struct parameter_slice *slice,
+			    struct storage *storage, bool *is_tracked)
 {
-	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
-	struct expression_frame frame = frame_of(module, instance);
 	RELEASED_BY(location_list_release) struct location_list description = { 0 };
+	struct expression_frame frame = frame_of(module, instance);
 
-	die_list_parameters(&instance->die, &parameters);
-	for (size_t i = 0; i < parameters.count; i++) {
-		Dwarf_Die *parameter = &parameters.items[i];
-
-		if (!die_is_named(parameter, slice->parameter))
-			continue;
-		if (!describe(module, instance, parameter, &description))
-			return locate_constant(parameter, slice, storage);
-		/* A list shows that the compiler has tracked it instruction by instruction. */
-		*is_tracked = !description.is_single;
-		return expression_locate(&frame, &description.expression, slice->offset_bytes,
-					 slice->size_bytes, storage) &&
-		       holds_yet(&frame, instance, &description, storage);
-	}
-	return false;
+	if (!parameter)
+		return false;
+	if (!describe(module, instance, parameter, &description))
+		return locate_constant(parameter, slice, storage);
+	/* A list shows that the compiler has tracked it instruction by instruction. */
+	*is_tracked = !description.is_single;
+	return expression_locate(&frame, &description.expression, slice->offset_bytes,
+				 slice->size_bytes, storage) &&
+	       holds_yet(&frame, instance, &description, storage);
 }
 
 static bool to_argument(const struct storage *storage, unsigned size_bytes,
@@ -198,33 +191,30 @@ static bool to_argument(const struct storage *storage, unsigned size_bytes,
  * function keeps its name. Such a parameter has no location, or the constant that is assigned to it
  * later.
  */
-static bool may_not_be_passed(struct instance *instance, const char *name)
+static bool may_not_be_passed(struct instance *instance, Dwarf_Die *parameter)
 {
-	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
 	RELEASED_BY(location_list_release) struct location_list list = { 0 };
 
 	if (!instance->symbol || !instance_is_optimized_by_clang(&instance->die))
 		return false;
-	die_list_parameters(&instance->die, &parameters);
-	for (size_t i = 0; i < parameters.count; i++) {
-		if (die_is_named(&parameters.items[i], name))
-			return !location_list_open(&list, &parameters.items[i]) ||
-			       !location_list_next(&list) || !list.expression.count ||
-			       expression_is_constant(&list.expression);
-	}
-	return true;
+	return !parameter || !location_list_open(&list, parameter) || !location_list_next(&list) ||
+	       !list.expression.count || expression_is_constant(&list.expression);
 }
 
 /* The calling convention is more reliable than a single location for the whole function. */
 bool location_find(const struct module *module, struct instance *instance,
 		   const struct parameter_slice *slice, struct argument *argument)
 {
+	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };
 	struct storage described, conventional;
-	bool is_tracked = false;
-	bool is_described = !instance->is_thunk &&
-			    locate_by_dwarf(module, instance, slice, &described, &is_tracked);
+	bool is_tracked = false, is_described;
+	Dwarf_Die *parameter;
 
-	if (may_not_be_passed(instance, slice->parameter))
+	die_list_parameters(&instance->die, &parameters);
+	parameter = die_list_find_named(&parameters, slice->parameter);
+	is_described = !instance->is_thunk &&
+		       locate_by_dwarf(module, instance, parameter, slice, &described, &is_tracked);
+	if (may_not_be_passed(instance, parameter))
 		return false;
 	if (!(is_described && is_tracked) &&
 	    convention_locate(module->binary->file->architecture, instance, slice, &conventional))

@@ -146,15 +146,6 @@ enum lookup_result layout_find_base(struct type_finder *types, Dwarf_Die *record
 	return run(&search, record, found);
 }
 
-static bool has_named(const struct die_list *list, const char *name)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		if (die_is_named(&list->items[i], name))
-			return true;
-	}
-	return false;
-}
-
 static void list_members(struct type_finder *types, Dwarf_Die *record, struct die_list *members,
 			 int *visits)
 {
@@ -171,7 +162,7 @@ static void list_members(struct type_finder *types, Dwarf_Die *record, struct di
 			    die_flag(child, DW_AT_artificial))
 				continue;
 			type = type_of(child);
-			if (name && !has_named(members, name))
+			if (name && !die_list_find_named(members, name))
 				die_list_add(members, child);
 			else if (!name && type_is_record(&type) &&
 				 type_finder_define(types, &type, &ignored))
