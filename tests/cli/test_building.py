@@ -146,7 +146,7 @@ def test_a_libbpf_in_a_folder_of_its_own(build, tmp_path, files):
     (tmp_path / "build/bpf/process_watch.bpf.o").unlink()
     build("tracer", own)
 
-    for name in ("bpf/process_watch.bpf.d", "obj/tracer/capture/runtime.d"):
+    for name in ("bpf/process_watch.bpf.d", "obj/tracer/capture/probe/runtime.d"):
         assert f"{prefix}/include/bpf/" in (tmp_path / "build" / name).read_text()
     loaded = re.findall(r"libbpf\S* => (\S+)/", tool("ldd", tmp_path / "build/bin/cephtrace"))
     assert loaded == ([] if files == "libbpf.a" else [f"{prefix}/lib"])
