@@ -30,10 +30,8 @@ static bool add_summary_row(void *context, const struct row *row, struct error *
 	struct report_feed *feed = context;
 	struct op_summary summary;
 
-	(void)err;
 	assert_true(op_summary_read(row, &summary));
-	report_add_summary(feed->report, &summary);
-	return true;
+	return report_consumer(feed->report).summary(feed->report, &summary, err);
 }
 
 static void start_feed(struct report_feed *feed, const struct report_case *test)
@@ -57,9 +55,9 @@ static void add_row(struct report_feed *feed, const struct row *row)
 	if (row->values[COLUMN_LATENCY].u < feed->test->threshold_us)
 		assert_true(summarizer_add(feed->summarizer, row, &err));
 	else if (row_filter_accepts(&feed->test->filter, row))
-		report_add_row(feed->report, row);
+		assert_true(report_consumer(feed->report).sink.write(feed->report, row, &err));
 	else
-		report_add_refused_row(feed->report, row);
+		(report_consumer(feed->report).skip)(feed->report, row); /* cmocka has skip() */
 }
 
 static void place_row(struct row *row, uint64_t index, int osd, uint64_t latency_us)
@@ -127,7 +125,8 @@ static void add_scrub_and_exit(struct report_feed *feed, uint64_t index)
 	exit.values[COLUMN_TIME] = span.values[COLUMN_TIME];
 	exit.values[COLUMN_EVENT] = TEXT("exit");
 	exit.values[COLUMN_DETAIL] = TEXT("osd.9");
-	report_add_row(feed->report, &exit);
+	assert_true(report_consumer(feed->report)
+			    .sink.write(feed->report, &exit, &(struct error){ 0 }));
 }
 
 /* HALF is 0 or 1. */

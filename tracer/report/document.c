@@ -8,8 +8,12 @@
 
 void document_release(struct document *doc)
 {
-	for (size_t i = 0; i < doc->table_count; i++)
+	for (size_t i = 0; i < doc->table_count; i++) {
+		for (size_t row = 0; row < doc->tables[i]->row_count; row++)
+			free(doc->tables[i]->rows[row].cells);
 		free(doc->tables[i]->rows);
+		free(doc->tables[i]->columns);
+	}
 	free((void *)doc->tables);
 	free(doc->findings);
 	free((void *)doc->gaps);
@@ -71,18 +75,41 @@ const char *time_text(struct document *doc, uint64_t time_us)
 	return document_take_text(doc, &out);
 }
 
-struct report_finding *document_add_finding(struct document *doc, const char *kind,
-					    enum severity severity, const char *headline, ...)
+void document_add_finding(struct document *doc, const char *kind, enum severity severity,
+			  const char *headline, ...)
 {
-	struct report_finding *finding = APPEND(doc->findings, doc->finding_count);
 	va_list arguments;
 
 	va_start(arguments, headline);
-	*finding = (struct report_finding){
+	*APPEND(doc->findings, doc->finding_count) = (struct report_finding){
 		kind, severity, .headline = arena_vprintf(&doc->arena, headline, arguments)
 	};
 	va_end(arguments);
-	return finding;
+}
+
+static void append_sentence(struct document *doc, const char **text, const char *sentence)
+{
+	*text = *text ? document_printf(doc, "%s %s", *text, sentence) : sentence;
+}
+
+void document_add_detail(struct document *doc, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	append_sentence(doc, &doc->findings[doc->finding_count - 1].detail,
+			arena_vprintf(&doc->arena, format, arguments));
+	va_end(arguments);
+}
+
+void document_add_advice(struct document *doc, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	append_sentence(doc, &doc->findings[doc->finding_count - 1].advice,
+			arena_vprintf(&doc->arena, format, arguments));
+	va_end(arguments);
 }
 
 void document_add_gap(struct document *doc, const char *format, ...)
@@ -94,31 +121,36 @@ void document_add_gap(struct document *doc, const char *format, ...)
 	va_end(arguments);
 }
 
-struct report_table *document_add_table(struct document *doc, struct report_table table)
+struct report_table *document_add_table(struct document *doc, const char *key, const char *title,
+					const char *note)
 {
-	struct report_table *copy = arena_copy(&doc->arena, &table, sizeof(table));
+	const struct report_table table = { key, title, note, .arena = &doc->arena };
 
-	*APPEND(doc->tables, doc->table_count) = copy;
-	return copy;
+	return *APPEND(doc->tables, doc->table_count) =
+		       arena_copy(&doc->arena, &table, sizeof(table));
 }
 
-struct table_row *table_add_row(struct document *doc, struct report_table *table,
-				const struct value *cells, size_t count)
+struct table_row *table_add_row(struct report_table *table)
 {
 	struct table_row *row = APPEND(table->rows, table->row_count);
 
-	assert(count == table->column_count);
-	row->cells = arena_copy(&doc->arena, cells, count * sizeof(*cells));
+	assert(table->row_count == 1 || row[-1].cell_count == table->column_count);
 	row->is_json_only = table->max_shown && table->row_count > table->max_shown;
-	for (size_t i = 0; i < count; i++) {
-		enum unit unit = table->columns[i].unit;
-		bool is_text = unit == UNIT_TEXT || unit == UNIT_LABEL || unit == UNIT_CLUSTER;
-
-		if (is_text && value_present(&cells[i]) && cells[i].length)
-			row->cells[i].text =
-				arena_copy(&doc->arena, cells[i].text, cells[i].length);
-	}
 	return row;
+}
+
+void add_cell(struct report_table *table, const char *key, const char *title, enum unit unit,
+	      struct value value)
+{
+	struct table_row *row = &table->rows[table->row_count - 1];
+	bool is_text = unit == UNIT_TEXT || unit == UNIT_LABEL || unit == UNIT_CLUSTER;
+
+	if (table->row_count == 1)
+		*APPEND(table->columns, table->column_count) =
+			(struct report_column){ key, title, unit };
+	if (is_text && value_present(&value) && value.length)
+		value.text = arena_copy(table->arena, value.text, value.length);
+	*APPEND(row->cells, row->cell_count) = value;
 }
 
 static int64_t rounded(double number)

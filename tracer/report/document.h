@@ -36,8 +36,8 @@ struct report_column {
 
 struct table_row {
 	struct value *cells;
-	bool is_json_only;
-	bool is_highlighted;
+	size_t cell_count;
+	bool is_json_only, is_highlighted;
 };
 
 /* The total time that some ops spent in each stage. */
@@ -53,17 +53,15 @@ uint64_t stage_sums_unknown_us(const struct stage_sums *sums);
 struct report_table {
 	const char *key, *title; /* as for a column */
 	const char *note;
-	const struct report_column *columns;
-	size_t column_count;
 	bool is_json_object; /* it has one row, which the JSON does not wrap in an array */
 	bool is_prominent;   /* the HTML puts it before the waterfalls */
 	size_t max_shown;    /* later rows are only in the JSON; 0 for no limit */
 	const struct stage_sums *all_stages, *tail_stages; /* if set, the HTML draws them */
+	struct report_column *columns;			   /* taken from the first row */
 	struct table_row *rows;
-	size_t row_count;
+	size_t column_count, row_count;
+	struct arena *arena; /* the document's */
 };
-
-#define WITH_COLUMNS(array) .columns = (array), .column_count = ARRAY_SIZE(array)
 
 enum severity {
 	SEVERITY_FAULT,
@@ -127,19 +125,21 @@ const char *number_text(struct document *doc, double number);
 const char *duration_text(struct document *doc, double duration_us);
 const char *time_text(struct document *doc, uint64_t time_us);
 
-/* The caller may set the finding's detail and advice, until it adds the next finding. */
-struct report_finding *document_add_finding(struct document *doc, const char *kind,
-					    enum severity severity, const char *headline, ...)
-	PRINTF_LIKE(4, 5);
+void document_add_finding(struct document *doc, const char *kind, enum severity severity,
+			  const char *headline, ...) PRINTF_LIKE(4, 5);
+/* These append a sentence to the latest finding. */
+void document_add_detail(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
+void document_add_advice(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
 void document_add_gap(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
 
-struct report_table *document_add_table(struct document *doc, struct report_table table);
-/* Copies CELLS and their texts. The row is valid until the next row is added. */
-struct table_row *table_add_row(struct document *doc, struct report_table *table,
-				const struct value *cells, size_t count);
-#define TABLE_ADD(doc, table, ...)                                       \
-	table_add_row(doc, table, (const struct value[]){ __VA_ARGS__ }, \
-		      ARRAY_SIZE(((const struct value[]){ __VA_ARGS__ })))
+/* Any of the three strings may be NULL. */
+struct report_table *document_add_table(struct document *doc, const char *key, const char *title,
+					const char *note);
+/* The row is valid until the next row is added. Every row must get cells for the same columns. */
+struct table_row *table_add_row(struct report_table *table);
+/* Adds a cell to the latest row, in the column with KEY, TITLE and UNIT. A text is copied. */
+void add_cell(struct report_table *table, const char *key, const char *title, enum unit unit,
+	      struct value value);
 
 /* A quotient to four decimals, or rounded to an integer. Unknown unless DIVISOR is positive. */
 struct value cell_quotient(double dividend, double divisor);

@@ -1,12 +1,28 @@
 #include "tracer/report/report.h"
 
-#include "tracer/report/report_stats.h"
-#include "tracer/report/section_table.h"
+#include "tracer/request/join.h"
+
+#define MAX_DELAYED_SUMMARIES 8192
+
+/* The statistics of one set of ops, gathered in one pass and in bounded memory. */
+struct report_stats {
+	size_t top;
+	struct rate_start rate_start;
+	struct op_record_maker maker;
+	struct origins origins;
+	struct report_totals totals;
+	void **by_section; /* each section's statistics, in the order of report_sections */
+	struct join *join;
+	struct row **delayed_summaries; /* all of one second */
+	size_t delayed_count;
+};
 
 struct report {
 	struct report_settings settings;
 	/* See struct report_snapshot. The two are the same unless the filter selects by outcome. */
 	struct report_stats *selected, *compared;
+	struct report_stats sets[2];
+	size_t set_count;
 	struct row_filter compared_filter;
 	/*
 	 * Only the conditions on time, type, process and OSD. Other ops that pass them count as
@@ -16,9 +32,52 @@ struct report {
 	struct row_filter load_filter;
 };
 
-static bool has_two_op_sets(const struct report *report)
+static void add_item(struct report_stats *stats, enum report_item_kind kind,
+		     struct report_item *item)
 {
-	return report->compared != report->selected;
+	item->names = &stats->maker.names;
+	item->top = stats->top;
+	for (size_t i = 0; i < report_section_count; i++) {
+		if (report_sections[i]->add[kind])
+			report_sections[i]->add[kind](stats->by_section[i], item);
+	}
+}
+
+static void add_request(void *context, struct request *request)
+{
+	struct report_stats *stats = context;
+	struct report_item item = { .op = request_head(request), .request = request };
+
+	totals_add_request(&stats->totals, request, item.op);
+	add_item(stats, ITEM_REQUEST, &item);
+	add_item(stats, ITEM_DISCARDED_REQUEST, &item);
+	if (item.request)
+		request_destroy(item.request);
+}
+
+static void start_window(struct report_stats *stats, size_t top)
+{
+	*stats = (struct report_stats){ .top = top, .rate_start = stats->rate_start };
+	stats->join = join_create((struct request_sink){ add_request, stats }, JOIN_WINDOW_OPS);
+	stats->by_section = memory_alloc(report_section_count, sizeof(*stats->by_section));
+	for (size_t i = 0; i < report_section_count; i++)
+		stats->by_section[i] = memory_alloc(1, report_sections[i]->stats_bytes);
+}
+
+static void release_window(struct report_stats *stats)
+{
+	join_destroy(stats->join);
+	for (size_t i = 0; i < report_section_count; i++) {
+		if (report_sections[i]->reset)
+			report_sections[i]->reset(stats->by_section[i]);
+		free(stats->by_section[i]);
+	}
+	free((void *)stats->by_section);
+	for (size_t i = 0; i < stats->delayed_count; i++)
+		free(stats->delayed_summaries[i]);
+	free((void *)stats->delayed_summaries);
+	origins_release(&stats->origins);
+	op_record_maker_release(&stats->maker);
 }
 
 struct report *report_create(const struct report_settings *settings)
@@ -33,26 +92,118 @@ struct report *report_create(const struct report_settings *settings)
 	report->compared_filter = *filter;
 	report->compared_filter.min_latency_us = 0;
 	report->compared_filter.errors = report->compared_filter.in_flight = false;
-	report->compared = report->selected = report_stats_create(settings->top);
+	report->set_count = filter->min_latency_us || filter->errors || filter->in_flight ? 2 : 1;
+	report->selected = &report->sets[0];
+	report->compared = &report->sets[report->set_count - 1];
 	report->selected->rate_start.since_us = filter->since_us;
-	if (filter->min_latency_us || filter->errors || filter->in_flight)
-		report->compared = report_stats_create(1);
+	for (size_t i = 0; i < report->set_count; i++)
+		start_window(&report->sets[i], settings->top);
 	return report;
 }
 
 void report_destroy(struct report *report)
 {
-	if (has_two_op_sets(report))
-		report_stats_destroy(report->compared);
-	report_stats_destroy(report->selected);
+	for (size_t i = 0; i < report->set_count; i++)
+		release_window(&report->sets[i]);
 	free(report);
 }
 
-void report_add_row(struct report *report, const struct row *row)
+void report_reset(struct report *report)
 {
-	report_stats_add_row(report->selected, row);
-	if (has_two_op_sets(report))
-		report_stats_add_row(report->compared, row);
+	for (size_t i = 0; i < report->set_count; i++) {
+		release_window(&report->sets[i]);
+		start_window(&report->sets[i], report->settings.top);
+	}
+}
+
+/* NULL if ROW is not an op. The op counts in rates if RATE_TIME_US is within their time. */
+static struct op_record *make_op(struct report_stats *stats, const struct row *row,
+				 uint64_t rate_time_us)
+{
+	struct op_record *op = op_record_make(&stats->maker, row);
+
+	if (op)
+		origins_assign(&stats->origins, op, row->recording, rate_time_us,
+			       &stats->rate_start);
+	return op;
+}
+
+/* An op with what SUMMARY's ops have in common. NULL for a summary of spans. */
+static struct op_record *make_example_op(struct report_stats *stats,
+					 const struct op_summary *summary)
+{
+	const struct row example = op_summary_example(summary);
+	const struct value *has_extent = &example.values[COLUMN_HAS_EXTENT];
+	struct op_record *op = make_op(stats, &example, summary->last_end_us);
+
+	if (op)
+		op->moves_data = value_present(has_extent) && has_extent->u;
+	return op;
+}
+
+static void add_row(struct report_stats *stats, const struct row *row)
+{
+	struct op_record *op = make_op(stats, row, row_time_us(row));
+
+	if (op) {
+		totals_add_ops(&stats->totals, op, 1,
+			       (struct period){ op->time_us, op_record_end_us(op) });
+		add_item(stats, ITEM_OP, &(struct report_item){ .op = op });
+		join_add(stats->join, op);
+		return;
+	}
+	if (row->table == TABLE_STORE_TIMER)
+		stats->totals.timer_rows++;
+	if (table_is_probe(row->table))
+		stats->totals.probe_rows++;
+	add_item(stats, ITEM_ROW, &(struct report_item){ .row = row });
+}
+
+static void flush_delayed_summaries(struct report_stats *stats)
+{
+	for (size_t i = 0; i < stats->delayed_count; i++) {
+		SCOPED_FREE struct row *row = stats->delayed_summaries[i];
+		struct op_summary summary;
+		SCOPED_FREE struct op_record *op =
+			op_summary_read(row, &summary) ? make_example_op(stats, &summary) : NULL;
+
+		if (op)
+			add_item(stats, ITEM_DELAYED_OP_SUMMARY,
+				 &(struct report_item){ .op = op, .summary = &summary });
+	}
+	stats->delayed_count = 0;
+}
+
+static void add_summary(struct report_stats *stats, const struct op_summary *summary)
+{
+	SCOPED_FREE struct op_record *op = make_example_op(stats, summary);
+
+	stats->totals.summarized += summary->ops;
+	if (!op) {
+		const struct row example = op_summary_example(summary);
+
+		stats->totals.probe_rows += summary->ops;
+		add_item(stats, ITEM_SPAN_SUMMARY,
+			 &(struct report_item){ .row = &example, .summary = summary });
+		return;
+	}
+	if (stats->delayed_count == MAX_DELAYED_SUMMARIES ||
+	    (stats->delayed_count && row_time_us(stats->delayed_summaries[0]) != op->time_us))
+		flush_delayed_summaries(stats);
+	totals_add_ops(&stats->totals, op, summary->ops,
+		       (struct period){ summary->first_start_us, summary->last_end_us });
+	add_item(stats, ITEM_OP_SUMMARY, &(struct report_item){ .op = op, .summary = summary });
+	*APPEND(stats->delayed_summaries, stats->delayed_count) = row_clone(summary->row);
+}
+
+static bool on_row(void *context, const struct row *row, struct error *err)
+{
+	struct report *report = context;
+
+	(void)err;
+	for (size_t i = 0; i < report->set_count; i++)
+		add_row(&report->sets[i], row);
+	return true;
 }
 
 /* A filter must not shorten the time that rates are over. ROW may be a summary's example. */
@@ -63,13 +214,19 @@ static void widen_rate_period(struct report *report, const struct row *row, stru
 		totals_widen_rate_period(&report->selected->totals, row_side(row)->id, period);
 }
 
-void report_add_refused_row(struct report *report, const struct row *row)
+static void on_refused_row(void *context, const struct row *row)
 {
+	struct report *report = context;
+	SCOPED_FREE struct op_record *op = NULL;
+
 	widen_rate_period(report, row, period_of_row(row));
-	if (has_two_op_sets(report) && row_filter_accepts(&report->compared_filter, row))
-		report_stats_add_row(report->compared, row);
+	if (report->compared != report->selected &&
+	    row_filter_accepts(&report->compared_filter, row))
+		add_row(report->compared, row);
 	else if (row_filter_accepts(&report->load_filter, row))
-		report_stats_add_refused_row(report->compared, row);
+		op = make_op(report->compared, row, row_time_us(row));
+	if (op)
+		add_item(report->compared, ITEM_REFUSED_OP, &(struct report_item){ .op = op });
 }
 
 static enum summary_match add_summary_if_accepted(struct report_stats *stats,
@@ -79,39 +236,48 @@ static enum summary_match add_summary_if_accepted(struct report_stats *stats,
 	enum summary_match match = op_summary_match(summary, filter);
 
 	if (match == SUMMARY_ACCEPTED)
-		report_stats_add_summary(stats, summary);
+		add_summary(stats, summary);
 	if (match == SUMMARY_UNDECIDED)
 		stats->totals.has_undecided_summary = true;
 	return match;
 }
 
-void report_add_summary(struct report *report, const struct op_summary *summary)
+static bool on_summary(void *context, const struct op_summary *summary, struct error *err)
 {
+	struct report *report = context;
+	SCOPED_FREE struct op_record *op = NULL;
 	const struct row example = op_summary_example(summary);
 	enum summary_match match;
 
+	(void)err;
 	widen_rate_period(report, &example,
 			  (struct period){ summary->first_start_us, summary->last_end_us });
-	if (has_two_op_sets(report))
+	if (report->compared != report->selected)
 		add_summary_if_accepted(report->selected, report->settings.filter, summary);
 	match = add_summary_if_accepted(report->compared, &report->compared_filter, summary);
 	if (match == SUMMARY_REFUSED &&
 	    op_summary_match(summary, &report->load_filter) == SUMMARY_ACCEPTED)
-		report_stats_add_refused_summary(report->compared, summary);
+		op = make_example_op(report->compared, summary);
+	if (op)
+		add_item(report->compared, ITEM_REFUSED_OP,
+			 &(struct report_item){ .op = op, .summary = summary });
+	return true;
+}
+
+struct input_consumer report_consumer(struct report *report)
+{
+	return (struct input_consumer){ .sink = { on_row, report },
+					.skip = on_refused_row,
+					.summary = on_summary,
+					.takes_events = true };
 }
 
 void report_flush(struct report *report)
 {
-	report_stats_flush(report->selected);
-	if (has_two_op_sets(report))
-		report_stats_flush(report->compared);
-}
-
-void report_reset(struct report *report)
-{
-	report_stats_reset(report->selected);
-	if (has_two_op_sets(report))
-		report_stats_reset(report->compared);
+	for (size_t i = 0; i < report->set_count; i++) {
+		join_finish(report->sets[i].join);
+		flush_delayed_summaries(&report->sets[i]);
+	}
 }
 
 static struct op_set_view view_of(const struct report_stats *stats, const struct row_filter *filter,
@@ -161,25 +327,6 @@ void report_take_snapshot(const struct report *report, const struct report_trace
 	origin_times_release(&snapshot.compared.times);
 }
 
-static bool on_row(void *report, const struct row *row, struct error *err)
-{
-	(void)err;
-	report_add_row(report, row);
-	return true;
-}
-
-static void on_refused_row(void *report, const struct row *row)
-{
-	report_add_refused_row(report, row);
-}
-
-static bool on_summary(void *report, const struct op_summary *summary, struct error *err)
-{
-	(void)err;
-	report_add_summary(report, summary);
-	return true;
-}
-
 /* Rates are also over the time of unread ops: those beyond the range, or left out by an export. */
 static void widen_for_unread_ops(struct report *report, const struct trace_summary *summary)
 {
@@ -194,10 +341,7 @@ static void widen_for_unread_ops(struct report *report, const struct trace_summa
 bool report_read(struct report *report, struct input *input, struct document *document,
 		 struct error *err)
 {
-	const struct input_consumer consumer = { .sink = { on_row, report },
-						 .skip = on_refused_row,
-						 .summary = on_summary,
-						 .takes_events = true };
+	const struct input_consumer consumer = report_consumer(report);
 	const struct row_filter *filter = report->settings.filter;
 	const struct period range = period_of_range(filter->since_us, filter->until_us);
 	RELEASED_BY(coverage_release) struct coverage before_reading = { 0 };

@@ -13,12 +13,11 @@ struct report *report_create(const struct report_settings *settings);
 void report_destroy(struct report *report);
 DEFINE_SCOPED(report, report_destroy)
 
-/* ROW passes the filter or is an event, and is not a summary. Rows come in order of time. */
-void report_add_row(struct report *report, const struct row *row);
-/* ROW does not pass the filter. Its op may still be needed to compare OSDs. */
-void report_add_refused_row(struct report *report, const struct row *row);
-/* Takes every summary, whether or not it passes the filter. */
-void report_add_summary(struct report *report, const struct op_summary *summary);
+/*
+ * The functions that add to the report, in order of time. `sink` takes the events and the rows that
+ * pass the filter, `skip` the rows that do not, and `summary` every summary.
+ */
+struct input_consumer report_consumer(struct report *report);
 
 /*
  * An op is counted at once. But its request waits in the join for the other sides' rows, and until

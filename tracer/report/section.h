@@ -1,6 +1,6 @@
 /*
  * A section of a report: statistics, and the findings and tables that it makes of them. Each
- * section is one file in sections/, and one line in section_table.c.
+ * section is one file in sections/, and one line in section.c.
  */
 #pragma once
 
@@ -109,3 +109,7 @@ struct report_section {
 	 */
 	void (*reset)(void *stats);
 };
+
+/* In the order of the report. */
+extern const struct report_section *const report_sections[];
+extern const size_t report_section_count;

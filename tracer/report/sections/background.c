@@ -58,24 +58,8 @@ struct background_stats {
 	struct hash_map processes;
 	struct background_work **works;
 	size_t work_count, period_count;
+	struct arena arena; /* of the processes and the works */
 	bool is_full;
-};
-
-static const struct report_column background_columns[] = {
-	{ "work", "work", UNIT_TEXT },
-	{ "fsid", "cluster", UNIT_CLUSTER },
-	{ "osd", "osd", UNIT_ID },
-	{ "host", NULL, UNIT_TEXT },
-	{ "pid", NULL, UNIT_COUNT },
-	{ "spans", "spans", UNIT_COUNT },
-	{ "busy_us", "busy for", UNIT_DURATION },
-	{ "kind", "kind", UNIT_TEXT },
-	{ "ops", "ops overlapped", UNIT_COUNT },
-	{ "began_ops", NULL, UNIT_COUNT },
-	{ "mean_us", "mean during", UNIT_DURATION },
-	{ "other_ops", NULL, UNIT_COUNT },
-	{ "other_mean_us", "otherwise", UNIT_DURATION },
-	{ "ratio", "ratio", UNIT_NUMBER },
 };
 
 static struct background_process *find_process(struct background_stats *background,
@@ -90,7 +74,7 @@ static struct background_process *find_process(struct background_stats *backgrou
 		background->is_full = true;
 		return NULL;
 	}
-	process = NEW(struct background_process);
+	process = arena_alloc(&background->arena, 1, sizeof(*process));
 	*process = (struct background_process){ .host = host, .pid = pid, .osd = osd };
 	hash_map_put(&background->processes, key, process);
 	return process;
@@ -110,7 +94,7 @@ static struct background_work *find_work(struct background_stats *background,
 		background->is_full = true;
 		return NULL;
 	}
-	work = NEW(struct background_work);
+	work = arena_alloc(&background->arena, 1, sizeof(*work));
 	*work = (struct background_work){ process->works, process, .name = name };
 	process->works = work;
 	*APPEND(background->works, background->work_count) = work;
@@ -242,16 +226,12 @@ static void add_request(void *stats, struct report_item *item)
 static void reset(void *stats)
 {
 	struct background_stats *background = stats;
-	struct background_process *process;
 
-	for (size_t position = 0; (process = hash_map_next(&background->processes, &position));)
-		free(process);
-	for (size_t i = 0; i < background->work_count; i++) {
+	for (size_t i = 0; i < background->work_count; i++)
 		free(background->works[i]->periods);
-		free(background->works[i]);
-	}
 	free((void *)background->works);
 	hash_map_release(&background->processes);
+	arena_release(&background->arena);
 }
 
 /* The latency of one kind of op during one piece of work, and at other times. */
@@ -302,26 +282,37 @@ static struct value mean_of(const struct latency_sum *sum)
 	return cell_whole_quotient((double)sum->latency_us, (double)sum->ops);
 }
 
-static void list_effect(struct document *doc, struct report_table *table,
-			const struct work_effect *effect)
+static void list_effect(struct report_table *table, const struct work_effect *effect)
 {
 	const struct background_work *work = effect->work;
 	const struct background_process *process = work->process;
 	bool has_kind = effect->kind < OSD_OP_KIND_COUNT;
 	bool is_overlap_known = !work->is_uncertain && (has_kind || process->last_op_end_us);
 
-	TABLE_ADD(doc, table, name_value(work->name), name_value(process->cluster),
-		  osd_value(process->osd), name_value(process->host),
-		  known_if(process->pid, value_uint(process->pid)), value_uint(work->spans),
-		  known_if(work->period_count, value_uint(work->busy_us)),
-		  present_if(has_kind, value_string(kind_names[effect->kind])),
-		  known_if(is_overlap_known,
-			   value_uint(has_kind ? work->overlapped[effect->kind] : 0)),
-		  effect_cell(effect, value_uint(effect->during.ops)),
-		  effect_cell(effect, mean_of(&effect->during)),
-		  effect_cell(effect, value_uint(effect->otherwise.ops)),
-		  effect_cell(effect, mean_of(&effect->otherwise)),
-		  effect_cell(effect, cell_quotient(effect->mean_us, effect->other_mean_us)));
+	table_add_row(table);
+	add_cell(table, "work", "work", UNIT_TEXT, name_value(work->name));
+	add_cell(table, "fsid", "cluster", UNIT_CLUSTER, name_value(process->cluster));
+	add_cell(table, "osd", "osd", UNIT_ID, osd_value(process->osd));
+	add_cell(table, "host", NULL, UNIT_TEXT, name_value(process->host));
+	add_cell(table, "pid", NULL, UNIT_COUNT, known_if(process->pid, value_uint(process->pid)));
+	add_cell(table, "spans", "spans", UNIT_COUNT, value_uint(work->spans));
+	add_cell(table, "busy_us", "busy for", UNIT_DURATION,
+		 known_if(work->period_count, value_uint(work->busy_us)));
+	add_cell(table, "kind", "kind", UNIT_TEXT,
+		 present_if(has_kind, value_string(kind_names[effect->kind])));
+	add_cell(table, "ops", "ops overlapped", UNIT_COUNT,
+		 known_if(is_overlap_known,
+			  value_uint(has_kind ? work->overlapped[effect->kind] : 0)));
+	add_cell(table, "began_ops", NULL, UNIT_COUNT,
+		 effect_cell(effect, value_uint(effect->during.ops)));
+	add_cell(table, "mean_us", "mean during", UNIT_DURATION,
+		 effect_cell(effect, mean_of(&effect->during)));
+	add_cell(table, "other_ops", NULL, UNIT_COUNT,
+		 effect_cell(effect, value_uint(effect->otherwise.ops)));
+	add_cell(table, "other_mean_us", "otherwise", UNIT_DURATION,
+		 effect_cell(effect, mean_of(&effect->otherwise)));
+	add_cell(table, "ratio", "ratio", UNIT_NUMBER,
+		 effect_cell(effect, cell_quotient(effect->mean_us, effect->other_mean_us)));
 }
 
 static bool is_significant(const struct work_effect *effect)
@@ -337,36 +328,34 @@ static bool is_significant(const struct work_effect *effect)
 static void report_effect(struct document *doc, const struct work_effect *effect)
 {
 	const struct background_work *work = effect->work;
-	struct report_finding *finding = document_add_finding(
-		doc, "background", SEVERITY_NOTE, "osd.%d was slower during %s", work->process->osd,
-		escaped_text(doc, work->name));
 
-	finding->detail = document_printf(
-		doc,
-		"The %s %s that began then took %s on average, and the %s others %s. It ran for "
-		"%s.",
-		count_text(doc, effect->during.ops), kind_names[effect->kind],
-		duration_text(doc, effect->mean_us), count_text(doc, effect->otherwise.ops),
-		duration_text(doc, effect->other_mean_us),
-		duration_text(doc, (double)work->busy_us));
-	finding->advice =
-		"The two may have a common cause. See: cephtrace replay --type span FILE...";
+	document_add_finding(doc, "background", SEVERITY_NOTE, "osd.%d was slower during %s",
+			     work->process->osd, escaped_text(doc, work->name));
+	document_add_detail(doc,
+			    "The %s %s that began then took %s on average, and the %s others %s. "
+			    "It ran for %s.",
+			    count_text(doc, effect->during.ops), kind_names[effect->kind],
+			    duration_text(doc, effect->mean_us),
+			    count_text(doc, effect->otherwise.ops),
+			    duration_text(doc, effect->other_mean_us),
+			    duration_text(doc, (double)work->busy_us));
+	document_add_advice(
+		doc, "The two may have a common cause. See: cephtrace replay --type span FILE...");
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct background_stats *background = stats;
 	struct document *doc = snapshot->document;
-	struct report_table *table = document_add_table(
-		doc, (struct report_table){ "background", "Background work, and the ops beside it",
-					    WITH_COLUMNS(background_columns),
-					    .max_shown = snapshot->settings->max_osds });
+	struct report_table *table =
+		document_add_table(doc, "background", "Background work, and the ops beside it",
+				   "The means are of the ops that began during the work in that "
+				   "OSD, and at other times.");
 	SCOPED_FREE struct work_effect *effects = NULL;
 	bool has_finding = false, is_uncertain = false;
 	size_t count = 0;
 
-	table->note = "The means are of the ops that began during the work in that OSD, and at "
-		      "other times.";
+	table->max_shown = snapshot->settings->max_osds;
 	for (size_t i = 0; i < background->work_count; i++) {
 		const struct background_work *work = background->works[i];
 		size_t before = count;
@@ -383,7 +372,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (count)
 		qsort(effects, count, sizeof(*effects), compare_effects);
 	for (size_t i = 0; i < count; i++) {
-		list_effect(doc, table, &effects[i]);
+		list_effect(table, &effects[i]);
 		if (!has_finding && is_significant(&effects[i])) {
 			report_effect(doc, &effects[i]);
 			has_finding = true;

@@ -24,26 +24,6 @@ static const char *const kind_names[BUSY_KIND_COUNT] = { "client", "pool", "pg",
 static const char *const kind_titles[BUSY_KIND_COUNT] = { "clients", "pools", "PGs", "objects",
 							  "RBD images" };
 
-static const struct report_column busy_columns[] = {
-	{ "side", NULL, UNIT_TEXT },
-	{ "by", NULL, UNIT_TEXT },
-	{ "fsid", "cluster", UNIT_CLUSTER },
-	{ "ops", "ops", UNIT_COUNT },
-	{ "uncounted_ops", NULL, UNIT_COUNT },
-	{ "share", "share", UNIT_SHARE },
-	{ "bytes", "bytes", UNIT_BYTES },
-	{ "mean_us", "mean", UNIT_DURATION },
-	{ "entity", "entity", UNIT_TEXT },
-	{ "client", "id", UNIT_ID },
-	{ "comm", "process", UNIT_TEXT },
-	{ "host", "host", UNIT_TEXT },
-	{ "pool", "pool", UNIT_ID },
-	{ "pg", "pg", UNIT_PG },
-	{ "namespace", "namespace", UNIT_TEXT },
-	{ "object", "object", UNIT_TEXT },
-	{ "image", "image id", UNIT_TEXT },
-};
-
 static void count_op(struct top_counts *counts, const struct top_key *key,
 		     const struct op_record *op)
 {
@@ -112,21 +92,32 @@ static void list_entry(const struct report_snapshot *snapshot, struct report_tab
 	uint64_t all_ops = snapshot->selected.totals->ops_by_side[side->id];
 	bool is_client = kind == BUSY_CLIENTS, has_process = is_client && !side->is_in_osd;
 
-	TABLE_ADD(snapshot->document, table, value_string(side->name),
-		  value_string(kind_names[kind]), name_value(key->cluster), value_uint(entry->ops),
-		  value_uint(entry->max_missed_ops),
-		  cell_quotient((double)entry->ops, (double)all_ops),
-		  present_if(side->has_size, value_uint(entry->bytes)),
-		  cell_whole_quotient((double)entry->latency_us, (double)entry->timed_ops),
-		  present_if(is_client, name_value(key->name)),
-		  present_if(is_client, value_uint(key->number)),
-		  present_if(has_process, name_value(entry->comm)),
-		  present_if(has_process, name_value(entry->host)),
-		  present_if(!is_client && kind != BUSY_PGS, value_uint(key->number)),
-		  present_if(kind == BUSY_PGS, value_uint(key->number)),
-		  present_if(key->namespace.length, key->namespace),
-		  present_if(kind == BUSY_OBJECTS, key->text),
-		  present_if(kind == BUSY_IMAGES, key->text));
+	table_add_row(table);
+	add_cell(table, "side", NULL, UNIT_TEXT, value_string(side->name));
+	add_cell(table, "by", NULL, UNIT_TEXT, value_string(kind_names[kind]));
+	add_cell(table, "fsid", "cluster", UNIT_CLUSTER, name_value(key->cluster));
+	add_cell(table, "ops", "ops", UNIT_COUNT, value_uint(entry->ops));
+	add_cell(table, "uncounted_ops", NULL, UNIT_COUNT, value_uint(entry->max_missed_ops));
+	add_cell(table, "share", "share", UNIT_SHARE,
+		 cell_quotient((double)entry->ops, (double)all_ops));
+	add_cell(table, "bytes", "bytes", UNIT_BYTES,
+		 present_if(side->has_size, value_uint(entry->bytes)));
+	add_cell(table, "mean_us", "mean", UNIT_DURATION,
+		 cell_whole_quotient((double)entry->latency_us, (double)entry->timed_ops));
+	add_cell(table, "entity", "entity", UNIT_TEXT,
+		 present_if(is_client, name_value(key->name)));
+	add_cell(table, "client", "id", UNIT_ID, present_if(is_client, value_uint(key->number)));
+	add_cell(table, "comm", "process", UNIT_TEXT,
+		 present_if(has_process, name_value(entry->comm)));
+	add_cell(table, "host", "host", UNIT_TEXT,
+		 present_if(has_process, name_value(entry->host)));
+	add_cell(table, "pool", "pool", UNIT_ID,
+		 present_if(!is_client && kind != BUSY_PGS, value_uint(key->number)));
+	add_cell(table, "pg", "pg", UNIT_PG, present_if(kind == BUSY_PGS, value_uint(key->number)));
+	add_cell(table, "namespace", "namespace", UNIT_TEXT,
+		 present_if(key->namespace.length, key->namespace));
+	add_cell(table, "object", "object", UNIT_TEXT, present_if(kind == BUSY_OBJECTS, key->text));
+	add_cell(table, "image", "image id", UNIT_TEXT, present_if(kind == BUSY_IMAGES, key->text));
 }
 
 /* Of the RADOS sides, text and HTML show one. Clients know their processes, but OSDs see all. */
@@ -144,8 +135,7 @@ static void list_busiest(const struct report_snapshot *snapshot, const struct to
 {
 	struct document *doc = snapshot->document;
 	SCOPED_FREE const struct top_entry **entries = top_counts_sorted(counts);
-	struct report_table *table = document_add_table(
-		doc, (struct report_table){ "busiest", WITH_COLUMNS(busy_columns) });
+	struct report_table *table = document_add_table(doc, "busiest", NULL, NULL);
 	uint64_t max_missed_ops = 0;
 
 	for (size_t i = 0; i < min_u64(counts->count, snapshot->settings->top); i++) {

@@ -7,38 +7,6 @@
 
 #define MAX_LISTED 10
 
-static const struct report_column hole_columns[] = {
-	{ "host", NULL, UNIT_TEXT },
-	{ "start", NULL, UNIT_TIME },
-	{ "end", NULL, UNIT_TIME },
-	{ "length_us", NULL, UNIT_DURATION },
-};
-
-static const struct report_column coverage_columns[] = {
-	{ "files", NULL, UNIT_COUNT },
-	{ "rows", NULL, UNIT_COUNT },
-	{ "start", NULL, UNIT_TIME },
-	{ "end", NULL, UNIT_TIME },
-	{ "covered_us", NULL, UNIT_DURATION },
-	{ "filtered", NULL, UNIT_FLAG },
-	{ "min_latency_us", NULL, UNIT_DURATION },
-	{ "summarized_ops", NULL, UNIT_COUNT },
-	{ "complete", NULL, UNIT_FLAG },
-	{ "lost", NULL, UNIT_COUNT },
-	{ "damaged_places", NULL, UNIT_COUNT },
-	{ "missing_chunks", NULL, UNIT_COUNT },
-	{ "missing_files", NULL, UNIT_COUNT },
-	{ "events", NULL, UNIT_COUNT },
-	{ "unknown_latency", NULL, UNIT_COUNT },
-	{ "unknown_result", NULL, UNIT_COUNT },
-	{ "stuck", NULL, UNIT_COUNT },
-	{ "client_ops_without_osd_row", NULL, UNIT_COUNT },
-	{ "osd_ops_without_client_row", NULL, UNIT_COUNT },
-	{ "peers_without_row", NULL, UNIT_COUNT },
-	{ "recorded_twice", NULL, UNIT_COUNT },
-	{ "untraced_osds", NULL, UNIT_IDS },
-};
-
 static void describe_scope(const struct report_snapshot *snapshot, uint64_t covered_us)
 {
 	struct document *doc = snapshot->document;
@@ -72,7 +40,6 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 	RELEASED_BY(buffer_release) struct buffer event = { 0 };
 	size_t first_gap = doc->gap_count, listed = min_u64(problems->event_count, MAX_LISTED);
 	uint64_t unlisted = problems->event_count - listed + problems->unlisted_events;
-	struct report_finding *finding;
 
 	if (files->lost)
 		document_add_gap(doc,
@@ -101,9 +68,9 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 				 plural_text(doc, unlisted, "more such event"));
 	if (doc->gap_count == first_gap)
 		return;
-	finding = document_add_finding(doc, "incomplete", SEVERITY_NOTE,
-				       "The traces are incomplete, so counts may be too low");
-	finding->detail = doc->gaps[first_gap];
+	document_add_finding(doc, "incomplete", SEVERITY_NOTE,
+			     "The traces are incomplete, so counts may be too low");
+	document_add_detail(doc, "%s", doc->gaps[first_gap]);
 }
 
 /* Such as "osd.1, osd.4". */
@@ -118,91 +85,80 @@ static const char *osd_list_text(struct document *doc, struct value ids)
 	return document_take_text(doc, &text);
 }
 
-static bool is_distrusted(const struct osd_stats *osd)
-{
-	return osd->is_distrusted;
-}
-
-static bool lacks_store_stages(const struct osd_stats *osd)
-{
-	return osd->lacks_store_stages;
-}
-
-static bool is_untraced(const struct osd_stats *osd)
-{
-	return osd->inside.traffic == 0;
-}
-
 static int compare_ids(const void *left, const void *right)
 {
 	return COMPARE(((const struct value *)left)->i, ((const struct value *)right)->i);
 }
 
-/* A list of the ids of the OSDs that MATCH, in the order of the ranking. */
-static struct value find_osds(const struct report_snapshot *snapshot,
-			      bool (*match)(const struct osd_stats *osd), bool sorts_by_id)
+static struct value untraced_osds(struct document *doc, const struct ranking *ranking)
 {
-	const struct ranking *ranking = &snapshot->ranking;
-	struct value *ids =
-		arena_alloc(&snapshot->document->arena, ranking->osd_count, sizeof(*ids));
+	struct value *ids = arena_alloc(&doc->arena, ranking->osd_count, sizeof(*ids));
 	size_t count = 0;
 
 	for (size_t i = 0; i < ranking->osd_count; i++) {
-		if (match(ranking->osds[i].osd))
+		if (ranking->osds[i].osd->inside.traffic == 0)
 			ids[count++] = value_int(ranking->osds[i].osd->id);
 	}
-	if (sorts_by_id)
-		qsort(ids, count, sizeof(*ids), compare_ids);
+	qsort(ids, count, sizeof(*ids), compare_ids);
 	return value_list(ids, count);
 }
 
-static void report_uneven_tracing(const struct report_snapshot *snapshot)
+static void report_uneven_tracing(struct document *doc, const struct ranking *ranking)
 {
-	struct document *doc = snapshot->document;
-	struct value distrusted = find_osds(snapshot, is_distrusted, false);
-	struct value without_store = find_osds(snapshot, lacks_store_stages, false);
+	SCOPED_FREE struct value *distrusted = NULL;
+	SCOPED_FREE struct value *without_store = NULL;
+	size_t distrusted_count = 0, without_store_count = 0;
 
-	if (distrusted.length)
+	for (size_t i = 0; i < ranking->osd_count; i++) {
+		const struct osd_stats *osd = ranking->osds[i].osd;
+
+		if (osd->is_distrusted)
+			*APPEND(distrusted, distrusted_count) = value_int(osd->id);
+		if (osd->lacks_store_stages)
+			*APPEND(without_store, without_store_count) = value_int(osd->id);
+	}
+	if (distrusted_count)
 		document_add_gap(doc,
 				 "The rows of %s failed the recording's check. Their stages and "
 				 "round trips count for no suspect.",
-				 osd_list_text(doc, distrusted));
-	if (without_store.length)
+				 osd_list_text(doc, value_list(distrusted, distrusted_count)));
+	if (without_store_count)
 		document_add_gap(
 			doc,
 			"The rows of %s lack the group 'store', which other OSDs have. So the "
 			"stages osd and store of like writes were compared as one, in all OSDs.",
-			osd_list_text(doc, without_store));
+			osd_list_text(doc, value_list(without_store, without_store_count)));
 }
 
 static void report_threshold(const struct report_snapshot *snapshot)
 {
 	struct document *doc = snapshot->document;
-	struct report_finding *finding = document_add_finding(
-		doc, "threshold", SEVERITY_NOTE, "A trace has a threshold: --min-latency %s",
-		duration_text(doc, (double)snapshot->threshold.min_latency_us));
 
-	finding->detail = document_printf(
-		doc,
-		"The %s have no rows, and are counted from summaries. Those cannot give the time "
-		"on the network, the busiest clients and objects, or the ops beside background "
-		"work.",
-		plural_text(doc, snapshot->selected.totals->summarized, "faster op"));
+	document_add_finding(doc, "threshold", SEVERITY_NOTE,
+			     "A trace has a threshold: --min-latency %s",
+			     duration_text(doc, (double)snapshot->threshold.min_latency_us));
+	document_add_detail(doc,
+			    "The %s have no rows, and are counted from summaries. Those cannot "
+			    "give the time on the network, the busiest clients and objects, or the "
+			    "ops beside background work.",
+			    plural_text(doc, snapshot->selected.totals->summarized, "faster op"));
 }
 
 static void report_unrecorded_time(struct document *doc, const struct coverage *coverage,
 				   const struct trace_totals *files)
 {
-	struct report_table *table = document_add_table(
-		doc, (struct report_table){ "holes", WITH_COLUMNS(hole_columns) });
+	struct report_table *table = document_add_table(doc, "holes", NULL, NULL);
 
 	for (size_t i = 0; i < coverage->hole_count; i++) {
 		const struct covered_period *hole = &coverage->holes[i];
 		uint64_t from_us = hole->period.from_us, until_us = hole->period.until_us;
 		const char *where = "";
 
-		TABLE_ADD(doc, table, hole->host, value_uint(from_us), value_uint(until_us),
-			  value_uint(until_us - from_us));
+		table_add_row(table);
+		add_cell(table, "host", NULL, UNIT_TEXT, hole->host);
+		add_cell(table, "start", NULL, UNIT_TIME, value_uint(from_us));
+		add_cell(table, "end", NULL, UNIT_TIME, value_uint(until_us));
+		add_cell(table, "length_us", NULL, UNIT_DURATION, value_uint(until_us - from_us));
 		if (i >= MAX_LISTED)
 			continue;
 		if (value_present(&hole->host))
@@ -227,18 +183,18 @@ static void report_unrecorded_time(struct document *doc, const struct coverage *
 static void report_duplicates(struct document *doc, const struct report_traces *traces)
 {
 	const struct duplicate_totals *duplicates = &traces->duplicates;
-	struct report_finding *finding;
 
 	if (duplicates->dropped)
 		document_add_gap(doc, "Recordings overlap. Each op counts once: %s did not count.",
 				 plural_text(doc, duplicates->dropped, "duplicate"));
 	if (!duplicates->may_have_missed || !(duplicates->dropped || traces->coverage->has_overlap))
 		return;
-	finding = document_add_finding(doc, "overlap", SEVERITY_NOTE,
-				       "Some ops may be counted twice");
-	finding->detail =
-		"Recordings overlap, and their rows of one op came too far apart to be matched.";
-	finding->advice = "Name the files, without a pipe, or read one recording of each process.";
+	document_add_finding(doc, "overlap", SEVERITY_NOTE, "Some ops may be counted twice");
+	document_add_detail(
+		doc,
+		"Recordings overlap, and their rows of one op came too far apart to be matched.");
+	document_add_advice(
+		doc, "Name the files, without a pipe, or read one recording of each process.");
 }
 
 /* An id names an OSD only within one cluster. */
@@ -341,27 +297,40 @@ static void list_coverage(const struct report_snapshot *snapshot, const struct t
 	bool is_complete = files->complete && !files->lost && !problems->event_count &&
 			   !coverage->hole_count && !files->earlier_files &&
 			   !files->has_later_files;
-	struct report_table *table = document_add_table(
-		snapshot->document,
-		(struct report_table){ "coverage", WITH_COLUMNS(coverage_columns),
-				       .is_json_object = true });
+	struct report_table *table = document_add_table(snapshot->document, "coverage", NULL, NULL);
 
-	TABLE_ADD(
-		snapshot->document, table, value_uint(problems->summary->file_count),
-		value_uint(totals->ops), known_if(totals->ops, value_uint(totals->period.from_us)),
-		known_if(totals->ops, value_uint(totals->period.until_us)),
-		known_if(totals->ops && !coverage->is_unknown, value_uint(covered_us)),
-		value_uint(is_filtered), value_uint(threshold_us), value_uint(totals->summarized),
-		value_uint(is_complete), value_uint(files->lost), value_uint(files->damaged_places),
-		value_uint(files->missing_chunks), value_uint(files->missing_files),
-		value_uint(problems->event_count + problems->unlisted_events),
-		value_uint(totals->unknown_latency), value_uint(totals->unknown_result),
-		value_uint(totals->stuck_requests),
-		known_if(has_all_rows(snapshot), value_uint(compared->clients_without_osd)),
-		known_if(has_all_rows(snapshot), value_uint(compared->primaries_without_client)),
-		known_if(has_all_rows(snapshot), value_uint(compared->peers_without_row)),
-		value_uint(snapshot->traces->duplicates.dropped),
-		known_if(snapshot->can_compare, untraced));
+	table->is_json_object = true;
+	table_add_row(table);
+	add_cell(table, "files", NULL, UNIT_COUNT, value_uint(problems->summary->file_count));
+	add_cell(table, "rows", NULL, UNIT_COUNT, value_uint(totals->ops));
+	add_cell(table, "start", NULL, UNIT_TIME,
+		 known_if(totals->ops, value_uint(totals->period.from_us)));
+	add_cell(table, "end", NULL, UNIT_TIME,
+		 known_if(totals->ops, value_uint(totals->period.until_us)));
+	add_cell(table, "covered_us", NULL, UNIT_DURATION,
+		 known_if(totals->ops && !coverage->is_unknown, value_uint(covered_us)));
+	add_cell(table, "filtered", NULL, UNIT_FLAG, value_uint(is_filtered));
+	add_cell(table, "min_latency_us", NULL, UNIT_DURATION, value_uint(threshold_us));
+	add_cell(table, "summarized_ops", NULL, UNIT_COUNT, value_uint(totals->summarized));
+	add_cell(table, "complete", NULL, UNIT_FLAG, value_uint(is_complete));
+	add_cell(table, "lost", NULL, UNIT_COUNT, value_uint(files->lost));
+	add_cell(table, "damaged_places", NULL, UNIT_COUNT, value_uint(files->damaged_places));
+	add_cell(table, "missing_chunks", NULL, UNIT_COUNT, value_uint(files->missing_chunks));
+	add_cell(table, "missing_files", NULL, UNIT_COUNT, value_uint(files->missing_files));
+	add_cell(table, "events", NULL, UNIT_COUNT,
+		 value_uint(problems->event_count + problems->unlisted_events));
+	add_cell(table, "unknown_latency", NULL, UNIT_COUNT, value_uint(totals->unknown_latency));
+	add_cell(table, "unknown_result", NULL, UNIT_COUNT, value_uint(totals->unknown_result));
+	add_cell(table, "stuck", NULL, UNIT_COUNT, value_uint(totals->stuck_requests));
+	add_cell(table, "client_ops_without_osd_row", NULL, UNIT_COUNT,
+		 known_if(has_all_rows(snapshot), value_uint(compared->clients_without_osd)));
+	add_cell(table, "osd_ops_without_client_row", NULL, UNIT_COUNT,
+		 known_if(has_all_rows(snapshot), value_uint(compared->primaries_without_client)));
+	add_cell(table, "peers_without_row", NULL, UNIT_COUNT,
+		 known_if(has_all_rows(snapshot), value_uint(compared->peers_without_row)));
+	add_cell(table, "recorded_twice", NULL, UNIT_COUNT,
+		 value_uint(snapshot->traces->duplicates.dropped));
+	add_cell(table, "untraced_osds", NULL, UNIT_IDS, known_if(snapshot->can_compare, untraced));
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -371,7 +340,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	const struct report_totals *totals = snapshot->selected.totals;
 	const struct trace_totals files = problems_total(traces->problems);
 	uint64_t covered_us = coverage_total_us(traces->coverage, totals->period);
-	struct value untraced = find_osds(snapshot, is_untraced, true);
+	struct value untraced = untraced_osds(doc, &snapshot->ranking);
 
 	(void)stats;
 	describe_scope(snapshot, covered_us);
@@ -382,7 +351,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 		document_add_finding(doc, "no_ops", SEVERITY_NOTE, "There is no op to report on");
 	report_losses(doc, traces->problems, &files);
 	if (snapshot->can_compare)
-		report_uneven_tracing(snapshot);
+		report_uneven_tracing(doc, &snapshot->ranking);
 	if (snapshot->selected.detail == DETAIL_SUMMARIES)
 		report_threshold(snapshot);
 	report_unrecorded_time(doc, traces->coverage, &files);

@@ -11,12 +11,6 @@ struct delay_stats {
 	uint64_t at_primaries_us;    /* the latency of all ops there, including ops in flight */
 };
 
-static const struct report_column delay_columns[] = {
-	{ "reason", "reason", UNIT_TEXT },	   { "delays", "delays", UNIT_COUNT },
-	{ "lost_us", "time lost", UNIT_DURATION }, { "mean_us", "mean", UNIT_DURATION },
-	{ "max_us", "max", UNIT_DURATION },
-};
-
 static void add_delays(struct delay_stats *delays, const struct value *reason, uint64_t count,
 		       uint64_t total_us, uint64_t max_us)
 {
@@ -75,15 +69,13 @@ static int compare_by_time(const void *left, const void *right)
 static void report_worst(struct document *doc, const struct top_entry *worst,
 			 double at_primaries_us)
 {
-	struct report_finding *finding;
-
 	if (worst->latency_us < FINDING_MIN_US ||
 	    (double)worst->latency_us < FINDING_MIN_SHARE * at_primaries_us)
 		return;
-	finding = document_add_finding(
-		doc, "delays", SEVERITY_NOTE, "Ops lost %s to the delay \"%s\"",
-		duration_text(doc, (double)worst->latency_us), escaped_text(doc, worst->key.name));
-	finding->detail = document_printf(
+	document_add_finding(doc, "delays", SEVERITY_NOTE, "Ops lost %s to the delay \"%s\"",
+			     duration_text(doc, (double)worst->latency_us),
+			     escaped_text(doc, worst->key.name));
+	document_add_detail(
 		doc, "It came %s and lasted up to %s. Ops spent %s at their primaries in all.",
 		plural_text(doc, worst->ops, "time"), duration_text(doc, (double)worst->max_us),
 		duration_text(doc, at_primaries_us));
@@ -94,19 +86,22 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	const struct delay_stats *delays = stats;
 	struct document *doc = snapshot->document;
 	SCOPED_FREE const struct top_entry **reasons = top_counts_sorted(&delays->by_reason);
-	struct report_table *table = document_add_table(
-		doc, (struct report_table){ "delays", "Delays", "Why OSDs put ops aside.",
-					    WITH_COLUMNS(delay_columns),
-					    .max_shown = snapshot->settings->top });
+	struct report_table *table =
+		document_add_table(doc, "delays", "Delays", "Why OSDs put ops aside.");
 
+	table->max_shown = snapshot->settings->top;
 	qsort((void *)reasons, delays->by_reason.count, sizeof(*reasons), compare_by_time);
 	for (size_t i = 0; i < delays->by_reason.count; i++) {
 		const struct top_entry *reason = reasons[i];
 
-		TABLE_ADD(doc, table, name_value(reason->key.name), value_uint(reason->ops),
-			  value_uint(reason->latency_us),
-			  cell_whole_quotient((double)reason->latency_us, (double)reason->ops),
-			  value_uint(reason->max_us));
+		table_add_row(table);
+		add_cell(table, "reason", "reason", UNIT_TEXT, name_value(reason->key.name));
+		add_cell(table, "delays", "delays", UNIT_COUNT, value_uint(reason->ops));
+		add_cell(table, "lost_us", "time lost", UNIT_DURATION,
+			 value_uint(reason->latency_us));
+		add_cell(table, "mean_us", "mean", UNIT_DURATION,
+			 cell_whole_quotient((double)reason->latency_us, (double)reason->ops));
+		add_cell(table, "max_us", "max", UNIT_DURATION, value_uint(reason->max_us));
 	}
 	if (delays->by_reason.count)
 		report_worst(doc, reasons[0], (double)delays->at_primaries_us);

@@ -32,35 +32,6 @@ struct latency_stats {
 
 static const char *const grouping_names[GROUPING_COUNT] = { "all", "pool", "op", "osd", "size" };
 
-static const struct report_column latency_columns[] = {
-	{ "side", NULL, UNIT_TEXT },
-	{ "by", NULL, UNIT_TEXT },
-	{ "pool", NULL, UNIT_ID },
-	{ "op", NULL, UNIT_TEXT },
-	{ "osd", NULL, UNIT_ID },
-	{ "size", NULL, UNIT_TEXT },
-	{ NULL, "of", UNIT_LABEL },
-	{ "fsid", "cluster", UNIT_CLUSTER },
-	{ "ops", "ops", UNIT_COUNT },
-	{ "bytes", NULL, UNIT_BYTES },
-	{ "ops_per_s", "ops/s", UNIT_NUMBER },
-	{ "bytes_per_s", "bytes/s", UNIT_BYTE_RATE },
-	{ "min_us", NULL, UNIT_DURATION },
-	{ "mean_us", "mean", UNIT_DURATION },
-	{ "p50_us", "p50", UNIT_DURATION },
-	{ "p90_us", NULL, UNIT_DURATION },
-	{ "p99_us", "p99", UNIT_DURATION },
-	{ "p999_us", "p99.9", UNIT_DURATION },
-	{ "max_us", "max", UNIT_DURATION },
-	{ "histogram", "histogram", UNIT_HISTOGRAM },
-};
-
-static const struct report_column histogram_columns[] = {
-	{ NULL, "from", UNIT_DURATION },
-	{ NULL, "ops", UNIT_COUNT },
-	{ NULL, "share", UNIT_SHARE_BAR },
-};
-
 /* Adds ITEM to the group with KEY. ID is a number that differs for each key of this grouping. */
 static void add_to_group(struct latency_stats *latency, const struct report_item *item,
 			 enum grouping by, struct value key, uint64_t id)
@@ -190,41 +161,54 @@ static struct table_row *list_group(const struct report_snapshot *snapshot,
 	const struct histogram *times = &group->latency_us;
 	const struct origin_times *recorded = &snapshot->selected.times;
 	const struct period window = snapshot->selected.totals->rate_periods[group->side->id];
-	struct value keys[GROUPING_COUNT];
+	struct table_row *row = table_add_row(table);
 	bool has_size = group->side->has_size;
+	struct value key = group->key;
 
-	for (enum grouping by = 0; by < GROUPING_COUNT; by++)
-		keys[by] = present_if(by == group->by, group->key);
 	if (group->by == BY_SIZE)
-		keys[BY_SIZE] = known_if(group->key.u + 1 < SIZE_BAND_COUNT,
-					 value_string(size_band_names[group->key.u]));
-	return TABLE_ADD(
-		doc, table, value_string(group->side->name),
-		value_string(grouping_names[group->by]), keys[BY_POOL], keys[BY_OP], keys[BY_OSD],
-		keys[BY_SIZE], value_string(label_of(doc, group)),
-		present_if(group->by == BY_POOL || group->by == BY_OSD, name_value(group->cluster)),
-		value_uint(times->count), present_if(has_size, value_uint(group->bytes)),
-		origin_sums_per_s(&group->ops_by_origin, recorded, window),
-		present_if(has_size, origin_sums_per_s(&group->bytes_by_origin, recorded, window)),
-		value_uint(times->min), histogram_mean(times), histogram_percentile(times, 500),
-		histogram_percentile(times, 900), histogram_percentile(times, 990),
-		histogram_percentile(times, 999), value_uint(times->max),
-		cell_histogram(doc, times));
+		key = known_if(key.u + 1 < SIZE_BAND_COUNT, value_string(size_band_names[key.u]));
+	add_cell(table, "side", NULL, UNIT_TEXT, value_string(group->side->name));
+	add_cell(table, "by", NULL, UNIT_TEXT, value_string(grouping_names[group->by]));
+	add_cell(table, "pool", NULL, UNIT_ID, present_if(group->by == BY_POOL, key));
+	add_cell(table, "op", NULL, UNIT_TEXT, present_if(group->by == BY_OP, key));
+	add_cell(table, "osd", NULL, UNIT_ID, present_if(group->by == BY_OSD, key));
+	add_cell(table, "size", NULL, UNIT_TEXT, present_if(group->by == BY_SIZE, key));
+	add_cell(table, NULL, "of", UNIT_LABEL, value_string(label_of(doc, group)));
+	add_cell(table, "fsid", "cluster", UNIT_CLUSTER,
+		 present_if(group->by == BY_POOL || group->by == BY_OSD,
+			    name_value(group->cluster)));
+	add_cell(table, "ops", "ops", UNIT_COUNT, value_uint(times->count));
+	add_cell(table, "bytes", NULL, UNIT_BYTES, present_if(has_size, value_uint(group->bytes)));
+	add_cell(table, "ops_per_s", "ops/s", UNIT_NUMBER,
+		 origin_sums_per_s(&group->ops_by_origin, recorded, window));
+	add_cell(
+		table, "bytes_per_s", "bytes/s", UNIT_BYTE_RATE,
+		present_if(has_size, origin_sums_per_s(&group->bytes_by_origin, recorded, window)));
+	add_cell(table, "min_us", NULL, UNIT_DURATION, value_uint(times->min));
+	add_cell(table, "mean_us", "mean", UNIT_DURATION, histogram_mean(times));
+	add_cell(table, "p50_us", "p50", UNIT_DURATION, histogram_percentile(times, 500));
+	add_cell(table, "p90_us", NULL, UNIT_DURATION, histogram_percentile(times, 900));
+	add_cell(table, "p99_us", "p99", UNIT_DURATION, histogram_percentile(times, 990));
+	add_cell(table, "p999_us", "p99.9", UNIT_DURATION, histogram_percentile(times, 999));
+	add_cell(table, "max_us", "max", UNIT_DURATION, value_uint(times->max));
+	add_cell(table, "histogram", "histogram", UNIT_HISTOGRAM, cell_histogram(doc, times));
+	return row;
 }
 
 static void list_histogram(struct document *doc, const struct latency_group *group)
 {
 	struct value buckets = cell_histogram(doc, &group->latency_us);
 	struct report_table *table = document_add_table(
-		doc, (struct report_table){
-			     NULL, document_printf(doc, "Histogram of %s", group->side->title),
-			     WITH_COLUMNS(histogram_columns) });
+		doc, NULL, document_printf(doc, "Histogram of %s", group->side->title), NULL);
 
 	for (size_t i = 0; i < buckets.length; i++) {
 		const struct value *from_us = &buckets.items[2 * i], *ops = from_us + 1;
 
-		TABLE_ADD(doc, table, *from_us, *ops,
-			  cell_quotient((double)ops->u, (double)group->latency_us.count));
+		table_add_row(table);
+		add_cell(table, NULL, "from", UNIT_DURATION, *from_us);
+		add_cell(table, NULL, "ops", UNIT_COUNT, *ops);
+		add_cell(table, NULL, "share", UNIT_SHARE_BAR,
+			 cell_quotient((double)ops->u, (double)group->latency_us.count));
 	}
 }
 
@@ -259,9 +243,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 		list_histogram(doc, groups[0]);
 	for (const struct op_side *side = op_sides; side < op_sides + SIDE_COUNT; side++) {
 		struct report_table *table = document_add_table(
-			doc, (struct report_table){
-				     "latency", document_printf(doc, "Latency of %s", side->title),
-				     WITH_COLUMNS(latency_columns) });
+			doc, "latency", document_printf(doc, "Latency of %s", side->title), NULL);
 		size_t listed[GROUPING_COUNT] = { 0 };
 
 		for (; next < latency->groups.count && groups[next]->side == side; next++) {

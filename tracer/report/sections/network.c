@@ -17,14 +17,6 @@ struct leg_times {
 			      of */
 };
 
-static const struct report_column network_columns[] = {
-	{ "leg", "leg", UNIT_TEXT },	      { "op", "op", UNIT_TEXT },
-	{ "ops", "ops", UNIT_COUNT },	      { "below_zero", "below zero", UNIT_COUNT },
-	{ "mean_us", "mean", UNIT_DURATION }, { "p50_us", "p50", UNIT_DURATION },
-	{ "p99_us", "p99", UNIT_DURATION },   { "p999_us", "p99.9", UNIT_DURATION },
-	{ "max_us", "max", UNIT_DURATION },   { "share", "of the whole", UNIT_SHARE },
-};
-
 static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t whole_us)
 {
 	histogram_add(&leg->remainder_us, not_below_zero(remainder_us));
@@ -75,23 +67,31 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	static const char *const ops[LEG_COUNT] = { "read", "write", "read", "write" };
 	const struct leg_times *legs = stats;
 	struct document *doc = snapshot->document;
-	struct report_table *table = document_add_table(
-		doc, (struct report_table){ "network", "On the network, or unread in a socket",
-					    WITH_COLUMNS(network_columns) });
+	struct report_table *table =
+		document_add_table(doc, "network", "On the network, or unread in a socket",
+				   "A client's latency less its primary's, and a peer's round trip "
+				   "less its own time. A read ends at its OSD after the reply has "
+				   "left, so this can be below zero, which counts as zero.");
 
-	table->note = "A client's latency less its primary's, and a peer's round trip less its own "
-		      "time. A read ends at its OSD after the reply has left, so this can be below "
-		      "zero, which counts as zero.";
 	for (enum leg id = 0; id < LEG_COUNT; id++) {
 		const struct histogram *times = &legs[id].remainder_us;
 
-		if (times->count)
-			TABLE_ADD(doc, table, value_string(links[id]), value_string(ops[id]),
-				  value_uint(times->count), value_uint(legs[id].negative),
-				  histogram_mean(times), histogram_percentile(times, 500),
-				  histogram_percentile(times, 990),
-				  histogram_percentile(times, 999), value_uint(times->max),
-				  cell_quotient((double)times->sum, (double)legs[id].whole_us));
+		if (!times->count)
+			continue;
+		table_add_row(table);
+		add_cell(table, "leg", "leg", UNIT_TEXT, value_string(links[id]));
+		add_cell(table, "op", "op", UNIT_TEXT, value_string(ops[id]));
+		add_cell(table, "ops", "ops", UNIT_COUNT, value_uint(times->count));
+		add_cell(table, "below_zero", "below zero", UNIT_COUNT,
+			 value_uint(legs[id].negative));
+		add_cell(table, "mean_us", "mean", UNIT_DURATION, histogram_mean(times));
+		add_cell(table, "p50_us", "p50", UNIT_DURATION, histogram_percentile(times, 500));
+		add_cell(table, "p99_us", "p99", UNIT_DURATION, histogram_percentile(times, 990));
+		add_cell(table, "p999_us", "p99.9", UNIT_DURATION,
+			 histogram_percentile(times, 999));
+		add_cell(table, "max_us", "max", UNIT_DURATION, value_uint(times->max));
+		add_cell(table, "share", "of the whole", UNIT_SHARE,
+			 cell_quotient((double)times->sum, (double)legs[id].whole_us));
 	}
 }
 

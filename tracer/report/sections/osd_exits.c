@@ -33,17 +33,16 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct osd_exits *exits = stats;
 	struct document *doc = snapshot->document;
-	struct report_finding *finding;
 
 	if (!exits->count)
 		return;
-	finding = document_add_finding(doc, "osd_exit", SEVERITY_NOTE, "%s exited at %s",
-				       escaped_text(doc, exits->first_name),
-				       time_text(doc, exits->first_time_us));
+	document_add_finding(doc, "osd_exit", SEVERITY_NOTE, "%s exited at %s",
+			     escaped_text(doc, exits->first_name),
+			     time_text(doc, exits->first_time_us));
 	if (exits->count > 1)
-		finding->detail = document_printf(doc, "The traces have %s of OSDs.",
-						  plural_text(doc, exits->count - 1, "more exit"));
-	finding->advice = "See: cephtrace replay --events FILE...";
+		document_add_detail(doc, "The traces have %s of OSDs.",
+				    plural_text(doc, exits->count - 1, "more exit"));
+	document_add_advice(doc, "See: cephtrace replay --events FILE...");
 }
 
 const struct report_section osd_exits_section = {

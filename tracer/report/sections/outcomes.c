@@ -12,23 +12,6 @@ struct side_outcomes {
 	struct top_counts errors; /* by cluster, op and result */
 };
 
-static const struct report_column outcome_columns[] = {
-	{ "side", "side", UNIT_TEXT },
-	{ "ops", "ops", UNIT_COUNT },
-	{ "done", "done", UNIT_COUNT },
-	{ "failed", "failed", UNIT_COUNT },
-	{ "resent", "resent", UNIT_COUNT },
-	{ "dropped", "dropped", UNIT_COUNT },
-	{ "in_flight", "in flight", UNIT_COUNT },
-	{ "unknown_end", "unknown end", UNIT_COUNT },
-};
-
-static const struct report_column error_columns[] = {
-	{ "side", "side", UNIT_TEXT },	 { "fsid", "cluster", UNIT_CLUSTER },
-	{ "result", "result", UNIT_ID }, { "name", "name", UNIT_TEXT },
-	{ "op", "op", UNIT_TEXT },	 { "ops", "ops", UNIT_COUNT },
-};
-
 static void add_ops(void *stats, struct report_item *item)
 {
 	struct side_outcomes *sides = stats, *side = &sides[item->op->side->id];
@@ -66,7 +49,6 @@ static void report_errors(struct document *doc, const struct side_outcomes *side
 	SCOPED_FREE const struct top_entry **errors = top_counts_sorted(&sides[id].errors);
 	RELEASED_BY(buffer_release) struct buffer result = { 0 };
 	const struct top_entry *commonest = NULL;
-	struct report_finding *finding;
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < sides[id].errors.count; i++) {
@@ -78,53 +60,55 @@ static void report_errors(struct document *doc, const struct side_outcomes *side
 	if (!commonest)
 		return;
 	result_append(&result, (int64_t)commonest->key.number);
-	finding = document_add_finding(doc, "errors", SEVERITY_NOTE, "%s of the %s failed",
-				       count_text(doc, count), op_sides[id].title);
-	finding->detail = document_printf(
+	document_add_finding(doc, "errors", SEVERITY_NOTE, "%s of the %s failed",
+			     count_text(doc, count), op_sides[id].title);
+	document_add_detail(
 		doc,
 		"The commonest is %s from %s, %s. ENOENT, ENODATA and EEXIST are not counted here.",
 		buffer_string(&result), escaped_text(doc, commonest->key.name),
 		plural_text(doc, commonest->ops, "time"));
-	finding->advice = "See: cephtrace replay --errors FILE...";
+	document_add_advice(doc, "See: cephtrace replay --errors FILE...");
 }
 
 static void report_resends(struct document *doc, const struct side_outcomes *side)
 {
-	struct report_finding *finding;
-
 	if (!side->resent)
 		return;
-	finding = document_add_finding(doc, "resends", SEVERITY_NOTE, "%s had to be sent again",
-				       plural_text(doc, side->resent, "op"));
-	finding->detail =
-		"A client resends when a PG's OSDs change, or when it is told to back off.";
-	finding->advice = "Look for OSDs that went down or came up, in the cluster's log.";
+	document_add_finding(doc, "resends", SEVERITY_NOTE, "%s had to be sent again",
+			     plural_text(doc, side->resent, "op"));
+	document_add_detail(
+		doc, "A client resends when a PG's OSDs change, or when it is told to back off.");
+	document_add_advice(doc, "Look for OSDs that went down or came up, in the cluster's log.");
 }
 
 static void list_outcomes(struct document *doc, const struct side_outcomes *sides)
 {
-	struct report_table *table =
-		document_add_table(doc, (struct report_table){ "outcomes", "Outcomes",
-							       WITH_COLUMNS(outcome_columns) });
+	struct report_table *table = document_add_table(doc, "outcomes", "Outcomes", NULL);
 
 	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
 		const struct side_outcomes *side = &sides[id];
 
-		if (side->ops)
-			TABLE_ADD(doc, table, value_string(op_sides[id].name),
-				  value_uint(side->ops), value_uint(side->by_state[OP_DONE]),
-				  value_uint(side->failed),
-				  present_if(!op_sides[id].is_replica, value_uint(side->resent)),
-				  value_uint(side->by_state[OP_DROPPED]),
-				  value_uint(side->by_state[OP_IN_FLIGHT]),
-				  value_uint(side->by_state[OP_UNKNOWN_END]));
+		if (!side->ops)
+			continue;
+		table_add_row(table);
+		add_cell(table, "side", "side", UNIT_TEXT, value_string(op_sides[id].name));
+		add_cell(table, "ops", "ops", UNIT_COUNT, value_uint(side->ops));
+		add_cell(table, "done", "done", UNIT_COUNT, value_uint(side->by_state[OP_DONE]));
+		add_cell(table, "failed", "failed", UNIT_COUNT, value_uint(side->failed));
+		add_cell(table, "resent", "resent", UNIT_COUNT,
+			 present_if(!op_sides[id].is_replica, value_uint(side->resent)));
+		add_cell(table, "dropped", "dropped", UNIT_COUNT,
+			 value_uint(side->by_state[OP_DROPPED]));
+		add_cell(table, "in_flight", "in flight", UNIT_COUNT,
+			 value_uint(side->by_state[OP_IN_FLIGHT]));
+		add_cell(table, "unknown_end", "unknown end", UNIT_COUNT,
+			 value_uint(side->by_state[OP_UNKNOWN_END]));
 	}
 }
 
 static void list_errors(struct document *doc, const struct side_outcomes *sides, size_t top)
 {
-	struct report_table *table = document_add_table(
-		doc, (struct report_table){ "errors", "Errors", WITH_COLUMNS(error_columns) });
+	struct report_table *table = document_add_table(doc, "errors", "Errors", NULL);
 	bool has_evicted = false;
 
 	for (enum side_id id = 0; id < SIDE_COUNT; id++) {
@@ -132,12 +116,16 @@ static void list_errors(struct document *doc, const struct side_outcomes *sides,
 
 		for (size_t i = 0; i < sides[id].errors.count; i++) {
 			const struct top_key *key = &errors[i]->key;
-			struct table_row *row =
-				TABLE_ADD(doc, table, value_string(op_sides[id].name),
-					  name_value(key->cluster), value_int((int64_t)key->number),
-					  value_string(result_name((int64_t)key->number)),
-					  name_value(key->name), value_uint(errors[i]->ops));
+			struct table_row *row = table_add_row(table);
 
+			add_cell(table, "side", "side", UNIT_TEXT, value_string(op_sides[id].name));
+			add_cell(table, "fsid", "cluster", UNIT_CLUSTER, name_value(key->cluster));
+			add_cell(table, "result", "result", UNIT_ID,
+				 value_int((int64_t)key->number));
+			add_cell(table, "name", "name", UNIT_TEXT,
+				 value_string(result_name((int64_t)key->number)));
+			add_cell(table, "op", "op", UNIT_TEXT, name_value(key->name));
+			add_cell(table, "ops", "ops", UNIT_COUNT, value_uint(errors[i]->ops));
 			row->is_json_only = i >= top;
 		}
 		has_evicted |= sides[id].errors.max_evicted_ops > 0;

@@ -19,34 +19,6 @@ struct probe_stats {
 	bool is_full;
 };
 
-static const struct report_column span_columns[] = {
-	{ "span", "span", UNIT_TEXT },
-	{ "op", "op", UNIT_TEXT },
-	{ "rows", "rows", UNIT_COUNT },
-	{ "timed", "timed", UNIT_COUNT },
-	{ "failed", "failed", UNIT_COUNT },
-	{ "dropped", "dropped", UNIT_COUNT },
-	{ "in_flight", "in flight", UNIT_COUNT },
-	{ "unknown_end", NULL, UNIT_COUNT },
-	{ "unknown_latency", NULL, UNIT_COUNT },
-	{ "total_us", "total", UNIT_DURATION },
-	{ "min_us", NULL, UNIT_DURATION },
-	{ "mean_us", "mean", UNIT_DURATION },
-	{ "p50_us", "p50", UNIT_DURATION },
-	{ "p90_us", NULL, UNIT_DURATION },
-	{ "p99_us", "p99", UNIT_DURATION },
-	{ "p999_us", NULL, UNIT_DURATION },
-	{ "max_us", "max", UNIT_DURATION },
-	{ "slowest_at", NULL, UNIT_TIME },
-	{ "histogram", "histogram", UNIT_HISTOGRAM },
-};
-
-static const struct report_column probe_columns[] = {
-	{ "probe", "probe", UNIT_TEXT },
-	{ "op", "op", UNIT_TEXT },
-	{ "hits", "hits", UNIT_COUNT },
-};
-
 static struct probe_group *find_group(struct probe_stats *probes, enum table_id table,
 				      const struct value *name, const struct value *op)
 {
@@ -148,33 +120,46 @@ static struct table_row *list_span(struct document *doc, struct report_table *ta
 {
 	const struct histogram *times = &group->latency_us;
 	bool is_timed = times->count > 0;
+	struct table_row *row = table_add_row(table);
 
-	return TABLE_ADD(
-		doc, table, name_value(group->name), op_of(group), value_uint(group->rows),
-		value_uint(times->count), value_uint(group->failed), value_uint(group->dropped),
-		value_uint(group->in_flight), value_uint(group->unknown_end),
-		value_uint(group->unknown_latency),
-		known_if(is_timed && times->sum <= INT64_MAX, value_uint((uint64_t)times->sum)),
-		known_if(is_timed, value_uint(times->min)), histogram_mean(times),
-		histogram_percentile(times, 500), histogram_percentile(times, 900),
-		histogram_percentile(times, 990), histogram_percentile(times, 999),
-		known_if(is_timed, value_uint(times->max)),
-		known_if(is_timed, value_uint(group->slowest_at_us)),
-		is_timed ? cell_histogram(doc, times) : UNKNOWN_VALUE);
+	add_cell(table, "span", "span", UNIT_TEXT, name_value(group->name));
+	add_cell(table, "op", "op", UNIT_TEXT, op_of(group));
+	add_cell(table, "rows", "rows", UNIT_COUNT, value_uint(group->rows));
+	add_cell(table, "timed", "timed", UNIT_COUNT, value_uint(times->count));
+	add_cell(table, "failed", "failed", UNIT_COUNT, value_uint(group->failed));
+	add_cell(table, "dropped", "dropped", UNIT_COUNT, value_uint(group->dropped));
+	add_cell(table, "in_flight", "in flight", UNIT_COUNT, value_uint(group->in_flight));
+	add_cell(table, "unknown_end", NULL, UNIT_COUNT, value_uint(group->unknown_end));
+	add_cell(table, "unknown_latency", NULL, UNIT_COUNT, value_uint(group->unknown_latency));
+	add_cell(table, "total_us", "total", UNIT_DURATION,
+		 known_if(is_timed && times->sum <= INT64_MAX, value_uint((uint64_t)times->sum)));
+	add_cell(table, "min_us", NULL, UNIT_DURATION, known_if(is_timed, value_uint(times->min)));
+	add_cell(table, "mean_us", "mean", UNIT_DURATION, histogram_mean(times));
+	add_cell(table, "p50_us", "p50", UNIT_DURATION, histogram_percentile(times, 500));
+	add_cell(table, "p90_us", NULL, UNIT_DURATION, histogram_percentile(times, 900));
+	add_cell(table, "p99_us", "p99", UNIT_DURATION, histogram_percentile(times, 990));
+	add_cell(table, "p999_us", NULL, UNIT_DURATION, histogram_percentile(times, 999));
+	add_cell(table, "max_us", "max", UNIT_DURATION, known_if(is_timed, value_uint(times->max)));
+	add_cell(table, "slowest_at", NULL, UNIT_TIME,
+		 known_if(is_timed, value_uint(group->slowest_at_us)));
+	add_cell(table, "histogram", "histogram", UNIT_HISTOGRAM,
+		 is_timed ? cell_histogram(doc, times) : UNKNOWN_VALUE);
+	return row;
 }
 
 static void report_slowest_span(struct document *doc, const struct probe_group *group)
 {
 	const struct histogram *times = &group->latency_us;
-	struct report_finding *finding = document_add_finding(
-		doc, "spans", SEVERITY_NOTE, "The slowest span, a %s, took %s",
-		escaped_text(doc, group->name), duration_text(doc, (double)times->max));
 
-	finding->detail = document_printf(
-		doc, "It began at %s. The median of %s is %s.",
-		time_text(doc, group->slowest_at_us), plural_text(doc, times->count, "such span"),
-		duration_text(doc, (double)histogram_percentile(times, 500).u));
-	finding->advice = "See: cephtrace replay --type span --min-latency DURATION FILE...";
+	document_add_finding(doc, "spans", SEVERITY_NOTE, "The slowest span, a %s, took %s",
+			     escaped_text(doc, group->name),
+			     duration_text(doc, (double)times->max));
+	document_add_detail(doc, "It began at %s. The median of %s is %s.",
+			    time_text(doc, group->slowest_at_us),
+			    plural_text(doc, times->count, "such span"),
+			    duration_text(doc, (double)histogram_percentile(times, 500).u));
+	document_add_advice(doc,
+			    "See: cephtrace replay --type span --min-latency DURATION FILE...");
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -184,22 +169,23 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	SCOPED_FREE const struct probe_group **groups =
 		(const struct probe_group **)hash_map_sorted(&probes->groups, compare_groups);
 	struct report_table *spans = document_add_table(
-		doc, (struct report_table){ "spans", "Spans", WITH_COLUMNS(span_columns) });
-	struct report_table *hits = document_add_table(
-		doc, (struct report_table){ "probes", "Probes", WITH_COLUMNS(probe_columns) });
+		doc, "spans", "Spans", "Times are of those that were seen from start to end.");
+	struct report_table *hits = document_add_table(doc, "probes", "Probes", NULL);
 	const struct probe_group *slowest = NULL;
 	uint64_t untimed = 0;
 
-	spans->note = "Times are of those that were seen from start to end.";
 	for (size_t i = 0, ops_of_name = 0; i < probes->groups.count; i++) {
 		const struct probe_group *group = groups[i];
 		struct table_row *row;
 
-		if (group->table == TABLE_SPAN)
+		if (group->table == TABLE_SPAN) {
 			row = list_span(doc, spans, group);
-		else
-			row = TABLE_ADD(doc, hits, name_value(group->name), op_of(group),
-					value_uint(group->rows));
+		} else {
+			row = table_add_row(hits);
+			add_cell(hits, "probe", "probe", UNIT_TEXT, name_value(group->name));
+			add_cell(hits, "op", "op", UNIT_TEXT, op_of(group));
+			add_cell(hits, "hits", "hits", UNIT_COUNT, value_uint(group->rows));
+		}
 		ops_of_name = group->op ? ops_of_name + 1 : 0;
 		row->is_json_only = ops_of_name > snapshot->settings->top;
 		if (group->op || group->table != TABLE_SPAN)

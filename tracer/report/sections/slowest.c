@@ -11,25 +11,6 @@ struct slowest_stats {
 	struct request_list slowest, stuck;
 };
 
-static const struct report_column request_columns[] = {
-	{ "id", "id", UNIT_LABEL },
-	{ "fsid", "cluster", UNIT_CLUSTER },
-	{ "entity", NULL, UNIT_TEXT },
-	{ "client", NULL, UNIT_ID },
-	{ "tid", NULL, UNIT_COUNT },
-	{ "side", NULL, UNIT_TEXT },
-	{ "state", NULL, UNIT_TEXT },
-	{ "latency_us", "latency", UNIT_DURATION },
-	{ "longest", "longest in", UNIT_LABEL },
-	{ "during", "during", UNIT_LABEL },
-	{ "time", "start", UNIT_TIME },
-	{ "op", "op", UNIT_TEXT },
-	{ "osd", "osd", UNIT_ID },
-	{ "pg", "pg", UNIT_PG },
-	{ "result", NULL, UNIT_ID },
-	{ "object", "object", UNIT_TEXT },
-};
-
 static uint64_t latency_us_of(const struct request *request)
 {
 	return duration_or_zero(request_head(request)->latency_us);
@@ -149,26 +130,39 @@ static struct value overlapping_work(struct document *doc, const struct request 
 	return text ? value_string(text) : ABSENT_VALUE;
 }
 
-static void list_requests(struct document *doc, const struct request_list *list,
-			  struct report_table layout, const char *chart_title)
+static void list_requests(struct document *doc, const struct request_list *list, const char *key,
+			  const char *title, const char *note, const char *chart_title)
 {
-	struct report_table *table = document_add_table(doc, layout);
+	struct report_table *table = document_add_table(doc, key, title, note);
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct request *request = list->requests[i];
 		const struct op_record *head = request_head(request);
 		const struct request_id *id = &head->id;
 
-		TABLE_ADD(doc, table, value_string(id->entity ? request_id_text(doc, id) : NULL),
-			  name_value(id->cluster), name_value(id->entity),
-			  known_if(id->entity, value_int(id->client)),
-			  known_if(id->entity, value_uint(id->tid)), value_string(head->side->name),
-			  value_string(op_record_state_names[head->state]),
-			  duration_value(head->latency_us),
-			  value_string(longest_step(doc, request)), overlapping_work(doc, request),
-			  value_uint(head->time_us), name_value(head->name),
-			  present_if(head->side->is_rados, osd_value(head->osd)),
-			  present_if(head->side->is_rados, head->pg), head->result, head->object);
+		table_add_row(table);
+		add_cell(table, "id", "id", UNIT_LABEL,
+			 value_string(id->entity ? request_id_text(doc, id) : NULL));
+		add_cell(table, "fsid", "cluster", UNIT_CLUSTER, name_value(id->cluster));
+		add_cell(table, "entity", NULL, UNIT_TEXT, name_value(id->entity));
+		add_cell(table, "client", NULL, UNIT_ID,
+			 known_if(id->entity, value_int(id->client)));
+		add_cell(table, "tid", NULL, UNIT_COUNT, known_if(id->entity, value_uint(id->tid)));
+		add_cell(table, "side", NULL, UNIT_TEXT, value_string(head->side->name));
+		add_cell(table, "state", NULL, UNIT_TEXT,
+			 value_string(op_record_state_names[head->state]));
+		add_cell(table, "latency_us", "latency", UNIT_DURATION,
+			 duration_value(head->latency_us));
+		add_cell(table, "longest", "longest in", UNIT_LABEL,
+			 value_string(longest_step(doc, request)));
+		add_cell(table, "during", "during", UNIT_LABEL, overlapping_work(doc, request));
+		add_cell(table, "time", "start", UNIT_TIME, value_uint(head->time_us));
+		add_cell(table, "op", "op", UNIT_TEXT, name_value(head->name));
+		add_cell(table, "osd", "osd", UNIT_ID,
+			 present_if(head->side->is_rados, osd_value(head->osd)));
+		add_cell(table, "pg", "pg", UNIT_PG, present_if(head->side->is_rados, head->pg));
+		add_cell(table, "result", NULL, UNIT_ID, head->result);
+		add_cell(table, "object", "object", UNIT_TEXT, head->object);
 	}
 	*APPEND(doc->waterfall_charts, doc->waterfall_chart_count) =
 		(struct waterfall_chart){ chart_title, list->requests, list->count };
@@ -178,25 +172,21 @@ static void report_stuck(struct document *doc, const struct request *oldest, uin
 {
 	const struct op_record *head = request_head(oldest);
 	const char *step = longest_step(doc, oldest), *id = request_id_text(doc, &head->id);
-	struct report_finding *finding =
-		document_add_finding(doc, "stuck", SEVERITY_FAULT,
-				     "%s had been in flight for over a second when last seen",
-				     plural_text(doc, count, "op"));
 
+	document_add_finding(doc, "stuck", SEVERITY_FAULT,
+			     "%s had been in flight for over a second when last seen",
+			     plural_text(doc, count, "op"));
 	if (duration_known(head->latency_us))
-		finding->detail = document_printf(doc, "The oldest, %s, had waited for %s%s%s.", id,
-						  duration_text(doc, (double)head->latency_us),
-						  step ? ", longest in " : "", step ?: "");
+		document_add_detail(doc, "The oldest, %s, had waited for %s%s%s.", id,
+				    duration_text(doc, (double)head->latency_us),
+				    step ? ", longest in " : "", step ?: "");
 	else
-		finding->detail =
-			document_printf(doc, "The age of the oldest, %s, is unknown.", id);
+		document_add_detail(doc, "The age of the oldest, %s, is unknown.", id);
 	if (head->attempts == 0)
-		finding->detail = document_printf(doc,
-						  "%s Its client had not sent it: the pool may be "
-						  "full or paused, or its PG may have no OSD.",
-						  finding->detail);
+		document_add_detail(doc, "Its client had not sent it: the pool may be full or "
+					 "paused, or its PG may have no OSD.");
 	if (head->id.entity)
-		finding->advice = document_printf(doc, "See: cephtrace show %s FILE...", id);
+		document_add_advice(doc, "See: cephtrace show %s FILE...", id);
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -207,16 +197,10 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (lists->stuck.count)
 		report_stuck(doc, lists->stuck.requests[0],
 			     snapshot->selected.totals->stuck_requests);
-	list_requests(doc, &lists->stuck,
-		      (struct report_table){ "stuck", "Ops still stuck",
-					     "Their latency is their age.",
-					     WITH_COLUMNS(request_columns) },
+	list_requests(doc, &lists->stuck, "stuck", "Ops still stuck", "Their latency is their age.",
 		      "Waterfalls of the stuck ops");
-	list_requests(doc, &lists->slowest,
-		      (struct report_table){ "slowest", "The slowest ops",
-					     "To draw one: cephtrace show ID FILE...",
-					     WITH_COLUMNS(request_columns) },
-		      "Waterfalls of the slowest ops");
+	list_requests(doc, &lists->slowest, "slowest", "The slowest ops",
+		      "To draw one: cephtrace show ID FILE...", "Waterfalls of the slowest ops");
 }
 
 const struct report_section slowest_section = {

@@ -15,19 +15,6 @@ struct stage_stats {
 	struct stage_times reads[SIDE_COUNT], writes[SIDE_COUNT];
 };
 
-static const struct report_column stage_columns[] = {
-	{ "kind", NULL, UNIT_TEXT },
-	{ "stage", NULL, UNIT_TEXT },
-	{ NULL, "stage", UNIT_LABEL },
-	{ "ops", NULL, UNIT_COUNT },
-	{ "mean_us", "mean", UNIT_DURATION },
-	{ "share", "all ops", UNIT_SHARE_BAR },
-	{ "tail_ops", NULL, UNIT_COUNT },
-	{ "tail_from_us", NULL, UNIT_DURATION },
-	{ "tail_mean_us", "mean", UNIT_DURATION },
-	{ "tail_share", "slowest 1%", UNIT_SHARE_BAR },
-};
-
 /* NULL if OP has no place in this section. */
 static struct stage_times *times_of(struct stage_stats *stats, const struct op_record *op)
 {
@@ -128,15 +115,25 @@ static void list_stage(struct document *doc, struct report_table *table,
 	const char *name = is_known ? stage_names[stage] : "unknown";
 	const char *indent = is_known && stage >= MAIN_STAGE_COUNT ? "  " : "";
 
-	if (all_us > 0)
-		TABLE_ADD(doc, table, value_string(breakdown->kind), value_string(name),
-			  value_string(document_printf(doc, "%s%s", indent, name)),
-			  value_uint(all->ops), cell_whole_quotient(all_us, (double)all->ops),
-			  cell_quotient(all_us, (double)all->latency_us),
-			  known_if(tail->ops, value_uint(tail->ops)),
-			  known_if(tail->ops, value_uint(breakdown->tail_from_us)),
-			  cell_whole_quotient(tail_us, (double)tail->ops),
-			  cell_quotient(tail_us, (double)tail->latency_us));
+	if (all_us == 0)
+		return;
+	table_add_row(table);
+	add_cell(table, "kind", NULL, UNIT_TEXT, value_string(breakdown->kind));
+	add_cell(table, "stage", NULL, UNIT_TEXT, value_string(name));
+	add_cell(table, NULL, "stage", UNIT_LABEL,
+		 value_string(document_printf(doc, "%s%s", indent, name)));
+	add_cell(table, "ops", NULL, UNIT_COUNT, value_uint(all->ops));
+	add_cell(table, "mean_us", "mean", UNIT_DURATION,
+		 cell_whole_quotient(all_us, (double)all->ops));
+	add_cell(table, "share", "all ops", UNIT_SHARE_BAR,
+		 cell_quotient(all_us, (double)all->latency_us));
+	add_cell(table, "tail_ops", NULL, UNIT_COUNT, known_if(tail->ops, value_uint(tail->ops)));
+	add_cell(table, "tail_from_us", NULL, UNIT_DURATION,
+		 known_if(tail->ops, value_uint(breakdown->tail_from_us)));
+	add_cell(table, "tail_mean_us", "mean", UNIT_DURATION,
+		 cell_whole_quotient(tail_us, (double)tail->ops));
+	add_cell(table, "tail_share", "slowest 1%", UNIT_SHARE_BAR,
+		 cell_quotient(tail_us, (double)tail->latency_us));
 }
 
 static void list_stages(struct document *doc, const struct stage_times *times, const char *kind,
@@ -144,11 +141,10 @@ static void list_stages(struct document *doc, const struct stage_times *times, c
 {
 	struct stage_breakdown *breakdown = arena_alloc(&doc->arena, 1, sizeof(*breakdown));
 	struct report_table *table = document_add_table(
-		doc, (struct report_table){
-			     "stages", document_printf(doc, "Stages of %s (%s)", title, kind),
-			     WITH_COLUMNS(stage_columns), .all_stages = &breakdown->all,
-			     .tail_stages = &breakdown->tail });
+		doc, "stages", document_printf(doc, "Stages of %s (%s)", title, kind), NULL);
 
+	table->all_stages = &breakdown->all;
+	table->tail_stages = &breakdown->tail;
 	breakdown->kind = kind;
 	sum_times(breakdown, times);
 	if (breakdown->tail.ops)

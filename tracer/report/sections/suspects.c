@@ -25,55 +25,6 @@ static const struct {
 	  "for a process that is paused, swapping or short of CPU: this one, or the sender." },
 };
 
-static const struct report_column suspect_columns[] = {
-	{ "osd", NULL, UNIT_ID },
-	{ "host", NULL, UNIT_TEXT },
-	{ "fsid", NULL, UNIT_CLUSTER },
-	{ "verdict", NULL, UNIT_TEXT },
-	{ "stage", NULL, UNIT_TEXT },
-	{ "only", NULL, UNIT_TEXT },
-	{ "store_stage", NULL, UNIT_TEXT },
-	{ "ops", NULL, UNIT_COUNT },
-	{ "peer_ops", NULL, UNIT_COUNT },
-	{ "mean_us", NULL, UNIT_DURATION },
-	{ "peer_mean_us", NULL, UNIT_DURATION },
-	{ "ratio", NULL, UNIT_NUMBER },
-	{ "lost_us", NULL, UNIT_DURATION },
-	{ "load", NULL, UNIT_NUMBER },
-	{ "stage_lost_us", NULL, UNIT_DURATION },
-	{ "stall_us", NULL, UNIT_DURATION },
-	{ "stalls", NULL, UNIT_COUNT },
-	{ "stalled_ops", NULL, UNIT_COUNT },
-	{ "peer_stalled_ops", NULL, UNIT_NUMBER },
-	{ "alternatives", NULL, UNIT_IDS },
-};
-
-static const struct report_column osd_columns[] = {
-	{ "osd", "osd", UNIT_ID },
-	{ "host", "host", UNIT_TEXT },
-	{ "fsid", "cluster", UNIT_CLUSTER },
-	{ "verdict", "verdict", UNIT_TEXT },
-	{ "stage", "stage", UNIT_TEXT },
-	{ "ops", "ops", UNIT_COUNT },
-	{ "mean_us", "mean", UNIT_DURATION },
-	{ "peer_mean_us", "at peers", UNIT_DURATION },
-	{ "ratio", "ratio", UNIT_NUMBER },
-	{ "lost_us", "time lost", UNIT_DURATION },
-	{ "load", "load", UNIT_NUMBER },
-};
-
-static const struct report_column host_columns[] = {
-	{ "host", "host", UNIT_TEXT },
-	{ "suspect", "suspect", UNIT_FLAG },
-	{ "osds", "osds", UNIT_COUNT },
-	{ "suspect_osds", "suspects", UNIT_COUNT },
-	{ "ops", "ops", UNIT_COUNT },
-	{ "mean_us", "mean", UNIT_DURATION },
-	{ "peer_mean_us", "at peers", UNIT_DURATION },
-	{ "ratio", "ratio", UNIT_NUMBER },
-	{ "lost_us", "time lost", UNIT_DURATION },
-};
-
 static void add_ops(void *stats, struct report_item *item)
 {
 	osd_latency_stats_add_load(stats, item->op, item->summary, true);
@@ -137,53 +88,42 @@ static const char *means_text(struct document *doc, const struct component_score
 		duration_text(doc, total->expected_us / total->count));
 }
 
-static void append_stalls(struct buffer *out, struct document *doc, const struct ranked_osd *osd)
-{
-	int length = osd->verdict.stall_length;
-
-	buffer_printf(out, "%s took %s or more, in %s; at its peers' rate, %s would have. ",
-		      plural_text(doc, cell_rounded(osd->total.stalled[length]).u, "op"),
-		      duration_text(doc, (double)stall_lengths_us[length]),
-		      plural_text(doc, osd->verdict.stalls, "separate stall"),
-		      count_text(doc, cell_rounded(osd->total.expected_stalled[length]).u));
-}
-
-static void append_stage(struct buffer *out, struct document *doc, const struct ranked_osd *osd)
+static void describe_stage(struct document *doc, const struct ranked_osd *osd)
 {
 	const struct component_score *stage = &osd->verdict.in_stage;
+	const char *samples = "an op", *others = "; no peer was traced to compare that with";
 
-	buffer_printf(out, " In %s it took %s ", osd->verdict.stage,
-		      duration_text(doc, stage->observed_us / stage->count));
-	if (stage->count == osd->total.count)
-		buffer_append_string(out, "an op");
-	else
-		buffer_printf(out, "in each of %s",
-			      plural_text(doc, cell_rounded(stage->count).u, "case"));
+	if (stage->count != osd->total.count)
+		samples = document_printf(doc, "in each of %s",
+					  plural_text(doc, cell_rounded(stage->count).u, "case"));
 	if (stage->peer_count > 0)
-		buffer_printf(out, ", where they take %s.",
-			      duration_text(doc, stage->expected_us / stage->count));
-	else
-		buffer_append_string(out, "; no peer was traced to compare that with.");
+		others = document_printf(doc, ", where they take %s",
+					 duration_text(doc, stage->expected_us / stage->count));
+	document_add_detail(doc, "In %s it took %s %s%s.", osd->verdict.stage,
+			    duration_text(doc, stage->observed_us / stage->count), samples, others);
 }
 
-static const char *figures_text(struct document *doc, const struct ranked_osd *osd)
+static void describe_suspect(struct document *doc, const struct ranked_osd *osd)
 {
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	const struct verdict *verdict = &osd->verdict;
+	int length = verdict->stall_length;
 
 	if (verdict->kind == VERDICT_STALLS)
-		append_stalls(&text, doc, osd);
-	buffer_printf(&text, "%s (from %s).", means_text(doc, &osd->total, osd->direction),
-		      plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
+		document_add_detail(
+			doc, "%s took %s or more, in %s; at its peers' rate, %s would have.",
+			plural_text(doc, cell_rounded(osd->total.stalled[length]).u, "op"),
+			duration_text(doc, (double)stall_lengths_us[length]),
+			plural_text(doc, verdict->stalls, "separate stall"),
+			count_text(doc, cell_rounded(osd->total.expected_stalled[length]).u));
+	document_add_detail(doc, "%s (from %s).", means_text(doc, &osd->total, osd->direction),
+			    plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
 	if (verdict->stage && verdict->in_stage.count > 0)
-		append_stage(&text, doc, osd);
+		describe_stage(doc, osd);
 	if (osd->load == 0)
-		buffer_append_string(
-			&text,
-			" Its peers were not traced, so it may only be busier than they are.");
+		document_add_detail(
+			doc, "Its peers were not traced, so it may only be busier than they are.");
 	if (verdict->store_stage)
-		buffer_printf(&text, " Most of that is in %s.", verdict->store_stage);
-	return document_take_text(doc, &text);
+		document_add_detail(doc, "Most of that is in %s.", verdict->store_stage);
 }
 
 static const char *advice_for(const struct ranked_osd *osd)
@@ -212,7 +152,6 @@ static void report_suspect(const struct report_snapshot *snapshot, const struct 
 	struct document *doc = snapshot->document;
 	RELEASED_BY(buffer_release) struct buffer headline = { 0 };
 	const struct verdict *verdict = &osd->verdict;
-	struct report_finding *finding;
 
 	buffer_append_string(&headline, osd_name(snapshot, osd));
 	for (size_t i = 0; i < osd->alternative_count; i++)
@@ -222,73 +161,68 @@ static void report_suspect(const struct report_snapshot *snapshot, const struct 
 		buffer_printf(&headline, ", in stage %s", verdict->stage);
 	if (verdict->stage && !strcmp(verdict->stage, STAGE_NETWORK))
 		buffer_append_string(&headline, " (in transit, or unread)");
-	finding = document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s",
-				       buffer_string(&headline));
-	finding->detail = figures_text(doc, osd);
-	finding->advice = advice_for(osd);
+	document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s", buffer_string(&headline));
+	describe_suspect(doc, osd);
+	document_add_advice(doc, "%s", advice_for(osd));
 }
 
 static void report_host(struct document *doc, const struct ranked_host *host)
 {
-	struct report_finding *finding =
-		document_add_finding(doc, "suspect_host", SEVERITY_FAULT,
-				     "Host %s is at fault: %s of its %s OSDs are suspects",
-				     escaped_text(doc, host->name), count_text(doc, host->suspects),
-				     count_text(doc, host->osds));
-
-	finding->detail =
-		document_printf(doc, "%s.", means_text(doc, &host->total, READS_AND_WRITES));
-	finding->advice = "Look at what they share: its network, CPU, memory and disk controller.";
+	document_add_finding(doc, "suspect_host", SEVERITY_FAULT,
+			     "Host %s is at fault: %s of its %s OSDs are suspects",
+			     escaped_text(doc, host->name), count_text(doc, host->suspects),
+			     count_text(doc, host->osds));
+	document_add_detail(doc, "%s.", means_text(doc, &host->total, READS_AND_WRITES));
+	document_add_advice(
+		doc, "Look at what they share: its network, CPU, memory and disk controller.");
 }
 
 static void report_busy(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
 	struct document *doc = snapshot->document;
-	struct report_finding *finding = document_add_finding(
-		doc, "busy_osd", SEVERITY_NOTE, "%s is busy, which can account for its latency",
-		osd_name(snapshot, osd));
 
-	finding->detail = document_printf(doc, "%s, but it has %s times their traffic.",
-					  means_text(doc, &osd->total, osd->direction),
-					  number_text(doc, osd->load));
-	finding->advice = "The busiest clients, PGs and objects are listed below. Such a load can "
-			  "hide a fault: if it stays slow once that has gone, record again.";
+	document_add_finding(doc, "busy_osd", SEVERITY_NOTE,
+			     "%s is busy, which can account for its latency",
+			     osd_name(snapshot, osd));
+	document_add_detail(doc, "%s, but it has %s times their traffic.",
+			    means_text(doc, &osd->total, osd->direction),
+			    number_text(doc, osd->load));
+	document_add_advice(doc,
+			    "The busiest clients, PGs and objects are listed below. Such a load "
+			    "can hide a fault: if it stays slow once that has gone, record again.");
 }
 
 static void report_uncertain(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
 {
 	struct document *doc = snapshot->document;
-	struct report_finding *finding = document_add_finding(
-		doc, "uncertain_osd", SEVERITY_NOTE,
-		"%s is slower than its peers, perhaps by chance", osd_name(snapshot, osd));
 
-	finding->detail = document_printf(doc,
-					  "%s. The time went in short, uneven waits, which a busy "
-					  "CPU on its host or on a sender's can cause.",
-					  means_text(doc, &osd->total, osd->direction));
-	finding->advice = "Record again, on its host too. If it is still slower, look at the load "
-			  "on those CPUs.";
+	document_add_finding(doc, "uncertain_osd", SEVERITY_NOTE,
+			     "%s is slower than its peers, perhaps by chance",
+			     osd_name(snapshot, osd));
+	document_add_detail(doc,
+			    "%s. The time went in short, uneven waits, which a busy CPU on its "
+			    "host or on a sender's can cause.",
+			    means_text(doc, &osd->total, osd->direction));
+	document_add_advice(doc, "Record again, on its host too. If it is still slower, look at "
+				 "the load on those CPUs.");
 }
 
 static void report_no_suspect(struct document *doc, size_t compared)
 {
-	struct report_finding *finding;
-
 	if (compared) {
-		finding = document_add_finding(doc, "no_suspect", SEVERITY_CLEAR,
-					       "No OSD is a suspect");
-		finding->detail =
-			document_printf(doc,
-					"%s could be compared with peers, and none is slower than "
-					"its traffic or a busy CPU can explain.",
-					plural_text(doc, compared, "OSD"));
+		document_add_finding(doc, "no_suspect", SEVERITY_CLEAR, "No OSD is a suspect");
+		document_add_detail(doc,
+				    "%s could be compared with peers, and none is slower than its "
+				    "traffic or a busy CPU can explain.",
+				    plural_text(doc, compared, "OSD"));
 		return;
 	}
-	finding = document_add_finding(doc, "no_comparison", SEVERITY_NOTE,
-				       "No OSD could be compared with another");
-	finding->detail = "That takes enough ops of one pool and kind that involve different OSDs. "
-			  "A client's write involves its whole acting set.";
-	finding->advice = "Record for longer, on the OSDs' hosts too, or use fewer filters.";
+	document_add_finding(doc, "no_comparison", SEVERITY_NOTE,
+			     "No OSD could be compared with another");
+	document_add_detail(doc, "That takes enough ops of one pool and kind that involve "
+				 "different OSDs. A client's write involves its whole acting set.");
+	document_add_advice(doc,
+			    "Record for longer, on the OSDs' hosts too, or use fewer filters.");
 }
 
 static void report_ranking(const struct report_snapshot *snapshot, const struct ranking *ranking)
@@ -329,95 +263,117 @@ static void report_ranking(const struct report_snapshot *snapshot, const struct 
 				 plural_text(doc, ranking->osd_count - compared, "OSD"));
 }
 
+static void add_mean_cells(struct report_table *table, const struct component_score *total)
+{
+	add_cell(table, "mean_us", "mean", UNIT_DURATION,
+		 cell_whole_quotient(total->observed_us, total->count));
+	add_cell(table, "peer_mean_us", "at peers", UNIT_DURATION,
+		 cell_whole_quotient(total->expected_us, total->count));
+	add_cell(table, "ratio", "ratio", UNIT_NUMBER,
+		 cell_quotient(total->observed_us, total->expected_us));
+}
+
 static void list_suspect(struct document *doc, struct report_table *table,
 			 const struct ranked_osd *osd)
 {
 	const struct verdict *verdict = &osd->verdict;
 	const struct component_score *total = &osd->total;
 	struct value *others = arena_alloc(&doc->arena, MAX_ALTERNATIVES, sizeof(*others));
-	struct value stalls[] = { ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE, ABSENT_VALUE };
-	int length = verdict->stall_length;
+	bool has_stalls = verdict->kind == VERDICT_STALLS;
+	int length = has_stalls ? verdict->stall_length : 0;
 
 	for (size_t i = 0; i < osd->alternative_count; i++)
 		others[i] = value_int(osd->alternatives[i]);
-	if (verdict->kind == VERDICT_STALLS) {
-		stalls[0] = value_uint(stall_lengths_us[length]);
-		stalls[1] = value_uint(verdict->stalls);
-		stalls[2] = cell_rounded(total->stalled[length]);
-		stalls[3] = cell_quotient(total->expected_stalled[length], 1);
-	}
-	TABLE_ADD(doc, table, value_int(osd->osd->id), name_value(osd->host),
-		  name_value(osd->osd->cluster), value_string(verdict_names[verdict->kind]),
-		  value_string(verdict->stage),
-		  osd->direction ? value_string(direction_names[osd->direction]) : ABSENT_VALUE,
-		  verdict->store_stage ? value_string(verdict->store_stage) : ABSENT_VALUE,
-		  cell_rounded(total->count), cell_rounded(total->peer_count),
-		  cell_whole_quotient(total->observed_us, total->count),
-		  cell_whole_quotient(total->expected_us, total->count),
-		  cell_quotient(total->observed_us, total->expected_us),
-		  cell_rounded(score_excess_us(total)),
-		  known_if(osd->load > 0, cell_quotient(osd->load, 1)),
-		  known_if(verdict->in_stage.peer_count > 0,
-			   cell_rounded(score_excess_us(&verdict->in_stage))),
-		  stalls[0], stalls[1], stalls[2], stalls[3],
-		  value_list(others, osd->alternative_count));
+	table_add_row(table);
+	add_cell(table, "osd", NULL, UNIT_ID, value_int(osd->osd->id));
+	add_cell(table, "host", NULL, UNIT_TEXT, name_value(osd->host));
+	add_cell(table, "fsid", NULL, UNIT_CLUSTER, name_value(osd->osd->cluster));
+	add_cell(table, "verdict", NULL, UNIT_TEXT, value_string(verdict_names[verdict->kind]));
+	add_cell(table, "stage", NULL, UNIT_TEXT, value_string(verdict->stage));
+	add_cell(table, "only", NULL, UNIT_TEXT,
+		 osd->direction ? value_string(direction_names[osd->direction]) : ABSENT_VALUE);
+	add_cell(table, "store_stage", NULL, UNIT_TEXT,
+		 verdict->store_stage ? value_string(verdict->store_stage) : ABSENT_VALUE);
+	add_cell(table, "ops", NULL, UNIT_COUNT, cell_rounded(total->count));
+	add_cell(table, "peer_ops", NULL, UNIT_COUNT, cell_rounded(total->peer_count));
+	add_mean_cells(table, total);
+	add_cell(table, "lost_us", NULL, UNIT_DURATION, cell_rounded(score_excess_us(total)));
+	add_cell(table, "load", NULL, UNIT_NUMBER,
+		 known_if(osd->load > 0, cell_quotient(osd->load, 1)));
+	add_cell(table, "stage_lost_us", NULL, UNIT_DURATION,
+		 known_if(verdict->in_stage.peer_count > 0,
+			  cell_rounded(score_excess_us(&verdict->in_stage))));
+	add_cell(table, "stall_us", NULL, UNIT_DURATION,
+		 present_if(has_stalls, value_uint(stall_lengths_us[length])));
+	add_cell(table, "stalls", NULL, UNIT_COUNT,
+		 present_if(has_stalls, value_uint(verdict->stalls)));
+	add_cell(table, "stalled_ops", NULL, UNIT_COUNT,
+		 present_if(has_stalls, cell_rounded(total->stalled[length])));
+	add_cell(table, "peer_stalled_ops", NULL, UNIT_NUMBER,
+		 present_if(has_stalls, cell_quotient(total->expected_stalled[length], 1)));
+	add_cell(table, "alternatives", NULL, UNIT_IDS, value_list(others, osd->alternative_count));
 }
 
-static void list_osd(struct document *doc, struct report_table *table, const struct ranked_osd *osd)
+static void list_osd(struct report_table *table, const struct ranked_osd *osd)
 {
 	const struct component_score *total = &osd->total;
 	bool is_compared = total->count > 0;
-	struct table_row *row = TABLE_ADD(
-		doc, table, value_int(osd->osd->id), name_value(osd->host),
-		name_value(osd->osd->cluster), value_string(verdict_names[osd->verdict.kind]),
-		osd->verdict.kind < VERDICT_NORMAL ? value_string(osd->verdict.stage)
-						   : ABSENT_VALUE,
-		known_if(is_compared, cell_rounded(total->count)),
-		cell_whole_quotient(total->observed_us, total->count),
-		cell_whole_quotient(total->expected_us, total->count),
-		cell_quotient(total->observed_us, total->expected_us),
-		known_if(is_compared, cell_rounded(score_excess_us(total))),
-		known_if(osd->load > 0, cell_quotient(osd->load, 1)));
+	struct table_row *row = table_add_row(table);
 
+	add_cell(table, "osd", "osd", UNIT_ID, value_int(osd->osd->id));
+	add_cell(table, "host", "host", UNIT_TEXT, name_value(osd->host));
+	add_cell(table, "fsid", "cluster", UNIT_CLUSTER, name_value(osd->osd->cluster));
+	add_cell(table, "verdict", "verdict", UNIT_TEXT,
+		 value_string(verdict_names[osd->verdict.kind]));
+	add_cell(table, "stage", "stage", UNIT_TEXT,
+		 osd->verdict.kind < VERDICT_NORMAL ? value_string(osd->verdict.stage)
+						    : ABSENT_VALUE);
+	add_cell(table, "ops", "ops", UNIT_COUNT,
+		 known_if(is_compared, cell_rounded(total->count)));
+	add_mean_cells(table, total);
+	add_cell(table, "lost_us", "time lost", UNIT_DURATION,
+		 known_if(is_compared, cell_rounded(score_excess_us(total))));
+	add_cell(table, "load", "load", UNIT_NUMBER,
+		 known_if(osd->load > 0, cell_quotient(osd->load, 1)));
 	row->is_highlighted = verdict_is_suspect(&osd->verdict);
 }
 
-static void list_host(struct document *doc, struct report_table *table,
-		      const struct ranked_host *host)
+static void list_host(struct report_table *table, const struct ranked_host *host)
 {
 	const struct component_score *total = &host->total;
-	struct table_row *row = TABLE_ADD(doc, table, name_value(host->name),
-					  value_uint(host_is_suspect(host)), value_uint(host->osds),
-					  value_uint(host->suspects), cell_rounded(total->count),
-					  cell_whole_quotient(total->observed_us, total->count),
-					  cell_whole_quotient(total->expected_us, total->count),
-					  cell_quotient(total->observed_us, total->expected_us),
-					  cell_rounded(score_excess_us(total)));
+	struct table_row *row = table_add_row(table);
 
+	add_cell(table, "host", "host", UNIT_TEXT, name_value(host->name));
+	add_cell(table, "suspect", "suspect", UNIT_FLAG, value_uint(host_is_suspect(host)));
+	add_cell(table, "osds", "osds", UNIT_COUNT, value_uint(host->osds));
+	add_cell(table, "suspect_osds", "suspects", UNIT_COUNT, value_uint(host->suspects));
+	add_cell(table, "ops", "ops", UNIT_COUNT, cell_rounded(total->count));
+	add_mean_cells(table, total);
+	add_cell(table, "lost_us", "time lost", UNIT_DURATION,
+		 cell_rounded(score_excess_us(total)));
 	row->is_highlighted = host_is_suspect(host);
 }
 
 static void list_ranking(struct document *doc, const struct ranking *ranking, size_t max_osds)
 {
-	struct report_table *suspects = document_add_table(
-		doc, (struct report_table){ "suspects", WITH_COLUMNS(suspect_columns) });
-	struct report_table *osds = document_add_table(
-		doc, (struct report_table){ "osds", "OSDs against their peers",
-					    WITH_COLUMNS(osd_columns), .is_prominent = true });
-	struct report_table *hosts = document_add_table(
-		doc, (struct report_table){ "hosts", ranking->host_count > 1 ? "Hosts" : NULL,
-					    WITH_COLUMNS(host_columns), .is_prominent = true,
-					    .max_shown = max_osds });
+	struct report_table *suspects = document_add_table(doc, "suspects", NULL, NULL);
+	struct report_table *osds =
+		document_add_table(doc, "osds", "OSDs against their peers",
+				   "The time spent in each, without its waits for others. Load is "
+				   "its traffic over a peer's.");
+	struct report_table *hosts =
+		document_add_table(doc, "hosts", ranking->host_count > 1 ? "Hosts" : NULL, NULL);
 
-	osds->note = "The time spent in each, without its waits for others. Load is its traffic "
-		     "over a peer's.";
+	hosts->is_prominent = true;
+	hosts->max_shown = max_osds;
+	osds->is_prominent = true;
 	osds->max_shown = max_u64(max_osds, min_u64(ranking->suspect_count, MAX_SHOWN_SUSPECTS));
 	for (size_t i = 0; i < ranking->suspect_count; i++)
 		list_suspect(doc, suspects, &ranking->osds[i]);
 	for (size_t i = 0; i < ranking->osd_count; i++)
-		list_osd(doc, osds, &ranking->osds[i]);
+		list_osd(osds, &ranking->osds[i]);
 	for (size_t i = 0; i < ranking->host_count; i++)
-		list_host(doc, hosts, &ranking->hosts[i]);
+		list_host(hosts, &ranking->hosts[i]);
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)

@@ -8,14 +8,13 @@ static void report_failed_checks(struct document *doc, const struct trace_proble
 	for (size_t i = 0; i < min_u64(problems->failed_check_count, MAX_LISTED_CHECKS); i++) {
 		const struct value *event = problems->events[i]->values;
 		const char *who = "A process, or the kernel,";
-		struct report_finding *finding;
 
 		if (value_present(&event[COLUMN_PID]))
 			who = document_printf(doc, "Process %d", (int)event[COLUMN_PID].u);
-		finding = document_add_finding(doc, "failed_check", SEVERITY_FAULT,
-					       "%s on %s was not traced correctly", who,
-					       escaped_text(doc, &event[COLUMN_HOST]));
-		finding->detail = escaped_text(doc, &event[COLUMN_DETAIL]);
+		document_add_finding(doc, "failed_check", SEVERITY_FAULT,
+				     "%s on %s was not traced correctly", who,
+				     escaped_text(doc, &event[COLUMN_HOST]));
+		document_add_detail(doc, "%s", escaped_text(doc, &event[COLUMN_DETAIL]));
 	}
 }
 
@@ -25,7 +24,6 @@ static void report_missing_figures(const struct report_snapshot *snapshot)
 	bool can_count = snapshot->selected.detail != DETAIL_SLOW_ONLY;
 	const char *threshold = duration_text(doc, (double)snapshot->threshold.min_latency_us);
 	const char *missing = "give counts, rates, percentiles or suspects";
-	struct report_finding *finding;
 
 	if (can_count && snapshot->can_compare)
 		return;
@@ -33,19 +31,18 @@ static void report_missing_figures(const struct report_snapshot *snapshot)
 		missing = "say which OSD is slow";
 	else if (snapshot->can_compare)
 		missing = "give counts, rates or percentiles";
-	finding = document_add_finding(doc, "withheld", SEVERITY_NOTE, "These traces cannot %s",
-				       missing);
+	document_add_finding(doc, "withheld", SEVERITY_NOTE, "These traces cannot %s", missing);
 	if (can_count && problems_export_says(snapshot->traces->problems, "by_outcome")) {
-		finding->detail = "One was exported with --errors or --in-flight, so it lacks the "
-				  "usual ops that an OSD is compared by.";
-		finding->advice = "Read the trace that it was exported from.";
+		document_add_detail(doc, "One was exported with --errors or --in-flight, so it "
+					 "lacks the usual ops that an OSD is compared by.");
+		document_add_advice(doc, "Read the trace that it was exported from.");
 		return;
 	}
-	finding->detail = document_printf(doc,
-					  "They have no rows of ops that took under %s, and "
-					  "nothing says how many of those pass the filters.",
-					  threshold);
-	finding->advice = document_printf(
+	document_add_detail(doc,
+			    "They have no rows of ops that took under %s, and nothing says how "
+			    "many of those pass the filters.",
+			    threshold);
+	document_add_advice(
 		doc,
 		"%s For figures of the slow ops alone, give --min-latency a value of %s or more.",
 		snapshot->threshold.uncounted_below_us

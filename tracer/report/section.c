@@ -1,4 +1,4 @@
-#include "tracer/report/section_table.h"
+#include "tracer/report/section.h"
 
 /* Each name is defined in one file of sections/. */
 #define SECTIONS(X)           \
