@@ -17,14 +17,14 @@ enum side_id {
 
 /* The place at which an op was seen. A report keeps the statistics of each side apart. */
 struct op_side {
-	enum side_id id;
 	const char *name;  /* in JSON and in tables */
 	const char *title; /* in sentences: "Latency of ..." */
 	/* The side whose op waits for this side's op, and has the same request id. May be NULL. */
 	const struct op_side *parent;
+	enum side_id id;
 	enum column_id object_column; /* the text that names what the op works on */
 	bool has_pool, has_size;
-	bool has_request_id; /* Ceph's: entity, client and tid. Only such ops are joined. */
+	bool has_request_id; /* it has an entity, a client and a tid, by which ops are joined */
 	bool is_rados; /* it has a PG and an OSD, and plays exactly one of the next three roles */
 	bool is_rados_client, is_primary, is_replica;
 	bool is_in_osd; /* it was measured inside an OSD, and has stages */
@@ -46,16 +46,16 @@ enum table_id {
 
 struct row_type {
 	const char *name; /* stored in trace files, and printed as `type` */
-	bool has_column[COLUMN_COUNT];
 	/* For --op: the values of `op` that schema/ceph does not list, then NULL. May be NULL. */
 	const char *const *op_names;
 	const struct op_side *side;	  /* NULL if the rows are not ops */
 	const struct op_side *subop_side; /* replaces `side` in a row whose `kind` is a subop */
-	bool is_lasting;		  /* it has a start and an end, as ops and spans do */
-	bool is_probe;			  /* it comes from a user's own probes */
-	bool is_summarized_by_client;	  /* its summaries keep clients apart */
-	bool may_repeat_when_done;	  /* a later row can replace one whose state is `done` */
-	bool shares_csv_header; /* with the other types that declare this; or it has its own */
+	bool has_column[COLUMN_COUNT];
+	bool is_lasting;	      /* it has a start and an end, as ops and spans do */
+	bool is_probe;		      /* it comes from a user's own probes */
+	bool is_summarized_by_client; /* its summaries keep clients apart */
+	bool may_repeat_when_done;    /* a later row can replace one whose state is `done` */
+	bool shares_csv_header;	      /* otherwise its rows get a CSV header of their own */
 };
 
 extern const struct op_side op_sides[SIDE_COUNT];
@@ -91,7 +91,7 @@ static inline bool table_is_probe(enum table_id table)
 	return row_types[table].is_probe;
 }
 
-/* The last of SIDE's chain of parents, or SIDE. Only sides that share it can share a request. */
+/* The top of SIDE's chain of parents. Ops are joined only if their sides have the same top. */
 static inline const struct op_side *side_outermost(const struct op_side *side)
 {
 	while (side->parent)

@@ -60,6 +60,7 @@ static void a_lasting_type_has_the_columns_of_a_start_and_an_end(void **state)
 static void assert_side_fits(enum table_id table, const struct op_side *side)
 {
 	assert_has(table, side->object_column, true);
+	assert_has(table, COLUMN_RESULT, true);
 	assert_has(table, COLUMN_TID, side->has_request_id);
 	assert_has(table, COLUMN_CLIENT, side->has_request_id);
 	assert_has(table, COLUMN_POOL, side->has_pool);

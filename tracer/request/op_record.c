@@ -202,7 +202,7 @@ static void set_object(const struct op_record_maker *maker, const struct row *ro
 	}
 }
 
-/* The record without its lists. Its texts are still ROW's. */
+/* The record without its lists. Its texts still point into ROW. */
 static struct op_record draft_of(struct op_record_maker *maker, const struct row *row)
 {
 	const struct value *values = row->values;

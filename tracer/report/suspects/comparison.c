@@ -122,13 +122,13 @@ void comparison_destroy(struct comparison *c)
 	free(c);
 }
 
-static struct tally tally_without(struct tally whole, const struct tally *part)
+static struct tally tally_without(struct tally whole, const struct tally *subset)
 {
-	whole.count -= part->count;
-	whole.sum_us -= part->sum_us;
-	whole.squares -= part->squares;
+	whole.count -= subset->count;
+	whole.sum_us -= subset->sum_us;
+	whole.squares -= subset->squares;
 	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++)
-		whole.stalled[i] -= part->stalled[i];
+		whole.stalled[i] -= subset->stalled[i];
 	return whole;
 }
 
@@ -291,7 +291,7 @@ static void add_up(struct osd_score *score)
 	score->load = samples > 0 ? score->load / samples : 0;
 }
 
-/* For the only traced OSD. Too little of its peers' traffic is seen to give it a load. */
+/* For an OSD with no traced peer. It gets no load, as too little of its peers' traffic is seen. */
 static void score_store_by_round_trips(const struct osd_stats *osd, struct osd_score *score)
 {
 	struct component_score *store = &score->components[COMPONENT_STORE];

@@ -143,10 +143,10 @@ static double share_of(const struct osd_score *score, enum blamed_stage stage,
 }
 
 /*
- * A slow stage backs up into those before it, which then hold more of the time than it does: a slow
- * store into the queue, a slow messenger into the sockets. An OSD that is frozen as a whole is
- * caught in every stage, but by a few ops each time, and only then does it leave its sockets
- * unread.
+ * A slow stage makes ops pile up in the stages before it, which then hold most of the time: a slow
+ * store fills the queue, and a slow messenger fills the sockets. So a working stage that is slow
+ * for many ops is blamed first. An OSD that freezes as a whole is slow in every stage, but for only
+ * a few ops in each. It shows as time on the network, because it leaves its sockets unread.
  */
 static enum blamed_stage stage_to_blame(const struct osd_score *score,
 					const struct verdict *verdict)
@@ -233,7 +233,7 @@ static bool is_slower_without_cpu_waits(const struct osd_score *score)
 	return is_slower(&rest);
 }
 
-/* How many ops it had at once, on average, while it had any. */
+/* How many ops the OSD had at once, on average, while it had any. */
 static double depth_of(const struct osd_stats *osd)
 {
 	const struct osd_load *views[] = { &osd->from_clients, &osd->from_primaries, &osd->inside };
@@ -248,9 +248,9 @@ static double depth_of(const struct osd_stats *osd)
 }
 
 /*
- * An op that finds N others ahead of it may take N times as long, and more: in an OSD at full
- * stretch the threads compete for the CPU. But a little more traffic does not make a long queue,
- * and the time in the store grows less than that.
+ * An op that finds N others ahead of it may take N times as long, or longer, since a saturated
+ * OSD's threads compete for the CPU. But a little more traffic does not make a long queue, and the
+ * time in the store grows more slowly than the queue.
  */
 static bool traffic_accounts_for_it(const struct osd_stats *osd, const struct osd_score *score)
 {
