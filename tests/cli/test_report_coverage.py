@@ -85,7 +85,8 @@ def test_a_series_without_its_last_files_says_so(tmp_path):
     assert report(first, last)["coverage"]["complete"]
     assert report(first, f"--until={START // SECOND + 1}")["coverage"]["complete"]
     found = report(first)
-    assert not found["coverage"]["complete"] and any("went on" in gap for gap in found["gaps"])
+    assert not found["coverage"]["complete"]
+    assert any("continued in later files" in gap for gap in found["gaps"])
 
 
 def test_stuck_ops_that_last_into_a_range_are_not_its_rate(tmp_path):

@@ -66,7 +66,8 @@ def test_a_primary_whose_messenger_lags_is_no_witness(tmp_path):
 def test_a_stage_is_averaged_over_the_ops_that_have_it(tmp_path):
     rows = traffic(slow={4: {"store": 20_000}})
     rows += [line for line in traffic(slow={4: {"store": 20_000}}, client=7) if "client_op" in line]
-    assert "In store it took 20.9 ms" in report(trace_of(tmp_path, rows))["findings"][0]["detail"]
+    detail = report(trace_of(tmp_path, rows))["findings"][0]["detail"]
+    assert "Its store stage averaged 20.9 ms" in detail
 
 
 def test_a_frozen_osd_with_one_traced_neighbour(tmp_path):
@@ -440,7 +441,7 @@ def test_the_tree_groups_osds_by_host(tmp_path, form):
     assert sorted(blamed(found)) == [(1, None), (4, None)]
     assert [host["host"] for host in where(found["hosts"], suspect=True)] == ["béé"]
     assert kinds(found)[0] == "suspect_host"
-    assert "The OSD tree has no host for 1 OSD of the traces." in found["gaps"]
+    assert "The OSD tree has no host for 1 OSD in the traces." in found["gaps"]
 
 
 @pytest.mark.parametrize("content", [b"", b"HEALTH_OK\n", b'{"nodes": [{"id": -1', b"{}",

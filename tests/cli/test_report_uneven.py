@@ -41,7 +41,7 @@ def test_stages_that_failed_the_check_blame_nobody(trace):
     found = report(trace([*rows, failed_check(4, START + 2 * SECOND)], status=3), status=3)
     assert blamed(found) == [] and not found["coverage"]["complete"]
     assert found["findings"][0]["headline"] == "Process 2004 on host2 was not traced correctly"
-    assert any("osd.4 failed the recording's check" in gap for gap in found["gaps"])
+    assert any("osd.4 failed the recording's self-check" in gap for gap in found["gaps"])
 
 
 def test_the_same_pid_on_another_host_is_another_process(trace):
@@ -96,7 +96,7 @@ def test_stages_that_are_cut_differently_blame_nobody(trace, lacking):
     found = report(trace(writes(lacking)))
     assert [(osd["verdict"], round(osd["ratio"], 1)) for osd in found["osds"]] == [
         ("normal", 1)] * 3
-    said, = (gap for gap in found["gaps"] if "lack the group 'store'" in gap)
+    said, = (gap for gap in found["gaps"] if "lack the probe group 'store'" in gap)
     assert {osd for osd in range(3) if f"osd.{osd}" in said} == lacking
 
 
@@ -108,4 +108,4 @@ def test_a_fault_keeps_its_stage_among_them(trace, slow, stage):
 
 @pytest.mark.parametrize("lacking", [set(), {0, 1, 2}])
 def test_osds_that_are_traced_alike_need_no_remark(trace, lacking):
-    assert not any("the group" in gap for gap in report(trace(writes(lacking)))["gaps"])
+    assert not any("the probe group" in gap for gap in report(trace(writes(lacking)))["gaps"])

@@ -96,7 +96,7 @@ def test_each_group(cluster, client, restart, cleanup):
                 assert_is_whole(row)
         gaps = "\n".join(report(recording.path, status=3)["gaps"])
         assert probe in gaps
-        assert (f"osd.{lacking} lack the group 'store'" in gaps) == (group == "store")
+        assert (f"osd.{lacking} lack the probe group 'store'" in gaps) == (group == "store")
 
     with configured(cluster, [lacking], osd_enable_op_tracker="false"), OsdRecording(
             cluster, "--profiles", profiles_without(cluster, "osd.event")) as recording:

@@ -332,15 +332,15 @@ static void report_effect(struct document *doc, const struct work_effect *effect
 	document_add_finding(doc, "background", SEVERITY_NOTE, "osd.%d was slower during %s",
 			     work->process->osd, escaped_text(doc, work->name));
 	document_add_detail(doc,
-			    "The %s %s that began then took %s on average, and the %s others %s. "
-			    "It ran for %s.",
+			    "The %s ops of kind %s that began during this work averaged %s. The %s "
+			    "that began at other times averaged %s. The work ran for %s.",
 			    count_text(doc, effect->during.ops), kind_names[effect->kind],
 			    duration_text(doc, effect->mean_us),
 			    count_text(doc, effect->otherwise.ops),
 			    duration_text(doc, effect->other_mean_us),
 			    duration_text(doc, (double)work->busy_us));
-	document_add_advice(
-		doc, "The two may have a common cause. See: cephtrace replay --type span FILE...");
+	document_add_advice(doc, "The work may not be the cause: both could have a common cause. "
+				 "See: cephtrace replay --type span FILE...");
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -349,8 +349,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	struct document *doc = snapshot->document;
 	struct report_table *table =
 		document_add_table(doc, "background", "Background work, and the ops beside it",
-				   "The means are of the ops that began during the work in that "
-				   "OSD, and at other times.");
+				   "The means compare the OSD's ops that began during the work "
+				   "with those that began at other times.");
 	SCOPED_FREE struct work_effect *effects = NULL;
 	bool has_finding = false, is_uncertain = false;
 	size_t count = 0;
@@ -380,10 +380,10 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	}
 	if (is_uncertain)
 		document_add_gap(doc, "Some background work could not be matched with ops: it has "
-				      "too many spans, or came late through a pipe.");
+				      "too many spans, or its spans arrived late through a pipe.");
 	if (background->is_full && background->work_count)
-		document_add_gap(doc, "There is background work in too many processes to list all. "
-				      "Select fewer with filters.");
+		document_add_gap(doc, "Too many processes have background work to list them all. "
+				      "Use filters to select fewer.");
 }
 
 const struct report_section background_section = {

@@ -150,14 +150,16 @@ static void list_busiest(const struct report_snapshot *snapshot, const struct to
 	table->title =
 		document_printf(doc, "The busiest %s, by %s", kind_titles[kind], side->title);
 	if (max_missed_ops)
-		table->note = document_printf(
-			doc, "There are too many to count exactly: each may have had %s more.",
-			plural_text(doc, max_missed_ops, "op"));
+		table->note = document_printf(doc,
+					      "There are too many to count exactly: each count may "
+					      "be too low by up to %s.",
+					      plural_text(doc, max_missed_ops, "op"));
 	if (counts->max_evicted_ops && table->row_count < snapshot->settings->top)
-		document_add_gap(
-			doc,
-			"There are too many %s to count each. None that is not listed had over %s.",
-			kind_titles[kind], plural_text(doc, 2 * counts->max_evicted_ops, "op"));
+		document_add_gap(doc,
+				 "There are too many %s to count them all. Those that are not "
+				 "listed had at most %s each.",
+				 kind_titles[kind],
+				 plural_text(doc, 2 * counts->max_evicted_ops, "op"));
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)

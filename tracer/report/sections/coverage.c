@@ -52,7 +52,7 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 		document_add_gap(doc, "The files lack %s of rows.",
 				 plural_text(doc, files->missing_chunks, "chunk"));
 	if (files->missing_files)
-		document_add_gap(doc, "A series lacks %s between its first and its last.",
+		document_add_gap(doc, "A series lacks %s between its first file and its last.",
 				 plural_text(doc, files->missing_files, "file"));
 	if (files->foreign_rows)
 		document_add_gap(doc, "This version of cephtrace cannot read %s.",
@@ -119,14 +119,15 @@ static void report_uneven_tracing(struct document *doc, const struct ranking *ra
 	}
 	if (distrusted_count)
 		document_add_gap(doc,
-				 "The rows of %s failed the recording's check. Their stages and "
-				 "round trips count for no suspect.",
+				 "The rows of %s failed the recording's self-check. Their stages "
+				 "and round trips were not used to find suspects.",
 				 osd_list_text(doc, value_list(distrusted, distrusted_count)));
 	if (without_store_count)
 		document_add_gap(
 			doc,
-			"The rows of %s lack the group 'store', which other OSDs have. So the "
-			"stages osd and store of like writes were compared as one, in all OSDs.",
+			"The rows of %s lack the probe group 'store', which other OSDs have. To "
+			"compare the same kinds of write fairly, the stages osd and store were "
+			"added together on all OSDs.",
 			osd_list_text(doc, value_list(without_store, without_store_count)));
 }
 
@@ -138,9 +139,9 @@ static void report_threshold(const struct report_snapshot *snapshot)
 			     "A trace has a threshold: --min-latency %s",
 			     duration_text(doc, (double)snapshot->threshold.min_latency_us));
 	document_add_detail(doc,
-			    "The %s have no rows, and are counted from summaries. Those cannot "
+			    "The %s have no rows, and are counted from summaries. Summaries cannot "
 			    "give the time on the network, the busiest clients and objects, or the "
-			    "ops beside background work.",
+			    "effect of background work.",
 			    plural_text(doc, snapshot->selected.totals->summarized, "faster op"));
 }
 
@@ -176,8 +177,9 @@ static void report_unrecorded_time(struct document *doc, const struct coverage *
 		document_add_gap(doc, "A series began with %s, which this report does not cover.",
 				 plural_text(doc, files->earlier_files, "earlier file"));
 	if (files->has_later_files)
-		document_add_gap(doc, "A recording went on after the last of its files here, and "
-				      "this report does not cover the rest.");
+		document_add_gap(
+			doc,
+			"A recording continued in later files, which this report does not cover.");
 }
 
 static void report_duplicates(struct document *doc, const struct report_traces *traces)
@@ -185,28 +187,35 @@ static void report_duplicates(struct document *doc, const struct report_traces *
 	const struct duplicate_totals *duplicates = &traces->duplicates;
 
 	if (duplicates->dropped)
-		document_add_gap(doc, "Recordings overlap. Each op counts once: %s did not count.",
-				 plural_text(doc, duplicates->dropped, "duplicate"));
+		document_add_gap(
+			doc,
+			"Recordings overlap. Each op is counted once, so the report ignores %s.",
+			plural_text(doc, duplicates->dropped, "duplicate"));
 	if (!duplicates->may_have_missed || !(duplicates->dropped || traces->coverage->has_overlap))
 		return;
 	document_add_finding(doc, "overlap", SEVERITY_NOTE, "Some ops may be counted twice");
-	document_add_detail(
-		doc,
-		"Recordings overlap, and their rows of one op came too far apart to be matched.");
-	document_add_advice(
-		doc, "Name the files, without a pipe, or read one recording of each process.");
+	document_add_detail(doc, "Recordings overlap, and some rows of the same op were read too "
+				 "far apart to be recognised as duplicates.");
+	document_add_advice(doc, "Pass the files by name instead of through a pipe, or read only "
+				 "one recording of each process.");
 }
 
-/* An id names an OSD only within one cluster. */
-static void report_untraced_osds(struct document *doc, struct value ids)
+static void report_untraced_osds(const struct report_snapshot *snapshot, struct value ids)
 {
-	size_t listed = doc->has_several_clusters ? 0 : min_u64(ids.length, MAX_LISTED);
-	const char *text = document_printf(doc, "There are no rows from inside %s",
-					   plural_text(doc, ids.length, "OSD"));
+	struct document *doc = snapshot->document;
+	const char *count = plural_text(doc, ids.length, "OSD"), *list = osd_list_text(doc, ids);
+	const char *verb = ids.length == 1 ? "was" : "were";
+	const char *reason = row_filter_is_empty(snapshot->settings->filter)
+				     ? "not traced"
+				     : "not traced, or left out by the filters";
 
-	for (size_t i = 0; i < listed; i++)
-		text = document_printf(doc, "%s%s %d", text, i ? "," : ":", (int)ids.items[i].i);
-	document_add_gap(doc, "%s%s.", text, listed && ids.length > listed ? " and others" : "");
+	/* An id names an OSD only within one cluster. */
+	if (doc->has_several_clusters)
+		document_add_gap(doc, "%s %s %s.", count, verb, reason);
+	else if (ids.length > MAX_LISTED)
+		document_add_gap(doc, "%s %s %s: %s.", count, verb, reason, list);
+	else
+		document_add_gap(doc, "%s %s %s.", list, verb, reason);
 }
 
 /* If not, a row for which the join found no match may have its match in a summary. */
@@ -229,17 +238,17 @@ static void report_missing_sides(const struct report_snapshot *snapshot, struct 
 		document_add_gap(doc, "There are no rows of clients, so the time before an op "
 				      "reaches its OSD is unknown.");
 	if (has_osds && untraced.length)
-		report_untraced_osds(doc, untraced);
+		report_untraced_osds(snapshot, untraced);
 	if (!has_all_rows(snapshot))
 		return;
 	if (has_osds && totals->clients_without_osd)
-		document_add_gap(doc, "No OSD's row was found for %s of clients.",
-				 plural_text(doc, totals->clients_without_osd, "op"));
+		document_add_gap(doc, "No matching OSD row was found for %s.",
+				 plural_text(doc, totals->clients_without_osd, "client op"));
 	if (has_clients && totals->primaries_without_client)
-		document_add_gap(doc, "No client's row was found for %s of OSDs.",
-				 plural_text(doc, totals->primaries_without_client, "op"));
+		document_add_gap(doc, "No matching client row was found for %s.",
+				 plural_text(doc, totals->primaries_without_client, "OSD op"));
 	if (totals->peers_without_row)
-		document_add_gap(doc, "No row of the peer was found for %s.",
+		document_add_gap(doc, "No matching replica or shard row was found for %s.",
 				 plural_text(doc, totals->peers_without_row, "round trip"));
 }
 
@@ -250,12 +259,12 @@ static void report_unknown_values(const struct report_snapshot *snapshot)
 
 	if (snapshot->compared.has_too_many_names)
 		document_add_gap(doc, "There are too many names of hosts, processes and ops to "
-				      "keep all. Later ones are unknown, and their ops are counted "
-				      "together. Select fewer with filters.");
+				      "keep them all. Later names are shown as unknown, and their "
+				      "ops are counted together. Use filters to select fewer.");
 	if (snapshot->compared.times.is_unknown)
-		document_add_gap(doc,
-				 "Rates are unknown, as the time that each recording covers is. "
-				 "Read fewer recordings at once, and name an export as a file.");
+		document_add_gap(doc, "Rates are unknown, because the time that each recording "
+				      "covers is unknown. Read fewer recordings at once, and pass "
+				      "an export by name instead of through a pipe.");
 	if (totals->unknown_latency)
 		document_add_gap(doc, "The latency of %s is unknown. Such ops may be the slowest.",
 				 plural_text(doc, totals->unknown_latency, "row"));
@@ -263,8 +272,9 @@ static void report_unknown_values(const struct report_snapshot *snapshot)
 		document_add_gap(doc, "The result of %s is unknown.",
 				 plural_text(doc, totals->unknown_result, "finished op"));
 	if (totals->timer_rows)
-		document_add_gap(doc, "BlueStore's timers have %s, which only `replay` shows.",
-				 plural_text(doc, totals->timer_rows, "row"));
+		document_add_gap(
+			doc, "The traces have %s of BlueStore's timers, which only `replay` shows.",
+			plural_text(doc, totals->timer_rows, "row"));
 }
 
 static void report_tree_problems(struct document *doc, const struct ranking *ranking,
@@ -277,10 +287,10 @@ static void report_tree_problems(struct document *doc, const struct ranking *ran
 			missing++;
 	}
 	if (doc->has_several_clusters)
-		document_add_gap(
-			doc, "The OSD tree was not used, as the traces are of several clusters.");
+		document_add_gap(doc, "The OSD tree was not used, because the traces come from "
+				      "several clusters.");
 	else if (missing)
-		document_add_gap(doc, "The OSD tree has no host for %s of the traces.",
+		document_add_gap(doc, "The OSD tree has no host for %s in the traces.",
 				 plural_text(doc, missing, "OSD"));
 }
 

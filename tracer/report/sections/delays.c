@@ -75,10 +75,12 @@ static void report_worst(struct document *doc, const struct top_entry *worst,
 	document_add_finding(doc, "delays", SEVERITY_NOTE, "Ops lost %s to the delay \"%s\"",
 			     duration_text(doc, (double)worst->latency_us),
 			     escaped_text(doc, worst->key.name));
-	document_add_detail(
-		doc, "It came %s and lasted up to %s. Ops spent %s at their primaries in all.",
-		plural_text(doc, worst->ops, "time"), duration_text(doc, (double)worst->max_us),
-		duration_text(doc, at_primaries_us));
+	document_add_detail(doc,
+			    "The delay occurred %s and lasted up to %s. For comparison, all ops "
+			    "together spent %s at their primaries.",
+			    plural_text(doc, worst->ops, "time"),
+			    duration_text(doc, (double)worst->max_us),
+			    duration_text(doc, at_primaries_us));
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
@@ -87,7 +89,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	struct document *doc = snapshot->document;
 	SCOPED_FREE const struct top_entry **reasons = top_counts_sorted(&delays->by_reason);
 	struct report_table *table =
-		document_add_table(doc, "delays", "Delays", "Why OSDs put ops aside.");
+		document_add_table(doc, "delays", "Delays", "Why OSDs made ops wait.");
 
 	table->max_shown = snapshot->settings->top;
 	qsort((void *)reasons, delays->by_reason.count, sizeof(*reasons), compare_by_time);
@@ -106,9 +108,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (delays->by_reason.count)
 		report_worst(doc, reasons[0], (double)delays->at_primaries_us);
 	if (delays->by_reason.max_evicted_ops)
-		document_add_gap(
-			doc,
-			"There are too many kinds of delay to count each. Rare ones are missing.");
+		document_add_gap(doc, "There are too many kinds of delay to count them all. Rare "
+				      "delays are missing.");
 }
 
 const struct report_section delays_section = {

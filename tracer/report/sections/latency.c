@@ -255,14 +255,16 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 			if (group->by == BY_NOTHING)
 				table->note = document_printf(
 					doc,
-					"Each bar of a histogram is a power of two, from %s to %s.",
+					"The histograms run from %s to %s, with one bar for each "
+					"power of two.",
 					duration_text(doc, (double)group->latency_us.min),
 					duration_text(doc, (double)group->latency_us.max));
 		}
 	}
 	if (latency->is_full)
-		document_add_gap(doc, "There are too many pools, ops and OSDs to keep the latency "
-				      "of each. Some are missing: select fewer with filters.");
+		document_add_gap(doc,
+				 "There are too many pools, ops and OSDs to track, so some are "
+				 "missing from the latency tables. Use filters to select fewer.");
 }
 
 const struct report_section latency_section = {

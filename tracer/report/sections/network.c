@@ -67,11 +67,12 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	static const char *const ops[LEG_COUNT] = { "read", "write", "read", "write" };
 	const struct leg_times *legs = stats;
 	struct document *doc = snapshot->document;
-	struct report_table *table =
-		document_add_table(doc, "network", "On the network, or unread in a socket",
-				   "A client's latency less its primary's, and a peer's round trip "
-				   "less its own time. A read ends at its OSD after the reply has "
-				   "left, so this can be below zero, which counts as zero.");
+	struct report_table *table = document_add_table(
+		doc, "network", "On the network, or unread in a socket",
+		"The client leg is the client's latency minus the primary's. The peer leg is the "
+		"primary's round trip to a peer minus the peer's own latency. An OSD finishes a "
+		"read after it has sent the reply, so the difference can be negative; it then "
+		"counts as zero.");
 
 	for (enum leg id = 0; id < LEG_COUNT; id++) {
 		const struct histogram *times = &legs[id].remainder_us;

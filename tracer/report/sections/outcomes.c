@@ -62,11 +62,11 @@ static void report_errors(struct document *doc, const struct side_outcomes *side
 	result_append(&result, (int64_t)commonest->key.number);
 	document_add_finding(doc, "errors", SEVERITY_NOTE, "%s of the %s failed",
 			     count_text(doc, count), op_sides[id].title);
-	document_add_detail(
-		doc,
-		"The commonest is %s from %s, %s. ENOENT, ENODATA and EEXIST are not counted here.",
-		buffer_string(&result), escaped_text(doc, commonest->key.name),
-		plural_text(doc, commonest->ops, "time"));
+	document_add_detail(doc,
+			    "The most common error is %s, returned by %s %s. ENOENT, ENODATA and "
+			    "EEXIST are not counted here.",
+			    buffer_string(&result), escaped_text(doc, commonest->key.name),
+			    plural_text(doc, commonest->ops, "time"));
 	document_add_advice(doc, "See: cephtrace replay --errors FILE...");
 }
 
@@ -78,7 +78,7 @@ static void report_resends(struct document *doc, const struct side_outcomes *sid
 			     plural_text(doc, side->resent, "op"));
 	document_add_detail(
 		doc, "A client resends when a PG's OSDs change, or when it is told to back off.");
-	document_add_advice(doc, "Look for OSDs that went down or came up, in the cluster's log.");
+	document_add_advice(doc, "Check the cluster log for OSDs that went down or came up.");
 }
 
 static void list_outcomes(struct document *doc, const struct side_outcomes *sides)
@@ -131,9 +131,8 @@ static void list_errors(struct document *doc, const struct side_outcomes *sides,
 		has_evicted |= sides[id].errors.max_evicted_ops > 0;
 	}
 	if (has_evicted)
-		document_add_gap(
-			doc,
-			"There are too many kinds of error to count each. Rare ones are missing.");
+		document_add_gap(doc, "There are too many kinds of error to count them all. Rare "
+				      "errors are missing.");
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)

@@ -154,9 +154,9 @@ static void report_slowest_span(struct document *doc, const struct probe_group *
 	document_add_finding(doc, "spans", SEVERITY_NOTE, "The slowest span, a %s, took %s",
 			     escaped_text(doc, group->name),
 			     duration_text(doc, (double)times->max));
-	document_add_detail(doc, "It began at %s. The median of %s is %s.",
+	document_add_detail(doc, "It began at %s. The median of %s of that name is %s.",
 			    time_text(doc, group->slowest_at_us),
-			    plural_text(doc, times->count, "such span"),
+			    plural_text(doc, times->count, "span"),
 			    duration_text(doc, (double)histogram_percentile(times, 500).u));
 	document_add_advice(doc,
 			    "See: cephtrace replay --type span --min-latency DURATION FILE...");
@@ -169,7 +169,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	SCOPED_FREE const struct probe_group **groups =
 		(const struct probe_group **)hash_map_sorted(&probes->groups, compare_groups);
 	struct report_table *spans = document_add_table(
-		doc, "spans", "Spans", "Times are of those that were seen from start to end.");
+		doc, "spans", "Spans",
+		"The times cover only the spans whose start and end were both seen.");
 	struct report_table *hits = document_add_table(doc, "probes", "Probes", NULL);
 	const struct probe_group *slowest = NULL;
 	uint64_t untimed = 0;
@@ -204,8 +205,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 			"The start or the end of %s was not seen. Such spans may be the slowest.",
 			plural_text(doc, untimed, "span"));
 	if (probes->is_full)
-		document_add_gap(doc, "There are too many probes and ops to list each. Select "
-				      "fewer with --probe.");
+		document_add_gap(doc, "There are too many probes and ops to list them all. Use "
+				      "--probe to select fewer.");
 }
 
 const struct report_section probes_section = {

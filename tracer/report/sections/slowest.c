@@ -197,10 +197,12 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	if (lists->stuck.count)
 		report_stuck(doc, lists->stuck.requests[0],
 			     snapshot->selected.totals->stuck_requests);
-	list_requests(doc, &lists->stuck, "stuck", "Ops still stuck", "Their latency is their age.",
+	list_requests(doc, &lists->stuck, "stuck", "Ops still stuck",
+		      "The latency shown is each op's age when it was last seen.",
 		      "Waterfalls of the stuck ops");
 	list_requests(doc, &lists->slowest, "slowest", "The slowest ops",
-		      "To draw one: cephtrace show ID FILE...", "Waterfalls of the slowest ops");
+		      "To see where one op spent its time: cephtrace show ID FILE...",
+		      "Waterfalls of the slowest ops");
 }
 
 const struct report_section slowest_section = {

@@ -18,11 +18,11 @@ static const struct {
 	{ "dispatch", "Look at its messenger's threads and their CPU." },
 	{ "queue", "Look at its op threads, and at the recovery and scrubbing that share them." },
 	{ "throttle",
-	  "Look at its limits on messages and bytes, and at what holds up the ops before." },
-	{ "recv", "Look at its network link, and at those of the senders." },
+	  "Look at its limits on messages and bytes, and at why earlier ops are slow to finish." },
+	{ "recv", "Look at its network link, and at the senders' links." },
 	{ STAGE_NETWORK,
-	  "Its messages were on the network or lay unread in a socket. Look for packet loss, and "
-	  "for a process that is paused, swapping or short of CPU: this one, or the sender." },
+	  "Its messages were on the network or waited unread in a socket. Look for packet loss, "
+	  "and check whether this OSD or the sender is paused, swapping or short of CPU." },
 };
 
 static void add_ops(void *stats, struct report_item *item)
@@ -82,7 +82,7 @@ static const char *means_text(struct document *doc, const struct component_score
 			      enum direction direction)
 {
 	return document_printf(
-		doc, "Its %s took %s on average, where its peers take %s",
+		doc, "Its %s averaged %s, against %s on the other OSDs",
 		plural_text(doc, cell_rounded(total->count).u, direction_names[direction]),
 		duration_text(doc, total->observed_us / total->count),
 		duration_text(doc, total->expected_us / total->count));
@@ -91,15 +91,15 @@ static const char *means_text(struct document *doc, const struct component_score
 static void describe_stage(struct document *doc, const struct ranked_osd *osd)
 {
 	const struct component_score *stage = &osd->verdict.in_stage;
-	const char *samples = "an op", *others = "; no peer was traced to compare that with";
+	const char *samples = "", *others = "; no other OSD was traced for comparison";
 
 	if (stage->count != osd->total.count)
-		samples = document_printf(doc, "in each of %s",
-					  plural_text(doc, cell_rounded(stage->count).u, "case"));
+		samples = document_printf(doc, " over %s",
+					  plural_text(doc, cell_rounded(stage->count).u, "sample"));
 	if (stage->peer_count > 0)
-		others = document_printf(doc, ", where they take %s",
+		others = document_printf(doc, ", against %s on the other OSDs",
 					 duration_text(doc, stage->expected_us / stage->count));
-	document_add_detail(doc, "In %s it took %s %s%s.", osd->verdict.stage,
+	document_add_detail(doc, "Its %s stage averaged %s%s%s.", osd->verdict.stage,
 			    duration_text(doc, stage->observed_us / stage->count), samples, others);
 }
 
@@ -110,20 +110,23 @@ static void describe_suspect(struct document *doc, const struct ranked_osd *osd)
 
 	if (verdict->kind == VERDICT_STALLS)
 		document_add_detail(
-			doc, "%s took %s or more, in %s; at its peers' rate, %s would have.",
+			doc,
+			"%s took %s or more, in %s. At the other OSDs' rate, that would be %s.",
 			plural_text(doc, cell_rounded(osd->total.stalled[length]).u, "op"),
 			duration_text(doc, (double)stall_lengths_us[length]),
 			plural_text(doc, verdict->stalls, "separate stall"),
-			count_text(doc, cell_rounded(osd->total.expected_stalled[length]).u));
-	document_add_detail(doc, "%s (from %s).", means_text(doc, &osd->total, osd->direction),
+			plural_text(doc, cell_rounded(osd->total.expected_stalled[length]).u,
+				    "op"));
+	document_add_detail(doc, "%s (%s).", means_text(doc, &osd->total, osd->direction),
 			    plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
 	if (verdict->stage && verdict->in_stage.count > 0)
 		describe_stage(doc, osd);
 	if (osd->load == 0)
-		document_add_detail(
-			doc, "Its peers were not traced, so it may only be busier than they are.");
+		document_add_detail(doc, "The other OSDs were not traced, so this OSD may just be "
+					 "busier than they are.");
 	if (verdict->store_stage)
-		document_add_detail(doc, "Most of that is in %s.", verdict->store_stage);
+		document_add_detail(doc, "Most of the extra store time is in %s.",
+				    verdict->store_stage);
 }
 
 static const char *advice_for(const struct ranked_osd *osd)
@@ -133,18 +136,19 @@ static const char *advice_for(const struct ranked_osd *osd)
 			return advice_by_stage[i].advice;
 	}
 	if (osd->alternative_count)
-		return "They share the slow ops, so the traces cannot tell them apart. Record on "
-		       "their hosts too.";
+		return "These OSDs all took part in the same slow ops, so the traces cannot tell "
+		       "which one is at fault. Record on their hosts too.";
 	if (osd->osd->is_distrusted)
-		return "It was judged only from outside, as its own rows failed the recording's "
-		       "check. Correct that, and record it again.";
+		return "Its own rows failed the recording's self-check, so it was judged only by "
+		       "what clients and other OSDs saw. Fix the cause of the failed check, and "
+		       "record it again.";
 	if (osd->osd->inside.traffic > 0)
-		return "That time is not in its own rows: the ops had not reached it, or lay "
-		       "unread. Look for a process that is paused, swapping or cut off from the "
-		       "network.";
-	return "It was seen only from outside, so it may be busy with other traffic, or be waiting "
-	       "for an erasure-coded pool's shards. To find out, record on its host: cephtrace "
-	       "record --source osd -o FILE";
+		return "Its own rows do not show that time: the ops had not reached it yet, or "
+		       "waited unread in a socket. Look for a process that is paused, swapping or "
+		       "cut off from the network.";
+	return "This OSD was not traced itself, so it may just be busy with other traffic, or be "
+	       "waiting for an erasure-coded pool's shards. To find out, record on its host: "
+	       "cephtrace record --source osd -o FILE";
 }
 
 static void report_suspect(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
@@ -173,8 +177,8 @@ static void report_host(struct document *doc, const struct ranked_host *host)
 			     escaped_text(doc, host->name), count_text(doc, host->suspects),
 			     count_text(doc, host->osds));
 	document_add_detail(doc, "%s.", means_text(doc, &host->total, READS_AND_WRITES));
-	document_add_advice(
-		doc, "Look at what they share: its network, CPU, memory and disk controller.");
+	document_add_advice(doc, "Look at what its OSDs share: the host's network, CPU, memory and "
+				 "disk controller.");
 }
 
 static void report_busy(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
@@ -187,9 +191,9 @@ static void report_busy(const struct report_snapshot *snapshot, const struct ran
 	document_add_detail(doc, "%s, but it has %s times their traffic.",
 			    means_text(doc, &osd->total, osd->direction),
 			    number_text(doc, osd->load));
-	document_add_advice(doc,
-			    "The busiest clients, PGs and objects are listed below. Such a load "
-			    "can hide a fault: if it stays slow once that has gone, record again.");
+	document_add_advice(
+		doc, "The busiest clients, PGs and objects are listed below. High load can hide a "
+		     "fault: if the OSD stays slow after the load has gone, record again.");
 }
 
 static void report_uncertain(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
@@ -200,27 +204,29 @@ static void report_uncertain(const struct report_snapshot *snapshot, const struc
 			     "%s is slower than its peers, perhaps by chance",
 			     osd_name(snapshot, osd));
 	document_add_detail(doc,
-			    "%s. The time went in short, uneven waits, which a busy CPU on its "
-			    "host or on a sender's can cause.",
+			    "%s. The extra time is in short, uneven waits. A busy CPU on its host "
+			    "or on a sender's host can cause such waits.",
 			    means_text(doc, &osd->total, osd->direction));
-	document_add_advice(doc, "Record again, on its host too. If it is still slower, look at "
-				 "the load on those CPUs.");
+	document_add_advice(doc, "Record again, on its host too. If the OSD is still slower, look "
+				 "at the CPU load on those hosts.");
 }
 
 static void report_no_suspect(struct document *doc, size_t compared)
 {
 	if (compared) {
 		document_add_finding(doc, "no_suspect", SEVERITY_CLEAR, "No OSD is a suspect");
-		document_add_detail(doc,
-				    "%s could be compared with peers, and none is slower than its "
-				    "traffic or a busy CPU can explain.",
-				    plural_text(doc, compared, "OSD"));
+		document_add_detail(
+			doc,
+			"%s could be compared with other OSDs. Any difference in latency is small, "
+			"or can be explained by traffic or a busy CPU.",
+			plural_text(doc, compared, "OSD"));
 		return;
 	}
 	document_add_finding(doc, "no_comparison", SEVERITY_NOTE,
 			     "No OSD could be compared with another");
-	document_add_detail(doc, "That takes enough ops of one pool and kind that involve "
-				 "different OSDs. A client's write involves its whole acting set.");
+	document_add_detail(doc, "A comparison needs enough ops of the same pool and kind on "
+				 "different OSDs. In a client's trace, a write counts for its "
+				 "whole acting set, so it cannot tell those OSDs apart.");
 	document_add_advice(doc,
 			    "Record for longer, on the OSDs' hosts too, or use fewer filters.");
 }
@@ -255,12 +261,14 @@ static void report_ranking(const struct report_snapshot *snapshot, const struct 
 			report_uncertain(snapshot, osd);
 	}
 	if (ranking->has_more_suspects)
-		document_add_gap(doc, "There are too many suspects to set aside the ops of each. "
-				      "The last ones may only share PGs with others.");
+		document_add_gap(
+			doc, "There are too many suspects to check each one separately. The last "
+			     "ones listed may be healthy OSDs that share PGs with slow ones.");
 	if (compared && compared < ranking->osd_count)
-		document_add_gap(doc,
-				 "%s had too few ops to be compared, or no peer with like ops.",
-				 plural_text(doc, ranking->osd_count - compared, "OSD"));
+		document_add_gap(
+			doc,
+			"%s could not be compared: too few ops, or no other OSD with similar ops.",
+			plural_text(doc, ranking->osd_count - compared, "OSD"));
 }
 
 static void add_mean_cells(struct report_table *table, const struct component_score *total)
@@ -357,10 +365,10 @@ static void list_host(struct report_table *table, const struct ranked_host *host
 static void list_ranking(struct document *doc, const struct ranking *ranking, size_t max_osds)
 {
 	struct report_table *suspects = document_add_table(doc, "suspects", NULL, NULL);
-	struct report_table *osds =
-		document_add_table(doc, "osds", "OSDs against their peers",
-				   "The time spent in each, without its waits for others. Load is "
-				   "its traffic over a peer's.");
+	struct report_table *osds = document_add_table(
+		doc, "osds", "OSDs against their peers",
+		"The times count only what each OSD spent itself, not its waits for other OSDs. "
+		"Load is the OSD's traffic divided by that of a typical other OSD.");
 	struct report_table *hosts =
 		document_add_table(doc, "hosts", ranking->host_count > 1 ? "Hosts" : NULL, NULL);
 
@@ -388,8 +396,9 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	report_ranking(snapshot, ranking);
 	list_ranking(snapshot->document, ranking, snapshot->settings->max_osds);
 	if (snapshot->ranking.stats.is_full)
-		document_add_gap(snapshot->document, "There are too many PGs and kinds of op to "
-						     "compare all. Select fewer with filters.");
+		document_add_gap(snapshot->document,
+				 "There are too many PGs and kinds of op to compare them all. Use "
+				 "filters to select fewer.");
 }
 
 const struct report_section suspects_section = {

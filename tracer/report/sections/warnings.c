@@ -33,22 +33,21 @@ static void report_missing_figures(const struct report_snapshot *snapshot)
 		missing = "give counts, rates or percentiles";
 	document_add_finding(doc, "withheld", SEVERITY_NOTE, "These traces cannot %s", missing);
 	if (can_count && problems_export_says(snapshot->traces->problems, "by_outcome")) {
-		document_add_detail(doc, "One was exported with --errors or --in-flight, so it "
-					 "lacks the usual ops that an OSD is compared by.");
-		document_add_advice(doc, "Read the trace that it was exported from.");
+		document_add_detail(doc, "A trace was exported with --errors or --in-flight, so it "
+					 "lacks the normal ops that are needed to compare OSDs.");
+		document_add_advice(doc, "Use the original trace, not the export.");
 		return;
 	}
 	document_add_detail(doc,
-			    "They have no rows of ops that took under %s, and nothing says how "
-			    "many of those pass the filters.",
+			    "Ops that took under %s have no rows, and the traces do not say how "
+			    "many of those ops pass the filters.",
 			    threshold);
 	document_add_advice(
 		doc,
 		"%s For figures of the slow ops alone, give --min-latency a value of %s or more.",
-		snapshot->threshold.uncounted_below_us
-			? "Read the trace that this one was exported from."
-			: "Filter only by whole seconds, type, kind, cluster, pool, OSD and "
-			  "process.",
+		snapshot->threshold.uncounted_below_us ? "Use the original trace, not the export."
+						       : "Filter only by whole seconds, type, "
+							 "kind, cluster, pool, OSD and process.",
 		threshold);
 }
 
