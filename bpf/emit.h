@@ -16,7 +16,10 @@ struct {
 	__uint(value_size, sizeof(struct scratch));
 } scratches SEC(".maps");
 
-/* Programs do not migrate, so any other user of this CPU's workspaces is preempted. */
+/*
+ * Claims a free workspace of this CPU. BPF programs do not migrate, so a busy workspace belongs to
+ * a program that was preempted on this CPU.
+ */
 static __always_inline struct scratch *claim_scratch(__u32 *slot)
 {
 	__u32 base = bpf_get_smp_processor_id() * SCRATCH_PER_CPU;

@@ -38,8 +38,9 @@ __noinline int run_batch(__u32 slot)
 }
 
 /*
- * The verifier allows only fixed offsets into the context, so the loop must be unrolled. It knows
- * the mask, and drops the unused loads, including those beyond this architecture's struct pt_regs.
+ * The verifier allows only fixed offsets into the context, so the loop must be unrolled. The mask
+ * is a constant to the verifier, which drops the unused loads, including those beyond this
+ * architecture's struct pt_regs.
  */
 static __always_inline __u32 copy_registers(void *registers, struct scratch *scratch)
 {

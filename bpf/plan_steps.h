@@ -111,7 +111,7 @@ STEP_FUNCTION __u32 give_up(struct scratch *scratch)
 	return STEP_END;
 }
 
-/* A short string lies inside its own object, which has been read already. */
+/* A short std::string keeps its bytes inline, so they may be in a block that was read already. */
 STEP_FUNCTION bool emit_if_inside(struct scratch *scratch, const struct plan_step *step,
 				  __u64 address, __u32 length, __u32 cut)
 {

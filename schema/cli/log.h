@@ -22,5 +22,5 @@ void log_end_progress(void);
 
 /* The message, then the remedy, indented. */
 void log_error(const struct error *err);
-/* The same as a warning, for a failure after which the program continues. */
+/* Like log_error, but as a warning: for a failure after which the program continues. */
 void log_error_as_warning(const struct error *err);

@@ -17,8 +17,7 @@ struct nearest {
 
 void nearest_release(struct nearest *nearest);
 
-/* Counts insertions, deletions, replacements and swaps, ignoring case. SIZE_MAX if B is too long.
- */
+/* Insertions, deletions, replacements and swaps, ignoring case. SIZE_MAX if B is too long. */
 size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length);
 /* How much two names differ, or SIZE_MAX if NAME is not worth suggesting for WRONG. */
 size_t nearest_distance(const char *wrong, const char *name);

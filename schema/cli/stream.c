@@ -11,7 +11,7 @@
 
 static bool give_up(const char *name, struct error *err)
 {
-	error_set(err, "cannot finish writing to %s: its reader has taken nothing for %d s", name,
+	error_set(err, "cannot finish writing to %s: its reader has read nothing for %d s", name,
 		  STALL_TIMEOUT_S);
 	err->code = ETIMEDOUT;
 	return error_remedy(err, "What was written until now can be read.");

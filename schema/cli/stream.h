@@ -5,7 +5,7 @@
 
 /*
  * Writes all the bytes, however long that takes. After a request to stop, it fails with the code
- * ETIMEDOUT once the reader has taken nothing for some seconds. NAME is for messages.
+ * ETIMEDOUT once the reader has read nothing for some seconds. NAME is for messages.
  */
 bool stream_write(int fd, const char *name, const char *bytes, size_t length, size_t *written,
 		  struct error *err);

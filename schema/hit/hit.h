@@ -30,7 +30,7 @@ struct hit_header {
 
 enum block_status {
 	BLOCK_READ,	  /* `length` bytes follow */
-	BLOCK_INSIDE,	  /* the hit has its bytes already; their __u16 offset follows */
+	BLOCK_INSIDE,	  /* its bytes are in an earlier block; their __u16 offset follows */
 	BLOCK_NO_ADDRESS, /* the pointer to it is null or unknown */
 	BLOCK_UNREADABLE, /* the memory could not be read, or its bounds make no sense */
 	BLOCK_LIST_END,
@@ -73,10 +73,11 @@ enum plan_step_kind {
 	/* Goes to `next` if `address` equals one of the matches, and else to `otherwise`. */
 	STEP_CASE,
 	/*
-	 * Loops. Each visit goes to `next` with one more item, or to `otherwise` if there is none.
-	 * STEP_EACH makes its block stand for the next unit of block `source`, and emits nothing.
-	 * STEP_LIST emits the address of a node: `address` at first, then `skip`, until that is
-	 * null or `size`.
+	 * The two loop steps. Each visit goes to `next` with the next item, or to `otherwise` if
+	 * there is none. STEP_EACH points its block at the next array element in block `source`,
+	 * and emits nothing. STEP_LIST emits a node's address: operand `address` for the first
+	 * node, and operand `skip` for each later one. The list ends at a null pointer, or at the
+	 * address in operand `size`.
 	 */
 	STEP_EACH,
 	STEP_LIST,
@@ -119,7 +120,7 @@ struct pid_namespace_id {
 struct runner_settings {
 	struct pid_namespace_id pid_namespace;
 	__u32 plan_id;
-	__u32 only_followed; /* leave out the tasks that the process watch does not follow */
+	__u32 only_followed; /* drop hits unless the task descends from the traced command */
 	struct read_plan plan;
 };
 
@@ -150,7 +151,7 @@ struct kernel_counters {
 #define SCRATCH_PER_CPU 3
 
 struct block_view {
-	__u64 address; /* in the target */
+	__u64 address; /* in the traced process */
 	__u32 start;   /* in the hit; 0 if the block was not read */
 	__u32 length;
 };

@@ -56,7 +56,7 @@ struct kernel_osd_op {
 	__u32 output_bytes;
 	__u16 code;
 	__u16 unused;
-	struct kernel_text class_name, method_name; /* of a call */
+	struct kernel_text class_name, method_name; /* for CEPH_OSD_OP_CALL */
 };
 
 /* `op_count` of struct kernel_osd_op follow. The texts: object, namespace, each call's names. */
@@ -64,7 +64,7 @@ struct kernel_osd_hit {
 	struct kernel_request request;
 	__s64 pool, pg_pool;
 	__u64 snapshot;
-	__u64 reply_tid; /* of the last reply that was received into its buffer */
+	__u64 reply_tid; /* the tid in r_reply's header; equals the request's once it is answered */
 	__u32 pg_seed, pg_count;
 	__u32 flags, is_paused;
 	__s32 osd, primary;

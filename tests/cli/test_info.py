@@ -147,4 +147,4 @@ def test_bad_input(tmp_path):
 def test_a_list_of_facts_that_may_be_cut_says_so(tmp_path, count):
     targets = [fact("targets", pid, pid=pid) for pid in range(count)]
     result = run("cephtrace", "info", make_trace(tmp_path / "t", *targets, finish()))
-    assert ("only its last 1000 targets" in result.stderr) == (count > 1000)
+    assert ("only the last 1000 entries under 'targets'" in result.stderr) == (count > 1000)

@@ -131,7 +131,7 @@ def test_a_blocked_tracer_can_be_stopped(cluster, connect, own_libraries, output
         tracer.wait_until(lambda: is_blocked(tracer), "a full pipe")
         tracer.stop(signal.SIGTERM, status=1)
 
-    assert "its reader has taken nothing" in tracer.stderr
+    assert "its reader has read nothing" in tracer.stderr
     assert patched_bytes(client.process.host_pid) == 0
 
 

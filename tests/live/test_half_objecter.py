@@ -200,7 +200,7 @@ def test_a_command_that_lacks_a_probe_and_is_gone_at_once(cluster, halves):
                        halves.profiles_with(RADOS, "client.start"), "--",
                        *halves.command("linked"), status=3,
                        launcher=("unshare", "--mount", "bash", "-c", hide, "bash")).stderr
-    assert "the command has part of an Objecter" in said
+    assert "the command has RADOS client code" in said
 
 
 def test_each_file_of_a_series_names_the_missing_probes(cluster, halves, start):

@@ -70,7 +70,7 @@ def test_at_a_signal(cluster, connect, own_libraries, output):
         block(tracer, client)
         tracer.process.send_signal(signal.SIGTERM)
         tracer.wait_until(lambda: not patched_bytes(client.process.host_pid), "no breakpoints")
-        assert "taken nothing" not in tracer.stderr
+        assert "read nothing" not in tracer.stderr
         tracer.process.stdout.read()
         tracer.wait()
 

@@ -58,7 +58,7 @@ static void what_cannot_be_probed_is_named(void **state)
 		  "no function finish_request in libceph" },
 		{ "ffffffff81600000 t finish_request\n" BUILT_IN, "no function finish_request" },
 		{ IN_MODULE "ffffffffc0102000 t finish_request.isra.0\t[libceph]\n",
-		  "only as finish_request.isra.0" },
+		  "cloned finish_request in module libceph as finish_request.isra.0" },
 		{ IN_MODULE "ffffffffc0102000 t finish_request.part.0\t[libceph]\n"
 			    "ffffffffc0103000 t finish_request\t[libceph]\n",
 		  "finish_request.part.0" },

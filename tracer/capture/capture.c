@@ -28,9 +28,9 @@ static void note_untracked(void *context, uint32_t process)
 }
 
 /*
- * A process that is starting or exiting maps only some of its libraries. So probes that are missing
- * from the files SEEN earlier are reported only if they are still missing now, and the process
- * still runs the same program.
+ * A process that is starting or exiting maps only some of its libraries. So if the files SEEN
+ * earlier lack a client probe, read the mappings again before reporting that. Report nothing if the
+ * process has exited or exec'd since.
  */
 static bool review_missing_probes(struct capture *capture, const struct process *process,
 				  const struct file_set *seen, struct error *err)
@@ -73,7 +73,10 @@ static bool review_new_process(struct capture *capture, struct process *process,
 	if (process->was_reviewed || (process->pid & HIT_PID_FOREIGN))
 		return true;
 	process->was_reviewed = true;
-	/* The first scan has checked its processes. A later copy-up would hide their files. */
+	/*
+	 * The first scan has already checked the processes that ran at the start. Checking again
+	 * after an overlayfs copy-up would wrongly report their files as untraced.
+	 */
 	if (!process->ran_at_start)
 		targets_look_at_process(capture->targets, process->pid, &files);
 	process->lacks_client_probes = file_set_lacks_client_probes(&files);
@@ -95,8 +98,9 @@ static bool is_partly_traced(const struct capture *capture, const struct process
 }
 
 /*
- * With -p or --osd, exits are not watched in BPF. The hits of a process that has ended may have
- * carried a pid from another PID namespace, so the open ops of all such pids get an unknown end.
+ * Called when a process ends under -p or --osd, where BPF does not watch exits. Its hits may have
+ * carried a HIT_PID_FOREIGN pid, and we cannot tell which. So the open ops of all foreign pids get
+ * an unknown end.
  */
 static void note_loss_in_foreign_pids(struct capture *capture, uint64_t from_ns, uint64_t to_ns)
 {
@@ -150,7 +154,7 @@ static bool flush_pending(struct capture *capture, struct error *err)
 	process_table_find_ended(&capture->processes);
 	now_ns = monotonic_ns();
 	counters = runtime_counters(capture->runtime);
-	/* A drain can attach the group `untracked`, which may be unavailable. */
+	/* A drain may try to attach the group `untracked`, and fail. Report that afterwards. */
 	if (!hit_dispatch_drain(capture, err) || !scan_note_unavailable(capture, err))
 		return false;
 	now_ns = min_u64(now_ns, capture->ended_ns);
@@ -180,7 +184,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		.note_failed_check = note_failed_check,
 	};
 
-	/* Each probed process takes descriptors. A traced command would inherit the limit. */
+	/* Probes use many descriptors. Keep the limit if a traced command would inherit it. */
 	if (!options->selection.command)
 		privileges_raise_limit(RLIMIT_NOFILE);
 	capture->own_pid = (uint32_t)getpid();
@@ -273,7 +277,7 @@ uint64_t capture_ended_us(const struct capture *capture)
 				      : (ended_ns + (uint64_t)capture->wall_offset_ns) / 1000;
 }
 
-/* A pending self-check needs a scan: a newly loaded file may explain its failure as a gap. */
+/* A pending self-check needs a scan: it may have failed only because a new file is unprobed. */
 static bool is_scan_due(const struct capture *capture)
 {
 	return capture->ended_ns == UINT64_MAX &&
@@ -292,7 +296,7 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 	target_list_release(&capture->attached);
 	ring_wait(runtime_ring(capture->runtime),
 		  (int)((min_u64(max_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
-	/* Each rotation also ticks, so frequent rotations could postpone a scan forever. */
+	/* Also test for a due scan: rotations reset `tick_ns`, and could postpone it forever. */
 	if (monotonic_ns() - capture->tick_ns < TICK_NS && !is_scan_due(capture))
 		return hit_dispatch_drain(capture, err);
 	if (!flush_pending(capture, err) ||
@@ -326,10 +330,13 @@ bool capture_finish(struct capture *capture, struct error *err)
 	/* A process that still uses a file whose probes were removed needs a `gap` event. */
 	if (targets_have_withdrawn_file(capture->targets) && !scan_targets(capture, false, err))
 		return false;
-	/* The first drain may find a new process that has already ended; the second ends it. */
+	/*
+	 * Drain twice. The first drain may add a process that has already exited, and flush_pending
+	 * handles only the exits that it finds before its own drain.
+	 */
 	if (!hit_dispatch_drain(capture, err) || !flush_pending(capture, err))
 		return false;
-	/* The last rows may trigger a flight recorder, whose file needs these events too. */
+	/* The last rows may trigger a flight recorder. Its file must say what was not traced. */
 	if (capture->untraced.repeats_at_end && !scan_repeat_events(capture, err))
 		return false;
 	if (!assembler_finish(capture->assembler, capture->tick_ns, err))

@@ -14,7 +14,7 @@ struct capture_options {
 	struct selection selection;
 	struct profile_search profiles;
 	uint64_t ring_bytes; /* or 0 for the default */
-	uint64_t alarm_us;   /* as `alarm_ns` of struct assembler_options */
+	uint64_t alarm_us;   /* also emit a stuck op when it reaches this age; 0 for none */
 	bool forgets_rows;   /* the sink drops old rows, as a flight recorder does */
 	bool generate;	     /* run symgen for profiles that are missing at the start */
 };
@@ -56,9 +56,9 @@ const struct process_table *capture_processes(const struct capture *capture);
 const struct target_list *capture_attached(const struct capture *capture);
 /* The source_bit of each kernel source that is being traced. */
 unsigned capture_kernel_sources(const struct capture *capture);
-/* Whether there are probes, and all have the source "user". */
+/* Whether there are probes, and all are user-defined. */
 bool capture_has_only_own_probes(const struct capture *capture);
-/* Whether a selected process has lacked some or all of its probes. Gaps do not count. */
+/* Whether a selected process lacked probes. The `gap` before probes attach does not count. */
 bool capture_left_untraced(const struct capture *capture);
 struct capture_totals capture_totals(const struct capture *capture);
 /* Logs each probe's number of hits, for --debug. */

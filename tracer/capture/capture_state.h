@@ -16,7 +16,7 @@ struct capture {
 	struct assembler *assembler;
 	struct attachments attachments;
 	struct kernel_probes kernel;
-	struct target_list attached; /* by the last poll */
+	struct target_list attached; /* the targets that the last poll attached */
 	struct untraced untraced;
 	bool has_had_unavailable;
 	uint64_t failed_checks;

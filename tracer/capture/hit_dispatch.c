@@ -102,8 +102,8 @@ void hit_dispatch_follow_wall_clock(struct capture *capture)
 }
 
 /*
- * Only kprobe hits can be skipped one by one. A skipped fork loses all the hits of the child, which
- * leaves no op half seen.
+ * Marks a gap for the kernel clients only. The other program that can be skipped is the fork
+ * tracepoint. Then the child has no hits at all, so none of its ops is incomplete.
  */
 static void note_skipped(struct capture *capture, uint64_t from_ns)
 {
@@ -122,7 +122,7 @@ bool hit_dispatch_drain(struct capture *capture, struct error *err)
 
 	capture->drain_ns = monotonic_ns();
 	used_bytes = ring_used_bytes(ring);
-	/* Checked after the ring is measured, so that every hit drained precedes the check. */
+	/* Check the clock after measuring the ring, so that all drained hits precede the check. */
 	hit_dispatch_follow_wall_clock(capture);
 	capture->ended_ns = probe_guard_ended_ns(runtime_guard(capture->runtime));
 	skipped = runtime_skipped_hits(capture->runtime);

@@ -7,7 +7,7 @@
 #include "tracer/capture/probe/runtime.h"
 
 struct process {
-	uint32_t pid; /* as in a hit */
+	uint32_t pid; /* may have HIT_PID_FOREIGN set */
 	bool has_name;
 	struct process_stat stat;
 	struct process_names names;
@@ -16,8 +16,8 @@ struct process {
 	bool has_ended;
 	bool ran_at_start; /* it ran when the recording began */
 	bool was_reviewed;
-	bool has_new_files;	  /* a scan found some since its last review */
-	bool lacks_client_probes; /* one of its first files has unavailable client probes */
+	bool has_new_files;	  /* a scan found new Ceph files since its last review */
+	bool lacks_client_probes; /* a file had unavailable client probes at its first review */
 };
 
 struct process_table {

@@ -111,7 +111,10 @@ static bool note_missed_targets(struct capture *capture, struct target_list *fou
 	return true;
 }
 
-/* A command may load any of the files that are probed for it, besides those that it links. */
+/*
+ * A client probe is missing only if neither the files that the command links nor the PROBED files
+ * have it, since the command may dlopen any of those.
+ */
 static bool check_command_probes(struct capture *capture, const struct target_list *probed,
 				 struct error *err)
 {
@@ -155,7 +158,7 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 
 	capture->scan_ns = monotonic_ns();
 	target_list_release(&capture->attached);
-	/* A file whose probes are removed after this gets its `gap` event in the next scan. */
+	/* If the probe guard removes probes after this, the next scan writes the `gap` event. */
 	targets_retire_overwritten(capture->targets);
 	if (previous_ns && !capture->attachments.has_dropped_privileges)
 		targets_follow_profiles(capture->targets);

@@ -13,7 +13,7 @@
 struct untraced {
 	struct assembler *assembler;
 	const struct probe_choice *choice;
-	/* Repeats an event when its cause ends, for a sink that drops its older rows. */
+	/* Write each event again when it stops applying, as the sink may have dropped the first. */
 	bool repeats_at_end;
 
 	struct hash_map by_pid;

@@ -14,7 +14,7 @@
 
 struct export_format {
 	const char *name;
-	const char *contents; /* NULL for a trace */
+	const char *contents; /* for messages; NULL if the output is a trace */
 	bool (*run)(struct input *input, const struct export_options *options, struct error *err);
 };
 

@@ -64,8 +64,8 @@ static void warn_of_full_lists(const struct trace_segment *segment)
 		for (size_t j = i; j < segment->metadata_count; j++)
 			alike += !strcmp(segment->metadata[i].kind, segment->metadata[j].kind);
 		if (alike == MAX_METADATA_PER_KIND)
-			log_warning("a trace keeps only its last %d %s, so earlier ones may be "
-				    "missing from the list",
+			log_warning("a trace keeps only the last %d entries under '%s', so "
+				    "earlier ones may be missing",
 				    MAX_METADATA_PER_KIND, segment->metadata[i].kind);
 	}
 }

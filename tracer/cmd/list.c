@@ -1,4 +1,3 @@
-/* cephtrace list */
 #include "tracer/capture/doctor/process_list_format.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/cmd/host_options.h"

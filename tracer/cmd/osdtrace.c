@@ -1,4 +1,3 @@
-/* osdtrace */
 #include "tracer/cmd/classic_options.h"
 #include "tracer/cmd/commands.h"
 

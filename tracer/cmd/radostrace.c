@@ -1,4 +1,3 @@
-/* radostrace */
 #include "tracer/cmd/classic_options.h"
 #include "tracer/cmd/commands.h"
 

@@ -1,4 +1,3 @@
-/* cephtrace record */
 #include "tracer/capture/host/host_name.h"
 #include "tracer/cmd/commands.h"
 #include "tracer/record/recording.h"

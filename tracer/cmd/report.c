@@ -12,7 +12,7 @@
 struct report_format {
 	const char *name;
 	void (*append)(struct buffer *out, const struct document *document);
-	size_t min_osds; /* the OSDs that it lists, however small --top is */
+	size_t min_osds; /* list at least this many OSDs, however small --top is */
 };
 
 struct report_options {

@@ -182,7 +182,7 @@ static void draw(struct op_search *search)
 	}
 	if (search->unshown)
 		log_warning("%" PRIu64
-			    " more ops or probes have this id; select fewer with filters",
+			    " more matches for this id are not shown; add filters to select fewer",
 			    search->unshown);
 }
 

@@ -34,7 +34,7 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 	describe_numbers("OSD ", "OSDs ", &selection->osds, out);
 }
 
-/* CHOICE without the groups that are unavailable in an ATTACHED file, unless another has them. */
+/* CHOICE without the groups that failed in some ATTACHED file and are available in none. */
 static struct probe_choice groups_in_use(const struct probe_choice *choice,
 					 const struct target_list *attached)
 {
@@ -189,7 +189,7 @@ struct value metadata_target_osd(const struct row *row)
 {
 	const struct op_side *side = row_side(row);
 
-	/* An op that was seen outside an OSD has the OSD that it was sent to. */
+	/* In a client's row, COLUMN_OSD is the op's destination, not the traced process. */
 	if (side && !side->is_in_osd && table_has(row->table, COLUMN_OSD))
 		return ABSENT_VALUE;
 	return row->values[COLUMN_OSD];
@@ -257,10 +257,10 @@ void metadata_set_target(struct trace_writer *writer, const struct row *row,
 
 	buffer_printf(&id, "%" PRIu64 "/%.*s", pid->u, (int)fsid->length,
 		      value_present(fsid) ? fsid->text : "");
-	/* An OSD can be a client too, and neither entry may replace the other. */
+	/* An OSD can be a client too. Give the two roles different metadata ids. */
 	if (osd.state != VALUE_ABSENT)
 		buffer_printf(&id, "/osd.%" PRId64, value_present(&osd) ? osd.i : -1);
-	/* Nor may the entry of a later process with the same pid replace this one. */
+	/* The start time distinguishes processes that reuse a pid. */
 	if (process && process->stat.start_ticks)
 		buffer_printf(&id, "/%" PRIu64, process->stat.start_ticks);
 	set_process(writer, "targets", buffer_string(&id), items, ARRAY_SIZE(items),

@@ -25,10 +25,10 @@ struct sink_options {
 	struct series_options series;
 };
 
-/* What the sinks need from the recording. Each adds to it when it opens. */
+/* What the sinks need from the recording. Each sink's `open` adds its own needs. */
 struct sink_needs {
 	uint64_t capabilities; /* CAPABILITY() bits that must not be dropped */
-	bool standard_output;  /* so a traced command must not write there */
+	bool standard_output;  /* a sink writes to stdout, so a traced command must not */
 };
 
 /* The state of the recording. Everything that it points to outlives the last row. */

@@ -35,7 +35,7 @@ bool sink_list_tick(struct sink_list *list, const struct recording_status *statu
 bool sink_list_finish(struct sink_list *list, const struct recording_status *status,
 		      struct error *err);
 
-/* Whether the first failure was a closed pipe that its sink excuses, as with `| head`. */
+/* Whether the first failure was EPIPE in a sink with `reader_may_leave`, as with `| head`. */
 bool sink_list_reader_left(const struct sink_list *list);
 /* Logs what the sinks wrote, or why they had no rows to write. */
 void sink_list_report(const struct sink_list *list, bool had_only_own_probes);

@@ -30,13 +30,13 @@ struct trace_files {
 	uint64_t file_count;
 	uint64_t end_us; /* of the recording, or 0 */
 	uint64_t begun_ns;
-	uint64_t repeated_bytes; /* of the open ops that the file begins with */
-	uint64_t ended_us;	 /* the time in the last closing chunk */
+	uint64_t repeated_bytes; /* the size of the open ops repeated at the file's start */
+	uint64_t ended_us;	 /* the end time of the last finished file */
 	const char *trigger;	 /* describes the pending trigger, or NULL */
-	uint64_t cut_us;	 /* held rows up to this time were dropped early; 0 if none were */
+	uint64_t cut_us;	 /* held rows up to this time were dropped for lack of room, or 0 */
 	struct hold_limit cut_by;
 	bool warned_of_memory;
-	/* The start of the newest stuck op that was a trigger. Its later rows do not trigger. */
+	/* The start time of the last stuck op that triggered, so that it triggers only once. */
 	uint64_t stuck_us;
 };
 
@@ -189,8 +189,9 @@ static bool finish_file(struct trace_files *files, struct error *err)
 }
 
 /*
- * Switches to the writer NEXT. If NEXT is NULL, opening it failed and ERR says why. Readers take a
- * file to cover the time from its first flush, FLUSH_US, unless it begins with held rows.
+ * Switches to the writer NEXT. If NEXT is NULL, opening it failed and ERR says why. The first flush
+ * records FLUSH_US as the start of the time that the file covers, unless the file begins with a
+ * flight recorder's held rows.
  */
 static bool continue_with(struct trace_files *files, struct trace_writer *next, uint64_t flush_us,
 			  struct error *err)
@@ -204,7 +205,10 @@ static bool continue_with(struct trace_files *files, struct trace_writer *next, 
 	return trace_writer_flush(next, flush_us, err);
 }
 
-/* If the disk has less room than --max-total, files shrink, so one deletion does not lose all. */
+/*
+ * The size at which to rotate. It shrinks if the disk has less room than --max-total, so that
+ * deleting the oldest file does not delete most of the recording.
+ */
 static uint64_t rotate_bytes(const struct trace_files *files)
 {
 	uint64_t series_bytes;
@@ -239,8 +243,10 @@ bool trace_files_is_ending(const struct trace_files *files)
 static struct hold_limit hold_limit(const struct series_options *options)
 {
 	if (options->total_bytes && options->total_bytes / 2 < options->keep_bytes)
-		return (struct hold_limit){ options->total_bytes / 2,
-					    "that is half of --max-total, which you can raise" };
+		return (struct hold_limit){
+			options->total_bytes / 2,
+			"that is half of --max-total, so raise --max-total to keep more"
+		};
 	return (struct hold_limit){ options->keep_bytes, "raise --keep-memory to keep more" };
 }
 

@@ -38,7 +38,7 @@ bool trace_files_start(struct trace_files *files, struct error *err);
 /* Valid until the next trace_files_switch. */
 struct trace_writer *trace_files_writer(const struct trace_files *files);
 bool trace_files_add(struct trace_files *files, const struct row *row, struct error *err);
-/* Checks whether a row that is not added triggers the flight recorder. */
+/* Lets a row trigger the flight recorder without being written. trace_files_add does both. */
 void trace_files_look_for_trigger(struct trace_files *files, const struct row *row);
 /* Whether the next trace_files_switch will end a file, even without IS_FORCED. */
 bool trace_files_is_ending(const struct trace_files *files);

@@ -12,13 +12,13 @@
 #include "tracer/summary/threshold_metadata.h"
 
 /*
- * Every third tick of the assembler. So an OSD's row, which is held for 200 ms, reaches the file
- * within a second.
+ * Flush on every third tick of the assembler. An OSD's row, which the assembler holds for 200 ms,
+ * then reaches the file within a second.
  */
 #define FLUSH_NS (700 * NS_PER_MS)
 /* The cost is updated regularly, so that a rotated file or a killed tracer's trace has it. */
 #define COST_EVERY_NS (10 * NS_PER_S)
-/* A second's summary waits this long, because an OSD's row comes after its op has ended. */
+/* Each one-second summary is delayed this long, since an OSD's row arrives after its op ends. */
 #define SUMMARY_WAIT_US 300000
 #define RECENT_TARGETS 1024
 
@@ -166,9 +166,7 @@ static bool flush(struct trace_output *trace, const struct recording_status *sta
 	if (trace->flush_ns >= trace->cost_ns + COST_EVERY_NS)
 		note_cost(trace);
 	covered_us = trace_files_covered_us(trace->files);
-	/*
-	 * A flight recorder discards whole flushes, so each must contain the summaries of its ops.
-	 */
+	/* A flight recorder drops whole flushes, so each must hold its own ops' summaries. */
 	before_us = trace->options->series.keep_us ? UINT64_MAX : covered_us - SUMMARY_WAIT_US;
 	return flush_summaries(trace, before_us, err) &&
 	       trace_writer_flush(writer_of(trace), covered_us, err);

@@ -39,11 +39,11 @@ static void describe_working_probes(struct doctor_check *checks, enum uprobe_met
 	struct utsname system;
 
 	uname(&system);
-	error_set(&checks[CHECK_CAPABILITIES].finding, "enough to attach probes");
+	error_set(&checks[CHECK_CAPABILITIES].finding, "this process may attach probes");
 	error_set(&checks[CHECK_KERNEL].finding, "Linux %s has the ring buffer and uprobes",
 		  system.release);
 	error_set(&checks[CHECK_PARANOID].finding, "%ld, which %s", perf_event_paranoid(),
-		  is_perf ? "lets this process make probes" : "matters only for kernel clients");
+		  is_perf ? "allows probes" : "matters only for kernel clients");
 	error_set(&checks[CHECK_MEMLOCK].finding, "%s",
 		  attach_failure_memlock_applies() ? "the limit is high enough"
 						   : "this kernel does not apply it to BPF");
@@ -90,7 +90,7 @@ static void check_processes(struct doctor_check *check, const struct process_lis
 			     "--pid=host, or hostPID.");
 	} else {
 		check->status = STATUS_OK;
-		error_set(&check->finding, "all processes can be looked at");
+		error_set(&check->finding, "all processes can be inspected");
 	}
 }
 
@@ -141,7 +141,7 @@ static void check_profiles(struct doctor_check *check, const struct process_list
 				       &check->finding);
 	} else if (list->process_count) {
 		check->status = STATUS_OK;
-		error_set(&check->finding, "every process to trace has its profiles (%zu in all)",
+		error_set(&check->finding, "every Ceph process has its profiles (%zu checked)",
 			  list->process_count);
 	} else {
 		check->status = STATUS_SKIPPED;
@@ -190,7 +190,7 @@ static void check_groups(struct doctor_check *check, const struct process_list *
 			add_causes(list->files[i].file, &check->finding);
 	} else if (has_profile) {
 		check->status = STATUS_OK;
-		error_set(&check->finding, "no profile in use lacks a group");
+		error_set(&check->finding, "all probe groups are available");
 	} else {
 		check->status = STATUS_SKIPPED;
 		error_set(&check->finding, "no running process has a profile");
@@ -210,7 +210,7 @@ static void check_kernel_clients(struct doctor_check *check, bool probes_work)
 		check->status = STATUS_WARNING;
 	} else if (!(privileges_held() & CAPABILITY(CAP_SYS_ADMIN))) {
 		check->status = STATUS_WARNING;
-		error_set(&check->finding, "reading a module's BTF takes CAP_SYS_ADMIN");
+		error_set(&check->finding, "reading a module's BTF needs CAP_SYS_ADMIN");
 		error_remedy(&check->finding, "Grant CAP_SYS_ADMIN to trace the kernel clients.");
 	} else {
 		check->status = STATUS_OK;

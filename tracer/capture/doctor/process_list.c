@@ -158,7 +158,7 @@ bool process_list_take(struct process_list *list, const struct profile_search *s
 			*APPEND(list->crimson_pids.items, list->crimson_pids.count) = pid;
 	}
 	if (list->unreadable_count)
-		error_wrap(&list->unreadable, "%zu process%s could not be looked at",
+		error_wrap(&list->unreadable, "%zu process%s could not be inspected",
 			   list->unreadable_count, list->unreadable_count == 1 ? "" : "es");
 	return true;
 }

@@ -32,7 +32,7 @@ struct process_list {
 	struct listed_file *files; /* the files of all the processes, each once */
 	size_t file_count;
 	size_t unreadable_count; /* processes that could not be read, wholly or in part */
-	struct error unreadable; /* how many those are, and the first one's error */
+	struct error unreadable; /* a message with that count and the first error */
 	struct number_list crimson_pids;
 };
 

@@ -19,7 +19,7 @@ long perf_event_paranoid(void)
 	return system_file_number("/proc/sys/kernel/perf_event_paranoid");
 }
 
-/* Goes by the version, since a kernel that applies the limit may refuse any test of it. */
+/* Uses the kernel version, since the memlock limit itself could make a test of BPF fail. */
 bool attach_failure_memlock_applies(void)
 {
 	struct utsname system;
@@ -199,7 +199,7 @@ bool attach_failure_explain_unreadable(struct error *err)
 			     "mapped file that was replaced or is in a chroot.");
 	else
 		return error_remedy(err,
-				    "A security module or a user namespace shields that process. "
-				    "This matters only if it uses Ceph.");
+				    "A security module or a user namespace denies access to that "
+				    "process. This matters only if it uses Ceph.");
 	return suggest_privileges(err);
 }

@@ -209,7 +209,7 @@ void daemon_of_process(uint32_t pid, struct daemon_names *daemon)
 	parse_options(buffer_string(&more), more.length, &options);
 	environment_id = options.id;
 	parse_options(words.bytes, words.length, &options);
-	/* --osd selects by the command line alone, and rows must agree with it. */
+	/* Ignore an OSD id from CEPH_ARGS, since --osd matches only the command line. */
 	if (options.id != environment_id)
 		daemon->osd_id = osd_id_of(&options);
 	if (!options.id || !*options.id || is_child_of_daemon(pid, &options, &words) ||

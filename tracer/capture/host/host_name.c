@@ -70,7 +70,7 @@ const char *host_name_find(struct utsname *system)
 	bool is_of_host;
 
 	uname(system);
-	/* Our systemd unit forbids setns, but has the host's root and a copy of its name. */
+	/* Our systemd unit forbids setns, but shares the host's root and inherits its name. */
 	is_of_host = read_host_uts_name(system) || is_in_initial_namespace() ||
 		     !process_roots_differ((uint32_t)getpid(), host_process()) ||
 		     read_etc_hostname(system);

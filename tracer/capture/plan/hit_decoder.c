@@ -1,4 +1,4 @@
-/* The decoder walks the plan as the BPF program did, and so meets the blocks in order. */
+/* The decoder follows the plan's steps as the BPF program did, so it reads the blocks in order. */
 #include "tracer/capture/plan/hit_decoder.h"
 
 static void decode_scope(struct hit_decoder *decoder, const struct plan_scope *scope,

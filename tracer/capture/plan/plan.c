@@ -341,7 +341,10 @@ static bool same_scope(const struct plan_scope *a, const struct plan_scope *b)
 
 bool plan_equals(const struct plan *a, const struct plan *b)
 {
-	/* These sources use the profile itself: to read stuck requests, or for enums and spans. */
+	/*
+	 * Plans of these sources cannot be shared between profiles, because the profile is used
+	 * later: to read an OSD's stuck requests, or for a user probe's enums and spans.
+	 */
 	bool needs_profile =
 		!strcmp(a->probe->source, "osd") || !strcmp(a->probe->source, USER_SOURCE);
 

@@ -32,7 +32,7 @@ struct plan {
 	const struct probe *probe;
 	struct read_plan steps;
 	struct plan_scope scope;
-	bool has_address_fields; /* some field is an address, so the decoder tracks each block's */
+	bool has_address_fields; /* if so, the decoder must compute each block's address */
 };
 
 struct plan *plan_compile(const struct profile *profile, const struct probe *probe,

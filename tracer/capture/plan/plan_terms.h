@@ -29,7 +29,7 @@ struct plan_term {
 struct byte_range {
 	int64_t from, to;
 	uint8_t block;	      /* the block with these bytes, once a step reads them */
-	unsigned scope_depth; /* of that step */
+	unsigned scope_depth; /* the depth of the scope that reads them */
 };
 
 struct memory_object {

@@ -13,7 +13,7 @@ struct named_group {
 /* A zeroed choice is every source with its default groups. */
 struct probe_choice {
 	unsigned sources;	 /* a source_bit for each, or 0 for all */
-	bool one_source_will_do; /* it is enough if one of the chosen kernel sources starts */
+	bool one_source_will_do; /* tolerate a failed kernel source if an earlier one has started */
 	struct named_group *named;
 	size_t named_count;
 	bool drops_defaults; /* 'minimal': use only the essential groups and those added */

@@ -17,7 +17,10 @@ struct remote_reader {
 
 void remote_reader_release(struct remote_reader *remote_reader);
 
-/* As `remote_read` of struct target_access describes it. */
+/*
+ * Returns the fields that PROBE would read now if its only argument were ADDRESS. They are valid
+ * until the next call. Returns NULL if the memory cannot be read, or keeps changing.
+ */
 const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
 				       const struct profile *profile, const struct probe *probe,
 				       uint64_t address);

@@ -150,8 +150,8 @@ static void prepare(struct attachments *attachments, const struct target *target
 }
 
 /*
- * Refuses FILE and carries on: any user can load a bad file, which must not end the recording. At
- * the start, the errors below are fatal instead, since they mean that no file can be probed.
+ * Marks FILE as refused and returns true, since any user can load a bad file and that must not end
+ * the recording. During startup, the errors below are fatal: they mean that no file can be probed.
  */
 static bool refuse_file_or_fail(const struct attachments *attachments, struct ceph_file *file,
 				struct error *err)

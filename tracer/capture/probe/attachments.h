@@ -24,7 +24,7 @@ struct attachments {
 	struct probe_program *programs; /* a hit's `plan` is an index here */
 	size_t program_count;
 	struct unavailable_list unavailable;
-	bool has_withdrawn; /* live probes were removed, as the kernel refused one that they need */
+	bool has_withdrawn; /* live probes were removed, as a probe that they need failed */
 	bool has_started;   /* once set, a failure to attach does not end the recording */
 	bool has_dropped_privileges; /* no more probes can be attached */
 };

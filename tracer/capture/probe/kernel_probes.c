@@ -126,7 +126,7 @@ bool kernel_probes_start(struct kernel_probes *probes, struct error *err)
 	return true;
 }
 
-/* Not for a traced command, since it is unknown whether that uses a kernel client. */
+/* Returns nothing when tracing a command, since the command may not use a kernel client. */
 const char *kernel_probes_next_untraced(struct kernel_probes *probes)
 {
 	for (size_t i = 0; !probes->selection->command && i < KERNEL_SOURCE_COUNT; i++) {
@@ -156,10 +156,7 @@ void kernel_probes_note_failures(const struct kernel_probes *probes)
 
 		if (!is_wanted(probes, source) || source->link_count)
 			continue;
-		/*
-		 * Only the first failure is noted: the MDS client needs all that the OSD client
-		 * does.
-		 */
+		/* Log only the first failure: the second usually has the same cause. */
 		log_note("leaving out %s: %s",
 			 kernel_probes_sources(probes) ? source->name : "kernel clients",
 			 source->failure.message);

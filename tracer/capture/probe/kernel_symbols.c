@@ -77,7 +77,8 @@ static bool explain_absence(const struct kernel_function *function, const char *
 			    struct error *err)
 {
 	if (*clone)
-		error_set(err, "this kernel has %s of %s only as %s, whose arguments may differ",
+		error_set(err,
+			  "the compiler cloned %s in module %s as %s, whose arguments may differ",
 			  function->name, function->module, clone);
 	else
 		error_set(err, "this kernel has no function %s in %s: it was inlined or renamed",

@@ -74,9 +74,10 @@ static void release_lease(struct guarded_file *guarded)
 }
 
 /*
- * Any open for writing breaks the lease, even a non-blocking one such as that of `touch`. The
- * kernel refuses a new lease only while a writer still waits, so asking for one tells the two cases
- * apart. The broken lease is then replaced. A file without a lease is tried again on each call.
+ * Any open for writing breaks the lease, even a non-blocking open that fails at once, as in
+ * `touch`. The kernel refuses a new lease only while a writer is still blocked, so requesting one
+ * shows whether there is a writer. If not, the broken lease is replaced. If the file has no lease,
+ * each call tries to take one.
  */
 static bool has_writer(struct guarded_file *guarded)
 {

@@ -178,7 +178,7 @@ static bool count_skips(struct runtime *runtime, int program, struct error *err)
 	int fd = fcntl(program, F_DUPFD_CLOEXEC, 0);
 
 	if (fd < 0)
-		return error_errno(err, errno, "cannot keep the BPF program");
+		return error_errno(err, errno, "cannot duplicate a BPF program's descriptor");
 	*APPEND(runtime->skippable, runtime->skippable_count) = fd;
 	return true;
 }
@@ -297,7 +297,7 @@ int runtime_load_plan(struct runtime *runtime, uint32_t plan_id, const struct re
 	int fd = object ? fcntl(runtime_program_fd(object, "run_plan"), F_DUPFD_CLOEXEC, 0) : -1;
 
 	if (object && fd < 0)
-		error_errno(err, errno, "cannot keep the BPF program");
+		error_errno(err, errno, "cannot duplicate a BPF program's descriptor");
 	return fd;
 }
 

@@ -8,7 +8,7 @@
 #include "tracer/capture/target/ceph_file.h"
 
 struct unavailable_probe {
-	struct target target;	   /* where it first failed; it is unavailable in the whole file */
+	struct target target;	   /* where the probe first failed; applies to the whole file */
 	const struct probe *probe; /* NULL if the profile has no probe of the group */
 	const char *group;
 	char *description; /* with the file's path and the reason */

@@ -173,7 +173,8 @@ static struct ceph_file *examine(struct catalog *catalog, int fd, const char *pa
 		if (marked == MARKER_UNKNOWN)
 			return add_out_of_reach(catalog, path, why.message);
 		if (stored)
-			log_debug("%s has nothing to probe, says %s", path, stored->path);
+			log_debug("%s: profile %s has none of the chosen probes", path,
+				  stored->path);
 		return (struct ceph_file *)&of_no_interest;
 	}
 	file = find_same(catalog, elf);
@@ -302,7 +303,7 @@ static struct ceph_file *look_at_mapping(struct catalog *catalog, uint32_t pid,
 	if (known || file != &of_no_interest) {
 		struct hash_key mapping_key = { pid, mapping->start, copy_up_birth_ns(fd) };
 
-		/* The result is cached, since the check needs a capability that may be dropped. */
+		/* Cache a pass: the check needs CAP_SYS_ADMIN, which may be dropped later. */
 		if (!hash_map_get(&catalog->not_copied_up, mapping_key) &&
 		    copy_up_hides_mapping(fd, pid, mapping))
 			return mapped_out_of_reach(

@@ -46,8 +46,8 @@ static bool check_fit(const struct profile *profile, const struct elf_file *elf,
 	    !profile_find_probe(profile, "client.finish"))
 		return error_set(err, "it has probe client.reply, but not client.finish");
 	return elf->architecture == architecture_native() ||
-	       error_set(err, "both are for %s, and this host is %s", elf->architecture->name,
-			 architecture_native()->name);
+	       error_set(err, "the file is built for %s, but this host is %s",
+			 elf->architecture->name, architecture_native()->name);
 }
 
 static bool check_profile(struct ceph_file *file, struct error *err)

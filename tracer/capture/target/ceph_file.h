@@ -17,7 +17,10 @@ struct ceph_file {
 	struct lost_groups lost_groups;
 	/* It has a spec's markers; searched only if no profile gives it built-in probes. */
 	bool is_marked;
-	/* It has markers, but its profile lacks built-in probes. An empty one is refused. */
+	/*
+	 * The file is marked, but its profile has no built-in probes. If the profile has no probes
+	 * at all, the file is refused too.
+	 */
 	bool is_outdated;
 	uint64_t birth_ns;
 	struct timespec modified; /* its mtime when its content was last checked */

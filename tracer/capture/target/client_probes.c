@@ -53,7 +53,7 @@ void missing_probes_explain(const struct missing_probes *missing_probes, uint32_
 	for (size_t i = 0; i < missing_probes->count; i++)
 		buffer_printf(&probes, "%s%s", i ? " or " : "", missing_probes->probes[i]);
 	error_set(err,
-		  "%s has part of an Objecter in %s, but none of its files has the probe %s: its "
+		  "%s has RADOS client code in %s, but none of its files has the probe %s: its "
 		  "ops may lack their start, result or end",
 		  who, missing_probes->file->elf->path, buffer_string(&probes));
 	error_remedy(err,

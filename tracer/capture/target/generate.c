@@ -30,7 +30,7 @@ static _Noreturn void become_symgen(char *const *argv)
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	if (write(fd, "1000", 4) != 4)
-		log_debug("cannot offer " SYMGEN " to the OOM killer: %s", strerror(errno));
+		log_debug("cannot set oom_score_adj for " SYMGEN ": %s", strerror(errno));
 	setpriority(PRIO_PROCESS, 0, NICENESS);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	dup2(STDERR_FILENO, STDOUT_FILENO);

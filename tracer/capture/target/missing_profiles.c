@@ -5,7 +5,7 @@
 
 #include "schema/cli/log.h"
 
-/* Files in use come first and libraries second, so the omitted paths matter least. */
+/* The remedy lists at most this many paths. Mapped files come first, and then libraries. */
 #define MAX_PATHS_IN_REMEDY 6
 
 static void describe(const struct target *target, bool others_are_traced, struct error *err)

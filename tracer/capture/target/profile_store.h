@@ -9,7 +9,7 @@
 struct profile_search {
 	/* Folders or files, searched before $CEPHTRACE_PROFILES, /etc and the shipped set. */
 	struct string_list first;
-	const char *only; /* a file of profiles to use in place of all of those, or NULL */
+	const char *only; /* a file of profiles that replaces the whole search, or NULL */
 };
 
 struct stored_profile {
@@ -52,7 +52,10 @@ bool profile_store_refresh(struct profile_store *store, bool checks_stamps);
 /* Adds the profiles in a file, after those that the store has. */
 bool profile_store_add_file(struct profile_store *store, const char *path, struct error *err);
 
-/* The first profile for BUILD_ID, or NULL. A later one with built-in probes beats an empty one. */
+/*
+ * The first profile for BUILD_ID, or NULL. If that has no probes, a later one with built-in probes
+ * is returned instead.
+ */
 struct stored_profile *profile_store_find(const struct profile_store *store, const char *build_id);
 bool stored_profile_load(struct stored_profile *stored, struct error *err);
 /* Loads the profile first, and returns false if that fails. */

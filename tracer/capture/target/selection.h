@@ -1,4 +1,4 @@
-/* What the user asked to have traced, and the processes that this names. */
+/* The processes and probes that the user selected for tracing. */
 #pragma once
 
 #include "tracer/capture/host/daemon.h"
@@ -9,7 +9,7 @@
 struct selection {
 	struct number_list pids;
 	struct number_list osds;
-	bool waits;	/* --wait: for processes that start, and files that are loaded, later */
+	bool waits;	/* --wait: also trace processes and libraries that appear later */
 	char **command; /* ends with NULL; excludes `pids` and `osds` */
 	struct probe_choice probes;
 };

@@ -16,8 +16,8 @@ struct scanned_process {
 	bool selected;
 	bool was_without_ceph;
 	/*
-	 * VmLib plus 1, or 0 to force a look. The mappings are read again only when it changes,
-	 * because reading them takes a lock that the process needs too.
+	 * VmLib plus 1, or 0 to force a read of /proc/PID/maps. That file is read only when this
+	 * changes, because reading it takes the process's mmap lock.
 	 */
 	uint64_t library_kib;
 	struct file_set files;
@@ -289,7 +289,7 @@ void targets_follow_profiles(struct targets *targets)
 		    profile_store_find(&targets->catalog.profiles, file->elf->build_id))
 			retire(targets, file);
 	}
-	/* A file that was ignored may have user probes in a new profile. */
+	/* Rescan every process: a new profile may add user probes to a file that was ignored. */
 	for (size_t position = 0; (process = hash_map_next(&targets->processes, &position));)
 		process->library_kib = 0;
 }
