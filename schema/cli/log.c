@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "schema/base/clock.h"
 #include "schema/base/utf8.h"
 
 #define MESSAGE_BYTES 2048
@@ -88,12 +88,9 @@ void log_debug(const char *format, ...)
 void log_progress(const char *format, ...)
 {
 	char message[MESSAGE_BYTES], safe[3 * MESSAGE_BYTES + 1];
-	struct timespec now;
+	uint64_t tick = clock_ns(CLOCK_MONOTONIC_COARSE) / (100 * NS_PER_MS);
 	va_list arguments;
-	uint64_t tick;
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	tick = (uint64_t)now.tv_sec * 10 + (uint64_t)now.tv_nsec / 100000000;
 	if (tick == settings.progress_tick)
 		return;
 	settings.progress_tick = tick;

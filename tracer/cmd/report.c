@@ -18,7 +18,7 @@ struct report_format {
 struct report_options {
 	const struct report_format *format;
 	const char *tree_path;
-	size_t top;
+	uint64_t top;
 	struct result_file file;
 	const struct row_filter *filter;
 };
@@ -55,12 +55,7 @@ static bool option_format(void *destination, const char *text, struct error *err
 
 static bool option_top(void *destination, const char *text, struct error *err)
 {
-	uint64_t top;
-
-	if (!count_parse(text, MAX_TOP, &top, err))
-		return false;
-	*(size_t *)destination = top;
-	return true;
+	return count_parse(text, MAX_TOP, destination, err);
 }
 
 #define AT(member) offsetof(struct report_options, member)

@@ -115,16 +115,11 @@ static bool step(struct recording *recording, uint64_t end_ns, struct error *err
 /* Counts distinct files. A file has one target for each process in which it is probed. */
 static size_t count_files(const struct target_list *targets)
 {
-	size_t files = 0;
+	RELEASED_BY(file_set_release) struct file_set files = { 0 };
 
-	for (size_t i = 0; i < targets->count; i++) {
-		size_t first = 0;
-
-		while (targets->items[first].file != targets->items[i].file)
-			first++;
-		files += first == i;
-	}
-	return files;
+	for (size_t i = 0; i < targets->count; i++)
+		file_set_add(&files, targets->items[i].file);
+	return files.count;
 }
 
 static void announce(const struct recording *recording)

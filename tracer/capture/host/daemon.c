@@ -101,9 +101,8 @@ int64_t osd_id_of_process(uint32_t pid)
 {
 	RELEASED_BY(buffer_release) struct buffer words = { 0 };
 
-	return procfs_read(pid, "cmdline", &words)
-		       ? osd_id_from_command_line(words.bytes, words.length)
-		       : -1;
+	procfs_read(pid, "cmdline", &words);
+	return osd_id_from_command_line(words.bytes, words.length);
 }
 
 /* Accepts only a valid fsid, so that no other text of a file or command line reaches a trace. */

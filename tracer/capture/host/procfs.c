@@ -101,8 +101,7 @@ uint64_t procfs_entry_address(uint32_t pid)
 	RELEASED_BY(buffer_release) struct buffer vector = { 0 };
 	uint64_t pair[2];
 
-	if (!procfs_read(pid, "auxv", &vector))
-		return 0;
+	procfs_read(pid, "auxv", &vector);
 	for (size_t at = 0; at + sizeof(pair) <= vector.length; at += sizeof(pair)) {
 		memcpy(pair, vector.bytes + at, sizeof(pair));
 		if (pair[0] == AT_ENTRY)
@@ -162,8 +161,7 @@ uint64_t procfs_status_number(uint32_t pid, const char *name)
 	char prefix[32];
 
 	snprintf(prefix, sizeof(prefix), "\n%s:", name);
-	if (!procfs_read(pid, "status", &text))
-		return 0;
+	procfs_read(pid, "status", &text);
 	line = strstr(buffer_string(&text), prefix);
 	return line ? strtoull(line + strlen(prefix), NULL, 10) : 0;
 }

@@ -30,15 +30,10 @@ static void pending_list_release(struct pending_list *list)
 	free(list->items);
 }
 
-static bool has_exited(const void *targets, uint32_t pid)
-{
-	return targets_has_ended(targets, pid);
-}
-
 void attachments_prune(struct attachments *attachments, const struct targets *targets)
 {
 	probe_guard_prune_files(runtime_guard(attachments->runtime));
-	probe_guard_prune_processes(runtime_guard(attachments->runtime), has_exited, targets);
+	probe_guard_prune_processes(runtime_guard(attachments->runtime), targets);
 	unavailable_list_drop_retired(&attachments->unavailable);
 }
 

@@ -81,13 +81,6 @@ bool kernel_has_only_fuse_mounts(struct error *err)
 	return true;
 }
 
-static bool explain_no_module(const char *module, struct error *err)
-{
-	error_set(err, "the kernel module %s is not loaded", module);
-	return error_remedy(err, "Mount CephFS%s first, or run:  modprobe %s",
-			    strcmp(module, "ceph") ? " or map an RBD image" : "", module);
-}
-
 bool kernel_support_check(const char *module, struct error *err)
 {
 	if (!kernel_module_identity(module) && kernel_has_only_fuse_mounts(err))
@@ -98,8 +91,11 @@ bool kernel_support_check(const char *module, struct error *err)
 		return error_remedy(
 			err, "Use a kernel that has CONFIG_KPROBE_EVENTS, with /sys mounted.");
 	}
-	if (!kernel_module_identity(module))
-		return explain_no_module(module, err);
+	if (!kernel_module_identity(module)) {
+		error_set(err, "the kernel module %s is not loaded", module);
+		return error_remedy(err, "Mount CephFS%s first, or run:  modprobe %s",
+				    strcmp(module, "ceph") ? " or map an RBD image" : "", module);
+	}
 	if (kernel_forbids_kprobes(err))
 		return false;
 	if (inode_of("/sys/kernel/btf", is_built_in(module) ? "vmlinux" : module))

@@ -49,8 +49,7 @@ static int attach(const char *kind, int program_fd, struct perf_event_attr reque
 	if (event >= 0 && ioctl(event, PERF_EVENT_IOC_SET_BPF, program_fd) == 0)
 		return event;
 	error_errno(err, errno, "cannot make a %s", kind);
-	if (event >= 0)
-		close(event);
+	scoped_close(&event);
 	return -1;
 }
 

@@ -312,8 +312,7 @@ void probe_guard_prune_files(struct probe_guard *guard)
 	uprobe_discard_links(useless.items, useless.count);
 }
 
-void probe_guard_prune_processes(struct probe_guard *guard, process_test has_exited,
-				 const void *context)
+void probe_guard_prune_processes(struct probe_guard *guard, const struct targets *targets)
 {
 	struct link_fds useless = { 0 };
 	size_t total;
@@ -324,7 +323,7 @@ void probe_guard_prune_processes(struct probe_guard *guard, process_test has_exi
 	for (size_t i = 0; i < total; i++) {
 		struct guarded_link link = guard->links[i];
 
-		if (link.pid && has_exited(context, link.pid))
+		if (link.pid && targets_has_ended(targets, link.pid))
 			*APPEND(useless.items, useless.count) = link.fd;
 		else
 			guard->links[guard->link_count++] = link;

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "tracer/capture/probe/uprobe.h"
-#include "tracer/capture/target/ceph_file.h"
+#include "tracer/capture/target/targets.h"
 
 struct probe_guard;
 
@@ -46,10 +46,7 @@ void probe_guard_adopt(struct probe_guard *guard, int link, const void *owner);
 size_t probe_guard_remove(struct probe_guard *guard, const void *owner, const struct probe *probe);
 size_t probe_guard_count_uprobes(struct probe_guard *guard);
 
-typedef bool (*process_test)(const void *context, uint32_t pid);
-
 /* Forgets the files that are retired or refused, and removes their probes without waiting. */
 void probe_guard_prune_files(struct probe_guard *guard);
-/* Removes the probes of the processes for which HAS_EXITED holds, without waiting. */
-void probe_guard_prune_processes(struct probe_guard *guard, process_test has_exited,
-				 const void *context);
+/* Removes the probes of the processes that have ended, without waiting. */
+void probe_guard_prune_processes(struct probe_guard *guard, const struct targets *targets);

@@ -61,16 +61,14 @@ struct dependency_walk {
 	struct catalog *catalog;
 	struct file_set *linked, *set;
 	struct library_path fallback; /* the program's folders, and then the system's */
-	struct string_list seen;      /* each name is looked up once, so cycles end */
+	struct name_list seen;	      /* each name is looked up once, so cycles end */
 	struct arena names;
 };
 
 static bool is_first_mention(struct dependency_walk *walk, const char *name)
 {
-	for (size_t i = 0; i < walk->seen.count; i++) {
-		if (!strcmp(walk->seen.items[i], name))
-			return false;
-	}
+	if (name_list_contains(&walk->seen, name))
+		return false;
 	*APPEND(walk->seen.items, walk->seen.count) = arena_strdup(&walk->names, name);
 	return true;
 }
@@ -139,7 +137,7 @@ void installed_find_for_program(struct catalog *catalog, const char *program,
 	if (real)
 		add_with_libraries(&walk, real, true);
 	library_path_release(&walk.fallback);
-	string_list_release(&walk.seen);
+	free((void *)walk.seen.items);
 	arena_release(&walk.names);
 }
 
