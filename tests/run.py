@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BUILD", "build"))
-LINTERS = ("lint-format", "lint-tidy", "lint-shell", "lint-python", "lint-types")
+LINTERS = ("lint-format", "lint-structure", "lint-tidy", "lint-shell", "lint-python", "lint-types")
 NEED_ROOT = ("lab", "live", "vm")
 FAILING = ("failure", "error", *(["skipped"] if os.environ.get("CI") else []))
 OTHER_RELEASES = "pacific or tentacle"

@@ -75,7 +75,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mv $@.log $@
 
 .PHONY: lint lint-format lint-structure lint-tidy lint-shell lint-python lint-types
-lint: lint-format lint-tidy lint-shell lint-python lint-types
+lint: lint-format lint-structure lint-tidy lint-shell lint-python lint-types
 lint-format:
 	$(call show,FORMAT) clang-format --dry-run --Werror $(C_FILES)
 lint-structure:

@@ -12,11 +12,11 @@ SOUND = {
     "schema/base/error.c": '#include "schema/base/error.h"',
     "symgen/elf/binary.h": '#include "schema/base/error.h"',
     "symgen/dwarf/die.h": '#include "symgen/elf/binary.h"',
-    "tracer/capture/ring.h": "",
+    "tracer/capture/probe/ring.h": "",
     "tracer/store/reader.h": "",
     "tracer/store/merge.h": '#include "tracer/store/reader.h"',
     "tracer/report/engine.h": '#include "tracer/store/reader.h"',
-    "tracer/record/sink.h": '#include "tracer/capture/ring.h"',
+    "tracer/record/sink.h": '#include "tracer/capture/probe/ring.h"',
     "tracer/cmd/options.h": '#include "tracer/record/sink.h"',
 }
 
@@ -39,7 +39,8 @@ def test_a_sound_tree_passes(tmp_path):
     ("symgen/cmd/main.c", '#include "tracer/store/reader.h"', "symgen/cmd may include only"),
     ("tracer/cmd/main.c", '#include "symgen/elf/binary.h"', "tracer may include only"),
     ("symgen/input/folder.c", '#include "symgen/dwarf/die.h"', "symgen/input may include only"),
-    ("tracer/report/top.c", '#include "tracer/capture/ring.h"', "may include tracer/capture"),
+    ("tracer/report/top.c", '#include "tracer/capture/probe/ring.h"', "include tracer/capture"),
+    ("tracer/capture/host/cpu.c", '#include "tracer/capture/probe/ring.h"', "order in capture"),
     ("tracer/export/fio.c", '#include "tracer/cmd/options.h"', "only tracer/cmd may include"),
     ("symgen/new/new.c", '#include "schema/base/error.h"', "symgen/new has no entry"),
     ("tracer/store/merge.c", '#include "../cmd/options.h"', "no path from the top"),

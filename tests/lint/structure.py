@@ -25,6 +25,9 @@ MAY_INCLUDE = {
     "tracer/capture": ["bpf", "schema", "tracer"],
 }
 
+# Each of these includes only the earlier ones.
+CAPTURE_LAYERS = ["host", "plan", "target", "probe", "poll", "doctor"]
+
 # The only folders from which these may be included.
 ONLY_FROM = {
     "tracer/assemble": ["tracer/capture", "tracer/record", "tracer/cmd"],
@@ -46,6 +49,10 @@ def wrong_direction(file, header):
         return f"{file.parent} has no entry in MAY_INCLUDE"
     if not is_within(header, [home, *MAY_INCLUDE[home]]):
         return f"{home} may include only {', '.join([home, *MAY_INCLUDE[home]])}"
+    for i, layer in enumerate(CAPTURE_LAYERS):
+        later = [f"tracer/capture/{name}" for name in CAPTURE_LAYERS[i + 1:]]
+        if file.is_relative_to(f"tracer/capture/{layer}") and is_within(header, later):
+            return f"the order in capture is {', '.join(CAPTURE_LAYERS)}"
     for folder, users in ONLY_FROM.items():
         if header.is_relative_to(folder) and not is_within(file, [folder, *users]):
             return f"only {', '.join([folder, *users])} may include {folder}"
