@@ -73,7 +73,8 @@ def test_a_fio_log_has_the_images_offsets_and_times(tmp_path):
         f"1001 image read {MIB} 1", f"2001 image trim {4 * MIB + 7} 9",
         f"3001 image trim {(4 * 0xAB + 1) * MIB} {3 * MIB}", f"4001 image trim {8 * MIB} {4 * MIB}",
         "4001 image close"]
-    assert "688 MiB" in result.stderr and "1 more were not recorded in full" in result.stderr
+    assert "688 MiB" in result.stderr
+    assert "left out 1 incompletely recorded op" in result.stderr
     assert "objects of 4096 KiB and no striping" in result.stderr
 
 

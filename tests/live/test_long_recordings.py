@@ -228,7 +228,7 @@ def test_without_a_trigger_nothing_is_written(cluster, client):
 
 
 @pytest.mark.parametrize("path, message", [("/none/ops.ctrace", "cannot create files in /none/"),
-                                           ("/tmp", "/tmp gives the files no name")])
+                                           ("/tmp", "/tmp lacks a file name")])
 def test_a_place_that_will_not_do_is_refused_at_once(cluster, client, path, message):
     assert message in refusal(cluster, "cephtrace", "record", "-p", client.pid, "--keep-last=1",
                               "-o", path)

@@ -19,7 +19,8 @@ static void hide(struct open_op *op)
 
 static void test_a_loss_does_not_look_at_ops_that_it_leaves_as_they_are(void **state)
 {
-	RELEASED_BY(open_ops_release) struct open_ops table;
+	RELEASED_BY(open_ops_release)
+	struct open_ops table = { .options.open_limit_bytes = 1 << 20 };
 	struct hit_loss of_clients = { MS, 9 * MS, .process = RIG_PID,
 				       .tables = TABLE_BIT(TABLE_CLIENT_OP) };
 	struct hit_loss general = { 2 * MS, 9 * MS, .is_global = true };
@@ -27,7 +28,6 @@ static void test_a_loss_does_not_look_at_ops_that_it_leaves_as_they_are(void **s
 	struct error err;
 
 	(void)state;
-	open_ops_init(&table, &(struct assembler_options){ .open_limit_bytes = 1 << 20 });
 	for (size_t i = 0; i < OPS; i++) {
 		struct hit hit = { .time_ns = 1, .process = i % 3 == 1 ? OTHER_PID : RIG_PID };
 		struct row row = { .table = i % 3 == 2 ? TABLE_SPAN : TABLE_CLIENT_OP };

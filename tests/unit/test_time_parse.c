@@ -104,12 +104,12 @@ static void mistakes_are_named(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
 		check_refused(malformed[i], "is not a date and time");
-	check_refused("2025-02-29", "not on the calendar");
-	check_refused("2025-03-45", "not on the calendar");
-	check_refused("2025-03-01 09:75", "not on the calendar");
-	check_refused("2025-13-01", "not on the calendar");
-	check_refused("2025-03-01 24:00", "not on the calendar");
-	check_refused("2025-03-01 09:41:61", "not on the calendar");
+	check_refused("2025-02-29", "date or time that does not exist");
+	check_refused("2025-03-45", "date or time that does not exist");
+	check_refused("2025-03-01 09:75", "date or time that does not exist");
+	check_refused("2025-13-01", "date or time that does not exist");
+	check_refused("2025-03-01 24:00", "date or time that does not exist");
+	check_refused("2025-03-01 09:41:61", "date or time that does not exist");
 	check_refused("1740822067000", "too large");
 	check_refused("20250301", "without its dashes");
 }

@@ -5,7 +5,7 @@
 
 #define SOURCE_ADDRESS(name) &name##_source,
 static const struct hit_source *const sources[] = { HIT_SOURCES(SOURCE_ADDRESS) };
-#define KERNEL_SOURCE 0 /* its index */
+#define KERNEL_SOURCE 0 /* its index in `sources` */
 
 #define OVERFLOW_REPORT_INTERVAL_NS 10000000000
 
@@ -28,8 +28,8 @@ struct assembler *assembler_create(const struct assembler_options *options)
 {
 	struct assembler *assembler = NEW(struct assembler);
 
-	open_ops_init(&assembler->assembly.open, options);
-	open_ops_init(&assembler->assembly.spans, options);
+	assembler->assembly.open.options = *options;
+	assembler->assembly.spans.options = *options;
 	assembler->assembly.spans.eviction_is_final = true;
 	assembler->assembly.checks.open = &assembler->assembly.open;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
@@ -171,7 +171,7 @@ uint64_t assembler_overflows(const struct assembler *assembler, enum overflow ov
 	       assembler->assembly.spans.overflows[overflow];
 }
 
-/* A backlog overflows constantly. INTERVAL_NS keeps its events from crowding out others. */
+/* A backlog overflows a table constantly, so each kind is reported once per INTERVAL_NS. */
 static bool report_overflows(struct assembler *assembler, uint64_t now_ns, uint64_t interval_ns,
 			     struct error *err)
 {
@@ -242,7 +242,7 @@ void assembler_note_kernel_gap(struct assembler *assembler, enum table_id table,
 	note_loss(assembler, (struct hit_loss){ from_ns, to_ns, .tables = 1u << table });
 }
 
-/* The probes that open ops are attached last, so no end was missed. Only checks are affected. */
+/* Only the self-check is told: probes that open ops are attached last, so no end was missed. */
 void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns)
 {
 	const struct hit_loss loss = { .to_ns = to_ns, .is_global = true };
@@ -253,7 +253,7 @@ void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns)
 void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t process,
 					uint64_t to_ns)
 {
-	/* Unlike a loss this is permanent, so the self-check is not told to excuse it. */
+	/* Missing probes are a real fault, unlike a loss, so the self-check keeps counting. */
 	open_ops_note_loss(&assembler->assembly.open,
 			   &(struct hit_loss){ .to_ns = to_ns,
 					       .process = process,
@@ -283,7 +283,7 @@ bool assembler_finish(struct assembler *assembler, uint64_t now_ns, struct error
 	struct self_check *checks = &assembler->assembly.checks;
 
 	self_check_mark_ends_unknown(checks);
-	/* Writing an OSD's open requests reads its memory, which can reveal more missed ends. */
+	/* Conclude twice: open_ops_write_all reads OSDs' memory, and may find missed ends. */
 	return tick_sources(assembler, UINT64_MAX, err) && self_check_conclude(checks, true, err) &&
 	       open_ops_write_all(&assembler->assembly.open, now_ns, err) &&
 	       self_check_conclude(checks, true, err) &&

@@ -31,16 +31,16 @@ bool assembler_check_profile(const struct profile *profile, struct error *err);
 const struct binding *assembler_bind(struct assembler *assembler, const struct profile *profile,
 				     const struct probe *probe, struct error *err);
 
-/* PROBE could not be attached, so the absence of its hits proves nothing for its profile. */
+/* PROBE could not be attached, so no conclusion may be drawn from its lack of hits. */
 void assembler_note_unavailable(struct assembler *assembler, const struct probe *probe);
 
-/* Whether its hits open ops. Attach such probes last, or an early op's end would be missed. */
+/* Whether the probe can open an op. Attach those last, or an early op's end would be missed. */
 bool binding_opens_ops(const struct binding *binding);
 
 bool assembler_feed(struct assembler *assembler, const struct binding *binding,
 		    const struct hit *hit, struct error *err);
 
-/* The hit's `process` is 0. */
+/* HIT's `process` must be 0: kernel requests are not tied to a process. */
 bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
 			   const struct hit *hit, struct error *err);
 
@@ -57,7 +57,7 @@ bool assembler_tick(struct assembler *assembler, uint64_t now_ns, struct error *
  */
 void assembler_note_loss(struct assembler *assembler, uint32_t process, uint64_t from_ns,
 			 uint64_t to_ns);
-/* As above, but only for the sources of PROFILE: PROCESS used that file before it was probed. */
+/* The same for the probes of PROFILE only: PROCESS ran that binary before they were attached. */
 void assembler_note_gap(struct assembler *assembler, uint32_t process,
 			const struct profile *profile, uint64_t from_ns, uint64_t to_ns);
 /* As above, but only for the kernel's requests in TABLE. */
@@ -68,7 +68,7 @@ void assembler_note_kernel_gap(struct assembler *assembler, enum table_id table,
  * the self-check must ignore all hits up to then.
  */
 void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns);
-/* PROCESS uses a file without probes, so its ops that were open by TO_NS may end unseen. */
+/* PROCESS has loaded an unprobed binary, so client ops that were open by TO_NS may end unseen. */
 void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t process,
 					uint64_t to_ns);
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,

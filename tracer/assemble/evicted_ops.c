@@ -1,4 +1,4 @@
-/* A chained hash table, so that its entries can reuse the memory that the evicted ops freed. */
+/* A chained hash table: its small entries fit into the heap memory that eviction frees. */
 #include "tracer/assemble/evicted_ops.h"
 
 #include <stdlib.h>

@@ -19,6 +19,6 @@ struct field_need {
 bool field_layout_find(const struct field_list *fields, const struct field_need *needs,
 		       size_t count, size_t *indexes, struct error *err);
 
-/* Fails unless each record of RECORDS is a single value of SHAPE. */
+/* Fails unless each element of the array or list RECORDS has exactly one field, of SHAPE. */
 bool field_layout_check_single(const struct field *records, enum field_shape shape,
 			       struct error *err);

@@ -17,7 +17,7 @@ struct live_link {
 struct live_group {
 	struct live_link *first;
 	struct live_group *next_used;
-	bool is_used; /* it is in the list `used`, as every non-empty group is */
+	bool is_used; /* it is linked into `used`; true of every non-empty group */
 };
 
 /* A zeroed struct is empty. */

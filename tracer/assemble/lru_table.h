@@ -6,7 +6,7 @@
 
 #include "schema/base/hash_map.h"
 
-/* Set the first group of members, and zero the second. */
+/* The caller sets the members up to `context`, and zeroes the rest. */
 struct lru_table {
 	size_t entry_bytes;
 	size_t max_entries;

@@ -6,14 +6,9 @@
 #define MAX_INTERVAL_NS 10000000000
 /* An MDS writes its journal every 5 s. */
 #define MAX_SAFE_REPLY_WAIT_NS 10000000000
-/* Shares of the table's limit. The rest is for the newest ops, which mostly end soon. */
+/* Shares of `open_limit_bytes`. The rest is for the newest ops, which mostly end soon. */
 #define PROTECTED_PERCENT 15
 #define EVICTED_PERCENT 70
-
-void open_ops_init(struct open_ops *table, const struct assembler_options *options)
-{
-	*table = (struct open_ops){ .options = *options };
-}
 
 void open_ops_forget(struct open_ops *table, struct open_op *op)
 {
@@ -82,7 +77,7 @@ struct value open_ops_last_serial(const struct open_op *op, struct op_identity i
 				  : value_uint(op ? op->serial : serial_of(identity));
 }
 
-/* An op with a class has stages. Its age is rounded as they are, so that they add up to it. */
+/* An op with a class has stages. Its age is rounded as in span_us, so that they add up to it. */
 static uint64_t age_us(const struct open_op *op, uint64_t at_ns)
 {
 	return op->class ? at_ns / 1000 - op->first_seen_ns / 1000
@@ -153,7 +148,7 @@ void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_b
 
 static void keep_row(struct open_ops *table, struct open_op *op, const struct row *row)
 {
-	struct row *older = op->row; /* which ROW may point into */
+	struct row *older = op->row; /* freed last, as ROW may point into it */
 
 	op->row = row_clone(row);
 	free(older);
@@ -278,7 +273,7 @@ bool open_ops_add(struct open_ops *table, struct op_identity identity, const str
 		return false;
 	op = add(table, identity, hit, row->table);
 	op->start_known = is_start;
-	/* If this is not its start, the op may have been written before and then evicted. */
+	/* An op whose start was not seen may have been evicted, and so may already have a row. */
 	op->written = !is_start;
 	restore_evicted(table, op);
 	keep_row(table, op, row);

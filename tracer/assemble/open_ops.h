@@ -21,7 +21,7 @@
 struct op_identity {
 	struct hash_key key; /* no two open ops share it, but a later op may reuse it */
 	uint64_t number;     /* distinguishes the ops that use one key in turn */
-	/* If not 0, `number` never repeats in one sequence, and this identifies the sequence. */
+	/* If not 0, identifies a sequence, such as one Objecter's tids, with unique `number`s. */
 	uint64_t counter;
 };
 
@@ -35,10 +35,10 @@ struct hit_loss {
 
 struct open_op;
 
-/* For ops whose rows are made only when they are needed. */
+/* Callbacks for ops that store a `detail` and build their row on demand: the OSD's requests. */
 struct open_op_class {
 	enum table_id table;
-	enum overflow eviction_overflow; /* counts its evictions */
+	enum overflow eviction_overflow; /* the counter that an eviction increments */
 	/*
 	 * Makes the op's row as of its `end_unknown_ns`, or else of NOW_NS. Returns NULL if too
 	 * little is known. With MAY_READ_MEMORY it may read the process, and mark the op as live.
@@ -50,7 +50,7 @@ struct open_op_class {
 struct open_op {
 	struct live_link live; /* must be first: a link is cast to its op */
 	struct op_identity identity;
-	struct row *row; /* as last seen; NULL if it has a class */
+	struct row *row; /* from the latest hit; NULL if the op has a `class` */
 	const struct open_op_class *class;
 	void *detail;
 
@@ -59,7 +59,7 @@ struct open_op {
 	uint32_t process;
 	bool start_known;
 	bool written;
-	bool is_protected; /* from eviction */
+	bool is_protected; /* it is among the oldest ops, which are not evicted */
 	enum table_id table;
 	uint64_t serial;
 	uint64_t first_seen_ns;
@@ -67,10 +67,11 @@ struct open_op {
 	uint64_t last_seen_ns;
 	uint64_t due_ns;	 /* when it is next written as in flight */
 	uint64_t end_unknown_ns; /* it may have ended unseen since then; 0 if it is live */
-	/* When its caller resumed, if that was before its end. The op's start means "unknown". */
+	/* When an MDS request got its unsafe reply: 0 if none, `first_seen_ns` if not known. */
 	uint64_t answered_ns;
 };
 
+/* The caller sets `options`, and zeroes the rest. */
 struct open_ops {
 	struct assembler_options options;
 	struct wall_clock clock;
@@ -82,10 +83,9 @@ struct open_ops {
 	struct evicted_ops evicted;
 	uint64_t evicted_ns[TABLE_COUNT]; /* the time of the last eviction, or 0 */
 	uint64_t overflows[OVERFLOW_COUNT];
-	bool eviction_is_final; /* an evicted op's end cannot be matched with it */
+	bool eviction_is_final; /* an evicted op is written as unknown_end, and forgotten */
 };
 
-void open_ops_init(struct open_ops *table, const struct assembler_options *options);
 void open_ops_release(struct open_ops *table);
 
 struct value open_ops_wall_time(const struct open_ops *table, uint64_t time_ns);
@@ -119,7 +119,7 @@ bool open_ops_end(struct open_ops *table, struct open_op *op, struct op_identity
 		  const struct hit *hit, struct row *row, struct error *err);
 bool open_ops_end_as(struct open_ops *table, struct open_op *op, const char *state,
 		     const struct hit *hit, struct row *row, struct error *err);
-/* The serial of a last row that its source writes itself. OP is NULL if it may be evicted. */
+/* The serial for a final row that the caller builds. OP is NULL if it may have been evicted. */
 struct value open_ops_last_serial(const struct open_op *op, struct op_identity identity);
 void open_ops_forget(struct open_ops *table, struct open_op *op);
 /* Writes OP as unknown_end and forgets it. Use it when another op has taken OP's key. */

@@ -1,14 +1,14 @@
 #include "tracer/assemble/overflow.h"
 
 const char *const overflow_details[OVERFLOW_COUNT] = {
-	[OVERFLOW_LATENCY] = "too many ops were open; some newer ones have no latency, or an age "
-			     "that is too low",
+	[OVERFLOW_LATENCY] =
+		"too many ops were open; some newer ones have no latency, or an understated age",
 	[OVERFLOW_AGE] =
-		"too many ops were open; some were not seen to end, and their age is too low",
-	[OVERFLOW_KERNEL_OP] = "too many kernel requests were open; some lack their process, and "
-			       "perhaps their end",
+		"too many ops were open; some were not seen to end, and their age is understated",
+	[OVERFLOW_KERNEL_OP] =
+		"too many kernel requests were open; some have no pid, and may not be seen to end",
 	[OVERFLOW_OSD_OP] = "too many OSD ops were open; some may lack BlueStore's stages, or have "
-			    "an age that is too low",
+			    "an understated age",
 	[OVERFLOW_SPAN] = "too many spans were open; some newer ones were written as unknown_end",
 	[OVERFLOW_TRANSACTION] =
 		"too many transactions were open; some ops lack BlueStore's stages",

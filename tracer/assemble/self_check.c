@@ -6,7 +6,7 @@
 #include "schema/row/event_row.h"
 
 #define WINDOW_OPS 32 /* the bits of `faults` */
-/* The faults that a failure needs while the process is still being traced. */
+/* While a process is still being traced, a check fails only with at least this many faults. */
 #define MIN_FAULTS 8
 
 #define REMAKE_PROFILES                                                                \
@@ -49,7 +49,7 @@ enum window_state {
 	WINDOW_FAILED,
 };
 
-/* The most recent ops that one check has counted. A window stops changing once it has failed. */
+/* A sliding window over the latest ops of one check. It is frozen once the check has failed. */
 struct check_window {
 	uint32_t faults; /* a bit for each op, the last one lowest */
 	unsigned ops;
@@ -61,7 +61,7 @@ struct checked_process {
 	uint32_t pid;		/* or 0 */
 	char name[32];		/* may be empty */
 	uint64_t first_ns;	/* of the first op that was counted */
-	uint64_t global_losses; /* the count when its windows were last cleared */
+	uint64_t global_losses; /* the self-check's count when `windows` was last cleared */
 	struct check_window windows[CHECK_COUNT];
 	bool has_failed;
 };
@@ -175,7 +175,7 @@ static char *describe_failure(const struct checked_process *checked, enum self_c
 			     descriptions[check].cause);
 }
 
-/* The event has the time of the process's first op, so a range with its rows includes it. */
+/* The event is dated at the process's first op, so that a time filter keeps it with the rows. */
 static bool write_event(struct self_check *checks, const struct checked_process *checked,
 			enum self_check_id check, struct error *err)
 {
@@ -261,9 +261,7 @@ bool self_check_end_process(struct self_check *checks, uint32_t process, struct 
 
 	if (!checked)
 		return true;
-	/*
-	 * A flight recorder may have discarded the first event and still hold the process's rows.
-	 */
+	/* A flight recorder may have dropped the event, but still hold the process's rows. */
 	return (!checks->open->options.forgets_rows || repeat_failures(checks, checked, err)) &&
 	       conclude_process(checks, checked, true, err);
 }

@@ -46,5 +46,5 @@ bool self_check_conclude(struct self_check *checks, bool is_last, struct error *
 bool self_check_end_process(struct self_check *checks, uint32_t process, struct error *err);
 /* Writes the events of the failed checks again, for the processes that have not ended. */
 bool self_check_repeat_failures(struct self_check *checks, struct error *err);
-/* Marks the open ops of processes that failed a check of ends, so that none looks stuck. */
+/* Where a check of ends has failed, marks the open ops as unknown_end, so that none looks stuck. */
 void self_check_mark_ends_unknown(struct self_check *checks);

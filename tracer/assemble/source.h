@@ -43,7 +43,7 @@ struct hit_source {
 	/* These may be NULL. The last tick has the time UINT64_MAX. */
 	void (*note_exit)(void *state, uint32_t process); /* before its open ops are written */
 	void (*forget_process)(void *state, uint32_t process);
-	void (*note_loss)(void *state, const struct hit_loss *loss); /* if it affects `tables` */
+	void (*note_loss)(void *state, const struct hit_loss *loss); /* for losses in `tables` */
 	void (*note_unavailable)(void *state, const struct probe *probe,
 				 const struct probe_handler *handler);
 	bool (*tick)(void *state, uint64_t now_ns, struct error *err);
@@ -56,7 +56,7 @@ struct hit_source {
 HIT_SOURCES(DECLARE_SOURCE)
 #undef DECLARE_SOURCE
 
-/* No profile names the kernel's probes, so that source has no `handlers`, and is fed by number. */
+/* Kernel probes are in no profile, so that source has no `handlers` and is fed through this. */
 bool kernel_source_feed(void *state, enum kernel_probe probe, const struct hit *hit,
 			struct error *err);
 /* The handler for a probe of USER_SOURCE. Its `state` argument is the struct assembly. */

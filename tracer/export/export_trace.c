@@ -1,4 +1,3 @@
-/* cephtrace export --format ctrace: the selected rows as a trace of their own. */
 #include "tracer/export/export_trace.h"
 #include "schema/row/event_row.h"
 #include "tracer/export/redact.h"
@@ -19,8 +18,8 @@ struct trace_copy {
 	struct row_filter other_filters;
 	uint64_t min_latency_us;
 	struct summarizer *summarizer;
-	bool has_uncounted;	/* some fast ops pass the filter, and are in no summary */
-	struct period left_out; /* covers the ops that the other filters refuse */
+	bool has_uncounted;	/* some fast ops pass the filters, but could not be summarized */
+	struct period left_out; /* the time span of the ops that `other_filters` rejects */
 	struct disk_budget budget;
 	bool has_failed;
 	struct error failure;
@@ -33,7 +32,7 @@ static bool copy_row(void *context, const struct row *row, struct error *err)
 
 	arena_reset(&copy->scratch);
 	copied = copy->key ? redact_row(*copy->key, row, &copy->scratch) : *row;
-	/* Each op comes only once. */
+	/* The input yields each op once, so no serial is needed to match its rows. */
 	copied.values[COLUMN_SERIAL] = ABSENT_VALUE;
 	copy->last_us = max_u64(copy->last_us, row_time_us(row));
 	return trace_writer_add(copy->writer, &copied, err);
@@ -51,8 +50,7 @@ static void leave_out(void *context, const struct row *row)
 			copy->left_out = period_around(copy->left_out, period_of_row(row));
 		return;
 	}
-	/* Readers assume that a summary has all similar ops of its second, so write no partial one.
-	 */
+	/* Write no partial summary: readers assume that it has all similar ops of its second. */
 	if (filter_splits_summaries(&copy->other_filters, row->table) ||
 	    filter_splits_seconds(&copy->other_filters) || copy->other_filters.in_flight) {
 		copy->has_uncounted = true;
@@ -178,7 +176,7 @@ static void write_export(struct trace_copy *copy, const struct trace_problems *p
 				  &(struct metadata){ "export", NULL, items, ARRAY_SIZE(items) });
 }
 
-/* The copy is a complete file, so an event has to say that its source was not. */
+/* The copy is closed normally, so an event must record that the input was incomplete. */
 static bool write_incomplete_source(struct trace_copy *copy, uint64_t time_us, struct error *err)
 {
 	struct row event = event_row("incomplete_source", 0, ABSENT_VALUE, NULL);

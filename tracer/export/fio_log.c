@@ -49,7 +49,7 @@ struct fio_log {
 	const struct fio_options *options;
 	struct names names;
 	struct hash_map by_name;
-	struct fio_image **images; /* only the first is spooled */
+	struct fio_image **images; /* only the ops of images[0] are spooled */
 	size_t image_count;
 	struct hash_map traced_clients; /* a set of the clients that have rows of their own */
 	/* The records: older ones in the spool, and the newest in `block` until that is full */
@@ -81,10 +81,9 @@ void fio_log_destroy(struct fio_log *log)
 static struct fio_image *image_of(struct fio_log *log, const struct row *row,
 				  const struct value *id)
 {
-	const struct value *pool = &row->values[COLUMN_POOL];
 	struct fio_image wanted = { names_intern(&log->names, id),
 				    names_intern(&log->names, &row->values[COLUMN_FSID]),
-				    .pool = pool->u };
+				    .pool = row->values[COLUMN_POOL].u };
 	struct hash_key key = { name_serial(wanted.id), name_serial(wanted.cluster), wanted.pool };
 	struct fio_image *image = hash_map_get(&log->by_name, key);
 
@@ -162,11 +161,9 @@ static bool spool_op(struct fio_log *log, struct fio_record record, const struct
 	if (offset > object_bytes || length > object_bytes - offset) {
 		error_set(err,
 			  "an op of %" PRIu64 " bytes at offset %" PRIu64
-			  " does not fit the image's "
-			  "objects, if they have %" PRIu64 " bytes",
+			  " exceeds the object size of %" PRIu64 " bytes",
 			  length, offset, object_bytes);
-		return error_remedy(err,
-				    "Give their size, which `rbd info` shows, with --object-size.");
+		return error_remedy(err, "Set --object-size to the size that `rbd info` shows.");
 	}
 	if (object > max_objects || log->options->stripe_count > max_objects - object) {
 		error_set(err, "with this layout, object %" PRIu64 " lies beyond any image's end",
@@ -178,7 +175,7 @@ static bool spool_op(struct fio_log *log, struct fio_record record, const struct
 	return spool_extent(log, record, object, offset, length, err);
 }
 
-/* A request that an OSD dropped is resent, so its row is left out. */
+/* Whether ROW is a client's request. One that an OSD dropped is left out, as it was resent. */
 static bool is_of_client(const struct row *row)
 {
 	const struct value *kind = &row->values[COLUMN_KIND];
@@ -200,12 +197,6 @@ static bool may_have_action(const struct value *ops)
 	return ops->state != VALUE_KNOWN;
 }
 
-/* Only one image is ever written, so the cluster is always the same. */
-static struct hash_key client_key(uint64_t client)
-{
-	return (struct hash_key){ .a = client };
-}
-
 bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err)
 {
 	const struct value *ops = &row->values[COLUMN_OPS];
@@ -221,7 +212,7 @@ bool fio_log_add(struct fio_log *log, const struct row *row, struct error *err)
 		return true;
 	image = image_of(log, row, &name.image);
 	if (!at_osd)
-		hash_map_put(&log->traced_clients, client_key(client), log);
+		hash_map_put(&log->traced_clients, (struct hash_key){ .a = client }, log);
 	counts = at_osd ? &image->at_osds : &image->at_clients;
 	counts->unknown += ops->state != VALUE_KNOWN;
 	for (size_t i = 0; value_present(ops) && i < ops->length; i++) {
@@ -283,7 +274,7 @@ static bool explain_image_choice(struct fio_log *log, struct error *err)
 	bool has_clusters = false;
 
 	if (log->image_count <= 1) {
-		error_set(err, "the selected ops have no read or write of %s%s",
+		error_set(err, "no selected op reads or writes %s%s",
 			  log->options->image ? "the RBD image with the id " : "an RBD image",
 			  log->options->image ?: "");
 		return error_remedy(err,
@@ -291,7 +282,7 @@ static bool explain_image_choice(struct fio_log *log, struct error *err)
 				    "`rbd info` gives an image's id.");
 	}
 	qsort((void *)log->images, log->image_count, sizeof(*log->images), compare_images);
-	error_set(err, "the selected ops are of %zu RBD images, and a fio log is of one",
+	error_set(err, "the selected ops use %zu RBD images, but a fio log can hold only one",
 		  log->image_count);
 	error_remedy(err, "Choose one:");
 	for (size_t i = 1; i < log->image_count; i++)
@@ -309,7 +300,7 @@ static void note_layout(const struct fio_options *layout)
 	if (layout->stripe_count > 1)
 		snprintf(striping, sizeof(striping), "stripes of %" PRIu64 " units of %.15g KiB",
 			 layout->stripe_count, (double)layout->stripe_unit_bytes / 1024);
-	log_note("the offsets are for objects of %.15g KiB and %s; `rbd info` must agree",
+	log_note("the offsets assume objects of %.15g KiB and %s; check this with `rbd info`",
 		 (double)layout->object_bytes / 1024, striping);
 }
 
@@ -317,7 +308,7 @@ static const char *observers(uint64_t count, uint64_t count_at_osds)
 {
 	if (!count_at_osds)
 		return "clients";
-	return count_at_osds == count ? "OSDs" : "traced clients or else the OSDs";
+	return count_at_osds == count ? "OSDs" : "clients and OSDs";
 }
 
 bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error *err)
@@ -337,7 +328,8 @@ bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error 
 		if (i % BLOCK_RECORDS == 0 && !read_block(log, i * sizeof(record), err))
 			return false;
 		record = log->block[i % BLOCK_RECORDS];
-		if (record.at_osd && hash_map_get(&log->traced_clients, client_key(record.client)))
+		if (record.at_osd &&
+		    hash_map_get(&log->traced_clients, (struct hash_key){ .a = record.client }))
 			continue;
 		count_at_osds += record.at_osd;
 		first_us = count++ ? first_us : record.time_us;
@@ -352,13 +344,13 @@ bool fio_log_write(struct fio_log *log, struct output_stream *out, struct error 
 			return false;
 	}
 	buffer_printf(&out->buffer, "%" PRIu64 " " FILE_NAME " close\n", at_us);
-	log_note("%" PRIu64 " ops, as the %s saw them; they need an image of %" PRIu64 " MiB",
+	log_note("%" PRIu64 " ops, as recorded in the %s; fio needs an image of %" PRIu64 " MiB",
 		 count, observers(count, count_at_osds), (end + (1 << 20) - 1) >> 20);
 	note_layout(log->options);
 	unknown_ops = max_u64(log->images[0]->at_clients.unknown,
 			      count_at_osds ? log->images[0]->at_osds.unknown : 0);
 	if (unknown_ops)
-		log_warning("%" PRIu64 " more were not recorded in full, and are left out",
-			    unknown_ops);
+		log_warning("left out %" PRIu64 " incompletely recorded op%s", unknown_ops,
+			    unknown_ops == 1 ? "" : "s");
 	return true;
 }

@@ -28,7 +28,7 @@ struct perfetto {
 	struct buffer text;
 	struct hash_map tracks;
 	struct waterfall waterfall;
-	uint32_t next_id; /* of a process or a thread: they share their numbers */
+	uint32_t next_id; /* for a process or a thread, which share one id space */
 	uint64_t flows, left_out;
 };
 
@@ -236,7 +236,7 @@ static bool has_inner_op(const struct waterfall *waterfall, const struct bar *ou
 	return false;
 }
 
-/* One flow links all slices of a request. It starts at the slice that nothing waits for. */
+/* One Perfetto flow links all slices of a request, starting at the outermost op. */
 static void append_flow(struct perfetto *perfetto, bool enters, bool leaves)
 {
 	if (leaves && !enters)

@@ -9,7 +9,7 @@
 #include "schema/row/fields.h"
 #include "schema/row/names.h"
 
-/* These hold only words from Ceph's code, ours or a spec, and never a name that a user chose. */
+/* These columns hold only fixed names, from Ceph, cephtrace or a probe spec: never user data. */
 static const enum column_id public_columns[] = {
 	COLUMN_FSID, COLUMN_ENTITY, COLUMN_STATE,     COLUMN_KIND,   COLUMN_SNAPSHOT,
 	COLUMN_OPS,  COLUMN_STAGE,  COLUMN_STAGES,    COLUMN_PEERS,  COLUMN_DELAYS,

@@ -1,4 +1,4 @@
-/* SipHash-2-4: a keyed hash that cannot be worked out, or undone, without the key. */
+/* SipHash-2-4, a keyed pseudorandom function. */
 #pragma once
 
 #include "schema/base/macros.h"

@@ -10,7 +10,7 @@ static bool in_time_range(const struct row_filter *filter, const struct row *row
 	if (!value_present(&row->values[COLUMN_TIME]) &&
 	    !value_present(&row->values[COLUMN_SEEN_AT]))
 		return false;
-	/* For an op in flight, the reader knows the real end and has already filtered by it. */
+	/* For an in-flight row, the trace reader has already filtered by the op's real end. */
 	return row_reach_us(row) >= filter->since_us &&
 	       (!filter->until_us || row_time_us(row) < filter->until_us);
 }
@@ -125,7 +125,7 @@ bool row_filter_accepts(const struct row_filter *filter, const struct row *row)
 
 bool row_filter_is_empty(const struct row_filter *filter)
 {
-	/* Every condition but `tables` rejects a row whose values are all unknown. */
+	/* Any condition other than `tables` would reject a row whose values are all unknown. */
 	return !filter->tables && row_filter_accepts(filter, &(const struct row){ 0 });
 }
 

@@ -16,7 +16,7 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define SEPARATORS ", \t\r\n"
 
-/* The same separators as option_numbers has. */
+/* Splits TEXT at the same separators as option_numbers, and parses each item. */
 static bool parse_list(void *destination, const char *text, option_parser parse_item,
 		       struct error *err)
 {
@@ -64,7 +64,7 @@ static bool add_number(struct number_list *list, uint64_t number)
 	return true;
 }
 
-/* Either option may come first, so each is given the whole filter. */
+/* Called by both --since and --until, which may come in either order. */
 static bool check_range(const struct row_filter *filter, struct error *err)
 {
 	if (!filter->until_us || filter->since_us < filter->until_us)
@@ -91,7 +91,7 @@ static bool option_until(void *destination, const char *text, struct error *err)
 	return check_range(filter, err);
 }
 
-/* The classic tools disagree on the unit of a bare number, so none is assumed. */
+/* The unit is required, because the classic tools each assume a different one. */
 static bool option_latency(void *destination, const char *text, struct error *err)
 {
 	return duration_parse(text, 0, destination, err);
@@ -310,6 +310,6 @@ const struct option_spec row_filter_options[] = {
 	  "'name=a*', 'size>4096', 'state!=CLEAN'; may be repeated" },
 	{ "type", 0, "TYPE,...", option_type_list, AT(tables),
 	  "rows of these types, such as client_op or osd_op;\n"
-	  "an unknown type gets a list of them all" },
+	  "give an invalid type to see the full list" },
 	{ 0 },
 };

@@ -8,12 +8,12 @@
 #define DIGITS "0123456789"
 #define SPACES " \t\r\n"
 #define SECONDS_PER_DAY 86400
-/* Seconds fit in 11 digits until the year 5138. Milliseconds have had more since 1973. */
+/* Epoch seconds fit in 11 digits until 5138, so a longer number is probably milliseconds. */
 #define MAX_EPOCH_DIGITS 11
 
 /*
- * strptime accepts too much, such as 2025-3-1, so these patterns check the form first. The comma is
- * for `date -Ins`. A date alone takes no offset, because "-09:00" after it could be a clock.
+ * strptime accepts too much, such as 2025-3-1, so these patterns check the form first. `date -Ins`
+ * writes a decimal comma. A date alone takes no UTC offset, as "-09:00" could mean a time of day.
  */
 #define FRACTION "([.,][0-9]+)?"
 #define BLANKS "[" SPACES "]*"
@@ -133,7 +133,7 @@ static bool parse_date(const char *text, bool has_clock, uint64_t *time_us, stru
 	struct tm zone = { 0 };
 
 	if (!rest)
-		return error_set(err, "'%s' is not on the calendar or the clock", text);
+		return error_set(err, "'%s' has a date or time that does not exist", text);
 	offset = strpbrk(rest, "+-");
 	if (offset)
 		strptime(offset, "%z", &zone);

@@ -31,7 +31,7 @@ static bool formula_may_follow(uint32_t c, bool could_before)
 	return c == ';' || (could_before && (c == '"' || is_space(c)));
 }
 
-/* No flag treats these specially, except at the start of a formula. */
+/* Bytes that are never encoded, unless they start a spreadsheet formula. */
 static bool is_ordinary(uint8_t byte)
 {
 	return byte > '%' && byte < 0x7f && byte != ';';

@@ -54,7 +54,7 @@ static void append_number(struct buffer *out, const struct field_node *node)
 
 static bool write_node(struct json_writer *json, const struct field_node *node, bool as_hex);
 
-/* A record's members get their own `_hex` keys, so only a list's own strings can lose bytes. */
+/* Returns false if a string in the list is not UTF-8. Records report theirs by `_hex` keys. */
 static bool write_list(struct json_writer *json, struct field_nodes nodes, bool as_hex)
 {
 	struct field_node node;

@@ -43,18 +43,24 @@ static void append_request_id(struct buffer *out, const struct value *values)
 	format_uint(out, values[COLUMN_TID].u);
 }
 
+void row_append_words(struct buffer *out, const struct row *row, const enum column_id *ids,
+		      size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!value_present(&row->values[ids[i]]))
+			continue;
+		buffer_printf(out, " %s=", columns[ids[i]].name);
+		format_word(out, columns[ids[i]].type, &row->values[ids[i]]);
+	}
+}
+
 void probe_append_words(struct buffer *out, const struct row *row, bool with_request_id)
 {
 	static const enum column_id shown[] = { COLUMN_END, COLUMN_OSD, COLUMN_PG, COLUMN_OP };
 
 	if (with_request_id && has_request_id(row->values))
 		append_request_id(out, row->values);
-	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
-		if (!value_present(&row->values[shown[i]]))
-			continue;
-		buffer_printf(out, " %s=", columns[shown[i]].name);
-		format_word(out, columns[shown[i]].type, &row->values[shown[i]]);
-	}
+	row_append_words(out, row, shown, ARRAY_SIZE(shown));
 	fields_append_words(out, &row->values[COLUMN_FIELDS], is_shown_as_column, row);
 }
 

@@ -97,7 +97,7 @@ static void write_record(struct json_writer *json, const struct column *list,
 	json_close_object(json);
 }
 
-/* A record's members get their own `_hex` keys, so only a list of plain texts can lose bytes. */
+/* Returns false if a text in the list is not UTF-8. Records report theirs by `_hex` keys. */
 static bool write_list(struct json_writer *json, const struct column *column,
 		       const struct value *list)
 {

@@ -7,8 +7,7 @@
 /* For a value that has a type but no column, such as a metadata item. */
 #define COLUMN_OF_TYPE(column_type) (&(const struct column){ .type = (column_type) })
 
-/* Human-readable: safe in a terminal, with UNKNOWN_MARK and CUT_MARK. Lists and maps show as JSON.
- */
+/* Terminal-safe text, with UNKNOWN_MARK and CUT_MARK. Lists and maps are shown as JSON. */
 void format_text(struct buffer *out, const struct column *column, const struct value *value);
 
 /* `null` if the value is not present. Returns false if text was not UTF-8, and so lost bytes. */

@@ -43,9 +43,9 @@ void cephtrace_close(struct cephtrace_reader *reader);
 const char *cephtrace_error(const struct cephtrace_reader *reader);
 
 /*
- * Starts again, with the rows that overlap the time from SINCE_US up to, but without, UNTIL_US.
- * Both are microseconds since the Unix epoch, and 0 leaves that end open. With a pipe or
- * CEPHTRACE_FOLLOW, it fails after the first cephtrace_next.
+ * Restarts the reader, with only the rows that overlap the range [SINCE_US, UNTIL_US). Both are
+ * microseconds since the Unix epoch, and 0 leaves that end open. With a pipe or CEPHTRACE_FOLLOW,
+ * seeking fails after the first cephtrace_next.
  */
 bool cephtrace_seek(struct cephtrace_reader *reader, uint64_t since_us, uint64_t until_us);
 
@@ -57,8 +57,8 @@ enum cephtrace_step {
 };
 
 /*
- * Moves to the next row. Regular files are merged in order of time, with each op once. The rows of
- * pipes and followed files come after those, as they were written; an op may come as open first.
+ * Moves to the next row. Regular files are merged by time, with one row per op. Pipes and followed
+ * files come after them, in written order; there an op may appear as in flight before it ends.
  */
 enum cephtrace_step cephtrace_next(struct cephtrace_reader *reader);
 
@@ -71,10 +71,10 @@ const struct cephtrace_value *cephtrace_row(struct cephtrace_reader *reader);
 const char *cephtrace_row_json(struct cephtrace_reader *reader);
 
 /*
- * What is missing
+ * Missing data
  *
- * Damage does not stop a reader, so ask before trusting the rows. The answers cover what has been
- * found since the open or the last seek.
+ * Damage does not stop a reader, so check these before trusting the rows. They cover what has been
+ * found since cephtrace_open or the last cephtrace_seek.
  */
 enum cephtrace_problem {
 	CEPHTRACE_UNREAD = 1,	  /* the end was not reached, so there may be other problems */
@@ -103,7 +103,7 @@ const char *cephtrace_warnings(struct cephtrace_reader *reader);
  * Each function takes NULL for a value that is absent, so calls can be nested without checks.
  */
 enum cephtrace_type {
-	CEPHTRACE_NO_TYPE = 0, /* of NULL, and of what cephtrace_get cannot see into */
+	CEPHTRACE_NO_TYPE = 0, /* for NULL, and for a member of an unknown or cut value */
 	CEPHTRACE_UINT = 1,
 	CEPHTRACE_INT = 2,
 	CEPHTRACE_BOOL = 3,
@@ -134,7 +134,7 @@ const char *cephtrace_name_of(const struct cephtrace_value *value);
  * value.
  */
 const struct cephtrace_value *cephtrace_get(const struct cephtrace_value *value, const char *path);
-/* How many members of a list or record are here, and each of them; NULL beyond the last. */
+/* The number of stored members of a list or record, and one by index (NULL if out of range). */
 size_t cephtrace_count(const struct cephtrace_value *value);
 const struct cephtrace_value *cephtrace_at(const struct cephtrace_value *value, size_t index);
 

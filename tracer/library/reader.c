@@ -247,7 +247,7 @@ const char *cephtrace_row_json(struct cephtrace_reader *reader)
 	return has_row(reader) ? reader->json.bytes : NULL;
 }
 
-/* The summary counts every unread chunk as missing, which is true only at the end. */
+/* The summary counts every unread chunk as missing, which is wrong until the end is reached. */
 static const struct trace_summary *without_missing_chunks(struct arena *arena,
 							  const struct trace_summary *summary)
 {
@@ -277,7 +277,7 @@ static void update_problems(void *context)
 	if (!has_ended)
 		problems->summary =
 			without_missing_chunks(&reader->summary_space, problems->summary);
-	/* A stream that has not ended is not unfinished yet. */
+	/* A pipe or followed file that is still being written is not reported as unfinished. */
 	problems->ending = awaits ? ENDED_FOLLOWING : ENDED_BY_ITSELF;
 	totals = problems_total(problems);
 	reader->lost = totals.lost;

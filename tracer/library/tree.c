@@ -3,7 +3,7 @@
 #include "schema/row/fields.h"
 #include "tracer/format/value_format.h"
 
-/* The numbers in trace files and those in cephtrace.h are both fixed, but independently. */
+/* The type numbers of trace files and of cephtrace.h are two separate stable interfaces. */
 static const enum cephtrace_type public_types[] = {
 	[TYPE_UINT] = CEPHTRACE_UINT,  [TYPE_INT] = CEPHTRACE_INT,
 	[TYPE_BOOL] = CEPHTRACE_BOOL,  [TYPE_FLOAT] = CEPHTRACE_FLOAT,
@@ -78,7 +78,7 @@ static void add_records(struct arena *arena, struct cephtrace_value *node,
 	}
 }
 
-/* A list or a record has no members yet. */
+/* Converts VALUE without its members, which the caller adds to a list or record. */
 static struct cephtrace_value bare_node(struct arena *arena, enum cephtrace_type type,
 					const struct value *value)
 {

@@ -78,7 +78,7 @@ void held_ops_put(struct held_ops *held, const struct row *row)
 	struct row *clone;
 
 	held_ops_remove(held, row);
-	/* In a backlog, the oldest ops are not the first to be written. */
+	/* In a backlog, an older op's row can arrive after the table is full of newer ones. */
 	if (is_full(held) && row_time_us(row) < held->newest_us)
 		make_room(held);
 	if (is_full(held)) {
@@ -107,10 +107,9 @@ const struct row **held_ops_sorted(const struct held_ops *held)
 
 void held_ops_release(struct held_ops *held)
 {
-	size_t position = 0;
 	struct row *row;
 
-	while ((row = hash_map_next(&held->rows, &position)))
+	for (size_t position = 0; (row = hash_map_next(&held->rows, &position));)
 		free(row);
 	hash_map_release(&held->rows);
 	hash_map_release(&held->serials);

@@ -11,7 +11,7 @@
 
 #define HELD_ROWS_MAX 10000
 #define HELD_BYTES_MAX (16 << 20)
-#define HELD_SERIALS_MAX 98000 /* these fill a hash map of 4 MiB */
+#define HELD_SERIALS_MAX 98000 /* keeps the hash map within 4 MiB */
 
 /* A zeroed struct holds nothing. */
 struct held_ops {

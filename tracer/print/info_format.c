@@ -138,7 +138,7 @@ static void text_counts(struct buffer *out, const char *title, const char *const
 	}
 }
 
-/* The id is left out: it only says which entry an update replaces, and the items repeat it. */
+/* The entry's id is not printed, because its items hold the same information. */
 static void text_listed_entry(struct buffer *out, const struct metadata *entry)
 {
 	buffer_append_char(out, ' ');

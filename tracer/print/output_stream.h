@@ -4,7 +4,7 @@
 #include "schema/base/buffer.h"
 #include "tracer/store/write/destination.h"
 
-/* Starts zeroed, and must then be closed. */
+/* Zero it before output_stream_open, and always call output_stream_close. */
 struct output_stream {
 	struct buffer buffer; /* append to this */
 	struct destination file;
@@ -15,6 +15,6 @@ struct output_stream {
 bool output_stream_open(struct output_stream *out, const char *path, bool force, struct error *err);
 void output_stream_close(struct output_stream *out);
 
-/* Writes the buffer if it has grown large. Fails rather than use the disk's reserve. */
+/* Writes the buffer if it has grown large. Fails if the disk would have too little space left. */
 bool output_stream_drain(struct output_stream *out, struct error *err);
 bool output_stream_finish(struct output_stream *out, struct error *err);

@@ -11,8 +11,8 @@ struct result_file {
 extern const struct option_spec result_file_options[];
 
 /*
- * Fails if the output is one of INPUTS. WHAT names the new contents, such as "a report". Unless it
- * is NULL, this also refuses to overwrite a trace.
+ * Fails if the output is one of INPUTS. If WHAT is not NULL, also fails if the output is an
+ * existing trace; WHAT then names the new contents in the message, such as "a report".
  */
 bool result_file_check(const struct result_file *file, const struct operands *inputs,
 		       const char *what, struct error *err);

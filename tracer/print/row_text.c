@@ -35,17 +35,6 @@ static void append_number(struct buffer *out, const char *name, const struct val
 	format_word(out, TYPE_UINT, value);
 }
 
-static void append_known(struct buffer *out, const struct row *row, const enum column_id *ids,
-			 size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (!value_present(&row->values[ids[i]]))
-			continue;
-		buffer_printf(out, " %s=", columns[ids[i]].name);
-		format_word(out, columns[ids[i]].type, &row->values[ids[i]]);
-	}
-}
-
 static void append_event(struct buffer *out, const struct row *row)
 {
 	static const enum column_id names[] = { COLUMN_FSID, COLUMN_CONTAINER,
@@ -60,7 +49,7 @@ static void append_event(struct buffer *out, const struct row *row)
 		buffer_append_char(out, ' ');
 		format_text(out, &columns[COLUMN_DETAIL], &values[COLUMN_DETAIL]);
 	}
-	append_known(out, row, names, ARRAY_SIZE(names));
+	row_append_words(out, row, names, ARRAY_SIZE(names));
 }
 
 static void append_summary(struct buffer *out, const struct row *row)
@@ -72,7 +61,7 @@ static void append_summary(struct buffer *out, const struct row *row)
 
 	format_word(out, TYPE_TEXT, &row->values[COLUMN_OF]);
 	append_number(out, "count", &row->values[COLUMN_OP_COUNT]);
-	append_known(out, row, shown, ARRAY_SIZE(shown));
+	row_append_words(out, row, shown, ARRAY_SIZE(shown));
 }
 
 static const struct text_layout layouts[] = {

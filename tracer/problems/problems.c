@@ -87,7 +87,7 @@ static int compare_segments(const void *left, const void *right)
 	return COMPARE(a->recording, b->recording) ?: COMPARE(a->number, b->number);
 }
 
-/* A recorder writes its cost in each file that it closes, and its counters only in the last. */
+/* Whether the series has a later file: each closed file has "cost", only the last "counters". */
 static bool went_on_after(const struct trace_segment *segment)
 {
 	return segment->closed && trace_segment_metadata(segment, "cost") &&

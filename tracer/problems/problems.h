@@ -34,7 +34,7 @@ struct trace_totals {
 	uint64_t earlier_files; /* of a series, before the first file that was read */
 	bool has_later_files;	/* a recording went on after the last of its files that was read */
 	uint64_t first_us, last_us; /* 0 if there is no chunk */
-	unsigned version;	    /* likewise */
+	unsigned version;	    /* the highest format version; 0 if there is no chunk */
 	bool closed;
 	bool complete; /* closed, undamaged and with no file missing; hits may still have been lost
 			*/

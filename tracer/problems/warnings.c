@@ -113,7 +113,8 @@ static void warn_of_events(struct warning_sink sink, const struct trace_problems
 		warn(sink, "%s", buffer_string(&line));
 	}
 	if (more)
-		warn(sink, "and %" PRIu64 " more like that; cephtrace replay --events lists all",
+		warn(sink,
+		     "and %" PRIu64 " more losses or gaps; cephtrace replay --events lists all",
 		     more);
 }
 

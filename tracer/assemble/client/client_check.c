@@ -8,13 +8,13 @@
 struct objecter_state {
 	bool is_set_up, has_finished_op;
 	bool has_used_reply;	   /* a reply was seen to finish its op */
-	uint64_t global_losses;	   /* the count when this entry was reset */
-	uint64_t client;	   /* 0 until an op has shown it */
+	uint64_t global_losses;	   /* the self-check's count when this entry was reset */
+	uint64_t client;	   /* its global id; 0 until an op is seen */
 	uint64_t first_new_tid;	   /* ops from this tid on began while probed; or NO_TID */
 	uint64_t highest_tid;	   /* of any op that was seen */
-	uint64_t answered_tid;	   /* the highest untouched op that got a reply */
-	uint64_t forgotten_tid;	   /* starts up to this tid may have been evicted */
-	uint64_t forgotten_starts; /* their count, over all clients, at that time */
+	uint64_t answered_tid;	   /* the highest tid of an untouched op (below) with a reply */
+	uint64_t forgotten_tid;	   /* ops up to this tid may have lost their start to eviction */
+	uint64_t forgotten_starts; /* count_forgotten_starts when `forgotten_tid` was set */
 	/*
 	 * The ops from this tid to `highest_tid` are untouched: they began after the last finish or
 	 * resend of any op, so none has been cancelled or sent elsewhere. Or NO_TID.
@@ -71,7 +71,7 @@ static void reset(const struct client_check *check, struct objecter_state *objec
 					     .forgotten_starts = count_forgotten_starts(check) };
 }
 
-/* NULL if the hit proves nothing. */
+/* Returns NULL if hits may have been missed at HIT's time, so that HIT cannot be checked. */
 static struct objecter_state *get_objecter(struct client_check *check, const struct hit *hit,
 					   uint64_t address)
 {
@@ -134,8 +134,8 @@ void client_check_note_start(struct client_check *check, const struct hit *hit,
 	if (!objecter)
 		return;
 	/*
-	 * A map that arrived before the probes may still be releasing old ops, which look new. No
-	 * op finishes until that map has been handled.
+	 * An OSD map that arrived before the probes were attached may still be unblocking old ops,
+	 * which look new. Once any op has finished, that map has been handled.
 	 */
 	if (objecter->has_finished_op)
 		objecter->first_new_tid = min_u64(objecter->first_new_tid, op.tid);

@@ -13,7 +13,7 @@
 struct client_check {
 	struct self_check *checks;
 	struct lru_table objecters;
-	uint64_t missed_until_ns; /* hits up to then prove nothing */
+	uint64_t missed_until_ns; /* the end of the last loss; earlier hits are not checked */
 };
 
 /* The identity of an op, from a hit of client.start or client.finish. */

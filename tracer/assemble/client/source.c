@@ -18,7 +18,7 @@
 /* What a thread was last doing in an Objecter, which explains its next hit. */
 struct client_thread {
 	struct hash_key key;
-	bool handles_messages; /* replies or maps */
+	bool handles_messages; /* it has handled a reply or an OSD map */
 	struct {
 		struct op_identity op;
 		uint64_t time_ns;
@@ -150,7 +150,7 @@ static struct op_identity identify(const struct client_layout *layout, const str
 	};
 }
 
-/* A read fails while the kernel moves its page. Such a hit cannot be matched with its op. */
+/* A probe's read fails while the kernel migrates the page. The hit then matches no op. */
 static bool is_identified(const struct client_layout *layout, const struct hit *hit)
 {
 	return value_present(client_field(layout, hit, CLIENT_NUMBER));
@@ -185,7 +185,7 @@ static bool bind_start(const struct probe_to_bind *what, void *layout, struct er
 	return client_row_bind(&what->probe->fields, layout, err);
 }
 
-/* An op that was sent before, or that a new map has released, began before this hit. */
+/* An op began before this hit if it was already sent, or if a new OSD map has just unblocked it. */
 static bool is_first_hit(const struct client_thread *thread, struct op_identity op,
 			 const struct value *attempts)
 {
@@ -195,8 +195,8 @@ static bool is_first_hit(const struct client_thread *thread, struct op_identity 
 }
 
 /*
- * Only a reply or a map makes an Objecter resend. If a thread that handles neither passes an op
- * again, the Objecter is shutting down, and will discard all its ops without finishing them.
+ * Only a reply or an OSD map makes an Objecter resend. If another thread hits client.start for an
+ * existing op, the Objecter is shutting down, and will discard all its ops without finishing them.
  */
 static bool is_shutdown(const struct client_thread *thread, bool is_open,
 			const struct value *attempts)
@@ -205,9 +205,9 @@ static bool is_shutdown(const struct client_thread *thread, bool is_open,
 }
 
 /*
- * Whether this is a second hit of the call that opened OP. In any later call, an op that could be
- * sent has made an attempt. A shutdown skips the ops that have no OSD but not the paused ones, so
- * for those only the time tells.
+ * Whether this is a second hit of the call that opened OP. In any later call, a sendable op has a
+ * nonzero attempt count. A shutdown skips ops that have no OSD. It does visit paused ops, so for
+ * those only the time since the first hit can decide.
  */
 static bool repeats_start(const struct open_op *op, const struct client_layout *layout,
 			  const struct hit *hit)
@@ -262,7 +262,7 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	if (thread)
 		thread->reply.tid = 0;
 	client_row_fill(layout, hit, &state->assembly->row_arena, &row);
-	/* The probe comes just before the op is sent, if it can be. */
+	/* The probe fires before Ceph counts the attempt. A paused or homeless op is not sent. */
 	if (!shuts_down && value_present(&row.values[COLUMN_OSD]) &&
 	    !client_field(layout, hit, CLIENT_PAUSED)->u)
 		row.values[COLUMN_ATTEMPTS].u++;

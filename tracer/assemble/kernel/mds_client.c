@@ -1,8 +1,8 @@
 /*
  * mds_op rows, from the hits of bpf/kernel_mds.bpf.c.
  *
- * The caller of a change resumes at the first, unsafe reply, which ends the op's latency. The row
- * waits for the safe reply, which comes when the MDS has written its journal.
+ * A request that modifies metadata gets two replies. Its caller resumes at the unsafe reply, which
+ * ends the op's latency. The row waits for the safe reply, which follows the MDS's journal write.
  */
 #include <errno.h>
 
@@ -78,7 +78,7 @@ static bool decode(struct kernel_state *state, const struct hit *hit,
 		values[COLUMN_PATH] = values[COLUMN_NEW_PATH] = UNKNOWN_VALUE;
 	if (request->mds >= 0)
 		values[COLUMN_MDS] = value_int(request->mds);
-	/* The kernel's count starts again at a forward, and when the session is closed. */
+	/* The kernel resets r_attempts when a request is forwarded or its session is closed. */
 	if (!request->forwards &&
 	    (request->request.attempts ||
 	     kernel_request_is_recent(state, TABLE_MDS_OP, &request->request)))
@@ -122,9 +122,7 @@ bool kernel_mds_feed_try(struct kernel_state *state, const struct hit *hit, stru
 	if (!op)
 		return true;
 	open_ops_note_alive(&state->assembly->open, op, hit);
-	/*
-	 * A request that failed before its first try was never registered, and gets no other end.
-	 */
+	/* A request that failed before its first try was never registered: it ends here. */
 	if (request.request.result >= 0 || (request.flags & REQUEST_ABORTED) ||
 	    request.request.attempts)
 		return true;
@@ -179,7 +177,7 @@ bool kernel_mds_feed_reply(struct kernel_state *state, const struct hit *hit, st
 	struct value *values = op ? op->row->values : NULL;
 
 	(void)err;
-	/* A safe reply counts only if the kernel accepts it, which the thread's next hit shows. */
+	/* If the kernel accepts a safe reply, this thread's next hit ends the request. */
 	if (message.is_safe) {
 		*(struct kernel_mds_message *)lru_table_get(&state->safe_replies,
 							    key_of_thread(hit)) = message;
@@ -241,7 +239,7 @@ bool kernel_mds_feed_end(struct kernel_state *state, const struct hit *hit, stru
 	/* The caller resumed at an unsafe reply that was not seen. */
 	if ((request.flags & REQUEST_GOT_UNSAFE) && !op->answered_ns)
 		op->answered_ns = op->first_seen_ns;
-	/* The kernel drops a change that is not yet safe when its session is closed. */
+	/* When a session is closed, the kernel drops its requests that have no safe reply yet. */
 	return open_ops_end_as(&state->assembly->open, op,
 			       (request.flags & REQUEST_GOT_SAFE) || request.request.result < 0
 				       ? STATE_DONE

@@ -109,7 +109,7 @@ bool kernel_osd_feed_link(struct kernel_state *state, const struct hit *hit, str
 	if (!record_open(&record, hit))
 		return true;
 	fill_row(state, &record, &row);
-	/* The probe comes just before the request is sent, if it can be. */
+	/* The probe fires before r_attempts is raised. A paused or homeless request is not sent. */
 	row.values[COLUMN_ATTEMPTS].u += record.hit.osd >= 0 && !record.hit.is_paused;
 	if (!kernel_request_open_op(state, hit, key_of(&record), &record.hit.request,
 				    !record.hit.request.attempts, &row, &op, err))
@@ -119,10 +119,7 @@ bool kernel_osd_feed_link(struct kernel_state *state, const struct hit *hit, str
 	return true;
 }
 
-/*
- * On success the kernel stores the length of the reply's data, not 0. On a cancel it stores no
- * result.
- */
+/* The kernel's result is the reply's data length on success, and is not set on a cancel. */
 static struct value result_of(const struct kernel_osd_record *record)
 {
 	int64_t result = record->hit.request.result, output_bytes = 0;

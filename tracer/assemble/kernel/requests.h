@@ -1,9 +1,9 @@
 /*
  * What the kernel's OSD and MDS requests have in common.
  *
- * A request holds its start time, so a single hit gives its time and latency. It does not hold its
- * process, which is taken from the thread of its very first hit. A request can outlive that
- * process, so kernel hits have the `process` 0.
+ * A request stores its start time, so a single hit gives its time and latency. It stores no pid, so
+ * the pid is taken from the thread of the request's first hit. A request can outlive that process,
+ * so `process` is 0 in all kernel hits.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 
 struct kernel_state {
 	struct assembly *assembly;
-	uint64_t missed_until_ns[TABLE_COUNT]; /* every hit since then has been fed */
+	uint64_t missed_until_ns[TABLE_COUNT]; /* the end of the last loss or gap */
 	/* The last safe reply of an MDS, by thread. */
 	struct lru_table safe_replies;
 };
@@ -36,7 +36,7 @@ bool kernel_request_open_op(struct kernel_state *state, const struct hit *hit, s
 			    const struct kernel_request *request, bool can_be_first,
 			    struct row *row, struct open_op **op, struct error *err);
 
-/* Counts the end of an OSD request for the self-check. Starts need no check, as they are read. */
+/* Counts an OSD request's end for the self-check. Its start is stored in it, so needs no check. */
 void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool was_missed);
 
 /* The handlers. Each decodes a hit's `record`, and ignores one that is too short. */

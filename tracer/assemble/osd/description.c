@@ -31,7 +31,7 @@ static void fill_shard_write(const struct osd_fields *fields, struct value *valu
 	values[COLUMN_BACKEND_TID] = *AT(BACKEND_TID);
 	if (value_present(AT(FRONT_BYTES)) && value_present(AT(DATA_BYTES)))
 		values[COLUMN_SIZE] = value_uint(AT(FRONT_BYTES)->u + AT(DATA_BYTES)->u);
-	/* If the profile lacks this message type, only the OpRequest's id is read, which is 0. */
+	/* If the profile cannot decode this message type, the id that was read is all zeroes. */
 	if (!value_present(AT(VERSION)))
 		fill_request_id((const struct value[4]){ UNKNOWN_VALUE }, values);
 	if (!value_present(AT(VERSION)) || AT(VERSION)->u)

@@ -7,7 +7,7 @@ _Static_assert(OSD_FIELD_COUNT <= 64, "NEEDS() has a bit for each field");
 #define FIELD_NEED(id, name, shape) { name, SHAPE_##shape },
 static const struct field_need known[OSD_FIELD_COUNT] = { OSD_FIELDS(FIELD_NEED) };
 
-/* A list of which only the first record is read, and which is flattened like a case. */
+/* Of the list with this name, only the first record is used; it is flattened into the hit. */
 #define FIRST_READ "reads"
 
 struct field_slot {

@@ -1,6 +1,6 @@
 /*
- * The fields of profiles/probes/osd.yaml. A name means the same in every probe and case, so a hit
- * is flattened into one array with a slot for each name. A field that the hit lacks is unknown.
+ * The fields of profiles/probes/osd.yaml. A name means the same in every probe and every `case` of
+ * that spec, so a hit is flattened into one array, indexed by name. A missing field is unknown.
  */
 #pragma once
 
@@ -88,7 +88,7 @@ struct field_map {
 	struct field_slot *slots;
 	int index_of[OSD_FIELD_COUNT]; /* or -1 */
 	uint64_t found;		       /* NEEDS() bits, cases and records included */
-	struct op_list_layout ops;     /* if this maps the records of F_OPS */
+	struct op_list_layout ops;     /* set only in the map of F_OPS */
 };
 
 /* A flattened hit. Its text and records point into the hit. */

@@ -62,8 +62,8 @@ struct hash_key held_rows_key_of_reply(uint32_t process, const struct osd_fields
 }
 
 /*
- * The time from which the object's reads must be kept. Writes to one object end in order, but an
- * earlier write's row may still be held, and need its reads.
+ * Returns the time from which the object's shard reads must be kept. Writes to one object end in
+ * order, but an earlier write's row may still be held, and need its shard reads.
  */
 static uint64_t reads_wanted_from_ns(const struct held_rows *held,
 				     const struct pending_row *pending)

@@ -11,7 +11,7 @@ struct osd_constants {
 
 struct osd_layout {
 	const struct field_map *map;
-	/* The rest describes osd.done, whose fields also read a stuck request. It may be zero. */
+	/* osd.done's fields are also used to read a stuck request. `done` is NULL if absent. */
 	const struct profile *profile;
 	const struct probe *done;
 	const struct field_map *done_map;

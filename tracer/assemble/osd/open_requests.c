@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-/* What a request holds besides its struct, roughly. */
+/* An estimate of the heap memory that a request owns, apart from its marks and row. */
 #define USUAL_EXTRA_BYTES 512
 /* How many later writes of a PG are read, to decide which write a shard read belongs to. */
 #define MAX_LATER_WRITES 64
@@ -17,7 +17,7 @@ struct open_request {
 	struct osd_state *state;
 	struct osd_fields first_fields; /* only the numbers */
 	struct row *last_row;		/* from the last successful remote read, or NULL */
-	bool has_missed_end;		/* and the self-check has counted that */
+	bool has_missed_end;		/* the self-check has been told that its end was missed */
 	/* Set by read_later_write. */
 	uint64_t read_tick_ns, dequeued_ns;
 	struct hash_key object_key;
@@ -88,8 +88,8 @@ static void count_missed_end(struct osd_state *state, struct open_op *op)
 }
 
 /*
- * The op tracker keeps a request for a while after its end. If that end is long enough before
- * NOW_NS, up to which every hit has been fed, then its hit was missed.
+ * The op tracker keeps a request in memory for a while after it ends. All hits up to NOW_NS have
+ * been fed, so if the request ended well before NOW_NS, its hit of osd.done was missed.
  */
 static void note_ended_in_memory(struct osd_state *state, struct open_op *op,
 				 const struct osd_fields *fields, uint64_t now_ns)
@@ -102,7 +102,7 @@ static void note_ended_in_memory(struct osd_state *state, struct open_op *op,
 	if (!done_ns || done_ns + wait_ns > now_ns || op->end_unknown_ns)
 		return;
 	count_missed_end(state, op);
-	/* Before the last tick, this is left to the self-check, in case that fails. */
+	/* On earlier ticks, ops are marked only if the self-check fails. */
 	if (is_last_tick)
 		open_ops_mark_end_unknown(op, op->last_seen_ns);
 }
@@ -207,7 +207,7 @@ static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_read_m
 		note_ended_in_memory(state, op, &remote, now_ns);
 	if (is_in_memory && !has_ended(&remote)) {
 		snapshot.fields = &remote;
-		/* An untracked request looks the same after it is freed, so it may not be live. */
+		/* With the op tracker off, a freed request looks the same as a live one. */
 		if (remote.at[F_TRACKED].u && remote.at[F_EVENTS].state == VALUE_KNOWN)
 			open_ops_mark_live(&state->assembly->open, op);
 	} else if (open->last_row || !open->request.queued_ns) {

@@ -84,9 +84,7 @@ static struct request_outcome outcome_of_committed(const struct outcome_inputs *
 {
 	const struct osd_constants *bits = inputs->constants;
 
-	/*
-	 * A write that did not start here was proxied to another pool, and may have failed there.
-	 */
+	/* A write that never started here was proxied to another pool, and may have failed. */
 	if (!(AT(POINTS)->u & bits->point_started))
 		return done(UNKNOWN_VALUE);
 	if ((AT(ACCESS)->u & bits->access_write) && !(AT(FLAGS)->u & REQUEST_RETURN_VECTOR))
@@ -126,7 +124,7 @@ static struct request_outcome outcome_of_client_op(const struct outcome_inputs *
 		return dropped_if(true);
 	if (AT(LAST_POINT)->u == bits->point_started)
 		return outcome_of_started(inputs);
-	/* An op that is still encoded cannot have been answered. A copy-get can fail unseen. */
+	/* An op that was never decoded was not answered. A copy-get can fail without a hit. */
 	return dropped_if(AT(ENCODED)->u ||
 			  (inputs->would_see_answer && osd_fields_count(fields, F_OPS) &&
 			   OP(0, CODE)->u != OPCODE_COPY_GET));

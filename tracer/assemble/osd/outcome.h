@@ -1,8 +1,8 @@
 /*
  * Decides whether a request was answered, and with which result.
  *
- * The request itself does not say. An op that failed early, and one that was dropped, both look
- * like one that succeeded. A result is given only if the inputs allow no other.
+ * The OpRequest records neither: an op that failed early, or was dropped, looks like one that
+ * succeeded. The result is unknown unless the inputs leave only one possibility.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 enum answer_kind {
 	ANSWER_NONE,
 	ANSWER_SENT,
-	ANSWER_LOGGED,	  /* it is sent once the PG's log has it */
+	ANSWER_LOGGED,	  /* the reply is sent once the PG log entry is committed */
 	ANSWER_ELSEWHERE, /* the op was passed on to another pool */
 };
 
@@ -21,8 +21,8 @@ struct outcome_inputs {
 	/* The rest describes the request's last pass through its PG. */
 	enum answer_kind answer;
 	struct value answer_result;
-	bool would_see_answer; /* all the answer probes were live, and lost no hit */
-	bool was_submitted;    /* to the store, or to shards */
+	bool would_see_answer; /* all PROBED_ANSWERS probes were attached, and no hit was lost */
+	bool was_submitted;    /* its transaction went to the object store, or to shards */
 	bool was_committed;
 	bool has_every_mark;
 };

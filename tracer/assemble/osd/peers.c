@@ -27,7 +27,6 @@ static void release_list(void *entry)
 	struct round_trip_list *list = entry;
 
 	free(list->items);
-	*list = (struct round_trip_list){ 0 };
 }
 
 static uint64_t time_of(const struct subop_round_trip *trip)
@@ -96,11 +95,11 @@ static uint64_t pg_of(const struct osd_fields *fields)
 
 struct hash_key peers_key_of_object(uint32_t process, const struct osd_fields *fields)
 {
-	/* No request has a tid this large, so the key differs from every request's. */
+	/* The inverted hash is above any real tid, so this never equals a request's key. */
 	return (struct hash_key){ process, pg_of(fields), ~fields->at[F_OBJECT_HASH].u };
 }
 
-/* The key has the primary's OSD id, not its process, so that a shard's OSD can find it too. */
+/* Uses the primary's OSD id, not its process, so that a shard's OSD can compute the same key. */
 static struct hash_key key_of_batch(const struct value *primary, const struct osd_fields *fields)
 {
 	return (struct hash_key){ primary->u, pg_of(fields), fields->at[F_BACKEND_TID].u };

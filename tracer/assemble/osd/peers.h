@@ -41,7 +41,7 @@ struct peer_tracker {
 void peer_tracker_init(struct peer_tracker *tracker);
 void peer_tracker_release(struct peer_tracker *tracker);
 
-/* The keys of the lists. A partial write first reads from shards, and those reads go by object. */
+/* Keys of `round_trips`. The shard reads before a partial write are listed by object. */
 struct hash_key peers_key_of_request(uint32_t process, const struct osd_fields *fields);
 struct hash_key peers_key_of_object(uint32_t process, const struct osd_fields *fields);
 

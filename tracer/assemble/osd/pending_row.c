@@ -8,7 +8,7 @@ struct gathered_peers {
 	size_t count;
 	size_t awaited;
 	bool is_cut;
-	bool is_untimed; /* it may have waited for a missing peer */
+	bool is_untimed; /* the request may have waited for a peer that is not in `items` */
 	bool is_over_limit;
 	bool is_unknown; /* a hit is missing */
 };
@@ -125,9 +125,9 @@ static void gather_reads_of_sent_write(const struct pending_row *pending,
 		return;
 	}
 	/*
-	 * The write did not wait for this read, so it found its stripe in the cache, and the read
-	 * belongs to a later write. But a read with no answer may be this write's, if the answer's
-	 * hit was lost or is still to come.
+	 * The write was sent before this read was answered, so the write's stripe was cached and
+	 * the read belongs to a later write. An unanswered read may still be this write's, if the
+	 * answer's hit was lost or has not arrived yet.
 	 */
 	if (end_ns == NEVER && !(pending->has_every_hit && pending->history.is_open)) {
 		found->is_unknown = found->is_untimed = true;
@@ -135,7 +135,7 @@ static void gather_reads_of_sent_write(const struct pending_row *pending,
 	}
 }
 
-/* A write sends its read before the next write is dequeued, unless an earlier op delays it. */
+/* A write sends its shard read before the next write is dequeued, unless an older op blocks it. */
 static void gather_reads_of_unsent_write(const struct pending_row *pending,
 					 const struct round_trip_list *reads,
 					 struct gathered_peers *found)

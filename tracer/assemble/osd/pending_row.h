@@ -15,7 +15,7 @@ struct pending_row {
 	bool has_sent;				 /* it is known to have sent subops */
 	/* When the object's next write left the queue: UINT64_MAX if none has, 0 if not known. */
 	uint64_t next_write_ns;
-	bool lost_peers; /* a limit evicted some; set on completion */
+	bool lost_peers; /* some of its round trips were evicted; set by pending_row_complete */
 };
 
 /* Whether the request received answers whose hits have not yet come. */

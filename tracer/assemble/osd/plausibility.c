@@ -1,6 +1,6 @@
 #include "tracer/assemble/osd/plausibility.h"
 
-/* The usual limit on the time from the dequeue stamp to the event `reached_pg`. */
+/* The dequeue stamp normally precedes the event `reached_pg` by less than this. */
 #define USUAL_DEQUEUE_NS 1000000000
 /* The clock may have been stepped before the recording, while the request was open. */
 #define MAX_CLOCK_STEP_NS (86400 * 1000000000ull)

@@ -2,7 +2,7 @@
 
 #include "tracer/assemble/osd/description.h"
 
-/* A stuck request is read a little after the time that its row is for. */
+/* A stuck request is read from memory after the tick, so its stamps can be this much later. */
 #define MAX_READ_DELAY_NS 60000000000ull
 
 #define AT(id) (&snapshot->fields->at[F_##id])
@@ -227,7 +227,7 @@ static void classify_sub_op(const struct osd_request *request, uint64_t type,
 							      : IO_PATH_SHARD_READ;
 }
 
-/* A write without a transaction may have waited for the PG's log, starting at an unknown time. */
+/* A write with no transaction may have waited for a PG log commit that no hit showed. */
 static void allow_for_unseen_logging(const struct outcome_inputs *inputs, const struct row *row,
 				     struct request_history *history)
 {

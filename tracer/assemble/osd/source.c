@@ -14,7 +14,6 @@
 	(NEEDS_MESSAGE | NEEDS(EVENTS) | NEEDS(POINTS) | NEEDS(LAST_POINT) | NEEDS(ACCESS) | \
 	 NEEDS(ENCODED) | NEEDS(OPS) | NEEDS(RESULT) | NEEDS(OUTPUT_BYTES))
 
-/* One hit, decoded. */
 struct osd_hit {
 	struct osd_state *state;
 	const struct osd_layout *layout;
@@ -274,7 +273,7 @@ static bool feed_committed(struct osd_hit *in, struct error *err)
 	return true;
 }
 
-/* The sites of osd.event are attached one by one, but all are live by the following tick. */
+/* osd.event has many uprobes, attached one by one. All are in place one tick after the first. */
 static void note_events_live(const struct osd_state *state, struct osd_daemon *daemon)
 {
 	if (!daemon->has_had_event)

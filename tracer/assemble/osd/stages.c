@@ -62,7 +62,7 @@ static void add_messenger(struct stage_totals *totals, const struct request_hist
 	add_span(totals, STAGE_DISPATCH, history->all_read_ns, queued_ns);
 }
 
-/* The last mark before the store is called, for when the call itself has no mark. */
+/* The mark that stands in for MARK_SUBMITTED if the call to the object store was not seen. */
 static const struct timeline_mark *mark_before_store(const struct request_history *history)
 {
 	const struct request_timeline *timeline = &history->timeline;

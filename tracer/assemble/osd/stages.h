@@ -27,7 +27,7 @@ struct request_history {
 	bool copies;		 /* once started, it waits for an object from another OSD */
 	bool expects_store_times;
 	struct store_times store;
-	uint64_t until_ns; /* its end, unless a mark gives that; if it is open, now */
+	uint64_t until_ns; /* the time of its last hit; the current time if it is open */
 	bool is_open;
 };
 

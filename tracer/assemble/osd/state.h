@@ -6,7 +6,7 @@
 #include "tracer/assemble/osd/layout.h"
 #include "tracer/assemble/source.h"
 
-/* Bits for the probes whose lack of hits proves something, provided that they are attached. */
+/* One bit for each probe from whose lack of hits conclusions are drawn, if it is attached. */
 enum probe_bit {
 	PROBED_STARTS = 1 << 0,
 	PROBED_STORE = 1 << 1,
@@ -31,15 +31,15 @@ struct osd_build {
 
 /* One OSD process. Each value is unknown until a hit provides it. */
 struct osd_daemon {
-	uint64_t missed_until_ns; /* the end of its own last gap */
+	uint64_t missed_until_ns; /* the end of the last loss or gap of this OSD alone */
 	struct value pid, osd, fsid;
 	char fsid_text[FSID_TEXT_BYTES];
-	const struct osd_layout *layout; /* one that has `done`, or NULL */
+	const struct osd_layout *layout; /* any of its layouts whose `done` is set, or NULL */
 	const struct osd_build *build;	 /* or NULL */
-	/* The tick by which all of osd.event was live, or 0; and the tick before its first hit. */
+	/* The first tick with all of osd.event attached, or 0; the tick before its first hit. */
 	uint64_t events_live_ns, first_event_tick_ns;
 	bool has_had_event;
-	bool has_misread_stamps; /* in its last request */
+	bool has_misread_stamps; /* the last request that ended had implausible timestamps */
 	bool is_untracked;	 /* its op tracker has been found to be off */
 };
 
@@ -84,7 +84,7 @@ static inline bool is_unavailable(const struct osd_state *state, uint32_t proces
 	return daemon && daemon->build && (daemon->build->unavailable_probes & probes);
 }
 
-/* Every hit of the OSD since then has been fed. */
+/* The end of the last loss or gap that affected the OSD. */
 static inline uint64_t missed_until_ns(const struct osd_state *state, uint32_t process)
 {
 	const struct osd_daemon *daemon = find_daemon(state, process);

@@ -4,9 +4,9 @@
 #define MAX_CONTEXTS 32768
 #define MAX_SEQUENCERS 32768
 
-/* Commits come in the sequencer's order, so the last one tells how long the next had to wait. */
+/* BlueStore commits a sequencer's transactions in order, so each may wait for the previous one. */
 struct sequencer {
-	uint64_t in_order_ns; /* of the last transaction, or its commit if that is not known */
+	uint64_t in_order_ns; /* of the previous transaction; its commit time unless `is_exact` */
 	bool is_exact;
 };
 

@@ -29,7 +29,7 @@ struct store_tracker {
 
 /* *EVICTIONS counts the transactions that are evicted. */
 void store_tracker_init(struct store_tracker *tracker, uint64_t *evictions);
-/* Leaves the tracker empty and usable. Call it after a loss too, as no link can be trusted. */
+/* Leaves the tracker empty and usable. Also call it after a loss, which makes entries stale. */
 void store_tracker_release(struct store_tracker *tracker);
 void store_tracker_forget_process(struct store_tracker *tracker, uint32_t process);
 

@@ -10,7 +10,7 @@
 
 enum mark_kind {
 	MARK_QUEUED,
-	MARK_REACHED, /* its PG, again after each delay */
+	MARK_REACHED, /* `reached_pg`, which recurs after each delay */
 	MARK_DELAYED,
 	MARK_STARTED,
 	MARK_WRITES_SENT, /* to `count` peers */

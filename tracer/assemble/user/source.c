@@ -93,13 +93,13 @@ static bool is_in_key(const struct probe_span *span, const struct value *start,
 		if (value_is_text(name, span->key.items[i]))
 			return true;
 	}
-	/* A key of client and tid is a request id, which includes these two fields. */
+	/* With client and tid in the key, entity and incarnation complete the request id. */
 	return (value_is_text(name, "entity") || value_is_text(name, "incarnation")) &&
 	       name_list_contains(&span->key, "client") && name_list_contains(&span->key, "tid") &&
 	       has_field(start, name);
 }
 
-/* The start's fields, then the end's without the key. A name that both have gets AT_END. */
+/* START's fields, then END's except the key. If both have a name, END's gets the suffix AT_END. */
 static struct value join_fields(const struct probe_span *span, const struct value *start,
 				const struct value *end, struct arena *arena)
 {
@@ -272,7 +272,6 @@ static const struct probe_handler other = { NULL, bind, sizeof(struct user_layou
 const struct probe_handler *user_probe_handler(const struct profile *profile,
 					       const struct probe *probe)
 {
-
 	for (size_t i = 0; i < profile->span_count; i++) {
 		if (name_list_contains(&profile->spans[i].starts, probe->name))
 			return &span_start;

@@ -51,7 +51,7 @@ static bool is_kind(const struct row *row, const char *kind)
 	return value_is_text(&row->values[COLUMN_KIND], kind);
 }
 
-/* Scripts do not parse these by position, so Ceph's phrases keep their spaces, for grep. */
+/* The optional fields at the end of a line. Delay reasons keep their spaces, for grep. */
 static void append_remarks(struct buffer *out, const struct row *row)
 {
 	const struct value *result = &row->values[COLUMN_RESULT];
@@ -80,7 +80,7 @@ struct osdtrace_line {
 	struct buffer unknown; /* the titles of the unknown columns, comma-separated */
 };
 
-/* Appends TITLE, and returns whether to append VALUE. A classic line gets FILLER for none. */
+/* Appends TITLE. In a classic line, appends FILLER for a missing VALUE and returns false. */
 static bool begin_column(struct osdtrace_line *line, const char *title, const struct value *value,
 			 const char *filler)
 {

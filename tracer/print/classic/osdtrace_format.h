@@ -10,9 +10,9 @@
 /* These append no newline. */
 void osdtrace_append_op(struct buffer *out, const struct row *row);
 /*
- * For scripts that skip a line unless each column has digits or a list. An absent value is printed
- * as 0. So is an unknown one, except for the total, and a final `unknown [...]` names those
- * columns.
+ * For scripts that skip a line unless each column has digits or a list. Absent and unknown values
+ * are printed as 0, except an unknown total latency. A final `unknown [...]` lists the unknown
+ * ones.
  */
 void osdtrace_append_classic_op(struct buffer *out, const struct row *row);
 void osdtrace_append_timer(struct buffer *out, const struct row *row);

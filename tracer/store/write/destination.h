@@ -25,5 +25,5 @@ uint64_t destination_old_bytes(const struct destination *destination);
 bool destination_begin(struct destination *destination, struct error *err);
 bool destination_write(struct destination *destination, const char *bytes, size_t length,
 		       struct error *err);
-/* Some file systems report a failed write only now. */
+/* Closes the file. Some file systems report a failed write only at close(2). */
 bool destination_finish(struct destination *destination, struct error *err);

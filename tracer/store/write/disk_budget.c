@@ -6,7 +6,7 @@
 /* The margin is for the rows that wait in the writer and in the ring, and for the open ops. */
 #define WRITES_IN_MARGIN 3
 #define MARGINS_IN_RESERVE 16
-/* A description, a few rows and a closing chunk. */
+/* Room for the trace's metadata, a few rows and the closing chunk. */
 #define SMALLEST_TRACE_BYTES (8 << 10)
 
 bool disk_budget_begin_file(struct disk_budget *budget, uint64_t file_bytes, struct error *err)
@@ -48,7 +48,7 @@ uint64_t disk_budget_room_for_held(const struct disk_budget *budget, uint64_t wr
 {
 	uint64_t room = disk_budget_room(budget);
 
-	/* The margin grows with the largest write, which is at most all that is saved. */
+	/* Saving raises the margin by WRITES_IN_MARGIN writes, none larger than the total saved. */
 	return (room - WRITES_IN_MARGIN * min_u64(write_bytes, room / (WRITES_IN_MARGIN + 2))) / 2;
 }
 
@@ -81,7 +81,7 @@ bool disk_budget_spend(struct disk_budget *budget, size_t bytes, struct error *e
 				    &budget->earlier_bytes, err);
 	}
 	budget->is_spent = true;
-	/* If another program has filled the disk since, the margin may still close the file. */
+	/* The margin may be used to close the file, even if another program has filled the disk. */
 	if (spare_bytes < 0 && bytes > budget->margin_bytes)
 		return disk_budget_error(budget, err);
 	budget->margin_bytes -= min_u64(budget->margin_bytes, bytes);

@@ -1,7 +1,7 @@
 /*
- * Keeps a recording's trace within --max-total, and out of the disk's reserve.
+ * Keeps a recording within --max-total, and leaves the disk's reserve (disk_reserve.h) free.
  *
- * A trace needs room for its last rows and its closing chunk. So the budget counts as spent while a
+ * A trace needs room for its last rows and its closing chunk, so `is_spent` is set early, while a
  * margin above the reserve is still free. The recording must then end, and may use that margin.
  */
 #pragma once
@@ -17,11 +17,11 @@ struct disk_budget {
 	/* The size of the series' files, without the one being written. */
 	uint64_t earlier_bytes;
 	uint64_t largest_write_bytes;
-	uint64_t margin_bytes; /* was seen to be free, and has not been written since */
+	uint64_t margin_bytes; /* the margin that was last seen free, less later writes */
 	bool is_spent;
 };
 
-/* Deletes old files until the total has room for one of FILE_BYTES, and counts those left. */
+/* Deletes old files until a new one of FILE_BYTES fits in the total. Sets `earlier_bytes`. */
 bool disk_budget_begin_file(struct disk_budget *budget, uint64_t file_bytes, struct error *err);
 /* The same for a file that has grown. It reads the folder only if there is something to delete. */
 bool disk_budget_grow_file(struct disk_budget *budget, uint64_t file_bytes, struct error *err);
@@ -29,8 +29,8 @@ bool disk_budget_grow_file(struct disk_budget *budget, uint64_t file_bytes, stru
 /* What could still be written if all old files were deleted. */
 uint64_t disk_budget_room(const struct disk_budget *budget);
 /*
- * How much a flight recorder may save, in writes of up to WRITE_BYTES. As much again stays free for
- * the rows that follow.
+ * How many bytes a flight recorder may save, in writes of up to WRITE_BYTES. It is about half of
+ * the room, and the other half is for the rows that follow.
  */
 uint64_t disk_budget_room_for_held(const struct disk_budget *budget, uint64_t write_bytes);
 /* Fails unless there is room to begin a trace. FREED_BYTES are those of a file it replaces. */

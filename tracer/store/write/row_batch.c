@@ -59,7 +59,7 @@ bool row_batch_is_empty(const struct row_batch *batch)
 	return !batch->row_count;
 }
 
-/* What row_time_us will say of the row once it has been read back. */
+/* The row_time_us of the row as a reader will see it, without columns that its table lacks. */
 static uint64_t stored_time_us(const struct row *row)
 {
 	bool timed = value_present(&row->values[COLUMN_TIME]) ||

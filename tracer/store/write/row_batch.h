@@ -1,8 +1,6 @@
 /*
- * The rows of one table that wait to become a chunk.
- *
- * They are stored in order of time. That makes times and tids cheap, and lets a reader merge
- * chunks while it holds only one decoded row of each.
+ * The buffered rows of one table, which become one chunk. They are written sorted by time, so that
+ * times and tids compress well, and a reader can merge chunks with one decoded row of each.
  */
 #pragma once
 

@@ -39,7 +39,7 @@ int series_open_folder(const char *path, struct error *err)
 	int fd;
 
 	if (!stem_length(basename(path)) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))) {
-		error_set(err, "%s gives the files no name", path);
+		error_set(err, "%s lacks a file name", path);
 		error_remedy(err, "Add one, as in:  -o FOLDER/osds" EXTENSION);
 		return -1;
 	}

@@ -29,7 +29,7 @@ struct trace_writer {
 	uint64_t recording;
 	uint32_t segment, sequence;
 	uint64_t lost, lost_before_segment;
-	uint64_t clock_us; /* the last flush, or the latest start since */
+	uint64_t clock_us; /* the time of the last flush, or of the newest row since */
 	uint64_t described_us;
 	struct metadata_set metadata;
 	struct row_batch *batches[TABLE_COUNT][ROWS_TIMING_COUNT]; /* NULL until needed */
@@ -285,7 +285,7 @@ bool trace_writer_flush(struct trace_writer *writer, uint64_t now_us, struct err
 	uint32_t sequence = writer->sequence;
 
 	writer->clock_us = now_us;
-	/* If the clock was set back, the subtraction wraps, which costs one extra description. */
+	/* If the clock was set back, this wraps, and only writes one extra description chunk. */
 	if (!sequence || now_us - writer->described_us >= DESCRIBE_EVERY_US)
 		write_without_rows(writer, CHUNK_DESCRIPTION);
 	else if (writer->metadata.changed)

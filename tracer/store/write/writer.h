@@ -19,7 +19,7 @@ struct trace_writer;
  * is an error unless FORCE is set, and even then stays as it is until the first flush.
  */
 struct trace_writer *trace_writer_open(const char *path, bool force, struct error *err);
-/* A writer that holds its rows in memory, compressed, until another continues it. */
+/* A writer that keeps its rows in memory, compressed, until trace_writer_continue saves them. */
 struct trace_writer *trace_writer_open_held(struct error *err);
 /* Without trace_writer_finish the trace reads as unfinished. A new, empty file is removed. */
 void trace_writer_close(struct trace_writer *writer);
