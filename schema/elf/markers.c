@@ -19,7 +19,7 @@ static enum marker_result search_range(const struct markers *markers, const stru
 	size_t overlap = 0;
 
 	if (!elf_file_has_range(file, file_offset, size_bytes))
-		return unknown("it is truncated: its constants lie past its end", err);
+		return unknown("it is truncated: its read-only data lies past its end", err);
 	for (size_t i = 0; i < markers->count; i++)
 		overlap = max_u64(overlap, strlen(markers->texts[i]));
 	window = memory_resize(NULL, WINDOW_BYTES + overlap, 1);
@@ -27,7 +27,7 @@ static enum marker_result search_range(const struct markers *markers, const stru
 		size_t size = min_u64(WINDOW_BYTES + overlap, size_bytes - done);
 
 		if (!elf_file_read(file, file_offset + done, window, size))
-			return unknown("its constants cannot be read", err);
+			return unknown("its read-only data cannot be read", err);
 		for (size_t i = 0; i < markers->count; i++) {
 			if (memmem(window, size, markers->texts[i], strlen(markers->texts[i])))
 				return MARKER_FOUND;
@@ -50,7 +50,7 @@ static enum marker_result search_segments(const struct markers *markers,
 		if (segment.p_filesz > MARKERS_MAX_SEARCHED_BYTES - searched_bytes)
 			return unknown("it is too large to search", err);
 		if (segment.p_filesz < segment.p_memsz)
-			return unknown("it lacks its constants, as a debug file does", err);
+			return unknown("it lacks its read-only data, as a debug file does", err);
 		searched_bytes += segment.p_filesz;
 		result = search_range(markers, file, segment.p_offset, segment.p_filesz, err);
 	}
@@ -67,7 +67,7 @@ enum marker_result markers_search(const struct markers *markers, const struct el
 	if (!elf_file_section(file, ".rodata", &header))
 		return search_segments(markers, file, err);
 	if (header.sh_type == SHT_NOBITS)
-		return unknown("it lacks its constants, as a debug file does", err);
+		return unknown("it lacks its read-only data, as a debug file does", err);
 	if (header.sh_size > MARKERS_MAX_SEARCHED_BYTES)
 		return unknown("it is too large to search", err);
 	return search_range(markers, file, header.sh_offset, header.sh_size, err);

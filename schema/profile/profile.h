@@ -24,7 +24,7 @@
 #define SITE_MAX_BYTES 16
 #define SPAN_MAX_KEYS 8
 
-/* The source of probes whose hits become rows as they are. */
+/* The source of user-defined probes. Their hits become rows without a Ceph-specific assembler. */
 #define USER_SOURCE "user"
 
 /* The base that stands for the address of the innermost array element or list node. */
@@ -88,7 +88,7 @@ struct field_list {
 struct field {
 	const char *name;
 	enum field_kind kind;
-	uint32_t max; /* bytes or items, at least 1; any more are marked as cut */
+	uint32_t max; /* bytes or items to read, at least 1; longer values are marked as cut */
 
 	struct ref value;
 	struct named_number *enumerators; /* for a scalar that is shown by name */
@@ -135,7 +135,7 @@ struct site {
 
 struct probe {
 	const char *name;   /* unique in the profile */
-	const char *source; /* which assembler gets its hits, such as "client" or "user" */
+	const char *source; /* selects the code that makes rows of its hits: "client", "user"... */
 	const char *group;
 	const char *function;	 /* for people; or NULL */
 	const char *unavailable; /* why it has no sites, for people; or NULL */
@@ -157,8 +157,8 @@ struct probe_span {
 	/* Top-level scalar or text fields of all those probes. If empty, the thread is the key. */
 	struct name_list key;
 	/*
-	 * A cancel hit ends each open span whose start has the same values in all of the cancel's
-	 * fields. Every start probe has those fields.
+	 * A hit of a cancel probe ends every open span whose start hit matches it in all of the
+	 * cancel probe's fields. Every start probe has those fields.
 	 */
 	struct name_list cancels;
 	bool drops_lone_ends; /* an end that has no start makes no row */

@@ -213,7 +213,7 @@ static bool load_file_name(struct profile *profile, const struct yaml_node *node
 	       yaml_error(node, err, "give the binary's name without its folder");
 }
 
-/* Upstream's JSON has an object for each binary, with neither instruction bytes nor our probes. */
+/* Detects a DWARF JSON file of taodd/cephtrace, which lacks the data that a profile needs. */
 static bool is_upstream_dwarf_json(const struct yaml_node *node)
 {
 	if (yaml_get(node, "format"))
@@ -280,26 +280,24 @@ bool profile_list_load(struct profile_list *list, const char *path, struct error
 	       profile_list_parse(list, text.bytes, text.length, path, err);
 }
 
-static struct profile *take_only(struct profile_list *list, const char *name, struct error *err)
-{
-	if (list->count == 1)
-		return TAKE(list->items[0]);
-	error_set(err, "%s holds %zu profiles where one is expected", name, list->count);
-	error_remedy(err, "Give it to the -i of radostrace or osdtrace, or split it.");
-	return NULL;
-}
-
 struct profile *profile_parse(const char *text, size_t length, const char *name, struct error *err)
 {
 	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
 
-	return profile_list_parse(&list, text, length, name, err) ? take_only(&list, name, err)
-								  : NULL;
+	if (!profile_list_parse(&list, text, length, name, err))
+		return NULL;
+	if (list.count == 1)
+		return TAKE(list.items[0]);
+	error_set(err, "%s holds %zu profiles where one is expected", name, list.count);
+	error_remedy(err, "Give it to the -i of radostrace or osdtrace, or split it.");
+	return NULL;
 }
 
 struct profile *profile_load(const char *path, struct error *err)
 {
-	RELEASED_BY(profile_list_release) struct profile_list list = { 0 };
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
-	return profile_list_load(&list, path, err) ? take_only(&list, path, err) : NULL;
+	if (!buffer_read_file(&text, path, YAML_MAX_BYTES, err))
+		return NULL;
+	return profile_parse(text.bytes, text.length, path, err);
 }

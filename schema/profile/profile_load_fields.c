@@ -5,7 +5,6 @@
 /* In the order of enum field_kind. */
 #define FIELD_KINDS "scalar bytes cstring array list case"
 
-/* How deeply a field is nested. */
 struct field_nesting {
 	struct arena *arena;
 	unsigned depth;

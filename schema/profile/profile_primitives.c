@@ -9,16 +9,16 @@ static const struct {
 	const char *rest;
 	const char *description;
 } name_rules[] = {
-	[NAME_IDENTIFIER] = { LETTERS, LETTERS DIGITS, "a letter or _, then these or digits" },
+	[NAME_IDENTIFIER] = { LETTERS, LETTERS DIGITS, "a letter or _, then letters, digits or _" },
 	[NAME_DOTTED] = { LETTERS, LETTERS DIGITS ".-",
-			  "a letter or _, then these, digits, dots or dashes" },
+			  "a letter or _, then letters, digits, _, dots or dashes" },
 	[NAME_ARGUMENT] = { LETTERS DIGITS SYMBOLS, LETTERS DIGITS SYMBOLS,
 			    "printable ASCII without spaces" },
 };
 
 static const struct {
 	const char *name;
-	uint8_t bits; /* 0 if they follow the name */
+	uint8_t bits; /* 0 if the name is followed by a bit count, as in "u32" */
 } scalar_kinds[] = {
 	[SCALAR_NONE] = { "none", 0 },	   [SCALAR_UNSIGNED] = { "u", 0 },
 	[SCALAR_SIGNED] = { "s", 0 },	   [SCALAR_BOOL] = { "bool", 8 },

@@ -137,16 +137,6 @@ void profile_format(const struct profile *profile, struct buffer *out)
 	buffer_append_char(out, '\n');
 }
 
-static void format_documents(const struct profile *const *profiles, size_t count,
-			     struct buffer *out)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (i)
-			buffer_append_string(out, "---\n");
-		profile_format(profiles[i], out);
-	}
-}
-
 static void format_json_array(const struct profile *const *profiles, size_t count,
 			      struct buffer *out)
 {
@@ -166,10 +156,15 @@ bool profile_save(const struct profile *const *profiles, size_t count, enum prof
 
 	if (!count)
 		return error_set(err, "there is no profile to write to %s", path);
-	if (syntax == PROFILE_JSON)
+	if (syntax == PROFILE_JSON) {
 		format_json_array(profiles, count, &text);
-	else
-		format_documents(profiles, count, &text);
+	} else {
+		for (size_t i = 0; i < count; i++) {
+			if (i)
+				buffer_append_string(&text, "---\n");
+			profile_format(profiles[i], &text);
+		}
+	}
 	/* A mistake should show on the build host, not later where the tracer is needed. */
 	if (!profile_list_parse(&reloaded, text.bytes, text.length, path, err))
 		return error_wrap(err, "the profile would be invalid");

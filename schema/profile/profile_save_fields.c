@@ -6,7 +6,7 @@
 
 /* The YAML reader limits the number of anchors. This also bounds the time to find them. */
 #define MAX_SHARED_LISTS YAML_MAX_ITEMS
-#define SHORTEST_START 3 /* a shorter common start is not worth an anchor */
+#define SHORTEST_START 3 /* lists that share fewer leading fields get no anchor */
 #define REFS_PER_LINE 4
 
 /* The first `count` fields of a list, which later lists repeat by naming `anchor`. */
@@ -18,9 +18,9 @@ struct field_run {
 struct shared_list {
 	const struct field_list *list;
 	const char *owner;	       /* the name of its probe or field */
-	const struct field_run *model; /* of an earlier list, which this one starts with; or NULL */
+	const struct field_run *model; /* the earlier fields that this list starts with; or NULL */
 	struct field_run whole;
-	struct field_run start; /* only without a model */
+	struct field_run start; /* a prefix that later lists share; only if `model` is NULL */
 	bool is_open;		/* its nested lists, which cannot refer to it, are being planned */
 };
 
@@ -86,7 +86,7 @@ static const struct field_run *claim_model(struct field_sharing *sharing,
 		return NULL;
 	run = best_count == best->list->count ? &best->whole : &best->start;
 	run->count = best_count;
-	dot = strrchr(best->owner, '.'); /* which an anchor cannot have */
+	dot = strrchr(best->owner, '.'); /* an anchor's name cannot contain a dot */
 	if (!run->anchor)
 		run->anchor = memory_printf("%s-%u", dot ? dot + 1 : best->owner,
 					    ++sharing->anchor_count);
@@ -98,7 +98,7 @@ static void plan_list(struct field_sharing *sharing, const struct field_list *li
 {
 	struct shared_list *shared;
 
-	/* For one reference, an alias would be no shorter. */
+	/* An alias would be no shorter than a list of one plain reference. */
 	if (!list->count || (list->count == 1 && is_only_a_ref(list->items)) ||
 	    sharing->count == MAX_SHARED_LISTS)
 		return;
@@ -224,7 +224,7 @@ static struct shared_list find_shared(const struct field_sharing *sharing,
 	return (struct shared_list){ 0 };
 }
 
-/* Plain references share lines, and other fields get their own. WRITER places the first field. */
+/* Only plain references share lines. `stays_on_line` in WRITER applies to the first field. */
 static void write_run(struct yaml_writer *writer, const struct field_sharing *sharing,
 		      const struct field *first, const struct field *end)
 {

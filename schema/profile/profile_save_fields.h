@@ -4,9 +4,9 @@
 #include "schema/profile/profile.h"
 #include "schema/yaml/yaml_writer.h"
 
-/* Which lists of fields start as an earlier one does. A zeroed struct shares nothing. */
+/* Which field lists repeat the start of an earlier list. A zeroed struct shares nothing. */
 struct field_sharing {
-	struct shared_list *lists; /* those that are written out, in that order */
+	struct shared_list *lists; /* in the order in which they are written */
 	size_t count;
 	unsigned anchor_count;
 };

@@ -1,8 +1,7 @@
 /*
- * What a probe spec says about its source and its groups, as opposed to its probes' fields.
- *
- * symgen and the tracer both have profiles/probes built in, and both read the headers through here.
- * So a source or a group is declared in its spec and nowhere else.
+ * The header of a probe spec: its source and its groups, but not its probes' fields. symgen and the
+ * tracer both embed the specs in profiles/probes, and both parse their headers with this module. So
+ * a source or a group is declared only in its spec.
  */
 #pragma once
 

@@ -20,7 +20,7 @@ static const char *const kind_names[] = {
 static const struct yaml_file_format {
 	const char *prefix;
 	const char *noun;
-	const char *remedy; /* for a file of this format that was given as the other */
+	const char *remedy; /* shown if a file has this format where the other is expected */
 } formats[] = {
 	{ "cephtrace-profile/", "profile",
 	  "Give a profile to cephtrace with --profiles, or to a classic tool with -i." },

@@ -23,7 +23,7 @@ struct yaml_anchor {
 struct yaml_builder {
 	struct arena *arena;
 	struct yaml_events events;
-	struct yaml_size total;	/* but its depth is the maximum within the current node only */
+	struct yaml_size total; /* so far; its `depth` is the maximum within the current node */
 	struct yaml_anchor *anchors; /* of the current document */
 	size_t anchor_count;
 };
@@ -53,21 +53,24 @@ static bool over_limit(const struct yaml_node *node, int limit, const char *what
 }
 
 static bool add_size(struct yaml_builder *b, const struct yaml_node *node, struct yaml_size more,
-		    struct error *err)
+		     struct error *err)
 {
 	b->total.nodes += more.nodes;
 	b->total.text_bytes += more.text_bytes;
 	b->total.depth = max_u64(b->total.depth, more.depth);
 	if (b->total.nodes > YAML_MAX_NODES)
-		return over_limit(node, YAML_MAX_NODES, "values, counting each alias as a copy", err);
+		return over_limit(node, YAML_MAX_NODES, "values, counting each alias as a copy",
+				  err);
 	if (b->total.text_bytes > YAML_MAX_BYTES)
-		return over_limit(node, YAML_MAX_BYTES, "bytes, counting each alias as a copy", err);
+		return over_limit(node, YAML_MAX_BYTES, "bytes, counting each alias as a copy",
+				  err);
 	if (b->total.depth > YAML_MAX_DEPTH)
 		return over_limit(node, YAML_MAX_DEPTH, "levels of nesting", err);
 	return true;
 }
 
-static bool node_list_add(struct yaml_node_list *list, const struct yaml_node *node, struct error *err)
+static bool node_list_add(struct yaml_node_list *list, const struct yaml_node *node,
+			  struct error *err)
 {
 	if (list->count == YAML_MAX_ITEMS)
 		return over_limit(node, YAML_MAX_ITEMS, "items in one list or mapping", err);
@@ -85,7 +88,7 @@ static struct yaml_node *node_list_find(const struct yaml_node_list *list, const
 }
 
 static void set_items(struct yaml_builder *b, struct yaml_node *parent, enum yaml_kind kind,
-		  const struct yaml_node_list *list)
+		      const struct yaml_node_list *list)
 {
 	parent->kind = kind;
 	parent->items = arena_copy(b->arena, list->items, list->count * sizeof(*list->items));
@@ -228,7 +231,8 @@ static bool build_alias(struct yaml_builder *b, struct yaml_node *node, unsigned
 		size.depth += depth;
 		return add_size(b, node, size, err);
 	}
-	return yaml_error(node, err, "*%.80s refers to no anchor that is complete before it", name);
+	return yaml_error(node, err, "*%.80s refers to no anchor that ends before this alias",
+			  name);
 }
 
 /* Fills in the contents of a node that starts with the current event and is not an alias. */
@@ -251,7 +255,8 @@ static bool build_contents(struct yaml_builder *b, struct yaml_node *node, unsig
 }
 
 /* The caller has set NODE's file, line and key. */
-static bool build_node(struct yaml_builder *b, struct yaml_node *node, unsigned depth, struct error *err)
+static bool build_node(struct yaml_builder *b, struct yaml_node *node, unsigned depth,
+		       struct error *err)
 {
 	struct yaml_size before = b->total;
 	struct yaml_anchor anchor;
@@ -274,7 +279,8 @@ static bool build_node(struct yaml_builder *b, struct yaml_node *node, unsigned 
 	return true;
 }
 
-static bool build_document(struct yaml_builder *b, struct yaml_node_list *documents, struct error *err)
+static bool build_document(struct yaml_builder *b, struct yaml_node_list *documents,
+			   struct error *err)
 {
 	struct yaml_node document = yaml_events_place(&b->events, NULL);
 

@@ -43,7 +43,7 @@ static void append_quoted(struct buffer *out, const char *text)
 		uint32_t code_point;
 		size_t size = utf8_decode(text + i, length - i, &code_point);
 
-		/* YAML forbids the last two characters of the basic plane. */
+		/* YAML forbids U+FFFE and U+FFFF. */
 		if (!size || utf8_is_control(code_point) || (code_point | 1) == 0xffff) {
 			buffer_printf(&printable, "%%%02X", (uint8_t)text[i++]);
 		} else {

@@ -31,7 +31,7 @@ static bool is_wanted(const struct binary_batch *batch, const struct known_file 
 		if (markers->count && markers_search(markers, elf, &ignored) != MARKER_ABSENT)
 			return true;
 	}
-	/* Choose a file that cannot be opened, so that its error is reported. */
+	/* A file that cannot be opened is chosen too, so that its error gets reported. */
 	return !elf;
 }
 
@@ -60,11 +60,9 @@ static void check_debug_file(struct binary_batch *batch, const struct known_file
 		inputs_fail(&batch->inputs, &err);
 }
 
-void batch_choose(struct binary_batch *batch, const struct string_list *build_ids,
-		  bool wants_all_binaries)
+void batch_choose(struct binary_batch *batch, const struct string_list *build_ids, bool wants_all)
 {
 	const struct known_files *known = &batch->inputs.known;
-	bool wants_all = wants_all_binaries;
 
 	for (size_t i = 0; i < build_ids->count; i++) {
 		inputs_add_build_id(&batch->inputs, build_ids->items[i]);

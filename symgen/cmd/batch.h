@@ -12,7 +12,7 @@ struct binary_batch {
 	struct module_set modules;
 	const struct known_file **chosen; /* one for each build-id */
 	size_t chosen_count;
-	size_t required_count; /* the rest get a profile only for a multi-binary spec */
+	size_t required_count; /* later ones get a profile only from a multi-binary spec */
 };
 
 void batch_release(struct binary_batch *batch);
@@ -20,10 +20,9 @@ void batch_release(struct binary_batch *batch);
 /*
  * Chooses the binaries with these BUILD_IDS. Without any, it chooses the binaries that the user
  * named, those with something to probe, and Ceph's client libraries. All other binaries come after
- * those if there is a multi-binary spec, or with WANTS_ALL_BINARIES.
+ * those if there is a multi-binary spec, or with WANTS_ALL.
  */
-void batch_choose(struct binary_batch *batch, const struct string_list *build_ids,
-		  bool wants_all_binaries);
+void batch_choose(struct binary_batch *batch, const struct string_list *build_ids, bool wants_all);
 
 /* For --list and --show. Prints a line, with "?" for each control character or invalid byte. */
 void batch_print(const char *line);

@@ -104,7 +104,7 @@ static void note_missing_probe(struct profile_check *check, const struct spec *s
 			      "  has no probe %s, whose function is not in the file\n",
 			      wanted->name);
 	} else if (wanted->is_group_optional && !wanted->is_optional) {
-		/* The tracer would use the incomplete group. Only spans are safe then. */
+		/* The tracer would use the incomplete group: safe only for user probes. */
 		buffer_printf(&check->missing_lines, "  lacks the probe %s of the group %s\n",
 			      wanted->name, wanted->group);
 		check->missing_required += is_in_fresh || strcmp(spec->source, USER_SOURCE) != 0;
@@ -161,7 +161,7 @@ static void compare_with_spec(struct profile_check *check, const struct spec *sp
 	}
 }
 
-/* A source identifies a spec, except USER_SOURCE, which unrelated specs share. */
+/* A profile with a probe of SPEC's source was made from SPEC, unless that source is USER_SOURCE. */
 static bool seems_to_apply(const struct spec *spec, const struct profile *profile)
 {
 	for (size_t i = 0; i < spec->probe_count; i++) {
@@ -176,7 +176,7 @@ static bool seems_to_apply(const struct spec *spec, const struct profile *profil
 	return !spec->markers.count && !spec->is_multi_binary;
 }
 
-/* Picks the specs if the binary was not given. One daemon's built-in specs share their markers. */
+/* Used if the binary was not given. Built-in specs with the same first marker apply together. */
 static void guess_specs(const struct spec_set *specs, const struct profile *profile,
 			struct spec_list *list)
 {
@@ -238,7 +238,7 @@ static bool check_multi_binary_probes(const struct spec_set *specs, const struct
 	return true;
 }
 
-/* Older versions of symgen searched for only one marker, so their empty profiles can be wrong. */
+/* Detects a wrongly empty profile, as from an older symgen that searched for only one marker. */
 static bool check_empty(const struct spec_list *applying, struct module *module, struct error *err)
 {
 	for (size_t i = 0; i < applying->count; i++) {
@@ -272,14 +272,14 @@ static bool check_without_debug_data(struct profile_check *check, const struct s
 			return error_wrap(err, "probe %s", check->profile->probes[i].name);
 	}
 	return !check->missing_required ||
-	       error_set(err, "it lacks %zu required part%s", check->missing_required,
-			 check->missing_required == 1 ? "" : "s");
+	       error_set(err, "it lacks %zu of the required probes, fields, spans and constants",
+			 check->missing_required);
 }
 
 /* Also notes each probe that comes from none of the given specs. */
 static bool all_probes_have_specs(struct profile_check *check)
 {
-	bool has_none = true;
+	bool all_have_specs = true;
 
 	for (size_t i = 0; i < check->profile->probe_count; i++) {
 		const struct probe *probe = &check->profile->probes[i];
@@ -287,13 +287,13 @@ static bool all_probes_have_specs(struct profile_check *check)
 		if (profile_find_probe(check->fresh, probe->name) ||
 		    losses_has_group(check->fresh, probe->group))
 			continue;
-		has_none = false;
+		all_have_specs = false;
 		buffer_printf(&check->missing_lines,
 			      "  the probe %s comes from no spec that was given: add --probes to "
 			      "check it against the debug data\n",
 			      probe->name);
 	}
-	return has_none;
+	return all_have_specs;
 }
 
 /*

@@ -17,7 +17,7 @@ static struct profile *generate(struct binary_batch *batch, size_t index, struct
 	if (!module)
 		return NULL;
 	profile = compile_profile(&batch->specs, &batch->modules, module, placed, err);
-	/* Without debug data, a file that the user named cannot be said to have no probes. */
+	/* If the user named the file, missing debug data is an error, not an empty profile. */
 	if (profile && !profile->probe_count && file->is_explicit &&
 	    multi_binary_needs_dwarf(&batch->specs) && !module_load_dwarf(module, err))
 		profile_destroy(TAKE(profile));
@@ -48,7 +48,7 @@ static void save(struct binary_batch *batch, const struct profile *profile, cons
 		log_note("%s: nothing to probe; recorded in %s", path, output);
 }
 
-/* With a multi-binary spec, profiles are saved last, once no probe is known to be missing. */
+/* With a multi-binary spec, no profile is saved until all its required probes have been found. */
 void batch_generate(struct binary_batch *batch, const char *folder)
 {
 	RELEASED_BY(profile_list_release) struct profile_list held = { 0 };
@@ -56,8 +56,7 @@ void batch_generate(struct binary_batch *batch, const char *folder)
 	struct error err;
 
 	for (size_t i = 0; i < batch->chosen_count; i++) {
-		SCOPED(profile)
-		profile = generate(batch, i, &placed, &err);
+		SCOPED(profile) profile = generate(batch, i, &placed, &err);
 
 		if (!profile)
 			inputs_fail(&batch->inputs, &err);
@@ -68,7 +67,7 @@ void batch_generate(struct binary_batch *batch, const char *folder)
 	}
 	if (multi_binary_check_probes(&batch->specs, &placed, &batch->modules, batch->chosen,
 				      batch->chosen_count, &err) &&
-	    /* A binary that failed may be the one that has a span. */
+	    /* Skip the span check after a failure: the failed binary may have the span. */
 	    (batch->inputs.failures ||
 	     multi_binary_check_spans(&batch->specs, &placed, &held, &err))) {
 		for (size_t i = 0; i < held.count; i++)

@@ -9,7 +9,7 @@
 struct name_pattern {
 	struct arena arena;
 	const char *glob;
-	struct string_list words; /* a matching mangled name contains them all */
+	struct string_list words; /* a mangled name can match only if it contains all of these */
 };
 
 struct list_output {
@@ -29,13 +29,12 @@ static void pattern_release(struct name_pattern *pattern)
  */
 static bool may_be_abbreviated(const char *word)
 {
-	return strcasestr(
-		       "std allocator basic_string char_traits basic_istream basic_ostream "
-		       "basic_iostream operator const volatile unsigned long short int float "
-		       "double "
-		       "bool void wchar_t char8_t char16_t char32_t __int128 true false decltype "
-		       "nullptr_t anonymous namespace lambda unnamed struct enum union class",
-		       word) ||
+	return strcasestr("std allocator basic_string char_traits basic_istream basic_ostream "
+			  "basic_iostream operator const volatile unsigned long short int float "
+			  "double bool void wchar_t char8_t char16_t char32_t __int128 true false "
+			  "decltype nullptr_t anonymous namespace lambda unnamed struct enum union "
+			  "class",
+			  word) ||
 	       strspn(word, "0123456789");
 }
 

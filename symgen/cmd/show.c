@@ -19,7 +19,7 @@
 #define MAX_ROWS 100000
 
 struct path_line {
-	const char *path; /* indented, within a container */
+	const char *path; /* indented for the elements of a container */
 	const char *reading;
 	const char *remark; /* its type, and why it cannot be read */
 };
@@ -282,7 +282,7 @@ static bool show(struct binary_batch *batch, struct module *module,
 	return ok;
 }
 
-/* Returns whether the binary has the function. If not, NEAREST is offered its similar names. */
+/* Returns whether the binary has the function. If not, adds its similar names to NEAREST. */
 static bool look_into(struct binary_batch *batch, size_t index, const struct show_request *request,
 		      struct nearest *nearest)
 {

@@ -138,7 +138,7 @@ static bool check_located(const struct probe_arguments *arguments, const struct 
 	size_t count = arguments_site_count(arguments), located = 0;
 	struct argument argument;
 
-	/* Backwards, so that ERR is about the first site that lacks it. */
+	/* Go backwards, so that ERR describes the first site where the argument has no location. */
 	for (size_t i = count; i-- > 0;)
 		located += locate(arguments, i, use, &argument, err);
 	return located == count || (located && !is_required) ||
@@ -149,7 +149,7 @@ static bool check_located(const struct probe_arguments *arguments, const struct 
 bool arguments_refer(struct probe_arguments *arguments, const struct lvalue *lvalue,
 		     bool is_required, struct ref *ref, struct error *err)
 {
-	/* The first offset selects the argument, unless the parameter's address is wanted. */
+	/* The argument already includes offsets[0], unless it is the address of the parameter. */
 	size_t first = lvalue->is_address && !lvalue->loads ? 0 : 1;
 	struct argument_use use;
 

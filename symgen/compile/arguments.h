@@ -11,7 +11,7 @@
 #include "symgen/dwarf/code/function.h"
 #include "symgen/dwarf/code/location.h"
 
-/* Enough to tell that a site is where the profile means it to be. */
+/* How many instruction bytes a site records, so that the tracer can verify it against the file. */
 #define SITE_BYTES 4
 
 struct argument_use {
@@ -23,7 +23,7 @@ struct argument_use {
 
 /* A zeroed struct is empty. */
 struct probe_arguments {
-	struct arena *arena; /* the profile's */
+	struct arena *arena; /* owned by the profile */
 	const struct module *module;
 	/* Only one of these two has sites. */
 	struct function function;
@@ -46,8 +46,8 @@ bool arguments_lvalue(const struct probe_arguments *arguments, const char *name,
 		      struct lvalue *lvalue, struct error *err);
 
 /*
- * Makes the reference to the scalar at LVALUE, or to its address. The argument that it starts from
- * must have a location at some site, or with IS_REQUIRED at every site.
+ * Fills REF with a reference to the scalar at LVALUE, or to its address. Fails unless the base
+ * argument has a location at one site at least, or with IS_REQUIRED at every site.
  */
 bool arguments_refer(struct probe_arguments *arguments, const struct lvalue *lvalue,
 		     bool is_required, struct ref *ref, struct error *err);

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-/* An argument whose value is the register `base` plus `offset`, and a store. */
+/* Tests whether the store in `effects` overlaps memory that is read through `argument`. */
 struct overlap_test {
 	const char *argument;
-	const struct cpu_register *base; /* NULL if the argument is not of that form */
+	const struct cpu_register *base; /* the argument is `base` + `offset`; or NULL */
 	int64_t offset;
 	const struct effects *effects;
 };

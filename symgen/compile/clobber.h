@@ -1,4 +1,4 @@
-/* Whether an instruction can change what a probe reads, so that its site may not pass over it. */
+/* Whether an instruction can change what a probe reads. A site must not be moved past one. */
 #pragma once
 
 #include "schema/profile/profile.h"

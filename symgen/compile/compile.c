@@ -18,15 +18,14 @@ struct profile_compiler {
 	struct module *module;
 	struct profile *profile;
 	struct resolver resolver;
-	struct spec_list specs; /* those that apply */
+	struct spec_list specs; /* the specs that apply to the module */
 	struct probe_losses losses;
-	struct lost_cases lost_cases; /* of the spec so far */
+	struct lost_cases lost_cases; /* collected while compiling the current spec */
 	struct name_list *placed;
 	struct site_moves moves;
-	bool lacks_dwarf; /* saves multi-binary specs another search */
+	bool lacks_dwarf; /* loading failed, so multi-binary specs do not try again */
 };
 
-/* The result of compiling one probe. */
 enum probe_outcome {
 	OUTCOME_COMPILED,
 	OUTCOME_ABSENT, /* the binary has none of its functions */
@@ -311,7 +310,7 @@ static void lose_groups_of_cases(struct profile_compiler *compiler, const struct
 	compiler->lost_cases.count = 0;
 }
 
-/* The file has the spec's marker, so it must have at least one of the functions. None was found. */
+/* For a file that has the spec's marker, but in whose debug data none of its functions is found. */
 static void lose_all_probes(struct profile_compiler *compiler, const struct spec *spec)
 {
 	struct probe_loss loss = {
@@ -372,18 +371,11 @@ static bool compile_spec(struct profile_compiler *compiler, const struct spec *s
 	return spans_compile(spec, compiler->profile, err);
 }
 
-static struct profile *validated(const struct profile *profile, struct error *err)
-{
-	RELEASED_BY(buffer_release) struct buffer text = { 0 };
-
-	profile_format(profile, &text);
-	return profile_parse(text.bytes, text.length, "the resulting profile", err);
-}
-
 struct profile *compile_profile(const struct spec_set *specs, struct module_set *modules,
 				struct module *module, struct name_list *placed, struct error *err)
 {
 	SCOPED(profile) profile = profile_create();
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	RELEASED_BY(compiler_release)
 	struct profile_compiler compiler = { .module = module,
 					     .profile = profile,
@@ -403,7 +395,8 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 	if (!module_set_check(modules, module, err) || !ok ||
 	    !losses_check(&compiler.losses, profile, specs, err))
 		return NULL;
-	return validated(profile, err);
+	profile_format(profile, &text);
+	return profile_parse(text.bytes, text.length, "the resulting profile", err);
 }
 
 bool compile_find_losses(const struct resolver *resolver, struct module *module,

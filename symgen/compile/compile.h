@@ -10,12 +10,12 @@ void resolver_init(struct resolver *resolver, const struct spec_list *specs,
 		   struct module_set *modules, struct module *module);
 void resolver_release(struct resolver *resolver);
 
-/* Offers NEAREST the similarly named functions and USDT probes of MODULE. It is slow. */
+/* Adds MODULE's functions and USDT probes to NEAREST, as "did you mean" candidates. It is slow. */
 void compile_offer_functions(struct module *module, struct nearest *nearest);
 
 /*
- * Returns true, with the reason in ERR, if MODULE should have the probe WANTED but it does not
- * resolve. If it resolves, CASES gets the cases that it lacks. The caller frees their items.
+ * Returns true, with the reason in ERR, if MODULE should have the probe WANTED but the probe fails
+ * to compile. CASES gets the `when` cases that failed. The caller frees CASES->items.
  */
 bool compile_find_losses(const struct resolver *resolver, struct module *module,
 			 const struct spec *spec, const struct probe_spec *wanted,

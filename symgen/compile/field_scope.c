@@ -2,21 +2,14 @@
 
 #include "symgen/dwarf/types/type.h"
 
-static bool find_start(const struct field_scope *scope, const char *name, struct lvalue *lvalue,
-		       struct error *err)
-{
-	if (!scope->item || strcmp(name, REF_ITEM) != 0)
-		return arguments_lvalue(scope->arguments, name, lvalue, err);
-	*lvalue = *scope->item;
-	return true;
-}
-
 bool field_scope_resolve(const struct field_scope *scope, const struct lvalue *object,
 			 const struct path *path, struct lvalue *lvalue, struct error *err)
 {
 	if (object)
 		*lvalue = *object;
-	else if (!find_start(scope, path->steps[0].name, lvalue, err))
+	else if (scope->item && !strcmp(path->steps[0].name, REF_ITEM))
+		*lvalue = *scope->item;
+	else if (!arguments_lvalue(scope->arguments, path->steps[0].name, lvalue, err))
 		return false;
 	return lvalue_follow(scope->resolver, lvalue, path, object ? 0 : 1, err);
 }

@@ -3,7 +3,7 @@
 
 #include "symgen/compile/arguments.h"
 
-/* The cases that did not resolve, each with the group that is lost. A zeroed struct is empty. */
+/* The `when` cases that failed to compile, and the group that needs each. Start with it zeroed. */
 struct lost_cases {
 	struct lost_case {
 		const char *group;
@@ -20,14 +20,14 @@ struct field_scope {
 	unsigned depth, loop_depth;
 	unsigned *failed_line; /* gets the spec's line of the innermost field that fails */
 	struct lost_cases *lost_cases;
-	struct lvalue
-		*element; /* if not NULL, gets a container's element, whose fields are skipped */
+	/* For --show: if not NULL, gets a container's element, whose fields are then skipped. */
+	struct lvalue *element;
 };
 
 /* Each PATH starts at OBJECT, or if that is NULL at a parameter or the item. */
 bool field_scope_resolve(const struct field_scope *scope, const struct lvalue *object,
 			 const struct path *path, struct lvalue *lvalue, struct error *err);
-/* Also unwraps what it finds. An array stands for its address, as in C. */
+/* The same, followed by lvalue_unwrap. An array decays to its address, as in C. */
 bool field_scope_resolve_scalar(const struct field_scope *scope, const struct lvalue *object,
 				const struct path *path, struct lvalue *lvalue, struct error *err);
 

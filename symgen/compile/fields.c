@@ -251,18 +251,17 @@ static bool compile_value(const struct field_scope *scope, const struct field_fo
 	return field_scope_refer(scope, lvalue, &field->value, err);
 }
 
-/* Text is read where a pointer points, or in an array, whatever the type of their elements. */
+/*
+ * Handles `as: pointer` and `as: string`. A string may be any pointer or array, not only of char.
+ */
 static bool compile_as_pointer(const struct field_scope *scope, const struct field_form *form,
-			       struct field *field, struct error *err)
+			       struct lvalue lvalue, struct field *field, struct error *err)
 {
 	uint64_t size_bytes = 0;
 	struct error ignored;
-	struct lvalue lvalue;
 
 	if (form->as == READ_AS_POINTER)
 		return field_scope_pointer(scope, NULL, &form->path, &field->value, &lvalue, err);
-	if (!field_scope_resolve(scope, NULL, &form->path, &lvalue, err))
-		return false;
 	if (type_tag(&lvalue.type) != DW_TAG_array_type ||
 	    !lvalue_size(scope->resolver, &lvalue, &size_bytes, &ignored))
 		size_bytes = 0;
@@ -278,7 +277,7 @@ static bool compile_path(const struct field_scope *scope, const struct field_for
 
 	if (!field_scope_resolve(scope, NULL, &form->path, &lvalue, err) ||
 	    !(form->as == READ_AS_STRING || form->as == READ_AS_POINTER
-		      ? compile_as_pointer(scope, form, field, err)
+		      ? compile_as_pointer(scope, form, lvalue, field, err)
 		      : compile_value(scope, form, &lvalue, field, err)))
 		return false;
 	*type = lvalue.type;

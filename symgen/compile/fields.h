@@ -8,6 +8,6 @@ bool fields_compile(const struct resolver *resolver, struct probe_arguments *arg
 		    const struct field_spec_list *specs, struct field_list *fields,
 		    unsigned *failed_line, struct lost_cases *lost_cases, struct error *err);
 
-/* The field that PATH alone would give in a user's spec. SCOPE must have an `element`. */
+/* For --show: compiles PATH as a field with default options. SCOPE's `element` must be set. */
 bool fields_try_path(const struct field_scope *scope, const struct path *path, struct field *field,
 		     struct error *err);

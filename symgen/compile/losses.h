@@ -9,7 +9,7 @@ struct probe_loss {
 	const struct spec *spec;
 	const struct probe_spec *probe;
 	unsigned line;
-	bool is_required; /* its source needs it, so the profile must have another source */
+	bool is_required; /* the probe's source is unusable, so another source must remain */
 	struct error why;
 };
 

@@ -49,7 +49,7 @@ bool lvalue_enter_class(const struct resolver *resolver, struct lvalue *lvalue);
 /* Whether LVALUE holds a pointer, or a USDT argument that could be one. */
 bool lvalue_may_point(const struct lvalue *lvalue);
 
-/* Steps from the links at the start of NODE to the element after them. OBJECT is the CONTAINER. */
+/* Moves NODE past its link pointers to its element. OBJECT is the container that owns the node. */
 bool lvalue_enter_node(const struct resolver *resolver, struct lvalue *node,
 		       const struct container_spec *container, const struct lvalue *object,
 		       struct error *err);

@@ -56,7 +56,10 @@ static bool has_function(struct module *module, const char *text)
 	       (function_find(module, text, &function, &err) || err.code != ENOENT);
 }
 
-/* A later release may reword the markers. Debug data is fetched only for likely files. */
+/*
+ * The fallback if no marker is found, since a later Ceph release may reword those strings. Separate
+ * debug data is fetched only for a client library or a file without .rodata.
+ */
 static bool debug_data_has_any_function(struct module *module, const struct spec *spec)
 {
 	struct error err;
@@ -98,7 +101,7 @@ bool presence_find_specs(const struct spec_set *specs, struct module *module,
 						    : MARKER_FOUND;
 
 		if (result == MARKER_UNKNOWN)
-			return error_wrap(err, "cannot tell what it holds");
+			return error_wrap(err, "cannot tell which probes apply to it");
 		if (result == MARKER_ABSENT && !(spec->is_built_in && spec_is_partial(spec) &&
 						 debug_data_has_any_function(module, spec)))
 			continue;
@@ -112,7 +115,7 @@ bool presence_find_specs(const struct spec_set *specs, struct module *module,
 bool presence_confirm_nothing(struct module *module, struct error *err)
 {
 	return has_rodata(module) || module_load_dwarf(module, err) ||
-	       error_wrap(err, "cannot tell what it holds, as it has no .rodata");
+	       error_wrap(err, "cannot tell which probes apply to it, as it has no .rodata");
 }
 
 static bool contradict(struct error *err, const char *kind, const char *found)

@@ -8,7 +8,6 @@
 #include "symgen/dwarf/code/straight_run.h"
 #include "symgen/elf/code/machine_code.h"
 
-/* One site that is being placed. */
 struct site_mover {
 	const struct site_moves *moves;
 	const struct spec *spec;
@@ -24,7 +23,7 @@ struct site_candidate {
 	int64_t distance_bytes;
 	struct effects passed[MAX_RUN_STEPS];
 	size_t passed_count;
-	size_t lost_arguments; /* those of optional fields, which are then unknown at this site */
+	size_t lost_arguments; /* clobbered by the move; only optional fields use them */
 };
 
 static bool must_keep_order(const struct spec *spec, const char *a, const char *b)

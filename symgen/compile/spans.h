@@ -11,7 +11,7 @@ bool spans_compile(const struct spec *spec, struct profile *profile, struct erro
 
 bool span_is_in_lost_group(const struct spec *spec, const struct probe_span *span,
 			   const struct profile *profile);
-/* Whether SPAN is in a lost group, or lacks all its starts, an end or a cancel that is optional. */
+/* Whether SPAN's group is lost, or optional probes are missing that SPAN cannot work without. */
 bool span_can_be_left_out(const struct spec *spec, const struct probe_span *span,
 			  const struct profile *profile);
 /* Whether the probe NAME is in a span of SPEC, but only in those that can be left out. */

@@ -11,7 +11,7 @@ static const char *const argument_names[USDT_MAX_ARGUMENTS] = {
 	"arg6", "arg7", "arg8", "arg9", "arg10", "arg11",
 };
 
-/* USDT_MAX_ARGUMENTS if NAME is none. */
+/* N for the name "argN", or USDT_MAX_ARGUMENTS for any other name. */
 static size_t index_of(const char *name)
 {
 	size_t index = 0;
@@ -101,14 +101,6 @@ void usdt_probe_release(struct usdt_probe *probe)
 	free(probe->sites);
 }
 
-static bool is_no_argument(const struct usdt_probe *probe, const char *name, struct error *err)
-{
-	size_t count = probe->argument_count;
-
-	return error_set(err, "the USDT probe has no argument '%s'; it has %s%s", name,
-			 count > 1 ? "arg0 to " : "", count ? argument_names[count - 1] : "none");
-}
-
 /* A literal has the type int, whatever the probe's other sites pass. */
 static bool holds(struct scalar_type type, const struct usdt_argument *argument)
 {
@@ -124,12 +116,14 @@ bool usdt_probe_type(const struct usdt_probe *probe, const char *name, struct sc
 		     struct error *err)
 {
 	const struct usdt_argument *model = NULL;
-	size_t index = index_of(name);
+	size_t index = index_of(name), count = probe->argument_count;
 	struct argument ignored;
 	uint8_t bits = 0;
 
-	if (index >= probe->argument_count)
-		return is_no_argument(probe, name, err);
+	if (index >= count)
+		return error_set(err, "the USDT probe has no argument '%s'; it has %s%s", name,
+				 count > 1 ? "arg0 to " : "",
+				 count ? argument_names[count - 1] : "none");
 	for (size_t i = 0; i < probe->site_count; i++) {
 		const struct usdt_argument *argument = &probe->sites[i].arguments[index];
 

@@ -106,7 +106,7 @@ Dwarf_Attribute *die_attribute(Dwarf_Die *die, unsigned attribute, Dwarf_Attribu
 	return NULL;
 }
 
-/* "" if ATTRIBUTE, which is DIE's, is NULL. */
+/* The string in DIE's ATTRIBUTE, or "" if ATTRIBUTE is NULL or damaged. */
 static const char *text_of(Dwarf_Die *die, Dwarf_Attribute *attribute)
 {
 	const char *text = attribute ? dwarf_formstring(attribute) : "";

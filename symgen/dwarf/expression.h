@@ -18,7 +18,7 @@ struct location_term {
 /* Where some bytes of a variable are. */
 struct storage {
 	bool in_memory;	     /* `term` is their address; otherwise it is their value */
-	unsigned skip_bytes; /* in a value: how many of its low bytes come before them */
+	unsigned skip_bytes; /* if not in memory: their offset from the value's low byte */
 	struct location_term term;
 };
 

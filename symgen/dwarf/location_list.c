@@ -280,7 +280,7 @@ static bool read_range(struct location_list *list)
 			list->start_vaddr = read_address(list, is_indexed);
 			list->end_vaddr = list->start_vaddr + cursor_varint(bytes);
 			return true;
-		case DW_LLE_default_location: /* It names no address at which it holds. */
+		case DW_LLE_default_location: /* skipped, since it has no address range */
 			cursor_bytes(bytes, cursor_varint(bytes));
 			break;
 		case ENTRY_VIEW_PAIR:

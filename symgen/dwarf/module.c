@@ -37,7 +37,7 @@ void module_set_release(struct module_set *set)
 	free(set->libraries);
 }
 
-/* Takes over BINARY. A stripped copy and a whole one share a build-id, so the file must match. */
+/* Takes ownership of BINARY. Sizes are compared since a stripped copy keeps the build-id. */
 static struct module *kept_or_new(struct module_set *set, struct binary *binary, bool *is_new)
 {
 	struct module *module;
@@ -135,8 +135,9 @@ bool module_load_symbols(struct module *module, struct error *err)
 	if (symbol_table_load(&module->symbols, module->debug_file, ".symtab") ||
 	    symbol_table_load(&module->symbols, own, ".symtab"))
 		return true;
-	return error_set(err, "%s has no symbol table, which tells a function from its parts",
-			 module->debug_file->path);
+	return error_set(
+		err, "%s has no symbol table, which is needed to find a function's entry points",
+		module->debug_file->path);
 }
 
 static Dwarf *begin_dwarf(const struct elf_file *file, struct debug_sections **sections,

@@ -18,8 +18,8 @@
 struct module {
 	struct binary *binary;
 	struct known_files *known;
-	bool has_warned; /* a library: the user has been told why it cannot be searched */
-	bool is_in_use;	 /* a library: it has been searched since the last module_open */
+	bool has_warned; /* for a library: the warning that it cannot be searched was logged */
+	bool is_in_use;	 /* for a library: it was searched since the last module_open */
 
 	/* After module_load_symbols. */
 	struct elf_file *debug_file; /* may be the binary's own */
@@ -63,11 +63,10 @@ bool module_load_dwarf(struct module *module, struct error *err);
 
 /* The remaining functions need module_load_dwarf. */
 
-/* Adds to UNITS the one whose code holds VADDR, unless it is there. False if the index lacks it. */
+/* Adds the unit that contains VADDR to UNITS, if it is new. False if .debug_aranges lacks VADDR. */
 bool module_add_unit_at(const struct module *module, uint64_t vaddr, struct die_list *units);
 /* False for a declaration, and for a copy that the linker discarded. */
 bool module_has_code(const struct module *module, Dwarf_Die *function);
-/* Adds every unit. */
 void module_list_units(const struct module *module, struct die_list *units);
 /* False if the debug data lacks one of the words of NAME. Far quicker than a search. */
 bool module_may_define(const struct module *module, const struct qualified_name *name);

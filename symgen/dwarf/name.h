@@ -17,7 +17,7 @@ struct qualified_name {
 	char *storage;
 	const char *parts[NAME_MAX_PARTS];
 	size_t count;
-	bool is_first_part_plain; /* so it appears unchanged in mangled names */
+	bool is_first_part_plain; /* parts[0] appears unchanged in mangled names */
 };
 
 bool name_parse(struct qualified_name *name, const char *text, size_t length, struct error *err);
@@ -45,7 +45,7 @@ struct scope_index {
 void scope_index_release(struct scope_index *index);
 /* Appends DIE's qualified name. INDEX may be NULL. */
 void name_of_die(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
-/* The same without transparent scopes. False if DIE lies in a function or in an unnamed class. */
+/* Omits inline and anonymous namespaces. False if DIE is inside a function or an unnamed class. */
 bool name_for_spec(struct scope_index *index, Dwarf_Die *die, struct buffer *out);
 
 /*

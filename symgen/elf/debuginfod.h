@@ -11,7 +11,7 @@ enum debuginfod_artifact {
 /* A zeroed struct is ready for use. */
 struct debuginfod_servers {
 	struct debuginfod_client *client;
-	long timeout_s; /* of silence; 0 for none */
+	long timeout_s; /* how long a server may send nothing; 0 for no limit */
 	long retries;
 	struct failed_fetch *failures; /* these are not retried in this run */
 	size_t failure_count;

@@ -1,4 +1,4 @@
-/* File names, taken as they are written. */
+/* Operations on paths that do not resolve symlinks. */
 #pragma once
 
 #include "schema/base/memory.h"

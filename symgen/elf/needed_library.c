@@ -62,7 +62,7 @@ static struct binary *find_on_disk(const struct binary *user, const char *name)
 	return library;
 }
 
-/* With IS_OWN, the file must have ORIGIN. Otherwise either origin may also be unknown. */
+/* Finds the known file NAME from ORIGIN. Without IS_OWN, a NULL origin matches any other. */
 static const struct known_file *find_known(const struct known_files *known,
 					   const struct binary *user, const char *name,
 					   const char *origin, bool is_own, struct error *err)
@@ -77,7 +77,7 @@ static const struct known_file *find_known(const struct known_files *known,
 		    file->architecture != user->file->architecture)
 			continue;
 		if (origin && file->origin ? strcmp(origin, file->origin) != 0 : is_own) {
-			error_set(err, "given only in another version");
+			error_set(err, "only another version of it was given");
 		} else if (found && strcmp(found->build_id, file->build_id) != 0) {
 			error_set(err, "two builds of it were given");
 			return NULL;

@@ -4,10 +4,10 @@
 #include "symgen/elf/known_files.h"
 
 /*
- * Opens the library NAME that BINARY needs, or returns NULL. A known file of the same origin comes
- * first. Next are BINARY's folder and the root that it is in, but nothing outside: the host's
- * library may be another build. Last is the only known file of that name. *IS_ASSUMED is then set
- * if just one of the two files has an origin, so that they cannot be compared.
+ * Opens the library NAME that BINARY needs, or returns NULL. It tries, in order:
+ * 1. A known file from the same process, image or package version as BINARY.
+ * 2. BINARY's folder and root file system, but not the host's libraries, which may be other builds.
+ * 3. The only known file of that name. This sets *IS_ASSUMED if just one of the two has an origin.
  */
 struct binary *library_find(const struct binary *binary, const char *name,
 			    const struct known_files *known, bool *is_assumed, struct error *err);

@@ -20,7 +20,7 @@ struct file_entry {
 	const char *path;
 	enum file_kind kind;
 	const char *target; /* of a link */
-	void *content;	    /* of a plain file: the caller's, or NULL */
+	void *content;	    /* the caller's data for a plain file, or NULL */
 };
 
 /* A zeroed struct is an empty tree. */
@@ -30,7 +30,7 @@ struct file_tree {
 	struct file_node **nodes; /* the root first; removed ones too */
 	size_t node_count;
 	uint64_t last_folder_id;
-	uint64_t size_bytes; /* of the nodes and their whole paths; it has a limit */
+	uint64_t size_bytes; /* memory for the nodes and their full paths, which is capped */
 	unsigned layer;	     /* the caller increments it between layers */
 };
 

@@ -172,7 +172,7 @@ static void apply_whiteout(struct file_tree *tree, const char *path)
 		file_tree_remove(tree, hidden);
 }
 
-/* Whiteouts go first: they hide only the files of lower layers, wherever they are in their own. */
+/* Whiteouts are applied first, since they hide only files of lower layers, never of their own. */
 static bool apply_entries(const struct layer_reader *reader, struct error *err)
 {
 	struct file_tree *tree = &reader->root->tree;

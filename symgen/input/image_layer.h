@@ -6,7 +6,7 @@
 /* A zeroed struct is empty. */
 struct image_root {
 	struct file_tree tree; /* the content of an ELF file is one of `descriptors` */
-	int **descriptors;     /* also of files that a later layer hides; -1 once taken over */
+	int **descriptors;     /* of all unpacked files, hidden ones too; -1 once handed on */
 	size_t descriptor_count;
 	uint64_t entry_bytes; /* roughly the memory that the entries' names take */
 };

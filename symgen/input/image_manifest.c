@@ -126,7 +126,7 @@ static bool is_traceable(const struct manifest_reader *reader, const struct yaml
 	if ((!os[0] || !strcmp(os, "linux")) &&
 	    (!strcmp(architecture, "amd64") || !strcmp(architecture, "arm64")))
 		return true;
-	/* That is the platform of an attestation. */
+	/* Attestations have the architecture "unknown", and are skipped silently. */
 	if (strcmp(architecture, "unknown") != 0)
 		log_note("%s: skipping the image for %s/%s, which cephtrace cannot trace",
 			 reader->store->path, os, architecture);
@@ -199,7 +199,7 @@ static bool skip_unsaved(const struct manifest_reader *reader, const struct yaml
 	return true;
 }
 
-/* PLATFORM is given if the image is one of several, not all of which need have been saved. */
+/* PLATFORM is set for an entry of a multi-platform index, whose layers may not have been saved. */
 static bool read_manifest(struct manifest_reader *reader, const struct yaml_node *manifest,
 			  const struct yaml_node *platform, struct error *err)
 {

@@ -29,9 +29,9 @@ struct package {
 	struct inputs *inputs;
 	const char *path, *origin;
 	uint64_t size_bytes;
-	struct archive *outer; /* reads the file itself */
+	struct archive *outer; /* the package file, as opposed to the tar archive in a .deb */
 	char *block;
-	/* Left in the current file, or UINT64_MAX if libarchive knows where that ends. */
+	/* Unread bytes of the current entry, or UINT64_MAX if libarchive tracks the entry's end. */
 	uint64_t left_bytes;
 };
 

@@ -145,7 +145,7 @@ def keep_only_debug(binary):
 
 @pytest.mark.parametrize("damage, message", [
     (remove_section_table, "it has no section table"),
-    (remove_constants, "cannot tell what it holds, as it has no .rodata"),
+    (remove_constants, "cannot tell which probes apply to it, as it has no .rodata"),
     (cut_short, "is truncated"),
     (keep_only_debug, "is a debug file"),
 ])

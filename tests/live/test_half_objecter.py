@@ -306,7 +306,7 @@ def with_constants_past_its_end(image):
 @pytest.mark.parametrize("damage, states, words", [
     (without_section_table, ("missing", "outdated"), ""),
     (cut_before_its_last_section_header, ("unreachable",) * 2, "cut short"),
-    (with_constants_past_its_end, ("unreachable",) * 2, "its constants lie past its end")])
+    (with_constants_past_its_end, ("unreachable",) * 2, "its read-only data lies past its end")])
 def test_a_file_that_is_hard_to_examine_is_not_taken_to_hold_nothing(
         cluster, halves, start, damage, states, words, has_empty_profile):
     library = scratch(cluster) / RBD

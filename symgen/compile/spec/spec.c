@@ -11,7 +11,7 @@ static const struct container_syntax {
 	const char *key;
 	const char *required;
 	const char *optional;
-	const char *data; /* the keys of these two paths */
+	const char *data; /* the YAML keys for container_spec's `data` and `count` */
 	const char *count;
 } container_syntaxes[] = {
 	[CONTAINER_STRING] = { "string", "data length", "inline", "data", "length" },
@@ -256,7 +256,7 @@ static bool load_required_groups(const struct yaml_node *node, struct spec *spec
 	return true;
 }
 
-/* Declared groups say themselves which of them are required. */
+/* In a spec with `groups`, a group is optional unless its declaration marks it as essential. */
 static void require_essential_groups(const struct spec_header *header, struct spec *spec)
 {
 	for (size_t i = 0; i < spec->probe_count; i++)
@@ -305,7 +305,7 @@ bool spec_is_partial(const struct spec *spec)
 static bool load_spec(struct arena *arena, const struct yaml_node *node, bool is_built_in,
 		      struct spec *spec, struct error *err)
 {
-	/* The tracer has only the built-in specs, so it could not heed these in a user's. */
+	/* Keys that the tracer reads are for built-in specs only, since it sees no others. */
 	const char *keys = is_built_in ? SPEC_KEYS " groups order files expected_with kernel_module"
 				       : SPEC_KEYS " required_groups";
 	struct spec_header header;

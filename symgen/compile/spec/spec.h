@@ -26,7 +26,7 @@ struct container_spec {
 	enum container_kind kind;
 	struct path data, count, end, next;
 	const char *node;
-	/* The type after each node's links, as the class at `element_owner` names it. */
+	/* The name of the element type: a typedef or template parameter of `element_owner`. */
 	const char *element;
 	struct path element_owner;
 	bool is_inline;
@@ -35,7 +35,7 @@ struct container_spec {
 struct probe_spec {
 	const char *name;
 	const char *group;
-	unsigned line; /* of the functions */
+	unsigned line; /* in the spec, of the key `function` or `usdt` */
 	bool is_optional;
 	bool is_group_optional; /* a failure loses only its group, not the profile */
 	/* If there are markers, a binary that has none of them need not have the functions. */

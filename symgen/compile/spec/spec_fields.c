@@ -4,8 +4,8 @@
 
 struct field_loader {
 	struct arena *arena;
-	bool names_enums;		    /* unless a field says otherwise */
-	const struct field_spec_list *list; /* so far, without the field being loaded */
+	bool names_enums;		    /* the default for a field's `names` */
+	const struct field_spec_list *list; /* the fields before the current one */
 	struct field_spec *field;
 };
 
@@ -34,7 +34,7 @@ static bool spec_alternatives(const struct yaml_node *node, struct yaml_node *se
 	return sequence->count || yaml_error(node, err, "the list is empty");
 }
 
-/* The forms grow in the arena, since a field has few. */
+/* Each call copies the array within the arena, which is cheap because a field has few forms. */
 static void add_form(struct field_loader *loader, const struct field_form *form)
 {
 	struct field_spec *field = loader->field;

@@ -41,7 +41,7 @@ struct field_spec {
 	const char *name;
 	unsigned line;
 	bool is_optional;
-	const char *group;	  /* that is lost if this field does not resolve; or NULL */
+	const char *group;	  /* the group to drop if this field does not resolve; or NULL */
 	bool follows_previous;	  /* it takes the alternative that the field before it took */
 	struct field_form *forms; /* the first that resolves is taken */
 	size_t form_count;

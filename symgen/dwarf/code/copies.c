@@ -86,7 +86,7 @@ static bool is_inlined_in(const struct instance *instance, const Dwarf_Die *oute
 	return !instance->symbol && instance->outer.addr == outer->addr;
 }
 
-/* The innermost call whose code comes first after row INDEX. Nested ones come later in LIST. */
+/* The innermost inlined call at line row INDEX or soon after. Inner calls come later in LIST. */
 static struct instance *owner_of(const struct line_table *rows, size_t index,
 				 struct instance_list *list, const Dwarf_Die *outer)
 {

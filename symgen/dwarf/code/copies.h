@@ -8,7 +8,8 @@
 #include "symgen/dwarf/code/instances.h"
 
 /*
- * Adds the other copies of the instances of one function. Then it removes the bodies that were
- * split off and inlined again, which were needed only to tell their line rows from those of calls.
+ * Adds the copies of the inlined calls in LIST, which has the instances of one function. Then
+ * removes the instances with `is_split_body`. Those are not calls, and are listed only so that
+ * their line rows are not mistaken for copies.
  */
 void copies_add(struct instance_list *list);

@@ -90,7 +90,7 @@ static enum signature_match match_of(const struct function_search *search,
 				  : SIGNATURE_SAME;
 }
 
-/* Counts the overloads that match best, and gives one of them. */
+/* Returns how many overloads tie for the best match. *CHOSEN gets one of them. */
 static size_t choose(const struct function_search *search, struct overload **chosen)
 {
 	enum signature_match best = SIGNATURE_DIFFERENT;
@@ -276,7 +276,7 @@ static bool check_copies(const struct module *module, struct overload *overload,
 	return true;
 }
 
-/* The forms of one constructor or destructor differ in one digit, as C1 and C2 do. */
+/* Mangled variants of one constructor or destructor differ only in a digit, as in C1 and C2. */
 static bool are_names_of_one_function(const char *a, const char *b)
 {
 	size_t length = strcspn(a, ".@");

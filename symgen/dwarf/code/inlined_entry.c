@@ -98,8 +98,9 @@ static void add_successors(const struct flow_step *step, struct number_list *vad
 }
 
 /*
- * Marks exactly the steps that are reachable from PENDING, and empties PENDING. It does not go past
- * the steps that BARRIER owns. False if it meets a jump with unknown targets.
+ * Sets `is_reached` on the instructions that are reachable from the addresses in PENDING, and
+ * clears it on the others. The search stops at instructions whose owner is BARRIER. Empties
+ * PENDING. Returns false if it meets an indirect jump.
  */
 static bool mark_reachable(struct flow_graph *code, struct number_list *pending,
 			   enum instruction_owner barrier)
@@ -122,7 +123,7 @@ static bool mark_reachable(struct flow_graph *code, struct number_list *pending,
 	return is_complete;
 }
 
-/* Exceptions land on the steps that nothing leads to. */
+/* An instruction without a predecessor is taken to be an exception landing pad. */
 static void add_landing_pads(struct flow_graph *code, struct number_list *vaddrs)
 {
 	for (size_t i = 0; i < code->count; i++) {
@@ -268,7 +269,7 @@ bool inlined_entry_is_jumped_to(const struct module *module, Dwarf_Die *call, Dw
 			continue;
 		if (step->is_reached && step->owner != OWNER_CALLER)
 			return true;
-		/* If the call has no code there, only one of the joining paths may make it. */
+		/* The target is the caller's code, so some paths to it may not make the call. */
 		if (target->owner == OWNER_CALLER && !has_code_ahead(&code, target))
 			return true;
 	}

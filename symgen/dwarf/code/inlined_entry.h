@@ -4,15 +4,15 @@
 #include "symgen/dwarf/module.h"
 
 /*
- * Finds the instruction of CALL that runs once each time, before its others. OUTER is the
- * subprogram that holds it. False if the code leaves any doubt.
+ * Finds the entry of the inlined CALL: the instruction that runs first, and once per call. OUTER is
+ * the subprogram that contains CALL. Returns false if the entry is ambiguous.
  */
 bool inlined_entry_find(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
 			uint64_t *vaddr);
 
 /*
- * Whether control can reach a start of CALL, at one of VADDRS, without making the call: by a jump
- * from within the call, or on a path that only joins there. CALL may be OUTER itself.
+ * Whether a probe at one of VADDRS, the entries of CALL, could fire when no call begins. That
+ * happens if CALL loops back to its entry, or if an unrelated path joins there. CALL may be OUTER.
  */
 bool inlined_entry_is_jumped_to(const struct module *module, Dwarf_Die *call, Dwarf_Die *outer,
 				const struct number_list *vaddrs);

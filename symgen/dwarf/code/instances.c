@@ -5,14 +5,14 @@
 #include "symgen/dwarf/expression.h"
 #include "symgen/dwarf/types/type.h"
 
-/* Far beyond any inlining, and still little of the stack. */
+/* Far deeper than real inlining, but low enough that the recursion cannot overflow the stack. */
 #define MAX_WALK_DEPTH 4000
 
 struct instance_walk {
 	const struct module *module;
 	const struct qualified_name *name;
 	struct instance_list *list;
-	/* Scopes take long to check, and many instances share an origin. */
+	/* Caches which abstract origins match the name, since comparing their scopes is slow. */
 	struct die_list wanted, unwanted;
 	bool has_inlined; /* the unit may hold inlined instances */
 };
@@ -74,8 +74,8 @@ static void add_subprogram(struct instance_walk *walk, Dwarf_Die *die)
 }
 
 /*
- * GCC can inline the body that it split off back into the function. That looks like a call of the
- * function by itself, but it stands where the function is declared.
+ * GCC can split a function's body off and then inline it back. That looks like a recursive call,
+ * except that the call's line and column are those of the function's declaration.
  */
 static bool stands_at_declaration(Dwarf_Die *inlined)
 {
@@ -126,7 +126,7 @@ struct enclosing_function {
 	struct enclosing_function *next; /* outwards; or NULL */
 };
 
-/* Records in the inlined INSTANCE the chain of calls that leads to it from each of its HOLDERS. */
+/* For each function that INSTANCE is inlined in, records a hash of the call chain between them. */
 static void note_holders(struct instance *instance, const struct enclosing_function *holders)
 {
 	const struct enclosing_function *holder = holders;
@@ -174,7 +174,6 @@ void instances_remove_fragments(struct instance_list *list)
 	list->count = kept;
 }
 
-/* What encloses a DIE. */
 struct die_context {
 	Dwarf_Die *outer; /* the subprogram, if it has code */
 	struct enclosing_function *holders;
@@ -243,7 +242,7 @@ static void add_inlined(struct instance_walk *walk, Dwarf_Die *die, struct die_c
 bool instances_check_depth(Dwarf_Die *die, int depth)
 {
 	if (depth > MAX_WALK_DEPTH)
-		die_note_damage(die, "what is nested too deep in");
+		die_note_damage(die, "the too deeply nested children of");
 	return depth <= MAX_WALK_DEPTH;
 }
 

@@ -13,7 +13,7 @@
 #define INSTANCE_MAX_HOLDERS 6
 
 struct instance_holder {
-	uint64_t calls_hash; /* of the call sites from this function down to the instance */
+	uint64_t calls_hash; /* of the chain of inlined calls from this function to the instance */
 	bool is_split_off;
 };
 

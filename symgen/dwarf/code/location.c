@@ -37,7 +37,7 @@ static struct cursor views_of(const struct module *module, Dwarf_Die *parameter)
 	return views;
 }
 
-/* Leaves LIST at the entry that holds at the moment ENTRY. */
+/* Advances LIST to the parameter's location that is valid at the address and view in ENTRY. */
 static bool describe_at(const struct module *module, struct location_view entry,
 			Dwarf_Die *parameter, struct location_list *list)
 {
@@ -109,7 +109,7 @@ static struct expression_frame frame_of(const struct module *module, struct inst
 	return frame;
 }
 
-/* A location that is given for the whole function may be a copy that has not been made yet. */
+/* Whether STORAGE is valid at entry. A whole-function location may be set only by the prologue. */
 static bool holds_yet(const struct expression_frame *frame, struct instance *instance,
 		      const struct location_list *description, const struct storage *storage)
 {

@@ -15,9 +15,9 @@ enum stack_state {
 struct function_code {
 	const struct module *module;
 	bool has_exact_frames;	    /* clang does not always describe an epilogue */
-	struct number_list vaddrs;  /* of its instructions, range by range */
+	struct number_list vaddrs;  /* of all its instructions, in the order of its ranges */
 	struct number_list entries; /* jump targets, landing pads and starts of ranges */
-	unsigned computed_jumps;    /* the enum stack_state bits at any of them */
+	unsigned computed_jumps;    /* the stack_state values at its indirect jumps, ORed */
 };
 
 static void function_code_release(struct function_code *code)
@@ -45,8 +45,9 @@ static enum stack_state stack_state_at(const struct function_code *code, uint64_
 }
 
 /*
- * A computed jump may lead to any instruction where the stack is as it is at the jump. So a tail
- * call does not lead into the frame, and a switch within the frame does not lead out of it.
+ * Whether control can jump to VADDR. An indirect jump may target any instruction with the same
+ * stack state. So a tail call cannot target code that has a frame, and a switch in such code cannot
+ * target code without one.
  */
 static bool is_entry(const struct function_code *code, uint64_t vaddr)
 {

@@ -1,4 +1,4 @@
-/* The instructions around a site that control can enter only at the first. */
+/* Finds the straight-line code around a site: only its first instruction can be a jump target. */
 #pragma once
 
 #include "symgen/dwarf/code/instances.h"

@@ -1,7 +1,7 @@
 /*
- * A unit that GCC compiled alone describes each function that it has code of, and the scopes around
- * it. Their names lie in .debug_str, so the unit's bytes must hold the offset of each. Other
- * units, as after LTO or dwz, are walked once, and the names of their functions are kept.
+ * A unit from GCC without LTO refers to the names of its functions and their scopes by their
+ * offsets in .debug_str. So a unit whose bytes lack those offsets cannot have the function. Other
+ * units, as after LTO or dwz, are walked once, and their function names are cached.
  */
 #include "symgen/dwarf/code/unit_filter.h"
 
@@ -37,7 +37,7 @@ static bool find_copies(const Elf_Data *strings, const char *word, struct string
 	return true;
 }
 
-/* The producer's form shows whether the unit keeps its long strings in .debug_str. */
+/* Whether the unit keeps its long names in .debug_str, judging by the form of DW_AT_producer. */
 static bool names_by_offset(Dwarf_Die *unit)
 {
 	Dwarf_Attribute producer;

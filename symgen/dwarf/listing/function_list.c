@@ -7,7 +7,7 @@ struct lister {
 	struct function_list *list;
 	const struct module *module;
 	const struct function_filter *filter;
-	struct hash_map by_symbol;   /* the address of a mangled name, which units share */
+	struct hash_map by_symbol;   /* keyed by the mangled name's address, which units share */
 	struct hash_map by_spelling; /* each function once */
 	struct listed_function unwanted;
 	struct buffer text;

@@ -15,7 +15,7 @@ struct listed_function {
 
 /* Working out a qualified name is slow, so `may_match` sees each function first. */
 struct function_filter {
-	/* OWN has no scopes. MANGLED may be empty. */
+	/* OWN is the unqualified name. MANGLED may be empty. */
 	bool (*may_match)(const void *context, const char *own, const char *mangled);
 	bool (*matches)(const void *context, const char *name);
 	const void *context;

@@ -7,7 +7,7 @@
 #include "symgen/dwarf/types/signature.h"
 #include "symgen/dwarf/types/type.h"
 
-/* The most that different scopes add to the distance between two names. */
+/* Differences in scope add at most this much to the edit distance between two names. */
 #define OTHER_SCOPE_DISTANCE 3
 
 /* A qualified name, split at its last "::". */

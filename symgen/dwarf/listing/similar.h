@@ -9,6 +9,6 @@
 
 /* Suggests in ERR the types or constants that are like the one that TYPES failed to find. */
 void similar_suggest_missing(const struct type_finder *types, struct error *err);
-/* These offer NEAREST the names that are like its wrong one. Only the first needs loaded DWARF. */
+/* These add the names that resemble NEAREST->wrong to NEAREST. The first needs loaded DWARF. */
 void similar_functions(struct module *module, struct nearest *nearest);
 void similar_usdt_probes(const struct module *module, struct nearest *nearest);

@@ -19,7 +19,7 @@ struct member_search {
 
 	size_t count;
 	struct layout_member found;
-	bool is_uncertain; /* ERR says why */
+	bool is_uncertain; /* the result cannot be trusted; `err` says why */
 	struct error *err;
 };
 
@@ -213,7 +213,7 @@ bool layout_only_member(Dwarf_Die *record, struct layout_member *only)
 	return count == 1;
 }
 
-/* A destructor, or a constructor or an assignment from RECORD, that is not just the default. */
+/* Whether FUNCTION is a non-default destructor, copy or move constructor, or assignment. */
 static bool is_special(Dwarf_Die *record, Dwarf_Die *function)
 {
 	RELEASED_BY(die_list_release) struct die_list parameters = { 0 };

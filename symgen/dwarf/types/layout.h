@@ -32,5 +32,5 @@ bool layout_only_member(Dwarf_Die *record, struct layout_member *only);
 /* Whether RECORD holds only aligned integers and pointers, and is copied as C would copy it. */
 bool layout_is_plain(Dwarf_Die *record);
 
-/* Takes any bare type. Its alignment divides the result, even if it is packed. */
+/* A multiple of the alignment of TYPE, which is any bare type, even a packed one. */
 uint64_t layout_alignment_bound(Dwarf_Die *type);

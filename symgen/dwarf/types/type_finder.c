@@ -10,7 +10,7 @@
 /* If this many units with a class's member functions do not define it, the rest are not tried. */
 #define MAX_HINTED_UNITS 8
 
-/* The result of a search of every unit. After LTO most types need one, for many fields each. */
+/* The cached result of searching every unit. After LTO, most types need that search repeatedly. */
 struct full_search {
 	const struct module *module;
 	const char *name;

@@ -28,7 +28,7 @@ bool type_finder_define(struct type_finder *finder, Dwarf_Die *type, struct erro
 bool type_finder_constant(struct type_finder *finder, const char *name, int64_t *value,
 			  struct error *err);
 
-/* The first type or constant that a spec named and that was not found, since the last forget. */
+/* The first type or constant that was not found since type_finder_forget_missing. */
 struct missing_name {
 	struct module *module;
 	const char *name; /* NULL if there is none */

@@ -36,7 +36,7 @@ static bool is_wanted(const struct unit_lookup_state *search, Dwarf_Die *die)
 static bool search_scope(struct unit_lookup_state *search, Dwarf_Die *scope, size_t part,
 			 int depth);
 
-/* Whether names in DIE can be used as if they stood beside it. */
+/* Whether the names in DIE are visible in its parent scope, as those of an unscoped enum are. */
 static bool opens_into_scope(const struct unit_lookup_state *search, Dwarf_Die *die)
 {
 	if (dwarf_tag(die) == DW_TAG_enumeration_type)
@@ -44,7 +44,7 @@ static bool opens_into_scope(const struct unit_lookup_state *search, Dwarf_Die *
 	return name_is_transparent(die);
 }
 
-/* Goes on from DIE, which has the name of PART. */
+/* Continues the search inside DIE, which matches the component PART of the qualified name. */
 static bool search_from(struct unit_lookup_state *search, Dwarf_Die *die, size_t part, int depth)
 {
 	Dwarf_Die inner = *die;

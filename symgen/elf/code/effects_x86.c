@@ -15,7 +15,6 @@ enum {
 /* Indexed by the register's number in the instruction encoding. */
 static const uint8_t dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
 
-/* What an instruction writes to. */
 enum x86_destination {
 	NOTHING = 0,	  /* or only flags and vector registers */
 	TO_REG = 1,	  /* the general register in ModRM's middle field */
@@ -25,7 +24,7 @@ enum x86_destination {
 	TO_VEX = 0x10,	  /* the one that the vector prefix names */
 	TO_RAX = 0x20,
 	TO_RDX = 0x40,
-	TO_RSP = 0x80,	   /* a push stores below it, where a probe reads nothing */
+	TO_RSP = 0x80,	   /* a push's store is ignored: probes read nothing below rsp */
 	TO_STRING = 0x100, /* rcx, rsi, rdi and any memory */
 	BYTE = 0x200,	   /* its operands are bytes */
 	BYTE_IF_EVEN = 0x400,

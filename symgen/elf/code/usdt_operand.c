@@ -13,7 +13,7 @@ struct parsed_operand {
 	const struct cpu_register *base; /* or NULL */
 	unsigned shift;
 	int64_t number;
-	bool has_symbol; /* so the number is an address in the file */
+	bool has_symbol; /* `number` includes a symbol's address */
 	bool in_memory;
 };
 
