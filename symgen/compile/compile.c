@@ -319,7 +319,7 @@ static void lose_all_probes(struct profile_compiler *compiler, const struct spec
 
 	error_set(&loss.why,
 		  "the debug data has no code of a function %s, nor of the other probes' "
-		  "functions, though the file has a marker of theirs",
+		  "functions, though the file has one of their marker strings",
 		  spec->probes->functions.items[0]);
 	add_loss(compiler, &loss);
 }

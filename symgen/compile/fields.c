@@ -282,7 +282,7 @@ static bool compile_path(const struct field_scope *scope, const struct field_for
 		return false;
 	*type = lvalue.type;
 	if (form->fields.count && field->kind != FIELD_ARRAY && field->kind != FIELD_LIST)
-		return error_set(err, "%s is no array or list, so it cannot have 'fields'",
+		return error_set(err, "%s is not an array or a list, so it cannot have 'fields'",
 				 lvalue.untyped.kind ? lvalue.parameter : type_text(type).text);
 	if (field->kind == FIELD_SCALAR && (form->max || form->as == READ_AS_BYTES))
 		return error_set(err, "a scalar cannot have 'max' or 'as'");
@@ -343,7 +343,7 @@ static bool compile_case(const struct field_scope *scope, const struct field_for
 		return error_set(err, "field %s, which it depends on, is left out", form->selector);
 	if (!scalar_is_integer(selector->value.type.kind) &&
 	    selector->value.type.kind != SCALAR_BOOL)
-		return error_set(err, "field %s, which it depends on, is no integer",
+		return error_set(err, "field %s, which it depends on, is not an integer",
 				 form->selector);
 	field->kind = FIELD_CASE;
 	field->selector = selector->name;

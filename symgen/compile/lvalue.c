@@ -286,7 +286,7 @@ static bool step_to_element(const struct resolver *resolver, struct lvalue *lval
 	if (type_tag(&lvalue->type) == DW_TAG_array_type)
 		lvalue_enter_array(lvalue, &length);
 	else if (!is_pointer(lvalue))
-		return error_set(err, "%s cannot be indexed: it is no C array or pointer",
+		return error_set(err, "%s cannot be indexed: it is not a C array or a pointer",
 				 type_text(&written).text);
 	else if (!lvalue_load(lvalue, err))
 		return false;

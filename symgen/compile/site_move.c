@@ -50,7 +50,7 @@ static bool check_order(const struct site_mover *mover, uint64_t to_offset, stru
 		    max_u64(from_offset, to_offset) >=
 			    min_u64(other->from_offset, other->to_offset) &&
 		    must_keep_order(mover->spec, mover->probe->name, other->probe))
-			return error_set(err, "it would lose its order with a site of probe %s",
+			return error_set(err, "it would change places with a site of probe %s",
 					 other->probe);
 	}
 	return true;
@@ -76,7 +76,7 @@ static bool check_arguments(const struct site_mover *mover, struct site_candidat
 		if (!is_lost(mover, candidate, argument))
 			continue;
 		if (arguments_is_required(mover->arguments, argument->name))
-			return error_set(err, "%s, or what is read through it, may be different",
+			return error_set(err, "%s, or memory that it points to, may change",
 					 argument->name);
 		candidate->lost_arguments++;
 	}
@@ -97,9 +97,10 @@ static bool find_candidate(const struct site_mover *mover, int direction,
 		size_t next = at + (size_t)direction;
 
 		if (next >= run->count && candidate->passed_count == MAX_RUN_STEPS)
-			return error_set(err, "none of %d instructions is safe", MAX_RUN_STEPS);
+			return error_set(err, "none of the nearest %d instructions is safe",
+					 MAX_RUN_STEPS);
 		if (next >= run->count)
-			return error_set(err, "control may come another way");
+			return error_set(err, "a jump may enter the code");
 		if (!machine_code_effects(mover->binary, run->vaddrs[min_u64(at, next)],
 					  &candidate->passed[candidate->passed_count++]))
 			return error_set(

@@ -182,7 +182,7 @@ def test_enums_are_numbers_for_other_sources(tmp_path, program):
     ({"path": "all.routes", "max": 2}, "max is 2, but only the first entry of a tree can be read"),
     ("all.padded", "Padded may need padding before it"),
     ({"path": "all.tiny", "max": 4}, "a scalar cannot have 'max'"),
-    ({"path": "all.tiny", "fields": {"x": "item"}}, "signed char is no array or list"),
+    ({"path": "all.tiny", "fields": {"x": "item"}}, "signed char is not an array or a list"),
     ({"path": "all.items", "fields": {"x": "item.z"}}, "field x: Item has no member 'z'"),
     ({"data": "all.tiny", "length": 1}, "expected a pointer, not signed char"),
     ({"data": "all.text", "length": "all.real"}, "a length must be an integer, not double"),

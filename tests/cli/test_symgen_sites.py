@@ -36,13 +36,13 @@ def test_a_moved_site_sees_each_call_once_with_its_values(tmp_path, program):
 
 
 @pytest.mark.parametrize("function, path, before, after", [
-    ("wipes", "cell.first", "cell, or what is read", "cell, or what is read"),
-    ("counts", "cell.first", "control may come", "cell, or what is read"),
-    ("counts", "cell.other[0]", "control may come", "cell, or what is read"),
-    ("clobbers", "b", "control may come", "b, or what is read"),
-    ("joins", "cell.second", "control may come", "cell, or what is read"),
-    ("loops", "b", "control may come", "control may come"),
-    ("loops_by_register", "b", "control may come", "control may come"),
+    ("wipes", "cell.first", "cell, or memory that it", "cell, or memory that it"),
+    ("counts", "cell.first", "a jump may enter", "cell, or memory that it"),
+    ("counts", "cell.other[0]", "a jump may enter", "cell, or memory that it"),
+    ("clobbers", "b", "a jump may enter", "b, or memory that it"),
+    ("joins", "cell.second", "a jump may enter", "cell, or memory that it"),
+    ("loops", "b", "a jump may enter", "control may come"),
+    ("loops_by_register", "b", "a jump may enter", "control may come"),
 ])
 def test_a_site_that_cannot_be_moved_is_refused(tmp_path, program, function, path, before, after):
     spec = write_spec(tmp_path, {"name": "p", "function": function, "fields": {"a": path}})
@@ -66,7 +66,7 @@ def test_the_start_and_the_end_of_a_span_do_not_meet(tmp_path, program):
     start, end = generate(tmp_path, program, write_spec(tmp_path, *probes))["probes"]
     assert start["sites"][0]["offset"] == end["sites"][0]["offset"]
     spec = write_spec(tmp_path, *probes, spans=[{"name": "s", "start": "start", "end": "end"}])
-    assert "lose its order with a site of probe start" in refusal(tmp_path, "--probes", spec,
+    assert "change places with a site of probe start" in refusal(tmp_path, "--probes", spec,
                                                                   program)
 
 
@@ -75,7 +75,7 @@ def test_a_site_is_not_moved_to_where_an_exception_lands(tmp_path):
     elsewhere, there = (build(tmp_path / name, "g++ -O2 -fno-pie -no-pie", f'-DPAD="{pad}"',
                               "landing.cc") for name, pad in (("a", "4b-1b"), ("b", "2b-1b")))
     assert debugger.trace(elsewhere, generate(tmp_path, elsewhere, spec))[1] == [("p", {"b": 7})]
-    assert "after it, control may come another way" in refusal(tmp_path, "--probes", spec, there)
+    assert "after it, a jump may enter the code" in refusal(tmp_path, "--probes", spec, there)
 
 
 def test_a_site_is_not_moved_into_an_exclusive_sequence(tmp_path):

@@ -242,8 +242,8 @@ static bool check_certain(const struct module *module, struct instance_list *lis
 	for (size_t i = 0; i < list->count; i++) {
 		if (is_jumped_to(module, list, &list->items[i])) {
 			error_set(err,
-				  "a loop or another way leads to its first instruction, near "
-				  "0x%llx, so a probe would see calls that are none",
+				  "a loop or a jump also reaches its first instruction, near "
+				  "0x%llx, so a probe would count too many calls",
 				  (unsigned long long)list->items[i].vaddr);
 			return error_remedy(err, "Probe its caller, or a function that it calls.");
 		}
