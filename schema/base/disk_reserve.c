@@ -45,7 +45,7 @@ bool disk_reserve_error(struct disk_space space, const char *name, struct error 
 		  "little before the last %.2f MiB, which it leaves as a reserve",
 		  name, (double)space.free_bytes / MIB, (double)space.reserve_bytes / MIB);
 	err->code = ENOSPC;
-	return error_remedy(err, "What was written until now can be read. Make room, or write to "
+	return error_remedy(err, "The output so far is readable. Make room, or write to "
 				 "another file system.");
 }
 

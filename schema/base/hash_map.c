@@ -128,3 +128,10 @@ void hash_map_release(struct hash_map *map)
 	free(map->slots);
 	*map = (struct hash_map){ 0 };
 }
+
+void hash_map_release_with_values(struct hash_map *map)
+{
+	for (size_t i = 0; i < map->capacity; i++)
+		free(map->slots[i].value);
+	hash_map_release(map);
+}

@@ -1,6 +1,6 @@
 /*
  * A map from three integers to a pointer that is never NULL. A zeroed struct is an empty map.
- * The map does not own what it points to.
+ * The caller owns what it points to.
  */
 #pragma once
 
@@ -70,3 +70,5 @@ void **hash_map_sorted(const struct hash_map *map, int (*compare)(const void *, 
 /* Empties the map, and keeps its capacity. */
 void hash_map_clear(struct hash_map *map);
 void hash_map_release(struct hash_map *map);
+/* Also frees each value. */
+void hash_map_release_with_values(struct hash_map *map);

@@ -14,7 +14,7 @@ static bool give_up(const char *name, struct error *err)
 	error_set(err, "cannot finish writing to %s: its reader has read nothing for %d s", name,
 		  STALL_TIMEOUT_S);
 	err->code = ETIMEDOUT;
-	return error_remedy(err, "What was written until now can be read.");
+	return error_remedy(err, "The output so far is readable.");
 }
 
 bool stream_write(int fd, const char *name, const char *bytes, size_t length, size_t *written,

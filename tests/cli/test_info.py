@@ -130,7 +130,7 @@ def test_a_recording_that_ran_out_of_room_can_be_read(tmp_path):
     writer = subprocess.run(
         [MAKE_TRACE, "write", tmp_path / "t", "99000", "1000"], capture_output=True, text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)))
-    assert writer.returncode == 1 and "What was written until now can be read" in writer.stderr
+    assert writer.returncode == 1 and "The output so far is readable" in writer.stderr
     found = info(tmp_path / "t", status=3)
     assert found["rows"] > 5000 and found["damaged_bytes"] < 10_000 and not found["complete"]
 

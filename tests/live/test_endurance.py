@@ -147,7 +147,7 @@ def test_a_disk_that_fills_up_leaves_a_readable_file(cluster, monitor, client):
         write_names(client, 200)
         tracer.wait(1)
 
-    assert "as a reserve\n  What was written until now can be read" in tracer.stderr
+    assert "as a reserve\n  The output so far is readable" in tracer.stderr
     # The trace is closed, with the failure as an event, only if its last rows still fit.
     replay = run("cephtrace", "replay", "--format=jsonl", copy, status=None)
     assert {0: "failed on lab: no room for", 3: "is unfinished"}[replay.returncode] in replay.stderr

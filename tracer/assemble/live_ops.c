@@ -11,11 +11,7 @@ static struct hash_key key_of(uint32_t process, enum table_id table)
 
 void live_ops_release(struct live_ops *ops)
 {
-	struct live_group *group;
-
-	for (size_t position = 0; (group = hash_map_next(&ops->groups, &position));)
-		free(group);
-	hash_map_release(&ops->groups);
+	hash_map_release_with_values(&ops->groups);
 }
 
 struct live_group *live_ops_find(const struct live_ops *ops, uint32_t process, enum table_id table)

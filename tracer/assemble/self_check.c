@@ -68,11 +68,7 @@ struct checked_process {
 
 void self_check_release(struct self_check *checks)
 {
-	struct checked_process *checked;
-
-	for (size_t position = 0; (checked = hash_map_next(&checks->processes, &position));)
-		free(checked);
-	hash_map_release(&checks->processes);
+	hash_map_release_with_values(&checks->processes);
 }
 
 static struct hash_key key_of(uint32_t process)

@@ -5,11 +5,7 @@
 
 void process_table_release(struct process_table *table)
 {
-	struct process *process;
-
-	for (size_t position = 0; (process = hash_map_next(&table->by_pid, &position));)
-		free(process);
-	hash_map_release(&table->by_pid);
+	hash_map_release_with_values(&table->by_pid);
 }
 
 /* An exit before the process was last alive belongs to an earlier process with that pid. */

@@ -107,11 +107,7 @@ const struct row **held_ops_sorted(const struct held_ops *held)
 
 void held_ops_release(struct held_ops *held)
 {
-	struct row *row;
-
-	for (size_t position = 0; (row = hash_map_next(&held->rows, &position));)
-		free(row);
-	hash_map_release(&held->rows);
+	hash_map_release_with_values(&held->rows);
 	hash_map_release(&held->serials);
 	*held = (struct held_ops){ 0 };
 }

@@ -71,11 +71,8 @@ static void *client_create(struct assembly *assembly)
 static void client_destroy(void *context)
 {
 	struct client_state *state = context;
-	struct client_thread *thread;
 
-	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));)
-		free(thread);
-	hash_map_release(&state->threads);
+	hash_map_release_with_values(&state->threads);
 	client_check_release(&state->check);
 	free(state);
 }

@@ -41,7 +41,7 @@ void destination_close(struct destination *destination)
 static bool add_remedy(struct error *err)
 {
 	if (err->code == ENOSPC || err->code == EDQUOT || err->code == EFBIG)
-		error_remedy(err, "What was written until now can be read. Make room, or record "
+		error_remedy(err, "The output so far is readable. Make room, or record "
 				  "to another file system.");
 	return false;
 }
