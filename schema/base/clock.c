@@ -17,7 +17,7 @@
 /* What our time namespace adds to the host's clocks. Set once, before any thread starts. */
 static struct {
 	uint64_t monotonic_ns;
-	uint64_t boot_ns; /* 0 from Linux 5.11, whose /proc adds it to start times too */
+	uint64_t boot_ns; /* 0 on Linux 5.11 and later, where /proc applies the offset itself */
 } offsets;
 
 /* A line is "monotonic SECONDS NANOSECONDS". A negative offset wraps around, as it should. */

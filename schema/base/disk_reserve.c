@@ -41,8 +41,8 @@ int64_t disk_spare_bytes(struct disk_space space)
 bool disk_reserve_error(struct disk_space space, const char *name, struct error *err)
 {
 	error_set(err,
-		  "no room for %s: its file system has %.2f MiB free, and cephtrace stops a "
-		  "little before the last %.2f MiB, which it leaves as a reserve",
+		  "no room for %s: its file system has %.2f MiB free, and cephtrace stops "
+		  "early enough to leave %.2f MiB as a reserve",
 		  name, (double)space.free_bytes / MIB, (double)space.reserve_bytes / MIB);
 	err->code = ENOSPC;
 	return error_remedy(err, "The output so far is readable. Make room, or write to "

@@ -14,8 +14,7 @@ struct disk_space {
 
 /* The space on FD's file system. It is unlimited for a pipe, a device, or a size of 0. */
 struct disk_space disk_space_of(int fd);
-/* What can be written before the reserve begins. Negative if part of the reserve is already used.
- */
+/* The bytes that can be written before the reserve. Negative if the reserve is partly used. */
 int64_t disk_spare_bytes(struct disk_space space);
 
 /* Sets ERR, with the code ENOSPC, to say that there is no room for more of NAME. */

@@ -32,8 +32,8 @@ static inline uint64_t hash_step(uint64_t state, uint64_t word)
 }
 
 /*
- * Every bit of the result depends on every bit of the key, so any part of it can be an index. One
- * step carries a word's top bits only down to the middle, so a fourth step is needed.
+ * Every bit of the result depends on every bit of the key, so any of its bits can be an index. One
+ * hash_step mixes a word's top bits only as far down as bit 31, so `c` needs a further step.
  */
 static inline uint64_t hash_key_mix(struct hash_key key)
 {

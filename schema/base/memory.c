@@ -25,7 +25,7 @@ bool memory_try(void (*work)(void *context), void *context)
 
 void memory_exhausted(void)
 {
-#ifndef BUILDING_LIBRARY /* which allocates only within memory_try */
+#ifndef BUILDING_LIBRARY /* the library allocates only within memory_try */
 	if (!current_try)
 		errx(EXIT_FAILURE, "out of memory");
 #endif

@@ -18,7 +18,7 @@ enum column_type {
 	/* Records whose members are not lists. A record of one member shows as a bare value. */
 	TYPE_LIST = 8,
 	TYPE_MAP = 9,	  /* a list of two-member records, shown as name and value */
-	TYPE_FIELDS = 10, /* a list of records that spell out a tree: see fields.h */
+	TYPE_FIELDS = 10, /* a list of records that encode a tree: see fields.h */
 };
 
 struct column {

@@ -20,7 +20,7 @@ struct interned_name {
 struct names {
 	struct hash_map by_hash;
 	struct arena arena;
-	bool is_full; /* so some texts got no name */
+	bool is_full; /* some texts could not be interned */
 };
 
 /* NULL if TEXT is not present, or the set is full. A longer text than NAME_MAX_BYTES is cut. */

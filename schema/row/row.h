@@ -17,7 +17,7 @@
 /* Values of columns that the table lacks are unknown. The producer owns what they point to. */
 struct row {
 	enum table_id table;
-	bool comes_again;   /* from the assembler: a later row of this op will replace it */
+	bool comes_again;   /* set by the assembler if a later row of this op will replace it */
 	uint64_t recording; /* the id of the recording that it was read from, or 0 */
 	struct value values[COLUMN_COUNT];
 };

@@ -95,7 +95,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 		.side = &op_sides[SIDE_MDS],
 		.is_lasting = true,
 		.is_summarized_by_client = true,
-		/* A request that is evicted is written at its first reply, and again later. */
+		/* A request evicted after its unsafe reply is written then, and again later. */
 		.may_repeat_when_done = true,
 		.shares_csv_header = true,
 	},

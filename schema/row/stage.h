@@ -23,7 +23,7 @@
 #define STAGE_ID(id, name) STAGE_##id,
 enum stage {
 	STAGES(STAGE_ID) STAGE_COUNT,
-	/* The stages before this add up to the op's latency, and the rest to STAGE_STORE. */
+	/* The stages before this sum to the op's latency. The rest subdivide STAGE_STORE. */
 	MAIN_STAGE_COUNT = STAGE_STORE_PREPARE,
 };
 #undef STAGE_ID

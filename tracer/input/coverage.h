@@ -17,7 +17,7 @@ struct period {
 struct covered_period {
 	uint64_t recording;
 	struct value host; /* may be unknown */
-	bool is_of_export; /* which may have rows of other hosts too */
+	bool is_of_export; /* an export may have rows of other hosts too */
 	struct period period;
 };
 

@@ -7,19 +7,19 @@
 #define SAME_MOMENT_US 1000
 #define HOLD_US 10000
 #define MAX_HELD_ROWS 16384
-/* A row with the id of an op that ended longer ago than this is of another op. */
+/* A row that comes this long after an op ended is a different op, even with the same id. */
 #define SAME_OP_US 1000000
-/* Owners of shorter ops are kept for one generation: in files, all their rows come within it. */
+/* Shorter ops are remembered for one generation only: in files, all their rows come that soon. */
 #define LONG_OP_US 40000
 #define GENERATION_US (LONG_OP_US + HOLD_US)
 #define MAX_RECENT_OPS 32768
 #define MAX_LONG_OPS 65536
 
-/* The recording that an op, or the fast ops of one second, belong to. */
+/* The recording whose rows are kept for one op, or for the summarized ops of one second. */
 struct op_owner {
 	uint64_t recording;
 	uint64_t from_us, until_us; /* the end is UINT64_MAX while it is not known */
-	uint64_t ops, max_us;	    /* of summaries */
+	uint64_t ops, max_us;	    /* only for summaries: their count and highest latency */
 	bool is_final;		    /* one of those summaries has been passed on */
 };
 
@@ -38,7 +38,7 @@ struct delayed_row {
 	struct delayed_row *next;
 	struct row *row;
 	struct hash_key key;
-	uint64_t until_us; /* it is passed on once a later row has come */
+	uint64_t until_us; /* the row is held until a row after this time arrives */
 };
 
 struct duplicate_filter {
@@ -49,7 +49,7 @@ struct duplicate_filter {
 	struct owner_table recent, lasting;
 	struct delayed_row *first_held, *last_held;
 	size_t held_count;
-	struct hash_map open_rows; /* those of the held rows that a better one may replace */
+	struct hash_map open_rows; /* the held rows that a more complete row may replace */
 	struct duplicate_totals totals;
 };
 
@@ -159,8 +159,8 @@ static bool has_request_id(const struct row *row)
 }
 
 /*
- * A client's key leaves out the OSD, which a resend changes. The key of a row without an id has the
- * row's time in `c`, and any other has 0 there.
+ * A client op's key omits the OSD, because a resend can change it. `c` is the row's time if the row
+ * has no request id, and otherwise 0.
  */
 static struct hash_key key_of(const struct row *row)
 {
@@ -327,7 +327,7 @@ static void take_ownership(struct duplicate_filter *filter, const struct row *ro
 					.until_us = row_is_open(row)
 							    ? UINT64_MAX
 							    : period_of_row(row).until_us };
-	/* A recording that began during the op has a row of it at a later time. */
+	/* Remember long ops for longer: a recording that began during the op has a later row. */
 	bool is_long = owner.until_us - owner.from_us >= LONG_OP_US;
 
 	add_owner(filter, is_long ? &filter->lasting : &filter->recent, key, owner);
@@ -350,7 +350,7 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 		filter->totals.dropped += row->table != TABLE_EVENT;
 		return true;
 	}
-	/* A row with no start is ordered by seen_at, when its op may be forgotten already. */
+	/* A row with no start is ordered by seen_at. By then its op may have been forgotten. */
 	if (value_present(&row->values[COLUMN_SEEN_AT]) &&
 	    filter->now_us <= filter->forgotten_until_us +
 				      min_u64(SAME_MOMENT_US, ~filter->forgotten_until_us))
@@ -360,7 +360,7 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 		hash_map_put(&filter->open_rows, key,
 			     hold(filter, row, key, filter->now_us + HOLD_US));
 	else if (filter->now_us == summary_start_us(filter->now_us))
-		hold(filter, row, key, filter->now_us); /* its second's summaries may come next */
+		hold(filter, row, key, filter->now_us); /* a summary of this second may follow */
 	else if (filter->first_held)
 		hold(filter, row, key, 0);
 	else

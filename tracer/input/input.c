@@ -123,7 +123,7 @@ static void show_progress(struct input *input, const struct read_ahead *ahead)
 			     read_ahead_progress(ahead));
 }
 
-/* Signals are caught only once a stream is waited for. Until then they end the process. */
+/* Catches signals once the reader waits for a stream. Before that, they kill the process. */
 static void handle_stop_request(struct input *input)
 {
 	enum awaited awaited = trace_reader_awaits(input->reader);

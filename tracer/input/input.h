@@ -21,7 +21,7 @@ struct input_options {
 	/* As in trace_read_options. A command that counts ops needs `each_op_once`. */
 	bool follow, each_op_once;
 	bool drops_duplicates; /* see duplicates.h; it needs `each_op_once` */
-	bool progress;	       /* show it on a terminal */
+	bool progress;	       /* show progress on a terminal */
 };
 
 struct input_consumer {

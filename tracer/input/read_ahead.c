@@ -7,9 +7,7 @@
 
 #define BATCH_COUNT 8
 #define BATCH_ROWS 64
-/*
- * A batch ends early once its lists, and the chunks that it is the first to hold, take this much.
- */
+/* A batch ends early once its lists and its newly referenced chunks take this much memory. */
 #define BATCH_MAX_BYTES (2u << 20)
 
 /*
@@ -30,8 +28,7 @@ struct read_ahead {
 	struct trace_reader *reader;
 	bool has_second_cpu;
 
-	/* The reader's latest result, which is in no batch. While the thread runs, it owns these.
-	 */
+	/* The reader's latest result, not yet in a batch. The thread owns these while it runs. */
 	enum read_result result;
 	const struct row *row;
 	struct error err;
@@ -45,7 +42,7 @@ struct read_ahead {
 
 	/* The caller's side */
 	pthread_t thread;
-	const struct decoded_batch *batch; /* that rows are taken from; NULL if no thread runs */
+	const struct decoded_batch *batch; /* the one being read; NULL if no thread runs */
 	size_t next_row;
 };
 

@@ -51,16 +51,17 @@ uint64_t stage_sums_unknown_us(const struct stage_sums *sums);
 
 /* Consecutive tables with the same key make one array in the JSON. */
 struct report_table {
-	const char *key, *title; /* as for a column */
+	/* JSON has the table if it has a key; text and HTML if it has a title. */
+	const char *key, *title;
 	const char *note;
 	bool is_json_object; /* it has one row, which the JSON does not wrap in an array */
 	bool is_prominent;   /* the HTML puts it before the waterfalls */
 	size_t max_shown;    /* later rows are only in the JSON; 0 for no limit */
-	const struct stage_sums *all_stages, *tail_stages; /* if set, the HTML draws them */
+	const struct stage_sums *all_stages, *tail_stages; /* drawn as bars in the HTML, if set */
 	struct report_column *columns;			   /* taken from the first row */
 	struct table_row *rows;
 	size_t column_count, row_count;
-	struct arena *arena; /* the document's */
+	struct arena *arena; /* belongs to the document */
 };
 
 enum severity {

@@ -13,7 +13,7 @@ struct origin {
 	uint16_t index;
 	/* Origins with a process in common form a tree, whose root is the one that came first. */
 	uint16_t parent;
-	uint64_t from_us; /* an op that began earlier is in no rate */
+	uint64_t from_us; /* ops that began earlier are left out of rates */
 	uint64_t first_counted_us;
 };
 
@@ -129,7 +129,9 @@ static void find_periods(struct origin_times *times, const struct origin *origin
 		time->extent.until_us = max_u64(time->extent.until_us, covered->period.until_us);
 		is_export |= covered->is_of_export;
 	}
-	/* An export states its coverage at its end. From a pipe, earlier ops are counted by then.
+	/*
+	 * An export lists its covered periods only at its end. If it is read from a pipe, ops from
+	 * before those periods may have been counted already.
 	 */
 	if (is_export && !origin->from_us && origin->first_counted_us < time->extent.from_us)
 		times->is_unknown = true;
@@ -206,7 +208,10 @@ void origin_sums_add(struct origin_sums *sums, uint16_t origin, double amount)
 	sums->by_origin[origin] += amount;
 }
 
-/* Adds the rate of one LANE of COUNT origins. False if the lane has an amount but no time. */
+/*
+ * Adds the rate of LANE, which has COUNT origins, to *RATE. Returns false if the lane has an amount
+ * but covers no time.
+ */
 static bool add_lane_rate(const struct origin_sums *sums, const struct origin_time *lane,
 			  size_t count, struct period window, double *rate)
 {

@@ -23,7 +23,7 @@ struct origins {
 	bool is_full;
 };
 
-/* When rates start. An op that began earlier, and only lasted into that time, is in no rate. */
+/* The time from which rates are measured. Ops that began earlier are left out of rates. */
 struct rate_start {
 	const struct coverage *coverage; /* what is known before reading; may be NULL */
 	uint64_t since_us;		 /* for a recording that `coverage` lacks */
@@ -38,7 +38,7 @@ void origins_release(struct origins *origins);
 struct origin_times {
 	struct origin_time *items; /* sorted by lane */
 	size_t count;
-	bool is_unknown; /* so no rate can be given */
+	bool is_unknown; /* some origin's time is unknown, so all rates are unknown */
 };
 
 void origin_times_find(struct origin_times *times, const struct origins *origins,

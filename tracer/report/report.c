@@ -13,21 +13,21 @@ struct report_stats {
 	struct report_totals totals;
 	void **by_section; /* each section's statistics, in the order of report_sections */
 	struct join *join;
-	struct row **delayed_summaries; /* all of one second */
+	struct row **delayed_summaries; /* all from the same second; see ITEM_DELAYED_OP_SUMMARY */
 	size_t delayed_count;
 };
 
 struct report {
 	struct report_settings settings;
-	/* See struct report_snapshot. The two are the same unless the filter selects by outcome. */
+	/* See struct report_snapshot. Both point to one set unless the filter tests outcomes. */
 	struct report_stats *selected, *compared;
 	struct report_stats sets[2];
 	size_t set_count;
 	struct row_filter compared_filter;
 	/*
-	 * Only the conditions on time, type, process and OSD. Other ops that pass them count as
-	 * load, so that an OSD that is busy with another pool does not look slow in a report on one
-	 * pool.
+	 * The filter's conditions on time, type, process and OSD. An op that passes these but fails
+	 * the others still counts as load. Otherwise an OSD that is busy with another pool would
+	 * look slow in a report on one pool.
 	 */
 	struct row_filter load_filter;
 };
@@ -116,7 +116,7 @@ void report_reset(struct report *report)
 	}
 }
 
-/* NULL if ROW is not an op. The op counts in rates if RATE_TIME_US is within their time. */
+/* NULL if ROW is not an op. RATE_TIME_US is compared with the time at which rates start. */
 static struct op_record *make_op(struct report_stats *stats, const struct row *row,
 				 uint64_t rate_time_us)
 {
@@ -206,7 +206,10 @@ static bool on_row(void *context, const struct row *row, struct error *err)
 	return true;
 }
 
-/* A filter must not shorten the time that rates are over. ROW may be a summary's example. */
+/*
+ * Adds PERIOD to the time that rates are divided by, so that a filter does not shorten that time.
+ * ROW may come from op_summary_example.
+ */
 static void widen_rate_period(struct report *report, const struct row *row, struct period period)
 {
 	if (table_is_op(row->table) && value_is_text(&row->values[COLUMN_STATE], STATE_DONE) &&
@@ -327,7 +330,7 @@ void report_take_snapshot(const struct report *report, const struct report_trace
 	origin_times_release(&snapshot.compared.times);
 }
 
-/* Rates are also over the time of unread ops: those beyond the range, or left out by an export. */
+/* Extends the rate periods over ops that are outside the time range or that an export left out. */
 static void widen_for_unread_ops(struct report *report, const struct trace_summary *summary)
 {
 	const struct row_filter *filter = report->settings.filter;

@@ -21,13 +21,11 @@ enum report_item_kind {
 	ITEM_OP_SUMMARY,
 	/* The same summary again, once all the ops that began in its second have been added. */
 	ITEM_DELAYED_OP_SUMMARY,
-	/* `op`, and perhaps `summary`: ops that the filters refused, but that still loaded an OSD.
-	 */
+	/* `op`, and perhaps `summary`: ops that fail the filters, but are load on an OSD. */
 	ITEM_REFUSED_OP,
 	/* `request`, whose ops have been joined, and `op`, its head. */
 	ITEM_REQUEST,
-	/* The same, after every section has seen it. A section may keep it by TAKE(item->request).
-	 */
+	/* The same request, once every section has seen it. TAKE(item->request) keeps it. */
 	ITEM_DISCARDED_REQUEST,
 	/* `row`: any row that is not an op, such as a span or an event. */
 	ITEM_ROW,
@@ -61,8 +59,8 @@ enum op_detail {
 /* What the user asked for. The pointers must outlive the report. */
 struct report_settings {
 	const struct row_filter *filter;
-	size_t top;		     /* the rows that text and HTML show of a list */
-	size_t max_osds;	     /* the same, for lists of OSDs and hosts */
+	size_t top;	 /* the number of rows that text and HTML show of a list */
+	size_t max_osds; /* the number of rows that text and HTML show of OSDs and hosts */
 	const struct osd_tree *tree; /* may be NULL */
 };
 
@@ -92,7 +90,7 @@ struct report_snapshot {
 	 * flight.
 	 */
 	struct op_set_view selected, compared;
-	bool can_compare;	/* the traces have enough of `compared` to name suspects */
+	bool can_compare;	/* the traces have enough detail on `compared` to name suspects */
 	struct ranking ranking; /* set by the suspects section, for the sections after it */
 };
 
@@ -100,13 +98,12 @@ struct report_section {
 	size_t stats_bytes; /* the size of STATS, which is all zeroes when it is empty */
 	/* If the traces have less detail than this, `snapshot` is given empty statistics. */
 	enum op_detail min_detail;
-	bool uses_compared_ops; /* and not the selected ops */
+	bool uses_compared_ops; /* it counts the snapshot's `compared` ops, not `selected` */
 	/* A function for each kind of item that the section counts; NULL for the other kinds. */
 	void (*add[ITEM_KIND_COUNT])(void *stats, struct report_item *item);
 	/* Adds the section's findings, gaps and tables to the snapshot's document. */
 	void (*snapshot)(const void *stats, struct report_snapshot *snapshot);
-	/* Frees what STATS points to, if anything. The next window starts with zeroed statistics.
-	 */
+	/* Frees what STATS points to, if anything. The caller frees STATS itself. */
 	void (*reset)(void *stats);
 };
 

@@ -63,7 +63,7 @@ static bool half_are_within(const struct top_counts *counts, uint64_t bound)
 	return 2 * within >= counts->count;
 }
 
-/* The median of the entries' ops, and at least `max_evicted_ops`, from which it searches upward. */
+/* The median of the entries' ops, or `max_evicted_ops` if that is higher. An exponential search. */
 static uint64_t median_ops(const struct top_counts *counts)
 {
 	uint64_t too_low = counts->max_evicted_ops, step = 1;

@@ -12,7 +12,7 @@ struct top_key {
 	const struct value *cluster, *name; /* interned names, or NULL */
 	uint64_t number;
 	struct value text, namespace;	   /* at most NAME_MAX_BYTES */
-	uint64_t namespace_hash, cut_hash; /* as in an op_record; they tell longer names apart */
+	uint64_t namespace_hash, cut_hash; /* see op_record; they tell truncated names apart */
 };
 
 struct top_entry {
@@ -34,7 +34,7 @@ struct top_counts {
 	uint16_t *slots; /* a hash table of indexes of `entries`, plus one; 0 is an empty slot */
 	struct arena texts;
 	uint64_t max_evicted_ops; /* the most ops that a key without an entry may have had */
-	/* By hash: a tighter bound for such a key, as its distance below `max_evicted_ops` */
+	/* Indexed by hash. Such a key had at most `max_evicted_ops` minus its margin. */
 	uint8_t *margins;
 };
 

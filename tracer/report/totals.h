@@ -10,7 +10,7 @@ struct report_totals {
 	uint64_t ops, ops_by_side[SIDE_COUNT];
 	uint64_t unknown_latency, unknown_result; /* ops */
 	struct period period; /* from the first op's start to the last op's end */
-	/* What each side's rates are over: the time in which it had ops, selected or not */
+	/* The time that each side's rates are divided by: when it had ops, selected or not */
 	struct period rate_periods[SIDE_COUNT];
 	const struct value *first_cluster;
 	bool has_several_clusters;
@@ -19,7 +19,7 @@ struct report_totals {
 	uint64_t clients_without_osd, primaries_without_client, peers_without_row;
 	uint64_t probe_rows, timer_rows;
 	uint64_t summarized; /* ops and spans that are counted in summaries, and have no rows */
-	bool has_undecided_summary; /* the filters may accept an unknown part of a summary's ops */
+	bool has_undecided_summary; /* a summary got SUMMARY_UNDECIDED from the filters */
 };
 
 /* Adds COUNT ops like OP, which ran within PERIOD. */

@@ -2,8 +2,7 @@
 
 #define SLOW_US 20000
 #define WAIT_AFTER_END_US 1000000
-/* An op whose end is unknown is taken to have gone on for this long, since OSDs may have seen it.
- */
+/* An op with an unknown end is assumed to last this long, so that OSDs' rows can still join it. */
 #define UNKNOWN_END_US 60000000
 /* In an index key, in place of a side. */
 #define SHARD_READ SIDE_COUNT
@@ -12,10 +11,10 @@ struct waiting_request {
 	struct waiting_request *next;
 	struct op_record *ops; /* NULL once another request has taken them */
 	struct hash_key key;
-	uint64_t position; /* of its first op, in the count of all ops */
+	uint64_t position; /* the sequence number of its first op among all ops */
 	uint64_t end_us;
 	uint32_t op_count;
-	uint32_t weight; /* what its ops count for in the window */
+	uint32_t weight; /* how much of the window its ops take up */
 	bool is_slow;	 /* it is in the queue `slow` */
 };
 
@@ -74,7 +73,7 @@ void join_destroy(struct join *join)
 	free(join);
 }
 
-/* A shard's read may not know its request id. It is then found by the primary's number for it. */
+/* A shard's read may lack a request id. It is then matched by the primary's backend_tid. */
 static bool is_read_without_id(const struct op_record *op)
 {
 	return !op->id.entity && op->side->is_replica && op->has_backend_tid;
@@ -102,8 +101,7 @@ static struct hash_key key_of(const struct op_record *op)
 	return (struct hash_key){ hash_key_mix(scope), (uint64_t)id->client, id->tid };
 }
 
-/* The request that OP belongs to. It is new if none is waiting, or if the one that waits is full.
- */
+/* The request that OP belongs to. Starts a new one if none is waiting, or that one is full. */
 static struct waiting_request *request_for(struct join *join, const struct op_record *op)
 {
 	const struct hash_key key = key_of(op);

@@ -48,7 +48,7 @@ static enum op_record_state state_of(const struct value *state)
 	return value_is_text(state, STATE_IN_FLIGHT) ? OP_IN_FLIGHT : OP_UNKNOWN_END;
 }
 
-/* The entry of OPS that says most about the request. Hints and guards come before it. */
+/* The entry of OPS that best describes the request, skipping hints and guards such as cmpext. */
 static const struct value *main_op(const struct value *ops)
 {
 	const struct value *found = NULL;

@@ -7,7 +7,7 @@
 #include "schema/row/names.h"
 #include "schema/row/stage.h"
 
-/* Known durations are below these two. A longer one is corrupt, and counts as unknown. */
+/* Special durations. A row's duration of 2^48 µs or more is corrupt, and counts as unknown. */
 #define DURATION_UNKNOWN (1ull << 48)
 #define DURATION_ABSENT (2 * DURATION_UNKNOWN)
 #define NO_OSD (-1)
@@ -56,9 +56,9 @@ struct op_record {
 	int32_t osd, mds, primary, shard, attempts; /* -1 if unknown */
 	uint32_t pid;				    /* 0 if unknown */
 	const struct value *host, *comm;
-	const struct value *name;     /* of the op that says most about it; NULL at a replica */
-	const struct value *stuck_in; /* the stage of an op that is in flight */
-	const struct value *beside;   /* background work in its OSD; a report sets this */
+	const struct value *name;	/* of the main op, such as "write"; NULL at a replica */
+	const struct value *stuck_in;	/* the stage of an op that is in flight */
+	const struct value *background; /* overlapping work in its OSD; a report sets this */
 	uint64_t backend_tid;
 	struct value size, pool, pg, result;
 	struct value object;	 /* or path; absent at a replica */

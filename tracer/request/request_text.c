@@ -153,7 +153,7 @@ void bar_append_remark(struct buffer *out, const struct bar *bar)
 
 	if (bar->kind == BAR_PEER)
 		buffer_append_string(out, duration_known(bar->peer->latency_us)
-						  ? "no row of its own"
+						  ? "no row from this OSD"
 						  : "no answer seen");
 	if (bar->kind == BAR_PROBE)
 		append_probe_remark(out, bar);
@@ -313,5 +313,5 @@ void request_append_waterfall(struct buffer *out, const struct request *request,
 		return;
 	buffer_append_string(out, "\nThe hosts' clocks differ by about ");
 	quantity_duration(out, (double)waterfall.moved_us);
-	buffer_append_string(out, ". Bars were moved to fit; their lengths hold.\n");
+	buffer_append_string(out, ". Bars were moved to fit; their lengths are exact.\n");
 }

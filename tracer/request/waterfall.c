@@ -5,7 +5,7 @@ struct sent_times {
 	uint64_t reads_us, writes_us;
 };
 
-/* The wait of one op for another, within which the other must lie. */
+/* The interval in which `waiter` waited for another op. That op is drawn inside the interval. */
 struct wait_frame {
 	const struct op_record *waiter;
 	uint64_t start_us, duration_us;
@@ -221,7 +221,10 @@ static const struct bar *owner_of(const struct waterfall *waterfall, const struc
 	return owner;
 }
 
-/* A probe from another host is moved as an op is, but only its start must lie inside the op. */
+/*
+ * Places a probe that belongs to no op. If it is from another host, it is moved so that it starts
+ * inside the outermost op.
+ */
 static void place_ownerless_probe(struct waterfall *waterfall, struct bar *bar)
 {
 	const struct bar *head = waterfall->bars;
@@ -240,7 +243,7 @@ static void place_ownerless_probe(struct waterfall *waterfall, struct bar *bar)
 			max_u64(start_us, bar->start_us) - min_u64(start_us, bar->start_us));
 }
 
-/* Moves BAR as far as an earlier probe of its host was moved, if any, to keep their distance. */
+/* If an earlier probe of BAR's host was placed, shifts BAR by the same amount and returns true. */
 static bool follow_earlier_probe(const struct waterfall *waterfall, struct bar *bar)
 {
 	for (size_t i = 0; i < waterfall->count; i++) {

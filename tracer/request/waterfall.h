@@ -27,7 +27,7 @@ struct bar {
 	const struct op_record_peer *peer; /* only for BAR_PEER */
 	enum stage stage;		   /* only for BAR_STAGE */
 	const struct value *reason;	   /* only for a delay */
-	uint64_t gap_us, gap_length_us;	   /* for BAR_REMAINDER: where the op lies within it */
+	uint64_t gap_us, gap_length_us;	   /* for BAR_REMAINDER: the op's offset and length */
 	const struct row *probe_row;	   /* only for BAR_PROBE */
 };
 

@@ -18,8 +18,8 @@ struct histogram {
 };
 
 /*
- * Each power of two has 2^6 buckets. So a bucket is at most 1/64 as wide as its numbers are large,
- * and its middle is within 1/128 of them all.
+ * Each power of two has 2^6 buckets. So a bucket's width is at most 1/64 of any number in it, and
+ * its midpoint is within 1/128 of that number.
  */
 #define HISTOGRAM_STEP_BITS 6
 

@@ -50,7 +50,7 @@ static inline uint64_t store_work_us_of(const uint64_t *stages)
 
 #define LAGGING_DISPATCH_US 1000
 
-/* A primary whose messenger lags reads answers late, so its round trips do not count. */
+/* If a primary's messenger lags, it reads replies late, so its round trips are not used. */
 static inline bool primary_lags(const struct op_record *primary)
 {
 	return primary->stages &&

@@ -37,7 +37,7 @@ struct summary_second {
 	struct summary_second *next;
 	uint64_t start_us, group_count;
 	struct summary_group *groups, **end_of_groups;
-	struct hash_map by_key, entries; /* of groups; of their sums and buckets */
+	struct hash_map by_key, entries; /* the groups; the groups' sums and buckets */
 	struct op_record_maker maker;
 	struct arena arena;
 	size_t bytes;

@@ -45,7 +45,7 @@ struct background_work {
 	const struct background_process *process;
 	const struct value *name;
 	uint64_t spans;
-	uint64_t busy_us; /* in which at least one span ran */
+	uint64_t busy_us; /* the time in which at least one span ran */
 	uint64_t overlapped[OSD_OP_KIND_COUNT];
 	struct latency_sum began[OSD_OP_KIND_COUNT];
 	bool is_uncertain; /* some ops may have overlapped spans that came late or were dropped */
@@ -58,7 +58,7 @@ struct background_stats {
 	struct hash_map processes;
 	struct background_work **works;
 	size_t work_count, period_count;
-	struct arena arena; /* of the processes and the works */
+	struct arena arena; /* holds the entries of `processes` and `works` */
 	bool is_full;
 };
 
@@ -193,7 +193,7 @@ static void match_op(struct background_work *work, struct op_record *op)
 		work->is_uncertain = true;
 	if (index == work->period_count || work->periods[index].from_us >= op_record_end_us(op))
 		return;
-	op->beside = work->name;
+	op->background = work->name;
 	work->overlapped[kind_of(op)]++;
 	if (work->periods[index].from_us > op->time_us || !op->is_measured)
 		return;
@@ -347,10 +347,10 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 {
 	const struct background_stats *background = stats;
 	struct document *doc = snapshot->document;
-	struct report_table *table =
-		document_add_table(doc, "background", "Background work, and the ops beside it",
-				   "The means compare the OSD's ops that began during the work "
-				   "with those that began at other times.");
+	struct report_table *table = document_add_table(
+		doc, "background", "Background work, and the ops that it overlapped",
+		"The means compare the OSD's ops that began during the work "
+		"with those that began at other times.");
 	SCOPED_FREE struct work_effect *effects = NULL;
 	bool has_finding = false, is_uncertain = false;
 	size_t count = 0;

@@ -120,7 +120,10 @@ static void list_entry(const struct report_snapshot *snapshot, struct report_tab
 	add_cell(table, "image", "image id", UNIT_TEXT, present_if(kind == BUSY_IMAGES, key->text));
 }
 
-/* Of the RADOS sides, text and HTML show one. Clients know their processes, but OSDs see all. */
+/*
+ * Text and HTML show only one RADOS side. The client side is preferred, as it has process names,
+ * unless the primaries saw over 10% more ops.
+ */
 static bool is_side_shown(const struct op_side *side, const struct report_totals *totals)
 {
 	uint64_t at_clients = totals->ops_by_side[SIDE_CLIENT];
@@ -139,7 +142,7 @@ static void list_busiest(const struct report_snapshot *snapshot, const struct to
 	uint64_t max_missed_ops = 0;
 
 	for (size_t i = 0; i < min_u64(counts->count, snapshot->settings->top); i++) {
-		/* From here on, an evicted key may have had more ops than the entry. */
+		/* Stop where an evicted key may have had more ops than this entry. */
 		if (entries[i]->ops < counts->max_evicted_ops)
 			break;
 		list_entry(snapshot, table, side, kind, entries[i]);

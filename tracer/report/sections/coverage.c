@@ -49,10 +49,10 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 		document_add_gap(doc, "The files are damaged in %s.",
 				 plural_text(doc, files->damaged_places, "place"));
 	if (files->missing_chunks)
-		document_add_gap(doc, "The files lack %s of rows.",
+		document_add_gap(doc, "The files are missing %s of rows.",
 				 plural_text(doc, files->missing_chunks, "chunk"));
 	if (files->missing_files)
-		document_add_gap(doc, "A series lacks %s between its first file and its last.",
+		document_add_gap(doc, "A series of rotated files is missing %s in the middle.",
 				 plural_text(doc, files->missing_files, "file"));
 	if (files->foreign_rows)
 		document_add_gap(doc, "This version of cephtrace cannot read %s.",
@@ -64,7 +64,7 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 		document_add_gap(doc, "%s", document_take_text(doc, &event));
 	}
 	if (unlisted)
-		document_add_gap(doc, "`cephtrace replay --events` has %s.",
+		document_add_gap(doc, "Run `cephtrace replay --events` to see %s.",
 				 plural_text(doc, unlisted, "more such event"));
 	if (doc->gap_count == first_gap)
 		return;
@@ -170,11 +170,11 @@ static void report_unrecorded_time(struct document *doc, const struct coverage *
 			time_text(doc, until_us), where);
 	}
 	if (coverage->hole_count > MAX_LISTED)
-		document_add_gap(
-			doc, "The JSON report has %s.",
-			plural_text(doc, coverage->hole_count - MAX_LISTED, "more such hole"));
+		document_add_gap(doc, "Use --format json to see %s.",
+				 plural_text(doc, coverage->hole_count - MAX_LISTED,
+					     "more uncovered period"));
 	if (files->earlier_files)
-		document_add_gap(doc, "A series began with %s, which this report does not cover.",
+		document_add_gap(doc, "A recording began in %s, which this report does not cover.",
 				 plural_text(doc, files->earlier_files, "earlier file"));
 	if (files->has_later_files)
 		document_add_gap(
@@ -218,7 +218,7 @@ static void report_untraced_osds(const struct report_snapshot *snapshot, struct 
 		document_add_gap(doc, "%s %s %s.", list, verb, reason);
 }
 
-/* If not, a row for which the join found no match may have its match in a summary. */
+/* Whether every op has a row. Otherwise a row that was not joined may match a summarized op. */
 static bool has_all_rows(const struct report_snapshot *snapshot)
 {
 	return snapshot->can_compare && !snapshot->compared.totals->summarized;

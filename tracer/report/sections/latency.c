@@ -1,5 +1,4 @@
-/* The latency and throughput of each side's answered ops: by pool, op, OSD and size, and by time.
- */
+/* Latency and throughput of each side's answered ops: by pool, op, OSD, size and time. */
 #include "tracer/report/section.h"
 #include "tracer/summary/size_summary.h"
 
@@ -26,7 +25,7 @@ struct latency_group {
 
 struct latency_stats {
 	struct hash_map groups;
-	bool is_full; /* so some groups are missing, but never a side's group of all ops */
+	bool is_full; /* some groups were dropped; each side's BY_NOTHING group is always kept */
 	struct heat_map heat_maps[SIDE_COUNT];
 };
 

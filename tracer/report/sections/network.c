@@ -13,8 +13,7 @@ enum leg {
 struct leg_times {
 	struct histogram remainder_us; /* a negative remainder counts as 0 */
 	uint64_t negative;
-	uint64_t whole_us; /* the sum of the latencies or round trips that the remainders are part
-			      of */
+	uint64_t whole_us; /* the sum of the senders' latencies or round trips */
 };
 
 static void add_remainder(struct leg_times *leg, int64_t remainder_us, uint64_t whole_us)

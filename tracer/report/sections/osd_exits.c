@@ -40,8 +40,8 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 			     escaped_text(doc, exits->first_name),
 			     time_text(doc, exits->first_time_us));
 	if (exits->count > 1)
-		document_add_detail(doc, "The traces record %s.",
-				    plural_text(doc, exits->count - 1, "more OSD exit"));
+		document_add_detail(doc, "The traces also show %s.",
+				    plural_text(doc, exits->count - 1, "other OSD exit"));
 	document_add_advice(doc, "See: cephtrace replay --events FILE...");
 }
 

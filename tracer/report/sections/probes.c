@@ -2,7 +2,7 @@
 #include "tracer/report/section.h"
 
 #define MAX_GROUPS 2000
-#define RESERVED_GROUPS 1000 /* beyond MAX_GROUPS, for the groups that have no op */
+#define RESERVED_GROUPS 1000 /* extra groups that only the totals of a probe may use */
 
 struct probe_group {
 	enum table_id table;
@@ -79,7 +79,7 @@ static void add_rows(void *stats, struct report_item *item)
 		return;
 	name = names_intern(item->names, &row->values[COLUMN_PROBE]);
 	add_to_group(find_group(probes, row->table, name, NULL), item);
-	/* A probe's op can be any text. Leave half of the names for the other sections. */
+	/* A probe's op can be any text, so keep half the name table for other sections. */
 	if (probes->is_full && item->names->by_hash.count >= NAMES_MAX / 2)
 		return;
 	op = names_intern(item->names, &row->values[COLUMN_OP]);

@@ -122,9 +122,9 @@ static struct value overlapping_work(struct document *doc, const struct request 
 	const char *text = NULL;
 
 	FOR_EACH_OP(op, request) {
-		if (op->beside)
+		if (op->background)
 			text = document_printf(doc, "%s%s%s on osd.%d", text ?: "",
-					       text ? ", " : "", escaped_text(doc, op->beside),
+					       text ? ", " : "", escaped_text(doc, op->background),
 					       op->osd);
 	}
 	return text ? value_string(text) : ABSENT_VALUE;

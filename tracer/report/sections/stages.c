@@ -15,7 +15,7 @@ struct stage_stats {
 	struct stage_times reads[SIDE_COUNT], writes[SIDE_COUNT];
 };
 
-/* NULL if OP has no place in this section. */
+/* NULL unless OP was measured inside an OSD. */
 static struct stage_times *times_of(struct stage_stats *stats, const struct op_record *op)
 {
 	if (!op->is_measured || !op->side->is_in_osd)
@@ -72,7 +72,7 @@ static void reset(void *stats)
 struct stage_breakdown {
 	const char *kind;
 	struct stage_sums all;
-	/* Whole buckets of the slowest ops. It is empty if some of those are only in summaries. */
+	/* The slowest ops, in whole histogram buckets. Empty if some of them have no rows. */
 	struct stage_sums tail;
 	uint64_t tail_from_us;
 };

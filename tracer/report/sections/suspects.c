@@ -110,8 +110,7 @@ static void describe_suspect(struct document *doc, const struct ranked_osd *osd)
 
 	if (verdict->kind == VERDICT_STALLS)
 		document_add_detail(
-			doc,
-			"%s took %s or more, in %s. At the other OSDs' rate, that would be %s.",
+			doc, "%s took %s or more, in %s. Expected from the other OSDs: %s.",
 			plural_text(doc, cell_rounded(osd->total.stalled[length]).u, "op"),
 			duration_text(doc, (double)stall_lengths_us[length]),
 			plural_text(doc, verdict->stalls, "separate stall"),
@@ -143,7 +142,7 @@ static const char *advice_for(const struct ranked_osd *osd)
 		       "what clients and other OSDs saw. Fix the cause of the failed check, and "
 		       "record it again.";
 	if (osd->osd->inside.traffic > 0)
-		return "Its own rows do not show that time: the ops had not reached it yet, or "
+		return "The time was not spent inside this OSD: the ops had not reached it, or "
 		       "waited unread in a socket. Look for a process that is paused, swapping or "
 		       "cut off from the network.";
 	return "This OSD was not traced itself, so it may just be busy with other traffic, or be "
@@ -244,7 +243,7 @@ static void report_ranking(const struct report_snapshot *snapshot, const struct 
 		report_suspect(snapshot, &ranking->osds[i]);
 	if (ranking->suspect_count > MAX_FINDINGS)
 		document_add_finding(
-			doc, "more_suspects", SEVERITY_FAULT, "The table of OSDs has %s",
+			doc, "more_suspects", SEVERITY_FAULT, "See the table of OSDs for %s",
 			plural_text(doc, ranking->suspect_count - MAX_FINDINGS, "more suspect"));
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		if (ranking->osds[i].verdict.kind != VERDICT_NOT_COMPARED)

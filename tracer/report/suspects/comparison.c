@@ -6,7 +6,10 @@
 #define MIN_PEER_OPS 8
 #define CLASS_BITS 16
 
-/* A set's cell, or one component of an OSD's cell. Cells are compared within a group. */
+/*
+ * The samples of one component and class, for one OSD or one set of OSDs. A cell is compared only
+ * with the cells that have the same `group`.
+ */
 struct compared_cell {
 	uint32_t group; /* the component and the class; single OSDs' components sort first */
 	uint16_t osd_count, candidate_count;
@@ -17,9 +20,9 @@ struct compared_cell {
 /* An OSD in the group that is being scored. */
 struct group_osd {
 	const struct osd_stats *osd;
-	struct tally involved;	  /* every sample of a cell that has this OSD */
-	struct tally candidate;	  /* those whose time this OSD may have spent */
-	struct tally unexplained; /* those of `candidate` that no finer component accounts for */
+	struct tally involved;	  /* the samples of all cells that include this OSD */
+	struct tally candidate;	  /* the samples whose time this OSD may have spent */
+	struct tally unexplained; /* the `candidate` samples that no finer component explains */
 };
 
 struct group_host {
@@ -41,7 +44,7 @@ struct comparison {
 	const struct osd_stats **osds;	  /* by index */
 	struct hash_map peerless_classes; /* by OSD and class: no other OSD has such rows */
 	bool *is_excluded;		  /* by the OSD's index */
-	struct stall_counts *set_aside;	  /* the same */
+	struct stall_counts *set_aside;	  /* by the OSD's index */
 	bool has_excluded;
 };
 
@@ -182,7 +185,10 @@ static double median_of_others(const double *sorted, size_t count, double own)
 	return own <= sorted[middle] ? sorted[middle + 1] : sorted[middle];
 }
 
-/* The lower median favours the OSD, since two OSDs of three may be busy with one PG. */
+/*
+ * OSD's traffic divided by the other OSDs' median. The lower median is used, because two OSDs of
+ * three may be busy with the same PG.
+ */
 static double load_of(const struct osd_stats *osd, const double *sorted, size_t count)
 {
 	return traffic_of(osd) / (1 + median_of_others(sorted, count, traffic_of(osd)));
@@ -220,7 +226,10 @@ static void score_member(struct comparison *c, struct group_osd *member, const s
 		hash_map_put(&c->peerless_classes, osd_and_class, member);
 	if (peers.count < MIN_PEER_OPS || !own->count)
 		return;
-	/* Other slow OSDs raise the mean, and this OSD raises the median of sets. */
+	/*
+	 * Use the lower of the peers' mean and their median. Other slow OSDs inflate the mean, and
+	 * this OSD inflates the median through the sets that it shares with its peers.
+	 */
 	usual_us = tally_mean_us(&peers);
 	if (c->ranked_count > 2 && member->involved.count >= MIN_PEER_OPS) {
 		median_us = median_of_others(c->means_us, c->ranked_count,
@@ -291,7 +300,10 @@ static void add_up(struct osd_score *score)
 	score->load = samples > 0 ? score->load / samples : 0;
 }
 
-/* For an OSD with no traced peer. It gets no load, as too little of its peers' traffic is seen. */
+/*
+ * If no other OSD was traced, compares OSD's store time with its round trips to its peers. The
+ * score's `load` stays unknown, as too little of the peers' traffic is seen.
+ */
 static void score_store_by_round_trips(const struct osd_stats *osd, struct osd_score *score)
 {
 	struct component_score *store = &score->components[COMPONENT_STORE];

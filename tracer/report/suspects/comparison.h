@@ -19,8 +19,9 @@ struct component_score {
 
 struct osd_score {
 	struct component_score components[COMPONENT_COUNT];
-	struct component_score peerless[COMPONENT_PEER_LINK + 1]; /* ops that no peer has */
-	struct component_score total;				  /* its counts are of ops */
+	/* The samples for which the peers had too few similar ops to compare. */
+	struct component_score peerless[COMPONENT_PEER_LINK + 1];
+	struct component_score total;	     /* counts ops, where the components count samples */
 	uint64_t stalls[STALL_LENGTH_COUNT]; /* separate stalls, of reads and writes */
 	double load; /* its traffic divided by a typical peer's; 0 if unknown */
 };

@@ -2,7 +2,7 @@
 
 #include "tracer/summary/op_summary.h"
 
-/* Level 0 stands for any op. The seconds count from 1, so that each has one before it. */
+/* STALL_LEVEL 0 means any op. Seconds are numbered from 1, so that subtracting 1 cannot wrap. */
 static struct hash_key key_of(const struct osd_stats *osd, size_t stall_level, uint64_t time_us)
 {
 	return (struct hash_key){ osd->index, stall_level, time_us / SUMMARY_PERIOD_US + 1 };

@@ -12,6 +12,6 @@ void osd_activity_add(struct osd_latency_stats *stats, const struct osd_stats *o
 /* Whether OSD has a row or a summary from near the start or the end of PERIOD. OSD may be NULL. */
 bool osd_was_traced(const struct osd_latency_stats *stats, const struct osd_stats *osd,
 		    struct period period);
-/* The stall level of the longest client's write that began in OSD near TIME_US. */
+/* The stall_level_of the longest client write that began in OSD near TIME_US. */
 size_t osd_longest_write_level(const struct osd_latency_stats *stats, const struct osd_stats *osd,
 			       uint64_t time_us);

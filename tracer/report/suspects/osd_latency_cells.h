@@ -58,29 +58,30 @@ struct osd_stats {
 	struct osd_load from_clients, from_primaries, inside;
 	bool is_selected; /* it took part in an op that passed the filters */
 	bool has_summaries;
-	/* Of its writes to peers that have no rows: its own store, and the mean round trip */
+	/* For writes whose peers have no rows: this OSD's store time, and the mean round trip */
 	struct tally own_store, peer_trips;
 	struct osd_stalls *stalls; /* NULL if it has none */
 	/* Only in a snapshot; see uneven_tracing.h */
 	bool is_distrusted;
-	bool lacks_store_stages;		 /* although its peers have them */
-	uint64_t merged_osd_us, merged_store_us; /* the two stages, where compared as one */
+	bool lacks_store_stages; /* its peers have BlueStore's stages, and it does not */
+	/* The time in the stages `osd` and `store`, before they were merged for the comparison */
+	uint64_t merged_osd_us, merged_store_us;
 };
 
 struct osd_cell {
 	const struct op_class *class;
 	struct osd_stats *osd;
 	struct tally tallies[OSD_COMPONENT_COUNT];
-	struct tally raw_queue, raw_store; /* of writes: these stages as the rows have them */
+	struct tally raw_queue, raw_store; /* of writes, before the callback is moved to `queue` */
 };
 
 struct osd_set_cell {
 	const struct op_class *class;
 	enum component component;
 	uint16_t osd_count;
-	/* The first OSDs, which may have spent the time. Any other is the far end of a link. */
+	/* The first `candidate_count` of `osds` may have spent the time. Any other measured it. */
 	uint16_t candidate_count;
-	struct tally all;	  /* gives the usual time */
+	struct tally all;	  /* all samples, from which the usual time is taken */
 	struct tally unexplained; /* the samples that no finer component accounts for */
 	struct osd_stats *osds[];
 };
@@ -112,7 +113,7 @@ const struct op_class *cells_peer_link_class(struct osd_latency_stats *stats,
 /* Also NULL if CLASS is NULL. */
 struct osd_cell *cells_of_osd(struct osd_latency_stats *stats, const struct op_class *class,
 			      int32_t osd);
-/* The time is CANDIDATE's, as FAR_END saw it. */
+/* The cell for time that counts against CANDIDATE, and that FAR_END measured. */
 struct osd_set_cell *cells_of_link(struct osd_latency_stats *stats, const struct op_class *class,
 				   enum component component, int32_t candidate, int32_t far_end);
 /* For COMPONENT_CLIENT: a client waited for the COUNT OSDS. */

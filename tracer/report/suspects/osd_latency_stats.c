@@ -28,8 +28,7 @@ static bool is_round_trip(const struct summary_time *time)
 	return time->measure == MEASURE_ROUND_TRIP || time->measure == MEASURE_LATE_ROUND_TRIP;
 }
 
-/* A summary does not say how its ops overlapped, so they are taken to overlap as little as can be.
- */
+/* A summary does not say how its ops overlapped, so assume the least possible overlap. */
 static void add_to_load(struct osd_load *load, const struct op_record *op,
 			const struct op_summary *summary, uint64_t count, uint64_t sum_us)
 {
@@ -118,7 +117,7 @@ static struct samples one_sample(uint64_t time_us)
 	return samples;
 }
 
-/* Of a summary only the slowest op can count as a stall, since only its start is known. */
+/* Only a summary's slowest op can count as a stall, since the other ops' starts are unknown. */
 static struct stalled_op stalled_op_of(const struct sample_source *source, uint64_t time_us)
 {
 	return (struct stalled_op){ source->kind, source->period, time_us };
@@ -148,7 +147,7 @@ static void add_client_samples(const struct sample_source *source, const struct 
 	add_to_set(source, cell, samples, is_explained);
 }
 
-/* SENDER waited for OSD, which may have the op only in a summary. */
+/* Adds the time that SENDER waited for OSD. OSD may have the op only in a summary. */
 static void add_unjoined_outside(const struct sample_source *source, const struct op_class *class,
 				 const struct op_record *sender, struct osd_stats *osd,
 				 struct samples samples)
@@ -163,7 +162,10 @@ static void add_unjoined_outside(const struct sample_source *source, const struc
 	stalls_add_wait(source->stats, osd, sender, stalled_op_of(source, samples.max_us));
 }
 
-/* OP ran in an OSD. Its sender, which is PRIMARY or a client, may have it only in a summary. */
+/*
+ * Adds the time that OP spent inside its OSD. The sender, which is PRIMARY or a client, may have
+ * the op only in a summary.
+ */
 static void add_unjoined_inside(const struct sample_source *source, const struct op_record *op,
 				int32_t primary, struct samples samples)
 {
@@ -179,8 +181,9 @@ static void add_unjoined_inside(const struct sample_source *source, const struct
 }
 
 /*
- * COMPONENT_COUNT if the stage does not count as it is. `queue` and `store` count after the store's
- * callback has moved from one to the other. Delays and the stages after `store` wait for others.
+ * Returns COMPONENT_COUNT for a stage that is not added directly. `queue` and `store` are added
+ * separately, once the store's callback has been moved from `store` to `queue`. Delays and the
+ * stages after `store` are waits for others, so they do not count against this OSD.
  */
 static enum component component_of_stage(const struct op_record *op, enum stage stage)
 {
@@ -306,7 +309,9 @@ static struct osd_cell *cell_of_op(const struct sample_source *source, const str
 
 	if (!op->side->is_in_osd)
 		return NULL;
-	/* A replica's summary does not know the primary's op, and its rows must get the same class.
+	/*
+	 * A replica's summaries lack the primary's op name, so classify its rows without that name
+	 * too.
 	 */
 	if (op->side->is_replica && source->stats->has_summaries)
 		class = cells_class(source->stats, op);
@@ -354,7 +359,10 @@ void osd_latency_stats_add_request(struct osd_latency_stats *stats, const struct
 	}
 }
 
-/* Returns false if the OSD with ID was not being traced, so that nothing explains the samples. */
+/*
+ * Adds SENDER's wait for the OSD with ID. Returns false unless SENDER is measured and that OSD was
+ * being traced.
+ */
 static bool add_summarized_wait(const struct sample_source *source, const struct op_class *class,
 				const struct op_record *sender, const struct op_summary *summary,
 				int32_t id, struct samples samples)

@@ -46,7 +46,7 @@ static void take_score(struct ranked_osd *osd, const struct osd_score *score,
 	osd->direction = direction;
 }
 
-/* Writes that are long on every OSD can hide one OSD's slow reads, and the other way round. */
+/* Judges one DIRECTION, since writes that are slow on every OSD can hide one OSD's slow reads. */
 static void judge_direction(struct suspect_search *search, enum direction direction)
 {
 	struct ranking *ranking = search->ranking;

@@ -36,7 +36,7 @@ struct ranking {
 	size_t osd_count, suspect_count;
 	struct ranked_host *hosts;
 	size_t host_count;
-	bool has_more_suspects;		/* there were too many to set each aside */
+	bool has_more_suspects;		/* too many suspects to exclude one at a time */
 	struct osd_latency_stats stats; /* the snapshot that was ranked */
 	struct names host_names;
 };

@@ -12,7 +12,7 @@ struct stall {
 struct stall_sharers {
 	struct osd_stats *const *osds;
 	size_t count;
-	size_t lengths; /* how many stall lengths, from the shortest, the other OSDs can explain */
+	size_t lengths; /* the other OSDs can explain this many of the shortest stall_lengths_us */
 };
 
 struct osd_stalls {
@@ -89,7 +89,10 @@ static void extend_stall(struct stall *stall, struct stall_sharers set, struct p
 	stall->sharer_count = kept;
 }
 
-/* The summaries of one second come in no order, so an earlier op there starts no new stall. */
+/*
+ * The summaries of one second are unordered, so a summarized op that ended before STALL began does
+ * not start a new stall.
+ */
 static bool is_new_stall(const struct stall *stall, const struct stalled_op *op)
 {
 	return op->period.from_us >= stall->period.until_us ||
@@ -196,7 +199,7 @@ void stalls_set_aside(const struct osd_latency_stats *snapshot, const bool *is_s
 	}
 }
 
-/* One stall may show in both sources, so the larger count holds. */
+/* One stall may appear in both requests and summaries, so take the larger count, not the sum. */
 uint64_t stalls_left(const struct osd_stats *osd, const struct stall_counts *set_aside,
 		     size_t length)
 {

@@ -46,7 +46,10 @@ static void distrust_osd(struct osd_stats *osd)
 	osd->inside.sum_us = osd->inside.busy_us = 0;
 }
 
-/* A link's time is measured by both its ends, and a round trip by the far end alone. */
+/*
+ * Drops the samples that a distrusted OSD measured. A peer link's time is measured by both OSDs,
+ * and a round trip only by the sender, osds[1].
+ */
 static void correct_set(struct osd_set_cell *set)
 {
 	bool is_link = set->component != COMPONENT_CLIENT && set->osd_count == 2;
@@ -77,7 +80,7 @@ static void drop_distrusted(struct osd_latency_stats *snapshot,
 		correct_set(set);
 }
 
-/* Adds one of the ADDED times to each time of INTO, assuming that the two are independent. */
+/* Makes INTO the tally of the sums of its times and ADDED's, assuming that they are independent. */
 static void lengthen(struct tally *into, const struct tally *added)
 {
 	uint64_t count = into->count;
@@ -89,8 +92,9 @@ static void lengthen(struct tally *into, const struct tally *added)
 }
 
 /*
- * Without BlueStore's stages, `store` begins at the last event of `osd` and keeps its callback,
- * which otherwise counts as `queue`. Only the sum of `osd` and `store` is the same either way.
+ * Without BlueStore's stages, `store` starts at the last event of `osd`, and includes the store's
+ * callback, which otherwise counts as `queue`. So only the sum of `osd` and `store` can be compared
+ * between OSDs with and without those stages.
  */
 static void merge_osd_and_store(struct osd_cell *cell)
 {

@@ -32,7 +32,7 @@ static uint64_t min_link_time_us(const struct unjoined_link *link, const struct 
 	return inside_us < (double)outside->sum_us ? outside->sum_us - (uint64_t)inside_us : 0;
 }
 
-/* OUTSIDE is all that the senders measured. LINK has ops at both ends. */
+/* The time on LINK, which has ops at both ends. OUTSIDE is the total that the senders waited. */
 static struct tally link_time(const struct unjoined_link *link, struct tally outside)
 {
 	const struct tally *inside = &link->inside;

@@ -51,11 +51,14 @@ static const struct {
 	{ NULL, COMPONENT_ROUND_TRIP, COMPONENT_CLIENT },
 };
 
-/* The stages in which an OSD works. One is blamed only with these shares of lost time and ops. */
+/*
+ * The stages in which an OSD works, as opposed to waits. To be blamed, a stage must have at least
+ * these shares of the lost time and of the ops.
+ */
 static const struct {
 	enum blamed_stage stage;
 	double min_share_of_time, min_share_of_ops;
-	bool holds_many; /* many ops are in it at once, so one freeze catches them all */
+	bool holds_many; /* it holds many ops at once, so one freeze delays them all */
 } working_stages[] = { { BLAME_STORE, 0.05, 0.1, true },
 		       { BLAME_OSD, 0.05, 0.1, true },
 		       { BLAME_DISPATCH, 0.02, 0.002, false } };
@@ -64,7 +67,7 @@ static const struct {
 /* The network is blamed from this share of the lost time, or of the stalled ops. */
 #define NETWORK_SHARE 0.15
 #define NETWORK_STALLED_SHARE 0.05
-/* From this share, a working stage is blamed in place of the queue that it holds up. */
+/* A working stage with at least this share is blamed in place of the queue before it. */
 #define BEFORE_QUEUE_SHARE 0.15
 
 static struct component_score score_in(const struct osd_score *score, enum blamed_stage stage)
@@ -108,7 +111,7 @@ static enum blamed_stage steadily_slow_stage(const struct osd_score *score,
 		double ops = in.observed_us * in.observed_us / (in.squares + 1);
 		double ratio = in.observed_us / (in.expected_us + 1);
 
-		/* Without a peer every time stands out, so this cannot locate the stalls. */
+		/* With no peer to compare with, any stage would look slow. */
 		if (verdict->kind == VERDICT_STALLS && in.peer_count == 0)
 			continue;
 		if (verdict->kind == VERDICT_STALLS && working_stages[i].holds_many &&
@@ -132,7 +135,7 @@ static double share_of(const struct osd_score *score, enum blamed_stage stage,
 	struct component_score in = score_in(score, stage);
 	int length = verdict->stall_length;
 
-	/* No healthy link is that slow, so a link's stalls count without a peer. */
+	/* A healthy link never stalls, so count its stalls even with no peer to compare with. */
 	if (verdict->kind == VERDICT_STALLS && stage == BLAME_NETWORK)
 		in.stalled[length] += score->peerless[COMPONENT_CLIENT_LINK].stalled[length] +
 				      score->peerless[COMPONENT_PEER_LINK].stalled[length];
@@ -288,8 +291,9 @@ static uint64_t stall_count(const struct osd_score *score, size_t length)
 }
 
 /*
- * A long queue also makes a long tail of latencies. The ops that fill the queue may have no peers,
- * and so not be compared. Only the few compared ops in the same shard then wait as long.
+ * The latency that OSD's load can explain, since a long queue also makes a long tail of latencies.
+ * The ops that fill the queue may not have been compared, if no other OSD has similar ops. Of the
+ * compared ops, only the few in the same queue shard then wait as long.
  */
 static double usual_when_busy_us(const struct osd_stats *osd, const struct osd_score *score,
 				 double in_stalls_us)

@@ -19,7 +19,7 @@ struct chunk_header {
 	uint32_t rows;
 	uint32_t stored_checksum;
 	uint64_t first_us, last_us; /* of its rows; without rows, when it was written */
-	uint64_t lost;		    /* hits, since the segment began */
+	uint64_t lost;		    /* hits lost since the segment began */
 	uint64_t reach_us;	    /* the latest row_reach_us of its rows; 0 in an old header */
 };
 

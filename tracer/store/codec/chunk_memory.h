@@ -1,4 +1,4 @@
-/* The memory that a chunk is decoded into, and what is left of the format's limits on a chunk. */
+/* The memory that a chunk is decoded into, and the remaining budget under the format's limits. */
 #pragma once
 
 #include "schema/base/arena.h"

@@ -4,7 +4,8 @@
 
 #include "tracer/store/codec/format.h"
 
-#define VALUE_MAX_BYTES 12 /* its state and its number, or its reference and two lengths */
+/* The most that one encoded value takes: a state and a number, or a reference and two lengths. */
+#define VALUE_MAX_BYTES 12
 
 void column_writer_init(struct column_writer *writer, const struct column *column)
 {

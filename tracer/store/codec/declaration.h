@@ -1,4 +1,4 @@
-/* The names and types of a table's columns. Each chunk of rows and each description has them. */
+/* The names and types of a table's columns, as stored in chunks of rows and description chunks. */
 #pragma once
 
 #include "schema/row/row.h"
@@ -13,8 +13,8 @@ void declaration_append_all(struct buffer *out);
 /* TABLE_COUNT if this program does not know the table. The columns come next. */
 enum table_id declaration_take_table(struct cursor *declarations);
 /*
- * Takes the declaration of a column or member, and returns the one of CANDIDATES that has its name
- * and type, or NULL. *MEMBERS is left over the declarations of its members.
+ * Reads the declaration of a column or member, and returns the one of CANDIDATES that has its name
+ * and type, or NULL. Sets *MEMBERS to a cursor over the declarations of its members.
  */
 const struct column *declaration_take_column(struct cursor *declarations,
 					     const struct column *candidates, size_t count,

@@ -10,7 +10,7 @@ enum chunk_kind {
 	CHUNK_LATE_ROWS = 3, /* rows with a serial, and those that started long before the others */
 	CHUNK_METADATA = 4,  /* the entries that changed */
 	CHUNK_HEARTBEAT = 5,
-	CHUNK_CLOSING = 6, /* holds a description */
+	CHUNK_CLOSING = 6, /* has the same payload as CHUNK_DESCRIPTION */
 };
 
 /* A chunk that exceeds a limit is damaged. The writer stays far below the CHUNK_ limits. */

@@ -10,9 +10,9 @@
 /* These numbers are stored in trace files. */
 enum numbers_encoding {
 	NUMBERS_CONSTANT = 0,
-	NUMBERS_OFFSETS = 1, /* each from the smallest */
-	NUMBERS_DELTAS = 2,  /* each from the one before */
-	NUMBERS_PALETTE = 3, /* each a byte that picks one of a few */
+	NUMBERS_OFFSETS = 1, /* differences from the smallest number */
+	NUMBERS_DELTAS = 2,  /* differences from the previous number */
+	NUMBERS_PALETTE = 3, /* one-byte indexes into a table of the distinct numbers */
 };
 
 void numbers_append(struct payload *payload, const uint64_t *numbers, size_t count);
@@ -29,7 +29,7 @@ struct numbers_reader {
 /* Takes the next section of FROM. Returns false if that is no series. */
 bool numbers_open(struct numbers_reader *reader, struct cursor *from);
 
-/* Returns false if the series has ended or is malformed. Calls would double the time to decode. */
+/* Returns false if the series has ended or is malformed. Inlining halves the time to decode. */
 static ALWAYS_INLINE bool numbers_next(struct numbers_reader *reader, uint64_t *number)
 {
 	struct cursor *cursor = &reader->cursor;

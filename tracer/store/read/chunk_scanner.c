@@ -34,7 +34,7 @@ bool chunk_scanner_open(struct chunk_scanner *scanner, const char *path, bool fo
 
 	*scanner = (struct chunk_scanner){
 		.follow = follow,
-		.remedy = "Give a file as `cephtrace record -o FILE` wrote it, not decompressed.",
+		.remedy = "Use a file from `cephtrace record -o FILE`. Do not decompress it.",
 	};
 	opened = input_window_open(&scanner->window, path, follow, keep_descriptor, err);
 	scanner->file.name = scanner->window.name;
@@ -270,7 +270,7 @@ static enum scan_result scan(struct chunk_scanner *scanner, struct chunk *chunk,
 			break;
 		case CHUNK_HEADER_NONE:
 			skip_damage(scanner, 1, REASON_NO_HEADER);
-			/* A pipe may bring such bytes for ever, and the caller may want to stop. */
+			/* A pipe may deliver garbage for ever, so let the caller stop. */
 			if (!window->is_file && !window->ended && !input_window_bytes(window))
 				return SCAN_WAIT;
 			break;

@@ -10,7 +10,7 @@ struct chunk_scanner {
 	struct input_window window;
 	struct trace_file file;
 	bool follow;
-	bool recognised;    /* as a trace */
+	bool recognised;    /* the input is known to be a trace */
 	const char *remedy; /* to show if it is not a trace */
 	bool at_closing;    /* the latest chunk was a closing chunk */
 	uint64_t damage_end;
@@ -23,7 +23,7 @@ struct chunk {
 	struct chunk_scanner *scanner;
 	uint64_t offset; /* of the header */
 	size_t header_bytes;
-	const char *stored;    /* checked; or NULL if it is still to be fetched */
+	const char *stored;    /* the verified payload; NULL until chunk_fetch reads it */
 	uint64_t spool_offset; /* of a stream's chunk that was spooled */
 };
 

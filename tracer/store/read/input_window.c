@@ -138,7 +138,7 @@ bool input_window_fill(struct input_window *window, size_t bytes, struct error *
 		size_t length = bytes - input_window_bytes(window) + READ_AHEAD_BYTES;
 		ssize_t got;
 
-		/* Moving no more than was consumed keeps the cost linear. */
+		/* Compact only once half the buffer is consumed, for linear cost. */
 		if (window->start >= input_window_bytes(window)) {
 			memmove(buffer->bytes, input_window_data(window),
 				input_window_bytes(window));

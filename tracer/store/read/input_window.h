@@ -13,12 +13,12 @@
 struct input_window {
 	char *name;   /* the path, or "standard input" */
 	int fd;	      /* or -1, for a file that is opened for each read */
-	bool is_file; /* and so can be read at any offset */
+	bool is_file; /* a regular file, which can be read at any offset */
 	bool growing; /* a followed file, which may still grow */
 	bool ended;   /* nothing will come after the window */
 	dev_t device;
 	ino_t inode;
-	uint64_t origin; /* where in the file offset 0 is */
+	uint64_t origin; /* the file position that `offset` counts from */
 	uint64_t offset; /* of the window */
 	struct buffer buffer;
 	size_t start; /* of the window in the buffer */

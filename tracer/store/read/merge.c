@@ -80,7 +80,7 @@ static bool is_late(const struct merge_entry *entry)
 	return entry->chunk.header.kind == CHUNK_LATE_ROWS;
 }
 
-/* A late chunk that has no row for the range may still replace the rows of another. */
+/* A CHUNK_LATE_ROWS with no row in the range may still replace rows of other chunks. */
 static bool may_matter(const struct merge *merge, const struct chunk_header *header)
 {
 	if (header->kind != CHUNK_LATE_ROWS)
@@ -225,7 +225,7 @@ static void index_recording(struct merge *merge, size_t first, size_t end)
 {
 	SCOPED(serial_index) serials = serial_index_create(MAX_SERIAL_SLOTS);
 
-	/* A row replaces only earlier ones, so nothing matters before the first that is wanted. */
+	/* A row replaces only earlier rows, so start at the first late chunk in the range. */
 	while (first < end &&
 	       !(is_late(&merge->entries[first]) &&
 		 chunk_header_meets(&merge->entries[first].chunk.header, merge->range)))
@@ -270,7 +270,7 @@ static void close_rows(struct merge *merge, struct merge_entry *entry)
 	row_chunk_unref(TAKE(entry->rows));
 }
 
-/* Moves ENTRY to its next row that is not superseded. If there is none, closes it: false. */
+/* Moves ENTRY to its next row that is not superseded. At the end, closes it and returns false. */
 static bool advance(struct merge *merge, struct merge_entry *entry)
 {
 	do {
@@ -331,7 +331,7 @@ static void heap_push(struct merge *merge, struct merge_head head)
 	merge->heap[hole] = head;
 }
 
-/* Puts HEAD in the place of the top. One without an entry only removes the top. */
+/* Replaces the top of the heap with HEAD. If HEAD has no entry, only removes the top. */
 static void replace_top(struct merge *merge, struct merge_head head)
 {
 	struct merge_head *heap = merge->heap;

@@ -21,7 +21,7 @@ void merge_destroy(struct merge *merge);
 void merge_decode_serials(struct merge *merge);
 /* A chunk from a stream is kept, still compressed. */
 bool merge_add(struct merge *merge, const struct chunk *chunk, struct error *err);
-/* Call it for each chunk of a file that has no rows, in file order with the calls of merge_add. */
+/* Call this for each of a file's chunks that has no rows, in file order with merge_add. */
 void merge_note_time(struct merge *merge, const struct chunk *chunk);
 
 /* Sets *ROW, to NULL at the end, and the *CHUNK that it is from. Valid until the next call. */

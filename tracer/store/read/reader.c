@@ -125,7 +125,7 @@ static bool scan_file_again(struct trace_reader *reader, struct chunk_scanner *s
 					   .remedy = scanner->remedy };
 	window->offset = 0;
 	window->ended = false;
-	/* The last scan ended by freeing the window. */
+	/* The previous scan freed the window's buffer. */
 	buffer_reserve(&window->buffer, 1);
 	return scan_file(reader, scanner, err);
 }
@@ -252,7 +252,7 @@ static bool is_in_range(const struct trace_reader *reader, const struct row *row
 		return true;
 	if (!row_is_ongoing(row) || row_time_us(row) > reader->range.last_us)
 		return false;
-	/* The end of a stream is not known yet. An op that lasts into the range will come again. */
+	/* A stream's end is unknown. If an op lasts into the range, a later row will say so. */
 	if (chunk == &reader->chunk)
 		return row->table == TABLE_EVENT;
 	return chunk_index_segment_last_us(reader->index, chunk) >= reader->range.first_us;

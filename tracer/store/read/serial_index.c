@@ -7,7 +7,7 @@
 #include "schema/base/memory.h"
 
 struct serial_slot {
-	uint64_t hash; /* no two serials have the same */
+	uint64_t hash; /* of the serial; the hash function has no collisions */
 	uint32_t chunk;
 	uint16_t row;
 	bool is_final, is_used;

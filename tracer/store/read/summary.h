@@ -34,7 +34,7 @@ struct trace_segment {
 	uint64_t foreign_rows; /* skipped, as their table or chunk kind is from a later release */
 	const struct metadata *metadata; /* the oldest first */
 	size_t metadata_count;
-	bool metadata_dropped; /* some or all, as the segments together have too much */
+	bool metadata_dropped; /* some or all was dropped, to stay within MAX_METADATA_BYTES */
 };
 
 struct trace_summary {
