@@ -38,7 +38,7 @@ const struct value *names_intern(struct names *names, const struct value *text)
 	name = arena_alloc(&names->arena, 1, sizeof(struct interned_name));
 	((struct interned_name *)name)->serial = (uint32_t)names->by_hash.count + 1;
 	*name = wanted;
-	name->text = arena_copy(&names->arena, wanted.length ? wanted.text : "", wanted.length);
+	name->text = arena_copy(&names->arena, wanted.text, wanted.length);
 	hash_map_put(&names->by_hash, key, name);
 	return name;
 }

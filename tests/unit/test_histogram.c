@@ -31,11 +31,9 @@ static void nothing_is_known_of_an_empty_one(void **state)
 	HISTOGRAM empty = { 0 }, other = { 0 };
 
 	(void)state;
-	histogram_merge(&empty, &other);
 	assert_int_equal(histogram_mean(&empty).state, VALUE_UNKNOWN);
 	assert_int_equal(histogram_percentile(&empty, 500).state, VALUE_UNKNOWN);
 	histogram_add(&other, 9);
-	histogram_merge(&other, &empty);
 	assert_int_equal(other.min, 9);
 }
 
@@ -103,27 +101,6 @@ static void the_mean_is_rounded_and_does_not_overflow(void **state)
 	assert_int_equal(histogram_mean(&large).u, UINT64_MAX - 1);
 }
 
-static void merging_is_the_same_as_adding(void **state)
-{
-	HISTOGRAM whole = { 0 }, low = { 0 }, high = { 0 }, merged = { 0 };
-
-	(void)state;
-	for (size_t i = 0; i < SAMPLES; i++) {
-		uint64_t number = sample(i) / 2 + 5;
-
-		histogram_add(&whole, number);
-		histogram_add(number < 1000000 && i % 2 ? &low : &high, number);
-	}
-	histogram_merge(&merged, &low);
-	histogram_merge(&merged, &high);
-	assert_int_equal(merged.count, SAMPLES);
-	assert_int_equal(merged.min, whole.min);
-	assert_int_equal(histogram_mean(&merged).u, histogram_mean(&whole).u);
-	for (unsigned per_mille = 0; per_mille <= 1000; per_mille++)
-		assert_int_equal(histogram_percentile(&merged, per_mille).u,
-				 histogram_percentile(&whole, per_mille).u);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -132,7 +109,6 @@ int main(void)
 		cmocka_unit_test(the_edges_of_buckets_are_near_too),
 		cmocka_unit_test(equal_numbers_give_that_number),
 		cmocka_unit_test(the_mean_is_rounded_and_does_not_overflow),
-		cmocka_unit_test(merging_is_the_same_as_adding),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

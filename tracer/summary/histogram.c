@@ -35,17 +35,6 @@ void histogram_cover(struct histogram *histogram, uint64_t min, uint64_t max)
 	histogram->bucket_count = needed;
 }
 
-void histogram_merge(struct histogram *into, const struct histogram *from)
-{
-	if (!from->count)
-		return;
-	histogram_cover(into, from->min, from->max);
-	for (size_t i = 0; i < from->bucket_count; i++)
-		into->buckets[i] += from->buckets[i];
-	into->count += from->count;
-	into->sum += from->sum;
-}
-
 void histogram_release(struct histogram *histogram)
 {
 	free(histogram->buckets);

@@ -1,5 +1,5 @@
 /*
- * A log-linear histogram of unsigned numbers. Two merge with no further loss of precision.
+ * A log-linear histogram of unsigned numbers.
  *
  * The count, minimum, maximum and mean are exact. A percentile is within 1/128 of the true one,
  * and exact below 128. Memory grows with the logarithm of the maximum: 8 KiB at a million.
@@ -45,7 +45,6 @@ static inline void histogram_add(struct histogram *histogram, uint64_t number)
 	histogram->sum += number;
 }
 
-void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_release(struct histogram *histogram);
 
 /* These are unknown for an empty histogram. The mean is rounded to the nearest. */
