@@ -41,8 +41,8 @@ def test_a_moved_site_sees_each_call_once_with_its_values(tmp_path, program):
     ("counts", "cell.other[0]", "a jump may enter", "cell, or memory that it"),
     ("clobbers", "b", "a jump may enter", "b, or memory that it"),
     ("joins", "cell.second", "a jump may enter", "cell, or memory that it"),
-    ("loops", "b", "a jump may enter", "control may come"),
-    ("loops_by_register", "b", "a jump may enter", "control may come"),
+    ("loops", "b", "a jump may enter", "a jump may enter"),
+    ("loops_by_register", "b", "a jump may enter", "a jump may enter"),
 ])
 def test_a_site_that_cannot_be_moved_is_refused(tmp_path, program, function, path, before, after):
     spec = write_spec(tmp_path, {"name": "p", "function": function, "fields": {"a": path}})
