@@ -9,9 +9,9 @@
 struct rig {
 	struct op_record_maker maker;
 	struct join *join;
-	const char *host;      /* of the rows to come */
-	uint64_t tid, time_us; /* the latest that is_joined_across used */
-	size_t by_op_count[4]; /* the requests that were handed on */
+	const char *host, *namespace; /* of the rows to come */
+	uint64_t tid, time_us;	      /* the latest that is_joined_across used */
+	size_t by_op_count[4];	      /* the requests that were handed on */
 };
 
 static void count(void *context, struct request *request)
@@ -52,6 +52,7 @@ static void add(struct rig *rig, enum table_id table, uint64_t tid, uint64_t tim
 	struct row row = { .table = table };
 
 	row.values[COLUMN_HOST] = value_string(rig->host);
+	row.values[COLUMN_NAMESPACE] = value_string(rig->namespace);
 	row.values[COLUMN_ENTITY] = value_string("client");
 	row.values[COLUMN_STATE] = value_string(STATE_DONE);
 	row.values[COLUMN_CLIENT] = value_int(4119);
@@ -159,6 +160,16 @@ static void the_window_alone_decides_what_is_joined(void **state)
 	}
 }
 
+static void ops_with_long_names_count_twice(void **state)
+{
+	char namespace[JOIN_NAME_BYTES_PER_OP] = { 0 };
+	struct rig *rig = *state;
+
+	rig->namespace = memset(namespace, 'n', sizeof(namespace) - 1);
+	assert_true(is_joined_across(rig, WINDOW_OPS / 2, 1));
+	assert_false(is_joined_across(rig, WINDOW_OPS / 2 + 1, 1));
+}
+
 static void ops_can_be_added_after_a_finish(void **state)
 {
 	struct rig *rig = *state;
@@ -193,6 +204,7 @@ int main(void)
 		TEST(a_clock_may_be_ahead),
 		TEST(the_clock_of_another_host_may_be_ahead),
 		TEST(the_window_alone_decides_what_is_joined),
+		TEST(ops_with_long_names_count_twice),
 		TEST(ops_can_be_added_after_a_finish),
 		TEST(the_mds_has_its_own_numbers),
 	};

@@ -201,7 +201,8 @@ void join_add(struct join *join, struct op_record *op)
 {
 	struct waiting_request *request = request_for(join, op);
 	uint32_t weight =
-		1 + (op->peer_count + op->delay_count + op->acting_count) / JOIN_RECORDS_PER_OP;
+		1 + (op->peer_count + op->delay_count + op->acting_count) / JOIN_RECORDS_PER_OP +
+		(op->object.length + op->namespace.length) / JOIN_NAME_BYTES_PER_OP;
 	uint64_t end_us = op_record_end_us(op);
 
 	if (!duration_known(op->latency_us) || op_record_is_open(op))

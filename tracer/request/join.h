@@ -9,7 +9,8 @@
  *   after its end. If the queue has over a quarter of a window of ops, its oldest request leaves.
  * - A request has at most REQUEST_MAX_OPS ops.
  *
- * An op counts once more for each JOIN_RECORDS_PER_OP of its peers, delays and acting OSDs.
+ * To bound memory, an op counts once more for each JOIN_RECORDS_PER_OP of its peers, delays and
+ * acting OSDs, and for each JOIN_NAME_BYTES_PER_OP of its object's name and namespace.
  */
 #pragma once
 
@@ -17,6 +18,7 @@
 
 #define JOIN_WINDOW_OPS 200000
 #define JOIN_RECORDS_PER_OP 16
+#define JOIN_NAME_BYTES_PER_OP 256
 #define REQUEST_MAX_OPS 256
 
 struct request_sink {
