@@ -38,3 +38,11 @@ def test_the_size_of_the_page_does_not_grow_with_the_trace(tmp_path):
                             make_workload(tmp_path / str(rows), "joined", rows, 2000)).stdout)
                     for rows in (30_000, 480_000))
     assert large < 1.15 * small < 200_000
+
+
+def test_a_stuck_op_is_named_only_if_its_id_is_known(tmp_path):
+    for client, subject in ((4119, "The oldest, 4119:1,"), (None, "The oldest")):
+        stuck = op(1, client=client, state="in_flight", latency_us=9_000_000)
+        found = report(make_trace(tmp_path / str(client), stuck, finish()))
+        [finding] = where(found["findings"], kind="stuck")
+        assert finding["detail"].startswith(f"{subject} had waited for 9.00 s")

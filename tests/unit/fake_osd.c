@@ -359,7 +359,10 @@ static void print_list(struct buffer *out, const char *title, const struct value
 	for (size_t i = 0; value_present(list) && i < list->length; i++) {
 		const struct value *item = list->items + i * width;
 
-		(width == PEER_MEMBER_COUNT ? print_number : print_text)(out, " ", &item[0]);
+		if (width == PEER_MEMBER_COUNT)
+			print_number(out, " ", &item[0]);
+		else
+			print_text(out, " ", &item[0]);
 		print_number(out, " ", &item[1]);
 		if (width == PEER_MEMBER_COUNT)
 			print_number(out, "/", &item[PEER_QUEUE]);

@@ -192,7 +192,7 @@ static struct open_op *choose_victim(struct open_ops *table)
 /* Saves what the end of an evicted op will need. If it cannot, it counts the overflow. */
 static void save_evicted(struct open_ops *table, const struct open_op *op)
 {
-	bool is_kernel = op->table == TABLE_KERNEL_OP || op->table == TABLE_MDS_OP;
+	bool is_kernel = op->process == 0;
 	struct evicted_op *evicted;
 
 	if (op->class || table->eviction_is_final) {

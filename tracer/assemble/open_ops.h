@@ -56,7 +56,7 @@ struct open_op {
 
 	struct open_op *older, *newer;
 	size_t bytes;
-	uint32_t process;
+	uint32_t process; /* 0 for the kernel */
 	bool start_known;
 	bool written;
 	bool is_protected; /* it is among the oldest ops, which are not evicted */

@@ -172,16 +172,18 @@ static void report_stuck(struct document *doc, const struct request *oldest, uin
 {
 	const struct op_record *head = request_head(oldest);
 	const char *step = longest_step(doc, oldest), *id = request_id_text(doc, &head->id);
+	const char *subject =
+		head->id.entity ? document_printf(doc, "The oldest, %s,", id) : "The oldest";
 
 	document_add_finding(doc, "stuck", SEVERITY_FAULT,
 			     "%s had been in flight for over a second when last seen",
 			     plural_text(doc, count, "op"));
 	if (duration_known(head->latency_us))
-		document_add_detail(doc, "The oldest, %s, had waited for %s%s%s.", id,
+		document_add_detail(doc, "%s had waited for %s%s%s.", subject,
 				    duration_text(doc, (double)head->latency_us),
 				    step ? ", longest in " : "", step ?: "");
 	else
-		document_add_detail(doc, "The age of the oldest, %s, is unknown.", id);
+		document_add_detail(doc, "%s has an unknown age.", subject);
 	if (head->attempts == 0)
 		document_add_detail(doc, "Its client had not sent it: the pool may be full or "
 					 "paused, or its PG may have no OSD.");
