@@ -39,14 +39,15 @@ FAILURES = [
 
 
 @contextlib.contextmanager
-def recorded(cluster, *choices):
+def recorded(cluster, *choices, may_be_unknown=()):
     """Gives a list, which afterwards has the rows of each choice of groups."""
     with contextlib.ExitStack() as stack:
         recordings = [stack.enter_context(OsdRecording(cluster, f"--groups={groups}"))
                       for groups in choices]
         yield (found := [])
-        found += (finished_rows(recording, ["log_commit"] if "minimal" in groups else [])
-                  for recording, groups in zip(recordings, choices))
+        for recording, groups in zip(recordings, choices):
+            lacking = ["log_commit"] if "minimal" in groups else []
+            found.append(finished_rows(recording, [*may_be_unknown, *lacking]))
 
 
 def last_stage(row):
@@ -146,7 +147,7 @@ def full_pool(cluster, monitor, cleanup):
 
 
 def test_write_that_tries_a_full_pool(cluster, monitor, full_pool, client):
-    with recorded(cluster, "errors", "results") as found:
+    with recorded(cluster, "errors", "results", may_be_unknown=["result"]) as found:
         client.write("no room", pool=full_pool, flags=FULL_TRY)
 
     entry, = client.log()

@@ -78,7 +78,7 @@ def assert_delays_match(row, request):
             assert_is(delay["latency_us"], length_us)
 
 
-def assert_write_matches(row, request):
+def assert_write_matches(row, request, may_be_unknown):
     stages, last = row["stages"], request.last
     committed_us = last("op_commit", "sub_op_committed") or last("commit_sent")
     ended_us = last("commit_sent") or committed_us
@@ -90,15 +90,15 @@ def assert_write_matches(row, request):
         answered_us = max(committed_us, last("sub_op_commit_rec") or 0)
         assert_is(stages.get("peer_wait", 0), answered_us - committed_us)
         assert_is(stages["reply"], ended_us - answered_us)
-    elif request.message == "osd_op":
-        assert_within(0, stages.get("reply", 0), ended_us - committed_us)
+    elif request.message == "osd_op" and ("reply" in stages or "reply" not in may_be_unknown):
+        assert_within(0, stages["reply"], ended_us - committed_us)
 
 
-def assert_work_matches(row, request):
+def assert_work_matches(row, request, may_be_unknown):
     stages, last = row["stages"], request.last
     is_read = row["kind"] in ("op_r", "subop_r")
     if last("commit_sent") or (row["kind"] == "subop_w" and last("sub_op_committed")):
-        assert_write_matches(row, request)
+        assert_write_matches(row, request, may_be_unknown)
     elif (last("started") or 0) >= (last("reached_pg") or 1) or row["kind"] == "subop_r":
         assert_is(row["latency_us"], last("done") - request.start_us)
         if is_read and "store" in stages:
@@ -107,7 +107,8 @@ def assert_work_matches(row, request):
             assert_within(1, stages["log_commit"], last("done") - last("started"))
         elif row["state"] == "done" and not is_read:
             # Only a write that finds its pool full is answered with no entry in the PG's log.
-            assert row["result"] in (-errno.ENOSPC, None)
+            assert row["result"] == -errno.ENOSPC or (
+                row["result"] is None and "result" in may_be_unknown)
     else:
         # An early answer has no event either.
         assert_within(last("queued_for_pg", "reached_pg") - request.start_us, row["latency_us"],
@@ -172,7 +173,7 @@ def excuse(row, names):
 
 
 def assert_times_match(rows, history, may_be_unknown=()):
-    """These finished rows have the times that the OSDs have, but for the stages named."""
+    """These finished rows have the times that the OSDs have, but for the values named."""
     requests = by_row(history)
     for row in rows:
         request = requests[row_key(row)]
@@ -180,7 +181,7 @@ def assert_times_match(rows, history, may_be_unknown=()):
             assert_is_request(row, request)
             assert_adds_up(row)
             assert_delays_match(row, request)
-            assert_work_matches(excuse(row, may_be_unknown), request)
+            assert_work_matches(excuse(row, may_be_unknown), request, may_be_unknown)
             assert_peers_match(row, request, history)
         except (AssertionError, KeyError, ValueError) as error:
             raise AssertionError(f"{row}\nis not\n{request}") from error
