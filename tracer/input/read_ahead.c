@@ -5,10 +5,10 @@
 #include "schema/cli/thread.h"
 #include "tracer/store/read/row_chunk.h"
 
-#define BATCH_COUNT 8
+#define BATCH_COUNT 16
 #define BATCH_ROWS 64
 /* A batch ends early once its lists and its newly referenced chunks take this much memory. */
-#define BATCH_MAX_BYTES (2u << 20)
+#define BATCH_MAX_BYTES (1u << 20)
 
 /*
  * Copies of rows. Texts are not copied: the batch holds a reference to each row's chunk. Only
@@ -120,10 +120,16 @@ static void fill_batch(struct read_ahead *ahead, struct decoded_batch *batch)
 	batch->progress = trace_reader_progress(ahead->reader);
 }
 
+/* Once the queue is full, the thread sleeps until it is half empty, since wake-ups are costly. */
+static bool is_half_empty(const struct read_ahead *ahead)
+{
+	return ahead->filled_count - ahead->emptied_count <= BATCH_COUNT / 2;
+}
+
 static void *fill_batches(void *context)
 {
 	struct read_ahead *ahead = context;
-	bool goes_on = true;
+	bool goes_on = true, is_full;
 
 	for (size_t number = 0; goes_on; number++) {
 		struct decoded_batch *batch = &ahead->batches[number % BATCH_COUNT];
@@ -132,8 +138,8 @@ static void *fill_batches(void *context)
 		pthread_mutex_lock(&ahead->lock);
 		ahead->filled_count++;
 		pthread_cond_signal(&ahead->changed);
-		while (ahead->filled_count - ahead->emptied_count == BATCH_COUNT &&
-		       !ahead->is_stopping)
+		is_full = ahead->filled_count - ahead->emptied_count == BATCH_COUNT;
+		while (is_full && !is_half_empty(ahead) && !ahead->is_stopping)
 			pthread_cond_wait(&ahead->changed, &ahead->lock);
 		goes_on = !batch->is_last && !ahead->is_stopping;
 		pthread_mutex_unlock(&ahead->lock);
@@ -147,7 +153,8 @@ static void take_next_batch(struct read_ahead *ahead)
 	pthread_mutex_lock(&ahead->lock);
 	if (ahead->batch)
 		ahead->emptied_count++;
-	pthread_cond_signal(&ahead->changed);
+	if (is_half_empty(ahead))
+		pthread_cond_signal(&ahead->changed);
 	while (ahead->filled_count == ahead->emptied_count)
 		pthread_cond_wait(&ahead->changed, &ahead->lock);
 	ahead->batch = &ahead->batches[ahead->emptied_count % BATCH_COUNT];
