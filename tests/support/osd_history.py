@@ -73,14 +73,20 @@ def dump(cluster, prefix, osds=OSDS):
     return [Request(osd, entry) for osd in osds for entry in ask(cluster, osd, prefix)["ops"]]
 
 
+def key_of(osd, time_us, kind, facts):
+    """Two primaries' writes can reach a replica in the same microsecond, so those need a tid."""
+    is_replica_write = kind == "subop_w" and "shard" not in facts
+    return osd, time_us, kind, facts["tid"] if is_replica_write else None
+
+
 def by_row(requests):
     """Those that make rows, by `row_key`."""
-    return {(request.osd, request.start_us, kind): request
+    return {key_of(request.osd, request.start_us, kind, request.facts): request
             for request in requests for kind in KINDS.get(request.message, ())}
 
 
 def row_key(row):
-    return row["osd"], start_us(row), row["kind"]
+    return key_of(row["osd"], start_us(row), row["kind"], row)
 
 
 def wait_idle(cluster):
