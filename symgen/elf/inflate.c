@@ -13,6 +13,11 @@
 
 #define MAX_WORKERS 4
 #define POLL_NS 50000000
+#define FAULT_STEP_BYTES (8 << 20)
+/* Since Linux 5.14. An older kernel refuses it, which does no harm. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 struct inflate_job {
 	const char *file_bytes;
@@ -73,6 +78,20 @@ static void wait_for(pthread_t worker, const struct elf_file *file, const struct
 	}
 }
 
+/*
+ * The largest section is one stream, and takes longest. Its page faults can cost as much as
+ * inflating it, so this thread takes them ahead of the worker.
+ */
+static void fault_in(const struct packed_section *section)
+{
+	size_t before = (uintptr_t)section->destination % (size_t)getpagesize();
+
+	for (size_t done = 0; section->method && done < section->size_bytes;
+	     done += FAULT_STEP_BYTES)
+		madvise(section->destination - before + done,
+			min_u64(FAULT_STEP_BYTES, section->size_bytes - done), MADV_POPULATE_WRITE);
+}
+
 static int largest_first(const void *left, const void *right)
 {
 	const struct packed_section *a = left, *b = right;
@@ -100,6 +119,8 @@ bool inflate_sections(const struct elf_file *file, struct packed_section *sectio
 		return error_errno(err, errno, "cannot map %s", file->path);
 	while (started < worker_count() && !pthread_create(&workers[started], NULL, work, &job))
 		started++;
+	if (started > 1)
+		fault_in(&sections[0]);
 	if (!started)
 		work(&job);
 	while (started)
