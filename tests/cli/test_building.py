@@ -153,7 +153,7 @@ def test_a_libbpf_in_a_folder_of_its_own(build, tmp_path, files):
     run(tmp_path / "build/bin/cephtrace", "--version")
 
 
-@pytest.mark.parametrize("target", ["obj/schema/stage.o", "pic/schema/stage.o",
+@pytest.mark.parametrize("target", ["obj/schema/row/stage.o", "pic/schema/row/stage.o",
                                     "bpf/process_watch.bpf.o"])
 def test_a_warning_stops_ci_and_nobody_else(tmp_path, target):
     """A user's own CI sets the variable CI too."""
