@@ -142,7 +142,7 @@ def test_a_loop_never_gives_a_wrong_count(tmp_path, command, refused):
     for name in ("spins", "spins_inlined", "unrolled", "in_a_loop", "on_two_paths"):
         spec = write_spec(tmp_path, probe(name, name, "a"))
         if name in refused:
-            assert re.search("way leads to its first|does not say where the call begins",
+            assert re.search("also reaches its first|does not say where the call begins",
                              refusal(tmp_path, "--probes", spec, binary))
         else:
             output, hits = debugger.trace(binary, generate(tmp_path, binary, spec))
