@@ -66,8 +66,8 @@ def test_the_start_and_the_end_of_a_span_do_not_meet(tmp_path, program):
     start, end = generate(tmp_path, program, write_spec(tmp_path, *probes))["probes"]
     assert start["sites"][0]["offset"] == end["sites"][0]["offset"]
     spec = write_spec(tmp_path, *probes, spans=[{"name": "s", "start": "start", "end": "end"}])
-    assert "change places with a site of probe start" in refusal(tmp_path, "--probes", spec,
-                                                                  program)
+    assert "change places with a site of probe start" in refusal(
+        tmp_path, "--probes", spec, program)
 
 
 def test_a_site_is_not_moved_to_where_an_exception_lands(tmp_path):
