@@ -95,7 +95,13 @@ struct column {
 	SCALAR(LAST_END, "last_end", TIME)             \
 	SCALAR(SLOWEST_AT, "slowest_at", TIME)         \
 	NESTED(HISTOGRAM, "histogram", LIST, bucket)   \
-	NESTED(TIMES, "times", LIST, times)
+	NESTED(TIMES, "times", LIST, times)            \
+	SCALAR(DAEMON, "daemon", TEXT)                 \
+	SCALAR(PERIOD, "period_us", UINT)              \
+	NESTED(THREADS, "threads", LIST, threads)      \
+	NESTED(MEASURES, "measures", MAP, measures)    \
+	NESTED(DEVICES, "devices", LIST, device)       \
+	NESTED(LINKS, "links", LIST, link)
 
 #define COLUMN_ID(id, ...) COLUMN_##id,
 enum column_id {
@@ -149,6 +155,69 @@ enum times_member {
 	TIMES_MAX,
 	TIMES_DEVIATION,
 	TIMES_MEMBER_COUNT,
+};
+
+/* The members of a record of `threads`, which sums the threads of one kind. */
+enum threads_member {
+	THREADS_KIND,
+	THREADS_NUMBER,
+	THREADS_CPU,
+	THREADS_RUN_QUEUE, /* the time that they were ready to run, and waited for a CPU */
+	THREADS_TIMESLICES,
+	/* Their states were read `polls` times, and so many of those showed each state. */
+	THREADS_POLLS,
+	THREADS_RUNNING,
+	THREADS_DISK_WAIT,
+	THREADS_STOPPED,
+	THREADS_MEMBER_COUNT,
+};
+
+/* The members of a record of `measures`. host_sample.h lists the names. */
+enum measures_member {
+	MEASURES_NAME,
+	MEASURES_VALUE,
+	MEASURES_MEMBER_COUNT,
+};
+
+/* The members of a record of `devices`. */
+enum device_member {
+	DEVICE_ROLE,
+	DEVICE_NAME,
+	DEVICE_CLASS,
+	/* The device's own statistics, which count all its users */
+	DEVICE_READS,
+	DEVICE_WRITES,
+	DEVICE_FLUSHES,
+	DEVICE_READ_BYTES,
+	DEVICE_WRITE_BYTES,
+	DEVICE_READ_TIME,
+	DEVICE_WRITE_TIME,
+	DEVICE_FLUSH_TIME,
+	DEVICE_BUSY_TIME,
+	DEVICE_IN_FLIGHT,
+	/* A cgroup's limits for each second, and what that cgroup used in the period */
+	DEVICE_READ_IOPS_LIMIT,
+	DEVICE_WRITE_IOPS_LIMIT,
+	DEVICE_READ_BPS_LIMIT,
+	DEVICE_WRITE_BPS_LIMIT,
+	DEVICE_CGROUP_READS,
+	DEVICE_CGROUP_WRITES,
+	DEVICE_CGROUP_READ_BYTES,
+	DEVICE_CGROUP_WRITE_BYTES,
+	DEVICE_MEMBER_COUNT,
+};
+
+/* The members of a record of `links`, which sums the TCP connections to one peer. */
+enum link_member {
+	LINK_ENTITY,  /* the peer's type: "osd", "client", ... */
+	LINK_ID,      /* and its number */
+	LINK_ADDRESS, /* its IP address */
+	LINK_CONNECTIONS,
+	LINK_SEGMENTS, /* that this process sent */
+	LINK_RETRANSMITS,
+	LINK_RTT,
+	LINK_UNREAD,
+	LINK_MEMBER_COUNT,
 };
 
 extern const struct column columns[COLUMN_COUNT];

@@ -133,6 +133,12 @@ const struct row_type row_types[TABLE_COUNT] = {
 				HAS(BYTES), HAS(FIRST_START), HAS(LAST_END), HAS(SLOWEST_AT),
 				HAS(HISTOGRAM), HAS(TIMES) },
 	},
+	[TABLE_HOST_SAMPLE] = {
+		.name = "host_sample",
+		.has_column = { COMMON_COLUMNS, HAS(COMM), HAS(OSD), HAS(CONTAINER_NAME),
+				HAS(DAEMON), HAS(PERIOD), HAS(THREADS), HAS(MEASURES),
+				HAS(DEVICES), HAS(LINKS) },
+	},
 };
 
 enum table_id table_named(const struct value *name)

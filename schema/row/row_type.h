@@ -41,6 +41,7 @@ enum table_id {
 	TABLE_PROBE,	   /* one hit of a probe of the source "user" */
 	TABLE_SPAN,	   /* two such hits that share a key */
 	TABLE_OP_SUMMARY,  /* similar ops or spans of one second that --min-latency left out */
+	TABLE_HOST_SAMPLE, /* what the machine did to one process in one second */
 	TABLE_COUNT,
 };
 

@@ -64,6 +64,15 @@ static void append_summary(struct buffer *out, const struct row *row)
 	row_append_words(out, row, shown, ARRAY_SIZE(shown));
 }
 
+static void append_host_sample(struct buffer *out, const struct row *row)
+{
+	static const enum column_id shown[] = { COLUMN_PID, COLUMN_COMM, COLUMN_DAEMON,
+						COLUMN_PERIOD };
+
+	buffer_append_string(out, row_types[row->table].name);
+	row_append_words(out, row, shown, ARRAY_SIZE(shown));
+}
+
 static const struct text_layout layouts[] = {
 	[TABLE_CLIENT_OP] = { radostrace_append_header, radostrace_append_row, false },
 	[TABLE_OSD_OP] = { NULL, osdtrace_append_op, false },
@@ -74,6 +83,7 @@ static const struct text_layout layouts[] = {
 	[TABLE_PROBE] = { NULL, probe_append_row, true },
 	[TABLE_SPAN] = { NULL, probe_append_row, true },
 	[TABLE_OP_SUMMARY] = { NULL, append_summary, true },
+	[TABLE_HOST_SAMPLE] = { NULL, append_host_sample, true },
 };
 _Static_assert(ARRAY_SIZE(layouts) == TABLE_COUNT, "every table needs a text layout");
 

@@ -77,6 +77,30 @@ struct report_finding {
 	const char *detail, *advice; /* either may be NULL */
 };
 
+/* One line of a time chart. A point that is not known is NAN. */
+struct time_series {
+	const char *label; /* safe in a terminal */
+	bool is_suspect;
+	const double *points;
+};
+
+struct time_chart {
+	const char *title;
+	enum unit unit; /* UNIT_DURATION, UNIT_SHARE, UNIT_NUMBER or UNIT_BYTES */
+	struct time_series *series;
+	size_t series_count;
+};
+
+/* The charts of one cause, on one time axis: the latency first, and then the evidence. */
+struct cause_charts {
+	const char *title;
+	uint64_t start_us, step_us; /* of the first point, and between points */
+	size_t point_count;
+	uint64_t from_us, until_us; /* when the cause held */
+	struct time_chart *charts;
+	size_t chart_count;
+};
+
 struct heat_chart {
 	const char *title;
 	const struct heat_map *map;
@@ -101,6 +125,8 @@ struct document {
 	size_t gap_count;
 	struct report_table **tables;
 	size_t table_count;
+	struct cause_charts *cause_charts; /* in the arena, with all that they point to */
+	size_t cause_chart_count;
 	struct heat_chart *heat_charts;
 	size_t heat_chart_count;
 	struct waterfall_chart *waterfall_charts;
