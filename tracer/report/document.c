@@ -112,6 +112,14 @@ void document_add_advice(struct document *doc, const char *format, ...)
 	va_end(arguments);
 }
 
+void document_replace_findings_on(struct document *doc, const struct osd_stats *osd)
+{
+	for (size_t i = 0; osd && i < doc->finding_count; i++) {
+		if (doc->findings[i].osd == osd)
+			doc->findings[i].is_verbose_only = true;
+	}
+}
+
 void document_add_gap(struct document *doc, const char *format, ...)
 {
 	va_list arguments;

@@ -70,11 +70,16 @@ enum severity {
 	SEVERITY_CLEAR,
 };
 
+struct osd_stats;
+
 struct report_finding {
 	const char *kind;
 	enum severity severity;
 	const char *headline;
 	const char *detail, *advice; /* either may be NULL */
+	/* Set if the finding only says how one OSD compares with the others. */
+	const struct osd_stats *osd;
+	bool is_verbose_only; /* the default text leaves it out, and the HTML folds it away */
 };
 
 /* One line of a time chart. A point that is not known is NAN. */
@@ -157,6 +162,8 @@ void document_add_finding(struct document *doc, const char *kind, enum severity 
 /* These append a sentence to the latest finding. */
 void document_add_detail(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
 void document_add_advice(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A cause names OSD, so the earlier findings that compare it with others become verbose-only. */
+void document_replace_findings_on(struct document *doc, const struct osd_stats *osd);
 void document_add_gap(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Any of the three strings may be NULL. */

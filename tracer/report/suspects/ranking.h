@@ -11,6 +11,7 @@
 #include "tracer/report/suspects/verdict.h"
 
 #define MAX_ALTERNATIVES MAX_OSDS_IN_SET
+#define MAX_FAR_ENDS 8
 
 struct ranked_osd {
 	const struct osd_stats *osd;
@@ -22,6 +23,11 @@ struct ranked_osd {
 	/* OSDs that took part in the same slow ops, so that any of them may be the slow one */
 	int32_t alternatives[MAX_ALTERNATIVES];
 	size_t alternative_count;
+	/* Such as "hdd", "ssd" or "hdd+ssd", which has its DB on an SSD. NULL if it is unknown. */
+	const struct value *device_class;
+	/* If it lost its time on the links to only some of its peers: their ids, the worst first */
+	int32_t far_ends[MAX_FAR_ENDS];
+	size_t far_end_count;
 };
 
 struct ranked_host {
