@@ -40,6 +40,12 @@ static inline bool row_is_open(const struct row *row)
 	       (value_is_text(state, STATE_IN_FLIGHT) || value_is_text(state, STATE_UNKNOWN_END));
 }
 
+/* Events and host samples are in every trace, but are printed only on request, and not counted. */
+static inline bool row_is_context(const struct row *row)
+{
+	return row->table == TABLE_EVENT || row->table == TABLE_HOST_SAMPLE;
+}
+
 #define EVENT_FAILED_CHECK "failed_check"
 
 /* Whether the event in ROW says that a process, or a part of one, has no probes that work. */

@@ -17,7 +17,7 @@ import pytest
 from support.library import example, example_output, module_folder, replayed, run_example
 from support.programs import GOLDEN, REPOSITORY, run
 from support.traces import (SECOND, START, Cut, chunks_of, event, finish, flush, forge_chunk,
-                            make_trace, make_workload, op, rfc3339, three_seconds)
+                            host_sample, make_trace, make_workload, op, rfc3339, three_seconds)
 
 TRACES = sorted(GOLDEN.glob("*/*.ctrace"))
 TRACE = GOLDEN / "format-1/osd-coded.ctrace"
@@ -106,6 +106,13 @@ def test_events_come_if_asked_for(cephtrace, tmp_path):
     first, last = replayed(path)
     assert list(cephtrace.Reader(path)) == [first, last]
     assert list(cephtrace.Reader(path, events=True)) == [first, *replayed("--events", path), last]
+
+
+def test_host_samples_come_if_asked_for(cephtrace, tmp_path):
+    path = make_trace(tmp_path / "t", host_sample(0, 1, {"polls": 9}), op(3), finish())
+    ops, samples = replayed(path), replayed("--type", "host_sample", path)
+    assert list(cephtrace.Reader(path, events=True)) == ops
+    assert list(cephtrace.Reader(path, host_samples=True)) == [samples[0], *ops]
 
 
 def test_seek(cephtrace, tmp_path):

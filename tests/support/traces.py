@@ -56,6 +56,35 @@ def event(name, time, amount=ABSENT, detail=ABSENT):
                                ABSENT))
 
 
+# The members of each list of a host sample, in the order of schema/row/column.c.
+SAMPLE_MEMBERS = {
+    "threads": "kind count cpu_us run_queue_us timeslices polls running disk_wait stopped",
+    "devices": "role name class reads writes flushes read_bytes write_bytes read_us write_us "
+               "flush_us busy_us in_flight read_iops_limit write_iops_limit read_bps_limit "
+               "write_bps_limit cgroup_reads cgroup_writes cgroup_read_bytes cgroup_write_bytes",
+    "links": "entity id address connections segments retransmits rtt_us unread_bytes",
+}
+
+
+def host_sample(second, osd=ABSENT, measures=None, **values):
+    """One second of an OSD, or else of a client, from SECOND seconds after START.
+
+    MEASURES is a dictionary. `threads`, `devices` and `links` are lists of dictionaries, as in
+    JSON. A member that is left out is unknown, or absent if it is a limit.
+    """
+    for column, names in SAMPLE_MEMBERS.items():
+        if isinstance(records := values.get(column), list):
+            assert all(record.keys() <= set(names.split()) for record in records), records
+            values[column] = [record.get(name, ABSENT if name.endswith("_limit") else None)
+                              for record in records for name in names.split()]
+    who = ({"pid": 8120, "comm": "fio", "daemon": ABSENT} if osd is ABSENT else
+           {"pid": 1000 + osd, "comm": "ceph-osd", "daemon": f"osd.{osd}"})
+    return row("host_sample", **{
+        "time": START + round(second * SECOND), "host": "alpha", "osd": osd, **who,
+        "container_name": ABSENT, "period_us": SECOND,
+        "measures": [part for pair in (measures or {}).items() for part in pair], **values})
+
+
 def fact(kind, id_="-", **items):
     """An item is text, an int, a float or a bool, or a pair of a type and a value."""
     types = {str: reference_reader.TEXT, bytes: reference_reader.TEXT, int: reference_reader.INT,

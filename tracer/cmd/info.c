@@ -31,6 +31,10 @@ static bool count_row(void *context, const struct row *row, struct error *err)
 	size_t state = 0;
 
 	(void)err;
+	if (row->table == TABLE_HOST_SAMPLE) {
+		counts->host_samples++;
+		return true;
+	}
 	counts->rows++;
 	counts->by_table[row->table]++;
 	if (!table_is_op(row->table))
@@ -78,7 +82,8 @@ static enum exit_status describe(const struct operands *files, bool json, struct
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };
 	struct row_counts counts = { 0 };
 	const struct input_consumer consumer = { .sink = { count_row, &counts },
-						 .summary = count_summary };
+						 .summary = count_summary,
+						 .takes_samples = true };
 
 	if (!input || !input_read(input, &consumer, err))
 		return input_failure(err);

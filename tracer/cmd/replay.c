@@ -90,6 +90,11 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 		return options_misuse(
 			&usage, err,
 			"summaries and ops cannot be printed together; run replay once for each");
+	if (filter.tables & TABLE_BIT(TABLE_HOST_SAMPLE) &&
+	    filter.tables != TABLE_BIT(TABLE_HOST_SAMPLE) && options.print.format == PRINT_CSV)
+		return options_misuse(
+			&usage, err,
+			"host samples and ops cannot share a CSV file; run replay once for each");
 	options.print.in_flight = filter.in_flight;
 	return replay(&files, &options, err);
 }

@@ -220,7 +220,8 @@ bool export_trace(struct input *input, const struct export_options *options, str
 	const struct input_consumer consumer = { .sink = { copy_row, &copy },
 						 .skip = leave_out,
 						 .summary = copy_summary,
-						 .takes_events = true };
+						 .takes_events = true,
+						 .takes_samples = true };
 	bool ok;
 
 	copy.other_filters.min_latency_us = 0;

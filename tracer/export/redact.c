@@ -11,10 +11,11 @@
 
 /* These columns hold only fixed names, from Ceph, cephtrace or a probe spec: never user data. */
 static const enum column_id public_columns[] = {
-	COLUMN_FSID, COLUMN_ENTITY, COLUMN_STATE,     COLUMN_KIND,   COLUMN_SNAPSHOT,
-	COLUMN_OPS,  COLUMN_STAGE,  COLUMN_STAGES,    COLUMN_PEERS,  COLUMN_DELAYS,
-	COLUMN_OP,   COLUMN_TIMER,  COLUMN_EVENT,     COLUMN_ACTING, COLUMN_PROBE,
-	COLUMN_END,  COLUMN_OF,	    COLUMN_HISTOGRAM, COLUMN_TIMES,
+	COLUMN_FSID,	 COLUMN_ENTITY, COLUMN_STATE,	  COLUMN_KIND,	 COLUMN_SNAPSHOT,
+	COLUMN_OPS,	 COLUMN_STAGE,	COLUMN_STAGES,	  COLUMN_PEERS,	 COLUMN_DELAYS,
+	COLUMN_OP,	 COLUMN_TIMER,	COLUMN_EVENT,	  COLUMN_ACTING, COLUMN_PROBE,
+	COLUMN_END,	 COLUMN_OF,	COLUMN_HISTOGRAM, COLUMN_TIMES,	 COLUMN_THREADS,
+	COLUMN_MEASURES,
 };
 static const char *const public_metadata_kinds[] = { "recording", "files",   "targets",
 						     "counters",  "cost",    "export",
@@ -119,6 +120,24 @@ static struct value hash_fields(struct siphash_key key, struct value fields,
 	return fields;
 }
 
+/* Hashes one MEMBER in each record of the list in column ID. Its other members are public. */
+static struct value hash_member(struct siphash_key key, struct value list, enum column_id id,
+				size_t member, struct arena *arena)
+{
+	size_t width = columns[id].member_count, count = list.length * width;
+	struct value *items;
+
+	if (!count)
+		return list;
+	items = arena_copy(arena, list.items, count * sizeof(*items));
+	for (size_t i = member; i < count; i += width) {
+		if (value_present(&items[i]))
+			items[i] = hash_name(key, &items[i], arena);
+	}
+	list.items = items;
+	return list;
+}
+
 static bool is_mds_op_name(const struct value *text)
 {
 	SCOPED_FREE char *name =
@@ -136,6 +155,10 @@ static struct value redact_value(struct siphash_key key, const struct row *row, 
 	if (id == COLUMN_FIELDS)
 		return value->length ? hash_fields(key, *value, &row->values[COLUMN_FSID], arena)
 				     : *value;
+	if (id == COLUMN_DEVICES)
+		return hash_member(key, *value, id, DEVICE_NAME, arena);
+	if (id == COLUMN_LINKS)
+		return hash_member(key, *value, id, LINK_ADDRESS, arena);
 	if (id == COLUMN_OP && is_probe && !is_mds_op_name(value))
 		return hash_name(key, value, arena);
 	for (size_t i = 0; i < ARRAY_SIZE(public_columns); i++) {
@@ -144,7 +167,8 @@ static struct value redact_value(struct siphash_key key, const struct row *row, 
 	}
 	if (columns[id].member_count) /* a list that is not public is dropped */
 		return UNKNOWN_VALUE;
-	if (columns[id].type != TYPE_TEXT || (id == COLUMN_DETAIL && is_osd_name(value)))
+	if (columns[id].type != TYPE_TEXT ||
+	    ((id == COLUMN_DETAIL || id == COLUMN_DAEMON) && is_osd_name(value)))
 		return *value;
 	if (id == COLUMN_PATH || id == COLUMN_NEW_PATH)
 		return hash_path(key, value, arena);

@@ -1,6 +1,7 @@
 #include "tracer/input/duplicates.h"
 
 #include "tracer/input/coverage.h"
+#include "tracer/store/codec/time_range.h"
 #include "tracer/summary/op_summary.h"
 
 /* Two tracers' times for one hit differ by microseconds, unless the thread was preempted. */
@@ -333,6 +334,49 @@ static void take_ownership(struct duplicate_filter *filter, const struct row *ro
 	add_owner(filter, is_long ? &filter->lasting : &filter->recent, key, owner);
 }
 
+/* An OSD is known by its id, since a recorder in a container may have a host name of its own. */
+static struct hash_key sample_key_of(const struct row *row)
+{
+	bool is_known_osd =
+		value_present(&row->values[COLUMN_FSID]) && value_present(&row->values[COLUMN_OSD]);
+	uint64_t hash = HASH_COLUMNS(row->table, row, COLUMN_PID);
+
+	if (is_known_osd)
+		return (struct hash_key){ HASH_COLUMNS(hash, row, COLUMN_FSID, COLUMN_OSD), 0, 0 };
+	return (struct hash_key){ HASH_COLUMNS(hash, row, COLUMN_HOST), 0, 0 };
+}
+
+/*
+ * Two recordings sample a process at different moments. The one that came first keeps the process
+ * until its samples end, so that no time is counted twice.
+ */
+static bool claim_sample(struct duplicate_filter *filter, const struct row *row)
+{
+	const struct hash_key key = sample_key_of(row);
+	const struct op_owner own = { row->recording, row_time_us(row),
+				      .until_us = row_last_us(row) };
+	struct op_owner *owner = find_owner(&filter->lasting, key);
+
+	if (!owner)
+		add_owner(filter, &filter->lasting, key, own);
+	else if (owner->recording == own.recording)
+		owner->until_us = max_u64(owner->until_us, own.until_us);
+	else if (own.from_us > owner->until_us)
+		*owner = own;
+	else
+		return own.until_us < owner->from_us;
+	return true;
+}
+
+/* Keeps ROW behind the rows that are held. */
+static bool pass_on(struct duplicate_filter *filter, const struct row *row, struct error *err)
+{
+	if (!filter->first_held)
+		return filter->sink.write(filter->sink.context, row, err);
+	hold(filter, row, (struct hash_key){ 0 }, 0);
+	return true;
+}
+
 bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row, struct error *err)
 {
 	struct hash_key key;
@@ -344,6 +388,8 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 		add_summary(filter, row);
 		return true;
 	}
+	if (row->table == TABLE_HOST_SAMPLE)
+		return !claim_sample(filter, row) || pass_on(filter, row, err);
 	key = key_of(row);
 	if (is_duplicate(filter, row, &key) || is_in_other_summary(filter, row)) {
 		replace_if_better(hash_map_get(&filter->open_rows, key), row);
@@ -361,10 +407,8 @@ bool duplicate_filter_add(struct duplicate_filter *filter, const struct row *row
 			     hold(filter, row, key, filter->now_us + HOLD_US));
 	else if (filter->now_us == summary_start_us(filter->now_us))
 		hold(filter, row, key, filter->now_us); /* a summary of this second may follow */
-	else if (filter->first_held)
-		hold(filter, row, key, 0);
 	else
-		return filter->sink.write(filter->sink.context, row, err);
+		return pass_on(filter, row, err);
 	return true;
 }
 

@@ -86,6 +86,23 @@ static bool deliver_summary(struct input *input, const struct row *row, struct e
 	return consumer->summary(consumer->sink.context, &summary, err);
 }
 
+/* A sample is evidence about every op of its seconds, so the filters on ops do not apply. */
+static bool deliver_sample(struct input *input, const struct row *row, struct error *err)
+{
+	const struct input_consumer *consumer = input->consumer;
+	const struct row_filter *filter = input->options.filter;
+	const struct value *fsid = &row->values[COLUMN_FSID];
+	bool is_selected =
+		filter->tables & TABLE_BIT(TABLE_HOST_SAMPLE) && row_filter_accepts(filter, row);
+	bool is_of_other_cluster = filter->clusters.count && value_present(fsid) &&
+				   !glob_list_matches(&filter->clusters, fsid);
+
+	input->selected_rows += is_selected;
+	if (is_selected || (consumer->takes_samples && !is_of_other_cluster))
+		return consumer->sink.write(consumer->sink.context, row, err);
+	return true;
+}
+
 static bool deliver_row(void *context, const struct row *row, struct error *err)
 {
 	struct input *input = context;
@@ -95,6 +112,8 @@ static bool deliver_row(void *context, const struct row *row, struct error *err)
 	if (row->table == TABLE_OP_SUMMARY &&
 	    (consumer->summary || !(input->options.filter->tables & TABLE_BIT(TABLE_OP_SUMMARY))))
 		return deliver_summary(input, row, err);
+	if (row->table == TABLE_HOST_SAMPLE)
+		return deliver_sample(input, row, err);
 	if (is_event)
 		problems_add_event(&input->problems, row);
 	if (is_event && consumer->takes_events)
@@ -228,6 +247,8 @@ enum exit_status input_conclude(const struct input *input)
 	const struct row_filter *filter = input->options.filter;
 	const char *noun = input->options.events ? "event" : "op";
 
+	if (filter->tables == TABLE_BIT(TABLE_HOST_SAMPLE))
+		noun = "host sample";
 	if (!input->selected_rows && (filter->probes.count || filter->fields.count))
 		log_note("no row matches the filters; `cephtrace info` lists a trace's probes and "
 			 "their fields");

@@ -32,6 +32,8 @@ struct input_consumer {
 	/* May be NULL. Gets all summaries in the time range, ignoring the other filters. */
 	bool (*summary)(void *context, const struct op_summary *summary, struct error *err);
 	bool takes_events; /* the sink also gets all events in the time range */
+	/* The sink also gets the host samples in the time range, except those of other clusters. */
+	bool takes_samples;
 };
 
 struct input;

@@ -15,7 +15,8 @@
 #include "tracer/problems/threshold.h"
 #include "tracer/problems/warnings.h"
 
-#define KNOWN_FLAGS (CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES)
+#define KNOWN_FLAGS \
+	(CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES | CEPHTRACE_HOST_SAMPLES)
 #define OUT_OF_MEMORY "out of memory"
 
 struct cephtrace_reader {
@@ -174,6 +175,9 @@ static enum cephtrace_step find_row(struct cephtrace_reader *reader)
 		switch (trace_reader_next(reader->trace, &reader->row, &reader->err)) {
 		case READ_ROW:
 			if (reader->row->table == TABLE_OP_SUMMARY)
+				break;
+			if (reader->row->table == TABLE_HOST_SAMPLE &&
+			    !(reader->flags & CEPHTRACE_HOST_SAMPLES))
 				break;
 			if (reader->row->table != TABLE_EVENT)
 				return CEPHTRACE_ROW;

@@ -1,6 +1,7 @@
 #include "tracer/print/row_text.h"
 
 #include "tracer/format/probe_text.h"
+#include "tracer/format/sample_text.h"
 #include "tracer/format/value_format.h"
 #include "tracer/print/classic/kfstrace_format.h"
 #include "tracer/print/classic/osdtrace_format.h"
@@ -64,15 +65,6 @@ static void append_summary(struct buffer *out, const struct row *row)
 	row_append_words(out, row, shown, ARRAY_SIZE(shown));
 }
 
-static void append_host_sample(struct buffer *out, const struct row *row)
-{
-	static const enum column_id shown[] = { COLUMN_PID, COLUMN_COMM, COLUMN_DAEMON,
-						COLUMN_PERIOD };
-
-	buffer_append_string(out, row_types[row->table].name);
-	row_append_words(out, row, shown, ARRAY_SIZE(shown));
-}
-
 static const struct text_layout layouts[] = {
 	[TABLE_CLIENT_OP] = { radostrace_append_header, radostrace_append_row, false },
 	[TABLE_OSD_OP] = { NULL, osdtrace_append_op, false },
@@ -83,7 +75,7 @@ static const struct text_layout layouts[] = {
 	[TABLE_PROBE] = { NULL, probe_append_row, true },
 	[TABLE_SPAN] = { NULL, probe_append_row, true },
 	[TABLE_OP_SUMMARY] = { NULL, append_summary, true },
-	[TABLE_HOST_SAMPLE] = { NULL, append_host_sample, true },
+	[TABLE_HOST_SAMPLE] = { NULL, sample_append_row, true },
 };
 _Static_assert(ARRAY_SIZE(layouts) == TABLE_COUNT, "every table needs a text layout");
 

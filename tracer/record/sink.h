@@ -80,13 +80,13 @@ static inline void sink_options_add(struct sink_options *options, const struct s
 
 /*
  * Whether ROW passes --min-latency and --in-flight. An op whose latency is unknown may be the
- * slowest, so it passes --min-latency. An event never passes.
+ * slowest, so it passes --min-latency. An event or a host sample never passes.
  */
 static inline bool sink_options_select(const struct sink_options *options, const struct row *row)
 {
 	const struct value *latency = &row->values[COLUMN_LATENCY];
 
-	if (row->table == TABLE_EVENT)
+	if (row_is_context(row))
 		return false;
 	if (options->print.in_flight && !value_is_text(&row->values[COLUMN_STATE], STATE_IN_FLIGHT))
 		return false;

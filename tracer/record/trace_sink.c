@@ -118,7 +118,7 @@ static bool trace_row(void *sink, const struct row *row, struct error *err)
 	struct trace_output *trace = sink;
 	const struct value *state = &row->values[COLUMN_STATE];
 
-	if (row->table == TABLE_EVENT)
+	if (row_is_context(row))
 		return trace_files_add(trace->files, row, err);
 	trace->rows++;
 	if (!sink_options_select(trace->options, row))

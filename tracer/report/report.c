@@ -272,7 +272,8 @@ struct input_consumer report_consumer(struct report *report)
 	return (struct input_consumer){ .sink = { on_row, report },
 					.skip = on_refused_row,
 					.summary = on_summary,
-					.takes_events = true };
+					.takes_events = true,
+					.takes_samples = true };
 }
 
 void report_flush(struct report *report)

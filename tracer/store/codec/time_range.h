@@ -20,6 +20,8 @@ static inline uint64_t row_last_us(const struct row *row)
 
 	if (row->table == TABLE_EVENT && value_is_text(&row->values[COLUMN_EVENT], "gap"))
 		duration = &row->values[COLUMN_AMOUNT];
+	if (row->table == TABLE_HOST_SAMPLE)
+		duration = &row->values[COLUMN_PERIOD];
 	if (!value_present(duration) || !duration->u)
 		return time_us;
 	return time_us + min_u64(duration->u - 1, ~time_us);

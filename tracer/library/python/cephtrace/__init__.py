@@ -71,8 +71,8 @@ def _microseconds(moment: datetime | str | None) -> int:
 class Reader:
     """An iterator over the rows of trace files or pipes; "-" is standard input.
 
-    `events` adds the rows of type "event". `follow` waits at the end of each file until its
-    recorder closes it.
+    `events` adds the rows of type "event", and `host_samples` those of type "host_sample".
+    `follow` waits at the end of each file until its recorder closes it.
 
     After the last row, damage, an unfinished file, lost events or an untraced process raise
     IncompleteError, or without `strict` give an IncompleteWarning. Lesser problems give that
@@ -83,7 +83,8 @@ class Reader:
     _handle: _library.Handle = None
 
     def __init__(self, *paths: str | bytes | os.PathLike[str] | os.PathLike[bytes],
-                 events: bool = False, follow: bool = False, strict: bool = True) -> None:
+                 events: bool = False, follow: bool = False, strict: bool = True,
+                 host_samples: bool = False) -> None:
         names = [os.fsencode(path) for path in paths]
         if any(b"\0" in name for name in names):
             raise ValueError("a path has a null byte")
@@ -94,6 +95,7 @@ class Reader:
         self._problems, self._lost = Problem.UNREAD, 0
         # Python handles signals only between calls, hence the pauses.
         flags = _library.PAUSES | (events and _library.EVENTS) | (follow and _library.FOLLOW)
+        flags |= host_samples and _library.HOST_SAMPLES
         self._handle = _library.open((ctypes.c_char_p * len(names))(*names), len(names), flags)
         try:
             self._check()
