@@ -4,7 +4,7 @@ order: 40
 groups:
   recovery:
     source: osd
-    use: on_request
+    use: background
     gives: when each object was recovered or backfilled, as spans
     costs: a few hits an object
 expected_with: {group: timeline}

@@ -4,7 +4,7 @@ order: 30
 groups:
   scrub:
     source: osd
-    use: on_request
+    use: background
     gives: when each PG was scrubbed, as spans
     costs: a few hits a PG, and for each chunk of its objects
 expected_with: {group: timeline}

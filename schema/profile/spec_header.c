@@ -33,22 +33,24 @@ static bool load_group(struct arena *arena, const struct yaml_node *node,
 {
 	static const struct {
 		enum probe_use use;
-		bool is_essential;
+		bool is_essential, is_background;
 	} defaults[] = {
-		{ USE_ALWAYS, true },
-		{ USE_ALWAYS, false },
-		{ USE_ON_DEMAND, false },
-		{ USE_NEVER, false },
+		{ USE_ALWAYS, .is_essential = true },
+		{ .use = USE_ALWAYS },
+		{ USE_ALWAYS, .is_background = true },
+		{ .use = USE_ON_DEMAND },
+		{ .use = USE_NEVER },
 	};
 	size_t choice = 0;
 
 	if (!name_load(arena, node, node->key, NAME_DOTTED, &group->name, err) ||
 	    !yaml_check_keys(node, "use gives costs", "source", err) ||
-	    !yaml_choice(yaml_get(node, "use"), "always by_default if_needed on_request", &choice,
-			 err))
+	    !yaml_choice(yaml_get(node, "use"), "always by_default background if_needed on_request",
+			 &choice, err))
 		return false;
 	group->by_default = defaults[choice].use;
 	group->is_essential = defaults[choice].is_essential;
+	group->is_background = defaults[choice].is_background;
 	group->probes.items = arena_alloc(arena, GROUP_MAX_PROBES, sizeof(*group->probes.items));
 	return dotted_name_load(arena, yaml_get(node, "source"), &group->source, err) &&
 	       yaml_string(yaml_get(node, "gives"), &group->gives, err) &&

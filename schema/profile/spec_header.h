@@ -26,6 +26,8 @@ struct declared_group {
 	const char *source;
 	enum probe_use by_default;
 	bool is_essential; /* its source makes no rows without it, so it cannot be dropped */
+	/* Unless --groups names it, it serves only traces, and a profile may well lack it. */
+	bool is_background;
 	const char *gives, *costs;
 	struct name_list probes; /* at most GROUP_MAX_PROBES; none for a kernel source */
 };

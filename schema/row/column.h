@@ -101,7 +101,8 @@ struct column {
 	NESTED(THREADS, "threads", LIST, threads)      \
 	NESTED(MEASURES, "measures", MAP, measures)    \
 	NESTED(DEVICES, "devices", LIST, device)       \
-	NESTED(LINKS, "links", LIST, link)
+	NESTED(LINKS, "links", LIST, link)             \
+	SCALAR(BY_DEFAULT, "by_default", BOOL)
 
 #define COLUMN_ID(id, ...) COLUMN_##id,
 enum column_id {

@@ -46,6 +46,14 @@ static inline bool row_is_context(const struct row *row)
 	return row->table == TABLE_EVENT || row->table == TABLE_HOST_SAMPLE;
 }
 
+/* Whether ROW is a span of background work that was recorded without being asked for. */
+static inline bool row_is_by_default(const struct row *row)
+{
+	const struct value *flag = &row->values[COLUMN_BY_DEFAULT];
+
+	return row->table == TABLE_SPAN && value_present(flag) && flag->u;
+}
+
 #define EVENT_FAILED_CHECK "failed_check"
 
 /* Whether the event in ROW says that a process, or a part of one, has no probes that work. */

@@ -119,7 +119,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 	[TABLE_SPAN] = {
 		.name = "span",
 		.has_column = { COMMON_COLUMNS, LASTING_COLUMNS, REQUEST_COLUMNS, PROBE_COLUMNS,
-				HAS(END) },
+				HAS(END), HAS(BY_DEFAULT) },
 		.is_lasting = true,
 		.is_probe = true,
 		.shares_csv_header = true,

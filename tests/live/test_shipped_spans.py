@@ -5,7 +5,8 @@ import yaml
 
 from profiles import SHIPPED
 
-SPECS = {"ceph-osd": ("scrub", "recovery"), "ceph-mds": ("mds_daemon",)}
+SPECS = {"ceph-osd": ("scrub", "recovery", "snaptrim", "rocksdb"),
+         "ceph-mds": ("mds_daemon",)}
 SINCE_TENTACLE = {"recovery.legacy_shard"}
 FOLDERS = sorted(SHIPPED.glob("debian/*/*"))
 
@@ -27,7 +28,7 @@ def test_a_shipped_profile_has_every_probe_and_span(folder, program):
         spec = yaml.safe_load((SHIPPED / "probes" / f"{group}.yaml").read_text())
         for probe in spec["probes"]:
             if probe["name"] not in absent:
-                assert set(probes[probe["name"]]["fields"]) == set(probe["fields"])
+                assert set(probes[probe["name"]].get("fields", ())) == set(probe.get("fields", ()))
         for span in spec["spans"]:
             for role in ("start", "end", "cancel"):
                 wanted = names(span.get(role, ())) - absent

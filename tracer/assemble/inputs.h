@@ -47,6 +47,8 @@ struct assembler_options {
 	struct target_access access;
 	uint64_t alarm_ns; /* a stuck op is also written when it reaches this age; 0 for none */
 	bool forgets_rows; /* the sink discards old rows, as a flight recorder does */
+	/* Whether GROUP is on only by default. Called with `access.context`. May be NULL. */
+	bool (*is_implicit_group)(void *context, const char *group);
 	/* Called once for each failed check, with `access.context`. May be NULL. PID may be 0. */
 	void (*note_failed_check)(void *context, uint32_t pid, const char *failure,
 				  const char *remedy);

@@ -165,6 +165,13 @@ static bool flush_pending(struct capture *capture, struct error *err)
 	return true;
 }
 
+static bool is_implicit_group(void *context, const char *group)
+{
+	const struct capture *capture = context;
+
+	return probe_choice_is_implicit(capture->attachments.choice, group);
+}
+
 struct capture *capture_open(const struct capture_options *options, const char *host,
 			     struct row_sink sink, struct error *err)
 {
@@ -181,6 +188,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		.access = { remote_read, note_untracked, capture },
 		.alarm_ns = 1000 * options->alarm_us,
 		.forgets_rows = options->forgets_rows,
+		.is_implicit_group = is_implicit_group,
 		.note_failed_check = note_failed_check,
 	};
 

@@ -24,6 +24,9 @@ bool scan_note_unavailable(struct capture *capture, struct error *err)
 
 		if (entry->is_noted)
 			continue;
+		/* The trace's metadata names such a group. Every op is still traced in full. */
+		if (probe_choice_is_implicit(capture->attachments.choice, entry->group))
+			continue;
 		entry->is_noted = capture->has_had_unavailable = true;
 		if (entry->probe)
 			assembler_note_unavailable(capture->assembler, entry->probe);

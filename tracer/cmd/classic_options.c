@@ -69,6 +69,7 @@ enum exit_status classic_run(struct classic_options *options, struct error *err)
 
 	log_set_debug(options->recording.debug);
 	sink_options_add(&options->recording.sinks, &print_sink);
+	options->recording.capture.selection.probes.drops_background = true;
 	if (options->list_processes)
 		ok = process_list_print(&capture->profiles, &capture->selection.probes, false, err);
 	else if (options->list_profiles)

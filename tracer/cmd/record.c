@@ -162,6 +162,7 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 	if (!series_options_complete(&options.sinks.series, options.sinks.trace_path, err))
 		return options_misuse(&usage, err, "%s", err->message);
 	sink_options_add(&options.sinks, options.sinks.trace_path ? &trace_sink : &print_sink);
+	options.capture.selection.probes.drops_background = !options.sinks.trace_path;
 	options.capture.forgets_rows = options.sinks.series.keep_us;
 	options.capture.alarm_us =
 		options.sinks.series.keep_us ? options.sinks.series.trigger_us : 0;

@@ -95,6 +95,8 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 		return options_misuse(
 			&usage, err,
 			"host samples and ops cannot share a CSV file; run replay once for each");
+	options.input.hides_default_spans =
+		!filter.tables && !filter.probes.count && !filter.fields.count;
 	options.print.in_flight = filter.in_flight;
 	return replay(&files, &options, err);
 }

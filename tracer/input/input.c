@@ -118,13 +118,15 @@ static bool deliver_row(void *context, const struct row *row, struct error *err)
 		problems_add_event(&input->problems, row);
 	if (is_event && consumer->takes_events)
 		return consumer->sink.write(consumer->sink.context, row, err);
-	if (is_event != input->options.events)
+	if (is_event != input->options.events ||
+	    (input->options.hides_default_spans && row_is_by_default(row)))
 		return true;
 	if (input->takes_all || row_filter_accepts(input->options.filter, row)) {
 		input->selected_rows++;
 		return consumer->sink.write(consumer->sink.context, row, err);
 	}
-	input->untimed_rows += lacks_only_latency(input->options.filter, row);
+	input->untimed_rows +=
+		!row_is_by_default(row) && lacks_only_latency(input->options.filter, row);
 	if (consumer->skip)
 		consumer->skip(consumer->sink.context, row);
 	return true;

@@ -45,8 +45,8 @@ static bool write_row(void *context, const struct row *row, struct error *err)
 {
 	struct sink_list *list = context;
 
-	list->seen_rows += !row_is_context(row);
-	list->selected_rows += sink_options_select(list->options, row);
+	list->seen_rows += !row_is_context(row) && !row_is_by_default(row);
+	list->selected_rows += !row_is_by_default(row) && sink_options_select(list->options, row);
 	for (size_t i = 0; i < list->count; i++) {
 		const struct sink_type *type = list->options->types[i];
 

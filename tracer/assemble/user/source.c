@@ -22,6 +22,7 @@ struct user_layout {
 	struct probe_layout row;
 	struct span_role *roles;
 	size_t role_count;
+	bool is_by_default;
 };
 
 /* Adds WORD to two independent 64-bit hashes. */
@@ -34,9 +35,14 @@ static void mix_in(struct hash_key *key, uint64_t word)
 static bool bind(const struct probe_to_bind *what, void *bound, struct error *err)
 {
 	const struct field_list *fields = &what->probe->fields;
+	const struct assembly *assembly = what->state;
+	const struct assembler_options *options = &assembly->spans.options;
 	struct user_layout *layout = bound;
 
 	(void)err;
+	layout->is_by_default =
+		options->is_implicit_group &&
+		options->is_implicit_group(options->access.context, what->probe->group);
 	probe_layout_init(&layout->row, what->probe);
 	layout->roles =
 		arena_alloc(what->arena, what->profile->span_count, sizeof(struct span_role));
@@ -229,6 +235,7 @@ static bool apply_role(struct assembly *assembly, const struct user_layout *layo
 
 	start.table = TABLE_SPAN;
 	start.values[COLUMN_PROBE] = value_string(role->span->name);
+	start.values[COLUMN_BY_DEFAULT] = value_uint(layout->is_by_default);
 	if (role->ends) {
 		struct row end = start;
 

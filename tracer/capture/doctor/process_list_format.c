@@ -163,10 +163,15 @@ static void log_lost_groups(const struct ceph_file *file, const struct probe_cho
 		const struct lost_group *group = &file->lost_groups.items[i];
 		SCOPED_FREE char *cause = lost_group_cause(group);
 
-		if (probe_choice_group_use(choice, group->name) == USE_ALWAYS)
+		if (!probe_choice_has_source(choice, builtin_group(group->name)->source))
+			continue;
+		if (probe_choice_is_implicit(choice, group->name))
+			log_note("%s: group %s, which shows background work, is unavailable: %s",
+				 file->elf->path, group->name, cause);
+		else if (probe_choice_group_use(choice, group->name) == USE_ALWAYS)
 			log_warning("%s: group %s is unavailable: %s", file->elf->path, group->name,
 				    cause);
-		else if (probe_choice_has_source(choice, builtin_group(group->name)->source))
+		else
 			log_note("%s: group %s, which is not on by default, is unavailable: %s",
 				 file->elf->path, group->name, cause);
 	}

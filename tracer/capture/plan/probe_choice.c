@@ -169,7 +169,8 @@ enum probe_use probe_choice_group_use(const struct probe_choice *choice, const c
 	const struct declared_group *group = builtin_group(name);
 
 	if (!group || !probe_choice_has_source(choice, group->source) ||
-	    (choice->lost & group_bit(name)))
+	    (choice->lost & group_bit(name)) ||
+	    (choice->drops_background && probe_choice_is_implicit(choice, name)))
 		return USE_NEVER;
 	return group->is_essential ? USE_ALWAYS
 				   : use_after_options(choice, name, group->by_default);
@@ -189,6 +190,13 @@ bool probe_choice_asks_for(const struct probe_choice *choice, const char *group)
 	const struct named_group *named = find_named(choice, group);
 
 	return named && named->is_added;
+}
+
+bool probe_choice_is_implicit(const struct probe_choice *choice, const char *group)
+{
+	const struct declared_group *declared = builtin_group(group);
+
+	return declared && declared->is_background && !probe_choice_asks_for(choice, group);
 }
 
 void probe_choice_describe(const struct probe_choice *choice, struct buffer *out)
@@ -231,21 +239,27 @@ static void describe_own(const struct profile_list *profiles, struct buffer *out
 	}
 }
 
-void probe_groups_describe(const struct probe_choice *choice, const struct profile_list *profiles,
-			   struct buffer *out)
+static const char *default_text(const struct declared_group *group)
 {
 	static const char *const defaults[] = {
 		[USE_NEVER] = "off", [USE_ON_DEMAND] = "if needed", [USE_ALWAYS] = "on"
 	};
 
+	if (group->is_essential)
+		return "always";
+	return group->is_background ? "in traces" : defaults[group->by_default];
+}
+
+void probe_groups_describe(const struct probe_choice *choice, const struct profile_list *profiles,
+			   struct buffer *out)
+{
 	buffer_printf(out, "%-11s%-11s%s\n", "GROUP", "DEFAULT", "GIVES, AND COSTS");
 	for (size_t i = 0; i < builtin()->group_count; i++) {
 		const struct declared_group *group = builtin()->groups[i];
 
 		if (probe_choice_has_source(choice, group->source))
 			buffer_printf(out, "%-10s %-11s%s\n%22s%s\n", group->name,
-				      group->is_essential ? "always" : defaults[group->by_default],
-				      group->gives, "", group->costs);
+				      default_text(group), group->gives, "", group->costs);
 	}
 	if (probe_choice_has_source(choice, USER_SOURCE))
 		describe_own(profiles, out);

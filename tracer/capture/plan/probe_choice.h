@@ -16,8 +16,9 @@ struct probe_choice {
 	bool one_source_will_do; /* tolerate a failed kernel source if an earlier one has started */
 	struct named_group *named;
 	size_t named_count;
-	bool drops_defaults; /* 'minimal': use only the essential groups and those added */
-	uint64_t lost;	     /* a group_bit for each unavailable group; overrides all else */
+	bool drops_defaults;   /* 'minimal': use only the essential groups and those added */
+	bool drops_background; /* the rows are only printed: use no background group unless added */
+	uint64_t lost;	       /* a group_bit for each unavailable group; overrides all else */
 	bool wants_help;
 };
 
@@ -46,5 +47,7 @@ enum probe_use probe_choice_use(const struct probe_choice *choice, const struct 
 enum probe_use probe_choice_group_use(const struct probe_choice *choice, const char *name);
 /* Whether an option added GROUP, whatever its default. */
 bool probe_choice_asks_for(const struct probe_choice *choice, const char *group);
+/* Whether GROUP is a background group that no option added. Its lack is no fault. */
+bool probe_choice_is_implicit(const struct probe_choice *choice, const char *group);
 /* Appends the names of the built-in groups in use, separated by commas. */
 void probe_choice_describe(const struct probe_choice *choice, struct buffer *out);

@@ -81,6 +81,10 @@ static void warn_of_group(const struct ceph_file *file, const char *group,
 
 	error_wrap(why, "%s: group %s%s is unavailable", file->elf->path, group,
 		   was_asked_for ? ", which was asked for," : "");
+	if (probe_choice_is_implicit(choice, group)) {
+		log_debug("%s", why->message);
+		return;
+	}
 	error_remedy(why, "The recording will lack %s.", builtin_group(group)->gives);
 	if (!was_asked_for)
 		error_remedy(why, "To accept that and silence this warning, add:  --groups -%s",

@@ -109,7 +109,10 @@ const struct profile *ceph_file_checked_profile(const struct ceph_file *file, st
 bool ceph_file_lacks_chosen_group(const struct ceph_file *file, const struct probe_choice *choice)
 {
 	for (size_t i = 0; i < file->lost_groups.count; i++) {
-		if (probe_choice_group_use(choice, file->lost_groups.items[i].name) == USE_ALWAYS)
+		const char *name = file->lost_groups.items[i].name;
+
+		if (probe_choice_group_use(choice, name) == USE_ALWAYS &&
+		    !probe_choice_is_implicit(choice, name))
 			return true;
 	}
 	return false;

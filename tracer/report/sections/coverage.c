@@ -2,6 +2,7 @@
  * What the traces hold, what they lost and what they do not cover. This section comes last, as it
  * adds a finding if no other section had one.
  */
+#include "tracer/problems/unseen_groups.h"
 #include "tracer/problems/warnings.h"
 #include "tracer/report/section.h"
 
@@ -129,6 +130,22 @@ static void report_uneven_tracing(struct document *doc, const struct ranking *ra
 			"compare the same kinds of write fairly, the stages osd and store were "
 			"added together on all OSDs.",
 			osd_list_text(doc, value_list(without_store, without_store_count)));
+}
+
+/* Adds a gap for the kinds of background work whose group has PRESENCE. */
+static void report_unseen_work(const struct report_snapshot *snapshot, enum group_presence presence,
+			       const char *reason)
+{
+	static const char *const groups[] = { "scrub", "recovery", "snaptrim", "rocksdb" };
+	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		if (group_presence_in(snapshot->traces->problems->summary, groups[i]) == presence)
+			buffer_printf(&names, "%s%s", names.length ? ", " : "", groups[i]);
+	}
+	if (names.length)
+		document_add_gap(snapshot->document, "Some background work is unseen: %s. %s",
+				 buffer_string(&names), reason);
 }
 
 static void report_threshold(const struct report_snapshot *snapshot)
@@ -371,6 +388,9 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 				      "the recorded ops.");
 	if (snapshot->can_compare)
 		report_missing_sides(snapshot, untraced);
+	report_unseen_work(snapshot, GROUP_OFF, "An OSD was recorded without those probe groups.");
+	report_unseen_work(snapshot, GROUP_UNAVAILABLE,
+			   "An OSD's profile lacks those probe groups: see `cephtrace doctor`.");
 	report_unknown_values(snapshot);
 	if (snapshot->settings->tree)
 		report_tree_problems(doc, &snapshot->ranking, snapshot->settings->tree);
