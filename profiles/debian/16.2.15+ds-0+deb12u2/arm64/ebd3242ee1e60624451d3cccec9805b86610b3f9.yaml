@@ -260,42 +260,87 @@ probes:
   sites:
   - {offset: 0x6b5170, bytes: ff8304d1, args: {this: x0}}
   fields: {pool: [u64,this,24], seed: [u32,this,32]}
+- name: rocksdb.compacting
+  sites:
+  - {offset: 0x12004e0, bytes: ff0306d1, args: {this: x0}}
+  fields: &compacting-12 {job: [s32,this,0],
+    column_family: {data: [ptr,this,8,0,1080,8], count: [u64,this,8,0,1080,16], inline: 32, max: 256},
+    reason: {kind: scalar, value: [s32,this,8,0,3528], names: {kUnknown: 0, kLevelL0FilesNum: 1, kLevelMaxLevelSize: 2, kUniversalSizeAmplification: 3, kUniversalSizeRatio: 4, kUniversalSortedRunNum: 5, kFIFOMaxSize: 6, kFIFOReduceNumFiles: 7, kFIFOTtl: 8, kManualCompaction: 9, kFilesMarkedForCompaction: 10, kBottommostFiles: 11, kTtl: 12, kFlush: 13, kExternalSstIngestion: 14, kPeriodicCompaction: 15, kNumOfReasons: 16}},
+    level: [s32,this,8,0,8], output_level: [s32,this,8,0,12]}
+- name: rocksdb.compacted
+  sites:
+  - {offset: 0x1201680, bytes: fd7bb6a9, args: {this: x0}}
+  fields: {<<: *compacting-12, bytes: [u64,this,56], took_us: [u64,this,24]}
+- name: rocksdb.flushing
+  sites:
+  - {offset: 0x108bf70, bytes: fd7bbaa9, args: {this: x0}}
+  fields: {job: [s32,this,176,0],
+    column_family: {data: [ptr,this,8,8], count: [u64,this,8,16], inline: 32, max: 256},
+    reason: {kind: scalar, value: [s32,this,8,1664], names: {kOthers: 0, kGetLiveFiles: 1, kShutDown: 2, kExternalFileIngestion: 3, kManualCompaction: 4, kWriteBufferManager: 5, kWriteBufferFull: 6, kTest: 7, kDeleteFiles: 8, kAutoCompaction: 9, kManualFlush: 10, kErrorRecovery: 11}}}
+- name: rocksdb.flushed
+  sites:
+  - {offset: 0x108b9a0, bytes: ff8302d1, args: {this: x0}}
+  fields: {job: [s32,this,176,0],
+    column_family: {data: [ptr,this,8,8], count: [u64,this,8,16], inline: 32, max: 256},
+    bytes: [u64,this,840]}
+- name: rocksdb.stalled
+  sites:
+  - {offset: 0x1105f90, bytes: ff4302d1}
+- name: rocksdb.resumed
+  sites:
+  - {offset: 0x11060f0, bytes: fd7bbea9}
 - name: scrub.begun
   sites:
   - {offset: 0x8df010, bytes: ffc307d1, args: {this: x0}}
-  fields: &begun-12 {pool: [u64,this,240], seed: [u32,this,248], deep: [bool,this,656]}
+  fields: &begun-13 {pool: [u64,this,240], seed: [u32,this,248], deep: [bool,this,656]}
 - name: scrub.finished
   sites:
   - {offset: 0x8e2b64, bytes: fd7bbaa9, args: {this: x0}}
-  fields: &finished-13 {pool: [u64,this,240], seed: [u32,this,248]}
+  fields: &finished-14 {pool: [u64,this,240], seed: [u32,this,248]}
 - name: scrub.asked
   sites:
   - {offset: 0x8deb30, bytes: ff4307d1, args: {this: x0}}
-  fields: *begun-12
+  fields: *begun-13
 - name: scrub.compared
   sites:
   - {offset: 0x8ec1e0, bytes: fd7bbda9, args: {this: x0}}
-  fields: *finished-13
+  fields: *finished-14
 - name: scrub.preempted
   sites:
   - {offset: 0x8dd700, bytes: ff8302d1, args: {this: x0}}
-  fields: *finished-13
+  fields: *finished-14
 - name: scrub.reading
   sites:
   - {offset: 0x8d38b4, bytes: "21008052", args: {this: x0}}
   - {offset: 0x8d4110, bytes: "21008052", args: {this: [addr,x0,-8]}}
-  fields: *begun-12
+  fields: *begun-13
 - name: scrub.answered
   sites:
   - {offset: 0x8e02a0, bytes: ff4302d1, args: {this: x0}}
-  fields: *finished-13
+  fields: *finished-14
 - name: scrub.stopped
   sites:
   - {offset: 0x8e1e04, bytes: ff0305d1, args: {this: x0}}
-  fields: *finished-13
+  fields: *finished-14
+- name: snaptrim.begun
+  sites:
+  - {offset: 0x6db710, bytes: fd7bbaa9, args: {this: x0}}
+  fields: {pool: [u64,this,40,40,224,24], seed: [u32,this,40,40,224,32], snapshot: [u64,this,40,128]}
+- name: snaptrim.committed
+  sites:
+  - {offset: 0x74fcb0, bytes: ff0302d1, args: {ctx@0: [u64,x1,0]}}
+  fields: {pool: [u64,ctx@0,40,224,24], seed: [u32,ctx@0,40,224,32]}
+- name: snaptrim.stopped
+  sites:
+  - {offset: 0x6d9f00, bytes: fd7bbda9, args: {ctx@0: x1}}
+  fields: {pool: [u64,ctx@0,224,24], seed: [u32,ctx@0,224,32]}
 spans:
 - {name: recovery, start: [recovery.copy, recovery.rebuild], end: [recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
 - {name: recovery.receive, start: [recovery.push, recovery.shard], end: [recovery.stored, recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
+- {name: rocksdb.compaction, start: [rocksdb.compacting], end: [rocksdb.compacted], key: [job, column_family, reason, level, output_level]}
+- {name: rocksdb.flush, start: [rocksdb.flushing], end: [rocksdb.flushed], key: [job, column_family]}
+- {name: rocksdb.stall, start: [rocksdb.stalled], end: [rocksdb.resumed]}
 - {name: scrub, start: [scrub.begun], end: [scrub.finished], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
+- {name: snaptrim, start: [snaptrim.begun], end: [snaptrim.committed, snaptrim.stopped], key: [pool, seed], lone_ends: false}

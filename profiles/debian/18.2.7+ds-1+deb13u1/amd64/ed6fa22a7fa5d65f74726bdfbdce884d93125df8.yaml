@@ -260,41 +260,86 @@ probes:
   sites:
   - {offset: 0x8d2424, bytes: "41574156", args: {this: rdi}}
   fields: {pool: [u64,this,32], seed: [u32,this,40]}
+- name: rocksdb.compacting
+  sites:
+  - {offset: 0x169faa4, bytes: "554889e5", args: {this: rsi}}
+  fields: &compacting-12 {job: [u32,this,568],
+    column_family: {data: [ptr,this,8,0,1808,8], count: [u64,this,8,0,1808,16], inline: 32, max: 256},
+    reason: {kind: scalar, value: [s32,this,8,0,4344], names: {kUnknown: 0, kLevelL0FilesNum: 1, kLevelMaxLevelSize: 2, kUniversalSizeAmplification: 3, kUniversalSizeRatio: 4, kUniversalSortedRunNum: 5, kFIFOMaxSize: 6, kFIFOReduceNumFiles: 7, kFIFOTtl: 8, kManualCompaction: 9, kFilesMarkedForCompaction: 10, kBottommostFiles: 11, kTtl: 12, kFlush: 13, kExternalSstIngestion: 14, kPeriodicCompaction: 15, kChangeTemperature: 16, kForcedBlobGC: 17, kRoundRobinTtl: 18, kNumOfReasons: 19}},
+    level: [s32,this,8,0,8], output_level: [s32,this,8,0,12]}
+- name: rocksdb.compacted
+  sites:
+  - {offset: 0x16a2ad4, bytes: "554889e5", args: {this: rsi}}
+  fields: {<<: *compacting-12, bytes: [u64,this,56], took_us: [u64,this,16]}
+- name: rocksdb.flushing
+  sites:
+  - {offset: 0x13e6a54, bytes: "554889e5", args: {this: rsi}}
+  fields: {job: [s32,this,320,0],
+    column_family: {data: [ptr,this,72,8], count: [u64,this,72,16], inline: 32, max: 256},
+    reason: {kind: scalar, value: [s32,this,72,2384], names: {kOthers: 0, kGetLiveFiles: 1, kShutDown: 2, kExternalFileIngestion: 3, kManualCompaction: 4, kWriteBufferManager: 5, kWriteBufferFull: 6, kTest: 7, kDeleteFiles: 8, kAutoCompaction: 9, kManualFlush: 10, kErrorRecovery: 11, kErrorRecoveryRetryFlush: 12, kWalFull: 13}}}
+- name: rocksdb.flushed
+  sites:
+  - {offset: 0x13e4704, bytes: "554889e5", args: {this: rsi}}
+  fields: {job: [s32,this,320,0],
+    column_family: {data: [ptr,this,72,8], count: [u64,this,72,16], inline: 32, max: 256},
+    bytes: [u64,this,1104]}
+- name: rocksdb.stalled
+  sites:
+  - {offset: 0x14b29c4, bytes: 55488d57}
+- name: rocksdb.resumed
+  sites:
+  - {offset: 0x14b2b64, bytes: "554889e5"}
 - name: scrub.begun
   sites:
   - {offset: 0x9b8db4, bytes: "554889e5", args: {this: rdi}}
-  fields: &begun-12 {pool: [u64,this,376], seed: [u32,this,384], deep: [bool,this,764]}
+  fields: &begun-13 {pool: [u64,this,376], seed: [u32,this,384], deep: [bool,this,764]}
 - name: scrub.finished
   sites:
   - {offset: 0x9beb04, bytes: "41574156", args: {this: rdi}}
-  fields: &finished-13 {pool: [u64,this,376], seed: [u32,this,384]}
+  fields: &finished-14 {pool: [u64,this,376], seed: [u32,this,384]}
 - name: scrub.asked
   sites:
   - {offset: 0x9b8854, bytes: "554889e5", args: {this: rdi}}
-  fields: *begun-12
+  fields: *begun-13
 - name: scrub.compared
   sites:
   - {offset: 0x9c8394, bytes: "41574156", args: {this: rdi}}
-  fields: *finished-13
+  fields: *finished-14
 - name: scrub.preempted
   sites:
   - {offset: 0x9b7214, bytes: 4157488d, args: {this: rdi}}
-  fields: *finished-13
+  fields: *finished-14
 - name: scrub.reading
   sites:
   - {offset: 0x9b96d4, bytes: "41554154", args: {this: rdi}}
-  fields: *begun-12
+  fields: *begun-13
 - name: scrub.answered
   sites:
   - {offset: 0x9bc264, bytes: "41574156", args: {this: rsi}}
-  fields: *finished-13
+  fields: *finished-14
 - name: scrub.stopped
   sites:
   - {offset: 0x9bde94, bytes: "41574156", args: {this: rdi}}
-  fields: *finished-13
+  fields: *finished-14
+- name: snaptrim.begun
+  sites:
+  - {offset: 0x904594, bytes: "41574156", args: {this: rsi}}
+  fields: {pool: [u64,this,40,40,224,32], seed: [u32,this,40,40,224,40], snapshot: [u64,this,40,128]}
+- name: snaptrim.committed
+  sites:
+  - {offset: 0x9838c4, bytes: "41574156", args: {ctx@0: [u64,rsi,0]}}
+  fields: {pool: [u64,ctx@0,40,224,32], seed: [u32,ctx@0,40,224,40]}
+- name: snaptrim.stopped
+  sites:
+  - {offset: 0x8d9f90, bytes: f30f1efa, args: {ctx@0: rsi}}
+  fields: {pool: [u64,ctx@0,224,32], seed: [u32,ctx@0,224,40]}
 spans:
 - {name: recovery, start: [recovery.copy, recovery.rebuild], end: [recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
 - {name: recovery.receive, start: [recovery.push, recovery.shard], end: [recovery.stored, recovery.done], cancel: [recovery.failed, recovery.cancelled], key: [pool, object, hash, snapshot], lone_ends: false}
+- {name: rocksdb.compaction, start: [rocksdb.compacting], end: [rocksdb.compacted], key: [job, column_family, reason, level, output_level]}
+- {name: rocksdb.flush, start: [rocksdb.flushing], end: [rocksdb.flushed], key: [job, column_family]}
+- {name: rocksdb.stall, start: [rocksdb.stalled], end: [rocksdb.resumed]}
 - {name: scrub, start: [scrub.begun], end: [scrub.finished], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
+- {name: snaptrim, start: [snaptrim.begun], end: [snaptrim.committed, snaptrim.stopped], key: [pool, seed], lone_ends: false}
