@@ -138,6 +138,7 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 		     !process_events_note_end(&capture->events, process, err)))
 			return false;
 	}
+	host_samples_follow(&capture->samples, &capture->processes);
 	process_table_remove_ended(&capture->processes);
 	return true;
 }
@@ -159,6 +160,7 @@ static bool flush_pending(struct capture *capture, struct error *err)
 		return false;
 	now_ns = min_u64(now_ns, capture->ended_ns);
 	if (!hit_dispatch_note_loss(capture, &counters, now_ns, err) ||
+	    !host_samples_emit(&capture->samples, capture_ended_us(capture), err) ||
 	    !review_processes(capture, now_ns, err))
 		return false;
 	capture->tick_ns = now_ns;
@@ -182,7 +184,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	};
 	SCOPED(capture) capture = NEW(struct capture);
 	struct assembler_options assembling = {
-		.sink = sink,
+		.sink = host_samples_input(&capture->samples),
 		.host = host,
 		.open_limit_bytes = OPEN_OPS_BYTES,
 		.access = { remote_read, note_untracked, capture },
@@ -195,6 +197,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	/* Probes use many descriptors. Keep the limit if a traced command would inherit it. */
 	if (!options->selection.command)
 		privileges_raise_limit(RLIMIT_NOFILE);
+	capture->samples = (struct host_samples){ .sink = sink, .host = host };
 	capture->own_pid = (uint32_t)getpid();
 	capture->events.begun_ns = monotonic_ns();
 	capture->targets = targets_create(&options->selection, &options->profiles, err);
@@ -241,6 +244,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 
 void capture_close(struct capture *capture)
 {
+	host_samples_release(&capture->samples);
 	attachments_release(&capture->attachments);
 	target_list_release(&capture->attached);
 	process_events_release(&capture->events);
@@ -270,6 +274,14 @@ bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct erro
 					    CAPABILITY(CAP_DAC_READ_SEARCH) |
 					    CAPABILITY(CAP_CHECKPOINT_RESTORE),
 				    err);
+}
+
+bool capture_start_samples(struct capture *capture, struct error *err)
+{
+	if (!host_samples_start(&capture->samples, err))
+		return false;
+	host_samples_follow(&capture->samples, &capture->processes);
+	return true;
 }
 
 void capture_set_end(struct capture *capture, uint64_t end_ns, uint64_t grace_ns)
@@ -335,6 +347,7 @@ bool capture_note_failure(struct capture *capture, const char *reason, struct er
 bool capture_finish(struct capture *capture, struct error *err)
 {
 	probe_guard_end(runtime_guard(capture->runtime));
+	host_samples_finish(&capture->samples);
 	/* A process that still uses a file whose probes were removed needs a `gap` event. */
 	if (targets_have_withdrawn_file(capture->targets) && !scan_targets(capture, false, err))
 		return false;

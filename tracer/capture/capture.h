@@ -31,6 +31,9 @@ DEFINE_SCOPED(capture, capture_close)
 /* With -p alone, drops every capability except KEEP and those that the capture still needs. */
 bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err);
 
+/* Begins the host samples. Their thread has only the capabilities that are left by then. */
+bool capture_start_samples(struct capture *capture, struct error *err);
+
 /*
  * The probes are removed GRACE_NS after END_NS or a request to stop, even if the caller is blocked
  * by then. Later hits make no rows.

@@ -7,6 +7,7 @@
 #include "tracer/capture/probe/attachments.h"
 #include "tracer/capture/probe/kernel_probes.h"
 #include "tracer/capture/process_events.h"
+#include "tracer/capture/samples.h"
 #include "tracer/capture/untraced.h"
 
 struct capture {
@@ -22,6 +23,7 @@ struct capture {
 	uint64_t failed_checks;
 	struct process_table processes;
 	struct process_events events;
+	struct host_samples samples;
 	struct hit_decoder decoder;
 	struct remote_reader remote_reader;
 	struct untracked_osds untracked;

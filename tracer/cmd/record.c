@@ -130,8 +130,16 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 		{ "source", 0, "LIST", option_sources, AT(capture.selection.probes), sources_help },
 		{ 0 },
 	};
+	bool no_samples = false;
+	const struct option_spec sampling[] = {
+		{ "no-samples", 0, NULL, option_flag, 0,
+		  "take no host samples (CPU, memory, disks, TCP);\nreport needs them to name a "
+		  "cause" },
+		{ 0 },
+	};
 	const struct option_set sets[] = { { "What to trace", selection_specs, &options },
 					   { NULL, source, &options },
+					   { NULL, sampling, &no_samples },
 					   { NULL, probing, &options },
 					   { "Output", output_specs, &options },
 					   { "Long recordings", series_specs, &options },
@@ -163,6 +171,7 @@ enum exit_status record_main(int argc, char **argv, struct error *err)
 		return options_misuse(&usage, err, "%s", err->message);
 	sink_options_add(&options.sinks, options.sinks.trace_path ? &trace_sink : &print_sink);
 	options.capture.selection.probes.drops_background = !options.sinks.trace_path;
+	options.takes_samples = options.sinks.trace_path && !no_samples;
 	options.capture.forgets_rows = options.sinks.series.keep_us;
 	options.capture.alarm_us =
 		options.sinks.series.keep_us ? options.sinks.series.trigger_us : 0;

@@ -153,7 +153,8 @@ static bool start(struct recording *recording, struct error *err)
 	capture_set_end(recording->capture, recording->end_ns,
 			selection->command ? COMMAND_GRACE_NS : 0);
 	if (!capture_drop_privileges(recording->capture, needs->capabilities, err) ||
-	    !sink_list_start(recording->sinks, update_status(recording), err))
+	    !sink_list_start(recording->sinks, update_status(recording), err) ||
+	    (recording->options->takes_samples && !capture_start_samples(recording->capture, err)))
 		return false;
 	announce(recording);
 	return !selection->command ||

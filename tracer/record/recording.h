@@ -9,6 +9,7 @@ struct recording_options {
 	struct sink_options sinks;
 	const char *host_name; /* NULL for the classic tools, which print none */
 	uint64_t duration_us;  /* or 0 for no limit */
+	bool takes_samples;
 	bool debug;
 };
 

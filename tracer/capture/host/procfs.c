@@ -23,6 +23,7 @@ enum {
 	STAT_STATE = 3,
 	STAT_PARENT = 4,
 	STAT_FLAGS = 9,
+	STAT_MAJOR_FAULTS = 12,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
 	STAT_START_STACK = 28,
@@ -127,15 +128,19 @@ void procfs_list_pids(struct number_list *pids)
 bool procfs_stat(uint32_t pid, struct process_stat *stat)
 {
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	return procfs_read(pid, "stat", &text) && procfs_parse_stat(buffer_string(&text), stat);
+}
+
+bool procfs_parse_stat(const char *text, struct process_stat *stat)
+{
 	uint64_t fields[STAT_START_STACK + 1] = { 0 };
 	const char *name, *name_end;
 	char *next, state;
 
-	if (!procfs_read(pid, "stat", &text))
-		return false;
 	/* The name may itself hold parentheses and spaces. */
-	name = strchr(buffer_string(&text), '(');
-	name_end = strrchr(text.bytes, ')');
+	name = strchr(text, '(');
+	name_end = strrchr(text, ')');
 	if (!name || !name_end || strlen(name_end) < 4)
 		return false;
 	state = name_end[2];
@@ -146,6 +151,8 @@ bool procfs_stat(uint32_t pid, struct process_stat *stat)
 		.parent = (uint32_t)fields[STAT_PARENT],
 		.is_kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
 		.is_only_forked = fields[STAT_FLAGS] & ONLY_FORKED_FLAG,
+		.thread_count = (uint32_t)fields[STAT_THREADS],
+		.major_faults = fields[STAT_MAJOR_FAULTS],
 		.start_ticks = fields[STAT_START_TIME],
 		.stack_address = fields[STAT_START_STACK],
 	};

@@ -10,7 +10,9 @@ struct process_stat {
 	char comm[COMM_BYTES];
 	uint32_t parent;
 	bool is_kernel_thread;
-	bool is_only_forked;	/* it has not called exec since its fork */
+	bool is_only_forked; /* it has not called exec since its fork */
+	uint32_t thread_count;
+	uint64_t major_faults;
 	uint64_t start_ticks;	/* with the pid, identifies the process even if the pid is reused */
 	uint64_t stack_address; /* changes at exec; 0 without the permission to read it */
 };
@@ -25,6 +27,8 @@ void procfs_list_pids(struct number_list *pids);
 
 /* False if the process has ended, even if it is still a zombie. */
 bool procfs_stat(uint32_t pid, struct process_stat *stat);
+/* The same from the TEXT of /proc/PID/stat. */
+bool procfs_parse_stat(const char *text, struct process_stat *stat);
 /* The process's start time on the monotonic clock. It can be up to 10 ms early. */
 uint64_t procfs_start_ns(const struct process_stat *stat);
 /* The base name of the process's executable, to be freed. NULL if it cannot be read. */

@@ -1,0 +1,147 @@
+#include "tracer/capture/samples.h"
+
+#include "schema/cli/log.h"
+
+/* Any user can start processes that use Ceph's libraries, or that have an OSD's name. */
+#define MAX_CLIENTS 1024
+#define MAX_PROCESSES (MAX_CLIENTS + 256)
+
+struct followed_process {
+	struct process process;				     /* a copy, for its names */
+	char fsid[sizeof(((struct daemon_names *)0)->fsid)]; /* of its ops */
+	bool has_several_clusters;
+};
+
+static struct hash_key key_of(uint64_t pid)
+{
+	return (struct hash_key){ .a = pid };
+}
+
+static bool is_osd(const struct process *process)
+{
+	return process->names.daemon.name[0] && process->names.daemon.osd_id >= 0;
+}
+
+void host_samples_release(struct host_samples *samples)
+{
+	if (samples->sampler)
+		sampler_destroy(samples->sampler);
+	hash_map_release_with_values(&samples->by_pid);
+}
+
+bool host_samples_start(struct host_samples *samples, struct error *err)
+{
+	samples->sampler = sampler_create(err);
+	return samples->sampler;
+}
+
+static void add(struct host_samples *samples, const struct process *process)
+{
+	struct followed_process *followed;
+
+	if (samples->by_pid.count >= MAX_PROCESSES ||
+	    (!is_osd(process) && samples->client_count >= MAX_CLIENTS)) {
+		if (!samples->has_warned)
+			log_warning("too many processes are traced, so some have no host samples; "
+				    "select fewer with -p or --osd");
+		samples->has_warned = true;
+		return;
+	}
+	followed = NEW(struct followed_process);
+	followed->process = *process;
+	hash_map_put(&samples->by_pid, key_of(process->pid), followed);
+	samples->client_count += !is_osd(process);
+	sampler_add(
+		samples->sampler,
+		(struct sample_target){ process->pid, process->stat.start_ticks, is_osd(process) });
+}
+
+void host_samples_follow(struct host_samples *samples, const struct process_table *processes)
+{
+	const struct process *process;
+
+	for (size_t position = 0;
+	     samples->sampler && (process = hash_map_next(&processes->by_pid, &position));) {
+		bool is_followed = hash_map_get(&samples->by_pid, key_of(process->pid));
+
+		if (is_followed && process->has_ended) {
+			sampler_remove(samples->sampler, process->pid);
+			free(hash_map_remove(&samples->by_pid, key_of(process->pid)));
+			samples->client_count -= !is_osd(process);
+		} else if (!is_followed && !process->has_ended && process->stat.start_ticks) {
+			add(samples, process);
+		}
+	}
+}
+
+static bool note_row(void *context, const struct row *row, struct error *err)
+{
+	struct host_samples *samples = context;
+	const struct value *fsid = &row->values[COLUMN_FSID];
+	struct followed_process *followed =
+		hash_map_get(&samples->by_pid, key_of(row->values[COLUMN_PID].u));
+
+	if (followed && table_is_op(row->table) && fsid->state == VALUE_KNOWN &&
+	    fsid->length == sizeof(followed->fsid) - 1) {
+		if (!followed->fsid[0])
+			memcpy(followed->fsid, fsid->text, fsid->length);
+		else if (memcmp(followed->fsid, fsid->text, fsid->length) != 0)
+			followed->has_several_clusters = true;
+	}
+	return samples->sink.write(samples->sink.context, row, err);
+}
+
+struct row_sink host_samples_input(struct host_samples *samples)
+{
+	return (struct row_sink){ note_row, samples };
+}
+
+static struct value fsid_of(const struct followed_process *followed)
+{
+	const char *configured = followed->process.names.daemon.fsid;
+
+	if (followed->fsid[0] && !followed->has_several_clusters)
+		return value_string(followed->fsid);
+	return value_string(configured[0] ? configured : NULL);
+}
+
+static bool emit(struct host_samples *samples, const struct followed_process *followed,
+		 struct sample *sample, struct error *err)
+{
+	const struct process *process = &followed->process;
+	const struct process_names *names = &process->names;
+	struct row row;
+
+	/* Measures that the main thread knows, as from probes, are added to SAMPLE here. */
+	row = sample_row(sample);
+	row.values[COLUMN_HOST] = value_string(samples->host);
+	row.values[COLUMN_FSID] = fsid_of(followed);
+	row.values[COLUMN_COMM] = value_string(process->stat.comm);
+	row.values[COLUMN_OSD] = is_osd(process) ? value_int(names->daemon.osd_id) : ABSENT_VALUE;
+	row.values[COLUMN_DAEMON] = name_value(names->daemon.name);
+	row.values[COLUMN_CONTAINER_NAME] = name_value(names->container.name);
+	return samples->sink.write(samples->sink.context, &row, err);
+}
+
+bool host_samples_emit(struct host_samples *samples, uint64_t end_us, struct error *err)
+{
+	while (samples->sampler) {
+		SCOPED(sample) sample = sampler_take(samples->sampler);
+		const struct followed_process *followed;
+
+		if (!sample)
+			break;
+		followed = hash_map_get(&samples->by_pid, key_of(sample->pid));
+		if (followed && followed->process.stat.start_ticks == sample->start_ticks &&
+		    sample->time_us < end_us && !emit(samples, followed, sample, err))
+			return false;
+	}
+	return true;
+}
+
+void host_samples_finish(struct host_samples *samples)
+{
+	if (samples->sampler && !sampler_finish(samples->sampler))
+		log_warning("the last host samples are missing, because a read of /proc or /sys "
+			    "has not returned");
+}
