@@ -55,6 +55,28 @@ constants:
   # To read from the OSD's memory whether its op tracker is off, before any request comes.
   osd_pointer: {address: osdptr, optional: true}
   tracker_flag: {offsetof: OSD.op_tracker.tracking_enabled, optional: true}
+types:
+  - match: "boost::intrusive::list<TrackedOp,*tracker_item*"
+    list:
+      first: data_.root_plus_size_.m_header.next_
+      end: "&data_.root_plus_size_.m_header"
+      count: data_.root_plus_size_.size_
+      next: next_
+      previous: prev_
+      node: TrackedOp
+      link: tracker_item
+lists:
+  # What dump_ops_in_flight shows. The fields of osd.done tell the rest about each request.
+  - name: osd.requests
+    root: {name: osd, type: OSD, pointer: osdptr}
+    steps:
+      - shard: osd.op_tracker.sharded_in_flight_list
+      - op: shard.ops_in_flight_sharded
+    fields:
+      request: "&op.(OpRequest)"
+      received_s: op.(OpRequest).request.recv_stamp.tv.tv_sec
+      received_ns: op.(OpRequest).request.recv_stamp.tv.tv_nsec
+      type: op.(OpRequest).request.header.type
 probes:
   # The last reference is dropped. The request still has its message and all its events.
   - name: osd.done

@@ -59,6 +59,24 @@ const struct probe_span *profile_find_span(const struct profile *profile, const 
 	return NULL;
 }
 
+const struct polled_list *profile_find_list(const struct profile *profile, const char *name)
+{
+	for (size_t i = 0; i < profile->list_count; i++) {
+		if (!strcmp(profile->lists[i].element.name, name))
+			return &profile->lists[i];
+	}
+	return NULL;
+}
+
+int polled_list_level(const struct polled_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->step_count; i++) {
+		if (!strcmp(list->steps[i].name, name))
+			return (int)i + 1;
+	}
+	return strcmp(list->root, name) ? -1 : 0;
+}
+
 bool profile_find_constant(const struct profile *profile, const char *name, int64_t *number)
 {
 	for (size_t i = 0; i < profile->constant_count; i++) {

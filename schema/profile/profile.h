@@ -12,7 +12,9 @@
 #include "schema/base/scoped.h"
 #include "schema/elf/architecture.h"
 
+/* Version 2 adds lists. A profile that has none is written as version 1, for older tracers. */
 #define PROFILE_FORMAT "cephtrace-profile/1"
+#define PROFILE_FORMAT_WITH_LISTS "cephtrace-profile/2"
 
 #define REF_MAX_OFFSETS 8
 #define REF_MAX_OFFSET (1 << 30) /* either side of zero */
@@ -23,6 +25,7 @@
 #define CASE_MAX_VALUES 8
 #define SITE_MAX_BYTES 16
 #define SPAN_MAX_KEYS 8
+#define LIST_MAX_STEPS 7
 
 /* The source of user-defined probes. Their hits become rows without a Ceph-specific assembler. */
 #define USER_SOURCE "user"
@@ -164,6 +167,36 @@ struct probe_span {
 	bool drops_lone_ends; /* an end that has no start makes no row */
 };
 
+enum list_step_kind {
+	LIST_STEP_POINTER, /* data: the one element, or null for none */
+	LIST_STEP_ARRAY,   /* data, count or end, stride */
+	LIST_STEP_LINKED,  /* data (the first node), end if any, next, previous or count or both */
+	LIST_STEP_TREE,	   /* data (the top node), end (its parent), count, left, right, parent */
+};
+
+/* Binds NAME to the address of each element in turn. References start from earlier names. */
+struct list_step {
+	const char *name;
+	enum list_step_kind kind;
+	struct ref data, end, count;
+	uint32_t stride;
+	/* From the address of a node, which is what a link holds, to its links and its element. */
+	int32_t next_offset, previous_offset;
+	int32_t left_offset, right_offset, parent_offset;
+	int32_t element_offset;
+	bool has_previous;
+};
+
+/* Objects that the tracer reads from outside a process, with no probe. */
+struct polled_list {
+	/* The list's name, and the fields of each element. It has no sites. */
+	struct probe element;
+	const char *root;	/* the name of the address that the steps start from */
+	uint64_t pointer_vaddr; /* of the global variable that holds that address; or 0 */
+	struct list_step steps[LIST_MAX_STEPS];
+	size_t step_count;
+};
+
 struct profile {
 	struct arena arena;
 	const char *build_id; /* lower-case hexadecimal */
@@ -176,6 +209,8 @@ struct profile {
 	size_t probe_count;
 	struct probe_span *spans;
 	size_t span_count;
+	struct polled_list *lists;
+	size_t list_count;
 };
 
 struct profile_list {
@@ -204,6 +239,9 @@ bool span_has_probe(const struct probe_span *span, const char *name);
 /* NULL, or false, if there is none of that name. */
 const struct probe *profile_find_probe(const struct profile *profile, const char *name);
 const struct probe_span *profile_find_span(const struct profile *profile, const char *name);
+const struct polled_list *profile_find_list(const struct profile *profile, const char *name);
 bool profile_find_constant(const struct profile *profile, const char *name, int64_t *number);
 const struct argument *site_find_argument(const struct site *site, const char *name);
 const struct field *field_list_find(const struct field_list *list, const char *name);
+/* 0 for the name of the root, 1 for that of the first step, and so on. -1 for any other name. */
+int polled_list_level(const struct polled_list *list, const char *name);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "schema/elf/elf_file.h"
+#include "schema/profile/profile_lists.h"
 #include "schema/profile/profile_load_fields.h"
 #include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_spans.h"
@@ -225,6 +226,15 @@ static bool is_upstream_dwarf_json(const struct yaml_node *node)
 	return false;
 }
 
+static bool check_format(const struct yaml_node *node, struct error *err)
+{
+	const struct yaml_node *format = yaml_get(node, "format"), *lists = yaml_get(node, "lists");
+
+	if (!format || format->kind != YAML_SCALAR || strcmp(format->text, PROFILE_FORMAT) != 0)
+		return yaml_check_format(node, PROFILE_FORMAT_WITH_LISTS, err);
+	return !lists || yaml_error(lists, err, "this key needs " PROFILE_FORMAT_WITH_LISTS);
+}
+
 static bool load_profile(struct profile *profile, const struct yaml_node *node, struct error *err)
 {
 	if (is_upstream_dwarf_json(node)) {
@@ -232,9 +242,9 @@ static bool load_profile(struct profile *profile, const struct yaml_node *node, 
 			   "this is a DWARF JSON file of taodd/cephtrace, not a profile");
 		return error_remedy(err, "Make a profile instead:  cephtrace-symgen -o DIR BINARY");
 	}
-	return yaml_check_format(node, PROFILE_FORMAT, err) &&
+	return check_format(node, err) &&
 	       yaml_check_keys(node, "format build_id architecture file probes",
-			       "ceph_version constants spans", err) &&
+			       "ceph_version constants spans lists", err) &&
 	       load_build_id(profile, yaml_get(node, "build_id"), err) &&
 	       load_architecture(profile, yaml_get(node, "architecture"), err) &&
 	       load_file_name(profile, yaml_get(node, "file"), err) &&
@@ -242,7 +252,8 @@ static bool load_profile(struct profile *profile, const struct yaml_node *node, 
 	       named_numbers_load(&profile->arena, yaml_get(node, "constants"), &profile->constants,
 				  &profile->constant_count, err) &&
 	       load_probes(profile, yaml_get(node, "probes"), err) &&
-	       load_spans(profile, yaml_get(node, "spans"), err);
+	       load_spans(profile, yaml_get(node, "spans"), err) &&
+	       profile_lists_load(profile, yaml_get(node, "lists"), err);
 }
 
 bool profile_list_parse(struct profile_list *list, const char *text, size_t length,

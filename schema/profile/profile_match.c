@@ -147,3 +147,25 @@ bool spans_are_equal(const struct probe_span *a, const struct probe_span *b)
 	       sets_are_equal(&a->cancels, &b->cancels) && sets_are_equal(&a->key, &b->key) &&
 	       a->drops_lone_ends == b->drops_lone_ends;
 }
+
+static bool steps_are_equal(const struct list_step *a, const struct list_step *b)
+{
+	return !strcmp(a->name, b->name) && a->kind == b->kind &&
+	       refs_are_equal(&a->data, &b->data) && refs_are_equal(&a->end, &b->end) &&
+	       refs_are_equal(&a->count, &b->count) && a->stride == b->stride &&
+	       a->next_offset == b->next_offset && a->has_previous == b->has_previous &&
+	       a->previous_offset == b->previous_offset && a->left_offset == b->left_offset &&
+	       a->right_offset == b->right_offset && a->parent_offset == b->parent_offset &&
+	       a->element_offset == b->element_offset;
+}
+
+bool polled_lists_are_equal(const struct polled_list *a, const struct polled_list *b)
+{
+	for (size_t i = 0; a->step_count == b->step_count && i < a->step_count; i++) {
+		if (!steps_are_equal(&a->steps[i], &b->steps[i]))
+			return false;
+	}
+	return a->step_count == b->step_count && !strcmp(a->root, b->root) &&
+	       a->pointer_vaddr == b->pointer_vaddr &&
+	       lists_are_equal(&a->element.fields, &b->element.fields);
+}

@@ -12,3 +12,4 @@ bool profile_check_fit(const struct profile *profile, const struct elf_file *elf
 bool fields_are_equal(const struct field *a, const struct field *b);
 bool probes_are_equal(const struct probe *a, const struct probe *b);
 bool spans_are_equal(const struct probe_span *a, const struct probe_span *b);
+bool polled_lists_are_equal(const struct polled_list *a, const struct polled_list *b);

@@ -1,6 +1,7 @@
 #include "schema/profile/profile_save.h"
 
 #include "schema/cli/output_file.h"
+#include "schema/profile/profile_lists.h"
 #include "schema/profile/profile_load.h"
 #include "schema/profile/profile_primitives.h"
 #include "schema/profile/profile_save_fields.h"
@@ -112,7 +113,8 @@ static void write_profile(struct yaml_writer writer, const struct profile *profi
 
 	if (!writer.is_json)
 		field_sharing_plan(&sharing, profile);
-	yaml_write_text(&writer, "format", PROFILE_FORMAT);
+	yaml_write_text(&writer, "format",
+			profile->list_count ? PROFILE_FORMAT_WITH_LISTS : PROFILE_FORMAT);
 	yaml_write_text(&writer, "build_id", profile->build_id);
 	yaml_write_text(&writer, "architecture", profile->architecture->name);
 	yaml_write_text(&writer, "file", profile->file);
@@ -128,6 +130,7 @@ static void write_profile(struct yaml_writer writer, const struct profile *profi
 		yaml_write_comment(&writer, "This file has nothing to probe.");
 	if (profile->span_count)
 		write_spans(&writer, profile);
+	profile_lists_write(&writer, &sharing, profile);
 	yaml_write_close(&writer);
 }
 

@@ -117,6 +117,9 @@ void field_sharing_plan(struct field_sharing *sharing, const struct profile *pro
 	sharing->lists = memory_alloc(MAX_SHARED_LISTS, sizeof(*sharing->lists));
 	for (size_t i = 0; i < profile->probe_count; i++)
 		plan_list(sharing, &profile->probes[i].fields, profile->probes[i].name);
+	for (size_t i = 0; i < profile->list_count; i++)
+		plan_list(sharing, &profile->lists[i].element.fields,
+			  profile->lists[i].element.name);
 }
 
 void field_sharing_release(struct field_sharing *sharing)

@@ -18,6 +18,7 @@ struct profile_check {
 	const struct profile *fresh; /* regenerated from the debug data, or NULL */
 	struct buffer missing_lines; /* to print after the result */
 	size_t missing_required;
+	size_t lost_lists;
 	size_t losses; /* missing groups, and groups that lack a probe */
 };
 
@@ -128,6 +129,20 @@ static void note_unavailable_probes(struct profile_check *check)
 	}
 }
 
+static void compare_list(struct profile_check *check, const struct list_spec *wanted)
+{
+	const struct polled_list *list = profile_find_list(check->profile, wanted->name);
+	SCOPED_FREE char *prefix = memory_printf("%s: ", wanted->name);
+
+	if (list) {
+		compare_fields(check, prefix, &wanted->fields, &list->element.fields);
+		return;
+	}
+	buffer_printf(&check->missing_lines, "  lacks the %slist %s\n",
+		      wanted->is_optional ? "optional " : "", wanted->name);
+	check->lost_lists += !wanted->is_optional;
+}
+
 static void compare_with_spec(struct profile_check *check, const struct spec *spec)
 {
 	int64_t number;
@@ -154,6 +169,8 @@ static void compare_with_spec(struct profile_check *check, const struct spec *sp
 			note_missing(check, span_can_be_left_out(spec, span, check->profile),
 				     "span", "", span->name);
 	}
+	for (size_t i = 0; i < spec->list_count; i++)
+		compare_list(check, &spec->lists[i]);
 	for (size_t i = 0; i < spec->constant_count; i++) {
 		if (!profile_find_constant(check->profile, spec->constants[i].name, &number))
 			note_missing(check, spec->constants[i].is_optional, "constant", "",
@@ -213,6 +230,13 @@ static bool compare_with_fresh(const struct profile *profile, const struct profi
 
 		if (span && !spans_are_equal(span, &fresh->spans[i]))
 			return error_set(err, "span %s differs from its spec", span->name);
+	}
+	for (size_t i = 0; i < fresh->list_count; i++) {
+		const char *name = fresh->lists[i].element.name;
+		const struct polled_list *list = profile_find_list(profile, name);
+
+		if (list && !polled_lists_are_equal(list, &fresh->lists[i]))
+			return error_set(err, "list %s differs from the debug data", name);
 	}
 	for (size_t i = 0; i < fresh->constant_count; i++) {
 		if (profile_find_constant(profile, fresh->constants[i].name, &number) &&
@@ -358,7 +382,8 @@ static bool check_profile(struct binary_batch *batch, const char *path,
 	const char *against = "";
 	bool ok = (module || !file) && check_name(path, profile, err) &&
 		  examine(batch, module, &check, &against, err);
-	bool is_refused = ok && check.losses && batch->specs.on_loss == LOSS_REFUSE;
+	bool is_refused =
+		ok && (check.losses || check.lost_lists) && batch->specs.on_loss == LOSS_REFUSE;
 
 	ok &= !is_refused;
 	if (module)
@@ -371,9 +396,8 @@ static bool check_profile(struct binary_batch *batch, const char *path,
 	if (ok)
 		return true;
 	if (is_refused)
-		return error_set(
-			err, "%s: it lacks some or all of a group's probes, which --strict forbids",
-			path);
+		return error_set(err, "%s: it lacks %s, which --strict forbids", path,
+				 check.losses ? "some or all of a group's probes" : "a list");
 	error_wrap(err, "%s", path);
 	return error_remedy(err, "Generate the profile again with cephtrace-symgen -o DIR.");
 }

@@ -9,6 +9,7 @@
 #include "symgen/compile/alternatives.h"
 #include "symgen/compile/constants.h"
 #include "symgen/compile/fields.h"
+#include "symgen/compile/lists.h"
 #include "symgen/compile/losses.h"
 #include "symgen/compile/site_move.h"
 #include "symgen/compile/spans.h"
@@ -23,6 +24,7 @@ struct profile_compiler {
 	struct lost_cases lost_cases; /* collected while compiling the current spec */
 	struct name_list *placed;
 	struct site_moves moves;
+	enum loss_policy on_loss;
 	bool lacks_dwarf; /* loading failed, so multi-binary specs do not try again */
 };
 
@@ -67,18 +69,20 @@ void resolver_release(struct resolver *resolver)
 /* Makes room in the profile for all that the specs could add. */
 static void make_room(struct profile *profile, const struct spec_list *specs)
 {
-	size_t probes = 0, constants = 0, spans = 0;
+	size_t probes = 0, constants = 0, spans = 0, lists = 0;
 
 	for (size_t i = 0; i < specs->count; i++) {
 		const struct spec *spec = specs->items[i];
 
 		probes += spec->probe_count;
 		spans += spec->span_count;
+		lists += spec->list_count;
 		constants += spec->constant_count;
 	}
 	profile->probes = arena_alloc(&profile->arena, probes, sizeof(*profile->probes));
 	profile->constants = arena_alloc(&profile->arena, constants, sizeof(*profile->constants));
 	profile->spans = arena_alloc(&profile->arena, spans, sizeof(*profile->spans));
+	profile->lists = arena_alloc(&profile->arena, lists, sizeof(*profile->lists));
 }
 
 static bool compile_sites(const struct probe_arguments *arguments, struct probe *probe,
@@ -348,6 +352,30 @@ static bool add_constant(struct profile_compiler *compiler, const struct spec *s
 	return wanted->is_optional;
 }
 
+/* A list that does not resolve is left out, and the rest of the profile is still of use. */
+static bool add_list(struct profile_compiler *compiler, const struct spec *spec,
+		     const struct list_spec *wanted, struct error *err)
+{
+	struct profile *profile = compiler->profile;
+
+	if (profile_find_list(profile, wanted->name))
+		return name_is_taken(spec, wanted->line, "list", wanted->name, err);
+	if (!module_load_dwarf(compiler->module, err))
+		return false;
+	type_finder_forget_missing(compiler->resolver.types);
+	if (list_compile(&compiler->resolver, compiler->module, spec, wanted, profile, err))
+		return true;
+	if (wanted->is_optional || compiler->on_loss == LOSS_IGNORE) {
+		log_debug("%s: leaving out %s", profile->file, err->message);
+		return true;
+	}
+	if (compiler->on_loss == LOSS_REFUSE)
+		return error_wrap(err, "its profile would lack a list, which --strict forbids");
+	error_wrap(err, "%s lacks a list", profile->file);
+	log_error_as_warning(err);
+	return true;
+}
+
 /* Constants come last, so that the units of the probed functions are searched for them first. */
 static bool compile_spec(struct profile_compiler *compiler, const struct spec *spec,
 			 struct error *err)
@@ -368,6 +396,10 @@ static bool compile_spec(struct profile_compiler *compiler, const struct spec *s
 		if (!add_constant(compiler, spec, &spec->constants[i], err))
 			return false;
 	}
+	for (size_t i = 0; i < spec->list_count; i++) {
+		if (!add_list(compiler, spec, &spec->lists[i], err))
+			return false;
+	}
 	return spans_compile(spec, compiler->profile, err);
 }
 
@@ -377,9 +409,9 @@ struct profile *compile_profile(const struct spec_set *specs, struct module_set 
 	SCOPED(profile) profile = profile_create();
 	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 	RELEASED_BY(compiler_release)
-	struct profile_compiler compiler = { .module = module,
-					     .profile = profile,
-					     .placed = placed };
+	struct profile_compiler compiler = {
+		.module = module, .profile = profile, .placed = placed, .on_loss = specs->on_loss
+	};
 	const struct binary *binary = module->binary;
 	bool ok;
 

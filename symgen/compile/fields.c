@@ -85,17 +85,13 @@ static bool compile_linked_list(const struct field_scope *scope, const struct fi
 				const struct container_spec *list, const struct lvalue *object,
 				const struct lvalue *link, struct field *field, struct error *err)
 {
-	struct lvalue item = lvalue_of_item(link), next;
+	struct lvalue node, item;
 
-	if ((list->node && !lvalue_cast(scope->resolver, &item, list->node, err)) ||
-	    !field_scope_resolve_scalar(scope, &item, &list->next, &next, err))
-		return false;
-	if (next.loads != 1 || next.is_address || type_tag(&next.type) != DW_TAG_pointer_type)
-		return error_set(err, "a list's 'next' must be a pointer within the node");
-	if (list->element && !lvalue_enter_node(scope->resolver, &item, list, object, err))
+	if (!field_scope_enter_list(scope, list, object, link, &node, &item, err) ||
+	    !field_scope_link(scope, &node, &list->next, &field->next_offset, err))
 		return false;
 	field->kind = FIELD_LIST;
-	field->next_offset = (int32_t)next.offsets[1];
+	field->count = (struct ref){ 0 }; /* only the walk of a whole list uses it */
 	return compile_elements(*scope, form, &item, 0, field, err);
 }
 
@@ -115,6 +111,7 @@ static bool compile_tree(const struct field_scope *scope, struct field_form form
 	form.max = 1;
 	if (!field_scope_resolve_scalar(scope, object, &tree->data, &first, err))
 		return false;
+	field->end = (struct ref){ 0 }; /* only the walk of a whole tree uses it */
 	if (first.is_address || type_tag(&first.type) != DW_TAG_pointer_type)
 		return error_set(err, "a tree's 'first' must be a pointer");
 	return lvalue_load(&first, err) &&
@@ -456,6 +453,12 @@ bool fields_compile(const struct resolver *resolver, struct probe_arguments *arg
 		return true;
 	*failed_line = line;
 	return false;
+}
+
+bool fields_compile_in(const struct field_scope *scope, const struct field_spec_list *specs,
+		       struct field_list *fields, struct error *err)
+{
+	return compile_list(*scope, specs, fields, err);
 }
 
 bool fields_try_path(const struct field_scope *scope, const struct path *path, struct field *field,

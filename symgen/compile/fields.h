@@ -8,6 +8,10 @@ bool fields_compile(const struct resolver *resolver, struct probe_arguments *arg
 		    const struct field_spec_list *specs, struct field_list *fields,
 		    unsigned *failed_line, struct lost_cases *lost_cases, struct error *err);
 
+/* The same, in a scope that the caller has made. */
+bool fields_compile_in(const struct field_scope *scope, const struct field_spec_list *specs,
+		       struct field_list *fields, struct error *err);
+
 /* For --show: compiles PATH as a field with default options. SCOPE's `element` must be set. */
 bool fields_try_path(const struct field_scope *scope, const struct path *path, struct field *field,
 		     struct error *err);

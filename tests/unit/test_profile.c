@@ -14,6 +14,8 @@
 #define WRITTEN "tests/golden/format-1/profile-written.yaml"	     /* the same, in our layout */
 #define SPELLED_OUT "tests/golden/format-1/profile-spelled-out.yaml" /* with no defaults */
 #define MISTAKES "tests/golden/format-1/profile-mistakes.yaml"
+#define WITH_LISTS "tests/golden/format-2/profile.yaml" /* in our layout */
+#define LIST_MISTAKES "tests/golden/format-2/profile-mistakes.yaml"
 #define BUFFER RELEASED_BY(buffer_release) struct buffer
 #define HEADER "format: cephtrace-profile/1\nbuild_id: ab\narchitecture: aarch64\nfile: f\n"
 #define ONE_PROBE                                                                            \
@@ -285,23 +287,43 @@ static void cases_written_first_follow_their_selector(void **state)
 		assert_int_equal(*fields->items[i].name, "cabde"[i]);
 }
 
-static void every_mistake_names_its_line(void **state)
+static void check_mistakes(const char *golden, const char *path)
 {
 	RELEASED_BY(arena_release) struct arena arena = { 0 };
 	struct error err;
-	const struct yaml_node *mistakes = yaml_next(yaml_tree_load(&arena, MISTAKES, &err), NULL);
+	const struct yaml_node *mistakes = yaml_next(yaml_tree_load(&arena, path, &err), NULL);
 
-	(void)state;
 	assert_non_null(yaml_next(mistakes, NULL));
 	YAML_FOR_EACH(mistake, mistakes) {
-		BUFFER text = contents(GOLDEN);
+		BUFFER text = contents(golden);
+		const char *to = yaml_get(mistake, "to")->text;
+		/* To format 1, format 2 is the one that is too new. */
 		int64_t line = replace(&text, yaml_get(mistake, "from")->text,
-				       yaml_get(mistake, "to")->text, false);
+				       strcmp(to, "profile/2") ? to : "profile/3", false);
 
 		assert_true(yaml_integer(yaml_get(mistake, "line"), 1, INT_MAX, &line, &err));
 		err = assert_refused(buffer_string(&text), yaml_get(mistake, "says")->text);
 		assert_text_has(err.message, arena_printf(&arena, "t:%d: ", (int)line));
 	}
+}
+
+static void every_mistake_names_its_line(void **state)
+{
+	(void)state;
+	check_mistakes(GOLDEN, MISTAKES);
+	check_mistakes(WITH_LISTS, LIST_MISTAKES);
+}
+
+static void lists_are_written_as_they_were_read(void **state)
+{
+	BUFFER text = contents(WITH_LISTS);
+	BUFFER written = { 0 };
+	SCOPED(profile) profile = parse(buffer_string(&text));
+
+	(void)state;
+	assert_int_equal(profile_find_list(profile, "requests")->steps[1].element_offset, -24);
+	profile_format(profile, &written);
+	assert_string_equal(buffer_string(&written), buffer_string(&text));
 }
 
 static void nesting_is_accepted_up_to_its_limits(void **state)
@@ -479,6 +501,7 @@ int main(void)
 		cmocka_unit_test(edited_files_load_the_same),
 		cmocka_unit_test(cases_written_first_follow_their_selector),
 		cmocka_unit_test(every_mistake_names_its_line),
+		cmocka_unit_test(lists_are_written_as_they_were_read),
 		cmocka_unit_test(nesting_is_accepted_up_to_its_limits),
 		cmocka_unit_test(other_files_are_recognised),
 		cmocka_unit_test(whatever_loads_is_written_and_read_back),

@@ -5,7 +5,7 @@
 #include "schema/profile/profile_spans.h"
 #include "schema/profile/spec_header.h"
 
-#define SPEC_KEYS "source marker types constants probes spans"
+#define SPEC_KEYS "source marker types constants probes spans lists"
 
 static const struct container_syntax {
 	const char *key;
@@ -16,8 +16,10 @@ static const struct container_syntax {
 } container_syntaxes[] = {
 	[CONTAINER_STRING] = { "string", "data length", "inline", "data", "length" },
 	[CONTAINER_ARRAY] = { "array", "data", "count end", "data", "count" },
-	[CONTAINER_LIST] = { "list", "first next", "end node element", "first", "count" },
-	[CONTAINER_TREE] = { "tree", "first count element", "", "first", "count" },
+	[CONTAINER_LIST] = { "list", "first next", "end node element link previous count", "first",
+			     "count" },
+	[CONTAINER_TREE] = { "tree", "first count element", "top end left right parent", "first",
+			     "count" },
 	[CONTAINER_POINTER] = { .key = "pointer" },
 };
 
@@ -57,10 +59,18 @@ static bool load_container_body(struct arena *arena, const struct yaml_node *bod
 		return yaml_error(body, err, "an array needs exactly one of 'count' and 'end'");
 	if (yaml_get(body, "node") && yaml_get(body, "element"))
 		return yaml_error(body, err, "a list cannot have both 'node' and 'element'");
+	if (yaml_get(body, "link") && !yaml_get(body, "node"))
+		return yaml_error(body, err, "'link' is a member of 'node', which is missing");
 	return spec_path_load(arena, yaml_get(body, syntax->data), &container->data, err) &&
 	       spec_path_load(arena, yaml_get(body, syntax->count), &container->count, err) &&
 	       spec_path_load(arena, yaml_get(body, "end"), &container->end, err) &&
 	       spec_path_load(arena, yaml_get(body, "next"), &container->next, err) &&
+	       spec_path_load(arena, yaml_get(body, "link"), &container->link, err) &&
+	       spec_path_load(arena, yaml_get(body, "previous"), &container->previous, err) &&
+	       spec_path_load(arena, yaml_get(body, "top"), &container->top, err) &&
+	       spec_path_load(arena, yaml_get(body, "left"), &container->left, err) &&
+	       spec_path_load(arena, yaml_get(body, "right"), &container->right, err) &&
+	       spec_path_load(arena, yaml_get(body, "parent"), &container->parent, err) &&
 	       yaml_string(yaml_get(body, "node"), &container->node, err) &&
 	       load_element(arena, yaml_get(body, "element"), container, err) &&
 	       yaml_bool(yaml_get(body, "inline"), &container->is_inline, err);
@@ -199,19 +209,22 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 	const struct yaml_node *constants = yaml_get(node, "constants");
 	const struct yaml_node *probes = yaml_get(node, "probes");
 	const struct yaml_node *spans = yaml_get(node, "spans");
+	const struct yaml_node *lists = yaml_get(node, "lists");
 
 	if (!yaml_check_kind(types, YAML_SEQUENCE, err) ||
 	    !yaml_check_kind(constants, YAML_MAPPING, err) ||
 	    !yaml_check_kind(probes, YAML_SEQUENCE, err) ||
-	    !yaml_check_kind(spans, YAML_SEQUENCE, err))
+	    !yaml_check_kind(spans, YAML_SEQUENCE, err) ||
+	    !yaml_check_kind(lists, YAML_SEQUENCE, err))
 		return false;
-	if (!count_of(types) && !count_of(constants) && !count_of(probes) &&
+	if (!count_of(types) && !count_of(constants) && !count_of(probes) && !count_of(lists) &&
 	    !yaml_get(node, "kernel_module"))
 		return yaml_error(node, err, "the spec has no probes, constants or types");
 	spec->containers = arena_alloc(arena, count_of(types), sizeof(*spec->containers));
 	spec->constants = arena_alloc(arena, count_of(constants), sizeof(*spec->constants));
 	spec->probes = arena_alloc(arena, count_of(probes), sizeof(*spec->probes));
 	spec->spans = arena_alloc(arena, count_of(spans), sizeof(*spec->spans));
+	spec->lists = arena_alloc(arena, count_of(lists), sizeof(*spec->lists));
 	YAML_FOR_EACH(item, types) {
 		if (!load_container(arena, item, &spec->containers[spec->container_count++], err))
 			return false;
@@ -222,6 +235,10 @@ static bool load_contents(struct arena *arena, const struct yaml_node *node, str
 	}
 	YAML_FOR_EACH(item, probes) {
 		if (!load_probe(arena, spec, item, &spec->probes[spec->probe_count++], err))
+			return false;
+	}
+	YAML_FOR_EACH(item, lists) {
+		if (!list_spec_load(arena, item, &spec->lists[spec->list_count++], err))
 			return false;
 	}
 	YAML_FOR_EACH(item, spans) {

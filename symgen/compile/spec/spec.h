@@ -8,7 +8,7 @@
 
 #include "schema/cli/option_values.h"
 #include "schema/elf/markers.h"
-#include "symgen/compile/spec/spec_fields.h"
+#include "symgen/compile/spec/spec_lists.h"
 
 #define SPEC_FORMAT "cephtrace-probes/1"
 
@@ -26,6 +26,10 @@ struct container_spec {
 	enum container_kind kind;
 	struct path data, count, end, next;
 	const char *node;
+	struct path link; /* the member of `node` that links point to, if not the node itself */
+	/* For walking a whole list or tree. `top` starts at the object, and the others at a node.
+	 */
+	struct path previous, top, left, right, parent;
 	/* The name of the element type: a typedef or template parameter of `element_owner`. */
 	const char *element;
 	struct path element_owner;
@@ -83,6 +87,8 @@ struct spec {
 	size_t probe_count;
 	struct span_spec *spans;
 	size_t span_count;
+	struct list_spec *lists;
+	size_t list_count;
 };
 
 /* What is done about a profile that lacks a group. */

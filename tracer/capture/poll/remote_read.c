@@ -23,36 +23,60 @@ void remote_reader_release(struct remote_reader *remote_reader)
 	hit_decoder_release(&remote_reader->decoder);
 }
 
-/* Compiles PROBE as if its only argument were in the first register. The plan is cached. */
-static const struct plan *get_plan(struct remote_reader *remote_reader,
-				   const struct profile *profile, const struct probe *probe)
+/* What a plan is run on. */
+struct remote_object {
+	uint32_t pid;
+	const struct profile *profile;
+	const struct probe *probe;
+	/* The arguments that the probe's fields start from. */
+	const char *names[LIST_MAX_STEPS + 1];
+	const uint64_t *addresses;
+	size_t count;
+	bool (*is_linked)(void *context); /* may be NULL */
+	void *context;
+};
+
+static const char *register_at(const struct architecture *architecture, size_t word)
 {
-	struct argument argument = { .location = {
-					     .type = { SCALAR_POINTER, 64, 0 },
-					     .base = profile->architecture->registers[0].name } };
-	struct site site = { .arguments = &argument, .argument_count = 1 };
+	const struct cpu_register *found = architecture->registers;
+
+	while (found->word != word)
+		found++;
+	return found->name;
+}
+
+/* Compiles the probe as if its arguments were the first words of pt_regs. The plan is cached. */
+static const struct plan *get_plan(struct remote_reader *remote_reader,
+				   const struct remote_object *object)
+{
+	struct argument arguments[ARRAY_SIZE(object->names)];
+	struct site site = { .arguments = arguments, .argument_count = object->count };
 	struct error ignored;
 	struct plan *plan;
 
 	for (size_t i = 0; i < remote_reader->plan_count; i++) {
-		if (remote_reader->plans[i]->probe == probe)
+		if (remote_reader->plans[i]->probe == object->probe)
 			return remote_reader->plans[i];
 	}
-	if (probe->sites[0].argument_count != 1)
-		return NULL;
-	argument.name = probe->sites[0].arguments[0].name;
-	plan = plan_compile(profile, probe, &site, &ignored);
+	for (size_t i = 0; i < object->count; i++)
+		arguments[i] = (struct argument){
+			.name = object->names[i],
+			.location = { .type = { SCALAR_POINTER, 64, 0 },
+				      .base = register_at(object->profile->architecture, i) },
+		};
+	plan = plan_compile(object->profile, object->probe, &site, &ignored);
 	if (plan)
 		*APPEND(remote_reader->plans, remote_reader->plan_count) = plan;
 	return plan;
 }
 
-static void run_plan(struct scratch *scratch, const struct read_plan *plan, uint32_t pid,
-		     uint64_t address)
+static void run_plan(struct scratch *scratch, const struct read_plan *plan,
+		     const struct remote_object *object)
 {
-	scratch->header.pid = pid;
-	memcpy(scratch->hit + sizeof(struct hit_header), &address, sizeof(address));
-	plan_begin(scratch, plan->first_step, 1);
+	scratch->header.pid = object->pid;
+	memcpy(scratch->hit + sizeof(struct hit_header), object->addresses,
+	       object->count * sizeof(*object->addresses));
+	plan_begin(scratch, plan->first_step, (uint32_t)object->count);
 	for (bool more = plan->first_step != STEP_END; more;)
 		more = plan_step(scratch, plan);
 }
@@ -72,24 +96,61 @@ static bool is_readable(struct remote_reader *remote_reader, uint32_t pid, uint6
 	return false;
 }
 
-/* The process keeps running, so a result counts only if two consecutive runs agree. */
-const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
-				       const struct profile *profile, const struct probe *probe,
-				       uint64_t address)
+static bool read_the_same(const struct scratch *a, const struct scratch *b)
 {
-	const struct plan *plan = get_plan(remote_reader, profile, probe);
+	return a->length == b->length && !memcmp(a->hit, b->hit, a->length);
+}
+
+/* The process keeps running, so a result counts only if two consecutive runs agree. */
+static const struct value *read_object(struct remote_reader *remote_reader,
+				       const struct remote_object *object)
+{
+	const struct plan *plan = get_plan(remote_reader, object);
 	struct scratch **runs = remote_reader->scratches;
 
-	if (!plan || !is_readable(remote_reader, pid, address))
-		return NULL;
-	for (size_t i = 0; i <= MAX_TRIES; i++) {
+	for (size_t i = 0; plan && i <= MAX_TRIES; i++) {
+		if (i && object->is_linked && !object->is_linked(object->context))
+			return NULL;
 		runs[i % 2] = runs[i % 2] ?: NEW(struct scratch);
-		run_plan(runs[i % 2], &plan->steps, pid, address);
-		if (i && runs[0]->length == runs[1]->length &&
-		    !memcmp(runs[0]->hit, runs[1]->hit, runs[0]->length))
+		run_plan(runs[i % 2], &plan->steps, object);
+		if (i && read_the_same(runs[0], runs[1]))
 			return hit_decode(&remote_reader->decoder, plan,
 					  runs[0]->hit + sizeof(struct hit_header),
 					  runs[0]->length - sizeof(struct hit_header));
 	}
 	return NULL;
+}
+
+const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
+				       const struct profile *profile, const struct probe *probe,
+				       uint64_t address)
+{
+	struct remote_object object = {
+		.pid = pid, .profile = profile, .probe = probe, .addresses = &address, .count = 1
+	};
+
+	if (!probe->site_count || probe->sites[0].argument_count != 1 ||
+	    !is_readable(remote_reader, pid, address))
+		return NULL;
+	object.names[0] = probe->sites[0].arguments[0].name;
+	return read_object(remote_reader, &object);
+}
+
+const struct value *remote_read_element(struct remote_reader *remote_reader, uint32_t pid,
+					const struct profile *profile,
+					const struct polled_list *list, const uint64_t *addresses,
+					bool (*is_linked)(void *context), void *context)
+{
+	struct remote_object object = { .pid = pid,
+					.profile = profile,
+					.probe = &list->element,
+					.names = { list->root },
+					.addresses = addresses,
+					.count = list->step_count + 1,
+					.is_linked = is_linked,
+					.context = context };
+
+	for (size_t i = 0; i < list->step_count; i++)
+		object.names[i + 1] = list->steps[i].name;
+	return read_object(remote_reader, &object);
 }

@@ -24,3 +24,12 @@ void remote_reader_release(struct remote_reader *remote_reader);
 const struct value *remote_read_fields(struct remote_reader *remote_reader, uint32_t pid,
 				       const struct profile *profile, const struct probe *probe,
 				       uint64_t address);
+
+/*
+ * The same for an element of LIST. ADDRESSES has those of the root and of each step. IS_LINKED is
+ * called between the two readings that must agree, and if it fails the result is NULL.
+ */
+const struct value *remote_read_element(struct remote_reader *remote_reader, uint32_t pid,
+					const struct profile *profile,
+					const struct polled_list *list, const uint64_t *addresses,
+					bool (*is_linked)(void *context), void *context);

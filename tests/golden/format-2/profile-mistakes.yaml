@@ -1,0 +1,15 @@
+# Edits that each make profile.yaml invalid, as in format-1.
+- {from: profile/2, to: profile/999, says: newer than this program}
+- {from: profile/2, to: profile/1, line: 6, says: this key needs cephtrace-profile/2}
+- {from: "pointer: 0x1cce5a0", to: "pointer: 0", says: pointer}
+- {from: "root: osd", to: "root: item", says: this name is reserved}
+- {from: "name: ops", to: "name: requests", says: "another list is called 'requests'", schema: false}
+- {from: "name: shard", to: "name: osd", says: "has the name 'osd' already", schema: false}
+- {from: "[ptr,osd,3520]", to: "[ptr,op,3520]", says: neither the root nor an earlier step, schema: false}
+- {from: "kind: array, ", to: "", says: key 'kind' is missing}
+- {from: "kind: tree", to: "kind: heap", says: heap}
+- {from: "stride: 8", to: "stride: 0", says: stride}
+- {from: "end: [ptr,osd,3528], ", to: "", says: exactly one of 'count' and 'end'}
+- {from: "previous: 8, ", to: "", says: needs 'count' or 'previous'}
+- {from: "parent: 8, ", to: "", says: key 'parent' is missing}
+- {from: "[ptr,entry,8]}", to: "[ptr,entry,8], next: 0}", says: next}
