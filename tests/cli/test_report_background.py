@@ -63,10 +63,11 @@ def test_the_work_that_slowed_ops_is_a_finding_and_stands_beside_the_slowest(scr
         (2, 0), (3, None)]
     assert not where(found["background"], work="of_a_request")
     for form in ("text", "html"):
-        assert "Background work" in run("cephtrace", "report", "--format", form, scrubbed).stdout
+        assert "Background work" in run(
+            "cephtrace", "report", "--verbose", "--format", form, scrubbed).stdout
 
 
 def test_work_that_did_no_harm_is_no_finding(tmp_path):
     found = report(trace_of(tmp_path, traffic() + [work("scrub", 1, *each) for each in SCRUBS]))
-    assert [finding["kind"] for finding in found["findings"]] == ["no_suspect"]
+    assert {finding["kind"] for finding in found["findings"]} == {"experience", "no_suspect"}
     assert all(0.8 < item["ratio"] < 1.2 for item in found["background"]) and found["background"]

@@ -14,7 +14,7 @@ from support.requests import report, request, trace_of, traffic, where
 from support.traces import (ABSENT, SECOND, START, chunks_of, event, finish, flush, make_trace,
                             make_workload, op, rfc3339, three_seconds)
 
-KEYS = ("findings suspects osds hosts stuck slowest outcomes errors stages delays network "
+KEYS = ("findings experience suspects osds hosts stuck slowest outcomes errors stages delays network "
         "background spans probes latency "
         "busiest holes coverage gaps").split()
 
@@ -189,7 +189,7 @@ def test_filters_select_the_ops_that_are_reported(tmp_path, words, expected):
 
 def test_names_stay_text(tmp_path):
     trace = trace_of(tmp_path, [op(1, object=b"\x1b[2J\xff%", comm="a\nb", host="\u202e")])
-    text = run("cephtrace", "report", trace).stdout
+    text = run("cephtrace", "report", "--verbose", trace).stdout
     assert "%1B[2J%FF%25" in text and "a%0Ab" in text and "\u202e" not in text
     assert report(trace)["slowest"][0]["object_hex"] == b"\x1b[2J\xff%".hex()
 

@@ -13,7 +13,9 @@ CLIENTS, OSDS = "--type=client_op", "--type=osd_op"
 
 
 def kinds(found):
-    return [finding["kind"] for finding in found["findings"]]
+    """Of the findings that compare OSDs, or follow those."""
+    return [finding["kind"] for finding in found["findings"]
+            if finding["kind"] not in ("experience", "cause")]
 
 
 @pytest.mark.parametrize("only", [[], [CLIENTS], [OSDS]])
@@ -34,8 +36,9 @@ def test_the_osd_and_its_stage_are_named(tmp_path, stage):
     assert suspect["mean_us"] - suspect["peer_mean_us"] == pytest.approx(20_000, rel=0.02)
     assert suspect["host"] == "host2" and suspect["alternatives"] == []
     assert blamed(report(trace, CLIENTS)) == [(4, None)]
-    assert run("cephtrace", "report", trace).stdout.startswith(
-        f"== Findings ==\n! osd.4 on host2 is slow, in stage {stage}")
+    assert f"\n! osd.4 on host2 is slow, in stage {stage}" in run(
+        "cephtrace", "report", "--verbose", trace).stdout
+    assert "advice" not in where(found["findings"], kind="suspect_osd")[0]
 
 
 def test_a_replica_is_blamed_and_not_the_primary_that_waited(tmp_path):
@@ -66,8 +69,8 @@ def test_a_primary_whose_messenger_lags_is_no_witness(tmp_path):
 def test_a_stage_is_averaged_over_the_ops_that_have_it(tmp_path):
     rows = traffic(slow={4: {"store": 20_000}})
     rows += [line for line in traffic(slow={4: {"store": 20_000}}, client=7) if "client_op" in line]
-    detail = report(trace_of(tmp_path, rows))["findings"][0]["detail"]
-    assert "Its store stage averaged 20.9 ms" in detail
+    finding, = where(report(trace_of(tmp_path, rows))["findings"], kind="suspect_osd")
+    assert "Its store stage averaged 20.9 ms" in finding["detail"]
 
 
 def test_a_frozen_osd_with_one_traced_neighbour(tmp_path):
@@ -217,7 +220,7 @@ def test_short_uneven_waits_are_noted_but_make_no_suspect(tmp_path, only, stage)
     osd = found["osds"][0]
     assert (osd["osd"], osd["verdict"]) == (4, "uncertain") and osd["ratio"] > 2
     assert found["suspects"] == [] and kinds(found) == ["no_suspect", "uncertain_osd"]
-    assert found["findings"][1]["headline"].startswith("osd.4 ")
+    assert where(found["findings"], kind="uncertain_osd")[0]["headline"].startswith("osd.4 ")
 
 
 @pytest.mark.parametrize("only", [[], [CLIENTS]])
@@ -378,7 +381,7 @@ def test_a_frozen_osd_is_found_by_the_ops_that_wait_for_it(tmp_path):
             pg=1 << 32, latency_us=8 * SECOND, stage="peer_wait", stages=["peer_wait", 8 * SECOND],
             ops=["write", 0, 4096, ABSENT, ABSENT], peers=[5, None, None, ABSENT, ABSENT, ABSENT]))
     found = report(trace_of(tmp_path, rows))
-    assert blamed(found) == [(5, None)] and kinds(found) == ["suspect_osd", "stuck"]
+    assert blamed(found) == [(5, None)] and kinds(found) == ["stuck", "suspect_osd"]
     assert [op["longest"] for op in found["stuck"]] == ["osd.5 round trip"] * 3
 
 

@@ -68,7 +68,7 @@ def test_show(trace):
 
 
 def test_report(trace):
-    text = run("cephtrace", "report", *RANGE, trace, status=3).stdout
+    text = run("cephtrace", "report", "--verbose", *RANGE, trace, status=3).stdout
     for tid in FINISHED, STUCK, WRITTEN_ONCE:
         assert f"4119:{tid} " in text
     assert "4119:11 " not in text

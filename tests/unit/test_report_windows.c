@@ -156,6 +156,7 @@ static char *take_snapshot(const struct report_feed *feed)
 	report_take_snapshot(feed->report,
 			     &(struct report_traces){ &problems, .coverage = &coverage },
 			     &document);
+	report_append_brief_text(&out, &document);
 	report_append_text(&out, &document);
 	report_append_json(&out, &document);
 	report_append_html(&out, &document);

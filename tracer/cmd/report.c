@@ -12,29 +12,32 @@
 struct report_format {
 	const char *name;
 	void (*append)(struct buffer *out, const struct document *document);
+	void (*append_verbose)(struct buffer *out, const struct document *document);
 	size_t min_osds; /* list at least this many OSDs, however small --top is */
 };
 
 struct report_options {
 	const struct report_format *format;
 	const char *tree_path;
-	uint64_t top;
+	uint64_t top; /* 0 unless it was given */
+	bool verbose;
 	struct result_file file;
 	const struct row_filter *filter;
 };
 
 static const struct report_format formats[] = {
-	{ "text", report_append_text, 0 },
-	{ "json", report_append_json, 0 },
-	{ "html", report_append_html, 200 },
+	{ "text", report_append_brief_text, report_append_text, 0 },
+	{ "json", report_append_json, report_append_json, 0 },
+	{ "html", report_append_html, report_append_html, 200 },
 };
 
 static const struct usage usage = {
 	.command = "cephtrace report",
 	.synopsis = "[OPTION...] FILE...",
 	.summary =
-		"Finds which OSD or host is slow and in which stage, and shows the evidence. Then\n"
-		"lists latencies, stages, delays, network time, and the busiest and slowest ops.\n"
+		"Says what clients experienced and when, and names the cause with its evidence.\n"
+		"--verbose adds tables of OSDs, latencies, stages, and the busiest and slowest "
+		"ops.\n"
 		"Pass the traces of all hosts together.\n" INCOMPLETE_HELP,
 	.examples =
 		"  cephtrace report slow.ctrace\n"
@@ -64,7 +67,10 @@ static const struct option_spec report_specs[] = {
 	{ "format", 0, "FORMAT", option_format, AT(format), "text (the default), json or html" },
 	{ "osd-tree", 0, "FILE", option_string, AT(tree_path),
 	  "group OSDs by host; FILE is the output of\n`ceph osd tree`, as text or JSON" },
-	{ "top", 0, "N", option_top, AT(top), "show N rows of each list (default: 10)" },
+	{ "verbose", 'v', NULL, option_flag, AT(verbose),
+	  "add all findings and the tables to the text" },
+	{ "top", 0, "N", option_top, AT(top),
+	  "show N rows of each table (default: 10);\nimplies --verbose" },
 	{ 0 },
 };
 
@@ -74,9 +80,9 @@ static enum exit_status write_report(const struct operands *files,
 {
 	const struct input_options how = { options->filter, .each_op_once = true,
 					   .drops_duplicates = true, .progress = true };
-	const struct report_settings settings = { options->filter, options->top,
-						  max_u64(options->top, options->format->min_osds),
-						  tree };
+	size_t top = options->top ?: DEFAULT_TOP;
+	const struct report_settings settings = { options->filter, top,
+						  max_u64(top, options->format->min_osds), tree };
 	SCOPED(input) input = input_open(files, &how, err);
 	SCOPED(report) report = report_create(&settings);
 	RELEASED_BY(document_release) struct document document = { 0 };
@@ -86,7 +92,10 @@ static enum exit_status write_report(const struct operands *files,
 	    !output_stream_open(&out, options->file.path, options->file.force, err) ||
 	    !report_read(report, input, &document, err))
 		return input_failure(err);
-	options->format->append(&out.buffer, &document);
+	if (options->verbose || options->top)
+		options->format->append_verbose(&out.buffer, &document);
+	else
+		options->format->append(&out.buffer, &document);
 	return output_stream_finish(&out, err) ? input_conclude(input) : input_failure(err);
 }
 
@@ -94,7 +103,7 @@ enum exit_status report_main(int argc, char **argv, struct error *err)
 {
 	RELEASED_BY(row_filter_release) struct row_filter filter = { 0 };
 	RELEASED_BY(osd_tree_release) struct osd_tree tree = { 0 };
-	struct report_options options = { formats, .top = DEFAULT_TOP, .filter = &filter };
+	struct report_options options = { formats, .filter = &filter };
 	const struct option_set sets[] = {
 		{ "Options", report_specs, &options },
 		{ "Output", result_file_options, &options.file },

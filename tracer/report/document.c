@@ -6,6 +6,9 @@
 #include "tracer/format/quantity.h"
 #include "tracer/format/value_format.h"
 
+#define SECOND_US 1000000
+#define DATE_WIDTH 10 /* of 2025-03-01 */
+
 void document_release(struct document *doc)
 {
 	for (size_t i = 0; i < doc->table_count; i++) {
@@ -16,7 +19,7 @@ void document_release(struct document *doc)
 	}
 	free((void *)doc->tables);
 	free(doc->findings);
-	free((void *)doc->gaps);
+	free(doc->gaps);
 	free(doc->heat_charts);
 	free(doc->waterfall_charts);
 	arena_release(&doc->arena);
@@ -75,6 +78,32 @@ const char *time_text(struct document *doc, uint64_t time_us)
 	return document_take_text(doc, &out);
 }
 
+const char *age_text(struct document *doc, uint64_t age_us)
+{
+	uint64_t seconds = age_us / SECOND_US;
+
+	if (seconds < 120)
+		return duration_text(doc, (double)age_us);
+	if (seconds < 3600)
+		return document_printf(doc, "%d min %d s", (int)seconds / 60, (int)seconds % 60);
+	return document_printf(doc, "%s h %d min", count_text(doc, seconds / 3600),
+			       (int)(seconds / 60 % 60));
+}
+
+const char *period_text(struct document *doc, uint64_t from_us, uint64_t until_us)
+{
+	const char *from = time_text(doc, from_us);
+	const char *until = time_text(doc, until_us + SECOND_US - 1);
+
+	if (strlen(from) != TIME_WIDTH || strlen(until) != TIME_WIDTH)
+		return document_printf(doc, "%s to %s", from, until);
+	if (!strncmp(from, until, DATE_WIDTH))
+		return document_printf(doc, "%.8s to %.8s UTC", from + DATE_WIDTH + 1,
+				       until + DATE_WIDTH + 1);
+	return document_printf(doc, "%.*s %.8s to %.*s %.8s UTC", DATE_WIDTH, from,
+			       from + DATE_WIDTH + 1, DATE_WIDTH, until, until + DATE_WIDTH + 1);
+}
+
 void document_add_finding(struct document *doc, const char *kind, enum severity severity,
 			  const char *headline, ...)
 {
@@ -125,8 +154,57 @@ void document_add_gap(struct document *doc, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	*APPEND(doc->gaps, doc->gap_count) = arena_vprintf(&doc->arena, format, arguments);
+	APPEND(doc->gaps, doc->gap_count)->text = arena_vprintf(&doc->arena, format, arguments);
 	va_end(arguments);
+}
+
+void document_weigh_gap(struct document *doc, uint64_t ops, uint64_t all_ops)
+{
+	doc->gaps[doc->gap_count - 1].is_verbose_only = ops < all_ops / 20;
+}
+
+enum finding_group finding_group_of(const struct report_finding *finding)
+{
+	static const struct {
+		const char *kind;
+		enum finding_group group;
+	} groups[] = {
+		{ "failed_check", FINDINGS_ON_FIGURES },  { "withheld", FINDINGS_ON_FIGURES },
+		{ "experience", FINDINGS_ON_EXPERIENCE }, { "stuck", FINDINGS_ON_EXPERIENCE },
+		{ "errors", FINDINGS_ON_EXPERIENCE },	  { "cause", FINDINGS_ON_CAUSES },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		if (!strcmp(finding->kind, groups[i].kind))
+			return groups[i].group;
+	}
+	return OTHER_FINDINGS;
+}
+
+void document_arrange_findings(struct document *doc)
+{
+	SCOPED_FREE struct report_finding *added = TAKE(doc->findings);
+	size_t count = doc->finding_count;
+	bool has_fault = false, has_cause = false;
+
+	doc->finding_count = 0;
+	for (enum finding_group group = 0; group <= OTHER_FINDINGS; group++) {
+		for (size_t i = 0; i < count; i++) {
+			if (finding_group_of(&added[i]) != group)
+				continue;
+			*APPEND(doc->findings, doc->finding_count) = added[i];
+			has_fault |= added[i].severity == SEVERITY_FAULT;
+			has_cause |= group == FINDINGS_ON_CAUSES;
+		}
+	}
+	for (size_t i = 0; i < doc->finding_count; i++) {
+		struct report_finding *finding = &doc->findings[i];
+
+		if (has_fault && finding->severity == SEVERITY_CLEAR)
+			finding->severity = SEVERITY_NOTE;
+		if (has_cause && !strcmp(finding->kind, "no_suspect"))
+			finding->is_verbose_only = true;
+	}
 }
 
 struct report_table *document_add_table(struct document *doc, const char *key, const char *title,

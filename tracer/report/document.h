@@ -78,8 +78,23 @@ struct report_finding {
 	const char *headline;
 	const char *detail, *advice; /* either may be NULL */
 	/* Set if the finding only says how one OSD compares with the others. */
-	const struct osd_stats *osd;
+	const struct osd_stats *osd; /* valid only while the snapshot is being taken */
 	bool is_verbose_only; /* the default text leaves it out, and the HTML folds it away */
+};
+
+/* In the order of a report. A finding's kind decides its group. */
+enum finding_group {
+	FINDINGS_ON_FIGURES, /* the figures are wrong, or cannot be given */
+	FINDINGS_ON_EXPERIENCE,
+	FINDINGS_ON_CAUSES,
+	OTHER_FINDINGS,
+};
+
+enum finding_group finding_group_of(const struct report_finding *finding);
+
+struct report_gap {
+	const char *text;
+	bool is_verbose_only; /* it hardly affects the findings */
 };
 
 /* One line of a time chart. A point that is not known is NAN. */
@@ -126,7 +141,7 @@ struct document {
 	bool has_several_clusters;
 	struct report_finding *findings;
 	size_t finding_count;
-	const char **gaps; /* what the traces lost or do not cover */
+	struct report_gap *gaps; /* what the traces lost or do not cover */
 	size_t gap_count;
 	struct report_table **tables;
 	size_t table_count;
@@ -156,6 +171,10 @@ const char *plural_text(struct document *doc, uint64_t count, const char *noun);
 const char *number_text(struct document *doc, double number);
 const char *duration_text(struct document *doc, double duration_us);
 const char *time_text(struct document *doc, uint64_t time_us);
+/* As duration_text, but in minutes or hours if it is long. */
+const char *age_text(struct document *doc, uint64_t age_us);
+/* "10:02:11 to 10:02:21 UTC", in the whole seconds around it; with dates if those differ. */
+const char *period_text(struct document *doc, uint64_t from_us, uint64_t until_us);
 
 void document_add_finding(struct document *doc, const char *kind, enum severity severity,
 			  const char *headline, ...) PRINTF_LIKE(4, 5);
@@ -165,6 +184,13 @@ void document_add_advice(struct document *doc, const char *format, ...) PRINTF_L
 /* A cause names OSD, so the earlier findings that compare it with others become verbose-only. */
 void document_replace_findings_on(struct document *doc, const struct osd_stats *osd);
 void document_add_gap(struct document *doc, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Makes the latest gap verbose-only if it is about under a twentieth of all ops. */
+void document_weigh_gap(struct document *doc, uint64_t ops, uint64_t all_ops);
+/*
+ * Call this once all findings are added. It sorts them by their kinds into the order of a report,
+ * and keeps any from reading as an all-clear beside a fault.
+ */
+void document_arrange_findings(struct document *doc);
 
 /* Any of the three strings may be NULL. */
 struct report_table *document_add_table(struct document *doc, const char *key, const char *title,

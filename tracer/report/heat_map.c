@@ -4,7 +4,7 @@
 
 #define MIN_WIDTH_BITS 10
 
-static size_t row_of(uint64_t latency_us)
+size_t heat_row_of(uint64_t latency_us)
 {
 	unsigned power = 63 - (unsigned)__builtin_clzll(latency_us | 2);
 
@@ -60,7 +60,7 @@ void heat_map_add(struct heat_map *map, uint64_t time_us, uint64_t latency_us)
 {
 	if ((time_us >> map->width_bits) - map->first >= map->column_count)
 		extend_to(map, time_us);
-	map->ops[(time_us >> map->width_bits) - map->first][row_of(latency_us)]++;
+	map->ops[(time_us >> map->width_bits) - map->first][heat_row_of(latency_us)]++;
 }
 
 void heat_map_spread(struct heat_map *map, uint64_t first_us, uint64_t last_us, uint64_t latency_us,
@@ -74,6 +74,6 @@ void heat_map_spread(struct heat_map *map, uint64_t first_us, uint64_t last_us, 
 	count = (last_us >> map->width_bits) - map->first - first + 1;
 	/* The remainder starts at a different column for each latency, to avoid stripes. */
 	for (size_t i = 0; i < count; i++)
-		map->ops[first + (i + latency_us) % count][row_of(latency_us)] +=
+		map->ops[first + (i + latency_us) % count][heat_row_of(latency_us)] +=
 			ops * (i + 1) / count - ops * i / count;
 }

@@ -19,4 +19,5 @@ void heat_map_add(struct heat_map *map, uint64_t time_us, uint64_t latency_us);
 /* Spreads OPS evenly over the columns from FIRST_US to LAST_US. */
 void heat_map_spread(struct heat_map *map, uint64_t first_us, uint64_t last_us, uint64_t latency_us,
 		     uint64_t ops);
+size_t heat_row_of(uint64_t latency_us);
 uint64_t heat_row_start_us(size_t row);

@@ -326,6 +326,7 @@ void report_take_snapshot(const struct report *report, const struct report_trace
 								      : empty,
 				  &snapshot);
 	}
+	document_arrange_findings(document);
 	ranking_release(&snapshot.ranking);
 	origin_times_release(&snapshot.selected.times);
 	origin_times_release(&snapshot.compared.times);

@@ -3,6 +3,7 @@
 /* Each name is defined in one file of sections/. */
 #define SECTIONS(X)           \
 	X(warnings_section)   \
+	X(experience_section) \
 	X(suspects_section)   \
 	X(slowest_section)    \
 	X(osd_exits_section)  \

@@ -24,21 +24,34 @@ static void append_element(struct buffer *out, const char *tag, const char *clas
 	buffer_printf(out, "</%s>\n", tag);
 }
 
-static void append_findings(struct buffer *out, const struct document *doc)
+static void append_finding(struct buffer *out, const struct report_finding *finding)
 {
 	static const char *const classes[] = { "fault", "note", "clear" };
 
+	buffer_printf(out, "<div class=\"finding %s\">", classes[finding->severity]);
+	append_element(out, "h3", NULL, finding->headline);
+	append_element(out, "p", NULL, finding->detail);
+	append_element(out, "p", "advice", finding->advice);
+	buffer_append_string(out, "</div>\n");
+}
+
+static void append_findings(struct buffer *out, const struct document *doc)
+{
+	size_t folded = 0;
+
 	buffer_append_string(out, "<section id=\"findings\"><h2>Findings</h2>\n");
 	for (size_t i = 0; i < doc->finding_count; i++) {
-		const struct report_finding *finding = &doc->findings[i];
-
-		buffer_printf(out, "<div class=\"finding %s\">", classes[finding->severity]);
-		append_element(out, "h3", NULL, finding->headline);
-		append_element(out, "p", NULL, finding->detail);
-		append_element(out, "p", "dim", finding->advice);
-		buffer_append_string(out, "</div>\n");
+		if (!doc->findings[i].is_verbose_only)
+			append_finding(out, &doc->findings[i]);
 	}
-	buffer_append_string(out, "</section>\n");
+	for (size_t i = 0; i < doc->finding_count; i++) {
+		if (!doc->findings[i].is_verbose_only)
+			continue;
+		if (!folded++)
+			buffer_append_string(out, "<details><summary>More findings</summary>");
+		append_finding(out, &doc->findings[i]);
+	}
+	buffer_append_string(out, folded ? "</details></section>\n" : "</section>\n");
 }
 
 static void append_heat_chart(struct buffer *out, const struct heat_chart *chart)
@@ -197,7 +210,7 @@ void report_append_html(struct buffer *out, const struct document *doc)
 			out,
 			"<section id=\"gaps\"><h2>What the traces lost or do not cover</h2>\n");
 	for (size_t i = 0; i < doc->gap_count; i++)
-		append_element(out, "p", NULL, doc->gaps[i]);
+		append_element(out, "p", NULL, doc->gaps[i].text);
 	buffer_printf(out,
 		      "%s<footer class=\"dim\">cephtrace " CEPHTRACE_VERSION "</footer>\n"
 		      "<script>\n%s</script></body></html>\n",

@@ -80,7 +80,7 @@ void report_append_json(struct buffer *out, const struct document *doc)
 	json_open_array(&json, "gaps");
 	for (size_t i = 0; i < doc->gap_count; i++) {
 		json_new_line(&json);
-		json_string(&json, NULL, doc->gaps[i]);
+		json_string(&json, NULL, doc->gaps[i].text);
 	}
 	json_close_array(&json);
 	json_close_object(&json);

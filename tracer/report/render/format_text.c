@@ -3,17 +3,40 @@
 #include "tracer/report/render/formats.h"
 
 #define PAGE_WIDTH 100
+#define BRIEF_LINES 48
+#define BRIEF_GAP_LINES 8 /* the gaps may have more if the findings leave room */
+#define BRIEF_FINDINGS 12
 #define BAR_WIDTH 20
 #define MAX_COLUMNS 32
 
-/* Wraps TEXT. The first line starts with FIRST, and later lines are indented to match. */
+#define FINDINGS_TITLE "== Findings ==\n"
+#define BRIEF_FOOTER \
+	"\nFor all details and the tables, add --verbose. For charts: --format html -o FILE\n"
+
+/* The bytes of TEXT's first word. A word that is wider than MAX_WIDTH is split. */
+static size_t word_length(const char *text, size_t max_width)
+{
+	size_t length = 0;
+
+	for (size_t width = 0; text[length] && text[length] != ' '; length++) {
+		width += text_width(&text[length], 1);
+		if (width > max_width)
+			break;
+	}
+	return length;
+}
+
+/* Wraps TEXT, if any. The first line starts with FIRST, and later lines are indented to match. */
 static void append_paragraph(struct buffer *out, const char *first, const char *text)
 {
 	size_t indent = strlen(first), column = indent;
 
+	if (!text)
+		return;
 	buffer_append_string(out, first);
 	while (*text) {
-		size_t length = strcspn(text, " "), width = text_width(text, length);
+		size_t length = word_length(text, PAGE_WIDTH - indent);
+		size_t width = text_width(text, length);
 
 		if (column > indent && column + 1 + width > PAGE_WIDTH) {
 			buffer_printf(out, "\n%*s", (int)indent, "");
@@ -124,28 +147,145 @@ static void append_table(struct buffer *out, const struct document *doc,
 		buffer_printf(out, "  and %zu more: see --top, or --format json\n", hidden);
 }
 
-void report_append_text(struct buffer *out, const struct document *doc)
+static void append_headline(struct buffer *out, const struct report_finding *finding)
 {
-	static const char *const marks[] = {
-		[SEVERITY_FAULT] = "! ", [SEVERITY_NOTE] = "* ", [SEVERITY_CLEAR] = "* "
-	};
+	append_paragraph(out, finding->severity == SEVERITY_FAULT ? "! " : "* ", finding->headline);
+}
 
-	buffer_append_string(out, "== Findings ==\n");
-	for (size_t i = 0; i < doc->finding_count; i++) {
-		const struct report_finding *finding = &doc->findings[i];
+static void append_body(struct buffer *out, const struct report_finding *finding)
+{
+	append_paragraph(out, "    ", finding->detail);
+	append_paragraph(out, "    ", finding->advice);
+}
 
-		append_paragraph(out, marks[finding->severity], finding->headline);
-		if (finding->detail)
-			append_paragraph(out, "    ", finding->detail);
-		if (finding->advice)
-			append_paragraph(out, "    ", finding->advice);
-	}
+static void append_scope(struct buffer *out, const struct document *doc)
+{
 	buffer_append_string(out, "\n== What the traces cover ==\n");
 	append_paragraph(out, "", doc->scope);
+}
+
+void report_append_text(struct buffer *out, const struct document *doc)
+{
+	buffer_append_string(out, FINDINGS_TITLE);
+	for (size_t i = 0; i < doc->finding_count; i++) {
+		append_headline(out, &doc->findings[i]);
+		append_body(out, &doc->findings[i]);
+	}
+	append_scope(out, doc);
 	for (size_t i = 0; i < doc->gap_count; i++)
-		append_paragraph(out, "- ", doc->gaps[i]);
+		append_paragraph(out, "- ", doc->gaps[i].text);
 	for (size_t i = 0; i < doc->table_count; i++) {
 		if (table_is_shown(doc->tables[i]))
 			append_table(out, doc, doc->tables[i]);
 	}
+}
+
+/* Empties TEXT. If its lines fit in ROOM, takes them from ROOM and returns true. */
+static bool take_room(struct buffer *text, size_t *room)
+{
+	size_t lines = 0;
+
+	for (size_t i = 0; i < text->length; i++)
+		lines += text->bytes[i] == '\n';
+	text->length = 0;
+	if (lines > *room)
+		return false;
+	*room -= lines;
+	return true;
+}
+
+/* What the brief text has room for. */
+struct brief_plan {
+	struct brief_finding {
+		const struct report_finding *finding;
+		bool has_body;
+	} findings[BRIEF_FINDINGS];
+	size_t finding_count, more_findings;
+	size_t end_gap, more_gaps; /* the gaps from `end_gap` on are left out */
+	size_t room;		   /* in lines */
+};
+
+/* Lets in further gaps, up to MAX_LINES. */
+static void plan_gaps(struct brief_plan *plan, const struct document *doc, size_t max_lines)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+	size_t room = min_u64(plan->room, max_lines);
+
+	plan->room -= room;
+	for (; plan->end_gap < doc->gap_count; plan->end_gap++) {
+		if (!doc->gaps[plan->end_gap].is_verbose_only)
+			append_paragraph(&text, "- ", doc->gaps[plan->end_gap].text);
+		if (!take_room(&text, &room))
+			break;
+	}
+	plan->room += room;
+	plan->more_gaps = 0;
+	for (size_t i = plan->end_gap; i < doc->gap_count; i++)
+		plan->more_gaps += !doc->gaps[i].is_verbose_only;
+}
+
+static void plan_headlines(struct brief_plan *plan, const struct document *doc)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	for (size_t i = 0; i < doc->finding_count; i++) {
+		if (doc->findings[i].is_verbose_only)
+			continue;
+		append_headline(&text, &doc->findings[i]);
+		if (!plan->more_findings && plan->finding_count < BRIEF_FINDINGS &&
+		    take_room(&text, &plan->room))
+			plan->findings[plan->finding_count++].finding = &doc->findings[i];
+		else
+			plan->more_findings++;
+	}
+}
+
+/* The first finding of each group is told in full before any second one is. */
+static void plan_bodies(struct brief_plan *plan, bool only_firsts)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	for (size_t i = 0; i < plan->finding_count; i++) {
+		struct brief_finding *shown = &plan->findings[i];
+
+		if (shown->has_body ||
+		    (only_firsts && i &&
+		     finding_group_of(shown->finding) == finding_group_of(shown[-1].finding)))
+			continue;
+		append_body(&text, shown->finding);
+		shown->has_body = take_room(&text, &plan->room);
+	}
+}
+
+void report_append_brief_text(struct buffer *out, const struct document *doc)
+{
+	RELEASED_BY(buffer_release) struct buffer frame = { 0 };
+	/* Two lines are kept to say how many findings and gaps were left out. */
+	struct brief_plan plan = { .room = BRIEF_LINES - 2 };
+
+	buffer_append_string(&frame, FINDINGS_TITLE BRIEF_FOOTER);
+	append_scope(&frame, doc);
+	take_room(&frame, &plan.room);
+	plan_gaps(&plan, doc, BRIEF_GAP_LINES);
+	plan_headlines(&plan, doc);
+	plan_bodies(&plan, true);
+	plan_bodies(&plan, false);
+	plan_gaps(&plan, doc, plan.room);
+
+	buffer_append_string(out, FINDINGS_TITLE);
+	for (size_t i = 0; i < plan.finding_count; i++) {
+		append_headline(out, plan.findings[i].finding);
+		if (plan.findings[i].has_body)
+			append_body(out, plan.findings[i].finding);
+	}
+	if (plan.more_findings)
+		buffer_printf(out, "and %zu more: see --verbose\n", plan.more_findings);
+	append_scope(out, doc);
+	for (size_t i = 0; i < plan.end_gap; i++) {
+		if (!doc->gaps[i].is_verbose_only)
+			append_paragraph(out, "- ", doc->gaps[i].text);
+	}
+	if (plan.more_gaps)
+		buffer_printf(out, "and %zu more: see --verbose\n", plan.more_gaps);
+	buffer_append_string(out, BRIEF_FOOTER);
 }

@@ -71,7 +71,7 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 		return;
 	document_add_finding(doc, "incomplete", SEVERITY_NOTE,
 			     "The traces are incomplete, so counts may be too low");
-	document_add_detail(doc, "%s", doc->gaps[first_gap]);
+	document_add_detail(doc, "%s", doc->gaps[first_gap].text);
 }
 
 /* Such as "osd.1, osd.4". */
@@ -241,6 +241,16 @@ static bool has_all_rows(const struct report_snapshot *snapshot)
 	return snapshot->can_compare && !snapshot->compared.totals->summarized;
 }
 
+static void report_unmatched(struct document *doc, const char *missing, const char *noun,
+			     uint64_t count, uint64_t all_count)
+{
+	if (!count)
+		return;
+	document_add_gap(doc, "No matching %s row was found for %s.", missing,
+			 plural_text(doc, count, noun));
+	document_weigh_gap(doc, count, all_count);
+}
+
 static void report_missing_sides(const struct report_snapshot *snapshot, struct value untraced)
 {
 	struct document *doc = snapshot->document;
@@ -258,15 +268,14 @@ static void report_missing_sides(const struct report_snapshot *snapshot, struct 
 		report_untraced_osds(snapshot, untraced);
 	if (!has_all_rows(snapshot))
 		return;
-	if (has_osds && totals->clients_without_osd)
-		document_add_gap(doc, "No matching OSD row was found for %s.",
-				 plural_text(doc, totals->clients_without_osd, "client op"));
-	if (has_clients && totals->primaries_without_client)
-		document_add_gap(doc, "No matching client row was found for %s.",
-				 plural_text(doc, totals->primaries_without_client, "OSD op"));
-	if (totals->peers_without_row)
-		document_add_gap(doc, "No matching replica or shard row was found for %s.",
-				 plural_text(doc, totals->peers_without_row, "round trip"));
+	if (has_osds)
+		report_unmatched(doc, "OSD", "client op", totals->clients_without_osd,
+				 totals->ops_by_side[SIDE_CLIENT]);
+	if (has_clients)
+		report_unmatched(doc, "client", "OSD op", totals->primaries_without_client,
+				 totals->ops_by_side[SIDE_PRIMARY]);
+	report_unmatched(doc, "replica or shard", "round trip", totals->peers_without_row,
+			 totals->ops_by_side[SIDE_REPLICA]);
 }
 
 static void report_unknown_values(const struct report_snapshot *snapshot)
@@ -282,12 +291,16 @@ static void report_unknown_values(const struct report_snapshot *snapshot)
 		document_add_gap(doc, "Rates are unknown, because the time that each recording "
 				      "covers is unknown. Read fewer recordings at once, and pass "
 				      "an export by name instead of through a pipe.");
-	if (totals->unknown_latency)
+	if (totals->unknown_latency) {
 		document_add_gap(doc, "The latency of %s is unknown. Such ops may be the slowest.",
 				 plural_text(doc, totals->unknown_latency, "row"));
-	if (totals->unknown_result)
+		document_weigh_gap(doc, totals->unknown_latency, totals->ops);
+	}
+	if (totals->unknown_result) {
 		document_add_gap(doc, "The result of %s is unknown.",
 				 plural_text(doc, totals->unknown_result, "finished op"));
+		document_weigh_gap(doc, totals->unknown_result, totals->ops);
+	}
 	if (totals->timer_rows)
 		document_add_gap(
 			doc, "The traces have %s of BlueStore's timers, which only `replay` shows.",

@@ -1,5 +1,6 @@
 /* The slowest ops, and the ops that were still stuck when they were last seen. */
 #include "tracer/report/section.h"
+#include "tracer/report/top_counts.h"
 #include "tracer/request/request_text.h"
 
 struct request_list {
@@ -9,6 +10,7 @@ struct request_list {
 
 struct slowest_stats {
 	struct request_list slowest, stuck;
+	struct top_counts stuck_clients, awaited_osds;
 };
 
 static uint64_t latency_us_of(const struct request *request)
@@ -33,12 +35,59 @@ static void keep_if_among_longest(struct request_list *list, struct report_item 
 	list->requests[place] = TAKE(item->request);
 }
 
+/* The op of REQUEST's primary, or NULL. */
+static const struct op_record *primary_of(const struct request *request)
+{
+	const struct op_record *head = request_head(request);
+
+	if (head->side->is_rados_client)
+		return request_served_by(request, head);
+	return head->side->is_in_osd ? head : NULL;
+}
+
+/* The OSD that a stuck REQUEST waits for, or NO_OSD. OP is set to its open op there, or to NULL. */
+static int32_t awaited_osd(const struct request *request, const struct op_record **op)
+{
+	const struct op_record *primary = primary_of(request);
+
+	*op = primary && op_record_is_open(primary) ? primary : NULL;
+	for (size_t i = 0; *op && i < primary->peer_count; i++) {
+		const struct op_record_peer *peer = &primary->peers[i];
+
+		if (duration_known(peer->latency_us) ||
+		    !duration_known(peer_round_trip_us(primary, peer)))
+			continue;
+		/* If the peer has answered, it is the primary that has not read the answer. */
+		if (peer->peer_op && !op_record_is_open(peer->peer_op))
+			continue;
+		*op = peer->peer_op;
+		return peer->osd;
+	}
+	return request_head(request)->osd;
+}
+
+static void add_stuck(struct slowest_stats *lists, struct report_item *item)
+{
+	const struct request_id *id = &item->op->id;
+	const struct top_key client = { id->cluster, id->entity, .number = (uint64_t)id->client };
+	const struct op_record *inner;
+	int32_t osd = awaited_osd(item->request, &inner);
+
+	if (id->entity)
+		top_counts_get(&lists->stuck_clients, &client)->ops++;
+	if (osd != NO_OSD)
+		top_counts_get(&lists->awaited_osds,
+			       &(struct top_key){ id->cluster, .number = (uint64_t)osd })
+			->ops++;
+	keep_if_among_longest(&lists->stuck, item);
+}
+
 static void add_request(void *stats, struct report_item *item)
 {
 	struct slowest_stats *lists = stats;
 
 	if (op_is_stuck(item->op))
-		keep_if_among_longest(&lists->stuck, item);
+		add_stuck(lists, item);
 	else if (item->op->state != OP_IN_FLIGHT && duration_known(item->op->latency_us))
 		keep_if_among_longest(&lists->slowest, item);
 }
@@ -56,6 +105,8 @@ static void reset(void *stats)
 
 	release_list(&lists->slowest);
 	release_list(&lists->stuck);
+	top_counts_release(&lists->stuck_clients);
+	top_counts_release(&lists->awaited_osds);
 }
 
 static const char *request_id_text(struct document *doc, const struct request_id *id)
@@ -168,25 +219,84 @@ static void list_requests(struct document *doc, const struct request_list *list,
 		(struct waterfall_chart){ chart_title, list->requests, list->count };
 }
 
-static void report_stuck(struct document *doc, const struct request *oldest, uint64_t count)
+/* Such as "It is the op write on OBJECT in pg 1.1f, from client.7 (qemu, pid 8120 on alpha)." */
+static void describe_stuck_op(struct document *doc, const struct op_record *head)
 {
-	const struct op_record *head = request_head(oldest);
-	const char *step = longest_step(doc, oldest), *id = request_id_text(doc, &head->id);
-	const char *subject =
-		head->id.entity ? document_printf(doc, "The oldest, %s,", id) : "The oldest";
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
 
-	document_add_finding(doc, "stuck", SEVERITY_FAULT,
-			     "%s had been in flight for over a second when last seen",
-			     plural_text(doc, count, "op"));
-	if (duration_known(head->latency_us))
-		document_add_detail(doc, "%s had waited for %s%s%s.", subject,
-				    duration_text(doc, (double)head->latency_us),
-				    step ? ", longest in " : "", step ?: "");
+	if (head->name)
+		buffer_printf(&text, "It is the op %s", escaped_text(doc, head->name));
 	else
-		document_add_detail(doc, "%s has an unknown age.", subject);
+		buffer_append_string(&text, "It is an op");
+	if (value_present(&head->object))
+		buffer_printf(&text, " on %s", escaped_text(doc, &head->object));
+	if (value_present(&head->pg))
+		buffer_printf(&text, " in pg %u.%x", pg_pool(head->pg.u), pg_seed(head->pg.u));
+	if (head->id.entity)
+		buffer_printf(&text, ", from %s.%lld", escaped_text(doc, head->id.entity),
+			      (long long)head->id.client);
+	if (!head->side->is_in_osd && head->pid)
+		buffer_printf(&text, " (%s, pid %u on %s)",
+			      head->comm ? escaped_text(doc, head->comm) : "a process", head->pid,
+			      escaped_text(doc, head->host));
+	document_add_detail(doc, "%s.", buffer_string(&text));
+}
+
+static void describe_wait(struct document *doc, const struct request *request)
+{
+	const struct op_record *head = request_head(request), *inner;
+	int32_t osd = awaited_osd(request, &inner);
+
 	if (head->attempts == 0)
 		document_add_detail(doc, "Its client had not sent it: the pool may be full or "
 					 "paused, or its PG may have no OSD.");
+	else if (osd != NO_OSD && inner && inner->stuck_in)
+		document_add_detail(doc, "It waits in osd.%d, in stage %s.", osd,
+				    escaped_text(doc, inner->stuck_in));
+	else if (osd != NO_OSD)
+		document_add_detail(doc, "It waits for osd.%d.", osd);
+	else if (head->mds >= 0)
+		document_add_detail(doc, "It waits for mds.%d.", head->mds);
+}
+
+static void describe_all_stuck(struct document *doc, const struct slowest_stats *lists)
+{
+	SCOPED_FREE const struct top_entry **osds = top_counts_sorted(&lists->awaited_osds);
+
+	if (lists->stuck_clients.count)
+		document_add_detail(doc, "The stuck ops belong to %s.",
+				    plural_text(doc, lists->stuck_clients.count, "client"));
+	if (lists->awaited_osds.count == 1)
+		document_add_detail(doc, "osd.%d holds up %s of them.", (int)osds[0]->key.number,
+				    count_text(doc, osds[0]->ops));
+	else if (lists->awaited_osds.count)
+		document_add_detail(doc, "They wait for %s, and osd.%d holds up the most: %s.",
+				    plural_text(doc, lists->awaited_osds.count, "OSD"),
+				    (int)osds[0]->key.number, count_text(doc, osds[0]->ops));
+}
+
+static void report_stuck(struct document *doc, const struct slowest_stats *lists, uint64_t count)
+{
+	const struct request *oldest = lists->stuck.requests[0];
+	const struct op_record *head = request_head(oldest);
+	const char *id = request_id_text(doc, &head->id), *since = "";
+	const char *subject =
+		head->id.entity ? document_printf(doc, "The oldest, %s,", id) : "The oldest";
+
+	if (duration_known(head->latency_us))
+		since = document_printf(doc, ", %ssince %s", count > 1 ? "the oldest " : "",
+					time_text(doc, head->time_us));
+	document_add_finding(doc, "stuck", SEVERITY_FAULT, "%s %s still stuck when last seen%s",
+			     plural_text(doc, count, "op"), count == 1 ? "was" : "were", since);
+	if (duration_known(head->latency_us))
+		document_add_detail(doc, "%s had waited for %s.", subject,
+				    age_text(doc, head->latency_us));
+	else
+		document_add_detail(doc, "%s has an unknown age.", subject);
+	describe_stuck_op(doc, head);
+	describe_wait(doc, oldest);
+	if (count > 1)
+		describe_all_stuck(doc, lists);
 	if (head->id.entity)
 		document_add_advice(doc, "See: cephtrace show %s FILE...", id);
 }
@@ -197,8 +307,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	struct document *doc = snapshot->document;
 
 	if (lists->stuck.count)
-		report_stuck(doc, lists->stuck.requests[0],
-			     snapshot->selected.totals->stuck_requests);
+		report_stuck(doc, lists, snapshot->selected.totals->stuck_requests);
 	list_requests(doc, &lists->stuck, "stuck", "Ops still stuck",
 		      "The latency shown is each op's age when it was last seen.",
 		      "Waterfalls of the stuck ops");

@@ -9,22 +9,6 @@ static const char *const direction_names[DIRECTION_COUNT] = { "op", "read", "wri
 static const char *const verdict_names[] = { "slow",   "stalls",    "busy",	   "uncertain",
 					     "normal", "explained", "not compared" };
 
-static const struct {
-	const char *stage, *advice;
-} advice_by_stage[] = {
-	{ "store", "Look at its disk, and at RocksDB's compactions in its log." },
-	{ "osd",
-	  "Look at its CPU, its cache of object metadata and the class methods that it runs." },
-	{ "dispatch", "Look at its messenger's threads and their CPU." },
-	{ "queue", "Look at its op threads, and at the recovery and scrubbing that share them." },
-	{ "throttle",
-	  "Look at its limits on messages and bytes, and at why earlier ops are slow to finish." },
-	{ "recv", "Look at its network link, and at the senders' links." },
-	{ STAGE_NETWORK,
-	  "Its messages were on the network or waited unread in a socket. Look for packet loss, "
-	  "and check whether this OSD or the sender is paused, swapping or short of CPU." },
-};
-
 static void add_ops(void *stats, struct report_item *item)
 {
 	osd_latency_stats_add_load(stats, item->op, item->summary, true);
@@ -128,12 +112,11 @@ static void describe_suspect(struct document *doc, const struct ranked_osd *osd)
 				    verdict->store_stage);
 }
 
+/* A stage says where the time went, and not why, so this only says what the traces lack. */
 static const char *advice_for(const struct ranked_osd *osd)
 {
-	for (size_t i = 0; osd->verdict.stage && i < ARRAY_SIZE(advice_by_stage); i++) {
-		if (!strcmp(advice_by_stage[i].stage, osd->verdict.stage))
-			return advice_by_stage[i].advice;
-	}
+	if (osd->verdict.stage)
+		return NULL;
 	if (osd->alternative_count)
 		return "These OSDs all took part in the same slow ops, so the traces cannot tell "
 		       "which one is at fault. Record on their hosts too.";
@@ -143,11 +126,16 @@ static const char *advice_for(const struct ranked_osd *osd)
 		       "record it again.";
 	if (osd->osd->inside.traffic > 0)
 		return "The time was not spent inside this OSD: the ops had not reached it, or "
-		       "waited unread in a socket. Look for a process that is paused, swapping or "
-		       "cut off from the network.";
+		       "waited unread in a socket.";
 	return "This OSD was not traced itself, so it may just be busy with other traffic, or be "
 	       "waiting for an erasure-coded pool's shards. To find out, record on its host: "
 	       "cephtrace record --source osd -o FILE";
+}
+
+/* Lets a cause that names OSD replace the latest finding. */
+static void tie_finding_to(struct document *doc, const struct ranked_osd *osd)
+{
+	doc->findings[doc->finding_count - 1].osd = osd->osd;
 }
 
 static void report_suspect(const struct report_snapshot *snapshot, const struct ranked_osd *osd)
@@ -165,8 +153,10 @@ static void report_suspect(const struct report_snapshot *snapshot, const struct 
 	if (verdict->stage && !strcmp(verdict->stage, STAGE_NETWORK))
 		buffer_append_string(&headline, " (in transit, or unread)");
 	document_add_finding(doc, "suspect_osd", SEVERITY_FAULT, "%s", buffer_string(&headline));
+	tie_finding_to(doc, osd);
 	describe_suspect(doc, osd);
-	document_add_advice(doc, "%s", advice_for(osd));
+	if (advice_for(osd))
+		document_add_advice(doc, "%s", advice_for(osd));
 }
 
 static void report_host(struct document *doc, const struct ranked_host *host)
@@ -187,11 +177,12 @@ static void report_busy(const struct report_snapshot *snapshot, const struct ran
 	document_add_finding(doc, "busy_osd", SEVERITY_NOTE,
 			     "%s is busy, which can account for its latency",
 			     osd_name(snapshot, osd));
+	tie_finding_to(doc, osd);
 	document_add_detail(doc, "%s, but it has %s times their traffic.",
 			    means_text(doc, &osd->total, osd->direction),
 			    number_text(doc, osd->load));
 	document_add_advice(
-		doc, "The busiest clients, PGs and objects are listed below. High load can hide a "
+		doc, "--verbose lists the busiest clients, PGs and objects. High load can hide a "
 		     "fault: if the OSD stays slow after the load has gone, record again.");
 }
 
@@ -202,23 +193,23 @@ static void report_uncertain(const struct report_snapshot *snapshot, const struc
 	document_add_finding(doc, "uncertain_osd", SEVERITY_NOTE,
 			     "%s is slower than its peers, perhaps by chance",
 			     osd_name(snapshot, osd));
+	tie_finding_to(doc, osd);
 	document_add_detail(doc,
 			    "%s. The extra time is in short, uneven waits. A busy CPU on its host "
 			    "or on a sender's host can cause such waits.",
 			    means_text(doc, &osd->total, osd->direction));
-	document_add_advice(doc, "Record again, on its host too. If the OSD is still slower, look "
-				 "at the CPU load on those hosts.");
+	document_add_advice(doc, "Record again, on its host too.");
 }
 
 static void report_no_suspect(struct document *doc, size_t compared)
 {
 	if (compared) {
-		document_add_finding(doc, "no_suspect", SEVERITY_CLEAR, "No OSD is a suspect");
-		document_add_detail(
-			doc,
-			"%s could be compared with other OSDs. Any difference in latency is small, "
-			"or can be explained by traffic or a busy CPU.",
-			plural_text(doc, compared, "OSD"));
+		document_add_finding(doc, "no_suspect", SEVERITY_CLEAR,
+				     "No OSD stands out from the others");
+		document_add_detail(doc,
+				    "%s could be compared. That cannot show a fault that they all "
+				    "share, or one outside the OSDs.",
+				    plural_text(doc, compared, "OSD"));
 		return;
 	}
 	document_add_finding(doc, "no_comparison", SEVERITY_NOTE,
@@ -243,7 +234,8 @@ static void report_ranking(const struct report_snapshot *snapshot, const struct 
 		report_suspect(snapshot, &ranking->osds[i]);
 	if (ranking->suspect_count > MAX_FINDINGS)
 		document_add_finding(
-			doc, "more_suspects", SEVERITY_FAULT, "See the table of OSDs for %s",
+			doc, "more_suspects", SEVERITY_FAULT,
+			"The table of OSDs (--verbose) has %s",
 			plural_text(doc, ranking->suspect_count - MAX_FINDINGS, "more suspect"));
 	for (size_t i = 0; i < ranking->osd_count; i++) {
 		if (ranking->osds[i].verdict.kind != VERDICT_NOT_COMPARED)
