@@ -5,8 +5,8 @@
 # make image       a container image of that, in build/image; PROFILES=DIR adds your own profiles
 # make deb, rpm    packages, in build/packages
 # make profiles    regenerates the shipped profiles
-# tests/tests.mk adds demo, check, test, test-one, lint, fuzz, bench and soak. V=1 shows the commands.
-# WERROR=1 makes warnings errors, as in CI.
+# tests/tests.mk adds demo, check, test, test-one, lint, fuzz, faults, bench and soak.
+# V=1 shows the commands. WERROR=1 makes warnings errors, as in CI.
 
 PREFIX ?= /usr/local
 BUILD ?= build

@@ -137,6 +137,14 @@ $(BUILD)/bench/empty_probes: $(call objects,tests/bench/empty_probes.c $(addpref
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(call libraries,libbpf libelf)
 
+# FAULTS is the arguments of tests/faults/campaign.py.
+FAULTS ?= run --half score
+.PHONY: faults
+faults:
+	@tests/lab/install_prerequisites.sh faults
+	$(SHARING)@$(HAND_BACK) $(SUBMAKE) all && set -f && \
+		CEPHTRACE_BIN=$(BIN) $(PYTHON) -B tests/faults/campaign.py $(FAULTS)
+
 .PHONY: bench-programs bench soak
 bench-programs: all $(addprefix $(BUILD)/,bench/bare_dwarf bench/empty_probes fixtures/make_trace)
 

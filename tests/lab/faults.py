@@ -1,6 +1,8 @@
-"""Faults in one OSD of a lab cluster. Each lasts for a `with` block."""
+"""Faults in a lab cluster. Each lasts for a `with` block. Limits are in cgroups.py."""
 
+import concurrent.futures
 import contextlib
+import os
 import signal
 import subprocess
 import threading
@@ -59,3 +61,89 @@ def delayed_messenger(cluster, osd, delay_s=0.005):
         yield
     finally:
         configure("delay_probability", 0)
+
+
+@contextlib.contextmanager
+def repeating(action):
+    """Calls ACTION(wait) again and again in a thread. wait(SECONDS) returns early at the end."""
+    over = threading.Event()
+
+    def repeat():
+        while not over.is_set():
+            action(over.wait)
+
+    with concurrent.futures.ThreadPoolExecutor(1) as thread:
+        try:
+            result = thread.submit(repeat)
+            yield
+        finally:
+            over.set()
+    result.result()
+
+
+@contextlib.contextmanager
+def stopped(pid):
+    try:
+        os.kill(pid, signal.SIGSTOP)
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def pinned(pid, cpus):
+    """All threads of the process run only on CPUS."""
+    def pin(allowed):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), allowed)
+
+    usual = os.sched_getaffinity(pid)
+    try:
+        pin(cpus)
+        yield
+    finally:
+        pin(usual)
+
+
+@contextlib.contextmanager
+def spinning(cluster, cgroup, cpu):
+    """A process in CGROUP uses all that it can get of one CPU."""
+    with cluster.popen(["taskset", "-c", cpu, "sh", "-c", "while :; do :; done"]) as spinner:
+        try:
+            cgroup.add(spinner.pid)
+            yield
+        finally:
+            spinner.kill()
+
+
+def tcp_ports(pid):
+    """The local ports of the process's TCP sockets."""
+    files = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            files.add(os.readlink(descriptor))
+    sockets = map(str.split, Path(f"/proc/{pid}/net/tcp").read_text().splitlines()[1:])
+    return {int(words[1].partition(":")[2], 16) for words in sockets
+            if f"socket:[{words[9]}]" in files}
+
+
+@contextlib.contextmanager
+def packet_loss(cluster, percent, osds, peers=None):
+    """Both ways, on the links between OSDS and the OSDs PEERS, or else on all links of OSDS."""
+    def nft(script):
+        subprocess.run(["nsenter", f"--net=/proc/{cluster.sandbox.record['init_pid']}/ns/net",
+                        "nft", "-f", "-"], input=script, text=True, check=True)
+
+    def match(end, group):
+        ports = {port for osd in group for port in tcp_ports(cluster.osd_pid(osd).host)}
+        return f"tcp {end} {{ {', '.join(map(str, ports))} }}" if ports else ""
+
+    rules = "".join(f"{match(near, osds)} {match(far, peers or ())} "
+                    f"numgen random mod 100 < {percent} drop\n"
+                    for near, far in (("sport", "dport"), ("dport", "sport")))
+    nft(f"table ip loss {{\nchain input {{\ntype filter hook input priority 0\n{rules}}}\n}}\n")
+    try:
+        yield
+    finally:
+        nft("delete table ip loss\n")

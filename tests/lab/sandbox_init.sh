@@ -36,6 +36,10 @@ mount -t proc proc proc
 mount -t sysfs -o ro sysfs sys
 # The host's kernel may be a Ceph client, which a tracer in here would find and probe.
 mount -t tmpfs -o ro tmpfs sys/module
+# The tracer reads the limits of the daemons' cgroups.
+for hierarchy in $(findmnt --list --noheadings --output TARGET --submounts /sys/fs/cgroup); do
+	bind_read_only "$hierarchy" ".$hierarchy"
+done
 
 mount -t tmpfs -o mode=755 tmpfs dev
 mkdir dev/pts dev/shm dev/net

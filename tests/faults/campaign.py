@@ -1,0 +1,122 @@
+"""`make faults`: causes real faults, records them, and scores the causes that `report` names.
+
+The manual is doc/dev/testing.md.
+"""
+
+import argparse
+import concurrent.futures
+import os
+import re
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "lab"))
+
+import plan  # noqa: E402
+import recorder  # noqa: E402
+import scoring  # noqa: E402
+import virtual  # noqa: E402
+from roots import CHECKOUT, LabError  # noqa: E402
+
+PROGRAM = CHECKOUT / os.environ.get("CEPHTRACE_BIN", "build/bin") / "cephtrace"
+GOLDEN = CHECKOUT / "tests/golden/verdicts"
+
+
+def judge(runs, folder):
+    """A run that was never recorded counts as broken."""
+    def one(run):
+        if not (file := folder / f"{run.name}.json").exists():
+            return scoring.judge(run.name, {"broken": "not recorded"}, [])
+        return scoring.judge_file(PROGRAM, file)
+
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(one, runs))
+
+
+def record(runs, options):
+    def is_wanted(run):
+        file = options.folder / f"{run.name}.json"
+        return options.again or not file.exists() or '"broken"' in file.read_text()
+
+    recorder.record(list(filter(is_wanted, runs)), options.folder, PROGRAM)
+
+
+def score(runs, options):
+    verdicts = judge(runs, options.folder)
+    print(*scoring.table(verdicts), "", sep="\n")
+    figures = scoring.figures(verdicts)
+    for is_met, sentence in figures:
+        print("ok    " if is_met else "FAILED", sentence)
+    return not all(is_met for is_met, _ in figures)
+
+
+def run_all(runs, options):
+    record(runs, options)
+    return score(runs, options)
+
+
+def keep_golden(runs, options):
+    """The smallest recording of each kind that has none yet, if its verdict is right."""
+    def size(verdict):
+        return (options.folder / f"{verdict.name}.ctrace").stat().st_size
+
+    GOLDEN.mkdir(exist_ok=True)
+    right = [verdict for verdict in judge(runs, options.folder)
+             if verdict.is_right and not verdict.is_wrong and verdict.kind != "painless"]
+    for kind in dict.fromkeys(run.kind for run in runs):
+        if (GOLDEN / f"{kind}.json").exists():
+            continue
+        best = min((verdict for verdict in right if verdict.truth["kind"] == kind), key=size,
+                   default=None)
+        if not best:
+            print(f"{kind}: no recording has the right verdict")
+            continue
+        for suffix in (".ctrace", ".json"):
+            shutil.copyfile(options.folder / f"{best.name}{suffix}", GOLDEN / f"{kind}{suffix}")
+        print(f"{kind}: kept {best.name}, {size(best) >> 10} KiB")
+    print(f"{sum(file.stat().st_size for file in GOLDEN.iterdir()) >> 10} KiB in all")
+
+
+def list_runs(runs, _):
+    print(*(run.name for run in runs), sep="\n")
+
+
+def record_in_guest(runs, _):
+    with virtual.GuestTestbed() as bed:
+        for run in runs:
+            recorder.record_run(bed, run, bed.cluster.shared / virtual.RESULTS)
+
+
+COMMANDS = {"run": run_all, "record": record, "score": score, "golden": keep_golden,
+            "list": list_runs, "guest": record_in_guest}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=COMMANDS)
+    parser.add_argument("patterns", nargs="*", metavar="PATTERN",
+                        help="only runs in whose name one of these regular expressions is found")
+    parser.add_argument("--half", choices=plan.HALVES)
+    parser.add_argument("--release", choices=plan.RELEASES)
+    parser.add_argument("--folder", type=Path, default=PROGRAM.parents[1] / "faults")
+    parser.add_argument("--again", action="store_true", help="also record what is recorded")
+    options = parser.parse_intermixed_args()
+    runs = [run for run in plan.runs()
+            if options.half in (None, run.half) and options.release in (None, run.release)
+            and any(re.search(pattern, run.name) for pattern in options.patterns or [""])]
+    if not runs:
+        parser.error("no run matches; `list` names them all")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    return COMMANDS[options.command](runs, options)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(int(bool(main())))
+    except LabError as error:
+        sys.exit(f"faults: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
