@@ -38,6 +38,7 @@ struct table_row {
 	struct value *cells;
 	size_t cell_count;
 	bool is_json_only, is_highlighted;
+	const struct report_table *nested[2]; /* further members of its JSON object, or NULL */
 };
 
 /* The total time that some ops spent in each stage. */
@@ -55,6 +56,7 @@ struct report_table {
 	const char *key, *title;
 	const char *note;
 	bool is_json_object; /* it has one row, which the JSON does not wrap in an array */
+	bool is_nested;	     /* the JSON has it only within a row of another table */
 	bool is_prominent;   /* the HTML puts it before the waterfalls */
 	size_t max_shown;    /* later rows are only in the JSON; 0 for no limit */
 	const struct stage_sums *all_stages, *tail_stages; /* drawn as bars in the HTML, if set */

@@ -5,6 +5,7 @@
 	X(warnings_section)   \
 	X(experience_section) \
 	X(suspects_section)   \
+	X(causes_section)     \
 	X(slowest_section)    \
 	X(osd_exits_section)  \
 	X(outcomes_section)   \

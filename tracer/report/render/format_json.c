@@ -19,15 +19,34 @@ static void write_finding(struct json_writer *json, const struct report_finding 
 	json_close_object(json);
 }
 
-static void write_row(struct json_writer *json, const char *key, const struct report_table *table,
-		      const struct table_row *row)
+static void write_cells(struct json_writer *json, const struct report_table *table,
+			const struct table_row *row)
 {
-	json_open_object(json, key);
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (table->columns[i].key)
 			format_json_member(json, table->columns[i].key,
 					   unit_column(table->columns[i].unit), &row->cells[i]);
 	}
+}
+
+static void write_nested(struct json_writer *json, const struct report_table *table)
+{
+	json_open_array(json, table->key);
+	for (size_t i = 0; i < table->row_count; i++) {
+		json_open_object(json, NULL);
+		write_cells(json, table, &table->rows[i]);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void write_row(struct json_writer *json, const char *key, const struct report_table *table,
+		      const struct table_row *row)
+{
+	json_open_object(json, key);
+	write_cells(json, table, row);
+	for (size_t i = 0; i < ARRAY_SIZE(row->nested) && row->nested[i]; i++)
+		write_nested(json, row->nested[i]);
 	json_close_object(json);
 }
 
@@ -39,7 +58,7 @@ static void write_tables(struct json_writer *json, const struct document *doc)
 	for (size_t i = 0; i < doc->table_count; i++) {
 		const struct report_table *table = doc->tables[i];
 
-		if (!table->key)
+		if (!table->key || table->is_nested)
 			continue;
 		if (open_key && strcmp(open_key, table->key) != 0) {
 			json_close_array(json);

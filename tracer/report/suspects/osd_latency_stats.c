@@ -5,9 +5,6 @@
 #include "tracer/report/suspects/uneven_tracing.h"
 #include "tracer/report/suspects/unjoined.h"
 
-/* An op with this much data is as much work as two ops without data. */
-#define BYTES_PER_OP 65536
-
 /* The request or the summary that is being added. */
 struct sample_source {
 	struct osd_latency_stats *stats;

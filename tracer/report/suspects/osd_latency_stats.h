@@ -9,6 +9,9 @@
 #include "tracer/report/suspects/osd_latency_cells.h"
 #include "tracer/summary/op_summary.h"
 
+/* An op with this much data is as much work as two ops without data. */
+#define BYTES_PER_OP 65536
+
 /*
  * Adds OP to the load on its OSDs. Ops must come in order of time, each before its request. If
  * SUMMARY is not NULL, this adds the summary's ops, and OP is an example of them. An op that a

@@ -1,0 +1,87 @@
+#include "tracer/report/causes/culprits.h"
+
+#include <inttypes.h>
+
+#define MAX_NAMED 6 /* OSDs in one sentence */
+
+const char *subject_text(struct document *doc, const struct subject *subject)
+{
+	if (subject->kind == SUBJECT_OSD)
+		return subject->osd == NO_OSD ? "no OSD"
+					      : document_printf(doc, "osd.%d", subject->osd);
+	return document_printf(doc, "%s (pid %" PRIu32 ")",
+			       subject->comm ? escaped_text(doc, subject->comm) : "a client",
+			       subject->pid);
+}
+
+const char *peer_text(struct document *doc, const struct lossy_link *link)
+{
+	if (!link->entity)
+		return escaped_text(doc, link->address);
+	return document_printf(doc, "%s.%" PRId64, escaped_text(doc, link->entity), link->id);
+}
+
+const struct value *cause_host(const struct cause *cause)
+{
+	const struct value *host = cause->episode_count ? cause->episodes[0]->subject->host : NULL;
+
+	for (size_t i = 1; i < cause->episode_count; i++) {
+		if (cause->episodes[i]->subject->host != host)
+			return NULL;
+	}
+	return cause->rule == RULE_PACKET_LOSS || cause->rule == RULE_UNKNOWN ? NULL : host;
+}
+
+struct leader cause_client(const struct cause *cause)
+{
+	if (cause->rule == RULE_EXPENSIVE_OPS)
+		return cause->episodes[0]->leaders[LEADER_COSTLY_CLIENT];
+	if (cause->rule == RULE_OVERLOAD)
+		return cause->episodes[0]->leaders[LEADER_CLIENT];
+	return (struct leader){ 0 };
+}
+
+struct leader cause_object(const struct cause *cause)
+{
+	if (cause->rule == RULE_EXPENSIVE_OPS)
+		return cause->episodes[0]->leaders[LEADER_COSTLY_OBJECT];
+	if (cause->rule == RULE_OVERLOAD &&
+	    cause->episodes[0]->signals[SIGNAL_OBJECT_SHARE] >= 0.3F)
+		return cause->episodes[0]->leaders[LEADER_OBJECT];
+	return (struct leader){ 0 };
+}
+
+static const char *separator(size_t index, size_t count)
+{
+	if (!index)
+		return "";
+	return index + 1 == count ? " and " : ", ";
+}
+
+static const char *osds_text(struct document *doc, const struct cause *cause)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	for (size_t i = 0; i < min_u64(cause->osd_count, MAX_NAMED); i++)
+		buffer_printf(&text, "%sosd.%d", separator(i, cause->osd_count), cause->osds[i]);
+	if (cause->osd_count > MAX_NAMED)
+		buffer_printf(&text, " and %s",
+			      plural_text(doc, cause->osd_count - MAX_NAMED, "more OSD"));
+	return document_take_text(doc, &text);
+}
+
+const char *culprits_text(struct document *doc, const struct cause *cause)
+{
+	const struct value *host = cause_host(cause);
+	const char *text = osds_text(doc, cause);
+
+	if (!cause->osd_count && cause->episode_count)
+		text = document_printf(doc, "the client %s",
+				       subject_text(doc, cause->episodes[0]->subject));
+	if (host)
+		text = document_printf(doc, "%s on %s", text, escaped_text(doc, host));
+	if (doc->has_several_clusters)
+		text = document_printf(doc, "%s (cluster %s)", text,
+				       escaped_text(doc, cause->cluster));
+	return text;
+}

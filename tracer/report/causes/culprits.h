@@ -1,0 +1,18 @@
+/* Who or what has a fault, and their names in a report. */
+#pragma once
+
+#include "tracer/report/causes/causes.h"
+#include "tracer/report/document.h"
+
+/* "osd.1", or "fio (pid 4021)" */
+const char *subject_text(struct document *doc, const struct subject *subject);
+/* "osd.1", "client.4021", or an address */
+const char *peer_text(struct document *doc, const struct lossy_link *link);
+/* All who have the fault, with their host: "osd.0 and osd.1 on node-a" */
+const char *culprits_text(struct document *doc, const struct cause *cause);
+
+/* The host of all the cause's episodes. NULL if they have several, or it is unknown. */
+const struct value *cause_host(const struct cause *cause);
+/* The client or the object that brought the load. Its name is NULL if the cause has none. */
+struct leader cause_client(const struct cause *cause);
+struct leader cause_object(const struct cause *cause);

@@ -1,0 +1,231 @@
+#include "tracer/report/causes/rules.h"
+
+/* Every comparison with an unknown signal is false, so it is never abnormal. */
+
+#define STORE_WAITS (WAITS(WAIT_READ) | WAITS(WAIT_WRITE) | WAITS(WAIT_PREPARE))
+#define BACKLOG_WAITS (WAITS(WAIT_QUEUE) | WAITS(WAIT_MESSENGER) | WAITS(WAIT_LOCK))
+#define OUTSIDE_WAITS (WAITS(WAIT_LINK) | WAITS(WAIT_REMOTE) | WAITS(WAIT_UNANSWERED))
+#define INSIDE_WAITS (STORE_WAITS | BACKLOG_WAITS)
+#define PROCESS_WAITS (INSIDE_WAITS | OUTSIDE_WAITS)
+#define EVIDENCE(...)                \
+	.evidence = { __VA_ARGS__ }, \
+	.evidence_count = ARRAY_SIZE(((const enum signal_id[]){ __VA_ARGS__ }))
+
+static bool has_inactive_pg(const struct judged_second *judged)
+{
+	return judged->second->time_us[WAIT_PG] > 0;
+}
+
+/* An OSD that was sampled has better evidence. One that answered anything is not silent. */
+static bool is_silent(const struct judged_second *judged)
+{
+	const float *time_us = judged->second->time_us;
+
+	return judged->has_sampled_osds && !judged->subject->is_sampled &&
+	       !judged->subject->has_rows && time_us[WAIT_UNANSWERED] >= SECOND_US &&
+	       judged->second->answers == 0;
+}
+
+static bool is_paused(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_PAUSED] > 0;
+}
+
+static bool lacks_memory(const struct judged_second *judged)
+{
+	const float *signals = judged->signals;
+
+	return signals[SIGNAL_MEMORY_PRESSURE] >= 0.1F || signals[SIGNAL_MAJOR_FAULTS] >= 20;
+}
+
+static bool has_write_stall(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_WRITE_STALL] >= 0.05F;
+}
+
+static bool is_at_io_limit(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_IO_LIMIT_USE] >= 0.7F;
+}
+
+static bool has_slow_device(const struct judged_second *judged)
+{
+	float latency_us = judged->signals[SIGNAL_DEVICE_LATENCY];
+	float slow_us = judged->second->device_is_ssd ? 10000 : 100000;
+
+	return latency_us >= slow_us ||
+	       (latency_us >= 2000 && latency_us >= 4 * judged->peer_device_latency_us);
+}
+
+static bool is_throttled(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_THROTTLED] >= 0.2F;
+}
+
+static bool loses_packets(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_LOSS] >= 0.003F;
+}
+
+/* Ceph's own threads wait for each other at full load, which is no fault. */
+static bool waits_for_cpu(const struct judged_second *judged)
+{
+	const float *signals = judged->signals;
+
+	return signals[SIGNAL_CPUS_STOLEN] >= 0.3F ||
+	       (signals[SIGNAL_CPU_WAIT] >= 300 && signals[SIGNAL_CPUS_BUSY] >= 0.9F &&
+		signals[SIGNAL_NEIGHBOURS] >= 0.5F);
+}
+
+static bool recovers(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_RECOVERY] >= 0.2F ||
+	       (judged->second->is_sampled && judged->second->time_us[WAIT_RECOVERY] > 0);
+}
+
+static bool scrubs(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_SCRUB] >= 0.2F ||
+	       (judged->second->is_sampled && judged->second->time_us[WAIT_SCRUB] > 0);
+}
+
+static bool trims(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_SNAPTRIM] >= 0.2F;
+}
+
+static bool has_expensive_ops(const struct judged_second *judged)
+{
+	const struct leader *object = &judged->second->leaders[LEADER_COSTLY_OBJECT];
+
+	return judged->signals[SIGNAL_OP_THREAD_CPU] >= 0.15F && object->time_us >= 150000 &&
+	       object->time_us >= 3000 * object->ops;
+}
+
+static bool compacts(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_COMPACTION] >= 0.3F ||
+	       judged->signals[SIGNAL_ROCKSDB_CPU] >= 0.2F;
+}
+
+/* A client that is alone in the OSD hurts nobody else, however deep its queue is. */
+static bool is_overloaded(const struct judged_second *judged)
+{
+	const float *signals = judged->signals;
+
+	return signals[SIGNAL_OPS_AT_ONCE] >= 4 && signals[SIGNAL_OTHERS_LATENCY] > 0 &&
+	       (signals[SIGNAL_CLIENT_SHARE] >= 0.75F || signals[SIGNAL_OBJECT_SHARE] >= 0.6F);
+}
+
+/* At Ceph's default limits, the throttle fills only because the cluster is the bottleneck. */
+static bool holds_ops_back(const struct judged_second *judged)
+{
+	const float *signals = judged->signals;
+
+	return (signals[SIGNAL_HELD_BY_OPS] >= 0.3F && signals[SIGNAL_THROTTLE_OPS] < 1024) ||
+	       (signals[SIGNAL_HELD_BY_BYTES] >= 0.3F &&
+		signals[SIGNAL_THROTTLE_BYTES] < 100 << 20);
+}
+
+static bool always(const struct judged_second *judged)
+{
+	(void)judged;
+	return true;
+}
+
+/* clang-format off */
+const struct cause_rule cause_rules[RULE_COUNT] = {
+	[RULE_INACTIVE_PG] = {
+		"pg_unavailable", has_inactive_pg, WAITS(WAIT_PG),
+		.min_seconds = 1,
+		EVIDENCE(SIGNAL_PG_WAITERS),
+	},
+	[RULE_SILENT_OSD] = {
+		"pg_unavailable", is_silent, WAITS(WAIT_UNANSWERED),
+		.min_seconds = 2,
+		EVIDENCE(SIGNAL_UNANSWERED),
+	},
+	[RULE_PAUSED] = {
+		"paused", is_paused, PROCESS_WAITS,
+		.min_excess = 0.2F, .min_assumed_excess = 0.2F, .min_seconds = 1,
+		EVIDENCE(SIGNAL_PAUSED),
+	},
+	[RULE_MEMORY] = {
+		"memory", lacks_memory, PROCESS_WAITS,
+		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
+		EVIDENCE(SIGNAL_MAJOR_FAULTS, SIGNAL_MEMORY_PRESSURE, SIGNAL_SWAP,
+			 SIGNAL_MEMORY_LIMIT),
+	},
+	[RULE_WRITE_STALL] = {
+		"rocksdb", has_write_stall, WAITS(WAIT_WRITE), INSIDE_WAITS,
+		.min_excess = 0.5F, .min_assumed_excess = 1, .min_seconds = 1,
+		EVIDENCE(SIGNAL_WRITE_STALL, SIGNAL_COMPACTION, SIGNAL_ROCKSDB_CPU),
+	},
+	[RULE_IO_LIMIT] = {
+		"disk", is_at_io_limit, STORE_WAITS, BACKLOG_WAITS,
+		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
+		EVIDENCE(SIGNAL_IO_LIMIT_USE, SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
+	},
+	[RULE_SLOW_DEVICE] = {
+		"disk", has_slow_device, STORE_WAITS, BACKLOG_WAITS,
+		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 1,
+		EVIDENCE(SIGNAL_DEVICE_LATENCY, SIGNAL_DEVICE_BUSY, SIGNAL_COMMIT_DISK_WAIT),
+	},
+	[RULE_CPU_QUOTA] = {
+		"cpu_quota", is_throttled, PROCESS_WAITS,
+		.min_excess = 0.5F, .min_assumed_excess = 0.5F, .min_seconds = 2,
+		EVIDENCE(SIGNAL_THROTTLED, SIGNAL_CPU_LIMIT, SIGNAL_CPU),
+	},
+	[RULE_PACKET_LOSS] = {
+		"packet_loss", loses_packets, OUTSIDE_WAITS, WAITS(WAIT_LOCK),
+		.min_excess = 0.3F, .min_assumed_excess = 0.5F, .min_seconds = 2,
+		EVIDENCE(SIGNAL_RETRANSMITS, SIGNAL_LOSS),
+	},
+	[RULE_CPU_CONTENTION] = {
+		"cpu_contention", waits_for_cpu, PROCESS_WAITS,
+		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
+		EVIDENCE(SIGNAL_CPU_WAIT, SIGNAL_NEIGHBOURS, SIGNAL_CPUS_STOLEN, SIGNAL_CPUS),
+	},
+	[RULE_RECOVERY] = {
+		"recovery", recovers, INSIDE_WAITS | WAITS(WAIT_RECOVERY),
+		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		EVIDENCE(SIGNAL_RECOVERY, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
+	},
+	[RULE_SCRUB] = {
+		"scrub", scrubs, INSIDE_WAITS | WAITS(WAIT_SCRUB),
+		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		EVIDENCE(SIGNAL_SCRUB, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
+	},
+	[RULE_SNAPTRIM] = {
+		"snaptrim", trims, INSIDE_WAITS,
+		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		EVIDENCE(SIGNAL_SNAPTRIM, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
+	},
+	[RULE_EXPENSIVE_OPS] = {
+		"expensive_ops", has_expensive_ops, INSIDE_WAITS,
+		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
+		EVIDENCE(SIGNAL_OP_THREAD_CPU, SIGNAL_CPU_PER_OP),
+	},
+	[RULE_COMPACTION] = {
+		"rocksdb", compacts, STORE_WAITS, BACKLOG_WAITS,
+		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		EVIDENCE(SIGNAL_COMPACTION, SIGNAL_ROCKSDB_CPU, SIGNAL_DEVICE_BUSY),
+	},
+	[RULE_OVERLOAD] = {
+		"overload", is_overloaded, INSIDE_WAITS,
+		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
+		EVIDENCE(SIGNAL_OPS_AT_ONCE, SIGNAL_CLIENT_SHARE, SIGNAL_OBJECT_SHARE,
+			 SIGNAL_OTHERS_LATENCY, SIGNAL_OPS),
+	},
+	[RULE_CLIENT_THROTTLE] = {
+		"client_throttle", holds_ops_back, WAITS(WAIT_THROTTLE),
+		.min_seconds = 2,
+		EVIDENCE(SIGNAL_HELD_BY_OPS, SIGNAL_HELD_BY_BYTES, SIGNAL_THROTTLE_OPS,
+			 SIGNAL_THROTTLE_BYTES),
+	},
+	[RULE_UNKNOWN] = {
+		"unknown", always, PROCESS_WAITS | WAITS(WAIT_SCRUB) | WAITS(WAIT_RECOVERY),
+		.min_seconds = 1,
+	},
+};
+/* clang-format on */

@@ -1,0 +1,58 @@
+/* The causes that a report can name, and what each needs. doc/dev/causes.md gives them in words. */
+#pragma once
+
+#include "tracer/report/causes/history.h"
+
+#define MAX_EVIDENCE 5
+#define WAITS(wait) (1u << (wait))
+
+/* Where two rules fit the same lost time, the earlier one gets it. */
+enum rule_id {
+	RULE_INACTIVE_PG,
+	RULE_SILENT_OSD,
+	RULE_PAUSED,
+	RULE_MEMORY,
+	RULE_WRITE_STALL,
+	RULE_IO_LIMIT,
+	RULE_SLOW_DEVICE,
+	RULE_CPU_QUOTA,
+	RULE_PACKET_LOSS,
+	RULE_CPU_CONTENTION,
+	RULE_RECOVERY,
+	RULE_SCRUB,
+	RULE_SNAPTRIM,
+	RULE_EXPENSIVE_OPS,
+	RULE_COMPACTION,
+	RULE_OVERLOAD,
+	RULE_CLIENT_THROTTLE,
+	RULE_UNKNOWN,
+	RULE_COUNT,
+};
+
+/* One second of one subject, with what it is judged against. */
+struct judged_second {
+	const struct subject *subject;
+	const struct second *second;
+	const float *signals;
+	/* The typical latency of other OSDs' devices of the same class, or NAN */
+	float peer_device_latency_us;
+	bool has_sampled_osds; /* in any of the traces */
+};
+
+struct cause_rule {
+	const char *cause;
+	bool (*is_abnormal)(const struct judged_second *judged);
+	/* Ops must lose time in `own_waits`. The time in `backlog_waits` then counts too. */
+	unsigned own_waits, backlog_waits;
+	/*
+	 * The time lost, divided by what the same ops usually take, must reach `min_excess`. If no
+	 * healthy second shows what is usual, it must reach `min_assumed_excess`.
+	 */
+	float min_excess, min_assumed_excess;
+	uint64_t min_seconds;
+	/* The first is drawn. */
+	enum signal_id evidence[MAX_EVIDENCE];
+	size_t evidence_count;
+};
+
+extern const struct cause_rule cause_rules[RULE_COUNT];

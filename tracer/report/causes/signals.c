@@ -1,0 +1,388 @@
+#include "tracer/report/causes/signals.h"
+
+#include <math.h>
+
+#include "schema/row/host_sample.h"
+
+/* A shorter sample has too few polls and periods to give a share. */
+#define MIN_PERIOD_US 200000
+
+const struct signal_type signal_types[SIGNAL_COUNT] = {
+	[SIGNAL_PG_WAITERS] = { "ops_waiting_for_pg", "Ops that wait for their PG", UNIT_NUMBER,
+				true },
+	[SIGNAL_UNANSWERED] = { "unanswered_ops", "Ops that it has not answered", UNIT_NUMBER,
+				true },
+	[SIGNAL_PAUSED] = { "paused_share", "Stopped or frozen", UNIT_SHARE, true },
+	[SIGNAL_THROTTLED] = { "throttled_share", "Periods in which its cgroup was throttled",
+			       UNIT_SHARE, true },
+	[SIGNAL_CPU_LIMIT] = { "cpu_limit", NULL, UNIT_NUMBER, .is_setting = true },
+	[SIGNAL_CPU] = { "cpu", "CPUs used", UNIT_NUMBER },
+	[SIGNAL_CPU_WAIT] = { "run_queue_wait_us", "Wait for a CPU, each time a thread wakes",
+			      UNIT_DURATION },
+	[SIGNAL_CPUS] = { "cpus", NULL, UNIT_NUMBER, .is_setting = true },
+	[SIGNAL_CPUS_BUSY] = { "cpus_busy_share", "Its CPUs are busy", UNIT_SHARE },
+	[SIGNAL_CPUS_STOLEN] = { "cpus_stolen_share", "Its CPUs are taken by the hypervisor",
+				 UNIT_SHARE, true },
+	[SIGNAL_NEIGHBOURS] = { "neighbours_cpu_share", "Its CPUs are held by other programs",
+				UNIT_SHARE },
+	[SIGNAL_MAJOR_FAULTS] = { "major_faults_per_s", "Major page faults a second", UNIT_NUMBER,
+				  true },
+	[SIGNAL_SWAP] = { "swap_bytes", "Memory in swap", UNIT_BYTES, true },
+	[SIGNAL_MEMORY_PRESSURE] = { "memory_pressure_share", "Stalled for memory", UNIT_SHARE,
+				     true },
+	[SIGNAL_MEMORY_LIMIT] = { "memory_limit_bytes", NULL, UNIT_BYTES, .is_setting = true },
+	[SIGNAL_DEVICE_LATENCY] = { "device_latency_us", "Its device's time for an I/O",
+				    UNIT_DURATION },
+	[SIGNAL_DEVICE_BUSY] = { "device_busy_share", "Its device is busy", UNIT_SHARE },
+	[SIGNAL_IO_LIMIT_USE] = { "io_limit_share", "Use of its cgroup's I/O limit", UNIT_SHARE },
+	[SIGNAL_COMMIT_DISK_WAIT] = { "commit_disk_wait_share",
+				      "BlueStore's commit thread waits for the disk", UNIT_SHARE },
+	[SIGNAL_RETRANSMITS] = { "retransmits_per_s", "TCP retransmits a second", UNIT_NUMBER,
+				 true },
+	[SIGNAL_LOSS] = { "retransmitted_share", "Segments sent again, on its worst link",
+			  UNIT_SHARE, true },
+	[SIGNAL_OP_THREAD_CPU] = { "op_threads_cpu", "CPUs used by its op threads", UNIT_NUMBER },
+	[SIGNAL_CPU_PER_OP] = { "cpu_per_op_us", "Its op threads' CPU time for an op",
+				UNIT_DURATION },
+	[SIGNAL_ROCKSDB_CPU] = { "rocksdb_cpu", "CPUs used by RocksDB's threads", UNIT_NUMBER },
+	[SIGNAL_SCRUB] = { "scrub_share", "Scrubbing", UNIT_SHARE, true },
+	[SIGNAL_RECOVERY] = { "recovery_share", "Recovering", UNIT_SHARE, true },
+	[SIGNAL_SNAPTRIM] = { "snaptrim_share", "Trimming snapshots", UNIT_SHARE, true },
+	[SIGNAL_COMPACTION] = { "compaction_share", "RocksDB compacts", UNIT_SHARE, true },
+	[SIGNAL_WRITE_STALL] = { "write_stall_share", "RocksDB holds writes back", UNIT_SHARE,
+				 true },
+	[SIGNAL_OPS] = { "ops_per_s", "Ops a second", UNIT_NUMBER },
+	[SIGNAL_OPS_AT_ONCE] = { "ops_at_once", "Clients' ops in the OSD at once", UNIT_NUMBER },
+	[SIGNAL_CLIENT_SHARE] = { "client_share", "The top client's share of the time in the OSD",
+				  UNIT_SHARE },
+	[SIGNAL_OBJECT_SHARE] = { "object_share", "The top object's share of the time in the OSD",
+				  UNIT_SHARE },
+	[SIGNAL_OTHERS_LATENCY] = { "other_clients_latency_us", "Latency of its other clients",
+				    UNIT_DURATION },
+	[SIGNAL_HELD_BY_OPS] = { "inflight_ops_wait_share", "Held back by objecter_inflight_ops",
+				 UNIT_SHARE, true },
+	[SIGNAL_HELD_BY_BYTES] = { "inflight_op_bytes_wait_share",
+				   "Held back by objecter_inflight_op_bytes", UNIT_SHARE, true },
+	[SIGNAL_THROTTLE_OPS] = { "objecter_inflight_ops", NULL, UNIT_NUMBER, .is_setting = true },
+	[SIGNAL_THROTTLE_BYTES] = { "objecter_inflight_op_bytes", NULL, UNIT_BYTES,
+				    .is_setting = true },
+};
+
+/* A sample that is being read. */
+struct sample_reading {
+	const struct row *row;
+	struct names *names;
+	float period_us;
+	struct value measures[HOST_MEASURE_COUNT];
+	struct subject *subject;
+	struct second *second;
+};
+
+static float number_of(const struct value *value)
+{
+	return value_present(value) ? (float)value->u : NAN;
+}
+
+static float quotient(float dividend, float divisor)
+{
+	return divisor > 0 ? dividend / divisor : NAN;
+}
+
+/* The one that is known, if only one is. */
+static float larger(float a, float b)
+{
+	return isnan(a) || b > a ? b : a;
+}
+
+static float at_most_one(float share)
+{
+	return share > 1 ? 1 : share;
+}
+
+static float measure(const struct sample_reading *sample, enum host_measure id)
+{
+	return number_of(&sample->measures[id]);
+}
+
+static float per_second(const struct sample_reading *sample, float count)
+{
+	return count / sample->period_us * SECOND_US;
+}
+
+/* Sums MEMBER over the kinds of thread in the set KINDS. NAN if the sample has none of them. */
+static float sum_threads(const struct sample_reading *sample, unsigned kinds,
+			 enum threads_member member)
+{
+	float sum = NAN;
+
+	for (enum thread_kind kind = 0; kind < THREAD_KIND_COUNT; kind++) {
+		const struct value *threads =
+			kinds & 1u << kind ? host_sample_threads(sample->row, kind) : NULL;
+
+		if (threads && value_present(&threads[member]))
+			sum = (isnan(sum) ? 0 : sum) + (float)threads[member].u;
+	}
+	return sum;
+}
+
+#define ALL_THREADS ((1u << THREAD_KIND_COUNT) - 1)
+#define OP_PATH_THREADS (1u << THREADS_MESSENGER | 1u << THREADS_OP | 1u << THREADS_KV_SYNC)
+
+static float cpus_used(const struct sample_reading *sample, unsigned kinds)
+{
+	return sum_threads(sample, kinds, THREADS_CPU) / sample->period_us;
+}
+
+static void read_cpu(const struct sample_reading *sample, float *signals)
+{
+	float all_cpus_us = measure(sample, HOST_CPUS) * sample->period_us;
+	float periods = measure(sample, HOST_CPU_PERIODS);
+
+	signals[SIGNAL_PAUSED] =
+		quotient(measure(sample, HOST_PAUSED_POLLS), measure(sample, HOST_POLLS));
+	signals[SIGNAL_THROTTLED] =
+		periods == 0 ? 0 : at_most_one(measure(sample, HOST_THROTTLED_PERIODS) / periods);
+	signals[SIGNAL_CPU_LIMIT] = measure(sample, HOST_CPU_LIMIT) / SECOND_US;
+	signals[SIGNAL_CPU] = cpus_used(sample, ALL_THREADS);
+	signals[SIGNAL_OP_THREAD_CPU] = cpus_used(sample, 1u << THREADS_OP);
+	signals[SIGNAL_ROCKSDB_CPU] = cpus_used(sample, 1u << THREADS_ROCKSDB);
+	signals[SIGNAL_CPU_WAIT] =
+		quotient(sum_threads(sample, OP_PATH_THREADS, THREADS_RUN_QUEUE),
+			 sum_threads(sample, OP_PATH_THREADS, THREADS_TIMESLICES));
+	signals[SIGNAL_CPUS] = measure(sample, HOST_CPUS);
+	signals[SIGNAL_CPUS_BUSY] =
+		at_most_one(quotient(measure(sample, HOST_CPUS_BUSY), all_cpus_us));
+	signals[SIGNAL_CPUS_STOLEN] =
+		at_most_one(quotient(measure(sample, HOST_CPUS_STOLEN), all_cpus_us));
+}
+
+static void read_memory(const struct sample_reading *sample, float *signals)
+{
+	signals[SIGNAL_MAJOR_FAULTS] = per_second(sample, measure(sample, HOST_MAJOR_FAULTS));
+	signals[SIGNAL_SWAP] = measure(sample, HOST_SWAP);
+	signals[SIGNAL_MEMORY_LIMIT] = measure(sample, HOST_MEMORY_LIMIT);
+	/* The host's pressure may be another cgroup's, so it is no evidence. */
+	signals[SIGNAL_MEMORY_PRESSURE] =
+		at_most_one(measure(sample, HOST_MEMORY_PRESSURE) / sample->period_us);
+}
+
+/* The highest share of any of its limits that the cgroup used. NAN if it has none. */
+static float limit_use_of(const struct sample_reading *sample, const struct value *device)
+{
+	static const enum device_member pairs[][2] = {
+		{ DEVICE_CGROUP_READS, DEVICE_READ_IOPS_LIMIT },
+		{ DEVICE_CGROUP_WRITES, DEVICE_WRITE_IOPS_LIMIT },
+		{ DEVICE_CGROUP_READ_BYTES, DEVICE_READ_BPS_LIMIT },
+		{ DEVICE_CGROUP_WRITE_BYTES, DEVICE_WRITE_BPS_LIMIT },
+	};
+	float use = NAN;
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		use = larger(use, quotient(per_second(sample, number_of(&device[pairs[i][0]])),
+					   number_of(&device[pairs[i][1]])));
+	return at_most_one(use);
+}
+
+/* A large I/O counts as several, as an op does. One that never ends takes the whole period. */
+static float latency_of(const struct value *device)
+{
+	float ios = number_of(&device[DEVICE_READS]) + number_of(&device[DEVICE_WRITES]);
+	float bytes =
+		number_of(&device[DEVICE_READ_BYTES]) + number_of(&device[DEVICE_WRITE_BYTES]);
+	float time_us =
+		number_of(&device[DEVICE_READ_TIME]) + number_of(&device[DEVICE_WRITE_TIME]);
+
+	if (ios == 0)
+		return number_of(&device[DEVICE_IN_FLIGHT]) > 0
+			       ? number_of(&device[DEVICE_BUSY_TIME])
+			       : NAN;
+	return quotient(time_us, ios + bytes / (1 << 20));
+}
+
+/* Of an OSD's devices, the one that is at its limit counts, or else the one that is busiest. */
+static void read_devices(const struct sample_reading *sample, float *signals)
+{
+	const struct value *list = &sample->row->values[COLUMN_DEVICES];
+	float highest = -1;
+
+	signals[SIGNAL_COMMIT_DISK_WAIT] =
+		quotient(sum_threads(sample, 1u << THREADS_KV_SYNC, THREADS_DISK_WAIT),
+			 sum_threads(sample, 1u << THREADS_KV_SYNC, THREADS_POLLS));
+	for (size_t i = 0; value_present(list) && i < list->length; i++) {
+		const struct value *device = &list->items[i * DEVICE_MEMBER_COUNT];
+		float use = limit_use_of(sample, device);
+		float busy = at_most_one(number_of(&device[DEVICE_BUSY_TIME]) / sample->period_us);
+		float rank = larger(larger(2 * use, busy), 0);
+		bool is_rotational = !value_is_text(&device[DEVICE_CLASS], DEVICE_CLASS_SSD);
+
+		if (value_is_text(&device[DEVICE_ROLE], DEVICE_ROLE_DATA))
+			sample->subject->is_ssd = !is_rotational;
+		if (value_is_text(&device[DEVICE_ROLE], DEVICE_ROLE_DB))
+			sample->subject->has_ssd_for_db = !is_rotational;
+		if (rank <= highest)
+			continue;
+		highest = rank;
+		signals[SIGNAL_IO_LIMIT_USE] = use;
+		signals[SIGNAL_DEVICE_BUSY] = busy;
+		signals[SIGNAL_DEVICE_LATENCY] = latency_of(device);
+		sample->second->device = names_intern(sample->names, &device[DEVICE_NAME]);
+		sample->second->device_is_ssd = !is_rotational;
+	}
+}
+
+static void read_links(const struct sample_reading *sample, float *signals)
+{
+	const struct value *list = &sample->row->values[COLUMN_LINKS];
+	float retransmits = measure(sample, HOST_RETRANSMITS);
+	struct second *second = sample->second;
+	size_t count = 0;
+
+	signals[SIGNAL_RETRANSMITS] = per_second(sample, retransmits);
+	signals[SIGNAL_LOSS] =
+		retransmits == 0 ? 0 : quotient(retransmits, measure(sample, HOST_SEGMENTS));
+	for (size_t i = 0; value_present(list) && i < list->length && count < MAX_LOSSY_LINKS;
+	     i++) {
+		const struct value *link = &list->items[i * LINK_MEMBER_COUNT];
+		struct lossy_link lossy = { .retransmits = number_of(&link[LINK_RETRANSMITS]),
+					    .segments = number_of(&link[LINK_SEGMENTS]) };
+
+		if (!(lossy.retransmits > 0 && lossy.segments > 0))
+			continue;
+		if (value_present(&link[LINK_ID])) {
+			lossy.entity = names_intern(sample->names, &link[LINK_ENTITY]);
+			lossy.id = link[LINK_ID].i;
+		}
+		lossy.address = names_intern(sample->names, &link[LINK_ADDRESS]);
+		second->links = second->links ?: memory_alloc(MAX_LOSSY_LINKS, sizeof(lossy));
+		second->links[count++] = lossy;
+		signals[SIGNAL_LOSS] = larger(signals[SIGNAL_LOSS],
+					      at_most_one(lossy.retransmits / lossy.segments));
+	}
+}
+
+static void read_throttle(const struct sample_reading *sample, float *signals)
+{
+	float by_ops_us = measure(sample, HOST_THROTTLE_OPS_WAIT);
+	float by_bytes_us = measure(sample, HOST_THROTTLE_BYTES_WAIT);
+
+	signals[SIGNAL_HELD_BY_OPS] = at_most_one(by_ops_us / sample->period_us);
+	signals[SIGNAL_HELD_BY_BYTES] = at_most_one(by_bytes_us / sample->period_us);
+	signals[SIGNAL_THROTTLE_OPS] = measure(sample, HOST_THROTTLE_OPS_LIMIT);
+	signals[SIGNAL_THROTTLE_BYTES] = measure(sample, HOST_THROTTLE_BYTES_LIMIT);
+	sample->second->time_us[WAIT_THROTTLE] = larger(larger(by_ops_us, by_bytes_us), 0);
+}
+
+/* Ceph's own use of the CPUs is all of a daemon's, and that of a client's messenger. */
+static void add_to_host(struct history *history, const struct sample_reading *sample,
+			const struct value *host, uint64_t time_us)
+{
+	struct second *sum = history_second(history, history_host(history, host), time_us);
+	bool is_daemon = value_present(&sample->row->values[COLUMN_DAEMON]);
+
+	if (!sum)
+		return;
+	sum->signals[SIGNAL_CPU] =
+		larger(sum->signals[SIGNAL_CPU], 0) +
+		larger(cpus_used(sample, is_daemon ? ALL_THREADS : 1u << THREADS_MESSENGER), 0);
+	sum->signals[SIGNAL_CPUS] = larger(sum->signals[SIGNAL_CPUS], measure(sample, HOST_CPUS));
+}
+
+/* Any process but an OSD counts as a client. */
+static struct subject *subject_of_sample(struct history *history, struct names *names,
+					 const struct value *values)
+{
+	const struct value *host = names_intern(names, &values[COLUMN_HOST]);
+	const struct value *cluster = names_intern(names, &values[COLUMN_FSID]);
+	struct subject *subject = NULL;
+
+	if (value_present(&values[COLUMN_OSD]) && values[COLUMN_OSD].u < INT32_MAX)
+		subject = history_osd(history, cluster, (int32_t)values[COLUMN_OSD].i);
+	else if (value_present(&values[COLUMN_PID]))
+		subject = history_client(history, host, (uint32_t)values[COLUMN_PID].u);
+	if (!subject)
+		return NULL;
+	subject->is_sampled = true;
+	subject->host = host;
+	subject->cluster = cluster ?: subject->cluster;
+	subject->comm = names_intern(names, &values[COLUMN_COMM]) ?: subject->comm;
+	subject->container = names_intern(names, &values[COLUMN_CONTAINER_NAME]);
+	return subject;
+}
+
+void signals_add_sample(struct history *history, struct names *names, const struct row *row)
+{
+	struct sample_reading sample = { row, names,
+					 .period_us = number_of(&row->values[COLUMN_PERIOD]) };
+	uint64_t middle_us = min_u64(row_time_us(row), LATEST_TIME_US) +
+			     min_u64(row->values[COLUMN_PERIOD].u, SECOND_US) / 2;
+	float *signals;
+
+	if (!(sample.period_us >= MIN_PERIOD_US))
+		return;
+	sample.subject = subject_of_sample(history, names, row->values);
+	sample.second = history_second(history, sample.subject, middle_us);
+	if (!sample.second || sample.second->is_sampled)
+		return;
+	sample.second->is_sampled = true;
+	signals = sample.second->signals;
+	host_sample_measures(row, sample.measures);
+	read_cpu(&sample, signals);
+	read_memory(&sample, signals);
+	read_devices(&sample, signals);
+	read_links(&sample, signals);
+	read_throttle(&sample, signals);
+	add_to_host(history, &sample, sample.subject->host, middle_us);
+}
+
+/* Ceph's use of the host is taken to be spread over all its CPUs. */
+static float neighbours_share(const struct history *history, const struct subject *subject,
+			      const struct second *second)
+{
+	const struct subject *host = history_find_host(history, subject->host);
+	const struct second *sum = host ? subject_find_second(host, second->start_s) : NULL;
+	float own = quotient(second->signals[SIGNAL_CPU], second->signals[SIGNAL_CPUS]);
+	float ceph = sum ? quotient(sum->signals[SIGNAL_CPU], sum->signals[SIGNAL_CPUS]) : NAN;
+	float share = second->signals[SIGNAL_CPUS_BUSY] - larger(own, ceph);
+
+	return share < 0 ? 0 : share;
+}
+
+static void derive_load(const struct second *second, float *signals)
+{
+	const struct leader *client = &second->leaders[LEADER_CLIENT];
+
+	signals[SIGNAL_OPS] = second->all_ops;
+	signals[SIGNAL_CPU_PER_OP] =
+		signals[SIGNAL_OP_THREAD_CPU] * SECOND_US / larger(second->all_ops, 1);
+	signals[SIGNAL_OPS_AT_ONCE] = second->client_ops_us / SECOND_US;
+	signals[SIGNAL_CLIENT_SHARE] = quotient(client->time_us, second->client_ops_us);
+	signals[SIGNAL_OBJECT_SHARE] =
+		quotient(second->leaders[LEADER_OBJECT].time_us, second->client_ops_us);
+	signals[SIGNAL_OTHERS_LATENCY] =
+		quotient(larger(second->client_ops_us - client->time_us, 0),
+			 second->client_ops - client->ops);
+}
+
+void signals_derive(const struct history *history, const struct subject *subject,
+		    struct second *second)
+{
+	static const enum signal_id of_work[ACTIVITY_COUNT] = {
+		[WORK_SCRUB] = SIGNAL_SCRUB,
+		[WORK_RECOVERY] = SIGNAL_RECOVERY,
+		[WORK_SNAPTRIM] = SIGNAL_SNAPTRIM,
+		[WORK_COMPACTION] = SIGNAL_COMPACTION,
+		[WORK_WRITE_STALL] = SIGNAL_WRITE_STALL,
+	};
+	float length_us = (float)second->length_s * SECOND_US;
+
+	second->signals[SIGNAL_PG_WAITERS] = second->time_us[WAIT_PG] / length_us;
+	second->signals[SIGNAL_UNANSWERED] = second->time_us[WAIT_UNANSWERED] / length_us;
+	if (!second->is_sampled)
+		return;
+	second->signals[SIGNAL_NEIGHBOURS] = neighbours_share(history, subject, second);
+	if (subject->kind != SUBJECT_OSD)
+		return;
+	for (enum activity work = WAIT_COUNT; work < ACTIVITY_COUNT; work++)
+		second->signals[of_work[work]] = at_most_one(second->time_us[work] / SECOND_US);
+	derive_load(second, second->signals);
+}

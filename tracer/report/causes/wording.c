@@ -1,0 +1,434 @@
+#include "tracer/report/causes/wording.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "tracer/format/quantity.h"
+#include "tracer/format/value_format.h"
+#include "tracer/report/causes/culprits.h"
+
+#define MAX_NAMED_LINKS 3
+
+/* A cause that is being put into words. */
+struct cause_wording {
+	struct document *doc;
+	const struct cause *cause;
+	const struct history *history;
+	const struct episode *worst;
+	const float *signals; /* of `worst` */
+	const char *who;      /* the subject of `worst` */
+	const char *all;      /* all who have the fault, with their host */
+	const char *are;      /* "is" or "are", to go with `all` */
+};
+
+static const char *percent_text(const struct cause_wording *words, enum signal_id id)
+{
+	float percent = 100 * words->signals[id];
+
+	return document_printf(words->doc, "%.*f%%", percent < 10 ? 1 : 0, percent);
+}
+
+static const char *figure_text(const struct cause_wording *words, enum signal_id id)
+{
+	return number_text(words->doc, words->signals[id]);
+}
+
+static const char *bytes_text(struct document *doc, double bytes)
+{
+	RELEASED_BY(buffer_release) struct buffer out = { 0 };
+
+	quantity_bytes(&out, bytes);
+	return document_take_text(doc, &out);
+}
+
+/* A duration, with its usual value if that is known. */
+static const char *compared_text(const struct cause_wording *words, enum signal_id id)
+{
+	const char *text = duration_text(words->doc, words->signals[id]);
+	float usual_us = words->worst->usual.signals[id];
+
+	if (isnan(usual_us))
+		return text;
+	return document_printf(words->doc, "%s (usual: %s)", text,
+			       duration_text(words->doc, usual_us));
+}
+
+/* What to change a limit on. */
+static const char *cgroup_text(const struct cause_wording *words)
+{
+	const struct value *container = words->worst->subject->container;
+
+	if (words->cause->episode_count > 1)
+		return "their containers or services";
+	return container ? document_printf(words->doc, "the container %s",
+					   escaped_text(words->doc, container))
+			 : "its container or service";
+}
+
+/* With its process, if that was traced. */
+static const char *client_text(const struct cause_wording *words, struct leader client)
+{
+	const char *text =
+		peer_text(words->doc, &(struct lossy_link){ client.name, .id = client.id });
+	const struct subject *subject;
+
+	for (size_t i = 0; (subject = hash_map_next(&words->history->subjects, &i));) {
+		if (subject->kind == SUBJECT_CLIENT && subject->client == client.id &&
+		    subject->cluster == words->cause->cluster)
+			return document_printf(words->doc, "%s, which is %s on %s", text,
+					       subject_text(words->doc, subject),
+					       escaped_text(words->doc, subject->host));
+	}
+	return text;
+}
+
+static const char *object_text(struct document *doc, struct leader object)
+{
+	return document_printf(doc, "the object %s in pool %" PRId64,
+			       escaped_text(doc, object.name), object.id);
+}
+
+#define HEADLINE(words, format, ...)                                                          \
+	document_add_finding((words)->doc, "cause", SEVERITY_FAULT, "Cause: " format " (%s)", \
+			     ##__VA_ARGS__,                                                   \
+			     period_text((words)->doc, (words)->cause->from_s *SECOND_US,     \
+					 (words)->cause->until_s *SECOND_US))
+#define DETAIL(words, ...) document_add_detail((words)->doc, __VA_ARGS__)
+#define ADVICE(words, ...) document_add_advice((words)->doc, __VA_ARGS__)
+
+static void say_inactive_pg(const struct cause_wording *words)
+{
+	const struct subject *subject = words->worst->subject;
+	RELEASED_BY(buffer_release) struct buffer pg = { 0 };
+
+	format_text(&pg, &columns[COLUMN_PG], &subject->pg);
+	HEADLINE(words, "ops wait for a PG that is not active");
+	if (subject->osd == NO_OSD)
+		DETAIL(words, "Clients had no OSD to send them to.");
+	else
+		DETAIL(words, "They were put aside by %s.", words->all);
+	DETAIL(words, "On average %s were waiting, for PGs such as %s.",
+	       figure_text(words, SIGNAL_PG_WAITERS), buffer_string(&pg));
+	ADVICE(words,
+	       "Bring back the OSDs that are down, so that each PG has min_size copies. To see "
+	       "what "
+	       "the PG waits for: ceph health detail; ceph pg %s query",
+	       buffer_string(&pg));
+}
+
+static void say_silent_osd(const struct cause_wording *words)
+{
+	HEADLINE(words, "no answer comes from %s", words->all);
+	DETAIL(words, "Primaries had %s ops waiting for %s, and it answered none.",
+	       figure_text(words, SIGNAL_UNANSWERED), words->who);
+	ADVICE(words,
+	       "Check that its host is up and can be reached, and record there to see why. To let "
+	       "the ops go on without it: ceph osd down %d",
+	       words->worst->subject->osd);
+}
+
+static void say_paused(const struct cause_wording *words)
+{
+	HEADLINE(words, "%s %s stopped or frozen", words->all, words->are);
+	DETAIL(words, "In the seconds in which ops lost time, %s was paused for %s of the time.",
+	       words->who, percent_text(words, SIGNAL_PAUSED));
+	ADVICE(words, "Find what pauses it: SIGSTOP, a debugger, or a frozen cgroup, as after "
+		      "`podman pause`. Resume it with SIGCONT, or thaw the cgroup.");
+}
+
+static void say_memory(const struct cause_wording *words)
+{
+	HEADLINE(words, "%s %s short of memory", words->all, words->are);
+	if (words->signals[SIGNAL_MAJOR_FAULTS] > 0)
+		DETAIL(words, "%s had %s major page faults a second.", words->who,
+		       figure_text(words, SIGNAL_MAJOR_FAULTS));
+	if (words->signals[SIGNAL_MEMORY_PRESSURE] > 0)
+		DETAIL(words, "Its cgroup was stalled for memory %s of the time.",
+		       percent_text(words, SIGNAL_MEMORY_PRESSURE));
+	if (words->signals[SIGNAL_SWAP] > 0)
+		DETAIL(words, "%s of it was in swap.",
+		       bytes_text(words->doc, words->signals[SIGNAL_SWAP]));
+	if (words->signals[SIGNAL_MEMORY_LIMIT] > 0)
+		ADVICE(words, "Raise the memory limit of %s, which is %s.", cgroup_text(words),
+		       bytes_text(words->doc, words->signals[SIGNAL_MEMORY_LIMIT]));
+	else
+		ADVICE(words, "Free memory on the host.");
+	if (words->cause->osd_count)
+		ADVICE(words, "Or lower osd_memory_target.");
+}
+
+static void say_write_stall(const struct cause_wording *words)
+{
+	HEADLINE(words, "RocksDB holds back the writes of %s", words->all);
+	DETAIL(words, "Writes were stalled in %s for %s of the time, until compaction caught up.",
+	       words->who, percent_text(words, SIGNAL_WRITE_STALL));
+	ADVICE(words,
+	       "Look for \"Stalling writes\" and \"Stopping writes\" in its log. Check "
+	       "bluestore_rocksdb_options for small buffers, or move its DB to a faster device.");
+}
+
+static void say_io_limit(const struct cause_wording *words)
+{
+	HEADLINE(words, "an I/O limit slows the disk of %s", words->all);
+	DETAIL(words, "The cgroup of %s used %s of its limit on %s.", words->who,
+	       percent_text(words, SIGNAL_IO_LIMIT_USE),
+	       escaped_text(words->doc, words->worst->device));
+	if (words->signals[SIGNAL_DEVICE_LATENCY] >= 0)
+		DETAIL(words, "The device itself took %s for an I/O.",
+		       duration_text(words->doc, words->signals[SIGNAL_DEVICE_LATENCY]));
+	ADVICE(words, "Raise or remove the I/O limit of %s (io.max, or blkio.throttle.*).",
+	       cgroup_text(words));
+}
+
+static void say_slow_device(const struct cause_wording *words)
+{
+	const char *device = escaped_text(words->doc, words->worst->device);
+
+	HEADLINE(words, "the disk of %s is slow", words->all);
+	DETAIL(words, "%s, the device of %s, took %s for an I/O.", device, words->who,
+	       compared_text(words, SIGNAL_DEVICE_LATENCY));
+	if (words->signals[SIGNAL_DEVICE_BUSY] >= 0)
+		DETAIL(words, "It was busy %s of the time.",
+		       percent_text(words, SIGNAL_DEVICE_BUSY));
+	ADVICE(words,
+	       "Check %s with smartctl and in the kernel's log, and see what else uses it. If it "
+	       "is "
+	       "failing: ceph osd out %d",
+	       device, words->worst->subject->osd);
+}
+
+static void say_cpu_quota(const struct cause_wording *words)
+{
+	HEADLINE(words, "%s %s throttled by a CPU quota", words->all, words->are);
+	DETAIL(words, "The cgroup of %s was throttled in %s of periods.", words->who,
+	       percent_text(words, SIGNAL_THROTTLED));
+	if (words->signals[SIGNAL_CPU_LIMIT] > 0)
+		DETAIL(words, "Its limit is %s CPU.", figure_text(words, SIGNAL_CPU_LIMIT));
+	ADVICE(words, "Raise or remove the CPU limit of %s.", cgroup_text(words));
+}
+
+static void say_packet_loss(const struct cause_wording *words)
+{
+	const struct cause *cause = words->cause;
+	const char *sender = subject_text(words->doc, cause->links[0].sender);
+	const char *peer = peer_text(words->doc, &cause->links[0].to);
+
+	if (cause->osd_count == 2 && cause->link_count <= 2)
+		HEADLINE(words, "packets are lost between %s", words->all);
+	else if (cause->link_count > 1 && cause->osd_count)
+		HEADLINE(words, "packets are lost on the links of %s", words->all);
+	else
+		HEADLINE(words, "packets are lost between %s and %s", sender, peer);
+	for (size_t i = 0; i < min_u64(cause->link_count, MAX_NAMED_LINKS); i++) {
+		const struct cause_link *link = &cause->links[i];
+
+		DETAIL(words, "%s to %s: %s of %s sent again.",
+		       subject_text(words->doc, link->sender), peer_text(words->doc, &link->to),
+		       count_text(words->doc, (uint64_t)link->to.retransmits),
+		       plural_text(words->doc, (uint64_t)link->to.segments, "segment"));
+	}
+	ADVICE(words, "Check the path between the two ends: errors and drops on their interfaces "
+		      "(ip -s link, ethtool -S) and switch ports, the MTU, and firewalls.");
+}
+
+static void say_cpu_contention(const struct cause_wording *words)
+{
+	HEADLINE(words, "%s %s waiting for CPUs that others hold", words->all, words->are);
+	if (words->signals[SIGNAL_CPUS_STOLEN] > words->signals[SIGNAL_NEIGHBOURS]) {
+		DETAIL(words, "The hypervisor took %s of the time of the CPUs of %s.",
+		       percent_text(words, SIGNAL_CPUS_STOLEN), words->who);
+		ADVICE(words, "Give this virtual machine CPUs of its own, or move its neighbours.");
+		return;
+	}
+	DETAIL(words, "Each time a thread of %s woke, it waited %s for a CPU.", words->who,
+	       compared_text(words, SIGNAL_CPU_WAIT));
+	DETAIL(words, "Other programs held %s of the %s that it may use.",
+	       percent_text(words, SIGNAL_NEIGHBOURS),
+	       plural_text(words->doc, (uint64_t)(words->signals[SIGNAL_CPUS] + 0.5F), "CPU"));
+	ADVICE(words, "Find those programs with top, and move or limit them. Check its own CPU "
+		      "affinity, nice value and CPU weight.");
+}
+
+static void say_work(const struct cause_wording *words, const char *doing, enum signal_id share)
+{
+	DETAIL(words, "%s was %s for %s of the time in which its ops were slow.", words->who, doing,
+	       percent_text(words, share));
+}
+
+#define FAVOUR_CLIENTS "ceph config set osd osd_mclock_profile high_client_ops"
+
+static void say_recovery(const struct cause_wording *words)
+{
+	HEADLINE(words, "recovery or backfill slows %s", words->all);
+	say_work(words, "recovering objects", SIGNAL_RECOVERY);
+	ADVICE(words, "Lower osd_max_backfills and osd_recovery_max_active, or raise "
+		      "osd_recovery_sleep. With mClock: " FAVOUR_CLIENTS);
+}
+
+static void say_scrub(const struct cause_wording *words)
+{
+	HEADLINE(words, "scrubbing slows %s", words->all);
+	say_work(words, "scrubbing", SIGNAL_SCRUB);
+	ADVICE(words, "To stop it for now: ceph osd set noscrub; ceph osd set nodeep-scrub. Then "
+		      "lower osd_max_scrubs and osd_scrub_chunk_max, or set osd_scrub_begin_hour.");
+}
+
+static void say_snaptrim(const struct cause_wording *words)
+{
+	HEADLINE(words, "the trimming of removed snapshots slows %s", words->all);
+	say_work(words, "trimming", SIGNAL_SNAPTRIM);
+	ADVICE(words, "To stop it for now: ceph osd set nosnaptrim. Then lower "
+		      "osd_pg_max_concurrent_snap_trims, or raise osd_snap_trim_sleep.");
+}
+
+static void say_expensive_ops(const struct cause_wording *words)
+{
+	const struct leader object = cause_object(words->cause),
+			    client = cause_client(words->cause);
+
+	HEADLINE(words, "expensive ops hold the op threads of %s", words->all);
+	if (object.name)
+		DETAIL(words, "%s on %s held a thread for %s each.",
+		       plural_text(words->doc, (uint64_t)object.ops, "op"),
+		       object_text(words->doc, object),
+		       duration_text(words->doc, object.time_us / object.ops));
+	if (client.name)
+		DETAIL(words, "The most came from %s.", client_text(words, client));
+	DETAIL(words, "The op threads used %s CPU.", figure_text(words, SIGNAL_OP_THREAD_CPU));
+	ADVICE(words,
+	       "Stop or slow down those ops. If they list an omap from which many keys were "
+	       "removed: "
+	       "ceph tell osd.%d compact",
+	       words->worst->subject->osd);
+}
+
+static void say_compaction(const struct cause_wording *words)
+{
+	HEADLINE(words, "RocksDB's compaction slows %s", words->all);
+	if (words->signals[SIGNAL_COMPACTION] > 0)
+		say_work(words, "compacting", SIGNAL_COMPACTION);
+	if (words->signals[SIGNAL_ROCKSDB_CPU] > 0)
+		DETAIL(words, "RocksDB's threads used %s CPU.",
+		       figure_text(words, SIGNAL_ROCKSDB_CPU));
+	ADVICE(words,
+	       "Run manual compactions when the cluster is quiet. If it keeps compacting, look "
+	       "for heavy omap traffic, or move its DB to a faster device.");
+}
+
+static void say_overload(const struct cause_wording *words)
+{
+	const struct leader object = cause_object(words->cause),
+			    client = cause_client(words->cause);
+
+	HEADLINE(words, "one %s overloads %s", object.name ? "object" : "client", words->all);
+	if (object.name)
+		DETAIL(words, "%s of the time in %s went to %s.",
+		       percent_text(words, SIGNAL_OBJECT_SHARE), words->who,
+		       object_text(words->doc, object));
+	if (client.name)
+		DETAIL(words, "%s of the time in %s went to %s.",
+		       percent_text(words, SIGNAL_CLIENT_SHARE), words->who,
+		       client_text(words, client));
+	DETAIL(words, "Other clients' ops took %s.", compared_text(words, SIGNAL_OTHERS_LATENCY));
+	if (object.name)
+		ADVICE(words, "Spread that load over more objects, or slow its clients down.");
+	else
+		ADVICE(words,
+		       "Limit that client: lower its queue depth, or set rbd_qos_iops_limit on "
+		       "its image.");
+}
+
+static void say_client_throttle(const struct cause_wording *words)
+{
+	HEADLINE(words, "%s holds back its own ops", words->all);
+	if (words->signals[SIGNAL_HELD_BY_BYTES] > words->signals[SIGNAL_HELD_BY_OPS]) {
+		DETAIL(words,
+		       "Ops waited for objecter_inflight_op_bytes, which is %s, %s of the time.",
+		       bytes_text(words->doc, words->signals[SIGNAL_THROTTLE_BYTES]),
+		       percent_text(words, SIGNAL_HELD_BY_BYTES));
+		ADVICE(words,
+		       "Raise objecter_inflight_op_bytes for this client. The default is 100 MiB.");
+	} else {
+		DETAIL(words,
+		       "Ops waited for objecter_inflight_ops, which is %.0f, %s of the time.",
+		       words->signals[SIGNAL_THROTTLE_OPS],
+		       percent_text(words, SIGNAL_HELD_BY_OPS));
+		ADVICE(words, "Raise objecter_inflight_ops for this client. The default is 1,024.");
+	}
+	DETAIL(words, "That wait comes before the latencies in this report.");
+}
+
+/* Whether the traces have host samples of every OSD of the cause, or of any OSD if it has none. */
+static bool has_samples(const struct cause_wording *words)
+{
+	const struct cause *cause = words->cause;
+	const struct subject *subject;
+	size_t count = 0;
+
+	for (size_t i = 0; (subject = hash_map_next(&words->history->subjects, &i));) {
+		if (subject->kind == SUBJECT_OSD && subject->is_sampled &&
+		    (!cause->osd_count || cause_has_osd(cause, subject->cluster, subject->osd)))
+			count++;
+	}
+	return count && count >= cause->osd_count;
+}
+
+static void say_unknown(const struct cause_wording *words)
+{
+	const char *osds = words->cause->osd_count ? words->all : "the OSDs";
+
+	if (words->cause->osd_count)
+		HEADLINE(words, "unknown; the time was lost at %s", words->all);
+	else
+		HEADLINE(words, "unknown");
+	if (!has_samples(words)) {
+		DETAIL(words, "The traces have no host samples of %s, so nothing can prove why.",
+		       osds);
+		ADVICE(words,
+		       "While it lasts, record on the hosts of %s and of a client, and report on "
+		       "all "
+		       "the files: cephtrace record -t 60 -o FILE",
+		       osds);
+		return;
+	}
+	DETAIL(words, "No host sample and no background work was abnormal in those seconds.");
+	ADVICE(words,
+	       "Record again, on the hosts of all their peers and clients too, with: cephtrace "
+	       "record --groups timers -t 60 -o FILE. Read the OSDs' logs for that time.");
+}
+
+static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
+	[RULE_INACTIVE_PG] = say_inactive_pg,
+	[RULE_SILENT_OSD] = say_silent_osd,
+	[RULE_PAUSED] = say_paused,
+	[RULE_MEMORY] = say_memory,
+	[RULE_WRITE_STALL] = say_write_stall,
+	[RULE_IO_LIMIT] = say_io_limit,
+	[RULE_SLOW_DEVICE] = say_slow_device,
+	[RULE_CPU_QUOTA] = say_cpu_quota,
+	[RULE_PACKET_LOSS] = say_packet_loss,
+	[RULE_CPU_CONTENTION] = say_cpu_contention,
+	[RULE_RECOVERY] = say_recovery,
+	[RULE_SCRUB] = say_scrub,
+	[RULE_SNAPTRIM] = say_snaptrim,
+	[RULE_EXPENSIVE_OPS] = say_expensive_ops,
+	[RULE_COMPACTION] = say_compaction,
+	[RULE_OVERLOAD] = say_overload,
+	[RULE_CLIENT_THROTTLE] = say_client_throttle,
+	[RULE_UNKNOWN] = say_unknown,
+};
+
+void cause_add_finding(struct document *doc, const struct cause *cause,
+		       const struct history *history)
+{
+	struct cause_wording words = { doc, cause, history, .all = culprits_text(doc, cause),
+				       .are = cause->osd_count > 1 ? "are" : "is" };
+
+	if (cause->episode_count) {
+		words.worst = cause->episodes[0];
+		words.signals = words.worst->signals;
+		words.who = subject_text(doc, words.worst->subject);
+	}
+	sayers[cause->rule](&words);
+	DETAIL(&words, "Ops lost %s in all.", duration_text(doc, cause->lost_us));
+}
