@@ -74,10 +74,12 @@ def find_a_fault(cluster):
          cluster.shared_inside / "slow.ctrace"]))
     tell("The slowest op")
     show(cluster, "show", report["slowest"][0]["id"], "slow.ctrace")
-    tell("Who is to blame")
-    show(cluster, "report", "slow.ctrace", lines=17)
-    if [suspect["osd"] for suspect in report["suspects"]] != [FAULTY_OSD]:
-        raise LabError(f"the report should have named osd.{FAULTY_OSD}, and no other")
+    tell("What clients felt, and why")
+    show(cluster, "report", "slow.ctrace")
+    if [(cause["cause"], cause["osds"]) for cause in report["causes"][:1]] != [
+            ("paused", [FAULTY_OSD])]:
+        raise LabError(f"the report should have said that osd.{FAULTY_OSD} was paused")
+    return next(finding["headline"] for finding in report["findings"] if finding["kind"] == "cause")
 
 
 def main():
@@ -97,11 +99,12 @@ def main():
         show(cluster, "replay", "--object", "greeting", "demo.ctrace")
         tell("An op that failed, with everything that is known of it")
         show(cluster, "replay", "--errors", "--format", "jsonl", "demo.ctrace", lines=1)
-        find_a_fault(cluster)
+        cause = find_a_fault(cluster)
     tell("The cluster is gone. Its traces need neither it nor root, and the report is also a page:")
     print("build/bin/cephtrace replay build/demo.ctrace\n"
           "build/bin/cephtrace report build/slow.ctrace\n"
           "xdg-open build/slow.html")
+    tell(cause)
 
 
 if __name__ == "__main__":

@@ -222,6 +222,41 @@ static void report_causes(struct report_snapshot *snapshot, const struct causes 
 	}
 }
 
+static bool is_named_as_paused(const struct causes *causes, const struct subject *osd)
+{
+	for (size_t i = 0; i < causes->count; i++) {
+		if (causes->items[i].rule == RULE_PAUSED &&
+		    cause_has_osd(&causes->items[i], osd->cluster, osd->osd))
+			return true;
+	}
+	return false;
+}
+
+/* The ops for a paused OSD lie unread in its sockets, so only their senders' traces have them. */
+static void note_paused_osds(struct document *doc, const struct causes *causes,
+			     const struct timelines *timelines)
+{
+	for (const struct subject_timeline *timeline = timelines->items;
+	     timeline < timelines->items + timelines->count; timeline++) {
+		double paused_us = 0;
+
+		for (size_t i = 0; i < timeline->count; i++) {
+			if (timeline->seconds[i].signals[SIGNAL_PAUSED] > 0)
+				paused_us +=
+					SECOND_US * timeline->seconds[i].signals[SIGNAL_PAUSED];
+		}
+		if (paused_us < SECOND_US || timeline->subject->kind != SUBJECT_OSD ||
+		    is_named_as_paused(causes, timeline->subject))
+			continue;
+		document_add_finding(
+			doc, "paused_osd", SEVERITY_FAULT, "%s was stopped or frozen for %s",
+			subject_text(doc, timeline->subject), duration_text(doc, paused_us));
+		document_add_detail(doc, "The traces show no op that lost time to it.");
+		document_add_advice(doc, "To see the ops that wait for it, record its clients and "
+					 "the other OSDs too.");
+	}
+}
+
 static void take_snapshot(const void *context, struct report_snapshot *snapshot)
 {
 	const struct cause_stats *stats = context;
@@ -239,6 +274,7 @@ static void take_snapshot(const void *context, struct report_snapshot *snapshot)
 	causes_make(&causes, &episodes, snapshot->can_compare ? &snapshot->ranking : &none,
 		    snapshot->compared.totals->period);
 	report_causes(snapshot, &causes, &stats->history, &timelines);
+	note_paused_osds(snapshot->document, &causes, &timelines);
 	if (causes.is_cut || stats->history.is_full || stats->late_requests)
 		document_add_gap(
 			snapshot->document,
