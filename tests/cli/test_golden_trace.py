@@ -1,9 +1,10 @@
 """Traces of format 1, recorded on the lab's Reef, read the same in every release.
 
 Their rows were checked against the clients' and daemons' own logs. Neither a trace nor the output
-beside it may change.
+beside it may change. The text has gained the names of errors since.
 """
 
+import errno
 import json
 import subprocess
 
@@ -42,7 +43,12 @@ def test_json_lines(trace):
 @every_trace
 def test_text(trace):
     result = run("cephtrace", "replay", "--time", trace, text=False, env={"TZ": "UTC0"})
-    assert result.stdout == trace.with_suffix(".txt").read_bytes()
+    lines = trace.with_suffix(".txt").read_bytes().splitlines()
+    printed, errors = zip(*(line.rsplit(b" error ", 1) if b" error " in line else (line, None)
+                            for line in result.stdout.splitlines()))
+    assert list(printed) == lines
+    assert [name.decode() for name in errors if name] == [
+        errno.errorcode[-row["result"]] for row in rows_of(trace) if (row.get("result") or 0) < 0]
 
 
 def test_the_open_op_is_listed():

@@ -35,6 +35,14 @@ def trace(tmp_path):
     return three_seconds(tmp_path / "three.ctrace")
 
 
+def test_text_names_the_error_of_an_op(tmp_path):
+    trace = make_trace(tmp_path / "t", op(1, result=-2), op(2, result=-5000), op(3, result=7),
+                       op(4, result=None), finish(1))
+    lines = run("cephtrace", "replay", trace).stdout.splitlines()[1:]
+    assert [line.partition("[0, 4096]")[2] for line in lines] == [
+        " error ENOENT", " error -5000", "", ""]
+
+
 def test_text_is_the_classic_rows(trace):
     result = run("cephtrace", "replay", trace)
     lines = result.stdout.splitlines()

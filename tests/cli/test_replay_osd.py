@@ -59,7 +59,8 @@ def test_text(trace):
     lines = result.stdout.splitlines()
     assert lines[:2] == [
         "osd 1 pg 1.1a op_r size 4096 client 4119 tid 2 object a osd_ops [read] throttle_lat 2 "
-        "recv_lat 15 dispatch_lat 13 queue_lat - osd_lat 35 bluestore_lat - op_lat 380 result -2",
+        "recv_lat 15 dispatch_lat 13 queue_lat - osd_lat 35 bluestore_lat - op_lat 380 result -2"
+        " error ENOENT",
         "osd 1 bluestore kv_commit lat 212 us"]
     assert len(lines) == 7
     assert "1 op had not finished" in result.stderr

@@ -301,7 +301,8 @@ def test_failing_write_waits_for_a_stopped_replica(cluster, client, acting):
 
     assert stuck["peers"] is None and row["peers"] is None
     assert row["stages"]["log_commit"] >= stuck["stages"]["log_commit"]
-    assert f" log_commit_lat {row['stages']['log_commit']} result -2\n" in recording.read("replay")
+    assert (f" log_commit_lat {row['stages']['log_commit']} result -2 error ENOENT\n"
+            in recording.read("replay"))
 
 
 def test_copy_waits_for_a_stopped_source(cluster, monitor, client, new_pool, cleanup):

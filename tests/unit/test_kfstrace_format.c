@@ -52,7 +52,7 @@ static void an_mds_request(void **state)
 	row.values[COLUMN_RESULT] = value_int(-2);
 	row.values[COLUMN_NEW_PATH] = TEXT("/other/a b");
 	assert_string_equal(line_of(state, &row),
-			    "09:41:10 512 touch 4324 17 0 create a%20b 1 - 2.9s ERR");
+			    "09:41:10 512 touch 4324 17 0 create a%20b 1 - 2.9s ERR error ENOENT");
 }
 
 static void an_open_request_shows_its_age(void **state)

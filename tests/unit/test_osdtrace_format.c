@@ -123,7 +123,7 @@ static void remarks_follow_the_last_classic_column(void **state)
 	example_add_delay(&example, UNKNOWN_VALUE, UNKNOWN_VALUE);
 	assert_string_equal(text_of(state, &example.row), READ_LINE
 			    " peers [(3, 120)] delays [(waiting for peered, 923252), (-, -)]"
-			    " result -2 state dropped\n");
+			    " result -2 state dropped error ENOENT\n");
 }
 
 static void an_open_op_is_listed_with_its_stage(void **state)

@@ -68,6 +68,7 @@ enum exit_status classic_run(struct classic_options *options, struct error *err)
 	bool ok;
 
 	log_set_debug(options->recording.debug);
+	options->recording.sinks.print.is_classic = true;
 	sink_options_add(&options->recording.sinks, &print_sink);
 	options->recording.capture.selection.probes.drops_background = true;
 	if (options->list_processes)

@@ -76,7 +76,7 @@ static void warn_of_full_lists(const struct trace_segment *segment)
 
 static enum exit_status describe(const struct operands *files, bool json, struct error *err)
 {
-	const struct row_filter everything = { 0 };
+	struct row_filter everything = { 0 };
 	const struct input_options options = { &everything, .each_op_once = true };
 	SCOPED(input) input = input_open(files, &options, err);
 	RELEASED_BY(buffer_release) struct buffer out = { 0 };

@@ -22,7 +22,7 @@ struct report_options {
 	uint64_t top; /* 0 unless it was given */
 	bool verbose;
 	struct result_file file;
-	const struct row_filter *filter;
+	struct row_filter *filter;
 };
 
 static const struct report_format formats[] = {

@@ -199,7 +199,7 @@ static void search_release(struct op_search *search)
 }
 
 static enum exit_status show(struct op_search *search, const char *id, const struct operands *files,
-			     const struct row_filter *filter, struct error *err)
+			     struct row_filter *filter, struct error *err)
 {
 	const struct input_options reading = { filter, .each_op_once = true,
 					       .drops_duplicates = true, .progress = true };

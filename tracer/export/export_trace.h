@@ -7,7 +7,7 @@
 
 struct export_options {
 	const struct export_format *format;
-	const struct row_filter *filter;
+	struct row_filter *filter;
 	struct result_file file;
 	struct fio_options fio;
 	bool redact;

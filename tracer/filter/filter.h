@@ -9,6 +9,7 @@
 #include "schema/cli/option_values.h"
 #include "schema/row/row.h"
 #include "tracer/filter/field_filter.h"
+#include "tracer/filter/time_parse.h"
 
 struct client_id {
 	const char *entity; /* static; NULL for any */
@@ -22,8 +23,9 @@ struct client_list {
 
 /* A zeroed filter accepts every row. It owns its lists, and keeps no pointer into argv. */
 struct row_filter {
-	uint64_t since_us; /* inclusive; 0 leaves the range open */
-	uint64_t until_us; /* exclusive; 0 leaves the range open */
+	uint64_t since_us;		   /* inclusive; 0 leaves the range open */
+	uint64_t until_us;		   /* exclusive; 0 leaves the range open */
+	struct relative_time since, until; /* input_open gives a time of day its date */
 	uint64_t min_latency_us;
 	unsigned tables; /* TABLE_BIT() bits; 0 for all */
 	bool errors;
@@ -49,6 +51,8 @@ struct row_filter {
 /* For an option_set whose values are a struct row_filter. */
 extern const struct option_spec row_filter_options[];
 
+/* Fails if the range of time is empty. */
+bool row_filter_check_range(const struct row_filter *filter, struct error *err);
 bool row_filter_accepts(const struct row_filter *filter, const struct row *row);
 /* Whether no condition is set. */
 bool row_filter_is_empty(const struct row_filter *filter);

@@ -10,7 +10,6 @@
 #include "schema/ceph/mds_ops.h"
 #include "schema/ceph/osd_opcodes.h"
 #include "schema/ceph/transaction_ops.h"
-#include "tracer/filter/time_parse.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
@@ -65,7 +64,7 @@ static bool add_number(struct number_list *list, uint64_t number)
 }
 
 /* Called by both --since and --until, which may come in either order. */
-static bool check_range(const struct row_filter *filter, struct error *err)
+bool row_filter_check_range(const struct row_filter *filter, struct error *err)
 {
 	if (!filter->until_us || filter->since_us < filter->until_us)
 		return true;
@@ -77,18 +76,20 @@ static bool option_since(void *destination, const char *text, struct error *err)
 {
 	struct row_filter *filter = destination;
 
-	return time_parse(text, &filter->since_us, err) && check_range(filter, err);
+	return time_parse_relative(text, &filter->since, &filter->since_us, err) &&
+	       row_filter_check_range(filter, err);
 }
 
 static bool option_until(void *destination, const char *text, struct error *err)
 {
 	struct row_filter *filter = destination;
 
-	if (!time_parse(text, &filter->until_us, err))
+	if (!time_parse_relative(text, &filter->until, &filter->until_us, err))
 		return false;
 	/* Zero would leave the range open. */
-	filter->until_us = max_u64(filter->until_us, 1);
-	return check_range(filter, err);
+	if (filter->until.kind != TIME_OF_DAY)
+		filter->until_us = max_u64(filter->until_us, 1);
+	return row_filter_check_range(filter, err);
 }
 
 /* The unit is required, because the classic tools each assume a different one. */
@@ -270,8 +271,9 @@ static bool option_namespace(void *destination, const char *text, struct error *
 const struct option_spec row_filter_options[] = {
 	{ "since", 0, "TIME", option_since, 0,
 	  "ops that were running at TIME or later; give\n"
-	  "2025-03-01T09:41:07Z, '2025-03-01 09:41' (local\n"
-	  "time), 2025-03-01, or seconds since 1970" },
+	  "09:41 (local time), 09:41:07Z (UTC), -5m (before\n"
+	  "now), '2025-03-01 09:41', 2025-03-01T09:41:07Z,\n"
+	  "2025-03-01, or seconds since 1970" },
 	{ "until", 0, "TIME", option_until, 0, "ops that started before TIME" },
 	{ "min-latency", 0, "DURATION", option_latency, AT(min_latency_us),
 	  "ops that took at least this long: 500us, 20ms, 1.5s" },

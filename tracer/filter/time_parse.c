@@ -1,9 +1,14 @@
 #include "tracer/filter/time_parse.h"
 
 #include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "schema/base/clock.h"
+#include "schema/base/memory.h"
+#include "schema/base/scoped.h"
+#include "schema/cli/option_values.h"
 
 #define DIGITS "0123456789"
 #define SPACES " \t\r\n"
@@ -20,8 +25,10 @@
 #define DATE "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 #define CLOCK "[0-9]{2}:[0-9]{2}(:[0-9]{2}" FRACTION ")?"
 #define OFFSET "[+-]([01][0-9]|2[0-3])(:?[0-5][0-9])?"
+#define ZONE BLANKS "(Z|UTC|" OFFSET ")?" BLANKS
+#define CLOCK_PATTERN "^" CLOCK ZONE "$"
 #define DATE_PATTERN "^" DATE BLANKS "(Z|UTC)?" BLANKS "$"
-#define DATE_TIME_PATTERN "^" DATE "[T ]" CLOCK BLANKS "(Z|UTC|" OFFSET ")?" BLANKS "$"
+#define DATE_TIME_PATTERN "^" DATE "[T ]" CLOCK ZONE "$"
 #define EPOCH_PATTERN "^@?[0-9]+" FRACTION BLANKS "$"
 
 static bool has_form(const char *text, const char *pattern)
@@ -109,8 +116,9 @@ static bool find_local_offset(const char *text, time_t wall, bool has_clock, lon
 static bool refuse(const char *text, const char *reason, struct error *err)
 {
 	error_set(err, "'%s' %s", text, reason);
-	return error_remedy(err, "Write it like 2025-03-01T09:41:07Z, '2025-03-01 09:41' (local "
-				 "time), 2025-03-01 or 1740822067 (seconds since 1970).");
+	return error_remedy(
+		err, "Write it like 09:41 (local time), -5m (before now), '2025-03-01 09:41', "
+		     "2025-03-01T09:41:07Z or 1740822067 (seconds since 1970).");
 }
 
 static bool parse_epoch(const char *text, uint64_t *time_us, struct error *err)
@@ -126,21 +134,30 @@ static bool parse_epoch(const char *text, uint64_t *time_us, struct error *err)
 	return true;
 }
 
+/* Returns false if REST, the text after a date or a clock, names no zone. */
+static bool read_zone(const char *rest, long *offset_s)
+{
+	const char *offset = strpbrk(rest, "+-");
+	struct tm zone = { 0 };
+
+	if (offset)
+		strptime(offset, "%z", &zone);
+	*offset_s = zone.tm_gmtoff;
+	return offset || strpbrk(rest, "ZzUu");
+}
+
 static bool parse_date(const char *text, bool has_clock, uint64_t *time_us, struct error *err)
 {
 	time_t seconds;
-	const char *rest = read_as_utc(text, has_clock, &seconds), *offset;
-	struct tm zone = { 0 };
+	const char *rest = read_as_utc(text, has_clock, &seconds);
+	long offset_s;
 
 	if (!rest)
 		return error_set(err, "'%s' has a date or time that does not exist", text);
-	offset = strpbrk(rest, "+-");
-	if (offset)
-		strptime(offset, "%z", &zone);
-	else if (!strpbrk(rest, "ZzUu") &&
-		 !find_local_offset(text, seconds, has_clock, &zone.tm_gmtoff, err))
+	if (!read_zone(rest, &offset_s) &&
+	    !find_local_offset(text, seconds, has_clock, &offset_s, err))
 		return false;
-	seconds -= zone.tm_gmtoff;
+	seconds -= offset_s;
 	*time_us = seconds < 0 ? 0 : (uint64_t)seconds * 1000000 + fraction_us_of(rest);
 	return true;
 }
@@ -155,4 +172,62 @@ bool time_parse(const char *text, uint64_t *time_us, struct error *err)
 	if (has_form(text, EPOCH_PATTERN))
 		return parse_epoch(text, time_us, err);
 	return refuse(text, "is not a date and time", err);
+}
+
+/* CLOCK is TEXT with two digits for its hour. */
+static bool parse_clock(const char *text, const char *clock, struct relative_time *relative,
+			struct error *err)
+{
+	SCOPED_FREE char *dated = memory_printf("1970-01-01 %s", clock);
+	time_t seconds;
+	const char *rest = read_as_utc(dated, true, &seconds);
+
+	if (!rest)
+		return error_set(err, "'%s' is a time of day that does not exist", text);
+	relative->kind = TIME_OF_DAY;
+	relative->us = (uint64_t)seconds * 1000000 + fraction_us_of(rest);
+	relative->is_local = !read_zone(rest, &relative->offset_s);
+	return true;
+}
+
+bool time_parse_relative(const char *text, struct relative_time *relative, uint64_t *time_us,
+			 struct error *err)
+{
+	SCOPED_FREE char *clock = NULL;
+	uint64_t now_us = wall_clock_us();
+
+	text += strspn(text, SPACES);
+	*relative = (struct relative_time){ TIME_ABSOLUTE };
+	*time_us = 0;
+	snprintf(relative->text, sizeof(relative->text), "%s", text);
+	clock = memory_printf("%s%s", strspn(text, DIGITS) == 1 ? "0" : "", text);
+	if (has_form(clock, CLOCK_PATTERN))
+		return parse_clock(text, clock, relative, err);
+	if (text[0] != '-' || !strspn(text + 1, DIGITS))
+		return time_parse(text, time_us, err);
+	if (!duration_parse(text + 1, 0, &relative->us, err))
+		return false;
+	relative->kind = TIME_AGO;
+	*time_us = now_us - min_u64(now_us, relative->us);
+	return true;
+}
+
+size_t time_of_day_on(const struct relative_time *clock, int64_t day, uint64_t times_us[2])
+{
+	time_t wall = day * SECONDS_PER_DAY + (time_t)(clock->us / 1000000);
+	long offsets_s[2] = { clock->offset_s, clock->offset_s };
+	size_t count = 0;
+
+	if (clock->is_local) {
+		tzset();
+		offsets_s[0] = local_offset_at(wall - SECONDS_PER_DAY);
+		offsets_s[1] = local_offset_at(wall + SECONDS_PER_DAY);
+	}
+	for (size_t i = 0; i < (offsets_s[0] == offsets_s[1] ? 1u : 2u); i++) {
+		time_t moment = wall - offsets_s[i];
+
+		if (moment > 0 && (!clock->is_local || local_offset_at(moment) == offsets_s[i]))
+			times_us[count++] = (uint64_t)moment * 1000000 + clock->us % 1000000;
+	}
+	return count;
 }

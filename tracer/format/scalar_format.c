@@ -111,3 +111,13 @@ void format_word(struct buffer *out, enum column_type type, const struct value *
 		buffer_append_string(out, UNKNOWN_MARK);
 	}
 }
+
+const char *result_name(int64_t result)
+{
+#if __GLIBC_PREREQ(2, 32)
+	return result < 0 && result > -4096 ? strerrorname_np((int)-result) : NULL;
+#else
+	(void)result;
+	return NULL;
+#endif
+}

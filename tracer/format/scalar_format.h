@@ -14,6 +14,8 @@ void format_int(struct buffer *out, int64_t number);
 void format_hex(struct buffer *out, uint64_t number);
 /* RFC 3339 in UTC with microseconds, or UNKNOWN_MARK after the year 9999. */
 void format_time(struct buffer *out, uint64_t time_us);
+/* The errno's name, or NULL if RESULT has none. */
+const char *result_name(int64_t result);
 
 /*
  * Appends a number, boolean, time or PG, which need no escaping anywhere. Appends nothing and

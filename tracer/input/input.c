@@ -8,6 +8,7 @@
 #include "schema/base/memory.h"
 #include "schema/cli/log.h"
 #include "schema/cli/stop.h"
+#include "tracer/input/range.h"
 #include "tracer/input/read_ahead.h"
 
 /* Ctrl-C reaches the recorder at the other end of a pipe too, which needs a moment to finish. */
@@ -24,7 +25,7 @@ struct input {
 	uint64_t read_rows, selected_rows;
 	uint64_t opened_ms;
 	uint64_t untimed_rows; /* filtered out only because their latency is unknown */
-	bool takes_all, catching_signals;
+	bool takes_all, has_streams, catching_signals;
 	uint64_t stopped_ms; /* when the request to stop was noticed, or 0 */
 };
 
@@ -46,13 +47,18 @@ struct input *input_open(const struct operands *files, const struct input_option
 
 	signal(SIGPIPE, SIG_IGN);
 	input->options = *options;
-	input->takes_all = row_filter_is_empty(options->filter);
-	input->problems.since_us = options->filter->since_us;
-	input->problems.until_us = options->filter->until_us;
 	input->opened_ms = monotonic_ms();
 	input->reader = trace_reader_open((const char *const *)files->items, files->count,
 					  &read_options, err);
-	return input->reader ? TAKE(input) : NULL;
+	if (!input->reader)
+		return NULL;
+	input->has_streams = trace_reader_awaits(input->reader) != AWAITS_NOTHING;
+	if (!range_resolve(options->filter, input->reader, err))
+		return NULL;
+	input->takes_all = row_filter_is_empty(options->filter);
+	input->problems.since_us = options->filter->since_us;
+	input->problems.until_us = options->filter->until_us;
+	return TAKE(input);
 }
 
 void input_close(struct input *input)
@@ -207,6 +213,9 @@ bool input_read(struct input *input, const struct input_consumer *consumer, stru
 		case READ_END:
 			log_end_progress();
 			input->problems.summary = trace_reader_summary(input->reader);
+			if (input->has_streams &&
+			    !range_confirm(input->options.filter, input->problems.summary, err))
+				return false;
 			return !input->duplicates ||
 			       duplicate_filter_finish(input->duplicates, err);
 		case READ_FAILED:

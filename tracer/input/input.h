@@ -16,9 +16,9 @@
 	"file is damaged, unfinished or missing from its series."
 
 struct input_options {
-	const struct row_filter *filter; /* must outlive the input */
-	bool events;			 /* select the rows of TABLE_EVENT, and no others */
-	bool hides_default_spans;	 /* leave out the rows that are row_is_by_default */
+	struct row_filter *filter; /* must outlive the input, which resolves its times of day */
+	bool events;		   /* select the rows of TABLE_EVENT, and no others */
+	bool hides_default_spans;  /* leave out the rows that are row_is_by_default */
 	/* As in trace_read_options. A command that counts ops needs `each_op_once`. */
 	bool follow, each_op_once;
 	bool drops_duplicates; /* see duplicates.h; it needs `each_op_once` */

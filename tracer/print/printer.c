@@ -120,6 +120,7 @@ struct printer *printer_create(int fd, const char *name, const struct print_opti
 	printer->name = memory_strdup(name);
 	printer->options = *options;
 	printer->style.timestamps = options->timestamps;
+	printer->style.is_classic = options->is_classic;
 	if (options->format == PRINT_RADOSTRACE_CSV)
 		radostrace_append_csv_header(&printer->lines);
 	return printer;

@@ -16,6 +16,7 @@ enum print_format {
 struct print_options {
 	enum print_format format;
 	bool timestamps; /* text: start each line with the op's start */
+	bool is_classic; /* text: as the classic tools print it, without errors' names */
 	/*
 	 * By default the text has the finished ops, and the open ones are listed on standard error
 	 * at the end. With this flag, open ops are printed like any other.

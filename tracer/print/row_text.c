@@ -87,6 +87,17 @@ static void append_start(struct buffer *out, const struct row *row)
 		buffer_printf(out, "%-*s ", TIME_WIDTH, UNKNOWN_MARK);
 }
 
+static void append_error(struct buffer *out, const struct value *result)
+{
+	if (!value_present(result) || result->i >= 0)
+		return;
+	buffer_append_string(out, " error ");
+	if (result_name(result->i))
+		buffer_append_string(out, result_name(result->i));
+	else
+		format_int(out, result->i);
+}
+
 void row_append_text(struct buffer *out, struct text_style *style, const struct row *row)
 {
 	const struct text_layout *layout = &layouts[row->table];
@@ -102,5 +113,7 @@ void row_append_text(struct buffer *out, struct text_style *style, const struct 
 	if (timed)
 		append_start(out, row);
 	layout->append_row(out, row);
+	if (!style->is_classic)
+		append_error(out, &row->values[COLUMN_RESULT]);
 	buffer_append_char(out, '\n');
 }

@@ -7,6 +7,7 @@
 /* The state of one stream of text. */
 struct text_style {
 	bool timestamps;
+	bool is_classic;	/* nothing follows the columns that scripts parse */
 	unsigned headed_tables; /* TABLE_BIT() bits of the tables whose header was printed */
 };
 

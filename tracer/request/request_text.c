@@ -30,16 +30,6 @@ void request_id_append(struct buffer *out, const struct request_id *id)
 	buffer_printf(out, "%" PRId64 ":%" PRIu64, id->client, id->tid);
 }
 
-const char *result_name(int64_t result)
-{
-#if __GLIBC_PREREQ(2, 32)
-	return result < 0 && result > -4096 ? strerrorname_np((int)-result) : NULL;
-#else
-	(void)result;
-	return NULL;
-#endif
-}
-
 void result_append(struct buffer *out, int64_t result)
 {
 	format_int(out, result);

@@ -9,8 +9,6 @@ void request_id_append(struct buffer *out, const struct request_id *id);
 void request_describe(struct buffer *out, const struct request *request);
 /* A result as a number, with the errno's name if it has one. */
 void result_append(struct buffer *out, int64_t result);
-/* The errno's name, or NULL if RESULT has none. */
-const char *result_name(int64_t result);
 
 void bar_append_label(struct buffer *out, const struct bar *bar);
 /* Further details, such as the host. This may append nothing. */

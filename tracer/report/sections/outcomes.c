@@ -1,6 +1,7 @@
 /* How each side's ops ended: their states, errors and resends. */
 #include <errno.h>
 
+#include "tracer/format/scalar_format.h"
 #include "tracer/report/section.h"
 #include "tracer/report/top_counts.h"
 #include "tracer/request/request_text.h"

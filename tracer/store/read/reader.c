@@ -20,6 +20,7 @@ struct trace_reader {
 	struct chunk_scanner **streams; /* those that have not ended */
 	size_t stream_count, next_stream;
 	struct chunk chunk;	/* the latest chunk of a stream */
+	bool is_chunk_waiting;	/* `chunk` is yet to be taken */
 	struct row_chunk *rows; /* of `chunk`, or NULL */
 	struct row renumbered;
 };
@@ -157,6 +158,7 @@ static bool take_stream_chunk(struct trace_reader *reader, struct error *err)
 {
 	const struct chunk_header *header = &reader->chunk.header;
 
+	reader->is_chunk_waiting = false;
 	chunk_index_enter(reader->index, &reader->chunk);
 	if (!chunk_header_has_rows(header))
 		return true;
@@ -186,8 +188,8 @@ static void wait_for_streams(const struct trace_reader *reader)
 }
 
 /*
- * Takes one chunk, or else waits a little. Pipes take turns. A file is read for as long as it has
- * chunks, so that rotated files come in the order given.
+ * Receives one chunk, or else waits a little. Pipes take turns. A file is read for as long as it
+ * has chunks, so that rotated files come in the order given.
  */
 static bool poll_streams(struct trace_reader *reader, struct error *err)
 {
@@ -199,7 +201,8 @@ static bool poll_streams(struct trace_reader *reader, struct error *err)
 		case SCAN_CHUNK:
 			if (!(*stream)->window.is_file)
 				reader->next_stream++;
-			return take_stream_chunk(reader, err);
+			reader->is_chunk_waiting = true;
+			return true;
 		case SCAN_END:
 			memmove(stream, stream + 1,
 				(--reader->stream_count - index) * sizeof(*stream));
@@ -214,10 +217,22 @@ static bool poll_streams(struct trace_reader *reader, struct error *err)
 	return true;
 }
 
+bool trace_reader_peek_stream(struct trace_reader *reader, uint64_t *time_us, struct error *err)
+{
+	while (reader->stream_count && !reader->is_chunk_waiting) {
+		if (!poll_streams(reader, err))
+			return false;
+	}
+	*time_us = reader->is_chunk_waiting ? reader->chunk.header.first_us : 0;
+	return true;
+}
+
 static enum read_result next_streamed(struct trace_reader *reader, const struct row **row,
 				      struct error *err)
 {
-	if (!reader->rows && !poll_streams(reader, err))
+	if (!reader->rows && !reader->is_chunk_waiting && !poll_streams(reader, err))
+		return READ_FAILED;
+	if (reader->is_chunk_waiting && !take_stream_chunk(reader, err))
 		return READ_FAILED;
 	if (!reader->rows)
 		return READ_PAUSE;

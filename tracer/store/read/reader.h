@@ -59,6 +59,12 @@ bool trace_reader_add(struct trace_reader *reader, const char *path, struct erro
 bool trace_reader_seek(struct trace_reader *reader, uint64_t since_us, uint64_t until_us,
 		       struct error *err);
 
+/*
+ * Waits for the first chunk of any stream, and gives its time: 0 if there is none. Call it only
+ * before the first trace_reader_next, which still reads that chunk.
+ */
+bool trace_reader_peek_stream(struct trace_reader *reader, uint64_t *time_us, struct error *err);
+
 /* *ROW is valid until the next call. A wait lasts a fraction of a second, or until a signal. */
 enum read_result trace_reader_next(struct trace_reader *reader, const struct row **row,
 				   struct error *err);
