@@ -76,6 +76,11 @@ static __always_inline __u64 wake_flag(__u64 length)
 							    : BPF_RB_NO_WAKEUP;
 }
 
+static __always_inline void release_scratch(struct scratch *scratch)
+{
+	__sync_fetch_and_add(&scratch->users, -1);
+}
+
 /* Also releases the workspace. */
 static __always_inline void emit_hit(struct scratch *scratch)
 {
@@ -84,5 +89,5 @@ static __always_inline void emit_hit(struct scratch *scratch)
 	OPAQUE(length);
 	if (bpf_ringbuf_output(&ring, scratch->hit, length & (HIT_MAX_BYTES - 1), flag))
 		COUNT(ring_full);
-	__sync_fetch_and_add(&scratch->users, -1);
+	release_scratch(scratch);
 }

@@ -1,5 +1,5 @@
 /* kprobes on the MDS client of the ceph module. */
-#include "bpf/kernel_request.h"
+#include "bpf/kernel_walk.h"
 
 /* Message types of the wire protocol. */
 #define MESSAGE_REQUEST 24
@@ -19,7 +19,15 @@ int mds_end(void *registers);
 int mds_send(void *registers);
 int mds_reply(void *registers);
 
-/* No lock is held, so the path may be inconsistent if a parent folder is being renamed. */
+/* The count is odd while the dentry is being renamed. */
+static __always_inline __u32 change_count_of(struct dentry *dentry)
+{
+	__u32 count;
+
+	return bpf_core_read(&count, sizeof(count), &dentry->d_seq) == 0 ? count : 1;
+}
+
+/* No lock is held, so the path ends before a name that changes while it is read. */
 static __noinline void append_names(struct scratch *scratch, struct kernel_path *path,
 				    struct dentry *dentry)
 {
@@ -27,13 +35,16 @@ static __noinline void append_names(struct scratch *scratch, struct kernel_path 
 	__u32 start = scratch->length;
 
 	for (int i = 0; i < KERNEL_MAX_PATH_NAMES && dentry != root; i++) {
+		__u32 changes = change_count_of(dentry);
 		struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
 		__u64 length = BPF_CORE_READ(dentry, d_name.len);
 		__u8 *to = end_of_hit(scratch);
 
 		OPAQUE(length);
 		if (parent == dentry || length > 255 ||
-		    bpf_probe_read_kernel(to + 1, length, BPF_CORE_READ(dentry, d_name.name)) != 0)
+		    bpf_probe_read_kernel(to + 1, length, BPF_CORE_READ(dentry, d_name.name)) !=
+			    0 ||
+		    changes % 2 || change_count_of(dentry) != changes)
 			break;
 		*to = length;
 		scratch->length += 1 + length;
@@ -100,16 +111,16 @@ static __always_inline void append_paths(struct scratch *scratch, struct kernel_
 		append_names(scratch, &hit->old_path, old_dentry);
 }
 
-static __always_inline int emit_request(enum kernel_probe probe, void *registers)
+static __always_inline struct scratch *describe_request(enum kernel_probe probe,
+							struct ceph_mds_client *client,
+							struct ceph_mds_request *request)
 {
-	struct ceph_mds_client *client = FIRST_ARGUMENT(registers);
-	struct ceph_mds_request *request = SECOND_ARGUMENT(registers);
 	struct ceph_mds_session *session = BPF_CORE_READ(request, r_session);
 	struct scratch *scratch = begin_hit(probe, sizeof(struct kernel_mds_hit));
 	struct kernel_mds_hit *hit;
 
 	if (!scratch)
-		return 0;
+		return NULL;
 	hit = BODY_OF(scratch);
 	fill_caller(&hit->request, BPF_CORE_READ(client, fsc, client));
 	hit->request.owner = (__u64)client;
@@ -117,12 +128,24 @@ static __always_inline int emit_request(enum kernel_probe probe, void *registers
 	hit->request.tid = BPF_CORE_READ(request, r_tid);
 	hit->request.attempts = BPF_CORE_READ(request, r_attempts);
 	hit->request.result = BPF_CORE_READ(request, r_err);
-	hit->flags = BPF_CORE_READ(request, r_req_flags);
 	hit->op = BPF_CORE_READ(request, r_op);
 	hit->forwards = BPF_CORE_READ(request, r_num_fwd);
 	hit->mds = session ? BPF_CORE_READ(session, s_mds) : -1;
 	append_paths(scratch, hit, request);
-	emit_hit(scratch);
+	/* After the paths, since a reply sets its flag before it renames the dentries. */
+	hit->flags = BPF_CORE_READ(request, r_req_flags);
+	if (BPF_CORE_READ(request, r_session) != session)
+		hit->mds = -1;
+	return scratch;
+}
+
+static __always_inline int emit_request(enum kernel_probe probe, void *registers)
+{
+	struct scratch *scratch =
+		describe_request(probe, FIRST_ARGUMENT(registers), SECOND_ARGUMENT(registers));
+
+	if (scratch)
+		emit_hit(scratch);
 	return 0;
 }
 
@@ -175,4 +198,44 @@ SEC("kprobe")
 int mds_reply(void *registers)
 {
 	return emit_message(KERNEL_MDS_REPLY, MESSAGE_REPLY, registers);
+}
+
+static __always_inline struct scratch *describe_found(__u64 node)
+{
+	struct ceph_mds_request *request = CONTAINER_OF(node, ceph_mds_request, r_node);
+
+	return describe_request(KERNEL_MDS_FOUND, BPF_CORE_READ(request, r_mdsc), request);
+}
+
+static __always_inline bool belongs_to_walk(struct walk *walk, __u64 node)
+{
+	struct ceph_mds_request *request = CONTAINER_OF(node, ceph_mds_request, r_node);
+
+	return (__u64)BPF_CORE_READ(request, r_mdsc) == walk->client;
+}
+
+/* One tree has the requests of all sessions, and those without one. */
+static __always_inline __u64 requests_of_session(__u64 node)
+{
+	(void)node;
+	return 0;
+}
+
+/* On delayed_work. The monitor client has a function of the same name, so the client is checked. */
+SEC("kprobe")
+int walk_requests(void *registers)
+{
+	struct ceph_mds_client *client =
+		CONTAINER_OF(FIRST_ARGUMENT(registers), ceph_mds_client, delayed_work.work);
+	struct walk *walk = current_walk();
+
+	if (!walk || BPF_CORE_READ(client, fsc, mdsc) != client)
+		return 0;
+	*walk = (struct walk){ .client = (__u64)client };
+	walk->requests.root = walk->client + OFFSET_OF(ceph_mds_client, request_tree);
+	walk->requests.key_offset =
+		OFFSET_OF(ceph_mds_request, r_tid) - OFFSET_OF(ceph_mds_request, r_node);
+	walk->requests.key_mask = ~0ull;
+	walk->requests.max_key = BPF_CORE_READ(client, last_tid);
+	return run_walk(walk, KERNEL_MDS_WALKED);
 }

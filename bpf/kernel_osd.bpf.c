@@ -1,5 +1,5 @@
 /* kprobes on libceph's OSD client. Each hit has the whole request, and can make a row. */
-#include "bpf/kernel_request.h"
+#include "bpf/kernel_walk.h"
 
 #define OPCODE_CALL 0x1401
 
@@ -51,7 +51,8 @@ static __noinline void fill_op(struct scratch *scratch, struct kernel_osd_op *op
 		    BPF_CORE_READ(from, cls.method_len));
 }
 
-static __always_inline int emit_request(enum kernel_probe probe, struct ceph_osd_request *request)
+static __always_inline struct scratch *describe_request(enum kernel_probe probe,
+							struct ceph_osd_request *request)
 {
 	__u32 all_op_count = BPF_CORE_READ(request, r_num_ops);
 	__u32 op_count = all_op_count < KERNEL_MAX_OPS ? all_op_count : KERNEL_MAX_OPS;
@@ -62,7 +63,7 @@ static __always_inline int emit_request(enum kernel_probe probe, struct ceph_osd
 	struct kernel_osd_hit *hit;
 
 	if (!scratch)
-		return 0;
+		return NULL;
 	hit = BODY_OF(scratch);
 	fill_caller(&hit->request, BPF_CORE_READ(request, r_osdc, client));
 	hit->request.owner = (__u64)request;
@@ -83,7 +84,15 @@ static __always_inline int emit_request(enum kernel_probe probe, struct ceph_osd
 	for (__u64 i = 0; i < KERNEL_MAX_OPS && i < op_count; i++)
 		fill_op(scratch, (struct kernel_osd_op *)(hit + 1) + i,
 			(void *)(ops + i * bpf_core_type_size(struct ceph_osd_req_op)));
-	emit_hit(scratch);
+	return scratch;
+}
+
+static __always_inline int emit_request(enum kernel_probe probe, struct ceph_osd_request *request)
+{
+	struct scratch *scratch = describe_request(probe, request);
+
+	if (scratch)
+		emit_hit(scratch);
 	return 0;
 }
 
@@ -97,4 +106,46 @@ SEC("kprobe")
 int osd_finish(void *registers)
 {
 	return emit_request(KERNEL_OSD_FINISH, FIRST_ARGUMENT(registers));
+}
+
+static __always_inline struct scratch *describe_found(__u64 node)
+{
+	return describe_request(KERNEL_OSD_FOUND, CONTAINER_OF(node, ceph_osd_request, r_node));
+}
+
+/* The session may have been freed, and its memory put to another use. */
+static __always_inline bool belongs_to_walk(struct walk *walk, __u64 node)
+{
+	struct ceph_osd_request *request = CONTAINER_OF(node, ceph_osd_request, r_node);
+
+	return (__u64)BPF_CORE_READ(request, r_osdc) == walk->client &&
+	       BPF_CORE_READ(request, r_osd) ==
+		       CONTAINER_OF(walk->requests.root, ceph_osd, o_requests);
+}
+
+static __always_inline __u64 requests_of_session(__u64 node)
+{
+	return (__u64)CONTAINER_OF(node, ceph_osd, o_node) + OFFSET_OF(ceph_osd, o_requests);
+}
+
+/* On handle_timeout. The requests without an OSD come first, and then those of each session. */
+SEC("kprobe")
+int walk_requests(void *registers)
+{
+	struct ceph_osd_client *client =
+		CONTAINER_OF(FIRST_ARGUMENT(registers), ceph_osd_client, timeout_work.work);
+	struct walk *walk = current_walk();
+
+	if (!walk || BPF_CORE_READ(client, client) != CONTAINER_OF(client, ceph_client, osdc))
+		return 0;
+	*walk = (struct walk){ .client = (__u64)client };
+	walk->requests.root = walk->client + OFFSET_OF(ceph_osd_client, homeless_osd.o_requests);
+	walk->requests.key_offset =
+		OFFSET_OF(ceph_osd_request, r_tid) - OFFSET_OF(ceph_osd_request, r_node);
+	walk->requests.key_mask = ~0ull;
+	walk->requests.max_key = BPF_CORE_READ(client, last_tid.counter);
+	walk->sessions.root = walk->client + OFFSET_OF(ceph_osd_client, osds);
+	walk->sessions.key_offset = OFFSET_OF(ceph_osd, o_osd) - OFFSET_OF(ceph_osd, o_node);
+	walk->sessions.key_mask = walk->sessions.max_key = ~0u;
+	return run_walk(walk, KERNEL_OSD_WALKED);
 }

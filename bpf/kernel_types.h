@@ -22,6 +22,27 @@ struct hlist_head {
 	struct hlist_node *first;
 };
 
+struct rb_node {
+	struct rb_node *rb_right, *rb_left;
+};
+
+struct rb_root {
+	struct rb_node *rb_node;
+};
+
+struct work_struct {
+	void *func;
+};
+
+struct delayed_work {
+	struct work_struct work;
+};
+
+/* It starts with the count. */
+struct seqcount_spinlock {
+	__u32 unused;
+};
+
 struct qstr {
 	__u32 len;
 	const unsigned char *name;
@@ -32,6 +53,7 @@ struct hlist_bl_node {
 };
 
 struct dentry {
+	struct seqcount_spinlock d_seq;
 	struct hlist_bl_node d_hash;
 	struct dentry *d_parent;
 	struct qstr d_name;
@@ -73,9 +95,26 @@ struct ceph_fsid {
 	unsigned char fsid[16];
 };
 
+struct ceph_osd {
+	int o_osd;
+	struct rb_node o_node;
+	struct rb_root o_requests;
+};
+
+struct ceph_osd_client {
+	struct ceph_client *client;
+	struct rb_root osds;
+	struct ceph_osd homeless_osd;
+	struct {
+		__s64 counter;
+	} last_tid;
+	struct delayed_work timeout_work;
+};
+
 struct ceph_client {
 	struct ceph_fsid fsid;
 	struct ceph_mon_client monc;
+	struct ceph_osd_client osdc;
 };
 
 struct ceph_msg_header {
@@ -90,10 +129,6 @@ struct ceph_msg {
 
 struct ceph_connection {
 	void *private;
-};
-
-struct ceph_osd_client {
-	struct ceph_client *client;
 };
 
 struct ceph_string {
@@ -150,6 +185,8 @@ struct ceph_osd_req_op {
 
 struct ceph_osd_request {
 	__u64 r_tid;
+	struct rb_node r_node;
+	struct ceph_osd *r_osd;
 	struct ceph_osd_request_target r_t;
 	struct ceph_msg *r_reply;
 	unsigned int r_num_ops;
@@ -162,11 +199,15 @@ struct ceph_osd_request {
 };
 
 struct ceph_fs_client {
+	struct ceph_mds_client *mdsc;
 	struct ceph_client *client;
 };
 
 struct ceph_mds_client {
 	struct ceph_fs_client *fsc;
+	__u64 last_tid;
+	struct rb_root request_tree;
+	struct delayed_work delayed_work;
 };
 
 struct ceph_mds_session {
@@ -176,6 +217,8 @@ struct ceph_mds_session {
 
 struct ceph_mds_request {
 	__u64 r_tid;
+	struct rb_node r_node;
+	struct ceph_mds_client *r_mdsc;
 	int r_op;
 	struct inode *r_inode;
 	struct dentry *r_dentry, *r_old_dentry;

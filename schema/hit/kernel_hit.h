@@ -17,6 +17,10 @@ enum kernel_probe {
 	KERNEL_MDS_END,	   /* the same */
 	KERNEL_MDS_SEND,   /* struct kernel_mds_message */
 	KERNEL_MDS_REPLY,  /* the same */
+	KERNEL_OSD_FOUND,  /* struct kernel_osd_hit, from a walk of a client's requests */
+	KERNEL_MDS_FOUND,  /* struct kernel_mds_hit, from a walk */
+	KERNEL_OSD_WALKED, /* struct kernel_walk_end */
+	KERNEL_MDS_WALKED, /* the same */
 	KERNEL_PROBE_COUNT,
 };
 
@@ -24,6 +28,7 @@ enum kernel_probe {
 #define KERNEL_MAX_ACTING 32
 #define KERNEL_MAX_NAME_BYTES 2048
 #define KERNEL_MAX_PATH_NAMES 32
+#define KERNEL_WALK_MAX_REQUESTS 1024 /* of one client; a walk cannot be preempted */
 
 struct kernel_settings {
 	struct pid_namespace_id pid_namespace;
@@ -102,5 +107,19 @@ struct kernel_mds_message {
 	__s32 mds;
 	__s32 result;  /* of a reply */
 	__u32 is_safe; /* of a reply */
+	__u32 unused;
+};
+
+enum kernel_walk_outcome {
+	WALK_RUNNING,
+	WALK_COMPLETE,
+	WALK_CUT,	  /* it reached a bound */
+	WALK_INTERRUPTED, /* the trees kept changing, or the ring was half full; it may be repeated
+			   */
+};
+
+struct kernel_walk_end {
+	__u64 client; /* an address */
+	__u32 outcome;
 	__u32 unused;
 };

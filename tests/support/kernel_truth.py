@@ -1,5 +1,6 @@
 """Holds the rows of a kernel client against what the MDS and the OSDs say that they were asked."""
 
+import json
 import re
 
 from cluster import wait_until
@@ -72,3 +73,32 @@ def assert_osd_rows_match(cluster, client, rows):
         assert_has(row, type="kernel_op", entity="client", client=client, incarnation=0,
                    acting=acting[row["pg"]], pool=int(row["pg"].partition(".")[0]), cut=[],
                    **requests[row["tid"]])
+
+
+def debugfs_lines(guest, name):
+    """Yields each client's id with each line of its file NAME, split at tabs."""
+    script = f"grep -H . /sys/kernel/debug/ceph/*/{name} || true"
+    for line in guest.run(script).stdout.splitlines():
+        client, text = re.match(rf".*?\.client(\d+)/{name}:(.*)", line).groups()
+        yield int(client), text.split("\t")
+
+
+def open_osd_requests(guest):
+    """By client and tid, the keys of a row. Pings are left out, as each timer replaces them."""
+    found = {}
+    for client, words in debugfs_lines(guest, "osdc"):
+        # A watch has no list of ops.
+        if len(words) == 11 and words[10][0].islower() and words[10] != "watch-ping":
+            tid, osd, _, pg, _, acting, _, name, _, attempts, _ = words
+            found[client, int(tid)] = {
+                "type": "kernel_op", "osd": None if osd == "osd-1" else int(osd[3:]), "pg": pg,
+                "acting": json.loads(acting.partition("/")[0]), "object": name,
+                "attempts": int(attempts)}
+    return found
+
+
+def open_mds_requests(guest):
+    """The same, for requests that have been sent and that name a dentry."""
+    return {(client, int(tid)): {"type": "mds_op", "mds": int(mds[3:]), "op": op,
+                                 "path": "/" + re.search(r"\((.*)\)$", names)[1].lstrip("/")}
+            for client, (tid, mds, op, names) in debugfs_lines(guest, "mdsc")}

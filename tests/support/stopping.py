@@ -1,4 +1,4 @@
-"""Holds up a lab OSD, or one of its threads."""
+"""Holds up a lab daemon, or one of an OSD's threads."""
 
 import contextlib
 import ctypes
@@ -34,6 +34,15 @@ def stopped_osd(cluster, osd):
         yield
     finally:
         cluster.signal_osd(osd, signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def stopped_mds(cluster):
+    cluster.daemon("mds.a").send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        cluster.daemon("mds.a").send_signal(signal.SIGCONT)
 
 
 def ptrace(request, thread):

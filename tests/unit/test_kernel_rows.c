@@ -370,6 +370,88 @@ static void ends_that_are_never_seen_fail_the_check(void **state)
 	}
 }
 
+/* The recording begins at 5 s. */
+static struct rig *create_walking_rig(void)
+{
+	struct rig *rig = create_rig();
+
+	assembler_note_loss(rig->assembler, 0, 0, 5000 * MS);
+	assembler_note_kernel_walk(rig->assembler, TABLE_KERNEL_OP, 5000 * MS);
+	assembler_note_kernel_walk(rig->assembler, TABLE_MDS_OP, 5000 * MS);
+	return rig;
+}
+
+static void a_found_request_is_replaced_by_its_end(void **state)
+{
+	SCOPED(rig) rig = create_walking_rig();
+	struct osd_request request = block_read(), end = answered(request);
+
+	(void)state;
+	feed(OSD_FOUND, 6000, WORKER, request);
+	feed(OSD_FOUND, 6005, WORKER, request);
+	assert_true(assembler_tick(rig->assembler, 6010 * MS, &err));
+	feed(OSD_FINISH, 7010, WORKER, end);
+	assert_true(assembler_finish(rig->assembler, 9000 * MS, &err));
+	assert_int_equal(rig->row_count, 2);
+	assert_bytes(CELL(0, STATE), KNOWN, "in_flight");
+	assert_number(CELL(0, TIME), RIG_EPOCH_US + 10000);
+	assert_number(CELL(0, LATENCY), 6000000);
+	assert_state(CELL(0, PID), UNKNOWN);
+	assert_bytes(CELL(1, STATE), KNOWN, "done");
+	assert_number(CELL(1, LATENCY), 7000000);
+	assert_number(CELL(1, SERIAL), CELL(0, SERIAL).u);
+}
+
+/* The probes of the ends fire before the request leaves its tree. */
+static void a_request_that_is_found_after_its_end_stays_ended(void **state)
+{
+	SCOPED(rig) rig = create_walking_rig();
+	struct osd_request old = answered(block_read()), recent = old;
+	struct mds_request change = mkdir_request(GOT_SAFE);
+
+	(void)state;
+	recent.hit.request.start_ns = 5500 * MS;
+	recent.hit.request.owner = 0x2000;
+	feed(OSD_FINISH, 6000, WORKER, old);
+	feed(OSD_FINISH, 6000, WORKER, recent);
+	feed(MDS_END, 6000, WORKER, change);
+	feed(OSD_FOUND, 6001, WORKER, old);
+	feed(OSD_FOUND, 6001, WORKER, recent);
+	feed(MDS_FOUND, 6001, WORKER, change);
+	assert_true(assembler_finish(rig->assembler, 60000 * MS, &err));
+	assert_int_equal(rig->row_count, 3);
+}
+
+static void a_walk_confirms_a_request_that_began_while_probes_were_attached(void **state)
+{
+	SCOPED(rig) rig = create_rig();
+	struct osd_request request = block_read();
+
+	(void)state;
+	feed(OSD_LINK, 11, CALLER, request);
+	assembler_note_loss(rig->assembler, 0, 0, 20 * MS);
+	assembler_note_kernel_walk(rig->assembler, TABLE_KERNEL_OP, 20 * MS);
+	feed(OSD_FOUND, 3000, WORKER, request);
+	assert_true(assembler_finish(rig->assembler, 4000 * MS, &err));
+	assert_int_equal(rig->row_count, 1);
+	assert_bytes(CELL(0, STATE), KNOWN, "in_flight");
+	assert_number(CELL(0, PID), CALLER);
+}
+
+static void a_found_change_whose_caller_has_resumed_is_not_yet_stuck(void **state)
+{
+	SCOPED(rig) rig = create_walking_rig();
+	struct mds_request change = mkdir_request(GOT_UNSAFE);
+
+	(void)state;
+	feed(MDS_FOUND, 6000, WORKER, change);
+	assert_true(assembler_tick(rig->assembler, 7000 * MS, &err));
+	assert_int_equal(rig->row_count, 0);
+	assert_true(assembler_tick(rig->assembler, 15000 * MS, &err));
+	assert_bytes(CELL(0, STATE), KNOWN, "in_flight");
+	assert_bytes(CELL(0, PATH), KNOWN, "/up/new");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -387,6 +469,10 @@ int main(void)
 		cmocka_unit_test(forwards_are_counted_only_if_none_was_missed),
 		cmocka_unit_test(a_closed_session_does_not_undo_attempts),
 		cmocka_unit_test(short_records_give_no_names),
+		cmocka_unit_test(a_found_request_is_replaced_by_its_end),
+		cmocka_unit_test(a_request_that_is_found_after_its_end_stays_ended),
+		cmocka_unit_test(a_walk_confirms_a_request_that_began_while_probes_were_attached),
+		cmocka_unit_test(a_found_change_whose_caller_has_resumed_is_not_yet_stuck),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,5 @@
 """Requests of the kernel client that are held up, given up, or sent more than once."""
 
-import contextlib
 import errno
 import signal
 
@@ -10,18 +9,9 @@ from cluster import wait_until
 from support.client_truth import assert_has
 from support.guest_tracing import GuestRecording, mount
 from support.kernel_truth import mds_requests
-from support.stopping import stopped_osd
+from support.stopping import stopped_mds, stopped_osd
 
 READ = "exec dd if=/dev/rbd0 of=/dev/null bs=4096 count=1 iflag=direct"
-
-
-@contextlib.contextmanager
-def stopped_mds(cluster):
-    cluster.daemon("mds.a").send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        cluster.daemon("mds.a").send_signal(signal.SIGCONT)
 
 
 def primary_of(cluster, name):

@@ -149,6 +149,11 @@ bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
 	return kernel_source_feed(assembler->states[KERNEL_SOURCE], probe, hit, err);
 }
 
+void assembler_note_kernel_walk(struct assembler *assembler, enum table_id table, uint64_t time_ns)
+{
+	kernel_source_note_walk(assembler->states[KERNEL_SOURCE], table, time_ns);
+}
+
 static bool tick_sources(struct assembler *assembler, uint64_t now_ns, struct error *err)
 {
 	arena_reset(&assembler->assembly.row_arena);

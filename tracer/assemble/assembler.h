@@ -44,6 +44,9 @@ bool assembler_feed(struct assembler *assembler, const struct binding *binding,
 bool assembler_feed_kernel(struct assembler *assembler, enum kernel_probe probe,
 			   const struct hit *hit, struct error *err);
 
+/* Walks will look for the kernel's requests in TABLE that began by TIME_NS. */
+void assembler_note_kernel_walk(struct assembler *assembler, enum table_id table, uint64_t time_ns);
+
 /* Makes the next tick write every stuck op again, even one that was written recently. */
 void assembler_make_all_due(struct assembler *assembler);
 

@@ -59,6 +59,7 @@ HIT_SOURCES(DECLARE_SOURCE)
 /* Kernel probes are in no profile, so that source has no `handlers` and is fed through this. */
 bool kernel_source_feed(void *state, enum kernel_probe probe, const struct hit *hit,
 			struct error *err);
+void kernel_source_note_walk(void *state, enum table_id table, uint64_t time_ns);
 /* The handler for a probe of USER_SOURCE. Its `state` argument is the struct assembly. */
 const struct probe_handler *user_probe_handler(const struct profile *profile,
 					       const struct probe *probe);

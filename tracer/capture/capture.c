@@ -156,7 +156,8 @@ static bool flush_pending(struct capture *capture, struct error *err)
 	now_ns = monotonic_ns();
 	counters = runtime_counters(capture->runtime);
 	/* A drain may try to attach the group `untracked`, and fail. Report that afterwards. */
-	if (!hit_dispatch_drain(capture, err) || !scan_note_unavailable(capture, err))
+	if (!hit_dispatch_drain(capture, err) || !scan_note_unavailable(capture, err) ||
+	    !scan_follow_kernel_walks(capture, err))
 		return false;
 	now_ns = min_u64(now_ns, capture->ended_ns);
 	if (!hit_dispatch_note_loss(capture, &counters, now_ns, err) ||
@@ -239,6 +240,8 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	kernel_probes_note_failures(&capture->kernel);
 	/* The probes were attached one by one, so earlier requests may lack some hits. */
 	assembler_note_loss(capture->assembler, 0, 0, monotonic_ns());
+	if (!scan_follow_kernel_walks(capture, err))
+		return NULL;
 	return TAKE(capture);
 }
 
@@ -246,6 +249,7 @@ void capture_close(struct capture *capture)
 {
 	host_samples_release(&capture->samples);
 	attachments_release(&capture->attachments);
+	kernel_probes_release(&capture->kernel);
 	target_list_release(&capture->attached);
 	process_events_release(&capture->events);
 	untraced_release(&capture->untraced);

@@ -51,6 +51,8 @@ static bool take_kernel_hit(struct capture *capture, const struct hit_header *he
 	enum kernel_probe probe = header->plan - KERNEL_PLAN_BASE;
 
 	capture->kernel.hits[probe]++;
+	if (body_bytes == sizeof(struct kernel_walk_end))
+		kernel_probes_note_walked(&capture->kernel, probe, (const void *)(header + 1));
 	hit->record = header + 1;
 	hit->record_bytes = body_bytes;
 	hit->selected = select_kernel_hit(capture, hit);

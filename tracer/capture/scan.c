@@ -95,6 +95,32 @@ static bool follow_modules(struct capture *capture, uint64_t since_ns, struct er
 	return true;
 }
 
+bool scan_follow_kernel_walks(struct capture *capture, struct error *err)
+{
+	uint64_t now_ns = monotonic_ns();
+
+	for (size_t i = 0; i < KERNEL_SOURCE_COUNT; i++) {
+		struct kprobe_source *source = &capture->kernel.sources[i];
+		struct kernel_walk *walk = &source->walk;
+		SCOPED_FREE char *detail = NULL;
+
+		if (walk->state == KERNEL_WALK_LOADED)
+			assembler_note_kernel_walk(capture->assembler, source->table, now_ns);
+		if (capture->ended_ns == UINT64_MAX)
+			kernel_walk_advance(walk, runtime_guard(capture->runtime), now_ns);
+		else
+			kernel_walk_finish(walk);
+		if (!*walk->unseen.message || walk->is_unseen_noted)
+			continue;
+		walk->is_unseen_noted = true;
+		detail = memory_printf("%s: %s", source->name, walk->unseen.message);
+		if (!assembler_event(capture->assembler, now_ns, "unpolled", 0, ABSENT_VALUE,
+				     detail, err))
+			return false;
+	}
+	return true;
+}
+
 /* Reports the targets in FOUND as untraced, for lack of the privileges to attach. Empties FOUND. */
 static bool note_missed_targets(struct capture *capture, struct target_list *found,
 				struct error *err)

@@ -7,5 +7,10 @@
 bool scan_targets(struct capture *capture, bool generate, struct error *err);
 /* Tells the assembler and the trace of the probes that have turned out to be unavailable. */
 bool scan_note_unavailable(struct capture *capture, struct error *err);
+/*
+ * Starts and ends the walks of the kernel clients' requests, and writes their events. Call it first
+ * once the recording has begun: its beginning would make the ends of the found requests unknown.
+ */
+bool scan_follow_kernel_walks(struct capture *capture, struct error *err);
 /* Writes again the events about untraced processes, unavailable probes and failed checks. */
 bool scan_repeat_events(struct capture *capture, struct error *err);

@@ -130,6 +130,24 @@ bool kernel_mds_feed_try(struct kernel_state *state, const struct hit *hit, stru
 	return open_ops_end(&state->assembly->open, op, op->identity, hit, op->row, err);
 }
 
+bool kernel_mds_feed_found(struct kernel_state *state, const struct hit *hit, struct error *err)
+{
+	struct kernel_mds_hit request;
+	struct open_op *op;
+	struct row row;
+
+	if (!decode(state, hit, &request, &row))
+		return true;
+	if (!kernel_request_open_found(state, hit,
+				       key_of(request.request.owner, request.request.tid),
+				       &request.request, &row, &op, err))
+		return false;
+	/* The caller resumed at an unsafe reply that was not seen. */
+	if (op && (request.flags & REQUEST_GOT_UNSAFE) && !op->answered_ns)
+		op->answered_ns = op->first_seen_ns;
+	return true;
+}
+
 static struct open_op *find_by_message(struct kernel_state *state, const struct hit *hit,
 				       struct kernel_mds_message *message)
 {
@@ -231,6 +249,9 @@ bool kernel_mds_feed_end(struct kernel_state *state, const struct hit *hit, stru
 
 	if (!decode(state, hit, &request, &row))
 		return true;
+	kernel_request_note_end(state, TABLE_MDS_OP,
+				key_of(request.request.owner, request.request.tid),
+				&request.request);
 	if (!find_open_op(state, hit, &request, false, &row, &op, err))
 		return false;
 	if (!op)

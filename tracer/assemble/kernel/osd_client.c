@@ -119,6 +119,19 @@ bool kernel_osd_feed_link(struct kernel_state *state, const struct hit *hit, str
 	return true;
 }
 
+bool kernel_osd_feed_found(struct kernel_state *state, const struct hit *hit, struct error *err)
+{
+	struct kernel_osd_record record;
+	struct open_op *op;
+	struct row row;
+
+	if (!record_open(&record, hit))
+		return true;
+	fill_row(state, &record, &row);
+	return kernel_request_open_found(state, hit, key_of(&record), &record.hit.request, &row,
+					 &op, err);
+}
+
 /* The kernel's result is the reply's data length on success, and is not set on a cancel. */
 static struct value result_of(const struct kernel_osd_record *record)
 {
@@ -144,6 +157,7 @@ bool kernel_osd_feed_finish(struct kernel_state *state, const struct hit *hit, s
 	fill_row(state, &record, &row);
 	row.values[COLUMN_RESULT] = result_of(&record);
 	kernel_count_end(state, hit, false);
+	kernel_request_note_end(state, TABLE_KERNEL_OP, key_of(&record), &record.hit.request);
 	return kernel_request_open_op(state, hit, key_of(&record), &record.hit.request, false, &row,
 				      &op, err) &&
 	       (!op || open_ops_end(&state->assembly->open, op, op->identity, hit, &row, err));

@@ -3,6 +3,7 @@
 #include "schema/ceph/ceph_values.h"
 
 #define MAX_THREADS 1024
+#define MAX_ENDED 16384
 
 void kernel_row_begin(struct kernel_state *state, enum table_id table,
 		      const struct kernel_request *request, struct row *row)
@@ -72,6 +73,44 @@ bool kernel_request_open_op(struct kernel_state *state, const struct hit *hit, s
 	return true;
 }
 
+static struct hash_key ended_key(struct hash_key key, const struct kernel_request *request)
+{
+	return (struct hash_key){ request->start_ns, key.b, key.c };
+}
+
+void kernel_request_note_end(struct kernel_state *state, enum table_id table, struct hash_key key,
+			     const struct kernel_request *request)
+{
+	if (request->start_ns <= state->walk_ns[table])
+		lru_table_get(&state->ended, ended_key(key, request));
+}
+
+bool kernel_request_open_found(struct kernel_state *state, const struct hit *hit,
+			       struct hash_key key, const struct kernel_request *request,
+			       struct row *row, struct open_op **op, struct error *err)
+{
+	struct open_ops *table = &state->assembly->open;
+	struct open_op *known = open_ops_find(table, key);
+
+	*op = NULL;
+	if (known && known->identity.number == request->start_ns) {
+		/* Its row stays, as a hit made under the client's lock may be newer than this one.
+		 */
+		open_ops_note_alive(table, known, hit);
+		return true;
+	}
+	if (!request->start_ns || request->start_ns > state->walk_ns[row->table] ||
+	    (known && known->identity.number > request->start_ns) ||
+	    lru_table_find(&state->ended, ended_key(key, request)))
+		return true;
+	return kernel_request_open_op(state, hit, key, request, false, row, op, err);
+}
+
+void kernel_source_note_walk(void *state, enum table_id table, uint64_t time_ns)
+{
+	((struct kernel_state *)state)->walk_ns[table] = time_ns;
+}
+
 static void *kernel_create(struct assembly *assembly)
 {
 	struct kernel_state *state = NEW(struct kernel_state);
@@ -79,6 +118,7 @@ static void *kernel_create(struct assembly *assembly)
 	state->assembly = assembly;
 	state->safe_replies.entry_bytes = sizeof(struct kernel_mds_message);
 	state->safe_replies.max_entries = MAX_THREADS;
+	state->ended.max_entries = MAX_ENDED;
 	return state;
 }
 
@@ -87,6 +127,7 @@ static void kernel_destroy(void *context)
 	struct kernel_state *state = context;
 
 	lru_table_release(&state->safe_replies);
+	lru_table_release(&state->ended);
 	free(state);
 }
 
@@ -102,15 +143,16 @@ static void kernel_note_loss(void *context, const struct hit_loss *loss)
 }
 
 static kernel_handler *const handlers[KERNEL_PROBE_COUNT] = {
-	[KERNEL_OSD_LINK] = kernel_osd_feed_link, [KERNEL_OSD_FINISH] = kernel_osd_feed_finish,
-	[KERNEL_MDS_TRY] = kernel_mds_feed_try,	  [KERNEL_MDS_END] = kernel_mds_feed_end,
-	[KERNEL_MDS_SEND] = kernel_mds_feed_send, [KERNEL_MDS_REPLY] = kernel_mds_feed_reply,
+	[KERNEL_OSD_LINK] = kernel_osd_feed_link,   [KERNEL_OSD_FINISH] = kernel_osd_feed_finish,
+	[KERNEL_MDS_TRY] = kernel_mds_feed_try,	    [KERNEL_MDS_END] = kernel_mds_feed_end,
+	[KERNEL_MDS_SEND] = kernel_mds_feed_send,   [KERNEL_MDS_REPLY] = kernel_mds_feed_reply,
+	[KERNEL_OSD_FOUND] = kernel_osd_feed_found, [KERNEL_MDS_FOUND] = kernel_mds_feed_found,
 };
 
 bool kernel_source_feed(void *state, enum kernel_probe probe, const struct hit *hit,
 			struct error *err)
 {
-	return handlers[probe](state, hit, err);
+	return !handlers[probe] || handlers[probe](state, hit, err);
 }
 
 const struct hit_source kernel_source = {

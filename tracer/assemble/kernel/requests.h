@@ -17,6 +17,10 @@ struct kernel_state {
 	uint64_t missed_until_ns[TABLE_COUNT]; /* the end of the last loss or gap */
 	/* The last safe reply of an MDS, by thread. */
 	struct lru_table safe_replies;
+	/* Walks look for the requests that began by then. */
+	uint64_t walk_ns[TABLE_COUNT];
+	/* Those of them that have ended. A request stays in its tree for a moment after its end. */
+	struct lru_table ended;
 };
 
 /* Initializes ROW with the request's id and cluster. */
@@ -36,14 +40,25 @@ bool kernel_request_open_op(struct kernel_state *state, const struct hit *hit, s
 			    const struct kernel_request *request, bool can_be_first,
 			    struct row *row, struct open_op **op, struct error *err);
 
+/*
+ * Opens the op of a request that a walk has found, unless it is known already or has ended. Then
+ * *OP is NULL.
+ */
+bool kernel_request_open_found(struct kernel_state *state, const struct hit *hit,
+			       struct hash_key key, const struct kernel_request *request,
+			       struct row *row, struct open_op **op, struct error *err);
+/* Keeps a walk from opening the request again. */
+void kernel_request_note_end(struct kernel_state *state, enum table_id table, struct hash_key key,
+			     const struct kernel_request *request);
+
 /* Counts an OSD request's end for the self-check. Its start is stored in it, so needs no check. */
 void kernel_count_end(struct kernel_state *state, const struct hit *hit, bool was_missed);
 
 /* The handlers. Each decodes a hit's `record`, and ignores one that is too short. */
 typedef bool kernel_handler(struct kernel_state *state, const struct hit *hit, struct error *err);
-kernel_handler kernel_osd_feed_link, kernel_osd_feed_finish;
+kernel_handler kernel_osd_feed_link, kernel_osd_feed_finish, kernel_osd_feed_found;
 kernel_handler kernel_mds_feed_try, kernel_mds_feed_end, kernel_mds_feed_send,
-	kernel_mds_feed_reply;
+	kernel_mds_feed_reply, kernel_mds_feed_found;
 
 /* Copies the next BYTES of a record, which may be unaligned. */
 static inline bool record_take(struct cursor *record, void *to, size_t bytes)

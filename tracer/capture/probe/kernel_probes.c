@@ -6,7 +6,6 @@
 #include "schema/cli/log.h"
 #include "tracer/capture/probe/kernel_support.h"
 #include "tracer/capture/probe/kernel_symbols.h"
-#include "tracer/capture/probe/perf_probe.h"
 
 #define MAX_KALLSYMS_BYTES (256 << 20)
 
@@ -17,9 +16,20 @@
 static const struct {
 	const char *name;
 	enum kernel_object object;
+	enum table_id table;
+	enum kernel_probe walked;
+	struct kernel_function timer; /* runs the walk of a client's requests */
 } sources[KERNEL_SOURCE_COUNT] = {
-	{ "kernel", KERNEL_OBJECT_OSD },
-	{ "mds", KERNEL_OBJECT_MDS },
+	[KERNEL_OBJECT_OSD] = { "kernel",
+				KERNEL_OBJECT_OSD,
+				TABLE_KERNEL_OP,
+				KERNEL_OSD_WALKED,
+				{ "handle_timeout", IN_OSD_CLIENT } },
+	[KERNEL_OBJECT_MDS] = { "mds",
+				KERNEL_OBJECT_MDS,
+				TABLE_MDS_OP,
+				KERNEL_MDS_WALKED,
+				{ "delayed_work", IN_MDS_CLIENT } },
 };
 
 /* In order of attachment. Probes that open requests come last, so that no end is missed. */
@@ -28,7 +38,7 @@ static const struct kprobe_site {
 	const char *source;
 	const char *program;
 	struct kernel_function function;
-} sites[KERNEL_PROBE_COUNT] = {
+} sites[] = {
 	{ KERNEL_OSD_FINISH, "kernel", "osd_finish", { "finish_request", IN_OSD_CLIENT } },
 	{ KERNEL_OSD_LINK, "kernel", "osd_link", { "link_request", IN_OSD_CLIENT } },
 	{ KERNEL_MDS_REPLY, "mds", "mds_reply", { "mds_dispatch", IN_MDS_CLIENT } },
@@ -40,6 +50,8 @@ static const struct kprobe_site {
 static void detach(struct kernel_probes *probes, struct kprobe_source *source)
 {
 	probe_guard_remove(runtime_guard(probes->runtime), source, NULL);
+	probe_guard_remove(runtime_guard(probes->runtime), &source->walk, NULL);
+	kernel_walk_release(&source->walk);
 	source->link_count = 0;
 }
 
@@ -61,20 +73,39 @@ static bool attach_site(struct probe_guard *guard, struct kprobe_source *source,
 
 	if (!kernel_symbol_find(kallsyms, &site->function, &symbol, err))
 		return false;
-	link = perf_probe_attach_kprobe(program, symbol.address ? NULL : symbol.name,
-					symbol.address, err);
-	/* Some kernels reject the form module:name, so try the bare name. */
-	if (link < 0 && !symbol.address && err->code == ENOENT && strchr(symbol.name, ':'))
-		link = perf_probe_attach_kprobe(program, strchr(symbol.name, ':') + 1, 0, err);
-	if (link < 0) {
-		error_wrap(err, "%s", symbol.name);
+	link = kernel_symbol_attach(&symbol, program, err);
+	if (link < 0)
 		return (err->code == EPERM || err->code == EACCES) &&
 		       attach_failure_explain(ATTEMPT_PERF_EVENT, err);
-	}
 	log_debug("attached %s at %s", site->program, symbol.name);
 	probe_guard_adopt(guard, link, source);
 	source->link_count++;
 	return true;
+}
+
+/* Returns NULL if the source has no walk. The walk's `unseen` then says why, if that matters. */
+static struct bpf_object *load_with_walk(struct kernel_probes *probes, struct kprobe_source *source,
+					 const char *kallsyms)
+{
+	struct kernel_walk *walk = &source->walk;
+	struct bpf_object *programs;
+
+	/* A command has no earlier requests. */
+	if (probes->selection->command)
+		return NULL;
+	if (selection_is_of_processes(probes->selection)) {
+		error_set(&walk->unseen, "only some processes are traced, and the kernel does not "
+					 "record whose a request is");
+		return NULL;
+	}
+	if (!kernel_symbol_find(kallsyms, &sources[source->object].timer, &walk->timer,
+				&walk->unseen))
+		return NULL;
+	programs =
+		runtime_load_kernel_programs(probes->runtime, source->object, true, &walk->unseen);
+	if (programs)
+		kernel_walk_load(walk, source->object, programs);
+	return programs;
 }
 
 static bool attach(struct kernel_probes *probes, struct kprobe_source *source,
@@ -89,8 +120,11 @@ static bool attach(struct kernel_probes *probes, struct kprobe_source *source,
 	    (!kallsyms->length &&
 	     !buffer_read_file(kallsyms, "/proc/kallsyms", MAX_KALLSYMS_BYTES, err)))
 		return false;
-	programs = runtime_load_kernel_programs(probes->runtime, source->object, err);
-	for (size_t i = 0; programs && i < KERNEL_PROBE_COUNT; i++) {
+	programs = load_with_walk(probes, source, buffer_string(kallsyms));
+	if (!programs)
+		programs =
+			runtime_load_kernel_programs(probes->runtime, source->object, false, err);
+	for (size_t i = 0; programs && i < ARRAY_SIZE(sites); i++) {
 		if (!strcmp(sites[i].source, source->name) &&
 		    !attach_site(runtime_guard(probes->runtime), source, &sites[i], programs,
 				 buffer_string(kallsyms), err)) {
@@ -113,6 +147,7 @@ bool kernel_probes_start(struct kernel_probes *probes, struct error *err)
 		source->name = sources[i].name;
 		source->module = source_kernel_module(source->name);
 		source->object = sources[i].object;
+		source->table = sources[i].table;
 		if (!is_wanted(probes, source) || attach(probes, source, &kallsyms) ||
 		    !choice->sources ||
 		    (choice->one_source_will_do && kernel_probes_sources(probes)))
@@ -124,6 +159,12 @@ bool kernel_probes_start(struct kernel_probes *probes, struct error *err)
 	    kernel_has_only_fuse_mounts(&fuse))
 		log_error_as_warning(&fuse);
 	return true;
+}
+
+void kernel_probes_release(struct kernel_probes *probes)
+{
+	for (size_t i = 0; i < KERNEL_SOURCE_COUNT; i++)
+		kernel_walk_release(&probes->sources[i].walk);
 }
 
 /* Returns nothing when tracing a command, since the command may not use a kernel client. */
@@ -145,8 +186,10 @@ const char *kernel_probes_next_untraced(struct kernel_probes *probes)
 
 void kernel_probes_forget_untraced(struct kernel_probes *probes)
 {
-	for (size_t i = 0; i < KERNEL_SOURCE_COUNT; i++)
+	for (size_t i = 0; i < KERNEL_SOURCE_COUNT; i++) {
 		probes->sources[i].is_noted_untraced = false;
+		probes->sources[i].walk.is_unseen_noted = false;
+	}
 }
 
 void kernel_probes_note_failures(const struct kernel_probes *probes)
@@ -181,6 +224,15 @@ const char *kernel_probes_follow_modules(struct kernel_probes *probes)
 	return NULL;
 }
 
+void kernel_probes_note_walked(struct kernel_probes *probes, enum kernel_probe probe,
+			       const struct kernel_walk_end *end)
+{
+	for (size_t i = 0; i < KERNEL_SOURCE_COUNT; i++) {
+		if (sources[i].walked == probe)
+			kernel_walk_note_end(&probes->sources[i].walk, end);
+	}
+}
+
 unsigned kernel_probes_sources(const struct kernel_probes *probes)
 {
 	unsigned live = 0;
@@ -192,7 +244,7 @@ unsigned kernel_probes_sources(const struct kernel_probes *probes)
 
 void kernel_probes_log_counters(const struct kernel_probes *probes)
 {
-	for (size_t i = 0; i < KERNEL_PROBE_COUNT; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++) {
 		if (kernel_probes_sources(probes) & source_bit(sites[i].source))
 			log_debug("probe %s (%s): %" PRIu64 " hits", sites[i].program,
 				  sites[i].function.name, probes->hits[sites[i].probe]);

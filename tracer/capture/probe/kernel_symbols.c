@@ -1,8 +1,11 @@
 #include "tracer/capture/probe/kernel_symbols.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "tracer/capture/probe/perf_probe.h"
 
 /* The functions of one source file lie together, within this many bytes. */
 #define MAX_DISTANCE_BYTES (256 << 10)
@@ -123,4 +126,18 @@ bool kernel_symbol_find(const char *kallsyms, const struct kernel_function *func
 	snprintf(symbol->name, sizeof(symbol->name), "%.30s%s%.90s", best.module,
 		 *best.module ? ":" : "", best.name);
 	return true;
+}
+
+int kernel_symbol_attach(const struct kernel_symbol *symbol, int program_fd, struct error *err)
+{
+	const char *colon = strchr(symbol->name, ':');
+	int link = perf_probe_attach_kprobe(program_fd, symbol->address ? NULL : symbol->name,
+					    symbol->address, err);
+
+	/* Some kernels reject the form module:name, so try the bare name. */
+	if (link < 0 && !symbol->address && err->code == ENOENT && colon)
+		link = perf_probe_attach_kprobe(program_fd, colon + 1, 0, err);
+	if (link < 0)
+		error_wrap(err, "%s", symbol->name);
+	return link;
 }

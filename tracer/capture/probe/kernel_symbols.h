@@ -22,3 +22,5 @@ struct kernel_symbol {
  */
 bool kernel_symbol_find(const char *kallsyms, const struct kernel_function *function,
 			struct kernel_symbol *symbol, struct error *err);
+/* Puts a kprobe on the function. Returns the descriptor of its link, or -1. */
+int kernel_symbol_attach(const struct kernel_symbol *symbol, int program_fd, struct error *err);

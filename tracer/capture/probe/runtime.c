@@ -143,7 +143,7 @@ static int prepare_object(const struct runtime *runtime, struct bpf_object *obje
 
 static struct bpf_object *load_object(struct runtime *runtime, const char *start, const char *end,
 				      const void *settings, size_t settings_bytes,
-				      struct error *err)
+				      const char *omitted_program, struct error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "cephtrace");
 	SCOPED(bpf_object) object = bpf_object__open_mem(start, (size_t)(end - start), &options);
@@ -154,6 +154,9 @@ static struct bpf_object *load_object(struct runtime *runtime, const char *start
 	if (runner)
 		bpf_program__set_expected_attach_type(runner,
 						      uprobe_attach_type(runtime->uprobe_method));
+	if (!status && omitted_program)
+		status = bpf_program__set_autoload(
+			bpf_object__find_program_by_name(object, omitted_program), false);
 	if (!status)
 		status = bpf_object__load(object);
 	runtime->has_loaded |= !status && runner;
@@ -203,7 +206,7 @@ static bool start_watch(struct runtime *runtime, struct error *err)
 					   .ancestor_pid = follows ? (uint32_t)getpid() : 0 };
 	SCOPED(bpf_object)
 	object = load_object(runtime, process_watch_start, process_watch_end, &settings,
-			     sizeof(settings), err);
+			     sizeof(settings), NULL, err);
 
 	if (!object || !attach_watch(runtime, runtime_program_fd(object, "watch_exit"),
 				     "sched_process_exit", err))
@@ -293,7 +296,7 @@ int runtime_load_plan(struct runtime *runtime, uint32_t plan_id, const struct re
 					    .plan = *plan };
 	SCOPED(bpf_object)
 	object = load_object(runtime, plan_runner_start, plan_runner_end, &settings,
-			     sizeof(settings), err);
+			     sizeof(settings), NULL, err);
 	int fd = object ? fcntl(runtime_program_fd(object, "run_plan"), F_DUPFD_CLOEXEC, 0) : -1;
 
 	if (object && fd < 0)
@@ -302,7 +305,7 @@ int runtime_load_plan(struct runtime *runtime, uint32_t plan_id, const struct re
 }
 
 struct bpf_object *runtime_load_kernel_programs(struct runtime *runtime, enum kernel_object object,
-						struct error *err)
+						bool with_walk, struct error *err)
 {
 	struct kernel_settings settings = { .pid_namespace = runtime->pid_namespace,
 					    .is_arm64 = !strcmp(architecture_native()->name,
@@ -313,12 +316,14 @@ struct bpf_object *runtime_load_kernel_programs(struct runtime *runtime, enum ke
 
 	programs = load_object(runtime, is_osd ? kernel_osd_start : kernel_mds_start,
 			       is_osd ? kernel_osd_end : kernel_mds_end, &settings,
-			       sizeof(settings), err);
+			       sizeof(settings), with_walk ? NULL : WALK_PROGRAM, err);
 	if (!programs)
 		return NULL;
 	bpf_object__for_each_program(program, programs)
 	{
-		if (!count_skips(runtime, bpf_program__fd(program), err))
+		/* A skipped walk loses nothing, as the timer's next run repeats it. */
+		if (strcmp(bpf_program__name(program), WALK_PROGRAM) != 0 &&
+		    !count_skips(runtime, bpf_program__fd(program), err))
 			return NULL;
 	}
 	return TAKE(programs);

@@ -37,9 +37,14 @@ enum kernel_object {
 	KERNEL_OBJECT_MDS,
 };
 
-/* Loads the programs of one object. Attached probes keep working after the object is closed. */
+#define WALK_PROGRAM "walk_requests"
+
+/*
+ * Loads the programs of one object; its WALK_PROGRAM only WITH_WALK. Attached probes keep working
+ * after the object is closed.
+ */
 struct bpf_object *runtime_load_kernel_programs(struct runtime *runtime, enum kernel_object object,
-						struct error *err);
+						bool with_walk, struct error *err);
 DEFINE_SCOPED(bpf_object, bpf_object__close)
 int runtime_program_fd(const struct bpf_object *object, const char *name);
 
