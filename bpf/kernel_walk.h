@@ -132,7 +132,7 @@ static __always_inline bool take_request(struct walk *walk)
 		return true;
 	}
 	if (walk->request_count >= KERNEL_WALK_MAX_REQUESTS) {
-		walk->outcome = WALK_CUT;
+		walk->outcome = WALK_AT_BOUND;
 		return true;
 	}
 	scratch = describe_found(walk->requests.found.address);
@@ -196,7 +196,7 @@ static __always_inline int run_walk(struct walk *walk, enum kernel_probe end)
 		return 0;
 	*(struct kernel_walk_end *)BODY_OF(scratch) = (struct kernel_walk_end){
 		.client = walk->client,
-		.outcome = walk->outcome == WALK_RUNNING ? WALK_CUT : walk->outcome,
+		.outcome = walk->outcome == WALK_RUNNING ? WALK_AT_BOUND : walk->outcome,
 	};
 	emit_hit(scratch);
 	return 0;

@@ -113,7 +113,7 @@ struct kernel_mds_message {
 enum kernel_walk_outcome {
 	WALK_RUNNING,
 	WALK_COMPLETE,
-	WALK_CUT,	  /* it reached a bound */
+	WALK_AT_BOUND,
 	WALK_INTERRUPTED, /* the trees kept changing, or the ring was half full; it may be repeated
 			   */
 };

@@ -122,7 +122,7 @@ void kernel_walk_note_end(struct kernel_walk *walk, const struct kernel_walk_end
 	if (walk->state != KERNEL_WALK_ATTACHED || end->outcome == WALK_INTERRUPTED)
 		return;
 	hash_map_put(&walk->walked, (struct hash_key){ end->client, 0, 0 }, walk);
-	if (end->outcome == WALK_CUT)
+	if (end->outcome == WALK_AT_BOUND)
 		error_set(&walk->unseen, "a client had too many requests, and at most %d were read",
 			  KERNEL_WALK_MAX_REQUESTS);
 }
