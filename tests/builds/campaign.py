@@ -16,7 +16,8 @@ from roots import LTO_ROOTS, LabError, say  # noqa: E402
 # The live tests that compare the rows of clients, RBD and OSDs with what Ceph and the workload say.
 LIVE = ("client_fields", "client_faults", "client_rbd", "open_ops", "radostrace",
         "osd_fields", "osd_results", "osd_erasure", "osd_groups", "osd_load", "osd_slowness",
-        "osd_untracked", "osdtrace", "scrub", "recovery", "report_faults")
+        "osd_untracked", "osdtrace", "scrub", "recovery", "snaptrim", "rocksdb",
+        "report_faults")
 QEMU = "test_real_clients.py::test_qemu_loads_its_rbd_driver_late"
 
 

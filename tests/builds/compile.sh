@@ -6,8 +6,11 @@ set -eu
 for source; do :; done
 
 case $source in
+*/rocksdb/db/*)
+	# This part of RocksDB holds its probed functions, and the types that they read.
+	exec ccache "$@" -w -O1 -g -fno-lto
+	;;
 */rocksdb/*)
-	# Nothing is probed in RocksDB, and it calls nothing that is.
 	exec ccache "$@" -w -O1 -g0 -fno-lto
 	;;
 */osdc/Objecter.cc | */neorados/* | */librados/IoCtxImpl.cc | */librados/RadosClient.cc | \

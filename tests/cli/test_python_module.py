@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.library import example, example_output, module_folder, replayed, run_example
+from support.probes import span
 from support.programs import GOLDEN, REPOSITORY, run
 from support.traces import (SECOND, START, Cut, chunks_of, event, finish, flush, forge_chunk,
                             host_sample, make_trace, make_workload, op, rfc3339, three_seconds)
@@ -113,6 +114,14 @@ def test_host_samples_come_if_asked_for(cephtrace, tmp_path):
     ops, samples = replayed(path), replayed("--type", "host_sample", path)
     assert list(cephtrace.Reader(path, events=True)) == ops
     assert list(cephtrace.Reader(path, host_samples=True)) == [samples[0], *ops]
+
+
+def test_spans_that_were_recorded_by_default_come_if_asked_for(cephtrace, tmp_path):
+    path = make_trace(tmp_path / "t", span("scrub", START, 9, by_default=True),
+                      span("recovery", START + 1, 9), op(3), finish())
+    assert list(cephtrace.Reader(path)) == replayed(path)
+    assert list(cephtrace.Reader(path, background=True)) == [
+        *replayed("--probe", "scrub", path), *replayed(path)]
 
 
 def test_seek(cephtrace, tmp_path):

@@ -8,7 +8,7 @@ from support.probes import span
 from support.programs import run
 from support.report_truth import rows_in
 from support.requests import host_of, report, trace_of, traffic, where
-from support.traces import SECOND, START
+from support.traces import SECOND, START, fact, finish, make_trace, op
 
 # The last begins inside the one before it.
 SCRUBS = [(500_000, 300_000), (1_500_000, 200_000), (1_600_000, 400_000)]
@@ -71,3 +71,35 @@ def test_work_that_did_no_harm_is_no_finding(tmp_path):
     found = report(trace_of(tmp_path, traffic() + [work("scrub", 1, *each) for each in SCRUBS]))
     assert {finding["kind"] for finding in found["findings"]} == {"experience", "no_suspect"}
     assert all(0.8 < item["ratio"] < 1.2 for item in found["background"]) and found["background"]
+
+
+def test_replay_prints_spans_that_were_recorded_by_default_only_on_request(tmp_path):
+    def printed(*filters):
+        return [line.split()[2] for line in
+                run("cephtrace", "replay", *filters, trace).stdout.splitlines()]
+
+    unasked = [work("snaptrim", 1, 0, 50, fields={"snapshot": 4}, by_default=True),
+               work("rocksdb.stall", 1, 1, 90, state="in_flight", by_default=True)]
+    asked = [work("scrub", 1, 2, 70), finish()]
+    trace = make_trace(tmp_path / "both", *unasked, *asked)
+    plain = make_trace(tmp_path / "asked", *asked)
+    for arguments in ([], ["--format=csv"], ["--osd=1"], ["--in-flight"]):
+        with_them, without = (run("cephtrace", "replay", *arguments, path)
+                              for path in (trace, plain))
+        assert (with_them.stdout, with_them.stderr) == (without.stdout, without.stderr)
+    assert printed() == ["scrub"] and printed("--type=span") == ["snaptrim", "scrub"]
+    assert printed("--probe=snap*") == printed("--field=snapshot=4") == ["snaptrim"]
+
+
+@pytest.mark.parametrize("facts, unseen", [
+    ([fact("recording", groups="timeline,scrub,recovery,snaptrim,rocksdb")], []),
+    ([fact("recording", groups="timeline,store")], ["scrub, recovery, snaptrim, rocksdb"]),
+    ([fact("recording", groups="scrubs,recovery,snaptrim,rocksdb"),
+      fact("unavailable_groups", 1, group="rocksdb")], ["scrub", "rocksdb"])])
+def test_gaps_name_the_work_that_a_trace_of_an_osd_cannot_show(tmp_path, facts, unseen):
+    osd = make_trace(tmp_path / "osd", *facts, fact("targets", 1, osd=0), op(1), finish())
+    client = make_trace(tmp_path / "client", fact("recording", groups="client"),
+                        fact("targets", 1, pid=8120), op(2), finish())
+    prefix = "Some background work is unseen: "
+    assert [gap.removeprefix(prefix).partition(".")[0] for gap in report(osd, client)["gaps"]
+            if gap.startswith(prefix)] == unseen

@@ -10,8 +10,10 @@ from support.client_truth import assert_has
 from support.diagnosis import checks_of
 from support.osd_history import OsdRecording, configured
 from support.osd_truth import STORE_PARTS, assert_adds_up, rows_for
+from support.requests import report
 from support.tracing import Recording, binary, profile_of, refusal, run_program, scratch
 
+BACKGROUND = ["scrub", "recovery", "snaptrim", "rocksdb"]
 REASON = 'no member "gone" in %s'
 
 
@@ -28,7 +30,7 @@ def edited(cluster, profile_text):
         profile["probes"] = list(filter(keeps, profile["probes"]))
         names = {probe["name"] for probe in profile["probes"]}
         assert names >= set(unavailable)
-        profile["spans"] = profile["spans"] if "scrub.begun" in names else []
+        profile["spans"] = [span for span in profile["spans"] if names >= set(span["start"])]
         for probe in profile["probes"]:
             if probe["name"] in unavailable:
                 del probe["sites"]
@@ -86,7 +88,7 @@ def test_one_probe_costs_its_whole_group_and_no_other(cluster, client, edited, p
         f"warning: {path}: group store is unavailable: probe osd.io_done: {REASON}\n") == 1
     assert "--groups -store" in recording.stderr
     info = recording.info()
-    assert groups_of(info) == ["timeline", "in_flight", "errors", "ec", "untracked"]
+    assert groups_of(info) == ["timeline", "in_flight", "errors", "ec", "untracked", *BACKGROUND]
     fact, = info["unavailable_groups"]
     assert_has(fact, group="store", path=path, probe="osd.io_done", reason=REASON)
 
@@ -112,8 +114,26 @@ def test_a_group_that_was_asked_for(cluster, edited, path, group, probe, prefix)
             in recording.stderr)
     assert not [name for name in attached(recording) if name.startswith(prefix)]
     assert f"group {group}: probe {probe}: {REASON}" in details(recording)
-    assert group not in groups_of(info) and "spans" not in info
+    assert group not in groups_of(info)
+    assert not [span for span in info["spans"] if span["name"].startswith(group)]
     assert [fact["group"] for fact in info["unavailable_groups"]] == [group]
+
+
+def test_background_groups_that_a_profile_lacks_cost_only_a_gap(cluster, client, edited):
+    """It is older than one group, has another that did not resolve, and a third is dropped."""
+    options = edited("rocksdb.stalled", keeps=lambda probe: "snaptrim" not in probe["name"])
+    with OsdRecording(cluster, "--groups=-scrub", *options) as recording:
+        client.write("as ever")
+        row, = rows_for(client, client.log()[-1], recording.finish(status=0))
+
+    assert_has(row, state="done", result=0)
+    assert not details(recording) and "warning" not in recording.stderr
+    assert set(groups_of(recording.info())) & set(BACKGROUND) == {"recovery"}
+    dropped, lacking = (gap for gap in report(recording.path)["gaps"] if "background work" in gap)
+    assert "unseen: scrub. " in dropped and "unseen: snaptrim, rocksdb. " in lacking
+    osd, file, said = listed_osd(cluster, *options)
+    assert (osd["traceable"], file["profile"]) == ("yes", "yes") and "warning" not in said
+    assert doctor(cluster, *options)["groups"]["finding"].endswith(": snaptrim, rocksdb")
 
 
 def test_a_group_of_which_the_profile_has_nothing(cluster, edited):

@@ -1,10 +1,13 @@
 """What the groups of probes cost, and BlueStore's own timers."""
 
+import re
+
 import pytest
 
 from support import bpf_statistics
 from support.client import extent
 from support.osd_history import OsdRecording, ask, wait_idle
+from support.tracing import run_program
 
 pytestmark = [pytest.mark.every_release, pytest.mark.usefixtures("pools")]
 
@@ -32,19 +35,44 @@ def cost_of(cluster, recording, send):
     return min(costs)
 
 
+def costs_of_ops(cluster, client, recording):
+    return tuple(zip(*(cost_of(cluster, recording, send) for send in (
+        lambda: client.read("counted", pool="size3"),
+        lambda: client.write("counted", extent("write", 10, 10), pool="size3"),
+        lambda: client.write("counted", extent("write", 0, 1 << 17), pool="size3")))))
+
+
+def attached_groups(program):
+    """The first word in the name of each probe."""
+    return set(re.findall(r"debug: attached (\w+)\.", program.stderr))
+
+
 @pytest.mark.parametrize("groups", HITS)
 def test_hits_by_the_kernels_count(cluster, client, groups, record_property):
     client.write("counted", pool="size3")
     with bpf_statistics.counting(), OsdRecording(cluster, f"--groups={groups}") as recording:
-        hits, times_ns = zip(*(cost_of(cluster, recording, send) for send in (
-            lambda: client.read("counted", pool="size3"),
-            lambda: client.write("counted", extent("write", 10, 10), pool="size3"),
-            lambda: client.write("counted", extent("write", 0, 1 << 17), pool="size3"))))
+        hits, times_ns = costs_of_ops(cluster, client, recording)
         rows = recording.finish()
 
     record_property("bpf_ns_per_op", times_ns)
     assert hits == HITS[groups]
     assert sum(row["kind"].startswith("op") for row in rows) == 3 * BATCH * ROUNDS
+
+
+def test_no_op_hits_a_probe_of_background_work(cluster, client):
+    """Only the essential group is on besides, and so the hits are those of `minimal`."""
+    groups = "--groups=minimal,scrub,recovery,snaptrim,rocksdb"
+    client.write("counted", pool="size3")
+    with bpf_statistics.counting(), OsdRecording(cluster, "--debug", groups) as recording:
+        assert costs_of_ops(cluster, client, recording)[0] == HITS["minimal"]
+
+    assert attached_groups(recording) == {"osd", "scrub", "recovery", "snaptrim", "rocksdb"}
+
+
+@pytest.mark.parametrize("command", [["osdtrace", "--id=0"], ["cephtrace", "record", "--osd=0"]])
+def test_printed_rows_come_without_background_work(cluster, command):
+    found = attached_groups(run_program(cluster, *command, "--debug", "-t0.01"))
+    assert found - {"client"} == {"osd"}
 
 
 def test_timers_are_those_of_perf_dump(cluster, client):

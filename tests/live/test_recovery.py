@@ -196,16 +196,21 @@ def test_a_report_sets_recovery_beside_writes(cluster, monitor, client, new_pool
     fill(client, pool)
     restart(absent)
     client.ask("update_map")
-    with OsdRecording(cluster, "--groups", "recovery") as recording:
+    with (OsdRecording(cluster, "--groups=-rocksdb") as recording,
+          OsdRecording(cluster, "--min-latency=1h") as thinned):
         for name in OBJECTS:
             client.submit(name, "setxattr", write=True, pool=pool)
         hold_back()
         client.wait()
         cluster.wait_clean()
         recording.finish()
+        thinned.stop()
 
-    entries = report(recording.path)["background"]
-    assert_background_matches(entries, recording.rows())
+    rows, entries = recording.rows("--type", "osd_op,span"), report(recording.path)["background"]
+    assert_background_matches(entries, rows)
+    assert not thinned.rows("--probe", "recovery*")
+    assert len(spans(rows, "recovery")) == sum(
+        row["count"] for row in thinned.rows("--type", "op_summary", "--probe", "recovery"))
     writes, = where(entries, work="recovery", osd=primary, kind="op_w")
     assert writes["spans"] >= len(OBJECTS) and writes["ops"] > 0
     assert where(entries, work="recovery.receive", osd=absent)

@@ -194,12 +194,12 @@ def test_a_report_sets_scrubs_beside_writes(cluster, client, pg, log, configure)
 
     configure(osd_scrub_max_preemptions=0)
     configure(pg.replicas[:1], osd_debug_deep_scrub_sleep=3 * SLEEP_S)
-    with OsdRecording(cluster, "--groups", "scrub") as recording:
+    with OsdRecording(cluster, "--groups=-rocksdb") as recording:
         pg.ask_for_scrub(deep=True)
         wait_until(is_over_after_writes, "the scrub's end")
         recording.finish()
 
-    rows = recording.rows()
+    rows = recording.rows("--type", "osd_op,span")
     entries = report(recording.path)["background"]
     found = {(entry["work"], entry["osd"]): entry for entry in entries}
     assert set(found) == {("scrub", pg.primary), ("scrub.chunk", pg.primary),

@@ -40,4 +40,5 @@ def probe(name, time=START, fields=None, table="probe", **values):
 
 def span(name, time, latency_us, fields=None, **values):
     return probe(name, time, fields, "span", **{
-        "seen_at": ABSENT, "state": "done", "latency_us": latency_us, "end": "finish", **values})
+        "seen_at": ABSENT, "state": "done", "latency_us": latency_us, "end": "finish",
+        "by_default": False, **values})

@@ -3,6 +3,7 @@
 #include "tests/unit/example_rows.h"
 
 #define OSD_DEFAULTS "timeline,in_flight,errors,store,ec,untracked"
+#define BACKGROUND "scrub,recovery,snaptrim,rocksdb"
 
 static struct probe_choice choose(const char *sources, const char *groups)
 {
@@ -28,11 +29,12 @@ static void check_groups(struct probe_choice choice, const char *expected)
 static void the_last_word_on_a_group_holds(void **state)
 {
 	(void)state;
-	check_groups(choose(NULL, NULL), "client," OSD_DEFAULTS ",kernel,mds");
+	check_groups(choose(NULL, NULL), "client," OSD_DEFAULTS "," BACKGROUND ",kernel,mds");
 	check_groups(choose("client", NULL), "client");
 	check_groups(choose("client", "minimal"), "client");
-	check_groups(choose("osd", "+timers,results,-timers"), OSD_DEFAULTS ",results");
-	check_groups(choose("osd", "-store,store"), OSD_DEFAULTS);
+	check_groups(choose("osd", "+timers,results,-timers"), OSD_DEFAULTS ",results," BACKGROUND);
+	check_groups(choose("osd", "-store,store"), OSD_DEFAULTS "," BACKGROUND);
+	check_groups(choose("osd", "-scrub"), OSD_DEFAULTS ",recovery,snaptrim,rocksdb");
 	check_groups(choose("osd", "results,minimal,in_flight"), "timeline,in_flight");
 }
 
@@ -43,6 +45,18 @@ static void dropping_the_defaults_keeps_what_was_added(void **state)
 	(void)state;
 	choice.drops_defaults = true;
 	check_groups(choice, "timeline,errors,timers");
+}
+
+static void printed_rows_get_only_the_background_that_was_added(void **state)
+{
+	struct probe_choice choice = choose("osd", "recovery");
+
+	(void)state;
+	assert_true(probe_choice_is_implicit(&choice, "scrub"));
+	assert_false(probe_choice_is_implicit(&choice, "recovery"));
+	assert_false(probe_choice_is_implicit(&choice, "store"));
+	choice.drops_background = true;
+	check_groups(choice, OSD_DEFAULTS ",recovery");
 }
 
 static void a_probe_is_used_as_its_group_is(void **state)
@@ -65,11 +79,11 @@ static void a_users_group_is_on_until_it_is_dropped(void **state)
 		const char *sources, *groups;
 		enum probe_use mine, scrub;
 	} cases[] = {
-		{ NULL, NULL, USE_ALWAYS, USE_NEVER },
+		{ NULL, NULL, USE_ALWAYS, USE_ALWAYS },
 		{ "user", NULL, USE_ALWAYS, USE_NEVER },
 		{ "osd", "scrub", USE_NEVER, USE_ALWAYS },
-		{ NULL, "-mine", USE_NEVER, USE_NEVER },
-		{ NULL, "-mine,+mine", USE_ALWAYS, USE_NEVER },
+		{ NULL, "-mine", USE_NEVER, USE_ALWAYS },
+		{ NULL, "-mine,+mine", USE_ALWAYS, USE_ALWAYS },
 		{ NULL, "mine,minimal", USE_NEVER, USE_NEVER },
 		{ NULL, "minimal,mine", USE_ALWAYS, USE_NEVER },
 	};
@@ -91,6 +105,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_last_word_on_a_group_holds),
 		cmocka_unit_test(dropping_the_defaults_keeps_what_was_added),
+		cmocka_unit_test(printed_rows_get_only_the_background_that_was_added),
 		cmocka_unit_test(a_probe_is_used_as_its_group_is),
 		cmocka_unit_test(a_users_group_is_on_until_it_is_dropped),
 	};

@@ -30,10 +30,11 @@ const char *cephtrace_version(void);
  * counts as one that ran out of memory. So one check, after the last row, is enough.
  */
 enum cephtrace_flag {
-	CEPHTRACE_EVENTS = 1,	   /* also give the rows of type "event" */
-	CEPHTRACE_FOLLOW = 2,	   /* wait at the end of each file until its recorder closes it */
-	CEPHTRACE_PAUSES = 4,	   /* let cephtrace_next return CEPHTRACE_PAUSE */
-	CEPHTRACE_HOST_SAMPLES = 8 /* also give the rows of type "host_sample" */
+	CEPHTRACE_EVENTS = 1,	    /* also give the rows of type "event" */
+	CEPHTRACE_FOLLOW = 2,	    /* wait at the end of each file until its recorder closes it */
+	CEPHTRACE_PAUSES = 4,	    /* let cephtrace_next return CEPHTRACE_PAUSE */
+	CEPHTRACE_HOST_SAMPLES = 8, /* also give the rows of type "host_sample" */
+	CEPHTRACE_BACKGROUND = 16   /* also give the spans whose "by_default" is true */
 };
 
 /* Opens COUNT files or pipes; "-" is standard input. Close the reader even if it has failed. */

@@ -15,8 +15,9 @@
 #include "tracer/problems/threshold.h"
 #include "tracer/problems/warnings.h"
 
-#define KNOWN_FLAGS \
-	(CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES | CEPHTRACE_HOST_SAMPLES)
+#define KNOWN_FLAGS                                                                        \
+	(CEPHTRACE_EVENTS | CEPHTRACE_FOLLOW | CEPHTRACE_PAUSES | CEPHTRACE_HOST_SAMPLES | \
+	 CEPHTRACE_BACKGROUND)
 #define OUT_OF_MEMORY "out of memory"
 
 struct cephtrace_reader {
@@ -178,6 +179,9 @@ static enum cephtrace_step find_row(struct cephtrace_reader *reader)
 				break;
 			if (reader->row->table == TABLE_HOST_SAMPLE &&
 			    !(reader->flags & CEPHTRACE_HOST_SAMPLES))
+				break;
+			if (row_is_by_default(reader->row) &&
+			    !(reader->flags & CEPHTRACE_BACKGROUND))
 				break;
 			if (reader->row->table != TABLE_EVENT)
 				return CEPHTRACE_ROW;

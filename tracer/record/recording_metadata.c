@@ -173,7 +173,9 @@ void metadata_set_file(struct trace_writer *writer, const struct ceph_file *file
 	SET_METADATA(writer, "files", file->elf->build_id, items);
 	set_lost_groups(writer, file, choice);
 	for (size_t i = 0; i < profile->probe_count; i++) {
-		if (makes_rows_alone(file, &profile->probes[i], choice))
+		/* In every trace, these would bury the rest of `info`. Their spans are listed. */
+		if (makes_rows_alone(file, &profile->probes[i], choice) &&
+		    !probe_choice_is_implicit(choice, profile->probes[i].group))
 			set_probe(writer, profile, &profile->probes[i]);
 	}
 	for (size_t i = 0; i < profile->span_count; i++) {

@@ -7,6 +7,7 @@
 #include "schema/cli/stop.h"
 #include "schema/cli/thread.h"
 #include "tracer/capture/host/privileges.h"
+#include "tracer/capture/plan/builtin.h"
 
 #define CHECK_EVERY_NS (200 * NS_PER_MS)
 
@@ -137,6 +138,19 @@ static void wait_for_next_check(struct probe_guard *guard)
 	pthread_cond_timedwait(&guard->wake, &guard->lock, &until);
 }
 
+static bool is_background(const struct guarded_link *link)
+{
+	const struct declared_group *group = link->probe ? builtin_group(link->probe->group) : NULL;
+
+	return group && group->is_background;
+}
+
+/* Perf events are removed one by one, so the probes that slow clients' ops must go first. */
+static int compare_urgency(const void *left, const void *right)
+{
+	return COMPARE(is_background(left), is_background(right));
+}
+
 static void *run(void *context)
 {
 	struct probe_guard *guard = context;
@@ -152,6 +166,8 @@ static void *run(void *context)
 		if (!has_ended(guard))
 			withdraw_changing_files(guard);
 	}
+	if (guard->link_count)
+		qsort(guard->links, guard->link_count, sizeof(*guard->links), compare_urgency);
 	take_links(guard, NULL, NULL, &links);
 	close_unlocked(guard, links);
 	for (size_t i = 0; i < guard->file_count; i++)

@@ -72,6 +72,7 @@ class Reader:
     """An iterator over the rows of trace files or pipes; "-" is standard input.
 
     `events` adds the rows of type "event", and `host_samples` those of type "host_sample".
+    `background` adds the spans that were recorded by default, such as those of scrubs.
     `follow` waits at the end of each file until its recorder closes it.
 
     After the last row, damage, an unfinished file, lost events or an untraced process raise
@@ -84,7 +85,7 @@ class Reader:
 
     def __init__(self, *paths: str | bytes | os.PathLike[str] | os.PathLike[bytes],
                  events: bool = False, follow: bool = False, strict: bool = True,
-                 host_samples: bool = False) -> None:
+                 host_samples: bool = False, background: bool = False) -> None:
         names = [os.fsencode(path) for path in paths]
         if any(b"\0" in name for name in names):
             raise ValueError("a path has a null byte")
@@ -96,6 +97,7 @@ class Reader:
         # Python handles signals only between calls, hence the pauses.
         flags = _library.PAUSES | (events and _library.EVENTS) | (follow and _library.FOLLOW)
         flags |= host_samples and _library.HOST_SAMPLES
+        flags |= background and _library.BACKGROUND
         self._handle = _library.open((ctypes.c_char_p * len(names))(*names), len(names), flags)
         try:
             self._check()

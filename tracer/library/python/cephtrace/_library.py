@@ -6,7 +6,7 @@ from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64,
 from typing import Any, Callable, Optional
 
 SONAME = "libcephtrace.so.1"
-EVENTS, FOLLOW, PAUSES, HOST_SAMPLES = 1, 2, 4, 8
+EVENTS, FOLLOW, PAUSES, HOST_SAMPLES, BACKGROUND = 1, 2, 4, 8, 16
 FAILED, END, ROW, PAUSE = -1, 0, 1, 2
 
 Handle = Optional[int]
