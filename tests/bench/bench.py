@@ -14,13 +14,14 @@ import analysis  # noqa: E402
 import backlog  # noqa: E402
 import generation  # noqa: E402
 import overhead  # noqa: E402
+import sampling  # noqa: E402
 import synthetic  # noqa: E402
 from figures import Table  # noqa: E402
 from roots import LabError  # noqa: E402
 
 PARTS = {"osd": overhead.measure_osds, "client": overhead.measure_client,
          "synthetic": synthetic.measure, "symgen": generation.measure, "report": analysis.measure,
-         "backlog": backlog.measure}
+         "backlog": backlog.measure, "samples": sampling.measure}
 
 
 def machine():

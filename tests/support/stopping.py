@@ -51,12 +51,15 @@ def ptrace(request, thread):
 
 
 @contextlib.contextmanager
-def stopped_threads(cluster, osd, name):
-    """Ceph has no option that delays BlueStore. Its threads must be idle, and so hold no lock."""
+def stopped_threads(cluster, osd, name=None):
+    """Ceph has no option that delays BlueStore. Its threads must be idle, and so hold no lock.
+
+    Without NAME, it stops all threads, as a debugger does.
+    """
     threads = [thread for thread in threads_of(cluster, osd)
-               if (thread / "comm").read_text() == f"{name}\n"]
+               if not name or (thread / "comm").read_text() == f"{name}\n"]
     assert threads
-    wait_until(lambda: are_in_state(threads, "S"), f"{name} to be idle")
+    wait_until(lambda: not name or are_in_state(threads, "S"), f"{name} to be idle")
     with contextlib.ExitStack() as stack:
         for thread in (int(thread.name) for thread in threads):
             ptrace(PTRACE_SEIZE, thread)

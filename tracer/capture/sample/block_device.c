@@ -119,6 +119,7 @@ void block_device_init(struct block_device *device, const char *folder)
 {
 	RELEASED_BY(disk_walk_release) struct disk_walk walk = { 0 };
 	SCOPED_FREE char *disk = whole_disk(&walk.files, folder);
+	SCOPED_FREE char *queues = NULL;
 
 	*device = (struct block_device){ .folder = disk ? realpath(folder, NULL) : NULL };
 	if (!device->folder)
@@ -134,7 +135,8 @@ void block_device_init(struct block_device *device, const char *folder)
 	else if (walk.ssd_count && walk.ssd_count == walk.bottom_count)
 		device->class = DEVICE_CLASS_SSD;
 	/* The kernel counts flushes only on a whole disk that has a request queue. */
-	device->counts_flushes = !walk.names.length && !strcmp(disk, device->folder);
+	queues = memory_printf("%s/mq", device->folder);
+	device->counts_flushes = access(queues, F_OK) == 0;
 	device->switch_path = memory_printf("%s/queue/iostats", disk);
 }
 

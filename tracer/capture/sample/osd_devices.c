@@ -46,7 +46,8 @@ static char *read_link(struct osd_files *files, const char *path)
 /* A look at a network file system could hang. */
 static bool is_safe(struct osd_files *files, const char *path)
 {
-	return !strncmp(path, "/dev/", 5) || mounts_are_local(buffer_string(&files->mounts), path);
+	return (!strncmp(path, "/dev/", 5) && !strstr(path, "/..")) ||
+	       mounts_are_local(buffer_string(&files->mounts), path);
 }
 
 /* The OSD's descriptor of its folder, as a path in /proc; or NULL. */

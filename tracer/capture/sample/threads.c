@@ -209,37 +209,41 @@ void thread_set_count_poll(struct thread_set *set, const struct thread_poll *pol
 }
 
 /* Adds the thread's increases to SUMS. False if it cannot be read. */
-static bool add_times(struct kernel_files *files, uint32_t pid, struct sampled_thread *thread,
-		      struct value sums[SCHED_COUNT])
+static bool add_times(struct kernel_files *files, const struct sample *sample,
+		      struct sampled_thread *thread, struct value sums[SCHED_COUNT])
 {
 	struct value now[SCHED_COUNT];
-	bool is_new = false;
+	bool is_another = false, is_late;
 
-	text_numbers(kernel_file_read(files, "/proc/%" PRIu32 "/task/%" PRIu32 "/schedstat", pid,
-				      thread->id),
+	text_numbers(kernel_file_read(files, "/proc/%" PRIu32 "/task/%" PRIu32 "/schedstat",
+				      sample->pid, thread->id),
 		     now, SCHED_COUNT);
 	if (!value_present(&now[SCHED_COUNT - 1])) {
 		thread->has_counters = false;
 		return false;
 	}
 	for (size_t i = 0; i < SCHED_COUNT; i++)
-		is_new |= now[i].u < thread->counters[i];
+		is_another |= now[i].u < thread->counters[i];
+	/* A new thread has taken the id of one that ended. */
+	if (is_another)
+		*thread = (struct sampled_thread){ .id = thread->id, .has_counters = true };
+	/* A listing can miss a thread while another one ends. Its past is not of this period. */
+	is_late = !thread->counters[SCHED_TIMESLICES] &&
+		  (now[SCHED_CPU_NS].u + now[SCHED_WAIT_NS].u) / 1000 > sample->period_us;
 	for (size_t i = 0; i < SCHED_COUNT; i++) {
-		uint64_t increase = now[i].u - (is_new ? 0 : thread->counters[i]);
-
-		sums[i] = thread->has_counters ? value_sum(sums[i], value_uint(increase))
-					       : UNKNOWN_VALUE;
+		if (!thread->has_counters)
+			sums[i] = UNKNOWN_VALUE;
+		else if (!is_late)
+			sums[i] = value_sum(sums[i], value_uint(now[i].u - thread->counters[i]));
 		thread->counters[i] = now[i].u;
 	}
 	thread->has_counters = true;
-	/* Another thread has taken the id. */
-	if (is_new)
-		thread->name_reads = 0;
 	return true;
 }
 
 static void sample_times(struct thread_set *set, struct kernel_files *files,
-			 struct thread_group *group, size_t max_reads, struct value *record)
+			 const struct sample *sample, struct thread_group *group, size_t max_reads,
+			 struct value *record)
 {
 	struct value sums[SCHED_COUNT] = { value_uint(0), value_uint(0), value_uint(0) };
 	bool has_run = false;
@@ -251,7 +255,7 @@ static void sample_times(struct thread_set *set, struct kernel_files *files,
 			thread->has_counters = false;
 			continue;
 		}
-		if (!add_times(files, set->pid, thread, sums) || !thread->name_reads)
+		if (!add_times(files, sample, thread, sums) || !thread->name_reads)
 			set->is_stale = true;
 		has_run |= thread->has_counters && thread->counters[SCHED_TIMESLICES];
 	}
@@ -286,7 +290,8 @@ void thread_set_sample(struct thread_set *set, struct kernel_files *files, size_
 			record[THREADS_RUNNING] = value_uint(group->running);
 			record[THREADS_DISK_WAIT] = value_uint(group->disk_wait);
 			record[THREADS_STOPPED] = value_uint(group->stopped);
-			sample_times(set, files, group, set->was_listed ? max_reads : 0, record);
+			sample_times(set, files, sample, group, set->was_listed ? max_reads : 0,
+				     record);
 			count++;
 		}
 		group->polls = group->running = group->disk_wait = group->stopped = 0;
