@@ -5,6 +5,7 @@ The manual is doc/dev/testing.md.
 
 import argparse
 import concurrent.futures
+import json
 import os
 import re
 import shutil
@@ -22,6 +23,7 @@ from roots import CHECKOUT, LabError  # noqa: E402
 
 PROGRAM = CHECKOUT / os.environ.get("CEPHTRACE_BIN", "build/bin") / "cephtrace"
 GOLDEN = CHECKOUT / "tests/golden/verdicts"
+GOLDEN_BUDGET = 4 << 20
 
 
 def judge(runs, folder):
@@ -58,25 +60,35 @@ def run_all(runs, options):
 
 
 def keep_golden(runs, options):
-    """The smallest recording of each kind that has none yet, if its verdict is right."""
+    """The smallest recording with a right verdict of each cause, then of each kind that fits."""
     def size(verdict):
         return (options.folder / f"{verdict.name}.ctrace").stat().st_size
 
-    GOLDEN.mkdir(exist_ok=True)
-    right = [verdict for verdict in judge(runs, options.folder)
-             if verdict.is_right and not verdict.is_wrong and verdict.kind != "painless"]
-    for kind in dict.fromkeys(run.kind for run in runs):
-        if (GOLDEN / f"{kind}.json").exists():
-            continue
-        best = min((verdict for verdict in right if verdict.truth["kind"] == kind), key=size,
-                   default=None)
-        if not best:
-            print(f"{kind}: no recording has the right verdict")
-            continue
+    def causes(truth):
+        return tuple(cause["cause"] for cause in truth["causes"])
+
+    def used():
+        return sum(file.stat().st_size for file in GOLDEN.iterdir())
+
+    def keep(verdict):
+        kept[kind := verdict.truth["kind"]] = verdict.truth
         for suffix in (".ctrace", ".json"):
-            shutil.copyfile(options.folder / f"{best.name}{suffix}", GOLDEN / f"{kind}{suffix}")
-        print(f"{kind}: kept {best.name}, {size(best) >> 10} KiB")
-    print(f"{sum(file.stat().st_size for file in GOLDEN.iterdir()) >> 10} KiB in all")
+            shutil.copyfile(options.folder / f"{verdict.name}{suffix}", GOLDEN / f"{kind}{suffix}")
+        print(f"{kind}: kept {verdict.name}, {size(verdict) >> 10} KiB")
+
+    GOLDEN.mkdir(exist_ok=True)
+    kept = {file.stem: json.loads(file.read_text()) for file in GOLDEN.glob("*.json")}
+    right = sorted((verdict for verdict in judge(runs, options.folder) if verdict.is_right
+                    and not verdict.is_wrong and verdict.kind != "painless"), key=size)
+    for verdict in right:
+        if verdict.truth["kind"] not in kept and (causes(verdict.truth)
+                                                  not in map(causes, kept.values())):
+            keep(verdict)
+    for verdict in right:
+        if verdict.truth["kind"] not in kept and used() + size(verdict) <= GOLDEN_BUDGET:
+            keep(verdict)
+    print(f"{used() >> 10} KiB in all. Without a right verdict, or without room:",
+          *sorted({run.kind for run in runs} - set(kept)) or ["none"])
 
 
 def list_runs(runs, _):

@@ -127,11 +127,6 @@ def swapping(trial, osds, period_s):
     return Fault(exactly("memory", osds), faults.repeating(reclaim))
 
 
-def memory_limit(trial, osds, size_mib):
-    return Fault(exactly("memory", osds),
-                 each(lambda osd: trial.bed.cgroups[osd].memory_limit(size_mib << 20), osds))
-
-
 def lossy_osds(trial, osds, percent):
     """Every other OSD is the far end of a link that loses, if there are writes."""
     truth = exactly("packet_loss", osds, may_name=list(OSDS if trial.workload.writes else osds))

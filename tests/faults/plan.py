@@ -12,8 +12,9 @@ from cluster import OSDS
 
 HALVES = ("build", "score")
 RELEASES = ("reef", "pacific", "tentacle")
-# What the OSDs run on, in the order in which one cluster goes through them
-SETUPS = ("plain", "stalling_rocksdb", "slow_devices", "vm")
+# What the OSDs run on, in the order in which one cluster goes through them. RocksDB is first, since
+# its stalls grow with its data.
+SETUPS = ("stalling_rocksdb", "plain", "slow_devices", "vm")
 KIB, MIB = 1 << 10, 1 << 20
 MIDWAY_S = 2.3
 
@@ -47,7 +48,8 @@ WORKLOADS = {
         "mixed": Workload("rbd", "replicated", 0.5, 16 * KIB, 6, 0.03),
         "coded": Workload("rados", "coded", 0.7, 32 * KIB, 3, 0.03),
         "read": Workload("rados", "replicated", 0, 8 * KIB, 4, 0.01),
-        "deep": Workload("rados", "replicated", 1, 4 * KIB, 48, 0.06),
+        "deep": Workload("rados", "replicated", 1, 4 * KIB, 64, 0.065),
+        "deeper": Workload("rados", "replicated", 1, 4 * KIB, 128, 0.135),
         "full": Workload("rados", "replicated", 1, 4 * KIB, 16, 0),
         "vm": Workload("rados", "replicated", 1, 4 * KIB, 2, 0.25),
     },
@@ -57,7 +59,8 @@ WORKLOADS = {
         "coded": Workload("rbd", "coded", 0.8, 16 * KIB, 4, 0.04),
         "large": Workload("rados", "replicated", 0.9, 128 * KIB, 3, 0.035),
         "read": Workload("rbd", "replicated", 0, 32 * KIB, 6, 0.018),
-        "deep": Workload("rados", "replicated", 0.9, 8 * KIB, 64, 0.08),
+        "deep": Workload("rados", "replicated", 1, 8 * KIB, 80, 0.08),
+        "deeper": Workload("rados", "replicated", 1, 8 * KIB, 160, 0.17),
         "full": Workload("rbd", "replicated", 0.7, 16 * KIB, 24, 0),
         "vm": Workload("rados", "replicated", 0.8, 8 * KIB, 3, 0.35),
     },
@@ -74,14 +77,13 @@ STRENGTHS = {
     "loss_percent": (10, 20, 12, 25),
     "link_loss_percent": (15, 28, 18, 32),
     "messenger_delay_s": (0.008, 0.025, 0.01, 0.04),
-    "listings": ((110_000, 3, 0.01), (150_000, 6, 0), (100_000, 4, 0.02), (160_000, 8, 0)),
+    "listings": ((130_000, 5, 0.01), (150_000, 8, 0), (120_000, 6, 0.02), (160_000, 10, 0)),
     "heavy_depth": (48, 128, 64, 160),
-    "throttle": (("ops", 2), ("ops", 1), ("op_bytes", 16 * KIB), ("op_bytes", 8 * KIB)),
-    "scrub": ((512, 0.4), (128, 0.25), (384, 0.35), (96, 0.2)),
+    "scrub": ((768, 0.4), (384, 0.25), (704, 0.35), (320, 0.2)),
     "recovery": ((130, 4 * MIB, 16), (170, 4 * MIB, 64), (280, 2 * MIB, 32), (90, 8 * MIB, 48)),
     "snaptrim": ((2500, 16), (3000, 96), (2800, 24), (3200, 128)),
-    "compaction_pause_s": (0.8, 0.1, 0.6, 0.05),
-    "reclaim_period_s": (1, 0.2, 0.8, 0.1),
+    "compaction_pause_s": (0.7, 0.1, 0.5, 0.05),
+    "reclaim_period_s": (2, 0.3, 1.5, 0.1),
 }
 MILD, SEVERE = 0, 1
 
@@ -197,9 +199,11 @@ def add_network(half):
 
 def add_clients(half):
     add, strength = half.add, half.strength
+    # Two ops at a time nearly fill two cores, so only one may pass. The strength is the queue's.
+    throttles = itertools.cycle([("ops", 1), ("op_bytes", 4 * KIB), ("op_bytes", KIB), ("ops", 1)])
     for level in half.levels(2, 4):
-        add("client_throttle", level, fault(inject.client_throttle, *strength("throttle", level)),
-            loads=["deep"])
+        add("client_throttle", level, fault(inject.client_throttle, *next(throttles)),
+            loads=[("deep", "deeper")[level]])
     for kind, api in (("overload_object", "hot"), ("overload_client", "rados")):
         for level in half.levels(2, 3):
             add(kind, level, fault(inject.overload, api, 1, 64 * KIB if half.is_score else 32 * KIB,
@@ -269,7 +273,7 @@ def add_vm(half):
 
 
 def add_healthy(half):
-    loads = [load for load in WORKLOADS[half.name] if load != "vm"]
+    loads = [load for load in WORKLOADS[half.name] if load not in ("vm", "deeper")]
     for load in loads:
         for _ in half.levels(1, 3 if load in ("write", "mixed", "coded", "read", "full") else 2):
             half.add("healthy", None, loads=[load])

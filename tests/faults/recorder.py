@@ -24,6 +24,11 @@ def save(folder, run, result):
 
 
 def save_failure(folder, run, error):
+    """But a failure to tidy up after Ctrl-C must not let the campaign go on."""
+    earlier = error
+    while earlier := earlier.__context__:
+        if isinstance(earlier, KeyboardInterrupt):
+            raise earlier
     save(folder, run, {"broken": f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"})
     print(f"{run.name}: broken: {error}", flush=True)
 
@@ -59,7 +64,7 @@ def testbed(release, program):
 def record_until_broken(waiting, folder, program):
     """Takes runs of one release out of WAITING. One that breaks may have spoilt the cluster."""
     with testbed(waiting[0].release, program) as bed:
-        setup = SETUPS[0]
+        setup = "plain"
         while waiting and waiting[0].setup != "vm":
             if waiting[0].setup != setup:
                 setup = waiting[0].setup

@@ -16,7 +16,7 @@ PG_COUNT = 16
 POOLS = {"replicated": {}, "coded": {"erasure": (2, 1), "overwrites": True}}
 # Any file in level 0 stops all writes until it is compacted, and compaction is slow.
 STALLING_ROCKSDB = ("level0_file_num_compaction_trigger=1,level0_slowdown_writes_trigger=1,"
-                    "level0_stop_writes_trigger=1,rate_limiter_bytes_per_sec=8388608")
+                    "level0_stop_writes_trigger=1,rate_limiter_bytes_per_sec=600000")
 
 
 class Client:
@@ -25,7 +25,8 @@ class Client:
     def __init__(self, cluster, **settings):
         program = cluster.checkout_inside / "tests/faults/client_program.py"
         self._process = cluster.popen(["python3", "-B", program, json.dumps(settings)], text=True,
-                                      stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1)
+                                      stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1,
+                                      start_new_session=True)  # needed after Ctrl-C, to tidy up
         self.pid = self._process.pid
 
     def __enter__(self):
@@ -141,7 +142,14 @@ class Testbed:
         self.cluster.wait_clean()
         self.usual_latencies.clear()
 
+    def use_plain(self):
+        self.stop_osds()
+        self._start_osds()
+
     def use_stalling_rocksdb(self):
+        # Or they would flush their logs at that slow rate before they start.
+        for osd in OSDS:
+            self.ask(osd, "compact")
         self.stop_osds()
         self._start_osds(f"--bluestore_rocksdb_options_annex={STALLING_ROCKSDB}")
 

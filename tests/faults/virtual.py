@@ -12,12 +12,11 @@ from pathlib import Path
 import sandbox
 import vm
 from cluster import OSDS, Cluster, LabError
-from daemons import Daemon
 from testbed import Testbed
 
 KERNEL = "6.12"
 RESULTS = "results"
-SWAP_SIZE, SWAP_IOPS = 2 << 30, 400
+SWAP_SIZE, SWAP_IOPS = 2 << 30, 1000
 SCRIPT = """set -e
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mkswap /dev/vdd >/dev/null
@@ -29,6 +28,8 @@ mount -t tmpfs tmpfs /var/lib/ceph
 mount -t tmpfs tmpfs /etc/ceph
 cp /shared/ceph.conf /etc/ceph
 cp -r /shared/osd /var/lib/ceph
+# The code that the OSDs share must not be charged to one of them, and be reclaimed with it.
+cat /usr/bin/ceph-osd $(ldd /usr/bin/ceph-osd | grep -o '/[^ ]*') >/dev/null
 python3 -B /cephtrace/tests/faults/campaign.py guest {names}
 """
 GUEST_ADDRESS = "10.0.2.15"
@@ -52,7 +53,7 @@ def record(bed, runs, folder):
     try:
         result = vm.run_as_client(
             cluster, KERNEL, SCRIPT.format(names=" ".join(run.name for run in runs)),
-            modules=["virtio_blk"], memory_mib=4096, cpus=2, timeout=300 + 120 * len(runs),
+            modules=["virtio_blk"], memory_mib=4096, cpus=2, timeout=600 + 180 * len(runs),
             qemu_arguments=[word for disk in disks for word in
                             ("-drive", f"file={disk},format=raw,if=virtio,cache=unsafe")])
     finally:
@@ -87,9 +88,14 @@ class GuestTestbed(Testbed):
         cluster = Cluster("reef")
         cluster.sandbox, cluster.shared = Machine(), Path(cluster.shared_inside)
         super().__init__(cluster)
-        daemons = [Daemon(cluster.sandbox, f"osd.{osd}") for osd in OSDS]
-        for daemon in daemons:
-            daemon.start(f"--public_addr={GUEST_ADDRESS}", f"--cluster_addr={GUEST_ADDRESS}",
-                         "--osd_crush_update_on_start=false", "--osd_heartbeat_grace=300")
-        for daemon in daemons:
-            daemon.wait_for_state("status", "active")
+
+    def _adopt_osds(self):
+        """They start in their cgroups, as memory stays charged to the one that first used it."""
+        for osd in OSDS:
+            self.cluster.daemon(f"osd.{osd}").start(
+                f"--public_addr={GUEST_ADDRESS}", f"--cluster_addr={GUEST_ADDRESS}",
+                "--osd_crush_update_on_start=false", "--osd_heartbeat_grace=300",
+                launcher=self.cgroups[osd].launcher())
+        for osd in OSDS:
+            self.cluster.daemon(f"osd.{osd}").wait_for_state("status", "active")
+        super()._adopt_osds()

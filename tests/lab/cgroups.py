@@ -75,6 +75,15 @@ class Cgroup:
         for folder in self._folders:
             (folder / "cgroup.procs").write_text(str(pid))
 
+    def launcher(self):
+        """Only with v2. A command that becomes its arguments in this group."""
+        return ["sh", "-c", 'echo $$ >"$0" && exec "$@"', MOUNT / self._name / "cgroup.procs"]
+
+    def reclaim(self, size):
+        """Only with v2. Takes up to SIZE bytes away once, as a host that is short of them does."""
+        with contextlib.suppress(BlockingIOError):
+            self._write("memory.reclaim", size)
+
     # Each of these lasts for a `with` block.
 
     def cpu_quota(self, cpus):
@@ -103,15 +112,6 @@ class Cgroup:
         if is_v2():
             return self._setting("cgroup.freeze", 1, 0)
         return self._setting("freezer.state", "FROZEN", "THAWED")
-
-    def memory_limit(self, size):
-        """Only with v2. What is above SIZE is swapped out, and nothing is killed."""
-        return self._setting("memory.high", round(size), "max")
-
-    def reclaim(self, size):
-        """Only with v2. Takes up to SIZE bytes away once, as a host that is short of them does."""
-        with contextlib.suppress(BlockingIOError):
-            self._write("memory.reclaim", round(size))
 
 
 def disk_of(path):

@@ -31,7 +31,8 @@ class SlowDevice:
     def __init__(self, cluster, backing):
         self._server = cluster.popen(
             ["python3", "-B", cluster.checkout_inside / "tests/lab/slow_device.py", backing,
-             f"{backing}.fuse"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+             f"{backing}.fuse"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
+            start_new_session=True)
         self._server.stdout.readline()
         with open(cluster.host_path(f"{backing}.fuse"), "r+b", buffering=0) as file, \
                 open("/dev/loop-control", "rb") as control:
