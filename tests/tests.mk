@@ -58,6 +58,13 @@ $(BUILD)/fixtures/make_trace: $(call objects,$(call sources,tracer/store/codec t
 	@mkdir -p $(@D)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libzstd)
 
+# Walks the lists of a profile for tests/cli, as the tracer would.
+$(BUILD)/fixtures/walk_list: $(call objects,tests/fixtures/walk_list.c $(addprefix tracer/capture/,\
+		poll/list_walk.c poll/remote_read.c plan/plan.c plan/plan_terms.c plan/hit_decoder.c \
+		host/procfs.c)) $(BUILD)/schema.a
+	@mkdir -p $(@D)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,libelf yaml-0.1)
+
 # Linting. A stamp records each file that passed clang-tidy. The file is checked again only when it
 # changes, or a header that it includes does.
 C_FILES := $(sort $(shell find bpf schema symgen tracer tests -name '*.[ch]'))
@@ -94,7 +101,7 @@ HAND_BACK = trap 'test -z "$$SUDO_UID" || chown -R "$$SUDO_UID:$$SUDO_GID" $(BUI
 	trap 'exit 130' INT TERM;
 
 .PHONY: test-programs demo check test test-one test-builds test-toolchains
-test-programs: all unit-tests $(BUILD)/fixtures/make_trace
+test-programs: all unit-tests $(BUILD)/fixtures/make_trace $(BUILD)/fixtures/walk_list
 
 demo:
 	@tests/lab/install_prerequisites.sh demo
@@ -114,7 +121,7 @@ ONE_UNIT_TEST = $(filter $(UNIT_TESTS),$(TEST:tests/unit/%.c=$(BUILD)/unit/%))
 test-one:
 	$(if $(TEST),,$(error Name a test, such as TEST=tests/unit/test_join.c or TEST=tests/cli/test_info.py))
 	$(SHARING)@$(HAND_BACK) $(SUBMAKE) $(or $(ONE_UNIT_TEST),all $(BUILD)/fixtures/make_trace \
-		$(if $(filter tests/fuzz%,$(TEST)),fuzzers))
+		$(BUILD)/fixtures/walk_list $(if $(filter tests/fuzz%,$(TEST)),fuzzers))
 	@set -f; $(or $(ONE_UNIT_TEST),CEPHTRACE_BIN=$(BIN) $(PYTHON) -B -m pytest -q $(TEST))
 
 test-builds:

@@ -55,6 +55,7 @@ static inline bool row_is_by_default(const struct row *row)
 }
 
 #define EVENT_FAILED_CHECK "failed_check"
+#define EVENT_UNPOLLED "unpolled"
 
 /* Whether the event in ROW says that a process, or a part of one, has no probes that work. */
 static inline bool event_leaves_untraced(const struct row *row)

@@ -339,7 +339,8 @@ static bool examine(struct binary_batch *batch, struct module *module, struct pr
 		return error_wrap(err, "%s", check->elf->path);
 	if (module && !check->profile->probe_count && !check_empty(&applying, module, err))
 		return false;
-	has_debug_data = module && check->profile->probe_count && module_load_symbols(module, err);
+	has_debug_data = module && (check->profile->probe_count || check->profile->list_count) &&
+			 module_load_symbols(module, err);
 	quiet.on_loss = LOSS_IGNORE;
 	if (has_debug_data)
 		check->fresh = fresh =

@@ -10,8 +10,8 @@ from roots import LabError
 from support.client import extent
 from support.client_truth import (answered_requests, assert_between, assert_has, end_us, now_us,
                                   placement, start_us)
-from support.osd_history import (OsdRecording, ask, configured, dump, update_map, wait_for_events,
-                                 wait_idle)
+from support.osd_history import (OsdRecording, ask, configured, dump, peering, update_map,
+                                 wait_for_events, wait_idle)
 from support.osd_truth import (SENT_TO_REPLICAS, STORE_PARTS, assert_adds_up,
                                assert_arrival_matches, assert_is_whole, assert_matches_entry,
                                finished_rows, main_stages, rows_for)
@@ -41,25 +41,6 @@ def assert_is_stuck(row, request):
     assert_between(start_us(row) + SECOND_US, end_us(row), now_us())
 
 
-@contextlib.contextmanager
-def peering(cluster, monitor, acting):
-    """The PG has to peer, and cannot, as its last OSD is stopped."""
-    pg = placement(monitor, POOL, "any")["pg"]
-
-    def is_peering():
-        return any(entry["pg"] == pg and "Peering" in entry["currently"]
-                   for entry in ask(cluster, acting[0], "dump_pgstate_history")["pgs"])
-
-    def begin():
-        least = monitor.ceph("osd pool get", pool=POOL, var="min_size")["min_size"]
-        monitor.ceph("osd pool set", pool=POOL, var="min_size", val=str(3 - least))
-        update_map(cluster, monitor, acting[:2])
-        wait_until(is_peering, "the PG to peer")
-
-    with stopped_osd(cluster, acting[2]):
-        yield begin
-
-
 def test_stopped_replica_and_a_read_behind_its_write(cluster, monitor, client, acting):
     primary, quick, slow = acting
     with (OsdRecording(cluster) as recording,
@@ -74,7 +55,7 @@ def test_stopped_replica_and_a_read_behind_its_write(cluster, monitor, client, a
                         wait_for_events(cluster, primary, client, 3, "waiting for rw locks")]
             stuck = recording.stuck_rows("peer_wait", "waiting for rw locks")
             with OsdRecording(cluster) as latecomer:
-                assert latecomer.rows() == []
+                latecomer.stuck_rows("peer_wait", "waiting for rw locks")
                 released_us = now_us()
                 cluster.signal_osd(slow, signal.SIGCONT)
                 client.wait()
@@ -107,7 +88,7 @@ def test_pg_in_peering(cluster, monitor, client, acting):
     with OsdRecording(cluster) as recording:
         client.write("peered", pool=POOL)
         wait_idle(cluster)
-        with peering(cluster, monitor, acting) as begin:
+        with peering(cluster, monitor, POOL, acting) as begin:
             client.submit("interrupted", WRITE, write=True, pool=POOL)
             for event in ("op_commit", "sub_op_commit_rec"):
                 wait_for_events(cluster, acting[0], client, 2, event)
@@ -163,7 +144,7 @@ def test_write_whose_pg_moves_is_dropped_and_sent_again(cluster, monitor, client
 def test_op_that_is_told_to_back_off_is_dropped(cluster, monitor, client, acting, configure):
     configure(osd_backoff_on_peering="true")
     with OsdRecording(cluster) as recording, OsdRecording(cluster, "--groups=results") as exact:
-        with peering(cluster, monitor, acting) as begin:
+        with peering(cluster, monitor, POOL, acting) as begin:
             begin()
             client.ask("update_map")
             client.submit("backed off", WRITE, write=True, pool=POOL)

@@ -5,8 +5,9 @@ import re
 
 from cluster import OSDS, wait_until
 from roots import LabError
-from support.client_truth import end_us, now_us, start_us
+from support.client_truth import end_us, now_us, placement, start_us
 from support.message_log import microseconds
+from support.stopping import stopped_osd
 from support.tracing import TIMEOUT_S, Recording
 
 ALL_OSDS = ",".join(map(str, OSDS))
@@ -113,6 +114,25 @@ def update_map(cluster, monitor, osds=OSDS):
 
     epoch = monitor.ceph("osd stat")["epoch"]
     wait_until(lambda: all(map(knows, osds)), "the OSDs to have the map", TIMEOUT_S)
+
+
+@contextlib.contextmanager
+def peering(cluster, monitor, pool, acting):
+    """The PG has to peer, and cannot, as its last OSD is stopped."""
+    pg = placement(monitor, pool, "any")["pg"]
+
+    def is_peering():
+        return any(entry["pg"] == pg and "Peering" in entry["currently"]
+                   for entry in ask(cluster, acting[0], "dump_pgstate_history")["pgs"])
+
+    def begin():
+        least = monitor.ceph("osd pool get", pool=pool, var="min_size")["min_size"]
+        monitor.ceph("osd pool set", pool=pool, var="min_size", val=str(3 - least))
+        update_map(cluster, monitor, acting[:2])
+        wait_until(is_peering, "the PG to peer")
+
+    with stopped_osd(cluster, acting[2]):
+        yield begin
 
 
 def long_history(cluster):

@@ -301,6 +301,23 @@ void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t sta
 	op->due_ns = start_ns + OVERDUE_NS;
 }
 
+void open_ops_sort_in(struct open_ops *table, struct open_op *op)
+{
+	struct open_op *older = op->older;
+
+	/* The protected ops stay the first. */
+	while (older && !older->is_protected && older->first_seen_ns > op->first_seen_ns)
+		older = older->older;
+	if (older == op->older)
+		return;
+	op->older->newer = op->newer;
+	*(op->newer ? &op->newer->older : &table->newest) = op->older;
+	op->older = older;
+	op->newer = older ? older->newer : table->oldest;
+	op->newer->older = op;
+	*(older ? &older->newer : &table->oldest) = op;
+}
+
 void open_ops_mark_live(struct open_ops *table, struct open_op *op)
 {
 	if (op->end_unknown_ns)

@@ -106,6 +106,8 @@ void open_ops_add_detailed(struct open_ops *table, struct op_identity identity,
 			   const struct open_op_class *class, void *detail, size_t detail_bytes);
 /* For an op whose start time is known from its fields, not from its first hit. */
 void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t start_ns);
+/* Moves an op that began long before it was opened to its place among the older ops. */
+void open_ops_sort_in(struct open_ops *table, struct open_op *op);
 void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_bytes);
 /* A hit shows that the op has not ended, whatever was lost before. */
 void open_ops_note_alive(struct open_ops *table, struct open_op *op, const struct hit *hit);

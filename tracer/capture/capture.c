@@ -175,6 +175,12 @@ static bool is_implicit_group(void *context, const char *group)
 	return probe_choice_is_implicit(capture->attachments.choice, group);
 }
 
+/* Once the probes are removed, nothing would tell of the end of a request that was found. */
+static bool poll_osds(struct capture *capture, struct error *err)
+{
+	return capture->ended_ns != UINT64_MAX || osd_polls_run(&capture->osd_polls, err);
+}
+
 struct capture *capture_open(const struct capture_options *options, const char *host,
 			     struct row_sink sink, struct error *err)
 {
@@ -214,6 +220,10 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	capture->attachments.runtime = capture->runtime;
 	capture->attachments.assembler = capture->assembler;
 	capture->attachments.choice = &options->selection.probes;
+	capture->unpolled.assembler = capture->assembler;
+	capture->osd_polls =
+		(struct osd_polls){ capture->targets, &capture->attachments,
+				    &capture->remote_reader, .unpolled = &capture->unpolled };
 	capture->processes.runtime = capture->runtime;
 	capture->kernel.runtime = capture->runtime;
 	capture->kernel.selection = capture->selection = &options->selection;
@@ -257,6 +267,8 @@ void capture_close(struct capture *capture)
 	hit_decoder_release(&capture->decoder);
 	remote_reader_release(&capture->remote_reader);
 	untracked_osds_release(&capture->untracked);
+	osd_polls_release(&capture->osd_polls);
+	unpolled_release(&capture->unpolled);
 	if (capture->assembler)
 		assembler_destroy(capture->assembler);
 	if (capture->runtime)
@@ -313,7 +325,12 @@ static bool is_scan_due(const struct capture *capture)
 bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *err)
 {
 	uint64_t to_tick_ns = TICK_NS - min_u64(monotonic_ns() - capture->tick_ns, TICK_NS);
+	bool is_first = !capture->has_ticked;
 
+	/* The first tick comes at once, so that even the shortest recording polls. */
+	if (is_first)
+		to_tick_ns = 0;
+	capture->has_ticked = true;
 	/* `tick_ns` stops advancing once the probes are removed. */
 	if (capture->ended_ns != UINT64_MAX)
 		to_tick_ns = TICK_NS;
@@ -321,9 +338,9 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 	ring_wait(runtime_ring(capture->runtime),
 		  (int)((min_u64(max_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
 	/* Also test for a due scan: rotations reset `tick_ns`, and could postpone it forever. */
-	if (monotonic_ns() - capture->tick_ns < TICK_NS && !is_scan_due(capture))
+	if (!is_first && monotonic_ns() - capture->tick_ns < TICK_NS && !is_scan_due(capture))
 		return hit_dispatch_drain(capture, err);
-	if (!flush_pending(capture, err) ||
+	if (!flush_pending(capture, err) || !poll_osds(capture, err) ||
 	    !assembler_tick(capture->assembler, capture->tick_ns, err))
 		return false;
 	if (!is_scan_due(capture))
@@ -359,7 +376,8 @@ bool capture_finish(struct capture *capture, struct error *err)
 	 * Drain twice. The first drain may add a process that has already exited, and flush_pending
 	 * handles only the exits that it finds before its own drain.
 	 */
-	if (!hit_dispatch_drain(capture, err) || !flush_pending(capture, err))
+	if (!hit_dispatch_drain(capture, err) || !flush_pending(capture, err) ||
+	    !osd_polls_finish(&capture->osd_polls, err))
 		return false;
 	/* The last rows may trigger a flight recorder. Its file must say what was not traced. */
 	if (capture->untraced.repeats_at_end && !scan_repeat_events(capture, err))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/capture/capture_totals.h"
-#include "tracer/capture/poll/remote_read.h"
+#include "tracer/capture/poll/osd_polls.h"
 #include "tracer/capture/poll/untracked.h"
 #include "tracer/capture/probe/attachments.h"
 #include "tracer/capture/probe/kernel_probes.h"
@@ -20,6 +20,7 @@ struct capture {
 	struct target_list attached; /* the targets that the last poll attached */
 	struct untraced untraced;
 	bool has_had_unavailable;
+	bool has_ticked;
 	uint64_t failed_checks;
 	struct process_table processes;
 	struct process_events events;
@@ -27,6 +28,8 @@ struct capture {
 	struct hit_decoder decoder;
 	struct remote_reader remote_reader;
 	struct untracked_osds untracked;
+	struct unpolled unpolled;
+	struct osd_polls osd_polls;
 	struct capture_totals totals;
 	uint32_t noted_losses; /* the last hit_header.lost that the assembler was told of */
 	uint64_t hit_ns;       /* of the last hit */

@@ -163,6 +163,8 @@ bool hit_dispatch_note_loss(struct capture *capture, const struct kernel_counter
 		return note_skips(capture, err);
 	if (more == dropped)
 		log_warning("hits are being lost: they come faster than they can be written");
+	/* A request whose start was lost may get stuck. */
+	osd_polls_request(&capture->osd_polls, NULL);
 	note_lost_hits(capture, (uint32_t)(counters->ring_full + counters->no_scratch), now_ns);
 	return assembler_event(capture->assembler, capture->tick_ns, "lost", 0, value_uint(more),
 			       NULL, err) &&

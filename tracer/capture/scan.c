@@ -221,6 +221,7 @@ bool scan_targets(struct capture *capture, bool generate, struct error *err)
 	targets_free_retired(capture->targets);
 	for (size_t i = 0; i < found.count; i++) {
 		*APPEND(capture->attached.items, capture->attached.count) = found.items[i];
+		osd_polls_request(&capture->osd_polls, &found.items[i]);
 		if (previous_ns && !note_gap(capture, &found.items[i], previous_ns, err))
 			return false;
 	}
@@ -237,6 +238,7 @@ bool scan_repeat_events(struct capture *capture, struct error *err)
 		unavailable->items[i].is_noted = false;
 	kernel_probes_forget_untraced(&capture->kernel);
 	return untraced_repeat_events(&capture->untraced, err) &&
+	       unpolled_repeat_events(&capture->unpolled, err) &&
 	       scan_note_unavailable(capture, err) &&
 	       assembler_repeat_failed_checks(capture->assembler, err);
 }

@@ -20,6 +20,23 @@ static bool is_same_text(const struct value *a, const struct value *b)
 	return a->length == b->length && (!a->length || !memcmp(a->text, b->text, a->length));
 }
 
+static bool is_repeat(const struct row *known, const struct row *row)
+{
+	return known->values[COLUMN_PID].u == row->values[COLUMN_PID].u &&
+	       is_same_text(&known->values[COLUMN_HOST], &row->values[COLUMN_HOST]) &&
+	       is_same_text(&known->values[COLUMN_DETAIL], &row->values[COLUMN_DETAIL]);
+}
+
+static void add_unpolled(struct trace_problems *problems, const struct row *row)
+{
+	for (size_t i = 0; i < problems->unpolled_count; i++) {
+		if (is_repeat(problems->unpolled[i], row))
+			return;
+	}
+	if (problems->unpolled_count < MAX_PROBLEM_EVENTS)
+		*APPEND(problems->unpolled, problems->unpolled_count) = row_clone(row);
+}
+
 /*
  * Each file of a series repeats a failed check, so repeats are dropped. In a full list, a failed
  * check takes the place of another event.
@@ -29,11 +46,7 @@ static void add_failed_check(struct trace_problems *problems, const struct row *
 	size_t place = problems->failed_check_count;
 
 	for (size_t i = 0; i < place; i++) {
-		const struct value *known = problems->events[i]->values;
-
-		if (known[COLUMN_PID].u == row->values[COLUMN_PID].u &&
-		    is_same_text(&known[COLUMN_HOST], &row->values[COLUMN_HOST]) &&
-		    is_same_text(&known[COLUMN_DETAIL], &row->values[COLUMN_DETAIL]))
+		if (is_repeat(problems->events[i], row))
 			return;
 	}
 	if (place == MAX_PROBLEM_EVENTS) {
@@ -54,6 +67,8 @@ void problems_add_event(struct trace_problems *problems, const struct row *row)
 {
 	const struct value *name = &row->values[COLUMN_EVENT];
 
+	if (value_is_text(name, EVENT_UNPOLLED))
+		add_unpolled(problems, row);
 	if (!means_missing_ops(row))
 		return;
 	problems->has_incomplete_source |= value_is_text(name, "incomplete_source");
@@ -71,6 +86,9 @@ void problems_release(struct trace_problems *problems)
 	for (size_t i = 0; i < problems->event_count; i++)
 		free(problems->events[i]);
 	free(problems->events);
+	for (size_t i = 0; i < problems->unpolled_count; i++)
+		free(problems->unpolled[i]);
+	free(problems->unpolled);
 }
 
 static bool meets_range(const struct trace_problems *problems, uint64_t from_us, uint64_t until_us)

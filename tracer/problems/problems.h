@@ -20,6 +20,8 @@ struct trace_problems {
 	size_t event_count;
 	size_t failed_check_count; /* failed checks come first in `events` */
 	uint64_t unlisted_events;
+	struct row **unpolled; /* such events, once for each process and reason; as many at most */
+	size_t unpolled_count;
 	bool has_incomplete_source;
 	bool has_untraced; /* a Ceph process, or one of its files, had no probes that work */
 };
@@ -40,7 +42,7 @@ struct trace_totals {
 			*/
 };
 
-/* Keeps the event ROW if it reports a loss, a gap or a file that was not probed. */
+/* Keeps the event ROW if it reports a loss, a gap, or what was not probed or not polled. */
 void problems_add_event(struct trace_problems *problems, const struct row *row);
 void problems_release(struct trace_problems *problems);
 

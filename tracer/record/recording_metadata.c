@@ -81,6 +81,7 @@ void metadata_set_recording(struct trace_writer *writer, const char *host,
 		{ "selection", TYPE_TEXT, value_text(selected.bytes, selected.length) },
 		{ "sources", TYPE_TEXT, value_text(sources.bytes, sources.length) },
 		{ "groups", TYPE_TEXT, value_text(groups.bytes, groups.length) },
+		{ "polls", TYPE_BOOL, value_uint(true) },
 		{ "started", TYPE_TIME, value_uint((now_ns + (uint64_t)wall_offset_ns()) / 1000) },
 		{ "started_monotonic_us", TYPE_UINT, value_uint(now_ns / 1000) },
 	};

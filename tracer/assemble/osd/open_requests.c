@@ -17,6 +17,7 @@ struct open_request {
 	struct osd_state *state;
 	struct osd_fields first_fields; /* only the numbers */
 	struct row *last_row;		/* from the last successful remote read, or NULL */
+	uint64_t adopted_ns;		/* when a poll made `last_row`, or 0 */
 	bool has_missed_end;		/* the self-check has been told that its end was missed */
 	/* Set by read_later_write. */
 	uint64_t read_tick_ns, dequeued_ns;
@@ -54,22 +55,31 @@ static bool has_ended(const struct osd_fields *fields)
 }
 
 /* Reads the request from the OSD's memory. Fails unless it is still there, ended or not. */
-static bool remote_read(struct osd_state *state, const struct open_op *op,
-			const struct osd_layout *layout, struct osd_fields *fields)
+static bool read_request(struct osd_state *state, struct op_identity identity,
+			 const struct osd_layout *layout, struct osd_fields *fields)
 {
 	const struct target_access *access = &state->assembly->open.options.access;
 	const struct value *values;
 
-	if (!access->remote_read || !state->remote_reads_left)
+	if (!access->remote_read)
 		return false;
-	state->remote_reads_left--;
-	values = access->remote_read(access->context, op->process, layout->profile, layout->done,
-				     op->identity.key.b);
+	values = access->remote_read(access->context, (uint32_t)identity.key.a, layout->profile,
+				     layout->done, identity.key.b);
 	if (!values)
 		return false;
 	osd_fields_decode(fields, layout->done_map, values);
-	return osd_fields_stamp_ns(fields, F_RECEIVED) == op->identity.number &&
+	return osd_fields_stamp_ns(fields, F_RECEIVED) == identity.number &&
 	       message_makes_row(fields->at[F_TYPE].u);
+}
+
+/* The same, within the reads that a tick allows. */
+static bool remote_read(struct osd_state *state, const struct open_op *op,
+			const struct osd_layout *layout, struct osd_fields *fields)
+{
+	if (!state->remote_reads_left)
+		return false;
+	state->remote_reads_left--;
+	return read_request(state, op->identity, layout, fields);
 }
 
 static void count_missed_end(struct osd_state *state, struct open_op *op)
@@ -202,6 +212,8 @@ static struct row *describe(struct open_op *op, uint64_t now_ns, bool may_read_m
 		return NULL;
 	/* If its start was not seen, the request may have been written before and then evicted. */
 	op->written |= !open->request.queued_ns;
+	if (open->adopted_ns >= now_ns)
+		return open->last_row;
 	is_in_memory = may_read_memory && remote_read(state, op, layout, &remote);
 	if (is_in_memory && has_ended(&remote))
 		note_ended_in_memory(state, op, &remote, now_ns);
@@ -282,6 +294,53 @@ struct osd_request *open_requests_get(struct osd_state *state, const struct hit 
 			      monotonic_of(state, request_start_stamp_ns(fields), hit->time_ns),
 			      &request_class, open, bytes_of(open));
 	return &open->request;
+}
+
+bool open_requests_read_listed(struct osd_state *state, const struct osd_layout *layout,
+			       const struct hit *hit, const struct osd_fields *listed,
+			       struct osd_fields *fields)
+{
+	struct op_identity identity = request_identity(hit->process, listed);
+	struct open_op *op = open_ops_find(&state->assembly->open, identity.key);
+
+	/*
+	 * The probes see a later request begin. The ring may also still hold hits of the request
+	 * that had its address before.
+	 */
+	if (!layout->done || !message_makes_row(listed->at[F_TYPE].u) ||
+	    monotonic_of(state, identity.number, hit->time_ns) >
+		    missed_until_ns(state, hit->process))
+		return false;
+	if (op && op->identity.number == identity.number) {
+		const struct open_request *open = op->detail;
+
+		open_ops_note_alive(&state->assembly->open, op, hit);
+		if (open->request.queued_ns || open->last_row)
+			return false;
+	}
+	return read_request(state, identity, layout, fields) && !has_ended(fields) &&
+	       osd_fields_count(fields, F_EVENTS);
+}
+
+/* It gets a row at once, since a tick may have more overdue requests than reads. */
+bool open_requests_adopt(struct osd_state *state, const struct osd_layout *layout,
+			 const struct hit *hit, const struct osd_fields *fields, struct error *err)
+{
+	struct request_snapshot snapshot = { hit->process, fields, &layout->constants,
+					     .time_ns = hit->time_ns };
+	struct open_ops *table = &state->assembly->open;
+	struct open_request *open;
+	struct open_op *op;
+
+	if (!open_requests_get(state, hit, fields, err))
+		return false;
+	op = open_ops_find(table, request_identity(hit->process, fields).key);
+	open = op->detail;
+	open->last_row = make_row(op, layout, &snapshot);
+	open->adopted_ns = hit->time_ns;
+	open_ops_resize(table, op, bytes_of(open));
+	open_ops_sort_in(table, op);
+	return true;
 }
 
 static void count_request(struct osd_state *state, const struct hit *hit,

@@ -15,6 +15,16 @@ struct osd_request *open_requests_find(struct osd_state *state, struct op_identi
 /* Finds or opens the request that FIELDS identifies. Returns NULL on an error. */
 struct osd_request *open_requests_get(struct osd_state *state, const struct hit *hit,
 				      const struct osd_fields *fields, struct error *err);
+/*
+ * HIT is no probe's: it says that the op tracker listed the request of LISTED, after every hit so
+ * far. If too little is known of that request, this reads it into FIELDS and returns true.
+ */
+bool open_requests_read_listed(struct osd_state *state, const struct osd_layout *layout,
+			       const struct hit *hit, const struct osd_fields *listed,
+			       struct osd_fields *fields);
+/* Opens the request that open_requests_read_listed has read. */
+bool open_requests_adopt(struct osd_state *state, const struct osd_layout *layout,
+			 const struct hit *hit, const struct osd_fields *fields, struct error *err);
 /* Makes the row of a request's last hit, whether the request is open or not. */
 bool open_requests_end(struct osd_state *state, const struct osd_layout *layout,
 		       const struct hit *hit, const struct osd_fields *fields, struct error *err);

@@ -5,6 +5,7 @@
 #define MAX_DAEMONS 4096
 /* Each read costs the tracer some tens of system calls, and the OSD nothing. */
 #define MAX_REMOTE_READS_PER_TICK 256
+#define MAX_REMOTE_READS_AT_END 4096
 #define MAX_HOLD_NS 200000000
 
 #define NEEDS_REQUEST (NEEDS(REQUEST) | NEEDS(RECEIVED) | NEEDS(RECEIVED_NS))
@@ -104,7 +105,8 @@ static bool osd_tick(void *context, uint64_t now_ns, struct error *err)
 	struct osd_state *state = context;
 
 	state->tick_ns = now_ns;
-	state->remote_reads_left = MAX_REMOTE_READS_PER_TICK;
+	state->remote_reads_left =
+		now_ns == UINT64_MAX ? MAX_REMOTE_READS_AT_END : MAX_REMOTE_READS_PER_TICK;
 	return held_rows_write_until(&state->held, now_ns - min_u64(now_ns, MAX_HOLD_NS), err);
 }
 
@@ -186,6 +188,16 @@ static bool feed_queued(struct osd_hit *in, struct error *err)
 		request->queued_ns = in->hit->time_ns;
 	}
 	return true;
+}
+
+static bool feed_listed(struct osd_hit *in, struct error *err)
+{
+	const struct osd_fields listed = in->fields;
+
+	if (!open_requests_read_listed(in->state, in->layout, in->hit, &listed, &in->fields))
+		return true;
+	note_daemon(in);
+	return open_requests_adopt(in->state, in->layout, in->hit, &in->fields, err);
 }
 
 static bool feed_answer(struct osd_hit *in, struct error *err)
@@ -378,6 +390,8 @@ static bool feed(void *state, const void *layout, const struct hit *hit, struct 
 static const struct probe_handler handlers[] = {
 	PROBE("osd.done", feed_done, NEEDS_DONE, 0),
 	OPENING_PROBE("osd.queued", feed_queued, NEEDS_MESSAGE, PROBED_STARTS),
+	/* Not a probe, but a list. */
+	PROBE("osd.requests", feed_listed, NEEDS_REQUEST | NEEDS(TYPE), 0),
 	ANSWER_PROBE("osd.answered", NEEDS_REQUEST | NEEDS(RESULT), PROBED_ANSWERED, ANSWER_SENT),
 	ANSWER_PROBE("osd.logged", NEEDS_REQUEST | NEEDS(RESULT), PROBED_LOGGED, ANSWER_LOGGED),
 	ANSWER_PROBE("osd.proxied", NEEDS_REQUEST, PROBED_PROXIED, ANSWER_ELSEWHERE),

@@ -210,22 +210,23 @@ static bool is_in_tree(struct walker *walker, const struct list_step *step, uint
 	return false;
 }
 
-/* With links both ways, the node may have another before it than when it was collected. */
+/*
+ * A node that has left the list may be in another, or link to itself. So it must follow the node
+ * that it followed when it was collected, or have become the first.
+ */
 static bool is_in_linked(struct walker *walker, size_t level)
 {
 	const struct list_step *step = &walker->walk->list->steps[level];
-	struct list_node node = walker->nodes[level];
+	const struct list_node *node = &walker->nodes[level];
 	uint64_t first;
 
-	if (!step->has_previous)
-		return has_same_bounds(walker, level) &&
-		       (!node.before ||
-			links_to(walker, node.before, step->next_offset, node.address));
-	if (!read_link(walker, node.address, step->previous_offset, &node.before))
+	if (!step->has_previous && !has_same_bounds(walker, level))
 		return false;
-	if (node.before == walker->bounds[level].end)
-		return read_ref(walker, &step->data, &first) && first == node.address;
-	return links_to(walker, node.before, step->next_offset, node.address);
+	if (node->before && links_to(walker, node->before, step->next_offset, node->address) &&
+	    (!step->has_previous ||
+	     links_to(walker, node->address, step->previous_offset, node->before)))
+		return true;
+	return read_ref(walker, &step->data, &first) && first == node->address;
 }
 
 static bool step_still_holds(struct walker *walker, size_t level)

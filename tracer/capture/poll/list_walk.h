@@ -27,7 +27,7 @@ struct list_walk {
 	/* The root's address; or, if the list has a pointer, what list_root_variable gave. */
 	uint64_t root;
 	uint64_t deadline_ns; /* on the monotonic clock */
-	/* Gets the fields as a hit has them, until READER's next use. False ends the walk. */
+	/* Gets the fields as a hit has them, until the reader's next use. False ends the walk. */
 	bool (*visit)(void *context, const struct value *fields);
 	void *context;
 };

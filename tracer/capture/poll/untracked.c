@@ -18,8 +18,8 @@ void untracked_osds_add(struct untracked_osds *osds, uint32_t pid)
 	*APPEND(osds->found.items, osds->found.count) = pid;
 }
 
-/* Reads the op tracker's flag from the OSD's memory. Only ceph-osd's profile has the constants. */
-static bool is_tracker_off(uint32_t pid, const struct ceph_file *file)
+/* Only ceph-osd's profile has the constants. */
+bool osd_tracker_is_off(uint32_t pid, const struct ceph_file *file)
 {
 	const struct profile *profile = ceph_file_is_traceable(file) ? file->stored->profile : NULL;
 	int64_t pointer_vaddr, flag_offset;
@@ -46,7 +46,7 @@ void untracked_osds_look(struct untracked_osds *osds, const struct targets *targ
 
 	for (size_t position = 0; (files = targets_next_process(targets, &position, &pid));) {
 		for (size_t i = 0; i < files->count; i++) {
-			if (is_tracker_off(pid, files->items[i]))
+			if (osd_tracker_is_off(pid, files->items[i]))
 				untracked_osds_add(osds, pid);
 		}
 	}

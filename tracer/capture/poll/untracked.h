@@ -14,6 +14,9 @@ struct untracked_osds {
 
 void untracked_osds_release(struct untracked_osds *osds);
 
+/* Reads the op tracker's flag from the process's memory. False if it cannot, or FILE is no OSD. */
+bool osd_tracker_is_off(uint32_t pid, const struct ceph_file *file);
+
 void untracked_osds_add(struct untracked_osds *osds, uint32_t pid);
 /* Adds each selected process whose memory shows that its op tracker is off. */
 void untracked_osds_look(struct untracked_osds *osds, const struct targets *targets);

@@ -3,6 +3,7 @@
  * adds a finding if no other section had one.
  */
 #include "tracer/problems/unseen_groups.h"
+#include "tracer/problems/unseen_ops.h"
 #include "tracer/problems/warnings.h"
 #include "tracer/report/section.h"
 
@@ -72,6 +73,24 @@ static void report_losses(struct document *doc, const struct trace_problems *pro
 	document_add_finding(doc, "incomplete", SEVERITY_NOTE,
 			     "The traces are incomplete, so counts may be too low");
 	document_add_detail(doc, "%s", doc->gaps[first_gap].text);
+}
+
+static void report_unseen_ops(struct document *doc, const struct trace_problems *problems)
+{
+	RELEASED_BY(buffer_release) struct buffer sentence = { 0 };
+	size_t first_gap = doc->gap_count, position = 0;
+
+	for (size_t i = 0;
+	     i < MAX_LISTED && unseen_ops_describe_next(problems, &position, &sentence); i++)
+		document_add_gap(doc, "%s", document_take_text(doc, &sentence));
+	if (doc->gap_count > first_gap) {
+		document_add_finding(doc, "unseen_ops", SEVERITY_NOTE, "A hung op may be missing");
+		document_add_detail(doc, "%s", doc->gaps[first_gap].text);
+	}
+	if (unseen_ops_in_old_trace(problems->summary))
+		document_add_gap(doc,
+				 "Ops that were stuck before the recording are unseen: it was "
+				 "made by an older cephtrace. Record again with this version.");
 }
 
 /* Such as "osd.1, osd.4". */
@@ -390,6 +409,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 	else if (!doc->finding_count)
 		document_add_finding(doc, "no_ops", SEVERITY_NOTE, "There is no op to report on");
 	report_losses(doc, traces->problems, &files);
+	report_unseen_ops(doc, traces->problems);
 	if (snapshot->can_compare)
 		report_uneven_tracing(doc, &snapshot->ranking);
 	if (snapshot->selected.detail == DETAIL_SUMMARIES)

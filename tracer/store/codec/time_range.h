@@ -28,13 +28,14 @@ static inline uint64_t row_last_us(const struct row *row)
 }
 
 /*
- * Whether the row reports something that had not ended: an op in flight, or a process without
- * probes. Such a row holds until the end of its segment, and the next segment repeats it.
+ * Whether the row reports something that had not ended: an op in flight, or a process that is not
+ * probed or not polled. It holds until the end of its segment, and the next segment repeats it.
  */
 static inline bool row_is_ongoing(const struct row *row)
 {
 	if (row->table == TABLE_EVENT)
-		return event_leaves_untraced(row);
+		return event_leaves_untraced(row) ||
+		       value_is_text(&row->values[COLUMN_EVENT], EVENT_UNPOLLED);
 	return row->table != TABLE_OP_SUMMARY &&
 	       value_is_text(&row->values[COLUMN_STATE], STATE_IN_FLIGHT);
 }

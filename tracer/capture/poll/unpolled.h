@@ -1,0 +1,36 @@
+/*
+ * The processes whose lists of open ops cannot be read, so that ops which were stuck before their
+ * probes came are unseen. Each gets an event `unpolled`. It does not make the recording incomplete.
+ */
+#pragma once
+
+#include "tracer/assemble/assembler.h"
+
+#define UNPOLLED_OLD_PROFILE                                                         \
+	"the profile lacks the list of open ops; make it again with this version's " \
+	"cephtrace-symgen"
+#define UNPOLLED_DENIED \
+	"the memory cannot be read; record with CAP_SYS_PTRACE, in the host's PID namespace"
+#define UNPOLLED_TOO_MANY "only some of the open ops could be read in time; ask the admin socket"
+
+/* Set the first member, and zero the rest. */
+struct unpolled {
+	struct assembler *assembler;
+
+	struct unpolled_process *items;
+	size_t count;
+};
+
+void unpolled_release(struct unpolled *unpolled);
+
+/*
+ * Writes the event, once for each process and reason. WHO names the process. REASON is static, and
+ * has the remedy.
+ */
+bool unpolled_add(struct unpolled *unpolled, uint32_t pid, const char *who, const char *reason,
+		  struct error *err);
+/* Writes the events again, for the processes that still run. */
+bool unpolled_repeat_events(struct unpolled *unpolled, struct error *err);
+
+/* False if the process's hits have HIT_PID_FOREIGN, and so would not end an op that was polled. */
+bool poll_has_own_pid(uint32_t pid);
