@@ -95,3 +95,19 @@ probes:
     fields:
       objecter: this
       last_tid: this.last_tid
+lists:
+  # As the lists `peers.*` of osd.yaml. Only libceph-common and the daemons have these types.
+  - name: peers.of_objecter
+    root: {name: this, type: Objecter}
+    steps: [entry: this.messenger.(AsyncMessenger).conns, connection: entry.second]
+    fields:
+      fd: connection.cs._csi.(PosixConnectedSocketImpl)._fd
+      msgr2: connection.msgr2
+      type: connection.peer_type
+      global_id: connection.peer_global_id
+      name:
+        when: {msgr2: [true]}
+        fields:
+          type: connection.protocol.(ProtocolV2).peer_name._type
+          id: connection.protocol.(ProtocolV2).peer_name._num
+    optional: true

@@ -77,6 +77,54 @@ lists:
       received_s: op.(OpRequest).request.recv_stamp.tv.tv_sec
       received_ns: op.(OpRequest).request.recv_stamp.tv.tv_nsec
       type: op.(OpRequest).request.header.type
+  # The messengers' connections, which say who is at the other end of each socket.
+  # tracer/capture/poll/peer_names.c reads every list whose name begins with `peers.`.
+  - name: peers.clients
+    root: &osd_root {name: osd, type: OSD, pointer: osdptr}
+    steps: [entry: osd.client_messenger.(AsyncMessenger).conns, connection: entry.second]
+    fields: &peer
+      fd: connection.cs._csi.(PosixConnectedSocketImpl)._fd
+      msgr2: connection.msgr2
+      type: connection.peer_type
+      global_id: connection.peer_global_id
+      # Connection::peer_id is set only at the end that accepted.
+      name:
+        when: {msgr2: [true]}
+        fields:
+          type: connection.protocol.(ProtocolV2).peer_name._type
+          id: connection.protocol.(ProtocolV2).peer_name._num
+    optional: true
+  - name: peers.cluster
+    root: *osd_root
+    steps: [entry: osd.cluster_messenger.(AsyncMessenger).conns, connection: entry.second]
+    fields: *peer
+    optional: true
+  - name: peers.objecter
+    root: *osd_root
+    steps: [entry: osd.objecter_messenger.(AsyncMessenger).conns, connection: entry.second]
+    fields: *peer
+    optional: true
+  - name: peers.front_pings
+    root: *osd_root
+    steps: [entry: osd.hb_front_client_messenger.(AsyncMessenger).conns, connection: entry.second]
+    fields: *peer
+    optional: true
+  - name: peers.back_pings
+    root: *osd_root
+    steps: [entry: osd.hb_back_client_messenger.(AsyncMessenger).conns, connection: entry.second]
+    fields: *peer
+    optional: true
+  # The heartbeat servers do not register their connections.
+  - name: peers.front_answers
+    root: *osd_root
+    steps: [entry: osd.hb_front_server_messenger.(AsyncMessenger).anon_conns, connection: entry]
+    fields: *peer
+    optional: true
+  - name: peers.back_answers
+    root: *osd_root
+    steps: [entry: osd.hb_back_server_messenger.(AsyncMessenger).anon_conns, connection: entry]
+    fields: *peer
+    optional: true
 probes:
   # The last reference is dropped. The request still has its message and all its events.
   - name: osd.done

@@ -23,41 +23,42 @@ enum thread_kind {
 #undef THREAD_KIND_ID
 
 /* The names in `measures`. doc/dev/row-details.md defines each. */
-#define HOST_MEASURES(MEASURE)                                                         \
-	/* The process was looked at `polls` times, and found stopped or frozen. */    \
-	MEASURE(POLLS, "polls")                                                        \
-	MEASURE(PAUSED_POLLS, "paused_polls")                                          \
-	/* The cgroup, or its ancestor, that limits its CPU */                         \
-	MEASURE(CPU_LIMIT, "cpu_limit_us") /* for each second */                       \
-	MEASURE(CPU_PERIODS, "cpu_periods")                                            \
-	MEASURE(THROTTLED_PERIODS, "throttled_periods")                                \
-	MEASURE(THROTTLED, "throttled_us")                                             \
-	/* Its memory */                                                               \
-	MEASURE(MAJOR_FAULTS, "major_faults")                                          \
-	MEASURE(RESIDENT, "resident_bytes")                                            \
-	MEASURE(SWAP, "swap_bytes")                                                    \
-	MEASURE(MEMORY_LIMIT, "memory_limit_bytes")                                    \
-	MEASURE(MEMORY_LIMIT_HITS, "memory_limit_hits")                                \
-	/* The time in which some task of its cgroup was stalled */                    \
-	MEASURE(CPU_PRESSURE, "cpu_pressure_us")                                       \
-	MEASURE(MEMORY_PRESSURE, "memory_pressure_us")                                 \
-	MEASURE(IO_PRESSURE, "io_pressure_us")                                         \
-	/* The CPUs that it may run on, summed */                                      \
-	MEASURE(CPUS, "cpus")                                                          \
-	MEASURE(CPUS_BUSY, "cpus_busy_us")                                             \
-	MEASURE(CPUS_STOLEN, "cpus_stolen_us")                                         \
-	/* The whole host */                                                           \
-	MEASURE(HOST_CPU_PRESSURE, "host_cpu_pressure_us")                             \
-	MEASURE(HOST_MEMORY_PRESSURE, "host_memory_pressure_us")                       \
-	MEASURE(HOST_IO_PRESSURE, "host_io_pressure_us")                               \
-	/* All its TCP connections */                                                  \
-	MEASURE(SEGMENTS, "segments")                                                  \
-	MEASURE(RETRANSMITS, "retransmits")                                            \
-	MEASURE(UNREAD, "unread_bytes")                                                \
-	/* A librados client's own limits, and the time in which they held ops back */ \
-	MEASURE(THROTTLE_OPS_LIMIT, "objecter_inflight_ops")                           \
-	MEASURE(THROTTLE_BYTES_LIMIT, "objecter_inflight_op_bytes")                    \
-	MEASURE(THROTTLE_OPS_WAIT, "inflight_ops_wait_us")                             \
+#define HOST_MEASURES(MEASURE)                                                                \
+	/* The process was looked at `polls` times, and found stopped or frozen. */           \
+	MEASURE(POLLS, "polls")                                                               \
+	MEASURE(PAUSED_POLLS, "paused_polls")                                                 \
+	/* The cgroup, or its ancestor, that limits its CPU */                                \
+	MEASURE(CPU_LIMIT, "cpu_limit_us") /* for each second */                              \
+	MEASURE(CPU_PERIODS, "cpu_periods")                                                   \
+	MEASURE(THROTTLED_PERIODS, "throttled_periods")                                       \
+	MEASURE(THROTTLED, "throttled_us")                                                    \
+	/* Its memory */                                                                      \
+	MEASURE(MAJOR_FAULTS, "major_faults")                                                 \
+	MEASURE(RESIDENT, "resident_bytes")                                                   \
+	MEASURE(SWAP, "swap_bytes")                                                           \
+	MEASURE(MEMORY_LIMIT, "memory_limit_bytes")                                           \
+	MEASURE(MEMORY_LIMIT_HITS, "memory_limit_hits")                                       \
+	/* The time in which some task of its cgroup was stalled */                           \
+	MEASURE(CPU_PRESSURE, "cpu_pressure_us")                                              \
+	MEASURE(MEMORY_PRESSURE, "memory_pressure_us")                                        \
+	MEASURE(IO_PRESSURE, "io_pressure_us")                                                \
+	/* The CPUs that it may run on, summed */                                             \
+	MEASURE(CPUS, "cpus")                                                                 \
+	MEASURE(CPUS_BUSY, "cpus_busy_us")                                                    \
+	MEASURE(CPUS_STOLEN, "cpus_stolen_us")                                                \
+	/* The whole host */                                                                  \
+	MEASURE(HOST_CPU_PRESSURE, "host_cpu_pressure_us")                                    \
+	MEASURE(HOST_MEMORY_PRESSURE, "host_memory_pressure_us")                              \
+	MEASURE(HOST_IO_PRESSURE, "host_io_pressure_us")                                      \
+	/* All its TCP connections */                                                         \
+	MEASURE(SEGMENTS, "segments")                                                         \
+	MEASURE(RETRANSMITS, "retransmits")                                                   \
+	MEASURE(UNREAD, "unread_bytes")                                                       \
+	MEASURE(TCP_PERIOD, "tcp_period_us") /* if their counts cover more than the period */ \
+	/* A librados client's own limits, and the time in which they held ops back */        \
+	MEASURE(THROTTLE_OPS_LIMIT, "objecter_inflight_ops")                                  \
+	MEASURE(THROTTLE_BYTES_LIMIT, "objecter_inflight_op_bytes")                           \
+	MEASURE(THROTTLE_OPS_WAIT, "inflight_ops_wait_us")                                    \
 	MEASURE(THROTTLE_BYTES_WAIT, "inflight_op_bytes_wait_us")
 
 #define HOST_MEASURE_ID(id, name) HOST_##id,

@@ -26,7 +26,7 @@ MAY_INCLUDE = {
 }
 
 # Each of these includes only the earlier ones.
-CAPTURE_LAYERS = ["host", "plan", "target", "probe", "poll", "sample", "doctor"]
+CAPTURE_LAYERS = ["host", "plan", "target", "probe", "poll", "tcp", "sample", "doctor"]
 
 # The only folders from which these may be included.
 ONLY_FROM = {

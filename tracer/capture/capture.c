@@ -204,13 +204,16 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	/* Probes use many descriptors. Keep the limit if a traced command would inherit it. */
 	if (!options->selection.command)
 		privileges_raise_limit(RLIMIT_NOFILE);
-	capture->samples = (struct host_samples){ .sink = sink, .host = host };
+	capture->samples = (struct host_samples){ .sink = sink,
+						  .host = host,
+						  .reader = &capture->remote_reader };
 	capture->own_pid = (uint32_t)getpid();
 	capture->events.begun_ns = monotonic_ns();
 	capture->targets = targets_create(&options->selection, &options->profiles, err);
 	capture->runtime = capture->targets ? runtime_create(&running, err) : NULL;
 	if (!capture->runtime)
 		return NULL;
+	capture->samples.targets = capture->targets;
 	capture->assembler = assembler_create(&assembling);
 	capture->events.assembler = capture->assembler;
 	capture->events.processes = &capture->processes;
@@ -290,6 +293,11 @@ bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct erro
 					    CAPABILITY(CAP_DAC_READ_SEARCH) |
 					    CAPABILITY(CAP_CHECKPOINT_RESTORE),
 				    err);
+}
+
+void capture_prepare_samples(struct capture *capture)
+{
+	host_samples_prepare(&capture->samples, &capture->selection->pids);
 }
 
 bool capture_start_samples(struct capture *capture, struct error *err)

@@ -31,6 +31,8 @@ DEFINE_SCOPED(capture, capture_close)
 /* With -p alone, drops every capability except KEEP and those that the capture still needs. */
 bool capture_drop_privileges(struct capture *capture, uint64_t keep, struct error *err);
 
+/* Call it before privileges are dropped: entering a network namespace needs CAP_SYS_ADMIN. */
+void capture_prepare_samples(struct capture *capture);
 /* Begins the host samples. Their thread has only the capabilities that are left by then. */
 bool capture_start_samples(struct capture *capture, struct error *err);
 

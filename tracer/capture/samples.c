@@ -1,6 +1,7 @@
 #include "tracer/capture/samples.h"
 
 #include "schema/cli/log.h"
+#include "tracer/capture/tcp/links.h"
 
 /* Any user can start processes that use Ceph's libraries, or that have an OSD's name. */
 #define MAX_CLIENTS 1024
@@ -10,6 +11,7 @@ struct followed_process {
 	struct process process;				     /* a copy, for its names */
 	char fsid[sizeof(((struct daemon_names *)0)->fsid)]; /* of its ops */
 	bool has_several_clusters;
+	struct peer_cache peers;
 };
 
 static struct hash_key key_of(uint64_t pid)
@@ -22,16 +24,33 @@ static bool is_osd(const struct process *process)
 	return process->names.daemon.name[0] && process->names.daemon.osd_id >= 0;
 }
 
+static void followed_destroy(struct followed_process *followed)
+{
+	peer_cache_release(&followed->peers);
+	free(followed);
+}
+
 void host_samples_release(struct host_samples *samples)
 {
+	struct followed_process *followed;
+
 	if (samples->sampler)
 		sampler_destroy(samples->sampler);
-	hash_map_release_with_values(&samples->by_pid);
+	for (size_t position = 0; (followed = hash_map_next(&samples->by_pid, &position));)
+		followed_destroy(followed);
+	hash_map_release(&samples->by_pid);
+	tcp_tables_release(&samples->tcp_tables);
+}
+
+void host_samples_prepare(struct host_samples *samples, const struct number_list *pids)
+{
+	for (size_t i = 0; i < pids->count; i++)
+		tcp_table_open(&samples->tcp_tables, (uint32_t)pids->items[i]);
 }
 
 bool host_samples_start(struct host_samples *samples, struct error *err)
 {
-	samples->sampler = sampler_create(err);
+	samples->sampler = sampler_create(TAKE(samples->tcp_tables), err);
 	return samples->sampler;
 }
 
@@ -66,7 +85,7 @@ void host_samples_follow(struct host_samples *samples, const struct process_tabl
 
 		if (is_followed && process->has_ended) {
 			sampler_remove(samples->sampler, process->pid);
-			free(hash_map_remove(&samples->by_pid, key_of(process->pid)));
+			followed_destroy(hash_map_remove(&samples->by_pid, key_of(process->pid)));
 			samples->client_count -= !is_osd(process);
 		} else if (!is_followed && !process->has_ended && process->stat.start_ticks) {
 			add(samples, process);
@@ -105,13 +124,17 @@ static struct value fsid_of(const struct followed_process *followed)
 	return value_string(configured[0] ? configured : NULL);
 }
 
-static bool emit(struct host_samples *samples, const struct followed_process *followed,
+static bool emit(struct host_samples *samples, struct followed_process *followed,
 		 struct sample *sample, struct error *err)
 {
 	const struct process *process = &followed->process;
 	const struct process_names *names = &process->names;
+	const struct peer_source peers = { process->pid, samples->reader,
+					   .files = targets_files_of(samples->targets,
+								     process->pid) };
 	struct row row;
 
+	sample->links = links_sum(&sample->sockets, &followed->peers, &peers, &sample->arena);
 	/* Measures that the main thread knows, as from probes, are added to SAMPLE here. */
 	row = sample_row(sample);
 	row.values[COLUMN_HOST] = value_string(samples->host);
@@ -127,7 +150,7 @@ bool host_samples_emit(struct host_samples *samples, uint64_t end_us, struct err
 {
 	while (samples->sampler) {
 		SCOPED(sample) sample = sampler_take(samples->sampler);
-		const struct followed_process *followed;
+		struct followed_process *followed;
 
 		if (!sample)
 			break;

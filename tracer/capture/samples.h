@@ -1,13 +1,18 @@
 /* Gives the sampler a capture's processes, and turns its samples into rows with their names. */
 #pragma once
 
+#include "tracer/capture/poll/remote_read.h"
 #include "tracer/capture/processes.h"
 #include "tracer/capture/sample/sampler.h"
+#include "tracer/capture/target/targets.h"
 
-/* Set the first two members, and zero the rest. It does nothing before host_samples_start. */
+/* Set the first four members, and zero the rest. It does nothing before host_samples_start. */
 struct host_samples {
 	struct row_sink sink;
 	const char *host;
+	const struct targets *targets;
+	struct remote_reader *reader;
+	struct tcp_table *tcp_tables; /* until the sampler takes them */
 	struct sampler *sampler;
 	struct hash_map by_pid;
 	size_t client_count;
@@ -16,6 +21,8 @@ struct host_samples {
 
 void host_samples_release(struct host_samples *samples);
 
+/* Opens what the samples of PIDS need and could not open once privileges are dropped. */
+void host_samples_prepare(struct host_samples *samples, const struct number_list *pids);
 bool host_samples_start(struct host_samples *samples, struct error *err);
 /* Begins to sample the new processes of the table, and stops sampling those that have ended. */
 void host_samples_follow(struct host_samples *samples, const struct process_table *processes);

@@ -152,6 +152,8 @@ static bool start(struct recording *recording, struct error *err)
 	recording->end_ns = duration_us ? monotonic_ns() + 1000 * duration_us : UINT64_MAX;
 	capture_set_end(recording->capture, recording->end_ns,
 			selection->command ? COMMAND_GRACE_NS : 0);
+	if (recording->options->takes_samples)
+		capture_prepare_samples(recording->capture);
 	if (!capture_drop_privileges(recording->capture, needs->capabilities, err) ||
 	    !sink_list_start(recording->sinks, update_status(recording), err) ||
 	    (recording->options->takes_samples && !capture_start_samples(recording->capture, err)))

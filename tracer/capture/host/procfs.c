@@ -47,6 +47,19 @@ long system_file_number(const char *path)
 	return strtol(buffer_string(&content), NULL, 10);
 }
 
+/* Unlike stat, readlink never waits for the file system of a descriptor that is no socket. */
+uint64_t procfs_socket_inode(uint32_t pid, int fd)
+{
+	static const char prefix[] = "socket:[";
+	SCOPED_FREE char *path = memory_printf("/proc/%u/fd/%d", pid, fd);
+	char target[32] = "";
+
+	if (readlink(path, target, sizeof(target) - 1) < 0 ||
+	    strncmp(target, prefix, strlen(prefix)) != 0)
+		return 0;
+	return strtoull(target + strlen(prefix), NULL, 10);
+}
+
 bool procfs_read(uint32_t pid, const char *name, struct buffer *text)
 {
 	struct error ignored;

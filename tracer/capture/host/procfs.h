@@ -37,6 +37,8 @@ char *procfs_program_name(uint32_t pid);
 uint64_t procfs_status_number(uint32_t pid, const char *name);
 /* The address of the executable's entry point in the process; 0 if it cannot be read. */
 uint64_t procfs_entry_address(uint32_t pid);
+/* The inode of the process's descriptor FD if that is a socket, or else 0. */
+uint64_t procfs_socket_inode(uint32_t pid, int fd);
 /* Fills TEXT with the file /proc/PID/NAME, or else leaves it empty. */
 bool procfs_read(uint32_t pid, const char *name, struct buffer *text);
 /* A variable in the text of /proc/PID/environ, or NULL. */

@@ -3,6 +3,7 @@
 void sample_destroy(struct sample *sample)
 {
 	arena_release(&sample->arena);
+	free(sample->sockets.items);
 	free(sample);
 }
 

@@ -4,6 +4,7 @@
 #include "schema/base/arena.h"
 #include "schema/base/scoped.h"
 #include "schema/row/host_sample.h"
+#include "tracer/capture/tcp/sockets.h"
 
 /* Whatever is not set stays unknown. */
 struct sample {
@@ -12,6 +13,7 @@ struct sample {
 	uint64_t time_us, period_us;
 	struct value measures[HOST_MEASURE_COUNT];
 	struct value threads, devices, links; /* the row's columns */
+	struct socket_sample sockets;	      /* which the main thread sums into `links` */
 	struct arena arena;		      /* holds those lists and their text */
 };
 

@@ -25,16 +25,19 @@ struct sampled_process {
 	struct cgroup_set cgroups;
 	struct cgroup_history limits;
 	struct device_set devices;
+	struct socket_set sockets;
 };
 
 void sample_sources_release(struct sample_sources *sources)
 {
 	kernel_files_release(&sources->files);
 	machine_release(&sources->machine);
+	tcp_tables_release(&sources->tcp_tables);
 }
 
 void sample_sources_refresh(struct sample_sources *sources)
 {
+	sources->round_ns = monotonic_ns();
 	machine_read(&sources->machine, &sources->files);
 }
 
@@ -44,11 +47,13 @@ struct sampled_process *sampled_process_create(struct sample_target target)
 
 	process->target = target;
 	process->threads = (struct thread_set){ .pid = target.pid, .is_osd = target.is_osd };
+	process->sockets.pid = target.pid;
 	return process;
 }
 
-void sampled_process_destroy(struct sampled_process *process)
+void sampled_process_destroy(struct sampled_process *process, struct sample_sources *sources)
 {
+	socket_set_release(&process->sockets, &sources->tcp_tables);
 	machine_release(&process->machine);
 	thread_set_release(&process->threads);
 	cgroup_set_release(&process->cgroups);
@@ -121,6 +126,8 @@ static void measure(struct sampled_process *process, struct sample_sources *sour
 	machine_copy(&process->machine, &sources->machine);
 	cgroup_set_update(&process->cgroups, files, sample->pid);
 	cgroup_limits_sample(&process->limits, &process->cgroups, files, sample);
+	socket_set_sample(&process->sockets, &sources->tcp_tables, sources->round_ns,
+			  sample->measures, &sample->sockets);
 	sample->devices = ABSENT_VALUE;
 	if (is_osd)
 		device_set_sample(&process->devices, &process->cgroups.of[CGROUP_IO], files,

@@ -13,6 +13,8 @@ struct sample_target {
 struct sample_sources {
 	struct kernel_files files;
 	struct machine machine;
+	struct tcp_table *tcp_tables;
+	uint64_t round_ns;	   /* the last sample_sources_refresh */
 	size_t max_client_threads; /* of one kind in one process, whose times are read */
 };
 
@@ -21,7 +23,7 @@ void sample_sources_release(struct sample_sources *sources);
 void sample_sources_refresh(struct sample_sources *sources);
 
 struct sampled_process *sampled_process_create(struct sample_target target);
-void sampled_process_destroy(struct sampled_process *process);
+void sampled_process_destroy(struct sampled_process *process, struct sample_sources *sources);
 
 /* Looks at whether the process is paused, and at the states of some of its threads. */
 void sampled_process_poll(struct sampled_process *process, struct sample_sources *sources);

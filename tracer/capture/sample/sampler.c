@@ -84,7 +84,7 @@ static void remove_member(struct sampler *sampler, uint32_t pid)
 		if (member->target.pid != pid)
 			continue;
 		sampler->client_count -= !member->target.is_osd;
-		sampled_process_destroy(member->process);
+		sampled_process_destroy(member->process, &sampler->sources);
 		*member = sampler->members[--sampler->member_count];
 		return;
 	}
@@ -183,7 +183,7 @@ static void *run(void *context)
 	return NULL;
 }
 
-struct sampler *sampler_create(struct error *err)
+struct sampler *sampler_create(struct tcp_table *tcp_tables, struct error *err)
 {
 	struct sampler *sampler = NEW(struct sampler);
 	pthread_condattr_t attributes;
@@ -192,6 +192,7 @@ struct sampler *sampler_create(struct error *err)
 	/* Most descriptors are left for the probes. */
 	getrlimit(RLIMIT_NOFILE, &limit);
 	sampler->sources.files.max_open = min_u64(limit.rlim_cur / 8, MAX_OPEN_FILES);
+	sampler->sources.tcp_tables = tcp_tables;
 	pthread_mutex_init(&sampler->lock, NULL);
 	pthread_condattr_init(&attributes);
 	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -199,6 +200,7 @@ struct sampler *sampler_create(struct error *err)
 	pthread_condattr_destroy(&attributes);
 	if (thread_start(&sampler->thread, run, sampler))
 		return sampler;
+	sample_sources_release(&sampler->sources);
 	free(sampler);
 	error_set(err, "cannot start the thread that takes host samples");
 	error_remedy(err, "Raise the limit on threads, or add:  --no-samples");
@@ -232,7 +234,7 @@ void sampler_destroy(struct sampler *sampler)
 	while (sampler->waiting_count)
 		sample_destroy(sampler_take(sampler));
 	for (size_t i = 0; i < sampler->member_count; i++)
-		sampled_process_destroy(sampler->members[i].process);
+		sampled_process_destroy(sampler->members[i].process, &sampler->sources);
 	sample_sources_release(&sampler->sources);
 	pthread_cond_destroy(&sampler->changed);
 	pthread_mutex_destroy(&sampler->lock);

@@ -9,8 +9,8 @@
 
 #include "tracer/capture/sample/sampled_process.h"
 
-/* The thread has the capabilities that the caller has at this moment. */
-struct sampler *sampler_create(struct error *err);
+/* The thread has the capabilities that the caller has at this moment. It takes TCP_TABLES. */
+struct sampler *sampler_create(struct tcp_table *tcp_tables, struct error *err);
 void sampler_destroy(struct sampler *sampler);
 
 /* Begins the first period of the process at once. Its pid must not be in the sampler. */
