@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: 97c3034a095c1f3270d3064d9042b85eff828166
 architecture: x86_64
 file: ceph-syn
@@ -37,3 +37,11 @@ probes:
   sites:
   - {offset: 0x1e41b0, bytes: "554889e5", args: {this: rdi}}
   fields: {objecter: [ptr,this], last_tid: [u64,this,136]}
+lists:
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1752], count: [u64,this,24,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: {fd: [s32,connection,424,16], msgr2: [bool,connection,768], type: [s32,connection,80], global_id: [u64,connection,368],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,872,72], id: [s64,connection,872,80]}}}

@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: c6978ecedb5f263fd6e17ad2a5467d06caba951f
 architecture: x86_64
 file: ceph-mds
@@ -81,3 +81,11 @@ probes:
 spans:
 - {name: mds.request, start: [mds.started], end: [mds.early_reply, mds.reply, mds.forwarded], cancel: [mds.killed], key: [entity, client, tid], lone_ends: false}
 - {name: mds.journal, start: [mds.unsafe], end: [mds.reply], cancel: [mds.killed], key: [entity, client, tid], lone_ends: false}
+lists:
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1752], count: [u64,this,24,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: {fd: [s32,connection,424,16], msgr2: [bool,connection,768], type: [s32,connection,80], global_id: [u64,connection,368],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,872,72], id: [s64,connection,872,80]}}}

@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: fb66b3cec5f264a2f863d96fa875eb4ae39bb0bf
 architecture: x86_64
 file: ceph-osd
@@ -344,3 +344,67 @@ spans:
 - {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: snaptrim, start: [snaptrim.begun], end: [snaptrim.committed, snaptrim.stopped], key: [pool, seed], lone_ends: false}
+lists:
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1752], count: [u64,this,24,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: &of_objecter-15 {fd: [s32,connection,424,16], msgr2: [bool,connection,768], type: [s32,connection,80], global_id: [u64,connection,368],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,872,72], id: [s64,connection,872,80]}}}
+- name: osd.requests
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: shard, kind: array, data: [ptr,osd,3480], end: [ptr,osd,3488], stride: 8}
+  - {name: op, kind: linked, data: [ptr,shard,0,48], end: [addr,shard,0,48], count: [u64,shard,0,40], next: 0, previous: 8, element: -24}
+  fields: {request: [addr,op,0], received_s: [u32,op,224,200], received_ns: [u32,op,224,204], type: [u16,op,224,40]}
+- name: peers.clients
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,568,1752], count: [u64,osd,568,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.cluster
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,560,1752], count: [u64,osd,560,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.objecter
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,576,1752], count: [u64,osd,576,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.front_pings
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3296,1752], count: [u64,osd,3296,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.back_pings
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3304,1752], count: [u64,osd,3304,1760], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.front_answers
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3312,1856], end: [addr,osd,3312,1848], count: [u64,osd,3312,1880], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-15
+- name: peers.back_answers
+  root: osd
+  pointer: 0x18aa4e0
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3320,1856], end: [addr,osd,3320,1848], count: [u64,osd,3320,1880], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-15

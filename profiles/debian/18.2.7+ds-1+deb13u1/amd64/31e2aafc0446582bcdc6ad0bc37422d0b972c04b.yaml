@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: 31e2aafc0446582bcdc6ad0bc37422d0b972c04b
 architecture: x86_64
 file: libceph-common.so.2
@@ -38,3 +38,11 @@ probes:
   sites:
   - {offset: 0x858104, bytes: "554889e5", args: {this: rdi}}
   fields: {objecter: [ptr,this], last_tid: [u64,this,136]}
+lists:
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1768], count: [u64,this,24,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: {fd: [s32,connection,440,16], msgr2: [bool,connection,776], type: [s32,connection,80], global_id: [u64,connection,368],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,880,88], id: [s64,connection,880,96]}}}

@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: ed6fa22a7fa5d65f74726bdfbdce884d93125df8
 architecture: x86_64
 file: ceph-osd
@@ -343,3 +343,67 @@ spans:
 - {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: snaptrim, start: [snaptrim.begun], end: [snaptrim.committed, snaptrim.stopped], key: [pool, seed], lone_ends: false}
+lists:
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1768], count: [u64,this,24,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: &of_objecter-15 {fd: [s32,connection,440,16], msgr2: [bool,connection,776], type: [s32,connection,80], global_id: [u64,connection,368],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,880,88], id: [s64,connection,880,96]}}}
+- name: osd.requests
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: shard, kind: array, data: [ptr,osd,3520], end: [ptr,osd,3528], stride: 8}
+  - {name: op, kind: linked, data: [ptr,shard,0,48], end: [addr,shard,0,48], count: [u64,shard,0,40], next: 0, previous: 8, element: -24}
+  fields: {request: [addr,op,0], received_s: [u32,op,264,200], received_ns: [u32,op,264,204], type: [u16,op,264,40]}
+- name: peers.clients
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,568,1768], count: [u64,osd,568,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.cluster
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,560,1768], count: [u64,osd,560,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.objecter
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,576,1768], count: [u64,osd,576,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.front_pings
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3360,1768], count: [u64,osd,3360,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.back_pings
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3368,1768], count: [u64,osd,3368,1776], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-15
+- name: peers.front_answers
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3376,1872], end: [addr,osd,3376,1864], count: [u64,osd,3376,1896], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-15
+- name: peers.back_answers
+  root: osd
+  pointer: 0x1cce5a0
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3384,1872], end: [addr,osd,3384,1864], count: [u64,osd,3384,1896], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-15
