@@ -17,6 +17,11 @@ struct summary_time {
 	uint64_t min_us, max_us;
 };
 
+static inline bool summary_time_is_round_trip(const struct summary_time *time)
+{
+	return time->measure == MEASURE_ROUND_TRIP || time->measure == MEASURE_LATE_ROUND_TRIP;
+}
+
 /* It points into its row. Counts and times are small enough that no sum of them overflows. */
 struct op_summary {
 	const struct row *row;

@@ -1,6 +1,6 @@
 #include "tracer/report/causes/waits.h"
 
-#include "tracer/report/suspects/osd_latency_stats.h"
+#include "tracer/report/suspects/osd_load.h"
 
 struct named_activity {
 	const char *name;

@@ -200,9 +200,10 @@ struct brief_plan {
 		const struct report_finding *finding;
 		bool has_body;
 	} findings[BRIEF_FINDINGS];
-	size_t finding_count, more_findings;
-	size_t end_gap, more_gaps; /* the gaps from `end_gap` on are left out */
-	size_t room;		   /* in lines */
+	size_t finding_count;
+	bool has_more_findings; /* besides those that are verbose-only */
+	size_t end_gap;		/* the gaps from here on are left out */
+	size_t room;		/* in lines */
 };
 
 /* Lets in further gaps, up to MAX_LINES. */
@@ -219,9 +220,6 @@ static void plan_gaps(struct brief_plan *plan, const struct document *doc, size_
 			break;
 	}
 	plan->room += room;
-	plan->more_gaps = 0;
-	for (size_t i = plan->end_gap; i < doc->gap_count; i++)
-		plan->more_gaps += !doc->gaps[i].is_verbose_only;
 }
 
 static void plan_headlines(struct brief_plan *plan, const struct document *doc)
@@ -232,11 +230,11 @@ static void plan_headlines(struct brief_plan *plan, const struct document *doc)
 		if (doc->findings[i].is_verbose_only)
 			continue;
 		append_headline(&text, &doc->findings[i]);
-		if (!plan->more_findings && plan->finding_count < BRIEF_FINDINGS &&
+		if (!plan->has_more_findings && plan->finding_count < BRIEF_FINDINGS &&
 		    take_room(&text, &plan->room))
 			plan->findings[plan->finding_count++].finding = &doc->findings[i];
 		else
-			plan->more_findings++;
+			plan->has_more_findings = true;
 	}
 }
 
@@ -262,6 +260,7 @@ void report_append_brief_text(struct buffer *out, const struct document *doc)
 	RELEASED_BY(buffer_release) struct buffer frame = { 0 };
 	/* Two lines are kept to say how many findings and gaps were left out. */
 	struct brief_plan plan = { .room = BRIEF_LINES - 2 };
+	size_t shown_gaps = 0;
 
 	buffer_append_string(&frame, FINDINGS_TITLE BRIEF_FOOTER);
 	append_scope(&frame, doc);
@@ -278,14 +277,17 @@ void report_append_brief_text(struct buffer *out, const struct document *doc)
 		if (plan.findings[i].has_body)
 			append_body(out, plan.findings[i].finding);
 	}
-	if (plan.more_findings)
-		buffer_printf(out, "and %zu more: see --verbose\n", plan.more_findings);
+	if (plan.has_more_findings)
+		buffer_printf(out, "and %zu more: see --verbose\n",
+			      doc->finding_count - plan.finding_count);
 	append_scope(out, doc);
 	for (size_t i = 0; i < plan.end_gap; i++) {
-		if (!doc->gaps[i].is_verbose_only)
-			append_paragraph(out, "- ", doc->gaps[i].text);
+		if (doc->gaps[i].is_verbose_only)
+			continue;
+		append_paragraph(out, "- ", doc->gaps[i].text);
+		shown_gaps++;
 	}
-	if (plan.more_gaps)
-		buffer_printf(out, "and %zu more: see --verbose\n", plan.more_gaps);
+	if (plan.end_gap < doc->gap_count)
+		buffer_printf(out, "and %zu more: see --verbose\n", doc->gap_count - shown_gaps);
 	buffer_append_string(out, BRIEF_FOOTER);
 }

@@ -1,5 +1,7 @@
 /* Compares the OSDs with each other, and names those that are slow. suspects/ has the rules. */
 #include "tracer/report/section.h"
+#include "tracer/report/suspects/device_classes.h"
+#include "tracer/report/suspects/osd_load.h"
 #include "tracer/report/suspects/uneven_tracing.h"
 
 #define MAX_FINDINGS 5 /* of each kind */
@@ -11,12 +13,12 @@ static const char *const verdict_names[] = { "slow",   "stalls",    "busy",	   "
 
 static void add_ops(void *stats, struct report_item *item)
 {
-	osd_latency_stats_add_load(stats, item->op, item->summary, true);
+	osd_load_add(stats, item->op, item->summary, true);
 }
 
 static void add_refused_ops(void *stats, struct report_item *item)
 {
-	osd_latency_stats_add_load(stats, item->op, item->summary, false);
+	osd_load_add(stats, item->op, item->summary, false);
 }
 
 static void add_summary_times(void *stats, struct report_item *item)
@@ -33,6 +35,8 @@ static void add_row(void *stats, struct report_item *item)
 {
 	const struct value *values = item->row->values, *pid = &values[COLUMN_PID];
 
+	if (item->row->table == TABLE_HOST_SAMPLE)
+		device_classes_add_sample(stats, item->names, item->row);
 	if (item->row->table == TABLE_EVENT &&
 	    value_is_text(&values[COLUMN_EVENT], EVENT_FAILED_CHECK))
 		uneven_tracing_distrust(stats, names_intern(item->names, &values[COLUMN_HOST]),
@@ -104,6 +108,12 @@ static void describe_suspect(struct document *doc, const struct ranked_osd *osd)
 			    plural_text(doc, cell_rounded(osd->total.peer_count).u, "op"));
 	if (verdict->stage && verdict->in_stage.count > 0)
 		describe_stage(doc, osd);
+	if (osd->far_end_count)
+		document_add_detail(doc, "Its links to other OSDs were not slow. The fault may be "
+					 "at either end, or between them.");
+	if (osd->osd->class_bit && osd->device_class)
+		document_add_detail(doc, "Its disk was compared within the device class %s.",
+				    escaped_text(doc, osd->device_class));
 	if (osd->load == 0)
 		document_add_detail(doc, "The other OSDs were not traced, so this OSD may just be "
 					 "busier than they are.");
@@ -148,6 +158,12 @@ static void report_suspect(const struct report_snapshot *snapshot, const struct 
 	for (size_t i = 0; i < osd->alternative_count; i++)
 		buffer_printf(&headline, " or osd.%d", osd->alternatives[i]);
 	buffer_append_string(&headline, verdict->kind == VERDICT_SLOW ? " is slow" : " stalls");
+	for (size_t i = 0; i < osd->far_end_count; i++) {
+		if (!i)
+			buffer_printf(&headline, " on its link%s to",
+				      osd->far_end_count > 1 ? "s" : "");
+		buffer_printf(&headline, "%s osd.%d", i ? "," : "", osd->far_ends[i]);
+	}
 	if (verdict->stage)
 		buffer_printf(&headline, ", in stage %s", verdict->stage);
 	if (verdict->stage && !strcmp(verdict->stage, STAGE_NETWORK))
@@ -221,6 +237,26 @@ static void report_no_suspect(struct document *doc, size_t compared)
 			    "Record for longer, on the OSDs' hosts too, or use fewer filters.");
 }
 
+static void report_lone_disks(struct document *doc, const struct ranking *ranking)
+{
+	SCOPED_FREE size_t *counts =
+		memory_alloc(ranking->class_names.by_hash.count + 1, sizeof(*counts));
+
+	for (size_t i = 0; i < ranking->osd_count; i++)
+		counts[name_serial(ranking->osds[i].device_class)]++;
+	for (size_t i = 0, told = 0; i < ranking->osd_count && told < MAX_FINDINGS; i++) {
+		const struct ranked_osd *osd = &ranking->osds[i];
+
+		if (!osd->osd->class_bit || counts[name_serial(osd->device_class)] > 1)
+			continue;
+		document_add_gap(
+			doc, "The disk of osd.%d was not compared: it is the only one %s%s.",
+			osd->osd->id, osd->device_class ? "of the class " : "of unknown class",
+			osd->device_class ? escaped_text(doc, osd->device_class) : "");
+		told++;
+	}
+}
+
 static void report_ranking(const struct report_snapshot *snapshot, const struct ranking *ranking)
 {
 	struct document *doc = snapshot->document;
@@ -272,21 +308,28 @@ static void add_mean_cells(struct report_table *table, const struct component_sc
 		 cell_quotient(total->observed_us, total->expected_us));
 }
 
+static struct value cell_ids(struct document *doc, const int32_t *ids, size_t count)
+{
+	struct value *items = arena_alloc(&doc->arena, count + 1, sizeof(*items));
+
+	for (size_t i = 0; i < count; i++)
+		items[i] = value_int(ids[i]);
+	return value_list(items, count);
+}
+
 static void list_suspect(struct document *doc, struct report_table *table,
 			 const struct ranked_osd *osd)
 {
 	const struct verdict *verdict = &osd->verdict;
 	const struct component_score *total = &osd->total;
-	struct value *others = arena_alloc(&doc->arena, MAX_ALTERNATIVES, sizeof(*others));
 	bool has_stalls = verdict->kind == VERDICT_STALLS;
 	int length = has_stalls ? verdict->stall_length : 0;
 
-	for (size_t i = 0; i < osd->alternative_count; i++)
-		others[i] = value_int(osd->alternatives[i]);
 	table_add_row(table);
 	add_cell(table, "osd", NULL, UNIT_ID, value_int(osd->osd->id));
 	add_cell(table, "host", NULL, UNIT_TEXT, name_value(osd->host));
 	add_cell(table, "fsid", NULL, UNIT_CLUSTER, name_value(osd->osd->cluster));
+	add_cell(table, "device_class", NULL, UNIT_TEXT, name_value(osd->device_class));
 	add_cell(table, "verdict", NULL, UNIT_TEXT, value_string(verdict_names[verdict->kind]));
 	add_cell(table, "stage", NULL, UNIT_TEXT, value_string(verdict->stage));
 	add_cell(table, "only", NULL, UNIT_TEXT,
@@ -310,7 +353,10 @@ static void list_suspect(struct document *doc, struct report_table *table,
 		 present_if(has_stalls, cell_rounded(total->stalled[length])));
 	add_cell(table, "peer_stalled_ops", NULL, UNIT_NUMBER,
 		 present_if(has_stalls, cell_quotient(total->expected_stalled[length], 1)));
-	add_cell(table, "alternatives", NULL, UNIT_IDS, value_list(others, osd->alternative_count));
+	add_cell(table, "alternatives", NULL, UNIT_IDS,
+		 cell_ids(doc, osd->alternatives, osd->alternative_count));
+	add_cell(table, "far_ends", NULL, UNIT_IDS,
+		 cell_ids(doc, osd->far_ends, osd->far_end_count));
 }
 
 static void list_osd(struct report_table *table, const struct ranked_osd *osd)
@@ -322,6 +368,7 @@ static void list_osd(struct report_table *table, const struct ranked_osd *osd)
 	add_cell(table, "osd", "osd", UNIT_ID, value_int(osd->osd->id));
 	add_cell(table, "host", "host", UNIT_TEXT, name_value(osd->host));
 	add_cell(table, "fsid", "cluster", UNIT_CLUSTER, name_value(osd->osd->cluster));
+	add_cell(table, "device_class", "class", UNIT_TEXT, name_value(osd->device_class));
 	add_cell(table, "verdict", "verdict", UNIT_TEXT,
 		 value_string(verdict_names[osd->verdict.kind]));
 	add_cell(table, "stage", "stage", UNIT_TEXT,
@@ -385,6 +432,7 @@ static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
 
 	ranking_make(&snapshot->ranking, stats, &snapshot->compared.times, tree);
 	report_ranking(snapshot, ranking);
+	report_lone_disks(snapshot->document, ranking);
 	list_ranking(snapshot->document, ranking, snapshot->settings->max_osds);
 	if (snapshot->ranking.stats.is_full)
 		document_add_gap(snapshot->document,

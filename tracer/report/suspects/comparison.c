@@ -8,13 +8,14 @@
 
 /*
  * The samples of one component and class, for one OSD or one set of OSDs. A cell is compared only
- * with the cells that have the same `group`.
+ * with the cells that have the same `group` and `device_classes`.
  */
 struct compared_cell {
 	uint32_t group; /* the component and the class; single OSDs' components sort first */
 	uint16_t osd_count, candidate_count;
 	struct osd_stats *const *osds;
 	const struct tally *all, *unexplained;
+	uint32_t device_classes; /* the candidates' `class_bit`s, if their disks matter */
 };
 
 /* An OSD in the group that is being scored. */
@@ -57,7 +58,25 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct compared_cell *a = left, *b = right;
 
-	return COMPARE(a->group, b->group);
+	return COMPARE(a->group, b->group) ?: COMPARE(a->device_classes, b->device_classes);
+}
+
+/* Ops pile up in the stages before a disk, and the stage `osd` reads metadata from it. */
+static bool depends_on_disk(enum component component)
+{
+	return component != COMPONENT_RECEIVE && component != COMPONENT_DISPATCH &&
+	       component != COMPONENT_CLIENT_LINK && component != COMPONENT_PEER_LINK;
+}
+
+static void add_compared_cell(struct comparison *c, enum component component,
+			      const struct op_class *class, struct compared_cell cell)
+{
+	if (!cell.all->count)
+		return;
+	cell.group = group_of(component, class);
+	for (size_t i = 0; depends_on_disk(component) && i < cell.candidate_count; i++)
+		cell.device_classes |= cell.osds[i]->class_bit;
+	*APPEND(c->cells, c->cell_count) = cell;
 }
 
 struct comparison *comparison_create(const struct osd_latency_stats *snapshot,
@@ -69,29 +88,25 @@ struct comparison *comparison_create(const struct osd_latency_stats *snapshot,
 	const struct osd_set_cell *set;
 
 	for (size_t position = 0; (own = hash_map_next(&snapshot->osd_cells, &position));) {
-		for (uint32_t component = 0; component < OSD_COMPONENT_COUNT; component++) {
-			const struct tally *tally = &own->tallies[component];
-
-			if (tally->count)
-				*APPEND(c->cells, c->cell_count) =
-					(struct compared_cell){ group_of(component, own->class),
-								1,
-								1,
-								&own->osd,
-								tally,
-								tally };
-		}
+		for (enum component component = 0; component < OSD_COMPONENT_COUNT; component++)
+			add_compared_cell(c, component, own->class,
+					  (struct compared_cell){
+						  .osd_count = 1,
+						  .candidate_count = 1,
+						  .osds = &own->osd,
+						  .all = &own->tallies[component],
+						  .unexplained = &own->tallies[component],
+					  });
 	}
-	for (size_t position = 0; (set = hash_map_next(&snapshot->set_cells, &position));) {
-		if (set->all.count)
-			*APPEND(c->cells, c->cell_count) =
-				(struct compared_cell){ group_of(set->component, set->class),
-							set->osd_count,
-							set->candidate_count,
-							set->osds,
-							&set->all,
-							&set->unexplained };
-	}
+	for (size_t position = 0; (set = hash_map_next(&snapshot->set_cells, &position));)
+		add_compared_cell(c, set->component, set->class,
+				  (struct compared_cell){
+					  .osd_count = set->osd_count,
+					  .candidate_count = set->candidate_count,
+					  .osds = set->osds,
+					  .all = &set->all,
+					  .unexplained = &set->unexplained,
+				  });
 	if (c->cell_count)
 		qsort(c->cells, c->cell_count, sizeof(*c->cells), compare_groups);
 	c->osd_count = snapshot->osds.count;
@@ -324,7 +339,7 @@ void comparison_score(struct comparison *c, enum direction direction, struct osd
 	memset(scores, 0, c->osd_count * sizeof(*scores));
 	hash_map_release(&c->peerless_classes);
 	for (size_t first = 0, end = 0; first < c->cell_count; first = end) {
-		while (end < c->cell_count && c->cells[end].group == c->cells[first].group)
+		while (end < c->cell_count && !compare_groups(&c->cells[end], &c->cells[first]))
 			end++;
 		if (direction != (c->cells[first].group & 1 ? READS : WRITES))
 			score_group(c, &c->cells[first], &c->cells[end], scores);
@@ -334,7 +349,7 @@ void comparison_score(struct comparison *c, enum direction direction, struct osd
 		for (size_t length = 0; length < STALL_LENGTH_COUNT; length++)
 			scores[i].stalls[length] =
 				stalls_left(c->osds[i], &c->set_aside[i], length);
-		if (direction != READS && !c->has_excluded)
+		if (direction != READS && !c->has_excluded && !c->snapshot->has_several_classes)
 			score_store_by_round_trips(c->osds[i], &scores[i]);
 	}
 }

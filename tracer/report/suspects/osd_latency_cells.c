@@ -200,6 +200,9 @@ void osd_latency_stats_reset(struct osd_latency_stats *stats)
 	hash_map_release(&stats->osd_processes);
 	hash_map_release(&stats->distrusted_processes);
 	bit_set_release(&stats->active_seconds);
+	bit_set_release(&stats->running.older);
+	bit_set_release(&stats->running.newer);
+	hash_map_release(&stats->sampled_devices);
 	arena_release(&stats->arena);
 	*stats = (struct osd_latency_stats){ 0 };
 }

@@ -61,6 +61,10 @@ struct osd_stats {
 	/* For writes whose peers have no rows: this OSD's store time, and the mean round trip */
 	struct tally own_store, peer_trips;
 	struct osd_stalls *stalls; /* NULL if it has none */
+	uint64_t latest_tick;	   /* see paused_primary.h */
+	/* Only in a snapshot; see device_classes.h */
+	const struct value *device_class; /* NULL if it is unknown */
+	uint32_t class_bit;		  /* one for each class; 0 unless there are several */
 	/* Only in a snapshot; see uneven_tracing.h */
 	bool is_distrusted;
 	bool lacks_store_stages; /* its peers have BlueStore's stages, and it does not */
@@ -83,7 +87,16 @@ struct osd_set_cell {
 	uint16_t candidate_count;
 	struct tally all;	  /* all samples, from which the usual time is taken */
 	struct tally unexplained; /* the samples that no finer component accounts for */
+	/* Of COMPONENT_ROUND_TRIP; see paused_primary.h */
+	uint64_t clock_ahead_us; /* of the replica, over the primary; it wraps around if behind */
+	uint64_t undecided_us;
 	struct osd_stats *osds[];
+};
+
+/* The moments at which each OSD was seen running, in two generations that bound the memory. */
+struct running_ticks {
+	struct bit_set older, newer;
+	uint64_t older_from_us, newer_from_us;
 };
 
 /* A zeroed struct is empty. */
@@ -93,10 +106,13 @@ struct osd_latency_stats {
 	struct hash_map unjoined_links;			     /* see unjoined.h */
 	struct hash_map osd_processes, distrusted_processes; /* see uneven_tracing.h */
 	struct bit_set active_seconds;			     /* see osd_activity.h */
+	struct running_ticks running;			     /* see paused_primary.h */
+	struct hash_map sampled_devices;		     /* see device_classes.h */
 	struct arena arena;				     /* holds the tables' entries */
 	bool is_full;					     /* so some ops were left out */
 	/* Once this is set, an op that has no row on one side may be in that side's summary. */
 	bool has_summaries;
+	bool has_several_classes; /* of device; only in a snapshot */
 };
 
 /* Adds a zeroed entry to MAP, which is one of the tables of STATS. */

@@ -76,6 +76,18 @@ static void assign_hosts(struct osd_tree *tree, struct crush_buckets *buckets)
 	}
 }
 
+static void assign_device_classes(struct osd_tree *tree, const struct crush_buckets *buckets)
+{
+	for (size_t i = 0; i < buckets->count; i++) {
+		const struct crush_bucket *osd = &buckets->items[i];
+
+		if (osd->id >= 0 && osd->device_class && *osd->device_class &&
+		    !osd_tree_device_class(tree, osd->id))
+			hash_map_put(&tree->device_classes, key_of(osd->id),
+				     arena_strdup(&tree->arena, osd->device_class));
+	}
+}
+
 /* False if TEXT has no JSON. Blanks the lines before it, such as `cephadm shell` prints. */
 static bool find_json(char *text)
 {
@@ -127,6 +139,7 @@ bool osd_tree_load(struct osd_tree *tree, const char *path, struct error *err)
 		ok = crush_buckets_from_table(&buckets, text, path, err);
 	if (!ok)
 		return error_remedy(err, REMEDY);
+	assign_device_classes(tree, &buckets);
 	assign_hosts(tree, &buckets);
 	if (tree->hosts.count)
 		return true;
@@ -137,10 +150,16 @@ bool osd_tree_load(struct osd_tree *tree, const char *path, struct error *err)
 void osd_tree_release(struct osd_tree *tree)
 {
 	hash_map_release(&tree->hosts);
+	hash_map_release(&tree->device_classes);
 	arena_release(&tree->arena);
 }
 
 const char *osd_tree_host(const struct osd_tree *tree, int32_t osd)
 {
 	return hash_map_get(&tree->hosts, key_of(osd));
+}
+
+const char *osd_tree_device_class(const struct osd_tree *tree, int32_t osd)
+{
+	return hash_map_get(&tree->device_classes, key_of(osd));
 }

@@ -1,4 +1,4 @@
-/* Which host each OSD is on, from the output of `ceph osd tree`, `df tree` or `crush tree`. */
+/* Each OSD's host and device class, from `ceph osd tree`, `df tree` or `crush tree`. */
 #pragma once
 
 #include "schema/base/arena.h"
@@ -7,7 +7,8 @@
 
 /* A zeroed struct is empty. */
 struct osd_tree {
-	struct hash_map hosts; /* from OSD id to host name */
+	struct hash_map hosts;		/* from OSD id to host name */
+	struct hash_map device_classes; /* likewise */
 	struct arena arena;
 };
 
@@ -17,3 +18,5 @@ void osd_tree_release(struct osd_tree *tree);
 
 /* NULL if the tree lacks the OSD, or has it on no host. */
 const char *osd_tree_host(const struct osd_tree *tree, int32_t osd);
+/* NULL if the tree has none for the OSD. */
+const char *osd_tree_device_class(const struct osd_tree *tree, int32_t osd);

@@ -34,9 +34,10 @@ void crush_buckets_release(struct crush_buckets *buckets)
  */
 struct osd_tree_line {
 	int32_t id;
-	const char *type, *name; /* of a bucket */
-	size_t start;		 /* of a bucket's type, or an OSD's name */
-	size_t previous_end;	 /* of the word before `start` */
+	const char *type, *name;  /* of a bucket */
+	const char *device_class; /* of an OSD, or NULL */
+	size_t start;		  /* of a bucket's type, or an OSD's name */
+	size_t previous_end;	  /* of the word before `start` */
 	size_t line_number;
 	size_t bucket; /* its index among the buckets */
 };
@@ -87,6 +88,9 @@ static bool read_row(char *line, struct osd_tree_line *row)
 	row->previous_end = (size_t)(strchr(words[at - 1], '\0') - origin);
 	row->type = words[at];
 	row->name = words[count - 1];
+	/* A class may be a number too, but a weight is 0 or has decimals. */
+	if (!is_weight(words[1]) || (!strchr(words[1], '.') && strcmp(words[1], "0") != 0))
+		row->device_class = words[1];
 	return true;
 }
 
@@ -148,6 +152,11 @@ bool crush_buckets_from_table(struct crush_buckets *buckets, char *text, const c
 
 			*APPEND(parent->children, parent->child_count) = row->id;
 		}
+		if (row->id >= 0 && row->device_class)
+			*APPEND(buckets->items, buckets->count) = (struct crush_bucket){
+				row->id, "",
+				.device_class = arena_strdup(&buckets->names, row->device_class)
+			};
 		if (row->id >= 0)
 			continue;
 		row->bucket = buckets->count;
@@ -191,6 +200,8 @@ static bool take_scalar(struct crush_buckets *buckets, struct json_position *at,
 		snprintf(at->key, sizeof(at->key), "%s", text);
 	else if (at->depth == IN_NODE && !strcmp(at->key, "name"))
 		node->name = arena_strdup(&buckets->names, text);
+	else if (at->depth == IN_NODE && !strcmp(at->key, "device_class"))
+		node->device_class = arena_strdup(&buckets->names, text);
 	else if (at->depth == IN_NODE && !strcmp(at->key, "type"))
 		node->is_host = !strcmp(text, "host");
 	else if (at->depth == IN_NODE && !strcmp(at->key, "id"))

@@ -7,6 +7,7 @@
 struct crush_bucket {
 	int32_t id; /* negative, unless the node is an OSD */
 	const char *name;
+	const char *device_class; /* of an OSD; may be NULL */
 	bool is_host;
 	int32_t *children;
 	size_t child_count;

@@ -1,5 +1,8 @@
 #include "tracer/report/suspects/ranking.h"
 
+#include "tracer/report/suspects/device_classes.h"
+#include "tracer/report/suspects/paused_primary.h"
+
 #define MAX_ROUNDS 128
 
 struct suspect_search {
@@ -75,6 +78,15 @@ static bool is_alternative(const struct ranked_osd *before, const struct ranked_
 	       score_excess_us(&osd->total) < 0.1 * score_excess_us(&before->total);
 }
 
+static bool has_alternative(const struct ranked_osd *suspect, int32_t id)
+{
+	for (size_t i = 0; i < suspect->alternative_count; i++) {
+		if (suspect->alternatives[i] == id)
+			return true;
+	}
+	return false;
+}
+
 /* Returns the worst suspect that is not yet named, or NULL. LATEST was named last. */
 static struct ranked_osd *judge(struct suspect_search *search, struct ranked_osd *latest)
 {
@@ -91,6 +103,7 @@ static struct ranked_osd *judge(struct suspect_search *search, struct ranked_osd
 		if (search->is_suspect[i])
 			continue;
 		if (latest && is_alternative(&before[i], osd, latest) &&
+		    !has_alternative(latest, osd->osd->id) &&
 		    latest->alternative_count < MAX_ALTERNATIVES)
 			latest->alternatives[latest->alternative_count++] = osd->osd->id;
 		if (latest && before[i].verdict.kind != VERDICT_NOT_COMPARED &&
@@ -102,6 +115,15 @@ static struct ranked_osd *judge(struct suspect_search *search, struct ranked_osd
 	return worst;
 }
 
+static void add_paused_primary(struct ranked_osd *suspect, const struct osd_latency_stats *snapshot)
+{
+	const struct osd_stats *primary = primary_that_may_have_paused(
+		snapshot, suspect->osd, score_excess_us(&suspect->total));
+
+	if (primary)
+		suspect->alternatives[suspect->alternative_count++] = primary->id;
+}
+
 static void find_suspects(struct ranking *ranking, struct comparison *comparison)
 {
 	SCOPED_FREE struct osd_score *scores = memory_alloc(ranking->osd_count, sizeof(*scores));
@@ -110,6 +132,9 @@ static void find_suspects(struct ranking *ranking, struct comparison *comparison
 	struct ranked_osd *worst = NULL;
 
 	for (size_t round = 0; (worst = judge(&search, worst)) && round < MAX_ROUNDS; round++) {
+		worst->far_end_count = far_ends_find(worst->far_ends, worst->osd, &worst->verdict,
+						     &ranking->stats, is_suspect);
+		add_paused_primary(worst, &ranking->stats);
 		is_suspect[worst->osd->index] = true;
 		comparison_exclude(comparison, worst->osd);
 	}
@@ -197,8 +222,10 @@ void ranking_make(struct ranking *ranking, const struct osd_latency_stats *stats
 	ranking->osd_count = ranking->stats.osds.count;
 	ranking->osds = memory_alloc(ranking->osd_count, sizeof(*ranking->osds));
 	hosts = memory_alloc(ranking->osd_count, sizeof(*hosts));
+	device_classes_assign(&ranking->stats, stats, tree, &ranking->class_names);
 	for (size_t position = 0; (osd = hash_map_next(&ranking->stats.osds, &position));)
-		ranking->osds[osd->index].osd = osd;
+		ranking->osds[osd->index] =
+			(struct ranked_osd){ osd, .device_class = osd->device_class };
 	assign_hosts(ranking, tree, hosts);
 	comparison = comparison_create(&ranking->stats, hosts, ranking->host_count);
 	find_suspects(ranking, comparison);
@@ -215,4 +242,5 @@ void ranking_release(struct ranking *ranking)
 	free(ranking->hosts);
 	osd_latency_stats_reset(&ranking->stats);
 	names_release(&ranking->host_names);
+	names_release(&ranking->class_names);
 }

@@ -6,12 +6,12 @@
  */
 #pragma once
 
+#include "tracer/report/suspects/far_ends.h"
 #include "tracer/report/suspects/osd_latency_stats.h"
 #include "tracer/report/suspects/osd_tree.h"
 #include "tracer/report/suspects/verdict.h"
 
 #define MAX_ALTERNATIVES MAX_OSDS_IN_SET
-#define MAX_FAR_ENDS 8
 
 struct ranked_osd {
 	const struct osd_stats *osd;
@@ -44,12 +44,13 @@ struct ranking {
 	size_t host_count;
 	bool has_more_suspects;		/* too many suspects to exclude one at a time */
 	struct osd_latency_stats stats; /* the snapshot that was ranked */
-	struct names host_names;
+	struct names host_names, class_names;
 };
 
 /*
  * Ranks a snapshot of STATS, so more ops can be added and ranked again. Release the ranking before
- * STATS is reset. An OSD's host comes from TREE, which may be NULL, or else from the OSD's rows.
+ * STATS is reset. An OSD's host and device class come from TREE, which may be NULL, or else from
+ * the OSD's rows.
  */
 void ranking_make(struct ranking *ranking, const struct osd_latency_stats *stats,
 		  const struct origin_times *times, const struct osd_tree *tree);
