@@ -8,6 +8,10 @@ groups:
     use: always
     gives: the ops of librados clients
     costs: 3 hits an op
+  tick:
+    use: by_default
+    gives: the ops of a client that was hung before the recording
+    costs: 1 hit in 5 s for each connection to a cluster
 files: [ceph-osd, ceph-mds, ceph-mgr, ceph-fuse, radosgw, rados, rbd, rbd-mirror, rbd-nbd,
   libceph-common.so*, libcephfs.so*, librados.so*, librbd.so*]
 # LTO drops unused functions along with their strings, so any one marker is enough. The first four
@@ -34,6 +38,7 @@ probes:
       fsid: {path: this.monc.monmap.fsid, as: bytes}
       tid: op.tid
       attempts: op.attempts
+      sent_ns: {path: op.stamp, optional: true}  # the last sending, on the coarse monotonic clock
       # Set when an OSD sends an op on behalf of a client.
       proxied_entity: op.reqid.name._type
       proxied_client: op.reqid.name._num
@@ -95,10 +100,47 @@ probes:
     fields:
       objecter: this
       last_tid: this.last_tid
+
+  # Shows an Objecter that does nothing else, so that its lists can be read.
+  - name: client.tick
+    group: tick
+    function: Objecter::tick
+    marker: " pinging osd that serves lingering tid "
+    fields:
+      objecter: this
 lists:
+  # The first two are what objecter_requests shows as `ops`.
+  - name: client.ops
+    optional: true
+    root: &objecter {name: this, type: Objecter}
+    steps:
+      - session: this.osd_sessions
+      - entry: session.second.ops
+      - op: entry.second
+    fields: *op
+  - name: client.homeless_ops
+    optional: true
+    root: *objecter
+    steps:
+      - entry: this.homeless_session.ops
+      - op: entry.second
+    fields: *op
+  - name: client.objecter
+    optional: true
+    root: *objecter
+    fields:
+      # 1 and -1 in a running Objecter. Memory that was freed or reused is unlikely to have both.
+      initialized: this.initialized
+      homeless_osd: this.homeless_session.osd
+      # librados and librbd wait for their budget in the throttles. Daemons only count it.
+      enforces_limits: this.keep_balanced_budget
+      ops_limit: this.op_throttle_ops.max
+      ops_waiters: this.op_throttle_ops.conds._M_impl._M_node._M_size
+      bytes_limit: this.op_throttle_bytes.max
+      bytes_waiters: this.op_throttle_bytes.conds._M_impl._M_node._M_size
   # As the lists `peers.*` of osd.yaml. Only libceph-common and the daemons have these types.
   - name: peers.of_objecter
-    root: {name: this, type: Objecter}
+    root: *objecter
     steps: [entry: this.messenger.(AsyncMessenger).conns, connection: entry.second]
     fields:
       fd: connection.cs._csi.(PosixConnectedSocketImpl)._fd

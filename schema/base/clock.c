@@ -21,7 +21,7 @@ static struct {
 } offsets;
 
 /* A line is "monotonic SECONDS NANOSECONDS". A negative offset wraps around, as it should. */
-static uint64_t find_offset_ns(const char *text, const char *clock)
+uint64_t clock_offset_in(const char *text, const char *clock)
 {
 	const char *line = strstr(text, clock);
 	uint64_t seconds;
@@ -62,9 +62,9 @@ bool clock_learn_offsets(struct error *err)
 	if (!enter_childrens_namespace(&own, err) ||
 	    !buffer_read_file(&text, "/proc/self/timens_offsets", 4096, err))
 		return false;
-	offsets.monotonic_ns = find_offset_ns(buffer_string(&text), "monotonic");
+	offsets.monotonic_ns = clock_offset_in(buffer_string(&text), "monotonic");
 	if (uname(&system) == 0 && strverscmp(system.release, "5.11") < 0)
-		offsets.boot_ns = find_offset_ns(buffer_string(&text), "boottime");
+		offsets.boot_ns = clock_offset_in(buffer_string(&text), "boottime");
 	return true;
 }
 

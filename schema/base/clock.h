@@ -21,6 +21,8 @@ static inline uint64_t clock_ns(clockid_t clock)
 bool clock_learn_offsets(struct error *err);
 /* The host's monotonic clock, which BPF reads whatever the time namespace of tracer or target. */
 uint64_t monotonic_ns(void);
+/* The offset of CLOCK, such as "monotonic", in the TEXT of a timens_offsets. It wraps around. */
+uint64_t clock_offset_in(const char *text, const char *clock);
 /* The clock on which /proc gives the start of a process. */
 uint64_t procfs_boot_clock_ns(void);
 

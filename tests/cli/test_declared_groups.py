@@ -47,7 +47,8 @@ def relink(specs, program):
 
 def edit_client(specs, group="", probe=""):
     path = specs / "client.yaml"
-    path.write_text(path.read_text().replace("\ngroups:\n", "\ngroups:\n" + group) + probe)
+    path.write_text(path.read_text().replace("\ngroups:\n", "\ngroups:\n" + group)
+                    .replace("\nlists:\n", f"\n{probe}lists:\n"))
 
 
 def test_a_group_is_an_edit_of_one_spec(tmp_path, specs):

@@ -69,6 +69,14 @@ def new_pool(monitor, cleanup):
 
 
 @pytest.fixture
+def homeless_pool(monitor, new_pool):
+    """A pool whose rule finds no OSD."""
+    monitor.ceph("osd crush add-bucket", name="nowhere", type="root")
+    monitor.ceph("osd crush rule create-replicated", name="nowhere", root="nowhere", type="osd")
+    return new_pool(pool_type="replicated", rule="nowhere")
+
+
+@pytest.fixture
 def pause(monitor, cleanup):
     """Pauses the cluster, and returns once the given client knows."""
     def pause_for(client):

@@ -21,14 +21,6 @@ TICK_US = 20_000
 
 
 @pytest.fixture
-def homeless_pool(monitor, new_pool):
-    """A pool whose rule finds no OSD."""
-    monitor.ceph("osd crush add-bucket", name="nowhere", type="root")
-    monitor.ceph("osd crush rule create-replicated", name="nowhere", root="nowhere", type="osd")
-    return new_pool(pool_type="replicated", rule="nowhere")
-
-
-@pytest.fixture
 def frozen_osd(cluster, monitor, cleanup):
     """The primary of the object "resent", stopped. It is restarted if the test kills it."""
     osd = placement(monitor, "rbd", "resent")["osd"]
@@ -93,8 +85,8 @@ def test_op_without_a_primary(cluster, monitor, homeless_pool, client):
 def test_op_from_before_the_recording_has_no_start(cluster, monitor, client, pause):
     pause(client)
     client.submit("early", WRITE, write=True)
+    recorded_us = now_us()
     with Recording(cluster, "-p", client.pid) as recording:
-        released_us = now_us()
         monitor.ceph("osd unpause")
         client.wait()
         client.read("early")
@@ -102,7 +94,7 @@ def test_op_from_before_the_recording_has_no_start(cluster, monitor, client, pau
 
     first, second = client.log()
     assert_has(early, time=None, latency_us=None, **expected_row(monitor, client, first))
-    assert_between(released_us, microseconds(early["seen_at"]), first["after_us"])
+    assert_between(recorded_us, microseconds(early["seen_at"]), first["after_us"])
     assert_rows_match_log(monitor, client, [late], [second])
 
 

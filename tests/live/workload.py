@@ -64,16 +64,21 @@ def arguments_of(op):
 
 class Workload:
     def __init__(self):
-        self.handle = c_void_p()
-        checked(rados.rados_create(byref(self.handle), None))
-        checked(rados.rados_conf_read_file(self.handle, None))
-        checked(rados.rados_connect(self.handle))
-        self.pools = {}
+        self.connect_again()
         self.requests = []
         self.ended = threading.Semaphore(0)
         self.open_count = 0
         self.cookie = c_uint64()
         self.in_use = []  # what librados may still point to
+
+    def connect_again(self):
+        """The new connection's id. An earlier one stays open, but gets no more requests."""
+        self.handle = c_void_p()
+        checked(rados.rados_create(byref(self.handle), None))
+        checked(rados.rados_conf_read_file(self.handle, None))
+        checked(rados.rados_connect(self.handle))
+        self.pools = {}
+        return rados.rados_get_instance_id(self.handle)
 
     def identify(self):
         fsid = create_string_buffer(37)

@@ -265,6 +265,13 @@ void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t pr
 					       .tables = TABLE_BIT(TABLE_CLIENT_OP) });
 }
 
+void assembler_note_objecter_gone(struct assembler *assembler, uint32_t process, uint64_t address,
+				  uint64_t alive_ns)
+{
+	open_ops_mark_objecter_ends_unknown(&assembler->assembly.open,
+					    (struct hash_key){ process, address, 0 }, alive_ns);
+}
+
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
 			   struct error *err)
 {

@@ -74,6 +74,9 @@ void assembler_note_attaching(struct assembler *assembler, uint64_t to_ns);
 /* PROCESS has loaded an unprobed binary, so client ops that were open by TO_NS may end unseen. */
 void assembler_mark_client_ends_unknown(struct assembler *assembler, uint32_t process,
 					uint64_t to_ns);
+/* The Objecter at ADDRESS has shut down since ALIVE_NS, and has discarded its open ops. */
+void assembler_note_objecter_gone(struct assembler *assembler, uint32_t process, uint64_t address,
+				  uint64_t alive_ns);
 bool assembler_end_process(struct assembler *assembler, uint32_t process, uint64_t end_ns,
 			   struct error *err);
 /* Writes every op that is still open. */

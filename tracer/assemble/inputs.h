@@ -17,15 +17,16 @@ struct hit {
 	uint32_t thread;
 	struct value pid;
 	struct value comm;
-	struct value osd;	    /* the OSD id on the process's command line */
-	const struct value *fields; /* as tracer/capture/plan/hit_decoder.h describes them */
+	struct value osd;	      /* the OSD id on the process's command line */
+	struct value clock_offset_ns; /* what the process's time namespace adds to `time_ns` */
+	const struct value *fields;   /* as tracer/capture/plan/hit_decoder.h describes them */
 	/* A kernel hit has no fields, but a record: the bytes after its header (kernel_hit.h). */
 	const void *record;
 	size_t record_bytes;
 	enum hit_selection selected;
 };
 
-/* Callbacks into the capture. Either may be NULL. */
+/* Callbacks into the capture. Any may be NULL. */
 struct target_access {
 	/*
 	 * Reads the process's memory, and returns the fields that PROBE would capture if its only
@@ -38,6 +39,8 @@ struct target_access {
 	/* Called once for an OSD whose op tracker is off. */
 	void (*note_untracked)(void *context, uint32_t process);
 	void *context;
+	/* Called for each hit in an Objecter, which is at ADDRESS. */
+	void (*note_objecter)(void *context, uint32_t process, uint64_t address);
 };
 
 struct assembler_options {

@@ -105,6 +105,8 @@ static bool write_op(struct open_ops *table, struct open_op *op, struct row *row
 			at_ns > op->first_seen_ns ? value_uint(age_us(op, at_ns)) : UNKNOWN_VALUE;
 	} else if (!op->class) {
 		values[COLUMN_SEEN_AT] = op->first_seen_time;
+		if (op->has_min_age && row_is_open(row) && at_ns > op->first_seen_ns)
+			values[COLUMN_LATENCY] = value_uint(age_us(op, at_ns));
 	}
 	op->written = true;
 	return open_ops_emit(table, row, err);
@@ -316,6 +318,13 @@ void open_ops_sort_in(struct open_ops *table, struct open_op *op)
 	op->newer = older ? older->newer : table->oldest;
 	op->newer->older = op;
 	*(older ? &older->newer : &table->oldest) = op;
+}
+
+void open_ops_set_min_age(struct open_ops *table, struct open_op *op, uint64_t open_ns)
+{
+	open_ops_set_start(table, op, open_ns);
+	op->start_known = false;
+	op->has_min_age = true;
 }
 
 void open_ops_mark_live(struct open_ops *table, struct open_op *op)

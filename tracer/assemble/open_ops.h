@@ -58,6 +58,9 @@ struct open_op {
 	size_t bytes;
 	uint32_t process; /* 0 for the kernel */
 	bool start_known;
+	bool has_min_age; /* the start is unknown, but an open row has its age since `first_seen_ns`
+			   */
+	bool was_listed;  /* it was read from a client's list, and has had no hit since */
 	bool written;
 	bool is_protected; /* it is among the oldest ops, which are not evicted */
 	enum table_id table;
@@ -108,6 +111,8 @@ void open_ops_add_detailed(struct open_ops *table, struct op_identity identity,
 void open_ops_set_start(struct open_ops *table, struct open_op *op, uint64_t start_ns);
 /* Moves an op that began long before it was opened to its place among the older ops. */
 void open_ops_sort_in(struct open_ops *table, struct open_op *op);
+/* For an op whose start is unknown, and which was already open at OPEN_NS. */
+void open_ops_set_min_age(struct open_ops *table, struct open_op *op, uint64_t open_ns);
 void open_ops_resize(struct open_ops *table, struct open_op *op, size_t detail_bytes);
 /* A hit shows that the op has not ended, whatever was lost before. */
 void open_ops_note_alive(struct open_ops *table, struct open_op *op, const struct hit *hit);

@@ -22,6 +22,11 @@ static const struct value *remote_read(void *context, uint32_t process,
 				  probe, address);
 }
 
+static void note_objecter(void *context, uint32_t process, uint64_t address)
+{
+	objecters_note_hit(&((struct capture *)context)->objecters, process, address);
+}
+
 static void note_untracked(void *context, uint32_t process)
 {
 	untracked_osds_add(&((struct capture *)context)->untracked, process);
@@ -130,6 +135,8 @@ static bool review_processes(struct capture *capture, uint64_t now_ns, struct er
 		if (is_partly_traced(capture, process))
 			assembler_mark_client_ends_unknown(capture->assembler, process->pid,
 							   now_ns);
+		if (process->has_ended)
+			objecters_forget_process(&capture->objecters, process->pid);
 		if (process->has_ended && selection_is_of_processes(capture->selection))
 			note_loss_in_foreign_pids(capture, process->alive_ns, now_ns);
 		if (process->has_ended &&
@@ -194,7 +201,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		.sink = host_samples_input(&capture->samples),
 		.host = host,
 		.open_limit_bytes = OPEN_OPS_BYTES,
-		.access = { remote_read, note_untracked, capture },
+		.access = { remote_read, note_untracked, capture, note_objecter },
 		.alarm_ns = 1000 * options->alarm_us,
 		.forgets_rows = options->forgets_rows,
 		.is_implicit_group = is_implicit_group,
@@ -215,6 +222,13 @@ struct capture *capture_open(const struct capture_options *options, const char *
 		return NULL;
 	capture->samples.targets = capture->targets;
 	capture->assembler = assembler_create(&assembling);
+	capture->objecters =
+		(struct objecters){ { capture->assembler, &capture->remote_reader, NULL, 0 },
+				    capture->targets,
+				    &capture->processes,
+				    .choice = &options->selection.probes,
+				    .unpolled = &capture->unpolled };
+	capture->samples.objecters = &capture->objecters;
 	capture->events.assembler = capture->assembler;
 	capture->events.processes = &capture->processes;
 	capture->untraced.assembler = capture->assembler;
@@ -253,7 +267,7 @@ struct capture *capture_open(const struct capture_options *options, const char *
 	kernel_probes_note_failures(&capture->kernel);
 	/* The probes were attached one by one, so earlier requests may lack some hits. */
 	assembler_note_loss(capture->assembler, 0, 0, monotonic_ns());
-	if (!scan_follow_kernel_walks(capture, err))
+	if (!scan_follow_kernel_walks(capture, err) || !objecters_start(&capture->objecters, err))
 		return NULL;
 	return TAKE(capture);
 }
@@ -269,6 +283,7 @@ void capture_close(struct capture *capture)
 	process_table_release(&capture->processes);
 	hit_decoder_release(&capture->decoder);
 	remote_reader_release(&capture->remote_reader);
+	objecters_release(&capture->objecters);
 	untracked_osds_release(&capture->untracked);
 	osd_polls_release(&capture->osd_polls);
 	unpolled_release(&capture->unpolled);
@@ -304,6 +319,7 @@ bool capture_start_samples(struct capture *capture, struct error *err)
 {
 	if (!host_samples_start(&capture->samples, err))
 		return false;
+	capture->objecters.polls_throttles = true;
 	host_samples_follow(&capture->samples, &capture->processes);
 	return true;
 }
@@ -342,6 +358,8 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 	/* `tick_ns` stops advancing once the probes are removed. */
 	if (capture->ended_ns != UINT64_MAX)
 		to_tick_ns = TICK_NS;
+	else if (!objecters_poll(&capture->objecters, err))
+		return false;
 	target_list_release(&capture->attached);
 	ring_wait(runtime_ring(capture->runtime),
 		  (int)((min_u64(max_wait_ns, to_tick_ns) + NS_PER_MS - 1) / NS_PER_MS));
@@ -355,8 +373,10 @@ bool capture_poll(struct capture *capture, uint64_t max_wait_ns, struct error *e
 		return true;
 	if (!scan_targets(capture, false, err))
 		return false;
-	if (capture->attached.count)
+	if (capture->attached.count) {
 		assembler_note_attaching(capture->assembler, monotonic_ns());
+		objecters_note_missed_hits(&capture->objecters, monotonic_ns());
+	}
 	return assembler_conclude_checks(capture->assembler, err);
 }
 
@@ -390,7 +410,8 @@ bool capture_finish(struct capture *capture, struct error *err)
 	/* The last rows may trigger a flight recorder. Its file must say what was not traced. */
 	if (capture->untraced.repeats_at_end && !scan_repeat_events(capture, err))
 		return false;
-	if (!assembler_finish(capture->assembler, capture->tick_ns, err))
+	if (!objecters_finish(&capture->objecters, err) ||
+	    !assembler_finish(capture->assembler, capture->tick_ns, err))
 		return false;
 	for (enum overflow i = 0; i < OVERFLOW_COUNT; i++) {
 		uint64_t count = assembler_overflows(capture->assembler, i);

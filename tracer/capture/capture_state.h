@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/capture/capture_totals.h"
+#include "tracer/capture/objecters.h"
 #include "tracer/capture/poll/osd_polls.h"
 #include "tracer/capture/poll/untracked.h"
 #include "tracer/capture/probe/attachments.h"
@@ -30,6 +31,7 @@ struct capture {
 	struct untracked_osds untracked;
 	struct unpolled unpolled;
 	struct osd_polls osd_polls;
+	struct objecters objecters;
 	struct capture_totals totals;
 	uint32_t noted_losses; /* the last hit_header.lost that the assembler was told of */
 	uint64_t hit_ns;       /* of the last hit */

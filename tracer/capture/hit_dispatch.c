@@ -12,6 +12,7 @@ static void note_lost_hits(struct capture *capture, uint32_t lost, uint64_t befo
 	if ((int32_t)(lost - capture->noted_losses) <= 0)
 		return;
 	capture->noted_losses = lost;
+	objecters_note_missed_hits(&capture->objecters, before_ns);
 	assembler_note_loss(capture->assembler, 0, min_u64(capture->hit_ns, before_ns), before_ns);
 }
 
@@ -27,6 +28,7 @@ static bool take_probe_hit(struct capture *capture, const struct hit_header *hea
 	hit->process = header->pid;
 	hit->comm = value_string(process->has_name ? process->stat.comm : NULL);
 	hit->osd = osd_id < 0 ? UNKNOWN_VALUE : value_int(osd_id);
+	hit->clock_offset_ns = process->clock_offset_ns;
 	hit->fields = hit_decode(&capture->decoder, program->plan, header + 1, body_bytes);
 	return assembler_feed(capture->assembler, program->binding, hit, err);
 }

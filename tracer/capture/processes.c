@@ -16,6 +16,16 @@ static bool find_exit(const struct process_table *table, const struct process *p
 	       exited->time_ns >= process->alive_ns;
 }
 
+static struct value find_clock_offset(uint32_t pid)
+{
+	RELEASED_BY(buffer_release) struct buffer text = { 0 };
+
+	if (procfs_read(pid, "timens_offsets", &text) && text.length)
+		return value_uint(clock_offset_in(buffer_string(&text), "monotonic"));
+	/* A kernel without time namespaces has no such file. */
+	return access("/proc/self/timens_offsets", F_OK) != 0 ? value_uint(0) : UNKNOWN_VALUE;
+}
+
 static struct process *add(struct process_table *table, uint32_t pid, uint64_t time_ns)
 {
 	struct process *process = NEW(struct process);
@@ -25,8 +35,10 @@ static struct process *add(struct process_table *table, uint32_t pid, uint64_t t
 	process->first_seen_ns = process->alive_ns = time_ns;
 	process->has_name = !(pid & HIT_PID_FOREIGN) && procfs_stat(pid, &process->stat);
 	process->names.daemon.osd_id = -1;
-	if (process->has_name)
+	if (process->has_name) {
 		process_names_find(pid, &process->names);
+		process->clock_offset_ns = find_clock_offset(pid);
+	}
 	if (!process->has_name && find_exit(table, process, &exited)) {
 		memcpy(process->stat.comm, exited.comm, COMM_BYTES - 1);
 		process->has_name = true;

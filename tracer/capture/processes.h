@@ -11,6 +11,7 @@ struct process {
 	bool has_name;
 	struct process_stat stat;
 	struct process_names names;
+	struct value clock_offset_ns; /* as in struct hit */
 	uint64_t first_seen_ns;
 	uint64_t alive_ns; /* the last time at which it is known to have run */
 	bool has_ended;

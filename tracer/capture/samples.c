@@ -135,7 +135,7 @@ static bool emit(struct host_samples *samples, struct followed_process *followed
 	struct row row;
 
 	sample->links = links_sum(&sample->sockets, &followed->peers, &peers, &sample->arena);
-	/* Measures that the main thread knows, as from probes, are added to SAMPLE here. */
+	objecters_measure(samples->objecters, sample->pid, sample->period_us, sample->measures);
 	row = sample_row(sample);
 	row.values[COLUMN_HOST] = value_string(samples->host);
 	row.values[COLUMN_FSID] = fsid_of(followed);

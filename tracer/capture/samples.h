@@ -1,17 +1,17 @@
 /* Gives the sampler a capture's processes, and turns its samples into rows with their names. */
 #pragma once
 
-#include "tracer/capture/poll/remote_read.h"
-#include "tracer/capture/processes.h"
+#include "tracer/capture/objecters.h"
 #include "tracer/capture/sample/sampler.h"
 #include "tracer/capture/target/targets.h"
 
-/* Set the first four members, and zero the rest. It does nothing before host_samples_start. */
+/* Set the first five members, and zero the rest. It does nothing before host_samples_start. */
 struct host_samples {
 	struct row_sink sink;
 	const char *host;
 	const struct targets *targets;
 	struct remote_reader *reader;
+	struct objecters *objecters;
 	struct tcp_table *tcp_tables; /* until the sampler takes them */
 	struct sampler *sampler;
 	struct hash_map by_pid;

@@ -33,13 +33,28 @@ static const struct field_need needs[CLIENT_FIELD_COUNT] = {
 bool client_row_bind(const struct field_list *fields, struct client_layout *layout,
 		     struct error *err)
 {
+	static const struct field_need sent = { "sent_ns", SHAPE_NUMBER };
+
+	layout->has_sent = field_list_find(fields, sent.name);
 	return field_layout_find(fields, needs, CLIENT_FIELD_COUNT, layout->at, err) &&
+	       (!layout->has_sent || field_layout_find(fields, &sent, 1, &layout->sent, err)) &&
 	       field_layout_check_single(&fields->items[layout->at[CLIENT_ACTING]], SHAPE_NUMBER,
 					 err) &&
 	       op_list_bind(&fields->items[layout->at[CLIENT_OPS]], &layout->ops, err);
 }
 
 #define FIELD(name) client_field(layout, hit, CLIENT_##name)
+
+uint64_t client_last_sent_ns(const struct client_layout *layout, const struct hit *hit)
+{
+	uint64_t sent_ns;
+
+	if (!layout->has_sent || !hit->fields[layout->sent].u || !FIELD(ATTEMPTS)->u ||
+	    !value_present(&hit->clock_offset_ns))
+		return 0;
+	sent_ns = hit->fields[layout->sent].u - hit->clock_offset_ns.u;
+	return sent_ns <= hit->time_ns ? sent_ns : 0;
+}
 
 /* The id that the OSD will know the request by. */
 static void fill_request_id(const struct client_layout *layout, const struct hit *hit,

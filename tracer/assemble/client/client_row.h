@@ -36,6 +36,8 @@ enum client_field {
 struct client_layout {
 	size_t at[CLIENT_FIELD_COUNT];
 	struct op_list_layout ops;
+	bool has_sent; /* older profiles lack the field */
+	size_t sent;
 };
 
 bool client_row_bind(const struct field_list *fields, struct client_layout *layout,
@@ -46,6 +48,9 @@ static inline const struct value *client_field(const struct client_layout *layou
 {
 	return &hit->fields[layout->at[field]];
 }
+
+/* When the op was last sent, on the hit's clock and up to 10 ms early. 0 if never, or unknown. */
+uint64_t client_last_sent_ns(const struct client_layout *layout, const struct hit *hit);
 
 /* The row's values point into HIT and ARENA. */
 void client_row_fill(const struct client_layout *layout, const struct hit *hit, struct arena *arena,

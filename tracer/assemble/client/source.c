@@ -5,34 +5,17 @@
  * so a hit belongs to an open op only if the tid matches too, or if a reply explains the new tid.
  *
  * The hits of one op may come from different files of its process. Where a function is inlined in
- * pieces, one call may hit twice.
+ * pieces, one call may hit twice. An op that was read from an Objecter's lists comes as a hit too.
  */
 #include "tracer/assemble/source.h"
 #include "tracer/assemble/client/client_check.h"
 #include "tracer/assemble/client/client_row.h"
+#include "tracer/assemble/client/client_thread.h"
+#include "tracer/assemble/client/earlier_ops.h"
 #include "tracer/assemble/field_layout.h"
 
 /* Two hits of one call are this close, unless the thread is preempted. */
 #define SAME_CALL_NS 100000
-
-/* What a thread was last doing in an Objecter, which explains its next hit. */
-struct client_thread {
-	struct hash_key key;
-	bool handles_messages; /* it has handled a reply or an OSD map */
-	struct {
-		struct op_identity op;
-		uint64_t time_ns;
-	} finish;
-	struct {
-		uint64_t objecter, tid; /* no op has tid 0 */
-		uint64_t time_ns;
-		struct value pid;
-		struct value attempt, result;
-	} reply;
-	struct {
-		uint64_t objecter, last_tid;
-	} map;
-};
 
 struct client_state {
 	struct assembly *assembly;
@@ -101,36 +84,9 @@ static void client_note_exit(void *context, uint32_t process)
 static void client_forget_process(void *context, uint32_t process)
 {
 	struct client_state *state = context;
-	struct hash_map kept = { 0 };
-	struct client_thread *thread;
 
-	for (size_t position = 0; (thread = hash_map_next(&state->threads, &position));) {
-		if (thread->key.a == process)
-			free(thread);
-		else
-			hash_map_put(&kept, thread->key, thread);
-	}
-	hash_map_release(&state->threads);
-	state->threads = kept;
+	client_threads_forget_process(&state->threads, process);
 	client_check_forget_process(&state->check, process);
-}
-
-/* Only the few threads that handle replies and maps, or cancel ops, get an entry. */
-static struct client_thread *find_thread(const struct client_state *state, const struct hit *hit)
-{
-	return hash_map_get(&state->threads, (struct hash_key){ hit->process, hit->thread, 0 });
-}
-
-static struct client_thread *get_thread(struct client_state *state, const struct hit *hit)
-{
-	struct client_thread *thread = find_thread(state, hit);
-
-	if (!thread) {
-		thread = NEW(struct client_thread);
-		thread->key = (struct hash_key){ hit->process, hit->thread, 0 };
-		hash_map_put(&state->threads, thread->key, thread);
-	}
-	return thread;
 }
 
 /* A process that reconnects can reuse both addresses and the tid, but not its client number. */
@@ -171,10 +127,12 @@ static void fill_from_start(struct row *row, const struct row *start)
 	}
 }
 
-static bool just_answered(const struct client_thread *thread, struct op_identity op)
+static void note_objecter(const struct client_state *state, const struct hit *hit, uint64_t address)
 {
-	return thread && op.number && thread->reply.tid == op.number &&
-	       thread->reply.objecter == op.key.b;
+	const struct target_access *access = &state->assembly->open.options.access;
+
+	if (access->note_objecter && address)
+		access->note_objecter(access->context, hit->process, address);
 }
 
 static bool bind_start(const struct probe_to_bind *what, void *layout, struct error *err)
@@ -225,7 +183,8 @@ static bool is_evicted(struct open_ops *open, const struct client_thread *thread
 	struct evicted_op *evicted = evicted_ops_find(&open->evicted, op.key);
 
 	if (evicted && attempts->u &&
-	    just_answered(thread, (struct op_identity){ .key = op.key, .number = evicted->number }))
+	    client_thread_just_answered(
+		    thread, (struct op_identity){ .key = op.key, .number = evicted->number }))
 		evicted->number = op.number;
 	return evicted && evicted->number == op.number;
 }
@@ -236,9 +195,9 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	struct open_ops *open = &state->assembly->open;
 	const struct value *attempts = client_field(layout, hit, CLIENT_ATTEMPTS);
 	struct op_identity identity = identify(layout, hit);
-	struct open_op *op = open_ops_find(open, identity.key);
-	struct client_thread *thread = find_thread(state, hit);
-	bool resubmitted = op && attempts->u && just_answered(thread, op->identity);
+	struct open_op *op = client_find_op(open, identity, hit);
+	struct client_thread *thread = client_thread_find(&state->threads, hit);
+	bool resubmitted = op && attempts->u && client_thread_just_answered(thread, op->identity);
 	bool is_open = op && (resubmitted || op->identity.number == identity.number);
 	bool was_evicted = is_evicted(open, thread, identity, attempts);
 	bool is_repeat = op && repeats_start(op, layout, hit);
@@ -246,6 +205,7 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	bool is_first = is_first_hit(thread, identity, attempts);
 	struct row row;
 
+	note_objecter(state, hit, identity.key.b);
 	if (is_identified(layout, hit) && is_first && !is_open && !was_evicted)
 		client_check_note_start(&state->check, hit, checked_op_of(layout, hit), op);
 	else if (is_identified(layout, hit) && !is_repeat)
@@ -268,6 +228,10 @@ static bool feed_start(void *context, const void *layout, const struct hit *hit,
 	else if ((op && !open_ops_abandon(open, op, err)) ||
 		 !open_ops_add(open, identity, hit, is_first, &row, err))
 		return false;
+	if (is_open)
+		op->was_listed = false;
+	else if (!is_first && !was_evicted)
+		client_set_age(open, open_ops_find(open, identity.key), layout, hit);
 	if (shuts_down || !is_identified(layout, hit))
 		open_ops_mark_objecter_ends_unknown(open, identity.key, hit->time_ns);
 	return true;
@@ -288,11 +252,12 @@ static bool bind_reply(const struct probe_to_bind *what, void *layout, struct er
 static bool feed_reply(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
 	struct client_state *state = context;
-	struct client_thread *thread = get_thread(state, hit);
+	struct client_thread *thread = client_thread_get(&state->threads, hit);
 	const size_t *at = layout;
 	uint64_t objecter = hit->fields[at[REPLY_OBJECTER]].u, tid = hit->fields[at[REPLY_TID]].u;
 
 	(void)err;
+	note_objecter(state, hit, objecter);
 	if (thread->reply.tid && (thread->reply.tid != tid || thread->reply.objecter != objecter))
 		client_check_note_unused_reply(&state->check, hit, thread->reply.objecter,
 					       thread->reply.tid);
@@ -324,19 +289,10 @@ static struct value result_of(const struct client_thread *thread, struct op_iden
 {
 	if (cancel_result->i)
 		return *cancel_result;
-	if (just_answered(thread, op) && value_present(&thread->reply.attempt) &&
+	if (client_thread_just_answered(thread, op) && value_present(&thread->reply.attempt) &&
 	    (thread->reply.attempt.i < 0 || thread->reply.attempt.i == attempts->i - 1))
 		return thread->reply.result;
 	return UNKNOWN_VALUE;
-}
-
-/* An op finishes once, so a second hit comes from another inlined piece of the same call. */
-static bool repeats_finish(const struct client_thread *thread, struct op_identity op,
-			   uint64_t time_ns)
-{
-	return op.number && thread->finish.op.number == op.number &&
-	       !memcmp(&thread->finish.op.key, &op.key, sizeof(op.key)) &&
-	       thread->finish.time_ns < time_ns;
 }
 
 static bool was_seen(const struct open_ops *open, const struct open_op *op,
@@ -345,7 +301,7 @@ static bool was_seen(const struct open_ops *open, const struct open_op *op,
 	const struct evicted_op *evicted;
 
 	if (op)
-		return op->identity.number == identity.number;
+		return op->identity.number == identity.number && !op->was_listed;
 	evicted = evicted_ops_find(&open->evicted, identity.key);
 	return evicted && evicted->number == identity.number;
 }
@@ -356,15 +312,16 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 	const struct finish_layout *finish = layout;
 	struct open_ops *open = &state->assembly->open;
 	struct op_identity identity = identify(&finish->op, hit);
-	struct open_op *op = open_ops_find(open, identity.key);
-	struct client_thread *thread = get_thread(state, hit);
+	struct open_op *op = client_find_op(open, identity, hit);
+	struct client_thread *thread = client_thread_get(&state->threads, hit);
 	struct row row;
 
-	if (!op && repeats_finish(thread, identity, hit->time_ns))
+	note_objecter(state, hit, identity.key.b);
+	if (!op && client_thread_repeats_finish(thread, identity, hit->time_ns))
 		return true;
 	thread->finish.op = identity;
 	thread->finish.time_ns = hit->time_ns;
-	if (just_answered(thread, identity))
+	if (client_thread_just_answered(thread, identity))
 		client_check_note_used_reply(&state->check, hit, thread->reply.objecter);
 	if (is_identified(&finish->op, hit))
 		client_check_note_finish(&state->check, hit, checked_op_of(&finish->op, hit),
@@ -383,6 +340,13 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 		fill_from_start(&row, op->row);
 	else if (!is_identified(&finish->op, hit))
 		open_ops_mark_objecter_ends_unknown(open, identity.key, hit->time_ns);
+	else if (row.values[COLUMN_ATTEMPTS].u == 1 && client_has_old_stamp(&finish->op, hit) &&
+		 !evicted_ops_find(&open->evicted, identity.key)) {
+		if (!open_ops_add(open, identity, hit, false, &row, err))
+			return false;
+		op = open_ops_find(open, identity.key);
+		client_set_age(open, op, &finish->op, hit);
+	}
 	return open_ops_end(open, op, identity, hit, &row, err);
 }
 
@@ -399,16 +363,61 @@ static bool bind_map(const struct probe_to_bind *what, void *layout, struct erro
 static bool feed_map(void *context, const void *layout, const struct hit *hit, struct error *err)
 {
 	struct client_state *state = context;
-	struct client_thread *thread = get_thread(state, hit);
+	struct client_thread *thread = client_thread_get(&state->threads, hit);
 	const size_t *at = layout;
 
 	(void)err;
 	thread->handles_messages = true;
 	thread->map.objecter = hit->fields[at[MAP_OBJECTER]].u;
 	thread->map.last_tid = hit->fields[at[MAP_LAST_TID]].u;
+	note_objecter(state, hit, thread->map.objecter);
 	if (value_present(&hit->fields[at[MAP_LAST_TID]]))
 		client_check_note_map(&state->check, hit, thread->map.objecter,
 				      thread->map.last_tid);
+	return true;
+}
+
+static bool bind_tick(const struct probe_to_bind *what, void *layout, struct error *err)
+{
+	static const struct field_need need = { "objecter", SHAPE_NUMBER };
+
+	return field_layout_find(&what->probe->fields, &need, 1, layout, err);
+}
+
+static bool feed_tick(void *context, const void *layout, const struct hit *hit, struct error *err)
+{
+	(void)err;
+	note_objecter(context, hit, hit->fields[*(const size_t *)layout].u);
+	return true;
+}
+
+static bool feed_listed(void *context, const void *layout, const struct hit *hit, struct error *err)
+{
+	struct client_state *state = context;
+	struct open_ops *open = &state->assembly->open;
+	struct op_identity identity = identify(layout, hit);
+	struct open_op *op = open_ops_find(open, identity.key);
+	bool was_just_sent = client_last_sent_ns(layout, hit) && !client_has_old_stamp(layout, hit);
+	struct row row;
+
+	if (!is_identified(layout, hit) || !identity.number || (op && !op->end_unknown_ns))
+		return true;
+	/* The op has outlived a loss of hits. */
+	if (op && op->identity.number == identity.number) {
+		op->was_listed = false;
+		open_ops_note_alive(open, op, hit);
+		return true;
+	}
+	if (op || was_just_sent || evicted_ops_find(&open->evicted, identity.key) ||
+	    client_threads_are_finishing(&state->threads, identity))
+		return true;
+	client_row_fill(layout, hit, &state->assembly->row_arena, &row);
+	if (!open_ops_add(open, identity, hit, false, &row, err))
+		return false;
+	op = open_ops_find(open, identity.key);
+	op->was_listed = true;
+	client_set_age(open, op, layout, hit);
+	open_ops_sort_in(open, op);
 	return true;
 }
 
@@ -417,6 +426,9 @@ static const struct probe_handler handlers[] = {
 	{ "client.reply", bind_reply, sizeof(size_t[REPLY_FIELD_COUNT]), .feed = feed_reply },
 	{ "client.finish", bind_finish, sizeof(struct finish_layout), .feed = feed_finish },
 	{ "client.map", bind_map, sizeof(size_t[MAP_FIELD_COUNT]), .feed = feed_map },
+	{ "client.tick", bind_tick, sizeof(size_t), .feed = feed_tick },
+	{ "client.ops", bind_start, sizeof(struct client_layout), .feed = feed_listed },
+	{ "client.homeless_ops", bind_start, sizeof(struct client_layout), .feed = feed_listed },
 };
 
 const struct hit_source client_source = {

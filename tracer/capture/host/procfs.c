@@ -124,9 +124,9 @@ uint64_t procfs_entry_address(uint32_t pid)
 	return 0;
 }
 
-void procfs_list_pids(struct number_list *pids)
+static void list_ids(const char *path, struct number_list *pids)
 {
-	DIR *folder = opendir("/proc");
+	DIR *folder = opendir(path);
 	const struct dirent *entry;
 
 	if (!folder)
@@ -136,6 +136,27 @@ void procfs_list_pids(struct number_list *pids)
 			*APPEND(pids->items, pids->count) = strtoull(entry->d_name, NULL, 10);
 	}
 	closedir(folder);
+}
+
+void procfs_list_pids(struct number_list *pids)
+{
+	list_ids("/proc", pids);
+}
+
+size_t procfs_count_threads(uint32_t pid, const char *name)
+{
+	SCOPED_FREE char *folder = memory_printf("/proc/%" PRIu32 "/task", pid);
+	SCOPED_FREE char *line = memory_printf("%s\n", name);
+	RELEASED_BY(number_list_release) struct number_list ids = { 0 };
+	size_t count = 0;
+
+	list_ids(folder, &ids);
+	for (size_t i = 0; i < ids.count; i++) {
+		SCOPED_FREE char *path = memory_printf("%s/%" PRIu64 "/comm", folder, ids.items[i]);
+
+		count += system_file_contains(path, line);
+	}
+	return count;
 }
 
 bool procfs_stat(uint32_t pid, struct process_stat *stat)

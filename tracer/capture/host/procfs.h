@@ -31,6 +31,7 @@ bool procfs_stat(uint32_t pid, struct process_stat *stat);
 bool procfs_parse_stat(const char *text, struct process_stat *stat);
 /* The process's start time on the monotonic clock. It can be up to 10 ms early. */
 uint64_t procfs_start_ns(const struct process_stat *stat);
+size_t procfs_count_threads(uint32_t pid, const char *name);
 /* The base name of the process's executable, to be freed. NULL if it cannot be read. */
 char *procfs_program_name(uint32_t pid);
 /* A number in /proc/PID/status, such as "Tgid" or "VmLib"; 0 if there is none. */
