@@ -7,11 +7,10 @@
 #include "tracer/format/value_format.h"
 #include "tracer/request/request_text.h"
 
-#define PLOT_LEFT 64.0
-#define PLOT_WIDTH 1000.0
 #define PLOT_HEIGHT 220.0
 #define SHADES 6
-#define TIME_TICKS 6
+#define MAX_TIME_TICKS 10
+#define DAY_US 86400000000
 #define MAX_BARS 120
 
 /* The part of a heat map that has ops. */
@@ -83,25 +82,44 @@ static void append_latency_axis(struct buffer *out, const struct heat_plot *plot
 	}
 }
 
-static void append_time_axis(struct buffer *out, const struct heat_map *map)
+/* A round time between ticks. */
+static uint64_t tick_step_us(uint64_t span_us)
+{
+	/* From 1 ms by way of 1 s, 1 min and 1 h to a day. */
+	static const uint32_t steps_ms[] = { 1,	      2,       5,	 10,	   20,	    50,
+					     100,     200,     500,	 1000,	   2000,    5000,
+					     10000,   30000,   60000,	 120000,   300000,  600000,
+					     1800000, 3600000, 10800000, 21600000, 43200000 };
+	uint64_t least_us = span_us / MAX_TIME_TICKS;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps_ms); i++) {
+		if (1000ull * steps_ms[i] >= least_us)
+			return 1000ull * steps_ms[i];
+	}
+	return (least_us / DAY_US + 1) * DAY_US;
+}
+
+void chart_time_axis(struct buffer *out, uint64_t start_us, uint64_t span_us, double y)
 {
 	RELEASED_BY(buffer_release) struct buffer time = { 0 };
-	uint64_t span_us = (uint64_t)map->column_count << map->width_bits;
+	uint64_t step_us = tick_step_us(span_us);
 	/* A label is the part of 2025-03-01T09:41:07.000250Z that changes along the axis. */
-	int from = span_us > 86400000000 ? 5 : 11;
-	int length = span_us > 86400000000 ? 11 : span_us > 30000000 ? 8 : 12;
+	int from = span_us > DAY_US ? 5 : 11;
+	int length = span_us > DAY_US ? 11 : step_us >= 1000000 ? 8 : 12;
 
-	for (uint64_t tick = 0; tick < TIME_TICKS; tick++) {
+	for (uint64_t at_us = (step_us - start_us % step_us) % step_us; at_us <= span_us;
+	     at_us += step_us) {
+		double into = PLOT_WIDTH * (double)at_us / (double)span_us;
+
 		time.length = 0;
-		format_time(&time,
-			    (map->first << map->width_bits) + span_us / (TIME_TICKS - 1) * tick);
-		buffer_printf(out, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"%s\">%.*s</text>",
-			      PLOT_LEFT + PLOT_WIDTH * (double)tick / (TIME_TICKS - 1),
-			      PLOT_HEIGHT + 18,
-			      tick == 0		       ? "start"
-			      : tick == TIME_TICKS - 1 ? "end"
-						       : "middle",
-			      length, time.length == TIME_WIDTH ? buffer_string(&time) + from : "");
+		format_time(&time, start_us + at_us);
+		buffer_printf(
+			out,
+			"<path class=\"tick\" d=\"M%.1f %.0fv5\"/>"
+			"<text class=\"time\" x=\"%.1f\" y=\"%.0f\" text-anchor=\"%s\">%.*s</text>",
+			PLOT_LEFT + into, y, PLOT_LEFT + into, y + 18,
+			into > PLOT_WIDTH - 40 ? "end" : "middle", length,
+			time.length == TIME_WIDTH ? buffer_string(&time) + from : "");
 	}
 }
 
@@ -120,7 +138,8 @@ void chart_heat_map(struct buffer *out, const struct heat_map *map)
 	for (unsigned shade = 0; shade < SHADES; shade++)
 		append_shade(out, &plot, shade);
 	buffer_append_string(out, "</g>");
-	append_time_axis(out, map);
+	chart_time_axis(out, map->first << map->width_bits,
+			(uint64_t)map->column_count << map->width_bits, PLOT_HEIGHT);
 	buffer_append_string(out, "</svg>\n<p class=\"key\">Ops that began in each ");
 	quantity_duration(out, (double)(1ull << map->width_bits));
 	buffer_append_string(out, ", by UTC:");

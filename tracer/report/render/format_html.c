@@ -5,6 +5,7 @@
 #include "tracer/format/value_format.h"
 #include "tracer/report/render/charts.h"
 #include "tracer/report/render/formats.h"
+#include "tracer/report/render/time_charts.h"
 #include "tracer/request/request_text.h"
 
 #define MAX_WATERFALLS 10
@@ -52,6 +53,14 @@ static void append_findings(struct buffer *out, const struct document *doc)
 		append_finding(out, &doc->findings[i]);
 	}
 	buffer_append_string(out, folded ? "</details></section>\n" : "</section>\n");
+}
+
+static void append_cause_charts(struct buffer *out, const struct cause_charts *charts)
+{
+	buffer_append_string(out, "<section class=\"cause-charts\">");
+	append_element(out, "h2", NULL, charts->title);
+	chart_cause(out, charts);
+	buffer_append_string(out, "</section>\n");
 }
 
 static void append_heat_chart(struct buffer *out, const struct heat_chart *chart)
@@ -198,6 +207,8 @@ void report_append_html(struct buffer *out, const struct document *doc)
 	append_element(out, "p", "dim", doc->scope);
 	buffer_append_string(out, "</header>\n");
 	append_findings(out, doc);
+	for (size_t i = 0; i < doc->cause_chart_count; i++)
+		append_cause_charts(out, &doc->cause_charts[i]);
 	for (size_t i = 0; i < doc->heat_chart_count; i++)
 		append_heat_chart(out, &doc->heat_charts[i]);
 	append_sections(out, doc, PLACE_CHARTS);
