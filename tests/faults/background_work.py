@@ -92,7 +92,7 @@ def snaptrim(trial, clones, concurrent):
 
     @contextlib.contextmanager
     def trim():
-        bed.ceph("osd pool rmsnap", pool=pool, snap="old")
+        bed.admin.call("remove_snapshot", pool)
         bed.spread_map()
         yield
 

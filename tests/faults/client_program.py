@@ -87,6 +87,11 @@ class Client:
         with self._pool(pool) as context:
             in_parallel(lambda number: context.aio_remove(f"object-{number}"), range(count), 64)
 
+    def remove_snapshot(self, pool):
+        """After the command `osd pool rmsnap`, Pacific trims nothing."""
+        with self._pool(pool) as context:
+            context.remove_snap("old")
+
     # Load
 
     def _run(self, op, depth, pause_s):

@@ -113,8 +113,13 @@ class Testbed:
             apply(dict(reversed(usual.items())))
 
     def spread_map(self):
-        for osd in OSDS:
+        """Idle OSDs are slow to ask for it."""
+        def knows(osd):
             self.ask(osd, "get_latest_osdmap")
+            return int(self.ask(osd, "status")["newest_map"]) >= epoch
+
+        epoch = self.ceph("osd stat")["epoch"]
+        wait_until(lambda: all(map(knows, OSDS)), "the OSDs to have the map", TIMEOUT_S)
 
     def counters(self, pids):
         """What each process has used so far, by the kernel's account."""
