@@ -3,8 +3,9 @@
 #include "schema/base/clock.h"
 
 #define POLL_NS (50 * NS_PER_MS)
-#define MAX_POLL_WORK_NS (2 * NS_PER_MS) /* the clients that are left come first in the next poll \
-					  */
+#define MAX_POLL_WORK_NS                                                         \
+	(2 * NS_PER_MS) /* the clients that are left come first in the next poll \
+			 */
 #define MAX_OBJECTERS_OF_PROCESS 256
 #define FIND_LAYOUT_AGAIN_NS NS_PER_S
 /* The first walk leaves out the ops that were just sent, so there are at least two. */
@@ -359,6 +360,17 @@ bool objecters_finish(struct objecters *objecters, struct error *err)
 			return false;
 	}
 	return true;
+}
+
+void objecters_list(const struct objecters *objecters, uint32_t pid, struct number_list *addresses)
+{
+	const struct polled_client *client = hash_map_get(&objecters->by_pid, key_of(pid));
+
+	for (size_t i = 0; client && i < client->count; i++) {
+		if (client->items[i].objecter.layout)
+			*APPEND(addresses->items, addresses->count) =
+				client->items[i].objecter.address;
+	}
 }
 
 void objecters_measure(struct objecters *objecters, uint32_t pid, uint64_t period_us,

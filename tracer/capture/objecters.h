@@ -41,6 +41,8 @@ bool objecters_poll(struct objecters *objecters, struct error *err);
 /* Writes `unpolled` for the clients that have an Objecter which no hit has shown. */
 bool objecters_finish(struct objecters *objecters, struct error *err);
 
+/* Adds the addresses of the process's Objecters that were running when last read. */
+void objecters_list(const struct objecters *objecters, uint32_t pid, struct number_list *addresses);
 /* Sets the throttles' measures from the polls since the last call for the process. */
 void objecters_measure(struct objecters *objecters, uint32_t pid, uint64_t period_us,
 		       struct value measures[HOST_MEASURE_COUNT]);

@@ -124,17 +124,26 @@ static struct value fsid_of(const struct followed_process *followed)
 	return value_string(configured[0] ? configured : NULL);
 }
 
+static struct value sum_links(const struct host_samples *samples, struct followed_process *followed,
+			      struct sample *sample)
+{
+	RELEASED_BY(number_list_release) struct number_list objecters = { 0 };
+	const struct peer_source source = { sample->pid, samples->reader,
+					    targets_files_of(samples->targets, sample->pid),
+					    &objecters };
+
+	objecters_list(samples->objecters, sample->pid, &objecters);
+	return links_sum(&sample->sockets, &followed->peers, &source, &sample->arena);
+}
+
 static bool emit(struct host_samples *samples, struct followed_process *followed,
 		 struct sample *sample, struct error *err)
 {
 	const struct process *process = &followed->process;
 	const struct process_names *names = &process->names;
-	const struct peer_source peers = { process->pid, samples->reader,
-					   .files = targets_files_of(samples->targets,
-								     process->pid) };
 	struct row row;
 
-	sample->links = links_sum(&sample->sockets, &followed->peers, &peers, &sample->arena);
+	sample->links = sum_links(samples, followed, sample);
 	objecters_measure(samples->objecters, sample->pid, sample->period_us, sample->measures);
 	row = sample_row(sample);
 	row.values[COLUMN_HOST] = value_string(samples->host);

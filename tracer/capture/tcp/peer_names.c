@@ -36,6 +36,7 @@ struct peer_reading {
 	struct peer_sink sink;
 	size_t at[FIELD_COUNT], name_at[NAME_FIELD_COUNT];
 	uint64_t pointer_vaddr, variable; /* the last global variable that was looked for */
+	bool has_read_objecters;	  /* several files of a process may describe them */
 };
 
 /* msgr1's handshake has no names, but a client's id is the global id that it authenticated with. */
@@ -70,7 +71,7 @@ static bool visit_connection(void *context, const struct value *fields)
 static bool can_walk(const struct peer_source *source, const struct polled_list *list)
 {
 	return !strncmp(list->element.name, LIST_PREFIX, strlen(LIST_PREFIX)) &&
-	       (list->pointer_vaddr || source->objecter_count);
+	       (list->pointer_vaddr || source->objecters->count);
 }
 
 static const struct profile *profile_of(const struct ceph_file *file)
@@ -111,10 +112,11 @@ static void read_list(const struct peer_source *source, const struct ceph_file *
 			list_walk(source->reader, walk);
 		return;
 	}
-	for (size_t i = 0; i < source->objecter_count; i++) {
-		walk->root = source->objecters[i];
+	for (size_t i = 0; !reading->has_read_objecters && i < source->objecters->count; i++) {
+		walk->root = source->objecters->items[i];
 		list_walk(source->reader, walk);
 	}
+	reading->has_read_objecters = true;
 }
 
 void peer_names_read(const struct peer_source *source, struct peer_sink sink)

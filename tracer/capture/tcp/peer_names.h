@@ -1,6 +1,7 @@
 /* Asks a process's own messengers, through the lists of its profiles, who is at each socket. */
 #pragma once
 
+#include "schema/cli/option_values.h"
 #include "tracer/capture/poll/remote_read.h"
 #include "tracer/capture/target/catalog.h"
 
@@ -12,9 +13,8 @@ struct peer_name {
 struct peer_source {
 	uint32_t pid;
 	struct remote_reader *reader;
-	const struct file_set *files; /* the process's; may be NULL */
-	const uint64_t *objecters;    /* the addresses of those that are known in it */
-	size_t objecter_count;
+	const struct file_set *files;	     /* the process's; may be NULL */
+	const struct number_list *objecters; /* the addresses of those that are known in it */
 };
 
 struct peer_sink {
