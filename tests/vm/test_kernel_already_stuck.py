@@ -55,15 +55,14 @@ def map_without_osd(cluster, guest, name):
 
 @pytest.mark.every_kernel
 def test_they_match_debugfs(cluster, guest, cephfs, new_disk, name):
-    disk = new_disk()
-    osds = [cluster.ceph("osd", "map", "rbd", disk.object(i))["acting_primary"] for i in range(10)]
+    new_disk()
     guest.run(f"mkdir /mnt/{name}; sync -f /mnt")
     before_us = guest_time_us(guest)
     with contextlib.ExitStack() as recorder:
         with contextlib.ExitStack() as faults:
             homeless = faults.enter_context(map_without_osd(cluster, guest, f"{name}-nowhere"))
             faults.enter_context(stopped_mds(cluster))
-            for osd in set(osds):
+            for osd in range(3):
                 faults.enter_context(stopped_osd(cluster, osd))
             job = guest.start(f"for i in $(seq 0 9); do {READ} bs=4096 skip=$((1024 * i)) &\n"
                               f"test -e /mnt/{name}/$i & done; wait")
@@ -93,7 +92,7 @@ def test_they_match_debugfs(cluster, guest, cephfs, new_disk, name):
 def test_more_than_a_walk_reads(cluster, guest, name, cleanup):
     cluster.output(["rbd", "create", "--size", "64M", "--object-size", "4K", "--image-feature",
                     "layering", name])
-    map_image(guest, "rbd", name, ",queue_depth=2048")
+    map_image(guest, "rbd", name, ",queue_depth=2048,osdkeepalive=1")
     cleanup.callback(guest.run, UNMAP.format(0))
     guest.run("echo none >/sys/block/rbd0/queue/scheduler")
     with contextlib.ExitStack() as faults:

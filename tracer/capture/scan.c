@@ -113,7 +113,13 @@ bool scan_follow_kernel_walks(struct capture *capture, struct error *err)
 		if (!*walk->unseen.message || walk->is_unseen_noted)
 			continue;
 		walk->is_unseen_noted = true;
-		detail = memory_printf("%s: %s", source->name, walk->unseen.message);
+		detail = memory_printf(
+			"the kernel client's requests to %s: %s; see /sys/kernel/debug/ceph",
+			source->table == TABLE_MDS_OP ? "MDSs" : "OSDs", walk->unseen.message);
+		if (!walk->is_unseen_logged)
+			log_note("ops that were stuck before the recording are unseen in %s",
+				 detail);
+		walk->is_unseen_logged = true;
 		if (!assembler_event(capture->assembler, now_ns, "unpolled", 0, ABSENT_VALUE,
 				     detail, err))
 			return false;

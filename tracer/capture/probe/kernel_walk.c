@@ -26,7 +26,6 @@ void kernel_walk_load(struct kernel_walk *walk, enum kernel_object object,
 		      const struct bpf_object *programs)
 {
 	walk->object = object;
-	walk->client_count = SIZE_MAX;
 	walk->program = fcntl(runtime_program_fd(programs, WALK_PROGRAM), F_DUPFD_CLOEXEC, 0);
 	if (walk->program < 0)
 		error_errno(&walk->unseen, errno, "cannot duplicate a BPF program's descriptor");
@@ -76,26 +75,23 @@ static void attach(struct kernel_walk *walk, struct probe_guard *guard, uint64_t
 	int link;
 
 	walk->state = KERNEL_WALK_OFF;
-	walk->client_count = count_clients(walk->object);
-	if (!walk->client_count)
+	if (!count_clients(walk->object))
 		return;
 	link = kernel_symbol_attach(&walk->timer, program, &walk->unseen);
 	if (link < 0)
 		return;
 	/* The first of two attempts may have failed. */
 	*walk->unseen.message = '\0';
-	log_debug("attached %s at %s, for %zu clients", WALK_PROGRAM, walk->timer.name,
-		  walk->client_count);
+	log_debug("attached %s at %s", WALK_PROGRAM, walk->timer.name);
 	probe_guard_adopt(guard, link, walk);
 	walk->state = KERNEL_WALK_ATTACHED;
 	walk->attached_ns = now_ns;
 }
 
-/* A client that has gone has no requests. */
+/* Clients that came later count too, since a walk's hit does not say how old its client is. */
 static bool has_walked_all(const struct kernel_walk *walk)
 {
-	return walk->walked.count >= walk->client_count ||
-	       walk->walked.count >= count_clients(walk->object);
+	return walk->walked.count >= count_clients(walk->object);
 }
 
 void kernel_walk_advance(struct kernel_walk *walk, struct probe_guard *guard, uint64_t now_ns)
@@ -109,7 +105,7 @@ void kernel_walk_advance(struct kernel_walk *walk, struct probe_guard *guard, ui
 	if (!has_walked_all(walk)) {
 		if (now_ns < walk->attached_ns + MAX_ATTACHED_S * NS_PER_S)
 			return;
-		error_set(&walk->unseen, "a client's requests could not be listed within %d s",
+		error_set(&walk->unseen, "a client's list was not read within %d s",
 			  MAX_ATTACHED_S);
 	}
 	probe_guard_remove(guard, walk, NULL);
@@ -131,6 +127,5 @@ void kernel_walk_finish(struct kernel_walk *walk)
 {
 	if (walk->state != KERNEL_WALK_OFF && !has_walked_all(walk))
 		error_set(&walk->unseen,
-			  "the recording ended before every client's requests were listed, which "
-			  "takes about 6 s");
+			  "the recording ended before their lists were read, which takes 6 s");
 }

@@ -24,10 +24,9 @@ struct kernel_walk {
 	int program; /* open only in KERNEL_WALK_LOADED */
 	struct kernel_symbol timer;
 	uint64_t attached_ns;
-	size_t client_count;	/* when the kprobe was attached; SIZE_MAX until then */
 	struct hash_map walked; /* the addresses of the clients whose walk is over */
 	struct error unseen;	/* why requests may be unseen; its message is empty if none are */
-	bool is_unseen_noted;
+	bool is_unseen_logged, is_unseen_noted;
 };
 
 /* Frees the walk and zeroes it. Its kprobe stays in the probe guard, whose owner is WALK. */
