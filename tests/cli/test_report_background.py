@@ -1,6 +1,7 @@
 """Background work in a report, against sums that Python makes of the same rows."""
 
 import datetime
+import json
 
 import pytest
 
@@ -89,6 +90,18 @@ def test_replay_prints_spans_that_were_recorded_by_default_only_on_request(tmp_p
         assert (with_them.stdout, with_them.stderr) == (without.stdout, without.stderr)
     assert printed() == ["scrub"] and printed("--type=span") == ["snaptrim", "scrub"]
     assert printed("--probe=snap*") == printed("--field=snapshot=4") == ["snaptrim"]
+    info = json.loads(run("cephtrace", "info", "--format=json", trace).stdout)
+    assert (info["rows"], info["background_spans"]) == (1, 2)
+
+
+def test_filters_on_ops_do_not_hide_the_work_that_was_recorded_by_default(tmp_path):
+    def works(*filters):
+        return [entry["work"] for entry in report(*filters, trace)["background"]]
+
+    trace = make_trace(tmp_path / "t", op(1), work("rocksdb.flush", 1, 0, 50, by_default=True),
+                       work("scrub", 1, 5 * SECOND, 50, pool=9, by_default=True), finish(6))
+    assert works("--pool=1") == ["rocksdb.flush", "scrub"]
+    assert works("--probe=scrub") == works(f"--since={START // SECOND + 4}") == ["scrub"]
 
 
 @pytest.mark.parametrize("facts, unseen", [

@@ -18,7 +18,6 @@ OSD = 1
 # Each few writes fill a memtable, and a writer must stop while two are full.
 TINY = ("write_buffer_size=65536,max_write_buffer_number=2,min_write_buffer_number_to_merge=1,"
         "level0_file_num_compaction_trigger=2")
-FLUSHER = "rocksdb:high"
 
 
 class RocksdbLog:
@@ -99,10 +98,11 @@ def test_flushes_compactions_and_stalls(cluster, client, cleanup):
     def found(recording, *arguments):
         return where(recording.rows("--probe", "rocksdb.*", *arguments), osd=OSD)
 
+    flusher = "rocksdb:high0" if cluster.release == "pacific" else "rocksdb:high"
     log = RocksdbLog(cluster)
     before_us = stalled_us(cluster)
     with OsdRecording(cluster) as whole:
-        with stopped_threads(cluster, OSD, FLUSHER):
+        with stopped_threads(cluster, OSD, flusher):
             write_until(client, lambda: "Stopping writes" in log.text(), "full memtables")
             client.submit("stalled", extent("write", 100, 3000), write=True)
             stuck, = whole.wait_until(lambda: found(whole, "--in-flight"), "a stall in flight")

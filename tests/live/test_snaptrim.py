@@ -32,7 +32,8 @@ class Snapshot:
         self.pattern = re.escape(self.pg)
 
     def delete(self, osds):
-        self.monitor.ceph("osd pool rmsnap", pool=self.pool, snap="old")
+        """On Pacific, no trimming follows `ceph osd pool rmsnap`."""
+        self.cluster.output(["rados", "-p", self.pool, "rmsnap", "old"])
         update_map(self.cluster, self.monitor, osds)
 
     def wait_until_trimmed(self, log):

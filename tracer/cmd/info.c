@@ -35,6 +35,10 @@ static bool count_row(void *context, const struct row *row, struct error *err)
 		counts->host_samples++;
 		return true;
 	}
+	if (row_is_by_default(row)) {
+		counts->background_spans++;
+		return true;
+	}
 	counts->rows++;
 	counts->by_table[row->table]++;
 	if (!table_is_op(row->table))

@@ -56,7 +56,8 @@ static enum exit_status replay(const struct operands *files, const struct replay
 	SCOPED(printer) printer = printer_create(STDOUT_FILENO, "standard output", &options->print);
 	const struct input_consumer consumer = { { print_row, printer },
 						 skip_row,
-						 .flush = flush_rows };
+						 .flush = flush_rows,
+						 .default_spans = DEFAULT_SPANS_HIDDEN };
 
 	if (!input || !input_read(input, &consumer, err) || !printer_finish(printer, err))
 		return input_failure(err);
@@ -95,8 +96,6 @@ enum exit_status replay_main(int argc, char **argv, struct error *err)
 		return options_misuse(
 			&usage, err,
 			"host samples and ops cannot share a CSV file; run replay once for each");
-	options.input.hides_default_spans =
-		!filter.tables && !filter.probes.count && !filter.fields.count;
 	options.print.in_flight = filter.in_flight;
 	return replay(&files, &options, err);
 }

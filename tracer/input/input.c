@@ -109,6 +109,11 @@ static bool deliver_sample(struct input *input, const struct row *row, struct er
 	return true;
 }
 
+static bool asks_for_spans(const struct row_filter *filter)
+{
+	return filter->tables || filter->probes.count || filter->fields.count;
+}
+
 static bool deliver_row(void *context, const struct row *row, struct error *err)
 {
 	struct input *input = context;
@@ -124,9 +129,14 @@ static bool deliver_row(void *context, const struct row *row, struct error *err)
 		problems_add_event(&input->problems, row);
 	if (is_event && consumer->takes_events)
 		return consumer->sink.write(consumer->sink.context, row, err);
-	if (is_event != input->options.events ||
-	    (input->options.hides_default_spans && row_is_by_default(row)))
+	if (is_event != input->options.events)
 		return true;
+	if (row_is_by_default(row) && !asks_for_spans(input->options.filter)) {
+		if (consumer->default_spans == DEFAULT_SPANS_HIDDEN)
+			return true;
+		if (consumer->default_spans == DEFAULT_SPANS_ALL)
+			return consumer->sink.write(consumer->sink.context, row, err);
+	}
 	if (input->takes_all || row_filter_accepts(input->options.filter, row)) {
 		input->selected_rows++;
 		return consumer->sink.write(consumer->sink.context, row, err);

@@ -18,11 +18,17 @@
 struct input_options {
 	struct row_filter *filter; /* must outlive the input, which resolves its times of day */
 	bool events;		   /* select the rows of TABLE_EVENT, and no others */
-	bool hides_default_spans;  /* leave out the rows that are row_is_by_default */
 	/* As in trace_read_options. A command that counts ops needs `each_op_once`. */
 	bool follow, each_op_once;
 	bool drops_duplicates; /* see duplicates.h; it needs `each_op_once` */
 	bool progress;	       /* show progress on a terminal */
+};
+
+/* What becomes of the spans that are row_is_by_default, unless the filter names types or probes. */
+enum default_spans {
+	DEFAULT_SPANS_FILTERED, /* as any other row */
+	DEFAULT_SPANS_HIDDEN,
+	DEFAULT_SPANS_ALL, /* in the time range: work in one pool can slow the ops of another */
 };
 
 struct input_consumer {
@@ -35,6 +41,7 @@ struct input_consumer {
 	bool takes_events; /* the sink also gets all events in the time range */
 	/* The sink also gets the host samples in the time range, except those of other clusters. */
 	bool takes_samples;
+	enum default_spans default_spans;
 };
 
 struct input;

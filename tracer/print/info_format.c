@@ -11,7 +11,7 @@
 #include "tracer/problems/warnings.h"
 
 #define NAME_WIDTH 18
-#define OVERVIEW_ITEMS 19
+#define OVERVIEW_ITEMS 20
 
 const char *const counted_states[COUNTED_STATE_COUNT] = {
 	STATE_DONE, STATE_IN_FLIGHT, STATE_DROPPED, STATE_UNKNOWN_END, "other",
@@ -72,6 +72,7 @@ static struct info_overview overview_of(const struct row_counts *counts,
 		{ "damaged_places", TYPE_UINT, value_uint(totals.damaged_places) },
 		{ "damaged_bytes", TYPE_UINT, value_uint(totals.damaged_bytes) },
 		{ "host_samples", TYPE_UINT, value_uint(counts->host_samples) },
+		{ "background_spans", TYPE_UINT, value_uint(counts->background_spans) },
 		{ "skipped_rows", TYPE_UINT, value_uint(totals.foreign_rows) },
 	} };
 }

@@ -12,8 +12,8 @@ extern const char *const counted_states[COUNTED_STATE_COUNT];
 /* The ops of a trace, each counted once. */
 struct row_counts {
 	uint64_t rows;
-	uint64_t summarized;   /* ops and spans that are only in summaries */
-	uint64_t host_samples; /* not among the rows */
+	uint64_t summarized;			 /* ops and spans that are only in summaries */
+	uint64_t host_samples, background_spans; /* not among the rows */
 	uint64_t by_table[TABLE_COUNT];
 	uint64_t by_state[COUNTED_STATE_COUNT];
 	uint64_t first_us, last_us; /* the first and last op's start; 0 if there is none */

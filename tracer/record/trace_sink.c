@@ -127,7 +127,7 @@ static bool trace_row(void *sink, const struct row *row, struct error *err)
 	trace->dropped += table_is_op(row->table) && value_is_text(state, STATE_DROPPED);
 	trace->timers += row->table == TABLE_STORE_TIMER;
 	trace->probes += row->table == TABLE_PROBE;
-	trace->spans += row->table == TABLE_SPAN && !row_is_open(row);
+	trace->spans += row->table == TABLE_SPAN && !row_is_open(row) && !row_is_by_default(row);
 	/* A probe's fields may name any OSD or cluster, not only those of its process. */
 	if (!table_is_probe(row->table))
 		note_target(trace, row);

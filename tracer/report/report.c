@@ -154,7 +154,7 @@ static void add_row(struct report_stats *stats, const struct row *row)
 	}
 	if (row->table == TABLE_STORE_TIMER)
 		stats->totals.timer_rows++;
-	if (table_is_probe(row->table))
+	if (table_is_probe(row->table) && !row_is_by_default(row))
 		stats->totals.probe_rows++;
 	add_item(stats, ITEM_ROW, &(struct report_item){ .row = row });
 }
@@ -273,7 +273,8 @@ struct input_consumer report_consumer(struct report *report)
 					.skip = on_refused_row,
 					.summary = on_summary,
 					.takes_events = true,
-					.takes_samples = true };
+					.takes_samples = true,
+					.default_spans = DEFAULT_SPANS_ALL };
 }
 
 void report_flush(struct report *report)
