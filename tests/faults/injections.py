@@ -124,6 +124,8 @@ def swapping(trial, osds, period_s):
             trial.bed.cgroups[osd].reclaim(1 << 30)
         wait(period_s)
 
+    # What the load never uses goes now, as that would take the whole recording.
+    reclaim(lambda _: None)
     return Fault(exactly("memory", osds), faults.repeating(reclaim))
 
 

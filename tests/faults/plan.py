@@ -260,7 +260,8 @@ def add_background(half):
 
 def add_vm(half):
     def add(kind, level, *faults):
-        half.add(kind, level, *faults, loads=["vm"], setup="vm")
+        # Emulated, the tracer is slow to start even without a fault.
+        half.add(kind, level, *faults, loads=["vm"], setup="vm", start_s=0)
 
     add("healthy_vm", None)
     add("cpu_quota_v2", SEVERE,

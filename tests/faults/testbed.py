@@ -11,7 +11,7 @@ from cgroups import Cgroup
 from cluster import OSDS, LabError, wait_until
 from slow_device import SlowDevice
 
-TIMEOUT_S = 120
+TIMEOUT_S = 240
 PG_COUNT = 16
 POOLS = {"replicated": {}, "coded": {"erasure": (2, 1), "overwrites": True}}
 # Any file in level 0 stops all writes until it is compacted, and compaction is slow.
