@@ -10,5 +10,5 @@ def test_perfettos_ui_shows_what_the_timeline_means(tmp_path):
     trace = trace_of(tmp_path, traffic(300, slow={1: {"store": 20_000}}, skew={0: -SECOND}) +
                      request(1, (0, 4, 1), client=7, name='<b>"\\', host="</script>é"))
     timeline = run("cephtrace", "export", "--format", "perfetto", trace,
-                   *sorted(GOLDEN.glob("*/*.ctrace"))).stdout
+                   *sorted(GOLDEN.glob("format-*/*.ctrace"))).stdout
     assert_perfetto_agrees(tmp_path, timeline)

@@ -12,7 +12,7 @@ from support.timeline import read_timeline
 from support.traces import ABSENT, SECOND, START, op
 
 MIB = 1 << 20
-RECORDINGS = sorted(GOLDEN.glob("*/*.ctrace"))
+RECORDINGS = sorted(GOLDEN.glob("format-*/*.ctrace"))
 
 
 def export(form, *arguments, **options):

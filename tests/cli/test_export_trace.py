@@ -27,7 +27,8 @@ def info(trace, **options):
     return json.loads(run("cephtrace", "info", "--format=json", trace, **options).stdout)
 
 
-@pytest.mark.parametrize("trace", sorted(GOLDEN.glob("*/*.ctrace")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("trace", sorted(GOLDEN.glob("format-*/*.ctrace")),
+                         ids=lambda path: path.stem)
 def test_a_copy_has_the_same_rows_and_facts(export, trace):
     copy = export("copy", trace)
     for kind in ([], ["--events"]):

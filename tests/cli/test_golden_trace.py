@@ -14,7 +14,7 @@ from support import reference_reader
 from support.programs import GOLDEN, run
 
 TRACE = GOLDEN / "format-1" / "client.ctrace"
-every_trace = pytest.mark.parametrize("trace", sorted(GOLDEN.glob("*/*.ctrace")),
+every_trace = pytest.mark.parametrize("trace", sorted(GOLDEN.glob("format-*/*.ctrace")),
                                       ids=lambda path: f"{path.parent.name}/{path.stem}")
 
 

@@ -196,7 +196,8 @@ def assert_walk_agrees(walk, path):
         assert [each for each in members if each in wanted or each[2]] == wanted
 
 
-@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*/*.ctrace")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("format-*/*.ctrace")),
+                         ids=lambda path: path.stem)
 def test_the_values_of_real_traces(walk, path):
     assert_walk_agrees(walk, path)
 

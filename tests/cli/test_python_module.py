@@ -20,7 +20,7 @@ from support.programs import GOLDEN, REPOSITORY, run
 from support.traces import (SECOND, START, Cut, chunks_of, event, finish, flush, forge_chunk,
                             host_sample, make_trace, make_workload, op, rfc3339, three_seconds)
 
-TRACES = sorted(GOLDEN.glob("*/*.ctrace"))
+TRACES = sorted(GOLDEN.glob("format-*/*.ctrace"))
 TRACE = GOLDEN / "format-1/osd-coded.ctrace"
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -82,7 +82,7 @@ def test_the_slowest_ops_come_once_each(joined):
         (f"{row['client']}:{row['tid']}", row["latency_us"]) for row in slowest]
 
 
-@pytest.mark.parametrize("trace", sorted(set(GOLDEN.glob("*/*.ctrace")) - set(
+@pytest.mark.parametrize("trace", sorted(set(GOLDEN.glob("format-*/*.ctrace")) - set(
     GOLDEN.glob("*/probes.ctrace"))), ids=lambda path: path.stem)
 def test_real_recordings(trace):
     found = report(trace)

@@ -18,7 +18,7 @@ WHOLE_FILE, PIPED = 0x80, 0x40
 
 
 def trace_seeds():
-    for number, path in enumerate(sorted(GOLDEN.glob("**/*.ctrace"))):
+    for number, path in enumerate(sorted(GOLDEN.glob("format-*/*.ctrace"))):
         data, plain = path.read_bytes(), b""
         for label, _, start, end in reference_reader.chunks(data):
             payload = subprocess.run(["zstd", "-dq"], input=data[start:end], check=True,
