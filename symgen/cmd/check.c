@@ -138,6 +138,9 @@ static void compare_list(struct profile_check *check, const struct list_spec *wa
 		compare_fields(check, prefix, &wanted->fields, &list->element.fields);
 		return;
 	}
+	/* Most files that have a spec's probes lack the types of some optional list. */
+	if (wanted->is_optional && !(check->fresh && profile_find_list(check->fresh, wanted->name)))
+		return;
 	buffer_printf(&check->missing_lines, "  lacks the %slist %s\n",
 		      wanted->is_optional ? "optional " : "", wanted->name);
 	check->lost_lists += !wanted->is_optional;

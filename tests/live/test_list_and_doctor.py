@@ -1,7 +1,6 @@
 """What `list` and `doctor` say of a host, and what `record` says when it is refused."""
 
 import json
-import platform
 import re
 import shutil
 import subprocess
@@ -10,21 +9,13 @@ from pathlib import Path
 import pytest
 
 from support.client_truth import assert_has, assert_rows_match_log
-from support.containers import with_capabilities, with_mounts
+from support.containers import refusing, with_capabilities, with_mounts
 from support.diagnosis import assert_diagnosis, checks_of
 from support.libraries import LIBRARIES
 from support.tracing import (Recording, binary, copy_profiles, inside, installed_without_profiles,
                              profile_of, refusal, run_program, scratch)
 
 NOBODY = 65534
-SYS_BPF = {"x86_64": 321, "aarch64": 280}[platform.machine()]
-SECCOMP = f"""if True:
-    import ctypes, os, struct, sys
-    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, {SYS_BPF}), (6, 0, 0, 0x50000 + int(sys.argv[1])),
-             (6, 0, 0, 0x7FFF0000)]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    assert ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(code))) == 0
-    os.execv(sys.argv[2], sys.argv[2:])"""
 
 
 def listed(cluster, *arguments, program="cephtrace"):
@@ -104,8 +95,8 @@ def test_doctor_finds_nothing_wrong(cluster):
     (with_capabilities("perfmon", "sys_ptrace"), "capabilities", "lacks CAP_BPF."),
     (with_capabilities("bpf", "sys_ptrace"), "capabilities", "lacks CAP_PERFMON."),
     (("unshare", "--map-root-user"), "capabilities", "user namespace"),
-    (("python3", "-c", SECCOMP, 1), "security_policy", "seccomp=unconfined"),
-    (("python3", "-c", SECCOMP, 38), "kernel", "CONFIG_BPF_SYSCALL"),
+    (refusing("bpf", 1), "security_policy", "seccomp=unconfined"),
+    (refusing("bpf", 38), "kernel", "CONFIG_BPF_SYSCALL"),
 ], ids=["nobody", "no bpf", "no perfmon", "user namespace", "seccomp", "no system call"])
 def test_doctor_and_record_give_one_diagnosis(cluster, launcher, check, words):
     doctor = run_program(cluster, "cephtrace", "doctor", "--format=json", launcher=launcher,

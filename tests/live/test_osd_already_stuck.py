@@ -1,6 +1,7 @@
 """Requests that were stuck before the recording began, against dump_ops_in_flight."""
 
 import contextlib
+import errno
 import json
 import shutil
 
@@ -9,13 +10,14 @@ import pytest
 from cluster import OSDS, wait_until
 from support.client import extent
 from support.client_truth import assert_between, assert_has, end_us, now_us, placement
+from support.containers import refusing, with_capabilities
 from support.edited_profiles import EditedProfile, folder_of
 from support.osd_history import (OsdRecording, configured, dump, peering, row_key,
                                  wait_for_events, wait_idle)
 from support.osd_truth import assert_adds_up, assert_arrival_matches, finished_rows
 from support.stopping import stopped_osd, stopped_threads
 from support.tracing import (Recording, copy_profiles, installed_without_profiles, profile_of,
-                             scratch)
+                             run_program, scratch)
 
 pytestmark = pytest.mark.usefixtures("pools", "history")
 
@@ -131,19 +133,24 @@ def test_in_an_osd_that_is_attached_later(cluster, client, acting):
     ("list", "make it again with this version's cephtrace-symgen"),
     ("tracker", "set osd_enable_op_tracker=true"),
     ("group", "the probe group in_flight is off"),
+    ("capability", "record with CAP_SYS_PTRACE"),
 ])
 def test_where_they_are_unseen_the_report_says_so(cluster, configure, lack, words):
-    options = []
+    options, launcher = [], ()
     if lack == "list":
         profile = EditedProfile(cluster, "ceph-osd")
         del profile.data["lists"]
         profile.data["format"] = "cephtrace-profile/1"
         options = ["--profiles", folder_of(cluster, profile)]
+        assert "lacks the list of open ops" in " ".join(
+            run_program(cluster, "cephtrace", "doctor", *options).stdout.split())
     elif lack == "tracker":
         configure(osd_enable_op_tracker="false")
-    else:
+    elif lack == "group":
         options = ["--groups=-in_flight"]
-    with OsdRecording(cluster, *options) as recording:
+    else:
+        launcher = refusing("process_vm_readv", errno.EPERM)
+    with OsdRecording(cluster, *options, launcher=launcher) as recording:
         events = recording.stop().events("unpolled")
 
     assert sorted(event["pid"] for event in events) == sorted(
@@ -152,3 +159,11 @@ def test_where_they_are_unseen_the_report_says_so(cluster, configure, lack, word
     text = gaps_of(recording)
     assert UNSEEN in text and words in text
     assert all(f"osd.{osd} (process {cluster.osd_pid(osd).lab})" in text for osd in OSDS)
+
+
+def test_the_whole_host_without_the_capability(cluster):
+    launcher = with_capabilities("bpf", "perfmon", "sys_admin", "dac_override")
+    with Recording(cluster, "--source", "osd", "--wait", launcher=launcher,
+                   program=installed_without_profiles(cluster) / "cephtrace") as recording:
+        recording.stop(status=None)
+    assert f"{UNSEEN} in other users' processes on lab: the memory" in gaps_of(recording)

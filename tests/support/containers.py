@@ -1,5 +1,7 @@
 """Containers as the engines make them: namespaces, and an overlay on a layer that others share."""
 
+import platform
+
 OVERLAY_ROOT = """set -e
 mount -t tmpfs none /mnt
 mkdir /mnt/upper /mnt/work /mnt/root
@@ -15,6 +17,19 @@ OWN_PIDS = ("unshare", "--pid", "--fork", "--kill-child", "--mount-proc")
 def with_mounts(script=OVERLAY_ROOT):
     """A launcher that runs SCRIPT in a new mount namespace, and ends by becoming its command."""
     return ("unshare", "--mount", "sh", "-c", script, "sh")
+
+
+def refusing(call, errno):
+    """A launcher under which a system call fails, as under a container's seccomp profile."""
+    number = {"x86_64": {"bpf": 321, "process_vm_readv": 310},
+              "aarch64": {"bpf": 280, "process_vm_readv": 270}}[platform.machine()][call]
+    return ("python3", "-c", f"""if True:
+        import ctypes, os, struct, sys
+        steps = [(0x20, 0, 0, 0), (0x15, 0, 1, {number}), (6, 0, 0, 0x50000 + {errno}),
+                 (6, 0, 0, 0x7FFF0000)]
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+        assert ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(code))) == 0
+        os.execv(sys.argv[1], sys.argv[1:])""")
 
 
 def with_capabilities(*names, user=None):

@@ -311,6 +311,24 @@ void fake_osd_feed(struct fake_osd *osd, const struct fake_hit *hit)
 	arena_release(&rig->space);
 }
 
+void fake_osd_list(struct fake_osd *osd, const struct fake_request *request, uint64_t at_us)
+{
+	struct rig *rig = osd->rig;
+	const struct polled_list *list = profile_find_list(rig->profile, "osd.requests");
+	struct hit hit = { FAKE_NS(at_us), RIG_PID, .pid = value_uint(RIG_PID) };
+	const struct binding *binding;
+	struct error err;
+
+	assert_non_null(list);
+	binding = assembler_bind(rig->assembler, rig->profile, &list->element, &err);
+	assert_non_null(binding);
+	osd->now_us = at_us;
+	hit.fields = capture(osd, &list->element,
+			     &(struct fake_hit){ .at_us = at_us, .request = request });
+	assert_true(assembler_feed(rig->assembler, binding, &hit, &err));
+	arena_release(&rig->space);
+}
+
 void fake_osd_play(struct fake_osd *osd, const struct fake_hit *hits)
 {
 	for (; hits->probe; hits++)

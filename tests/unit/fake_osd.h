@@ -80,6 +80,8 @@ int fake_osd_teardown(void **state);
 /* Begins a new recording in which the probes of GROUPS are live. Others' hits are passed over. */
 void fake_osd_start(struct fake_osd *osd, const char *groups);
 void fake_osd_feed(struct fake_osd *osd, const struct fake_hit *hit);
+/* The op tracker lists REQUEST at AT_US. */
+void fake_osd_list(struct fake_osd *osd, const struct fake_request *request, uint64_t at_us);
 void fake_osd_play(struct fake_osd *osd, const struct fake_hit *hits);
 void fake_osd_tick(struct fake_osd *osd, uint64_t at_us);
 void fake_osd_finish(struct fake_osd *osd, uint64_t at_us);

@@ -55,6 +55,54 @@ static void test_a_stuck_request_is_read_from_memory(void **state)
 	assert_number(CELL(2, SERIAL), CELL(0, SERIAL).u);
 }
 
+static void test_a_listed_request_is_in_flight_until_its_end_replaces_it(void **state)
+{
+	struct fake_osd *osd = *state;
+	const struct fake_request young = other_than(stuck_read, 0x9000, 5000100);
+
+	assembler_note_loss(osd->rig->assembler, 0, 0, FAKE_NS(5000000));
+	FEED(HIT(5000200, "queued", MESSENGER, &young));
+	osd->in_memory = &stuck_read;
+	fake_osd_list(osd, &stuck_read, 5001510);
+	fake_osd_list(osd, &stuck_read, 5001510);
+	/* The younger request, which was opened first, does not hold it up. */
+	fake_osd_tick(osd, 5001000);
+	assert_int_equal(osd->rig->row_count, 1);
+	assert_row(
+		0,
+		"op_r in_flight ? 5000510: " ARRIVAL
+		"delay 5000000, osd 10, delays waiting for peered 5000000, at waiting for peered");
+	assert_bytes(CELL(0, OBJECT), KNOWN, "an object");
+
+	FEED(HIT(9002005, "done", WORKER, &stuck_read));
+	assert_row(1, STUCK_READ_ROW);
+	assert_number(CELL(1, SERIAL), CELL(0, SERIAL).u);
+}
+
+static void test_a_listed_request_that_is_gone_ended_or_young_gets_no_row(void **state)
+{
+	struct fake_osd *osd = *state;
+	const struct fake_request other = other_than(stuck_read, stuck_read.address, 2000);
+	const struct {
+		const struct fake_request *in_memory;
+		uint64_t missed_until_us, listed_us;
+	} cases[] = {
+		{ NULL, 5000000, 5000100 },
+		{ &other, 5000000, 5000100 },
+		{ &stuck_read, 5000000, 9002001 },
+		{ &stuck_read, 0, 5000100 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		fake_osd_start(osd, DEFAULT_GROUPS);
+		assembler_note_loss(osd->rig->assembler, 0, 0, FAKE_NS(cases[i].missed_until_us));
+		osd->in_memory = cases[i].in_memory;
+		fake_osd_list(osd, &stuck_read, cases[i].listed_us);
+		fake_osd_finish(osd, cases[i].listed_us + 1);
+		assert_int_equal(osd->rig->row_count, 0);
+	}
+}
+
 static void test_a_write_in_flight_names_the_peer_that_it_waits_for(void **state)
 {
 	const struct fake_hit *hits = scripts[REPLICATED_WRITE].hits;
@@ -272,6 +320,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		fake_osd_test(test_a_stuck_request_is_read_from_memory),
+		fake_osd_test(test_a_listed_request_is_in_flight_until_its_end_replaces_it),
+		fake_osd_test(test_a_listed_request_that_is_gone_ended_or_young_gets_no_row),
 		fake_osd_test(test_a_write_in_flight_names_the_peer_that_it_waits_for),
 		fake_osd_test(test_without_a_remote_read_a_stuck_request_has_its_id_and_age),
 		fake_osd_test(test_a_remote_read_of_an_ended_or_another_request_is_not_believed),

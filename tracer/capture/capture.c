@@ -263,6 +263,8 @@ struct capture *capture_open(const struct capture_options *options, const char *
 				   err) ||
 	    !scan_note_unavailable(capture, err))
 		return NULL;
+	if (!unpolled_add_unreadable(&capture->unpolled, capture->selection, err))
+		return NULL;
 	capture->attachments.has_started = true;
 	kernel_probes_note_failures(&capture->kernel);
 	/* The probes were attached one by one, so earlier requests may lack some hits. */

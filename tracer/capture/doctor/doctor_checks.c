@@ -163,9 +163,24 @@ static void add_causes(const struct ceph_file *file, struct error *finding)
 	}
 }
 
+/* A profile from an older symgen has the probes, but not the list of open ops. */
+static const struct ceph_file *find_file_without_list(const struct process_list *list)
+{
+	for (size_t i = 0; i < list->file_count; i++) {
+		const struct ceph_file *file = list->files[i].file;
+
+		if (list->files[i].is_traceable &&
+		    profile_find_probe(file->stored->profile, "osd.done") &&
+		    !profile_find_list(file->stored->profile, "osd.requests"))
+			return file;
+	}
+	return NULL;
+}
+
 static void check_groups(struct doctor_check *check, const struct process_list *list)
 {
 	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+	const struct ceph_file *without_list = find_file_without_list(list);
 	bool has_profile = false, lacks_essential = false;
 
 	for (size_t i = 0; i < builtin()->group_count; i++) {
@@ -188,6 +203,14 @@ static void check_groups(struct doctor_check *check, const struct process_list *
 			     "See what each group gives:  cephtrace record --groups help");
 		for (size_t i = 0; i < list->file_count; i++)
 			add_causes(list->files[i].file, &check->finding);
+	} else if (without_list) {
+		check->status = STATUS_WARNING;
+		error_set(&check->finding,
+			  "profile %s lacks the list of open ops, so ops that were stuck before a "
+			  "recording are unseen",
+			  without_list->stored->path);
+		error_remedy(&check->finding, "Make it again:  cephtrace-symgen -o profiles %s",
+			     without_list->elf->path);
 	} else if (has_profile) {
 		check->status = STATUS_OK;
 		error_set(&check->finding, "all probe groups are available");

@@ -5,6 +5,7 @@
 
 #include "schema/base/clock.h"
 #include "schema/cli/log.h"
+#include "tracer/capture/host/privileges.h"
 #include "tracer/capture/host/procfs.h"
 #include "tracer/capture/probe/runtime.h"
 
@@ -32,11 +33,11 @@ static bool write_event(struct unpolled *unpolled, const struct unpolled_process
 bool unpolled_add(struct unpolled *unpolled, uint32_t pid, const char *who, const char *reason,
 		  struct error *err)
 {
-	struct process_stat stat;
+	struct process_stat stat = { 0 };
 	struct unpolled_process *process;
 	bool is_new_reason = true;
 
-	if (!procfs_stat(pid, &stat))
+	if (pid && !procfs_stat(pid, &stat))
 		return true;
 	for (size_t i = 0; i < unpolled->count; i++) {
 		process = &unpolled->items[i];
@@ -55,13 +56,25 @@ bool unpolled_add(struct unpolled *unpolled, uint32_t pid, const char *who, cons
 	return write_event(unpolled, process, err);
 }
 
+bool unpolled_add_unreadable(struct unpolled *unpolled, const struct selection *selection,
+			     struct error *err)
+{
+	if (selection->command || selection_is_of_processes(selection) ||
+	    (privileges_held() & CAPABILITY(CAP_SYS_PTRACE)) ||
+	    !(probe_choice_has_source(&selection->probes, "osd") ||
+	      probe_choice_has_source(&selection->probes, "client")))
+		return true;
+	return unpolled_add(unpolled, 0, "other users' processes", UNPOLLED_DENIED, err);
+}
+
 bool unpolled_repeat_events(struct unpolled *unpolled, struct error *err)
 {
 	for (size_t i = 0; i < unpolled->count;) {
 		struct unpolled_process *process = &unpolled->items[i];
 		struct process_stat stat;
 
-		if (procfs_stat(process->pid, &stat) && stat.start_ticks == process->start_ticks) {
+		if (!process->pid || (procfs_stat(process->pid, &stat) &&
+				      stat.start_ticks == process->start_ticks)) {
 			if (!write_event(unpolled, process, err))
 				return false;
 			i++;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tracer/assemble/assembler.h"
+#include "tracer/capture/target/selection.h"
 
 #define UNPOLLED_OLD_PROFILE                                                         \
 	"the profile lacks the list of open ops; make it again with this version's " \
@@ -24,11 +25,14 @@ struct unpolled {
 void unpolled_release(struct unpolled *unpolled);
 
 /*
- * Writes the event, once for each process and reason. WHO names the process. REASON is static, and
- * has the remedy.
+ * Writes the event, once for each process and reason. WHO names the process, or with a PID of 0
+ * a kind of them. REASON is static, and has the remedy.
  */
 bool unpolled_add(struct unpolled *unpolled, uint32_t pid, const char *who, const char *reason,
 		  struct error *err);
+/* On a whole host, installed files are probed also in the processes that no scan may look at. */
+bool unpolled_add_unreadable(struct unpolled *unpolled, const struct selection *selection,
+			     struct error *err);
 /* Writes the events again, for the processes that still run. */
 bool unpolled_repeat_events(struct unpolled *unpolled, struct error *err);
 

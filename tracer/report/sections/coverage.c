@@ -8,6 +8,8 @@
 #include "tracer/report/section.h"
 
 #define MAX_LISTED 10
+/* An op that began longer before its recording was stuck. */
+#define USUAL_EARLY_START_US 1000000
 
 static void describe_scope(const struct report_snapshot *snapshot, uint64_t covered_us)
 {
@@ -30,7 +32,9 @@ static void describe_scope(const struct report_snapshot *snapshot, uint64_t cove
 	if (totals->ops)
 		buffer_printf(&text, ", over %s from %s", duration_text(doc, (double)length_us),
 			      time_text(doc, totals->period.from_us));
-	if (totals->ops && snapshot->traces->coverage->hole_count && covered_us < length_us)
+	if (totals->ops && covered_us < length_us &&
+	    (snapshot->traces->coverage->hole_count ||
+	     (covered_us && length_us - covered_us > USUAL_EARLY_START_US)))
 		buffer_printf(&text, ", of which %s were recorded",
 			      duration_text(doc, (double)covered_us));
 	doc->scope = document_printf(doc, "%s.", buffer_string(&text));

@@ -68,7 +68,9 @@ static void add_to_heat_map(struct heat_map *map, const struct op_record *op,
 	uint64_t last_us;
 
 	if (!summary) {
-		heat_map_add(map, op->time_us, op->latency_us);
+		/* An op from long before the recording would squeeze the others into one column. */
+		heat_map_add(map, op->counts_in_rates ? op->time_us : op_record_end_us(op),
+			     op->latency_us);
 		return;
 	}
 	last_us = min_u64(summary->last_end_us, op->time_us + SUMMARY_PERIOD_US - 1);
