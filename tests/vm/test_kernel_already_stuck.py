@@ -126,3 +126,6 @@ def test_without_a_walk_they_are_said_to_be_unseen(guest, cephfs, new_disk, name
     assert [row["type"] for row in rows] == ["kernel_op", "mds_op"]
     mds, osd = unseen(recording)
     assert "no function delayed_work" in mds and "ended before" in osd
+    report = " ".join(recording.read("report").split())
+    assert "are unseen in the kernel client's requests to OSDs" in report
+    assert "the recording ended before" in report and "no function delayed_work" in report

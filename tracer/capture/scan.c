@@ -120,7 +120,7 @@ bool scan_follow_kernel_walks(struct capture *capture, struct error *err)
 			log_note("ops that were stuck before the recording are unseen in %s",
 				 detail);
 		walk->is_unseen_logged = true;
-		if (!assembler_event(capture->assembler, now_ns, "unpolled", 0, ABSENT_VALUE,
+		if (!assembler_event(capture->assembler, now_ns, EVENT_UNPOLLED, 0, ABSENT_VALUE,
 				     detail, err))
 			return false;
 	}
