@@ -155,7 +155,7 @@ def test_where_they_are_unseen_the_report_says_so(cluster, configure, lack, word
 
     assert sorted(event["pid"] for event in events) == sorted(
         cluster.osd_pid(osd).lab for osd in OSDS)
-    assert recording.stderr.count(words) == 1
+    assert recording.stderr.count(words) == (lack != "group")
     text = gaps_of(recording)
     assert UNSEEN in text and words in text
     assert all(f"osd.{osd} (process {cluster.osd_pid(osd).lab})" in text for osd in OSDS)

@@ -14,7 +14,6 @@
 #define MAX_CUT_WALKS 20
 
 #define UNTRACKED "the op tracker is off; set osd_enable_op_tracker=true"
-#define WITHOUT_GROUP "the probe group in_flight is off or unavailable; see --groups help"
 
 struct osd_poll {
 	uint32_t pid;
@@ -114,7 +113,7 @@ static const char *walk_requests(struct osd_polls *polls, const struct ceph_file
 
 	if (probe_choice_group_use(polls->attachments->choice, "in_flight") == USE_NEVER ||
 	    lost_groups_find(&file->lost_groups, "in_flight"))
-		return WITHOUT_GROUP;
+		return UNPOLLED_WITHOUT_GROUP;
 	walk.list = profile_find_list(walk.profile, "osd.requests");
 	osd->binding = get_binding(polls, walk.profile, walk.list);
 	if (!osd->binding)

@@ -47,7 +47,8 @@ bool unpolled_add(struct unpolled *unpolled, uint32_t pid, const char *who, cons
 			return true;
 		is_new_reason = false;
 	}
-	if (is_new_reason)
+	/* The user has dropped that group, or has been warned that it is lost. */
+	if (is_new_reason && strcmp(reason, UNPOLLED_WITHOUT_GROUP) != 0)
 		log_note("ops that were stuck before the recording are unseen in %s: %s", who,
 			 reason);
 	process = APPEND(unpolled->items, unpolled->count);

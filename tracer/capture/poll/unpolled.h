@@ -13,6 +13,7 @@
 #define UNPOLLED_DENIED \
 	"the memory cannot be read; record with CAP_SYS_PTRACE, in the host's PID namespace"
 #define UNPOLLED_TOO_MANY "only some of the open ops could be read in time; ask the admin socket"
+#define UNPOLLED_WITHOUT_GROUP "the probe group in_flight is off or unavailable; see --groups help"
 
 /* Set the first member, and zero the rest. */
 struct unpolled {
