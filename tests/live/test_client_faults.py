@@ -93,8 +93,10 @@ def test_op_from_before_the_recording_has_no_start(cluster, monitor, client, pau
         early, late = recording.stop().rows()
 
     first, second = client.log()
-    assert_has(early, time=None, latency_us=None, **expected_row(monitor, client, first))
-    assert_between(recorded_us, microseconds(early["seen_at"]), first["after_us"])
+    assert_has(early, time=None, **expected_row(monitor, client, first))
+    seen_us = microseconds(early["seen_at"])
+    assert_between(recorded_us, seen_us, first["after_us"])
+    assert early["latency_us"] is None or 1e6 <= early["latency_us"] <= first["after_us"] - seen_us
     assert_rows_match_log(monitor, client, [late], [second])
 
 

@@ -56,7 +56,7 @@ def test_every_hit_is_used_filtered_or_lost(cluster, connect):
     stranger = connect(debug_ms=0, launcher=private)
     with (bpf_statistics.counting(),
           Recording(cluster, "--profiles", copy_profiles(cluster, *LIBRARIES), "--source=client",
-                    "--ring-size=16K", "--", *WORKLOAD, launcher=private,
+                    "--groups=-tick", "--ring-size=16K", "--", *WORKLOAD, launcher=private,
                     program=installed_without_profiles(cluster) / "cephtrace",
                     **PIPES) as recording):
         command = Client(cluster, recording.process)
@@ -108,7 +108,7 @@ def test_each_rotated_file_counts_its_own_losses(cluster, connect):
 def test_a_blocked_pipe_costs_counted_rows(cluster, monitor, connect):
     client, path = connect(debug_ms=0), scratch(cluster)
     with Tracer(cluster, "cephtrace", "record", "-p", client.pid, "--ring-size=1M", "-o", "-",
-                stdout=subprocess.PIPE) as tracer:
+                "--groups=-tick", stdout=subprocess.PIPE) as tracer:
         write_names(client, 200)
         tracer.wait_until(lambda: is_blocked(tracer), "a full pipe")
         ops = 200 + flood(client, 5000)

@@ -10,8 +10,8 @@ import pytest
 
 from cluster import wait_until
 from support.client import extent
-from support.client_truth import (assert_between, assert_has, end_us, expected_row, now_us,
-                                  placement, rows_of, start_us)
+from support.client_truth import (assert_between, assert_has, expected_row, now_us, placement,
+                                  rows_of, start_us)
 from support.edited_profiles import EditedProfile, folder_of
 from support.message_log import microseconds
 from support.stopping import stopped_osd
@@ -78,6 +78,7 @@ def test_a_silent_client_shows_its_ops(cluster, monitor, connect, homeless_pool,
                 assert_has(row, **{**expected_row(monitor, client, entry),
                                    "attempts": row["attempts"]})
             recording.wait_for_rows(1, "--type=host_sample", "-p", client.pid)
+            assert "had waited for at least" in " ".join(recording.read("report").split())
             released_us = now_us()
             stopped.close()
             monitor.ceph("osd pool set", pool=homeless_pool, var="crush_rule",
@@ -89,9 +90,11 @@ def test_a_silent_client_shows_its_ops(cluster, monitor, connect, homeless_pool,
     log = client.log()
     assert [(row["tid"], row["state"], row["result"]) for row in rows] == [
         (entry["tid"], "done", entry["result"]) for entry in log]
-    assert [row["latency_us"] is None for row in rows] == [True, False, True, True]
+    assert [row["time"] is None for row in rows] == [True, False, True, True]
     assert_between(log[1]["before_us"] - TICK_US, start_us(rows[1]), log[1]["submitted_us"])
-    assert_between(released_us, end_us(rows[1]), log[1]["after_us"])
+    for row, entry in zip(rows, log):
+        since_us = microseconds(row["time"] or row["seen_at"])
+        assert_between(released_us, since_us + row["latency_us"], entry["after_us"])
     assert [target["pid"] for target in recording.info()["targets"]] == [client.pid]
     assert not recording.events("unpolled", "failed_check")
 
@@ -138,6 +141,43 @@ def test_any_hit_shows_the_ops_without_a_tick(cluster, connect, homeless_pool):
     assert not recording.events("unpolled", "failed_check")
 
 
+def new_image(cluster, name):
+    """Returns the name of its one object, and a command that keeps 16 writes to it in flight."""
+    cluster.output(["rbd", "create", name, "--size=4M", "--image-feature=layering"])
+    info = json.loads(cluster.output(["rbd", "info", "--format=json", name]))
+    return f"{info['block_name_prefix']}.{0:016}", [
+        "fio", "--name=job", "--thread", "--ioengine=rbd", "--pool=rbd", f"--rbdname={name}",
+        "--rw=randwrite", "--iodepth=16", "--time_based", "--runtime=600"]
+
+
+@contextlib.contextmanager
+def running(cluster, command, **config):
+    arguments = " ".join(f"--{key}={value}" for key, value in config.items())
+    with cluster.popen(command, env={"CEPH_ARGS": arguments}, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_hung_image_whose_librbd_only_submits(cluster, monitor):
+    """As with LTO, the tick and the lists are in other files than the one that starts the ops."""
+    half = EditedProfile(cluster, "librbd")
+    half.data["probes"] = [half.probe("client.start"), half.probe("client.finish")]
+    del half.data["lists"]
+    (name, fio), socket = new_image(cluster, "hung"), socket_for(cluster)
+    with running(cluster, fio, admin_socket=socket, rbd_cache="false", rbd_io_scheduler="none",
+                 objecter_inject_no_watch_ping="true", **QUICK) as guest:
+        wait_until(lambda: name in cluster.output(["rados", "-p", "rbd", "ls"]), "a write")
+        with stopped_osd(cluster, placement(monitor, "rbd", name)["osd"]):
+            wait_until(lambda: len(tids := open_ops(cluster, socket).keys()) == 16
+                       and tids == open_ops(cluster, socket).keys(), "the image to hang")
+            with Recording(cluster, "-p", guest.lab_pid, "--profiles",
+                           folder_of(cluster, half)) as recording:
+                assert_rows_match(recording.wait_for_rows(16), open_ops(cluster, socket))
+                assert not recording.stop().events("unpolled")
+
+
 def test_an_old_profile_leaves_them_unseen(cluster, connect, pause):
     profiles = [EditedProfile(cluster, name) for name in ("librados", "libceph-common")]
     for profile in profiles:
@@ -165,16 +205,12 @@ def throttle_of(cluster, command, **config):
                 if start_us(row) > first_us and "inflight_ops_wait_us" in row["measures"]]
         return len(rows) >= 2 and rows
 
-    arguments = " ".join(f"--{key}={value}" for key, value in config.items())
-    with cluster.popen(command, env={"CEPH_ARGS": arguments}, stdout=subprocess.DEVNULL) as writer:
-        try:
-            wait_until(is_connected, "a connection")
-            with Recording(cluster, "-p", writer.lab_pid) as recording:
-                first = recording.wait_for_rows(1, "--op=write,writefull")[0]
-                first_us = microseconds(first["time"] or first["seen_at"])
-                rows = recording.wait_until(two_samples, "samples")
-        finally:
-            writer.kill()
+    with running(cluster, command, **config) as writer:
+        wait_until(is_connected, "a connection")
+        with Recording(cluster, "-p", writer.lab_pid) as recording:
+            first = recording.wait_for_rows(1, "--op=write,writefull")[0]
+            first_us = microseconds(first["time"] or first["seen_at"])
+            rows = recording.wait_until(two_samples, "samples")
     total_us = sum(row["period_us"] for row in rows)
     return ([rows[-1]["measures"][f"objecter_inflight_{what}"] for what in ("ops", "op_bytes")],
             [sum(row["measures"][f"inflight_{what}_wait_us"] for row in rows) / total_us
@@ -187,9 +223,7 @@ def bench(depth):
 
 @pytest.mark.every_release
 def test_the_limit_on_ops_holds_back_librbd(cluster):
-    cluster.output(["rbd", "create", "throttled", "--size=8M", "--image-feature=layering"])
-    fio = ["fio", "--name=job", "--thread", "--ioengine=rbd", "--pool=rbd", "--rbdname=throttled",
-           "--rw=randwrite", "--iodepth=16", "--time_based", "--runtime=600"]
+    _, fio = new_image(cluster, "throttled")
     limits, (ops, size) = throttle_of(cluster, fio, objecter_inflight_ops=1, rbd_cache="false")
     assert limits == [1, 100 << 20] and ops > 0.5 and size == 0
 

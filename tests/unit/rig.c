@@ -81,9 +81,13 @@ size_t rig_conclude(struct rig *rig)
 
 const struct binding *rig_bind(struct rig *rig, const struct probe *probe)
 {
-	const struct binding **binding = &rig->bindings[probe - rig->profile->probes];
+	const struct binding **binding;
 	struct error err;
 
+	/* The element of a list. */
+	if (!profile_find_probe(rig->profile, probe->name))
+		return assembler_bind(rig->assembler, rig->profile, probe, &err);
+	binding = &rig->bindings[probe - rig->profile->probes];
 	*binding = *binding ?: assembler_bind(rig->assembler, rig->profile, probe, &err);
 	if (!*binding)
 		fail_msg("%s", err.message);
@@ -103,7 +107,9 @@ void rig_destroy(struct rig *rig)
 
 struct draft rig_draft(struct rig *rig, const char *probe, uint64_t time_ns, uint32_t thread)
 {
-	struct draft draft = { .probe = profile_find_probe(rig->profile, probe) };
+	const struct polled_list *list = profile_find_list(rig->profile, probe);
+	struct draft draft = { .probe = list ? &list->element
+					     : profile_find_probe(rig->profile, probe) };
 
 	assert_non_null(draft.probe);
 	draft.fields = arena_alloc(&rig->space, draft.probe->fields.count, sizeof(struct value));

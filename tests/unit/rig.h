@@ -40,6 +40,7 @@ size_t rig_conclude(struct rig *rig);
 /* Tells the assembler that the probe is live. Feeding a hit does that too. */
 const struct binding *rig_bind(struct rig *rig, const struct probe *probe);
 
+/* PROBE may also be the name of a list. */
 struct draft rig_draft(struct rig *rig, const char *probe, uint64_t time_ns, uint32_t thread);
 /*
  * The field at PATH, such as "tid" or "ops.1.code". A list grows to hold the item that is named,

@@ -166,7 +166,7 @@ class TestOldestKernel:
         client = GuestClient(old, cleanup, name)
         launcher = ("unshare", "--net", *with_mounts('mount -t tmpfs none /sys/kernel; exec "$@"'),
                     *with_capabilities(*PROBING, *LOOKING, "sys_resource"))
-        with GuestRecording(old, "-p", client.job.pid, "--ring-size=16K",
+        with GuestRecording(old, "-p", client.job.pid, "--ring-size=16K", "--groups=-tick",
                             launcher=launcher) as recording:
             client.write(name)
             recording.process.send_signal(signal.SIGSTOP)
@@ -187,7 +187,7 @@ class TestOldestKernel:
         pids = {container: int(old.run(f"cat /proc/{client.job.pid}/task/*/children").stdout)
                 for container, client in clients.items()}
         listed = json.loads(start_program(old, "cephtrace", "list", "--format=json").wait().stdout)
-        with GuestRecording(old, "--source=client") as recording:
+        with GuestRecording(old, "--source=client", "--groups=-tick") as recording:
             for container, client in clients.items():
                 client.write(container)
             info = recording.stop().info()

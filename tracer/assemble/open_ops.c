@@ -105,7 +105,8 @@ static bool write_op(struct open_ops *table, struct open_op *op, struct row *row
 			at_ns > op->first_seen_ns ? value_uint(age_us(op, at_ns)) : UNKNOWN_VALUE;
 	} else if (!op->class) {
 		values[COLUMN_SEEN_AT] = op->first_seen_time;
-		if (op->has_min_age && row_is_open(row) && at_ns > op->first_seen_ns)
+		/* A short time would make an op look quick that may have been stuck for hours. */
+		if (op->has_min_age && at_ns >= op->first_seen_ns + OVERDUE_NS)
 			values[COLUMN_LATENCY] = value_uint(age_us(op, at_ns));
 	}
 	op->written = true;

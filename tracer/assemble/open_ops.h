@@ -58,8 +58,7 @@ struct open_op {
 	size_t bytes;
 	uint32_t process; /* 0 for the kernel */
 	bool start_known;
-	bool has_min_age; /* the start is unknown, but an open row has its age since `first_seen_ns`
-			   */
+	bool has_min_age; /* its start is unknown, and its latency counts from `first_seen_ns` */
 	bool was_listed;  /* it was read from a client's list, and has had no hit since */
 	bool written;
 	bool is_protected; /* it is among the oldest ops, which are not evicted */

@@ -107,8 +107,8 @@ void sink_list_report(const struct sink_list *list, bool had_only_own_probes)
 	if (!list->seen_rows && had_only_own_probes)
 		log_note("no probe was hit: the traced processes did not call those functions");
 	else if (!list->seen_rows)
-		log_note("no ops were seen: the traced processes were idle, or their ops were "
-			 "stuck before the recording began; check with `cephtrace list` that they "
+		log_note("no ops were seen: the traced processes were idle; check with `cephtrace "
+			 "list` that they "
 			 "are the right processes");
 	else if (!list->selected_rows)
 		log_note("ops were seen, but none matched the filter");

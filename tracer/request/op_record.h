@@ -51,6 +51,7 @@ struct op_record {
 	uint8_t state; /* enum op_record_state */
 	bool write, moves_data, has_backend_tid;
 	bool is_measured; /* it was answered and has a latency, so it belongs in statistics */
+	bool lacks_start; /* so that its latency, if it has one, is a lower bound */
 	bool counts_in_rates;
 	uint16_t origin; /* a report sets this and `counts_in_rates`; see report/rates.h */
 	int32_t osd, mds, primary, shard, attempts; /* -1 if unknown */

@@ -340,7 +340,7 @@ static bool feed_finish(void *context, const void *layout, const struct hit *hit
 		fill_from_start(&row, op->row);
 	else if (!is_identified(&finish->op, hit))
 		open_ops_mark_objecter_ends_unknown(open, identity.key, hit->time_ns);
-	else if (row.values[COLUMN_ATTEMPTS].u == 1 && client_has_old_stamp(&finish->op, hit) &&
+	else if (client_has_old_stamp(&finish->op, hit) &&
 		 !evicted_ops_find(&open->evicted, identity.key)) {
 		if (!open_ops_add(open, identity, hit, false, &row, err))
 			return false;

@@ -289,7 +289,8 @@ static void report_stuck(struct document *doc, const struct slowest_stats *lists
 	document_add_finding(doc, "stuck", SEVERITY_FAULT, "%s %s still stuck when last seen%s",
 			     plural_text(doc, count, "op"), count == 1 ? "was" : "were", since);
 	if (duration_known(head->latency_us))
-		document_add_detail(doc, "%s had waited for %s.", subject,
+		document_add_detail(doc, "%s had waited for %s%s.", subject,
+				    head->lacks_start ? "at least " : "",
 				    age_text(doc, head->latency_us));
 	else
 		document_add_detail(doc, "%s has an unknown age.", subject);
