@@ -4,7 +4,8 @@ import pytest
 
 from support.programs import run
 from support.requests import FSID, report, request, trace_of, traffic, where
-from support.traces import ABSENT, SECOND, START, event, finish, make_trace, op, rfc3339, row
+from support.traces import (ABSENT, SECOND, START, event, fact, finish, make_trace, op, rfc3339,
+                            row)
 
 CLIENTS, OSDS = "--type=client_op", "--type=osd_op"
 HOUR = 3600 * SECOND
@@ -128,6 +129,21 @@ def test_a_client_that_hung_hours_ago(tmp_path, others):
                  "It waits for osd.1.", "osd.1 holds up the most: 2."):
         assert told in stuck["detail"]
     assert '"finding clear"' not in text_of(trace, "--format=html")
+
+
+def test_nothing_is_green_if_a_hung_op_would_be_unseen(tmp_path):
+    for polls in True, False:
+        rows = [fact("recording", polls=polls), *steady(lambda tid: 4000, 200)]
+        page = text_of(trace_of(tmp_path, rows, str(polls)), "--format=html")
+        assert ('"finding clear"' in page) is polls
+
+
+def test_open_ops_among_equally_slow_ones_are_no_hang(tmp_path):
+    rows = steady(lambda tid: 2 * SECOND, 20) + [
+        op(99, fsid=FSID, state="in_flight", result=None, write=True, latency_us=SECOND)]
+    found = report(trace_of(tmp_path, rows))
+    assert found["findings"][0]["headline"].startswith("Writes are slow")
+    assert found["experience"][0]["stuck"] == 1
 
 
 @pytest.mark.parametrize("replica, told", [

@@ -200,9 +200,10 @@ void document_arrange_findings(struct document *doc)
 	for (size_t i = 0; i < doc->finding_count; i++) {
 		struct report_finding *finding = &doc->findings[i];
 
-		if (has_fault && finding->severity == SEVERITY_CLEAR)
+		if ((has_fault || doc->may_lack_stuck_ops) && finding->severity == SEVERITY_CLEAR)
 			finding->severity = SEVERITY_NOTE;
-		if (has_cause && !strcmp(finding->kind, "no_suspect"))
+		if (has_cause && (!strcmp(finding->kind, "no_suspect") ||
+				  !strcmp(finding->kind, "no_comparison")))
 			finding->is_verbose_only = true;
 	}
 }

@@ -141,6 +141,7 @@ struct waterfall_chart {
 struct document {
 	const char *scope; /* one sentence on what was read */
 	bool has_several_clusters;
+	bool may_lack_stuck_ops;
 	struct report_finding *findings;
 	size_t finding_count;
 	struct report_gap *gaps; /* what the traces lost or do not cover */
@@ -190,7 +191,7 @@ void document_add_gap(struct document *doc, const char *format, ...) PRINTF_LIKE
 void document_weigh_gap(struct document *doc, uint64_t ops, uint64_t all_ops);
 /*
  * Call this once all findings are added. It sorts them by their kinds into the order of a report,
- * and keeps any from reading as an all-clear beside a fault.
+ * and keeps any from reading as an all-clear beside a fault, or while a hung op may be unseen.
  */
 void document_arrange_findings(struct document *doc);
 

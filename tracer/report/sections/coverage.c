@@ -95,6 +95,7 @@ static void report_unseen_ops(struct document *doc, const struct trace_problems 
 		document_add_gap(doc,
 				 "Ops that were stuck before the recording are unseen: it was "
 				 "made by an older cephtrace. Record again with this version.");
+	doc->may_lack_stuck_ops = doc->gap_count > first_gap;
 }
 
 /* Such as "osd.1, osd.4". */

@@ -18,6 +18,7 @@
 struct felt_ops {
 	struct histogram latency_us;
 	uint64_t bytes, stuck;
+	uint64_t oldest_stuck_us; /* DURATION_UNKNOWN if the age of any is unknown */
 	/* By the ops' ends, since an op may have begun hours before the recording. */
 	struct heat_map by_end;
 	struct period by_latency[HEAT_ROWS]; /* when the ops of each of its rows ran */
@@ -97,8 +98,10 @@ static void add_ops(void *stats, struct report_item *item)
 	const struct op_record *op = item->op;
 	struct felt_ops *ops = &all->ops[op->side->id][op->side->is_rados && op->write];
 
-	if (op_is_stuck(op))
+	if (op_is_stuck(op)) {
 		ops->stuck += item_count(item);
+		ops->oldest_stuck_us = max_u64(ops->oldest_stuck_us, op->latency_us);
+	}
 	if (!op->is_measured || is_watch(op))
 		return;
 	if (op->side->is_in_osd)
@@ -319,11 +322,18 @@ static const char *figures_text(struct document *doc, const struct experience *f
 			       duration_text(doc, (double)felt->ops->latency_us.max), usual);
 }
 
+/* Among slow ops, those that are open and not much older than the others are only slow too. */
+static bool hangs(const struct experience *felt)
+{
+	return felt->ops->stuck &&
+	       (!felt->is_slow || felt->ops->oldest_stuck_us > 2 * felt->ops->latency_us.max);
+}
+
 static void add_headline(struct document *doc, const struct experience *felt)
 {
 	const struct felt_ops *ops = felt->ops;
 
-	if (!ops->stuck) {
+	if (!hangs(felt)) {
 		document_add_finding(doc, "experience",
 				     felt->is_slow ? SEVERITY_FAULT : SEVERITY_CLEAR, "%s (%s)",
 				     figures_text(doc, felt),
@@ -410,7 +420,7 @@ static uint64_t count_of(const struct experience *felt)
 
 static int badness_of(const struct experience *felt)
 {
-	return felt->ops->stuck ? 2 : felt->is_slow;
+	return hangs(felt) ? 2 : felt->is_slow;
 }
 
 static void take_snapshot(const void *stats, struct report_snapshot *snapshot)
