@@ -14,9 +14,8 @@ from support.requests import report, request, trace_of, traffic, where
 from support.traces import (ABSENT, SECOND, START, chunks_of, event, finish, flush, make_trace,
                             make_workload, op, rfc3339, three_seconds)
 
-KEYS = ("findings experience suspects osds hosts stuck slowest outcomes errors stages delays network "
-        "background spans probes latency "
-        "busiest holes coverage gaps").split()
+KEYS = ("findings experience suspects osds hosts causes stuck slowest outcomes errors stages "
+        "delays network background spans probes latency busiest holes coverage gaps").split()
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 /* The charts of a cause, with labels and figures that no ordinary trace gives. */
 #include <math.h>
 
-#include "tests/unit/unit.h"
+#include "tests/unit/assert_text.h"
 #include "tracer/report/render/time_charts.h"
 
 static void draw(struct buffer *out, const char *text, enum unit unit, const double points[4])
