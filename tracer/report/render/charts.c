@@ -9,7 +9,7 @@
 
 #define PLOT_HEIGHT 220.0
 #define SHADES 6
-#define MAX_TIME_TICKS 10
+#define MAX_TIME_TICKS 7
 #define DAY_US 86400000000
 #define MAX_BARS 120
 

@@ -20,7 +20,7 @@ static double top_of(const struct time_chart *chart, size_t point_count)
 {
 	static const double factors[] = { 1, 2, 4, 6, 8 };
 	double largest = NAN, base = chart->unit == UNIT_BYTES ? 1024 : 10;
-	double power = chart->unit == UNIT_SHARE ? 0.01 : 1;
+	double power = chart->unit == UNIT_SHARE ? 0.1 : 1; /* a tiny share must look tiny */
 
 	for (size_t i = 0; i < chart->series_count; i++) {
 		for (size_t at = 0; at < point_count; at++) {
