@@ -153,7 +153,8 @@ def test_samples_reach_every_kind_of_trace_and_are_no_ops(cluster, cleanup):
     rotated = series("rotated", "--rotate-time", "1")
     held = series("held", "--keep-last", "60", "--trigger", "900ms")
     without = cleanup.enter_context(record(cluster, osd, options=["--no-samples"]))
-    printing = cleanup.enter_context(Tracer(cluster, "cephtrace", "record", "-p", osd, on_host=True))
+    printing = cleanup.enter_context(Tracer(cluster, "cephtrace", "record", "-p", osd,
+                                            on_host=True))
     slow = cleanup.enter_context(record(cluster, osd, options=["--min-latency", "10s"]))
     slow.wait_until(lambda: len(samples_of(slow, osd)) >= 3, "samples")
 

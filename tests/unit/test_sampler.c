@@ -101,6 +101,22 @@ static void test_the_ancestor_that_throttles_is_described(void **state)
 	assert_state(limits_of(tree).measures[HOST_CPU_LIMIT], ABSENT);
 }
 
+static void test_v2_has_two_limits_on_memory(void **state)
+{
+	struct tree *tree = *state;
+	struct sample sample;
+
+	shell(tree, "put cg/osd/cgroup.procs 4242; put cg/osd/memory.max 8192;"
+		    "put cg/osd/memory.high max; put cg/osd/memory.events.local 'high 1\nmax 1'");
+	locate(tree, CGROUP_MEMORY, NULL, "/osd", "1 0 0:1 / /cg rw - cgroup2 none rw\n");
+	sample = limits_of(tree);
+	assert_number(sample.measures[HOST_MEMORY_LIMIT], 8192);
+	shell(tree, "put cg/osd/memory.high 4096; put cg/osd/memory.events.local 'high 6\nmax 3'");
+	sample = limits_of(tree);
+	assert_number(sample.measures[HOST_MEMORY_LIMIT], 4096);
+	assert_number(sample.measures[HOST_MEMORY_LIMIT_HITS], 7);
+}
+
 static void test_v1_with_shared_hierarchies_and_odd_names(void **state)
 {
 	static const char mounts[] = "1 0 0:1 / /cpuset rw - cgroup none rw,cpuset\n"
@@ -315,6 +331,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_TREE(test_the_ancestor_that_throttles_is_described),
+		ON_TREE(test_v2_has_two_limits_on_memory),
 		ON_TREE(test_v1_with_shared_hierarchies_and_odd_names),
 		ON_TREE(test_a_cgroup_beside_our_namespace_is_searched_for),
 		ON_TREE(test_what_is_out_of_reach_is_unknown),

@@ -36,7 +36,7 @@ def cluster():
 
 @pytest.fixture(scope="session")
 def guest(request, cluster):
-    with Guest(cluster, request.param, modules=["ceph", "rbd"], timeout=1200) as running:
+    with Guest(cluster, request.param, modules=["ceph", "rbd", "loop", "dm-mod"], timeout=1200) as running:
         yield running
 
 

@@ -54,17 +54,17 @@ static bool is_safe(struct osd_files *files, const char *path)
 static const char *find_folder(struct osd_files *files)
 {
 	for (size_t i = 0; i < MAX_DESCRIPTORS; i++) {
-		const char *name = files->paths[i] ? strrchr(files->paths[i], '/') : NULL;
+		const char *fsid = files->paths[i];
+		const char *name = fsid ? strrchr(fsid, '/') : NULL;
 		size_t length;
 
-		if (!name || strcmp(name, "/fsid") != 0 || !is_safe(files, files->paths[i]))
+		if (!name || strcmp(name, "/fsid") != 0 || !is_safe(files, fsid))
 			continue;
-		length = (size_t)(name - files->paths[i]);
+		length = (size_t)(name - fsid);
 		for (size_t fd = 0; fd < MAX_DESCRIPTORS; fd++) {
 			const char *path = files->paths[fd];
 
-			if (path && strlen(path) == length &&
-			    !strncmp(path, files->paths[i], length))
+			if (path && strlen(path) == length && !strncmp(path, fsid, length))
 				return descriptor_path(files, fd);
 		}
 	}
