@@ -237,7 +237,9 @@ static void read_links(const struct sample_reading *sample, float *signals)
 	struct second *second = sample->second;
 	size_t count = 0;
 
-	signals[SIGNAL_RETRANSMITS] = per_second(sample, retransmits);
+	signals[SIGNAL_RETRANSMITS] = retransmits /
+				      larger(sample->period_us, measure(sample, HOST_TCP_PERIOD)) *
+				      SECOND_US;
 	signals[SIGNAL_LOSS] =
 		retransmits == 0 ? 0 : quotient(retransmits, measure(sample, HOST_SEGMENTS));
 	for (size_t i = 0; value_present(list) && i < list->length && count < MAX_LOSSY_LINKS;
