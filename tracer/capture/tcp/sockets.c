@@ -132,7 +132,9 @@ static bool refresh(struct socket_set *set, uint64_t round_ns)
 
 	if (ok && (!set->read_ns || set->fingerprint != set->table->fingerprint))
 		ok = list_sockets(set);
-	tcp_table_charge(set->table, clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns);
+	/* The first reading looks at every descriptor, and may load a kernel module. */
+	if (set->read_ns || !ok)
+		tcp_table_charge(set->table, clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns);
 	return ok;
 }
 

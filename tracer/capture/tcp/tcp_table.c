@@ -23,6 +23,8 @@
 #define CREDIT_DIVISOR 2000
 #define MIN_CREDITED_USERS 10
 #define MAX_CREDIT_NS (100 * (int64_t)NS_PER_MS)
+/* One reading can seem very costly, as in a VM whose CPU was stolen. */
+#define MAX_SKIPPED_NS (30 * NS_PER_S)
 /* The bits of ESTABLISHED, SYN_SENT and CLOSE_WAIT. netinet/tcp.h clashes with linux/tcp.h. */
 #define OPEN_STATES (1u << 1 | 1u << 2 | 1u << 8)
 
@@ -205,6 +207,12 @@ bool tcp_table_refresh(struct tcp_table *table, uint64_t now_ns)
 	table->asked_ns = now_ns;
 	table->credit_ns +=
 		(int64_t)min_u64(earned_ns, (uint64_t)(MAX_CREDIT_NS - table->credit_ns));
-	table->is_fresh = table->credit_ns > 0 && read_table(table);
+	if (now_ns - table->tried_ns >= MAX_SKIPPED_NS && table->credit_ns <= 0)
+		table->credit_ns = 1;
+	table->is_fresh = false;
+	if (table->credit_ns <= 0)
+		return false;
+	table->tried_ns = now_ns;
+	table->is_fresh = read_table(table);
 	return table->is_fresh;
 }

@@ -23,9 +23,9 @@ struct tcp_table {
 	uint64_t namespace_inode;
 	size_t users; /* processes; the caller counts them */
 	int netlink;
-	uint64_t asked_ns;
-	bool is_fresh;	   /* it was read at `asked_ns` */
-	int64_t credit_ns; /* the CPU time that readings may still use */
+	uint64_t asked_ns, tried_ns; /* the last refresh, and the last that was not skipped */
+	bool is_fresh;		     /* it was read at `asked_ns` */
+	int64_t credit_ns;	     /* the CPU time that readings may still use */
 	struct tcp_socket *sockets;
 	size_t count;
 	struct hash_map by_inode;
