@@ -45,7 +45,7 @@ extra_container_args:
   - --cap-add=SYSLOG
   # cephadm gives the folders to `nobody`, and forgets `uid: 0` when it stores a spec.
   - --cap-add=DAC_OVERRIDE
-  # For older kernels and kernel clients, and for the default seccomp filter to allow bpf.
+  # For older kernels, kernel clients and TCP figures, and for the seccomp filter to allow bpf.
   - --cap-add=SYS_ADMIN
   - --security-opt=no-new-privileges
   # The default policies keep a container from reading the processes of others.

@@ -67,7 +67,7 @@ spec:
                 - CHECKPOINT_RESTORE
                 - LEASE
                 - SYSLOG
-                # For older kernels and kernel clients, and for the seccomp filter to allow bpf.
+                # For older kernels, kernel clients and TCP figures, and for seccomp to allow bpf.
                 - SYS_ADMIN
             seccompProfile:
               type: RuntimeDefault

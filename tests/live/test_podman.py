@@ -17,6 +17,7 @@ from support.client_truth import assert_has, assert_rows_match_log
 from support.deployments import (CEPHADM_OSD, NAMESPACE, OSDS, ROOK_OSDS, DeployedCluster,
                                  from_cephadm_spec, from_daemonset, pod_of)
 from support.diagnosis import checks_of
+from support.links import by_peer
 from support.osd_history import dump, update_map
 from support.osd_truth import rows_for
 from support.programs import REPOSITORY, make, run
@@ -241,6 +242,25 @@ def test_info_names_the_daemons_and_the_targets(deployed, recorded, way):
         expected = {**known(names), "fsid": deployed.fsid}
         assert daemons.get(names["pid"]) == (names["daemon"] and expected)
         assert names["daemon"] == MDS or targets[names["pid"]] == expected
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_samples_see_into_each_container(application, recorded, way):
+    """The OSDs are in the cluster's network namespace, and no tracer is."""
+    samples = list(map(json.loads, read(recorded.tracers[way], "replay", "--type=host_sample",
+                                        "--format=jsonl").splitlines()))
+
+    for osd in OSDS:
+        names = recorded.after[f"osd.{osd}"]
+        own = [row for row in samples if row["pid"] == names["pid"]]
+        assert_has(own[-1], osd=osd, container_name=names["container_name"])
+        assert sum(kind["cpu_us"] or 0 for row in own for kind in row["threads"]) > 0
+        assert {"resident_bytes", "cpus_busy_us", "paused_polls"} <= own[-1]["measures"].keys()
+        assert [device["role"] for device in own[-1]["devices"]] == ["data"]
+        assert {name for name in by_peer(own, "segments") if name.startswith("osd.")} == {
+            f"osd.{peer}" for peer in OSDS if peer != osd}
+    assert not [event for event in read(recorded.tracers[way], "replay", "--events").splitlines()
+                if " unpolled " in event and " osd." in event]
 
 
 @pytest.mark.parametrize("way", WAYS[1:3])
