@@ -36,7 +36,8 @@ def cluster():
 
 @pytest.fixture(scope="session")
 def guest(request, cluster):
-    with Guest(cluster, request.param, modules=["ceph", "rbd", "loop", "dm-mod"], timeout=1200) as running:
+    modules = ["ceph", "rbd", "loop", "dm-mod", "tcp_diag"]
+    with Guest(cluster, request.param, modules=modules, timeout=1200) as running:
         yield running
 
 

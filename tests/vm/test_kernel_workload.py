@@ -11,7 +11,9 @@ from support.client import extent
 from support.client_truth import assert_between, assert_has, end_us, start_us
 from support.guest_tracing import GuestRecording, mount, start_tracer, stop_tracer
 from support.kernel_truth import assert_mds_rows_match, assert_osd_rows_match, mds_requests
+from support.links import by_peer
 from support.programs import run
+from support.tracing import Recording
 
 MIB = 1 << 20
 WORKLOAD = "python3 -IS /cephtrace/tests/vm/workload.py"
@@ -76,6 +78,17 @@ def test_block_io(cluster, guest, new_disk):
 
 
 @pytest.mark.every_kernel
+def test_an_osds_samples_name_a_kernel_client(cluster, guest, new_disk):
+    """It speaks msgr1, whose handshake has no names."""
+    disk = new_disk()
+    with Recording(cluster, "--osd=0,1,2", "--source=osd") as recording:
+        def is_named():
+            work(guest, "direct /dev/rbd0 read:0:512")
+            return f"client.{disk.client}" in by_peer(recording.rows("--type=host_sample"),
+                                                      "segments")
+        recording.wait_until(is_named, "the client's name")
+
+
 def test_file_io_is_the_callers(cluster, guest, cephfs, name):
     guest.run(f"mkdir /mnt/{name}\npython3 -IS -c \"import os; os.setxattr('/mnt/{name}', "
               "'ceph.dir.layout.pool_namespace', b'tenant')\"")
