@@ -77,7 +77,6 @@ def test_block_io(cluster, guest, new_disk):
     assert recording.rows("--op", "rbd.object_map_update", "--object", "rbd_object_map.*")
 
 
-@pytest.mark.every_kernel
 def test_an_osds_samples_name_a_kernel_client(cluster, guest, new_disk):
     """It speaks msgr1, whose handshake has no names."""
     disk = new_disk()
@@ -89,6 +88,7 @@ def test_an_osds_samples_name_a_kernel_client(cluster, guest, new_disk):
         recording.wait_until(is_named, "the client's name")
 
 
+@pytest.mark.every_kernel
 def test_file_io_is_the_callers(cluster, guest, cephfs, name):
     guest.run(f"mkdir /mnt/{name}\npython3 -IS -c \"import os; os.setxattr('/mnt/{name}', "
               "'ceph.dir.layout.pool_namespace', b'tenant')\"")
