@@ -273,7 +273,8 @@ int fake_osd_setup(void **state)
 	struct fake_osd *osd = *state = NEW(struct fake_osd);
 
 	osd->rig = rig_create("osd.done", 1 << 20);
-	osd->rig->options.access = (struct target_access){ remote_read, note_untracked, osd };
+	osd->rig->options.access =
+		(struct target_access){ remote_read, note_untracked, .context = osd };
 	fake_osd_start(osd, DEFAULT_GROUPS);
 	return 0;
 }
