@@ -11,6 +11,7 @@ from support.client_truth import assert_has
 from support.containers import OWN_PIDS, with_capabilities, with_mounts
 from support.diagnosis import assert_diagnosis
 from support.guest_tracing import GuestRecording, start_program
+from support.links import TALKER, by_peer
 from support.programs import REPOSITORY, run
 from support.tracing import OUR_BIN, inside, parse_rows, scratch
 
@@ -123,9 +124,17 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
         info = run("cephtrace", "info", "--format=json", *logs.iterdir(), status=None).stdout
         return json.loads(info).get("daemons")
 
+    def sample_with(member, peer):
+        text = run("cephtrace", "replay", "--format=jsonl", "--type=host_sample", *logs.iterdir(),
+                   status=None).stdout
+        return next((row for row in map(json.loads, text.splitlines())
+                     if peer in by_peer([row], member)), None)
+
     # Until the namespaces are ready, systemctl can take itself to be in a chroot, and succeed.
     guest.wait_until(lambda: there("systemctl is-active alone.target", None).stdout == "active\n"
                      or boot.poll() is not None, "systemd")
+    cluster.output(["rados", "-p", "rbd", "create", f"{name}.watched"])
+    primary = cluster.ceph("osd", "map", "rbd", f"{name}.watched")["acting_primary"]
     there("systemctl start cephtrace")
     guest.wait_until(lambda: "cephtrace: tracing" in messages()
                      or there("systemctl is-active cephtrace", None).poll(), "the service")
@@ -134,6 +143,13 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
     there(f"CEPH_CONF=/shared/ceph.conf rados -p rbd put {name} /etc/hosts")
     there(f"{NAMED_GATEWAY} >/tmp/{name}.gateway 2>&1 &")
     guest.wait_until(daemons, "the gateway in the trace")
+    there("(echo open 127.0.0.1; echo send 0 22; exec sleep inf) 2>/dev/null | unshare --net "
+          f"python3 -S -c {shlex.quote(TALKER)} --loopback-up >/dev/null 2>&1 &")
+    there("sleep inf 2>/dev/null | CEPH_CONF=/shared/ceph.conf "
+          f"rados -p rbd watch {name}.watched >/dev/null 2>&1 &")
+    isolated = guest.wait_until(lambda: sample_with("unread_bytes", "127.0.0.1"), "unread bytes")
+    # The OSD's name comes from the client's memory.
+    watcher = guest.wait_until(lambda: sample_with("segments", f"osd.{primary}"), "a named peer")
     there("systemctl stop cephtrace")
 
     assert "NoNewPrivs:\t1" in status and "Seccomp:\t2" in status
@@ -142,6 +158,9 @@ def test_the_unit_records_continuously(cluster, guest, cleanup, name):
     text = run("cephtrace", "replay", "--format=jsonl", "--object", name, *logs.iterdir()).stdout
     assert_has(*parse_rows(cluster, text), comm="rados", result=0, state="done",
                host=there("uname -n").stdout.strip())
+    assert (isolated["measures"]["unread_bytes"], watcher["comm"]) == (22, "rados")
+    assert sum(kind["count"] for kind in isolated["threads"]) == 1
+    assert {"resident_bytes", "cpus_busy_us", "paused_polls"} <= watcher["measures"].keys()
     assert_has(*daemons(), daemon="client.rgw.a", fsid=cluster.fsid)
 
 
