@@ -33,11 +33,10 @@ struct experience_stats {
 struct experience {
 	const struct op_side *side;
 	const struct felt_ops *ops;
-	bool write;
 	const char *noun, *subject; /* "write", "Writes" */
 	uint64_t usual_us, p99_us;
 	uint64_t slow_from_us, slow_ops;
-	bool is_slow, is_usually_slow;
+	bool write, is_slow, is_usually_slow;
 	struct period period; /* of the slow ops if `is_slow`, and otherwise of all */
 };
 
@@ -207,7 +206,8 @@ static struct experience judge(const struct experience_stats *all, enum side_id 
 {
 	const struct felt_ops *ops = &all->ops[id][write];
 	const struct histogram *times = &ops->latency_us;
-	struct experience felt = { &op_sides[id], ops, write, .noun = write ? "write" : "read",
+	struct experience felt = { &op_sides[id], ops, .write = write,
+				   .noun = write ? "write" : "read",
 				   .subject = write ? "Writes" : "Reads" };
 	double limit_us;
 
