@@ -60,7 +60,6 @@ types:
     list:
       first: data_.root_plus_size_.m_header.next_
       end: "&data_.root_plus_size_.m_header"
-      count: data_.root_plus_size_.size_
       next: next_
       previous: prev_
       node: TrackedOp
