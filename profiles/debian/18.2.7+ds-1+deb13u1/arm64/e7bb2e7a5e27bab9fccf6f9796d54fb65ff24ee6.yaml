@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: e7bb2e7a5e27bab9fccf6f9796d54fb65ff24ee6
 architecture: aarch64
 file: ceph-osd
@@ -21,15 +21,15 @@ probes:
   fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,64], client: [s64,this,24,72],
     incarnation: [s32,this,148],
     fsid: {data: [addr,this,32,380], count: 16, max: 16},
-    tid: [u64,op,1144], attempts: [s32,op,1152], proxied_entity: [u8,op,1208], proxied_client: [s64,op,1216],
-    proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40], paused: [bool,op,437],
-    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
-    osd: [s32,op,440],
+    tid: [u64,op,1144], attempts: [s32,op,1152], sent_ns: [u64,op,1176], proxied_entity: [u8,op,1208],
+    proxied_client: [s64,op,1216], proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40],
+    paused: [bool,op,437], pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312],
+    pg_seed: [u32,op,320], osd: [s32,op,440],
     acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
     object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
     namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
     snapshot: [u64,op,792],
-    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: &ops-15 {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
       call: {when: code, in: 5121, fields: &call-2 {class_length: [u8,item,6], method_length: [u8,item,7],
         input: {data: [ptr,item,80], end: [addr,item,80], next: 0, max: 1, fields: {
           bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
@@ -48,6 +48,12 @@ probes:
   sites:
   - {offset: 0xa06000, bytes: 3f2303d5, args: {this: x0}}
   fields: {objecter: [ptr,this], last_tid: [u64,this,136]}
+- name: client.tick
+  group: tick
+  function: Objecter::tick
+  sites:
+  - {offset: 0xa002c4, bytes: 3f2303d5, args: {this: x0}}
+  fields: {objecter: [ptr,this]}
 - name: osd.done
   group: timeline
   function: OpRequest::_unregistered
@@ -343,3 +349,95 @@ spans:
 - {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: snaptrim, start: [snaptrim.begun], end: [snaptrim.committed, snaptrim.stopped], key: [pool, seed], lone_ends: false}
+lists:
+- name: client.ops
+  root: this
+  steps:
+  - {name: session, kind: tree, data: [ptr,this,632], end: [addr,this,624], count: [u64,this,656], left: 16, right: 24, parent: 8, element: 32}
+  - {name: entry, kind: tree, data: [ptr,session,8,40], end: [addr,session,8,32], count: [u64,session,8,64], left: 16, right: 24, parent: 8, element: 32}
+  - {name: op, kind: pointer, data: [ptr,entry,8]}
+  fields: &ops-16 {objecter: [addr,this,0], op: [addr,op,0], entity: [u8,this,24,64], client: [s64,this,24,72],
+    incarnation: [s32,this,148],
+    fsid: {data: [addr,this,32,380], count: 16, max: 16},
+    tid: [u64,op,1144], attempts: [s32,op,1152], sent_ns: [u64,op,1176], proxied_entity: [u8,op,1208],
+    proxied_client: [s64,op,1216], proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40],
+    paused: [bool,op,437], pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312],
+    pg_seed: [u32,op,320], osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,792],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: *ops-15}}
+- name: client.homeless_ops
+  root: this
+  steps:
+  - {name: entry, kind: tree, data: [ptr,this,912,40], end: [addr,this,912,32], count: [u64,this,912,64], left: 16, right: 24, parent: 8, element: 32}
+  - {name: op, kind: pointer, data: [ptr,entry,8]}
+  fields: *ops-16
+- name: client.objecter
+  root: this
+  fields: {initialized: [bool,this,128], homeless_osd: [s32,this,912,264], enforces_limits: [bool,this,168], ops_limit: [s64,this,1360],
+    ops_waiters: [u64,this,1432], bytes_limit: [s64,this,1200], bytes_waiters: [u64,this,1272]}
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1832], count: [u64,this,24,1840], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: &of_objecter-17 {fd: [s32,connection,456,16], msgr2: [bool,connection,808], type: [s32,connection,88], global_id: [u64,connection,384],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,912,88], id: [s64,connection,912,96]}}}
+- name: osd.requests
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: shard, kind: array, data: [ptr,osd,3584], end: [ptr,osd,3592], stride: 8}
+  - {name: op, kind: linked, data: [ptr,shard,0,56], end: [addr,shard,0,56], next: 0, previous: 8, element: -24}
+  fields: {request: [addr,op,0], received_s: [u32,op,280,200], received_ns: [u32,op,280,204], type: [u16,op,280,40]}
+- name: peers.clients
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,584,1832], count: [u64,osd,584,1840], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-17
+- name: peers.cluster
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,576,1832], count: [u64,osd,576,1840], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-17
+- name: peers.objecter
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,592,1832], count: [u64,osd,592,1840], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-17
+- name: peers.front_pings
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3424,1832], count: [u64,osd,3424,1840], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-17
+- name: peers.back_pings
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3432,1832], count: [u64,osd,3432,1840], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-17
+- name: peers.front_answers
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3440,1936], end: [addr,osd,3440,1928], count: [u64,osd,3440,1960], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-17
+- name: peers.back_answers
+  root: osd
+  pointer: 0x1b09358
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3448,1936], end: [addr,osd,3448,1928], count: [u64,osd,3448,1960], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-17

@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: 9212e1754ac5e8fad626ab368ac7bb8d26285fea
 architecture: aarch64
 file: ceph-osd
@@ -21,15 +21,15 @@ probes:
   fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,64], client: [s64,this,24,72],
     incarnation: [s32,this,164],
     fsid: {data: [addr,this,32,424], count: 16, max: 16},
-    tid: [u64,op,1064], attempts: [s32,op,1072], proxied_entity: [u8,op,1128], proxied_client: [s64,op,1136],
-    proxied_incarnation: [s32,op,1152], proxied_tid: [u64,op,1144], flags: [s32,op,40], paused: [bool,op,437],
-    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
-    osd: [s32,op,440],
+    tid: [u64,op,1064], attempts: [s32,op,1072], sent_ns: [s64,op,1096], proxied_entity: [u8,op,1128],
+    proxied_client: [s64,op,1136], proxied_incarnation: [s32,op,1152], proxied_tid: [u64,op,1144], flags: [s32,op,40],
+    paused: [bool,op,437], pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312],
+    pg_seed: [u32,op,320], osd: [s32,op,440],
     acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
     object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
     namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
     snapshot: [u64,op,712],
-    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 112, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 112, max: 32, fields: &ops-16 {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
       call: {when: code, in: 5121, fields: &call-2 {class_length: [u8,item,6], method_length: [u8,item,7],
         input: {data: [ptr,item,40], end: [addr,item,40], next: 0, max: 1, fields: {
           bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
@@ -48,6 +48,12 @@ probes:
   sites:
   - {offset: 0xb85f20, bytes: 3f2303d5, args: {this: x0}}
   fields: {objecter: [ptr,this], last_tid: [u64,this,144]}
+- name: client.tick
+  group: tick
+  function: Objecter::tick
+  sites:
+  - {offset: 0xb74420, bytes: 3f2303d5, args: {this: x0}}
+  fields: {objecter: [ptr,this]}
 - name: osd.done
   group: timeline
   function: OpRequest::_unregistered
@@ -347,3 +353,95 @@ spans:
 - {name: scrub.chunk, start: [scrub.asked], end: [scrub.compared], cancel: [scrub.preempted, scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: scrub.replica, start: [scrub.reading], end: [scrub.answered], cancel: [scrub.stopped], key: [pool, seed], lone_ends: false}
 - {name: snaptrim, start: [snaptrim.begun], end: [snaptrim.committed, snaptrim.stopped], key: [pool, seed], lone_ends: false}
+lists:
+- name: client.ops
+  root: this
+  steps:
+  - {name: session, kind: tree, data: [ptr,this,656], end: [addr,this,648], count: [u64,this,680], left: 16, right: 24, parent: 8, element: 32}
+  - {name: entry, kind: tree, data: [ptr,session,8,40], end: [addr,session,8,32], count: [u64,session,8,64], left: 16, right: 24, parent: 8, element: 32}
+  - {name: op, kind: pointer, data: [ptr,entry,8]}
+  fields: &ops-17 {objecter: [addr,this,0], op: [addr,op,0], entity: [u8,this,24,64], client: [s64,this,24,72],
+    incarnation: [s32,this,164],
+    fsid: {data: [addr,this,32,424], count: 16, max: 16},
+    tid: [u64,op,1064], attempts: [s32,op,1072], sent_ns: [s64,op,1096], proxied_entity: [u8,op,1128],
+    proxied_client: [s64,op,1136], proxied_incarnation: [s32,op,1152], proxied_tid: [u64,op,1144], flags: [s32,op,40],
+    paused: [bool,op,437], pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312],
+    pg_seed: [u32,op,320], osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,712],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 112, max: 32, fields: *ops-16}}
+- name: client.homeless_ops
+  root: this
+  steps:
+  - {name: entry, kind: tree, data: [ptr,this,944,40], end: [addr,this,944,32], count: [u64,this,944,64], left: 16, right: 24, parent: 8, element: 32}
+  - {name: op, kind: pointer, data: [ptr,entry,8]}
+  fields: *ops-17
+- name: client.objecter
+  root: this
+  fields: {initialized: [bool,this,136], homeless_osd: [s32,this,944,264], enforces_limits: [bool,this,184], ops_limit: [s64,this,1400],
+    ops_waiters: [u64,this,1472], bytes_limit: [s64,this,1240], bytes_waiters: [u64,this,1312]}
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1792], count: [u64,this,24,1800], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: &of_objecter-18 {fd: [s32,connection,456,16], msgr2: [bool,connection,816], type: [s32,connection,88], global_id: [u64,connection,384],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,920,88], id: [s64,connection,920,96]}}}
+- name: osd.requests
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: shard, kind: array, data: [ptr,osd,3736], end: [ptr,osd,3744], stride: 8}
+  - {name: op, kind: linked, data: [ptr,shard,0,48], end: [addr,shard,0,48], next: 0, previous: 8, element: -24}
+  fields: {request: [addr,op,0], received_s: [u32,op,288,200], received_ns: [u32,op,288,204], type: [u16,op,288,40]}
+- name: peers.clients
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,584,1792], count: [u64,osd,584,1800], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-18
+- name: peers.cluster
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,576,1792], count: [u64,osd,576,1800], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-18
+- name: peers.objecter
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,592,1792], count: [u64,osd,592,1800], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-18
+- name: peers.front_pings
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3576,1792], count: [u64,osd,3576,1800], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-18
+- name: peers.back_pings
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: linked, data: [ptr,osd,3584,1792], count: [u64,osd,3584,1800], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: *of_objecter-18
+- name: peers.front_answers
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3592,1896], end: [addr,osd,3592,1888], count: [u64,osd,3592,1920], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-18
+- name: peers.back_answers
+  root: osd
+  pointer: 0x1da77d0
+  steps:
+  - {name: entry, kind: tree, data: [ptr,osd,3600,1896], end: [addr,osd,3600,1888], count: [u64,osd,3600,1920], left: 16, right: 24, parent: 8, element: 32}
+  - {name: connection, kind: pointer, data: [ptr,entry,0]}
+  fields: *of_objecter-18
