@@ -1,5 +1,5 @@
 format: cephtrace-profile/2
-build_id: "45942077dca8e1b0563f7a9c2d84be6f10c3a5d7"
+build_id: 45942077dca8e1b0563f7a9c2d84be6f10c3a5d7
 architecture: x86_64
 file: ceph-osd
 probes: []  # This file has nothing to probe.
