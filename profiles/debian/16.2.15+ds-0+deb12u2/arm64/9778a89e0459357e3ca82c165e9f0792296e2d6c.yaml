@@ -1,4 +1,4 @@
-format: cephtrace-profile/1
+format: cephtrace-profile/2
 build_id: 9778a89e0459357e3ca82c165e9f0792296e2d6c
 architecture: aarch64
 file: rbd-mirror
@@ -10,15 +10,15 @@ probes:
   fields: &start-1 {objecter: [ptr,this], op: [ptr,op], entity: [u8,this,24,176], client: [s64,this,24,184],
     incarnation: [s32,this,148],
     fsid: {data: [addr,this,32,372], count: 16, max: 16},
-    tid: [u64,op,1144], attempts: [s32,op,1152], proxied_entity: [u8,op,1208], proxied_client: [s64,op,1216],
-    proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40], paused: [bool,op,437],
-    pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312], pg_seed: [u32,op,320],
-    osd: [s32,op,440],
+    tid: [u64,op,1144], attempts: [s32,op,1152], sent_ns: [u64,op,1176], proxied_entity: [u8,op,1208],
+    proxied_client: [s64,op,1216], proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40],
+    paused: [bool,op,437], pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312],
+    pg_seed: [u32,op,320], osd: [s32,op,440],
     acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
     object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
     namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
     snapshot: [u64,op,792],
-    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: &ops-2 {code: [u16,item,0], offset: [u64,item,6], length: [u64,item,14],
       call: {when: code, in: 5121, fields: {class_length: [u8,item,6], method_length: [u8,item,7],
         input: {data: [ptr,item,80], end: [addr,item,80], next: 0, max: 1, fields: {
           bytes: {data: [ptr,item,8,32], skip: [u32,item,16], count: [u32,item,20], max: 510}}}}}}}}
@@ -37,3 +37,45 @@ probes:
   sites:
   - {offset: 0xb031c0, bytes: fd7bbaa9, args: {this: x0}}
   fields: {objecter: [ptr,this], last_tid: [u64,this,136]}
+- name: client.tick
+  group: tick
+  function: Objecter::tick
+  sites:
+  - {offset: 0xafe1a4, bytes: ff4305d1, args: {this: x0}}
+  fields: {objecter: [ptr,this]}
+lists:
+- name: client.ops
+  root: this
+  steps:
+  - {name: session, kind: tree, data: [ptr,this,632], end: [addr,this,624], count: [u64,this,656], left: 16, right: 24, parent: 8, element: 32}
+  - {name: entry, kind: tree, data: [ptr,session,8,40], end: [addr,session,8,32], count: [u64,session,8,64], left: 16, right: 24, parent: 8, element: 32}
+  - {name: op, kind: pointer, data: [ptr,entry,8]}
+  fields: &ops-3 {objecter: [addr,this,0], op: [addr,op,0], entity: [u8,this,24,176], client: [s64,this,24,184],
+    incarnation: [s32,this,148],
+    fsid: {data: [addr,this,32,372], count: 16, max: 16},
+    tid: [u64,op,1144], attempts: [s32,op,1152], sent_ns: [u64,op,1176], proxied_entity: [u8,op,1208],
+    proxied_client: [s64,op,1216], proxied_incarnation: [s32,op,1232], proxied_tid: [u64,op,1224], flags: [s32,op,40],
+    paused: [bool,op,437], pool: [s64,op,80], pg_count: [u32,op,336], pg_pool: [u64,op,312],
+    pg_seed: [u32,op,320], osd: [s32,op,440],
+    acting: {data: [ptr,op,376], end: [ptr,op,384], stride: 4, max: 32, fields: {value: [s32,item,0]}},
+    object: {data: [ptr,op,48], count: [u64,op,56], inline: 32, max: 2048},
+    namespace: {data: [ptr,op,120], count: [u64,op,128], inline: 32, max: 2048},
+    snapshot: [u64,op,792],
+    ops: {data: [ptr,op,464], count: [u64,op,472], stride: 152, max: 32, fields: *ops-2}}
+- name: client.homeless_ops
+  root: this
+  steps:
+  - {name: entry, kind: tree, data: [ptr,this,912,40], end: [addr,this,912,32], count: [u64,this,912,64], left: 16, right: 24, parent: 8, element: 32}
+  - {name: op, kind: pointer, data: [ptr,entry,8]}
+  fields: *ops-3
+- name: client.objecter
+  root: this
+  fields: {initialized: [bool,this,128], homeless_osd: [s32,this,912,264], enforces_limits: [bool,this,168], ops_limit: [s64,this,1360],
+    ops_waiters: [u64,this,1432], bytes_limit: [s64,this,1200], bytes_waiters: [u64,this,1272]}
+- name: peers.of_objecter
+  root: this
+  steps:
+  - {name: entry, kind: linked, data: [ptr,this,24,1808], count: [u64,this,24,1816], next: 0, element: 8}
+  - {name: connection, kind: pointer, data: [ptr,entry,24]}
+  fields: {fd: [s32,connection,440,16], msgr2: [bool,connection,800], type: [s32,connection,88], global_id: [u64,connection,384],
+    name: {when: msgr2, in: 1, fields: {type: [u8,connection,904,72], id: [s64,connection,904,80]}}}
