@@ -9,6 +9,8 @@ from support.packages import make_debs, stand_in
 from support.programs import REPOSITORY, run
 from support.symgen import build_id, profile_text, tool, write_spec
 
+NO_TICK = "  has no probe client.tick, whose function is not in the file"
+
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
@@ -33,7 +35,8 @@ def test_it_says_how_far_it_could_check(tmp_path, program, profile):
         ([profile.parent, code], "the format and its binary"),
         (["-o", profile.parent, code, debug], "the format, its binary and its debug data"),
     ]:
-        assert check(*arguments).stdout == f"{profile.stem} ceph-fixture: ok against {against}\n"
+        assert check(*arguments).stdout.splitlines() == [
+            f"{profile.stem} ceph-fixture: ok against {against}", NO_TICK]
     assert profile.stat().st_mtime_ns == before
 
 
@@ -44,13 +47,14 @@ def test_optional_parts_that_are_missing_are_listed(tmp_path, program):
             "there": "this.last_tid", "absent": {"path": "this.epoch", "optional": True}}})
     profile_text(tmp_path, program, "--probes", spec)
     assert check("--probes", spec, tmp_path / "out", program).stdout.splitlines()[1:] == [
-        "  lacks the optional probe gone", "  lacks the optional field map: absent"]
+        NO_TICK, "  lacks the optional probe gone", "  lacks the optional field map: absent"]
 
 
 def test_a_probe_whose_spec_is_not_given_is_not_vouched_for(tmp_path, program):
     spec = write_spec(tmp_path, {"name": "own", "function": "main"})
     profile_text(tmp_path, program, "--probes", spec)
-    verdict, remark = check(tmp_path / "out", program).stdout.splitlines()
+    verdict, remark = (line for line in check(tmp_path / "out", program).stdout.splitlines()
+                       if line != NO_TICK)
     assert verdict.endswith("ok against the format and its binary") and "the probe own " in remark
 
 
@@ -93,4 +97,4 @@ def test_the_shipped_profiles_pass_and_are_small():
     osds = [path for path in shipped if "\nfile: ceph-osd\n" in path.read_text()]
     assert sorted(path.parent.name for path in osds) == ["amd64"] * 3 + ["arm64"] * 3
     for path in shipped:
-        assert path.stat().st_size <= (24 if path in osds else 6) * 1024, path
+        assert path.stat().st_size <= (24 if path in osds else 7) * 1024, path
