@@ -70,21 +70,23 @@ bool unpolled_add_unreadable(struct unpolled *unpolled, const struct selection *
 
 bool unpolled_repeat_events(struct unpolled *unpolled, struct error *err)
 {
-	for (size_t i = 0; i < unpolled->count;) {
-		struct unpolled_process *process = &unpolled->items[i];
+	size_t total = unpolled->count;
+	bool ok = true;
+
+	unpolled->count = 0;
+	for (size_t i = 0; i < total; i++) {
+		struct unpolled_process process = unpolled->items[i];
 		struct process_stat stat;
 
-		if (!process->pid || (procfs_stat(process->pid, &stat) &&
-				      stat.start_ticks == process->start_ticks)) {
-			if (!write_event(unpolled, process, err))
-				return false;
-			i++;
-		} else {
-			free(process->detail);
-			*process = unpolled->items[--unpolled->count];
+		if (process.pid &&
+		    (!procfs_stat(process.pid, &stat) || stat.start_ticks != process.start_ticks)) {
+			free(process.detail);
+			continue;
 		}
+		unpolled->items[unpolled->count++] = process;
+		ok = ok && write_event(unpolled, &process, err);
 	}
-	return true;
+	return ok;
 }
 
 bool poll_has_own_pid(uint32_t pid)
