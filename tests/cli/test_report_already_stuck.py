@@ -57,3 +57,12 @@ def test_the_processes_that_were_not_polled_are_named_once_by_reason(tmp_path):
 
 def test_a_released_version_never_looked():
     assert f"{UNSEEN}: it was made by an older" in text_of(GOLDEN / "format-1/osd-delayed.ctrace")
+
+
+def test_a_peer_that_may_have_answered_before_the_recording_is_not_singled_out(tmp_path):
+    unanswered = [None, None, ABSENT, ABSENT, ABSENT]
+    write = row("osd_op", time=START - HOUR, entity="client", client=7, tid=1, osd=0, kind="op_w",
+                state="in_flight", latency_us=HOUR, stage="peer_wait", stages=["peer_wait", HOUR],
+                peers=[1, *unanswered, 2, *unanswered])
+    text = text_of(make_trace(tmp_path / "trace", *BEGINNING, write, finish(1)))
+    assert "It waits for osd.1 or osd.2." in text and "holds up" not in text

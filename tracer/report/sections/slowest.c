@@ -45,25 +45,41 @@ static const struct op_record *primary_of(const struct request *request)
 	return head->side->is_in_osd ? head : NULL;
 }
 
-/* The OSD that a stuck REQUEST waits for, or NO_OSD. OP is set to its open op there, or to NULL. */
+/* If the peer has answered, it is the primary that has not read the answer. */
+static bool may_be_awaited(const struct op_record *primary, const struct op_record_peer *peer)
+{
+	return !duration_known(peer->latency_us) &&
+	       duration_known(peer_round_trip_us(primary, peer)) &&
+	       (!peer->peer_op || op_record_is_open(peer->peer_op));
+}
+
+/*
+ * The OSD that a stuck REQUEST waits for, or NO_OSD. OP is set to its open op there, or to NULL.
+ * Of several peers without a row, some may have answered before the recording. Then the result is
+ * NO_OSD, and OP is the primary's.
+ */
 static int32_t awaited_osd(const struct request *request, const struct op_record **op)
 {
 	const struct op_record *primary = primary_of(request);
+	int32_t osd = request_head(request)->osd;
+	bool has_unseen_peer = false;
 
 	*op = primary && op_record_is_open(primary) ? primary : NULL;
 	for (size_t i = 0; *op && i < primary->peer_count; i++) {
 		const struct op_record_peer *peer = &primary->peers[i];
 
-		if (duration_known(peer->latency_us) ||
-		    !duration_known(peer_round_trip_us(primary, peer)))
+		if (!may_be_awaited(primary, peer))
 			continue;
-		/* If the peer has answered, it is the primary that has not read the answer. */
-		if (peer->peer_op && !op_record_is_open(peer->peer_op))
-			continue;
-		*op = peer->peer_op;
-		return peer->osd;
+		if (peer->peer_op) {
+			*op = peer->peer_op;
+			return peer->osd;
+		}
+		osd = has_unseen_peer && osd != peer->osd ? NO_OSD : peer->osd;
+		has_unseen_peer = true;
 	}
-	return request_head(request)->osd;
+	if (has_unseen_peer && osd != NO_OSD)
+		*op = NULL;
+	return osd;
 }
 
 static void add_stuck(struct slowest_stats *lists, struct report_item *item)
@@ -242,6 +258,19 @@ static void describe_stuck_op(struct document *doc, const struct op_record *head
 	document_add_detail(doc, "%s.", buffer_string(&text));
 }
 
+static void describe_unseen_peers(struct document *doc, const struct op_record *primary)
+{
+	RELEASED_BY(buffer_release) struct buffer names = { 0 };
+
+	for (size_t i = 0; i < primary->peer_count; i++) {
+		if (may_be_awaited(primary, &primary->peers[i]))
+			buffer_printf(&names, "%sosd.%d", names.length ? " or " : "",
+				      primary->peers[i].osd);
+	}
+	if (names.length)
+		document_add_detail(doc, "It waits for %s.", buffer_string(&names));
+}
+
 static void describe_wait(struct document *doc, const struct request *request)
 {
 	const struct op_record *head = request_head(request), *inner;
@@ -255,6 +284,8 @@ static void describe_wait(struct document *doc, const struct request *request)
 				    escaped_text(doc, inner->stuck_in));
 	else if (osd != NO_OSD)
 		document_add_detail(doc, "It waits for osd.%d.", osd);
+	else if (inner)
+		describe_unseen_peers(doc, inner);
 	else if (head->mds >= 0)
 		document_add_detail(doc, "It waits for mds.%d.", head->mds);
 }
