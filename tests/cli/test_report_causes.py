@@ -136,6 +136,15 @@ def test_a_lossy_link_is_named_by_both_ends(tmp_path, signals, osds):
             "retransmits": 80} in cause["links"]
 
 
+def test_a_tcp_reading_counts_for_all_the_seconds_that_it_covers(tmp_path):
+    reading = lossy(2)
+    reading["measures"]["tcp_period_us"] = len(FAULTY) * SECOND
+    rows = cluster({1: {"network": 40000}}, {1: reading}, signals_in=FAULTY[-1:])
+    cause, = report(trace(tmp_path, rows))["causes"]
+    assert (cause["cause"], cause["start"]) == ("packet_loss", rfc3339(START + FAULTY[0] * SECOND))
+    assert cause["links"][0]["retransmits"] == 20
+
+
 def test_a_client_that_is_short_of_cpu_is_the_cause(tmp_path):
     rows = []
     for second in range(SECONDS):

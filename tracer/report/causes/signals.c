@@ -6,6 +6,7 @@
 
 /* A shorter sample has too few polls and periods to give a share. */
 #define MIN_PERIOD_US 200000
+#define MAX_TCP_PERIOD_S 60
 
 const struct signal_type signal_types[SIGNAL_COUNT] = {
 	[SIGNAL_PG_WAITERS] = { "ops_waiting_for_pg", "Ops that wait for their PG", UNIT_NUMBER,
@@ -230,23 +231,23 @@ static void read_devices(const struct sample_reading *sample, float *signals)
 	}
 }
 
-static void read_links(const struct sample_reading *sample, float *signals)
+/* SECOND gets its part of a reading that covers SECONDS. */
+static void read_links_into(const struct sample_reading *sample, struct second *second,
+			    float seconds)
 {
 	const struct value *list = &sample->row->values[COLUMN_LINKS];
-	float retransmits = measure(sample, HOST_RETRANSMITS);
-	struct second *second = sample->second;
+	float retransmits = measure(sample, HOST_RETRANSMITS), *signals = second->signals;
 	size_t count = 0;
 
-	signals[SIGNAL_RETRANSMITS] = retransmits /
-				      larger(sample->period_us, measure(sample, HOST_TCP_PERIOD)) *
-				      SECOND_US;
+	signals[SIGNAL_RETRANSMITS] = retransmits / seconds;
 	signals[SIGNAL_LOSS] =
 		retransmits == 0 ? 0 : quotient(retransmits, measure(sample, HOST_SEGMENTS));
 	for (size_t i = 0; value_present(list) && i < list->length && count < MAX_LOSSY_LINKS;
 	     i++) {
 		const struct value *link = &list->items[i * LINK_MEMBER_COUNT];
-		struct lossy_link lossy = { .retransmits = number_of(&link[LINK_RETRANSMITS]),
-					    .segments = number_of(&link[LINK_SEGMENTS]) };
+		struct lossy_link lossy = { .retransmits =
+						    number_of(&link[LINK_RETRANSMITS]) / seconds,
+					    .segments = number_of(&link[LINK_SEGMENTS]) / seconds };
 
 		if (!(lossy.retransmits > 0 && lossy.segments > 0))
 			continue;
@@ -259,6 +260,22 @@ static void read_links(const struct sample_reading *sample, float *signals)
 		second->links[count++] = lossy;
 		signals[SIGNAL_LOSS] = larger(signals[SIGNAL_LOSS],
 					      at_most_one(lossy.retransmits / lossy.segments));
+	}
+}
+
+/* Where sockets are many, they are read only every few seconds. */
+static void read_links(struct history *history, const struct sample_reading *sample)
+{
+	uint64_t start_s = sample->second->start_s;
+	uint64_t period_s = (sample->measures[HOST_TCP_PERIOD].u + SECOND_US / 2) / SECOND_US;
+	uint64_t seconds = max_u64(min_u64(min_u64(period_s, MAX_TCP_PERIOD_S), start_s), 1);
+
+	for (uint64_t i = 0; i < seconds; i++) {
+		struct second *second =
+			history_second(history, sample->subject, (start_s - i) * SECOND_US);
+
+		if (second)
+			read_links_into(sample, second, (float)seconds);
 	}
 }
 
@@ -331,7 +348,7 @@ void signals_add_sample(struct history *history, struct names *names, const stru
 	read_cpu(&sample, signals);
 	read_memory(&sample, signals);
 	read_devices(&sample, signals);
-	read_links(&sample, signals);
+	read_links(history, &sample);
 	read_throttle(&sample, signals);
 	add_to_host(history, &sample, sample.subject->host, middle_us);
 }
