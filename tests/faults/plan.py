@@ -293,10 +293,28 @@ def add_healthy(half):
                  fault(inject.harmless, work.compaction, [half.osd()], 10), start_s=0)
 
 
+def add_extremes(half):
+    """Faults that barely hurt, and faults in a cluster that is at full load already."""
+    def faults_of(share, loss_percent, stop_and_run_s):
+        """A generator, since the OSD changes with each run."""
+        yield "cpu_quota", fault(inject.cpu_quota, [half.osd()], share)
+        yield "cpu_contention", fault(inject.cpu_contention, [half.osd()], share * 0.8)
+        yield "disk_write_limit", fault(inject.io_limit, [half.osd()], "write", "bps", share * 0.8)
+        yield "packet_loss", fault(inject.lossy_osds, [half.osd()], loss_percent)
+        yield "paused_sigstop", fault(inject.paused, [half.osd()], "sigstop", *stop_and_run_s)
+
+    faint = (0.85, 3, (0.15, 0.7)) if half.is_score else (0.9, 2, (0.12, 0.6))
+    for kind, injection in faults_of(*faint):
+        half.add(f"{kind}_faint", None, injection)
+    strong = (0.2, 5, (0.5, 0.2)) if half.is_score else (0.25, 4, (0.6, 0.3))
+    for kind, injection in faults_of(*strong):
+        half.add(f"{kind}_at_full_load", None, injection, loads=["full"])
+
+
 def runs():
     halves = [Half(name) for name in HALVES]
     for half in halves:
         for add in (add_healthy, add_limits, add_pauses, add_network, add_clients, add_pairs,
-                    add_background, add_vm):
+                    add_background, add_vm, add_extremes):
             add(half)
     return [run for half in halves for run in half.runs]

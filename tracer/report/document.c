@@ -205,6 +205,8 @@ void document_arrange_findings(struct document *doc)
 		if (has_cause && (!strcmp(finding->kind, "no_suspect") ||
 				  !strcmp(finding->kind, "no_comparison")))
 			finding->is_verbose_only = true;
+		if (doc->has_named_cause && !strcmp(finding->kind, "background"))
+			finding->is_verbose_only = true;
 	}
 }
 

@@ -141,6 +141,7 @@ struct waterfall_chart {
 struct document {
 	const char *scope; /* one sentence on what was read */
 	bool has_several_clusters;
+	bool has_named_cause; /* one other than `unknown` */
 	bool may_lack_stuck_ops;
 	struct report_finding *findings;
 	size_t finding_count;

@@ -31,8 +31,28 @@ static struct subject *get_subject(struct history *history, struct hash_key key,
 
 struct subject *history_osd(struct history *history, const struct value *cluster, int32_t osd)
 {
+	history->first_cluster = history->first_cluster ?: cluster;
 	return get_subject(history, subject_key(SUBJECT_OSD, cluster, (uint32_t)osd),
 			   (struct subject){ SUBJECT_OSD, osd, .cluster = cluster });
+}
+
+struct subject *history_traced_osd(struct history *history, const struct value *cluster,
+				   int32_t osd, const struct value *host, uint32_t pid)
+{
+	const struct hash_key process = { name_serial(host), pid, (uint32_t)osd };
+	struct subject *subject = hash_map_get(&history->osds_by_process, process);
+
+	if (subject && (!cluster || cluster == subject->cluster))
+		return subject;
+	subject = history_osd(history, cluster ?: history->first_cluster, osd);
+	/* The first cluster's OSD with that id is another process, so this is not that OSD. */
+	if (subject && !cluster && subject->pid)
+		return NULL;
+	if (subject && subject->cluster && history->osds_by_process.count < MAX_SUBJECTS) {
+		subject->pid = pid;
+		hash_map_put(&history->osds_by_process, process, subject);
+	}
+	return subject;
 }
 
 struct subject *history_client(struct history *history, const struct value *host, uint32_t pid)
@@ -200,5 +220,6 @@ void history_release(struct history *history)
 			destroy_second(second);
 		hash_map_release(&subject->seconds);
 	}
+	hash_map_release(&history->osds_by_process);
 	hash_map_release_with_values(&history->subjects);
 }

@@ -51,6 +51,8 @@ enum signal_id {
 	SIGNAL_MEMORY_PRESSURE,
 	SIGNAL_MEMORY_LIMIT,
 	SIGNAL_DEVICE_LATENCY,
+	SIGNAL_DEVICE_WAIT,
+	SIGNAL_DEVICE_SERVICE,
 	SIGNAL_DEVICE_BUSY,
 	SIGNAL_IO_LIMIT_USE,
 	SIGNAL_COMMIT_DISK_WAIT,
@@ -149,6 +151,8 @@ struct subject {
 /* A zeroed struct is empty. */
 struct history {
 	struct hash_map subjects;
+	struct hash_map osds_by_process; /* it points into `subjects` */
+	const struct value *first_cluster;
 	size_t second_count;
 	uint64_t first_s; /* earlier seconds have been removed, and take nothing more */
 	bool is_full;	  /* there were too many subjects */
@@ -156,6 +160,9 @@ struct history {
 
 /* These return NULL if the subject is not identified, or there are too many. */
 struct subject *history_osd(struct history *history, const struct value *cluster, int32_t osd);
+/* For a row of the OSD's own process. Spans lack CLUSTER, and samples may. */
+struct subject *history_traced_osd(struct history *history, const struct value *cluster,
+				   int32_t osd, const struct value *host, uint32_t pid);
 struct subject *history_client(struct history *history, const struct value *host, uint32_t pid);
 struct subject *history_host(struct history *history, const struct value *host);
 /* NULL if there is none. */

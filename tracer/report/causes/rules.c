@@ -48,13 +48,22 @@ static bool is_at_io_limit(const struct judged_second *judged)
 	return judged->signals[SIGNAL_IO_LIMIT_USE] >= 0.7F;
 }
 
+/* Load makes I/Os queue, but does not lengthen the time that the device spends on each. */
 static bool has_slow_device(const struct judged_second *judged)
 {
-	float latency_us = judged->signals[SIGNAL_DEVICE_LATENCY];
-	float slow_us = judged->second->device_is_ssd ? 10000 : 100000;
+	const float *signals = judged->signals;
 
-	return latency_us >= slow_us ||
-	       (latency_us >= 2000 && latency_us >= 4 * judged->peer_device_latency_us);
+	return (signals[SIGNAL_DEVICE_WAIT] >= 2000 &&
+		signals[SIGNAL_DEVICE_WAIT] >= 4 * judged->typical_device_wait_us) ||
+	       (signals[SIGNAL_DEVICE_BUSY] >= 0.3F &&
+		signals[SIGNAL_DEVICE_SERVICE] >= (judged->second->device_is_ssd ? 3000 : 30000));
+}
+
+static bool has_saturated_device(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_DEVICE_BUSY] >= 0.7F &&
+	       judged->signals[SIGNAL_DEVICE_WAIT] >=
+		       (judged->second->device_is_ssd ? 5000 : 50000);
 }
 
 static bool is_throttled(const struct judged_second *judged)
@@ -216,6 +225,11 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
 		EVIDENCE(SIGNAL_OPS_AT_ONCE, SIGNAL_CLIENT_SHARE, SIGNAL_OBJECT_SHARE,
 			 SIGNAL_OTHERS_LATENCY, SIGNAL_OPS),
+	},
+	[RULE_SATURATED_DEVICE] = {
+		"disk", has_saturated_device, STORE_WAITS, BACKLOG_WAITS,
+		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
+		EVIDENCE(SIGNAL_DEVICE_LATENCY, SIGNAL_DEVICE_BUSY, SIGNAL_COMMIT_DISK_WAIT),
 	},
 	[RULE_CLIENT_THROTTLE] = {
 		"client_throttle", holds_ops_back, WAITS(WAIT_THROTTLE),

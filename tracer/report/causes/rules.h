@@ -24,6 +24,7 @@ enum rule_id {
 	RULE_EXPENSIVE_OPS,
 	RULE_COMPACTION,
 	RULE_OVERLOAD,
+	RULE_SATURATED_DEVICE,
 	RULE_CLIENT_THROTTLE,
 	RULE_UNKNOWN,
 	RULE_COUNT,
@@ -34,8 +35,8 @@ struct judged_second {
 	const struct subject *subject;
 	const struct second *second;
 	const float *signals;
-	/* The typical latency of other OSDs' devices of the same class, or NAN */
-	float peer_device_latency_us;
+	/* Of devices of the same class, which also had background work or also had none; or NAN */
+	float typical_device_wait_us;
 	bool has_sampled_osds; /* in any of the traces */
 };
 

@@ -6,6 +6,8 @@
 
 /* A shorter sample has too few polls and periods to give a share. */
 #define MIN_PERIOD_US 200000
+/* A large I/O takes longer by nature, so it counts as one more for each of these. */
+#define BYTES_PER_IO 131072
 #define MAX_TCP_PERIOD_S 60
 
 const struct signal_type signal_types[SIGNAL_COUNT] = {
@@ -33,6 +35,10 @@ const struct signal_type signal_types[SIGNAL_COUNT] = {
 				     true },
 	[SIGNAL_MEMORY_LIMIT] = { "memory_limit_bytes", NULL, UNIT_BYTES, .is_setting = true },
 	[SIGNAL_DEVICE_LATENCY] = { "device_latency_us", "Its device's time for an I/O",
+				    UNIT_DURATION },
+	[SIGNAL_DEVICE_WAIT] = { "device_wait_us", "Its device's time for a small I/O",
+				 UNIT_DURATION },
+	[SIGNAL_DEVICE_SERVICE] = { "device_service_us", "Its device's busy time for a small I/O",
 				    UNIT_DURATION },
 	[SIGNAL_DEVICE_BUSY] = { "device_busy_share", "Its device is busy", UNIT_SHARE },
 	[SIGNAL_IO_LIMIT_USE] = { "io_limit_share", "Use of its cgroup's I/O limit", UNIT_SHARE },
@@ -184,20 +190,23 @@ static float limit_use_of(const struct sample_reading *sample, const struct valu
 	return at_most_one(use);
 }
 
-/* A large I/O counts as several, as an op does. One that never ends takes the whole period. */
-static float latency_of(const struct value *device)
+static void read_device_times(const struct value *device, float *signals)
 {
 	float ios = number_of(&device[DEVICE_READS]) + number_of(&device[DEVICE_WRITES]);
 	float bytes =
 		number_of(&device[DEVICE_READ_BYTES]) + number_of(&device[DEVICE_WRITE_BYTES]);
 	float time_us =
 		number_of(&device[DEVICE_READ_TIME]) + number_of(&device[DEVICE_WRITE_TIME]);
+	float busy_us = number_of(&device[DEVICE_BUSY_TIME]);
 
-	if (ios == 0)
-		return number_of(&device[DEVICE_IN_FLIGHT]) > 0
-			       ? number_of(&device[DEVICE_BUSY_TIME])
-			       : NAN;
-	return quotient(time_us, ios + bytes / (1 << 20));
+	/* An I/O that does not end has taken at least as long as the device was busy. */
+	if (ios == 0 && number_of(&device[DEVICE_IN_FLIGHT]) > 0) {
+		ios = 1;
+		time_us = busy_us;
+	}
+	signals[SIGNAL_DEVICE_LATENCY] = quotient(time_us, ios);
+	signals[SIGNAL_DEVICE_WAIT] = quotient(time_us, ios + bytes / BYTES_PER_IO);
+	signals[SIGNAL_DEVICE_SERVICE] = quotient(busy_us, ios + bytes / BYTES_PER_IO);
 }
 
 /* Of an OSD's devices, the one that is at its limit counts, or else the one that is busiest. */
@@ -225,7 +234,7 @@ static void read_devices(const struct sample_reading *sample, float *signals)
 		highest = rank;
 		signals[SIGNAL_IO_LIMIT_USE] = use;
 		signals[SIGNAL_DEVICE_BUSY] = busy;
-		signals[SIGNAL_DEVICE_LATENCY] = latency_of(device);
+		read_device_times(device, signals);
 		sample->second->device = names_intern(sample->names, &device[DEVICE_NAME]);
 		sample->second->device_is_ssd = !is_rotational;
 	}
@@ -315,7 +324,8 @@ static struct subject *subject_of_sample(struct history *history, struct names *
 	struct subject *subject = NULL;
 
 	if (value_present(&values[COLUMN_OSD]) && values[COLUMN_OSD].u < INT32_MAX)
-		subject = history_osd(history, cluster, (int32_t)values[COLUMN_OSD].i);
+		subject = history_traced_osd(history, cluster, (int32_t)values[COLUMN_OSD].i, host,
+					     (uint32_t)values[COLUMN_PID].u);
 	else if (value_present(&values[COLUMN_PID]))
 		subject = history_client(history, host, (uint32_t)values[COLUMN_PID].u);
 	if (!subject)

@@ -148,16 +148,27 @@ static int compare_subjects(const void *left, const void *right)
 				       name_compare(a->host, b->host) ?: COMPARE(a->pid, b->pid);
 }
 
-/* The median OSD's median, among devices of one class. One slow device among two is not typical. */
-static float typical_device_latency_us(const struct subject_timeline *group, size_t count,
-				       bool is_ssd)
+/* Devices are compared only in seconds of the same kind: by class, and by background work. */
+#define DEVICE_KINDS 4
+
+static size_t device_kind_of(const struct second *second)
+{
+	float work_us = 0;
+
+	for (enum activity work = WAIT_COUNT; work < ACTIVITY_COUNT; work++)
+		work_us += second->time_us[work];
+	return (second->device_is_ssd ? 2 : 0) + (work_us >= SECOND_US / 5.0F ? 1 : 0);
+}
+
+/* The median OSD's median. Of two OSDs, the faster one is typical. */
+static float typical_device_wait_us(const struct subject_timeline *group, size_t count, size_t kind)
 {
 	struct median_input osds = { 0 }, seconds = { 0 };
 
 	for (const struct subject_timeline *osd = group; osd < group + count; osd++) {
 		for (size_t i = 0; i < osd->count; i++) {
-			if (osd->seconds[i].device_is_ssd == is_ssd)
-				median_add(&seconds, osd->seconds[i].signals[SIGNAL_DEVICE_LATENCY],
+			if (device_kind_of(&osd->seconds[i]) == kind)
+				median_add(&seconds, osd->seconds[i].signals[SIGNAL_DEVICE_WAIT],
 					   1);
 		}
 		median_add(&osds, median_take(&seconds), 1);
@@ -167,16 +178,17 @@ static float typical_device_latency_us(const struct subject_timeline *group, siz
 
 static void find_abnormal(struct subject_timeline *group, size_t count, bool has_sampled_osds)
 {
-	const float hdd_us = typical_device_latency_us(group, count, false);
-	const float ssd_us = typical_device_latency_us(group, count, true);
+	float typical_us[DEVICE_KINDS];
 
+	for (size_t kind = 0; kind < DEVICE_KINDS; kind++)
+		typical_us[kind] = typical_device_wait_us(group, count, kind);
 	for (struct subject_timeline *timeline = group; timeline < group + count; timeline++) {
 		for (size_t i = 0; i < timeline->count; i++) {
 			const struct second *second = &timeline->seconds[i];
-			const struct judged_second judged = {
-				timeline->subject, second, second->signals,
-				second->device_is_ssd ? ssd_us : hdd_us, has_sampled_osds
-			};
+			const struct judged_second judged = { timeline->subject, second,
+							      second->signals,
+							      typical_us[device_kind_of(second)],
+							      has_sampled_osds };
 
 			for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
 				if (cause_rules[rule].is_abnormal(&judged))

@@ -105,7 +105,9 @@ static struct period period_of_op(const struct op_record *op)
 static struct subject *subject_of(struct history *history, const struct op_record *op)
 {
 	if (op->side->is_in_osd)
-		return op->osd < 0 ? NULL : history_osd(history, op->id.cluster, op->osd);
+		return op->osd < 0 ? NULL
+				   : history_traced_osd(history, op->id.cluster, op->osd, op->host,
+							op->pid);
 	return op->side->is_rados_client ? history_client(history, op->host, op->pid) : NULL;
 }
 
@@ -127,12 +129,12 @@ void waits_add_op(struct history *history, const struct op_record *op,
 		return;
 	subject->has_rows = true;
 	subject->host = op->host ?: subject->host;
-	subject->cluster = op->id.cluster ?: subject->cluster;
 	if (second) {
 		second->ops += summary ? (float)summary->ops : 1;
 		second->traffic[op->write] += traffic_of(op, summary);
 	}
 	if (!op->side->is_in_osd) {
+		subject->cluster = op->id.cluster ?: subject->cluster;
 		subject->comm = op->comm ?: subject->comm;
 		subject->client = op->id.entity ? op->id.client : subject->client;
 		return;
@@ -262,8 +264,10 @@ void waits_add_span(struct history *history, struct names *names, const struct r
 		period.until_us = period.from_us;
 		time_us = summary->latency.sum_us;
 	}
-	history_spread_one(history,
-			   history_osd(history, names_intern(names, &row->values[COLUMN_FSID]),
-				       (int32_t)osd->i),
-			   period, work, time_us);
+	history_spread_one(
+		history,
+		history_traced_osd(history, names_intern(names, &row->values[COLUMN_FSID]),
+				   (int32_t)osd->i, names_intern(names, &row->values[COLUMN_HOST]),
+				   (uint32_t)row->values[COLUMN_PID].u),
+		period, work, time_us);
 }

@@ -180,21 +180,33 @@ static void say_io_limit(const struct cause_wording *words)
 	       cgroup_text(words));
 }
 
-static void say_slow_device(const struct cause_wording *words)
+static void say_device(const struct cause_wording *words)
 {
-	const char *device = escaped_text(words->doc, words->worst->device);
-
-	HEADLINE(words, "the disk of %s is slow", words->all);
-	DETAIL(words, "%s, the device of %s, took %s for an I/O.", device, words->who,
+	DETAIL(words, "%s, the device of %s, took %s for an I/O.",
+	       escaped_text(words->doc, words->worst->device), words->who,
 	       compared_text(words, SIGNAL_DEVICE_LATENCY));
 	if (words->signals[SIGNAL_DEVICE_BUSY] >= 0)
 		DETAIL(words, "It was busy %s of the time.",
 		       percent_text(words, SIGNAL_DEVICE_BUSY));
+}
+
+static void say_slow_device(const struct cause_wording *words)
+{
+	HEADLINE(words, "the disk of %s is slow", words->all);
+	say_device(words);
+	ADVICE(words, "Check the device with smartctl and in the kernel's log, and see what else "
+		      "uses it.");
+	if (words->cause->osd_count == 1)
+		ADVICE(words, "If it is failing: ceph osd out %d", words->worst->subject->osd);
+}
+
+static void say_saturated_device(const struct cause_wording *words)
+{
+	HEADLINE(words, "the disk of %s cannot keep up", words->all);
+	say_device(words);
 	ADVICE(words,
-	       "Check %s with smartctl and in the kernel's log, and see what else uses it. If it "
-	       "is "
-	       "failing: ceph osd out %d",
-	       device, words->worst->subject->osd);
+	       "See what else uses the device, with iotop. If all its load is Ceph's, lower the "
+	       "load, or add OSDs or faster devices.");
 }
 
 static void say_cpu_quota(const struct cause_wording *words)
@@ -414,6 +426,7 @@ static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
 	[RULE_EXPENSIVE_OPS] = say_expensive_ops,
 	[RULE_COMPACTION] = say_compaction,
 	[RULE_OVERLOAD] = say_overload,
+	[RULE_SATURATED_DEVICE] = say_saturated_device,
 	[RULE_CLIENT_THROTTLE] = say_client_throttle,
 	[RULE_UNKNOWN] = say_unknown,
 };

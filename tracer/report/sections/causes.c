@@ -151,7 +151,7 @@ static void add_culprit_cells(struct report_table *table, const struct cause *ca
 		worst && !cause->osd_count && worst->subject->kind == SUBJECT_CLIENT
 			? worst->subject
 			: NULL;
-	bool has_device = cause->rule == RULE_IO_LIMIT || cause->rule == RULE_SLOW_DEVICE;
+	bool has_device = !strcmp(cause_rules[cause->rule].cause, "disk");
 	struct value id = present_if(client.name, value_int(client.id));
 
 	if (process && process->client >= 0)
@@ -212,6 +212,7 @@ static void report_causes(struct report_snapshot *snapshot, const struct causes 
 		struct cause_charts *charts = &doc->cause_charts[doc->cause_chart_count];
 
 		cause_add_finding(doc, cause, history);
+		doc->has_named_cause |= cause->rule != RULE_UNKNOWN;
 		list_cause(doc, table, cause);
 		replace_suspects(doc, &snapshot->ranking, cause);
 		if (doc->cause_chart_count < MAX_CHARTED_CAUSES &&
