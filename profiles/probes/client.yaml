@@ -138,6 +138,20 @@ lists:
       ops_waiters: this.op_throttle_ops.conds._M_impl._M_node._M_size
       bytes_limit: this.op_throttle_bytes.max
       bytes_waiters: this.op_throttle_bytes.conds._M_impl._M_node._M_size
+  # An OSD drops the ops of a PG that is down, incomplete or below min_size, and sends a backoff.
+  - name: client.backoffs
+    optional: true
+    root: *objecter
+    steps:
+      - session: this.osd_sessions
+      - entry: session.second.backoffs_by_id
+      - backoff: entry.second
+    fields:
+      osd: session.second.osd
+      pg_pool: backoff.pgid.pgid.m_pool
+      pg_seed: backoff.pgid.pgid.m_seed
+      # Empty if the backoff is for the whole PG
+      object: backoff.begin.oid.name
   # As the lists `peers.*` of osd.yaml. Only libceph-common and the daemons have these types.
   - name: peers.of_objecter
     root: *objecter

@@ -108,6 +108,11 @@ static const struct column link_members[LINK_MEMBER_COUNT] = {
 	[LINK_UNREAD] = { .name = "unread_bytes", .type = TYPE_UINT },
 };
 
+static const struct column backoff_members[BACKOFF_MEMBER_COUNT] = {
+	[BACKOFF_OSD] = { .name = "osd", .type = TYPE_INT },
+	[BACKOFF_PG] = { .name = "pg", .type = TYPE_PG },
+};
+
 #define SCALAR(id, name, type) { name, TYPE_##type, NULL, 0 },
 #define NESTED(id, name, type, record) \
 	{ name, TYPE_##type, record##_members, ARRAY_SIZE(record##_members) },

@@ -102,6 +102,7 @@ struct column {
 	NESTED(MEASURES, "measures", MAP, measures)    \
 	NESTED(DEVICES, "devices", LIST, device)       \
 	NESTED(LINKS, "links", LIST, link)             \
+	NESTED(BACKOFFS, "backoffs", LIST, backoff)    \
 	SCALAR(BY_DEFAULT, "by_default", BOOL)
 
 #define COLUMN_ID(id, ...) COLUMN_##id,
@@ -219,6 +220,13 @@ enum link_member {
 	LINK_RTT,
 	LINK_UNREAD,
 	LINK_MEMBER_COUNT,
+};
+
+/* The members of a record of `backoffs`: an OSD has told the client to send nothing to a PG. */
+enum backoff_member {
+	BACKOFF_OSD,
+	BACKOFF_PG,
+	BACKOFF_MEMBER_COUNT,
 };
 
 extern const struct column columns[COLUMN_COUNT];

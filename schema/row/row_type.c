@@ -137,7 +137,7 @@ const struct row_type row_types[TABLE_COUNT] = {
 		.name = "host_sample",
 		.has_column = { COMMON_COLUMNS, HAS(COMM), HAS(OSD), HAS(CONTAINER_NAME),
 				HAS(DAEMON), HAS(PERIOD), HAS(THREADS), HAS(MEASURES),
-				HAS(DEVICES), HAS(LINKS) },
+				HAS(DEVICES), HAS(LINKS), HAS(BACKOFFS) },
 	},
 };
 

@@ -3,9 +3,8 @@
 #include "schema/base/clock.h"
 
 #define POLL_NS (50 * NS_PER_MS)
-#define MAX_POLL_WORK_NS                                                         \
-	(2 * NS_PER_MS) /* the clients that are left come first in the next poll \
-			 */
+/* The clients that are left after this long come first in the next poll. */
+#define MAX_POLL_WORK_NS (2 * NS_PER_MS)
 #define MAX_OBJECTERS_OF_PROCESS 256
 #define FIND_LAYOUT_AGAIN_NS NS_PER_S
 /* The first walk leaves out the ops that were just sent, so there are at least two. */
@@ -371,6 +370,23 @@ void objecters_list(const struct objecters *objecters, uint32_t pid, struct numb
 			*APPEND(addresses->items, addresses->count) =
 				client->items[i].objecter.address;
 	}
+}
+
+struct value objecters_backoffs(struct objecters *objecters, uint32_t pid,
+				struct backoff_list *space)
+{
+	const struct polled_client *client = hash_map_get(&objecters->by_pid, key_of(pid));
+	struct value list;
+	bool is_known = false;
+
+	for (size_t i = 0; client && i < client->count; i++) {
+		if (client->items[i].objecter.layout)
+			is_known |= objecter_read_backoffs(&objecters->reader,
+							   &client->items[i].objecter, space);
+	}
+	list = value_list(space->items[0], space->count);
+	list.state = space->is_cut ? VALUE_CUT : VALUE_KNOWN;
+	return is_known ? list : UNKNOWN_VALUE;
 }
 
 void objecters_measure(struct objecters *objecters, uint32_t pid, uint64_t period_us,

@@ -43,6 +43,9 @@ bool objecters_finish(struct objecters *objecters, struct error *err);
 
 /* Adds the addresses of the process's Objecters that were running when last read. */
 void objecters_list(const struct objecters *objecters, uint32_t pid, struct number_list *addresses);
+/* The column `backoffs` of the process, which points into SPACE. SPACE must be zeroed. */
+struct value objecters_backoffs(struct objecters *objecters, uint32_t pid,
+				struct backoff_list *space);
 /* Sets the throttles' measures from the polls since the last call for the process. */
 void objecters_measure(struct objecters *objecters, uint32_t pid, uint64_t period_us,
 		       struct value measures[HOST_MEASURE_COUNT]);

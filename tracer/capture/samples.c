@@ -141,6 +141,7 @@ static bool emit(struct host_samples *samples, struct followed_process *followed
 {
 	const struct process *process = &followed->process;
 	const struct process_names *names = &process->names;
+	struct backoff_list backoffs = { 0 };
 	struct row row;
 
 	sample->links = sum_links(samples, followed, sample);
@@ -152,6 +153,9 @@ static bool emit(struct host_samples *samples, struct followed_process *followed
 	row.values[COLUMN_OSD] = is_osd(process) ? value_int(names->daemon.osd_id) : ABSENT_VALUE;
 	row.values[COLUMN_DAEMON] = name_value(names->daemon.name);
 	row.values[COLUMN_CONTAINER_NAME] = name_value(names->container.name);
+	row.values[COLUMN_BACKOFFS] =
+		is_osd(process) ? ABSENT_VALUE
+				: objecters_backoffs(samples->objecters, sample->pid, &backoffs);
 	return samples->sink.write(samples->sink.context, &row, err);
 }
 

@@ -4,6 +4,7 @@
 #include "tracer/assemble/field_layout.h"
 
 #define HOMELESS_OSD (-1)
+#define MAX_BACKOFF_WALK_NS (5 * NS_PER_MS)
 
 enum {
 	STATE_INITIALIZED,
@@ -14,6 +15,14 @@ enum {
 	STATE_FIELD_COUNT = STATE_WAITERS + THROTTLE_COUNT,
 };
 
+enum {
+	BACKOFF_FIELD_OSD,
+	BACKOFF_FIELD_POOL,
+	BACKOFF_FIELD_SEED,
+	BACKOFF_FIELD_OBJECT,
+	BACKOFF_FIELD_COUNT,
+};
+
 static const char *const op_list_names[] = { "client.ops", "client.homeless_ops" };
 #define OP_LIST_COUNT ARRAY_SIZE(op_list_names)
 
@@ -21,7 +30,8 @@ struct objecter_layout {
 	const struct profile *profile;
 	bool is_usable;
 	const struct polled_list *state, *op_lists[OP_LIST_COUNT];
-	size_t at[STATE_FIELD_COUNT];
+	const struct polled_list *backoffs; /* may be NULL */
+	size_t at[STATE_FIELD_COUNT], backoff_at[BACKOFF_FIELD_COUNT];
 	const struct binding *bindings[OP_LIST_COUNT];
 };
 
@@ -30,6 +40,22 @@ void objecter_reader_release(struct objecter_reader *reader)
 	while (reader->layout_count)
 		free(reader->layouts[--reader->layout_count]);
 	free((void *)reader->layouts);
+}
+
+static void bind_backoffs(struct objecter_layout *layout)
+{
+	static const struct field_need needs[BACKOFF_FIELD_COUNT] = {
+		[BACKOFF_FIELD_OSD] = { "osd", SHAPE_NUMBER },
+		[BACKOFF_FIELD_POOL] = { "pg_pool", SHAPE_NUMBER },
+		[BACKOFF_FIELD_SEED] = { "pg_seed", SHAPE_NUMBER },
+		[BACKOFF_FIELD_OBJECT] = { "object", SHAPE_TEXT },
+	};
+	const struct polled_list *list = profile_find_list(layout->profile, "client.backoffs");
+	struct error ignored;
+
+	if (list && field_layout_find(&list->element.fields, needs, BACKOFF_FIELD_COUNT,
+				      layout->backoff_at, &ignored))
+		layout->backoffs = list;
 }
 
 static bool bind_layout(struct objecter_layout *layout, struct assembler *assembler)
@@ -72,6 +98,7 @@ const struct objecter_layout *objecter_layout_of(struct objecter_reader *reader,
 		layout = *APPEND(reader->layouts, reader->layout_count) =
 			NEW(struct objecter_layout);
 		layout->profile = profile;
+		bind_backoffs(layout);
 		layout->is_usable = bind_layout(layout, reader->assembler);
 	}
 	return layout->is_usable ? layout : NULL;
@@ -123,6 +150,51 @@ enum objecter_status objecter_read(struct objecter_reader *reader, const struct 
 	};
 
 	return list_walk(reader->remote, &walk) == WALK_DENIED ? OBJECTER_DENIED : visit.status;
+}
+
+struct backoff_visit {
+	const size_t *at;
+	struct backoff_list *backoffs;
+};
+
+static bool visit_backoff(void *context, const struct value *fields)
+{
+	const size_t *at = ((struct backoff_visit *)context)->at;
+	struct backoff_list *backoffs = ((struct backoff_visit *)context)->backoffs;
+	struct value *record;
+
+	for (size_t i = 0; i < BACKOFF_FIELD_COUNT; i++) {
+		if (!value_present(&fields[at[i]]))
+			return true;
+	}
+	if (fields[at[BACKOFF_FIELD_OBJECT]].length)
+		return true;
+	if (backoffs->count == MAX_BACKOFFS)
+		return false;
+	record = backoffs->items[backoffs->count++];
+	record[BACKOFF_OSD] = fields[at[BACKOFF_FIELD_OSD]];
+	record[BACKOFF_PG] = value_uint(pg_pack((uint32_t)fields[at[BACKOFF_FIELD_POOL]].u,
+						(uint32_t)fields[at[BACKOFF_FIELD_SEED]].u));
+	return true;
+}
+
+bool objecter_read_backoffs(struct objecter_reader *reader, const struct objecter *objecter,
+			    struct backoff_list *backoffs)
+{
+	struct backoff_visit visit = { objecter->layout->backoff_at, backoffs };
+	const struct list_walk walk = {
+		.pid = objecter->pid,
+		.profile = objecter->layout->profile,
+		.list = objecter->layout->backoffs,
+		.root = objecter->address,
+		.deadline_ns = monotonic_ns() + MAX_BACKOFF_WALK_NS,
+		.visit = visit_backoff,
+		.context = &visit,
+	};
+	enum walk_result result = walk.list ? list_walk(reader->remote, &walk) : WALK_DENIED;
+
+	backoffs->is_cut |= result != WALK_WHOLE;
+	return result != WALK_DENIED;
 }
 
 struct op_visit {

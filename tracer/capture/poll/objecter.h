@@ -32,6 +32,15 @@ struct throttle_reading {
 	bool has_waiters;
 };
 
+#define MAX_BACKOFFS 16
+
+/* The records of the column `backoffs`. A zeroed struct is empty. */
+struct backoff_list {
+	struct value items[MAX_BACKOFFS][BACKOFF_MEMBER_COUNT];
+	size_t count;
+	bool is_cut;
+};
+
 enum objecter_status {
 	OBJECTER_RUNNING,
 	OBJECTER_GONE,	  /* it has shut down, or the memory holds something else */
@@ -48,6 +57,9 @@ const struct objecter_layout *objecter_layout_of(struct objecter_reader *reader,
 /* THROTTLES is set only if the Objecter is running. */
 enum objecter_status objecter_read(struct objecter_reader *reader, const struct objecter *objecter,
 				   struct throttle_reading throttles[THROTTLE_COUNT]);
+/* Adds the backoffs for whole PGs to BACKOFFS, as far as they fit. False if they are unknown. */
+bool objecter_read_backoffs(struct objecter_reader *reader, const struct objecter *objecter,
+			    struct backoff_list *backoffs);
 /* Feeds each op to the assembler as a copy of HIT, with the op's fields and the time of reading. */
 bool objecter_feed_ops(struct objecter_reader *reader, const struct objecter *objecter,
 		       const struct hit *hit, uint64_t deadline_ns, enum walk_result *result,

@@ -44,9 +44,13 @@ static bool belongs_to(const struct cause *cause, const struct episode *episode)
 
 	if (!is_within(cause, episode, EPISODE_GAP_S))
 		return false;
+	if (strcmp(cause_rules[cause->rule].cause, cause_rules[episode->rule].cause) != 0)
+		return false;
 	if (first == subject)
-		return !strcmp(cause_rules[cause->rule].cause, cause_rules[episode->rule].cause);
-	if (cause->rule != episode->rule)
+		return true;
+	/* A limit on one OSD and a slow device under another need different cures. */
+	if ((cause->rule == RULE_IO_LIMIT) != (episode->rule == RULE_IO_LIMIT) ||
+	    (cause->rule == RULE_SILENT_OSD) != (episode->rule == RULE_SILENT_OSD))
 		return false;
 	return (first->kind == SUBJECT_OSD && subject->kind == SUBJECT_OSD) ||
 	       cause->rule == RULE_PACKET_LOSS || cause->rule == RULE_UNKNOWN ||

@@ -23,6 +23,7 @@ enum activity {
 	WAIT_RECOVERY,
 	WAIT_UNANSWERED, /* a primary still waits for this OSD, which has no row of the op */
 	WAIT_REMOTE,	 /* an OSD has no row of the op; it counts for that OSD, and for a client */
+	WAIT_HELD,	 /* a client held an op back, or sent it again, before this OSD got it */
 	WAIT_THROTTLE,	 /* this client's own throttle held an op back */
 	WAIT_COUNT,
 	WORK_SCRUB = WAIT_COUNT,
@@ -36,6 +37,7 @@ enum activity {
 /* What can be evidence. signals.c describes each. */
 enum signal_id {
 	SIGNAL_PG_WAITERS,
+	SIGNAL_BACKOFFS,
 	SIGNAL_UNANSWERED,
 	SIGNAL_PAUSED,
 	SIGNAL_THROTTLED,
@@ -61,6 +63,8 @@ enum signal_id {
 	SIGNAL_OP_THREAD_CPU,
 	SIGNAL_CPU_PER_OP,
 	SIGNAL_ROCKSDB_CPU,
+	SIGNAL_SCRUB_WAITERS,
+	SIGNAL_RECOVERY_WAITERS,
 	SIGNAL_SCRUB,
 	SIGNAL_RECOVERY,
 	SIGNAL_SNAPTRIM,

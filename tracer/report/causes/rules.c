@@ -16,6 +16,11 @@ static bool has_inactive_pg(const struct judged_second *judged)
 	return judged->second->time_us[WAIT_PG] > 0;
 }
 
+static bool has_backoff(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_BACKOFFS] > 0;
+}
+
 /* An OSD that was sampled has better evidence. One that answered anything is not silent. */
 static bool is_silent(const struct judged_second *judged)
 {
@@ -86,16 +91,24 @@ static bool waits_for_cpu(const struct judged_second *judged)
 		signals[SIGNAL_NEIGHBOURS] >= 0.5F);
 }
 
+static bool delays_for_recovery(const struct judged_second *judged)
+{
+	return judged->second->is_sampled && judged->second->time_us[WAIT_RECOVERY] > 0;
+}
+
+static bool delays_for_scrub(const struct judged_second *judged)
+{
+	return judged->second->is_sampled && judged->second->time_us[WAIT_SCRUB] > 0;
+}
+
 static bool recovers(const struct judged_second *judged)
 {
-	return judged->signals[SIGNAL_RECOVERY] >= 0.2F ||
-	       (judged->second->is_sampled && judged->second->time_us[WAIT_RECOVERY] > 0);
+	return judged->signals[SIGNAL_RECOVERY] >= 0.2F;
 }
 
 static bool scrubs(const struct judged_second *judged)
 {
-	return judged->signals[SIGNAL_SCRUB] >= 0.2F ||
-	       (judged->second->is_sampled && judged->second->time_us[WAIT_SCRUB] > 0);
+	return judged->signals[SIGNAL_SCRUB] >= 0.2F;
 }
 
 static bool trims(const struct judged_second *judged)
@@ -122,7 +135,7 @@ static bool is_overloaded(const struct judged_second *judged)
 {
 	const float *signals = judged->signals;
 
-	return signals[SIGNAL_OPS_AT_ONCE] >= 4 && signals[SIGNAL_OTHERS_LATENCY] > 0 &&
+	return signals[SIGNAL_OPS_AT_ONCE] >= 8 && signals[SIGNAL_OTHERS_LATENCY] >= 5000 &&
 	       (signals[SIGNAL_CLIENT_SHARE] >= 0.75F || signals[SIGNAL_OBJECT_SHARE] >= 0.6F);
 }
 
@@ -148,6 +161,11 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"pg_unavailable", has_inactive_pg, WAITS(WAIT_PG),
 		.min_seconds = 1,
 		EVIDENCE(SIGNAL_PG_WAITERS),
+	},
+	[RULE_BACKOFF] = {
+		"pg_unavailable", has_backoff, WAITS(WAIT_REMOTE) | WAITS(WAIT_HELD),
+		.min_seconds = 1,
+		EVIDENCE(SIGNAL_BACKOFFS),
 	},
 	[RULE_SILENT_OSD] = {
 		"pg_unavailable", is_silent, WAITS(WAIT_UNANSWERED),
@@ -195,13 +213,23 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
 		EVIDENCE(SIGNAL_CPU_WAIT, SIGNAL_NEIGHBOURS, SIGNAL_CPUS_STOLEN, SIGNAL_CPUS),
 	},
+	[RULE_RECOVERY_DELAY] = {
+		"recovery", delays_for_recovery, WAITS(WAIT_RECOVERY),
+		.min_excess = 0.5F, .min_assumed_excess = 0.5F, .min_seconds = 1,
+		EVIDENCE(SIGNAL_RECOVERY_WAITERS, SIGNAL_RECOVERY),
+	},
+	[RULE_SCRUB_DELAY] = {
+		"scrub", delays_for_scrub, WAITS(WAIT_SCRUB),
+		.min_excess = 0.5F, .min_assumed_excess = 0.5F, .min_seconds = 1,
+		EVIDENCE(SIGNAL_SCRUB_WAITERS, SIGNAL_SCRUB),
+	},
 	[RULE_RECOVERY] = {
-		"recovery", recovers, INSIDE_WAITS | WAITS(WAIT_RECOVERY),
+		"recovery", recovers, INSIDE_WAITS,
 		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
 		EVIDENCE(SIGNAL_RECOVERY, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
 	},
 	[RULE_SCRUB] = {
-		"scrub", scrubs, INSIDE_WAITS | WAITS(WAIT_SCRUB),
+		"scrub", scrubs, INSIDE_WAITS,
 		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
 		EVIDENCE(SIGNAL_SCRUB, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
 	},
@@ -221,7 +249,7 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		EVIDENCE(SIGNAL_COMPACTION, SIGNAL_ROCKSDB_CPU, SIGNAL_DEVICE_BUSY),
 	},
 	[RULE_OVERLOAD] = {
-		"overload", is_overloaded, INSIDE_WAITS,
+		"overload", is_overloaded, INSIDE_WAITS, WAITS(WAIT_LINK),
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
 		EVIDENCE(SIGNAL_OPS_AT_ONCE, SIGNAL_CLIENT_SHARE, SIGNAL_OBJECT_SHARE,
 			 SIGNAL_OTHERS_LATENCY, SIGNAL_OPS),

@@ -9,6 +9,7 @@
 /* Where two rules fit the same lost time, the earlier one gets it. */
 enum rule_id {
 	RULE_INACTIVE_PG,
+	RULE_BACKOFF,
 	RULE_SILENT_OSD,
 	RULE_PAUSED,
 	RULE_MEMORY,
@@ -18,6 +19,8 @@ enum rule_id {
 	RULE_CPU_QUOTA,
 	RULE_PACKET_LOSS,
 	RULE_CPU_CONTENTION,
+	RULE_RECOVERY_DELAY,
+	RULE_SCRUB_DELAY,
 	RULE_RECOVERY,
 	RULE_SCRUB,
 	RULE_SNAPTRIM,

@@ -13,6 +13,8 @@
 const struct signal_type signal_types[SIGNAL_COUNT] = {
 	[SIGNAL_PG_WAITERS] = { "ops_waiting_for_pg", "Ops that wait for their PG", UNIT_NUMBER,
 				true },
+	[SIGNAL_BACKOFFS] = { "backoffs", "PGs for which it told clients to back off", UNIT_NUMBER,
+			      true },
 	[SIGNAL_UNANSWERED] = { "unanswered_ops", "Ops that it has not answered", UNIT_NUMBER,
 				true },
 	[SIGNAL_PAUSED] = { "paused_share", "Stopped or frozen", UNIT_SHARE, true },
@@ -52,6 +54,11 @@ const struct signal_type signal_types[SIGNAL_COUNT] = {
 	[SIGNAL_CPU_PER_OP] = { "cpu_per_op_us", "Its op threads' CPU time for an op",
 				UNIT_DURATION },
 	[SIGNAL_ROCKSDB_CPU] = { "rocksdb_cpu", "CPUs used by RocksDB's threads", UNIT_NUMBER },
+	[SIGNAL_SCRUB_WAITERS] = { "ops_waiting_for_scrub", "Ops that wait for a scrub",
+				   UNIT_NUMBER, true },
+	[SIGNAL_RECOVERY_WAITERS] = { "ops_waiting_for_recovery",
+				      "Ops that wait for their object's recovery", UNIT_NUMBER,
+				      true },
 	[SIGNAL_SCRUB] = { "scrub_share", "Scrubbing", UNIT_SHARE, true },
 	[SIGNAL_RECOVERY] = { "recovery_share", "Recovering", UNIT_SHARE, true },
 	[SIGNAL_SNAPTRIM] = { "snaptrim_share", "Trimming snapshots", UNIT_SHARE, true },
@@ -300,6 +307,29 @@ static void read_throttle(const struct sample_reading *sample, float *signals)
 	sample->second->time_us[WAIT_THROTTLE] = larger(larger(by_ops_us, by_bytes_us), 0);
 }
 
+/* A backoff counts at the OSD that sent it, as the waits of the client's ops do. */
+static void read_backoffs(struct history *history, const struct sample_reading *sample,
+			  uint64_t time_us)
+{
+	const struct value *list = &sample->row->values[COLUMN_BACKOFFS];
+
+	for (size_t i = 0; value_present(list) && i < list->length; i++) {
+		const struct value *backoff = &list->items[i * BACKOFF_MEMBER_COUNT];
+		struct subject *osd = NULL;
+		struct second *second;
+
+		if (value_present(&backoff[BACKOFF_OSD]) && backoff[BACKOFF_OSD].u < INT32_MAX)
+			osd = history_osd(history,
+					  sample->subject->cluster ?: history->first_cluster,
+					  (int32_t)backoff[BACKOFF_OSD].i);
+		second = history_second(history, osd, time_us);
+		if (!second)
+			continue;
+		second->signals[SIGNAL_BACKOFFS] = larger(second->signals[SIGNAL_BACKOFFS], 0) + 1;
+		osd->pg = backoff[BACKOFF_PG];
+	}
+}
+
 /* Ceph's own use of the CPUs is all of a daemon's, and that of a client's messenger. */
 static void add_to_host(struct history *history, const struct sample_reading *sample,
 			const struct value *host, uint64_t time_us)
@@ -360,6 +390,7 @@ void signals_add_sample(struct history *history, struct names *names, const stru
 	read_devices(&sample, signals);
 	read_links(history, &sample);
 	read_throttle(&sample, signals);
+	read_backoffs(history, &sample, middle_us);
 	add_to_host(history, &sample, sample.subject->host, middle_us);
 }
 
@@ -405,6 +436,8 @@ void signals_derive(const struct history *history, const struct subject *subject
 	float length_us = (float)second->length_s * SECOND_US;
 
 	second->signals[SIGNAL_PG_WAITERS] = second->time_us[WAIT_PG] / length_us;
+	second->signals[SIGNAL_SCRUB_WAITERS] = second->time_us[WAIT_SCRUB] / length_us;
+	second->signals[SIGNAL_RECOVERY_WAITERS] = second->time_us[WAIT_RECOVERY] / length_us;
 	second->signals[SIGNAL_UNANSWERED] = second->time_us[WAIT_UNANSWERED] / length_us;
 	if (!second->is_sampled)
 		return;

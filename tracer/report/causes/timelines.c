@@ -247,6 +247,16 @@ static struct usual_figures usual_of(const struct subject_timeline *group, size_
 	return usual;
 }
 
+/* Load on one OSD reaches its replicas too, so they do not show what is usual. */
+static bool is_ever_overloaded(const struct subject_timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->count; i++) {
+		if (timeline->abnormal[i] & 1u << RULE_OVERLOAD)
+			return true;
+	}
+	return false;
+}
+
 /* A subject's own healthy seconds say best what is usual for it, and then those of its peers. */
 static void find_usual(struct subject_timeline *group, size_t count)
 {
@@ -254,7 +264,8 @@ static void find_usual(struct subject_timeline *group, size_t count)
 
 	for (struct subject_timeline *timeline = group; timeline < group + count; timeline++) {
 		timeline->usual = usual_of(timeline, 1);
-		if (timeline->usual.is_assumed && timeline->subject->kind == SUBJECT_OSD)
+		if (timeline->usual.is_assumed && timeline->subject->kind == SUBJECT_OSD &&
+		    !is_ever_overloaded(timeline))
 			timeline->usual = of_group;
 	}
 }

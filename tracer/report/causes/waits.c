@@ -204,23 +204,27 @@ static void add_client(struct history *history, const struct request *request,
 {
 	const struct op_record *served = request_served_by(request, client);
 	bool was_sent_once = client->attempts == 1 || client->attempts < 0;
+	uint64_t wait_us = client->latency_us;
 	int64_t remainder_us;
 
 	if (client_remainder(client, served, &remainder_us)) {
 		add_link(history, client, served, not_below_zero(remainder_us));
 		return;
 	}
-	if (served || !duration_known(client->latency_us))
+	/* An OSD in which the op is still open accounts for all the time since it was sent. */
+	if (!duration_known(wait_us) || (served && was_sent_once && op_record_is_open(served)))
 		return;
+	if (served)
+		wait_us -= min_u64(wait_us, served->latency_us);
 	if (client->osd == NO_OSD && client->state == OP_IN_FLIGHT && value_present(&client->pg)) {
-		add_unjoined(history, client, NO_OSD, WAIT_PG, client->latency_us);
+		add_unjoined(history, client, NO_OSD, WAIT_PG, wait_us);
 		return;
 	}
 	history_spread_one(history, subject_of(history, client), period_of_op(client), WAIT_REMOTE,
-			   client->latency_us);
-	/* An op that was resent or held back waited for a map, and not for its last OSD. */
-	if (was_sent_once && client->osd != NO_OSD)
-		add_unjoined(history, client, client->osd, WAIT_REMOTE, client->latency_us);
+			   wait_us);
+	if (client->osd != NO_OSD)
+		add_unjoined(history, client, client->osd, was_sent_once ? WAIT_REMOTE : WAIT_HELD,
+			     wait_us);
 }
 
 static void add_peer(struct history *history, const struct op_record *primary,

@@ -105,10 +105,11 @@ static void say_inactive_pg(const struct cause_wording *words)
 	HEADLINE(words, "ops wait for a PG that is not active");
 	if (subject->osd == NO_OSD)
 		DETAIL(words, "Clients had no OSD to send them to.");
+	else if (words->worst->rule == RULE_BACKOFF)
+		DETAIL(words, "Clients were told to back off by %s.", words->all);
 	else
 		DETAIL(words, "They were put aside by %s.", words->all);
-	DETAIL(words, "On average %s were waiting, for PGs such as %s.",
-	       figure_text(words, SIGNAL_PG_WAITERS), buffer_string(&pg));
+	DETAIL(words, "One such PG is %s.", buffer_string(&pg));
 	ADVICE(words,
 	       "Bring back the OSDs that are down, so that each PG has min_size copies. To see "
 	       "what "
@@ -263,8 +264,9 @@ static void say_cpu_contention(const struct cause_wording *words)
 
 static void say_work(const struct cause_wording *words, const char *doing, enum signal_id share)
 {
-	DETAIL(words, "%s was %s for %s of the time in which its ops were slow.", words->who, doing,
-	       percent_text(words, share));
+	if (words->signals[share] > 0)
+		DETAIL(words, "%s was %s for %s of the time in which its ops were slow.",
+		       words->who, doing, percent_text(words, share));
 }
 
 #define FAVOUR_CLIENTS "ceph config set osd osd_mclock_profile high_client_ops"
@@ -273,6 +275,8 @@ static void say_recovery(const struct cause_wording *words)
 {
 	HEADLINE(words, "recovery or backfill slows %s", words->all);
 	say_work(words, "recovering objects", SIGNAL_RECOVERY);
+	if (words->signals[SIGNAL_RECOVERY_WAITERS] > 0)
+		DETAIL(words, "It put ops aside until their objects were recovered.");
 	ADVICE(words, "Lower osd_max_backfills and osd_recovery_max_active, or raise "
 		      "osd_recovery_sleep. With mClock: " FAVOUR_CLIENTS);
 }
@@ -281,6 +285,8 @@ static void say_scrub(const struct cause_wording *words)
 {
 	HEADLINE(words, "scrubbing slows %s", words->all);
 	say_work(words, "scrubbing", SIGNAL_SCRUB);
+	if (words->signals[SIGNAL_SCRUB_WAITERS] > 0)
+		DETAIL(words, "It put ops aside as \"waiting for scrub\".");
 	ADVICE(words, "To stop it for now: ceph osd set noscrub; ceph osd set nodeep-scrub. Then "
 		      "lower osd_max_scrubs and osd_scrub_chunk_max, or set osd_scrub_begin_hour.");
 }
@@ -317,8 +323,7 @@ static void say_expensive_ops(const struct cause_wording *words)
 static void say_compaction(const struct cause_wording *words)
 {
 	HEADLINE(words, "RocksDB's compaction slows %s", words->all);
-	if (words->signals[SIGNAL_COMPACTION] > 0)
-		say_work(words, "compacting", SIGNAL_COMPACTION);
+	say_work(words, "compacting", SIGNAL_COMPACTION);
 	if (words->signals[SIGNAL_ROCKSDB_CPU] > 0)
 		DETAIL(words, "RocksDB's threads used %s CPU.",
 		       figure_text(words, SIGNAL_ROCKSDB_CPU));
@@ -411,6 +416,7 @@ static void say_unknown(const struct cause_wording *words)
 
 static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
 	[RULE_INACTIVE_PG] = say_inactive_pg,
+	[RULE_BACKOFF] = say_inactive_pg,
 	[RULE_SILENT_OSD] = say_silent_osd,
 	[RULE_PAUSED] = say_paused,
 	[RULE_MEMORY] = say_memory,
@@ -420,6 +426,8 @@ static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
 	[RULE_CPU_QUOTA] = say_cpu_quota,
 	[RULE_PACKET_LOSS] = say_packet_loss,
 	[RULE_CPU_CONTENTION] = say_cpu_contention,
+	[RULE_RECOVERY_DELAY] = say_recovery,
+	[RULE_SCRUB_DELAY] = say_scrub,
 	[RULE_RECOVERY] = say_recovery,
 	[RULE_SCRUB] = say_scrub,
 	[RULE_SNAPTRIM] = say_snaptrim,
