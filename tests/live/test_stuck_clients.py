@@ -99,6 +99,24 @@ def test_a_silent_client_shows_its_ops(cluster, monitor, connect, homeless_pool,
     assert not recording.events("unpolled", "failed_check")
 
 
+@pytest.mark.every_release
+def test_a_client_that_was_told_to_back_off_gets_its_cause(cluster, monitor, connect, new_pool):
+    """Four copies are needed on three OSDs, so the PG peers and never becomes active."""
+    pool = new_pool(pool_type="replicated")
+    cluster.wait_clean(pool)
+    for name in ("size", "min_size"):
+        monitor.ceph("osd pool set", pool=pool, var=name, val="4")
+    client, place = connect(**QUICK), placement(monitor, pool, "hung")
+    client.ask("update_map")
+    client.submit("hung", WRITE, write=True, pool=pool)
+    with Recording(cluster, "-p", client.pid) as recording:
+        samples = recording.wait_for_rows(4, "--type=host_sample")
+        found = json.loads(recording.stop().read("report", "--format=json"))
+    assert samples[-1]["backoffs"] == [{"osd": place["osd"], "pg": place["pg"]}]
+    assert [(cause["cause"], cause["osds"], cause["pg"]) for cause in found["causes"]] == [
+        ("pg_unavailable", [place["osd"]], place["pg"])]
+
+
 def test_each_connection_of_a_process_is_found(cluster, monitor, connect):
     """Its clock is that of another time namespace, and one connection is closed under its op."""
     client = connect(launcher=["unshare", "--time", "--monotonic=1000000"], **QUICK)

@@ -123,6 +123,7 @@ struct second {
 	float answers;	       /* that primaries got from it, for ops that it has no row of */
 	/* The ops that began, selected or not: all of them, and those of clients */
 	float all_ops, client_ops, client_ops_us;
+	float costly_us;	     /* for which its costly ops held op threads; see leaders.c */
 	float signals[SIGNAL_COUNT]; /* NAN if unknown */
 	const struct value *device;  /* the one that the signals of a device are of */
 	bool device_is_ssd;

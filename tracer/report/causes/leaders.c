@@ -1,8 +1,9 @@
 #include "tracer/report/causes/leaders.h"
 
 #define MAX_KEYS 262144 /* in one second */
-/* An op that holds an op thread for less is not costly. */
-#define COSTLY_US 1000
+/* An op is costly if it holds an op thread for this long, beyond the time for its data. */
+#define COSTLY_US 5000
+#define BYTES_PER_US 64
 /* A name is kept only for an object that took this long in one second. */
 #define MIN_NAMED_US 50000
 
@@ -95,8 +96,10 @@ void leader_counts_add(struct leader_counts *counts, struct history *history,
 		arena_reset(&counts->arena);
 	}
 	add_to_both(counts, second, op, false, op->latency_us);
-	if (thread_us >= COSTLY_US)
-		add_to_both(counts, second, op, true, thread_us);
+	if (thread_us < COSTLY_US + op_record_size_bytes(op) / BYTES_PER_US)
+		return;
+	second->costly_us += (float)thread_us;
+	add_to_both(counts, second, op, true, thread_us);
 }
 
 void leader_counts_release(struct leader_counts *counts)

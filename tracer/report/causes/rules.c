@@ -116,12 +116,15 @@ static bool trims(const struct judged_second *judged)
 	return judged->signals[SIGNAL_SNAPTRIM] >= 0.2F;
 }
 
+/* The threads must be computing. Those that wait for a disk or a CPU hold their ops for long too.
+ */
 static bool has_expensive_ops(const struct judged_second *judged)
 {
-	const struct leader *object = &judged->second->leaders[LEADER_COSTLY_OBJECT];
+	float held = judged->second->costly_us / SECOND_US;
+	float used = judged->signals[SIGNAL_OP_THREAD_CPU];
 
-	return judged->signals[SIGNAL_OP_THREAD_CPU] >= 0.15F && object->time_us >= 150000 &&
-	       object->time_us >= 3000 * object->ops;
+	return held >= 0.3F && used >= 0.3F &&
+	       (used >= 0.7F * held || judged->signals[SIGNAL_CPU_PER_OP] >= 2000);
 }
 
 static bool compacts(const struct judged_second *judged)
