@@ -72,6 +72,14 @@ lists:
   root: this
   fields: {initialized: [bool,this,128], homeless_osd: [s32,this,912,264], enforces_limits: [bool,this,168], ops_limit: [s64,this,1360],
     ops_waiters: [u64,this,1432], bytes_limit: [s64,this,1200], bytes_waiters: [u64,this,1272]}
+- name: client.backoffs
+  root: this
+  steps:
+  - {name: session, kind: tree, data: [ptr,this,632], end: [addr,this,624], count: [u64,this,656], left: 16, right: 24, parent: 8, element: 32}
+  - {name: entry, kind: tree, data: [ptr,session,8,232], end: [addr,session,8,224], count: [u64,session,8,256], left: 16, right: 24, parent: 8, element: 32}
+  - {name: backoff, kind: pointer, data: [ptr,entry,8]}
+  fields: {osd: [s32,session,8,264], pg_pool: [u64,backoff,0], pg_seed: [u32,backoff,8],
+    object: {data: [ptr,backoff,32], count: [u64,backoff,40], inline: 32, max: 256}}
 - name: peers.of_objecter
   root: this
   steps:
