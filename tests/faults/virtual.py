@@ -28,6 +28,8 @@ mount -t tmpfs tmpfs /var/lib/ceph
 mount -t tmpfs tmpfs /etc/ceph
 cp /shared/ceph.conf /etc/ceph
 cp -r /shared/osd /var/lib/ceph
+# The tracer does not look below a network file system, which /var is here.
+mount --bind /var/lib/ceph/osd /mnt
 # The code that the OSDs share must not be charged to one of them, and be reclaimed with it.
 cat /usr/bin/ceph-osd $(ldd /usr/bin/ceph-osd | grep -o '/[^ ]*') >/dev/null
 python3 -B /cephtrace/tests/faults/campaign.py guest {names}
@@ -95,6 +97,7 @@ class GuestTestbed(Testbed):
             self.cluster.daemon(f"osd.{osd}").start(
                 f"--public_addr={GUEST_ADDRESS}", f"--cluster_addr={GUEST_ADDRESS}",
                 "--osd_crush_update_on_start=false", "--osd_heartbeat_grace=300",
+                f"--osd_data=/mnt/ceph-{osd}",
                 launcher=self.cgroups[osd].launcher())
         for osd in OSDS:
             self.cluster.daemon(f"osd.{osd}").wait_for_state("status", "active")
