@@ -6,6 +6,7 @@
 #define MAX_EPISODES 8192
 #define MIN_LOST_US 200000
 #define MIN_LOST_PER_OP_US 500
+#define STALL_EXCESS 10
 /* A backlog counts only if this share of the loss is in the waits that the cause acts on. */
 #define MIN_OWN_SHARE 0.05F
 /* Without a signal, only so much more than the usual time is a loss. */
@@ -55,9 +56,12 @@ static float min_excess_of(enum rule_id id, const struct usual_figures *usual)
 static bool matters(const struct episode *episode)
 {
 	const struct cause_rule *rule = &cause_rules[episode->rule];
+	bool lasts =
+		episode->seconds >= rule->min_seconds ||
+		(rule->explains_stalls && episode->lost_us >= STALL_EXCESS * episode->usual_us);
 
 	/* A rule without a least excess is about waits that are never usual, even for one op. */
-	return episode->seconds >= rule->min_seconds && episode->lost_us >= MIN_LOST_US &&
+	return lasts && episode->lost_us >= MIN_LOST_US &&
 	       episode->lost_us >=
 		       min_excess_of(episode->rule, &episode->usual) * episode->usual_us &&
 	       (rule->min_excess == 0 || episode->lost_us >= MIN_LOST_PER_OP_US * episode->ops);
@@ -138,6 +142,10 @@ static void add_second(struct open_episode *open, const struct second *second)
 	episode->ops += second->ops > 0 ? second->ops : second->asked;
 	episode->traffic += second_traffic(second);
 	episode->has_stuck_op |= second->has_stuck_op;
+	if (second->pg_wait_us > episode->pg_wait_us) {
+		episode->pg = second->pg;
+		episode->pg_wait_us = second->pg_wait_us;
+	}
 	episode->device = second->device ?: episode->device;
 	for (enum signal_id i = 0; i < SIGNAL_COUNT; i++) {
 		if (isnan(second->signals[i]))

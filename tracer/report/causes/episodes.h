@@ -19,6 +19,8 @@ struct episode {
 	float signals[SIGNAL_COUNT]; /* means; NAN if unknown */
 	struct usual_figures usual;
 	const struct value *device;
+	struct value pg; /* the one that was waited for longest */
+	float pg_wait_us;
 	struct leader leaders[LEADER_COUNT];
 	struct lossy_link links[MAX_EPISODE_LINKS]; /* the unused ones are zeroed */
 };

@@ -31,9 +31,16 @@ static struct subject *get_subject(struct history *history, struct hash_key key,
 
 struct subject *history_osd(struct history *history, const struct value *cluster, int32_t osd)
 {
+	struct subject *subject;
+
 	history->first_cluster = history->first_cluster ?: cluster;
-	return get_subject(history, subject_key(SUBJECT_OSD, cluster, (uint32_t)osd),
-			   (struct subject){ SUBJECT_OSD, osd, .cluster = cluster });
+	if (cluster == history->first_cluster)
+		cluster = NULL;
+	subject = get_subject(history, subject_key(SUBJECT_OSD, cluster, (uint32_t)osd),
+			      (struct subject){ SUBJECT_OSD, .osd = osd });
+	if (subject)
+		subject->cluster = cluster ?: history->first_cluster;
+	return subject;
 }
 
 struct subject *history_traced_osd(struct history *history, const struct value *cluster,
@@ -42,13 +49,13 @@ struct subject *history_traced_osd(struct history *history, const struct value *
 	const struct hash_key process = { name_serial(host), pid, (uint32_t)osd };
 	struct subject *subject = hash_map_get(&history->osds_by_process, process);
 
-	if (subject && (!cluster || cluster == subject->cluster))
+	if (subject && subject->cluster && (!cluster || cluster == subject->cluster))
 		return subject;
-	subject = history_osd(history, cluster ?: history->first_cluster, osd);
+	subject = history_osd(history, cluster, osd);
 	/* The first cluster's OSD with that id is another process, so this is not that OSD. */
-	if (subject && !cluster && subject->pid)
+	if (subject && !cluster && subject->pid && subject->pid != pid)
 		return NULL;
-	if (subject && subject->cluster && history->osds_by_process.count < MAX_SUBJECTS) {
+	if (subject && history->osds_by_process.count < MAX_SUBJECTS) {
 		subject->pid = pid;
 		hash_map_put(&history->osds_by_process, process, subject);
 	}

@@ -57,6 +57,10 @@ enum signal_id {
 	SIGNAL_DEVICE_SERVICE,
 	SIGNAL_DEVICE_BUSY,
 	SIGNAL_IO_LIMIT_USE,
+	SIGNAL_READ_IOPS_LIMIT, /* of these four, only the one that is used most is known */
+	SIGNAL_WRITE_IOPS_LIMIT,
+	SIGNAL_READ_BPS_LIMIT,
+	SIGNAL_WRITE_BPS_LIMIT,
 	SIGNAL_COMMIT_DISK_WAIT,
 	SIGNAL_RETRANSMITS,
 	SIGNAL_LOSS,
@@ -127,6 +131,9 @@ struct second {
 	float signals[SIGNAL_COUNT]; /* NAN if unknown */
 	const struct value *device;  /* the one that the signals of a device are of */
 	bool device_is_ssd;
+	/* The PG that an op had waited longest for when it was last seen, or that had a backoff */
+	struct value pg;
+	float pg_wait_us;
 	struct leader leaders[LEADER_COUNT];
 	struct lossy_link *links; /* NULL, or MAX_LOSSY_LINKS of them with unused ones zeroed */
 };
@@ -148,7 +155,6 @@ struct subject {
 	bool is_ssd,
 		has_ssd_for_db; /* its data device, and its DB device, are known not to rotate */
 	bool has_rows;		/* it was traced itself */
-	struct value pg;	/* of the latest op that waited for its PG */
 	struct hash_map seconds;
 	struct second *latest; /* the one that was used last, or NULL */
 };
@@ -163,7 +169,7 @@ struct history {
 	bool is_full;	  /* there were too many subjects */
 };
 
-/* These return NULL if the subject is not identified, or there are too many. */
+/* These return NULL if there are too many. An unknown CLUSTER is the first one that is seen. */
 struct subject *history_osd(struct history *history, const struct value *cluster, int32_t osd);
 /* For a row of the OSD's own process. Spans lack CLUSTER, and samples may. */
 struct subject *history_traced_osd(struct history *history, const struct value *cluster,

@@ -71,6 +71,16 @@ static bool has_saturated_device(const struct judged_second *judged)
 		       (judged->second->device_is_ssd ? 5000 : 50000);
 }
 
+/* For a device that has no statistics, or whose limit is out of sight. A busy HDD is not so slow.
+ */
+static bool waits_for_disk(const struct judged_second *judged)
+{
+	const struct second *second = judged->second;
+
+	return judged->signals[SIGNAL_COMMIT_DISK_WAIT] >= 0.7F &&
+	       second->time_us[WAIT_WRITE] >= 100000 * (second->traffic[true] + 1);
+}
+
 static bool is_throttled(const struct judged_second *judged)
 {
 	return judged->signals[SIGNAL_THROTTLED] >= 0.2F;
@@ -183,6 +193,7 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 	[RULE_MEMORY] = {
 		"memory", lacks_memory, PROCESS_WAITS,
 		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
+		.explains_stalls = true,
 		EVIDENCE(SIGNAL_MAJOR_FAULTS, SIGNAL_MEMORY_PRESSURE, SIGNAL_SWAP,
 			 SIGNAL_MEMORY_LIMIT),
 	},
@@ -194,21 +205,27 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 	[RULE_IO_LIMIT] = {
 		"disk", is_at_io_limit, STORE_WAITS, BACKLOG_WAITS,
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
-		EVIDENCE(SIGNAL_IO_LIMIT_USE, SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
+		.explains_stalls = true,
+		EVIDENCE(SIGNAL_IO_LIMIT_USE, SIGNAL_READ_IOPS_LIMIT, SIGNAL_WRITE_IOPS_LIMIT,
+			 SIGNAL_READ_BPS_LIMIT, SIGNAL_WRITE_BPS_LIMIT,
+			 SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
 	},
 	[RULE_SLOW_DEVICE] = {
 		"disk", has_slow_device, STORE_WAITS, BACKLOG_WAITS,
-		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 1,
+		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
+		.explains_stalls = true,
 		EVIDENCE(SIGNAL_DEVICE_LATENCY, SIGNAL_DEVICE_BUSY, SIGNAL_COMMIT_DISK_WAIT),
 	},
 	[RULE_CPU_QUOTA] = {
 		"cpu_quota", is_throttled, PROCESS_WAITS,
 		.min_excess = 0.5F, .min_assumed_excess = 0.5F, .min_seconds = 2,
+		.explains_stalls = true,
 		EVIDENCE(SIGNAL_THROTTLED, SIGNAL_CPU_LIMIT, SIGNAL_CPU),
 	},
 	[RULE_PACKET_LOSS] = {
 		"packet_loss", loses_packets, OUTSIDE_WAITS, WAITS(WAIT_LOCK),
 		.min_excess = 0.3F, .min_assumed_excess = 0.5F, .min_seconds = 2,
+		.explains_stalls = true,
 		EVIDENCE(SIGNAL_RETRANSMITS, SIGNAL_LOSS),
 	},
 	[RULE_CPU_CONTENTION] = {
@@ -261,6 +278,11 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"disk", has_saturated_device, STORE_WAITS, BACKLOG_WAITS,
 		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
 		EVIDENCE(SIGNAL_DEVICE_LATENCY, SIGNAL_DEVICE_BUSY, SIGNAL_COMMIT_DISK_WAIT),
+	},
+	[RULE_DISK_WAIT] = {
+		"disk", waits_for_disk, WAITS(WAIT_WRITE), INSIDE_WAITS,
+		.min_excess = 2, .min_assumed_excess = 2, .min_seconds = 2,
+		EVIDENCE(SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
 	},
 	[RULE_CLIENT_THROTTLE] = {
 		"client_throttle", holds_ops_back, WAITS(WAIT_THROTTLE),

@@ -3,7 +3,7 @@
 
 #include "tracer/report/causes/history.h"
 
-#define MAX_EVIDENCE 5
+#define MAX_EVIDENCE 7
 #define WAITS(wait) (1u << (wait))
 
 /* Where two rules fit the same lost time, the earlier one gets it. */
@@ -28,6 +28,7 @@ enum rule_id {
 	RULE_COMPACTION,
 	RULE_OVERLOAD,
 	RULE_SATURATED_DEVICE,
+	RULE_DISK_WAIT,
 	RULE_CLIENT_THROTTLE,
 	RULE_UNKNOWN,
 	RULE_COUNT,
@@ -54,7 +55,7 @@ struct cause_rule {
 	 */
 	float min_excess, min_assumed_excess;
 	uint64_t min_seconds;
-	/* The first is drawn. */
+	bool explains_stalls; /* one second is enough if far more time was lost in it */
 	enum signal_id evidence[MAX_EVIDENCE];
 	size_t evidence_count;
 };

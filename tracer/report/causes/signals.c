@@ -44,6 +44,10 @@ const struct signal_type signal_types[SIGNAL_COUNT] = {
 				    UNIT_DURATION },
 	[SIGNAL_DEVICE_BUSY] = { "device_busy_share", "Its device is busy", UNIT_SHARE },
 	[SIGNAL_IO_LIMIT_USE] = { "io_limit_share", "Use of its cgroup's I/O limit", UNIT_SHARE },
+	[SIGNAL_READ_IOPS_LIMIT] = { "read_iops_limit", NULL, UNIT_NUMBER, .is_setting = true },
+	[SIGNAL_WRITE_IOPS_LIMIT] = { "write_iops_limit", NULL, UNIT_NUMBER, .is_setting = true },
+	[SIGNAL_READ_BPS_LIMIT] = { "read_bps_limit", NULL, UNIT_BYTES, .is_setting = true },
+	[SIGNAL_WRITE_BPS_LIMIT] = { "write_bps_limit", NULL, UNIT_BYTES, .is_setting = true },
 	[SIGNAL_COMMIT_DISK_WAIT] = { "commit_disk_wait_share",
 				      "BlueStore's commit thread waits for the disk", UNIT_SHARE },
 	[SIGNAL_RETRANSMITS] = { "retransmits_per_s", "TCP retransmits a second", UNIT_NUMBER,
@@ -180,21 +184,31 @@ static void read_memory(const struct sample_reading *sample, float *signals)
 		at_most_one(measure(sample, HOST_MEMORY_PRESSURE) / sample->period_us);
 }
 
-/* The highest share of any of its limits that the cgroup used. NAN if it has none. */
-static float limit_use_of(const struct sample_reading *sample, const struct value *device)
-{
-	static const enum device_member pairs[][2] = {
-		{ DEVICE_CGROUP_READS, DEVICE_READ_IOPS_LIMIT },
-		{ DEVICE_CGROUP_WRITES, DEVICE_WRITE_IOPS_LIMIT },
-		{ DEVICE_CGROUP_READ_BYTES, DEVICE_READ_BPS_LIMIT },
-		{ DEVICE_CGROUP_WRITE_BYTES, DEVICE_WRITE_BPS_LIMIT },
-	};
-	float use = NAN;
+static const struct {
+	enum device_member used, limit;
+	enum signal_id signal;
+} io_limits[] = {
+	{ DEVICE_CGROUP_READS, DEVICE_READ_IOPS_LIMIT, SIGNAL_READ_IOPS_LIMIT },
+	{ DEVICE_CGROUP_WRITES, DEVICE_WRITE_IOPS_LIMIT, SIGNAL_WRITE_IOPS_LIMIT },
+	{ DEVICE_CGROUP_READ_BYTES, DEVICE_READ_BPS_LIMIT, SIGNAL_READ_BPS_LIMIT },
+	{ DEVICE_CGROUP_WRITE_BYTES, DEVICE_WRITE_BPS_LIMIT, SIGNAL_WRITE_BPS_LIMIT },
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-		use = larger(use, quotient(per_second(sample, number_of(&device[pairs[i][0]])),
-					   number_of(&device[pairs[i][1]])));
-	return at_most_one(use);
+/* The highest share of any of its limits that the cgroup used, or NAN. *INDEX is that limit's. */
+static float limit_use_of(const struct sample_reading *sample, const struct value *device,
+			  size_t *index)
+{
+	float highest = NAN;
+
+	for (size_t i = 0; i < ARRAY_SIZE(io_limits); i++) {
+		float use = quotient(per_second(sample, number_of(&device[io_limits[i].used])),
+				     number_of(&device[io_limits[i].limit]));
+
+		highest = larger(highest, use);
+		if (use == highest)
+			*index = i;
+	}
+	return at_most_one(highest);
 }
 
 static void read_device_times(const struct value *device, float *signals)
@@ -227,7 +241,8 @@ static void read_devices(const struct sample_reading *sample, float *signals)
 			 sum_threads(sample, 1u << THREADS_KV_SYNC, THREADS_POLLS));
 	for (size_t i = 0; value_present(list) && i < list->length; i++) {
 		const struct value *device = &list->items[i * DEVICE_MEMBER_COUNT];
-		float use = limit_use_of(sample, device);
+		size_t limit = 0;
+		float use = limit_use_of(sample, device, &limit);
 		float busy = at_most_one(number_of(&device[DEVICE_BUSY_TIME]) / sample->period_us);
 		float rank = larger(larger(2 * use, busy), 0);
 		bool is_rotational = !value_is_text(&device[DEVICE_CLASS], DEVICE_CLASS_SSD);
@@ -240,6 +255,9 @@ static void read_devices(const struct sample_reading *sample, float *signals)
 			continue;
 		highest = rank;
 		signals[SIGNAL_IO_LIMIT_USE] = use;
+		for (size_t j = 0; j < ARRAY_SIZE(io_limits); j++)
+			signals[io_limits[j].signal] =
+				j == limit ? number_of(&device[io_limits[j].limit]) : NAN;
 		signals[SIGNAL_DEVICE_BUSY] = busy;
 		read_device_times(device, signals);
 		sample->second->device = names_intern(sample->names, &device[DEVICE_NAME]);
@@ -319,14 +337,14 @@ static void read_backoffs(struct history *history, const struct sample_reading *
 		struct second *second;
 
 		if (value_present(&backoff[BACKOFF_OSD]) && backoff[BACKOFF_OSD].u < INT32_MAX)
-			osd = history_osd(history,
-					  sample->subject->cluster ?: history->first_cluster,
+			osd = history_osd(history, sample->subject->cluster,
 					  (int32_t)backoff[BACKOFF_OSD].i);
 		second = history_second(history, osd, time_us);
 		if (!second)
 			continue;
 		second->signals[SIGNAL_BACKOFFS] = larger(second->signals[SIGNAL_BACKOFFS], 0) + 1;
-		osd->pg = backoff[BACKOFF_PG];
+		second->pg = backoff[BACKOFF_PG];
+		second->pg_wait_us = SECOND_US;
 	}
 }
 

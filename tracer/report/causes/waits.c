@@ -118,6 +118,17 @@ static float traffic_of(const struct op_record *op, const struct op_summary *sum
 	return 1 + (float)op_record_size_bytes(op) / BYTES_PER_OP;
 }
 
+static void note_pg(struct history *history, struct subject *osd, const struct op_record *op,
+		    float wait_us)
+{
+	struct second *second = history_second(history, osd, op_record_end_us(op));
+
+	if (second && wait_us > second->pg_wait_us) {
+		second->pg = op->pg;
+		second->pg_wait_us = wait_us;
+	}
+}
+
 void waits_add_op(struct history *history, const struct op_record *op,
 		  const struct op_summary *summary)
 {
@@ -144,7 +155,7 @@ void waits_add_op(struct history *history, const struct op_record *op,
 	else
 		add_times_of_op(times_us, op);
 	if (times_us[WAIT_PG] > 0)
-		subject->pg = op->pg;
+		note_pg(history, subject, op, times_us[WAIT_PG]);
 	history_spread(history, subject,
 		       summary ? (struct period){ op->time_us, op->time_us } : period_of_op(op),
 		       times_us);
@@ -195,8 +206,8 @@ static void add_unjoined(struct history *history, const struct op_record *sender
 		second->answers += sender->side->is_in_osd && activity == WAIT_REMOTE ? 1 : 0;
 	}
 	history_spread_one(history, osd, period_of_op(sender), activity, wait_us);
-	if (osd && activity == WAIT_PG)
-		osd->pg = sender->pg;
+	if (activity == WAIT_PG)
+		note_pg(history, osd, sender, (float)wait_us);
 }
 
 static void add_client(struct history *history, const struct request *request,

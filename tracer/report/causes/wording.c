@@ -58,7 +58,7 @@ static const char *cgroup_text(const struct cause_wording *words)
 {
 	const struct value *container = words->worst->subject->container;
 
-	if (words->cause->episode_count > 1)
+	if (words->cause->osd_count > 1)
 		return "their containers or services";
 	return container ? document_printf(words->doc, "the container %s",
 					   escaped_text(words->doc, container))
@@ -101,7 +101,7 @@ static void say_inactive_pg(const struct cause_wording *words)
 	const struct subject *subject = words->worst->subject;
 	RELEASED_BY(buffer_release) struct buffer pg = { 0 };
 
-	format_text(&pg, &columns[COLUMN_PG], &subject->pg);
+	format_text(&pg, &columns[COLUMN_PG], &words->worst->pg);
 	HEADLINE(words, "ops wait for a PG that is not active");
 	if (subject->osd == NO_OSD)
 		DETAIL(words, "Clients had no OSD to send them to.");
@@ -168,12 +168,27 @@ static void say_write_stall(const struct cause_wording *words)
 	       "bluestore_rocksdb_options for small buffers, or move its DB to a faster device.");
 }
 
+static const char *io_limit_text(const struct cause_wording *words)
+{
+	const float *signals = words->signals;
+
+	if (signals[SIGNAL_WRITE_IOPS_LIMIT] > 0)
+		return plural_text(words->doc, (uint64_t)signals[SIGNAL_WRITE_IOPS_LIMIT], "write");
+	if (signals[SIGNAL_READ_IOPS_LIMIT] > 0)
+		return plural_text(words->doc, (uint64_t)signals[SIGNAL_READ_IOPS_LIMIT], "read");
+	if (signals[SIGNAL_WRITE_BPS_LIMIT] > 0)
+		return document_printf(words->doc, "%s written",
+				       bytes_text(words->doc, signals[SIGNAL_WRITE_BPS_LIMIT]));
+	return document_printf(words->doc, "%s read",
+			       bytes_text(words->doc, signals[SIGNAL_READ_BPS_LIMIT]));
+}
+
 static void say_io_limit(const struct cause_wording *words)
 {
 	HEADLINE(words, "an I/O limit slows the disk of %s", words->all);
-	DETAIL(words, "The cgroup of %s used %s of its limit on %s.", words->who,
-	       percent_text(words, SIGNAL_IO_LIMIT_USE),
-	       escaped_text(words->doc, words->worst->device));
+	DETAIL(words, "The cgroup of %s used %s of its limit on %s, which is %s a second.",
+	       words->who, percent_text(words, SIGNAL_IO_LIMIT_USE),
+	       escaped_text(words->doc, words->worst->device), io_limit_text(words));
 	if (words->signals[SIGNAL_DEVICE_LATENCY] >= 0)
 		DETAIL(words, "The device itself took %s for an I/O.",
 		       duration_text(words->doc, words->signals[SIGNAL_DEVICE_LATENCY]));
@@ -208,6 +223,15 @@ static void say_saturated_device(const struct cause_wording *words)
 	ADVICE(words,
 	       "See what else uses the device, with iotop. If all its load is Ceph's, lower the "
 	       "load, or add OSDs or faster devices.");
+}
+
+static void say_disk_wait(const struct cause_wording *words)
+{
+	HEADLINE(words, "writes wait for the disk of %s", words->all);
+	DETAIL(words, "The thread that commits for %s was in disk wait %s of the time.", words->who,
+	       percent_text(words, SIGNAL_COMMIT_DISK_WAIT));
+	ADVICE(words, "Check the device with iostat -x, and look for an I/O limit on %s.",
+	       cgroup_text(words));
 }
 
 static void say_cpu_quota(const struct cause_wording *words)
@@ -435,6 +459,7 @@ static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
 	[RULE_COMPACTION] = say_compaction,
 	[RULE_OVERLOAD] = say_overload,
 	[RULE_SATURATED_DEVICE] = say_saturated_device,
+	[RULE_DISK_WAIT] = say_disk_wait,
 	[RULE_CLIENT_THROTTLE] = say_client_throttle,
 	[RULE_UNKNOWN] = say_unknown,
 };

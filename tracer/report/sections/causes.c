@@ -164,7 +164,7 @@ static void add_culprit_cells(struct report_table *table, const struct cause *ca
 	add_cell(table, "pool", NULL, UNIT_ID, present_if(object.name, value_int(object.id)));
 	add_cell(table, "object", NULL, UNIT_TEXT, name_if_any(object.name));
 	add_cell(table, "pg", NULL, UNIT_PG,
-		 cause->rule == RULE_INACTIVE_PG || cause->rule == RULE_BACKOFF ? worst->subject->pg
+		 cause->rule == RULE_INACTIVE_PG || cause->rule == RULE_BACKOFF ? worst->pg
 										: ABSENT_VALUE);
 }
 
