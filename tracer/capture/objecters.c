@@ -13,6 +13,8 @@
 #define WALK_AGAIN_NS (200 * NS_PER_MS)
 #define FIRST_WALK_LIMIT_NS (50 * NS_PER_MS) /* it doubles with each walk */
 #define REST_AFTER_WALKS_NS (5 * NS_PER_S)
+/* The ring is not drained meanwhile, so no further Objecter of a process is begun after this. */
+#define MAX_PROCESS_WORK_NS (50 * NS_PER_MS)
 
 #define UNPOLLED_NO_TICK                                                                          \
 	"an idle connection to the cluster was not seen to tick; record for over 5 s, while the " \
@@ -245,7 +247,8 @@ static bool poll_client(struct objecters *objecters, struct polled_client *clien
 		return true;
 	for (size_t i = 0; i < client->count; i++) {
 		struct known_objecter *known = &client->items[i];
-		bool is_due = now_ns >= known->due_ns;
+		bool is_due =
+			now_ns >= known->due_ns && monotonic_ns() < now_ns + MAX_PROCESS_WORK_NS;
 		bool walks = is_due && needs_walk(objecters, process, known);
 		bool was_running = known->objecter.layout;
 
@@ -376,11 +379,14 @@ struct value objecters_backoffs(struct objecters *objecters, uint32_t pid,
 				struct backoff_list *space)
 {
 	const struct polled_client *client = hash_map_get(&objecters->by_pid, key_of(pid));
+	uint64_t until_ns = monotonic_ns() + MAX_PROCESS_WORK_NS;
 	struct value list;
 	bool is_known = false;
 
 	for (size_t i = 0; client && i < client->count; i++) {
-		if (client->items[i].objecter.layout)
+		if (monotonic_ns() > until_ns)
+			space->is_cut = true;
+		else if (client->items[i].objecter.layout)
 			is_known |= objecter_read_backoffs(&objecters->reader,
 							   &client->items[i].objecter, space);
 	}

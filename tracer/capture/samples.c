@@ -1,17 +1,24 @@
 #include "tracer/capture/samples.h"
 
+#include "schema/base/clock.h"
 #include "schema/cli/log.h"
 #include "tracer/capture/tcp/links.h"
 
 /* Any user can start processes that use Ceph's libraries, or that have an OSD's name. */
 #define MAX_CLIENTS 1024
 #define MAX_PROCESSES (MAX_CLIENTS + 256)
+/*
+ * The samples of a second come all at once, and the ring is not drained while they are emitted. So
+ * after this much CPU time, the rest of them go without reading their processes' memory.
+ */
+#define MAX_READING_NS (50 * NS_PER_MS)
 
 struct followed_process {
 	struct process process;				     /* a copy, for its names */
 	char fsid[sizeof(((struct daemon_names *)0)->fsid)]; /* of its ops */
 	bool has_several_clusters;
 	struct peer_cache peers;
+	uint64_t samples_without_backoffs; /* that are still to come */
 };
 
 static struct hash_key key_of(uint64_t pid)
@@ -125,26 +132,45 @@ static struct value fsid_of(const struct followed_process *followed)
 }
 
 static struct value sum_links(const struct host_samples *samples, struct followed_process *followed,
-			      struct sample *sample)
+			      struct sample *sample, bool may_read)
 {
 	RELEASED_BY(number_list_release) struct number_list objecters = { 0 };
-	const struct peer_source source = { sample->pid, samples->reader,
-					    targets_files_of(samples->targets, sample->pid),
-					    &objecters };
+	const struct file_set *files =
+		may_read ? targets_files_of(samples->targets, sample->pid) : NULL;
+	const struct peer_source source = { sample->pid, samples->reader, files, &objecters };
 
 	objecters_list(samples->objecters, sample->pid, &objecters);
 	return links_sum(&sample->sockets, &followed->peers, &source, &sample->arena);
 }
 
+/* A client that takes more than its share of the time then rests, so that each has its turn. */
+static struct value read_backoffs(struct host_samples *samples, struct followed_process *followed,
+				  bool may_read, struct backoff_list *space)
+{
+	uint64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct value backoffs;
+
+	if (followed->samples_without_backoffs) {
+		followed->samples_without_backoffs--;
+		return UNKNOWN_VALUE;
+	}
+	if (!may_read)
+		return UNKNOWN_VALUE;
+	backoffs = objecters_backoffs(samples->objecters, followed->process.pid, space);
+	followed->samples_without_backoffs = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns) *
+					     samples->client_count / MAX_READING_NS;
+	return backoffs;
+}
+
 static bool emit(struct host_samples *samples, struct followed_process *followed,
-		 struct sample *sample, struct error *err)
+		 struct sample *sample, bool may_read, struct error *err)
 {
 	const struct process *process = &followed->process;
 	const struct process_names *names = &process->names;
 	struct backoff_list backoffs = { 0 };
 	struct row row;
 
-	sample->links = sum_links(samples, followed, sample);
+	sample->links = sum_links(samples, followed, sample, may_read);
 	objecters_measure(samples->objecters, sample->pid, sample->period_us, sample->measures);
 	row = sample_row(sample);
 	row.values[COLUMN_HOST] = value_string(samples->host);
@@ -155,21 +181,24 @@ static bool emit(struct host_samples *samples, struct followed_process *followed
 	row.values[COLUMN_CONTAINER_NAME] = name_value(names->container.name);
 	row.values[COLUMN_BACKOFFS] =
 		is_osd(process) ? ABSENT_VALUE
-				: objecters_backoffs(samples->objecters, sample->pid, &backoffs);
+				: read_backoffs(samples, followed, may_read, &backoffs);
 	return samples->sink.write(samples->sink.context, &row, err);
 }
 
 bool host_samples_emit(struct host_samples *samples, uint64_t end_us, struct error *err)
 {
+	uint64_t until_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_READING_NS;
+
 	while (samples->sampler) {
 		SCOPED(sample) sample = sampler_take(samples->sampler);
+		bool may_read = clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns;
 		struct followed_process *followed;
 
 		if (!sample)
 			break;
 		followed = hash_map_get(&samples->by_pid, key_of(sample->pid));
 		if (followed && followed->process.stat.start_ticks == sample->start_ticks &&
-		    sample->time_us < end_us && !emit(samples, followed, sample, err))
+		    sample->time_us < end_us && !emit(samples, followed, sample, may_read, err))
 			return false;
 	}
 	return true;
