@@ -5,10 +5,12 @@
 #include "schema/base/scoped.h"
 #include "tracer/capture/tcp/sockets.h"
 
+#define MAX_DESCRIPTORS 100
+
 /* The second of the next reading after one that cost COST_MS, with the time that it covers. */
 static uint64_t seconds_until_next_reading(uint64_t cost_ms, struct value *period)
 {
-	struct socket_set set = { .pid = (uint32_t)getpid() };
+	struct socket_set set = { .pid = (uint32_t)getpid(), .max_descriptors = MAX_DESCRIPTORS };
 	struct tcp_table *tables = NULL;
 	struct socket_sample sample = { 0 };
 	struct value measures[HOST_MEASURE_COUNT] = { 0 };
@@ -41,9 +43,41 @@ static void a_costly_reading_delays_the_next(void **state)
 	assert_int_equal(seconds_until_next_reading(60000, &period), 30);
 }
 
+/* The readings are a minute apart, so none is skipped for its cost. */
+static bool is_known_at(uint64_t minute, struct socket_set *set, struct tcp_table **tables)
+{
+	struct value measures[HOST_MEASURE_COUNT] = { 0 };
+	struct socket_sample sample = { 0 };
+
+	socket_set_sample(set, tables, minute * 60 * NS_PER_S, measures, &sample);
+	free(sample.items);
+	return value_present(&measures[HOST_SEGMENTS]);
+}
+
+static void too_many_descriptors_give_no_figures(void **state)
+{
+	int copies[MAX_DESCRIPTORS];
+	struct socket_set set = { .pid = (uint32_t)getpid(), .max_descriptors = MAX_DESCRIPTORS };
+	struct tcp_table *tables = NULL;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++)
+		copies[i] = dup(STDERR_FILENO);
+	assert_false(is_known_at(1, &set, &tables));
+	assert_false(is_known_at(2, &set, &tables));
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++)
+		close(copies[i]);
+	assert_false(is_known_at(3, &set, &tables));
+	assert_true(is_known_at(4, &set, &tables));
+	socket_set_release(&set, &tables);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(a_costly_reading_delays_the_next) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_costly_reading_delays_the_next),
+		cmocka_unit_test(too_many_descriptors_give_no_figures),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

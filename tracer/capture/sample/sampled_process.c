@@ -12,6 +12,8 @@
 #include "tracer/capture/sample/threads.h"
 
 #define MAX_OSD_THREADS 1024
+/* Each costs time and memory, and any user can open half a million. */
+#define MAX_DESCRIPTORS 65536
 
 struct sampled_process {
 	struct sample_target target;
@@ -47,7 +49,8 @@ struct sampled_process *sampled_process_create(struct sample_target target)
 
 	process->target = target;
 	process->threads = (struct thread_set){ .pid = target.pid, .is_osd = target.is_osd };
-	process->sockets.pid = target.pid;
+	process->sockets =
+		(struct socket_set){ .pid = target.pid, .max_descriptors = MAX_DESCRIPTORS };
 	return process;
 }
 

@@ -58,12 +58,13 @@ static bool list_sockets(struct socket_set *set)
 	struct hash_map found = { 0 };
 	struct owned_socket *socket;
 	const struct dirent *entry;
+	size_t listed = 0;
 
 	if (!descriptors)
 		return false;
 	for (size_t at = 0; (socket = hash_map_next(&set->by_fd, &at));)
 		bit_set_add(&known_inodes, (struct hash_key){ .c = socket->inode });
-	while ((entry = readdir(descriptors))) {
+	while ((entry = readdir(descriptors)) && listed++ < set->max_descriptors) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 		const struct owned_socket *known = hash_map_get(&set->by_fd, key_of(fd));
 		uint64_t old_inode = known ? known->inode : 0;
@@ -80,7 +81,12 @@ static bool list_sockets(struct socket_set *set)
 	hash_map_release_with_values(&set->by_fd);
 	set->by_fd = found;
 	set->fingerprint = set->table->fingerprint;
-	return true;
+	if (!entry)
+		return true;
+	/* The next reading is a first one again, so that no socket's past counts as new. */
+	hash_map_release_with_values(&set->by_fd);
+	set->read_ns = 0;
+	return false;
 }
 
 /* A count can fall, when a retransmit turns out to be spurious. It then has to catch up. */

@@ -16,9 +16,10 @@ struct socket_sample {
 	enum value_state state; /* known, cut or unknown */
 };
 
-/* Set the first member, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct socket_set {
 	uint32_t pid;
+	size_t max_descriptors; /* a process with more has no figures */
 	struct tcp_table *table;
 	struct hash_map by_fd;
 	uint64_t fingerprint; /* the table's, when the descriptors were listed */
