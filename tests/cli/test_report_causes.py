@@ -15,8 +15,11 @@ DISK = {"role": "data", "name": "sdb", "class": "ssd", "reads": 0, "writes": 200
         "write_bytes": 819200, "read_us": 0, "write_us": 40000, "busy_us": 40000, "in_flight": 0}
 CALM = {"polls": 10, "paused_polls": 0, "major_faults": 0, "retransmits": 0, "segments": 1000,
         "cpus": 4, "cpus_busy_us": SECOND}
-THROTTLED = {"measures": {"cpu_periods": 10, "throttled_periods": 9, "cpu_limit_us": 40000}}
-SLOW_DISK = {"devices": [{**DISK, "write_us": 8 * SECOND}]}
+THROTTLED = {"measures": {"cpu_periods": 10, "throttled_periods": 9, "throttled_us": 850000,
+                          "cpu_limit_us": 40000}}
+BARELY_THROTTLED = {"measures": {"cpu_periods": 10, "throttled_periods": 3, "throttled_us": 4000}}
+BUSY = {"threads": [{"kind": "messenger", "cpu_us": 800000}]}
+SLOW_DISK = {"devices": [{**DISK, "write_us": 8 * SECOND, "busy_us": SECOND}]}
 
 
 def lossy(*peers):
@@ -92,6 +95,52 @@ def test_lost_time_without_its_own_signal_is_unknown(tmp_path, signals, signals_
     assert "cephtrace record" in cause["advice"]
 
 
+def test_a_short_stall_does_not_explain_a_long_loss(tmp_path):
+    rows = cluster({1: {"store": 40000}}, {1: BARELY_THROTTLED})
+    assert named(trace(tmp_path, rows)) == [("unknown", [1])]
+
+
+@pytest.mark.parametrize("measures", [{"major_faults": 25}, {"paused_polls": 1}])
+def test_a_weak_signal_does_not_hide_a_slow_disk(tmp_path, measures):
+    rows = cluster({1: {"store": 40000}}, {1: {**SLOW_DISK, "measures": measures}})
+    assert named(trace(tmp_path, rows)) == [("disk", [1])]
+
+
+@pytest.mark.parametrize("signal", [BARELY_THROTTLED, lossy(3)])
+def test_a_clients_trace_alone_gets_no_guess(tmp_path, signal):
+    rows = cluster({1: {"store": 200000}}, {ABSENT: signal}, signals_in=range(SECONDS))
+    rows = [line for line in rows if f"host={encode('alpha')}" in line]
+    assert named(trace(tmp_path, rows)) == [("unknown", [1])]
+
+
+def test_loss_on_one_link_does_not_explain_the_time_on_another(tmp_path):
+    rows = cluster({1: {"network": 40000}}, {0: lossy(3)})
+    assert named(trace(tmp_path, rows)) == [("unknown", [1])]
+
+
+def test_a_client_whose_load_did_not_grow_is_no_overload(tmp_path):
+    rows = cluster({1: {"queue": 400000}}, {1: BUSY})
+    for second in range(SECONDS):
+        rows += request(second, [1], client=6000, time=START + second * SECOND,
+                        slow={1: {"queue": 400000 * (second in FAULTY)}})
+    assert named(trace(tmp_path, rows)) == [("unknown", [1])]
+
+
+def test_a_wait_for_a_lease_is_a_cause_only_if_no_osd_is_at_fault(tmp_path):
+    laggy = request(9000, [0], time=START + 4 * SECOND,
+                    delays=[("waiting for readable", 4 * SECOND)])
+    assert named(trace(tmp_path, cluster() + laggy)) == [("pg_unavailable", [])]
+    rows = cluster({1: {"network": 40000}}, {1: {"measures": {"paused_polls": 10}}}) + laggy
+    assert named(trace(tmp_path, rows, name="paused")) == [("paused", [1])]
+
+
+def test_unknown_says_when_a_filter_hides_the_evidence(tmp_path):
+    path = trace(tmp_path, cluster({1: {"store": 40000}}, {1: SLOW_DISK}))
+    cause, = report("--type=client_op", path)["causes"]
+    assert (cause["cause"], cause["advice"]) == ("unknown",
+                                                 "Report again, and filter only by time and pool.")
+
+
 def test_a_slow_disk_does_not_explain_time_on_the_network(tmp_path):
     rows = cluster({1: {"network": 40000}}, {1: SLOW_DISK})
     assert named(trace(tmp_path, rows)) == [("unknown", [1])]
@@ -159,10 +208,10 @@ def test_a_client_that_is_short_of_cpu_is_the_cause(tmp_path):
 
 
 def test_overload_names_who_took_the_time_and_not_who_sent_the_most(tmp_path):
-    rows = cluster()
+    rows = cluster(signals={1: BUSY})
     for second in FAULTY:
-        for i in range(20):
-            rows += request(second * 20 + i, [1], client=5000, name="<b>hot\033", write=False,
+        for i in range(60):
+            rows += request(second * 60 + i, [1], client=5000, name="<b>hot\033", write=False,
                             time=START + second * SECOND + i, slow={1: {"queue": 600000}})
         rows += request(second, [1], client=6000, write=False, time=START + second * SECOND,
                         slow={1: {"queue": 600000}})
@@ -190,6 +239,8 @@ def test_background_work_needs_to_overlap_the_loss(tmp_path):
     rows = cluster({1: {"queue": 40000}})
     assert named(trace(tmp_path, rows + scrubs(FAULTY))) == [("scrub", [1])]
     assert named(trace(tmp_path, rows + scrubs(range(9, 12)), name="late")) == [("unknown", [1])]
+    assert named(trace(tmp_path, rows + scrubs(range(SECONDS)), name="steady")) == [
+        ("unknown", [1])]
 
 
 def test_a_time_range_selects_the_causes(tmp_path):

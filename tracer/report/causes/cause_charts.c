@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "tracer/report/causes/culprits.h"
-#include "tracer/report/causes/signals.h"
+#include "tracer/report/causes/signal_types.h"
 
 #define MAX_POINTS 300
 #define MAX_SUSPECTS 6

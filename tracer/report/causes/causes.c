@@ -185,7 +185,7 @@ static void add_named_causes(struct causes *causes, const struct episodes *episo
 	     episode < episodes->items + episodes->count; episode++) {
 		struct cause *cause;
 
-		if (episode->rule >= RULE_CLIENT_THROTTLE ||
+		if (episode->rule >= RULE_LEASE ||
 		    (episode->rule == RULE_PACKET_LOSS && !has_lossy_link(episode)))
 			continue;
 		cause = add_episode(causes, episode);
@@ -290,19 +290,26 @@ static void blame_for_unknown(struct causes *causes, const struct ranking *ranki
 	}
 }
 
-/* A slow cluster fills any throttle, so the throttle is a cause only if nothing else is. */
-static void add_throttles(struct causes *causes, const struct episodes *episodes)
+/* Any fault of a replica lets a lease run out, and any slow cluster fills a throttle. */
+static bool is_effect_of(const struct episode *episode, const struct cause *cause, bool is_named)
+{
+	if (episode->rule == RULE_LEASE)
+		return is_named && is_within(cause, episode, EPISODE_GAP_S);
+	return is_within(cause, episode, 0) && cause->lost_us >= episode->lost_us / 2;
+}
+
+static void add_effects(struct causes *causes, const struct episodes *episodes, size_t named_count)
 {
 	size_t other_count = causes->count;
 
 	for (const struct episode *episode = episodes->items;
 	     episode < episodes->items + episodes->count; episode++) {
-		bool is_alone = episode->rule == RULE_CLIENT_THROTTLE;
+		bool is_alone =
+			episode->rule == RULE_LEASE || episode->rule == RULE_CLIENT_THROTTLE;
 		struct cause *cause;
 
 		for (size_t i = 0; is_alone && i < other_count; i++)
-			is_alone = !is_within(&causes->items[i], episode, 0) ||
-				   causes->items[i].lost_us < episode->lost_us / 2;
+			is_alone = !is_effect_of(episode, &causes->items[i], i < named_count);
 		cause = is_alone ? add_episode(causes, episode) : NULL;
 		if (cause)
 			sum_loss(cause);
@@ -327,7 +334,7 @@ void causes_make(struct causes *causes, const struct episodes *episodes,
 	named_count = causes->count;
 	add_unexplained_losses(causes, episodes);
 	blame_for_unknown(causes, ranking, period, named_count);
-	add_throttles(causes, episodes);
+	add_effects(causes, episodes, named_count);
 	if (causes->count)
 		qsort(causes->items, causes->count, sizeof(*causes->items), compare_cost);
 }

@@ -29,7 +29,10 @@ const struct value *cause_host(const struct cause *cause)
 		if (cause->episodes[i]->subject->host != host)
 			return NULL;
 	}
-	return cause->rule == RULE_PACKET_LOSS || cause->rule == RULE_UNKNOWN ? NULL : host;
+	return cause->rule == RULE_PACKET_LOSS || cause->rule == RULE_LEASE ||
+			       cause->rule == RULE_UNKNOWN
+		       ? NULL
+		       : host;
 }
 
 struct leader cause_client(const struct cause *cause)
@@ -84,4 +87,27 @@ const char *culprits_text(struct document *doc, const struct cause *cause)
 		text = document_printf(doc, "%s (cluster %s)", text,
 				       escaped_text(doc, cause->cluster));
 	return text;
+}
+
+const char *client_text(struct document *doc, const struct cause *cause,
+			const struct history *history)
+{
+	const struct leader client = cause_client(cause);
+	const char *text = peer_text(doc, &(struct lossy_link){ client.name, .id = client.id });
+	const struct subject *subject;
+
+	for (size_t i = 0; (subject = hash_map_next(&history->subjects, &i));) {
+		if (subject->kind == SUBJECT_CLIENT && subject->client == client.id &&
+		    subject->cluster == cause->cluster)
+			return document_printf(doc, "%s, which is %s on %s", text,
+					       subject_text(doc, subject),
+					       escaped_text(doc, subject->host));
+	}
+	return text;
+}
+
+const char *object_text(struct document *doc, struct leader object)
+{
+	return document_printf(doc, "the object %s in pool %" PRId64,
+			       escaped_text(doc, object.name), object.id);
 }

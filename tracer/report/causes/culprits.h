@@ -16,3 +16,7 @@ const struct value *cause_host(const struct cause *cause);
 /* The client or the object that brought the load. Its name is NULL if the cause has none. */
 struct leader cause_client(const struct cause *cause);
 struct leader cause_object(const struct cause *cause);
+/* Those two, if the cause has them. The client comes with its process, if that was traced. */
+const char *client_text(struct document *doc, const struct cause *cause,
+			const struct history *history);
+const char *object_text(struct document *doc, struct leader object);

@@ -7,6 +7,10 @@
 #define MIN_LOST_US 200000
 #define MIN_LOST_PER_OP_US 500
 #define STALL_EXCESS 10
+/* A stall's backlog can cost this many times what the stall itself does. */
+#define MAX_STALL_ECHO 4
+/* An op can take this many of its device's I/Os without any fault. */
+#define IOS_PER_OP 8
 /* A backlog counts only if this share of the loss is in the waits that the cause acts on. */
 #define MIN_OWN_SHARE 0.05F
 /* Without a signal, only so much more than the usual time is a loss. */
@@ -15,6 +19,8 @@
 /* An episode to which seconds are being added. */
 struct open_episode {
 	struct episode episode;
+	const struct subject_timeline *timeline;
+	size_t first_index; /* of its first second in the timeline */
 	float signal_seconds[SIGNAL_COUNT];
 	struct hash_map leaders; /* by kind and hash */
 };
@@ -67,6 +73,26 @@ static bool matters(const struct episode *episode)
 	       (rule->min_excess == 0 || episode->lost_us >= MIN_LOST_PER_OP_US * episode->ops);
 }
 
+/* Whether the same work went on as hard in the seconds around the episode, and did no harm there.
+ */
+static bool is_bystander(const struct open_episode *open)
+{
+	const struct episode *episode = &open->episode;
+	const struct second *seconds = open->timeline->seconds;
+	enum signal_id signal = cause_rules[episode->rule].evidence[0];
+	uint64_t alike = 0;
+
+	for (size_t i = open->first_index - min_u64(open->first_index, EPISODE_GAP_S);
+	     i < open->timeline->count && seconds[i].start_s < episode->until_s + EPISODE_GAP_S;
+	     i++) {
+		if (open->timeline->abnormal[i] & 1u << episode->rule &&
+		    second_traffic(&seconds[i]) > 0 &&
+		    seconds[i].signals[signal] >= 0.75F * episode->signals[signal])
+			alike++;
+	}
+	return 2 * episode->seconds < alike;
+}
+
 static void close_episode(struct open_episode *open, struct episodes *episodes)
 {
 	struct episode *episode = &open->episode;
@@ -75,7 +101,8 @@ static void close_episode(struct open_episode *open, struct episodes *episodes)
 		episode->signals[i] = open->signal_seconds[i] > 0
 					      ? episode->signals[i] / open->signal_seconds[i]
 					      : NAN;
-	if (episode->seconds && matters(episode))
+	if (episode->seconds && matters(episode) &&
+	    !(cause_rules[episode->rule].is_routine && is_bystander(open)))
 		episodes_add(episodes, episode);
 	hash_map_release_with_values(&open->leaders);
 	*open = (struct open_episode){ 0 };
@@ -168,16 +195,44 @@ static float sum_of(const float lost_us[WAIT_COUNT], unsigned waits)
 	return sum_us;
 }
 
-/* Whether RULE, whose signal is abnormal in SECOND, explains enough of LOST_US to take it. */
-static bool explains(enum rule_id id, const struct usual_figures *usual,
+/* A stall holds up the ops that are there, and those that arrive during it. */
+static bool stall_is_too_short(const struct cause_rule *rule, const struct second *second,
+			       float lost_us)
+{
+	float share = rule->stalled_share ? rule->stalled_share(second->signals) : NAN;
+
+	return lost_us >
+	       MAX_STALL_ECHO * share * (second_wait_us(second) + second->ops * share * SECOND_US);
+}
+
+/* Without healthy seconds, the loss may only be what a slow kind of device always takes. */
+static bool may_be_usual(const struct usual_figures *usual, const struct second *second,
+			 float lost_us)
+{
+	return usual->is_assumed &&
+	       lost_us < IOS_PER_OP * second->signals[SIGNAL_DEVICE_WAIT] * second_traffic(second);
+}
+
+/* Whether the rule, whose signal is abnormal in SECOND, explains enough of LOST_US to take it. */
+static bool explains(enum rule_id id, const struct subject_timeline *timeline,
 		     const struct second *second, const float lost_us[WAIT_COUNT])
 {
 	const struct cause_rule *rule = &cause_rules[id];
+	const struct usual_figures *usual = &timeline->usual;
 	float taken_us = sum_of(lost_us, rule->own_waits | rule->backlog_waits);
 	float excess = min_excess_of(id, usual) / 2;
 
 	if (id == RULE_UNKNOWN && !second->has_stuck_op)
 		excess = MIN_UNEXPLAINED_EXCESS;
+	if (stall_is_too_short(rule, second, taken_us) ||
+	    (rule->is_routine && may_be_usual(usual, second, taken_us)) ||
+	    (rule->needs_more_traffic && !usual->is_assumed &&
+	     second_traffic(second) < 1.5F * usual->traffic))
+		return false;
+	/* A client that runs at all would have read the answer by now, if there were one. */
+	if (timeline->subject->kind == SUBJECT_CLIENT && rule->stalled_share && id != RULE_PAUSED &&
+	    second->has_stuck_op && lost_us[WAIT_REMOTE] > taken_us / 2)
+		return false;
 	return taken_us > 0 && taken_us >= excess * usual_total_us(usual, second) &&
 	       sum_of(lost_us, rule->own_waits) >= MIN_OWN_SHARE * taken_us;
 }
@@ -202,16 +257,18 @@ static void judge_second(const struct subject_timeline *timeline, size_t index,
 		unsigned waits = cause_rules[id].own_waits | cause_rules[id].backlog_waits;
 		struct episode *episode = &open[id].episode;
 
-		if (!(abnormal & 1u << id) || !explains(id, &timeline->usual, second, lost_us))
+		if (!(abnormal & 1u << id) || !explains(id, timeline, second, lost_us))
 			continue;
 		if (episode->seconds && second->start_s > episode->until_s + EPISODE_GAP_S)
 			close_episode(&open[id], episodes);
+		if (!episode->seconds)
+			open[id].first_index = index;
+		open[id].timeline = timeline;
 		episode->rule = id;
 		episode->subject = timeline->subject;
 		episode->usual = timeline->usual;
 		episode->lost_us += sum_of(lost_us, waits);
-		episode->inside_us +=
-			sum_of(lost_us, waits & ~(WAITS(WAIT_LINK) | WAITS(WAIT_REMOTE)));
+		episode->inside_us += sum_of(lost_us, waits & ~LINK_WAITS);
 		add_second(&open[id], second);
 		for (enum activity wait = 0; wait < WAIT_COUNT; wait++)
 			lost_us[wait] = waits & WAITS(wait) ? 0 : lost_us[wait];

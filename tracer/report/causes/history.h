@@ -11,14 +11,16 @@
 
 /* What takes time. Ops' waits come first, and then background work. */
 enum activity {
-	WAIT_LINK, /* on the network or unread in a socket; it counts at both ends */
+	WAIT_LINK,	 /* on the network or unread in a socket; it counts at both ends */
+	WAIT_LOSSY_LINK, /* for a peer to which this process had to send segments again */
 	WAIT_MESSENGER,
 	WAIT_QUEUE,
 	WAIT_PREPARE, /* the stage `osd` */
 	WAIT_READ,    /* in the store */
 	WAIT_WRITE,
-	WAIT_LOCK, /* a delay of any other kind than the next three */
+	WAIT_LOCK, /* a delay of any other kind than the next four */
 	WAIT_PG,   /* for the PG to be active, or to have an OSD */
+	WAIT_LEASE,
 	WAIT_SCRUB,
 	WAIT_RECOVERY,
 	WAIT_UNANSWERED, /* a primary still waits for this OSD, which has no row of the op */
@@ -37,13 +39,16 @@ enum activity {
 /* What can be evidence. signals.c describes each. */
 enum signal_id {
 	SIGNAL_PG_WAITERS,
+	SIGNAL_LEASE_WAITERS,
 	SIGNAL_BACKOFFS,
 	SIGNAL_UNANSWERED,
 	SIGNAL_PAUSED,
 	SIGNAL_THROTTLED,
+	SIGNAL_THROTTLED_TIME,
 	SIGNAL_CPU_LIMIT,
 	SIGNAL_CPU,
 	SIGNAL_CPU_WAIT,
+	SIGNAL_RUN_QUEUE,
 	SIGNAL_CPUS,
 	SIGNAL_CPUS_BUSY,
 	SIGNAL_CPUS_STOLEN,
@@ -154,6 +159,7 @@ struct subject {
 	bool is_sampled;
 	bool is_ssd,
 		has_ssd_for_db; /* its data device, and its DB device, are known not to rotate */
+	bool has_lossy_link;	/* in any second */
 	bool has_rows;		/* it was traced itself */
 	struct hash_map seconds;
 	struct second *latest; /* the one that was used last, or NULL */

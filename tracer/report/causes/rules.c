@@ -4,7 +4,8 @@
 
 #define STORE_WAITS (WAITS(WAIT_READ) | WAITS(WAIT_WRITE) | WAITS(WAIT_PREPARE))
 #define BACKLOG_WAITS (WAITS(WAIT_QUEUE) | WAITS(WAIT_MESSENGER) | WAITS(WAIT_LOCK))
-#define OUTSIDE_WAITS (WAITS(WAIT_LINK) | WAITS(WAIT_REMOTE) | WAITS(WAIT_UNANSWERED))
+#define OUTSIDE_WAITS (LINK_WAITS | WAITS(WAIT_UNANSWERED))
+#define WORK_WAITS (STORE_WAITS | WAITS(WAIT_QUEUE) | WAITS(WAIT_LOCK))
 #define INSIDE_WAITS (STORE_WAITS | BACKLOG_WAITS)
 #define PROCESS_WAITS (INSIDE_WAITS | OUTSIDE_WAITS)
 #define EVIDENCE(...)                \
@@ -148,7 +149,8 @@ static bool is_overloaded(const struct judged_second *judged)
 {
 	const float *signals = judged->signals;
 
-	return signals[SIGNAL_OPS_AT_ONCE] >= 8 && signals[SIGNAL_OTHERS_LATENCY] >= 5000 &&
+	return (signals[SIGNAL_CPU] >= 0.25F || signals[SIGNAL_DEVICE_BUSY] >= 0.7F) &&
+	       signals[SIGNAL_OPS_AT_ONCE] >= 8 && signals[SIGNAL_OTHERS_LATENCY] >= 5000 &&
 	       (signals[SIGNAL_CLIENT_SHARE] >= 0.75F || signals[SIGNAL_OBJECT_SHARE] >= 0.6F);
 }
 
@@ -162,10 +164,46 @@ static bool holds_ops_back(const struct judged_second *judged)
 		signals[SIGNAL_THROTTLE_BYTES] < 100 << 20);
 }
 
+static bool lacks_lease(const struct judged_second *judged)
+{
+	return judged->second->time_us[WAIT_LEASE] > 0;
+}
+
 static bool always(const struct judged_second *judged)
 {
 	(void)judged;
 	return true;
+}
+
+static float paused_share(const float *signals)
+{
+	return signals[SIGNAL_PAUSED];
+}
+
+/* A page takes up to 10 ms to read. */
+static float paging_share(const float *signals)
+{
+	float reading = signals[SIGNAL_MAJOR_FAULTS] * 0.01F;
+
+	return signals[SIGNAL_MEMORY_PRESSURE] > reading ? signals[SIGNAL_MEMORY_PRESSURE]
+							 : reading;
+}
+
+static float throttled_share(const float *signals)
+{
+	return signals[SIGNAL_THROTTLED_TIME];
+}
+
+/* TCP waits at least 0.2 s before a timeout. */
+static float resending_share(const float *signals)
+{
+	return signals[SIGNAL_RETRANSMITS] * 0.2F;
+}
+
+static float descheduled_share(const float *signals)
+{
+	return signals[SIGNAL_CPUS_STOLEN] > signals[SIGNAL_RUN_QUEUE] ? signals[SIGNAL_CPUS_STOLEN]
+								       : signals[SIGNAL_RUN_QUEUE];
 }
 
 /* clang-format off */
@@ -185,23 +223,6 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		.min_seconds = 2,
 		EVIDENCE(SIGNAL_UNANSWERED),
 	},
-	[RULE_PAUSED] = {
-		"paused", is_paused, PROCESS_WAITS,
-		.min_excess = 0.2F, .min_assumed_excess = 0.2F, .min_seconds = 1,
-		EVIDENCE(SIGNAL_PAUSED),
-	},
-	[RULE_MEMORY] = {
-		"memory", lacks_memory, PROCESS_WAITS,
-		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
-		.explains_stalls = true,
-		EVIDENCE(SIGNAL_MAJOR_FAULTS, SIGNAL_MEMORY_PRESSURE, SIGNAL_SWAP,
-			 SIGNAL_MEMORY_LIMIT),
-	},
-	[RULE_WRITE_STALL] = {
-		"rocksdb", has_write_stall, WAITS(WAIT_WRITE), INSIDE_WAITS,
-		.min_excess = 0.5F, .min_assumed_excess = 1, .min_seconds = 1,
-		EVIDENCE(SIGNAL_WRITE_STALL, SIGNAL_COMPACTION, SIGNAL_ROCKSDB_CPU),
-	},
 	[RULE_IO_LIMIT] = {
 		"disk", is_at_io_limit, STORE_WAITS, BACKLOG_WAITS,
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
@@ -216,21 +237,43 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		.explains_stalls = true,
 		EVIDENCE(SIGNAL_DEVICE_LATENCY, SIGNAL_DEVICE_BUSY, SIGNAL_COMMIT_DISK_WAIT),
 	},
+	[RULE_PAUSED] = {
+		"paused", is_paused, PROCESS_WAITS,
+		.min_excess = 0.2F, .min_assumed_excess = 0.2F, .min_seconds = 1,
+		.stalled_share = paused_share,
+		EVIDENCE(SIGNAL_PAUSED),
+	},
+	[RULE_MEMORY] = {
+		"memory", lacks_memory, PROCESS_WAITS,
+		.min_excess = 1, .min_assumed_excess = 2, .min_seconds = 2,
+		.explains_stalls = true,
+		.stalled_share = paging_share,
+		EVIDENCE(SIGNAL_MAJOR_FAULTS, SIGNAL_MEMORY_PRESSURE, SIGNAL_SWAP,
+			 SIGNAL_MEMORY_LIMIT),
+	},
+	[RULE_WRITE_STALL] = {
+		"rocksdb", has_write_stall, WAITS(WAIT_WRITE), INSIDE_WAITS,
+		.min_excess = 0.5F, .min_assumed_excess = 1, .min_seconds = 1,
+		EVIDENCE(SIGNAL_WRITE_STALL, SIGNAL_COMPACTION, SIGNAL_ROCKSDB_CPU),
+	},
 	[RULE_CPU_QUOTA] = {
 		"cpu_quota", is_throttled, PROCESS_WAITS,
 		.min_excess = 0.5F, .min_assumed_excess = 0.5F, .min_seconds = 2,
 		.explains_stalls = true,
+		.stalled_share = throttled_share,
 		EVIDENCE(SIGNAL_THROTTLED, SIGNAL_CPU_LIMIT, SIGNAL_CPU),
 	},
 	[RULE_PACKET_LOSS] = {
-		"packet_loss", loses_packets, OUTSIDE_WAITS, WAITS(WAIT_LOCK),
+		"packet_loss", loses_packets, WAITS(WAIT_LOSSY_LINK), WAITS(WAIT_LOCK),
 		.min_excess = 0.3F, .min_assumed_excess = 0.5F, .min_seconds = 2,
 		.explains_stalls = true,
+		.stalled_share = resending_share,
 		EVIDENCE(SIGNAL_RETRANSMITS, SIGNAL_LOSS),
 	},
 	[RULE_CPU_CONTENTION] = {
 		"cpu_contention", waits_for_cpu, PROCESS_WAITS,
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
+		.stalled_share = descheduled_share,
 		EVIDENCE(SIGNAL_CPU_WAIT, SIGNAL_NEIGHBOURS, SIGNAL_CPUS_STOLEN, SIGNAL_CPUS),
 	},
 	[RULE_RECOVERY_DELAY] = {
@@ -244,18 +287,21 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		EVIDENCE(SIGNAL_SCRUB_WAITERS, SIGNAL_SCRUB),
 	},
 	[RULE_RECOVERY] = {
-		"recovery", recovers, INSIDE_WAITS,
+		"recovery", recovers, WORK_WAITS, WAITS(WAIT_MESSENGER),
 		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		.is_routine = true,
 		EVIDENCE(SIGNAL_RECOVERY, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
 	},
 	[RULE_SCRUB] = {
-		"scrub", scrubs, INSIDE_WAITS,
+		"scrub", scrubs, WORK_WAITS, WAITS(WAIT_MESSENGER),
 		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		.is_routine = true,
 		EVIDENCE(SIGNAL_SCRUB, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
 	},
 	[RULE_SNAPTRIM] = {
-		"snaptrim", trims, INSIDE_WAITS,
+		"snaptrim", trims, WORK_WAITS, WAITS(WAIT_MESSENGER),
 		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		.is_routine = true,
 		EVIDENCE(SIGNAL_SNAPTRIM, SIGNAL_DEVICE_BUSY, SIGNAL_CPU),
 	},
 	[RULE_EXPENSIVE_OPS] = {
@@ -266,11 +312,13 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 	[RULE_COMPACTION] = {
 		"rocksdb", compacts, STORE_WAITS, BACKLOG_WAITS,
 		.min_excess = 1, .min_assumed_excess = 4, .min_seconds = 2,
+		.is_routine = true,
 		EVIDENCE(SIGNAL_COMPACTION, SIGNAL_ROCKSDB_CPU, SIGNAL_DEVICE_BUSY),
 	},
 	[RULE_OVERLOAD] = {
-		"overload", is_overloaded, INSIDE_WAITS, WAITS(WAIT_LINK),
+		"overload", is_overloaded, WORK_WAITS, WAITS(WAIT_MESSENGER) | WAITS(WAIT_LINK),
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
+		.needs_more_traffic = true,
 		EVIDENCE(SIGNAL_OPS_AT_ONCE, SIGNAL_CLIENT_SHARE, SIGNAL_OBJECT_SHARE,
 			 SIGNAL_OTHERS_LATENCY, SIGNAL_OPS),
 	},
@@ -283,6 +331,11 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"disk", waits_for_disk, WAITS(WAIT_WRITE), INSIDE_WAITS,
 		.min_excess = 2, .min_assumed_excess = 2, .min_seconds = 2,
 		EVIDENCE(SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
+	},
+	[RULE_LEASE] = {
+		"pg_unavailable", lacks_lease, WAITS(WAIT_LEASE),
+		.min_seconds = 2,
+		EVIDENCE(SIGNAL_LEASE_WAITERS),
 	},
 	[RULE_CLIENT_THROTTLE] = {
 		"client_throttle", holds_ops_back, WAITS(WAIT_THROTTLE),

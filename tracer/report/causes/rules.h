@@ -5,17 +5,19 @@
 
 #define MAX_EVIDENCE 7
 #define WAITS(wait) (1u << (wait))
+/* The waits that may be the fault of either end */
+#define LINK_WAITS (WAITS(WAIT_LINK) | WAITS(WAIT_LOSSY_LINK) | WAITS(WAIT_REMOTE))
 
 /* Where two rules fit the same lost time, the earlier one gets it. */
 enum rule_id {
 	RULE_INACTIVE_PG,
 	RULE_BACKOFF,
 	RULE_SILENT_OSD,
+	RULE_IO_LIMIT,
+	RULE_SLOW_DEVICE,
 	RULE_PAUSED,
 	RULE_MEMORY,
 	RULE_WRITE_STALL,
-	RULE_IO_LIMIT,
-	RULE_SLOW_DEVICE,
 	RULE_CPU_QUOTA,
 	RULE_PACKET_LOSS,
 	RULE_CPU_CONTENTION,
@@ -29,6 +31,8 @@ enum rule_id {
 	RULE_OVERLOAD,
 	RULE_SATURATED_DEVICE,
 	RULE_DISK_WAIT,
+	/* The next two are effects of any fault, so they are causes only if nothing else is. */
+	RULE_LEASE,
 	RULE_CLIENT_THROTTLE,
 	RULE_UNKNOWN,
 	RULE_COUNT,
@@ -55,6 +59,10 @@ struct cause_rule {
 	 */
 	float min_excess, min_assumed_excess;
 	uint64_t min_seconds;
+	/* If not NULL, the share of the second for which the fault held the process up, or NAN. */
+	float (*stalled_share)(const float *signals);
+	bool is_routine; /* a healthy cluster does it too; its first evidence says how much */
+	bool needs_more_traffic;
 	bool explains_stalls; /* one second is enough if far more time was lost in it */
 	enum signal_id evidence[MAX_EVIDENCE];
 	size_t evidence_count;

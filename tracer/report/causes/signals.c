@@ -9,82 +9,8 @@
 /* A large I/O takes longer by nature, so it counts as one more for each of these. */
 #define BYTES_PER_IO 131072
 #define MAX_TCP_PERIOD_S 60
-
-const struct signal_type signal_types[SIGNAL_COUNT] = {
-	[SIGNAL_PG_WAITERS] = { "ops_waiting_for_pg", "Ops that wait for their PG", UNIT_NUMBER,
-				true },
-	[SIGNAL_BACKOFFS] = { "backoffs", "PGs for which it told clients to back off", UNIT_NUMBER,
-			      true },
-	[SIGNAL_UNANSWERED] = { "unanswered_ops", "Ops that it has not answered", UNIT_NUMBER,
-				true },
-	[SIGNAL_PAUSED] = { "paused_share", "Stopped or frozen", UNIT_SHARE, true },
-	[SIGNAL_THROTTLED] = { "throttled_share", "Periods in which its cgroup was throttled",
-			       UNIT_SHARE, true },
-	[SIGNAL_CPU_LIMIT] = { "cpu_limit", NULL, UNIT_NUMBER, .is_setting = true },
-	[SIGNAL_CPU] = { "cpu", "CPUs used", UNIT_NUMBER },
-	[SIGNAL_CPU_WAIT] = { "run_queue_wait_us", "Wait for a CPU, each time a thread wakes",
-			      UNIT_DURATION },
-	[SIGNAL_CPUS] = { "cpus", NULL, UNIT_NUMBER, .is_setting = true },
-	[SIGNAL_CPUS_BUSY] = { "cpus_busy_share", "Its CPUs are busy", UNIT_SHARE },
-	[SIGNAL_CPUS_STOLEN] = { "cpus_stolen_share", "Its CPUs are taken by the hypervisor",
-				 UNIT_SHARE, true },
-	[SIGNAL_NEIGHBOURS] = { "neighbours_cpu_share", "Its CPUs are held by other programs",
-				UNIT_SHARE },
-	[SIGNAL_MAJOR_FAULTS] = { "major_faults_per_s", "Major page faults a second", UNIT_NUMBER,
-				  true },
-	[SIGNAL_SWAP] = { "swap_bytes", "Memory in swap", UNIT_BYTES, true },
-	[SIGNAL_MEMORY_PRESSURE] = { "memory_pressure_share", "Stalled for memory", UNIT_SHARE,
-				     true },
-	[SIGNAL_MEMORY_LIMIT] = { "memory_limit_bytes", NULL, UNIT_BYTES, .is_setting = true },
-	[SIGNAL_DEVICE_LATENCY] = { "device_latency_us", "Its device's time for an I/O",
-				    UNIT_DURATION },
-	[SIGNAL_DEVICE_WAIT] = { "device_wait_us", "Its device's time for a small I/O",
-				 UNIT_DURATION },
-	[SIGNAL_DEVICE_SERVICE] = { "device_service_us", "Its device's busy time for a small I/O",
-				    UNIT_DURATION },
-	[SIGNAL_DEVICE_BUSY] = { "device_busy_share", "Its device is busy", UNIT_SHARE },
-	[SIGNAL_IO_LIMIT_USE] = { "io_limit_share", "Use of its cgroup's I/O limit", UNIT_SHARE },
-	[SIGNAL_READ_IOPS_LIMIT] = { "read_iops_limit", NULL, UNIT_NUMBER, .is_setting = true },
-	[SIGNAL_WRITE_IOPS_LIMIT] = { "write_iops_limit", NULL, UNIT_NUMBER, .is_setting = true },
-	[SIGNAL_READ_BPS_LIMIT] = { "read_bps_limit", NULL, UNIT_BYTES, .is_setting = true },
-	[SIGNAL_WRITE_BPS_LIMIT] = { "write_bps_limit", NULL, UNIT_BYTES, .is_setting = true },
-	[SIGNAL_COMMIT_DISK_WAIT] = { "commit_disk_wait_share",
-				      "BlueStore's commit thread waits for the disk", UNIT_SHARE },
-	[SIGNAL_RETRANSMITS] = { "retransmits_per_s", "TCP retransmits a second", UNIT_NUMBER,
-				 true },
-	[SIGNAL_LOSS] = { "retransmitted_share", "Segments sent again, on its worst link",
-			  UNIT_SHARE, true },
-	[SIGNAL_OP_THREAD_CPU] = { "op_threads_cpu", "CPUs used by its op threads", UNIT_NUMBER },
-	[SIGNAL_CPU_PER_OP] = { "cpu_per_op_us", "Its op threads' CPU time for an op",
-				UNIT_DURATION },
-	[SIGNAL_ROCKSDB_CPU] = { "rocksdb_cpu", "CPUs used by RocksDB's threads", UNIT_NUMBER },
-	[SIGNAL_SCRUB_WAITERS] = { "ops_waiting_for_scrub", "Ops that wait for a scrub",
-				   UNIT_NUMBER, true },
-	[SIGNAL_RECOVERY_WAITERS] = { "ops_waiting_for_recovery",
-				      "Ops that wait for their object's recovery", UNIT_NUMBER,
-				      true },
-	[SIGNAL_SCRUB] = { "scrub_share", "Scrubbing", UNIT_SHARE, true },
-	[SIGNAL_RECOVERY] = { "recovery_share", "Recovering", UNIT_SHARE, true },
-	[SIGNAL_SNAPTRIM] = { "snaptrim_share", "Trimming snapshots", UNIT_SHARE, true },
-	[SIGNAL_COMPACTION] = { "compaction_share", "RocksDB compacts", UNIT_SHARE, true },
-	[SIGNAL_WRITE_STALL] = { "write_stall_share", "RocksDB holds writes back", UNIT_SHARE,
-				 true },
-	[SIGNAL_OPS] = { "ops_per_s", "Ops a second", UNIT_NUMBER },
-	[SIGNAL_OPS_AT_ONCE] = { "ops_at_once", "Clients' ops in the OSD at once", UNIT_NUMBER },
-	[SIGNAL_CLIENT_SHARE] = { "client_share", "The top client's share of the time in the OSD",
-				  UNIT_SHARE },
-	[SIGNAL_OBJECT_SHARE] = { "object_share", "The top object's share of the time in the OSD",
-				  UNIT_SHARE },
-	[SIGNAL_OTHERS_LATENCY] = { "other_clients_latency_us", "Latency of its other clients",
-				    UNIT_DURATION },
-	[SIGNAL_HELD_BY_OPS] = { "inflight_ops_wait_share", "Held back by objecter_inflight_ops",
-				 UNIT_SHARE, true },
-	[SIGNAL_HELD_BY_BYTES] = { "inflight_op_bytes_wait_share",
-				   "Held back by objecter_inflight_op_bytes", UNIT_SHARE, true },
-	[SIGNAL_THROTTLE_OPS] = { "objecter_inflight_ops", NULL, UNIT_NUMBER, .is_setting = true },
-	[SIGNAL_THROTTLE_BYTES] = { "objecter_inflight_op_bytes", NULL, UNIT_BYTES,
-				    .is_setting = true },
-};
+/* So that a sum over all seconds fits an integer */
+#define MAX_NUMBER (1ull << 46)
 
 /* A sample that is being read. */
 struct sample_reading {
@@ -98,7 +24,7 @@ struct sample_reading {
 
 static float number_of(const struct value *value)
 {
-	return value_present(value) ? (float)value->u : NAN;
+	return value_present(value) ? (float)min_u64(value->u, MAX_NUMBER) : NAN;
 }
 
 static float quotient(float dividend, float divisor)
@@ -160,6 +86,10 @@ static void read_cpu(const struct sample_reading *sample, float *signals)
 		quotient(measure(sample, HOST_PAUSED_POLLS), measure(sample, HOST_POLLS));
 	signals[SIGNAL_THROTTLED] =
 		periods == 0 ? 0 : at_most_one(measure(sample, HOST_THROTTLED_PERIODS) / periods);
+	signals[SIGNAL_THROTTLED_TIME] =
+		at_most_one(measure(sample, HOST_THROTTLED) / sample->period_us);
+	signals[SIGNAL_RUN_QUEUE] =
+		sum_threads(sample, ALL_THREADS, THREADS_RUN_QUEUE) / sample->period_us;
 	signals[SIGNAL_CPU_LIMIT] = measure(sample, HOST_CPU_LIMIT) / SECOND_US;
 	signals[SIGNAL_CPU] = cpus_used(sample, ALL_THREADS);
 	signals[SIGNAL_OP_THREAD_CPU] = cpus_used(sample, 1u << THREADS_OP);
@@ -292,6 +222,7 @@ static void read_links_into(const struct sample_reading *sample, struct second *
 		lossy.address = names_intern(sample->names, &link[LINK_ADDRESS]);
 		second->links = second->links ?: memory_alloc(MAX_LOSSY_LINKS, sizeof(lossy));
 		second->links[count++] = lossy;
+		sample->subject->has_lossy_link = true;
 		signals[SIGNAL_LOSS] = larger(signals[SIGNAL_LOSS],
 					      at_most_one(lossy.retransmits / lossy.segments));
 	}
@@ -454,6 +385,7 @@ void signals_derive(const struct history *history, const struct subject *subject
 	float length_us = (float)second->length_s * SECOND_US;
 
 	second->signals[SIGNAL_PG_WAITERS] = second->time_us[WAIT_PG] / length_us;
+	second->signals[SIGNAL_LEASE_WAITERS] = second->time_us[WAIT_LEASE] / length_us;
 	second->signals[SIGNAL_SCRUB_WAITERS] = second->time_us[WAIT_SCRUB] / length_us;
 	second->signals[SIGNAL_RECOVERY_WAITERS] = second->time_us[WAIT_RECOVERY] / length_us;
 	second->signals[SIGNAL_UNANSWERED] = second->time_us[WAIT_UNANSWERED] / length_us;

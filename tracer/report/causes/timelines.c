@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "schema/base/scoped.h"
 #include "tracer/report/causes/signals.h"
 
 #define MIN_HEALTHY_SECONDS 2

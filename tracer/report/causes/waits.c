@@ -11,7 +11,7 @@ struct named_activity {
 static const struct named_activity delays[] = {
 	{ "waiting for peered", WAIT_PG },
 	{ "waiting for active", WAIT_PG },
-	{ "waiting for readable", WAIT_PG },
+	{ "waiting for readable", WAIT_LEASE },
 	{ "waiting for scrub", WAIT_SCRUB },
 	{ "waiting for degraded object", WAIT_RECOVERY },
 	{ "waiting for missing object", WAIT_RECOVERY },
@@ -179,6 +179,57 @@ void waits_add_load(struct history *history, const struct op_record *op,
 	}
 }
 
+/* The other end of a link. ENTITY is "osd", or the type of a client. */
+struct link_end {
+	struct value entity;
+	int64_t id;
+};
+
+static struct link_end osd_end(int32_t osd)
+{
+	return (struct link_end){ value_string("osd"), osd };
+}
+
+static struct link_end end_that_sent(const struct op_record *op)
+{
+	if (op->side->is_in_osd)
+		return osd_end(op->osd);
+	return (struct link_end){ name_value(op->id.entity), op->id.client };
+}
+
+/* A peer without a name may be any. */
+static bool second_loses_to(const struct second *second, const struct link_end *peer)
+{
+	for (size_t i = 0; second && second->links && i < MAX_LOSSY_LINKS; i++) {
+		const struct lossy_link *link = &second->links[i];
+
+		if (link->segments > 0 && peer->id != NO_OSD &&
+		    (!link->entity ||
+		     (link->id == peer->id && !name_compare(link->entity, &peer->entity))))
+			return true;
+	}
+	return false;
+}
+
+/* A retransmit is counted when it is acknowledged, which can be in the next second. */
+static bool loses_to(const struct subject *subject, struct period period, struct link_end peer)
+{
+	uint64_t last_s = period.until_us / SECOND_US;
+
+	return subject && subject->has_lossy_link &&
+	       (second_loses_to(subject_find_second(subject, period.from_us / SECOND_US), &peer) ||
+		second_loses_to(subject_find_second(subject, last_s), &peer) ||
+		second_loses_to(subject_find_second(subject, last_s + 1), &peer));
+}
+
+/* SUBJECT waited WAIT_US for PEER. It counts as ACTIVITY unless their link was losing packets. */
+static void add_wait_for(struct history *history, struct subject *subject, struct period period,
+			 struct link_end peer, enum activity activity, uint64_t wait_us)
+{
+	history_spread_one(history, subject, period,
+			   loses_to(subject, period, peer) ? WAIT_LOSSY_LINK : activity, wait_us);
+}
+
 /*
  * SENDER waited REMAINDER_US longer than the OSD of SERVED accounts for. Each end gets that time by
  * its own clock. The OSD's messages lie unread before its op begins.
@@ -189,9 +240,10 @@ static void add_link(struct history *history, const struct op_record *sender,
 	const struct period before = { served->time_us - min_u64(remainder_us, served->time_us),
 				       op_record_end_us(served) };
 
-	history_spread_one(history, subject_of(history, sender), period_of_op(sender), WAIT_LINK,
-			   remainder_us);
-	history_spread_one(history, subject_of(history, served), before, WAIT_LINK, remainder_us);
+	add_wait_for(history, subject_of(history, sender), period_of_op(sender),
+		     osd_end(served->osd), WAIT_LINK, remainder_us);
+	add_wait_for(history, subject_of(history, served), before, end_that_sent(sender), WAIT_LINK,
+		     remainder_us);
 }
 
 /* SENDER waited WAIT_US for the OSD with ID, and that OSD has no row of the op. */
@@ -205,7 +257,7 @@ static void add_unjoined(struct history *history, const struct op_record *sender
 		second->asked += traffic_of(sender, NULL);
 		second->answers += sender->side->is_in_osd && activity == WAIT_REMOTE ? 1 : 0;
 	}
-	history_spread_one(history, osd, period_of_op(sender), activity, wait_us);
+	add_wait_for(history, osd, period_of_op(sender), end_that_sent(sender), activity, wait_us);
 	if (activity == WAIT_PG)
 		note_pg(history, osd, sender, (float)wait_us);
 }
@@ -231,8 +283,9 @@ static void add_client(struct history *history, const struct request *request,
 		add_unjoined(history, client, NO_OSD, WAIT_PG, wait_us);
 		return;
 	}
-	history_spread_one(history, subject_of(history, client), period_of_op(client), WAIT_REMOTE,
-			   wait_us);
+	/* A write also waited for replicas, so a lossy link to its primary proves nothing. */
+	add_wait_for(history, subject_of(history, client), period_of_op(client),
+		     osd_end(client->write ? NO_OSD : client->osd), WAIT_REMOTE, wait_us);
 	if (client->osd != NO_OSD)
 		add_unjoined(history, client, client->osd, was_sent_once ? WAIT_REMOTE : WAIT_HELD,
 			     wait_us);
@@ -248,10 +301,14 @@ static void add_peer(struct history *history, const struct op_record *primary,
 		return;
 	if (peer_remainder(peer, &remainder_us))
 		add_link(history, primary, peer->peer_op, not_below_zero(remainder_us));
-	else if (!peer->peer_op && duration_known(round_trip_us))
-		add_unjoined(history, primary, peer->osd,
-			     duration_known(peer->latency_us) ? WAIT_REMOTE : WAIT_UNANSWERED,
-			     round_trip_us);
+	if (peer->peer_op || !duration_known(round_trip_us))
+		return;
+	add_unjoined(history, primary, peer->osd,
+		     duration_known(peer->latency_us) ? WAIT_REMOTE : WAIT_UNANSWERED,
+		     round_trip_us);
+	if (loses_to(subject_of(history, primary), period_of_op(primary), osd_end(peer->osd)))
+		history_spread_one(history, subject_of(history, primary), period_of_op(primary),
+				   WAIT_LOSSY_LINK, round_trip_us);
 }
 
 void waits_add_request(struct history *history, const struct request *request)

@@ -1,6 +1,5 @@
 #include "tracer/report/causes/wording.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "tracer/format/quantity.h"
@@ -14,6 +13,7 @@ struct cause_wording {
 	struct document *doc;
 	const struct cause *cause;
 	const struct history *history;
+	bool is_filtered;
 	const struct episode *worst;
 	const float *signals; /* of `worst` */
 	const char *who;      /* the subject of `worst` */
@@ -65,29 +65,6 @@ static const char *cgroup_text(const struct cause_wording *words)
 			 : "its container or service";
 }
 
-/* With its process, if that was traced. */
-static const char *client_text(const struct cause_wording *words, struct leader client)
-{
-	const char *text =
-		peer_text(words->doc, &(struct lossy_link){ client.name, .id = client.id });
-	const struct subject *subject;
-
-	for (size_t i = 0; (subject = hash_map_next(&words->history->subjects, &i));) {
-		if (subject->kind == SUBJECT_CLIENT && subject->client == client.id &&
-		    subject->cluster == words->cause->cluster)
-			return document_printf(words->doc, "%s, which is %s on %s", text,
-					       subject_text(words->doc, subject),
-					       escaped_text(words->doc, subject->host));
-	}
-	return text;
-}
-
-static const char *object_text(struct document *doc, struct leader object)
-{
-	return document_printf(doc, "the object %s in pool %" PRId64,
-			       escaped_text(doc, object.name), object.id);
-}
-
 #define HEADLINE(words, format, ...)                                                          \
 	document_add_finding((words)->doc, "cause", SEVERITY_FAULT, "Cause: " format " (%s)", \
 			     ##__VA_ARGS__,                                                   \
@@ -126,6 +103,17 @@ static void say_silent_osd(const struct cause_wording *words)
 	       "Check that its host is up and can be reached, and record there to see why. To let "
 	       "the ops go on without it: ceph osd down %d",
 	       words->worst->subject->osd);
+}
+
+static void say_lease(const struct cause_wording *words)
+{
+	HEADLINE(words, "ops wait for a PG's read lease");
+	DETAIL(words,
+	       "%s put them aside, as it does while another OSD of the PG is slow to answer or has "
+	       "just left.",
+	       words->who);
+	ADVICE(words, "Look for PGs that are `laggy` or `wait` in `ceph pg ls`, and record on the "
+		      "hosts of their OSDs.");
 }
 
 static void say_paused(const struct cause_wording *words)
@@ -293,7 +281,8 @@ static void say_work(const struct cause_wording *words, const char *doing, enum 
 		       words->who, doing, percent_text(words, share));
 }
 
-#define FAVOUR_CLIENTS "ceph config set osd osd_mclock_profile high_client_ops"
+/* mClock, the default from Quincy on, ignores the sleeps and overrides the limits of recovery. */
+#define FAVOUR_CLIENTS "With mClock, set osd_mclock_profile to high_client_ops."
 
 static void say_recovery(const struct cause_wording *words)
 {
@@ -301,8 +290,8 @@ static void say_recovery(const struct cause_wording *words)
 	say_work(words, "recovering objects", SIGNAL_RECOVERY);
 	if (words->signals[SIGNAL_RECOVERY_WAITERS] > 0)
 		DETAIL(words, "It put ops aside until their objects were recovered.");
-	ADVICE(words, "Lower osd_max_backfills and osd_recovery_max_active, or raise "
-		      "osd_recovery_sleep. With mClock: " FAVOUR_CLIENTS);
+	ADVICE(words, FAVOUR_CLIENTS " Otherwise lower osd_max_backfills and "
+				     "osd_recovery_max_active, or raise osd_recovery_sleep.");
 }
 
 static void say_scrub(const struct cause_wording *words)
@@ -312,7 +301,8 @@ static void say_scrub(const struct cause_wording *words)
 	if (words->signals[SIGNAL_SCRUB_WAITERS] > 0)
 		DETAIL(words, "It put ops aside as \"waiting for scrub\".");
 	ADVICE(words, "To stop it for now: ceph osd set noscrub; ceph osd set nodeep-scrub. Then "
-		      "lower osd_max_scrubs and osd_scrub_chunk_max, or set osd_scrub_begin_hour.");
+		      "lower osd_max_scrubs and osd_scrub_chunk_max, or set "
+		      "osd_scrub_begin_hour. " FAVOUR_CLIENTS);
 }
 
 static void say_snaptrim(const struct cause_wording *words)
@@ -320,7 +310,8 @@ static void say_snaptrim(const struct cause_wording *words)
 	HEADLINE(words, "the trimming of removed snapshots slows %s", words->all);
 	say_work(words, "trimming", SIGNAL_SNAPTRIM);
 	ADVICE(words, "To stop it for now: ceph osd set nosnaptrim. Then lower "
-		      "osd_pg_max_concurrent_snap_trims, or raise osd_snap_trim_sleep.");
+		      "osd_pg_max_concurrent_snap_trims. " FAVOUR_CLIENTS
+		      " Otherwise raise osd_snap_trim_sleep.");
 }
 
 static void say_expensive_ops(const struct cause_wording *words)
@@ -335,7 +326,8 @@ static void say_expensive_ops(const struct cause_wording *words)
 		       object_text(words->doc, object),
 		       duration_text(words->doc, object.time_us / object.ops));
 	if (client.name)
-		DETAIL(words, "The most came from %s.", client_text(words, client));
+		DETAIL(words, "The most came from %s.",
+		       client_text(words->doc, words->cause, words->history));
 	DETAIL(words, "The op threads used %s CPU.", figure_text(words, SIGNAL_OP_THREAD_CPU));
 	ADVICE(words,
 	       "Stop or slow down those ops. If they list an omap from which many keys were "
@@ -369,7 +361,7 @@ static void say_overload(const struct cause_wording *words)
 	if (client.name)
 		DETAIL(words, "%s of the time in %s went to %s.",
 		       percent_text(words, SIGNAL_CLIENT_SHARE), words->who,
-		       client_text(words, client));
+		       client_text(words->doc, words->cause, words->history));
 	DETAIL(words, "Other clients' ops took %s.", compared_text(words, SIGNAL_OTHERS_LATENCY));
 	if (object.name)
 		ADVICE(words, "Spread that load over more objects, or slow its clients down.");
@@ -432,7 +424,12 @@ static void say_unknown(const struct cause_wording *words)
 		       osds);
 		return;
 	}
-	DETAIL(words, "No host sample and no background work was abnormal in those seconds.");
+	if (words->is_filtered) {
+		DETAIL(words, "The filters leave out rows that may hold the evidence.");
+		ADVICE(words, "Report again, and filter only by time and pool.");
+		return;
+	}
+	DETAIL(words, "Nothing in the host samples or the background work explains it.");
 	ADVICE(words,
 	       "Record again, on the hosts of all their peers and clients too, with: cephtrace "
 	       "record --groups timers -t 60 -o FILE. Read the OSDs' logs for that time.");
@@ -460,14 +457,19 @@ static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
 	[RULE_OVERLOAD] = say_overload,
 	[RULE_SATURATED_DEVICE] = say_saturated_device,
 	[RULE_DISK_WAIT] = say_disk_wait,
+	[RULE_LEASE] = say_lease,
 	[RULE_CLIENT_THROTTLE] = say_client_throttle,
 	[RULE_UNKNOWN] = say_unknown,
 };
 
 void cause_add_finding(struct document *doc, const struct cause *cause,
-		       const struct history *history)
+		       const struct history *history, bool is_filtered)
 {
-	struct cause_wording words = { doc, cause, history, .all = culprits_text(doc, cause),
+	struct cause_wording words = { doc,
+				       cause,
+				       history,
+				       is_filtered,
+				       .all = culprits_text(doc, cause),
 				       .are = cause->osd_count > 1 ? "are" : "is" };
 
 	if (cause->episode_count) {

@@ -4,6 +4,7 @@
 #include "tracer/report/causes/cause_charts.h"
 #include "tracer/report/causes/culprits.h"
 #include "tracer/report/causes/leaders.h"
+#include "tracer/report/causes/signal_types.h"
 #include "tracer/report/causes/signals.h"
 #include "tracer/report/causes/waits.h"
 #include "tracer/report/causes/wording.h"
@@ -205,6 +206,7 @@ static void report_causes(struct report_snapshot *snapshot, const struct causes 
 {
 	struct document *doc = snapshot->document;
 	struct report_table *table = document_add_table(doc, "causes", NULL, NULL);
+	const struct row_filter *filter = snapshot->settings->filter;
 
 	doc->cause_charts =
 		arena_alloc(&doc->arena, MAX_CHARTED_CAUSES, sizeof(*doc->cause_charts));
@@ -212,7 +214,8 @@ static void report_causes(struct report_snapshot *snapshot, const struct causes 
 	     cause++) {
 		struct cause_charts *charts = &doc->cause_charts[doc->cause_chart_count];
 
-		cause_add_finding(doc, cause, history);
+		cause_add_finding(doc, cause, history,
+				  filter->tables || filter->osds.count || filter->pids.count);
 		doc->has_named_cause |= cause->rule != RULE_UNKNOWN;
 		list_cause(doc, table, cause);
 		replace_suspects(doc, &snapshot->ranking, cause);
