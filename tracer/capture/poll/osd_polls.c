@@ -182,8 +182,7 @@ bool osd_polls_finish(struct osd_polls *polls, struct error *err)
 	for (size_t i = 0; i < polls->due_count; i++) {
 		const struct osd_poll *poll = &polls->due[i];
 
-		if (poll->cut_walks && !poll->torn_walks &&
-		    !note_unpolled(polls, poll->pid, UNPOLLED_TOO_MANY, err))
+		if (poll->cut_walks && !note_unpolled(polls, poll->pid, UNPOLLED_TOO_MANY, err))
 			return false;
 	}
 	return true;
