@@ -54,7 +54,8 @@ static bool belongs_to(const struct cause *cause, const struct episode *episode)
 		return false;
 	return (first->kind == SUBJECT_OSD && subject->kind == SUBJECT_OSD) ||
 	       cause->rule == RULE_PACKET_LOSS || cause->rule == RULE_UNKNOWN ||
-	       (cause->rule == RULE_CPU_CONTENTION && first->host == subject->host);
+	       ((cause->rule == RULE_CPU_CONTENTION || cause->rule == RULE_CPU_STEAL) &&
+		first->host == subject->host);
 }
 
 static struct cause *add_cause(struct causes *causes, struct cause cause)

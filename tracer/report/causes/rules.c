@@ -49,9 +49,24 @@ static bool has_write_stall(const struct judged_second *judged)
 	return judged->signals[SIGNAL_WRITE_STALL] >= 0.05F;
 }
 
+/* For a device that has no statistics, or whose limit is out of sight. A busy HDD is not so slow.
+ */
+static bool waits_for_disk(const struct judged_second *judged)
+{
+	const struct second *second = judged->second;
+
+	return judged->signals[SIGNAL_COMMIT_DISK_WAIT] >= 0.7F &&
+	       second->time_us[WAIT_WRITE] >= 100000 * (second->traffic[true] + 1);
+}
+
+/* A large I/O waits for several seconds' worth of a limit, and none is used meanwhile. */
 static bool is_at_io_limit(const struct judged_second *judged)
 {
-	return judged->signals[SIGNAL_IO_LIMIT_USE] >= 0.7F;
+	const float *signals = judged->signals;
+
+	return signals[SIGNAL_IO_LIMIT_USE] >= 0.7F ||
+	       (signals[SIGNAL_IO_LIMIT_USE] == 0 && signals[SIGNAL_DEVICE_WAIT] < 2000 &&
+		waits_for_disk(judged));
 }
 
 /* Load makes I/Os queue, but does not lengthen the time that the device spends on each. */
@@ -59,6 +74,10 @@ static bool has_slow_device(const struct judged_second *judged)
 {
 	const float *signals = judged->signals;
 
+	/* The kernel times an I/O from its creation, and its thread may stall before submitting it.
+	 */
+	if (signals[SIGNAL_THROTTLED_TIME] >= 0.5F || signals[SIGNAL_PAUSED] >= 0.5F)
+		return false;
 	return (signals[SIGNAL_DEVICE_WAIT] >= 2000 &&
 		signals[SIGNAL_DEVICE_WAIT] >= 4 * judged->typical_device_wait_us) ||
 	       (signals[SIGNAL_DEVICE_BUSY] >= 0.3F &&
@@ -70,16 +89,6 @@ static bool has_saturated_device(const struct judged_second *judged)
 	return judged->signals[SIGNAL_DEVICE_BUSY] >= 0.7F &&
 	       judged->signals[SIGNAL_DEVICE_WAIT] >=
 		       (judged->second->device_is_ssd ? 5000 : 50000);
-}
-
-/* For a device that has no statistics, or whose limit is out of sight. A busy HDD is not so slow.
- */
-static bool waits_for_disk(const struct judged_second *judged)
-{
-	const struct second *second = judged->second;
-
-	return judged->signals[SIGNAL_COMMIT_DISK_WAIT] >= 0.7F &&
-	       second->time_us[WAIT_WRITE] >= 100000 * (second->traffic[true] + 1);
 }
 
 static bool is_throttled(const struct judged_second *judged)
@@ -97,9 +106,13 @@ static bool waits_for_cpu(const struct judged_second *judged)
 {
 	const float *signals = judged->signals;
 
-	return signals[SIGNAL_CPUS_STOLEN] >= 0.3F ||
-	       (signals[SIGNAL_CPU_WAIT] >= 300 && signals[SIGNAL_CPUS_BUSY] >= 0.9F &&
-		signals[SIGNAL_NEIGHBOURS] >= 0.5F);
+	return signals[SIGNAL_CPU_WAIT] >= 300 && signals[SIGNAL_CPUS_BUSY] >= 0.9F &&
+	       signals[SIGNAL_NEIGHBOURS] >= 0.5F;
+}
+
+static bool has_stolen_cpus(const struct judged_second *judged)
+{
+	return judged->signals[SIGNAL_CPUS_STOLEN] >= 0.3F;
 }
 
 static bool delays_for_recovery(const struct judged_second *judged)
@@ -135,7 +148,8 @@ static bool has_expensive_ops(const struct judged_second *judged)
 	float used = judged->signals[SIGNAL_OP_THREAD_CPU];
 
 	return held >= 0.3F && used >= 0.3F &&
-	       (used >= 0.7F * held || judged->signals[SIGNAL_CPU_PER_OP] >= 2000);
+	       ((used >= 0.7F * held && !(judged->signals[SIGNAL_CPUS_BUSY] >= 0.9F)) ||
+		judged->signals[SIGNAL_CPU_PER_OP] >= 2000);
 }
 
 static bool compacts(const struct judged_second *judged)
@@ -202,8 +216,12 @@ static float resending_share(const float *signals)
 
 static float descheduled_share(const float *signals)
 {
-	return signals[SIGNAL_CPUS_STOLEN] > signals[SIGNAL_RUN_QUEUE] ? signals[SIGNAL_CPUS_STOLEN]
-								       : signals[SIGNAL_RUN_QUEUE];
+	return signals[SIGNAL_RUN_QUEUE];
+}
+
+static float stolen_share(const float *signals)
+{
+	return signals[SIGNAL_CPUS_STOLEN];
 }
 
 /* clang-format off */
@@ -274,7 +292,7 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"cpu_contention", waits_for_cpu, PROCESS_WAITS,
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
 		.stalled_share = descheduled_share,
-		EVIDENCE(SIGNAL_CPU_WAIT, SIGNAL_NEIGHBOURS, SIGNAL_CPUS_STOLEN, SIGNAL_CPUS),
+		EVIDENCE(SIGNAL_CPU_WAIT, SIGNAL_NEIGHBOURS, SIGNAL_CPUS),
 	},
 	[RULE_RECOVERY_DELAY] = {
 		"recovery", delays_for_recovery, WAITS(WAIT_RECOVERY),
@@ -331,6 +349,13 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"disk", waits_for_disk, WAITS(WAIT_WRITE), INSIDE_WAITS,
 		.min_excess = 2, .min_assumed_excess = 2, .min_seconds = 2,
 		EVIDENCE(SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
+	},
+	/* Any virtual machine loses some time to its neighbours, so the loss must be large. */
+	[RULE_CPU_STEAL] = {
+		"cpu_contention", has_stolen_cpus, PROCESS_WAITS,
+		.min_excess = 5, .min_assumed_excess = 10, .min_seconds = 2,
+		.stalled_share = stolen_share,
+		EVIDENCE(SIGNAL_CPUS_STOLEN, SIGNAL_CPUS),
 	},
 	[RULE_LEASE] = {
 		"pg_unavailable", lacks_lease, WAITS(WAIT_LEASE),

@@ -31,6 +31,7 @@ enum rule_id {
 	RULE_OVERLOAD,
 	RULE_SATURATED_DEVICE,
 	RULE_DISK_WAIT,
+	RULE_CPU_STEAL,
 	/* The next two are effects of any fault, so they are causes only if nothing else is. */
 	RULE_LEASE,
 	RULE_CLIENT_THROTTLE,

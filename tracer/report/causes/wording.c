@@ -259,7 +259,7 @@ static void say_packet_loss(const struct cause_wording *words)
 static void say_cpu_contention(const struct cause_wording *words)
 {
 	HEADLINE(words, "%s %s waiting for CPUs that others hold", words->all, words->are);
-	if (words->signals[SIGNAL_CPUS_STOLEN] > words->signals[SIGNAL_NEIGHBOURS]) {
+	if (words->worst->rule == RULE_CPU_STEAL) {
 		DETAIL(words, "The hypervisor took %s of the time of the CPUs of %s.",
 		       percent_text(words, SIGNAL_CPUS_STOLEN), words->who);
 		ADVICE(words, "Give this virtual machine CPUs of its own, or move its neighbours.");
@@ -457,6 +457,7 @@ static void (*const sayers[RULE_COUNT])(const struct cause_wording *words) = {
 	[RULE_OVERLOAD] = say_overload,
 	[RULE_SATURATED_DEVICE] = say_saturated_device,
 	[RULE_DISK_WAIT] = say_disk_wait,
+	[RULE_CPU_STEAL] = say_cpu_contention,
 	[RULE_LEASE] = say_lease,
 	[RULE_CLIENT_THROTTLE] = say_client_throttle,
 	[RULE_UNKNOWN] = say_unknown,
