@@ -81,11 +81,14 @@ static void read_cpu(const struct sample_reading *sample, float *signals)
 {
 	float all_cpus_us = measure(sample, HOST_CPUS) * sample->period_us;
 	float periods = measure(sample, HOST_CPU_PERIODS);
+	bool has_no_limit = sample->measures[HOST_CPU_LIMIT].state == VALUE_ABSENT;
 
 	signals[SIGNAL_PAUSED] =
 		quotient(measure(sample, HOST_PAUSED_POLLS), measure(sample, HOST_POLLS));
 	signals[SIGNAL_THROTTLED] =
-		periods == 0 ? 0 : at_most_one(measure(sample, HOST_THROTTLED_PERIODS) / periods);
+		periods == 0 || has_no_limit
+			? 0
+			: at_most_one(measure(sample, HOST_THROTTLED_PERIODS) / periods);
 	signals[SIGNAL_THROTTLED_TIME] =
 		at_most_one(measure(sample, HOST_THROTTLED) / sample->period_us);
 	signals[SIGNAL_RUN_QUEUE] =
