@@ -286,7 +286,7 @@ static void test_threads_come_and_go(void **state)
 	while (procfs_status_number((uint32_t)getpid(), "Threads") > 1)
 		usleep(1000);
 	assert_state(messenger_cpu(process, &sources), ABSENT);
-	sampled_process_destroy(process);
+	sampled_process_destroy(process, &sources);
 }
 
 static void test_another_process_with_the_pid_is_not_sampled(void **state)
@@ -300,13 +300,13 @@ static void test_another_process_with_the_pid_is_not_sampled(void **state)
 	process = sampled_process_create(target);
 	assert_null(sampled_process_sample(process, &sources));
 	assert_null(sampled_process_sample(process, &sources));
-	sampled_process_destroy(process);
+	sampled_process_destroy(process, &sources);
 }
 
 static void test_the_last_period_ends_at_the_finish(void **state)
 {
 	struct error err;
-	struct sampler *sampler = sampler_create(&err);
+	struct sampler *sampler = sampler_create(NULL, &err);
 	struct sample *first, *next;
 	uint64_t before_us, end_us = 0;
 
