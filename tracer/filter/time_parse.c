@@ -197,7 +197,7 @@ bool time_parse_relative(const char *text, struct relative_time *relative, uint6
 	uint64_t now_us = wall_clock_us();
 
 	text += strspn(text, SPACES);
-	*relative = (struct relative_time){ TIME_ABSOLUTE };
+	*relative = (struct relative_time){ .kind = TIME_ABSOLUTE };
 	*time_us = 0;
 	snprintf(relative->text, sizeof(relative->text), "%s", text);
 	clock = memory_printf("%s%s", strspn(text, DIGITS) == 1 ? "0" : "", text);
