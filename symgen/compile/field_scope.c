@@ -16,7 +16,8 @@ static bool resolve_in_list(const struct field_scope *scope, const struct path *
 		lvalue->is_address |= name->is_pointer && path->count == 1;
 		return true;
 	}
-	return error_set(err, "'%s' is neither the root nor an earlier step", path->steps[0].name);
+	error_set(err, "'%s' is neither the root nor an earlier step", path->steps[0].name);
+	return false;
 }
 
 bool field_scope_resolve(const struct field_scope *scope, const struct lvalue *object,

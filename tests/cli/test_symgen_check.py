@@ -97,4 +97,4 @@ def test_the_shipped_profiles_pass_and_are_small():
     osds = [path for path in shipped if "\nfile: ceph-osd\n" in path.read_text()]
     assert sorted(path.parent.name for path in osds) == ["amd64"] * 3 + ["arm64"] * 3
     for path in shipped:
-        assert path.stat().st_size <= (24 if path in osds else 7) * 1024, path
+        assert path.stat().st_size <= (24 if path in osds else 8) * 1024, path

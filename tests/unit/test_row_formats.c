@@ -192,13 +192,13 @@ static void text_marks_what_is_missing(void **state)
 	row->values[COLUMN_OPS].state = VALUE_CUT;
 	assert_holds(print(state, PRINT_TEXT, row),
 		     " [2,NONE,0,%...]   R        -      311     "
-		     "=a,b%0A%FF%... [call(rbd.x%20%FF%...) %...]\n");
+		     "=a,b%0A%FF%... [call(rbd.x%20%FF%...) %...] error ENOENT\n");
 	assert_string_equal(print(state, PRINT_TEXT, &(struct row){ .table = TABLE_CLIENT_OP }),
 			    TEXT_HEADER "       -       -       -     -   -               -   -"
 					"        -        -     - -\n");
 	row->values[COLUMN_OBJECT] = TEXT("");
 	row->values[COLUMN_OPS] = value_list(NULL, 0);
-	assert_holds(print(state, PRINT_TEXT, row), "311     \"\" []\n");
+	assert_holds(print(state, PRINT_TEXT, row), "311     \"\" [] error ENOENT\n");
 }
 
 static void the_extent_is_the_first_one(void **state)

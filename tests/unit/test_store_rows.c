@@ -28,7 +28,8 @@ static size_t *completion_order(struct dice *dice, size_t count)
 /* The file ends after the range begins, so an op in flight lasts into it. */
 static bool lasts_until(const struct row *row, uint64_t since_us)
 {
-	const struct value *latency = &row->values[COLUMN_LATENCY];
+	const struct value *latency =
+		&row->values[row->table == TABLE_HOST_SAMPLE ? COLUMN_PERIOD : COLUMN_LATENCY];
 
 	return value_is_text(&row->values[COLUMN_STATE], STATE_IN_FLIGHT) ||
 	       (value_present(latency) && latency->u > since_us - row_time_us(row));
