@@ -1,9 +1,9 @@
 /*
  * Walks a list of a profile in a process that keeps running. It takes no lock and needs no probe.
  *
- * An element is given only if its fields read the same twice, and if between the two readings every
- * step still led to it. So a change during the walk can hide an element, or give one that moves
- * twice, but gives none that was not in the list.
+ * An element is given only if its fields read the same three times, and if between the readings
+ * every step still led to it. So a change during the walk can hide an element, or give one that
+ * moves twice, but gives none that was not in the list.
  */
 #pragma once
 

@@ -101,19 +101,24 @@ static bool read_the_same(const struct scratch *a, const struct scratch *b)
 	return a->length == b->length && !memcmp(a->hit, b->hit, a->length);
 }
 
-/* The process keeps running, so a result counts only if two consecutive runs agree. */
+/*
+ * The process keeps running, so a result counts only if consecutive runs agree. An element needs
+ * three, since it could enter and leave its list between two.
+ */
 static const struct value *read_object(struct remote_reader *remote_reader,
 				       const struct remote_object *object)
 {
 	const struct plan *plan = get_plan(remote_reader, object);
 	struct scratch **runs = remote_reader->scratches;
+	size_t needed = object->is_linked ? 3 : 2, agreeing = 0;
 
-	for (size_t i = 0; plan && i <= MAX_TRIES; i++) {
+	for (size_t i = 0; plan && i < MAX_TRIES + needed - 1; i++) {
 		if (i && object->is_linked && !object->is_linked(object->context))
 			return NULL;
 		runs[i % 2] = runs[i % 2] ?: NEW(struct scratch);
 		run_plan(runs[i % 2], &plan->steps, object);
-		if (i && read_the_same(runs[0], runs[1]))
+		agreeing = i && read_the_same(runs[0], runs[1]) ? agreeing + 1 : 1;
+		if (agreeing == needed)
 			return hit_decode(&remote_reader->decoder, plan,
 					  runs[0]->hit + sizeof(struct hit_header),
 					  runs[0]->length - sizeof(struct hit_header));

@@ -27,7 +27,7 @@ const struct value *remote_read_fields(struct remote_reader *remote_reader, uint
 
 /*
  * The same for an element of LIST. ADDRESSES has those of the root and of each step. IS_LINKED is
- * called between the two readings that must agree, and if it fails the result is NULL.
+ * called between the readings that must agree, and if it fails the result is NULL.
  */
 const struct value *remote_read_element(struct remote_reader *remote_reader, uint32_t pid,
 					const struct profile *profile,
