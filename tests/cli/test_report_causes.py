@@ -134,6 +134,12 @@ def test_a_wait_for_a_lease_is_a_cause_only_if_no_osd_is_at_fault(tmp_path):
     assert named(trace(tmp_path, rows, name="paused")) == [("paused", [1])]
 
 
+def test_a_throttle_beside_a_suspect_that_has_no_cause(tmp_path):
+    held = {"measures": {"objecter_inflight_ops": 1, "inflight_ops_wait_us": SECOND}}
+    rows = cluster({1: {"store": 5000}}, {ABSENT: held}, range(SECONDS), range(SECONDS))
+    assert named(trace(tmp_path, rows)) == [("client_throttle", []), ("unknown", [1])]
+
+
 def test_unknown_says_when_a_filter_hides_the_evidence(tmp_path):
     path = trace(tmp_path, cluster({1: {"store": 40000}}, {1: SLOW_DISK}))
     cause, = report("--type=client_op", path)["causes"]

@@ -40,10 +40,11 @@ static bool is_within(const struct cause *cause, const struct episode *episode, 
 /* A client's fault is its own, except on a link and on a host whose CPUs are all taken. */
 static bool belongs_to(const struct cause *cause, const struct episode *episode)
 {
-	const struct subject *first = cause->episodes[0]->subject, *subject = episode->subject;
+	const struct subject *first, *subject = episode->subject;
 
-	if (!is_within(cause, episode, EPISODE_GAP_S))
+	if (!cause->episodes || !is_within(cause, episode, EPISODE_GAP_S))
 		return false;
+	first = cause->episodes[0]->subject;
 	if (strcmp(cause_rules[cause->rule].cause, cause_rules[episode->rule].cause) != 0)
 		return false;
 	if (first == subject)

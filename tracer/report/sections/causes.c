@@ -152,7 +152,8 @@ static void add_culprit_cells(struct report_table *table, const struct cause *ca
 		worst && !cause->osd_count && worst->subject->kind == SUBJECT_CLIENT
 			? worst->subject
 			: NULL;
-	bool has_device = !strcmp(cause_rules[cause->rule].cause, "disk");
+	bool has_device = worst && !strcmp(cause_rules[cause->rule].cause, "disk");
+	bool has_pg = worst && (cause->rule == RULE_INACTIVE_PG || cause->rule == RULE_BACKOFF);
 	struct value id = present_if(client.name, value_int(client.id));
 
 	if (process && process->client >= 0)
@@ -164,9 +165,7 @@ static void add_culprit_cells(struct report_table *table, const struct cause *ca
 	add_cell(table, "comm", NULL, UNIT_TEXT, name_if_any(process ? process->comm : NULL));
 	add_cell(table, "pool", NULL, UNIT_ID, present_if(object.name, value_int(object.id)));
 	add_cell(table, "object", NULL, UNIT_TEXT, name_if_any(object.name));
-	add_cell(table, "pg", NULL, UNIT_PG,
-		 cause->rule == RULE_INACTIVE_PG || cause->rule == RULE_BACKOFF ? worst->pg
-										: ABSENT_VALUE);
+	add_cell(table, "pg", NULL, UNIT_PG, has_pg ? worst->pg : ABSENT_VALUE);
 }
 
 static void list_cause(struct document *doc, struct report_table *table, const struct cause *cause)
