@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+from pathlib import Path
 
 from support.client import PIPES
 from support.client_truth import assert_between, assert_has, assert_rows_match_log, now_us, start_us
@@ -110,8 +111,19 @@ def test_a_child_of_a_chosen_process_is_unharmed(cluster, connect, own_libraries
 
 
 def test_an_osd_is_followed_through_restarts(cluster, monitor, client, restart):
+    def open_files():
+        targets = []
+        for link in Path(f"/proc/{recording.process.host_pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                targets.append(os.readlink(link))
+        return targets
+
     def descriptors():
-        return len(os.listdir(f"/proc/{recording.process.host_pid}/fd"))
+        """Without the sampler's, which follow the number of threads."""
+        return sum(not name.startswith(("/proc/", "/sys/", "socket:")) for name in open_files())
+
+    def samples_an_old_osd():
+        return any(name.startswith(f"/proc/{pid}/") for name in open_files() for pid in pids[:-1])
 
     pids = [cluster.osd_pid(1).lab]
     with Recording(cluster, "--osd", 1, "--source", "osd") as recording:
@@ -125,6 +137,7 @@ def test_an_osd_is_followed_through_restarts(cluster, monitor, client, restart):
             client.write(f"restart {count}")
             wait_idle(cluster)
         recording.wait_until(lambda: descriptors() == at_first, "the old probes to be removed")
+        recording.wait_until(lambda: not samples_an_old_osd(), "the old files to be closed")
         rows = recording.stop().rows("--client", client.identity["client"])
 
     assert [(row["tid"], row["pid"]) for row in rows] == [(1, pids[1]), (2, pids[2])]

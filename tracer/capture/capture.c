@@ -406,8 +406,8 @@ bool capture_finish(struct capture *capture, struct error *err)
 	 * Drain twice. The first drain may add a process that has already exited, and flush_pending
 	 * handles only the exits that it finds before its own drain.
 	 */
-	if (!hit_dispatch_drain(capture, err) || !flush_pending(capture, err) ||
-	    !osd_polls_finish(&capture->osd_polls, err))
+	if (!hit_dispatch_drain(capture, err) || !objecters_poll_unread(&capture->objecters, err) ||
+	    !flush_pending(capture, err) || !osd_polls_finish(&capture->osd_polls, err))
 		return false;
 	/* The last rows may trigger a flight recorder. Its file must say what was not traced. */
 	if (capture->untraced.repeats_at_end && !scan_repeat_events(capture, err))

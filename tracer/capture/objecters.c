@@ -5,6 +5,7 @@
 #define POLL_NS (50 * NS_PER_MS)
 /* The clients that are left after this long come first in the next poll. */
 #define MAX_POLL_WORK_NS (2 * NS_PER_MS)
+#define LAST_POLL_NS (200 * NS_PER_MS)
 #define MAX_OBJECTERS_OF_PROCESS 256
 #define FIND_LAYOUT_AGAIN_NS NS_PER_S
 /* The first walk leaves out the ops that were just sent, so there are at least two. */
@@ -333,6 +334,23 @@ bool objecters_poll(struct objecters *objecters, struct error *err)
 	}
 	if (!hash_map_next(&objecters->by_pid, &(size_t){ objecters->turn }))
 		objecters->turn = 0;
+	return true;
+}
+
+bool objecters_poll_unread(struct objecters *objecters, struct error *err)
+{
+	uint64_t until_ns = monotonic_ns() + LAST_POLL_NS;
+	struct polled_client *client;
+
+	for (size_t position = 0; monotonic_ns() < until_ns &&
+				  (client = hash_map_next(&objecters->by_pid, &position));) {
+		bool is_unread = false;
+
+		for (size_t i = 0; i < client->count; i++)
+			is_unread |= client->items[i].was_hit && !client->items[i].objecter.layout;
+		if (is_unread && !poll_client(objecters, client, err))
+			return false;
+	}
 	return true;
 }
 

@@ -38,6 +38,8 @@ void objecters_forget_process(struct objecters *objecters, uint32_t pid);
 
 /* Does what is due. The ring must be drained after this, and before the assembler's next tick. */
 bool objecters_poll(struct objecters *objecters, struct error *err);
+/* The same for the end: polls only the clients with an Objecter that the last hits showed. */
+bool objecters_poll_unread(struct objecters *objecters, struct error *err);
 /* Writes `unpolled` for the clients that have an Objecter which no hit has shown. */
 bool objecters_finish(struct objecters *objecters, struct error *err);
 
