@@ -18,7 +18,8 @@ WHOLE_FILE, PIPED = 0x80, 0x40
 
 
 def trace_seeds():
-    for number, path in enumerate(sorted(GOLDEN.glob("format-*/*.ctrace"))):
+    faults = [GOLDEN / f"verdicts/{name}.ctrace" for name in ("cpu_quota", "pg_unavailable_before")]
+    for number, path in enumerate(sorted(GOLDEN.glob("format-*/*.ctrace")) + faults):
         data, plain = path.read_bytes(), b""
         for label, _, start, end in reference_reader.chunks(data):
             payload = subprocess.run(["zstd", "-dq"], input=data[start:end], check=True,

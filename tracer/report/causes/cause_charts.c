@@ -27,21 +27,19 @@ static bool is_suspect(const struct cause *cause, const struct subject *subject)
 static struct charted_subjects choose_subjects(const struct cause *cause,
 					       const struct timelines *timelines)
 {
-	const struct subject_timeline *end = timelines->items + timelines->count, *each;
 	struct charted_subjects chosen = { 0 };
 
-	for (each = timelines->items; each < end && chosen.count < MAX_SUSPECTS; each++) {
-		if (is_suspect(cause, each->subject))
-			chosen.timelines[chosen.count++] = each;
+	for (size_t i = 0; i < timelines->count && chosen.count < MAX_SUSPECTS; i++) {
+		if (is_suspect(cause, timelines->items[i].subject))
+			chosen.timelines[chosen.count++] = &timelines->items[i];
 	}
 	chosen.suspect_count = chosen.count;
-	for (each = timelines->items; each < end && chosen.count && chosen.count < MAX_SERIES;
-	     each++) {
-		const struct subject *subject = each->subject;
+	for (size_t i = 0; i < timelines->count && chosen.count && chosen.count < MAX_SERIES; i++) {
+		const struct subject *subject = timelines->items[i].subject;
 
 		if (!is_suspect(cause, subject) && subject->cluster == cause->cluster &&
 		    subject->kind == chosen.timelines[0]->subject->kind)
-			chosen.timelines[chosen.count++] = each;
+			chosen.timelines[chosen.count++] = &timelines->items[i];
 	}
 	return chosen;
 }
@@ -56,8 +54,9 @@ static void set_axis(struct cause_charts *charts, const struct cause *cause,
 	for (size_t i = 0; i < subjects->count; i++) {
 		const struct subject_timeline *timeline = subjects->timelines[i];
 
-		for (const struct second *second = timeline->seconds;
-		     second < timeline->seconds + timeline->count; second++) {
+		for (size_t index = 0; index < timeline->count; index++) {
+			const struct second *second = &timeline->seconds[index];
+
 			if (second->start_s + margin_s < cause->from_s ||
 			    second->start_s > cause->until_s + margin_s ||
 			    second->is_sampled != timeline->subject->is_sampled)
@@ -94,8 +93,8 @@ static const double *points_of(struct document *doc, const struct cause_charts *
 	double *points = arena_alloc(&doc->arena, charts->point_count, sizeof(*points));
 	unsigned counts[MAX_POINTS] = { 0 };
 
-	for (const struct second *second = timeline->seconds;
-	     second < timeline->seconds + timeline->count; second++) {
+	for (size_t index = 0; index < timeline->count; index++) {
+		const struct second *second = &timeline->seconds[index];
 		double figure =
 			signal == SIGNAL_COUNT ? latency_us_of(second) : second->signals[signal];
 		uint64_t start_us = second->start_s * SECOND_US;

@@ -159,8 +159,9 @@ static double named_loss_us(const struct causes *causes, const struct episode *e
 {
 	double lost_us = 0;
 
-	for (const struct cause *cause = causes->items; cause < causes->items + causes->count;
-	     cause++) {
+	for (size_t index = 0; index < causes->count; index++) {
+		const struct cause *cause = &causes->items[index];
+
 		if (cause->rule != RULE_UNKNOWN && is_within(cause, episode, 1))
 			lost_us += cause->lost_us;
 	}
@@ -183,8 +184,8 @@ static void sum_loss(struct cause *cause)
 
 static void add_named_causes(struct causes *causes, const struct episodes *episodes)
 {
-	for (const struct episode *episode = episodes->items;
-	     episode < episodes->items + episodes->count; episode++) {
+	for (size_t index = 0; index < episodes->count; index++) {
+		const struct episode *episode = &episodes->items[index];
 		struct cause *cause;
 
 		if (episode->rule >= RULE_LEASE ||
@@ -236,8 +237,9 @@ static bool is_beyond_doubt(const struct episode *episode)
 
 static void add_unexplained_losses(struct causes *causes, const struct episodes *episodes)
 {
-	for (const struct episode *episode = episodes->items;
-	     episode < episodes->items + episodes->count; episode++) {
+	for (size_t index = 0; index < episodes->count; index++) {
+		const struct episode *episode = &episodes->items[index];
+
 		if (episode->rule == RULE_UNKNOWN && is_beyond_doubt(episode) &&
 		    episode->lost_us > MAX_ECHO * named_loss_us(causes, episode))
 			add_episode(causes, episode);
@@ -281,8 +283,8 @@ static void blame_for_unknown(struct causes *causes, const struct ranking *ranki
 		if (needs_cause(causes, &ranking->osds[i], named_count))
 			add_suspect(causes, &ranking->osds[i], period);
 	}
-	for (struct cause *cause = causes->items + named_count;
-	     cause < causes->items + causes->count; cause++) {
+	for (size_t index = named_count; index < causes->count; index++) {
+		struct cause *cause = &causes->items[index];
 		bool has_suspect = cause->osd_count;
 
 		for (size_t i = 0; !has_suspect && i < cause->episode_count; i++) {
@@ -304,8 +306,8 @@ static void add_effects(struct causes *causes, const struct episodes *episodes, 
 {
 	size_t other_count = causes->count;
 
-	for (const struct episode *episode = episodes->items;
-	     episode < episodes->items + episodes->count; episode++) {
+	for (size_t index = 0; index < episodes->count; index++) {
+		const struct episode *episode = &episodes->items[index];
 		bool is_alone =
 			episode->rule == RULE_LEASE || episode->rule == RULE_CLIENT_THROTTLE;
 		struct cause *cause;

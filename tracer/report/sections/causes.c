@@ -123,8 +123,9 @@ static const struct report_table *links_of(struct document *doc, const struct ca
 {
 	struct report_table *table = cause->link_count ? add_nested_table(doc, "links") : NULL;
 
-	for (const struct cause_link *link = cause->links; link < cause->links + cause->link_count;
-	     link++) {
+	for (size_t index = 0; index < cause->link_count; index++) {
+		const struct cause_link *link = &cause->links[index];
+
 		table_add_row(table);
 		add_cell(table, "from", NULL, UNIT_LABEL,
 			 value_string(subject_text(doc, link->sender)));
@@ -209,8 +210,8 @@ static void report_causes(struct report_snapshot *snapshot, const struct causes 
 
 	doc->cause_charts =
 		arena_alloc(&doc->arena, MAX_CHARTED_CAUSES, sizeof(*doc->cause_charts));
-	for (const struct cause *cause = causes->items; cause < causes->items + causes->count;
-	     cause++) {
+	for (size_t index = 0; index < causes->count; index++) {
+		const struct cause *cause = &causes->items[index];
 		struct cause_charts *charts = &doc->cause_charts[doc->cause_chart_count];
 
 		cause_add_finding(doc, cause, history,
@@ -240,8 +241,8 @@ static bool is_named_as_paused(const struct causes *causes, const struct subject
 static void note_paused_osds(struct document *doc, const struct causes *causes,
 			     const struct timelines *timelines)
 {
-	for (const struct subject_timeline *timeline = timelines->items;
-	     timeline < timelines->items + timelines->count; timeline++) {
+	for (size_t index = 0; index < timelines->count; index++) {
+		const struct subject_timeline *timeline = &timelines->items[index];
 		double paused_us = 0;
 
 		for (size_t i = 0; i < timeline->count; i++) {
