@@ -20,7 +20,7 @@ from support.diagnosis import checks_of
 from support.links import by_peer
 from support.osd_history import dump, update_map
 from support.osd_truth import rows_for
-from support.programs import REPOSITORY, make, run
+from support.programs import BIN, REPOSITORY, make, run
 from support.tracing import (OUR_PROFILES, TIMEOUT_S, Recording, parse_rows, read_text, run_program,
                              scratch, traceable_cluster)
 
@@ -148,6 +148,11 @@ class ImageRecording:
     def stderr(self):
         return read_text(self._log)
 
+    @property
+    def path(self):
+        path, = self.folder.glob("*.ctrace")
+        return path
+
     def wait_until(self, condition, what):
         wait_until(lambda: self.process.poll() is not None or condition(), what, 3 * TIMEOUT_S)
         assert self.process.poll() is None, self.stderr
@@ -155,7 +160,6 @@ class ImageRecording:
     def stop(self):
         self.podman("stop", f"--time={TIMEOUT_S}", self.name)
         assert self.process.wait(TIMEOUT_S) == 0, self.stderr
-        self.path, = self.folder.glob("*.ctrace")
 
 
 @pytest.fixture(scope="module")
@@ -190,12 +194,27 @@ def recorded(deployed, application):
         deployed.wait_clean()
         write("after")
         for tracer in tracers.values():
+            tracer.wait_until(lambda: all(len(osd_peers(samples_of(tracer, after[f"osd.{osd}"])))
+                                          >= len(OSDS) - 1 for osd in RESTARTED),
+                              "samples of the new OSDs' links")
+        for tracer in tracers.values():
             tracer.stop()
     return SimpleNamespace(tracers=tracers, before=before, after=after)
 
 
 def read(tracer, *arguments):
     return run("cephtrace", *arguments, tracer.path).stdout
+
+
+def samples_of(tracer, names):
+    """The recording may still be going on, so its trace may be unfinished."""
+    text = subprocess.run([BIN / "cephtrace", "replay", "--type=host_sample", "--format=jsonl",
+                           tracer.path], capture_output=True, text=True).stdout
+    return [row for row in map(json.loads, text.splitlines()) if row["pid"] == names["pid"]]
+
+
+def osd_peers(samples):
+    return {name for name in by_peer(samples, "segments") if name.startswith("osd.")}
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -247,18 +266,14 @@ def test_info_names_the_daemons_and_the_targets(deployed, recorded, way):
 @pytest.mark.parametrize("way", WAYS)
 def test_samples_see_into_each_container(application, recorded, way):
     """The OSDs are in the cluster's network namespace, and no tracer is."""
-    samples = list(map(json.loads, read(recorded.tracers[way], "replay", "--type=host_sample",
-                                        "--format=jsonl").splitlines()))
-
     for osd in OSDS:
         names = recorded.after[f"osd.{osd}"]
-        own = [row for row in samples if row["pid"] == names["pid"]]
+        own = samples_of(recorded.tracers[way], names)
         assert_has(own[-1], osd=osd, container_name=names["container_name"])
         assert sum(kind["cpu_us"] or 0 for row in own for kind in row["threads"]) > 0
         assert {"resident_bytes", "cpus_busy_us", "paused_polls"} <= own[-1]["measures"].keys()
         assert [device["role"] for device in own[-1]["devices"]] == ["data"]
-        assert {name for name in by_peer(own, "segments") if name.startswith("osd.")} == {
-            f"osd.{peer}" for peer in OSDS if peer != osd}
+        assert osd_peers(own) == {f"osd.{peer}" for peer in OSDS if peer != osd}
     assert not [event for event in read(recorded.tracers[way], "replay", "--events").splitlines()
                 if " unpolled " in event and " osd." in event]
 

@@ -186,7 +186,8 @@ def test_a_hung_image_whose_librbd_only_submits(cluster, monitor):
     (name, fio), socket = new_image(cluster, "hung"), socket_for(cluster)
     with running(cluster, fio, admin_socket=socket, rbd_cache="false", rbd_io_scheduler="none",
                  objecter_inject_no_watch_ping="true", **QUICK) as guest:
-        wait_until(lambda: name in cluster.output(["rados", "-p", "rbd", "ls"]), "a write")
+        wait_until(lambda: cluster.run(["rados", "-p", "rbd", "stat", name],
+                                       capture_output=True).returncode == 0, "a write")
         with stopped_osd(cluster, placement(monitor, "rbd", name)["osd"]):
             wait_until(lambda: len(tids := open_ops(cluster, socket).keys()) == 16
                        and tids == open_ops(cluster, socket).keys(), "the image to hang")
