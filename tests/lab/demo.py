@@ -76,10 +76,13 @@ def find_a_fault(cluster):
     show(cluster, "show", report["slowest"][0]["id"], "slow.ctrace")
     tell("What clients felt, and why")
     show(cluster, "report", "slow.ctrace")
-    if [(cause["cause"], cause["osds"]) for cause in report["causes"][:1]] != [
-            ("paused", [FAULTY_OSD])]:
-        raise LabError(f"the report should have said that osd.{FAULTY_OSD} was paused")
-    return next(finding["headline"] for finding in report["findings"] if finding["kind"] == "cause")
+    # On a busy machine, the wait for its CPUs is a true cause too.
+    headlines = [finding["headline"] for finding in report["findings"]
+                 if finding["kind"] == "cause"]
+    for cause, headline in zip(report["causes"], headlines):
+        if (cause["cause"], cause["osds"]) == ("paused", [FAULTY_OSD]):
+            return headline
+    raise LabError(f"the report should have said that osd.{FAULTY_OSD} was paused")
 
 
 def main():
