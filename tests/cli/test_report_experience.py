@@ -68,7 +68,7 @@ def test_one_slow_osd_is_not_every_osd(tmp_path):
 
 def test_large_writes_may_take_longer(tmp_path):
     for size, is_slow in (4096, True), (4 << 20, False):
-        trace = trace_of(tmp_path, steady(lambda tid: 90_000, 200, size), str(size))
+        trace = trace_of(tmp_path, steady(lambda tid: 300_000, 200, size), str(size))
         assert report(trace)["experience"][0]["slow"] is is_slow
 
 

@@ -3,7 +3,7 @@
 
 /* An op is slow from this latency, plus the time that its data may take. */
 #define SLOW_US 50000.0
-#define SLOW_US_PER_MIB 25000.0
+#define SLOW_US_PER_MIB 100000.0
 /* Among faster ops, a slow one also takes this many times as long as the usual one. */
 #define SLOW_OVER_USUAL 5
 /* Fewer slow ops than this are no finding, unless one took STUCK_US. */
