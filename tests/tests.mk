@@ -23,6 +23,7 @@ $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanit
 # The archive lacks the library's own files. Its test makes allocations fail.
 $(BUILD)/unit/test_library: $(call sanitized,$(call sources,tracer/library))
 $(BUILD)/unit/test_library: WRAPPED := calloc reallocarray strdup
+$(BUILD)/unit/test_list_walk: WRAPPED := process_vm_readv
 
 .PHONY: unit-tests
 unit-tests: $(UNIT_TESTS)

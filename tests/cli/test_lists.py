@@ -11,6 +11,7 @@ import yaml
 
 from support.programs import BIN, REPOSITORY, run
 from support.symgen import FIXTURES, build, build_id, tool
+from waiting import wait_until
 
 SPEC = FIXTURES / "lists.yaml"
 CONTAINERS = ("sessions", "queue", "set", "table", "chain")
@@ -115,13 +116,18 @@ def test_a_walk_ends_at_its_deadline(program):
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_a_list_that_keeps_changing_gives_nothing_wrong(program, name):
     """A job's second field is right only while the job is in the containers."""
+    seen = set()
+
+    def walks_gave_every_lasting_job():
+        for elements, _ in server.walks(name, 300):
+            assert [each[:3] for each in elements] == [job(int(each[0])) for each in elements]
+            seen.update(int(each[0]) for each in elements)
+        # One-way links cannot be checked one by one, so a table that changes may give nothing.
+        return seen >= set(IDS) or name == "table"
+
+    # A job beside those that change without a pause is found in few of the walks.
     with serving(program, program, "busy") as server:
-        walks = list(server.walks(name, 300))
-    for elements, _ in walks:
-        assert [element[:3] for element in elements] == [job(int(each[0])) for each in elements]
-    seen = {int(element[0]) for elements, _ in walks for element in elements}
-    # One-way links cannot be checked one by one, so a table that changes may give nothing.
-    assert seen >= set(IDS) or name == "table"
+        wait_until(walks_gave_every_lasting_job, "the jobs that stay", 60)
 
 
 def test_the_spec_and_the_profile_fit_their_schemas(program):

@@ -127,23 +127,29 @@ static bool collect_array(struct walker *walker, const struct list_step *step,
 	return true;
 }
 
-/* A cycle ends at a node whose `previous` is another, or else at the count. */
+/*
+ * A node may leave the list at any moment, and then link to itself or into another list. So its
+ * `next` counts only if its `previous` is still right afterwards. A cycle ends at a node whose
+ * `previous` is another, or else at the count.
+ */
 static bool collect_linked(struct walker *walker, const struct list_step *step,
 			   const struct container_bounds *bounds, struct list_nodes *nodes)
 {
 	struct list_node node = { bounds->data, 0 };
 
 	while (node.address && node.address != bounds->end) {
-		if (!can_go_on(walker, nodes->count))
+		uint64_t next;
+
+		if (!can_go_on(walker, nodes->count) ||
+		    !read_link(walker, node.address, step->next_offset, &next) ||
+		    next == node.address)
 			return false;
 		if (step->has_previous ? !links_to(walker, node.address, step->previous_offset,
 						   node.before ?: bounds->end)
 				       : nodes->count == bounds->count)
 			return false;
 		*APPEND(nodes->items, nodes->count) = node;
-		node.before = node.address;
-		if (!read_link(walker, node.before, step->next_offset, &node.address))
-			return false;
+		node = (struct list_node){ next, node.address };
 	}
 	return node.address == bounds->end;
 }
