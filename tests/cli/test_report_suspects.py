@@ -128,6 +128,18 @@ def test_stalls_are_found_though_the_mean_hardly_moves(tmp_path, stage):
     assert suspect["ratio"] < 2 and suspect["stall_us"] == 100_000 and 5 <= suspect["stalls"] <= 9
 
 
+@pytest.mark.parametrize("slower_us, verdict", [(0, "stalls"), (60_000, "slow")])
+def test_a_long_tail_on_every_osd_does_not_turn_stalls_into_slowness(tmp_path, slower_us, verdict):
+    """On all OSDs, a fifth of the ops take over 20 ms. osd.1 freezes too."""
+    def slow(tid):
+        tail_us = 25_000 * (tid % 5 == 0)
+        return {0: {"store": tail_us}, 2: {"store": tail_us},
+                1: {"store": tail_us + slower_us, "network": 450_000 * (tid % 800 >= 760)}}
+
+    suspect, = report(trace_of(tmp_path, traffic(5000, osds=3, writes=0, slow=slow)))["suspects"]
+    assert (suspect["osd"], suspect["verdict"]) == (1, verdict) and suspect["ratio"] > 2
+
+
 @pytest.mark.parametrize("slower_us, stage", [(3600, "network"), (12_000, "store")])
 def test_ops_that_a_freeze_catches_in_the_store_do_not_make_it_slow(tmp_path, slower_us, stage):
     """Its store takes 1.4 or 2.3 times its peers', without the freezes."""

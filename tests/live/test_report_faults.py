@@ -19,7 +19,7 @@ from support.tracing import Recording, Tracer, scratch
 
 CLIENTS, OSDS = "--type=client_op", "--type=osd_op"
 SECONDS = 5
-STALLS = 6
+STALLS, STALL_S = 6, 0.45
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,16 @@ def next_second():
     return second
 
 
+def let_osd_work(cluster, osd):
+    """For so long that the 16 ops which a stall can catch are few, on a busy machine too."""
+    def served():
+        counters = cluster.daemon(f"osd.{osd}").ask("perf dump", logger="osd")["osd"]
+        return counters["op"] + counters["subop"]
+
+    enough, until = served() + 400, time.monotonic() + 0.7
+    wait_until(lambda: time.monotonic() >= until and served() >= enough, f"ops in osd.{osd}")
+
+
 @pytest.mark.usefixtures("objects")
 class TestFaults:
     @pytest.mark.parametrize("mode", ["write", "rand"])
@@ -86,13 +96,19 @@ class TestFaults:
 
     @pytest.mark.parametrize("mode", ["write", "rand"])
     def test_an_osd_that_stalls(self, cluster, mode):
-        with (recorded(cluster) as traces, load(cluster, "spread", mode, seconds=9),
-              faults.stalling(cluster, 1, stall_s=0.45, pause_s=0.7) as stalls):
-            wait_until(lambda: len(stalls) >= STALLS, "the stalls")
+        with recorded(cluster) as traces, load(cluster, "spread", mode, seconds=600) as bench:
+            try:
+                for _ in range(STALLS):
+                    let_osd_work(cluster, 1)
+                    with faults.stopped(cluster.osd_pid(1).host):
+                        time.sleep(STALL_S)
+                let_osd_work(cluster, 1)
+            finally:
+                bench.terminate()
         found = report(*traces)
         assert blamed(found) == [(1, "network")]
         assert found["suspects"][0]["verdict"] == "stalls"
-        assert found["suspects"][0]["stalls"] <= 2 * len(stalls)
+        assert found["suspects"][0]["stalls"] <= 2 * STALLS
         assert blamed(report(*traces, CLIENTS)) == ([(1, None)] if mode == "rand" else [])
 
     @pytest.mark.every_release

@@ -22,6 +22,7 @@
 #define STALL_OVER_USUAL 4.0
 #define STALL_MIN_SHARE 0.005
 #define STALL_CHANCE 0.01
+#define MANY_OPS_SHARE 0.1 /* with this share of long ops, it is VERDICT_SLOW instead */
 static const unsigned min_stalls[STALL_LENGTH_COUNT] = { 8, 5, 3, 3, 2, 1 };
 
 /* The stages that can be blamed, each made of one or two components. */
@@ -324,6 +325,17 @@ static bool stalls_for(const struct osd_stats *osd, const struct osd_score *scor
 		       STALL_CHANCE;
 }
 
+/* On a busy host, any OSD has many ops of the shortest lengths, so the peers' ops set the bar. */
+static bool has_many_long_ops(const struct component_score *total)
+{
+	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
+		if (total->stalled[i] >= MANY_OPS_SHARE * total->count &&
+		    total->stalled[i] >= STALL_RATE_RATIO * total->expected_stalled[i])
+			return true;
+	}
+	return false;
+}
+
 static void name_stage(struct verdict *verdict, const struct osd_stats *osd,
 		       const struct osd_score *score)
 {
@@ -367,7 +379,7 @@ struct verdict verdict_on(const struct osd_stats *osd, const struct osd_score *s
 	}
 	verdict.kind = verdict_on_mean(osd, score);
 	if (verdict.stall_length >= 0 &&
-	    (verdict.kind != VERDICT_SLOW || total->stalled[0] < total->count / 10))
+	    (verdict.kind != VERDICT_SLOW || !has_many_long_ops(total)))
 		verdict.kind = VERDICT_STALLS;
 	if (verdict.kind == VERDICT_NORMAL && total->count < SLOW_MIN_OPS)
 		verdict.kind = VERDICT_NOT_COMPARED;
