@@ -3,8 +3,10 @@
 #include "tracer/capture/sample/devices.h"
 #include "tracer/capture/sample/sampler.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "schema/base/clock.h"
@@ -207,6 +209,43 @@ static void test_a_volume_is_named_with_its_disks(void **state)
 	assert_state(record[DEVICE_FLUSHES], UNKNOWN);
 }
 
+/* The device that this process, with an OSD's descriptors, has if `block` links to TARGET. */
+static dev_t device_behind(struct tree *tree, const char *target)
+{
+	SCOPED_FREE char *script = memory_printf("ln -sfn \"%s\" osd/block", target);
+	SCOPED_FD top = open(tree->root, O_RDONLY);
+	SCOPED_FD folder = openat(top, "osd", O_RDONLY);
+	SCOPED_FD fsid = openat(folder, "fsid", O_RDONLY);
+	SCOPED_FD data = openat(top, "disks/data", O_RDONLY);
+	struct osd_devices devices;
+	bool is_complete;
+
+	assert_true(fsid >= 0 && data >= 0);
+	shell(tree, script);
+	is_complete = osd_devices_find((uint32_t)getpid(), &devices);
+	assert_true(devices.has_role[ROLE_DATA] && !devices.has_role[ROLE_DB]);
+	assert_int_equal(is_complete, devices.numbers[ROLE_DATA] != 0);
+	return devices.numbers[ROLE_DATA];
+}
+
+/* /proc stands for a file system whose server could hang. */
+static void test_links_to_a_device_are_followed_only_on_local_file_systems(void **state)
+{
+	struct tree *tree = *state;
+	struct stat status;
+
+	shell(tree, "put osd/fsid 1; put disks/data 1; put disks/other 1; ln -s disks volumes;"
+		    "ln -s ../volumes/./data disks/by-name; ln -s \"/proc/self/root$PWD\" detour");
+	assert_int_equal(stat(tree->root, &status), 0);
+	assert_int_equal(device_behind(tree, "$PWD/disks/data"), status.st_dev);
+	assert_int_equal(device_behind(tree, "../volumes//by-name"), status.st_dev);
+
+	assert_int_equal(device_behind(tree, "../disks/other"), 0);
+	assert_int_equal(device_behind(tree, "block"), 0);
+	assert_int_equal(device_behind(tree, "$PWD/detour/disks/data"), 0);
+	assert_int_equal(device_behind(tree, "../../../proc/self/root$PWD/disks/data"), 0);
+}
+
 static void test_a_disk_without_statistics_is_not_idle(void **state)
 {
 	struct tree *tree = *state;
@@ -336,6 +375,7 @@ int main(void)
 		ON_TREE(test_a_cgroup_beside_our_namespace_is_searched_for),
 		ON_TREE(test_what_is_out_of_reach_is_unknown),
 		ON_TREE(test_a_volume_is_named_with_its_disks),
+		ON_TREE(test_links_to_a_device_are_followed_only_on_local_file_systems),
 		ON_TREE(test_a_disk_without_statistics_is_not_idle),
 		cmocka_unit_test(test_threads_come_and_go),
 		cmocka_unit_test(test_another_process_with_the_pid_is_not_sampled),

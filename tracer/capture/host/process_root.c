@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "schema/base/arena.h"
 #include "schema/base/memory.h"
 #include "schema/base/scoped.h"
 #include "tracer/capture/host/procfs.h"
 
 #define MAX_FILE_BYTES (1 << 20)
+#define MAX_PATH_STEPS 64 /* names in a path, and in the links on the way */
 
 void process_root_release(struct process_root *root)
 {
@@ -19,9 +22,9 @@ void process_root_release(struct process_root *root)
 /* RBD and NBD devices do not count, since they hang in the very incidents that are traced. */
 static bool is_local(const char *type, const char *source)
 {
-	static const char *const types[] = { "ext2",  "ext3",	  "ext4",  "xfs",    "btrfs",
-					     "zfs",   "f2fs",	  "tmpfs", "rootfs", "overlay",
-					     "erofs", "squashfs", "ramfs" };
+	static const char *const types[] = { "ext2",  "ext3",	  "ext4",  "xfs",     "btrfs",
+					     "zfs",   "f2fs",	  "tmpfs", "rootfs",  "overlay",
+					     "erofs", "squashfs", "ramfs", "devtmpfs" };
 
 	if (!strncmp(source, "/dev/rbd", 8) || !strncmp(source, "/dev/nbd", 8))
 		return false;
@@ -68,17 +71,20 @@ bool mounts_are_local(const char *mountinfo, const char *path)
 	return has_root;
 }
 
+bool process_root_is_local(struct process_root *root, const char *path)
+{
+	return (root->mounts.length || procfs_read(root->pid, "mountinfo", &root->mounts)) &&
+	       mounts_are_local(buffer_string(&root->mounts), path);
+}
+
 /* Returns an O_PATH descriptor. This is not openat2, which systemd's RestrictSUIDSGID forbids. */
-static int find(struct process_root *root, const char *path, mode_t type)
+static int find(struct process_root *root, const char *path, struct stat *status)
 {
 	SCOPED_FREE char *names = memory_strdup(path);
-	struct stat status;
 	char start[32];
 	int fd;
 
-	if (!root->mounts.length && !procfs_read(root->pid, "mountinfo", &root->mounts))
-		return -1;
-	if (!mounts_are_local(buffer_string(&root->mounts), path))
+	if (!process_root_is_local(root, path))
 		return -1;
 	snprintf(start, sizeof(start), "/proc/%" PRIu32 "/root", root->pid);
 	fd = open(start, O_PATH | O_CLOEXEC);
@@ -87,7 +93,7 @@ static int find(struct process_root *root, const char *path, mode_t type)
 
 		fd = openat(folder, strsep(&rest, "/"), O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	}
-	if (fd < 0 || (fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type))
+	if (fd < 0 || fstat(fd, status) == 0)
 		return fd;
 	close(fd);
 	return -1;
@@ -96,11 +102,14 @@ static int find(struct process_root *root, const char *path, mode_t type)
 /* O_NONBLOCK keeps a lease on the file from blocking the open. */
 static int open_as(struct process_root *root, const char *path, mode_t type)
 {
-	SCOPED_FD found = find(root, path, type);
+	struct stat status;
+	SCOPED_FD found = find(root, path, &status);
 	char link[32];
 
+	if (found < 0 || (status.st_mode & S_IFMT) != type)
+		return -1;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
-	return found < 0 ? -1 : open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
 bool process_root_read_file(struct process_root *root, const char *path, struct buffer *text)
@@ -114,4 +123,36 @@ bool process_root_read_file(struct process_root *root, const char *path, struct 
 int process_root_open_folder(struct process_root *root, const char *path)
 {
 	return open_as(root, path, S_IFDIR);
+}
+
+bool process_root_stat(struct process_root *root, const char *path, struct stat *status)
+{
+	RELEASED_BY(arena_release) struct arena arena = { 0 };
+	char *rest = arena_strdup(&arena, path), target[PATH_MAX];
+	const char *folder = ""; /* how far the path has been followed; it has no links */
+
+	for (int steps = 0; rest && steps < MAX_PATH_STEPS; steps++) {
+		const char *name = strsep(&rest, "/"), *next;
+		SCOPED_FD fd = -1;
+		ssize_t length;
+
+		if (!strcmp(name, "..") && *folder)
+			folder =
+				arena_copy(&arena, folder, (size_t)(strrchr(folder, '/') - folder));
+		if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
+			continue;
+		next = arena_printf(&arena, "%s/%s", folder, name);
+		fd = find(root, next, status);
+		if (fd < 0 || (!rest && !S_ISLNK(status->st_mode)))
+			return fd >= 0;
+		length = readlinkat(fd, "", target, sizeof(target));
+		if (length <= 0) {
+			folder = next;
+			continue;
+		}
+		folder = target[0] == '/' ? "" : folder;
+		rest = arena_printf(&arena, "%.*s%s%s", (int)length, target, rest ? "/" : "",
+				    rest ?: "");
+	}
+	return false;
 }
