@@ -118,6 +118,12 @@ static inline bool op_record_is_open(const struct op_record *op)
 	return op->state >= OP_IN_FLIGHT;
 }
 
+/* Such an op may wait in its stage `osd` for other OSDs' reads, so that is not its own work. */
+static inline bool op_record_writes_to_shards(const struct op_record *op)
+{
+	return op->side->is_primary && op->write && op->shard >= 0;
+}
+
 /* 0 if unknown. */
 static inline uint64_t op_record_size_bytes(const struct op_record *op)
 {

@@ -4,8 +4,7 @@
 
 /* An episode that cost less than this share of the worst one at the same time is noise. */
 #define MIN_SHARE_OF_WORST 0.05
-/* A named cause accounts for an unexplained loss at the same time of up to this many times its own.
- */
+/* At the same time, a named cause accounts for an unexplained loss of this many times its own. */
 #define MAX_ECHO 5
 #define MIN_RETRANSMITS 3
 
@@ -37,26 +36,23 @@ static bool is_within(const struct cause *cause, const struct episode *episode, 
 	       cause->from_s <= episode->until_s + gap_s;
 }
 
-/* A client's fault is its own, except on a link and on a host whose CPUs are all taken. */
 static bool belongs_to(const struct cause *cause, const struct episode *episode)
 {
+	const struct cause_rule *rule = &cause_rules[cause->rule];
+	const struct cause_rule *other = &cause_rules[episode->rule];
 	const struct subject *first, *subject = episode->subject;
 
-	if (!cause->episodes || !is_within(cause, episode, EPISODE_GAP_S))
+	if (!cause->episodes || !is_within(cause, episode, EPISODE_GAP_S) ||
+	    strcmp(rule->cause, other->cause) != 0)
 		return false;
 	first = cause->episodes[0]->subject;
-	if (strcmp(cause_rules[cause->rule].cause, cause_rules[episode->rule].cause) != 0)
-		return false;
 	if (first == subject)
 		return true;
-	/* A limit on one OSD and a slow device under another need different cures. */
-	if ((cause->rule == RULE_IO_LIMIT) != (episode->rule == RULE_IO_LIMIT) ||
-	    (cause->rule == RULE_SILENT_OSD) != (episode->rule == RULE_SILENT_OSD))
+	if (rule != other && (rule->has_own_cure || other->has_own_cure))
 		return false;
 	return (first->kind == SUBJECT_OSD && subject->kind == SUBJECT_OSD) ||
-	       cause->rule == RULE_PACKET_LOSS || cause->rule == RULE_UNKNOWN ||
-	       ((cause->rule == RULE_CPU_CONTENTION || cause->rule == RULE_CPU_STEAL) &&
-		first->host == subject->host);
+	       rule->reach == REACH_CLUSTER ||
+	       (rule->reach == REACH_HOST && first->host == subject->host);
 }
 
 static struct cause *add_cause(struct causes *causes, struct cause cause)
@@ -186,18 +182,19 @@ static void add_named_causes(struct causes *causes, const struct episodes *episo
 {
 	for (size_t index = 0; index < episodes->count; index++) {
 		const struct episode *episode = &episodes->items[index];
+		const struct cause_rule *rule = &cause_rules[episode->rule];
 		struct cause *cause;
 
-		if (episode->rule >= RULE_LEASE ||
-		    (episode->rule == RULE_PACKET_LOSS && !has_lossy_link(episode)))
+		if (episode->rule == RULE_UNKNOWN || rule->effect_of != EFFECT_OF_NOTHING ||
+		    (rule->blames_links && !has_lossy_link(episode)))
 			continue;
 		cause = add_episode(causes, episode);
-		if (cause && cause->rule != RULE_PACKET_LOSS)
+		if (cause && !rule->blames_links)
 			add_osd(cause, episode->subject->osd);
 	}
 	for (size_t i = 0; i < causes->count; i++) {
 		sum_loss(&causes->items[i]);
-		if (causes->items[i].rule == RULE_PACKET_LOSS)
+		if (cause_rules[causes->items[i].rule].blames_links)
 			blame_ends_of_links(&causes->items[i]);
 	}
 }
@@ -294,10 +291,9 @@ static void blame_for_unknown(struct causes *causes, const struct ranking *ranki
 	}
 }
 
-/* Any fault of a replica lets a lease run out, and any slow cluster fills a throttle. */
 static bool is_effect_of(const struct episode *episode, const struct cause *cause, bool is_named)
 {
-	if (episode->rule == RULE_LEASE)
+	if (cause_rules[episode->rule].effect_of == EFFECT_OF_NAMED_CAUSE)
 		return is_named && is_within(cause, episode, EPISODE_GAP_S);
 	return is_within(cause, episode, 0) && cause->lost_us >= episode->lost_us / 2;
 }
@@ -308,8 +304,7 @@ static void add_effects(struct causes *causes, const struct episodes *episodes, 
 
 	for (size_t index = 0; index < episodes->count; index++) {
 		const struct episode *episode = &episodes->items[index];
-		bool is_alone =
-			episode->rule == RULE_LEASE || episode->rule == RULE_CLIENT_THROTTLE;
+		bool is_alone = cause_rules[episode->rule].effect_of != EFFECT_OF_NOTHING;
 		struct cause *cause;
 
 		for (size_t i = 0; is_alone && i < other_count; i++)

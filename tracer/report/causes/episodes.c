@@ -73,8 +73,7 @@ static bool matters(const struct episode *episode)
 	       (rule->min_excess == 0 || episode->lost_us >= MIN_LOST_PER_OP_US * episode->ops);
 }
 
-/* Whether the same work went on as hard in the seconds around the episode, and did no harm there.
- */
+/* Whether the same work went on as hard around the episode, and did no harm there. */
 static bool is_bystander(const struct open_episode *open)
 {
 	const struct episode *episode = &open->episode;
@@ -230,8 +229,8 @@ static bool explains(enum rule_id id, const struct subject_timeline *timeline,
 	     second_traffic(second) < 1.5F * usual->traffic))
 		return false;
 	/* A client that runs at all would have read the answer by now, if there were one. */
-	if (timeline->subject->kind == SUBJECT_CLIENT && rule->stalled_share && id != RULE_PAUSED &&
-	    second->has_stuck_op && lost_us[WAIT_REMOTE] > taken_us / 2)
+	if (timeline->subject->kind == SUBJECT_CLIENT && rule->stalled_share &&
+	    !rule->stops_process && second->has_stuck_op && lost_us[WAIT_REMOTE] > taken_us / 2)
 		return false;
 	return taken_us > 0 && taken_us >= excess * usual_total_us(usual, second) &&
 	       sum_of(lost_us, rule->own_waits) >= MIN_OWN_SHARE * taken_us;

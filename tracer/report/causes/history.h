@@ -36,7 +36,7 @@ enum activity {
 	ACTIVITY_COUNT,
 };
 
-/* What can be evidence. signals.c describes each. */
+/* What can be evidence. signal_types.c describes each. */
 enum signal_id {
 	SIGNAL_PG_WAITERS,
 	SIGNAL_LEASE_WAITERS,

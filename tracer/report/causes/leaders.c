@@ -72,7 +72,7 @@ static void add_to_both(struct leader_counts *counts, struct second *second,
 /* A read's `store` is its whole execution. A write's class methods run in the stage `osd`. */
 static uint64_t thread_time_us(const struct op_record *op)
 {
-	if (!op->stages || (op->write && op->shard >= 0))
+	if (!op->stages || op_record_writes_to_shards(op))
 		return 0;
 	return duration_or_zero(op->stages[STAGE_OSD]) +
 	       (op->write ? 0 : duration_or_zero(op->stages[STAGE_STORE]));

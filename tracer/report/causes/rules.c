@@ -49,8 +49,7 @@ static bool has_write_stall(const struct judged_second *judged)
 	return judged->signals[SIGNAL_WRITE_STALL] >= 0.05F;
 }
 
-/* For a device that has no statistics, or whose limit is out of sight. A busy HDD is not so slow.
- */
+/* For a device without statistics, or whose limit is out of sight. A busy HDD is not so slow. */
 static bool waits_for_disk(const struct judged_second *judged)
 {
 	const struct second *second = judged->second;
@@ -74,8 +73,7 @@ static bool has_slow_device(const struct judged_second *judged)
 {
 	const float *signals = judged->signals;
 
-	/* The kernel times an I/O from its creation, and its thread may stall before submitting it.
-	 */
+	/* An I/O is timed from its creation, and its thread may stall before submitting it. */
 	if (signals[SIGNAL_THROTTLED_TIME] >= 0.5F || signals[SIGNAL_PAUSED] >= 0.5F)
 		return false;
 	return (signals[SIGNAL_DEVICE_WAIT] >= 2000 &&
@@ -140,8 +138,7 @@ static bool trims(const struct judged_second *judged)
 	return judged->signals[SIGNAL_SNAPTRIM] >= 0.2F;
 }
 
-/* The threads must be computing. Those that wait for a disk or a CPU hold their ops for long too.
- */
+/* The threads must be computing. Those that wait for a disk or a CPU hold ops for long too. */
 static bool has_expensive_ops(const struct judged_second *judged)
 {
 	float held = judged->second->costly_us / SECOND_US;
@@ -229,22 +226,26 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 	[RULE_INACTIVE_PG] = {
 		"pg_unavailable", has_inactive_pg, WAITS(WAIT_PG),
 		.min_seconds = 1,
+		.names_pg = true,
 		EVIDENCE(SIGNAL_PG_WAITERS),
 	},
 	[RULE_BACKOFF] = {
 		"pg_unavailable", has_backoff, WAITS(WAIT_REMOTE) | WAITS(WAIT_HELD),
 		.min_seconds = 1,
+		.names_pg = true,
 		EVIDENCE(SIGNAL_BACKOFFS),
 	},
 	[RULE_SILENT_OSD] = {
 		"pg_unavailable", is_silent, WAITS(WAIT_UNANSWERED),
 		.min_seconds = 2,
+		.has_own_cure = true,
 		EVIDENCE(SIGNAL_UNANSWERED),
 	},
 	[RULE_IO_LIMIT] = {
 		"disk", is_at_io_limit, STORE_WAITS, BACKLOG_WAITS,
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
 		.explains_stalls = true,
+		.has_own_cure = true,
 		EVIDENCE(SIGNAL_IO_LIMIT_USE, SIGNAL_READ_IOPS_LIMIT, SIGNAL_WRITE_IOPS_LIMIT,
 			 SIGNAL_READ_BPS_LIMIT, SIGNAL_WRITE_BPS_LIMIT,
 			 SIGNAL_COMMIT_DISK_WAIT, SIGNAL_DEVICE_LATENCY),
@@ -259,6 +260,7 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"paused", is_paused, PROCESS_WAITS,
 		.min_excess = 0.2F, .min_assumed_excess = 0.2F, .min_seconds = 1,
 		.stalled_share = paused_share,
+		.stops_process = true,
 		EVIDENCE(SIGNAL_PAUSED),
 	},
 	[RULE_MEMORY] = {
@@ -286,12 +288,14 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		.min_excess = 0.3F, .min_assumed_excess = 0.5F, .min_seconds = 2,
 		.explains_stalls = true,
 		.stalled_share = resending_share,
+		.blames_links = true, .reach = REACH_CLUSTER,
 		EVIDENCE(SIGNAL_RETRANSMITS, SIGNAL_LOSS),
 	},
 	[RULE_CPU_CONTENTION] = {
 		"cpu_contention", waits_for_cpu, PROCESS_WAITS,
 		.min_excess = 1, .min_assumed_excess = 1, .min_seconds = 2,
 		.stalled_share = descheduled_share,
+		.reach = REACH_HOST,
 		EVIDENCE(SIGNAL_CPU_WAIT, SIGNAL_NEIGHBOURS, SIGNAL_CPUS),
 	},
 	[RULE_RECOVERY_DELAY] = {
@@ -355,22 +359,28 @@ const struct cause_rule cause_rules[RULE_COUNT] = {
 		"cpu_contention", has_stolen_cpus, PROCESS_WAITS,
 		.min_excess = 5, .min_assumed_excess = 10, .min_seconds = 2,
 		.stalled_share = stolen_share,
+		.reach = REACH_HOST,
 		EVIDENCE(SIGNAL_CPUS_STOLEN, SIGNAL_CPUS),
 	},
+	/* Any fault of a replica lets a lease run out. */
 	[RULE_LEASE] = {
 		"pg_unavailable", lacks_lease, WAITS(WAIT_LEASE),
 		.min_seconds = 2,
+		.effect_of = EFFECT_OF_NAMED_CAUSE,
 		EVIDENCE(SIGNAL_LEASE_WAITERS),
 	},
+	/* Any slow cluster fills a throttle. */
 	[RULE_CLIENT_THROTTLE] = {
 		"client_throttle", holds_ops_back, WAITS(WAIT_THROTTLE),
 		.min_seconds = 2,
+		.effect_of = EFFECT_OF_LARGE_LOSS,
 		EVIDENCE(SIGNAL_HELD_BY_OPS, SIGNAL_HELD_BY_BYTES, SIGNAL_THROTTLE_OPS,
 			 SIGNAL_THROTTLE_BYTES),
 	},
 	[RULE_UNKNOWN] = {
 		"unknown", always, PROCESS_WAITS | WAITS(WAIT_SCRUB) | WAITS(WAIT_RECOVERY),
 		.min_seconds = 1,
+		.reach = REACH_CLUSTER,
 	},
 };
 /* clang-format on */

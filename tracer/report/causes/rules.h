@@ -32,7 +32,6 @@ enum rule_id {
 	RULE_SATURATED_DEVICE,
 	RULE_DISK_WAIT,
 	RULE_CPU_STEAL,
-	/* The next two are effects of any fault, so they are causes only if nothing else is. */
 	RULE_LEASE,
 	RULE_CLIENT_THROTTLE,
 	RULE_UNKNOWN,
@@ -47,6 +46,20 @@ struct judged_second {
 	/* Of devices of the same class, which also had background work or also had none; or NAN */
 	float typical_device_wait_us;
 	bool has_sampled_osds; /* in any of the traces */
+};
+
+/* Whose episodes of one cause, at the same time, are one fault. */
+enum fault_reach {
+	REACH_OSDS, /* those of all OSDs; each client's fault is its own */
+	REACH_HOST, /* also those of the processes on one host */
+	REACH_CLUSTER,
+};
+
+/* What else can make a rule's signal abnormal. The rule is then a cause only without that. */
+enum effect_of {
+	EFFECT_OF_NOTHING,
+	EFFECT_OF_NAMED_CAUSE, /* at about the same time */
+	EFFECT_OF_LARGE_LOSS,  /* at the same time, with a named cause or without */
 };
 
 struct cause_rule {
@@ -65,6 +78,12 @@ struct cause_rule {
 	bool is_routine; /* a healthy cluster does it too; its first evidence says how much */
 	bool needs_more_traffic;
 	bool explains_stalls; /* one second is enough if far more time was lost in it */
+	bool stops_process;   /* it does not run at all, and so does not read its answers */
+	bool has_own_cure;    /* its episodes do not join those of the cause's other rules */
+	bool blames_links;    /* and not the subjects of its episodes */
+	bool names_pg;
+	enum fault_reach reach;
+	enum effect_of effect_of;
 	enum signal_id evidence[MAX_EVIDENCE];
 	size_t evidence_count;
 };

@@ -47,8 +47,7 @@ static enum activity activity_of_stage(const struct op_record *op, enum stage st
 		return WAIT_MESSENGER;
 	if (stage == STAGE_RECEIVE)
 		return WAIT_LINK;
-	/* A write to shards may wait in this stage for other OSDs' reads. */
-	if (stage == STAGE_OSD && !(op->side->is_primary && op->write && op->shard >= 0))
+	if (stage == STAGE_OSD && !op_record_writes_to_shards(op))
 		return WAIT_PREPARE;
 	return ACTIVITY_COUNT;
 }

@@ -154,7 +154,7 @@ static void add_culprit_cells(struct report_table *table, const struct cause *ca
 			? worst->subject
 			: NULL;
 	bool has_device = worst && !strcmp(cause_rules[cause->rule].cause, "disk");
-	bool has_pg = worst && (cause->rule == RULE_INACTIVE_PG || cause->rule == RULE_BACKOFF);
+	bool has_pg = worst && cause_rules[cause->rule].names_pg;
 	struct value id = present_if(client.name, value_int(client.id));
 
 	if (process && process->client >= 0)

@@ -112,8 +112,7 @@ static enum component component_of_stage(const struct op_record *op, enum stage 
 	case STAGE_OSD:
 		if (!op->side->is_primary)
 			return COMPONENT_REPLICA_OSD;
-		/* A write to shards may wait in this stage for other OSDs' reads. */
-		return op->write && op->shard >= 0 ? COMPONENT_COUNT : COMPONENT_PRIMARY_OSD;
+		return op_record_writes_to_shards(op) ? COMPONENT_COUNT : COMPONENT_PRIMARY_OSD;
 	default:
 		if (stage >= MAIN_STAGE_COUNT && stage < MAIN_STAGE_COUNT + STORE_STAGE_COUNT)
 			return COMPONENT_FIRST_STORE_STAGE + (stage - MAIN_STAGE_COUNT);
