@@ -181,6 +181,25 @@ def test_a_device_is_compared_with_those_of_its_class(tmp_path, device_class, ca
     assert named(trace(tmp_path, rows)) == [(cause, [1])]
 
 
+@pytest.mark.parametrize("busy_us, cause", [(900000, "disk"), (500000, "unknown")])
+def test_devices_that_are_quick_but_have_long_queues(tmp_path, busy_us, cause):
+    """Each I/O takes under 0.5 ms of the device, and waits 10 ms for it."""
+    full = {"devices": [{**DISK, "writes": 2000, "write_us": 20 * SECOND, "busy_us": busy_us}]}
+    rows = cluster(dict.fromkeys(range(OSDS), {"store": 200000}), dict.fromkeys(range(OSDS), full),
+                   signals_in=range(SECONDS))
+    assert named(trace(tmp_path, rows)) == [(cause, [0, 1, 2, 3])]
+
+
+@pytest.mark.parametrize("stolen, queue_us, cause", [
+    (0.6, 40000, "cpu_contention"), (0.1, 40000, "unknown"), (0.6, 4000, "unknown"),
+])
+def test_a_hypervisor_is_blamed_only_for_much_steal_and_a_large_loss(tmp_path, stolen, queue_us,
+                                                                     cause):
+    steal = {"measures": {"cpus_stolen_us": int(stolen * CALM["cpus"] * SECOND)}}
+    rows = cluster({1: {"queue": queue_us}}, {1: steal}, range(2, 10), range(2, 10))
+    assert named(trace(tmp_path, rows)) == [(cause, [1])]
+
+
 @pytest.mark.parametrize("signals, osds", [
     ({1: lossy(2)}, [1, 2]), ({1: lossy(0, 2), 2: lossy(1)}, [1]),
 ])

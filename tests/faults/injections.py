@@ -118,6 +118,12 @@ def paused(trial, osds, method, stop_s=None, run_s=None):
     return Fault(exactly("paused", osds), faults.repeating(cycle) if stop_s else each(stop, osds))
 
 
+def silent(trial, osd):
+    """It is stopped, and left out of the recording, as if its host had died."""
+    trial.selection = ["--osd", ",".join(str(other) for other in OSDS if other != osd)]
+    return Fault(exactly("pg_unavailable", [osd]), faults.stopped(trial.pids[osd]))
+
+
 def swapping(trial, osds, period_s):
     def reclaim(wait):
         for osd in osds:

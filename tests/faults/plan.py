@@ -311,10 +311,16 @@ def add_extremes(half):
         half.add(f"{kind}_at_full_load", None, injection, loads=["full"])
 
 
+def add_silence(half):
+    """Only a deep queue is sure to have a write whose primary is one of the other OSDs."""
+    for _ in half.levels(1, 3):
+        half.add("pg_unavailable_silent", None, fault(inject.silent, half.osd()), loads=["deep"])
+
+
 def runs():
     halves = [Half(name) for name in HALVES]
     for half in halves:
         for add in (add_healthy, add_limits, add_pauses, add_network, add_clients, add_pairs,
-                    add_background, add_vm, add_extremes):
+                    add_background, add_vm, add_extremes, add_silence):
             add(half)
     return [run for half in halves for run in half.runs]

@@ -23,6 +23,7 @@ class Trial:
         self.bed, self.cluster, self.run = bed, bed.cluster, run
         self.workload = run.workload
         self.stack = contextlib.ExitStack()
+        self.selection = []  # options of `record`
 
     def start_client(self, **settings):
         self.client = self.stack.enter_context(Client(self.cluster, **settings))
@@ -63,9 +64,10 @@ class Trial:
         inside = self.cluster.shared_inside
         log = trace.with_suffix(".log")
         with open(log, "w") as output:
-            recorder = self.cluster.popen([inside / PROGRAM, "record", "-o", inside / trace.name],
-                                          env={"CEPHTRACE_PROFILES": inside / PROFILES},
-                                          stdout=output, stderr=subprocess.STDOUT)
+            recorder = self.cluster.popen(
+                [inside / PROGRAM, "record", "-o", inside / trace.name, *self.selection],
+                env={"CEPHTRACE_PROFILES": inside / PROFILES}, stdout=output,
+                stderr=subprocess.STDOUT)
         try:
             wait_until(lambda: "cephtrace: tracing" in log.read_text()
                        or recorder.poll() is not None, "the recording to begin", TIMEOUT_S)
