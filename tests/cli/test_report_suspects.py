@@ -140,6 +140,15 @@ def test_a_long_tail_on_every_osd_does_not_turn_stalls_into_slowness(tmp_path, s
     assert (suspect["osd"], suspect["verdict"]) == (1, verdict) and suspect["ratio"] > 2
 
 
+def test_an_osd_whose_ops_all_take_twice_as_long_is_slow_despite_its_tail(tmp_path):
+    draw = random.Random(5)
+    rows = traffic(9000, osds=3, writes=0, slow=lambda _: {
+        osd: {"store": int(draw.expovariate(1 / mean_us))}
+        for osd, mean_us in enumerate((10_000, 24_000, 10_000))})
+    suspect, = report(trace_of(tmp_path, rows))["suspects"]
+    assert (suspect["osd"], suspect["verdict"]) == (1, "slow")
+
+
 @pytest.mark.parametrize("slower_us, stage", [(3600, "network"), (12_000, "store")])
 def test_ops_that_a_freeze_catches_in_the_store_do_not_make_it_slow(tmp_path, slower_us, stage):
     """Its store takes 1.4 or 2.3 times its peers', without the freezes."""

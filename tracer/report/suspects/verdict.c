@@ -22,7 +22,7 @@
 #define STALL_OVER_USUAL 4.0
 #define STALL_MIN_SHARE 0.005
 #define STALL_CHANCE 0.01
-#define MANY_OPS_SHARE 0.1 /* with this share of long ops, it is VERDICT_SLOW instead */
+#define MANY_OPS_SHARE 0.1 /* with so many more long ops, it is VERDICT_SLOW instead */
 static const unsigned min_stalls[STALL_LENGTH_COUNT] = { 8, 5, 3, 3, 2, 1 };
 
 /* The stages that can be blamed, each made of one or two components. */
@@ -329,8 +329,7 @@ static bool stalls_for(const struct osd_stats *osd, const struct osd_score *scor
 static bool has_many_long_ops(const struct component_score *total)
 {
 	for (size_t i = 0; i < STALL_LENGTH_COUNT; i++) {
-		if (total->stalled[i] >= MANY_OPS_SHARE * total->count &&
-		    total->stalled[i] >= STALL_RATE_RATIO * total->expected_stalled[i])
+		if (total->stalled[i] - total->expected_stalled[i] >= MANY_OPS_SHARE * total->count)
 			return true;
 	}
 	return false;
