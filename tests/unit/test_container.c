@@ -51,6 +51,8 @@ static void test_only_local_mounts_are_walked(void **state)
 	(void)state;
 	assert_true(mounts_are_local(mounts, "/etc/ceph/ceph.conf"));
 	assert_true(mounts_are_local(mounts, "/etc/pve.conf"));
+	assert_true(mounts_are_local(mounts, "/dev/disk/by-partlabel/ceph\\x20block"));
+	assert_true(mounts_are_local(mounts, "/dev/mapper/osd (deleted)"));
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
 		assert_false(mounts_are_local(mounts, refused[i]));
 	assert_false(mounts_are_local("1 0 0:5 / / rw - nfs filer:/root rw\n", "/etc/f"));

@@ -48,19 +48,19 @@ bool mounts_are_local(const char *mountinfo, const char *path)
 	SCOPED_FREE char *lines = memory_strdup(mountinfo);
 	bool has_root = false;
 
-	/* Paths are compared as text, so reject unnormalised ones and what mountinfo escapes. */
-	if (path[0] != '/' || strpbrk(path, " \t\n\\") || strstr(path, "//") ||
-	    strstr(path, "/./") || strstr(path, "/.."))
+	/* Paths are compared as text, so reject unnormalised ones. */
+	if (path[0] != '/' || strstr(path, "//") || strstr(path, "/./") || strstr(path, "/.."))
 		return false;
 	for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;) {
 		char *tail = strstr(line, " - ");
-		const char *mount_point = NULL, *type;
+		char *mount_point = NULL;
+		const char *type;
 
 		for (int i = 0; i < 5; i++)
 			mount_point = strsep(&line, " ");
 		if (!mount_point || !tail)
 			return false;
-		if (!leads_to(mount_point, path))
+		if (!leads_to(mountinfo_unescape(mount_point), path))
 			continue;
 		tail += strlen(" - ");
 		type = strsep(&tail, " ");

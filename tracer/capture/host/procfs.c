@@ -226,3 +226,19 @@ const char *environment_value(struct buffer *environment, const char *name)
 	}
 	return NULL;
 }
+
+char *mountinfo_unescape(char *text)
+{
+	char *out = text;
+
+	for (const char *at = text; *at; at++) {
+		if (*at != '\\' || strspn(at + 1, "01234567") < 3) {
+			*out++ = *at;
+			continue;
+		}
+		*out++ = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
+		at += 3;
+	}
+	*out = '\0';
+	return text;
+}

@@ -44,5 +44,7 @@ uint64_t procfs_socket_inode(uint32_t pid, int fd);
 bool procfs_read(uint32_t pid, const char *name, struct buffer *text);
 /* A variable in the text of /proc/PID/environ, or NULL. */
 const char *environment_value(struct buffer *environment, const char *name);
+/* Undoes the octal escapes in a path of /proc/PID/mountinfo, in place. Returns TEXT. */
+char *mountinfo_unescape(char *text);
 /* Needs CAP_SYS_PTRACE. False, with errno set, unless all LENGTH bytes were read. */
 bool process_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t length);

@@ -152,23 +152,6 @@ static void try_mount(struct cgroup *cgroup, const char *top, const char *top_na
 	cgroup->is_complete = top_is_root;
 }
 
-/* Undoes mountinfo's octal escapes, in place. */
-static char *unescape(char *text)
-{
-	char *out = text;
-
-	for (const char *at = text; *at; at++) {
-		if (*at != '\\' || strspn(at + 1, "01234567") < 3) {
-			*out++ = *at;
-			continue;
-		}
-		*out++ = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
-		at += 3;
-	}
-	*out = '\0';
-	return text;
-}
-
 /* A line is `ID PARENT DEVICE ROOT MOUNT-POINT OPTIONS... - TYPE SOURCE OPTIONS`. */
 void cgroup_locate(struct cgroup *cgroup, const char *controller, uint32_t pid, const char *root,
 		   const char *mountinfo)
@@ -187,8 +170,8 @@ void cgroup_locate(struct cgroup *cgroup, const char *controller, uint32_t pid, 
 			fields[i] = strsep(&line, " ");
 		if (!line || fields[4][0] != '/')
 			continue;
-		top = memory_printf("%s%s", root, unescape(fields[4]));
-		try_mount(cgroup, top, unescape(fields[3]), pid);
+		top = memory_printf("%s%s", root, mountinfo_unescape(fields[4]));
+		try_mount(cgroup, top, mountinfo_unescape(fields[3]), pid);
 	}
 }
 
