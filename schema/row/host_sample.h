@@ -73,6 +73,12 @@ enum host_measure {
 #define DEVICE_ROLE_WAL "wal"
 #define DEVICE_CLASS_HDD "hdd"
 #define DEVICE_CLASS_SSD "ssd"
+#define DEVICE_CLASS_NVME "nvme"
+
+static inline bool device_class_is_flash(const struct value *class)
+{
+	return value_is_text(class, DEVICE_CLASS_SSD) || value_is_text(class, DEVICE_CLASS_NVME);
+}
 
 extern const char *const thread_kind_names[THREAD_KIND_COUNT];
 extern const char *const host_measure_names[HOST_MEASURE_COUNT];

@@ -1,5 +1,6 @@
 """When `report` may name a cause, on made-up traces. Real faults are in test_golden_verdicts."""
 
+import json
 import random
 
 import pytest
@@ -179,6 +180,20 @@ def test_a_device_is_compared_with_those_of_its_class(tmp_path, device_class, ca
     disk = {"devices": [{**DISK, "class": device_class, "write_us": 200 * 8000}]}
     rows = cluster({1: {"store": 200000}}, {1: disk}, signals_in=range(SECONDS))
     assert named(trace(tmp_path, rows)) == [(cause, [1])]
+
+
+@pytest.mark.parametrize("fast_class, in_tree, causes", [
+    ("nvme", "ssd", []), ("ssd", "fast", []), ("ssd", "ssd", [("disk", [1])]),
+])
+def test_a_healthy_ssd_is_no_slow_disk_beside_a_faster_class(tmp_path, fast_class, in_tree, causes):
+    disks = {osd: {"devices": [{**DISK, "class": fast_class}]} for osd in range(OSDS)}
+    disks[1] = {"devices": [{**DISK, "write_us": 200 * 2500}]}
+    rows = cluster({1: {"store": 6000}}, disks, range(SECONDS), range(SECONDS))
+    (tmp_path / "tree").write_text(json.dumps({"nodes": [
+        {"id": -1, "name": "ant", "type": "host", "children": list(range(OSDS))},
+        *({"id": osd, "device_class": "ssd" if osd == 1 else in_tree} for osd in range(OSDS))]}))
+    tree = ["--osd-tree", tmp_path / "tree"] if fast_class == "ssd" else []
+    assert named(trace(tmp_path, rows), *tree) == causes
 
 
 @pytest.mark.parametrize("busy_us, cause", [(900000, "disk"), (500000, "unknown")])

@@ -209,6 +209,23 @@ static void test_a_volume_is_named_with_its_disks(void **state)
 	assert_state(record[DEVICE_FLUSHES], UNKNOWN);
 }
 
+static void test_a_device_is_nvme_only_if_all_its_disks_are(void **state)
+{
+	struct tree *tree = *state;
+	SCOPED_FREE char *folder = memory_printf("%s/dm-3", tree->root);
+	RELEASED_BY(block_device_release) struct block_device pure;
+	RELEASED_BY(block_device_release) struct block_device mixed;
+
+	shell(tree, "put dm-3/dev 253:3; put nvme0n1/dev 259:0; put nvme0n1/queue/rotational 0;"
+		    "put sdc/dev 8:32; put sdc/queue/rotational 0;"
+		    "mkdir dm-3/slaves; ln -s ../../nvme0n1 dm-3/slaves");
+	block_device_init(&pure, folder);
+	shell(tree, "ln -s ../../sdc dm-3/slaves");
+	block_device_init(&mixed, folder);
+	assert_string_equal(pure.class, "nvme");
+	assert_string_equal(mixed.class, "ssd");
+}
+
 /* The device that this process, with an OSD's descriptors, has if `block` links to TARGET. */
 static dev_t device_behind(struct tree *tree, const char *target)
 {
@@ -375,6 +392,7 @@ int main(void)
 		ON_TREE(test_a_cgroup_beside_our_namespace_is_searched_for),
 		ON_TREE(test_what_is_out_of_reach_is_unknown),
 		ON_TREE(test_a_volume_is_named_with_its_disks),
+		ON_TREE(test_a_device_is_nvme_only_if_all_its_disks_are),
 		ON_TREE(test_links_to_a_device_are_followed_only_on_local_file_systems),
 		ON_TREE(test_a_disk_without_statistics_is_not_idle),
 		cmocka_unit_test(test_threads_come_and_go),

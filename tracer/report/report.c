@@ -6,7 +6,7 @@
 
 /* The statistics of one set of ops, gathered in one pass and in bounded memory. */
 struct report_stats {
-	size_t top;
+	const struct report_settings *settings;
 	struct rate_start rate_start;
 	struct op_record_maker maker;
 	struct origins origins;
@@ -36,7 +36,7 @@ static void add_item(struct report_stats *stats, enum report_item_kind kind,
 		     struct report_item *item)
 {
 	item->names = &stats->maker.names;
-	item->top = stats->top;
+	item->settings = stats->settings;
 	for (size_t i = 0; i < report_section_count; i++) {
 		if (report_sections[i]->add[kind])
 			report_sections[i]->add[kind](stats->by_section[i], item);
@@ -55,9 +55,9 @@ static void add_request(void *context, struct request *request)
 		request_destroy(item.request);
 }
 
-static void start_window(struct report_stats *stats, size_t top)
+static void start_window(struct report_stats *stats, const struct report_settings *settings)
 {
-	*stats = (struct report_stats){ .top = top, .rate_start = stats->rate_start };
+	*stats = (struct report_stats){ .settings = settings, .rate_start = stats->rate_start };
 	stats->join = join_create((struct request_sink){ add_request, stats }, JOIN_WINDOW_OPS);
 	stats->by_section = memory_alloc(report_section_count, sizeof(*stats->by_section));
 	for (size_t i = 0; i < report_section_count; i++)
@@ -97,7 +97,7 @@ struct report *report_create(const struct report_settings *settings)
 	report->compared = &report->sets[report->set_count - 1];
 	report->selected->rate_start.since_us = filter->since_us;
 	for (size_t i = 0; i < report->set_count; i++)
-		start_window(&report->sets[i], settings->top);
+		start_window(&report->sets[i], &report->settings);
 	return report;
 }
 
@@ -112,7 +112,7 @@ void report_reset(struct report *report)
 {
 	for (size_t i = 0; i < report->set_count; i++) {
 		release_window(&report->sets[i]);
-		start_window(&report->sets[i], report->settings.top);
+		start_window(&report->sets[i], &report->settings);
 	}
 }
 

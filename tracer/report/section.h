@@ -41,7 +41,7 @@ struct report_item {
 	struct request *request;
 	const struct row *row;
 	struct names *names; /* interns texts */
-	size_t top;	     /* as in report_settings */
+	const struct report_settings *settings;
 };
 
 static inline uint64_t item_count(const struct report_item *item)

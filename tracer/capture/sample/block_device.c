@@ -38,7 +38,7 @@ static const struct {
 struct disk_walk {
 	struct kernel_files files;
 	struct buffer names;
-	size_t bottom_count, hdd_count, ssd_count;
+	size_t bottom_count, hdd_count, ssd_count, nvme_count;
 };
 
 static void disk_walk_release(struct disk_walk *walk)
@@ -82,6 +82,7 @@ static void note_bottom(struct disk_walk *walk, const char *disk, bool is_named)
 
 	walk->hdd_count += value_present(&rotational) && rotational.u;
 	walk->ssd_count += value_present(&rotational) && !rotational.u;
+	walk->nvme_count += !strncmp(basename(disk), "nvme", strlen("nvme"));
 	if (walk->bottom_count++ <= NAMED_DISKS && is_named)
 		buffer_printf(&walk->names, "%s%s", walk->names.length ? ", " : "",
 			      walk->bottom_count > NAMED_DISKS ? "..." : basename(disk));
@@ -133,7 +134,8 @@ void block_device_init(struct block_device *device, const char *folder)
 	if (walk.hdd_count)
 		device->class = DEVICE_CLASS_HDD;
 	else if (walk.ssd_count && walk.ssd_count == walk.bottom_count)
-		device->class = DEVICE_CLASS_SSD;
+		device->class =
+			walk.nvme_count == walk.bottom_count ? DEVICE_CLASS_NVME : DEVICE_CLASS_SSD;
 	/* The kernel counts flushes only on a whole disk that has a request queue. */
 	queues = memory_printf("%s/mq", device->folder);
 	device->counts_flushes = access(queues, F_OK) == 0;

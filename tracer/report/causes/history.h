@@ -157,10 +157,9 @@ struct subject {
 	int64_t client; /* the id in its latest op, or -1 */
 	const struct value *cluster, *host, *comm, *container;
 	bool is_sampled;
-	bool is_ssd,
-		has_ssd_for_db; /* its data device, and its DB device, are known not to rotate */
-	bool has_lossy_link;	/* in any second */
-	bool has_rows;		/* it was traced itself */
+	const struct value *data_class, *db_class; /* of its devices, as sampled */
+	bool has_lossy_link;			   /* in any second */
+	bool has_rows;				   /* it was traced itself */
 	struct hash_map seconds;
 	struct second *latest; /* the one that was used last, or NULL */
 };

@@ -178,12 +178,12 @@ static void read_devices(const struct sample_reading *sample, float *signals)
 		float use = limit_use_of(sample, device, &limit);
 		float busy = at_most_one(number_of(&device[DEVICE_BUSY_TIME]) / sample->period_us);
 		float rank = larger(larger(2 * use, busy), 0);
-		bool is_rotational = !value_is_text(&device[DEVICE_CLASS], DEVICE_CLASS_SSD);
+		const struct value *class = &device[DEVICE_CLASS];
 
 		if (value_is_text(&device[DEVICE_ROLE], DEVICE_ROLE_DATA))
-			sample->subject->is_ssd = !is_rotational;
+			sample->subject->data_class = names_intern(sample->names, class);
 		if (value_is_text(&device[DEVICE_ROLE], DEVICE_ROLE_DB))
-			sample->subject->has_ssd_for_db = !is_rotational;
+			sample->subject->db_class = names_intern(sample->names, class);
 		if (rank <= highest)
 			continue;
 		highest = rank;
@@ -194,7 +194,7 @@ static void read_devices(const struct sample_reading *sample, float *signals)
 		signals[SIGNAL_DEVICE_BUSY] = busy;
 		read_device_times(device, signals);
 		sample->second->device = names_intern(sample->names, &device[DEVICE_NAME]);
-		sample->second->device_is_ssd = !is_rotational;
+		sample->second->device_is_ssd = device_class_is_flash(class);
 	}
 }
 

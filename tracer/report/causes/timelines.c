@@ -130,22 +130,22 @@ static void copy_seconds(struct subject_timeline *timeline, const struct history
 }
 
 /* OSDs of one cluster and class of device are each other's peers. Clients have none. */
-static int compare_groups(const struct subject *a, const struct subject *b)
+static int compare_groups(const struct subject_timeline *left, const struct subject_timeline *right)
 {
-	return COMPARE(a->kind, b->kind)	     ?:
-	       name_compare(a->cluster, b->cluster)  ?:
-	       COMPARE(a->has_rows, b->has_rows)     ?:
-	       COMPARE(a->is_sampled, b->is_sampled) ?:
-	       COMPARE(a->is_ssd, b->is_ssd)	     ?:
-	       COMPARE(a->has_ssd_for_db, b->has_ssd_for_db);
+	const struct subject *a = left->subject, *b = right->subject;
+
+	return COMPARE(a->kind, b->kind) ?: name_compare(a->cluster, b->cluster) ?:
+	       COMPARE(a->has_rows, b->has_rows) ?: COMPARE(a->is_sampled, b->is_sampled) ?:
+	       name_compare(a->data_class, b->data_class) ?: name_compare(a->db_class, b->db_class) ?:
+	       strcmp(left->tree_class ?: "", right->tree_class ?: "");
 }
 
-static int compare_subjects(const void *left, const void *right)
+static int compare_timelines(const void *left, const void *right)
 {
-	const struct subject *a = *(const struct subject *const *)left,
-			     *b = *(const struct subject *const *)right;
+	const struct subject *a = ((const struct subject_timeline *)left)->subject,
+			     *b = ((const struct subject_timeline *)right)->subject;
 
-	return compare_groups(a, b) ?: COMPARE(a->osd, b->osd) ?:
+	return compare_groups(left, right) ?: COMPARE(a->osd, b->osd) ?:
 				       name_compare(a->host, b->host) ?: COMPARE(a->pid, b->pid);
 }
 
@@ -271,27 +271,30 @@ static void find_usual(struct subject_timeline *group, size_t count)
 	}
 }
 
-void timelines_make(struct timelines *timelines, const struct history *history)
+void timelines_make(struct timelines *timelines, const struct history *history,
+		    const struct osd_tree *tree)
 {
-	SCOPED_FREE void **subjects = hash_map_sorted(&history->subjects, compare_subjects);
+	const struct subject *subject;
 	bool has_sampled_osds = false;
 
-	for (size_t i = 0; i < history->subjects.count; i++) {
-		const struct subject *subject = subjects[i];
+	for (size_t position = 0; (subject = hash_map_next(&history->subjects, &position));) {
 		struct subject_timeline *timeline;
 
 		if (subject->kind == SUBJECT_HOST || !subject->seconds.count)
 			continue;
 		timeline = APPEND(timelines->items, timelines->count);
 		timeline->subject = subject;
+		timeline->tree_class = tree ? osd_tree_device_class(tree, subject->osd) : NULL;
 		copy_seconds(timeline, history);
 		has_sampled_osds |= subject->kind == SUBJECT_OSD && subject->is_sampled;
 	}
+	if (timelines->count)
+		qsort(timelines->items, timelines->count, sizeof(*timelines->items),
+		      compare_timelines);
 	for (size_t first = 0, end = 0; first < timelines->count; first = end) {
 		struct subject_timeline *group = &timelines->items[first];
 
-		while (end < timelines->count &&
-		       !compare_groups(group->subject, timelines->items[end].subject))
+		while (end < timelines->count && !compare_groups(group, &timelines->items[end]))
 			end++;
 		find_abnormal(group, end - first, has_sampled_osds);
 		find_usual(group, end - first);

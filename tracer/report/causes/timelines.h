@@ -2,9 +2,9 @@
 #pragma once
 
 #include "tracer/report/causes/rules.h"
+#include "tracer/report/suspects/osd_tree.h"
 
-/* What healthy seconds look like. Those are the seconds in which no rule finds anything abnormal.
- */
+/* What healthy seconds look like. In those, no rule finds anything abnormal. */
 struct usual_figures {
 	float wait_us[WAIT_COUNT];   /* for each unit of traffic */
 	float signals[SIGNAL_COUNT]; /* NAN if unknown */
@@ -14,6 +14,7 @@ struct usual_figures {
 
 struct subject_timeline {
 	const struct subject *subject;
+	const char *tree_class; /* its device class in the OSD tree, or NULL */
 	/* Copies, whose ramps have been added to their times, and whose signals are complete */
 	struct second *seconds;
 	unsigned *abnormal; /* for each second, a bit for each rule that finds it abnormal */
@@ -27,7 +28,9 @@ struct timelines {
 	size_t count;
 };
 
-void timelines_make(struct timelines *timelines, const struct history *history);
+/* TREE may be NULL. */
+void timelines_make(struct timelines *timelines, const struct history *history,
+		    const struct osd_tree *tree);
 void timelines_release(struct timelines *timelines);
 
 /* The time that the ops of SECOND usually spend in WAIT. */

@@ -21,7 +21,7 @@ struct cause_stats {
 };
 
 /* Bounds the memory: judges the older half of a full history, and keeps only its episodes. */
-static void make_room(struct cause_stats *stats)
+static void make_room(struct cause_stats *stats, const struct osd_tree *tree)
 {
 	RELEASED_BY(timelines_release) struct timelines timelines = { 0 };
 	uint64_t until_s;
@@ -29,7 +29,7 @@ static void make_room(struct cause_stats *stats)
 	if (stats->history.second_count < MAX_SECONDS)
 		return;
 	until_s = max_u64(history_median_s(&stats->history), stats->history.first_s + 1);
-	timelines_make(&timelines, &stats->history);
+	timelines_make(&timelines, &stats->history, tree);
 	episodes_find(&stats->earlier, &timelines, until_s);
 	history_remove_before(&stats->history, until_s);
 }
@@ -38,7 +38,7 @@ static void add_load(void *context, struct report_item *item)
 {
 	struct cause_stats *stats = context;
 
-	make_room(stats);
+	make_room(stats, item->settings->tree);
 	waits_add_load(&stats->history, item->op, item->summary);
 	if (item->op->side->is_primary && !item->summary)
 		leader_counts_add(&stats->leaders, &stats->history, item->op);
@@ -56,7 +56,7 @@ static void add_request(void *context, struct report_item *item)
 {
 	struct cause_stats *stats = context;
 
-	make_room(stats);
+	make_room(stats, item->settings->tree);
 	if (op_record_end_us(item->op) / SECOND_US < stats->history.first_s)
 		stats->late_requests++;
 	waits_add_request(&stats->history, item->request);
@@ -66,7 +66,7 @@ static void add_row(void *context, struct report_item *item)
 {
 	struct cause_stats *stats = context;
 
-	make_room(stats);
+	make_room(stats, item->settings->tree);
 	if (item->row->table == TABLE_HOST_SAMPLE)
 		signals_add_sample(&stats->history, item->names, item->row);
 	else if (item->row->table == TABLE_SPAN)
@@ -273,7 +273,7 @@ static void take_snapshot(const void *context, struct report_snapshot *snapshot)
 
 	for (size_t i = 0; i < stats->earlier.count; i++)
 		episodes_add(&episodes, &stats->earlier.items[i]);
-	timelines_make(&timelines, &stats->history);
+	timelines_make(&timelines, &stats->history, snapshot->settings->tree);
 	episodes_find(&episodes, &timelines, UINT64_MAX);
 	episodes_sort(&episodes);
 	causes_make(&causes, &episodes, snapshot->can_compare ? &snapshot->ranking : &none,

@@ -25,9 +25,9 @@ static void keep_if_among_longest(struct request_list *list, struct report_item 
 
 	while (place && latency_us_of(list->requests[place - 1]) < latency_us)
 		place--;
-	if (place == item->top)
+	if (place == item->settings->top)
 		return;
-	if (list->count == item->top)
+	if (list->count == item->settings->top)
 		request_destroy(list->requests[--list->count]);
 	*APPEND(list->requests, list->count) = NULL;
 	for (size_t i = list->count - 1; i > place; i--)

@@ -6,7 +6,7 @@
 #define HYBRID_SUFFIX "+" DEVICE_CLASS_SSD
 
 struct sampled_devices {
-	const char *data_class; /* DEVICE_CLASS_HDD or DEVICE_CLASS_SSD */
+	const char *data_class; /* a DEVICE_CLASS_ constant */
 	bool is_hybrid;		/* an HDD with its DB or WAL on an SSD */
 };
 
@@ -18,22 +18,25 @@ static struct hash_key key_of(const struct value *cluster, int64_t osd)
 /* If the data is on several devices, the slowest counts. */
 static struct sampled_devices devices_in(const struct value *list)
 {
-	bool has_hdd = false, has_ssd = false, has_fast_log = false;
+	bool has_hdd = false, has_ssd = false, has_nvme = false, has_fast_log = false;
 
 	for (size_t i = 0; value_present(list) && i < list->length; i++) {
 		const struct value *device = &list->items[i * DEVICE_MEMBER_COUNT];
-		bool is_ssd = value_is_text(&device[DEVICE_CLASS], DEVICE_CLASS_SSD);
+		const struct value *class = &device[DEVICE_CLASS];
 
 		if (value_is_text(&device[DEVICE_ROLE], DEVICE_ROLE_DATA)) {
-			has_hdd |= value_is_text(&device[DEVICE_CLASS], DEVICE_CLASS_HDD);
-			has_ssd |= is_ssd;
+			has_hdd |= value_is_text(class, DEVICE_CLASS_HDD);
+			has_ssd |= value_is_text(class, DEVICE_CLASS_SSD);
+			has_nvme |= value_is_text(class, DEVICE_CLASS_NVME);
 		} else {
-			has_fast_log |= is_ssd;
+			has_fast_log |= device_class_is_flash(class);
 		}
 	}
 	if (has_hdd)
 		return (struct sampled_devices){ DEVICE_CLASS_HDD, has_fast_log };
-	return (struct sampled_devices){ has_ssd ? DEVICE_CLASS_SSD : NULL, false };
+	if (has_ssd)
+		return (struct sampled_devices){ DEVICE_CLASS_SSD, false };
+	return (struct sampled_devices){ has_nvme ? DEVICE_CLASS_NVME : NULL, false };
 }
 
 void device_classes_add_sample(struct osd_latency_stats *stats, struct names *names,
