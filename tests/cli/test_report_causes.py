@@ -148,6 +148,15 @@ def test_unknown_says_when_a_filter_hides_the_evidence(tmp_path):
                                                  "Report again, and filter only by time and pool.")
 
 
+def test_a_cause_in_one_cluster_explains_no_suspect_of_another(tmp_path):
+    other = [line.replace(encode(FSID), encode(FSID[:-4] + "0000")).replace("host=x", "host=x78")
+             for line in cluster({2: {"network": 8000}}, slow_in=range(SECONDS))
+             if line.startswith(("row osd_op", "row client_op"))]
+    paths = (trace(tmp_path, cluster({1: {"store": 40000}}, {1: SLOW_DISK})),
+             trace(tmp_path, other, name="other"))
+    assert sorted(named(*paths)) == [("disk", [1]), ("unknown", [2])]
+
+
 def test_a_slow_disk_does_not_explain_time_on_the_network(tmp_path):
     rows = cluster({1: {"network": 40000}}, {1: SLOW_DISK})
     assert named(trace(tmp_path, rows)) == [("unknown", [1])]

@@ -208,14 +208,21 @@ static bool is_named(const struct causes *causes, const struct value *cluster, i
 	return false;
 }
 
-/* Time on the network can be the fault of either end, so a cause at the other end explains it. */
+/*
+ * Time on the network, or in no known stage, may have been spent waiting for another process. So
+ * any named cause in the suspect's cluster explains it.
+ */
 static bool needs_cause(const struct causes *causes, const struct ranked_osd *suspect,
 			size_t named_count)
 {
 	const char *stage = suspect->verdict.stage;
+	bool is_own_time = stage && strcmp(stage, STAGE_NETWORK) != 0;
 
-	return !is_named(causes, suspect->osd->cluster, suspect->osd->id) &&
-	       (!named_count || (stage && strcmp(stage, STAGE_NETWORK) != 0));
+	for (size_t i = 0; !is_own_time && i < named_count; i++) {
+		if (causes->items[i].cluster == suspect->osd->cluster)
+			return false;
+	}
+	return !is_named(causes, suspect->osd->cluster, suspect->osd->id);
 }
 
 /* Without a signal, a loss must be beyond what a healthy cluster shows under any load. */

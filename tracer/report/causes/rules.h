@@ -79,7 +79,7 @@ struct cause_rule {
 	bool needs_more_traffic;
 	bool explains_stalls; /* one second is enough if far more time was lost in it */
 	bool stops_process;   /* it does not run at all, and so does not read its answers */
-	bool has_own_cure;    /* its episodes do not join those of the cause's other rules */
+	bool has_own_cure;    /* it stays apart from the cause's other rules in other subjects */
 	bool blames_links;    /* and not the subjects of its episodes */
 	bool names_pg;
 	enum fault_reach reach;

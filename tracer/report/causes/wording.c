@@ -267,11 +267,11 @@ static void say_cpu_contention(const struct cause_wording *words)
 	}
 	DETAIL(words, "Each time a thread of %s woke, it waited %s for a CPU.", words->who,
 	       compared_text(words, SIGNAL_CPU_WAIT));
-	DETAIL(words, "Other programs held %s of the %s that it may use.",
+	DETAIL(words, "Processes that were not traced held %s of the %s that it may use.",
 	       percent_text(words, SIGNAL_NEIGHBOURS),
 	       plural_text(words->doc, (uint64_t)(words->signals[SIGNAL_CPUS] + 0.5F), "CPU"));
-	ADVICE(words, "Find those programs with top, and move or limit them. Check its own CPU "
-		      "affinity, nice value and CPU weight.");
+	ADVICE(words, "Find those processes with top. If they are not Ceph's, move or limit them. "
+		      "Check its own CPU affinity, nice value and CPU weight.");
 }
 
 static void say_work(const struct cause_wording *words, const char *doing, enum signal_id share)
