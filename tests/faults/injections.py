@@ -121,7 +121,7 @@ def paused(trial, osds, method, stop_s=None, run_s=None):
 def silent(trial, osd):
     """It is stopped, and left out of the recording, as if its host had died."""
     trial.selection = ["--osd", ",".join(str(other) for other in OSDS if other != osd)]
-    return Fault(exactly("pg_unavailable", [osd]), faults.stopped(trial.pids[osd]))
+    return Fault(exactly("pg_unavailable", [osd]), faults.stopped(trial.bed.pids[osd]))
 
 
 def swapping(trial, osds, period_s):
