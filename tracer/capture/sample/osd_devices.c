@@ -18,7 +18,7 @@
 
 struct osd_files {
 	struct process_root root;
-	const char *paths[MAX_DESCRIPTORS]; /* NULL for a socket and the like */
+	const char *paths[MAX_DESCRIPTORS]; /* in its own root; NULL for a socket and the like */
 	struct arena arena;
 };
 
@@ -39,6 +39,21 @@ static char *read_link(struct osd_files *files, const char *path)
 	ssize_t length = readlink(path, target, sizeof(target));
 
 	return length > 0 ? arena_copy(&files->arena, target, (size_t)length) : NULL;
+}
+
+/* The kernel gives a process's root and its descriptors by paths that begin above a chroot. */
+static void read_paths(struct osd_files *files)
+{
+	const char *top = read_link(
+		files, arena_printf(&files->arena, "/proc/%" PRIu32 "/root", files->root.pid));
+	size_t length = top && strcmp(top, "/") != 0 ? strlen(top) : 0;
+
+	for (size_t fd = 0; top && fd < MAX_DESCRIPTORS; fd++) {
+		const char *path = read_link(files, descriptor_path(files, fd));
+
+		if (path && !strncmp(path, top, length) && path[length] == '/')
+			files->paths[fd] = path + length;
+	}
 }
 
 /* NULL if the OSD has not opened it. */
@@ -88,11 +103,7 @@ bool osd_devices_find(uint32_t pid, struct osd_devices *devices)
 	SCOPED_FD folder_fd = -1;
 
 	*devices = (struct osd_devices){ 0 };
-	for (size_t fd = 0; fd < MAX_DESCRIPTORS; fd++) {
-		const char *path = read_link(&files, descriptor_path(&files, fd));
-
-		files.paths[fd] = path && path[0] == '/' ? path : NULL;
-	}
+	read_paths(&files);
 	folder = find_folder(&files);
 	folder_fd = folder ? process_root_open_folder(&files.root, folder) : -1;
 	for (enum device_role role = 0; folder_fd >= 0 && role < ROLE_COUNT; role++) {
