@@ -85,13 +85,17 @@ def test_each_end_names_the_other(cluster, client, connect, pools):
         return (f"osd.{osd}" in by_peer(samples_of(recording, client.pid), "segments")
                 and names <= by_peer(samples_of(recording, pid), "segments").keys())
 
+    def names_every_connection():
+        """A new connection is nameless for a while. Heartbeats are at most 1.5 s apart."""
+        latest = samples_of(recording, pid)[-3:]
+        return len(latest) == 3 and cluster.address not in by_peer(latest, "segments")
+
     with Recording(cluster, "-p", f"{pid},{client.pid}") as recording:
         recording.wait_until(has_names, "the names")
-        next_sample(recording, pid)
+        recording.wait_until(names_every_connection, "names for all connections, heartbeats' too")
         peers = by_peer(samples_of(recording.stop(), pid), "segments")
 
     assert {name for name in peers if name.startswith("osd.")} == {f"osd.{n}" for n in replicas}
-    assert cluster.address not in peers, "a connection, such as a heartbeat's, has no name"
 
 
 def test_a_stopped_osd_has_unread_bytes_and_causes_no_retransmits(cluster, client, pools, cleanup):
