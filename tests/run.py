@@ -43,8 +43,8 @@ def relay(part, command, **variables):
 def lint(part):
     counts = Counter()
     for target in LINTERS:
-        status = relay(part, ["nice", "make", "--silent", "--keep-going", f"-j{os.cpu_count()}",
-                              f"BUILD={BUILD}", "V=1", target], MAKEFLAGS="")
+        status = relay(part, ["nice", "-n19", "make", "--silent", "--keep-going",
+                              f"-j{os.cpu_count()}", f"BUILD={BUILD}", "V=1", target], MAKEFLAGS="")
         counts["failed" if status else "passed"] += 1
         say(part, f"{target}: {'FAILED' if status else 'ok'}")
         failures.extend([(part, target)] if status else [])

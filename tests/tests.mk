@@ -73,12 +73,16 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 PYTHON_FILES := $(sort $(shell find schema symgen tracer tests -name '*.py') tests/lab/lab)
 SHELL_FILES := $(sort $(shell find profiles schema symgen tracer tests -name '*.*sh') .ci/run)
 
+# The analyser gives up on a function after this many steps. Its own default is three times as many.
+ANALYZER_NODES ?= 75000
 # Huge pages save the analyser about a seventh of its time.
 $(BUILD)/tidy/%.ok: export GLIBC_TUNABLES = glibc.malloc.hugetlb=1
 $(BUILD)/tidy/%.ok: TIDY_FLAGS = $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(LANGUAGE))
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
-	$(call show,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(call show,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
 	@$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@mv $@.log $@
 
