@@ -11,25 +11,16 @@ from pathlib import Path
 from waiting import wait_until
 
 
-@contextlib.contextmanager
 def stalling(cluster, osd, stall_s=0.3, pause_s=0.9):
-    """The process is frozen now and then. Yields a list that gains an entry for each stall."""
-    over, stalls = threading.Event(), []
+    """The process is frozen now and then."""
+    pid = cluster.osd_pid(osd).host
 
-    def stall():
-        while not over.wait(pause_s):
-            cluster.signal_osd(osd, signal.SIGSTOP)
-            over.wait(stall_s)
-            cluster.signal_osd(osd, signal.SIGCONT)
-            stalls.append(stall_s)
+    def stall(wait):
+        if not wait(pause_s):
+            with stopped(pid):
+                wait(stall_s)
 
-    thread = threading.Thread(target=stall)
-    thread.start()
-    try:
-        yield stalls
-    finally:
-        over.set()
-        thread.join()
+    return repeating(stall)
 
 
 @contextlib.contextmanager

@@ -20,7 +20,8 @@ from support.diagnosis import checks_of
 from support.links import by_peer
 from support.osd_history import dump, update_map
 from support.osd_truth import rows_for
-from support.programs import BIN, REPOSITORY, make, run
+from support.programs import REPOSITORY, make, run
+from support.samples import samples_of
 from support.tracing import (OUR_PROFILES, TIMEOUT_S, Recording, parse_rows, read_text, run_program,
                              scratch, traceable_cluster)
 
@@ -153,6 +154,8 @@ class ImageRecording:
         path, = self.folder.glob("*.ctrace")
         return path
 
+    read = Recording.read
+
     def wait_until(self, condition, what):
         wait_until(lambda: self.process.poll() is not None or condition(), what, 3 * TIMEOUT_S)
         assert self.process.poll() is None, self.stderr
@@ -194,9 +197,10 @@ def recorded(deployed, application):
         deployed.wait_clean()
         write("after")
         for tracer in tracers.values():
-            tracer.wait_until(lambda: all(len(osd_peers(samples_of(tracer, after[f"osd.{osd}"])))
-                                          >= len(OSDS) - 1 for osd in RESTARTED),
-                              "samples of the new OSDs' links")
+            tracer.wait_until(
+                lambda: all(len(osd_peers(samples_of(tracer, after[f"osd.{osd}"]["pid"])))
+                            >= len(OSDS) - 1 for osd in RESTARTED),
+                "samples of the new OSDs' links")
         for tracer in tracers.values():
             tracer.stop()
     return SimpleNamespace(tracers=tracers, before=before, after=after)
@@ -204,13 +208,6 @@ def recorded(deployed, application):
 
 def read(tracer, *arguments):
     return run("cephtrace", *arguments, tracer.path).stdout
-
-
-def samples_of(tracer, names):
-    """The recording may still be going on, so its trace may be unfinished."""
-    text = subprocess.run([BIN / "cephtrace", "replay", "--type=host_sample", "--format=jsonl",
-                           tracer.path], capture_output=True, text=True).stdout
-    return [row for row in map(json.loads, text.splitlines()) if row["pid"] == names["pid"]]
 
 
 def osd_peers(samples):
@@ -268,7 +265,7 @@ def test_samples_see_into_each_container(application, recorded, way):
     """The OSDs are in the cluster's network namespace, and no tracer is."""
     for osd in OSDS:
         names = recorded.after[f"osd.{osd}"]
-        own = samples_of(recorded.tracers[way], names)
+        own = samples_of(recorded.tracers[way], names["pid"])
         assert_has(own[-1], osd=osd, container_name=names["container_name"])
         assert sum(kind["cpu_us"] or 0 for row in own for kind in row["threads"]) > 0
         assert {"resident_bytes", "cpus_busy_us", "paused_polls"} <= own[-1]["measures"].keys()
